@@ -1,0 +1,46 @@
+/** Why a call was refused. Later releases may add codes. */
+export type CairnErrorCode =
+  | 'invalid-argument'
+  | 'out-of-range'
+  | 'unknown-option'
+  | 'invalid-handle'
+  | 'wrong-world'
+  | 'read-only'
+  | 'limit-exceeded'
+  | 'invalid-state'
+  | 'invalid-snapshot'
+  | 'invalid-replay'
+  | 'unsupported-version'
+  | 'other-game'
+  | 'game-error'
+  | 'file-error'
+  | 'overflow'
+  | 'broken-invariant';
+
+/** The only error that the library throws. `code` is stable; the message is for people. */
+export class CairnError extends Error {
+  override readonly name = 'CairnError';
+  readonly code: CairnErrorCode;
+
+  constructor(code: CairnErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+const LONGEST_QUOTE = 60;
+
+/** Shows a caller's value in a message: short, and with control characters escaped. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') {
+    const text = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value;
+    return JSON.stringify(text).replace(
+      /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+  }
+  if (Array.isArray(value)) return `an array of ${value.length}`;
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value === 'function' || typeof value === 'symbol') return `a ${typeof value}`;
+  return typeof value === 'object' && value !== null ? 'an object' : String(value);
+}

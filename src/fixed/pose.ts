@@ -1,0 +1,138 @@
+// Rotation matrices and poses for the engine. `out` vectors may be operands; `out` matrices and poses may not.
+import {
+  copyQuaternion,
+  loadQuaternion,
+  multiplyQuaternions,
+  normalizeQuaternion,
+  Quaternion,
+  relativeRotation,
+  storeQuaternion,
+} from './quaternion.js';
+import { roundUnit, shift, UNIT_ONE } from './rounding.js';
+import { add, copy, dotUnit, load, set, store, subtract, taxicabLength, Vector, vector } from './vector.js';
+import { sumUnitProducts } from './wide.js';
+
+/** A rotation matrix as its columns: where the local axes point, with 24 fractional bits. */
+export class Axes {
+  readonly x = vector(UNIT_ONE, 0, 0);
+  readonly y = vector(0, UNIT_ONE, 0);
+  readonly z = vector(0, 0, UNIT_ONE);
+}
+
+export function axisOf(axes: Axes, index: number): Vector {
+  return index === 0 ? axes.x : index === 1 ? axes.y : axes.z;
+}
+
+/** Twice a product of two quaternion components, brought to 24 fractional bits. */
+const DOUBLED_PRODUCT_SCALE = 1 / 0x800_0000;
+
+export function setAxes(out: Axes, { x, y, z, w }: Quaternion): Axes {
+  out.x.x = UNIT_ONE - shift(y * y + z * z, DOUBLED_PRODUCT_SCALE);
+  out.x.y = shift(x * y + z * w, DOUBLED_PRODUCT_SCALE);
+  out.x.z = shift(x * z - y * w, DOUBLED_PRODUCT_SCALE);
+  out.y.x = shift(x * y - z * w, DOUBLED_PRODUCT_SCALE);
+  out.y.y = UNIT_ONE - shift(x * x + z * z, DOUBLED_PRODUCT_SCALE);
+  out.y.z = shift(y * z + x * w, DOUBLED_PRODUCT_SCALE);
+  out.z.x = shift(x * z + y * w, DOUBLED_PRODUCT_SCALE);
+  out.z.y = shift(y * z - x * w, DOUBLED_PRODUCT_SCALE);
+  out.z.z = UNIT_ONE - shift(x * x + y * y, DOUBLED_PRODUCT_SCALE);
+  return out;
+}
+
+/** Vectors shorter than this (512 m as a length) can be multiplied by a unit directly. */
+const NARROW = 0x2000_0000;
+
+/** From local axes to the outer ones. */
+export function rotate(out: Vector, axes: Axes, source: Vector): Vector {
+  if (taxicabLength(source) >= NARROW) return rotateWide(out, axes, source);
+  const { x, y, z } = source;
+  out.x = roundUnit(x * axes.x.x + y * axes.y.x + z * axes.z.x);
+  out.y = roundUnit(x * axes.x.y + y * axes.y.y + z * axes.z.y);
+  out.z = roundUnit(x * axes.x.z + y * axes.y.z + z * axes.z.z);
+  return out;
+}
+
+function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
+  out.x = sumUnitProducts(x, y, z, axes.x.x, axes.y.x, axes.z.x);
+  out.y = sumUnitProducts(x, y, z, axes.x.y, axes.y.y, axes.z.y);
+  out.z = sumUnitProducts(x, y, z, axes.x.z, axes.y.z, axes.z.z);
+  return out;
+}
+
+/** From the outer axes to local ones. */
+export function unrotate(out: Vector, axes: Axes, source: Vector): Vector {
+  if (taxicabLength(source) >= NARROW) {
+    return set(out, dotUnit(source, axes.x), dotUnit(source, axes.y), dotUnit(source, axes.z));
+  }
+  const { x, y, z } = source;
+  out.x = roundUnit(x * axes.x.x + y * axes.x.y + z * axes.x.z);
+  out.y = roundUnit(x * axes.y.x + y * axes.y.y + z * axes.y.z);
+  out.z = roundUnit(x * axes.z.x + y * axes.z.y + z * axes.z.z);
+  return out;
+}
+
+/** The half extents of the upright box around a turned one. */
+export function rotateExtents(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
+  out.x = sumUnitProducts(x, y, z, Math.abs(axes.x.x), Math.abs(axes.y.x), Math.abs(axes.z.x));
+  out.y = sumUnitProducts(x, y, z, Math.abs(axes.x.y), Math.abs(axes.y.y), Math.abs(axes.z.y));
+  out.z = sumUnitProducts(x, y, z, Math.abs(axes.x.z), Math.abs(axes.y.z), Math.abs(axes.z.z));
+  return out;
+}
+
+/** The axes of `inner` as seen from `frame`. */
+export function relativeAxes(out: Axes, frame: Axes, inner: Axes): Axes {
+  unrotate(out.x, frame, inner.x);
+  unrotate(out.y, frame, inner.y);
+  unrotate(out.z, frame, inner.z);
+  return out;
+}
+
+/** A position and a rotation. `axes` is always the matrix of `rotation`. */
+export class Pose {
+  readonly position = new Vector();
+  readonly rotation = new Quaternion();
+  readonly axes = new Axes();
+}
+
+/** Reads three numbers of position and four of rotation. */
+export function loadPose(out: Pose, data: ArrayLike<number>, at: number): Pose {
+  load(out.position, data, at);
+  setAxes(out.axes, loadQuaternion(out.rotation, data, at + 3));
+  return out;
+}
+
+export function storePose(data: Float64Array, at: number, pose: Pose): void {
+  store(data, at, pose.position);
+  storeQuaternion(data, at + 3, pose.rotation);
+}
+
+export function copyPose(out: Pose, source: Pose): Pose {
+  copy(out.position, source.position);
+  copyQuaternion(out.rotation, source.rotation);
+  copy(out.axes.x, source.axes.x);
+  copy(out.axes.y, source.axes.y);
+  copy(out.axes.z, source.axes.z);
+  return out;
+}
+
+export function transformPoint(out: Vector, pose: Pose, local: Vector): Vector {
+  return add(out, rotate(out, pose.axes, local), pose.position);
+}
+
+export function localPoint(out: Vector, pose: Pose, point: Vector): Vector {
+  return unrotate(out, pose.axes, subtract(out, point, pose.position));
+}
+
+/** Where a pose given in `frame` lies outside it. */
+export function composePoses(out: Pose, frame: Pose, local: Pose): Pose {
+  transformPoint(out.position, frame, local.position);
+  setAxes(out.axes, normalizeQuaternion(multiplyQuaternions(out.rotation, frame.rotation, local.rotation)));
+  return out;
+}
+
+/** A pose as seen from `frame`. */
+export function relativePose(out: Pose, frame: Pose, pose: Pose): Pose {
+  localPoint(out.position, frame, pose.position);
+  setAxes(out.axes, normalizeQuaternion(relativeRotation(out.rotation, frame.rotation, pose.rotation)));
+  return out;
+}

@@ -1,0 +1,71 @@
+// The one rounding of the library: to nearest, ties to even.
+//
+// Adding 1.5 × 2^52 leaves a number no bits for a fraction, so the addition rounds and the subtraction is exact.
+// That holds for results under 2^51, and never gives -0. The constants are spelt out in each helper because V8
+// inlines without limit only functions of a few bytecodes.
+import { CairnError } from '../errors.js';
+
+/** 1 in the format of lengths, speeds and ratios: 20 fractional bits. */
+export const FIXED_ONE = 0x10_0000;
+/** 1 in the format of directions and rotation matrices: 24 fractional bits. */
+export const UNIT_ONE = 0x100_0000;
+
+let checking = false;
+
+/** Turns overflow checks on or off for the work that follows, and returns the former setting. */
+export function setChecking(enabled: boolean): boolean {
+  const former = checking;
+  checking = enabled;
+  return former;
+}
+
+function assertExact(value: number): number {
+  if (Number.isSafeInteger(value)) return value;
+  throw new CairnError('overflow', `An intermediate value, ${value}, is not an integer under 2^53.`);
+}
+
+/** Marks a value that must be an exact integer. Checked mode throws if it is not. */
+export function exact(value: number): number {
+  return checking ? assertExact(value) : value;
+}
+
+/** product ÷ 2^20. */
+export function roundFixed(product: number): number {
+  return exact(product) * 9.5367431640625e-7 + 6755399441055744 - 6755399441055744;
+}
+
+/** product ÷ 2^24. */
+export function roundUnit(product: number): number {
+  return exact(product) * 5.960464477539063e-8 + 6755399441055744 - 6755399441055744;
+}
+
+/** value × scale, where scale is zero or a power of two: a shift in either direction. */
+export function shift(value: number, scale: number): number {
+  return exact(value) * scale + 6755399441055744 - 6755399441055744;
+}
+
+/** The integer nearest to a caller's number or to a guess. */
+export function nearest(value: number): number {
+  return value + 6755399441055744 - 6755399441055744;
+}
+
+const LARGEST_EXPONENT = 300;
+const POWERS_OF_TWO = new Float64Array(2 * LARGEST_EXPONENT + 1).fill(1);
+for (let exponent = 1; exponent <= LARGEST_EXPONENT; exponent++) {
+  POWERS_OF_TWO[LARGEST_EXPONENT + exponent] = POWERS_OF_TWO[LARGEST_EXPONENT + exponent - 1] * 2;
+  POWERS_OF_TWO[LARGEST_EXPONENT - exponent] = POWERS_OF_TWO[LARGEST_EXPONENT - exponent + 1] / 2;
+}
+
+/** 2^exponent for an integer within ±300. The language does not promise that `**` is exact. */
+export function twoTo(exponent: number): number {
+  return POWERS_OF_TWO[exponent + LARGEST_EXPONENT];
+}
+
+/** The number of binary digits of a non-negative integer under 2^64; 0 for 0. */
+export function bitLength(value: number): number {
+  return value < 0x1_0000_0000 ? 32 - Math.clz32(value) : 64 - Math.clz32(value / 0x1_0000_0000);
+}
+
+export function clamp(value: number, low: number, high: number): number {
+  return value < low ? low : value > high ? high : value;
+}
