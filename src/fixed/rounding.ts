@@ -31,12 +31,12 @@ export function exact(value: number): number {
 
 /** product ÷ 2^20. */
 export function roundFixed(product: number): number {
-  return exact(product) * 9.5367431640625e-7 + 6755399441055744 - 6755399441055744;
+  return exact(product) * (1 / 0x10_0000) + 6755399441055744 - 6755399441055744;
 }
 
 /** product ÷ 2^24. */
 export function roundUnit(product: number): number {
-  return exact(product) * 5.960464477539063e-8 + 6755399441055744 - 6755399441055744;
+  return exact(product) * (1 / 0x100_0000) + 6755399441055744 - 6755399441055744;
 }
 
 /** value × scale, where scale is zero or a power of two: a shift in either direction. */
@@ -67,5 +67,7 @@ export function bitLength(value: number): number {
 }
 
 export function clamp(value: number, low: number, high: number): number {
-  return value < low ? low : value > high ? high : value;
+  if (value < low) return low;
+  if (value > high) return high;
+  return value;
 }
