@@ -1,0 +1,34 @@
+type NumberArray = Float64Array | Int32Array | Uint8Array;
+
+/** The array itself if it holds `length` entries; otherwise a longer copy. */
+export function grown<Kind extends NumberArray>(array: Kind, length: number): Kind {
+  if (length <= array.length) return array;
+  const longer = new (array.constructor as new (length: number) => Kind)(Math.max(length, 2 * array.length));
+  longer.set(array);
+  return longer;
+}
+
+/** A list of 32-bit integers that allocates only to grow. */
+export class IntList {
+  items = new Int32Array(16);
+  length = 0;
+
+  push(item: number): void {
+    if (this.length === this.items.length) this.items = grown(this.items, this.length + 1);
+    this.items[this.length++] = item;
+  }
+
+  pop(): number {
+    return this.items[--this.length];
+  }
+
+  copyFrom(source: IntList): void {
+    this.items = grown(this.items, source.length);
+    for (let index = 0; index < source.length; index++) this.items[index] = source.items[index];
+    this.length = source.length;
+  }
+
+  toArray(): number[] {
+    return Array.from(this.items.subarray(0, this.length));
+  }
+}

@@ -1,0 +1,105 @@
+import { grown, IntList } from './arrays.js';
+import type { Table } from './table.js';
+
+/** The rows of a table whose flag column is set, in key order. Keeping it costs those rows, not the table. */
+export class OrderedRows {
+  private readonly table: Table;
+  private readonly flagColumn: number;
+  private list = new IntList();
+  private spare = new IntList();
+  private readonly added = new IntList();
+  /** By row index. A row that was freed and used again has a new key, so its old place must not count. */
+  private wasAdded = new Uint8Array(0);
+  private isSettled = true;
+
+  constructor(table: Table, flagColumn: number) {
+    this.table = table;
+    this.flagColumn = flagColumn;
+  }
+
+  has(row: number): boolean {
+    return this.table.data[row + this.flagColumn] !== 0;
+  }
+
+  add(row: number): void {
+    if (this.has(row)) return;
+    this.table.set(row, this.flagColumn, 1);
+    this.isSettled = false;
+    const index = (row / this.table.stride) | 0;
+    this.wasAdded = grown(this.wasAdded, this.table.usedRows);
+    if (this.wasAdded[index] === 0) this.added.push(row);
+    this.wasAdded[index] = 1;
+  }
+
+  /** Call this before the row leaves its table, too. */
+  delete(row: number): void {
+    if (!this.has(row)) return;
+    this.table.set(row, this.flagColumn, 0);
+    this.isSettled = false;
+  }
+
+  /** The members. The list stays as it is through `add` and `delete`, until the next call of this. */
+  current(): IntList {
+    if (!this.isSettled) this.settle();
+    return this.list;
+  }
+
+  restoreFrom(saved: IntList): void {
+    this.current().copyFrom(saved);
+  }
+
+  /** Lists the members of a table that was filled from a snapshot. */
+  rebuild(): void {
+    this.current().length = 0;
+    for (const row of this.table.rows()) if (this.has(row)) this.list.push(row);
+  }
+
+  private settle(): void {
+    const { table, list, added, spare } = this;
+    this.wasAdded = grown(this.wasAdded, table.usedRows);
+    const wasAdded = this.wasAdded;
+    let keptCount = 0;
+    for (let place = 0; place < list.length; place++) {
+      const row = list.items[place];
+      if (this.has(row) && wasAdded[(row / table.stride) | 0] !== 1) list.items[keptCount++] = row;
+    }
+    let addedCount = 0;
+    for (let place = 0; place < added.length; place++) {
+      const row = added.items[place];
+      wasAdded[(row / table.stride) | 0] = 0;
+      if (this.has(row)) added.items[addedCount++] = row;
+    }
+    heapSort(table, added.items, addedCount);
+    spare.length = 0;
+    for (let kept = 0, next = 0; kept < keptCount || next < addedCount; ) {
+      const takeKept =
+        next === addedCount || (kept < keptCount && table.compare(list.items[kept], added.items[next]) < 0);
+      spare.push(takeKept ? list.items[kept++] : added.items[next++]);
+    }
+    this.list = spare;
+    this.spare = list;
+    added.length = 0;
+    this.isSettled = true;
+  }
+}
+
+/** Sorts rows by key in place; the built-in sort would allocate. */
+function heapSort(table: Table, rows: Int32Array, count: number): void {
+  for (let start = (count >> 1) - 1; start >= 0; start--) siftDown(table, rows, rows[start], start, count);
+  for (let end = count - 1; end > 0; end--) {
+    const last = rows[end];
+    rows[end] = rows[0];
+    siftDown(table, rows, last, 0, end);
+  }
+}
+
+function siftDown(table: Table, rows: Int32Array, row: number, start: number, end: number): void {
+  let hole = start;
+  for (let child = 2 * hole + 1; child < end; child = 2 * hole + 1) {
+    if (child + 1 < end && table.compare(rows[child], rows[child + 1]) < 0) child++;
+    if (table.compare(row, rows[child]) >= 0) break;
+    rows[hole] = rows[child];
+    hole = child;
+  }
+  rows[hole] = row;
+}

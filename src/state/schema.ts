@@ -1,0 +1,95 @@
+// A table's columns are declared once. Hash, snapshot, checkpoint, diff and range checks all follow the declaration.
+
+/**
+ * - `lasting`: what users made and can see. Every simulation revision reads it.
+ * - `working`: belongs to one simulation revision. Another drops it and works it out again.
+ * - `derived`: follows from those two, such as a link to a row. Kept by checkpoints, rebuilt from a snapshot.
+ * - `scratch`: has a meaning only within one pass, so writing it needs no `touch`.
+ */
+export type Part = 'lasting' | 'working' | 'derived' | 'scratch';
+
+/** One or more columns of the same format. A stored integer stands for itself ÷ 2^fractionBits. */
+export interface Field {
+  readonly suffixes: readonly string[];
+  readonly fractionBits: number;
+  readonly min: number;
+  readonly max: number;
+}
+
+export interface Column extends Omit<Field, 'suffixes'> {
+  readonly name: string;
+  readonly part: Part;
+}
+
+export interface Schema {
+  readonly name: string;
+  readonly columns: readonly Column[];
+  /** How many leading columns name a row. The first is never 0 in a live row. */
+  readonly keyWidth: number;
+  /** How many leading columns are state: lasting or working. */
+  readonly stateWidth: number;
+}
+
+export function integer(min: number, max: number, fractionBits = 0): Field {
+  return { suffixes: [''], fractionBits, min, max };
+}
+
+export const FLAG = integer(0, 1);
+export const COUNT = integer(0, Number.MAX_SAFE_INTEGER);
+export const ANY = integer(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+export const WORD = integer(-0x8000_0000, 0x7fff_ffff);
+export const ID = integer(0, Number.MAX_SAFE_INTEGER);
+/** Where a row starts in its table's data; 0 for none. */
+export const LINK = integer(0, 0x7fff_ffff);
+
+export function named(field: Field, ...names: string[]): Field {
+  return { ...field, suffixes: names.flatMap((name) => field.suffixes.map((suffix) => `.${name}${suffix}`)) };
+}
+
+export function xyz(field: Field): Field {
+  return named(field, 'x', 'y', 'z');
+}
+
+export function repeated(field: Field, count: number): Field {
+  const indices = Array.from({ length: count }, (_, index) => `[${index}]`);
+  return { ...field, suffixes: indices.flatMap((index) => field.suffixes.map((suffix) => index + suffix)) };
+}
+
+/** Where each field starts in a row, and the row's width. */
+export type Offsets<Name extends PropertyKey> = Readonly<Record<Name | 'stride', number>>;
+
+/** Lays out the records of a flat array from the widths of their fields. */
+export function layout<Name extends string>(widths: Record<Name, number>): Offsets<Name> {
+  const offsets: Record<string, number> = {};
+  let stride = 0;
+  for (const [name, width] of Object.entries<number>(widths)) {
+    offsets[name] = stride;
+    stride += width;
+  }
+  // An object built key by key becomes a dictionary in V8. A parsed one has a fixed shape, and its loads are folded.
+  return JSON.parse(JSON.stringify({ ...offsets, stride }));
+}
+
+type Fields<Name extends string> = Record<Name, Field>;
+
+export function declareTable<
+  Lasting extends string = never,
+  Working extends string = never,
+  Derived extends string = never,
+  Scratch extends string = never,
+>(
+  name: string,
+  keyWidth: number,
+  parts: { lasting?: Fields<Lasting>; working?: Fields<Working>; derived?: Fields<Derived>; scratch?: Fields<Scratch> },
+): [Schema, Offsets<Lasting | Working | Derived | Scratch>] {
+  const columns: Column[] = [];
+  const widths: Record<string, number> = {};
+  for (const part of ['lasting', 'working', 'derived', 'scratch'] as const) {
+    for (const [fieldName, { suffixes, ...format }] of Object.entries<Field>(parts[part] ?? {})) {
+      widths[fieldName] = suffixes.length;
+      for (const suffix of suffixes) columns.push({ name: fieldName + suffix, part, ...format });
+    }
+  }
+  const stateWidth = columns.filter(({ part }) => part === 'lasting' || part === 'working').length;
+  return [{ name, columns, keyWidth, stateWidth }, layout(widths) as Offsets<Lasting | Working | Derived | Scratch>];
+}

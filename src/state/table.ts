@@ -1,0 +1,227 @@
+// Rows of integers in one typed array. A row is known by the offset at which it starts; offset 0 is "no row".
+// Which offset a row gets never affects a result, a hash or a snapshot: only its key does.
+import { grown, IntList } from './arrays.js';
+import { digestNumbers } from './digest.js';
+import type { Schema } from './schema.js';
+
+const PAGE_SHIFT = 5;
+const PAGE_ROWS = 1 << PAGE_SHIFT;
+
+/** Counts checkpoints. Two pages with the same stamp have the same contents. */
+export interface Clock {
+  now: number;
+}
+
+/** All that a checkpoint keeps of a table. */
+export class TableImage<Attachment = unknown> {
+  data = new Float64Array(0);
+  /** For each page of rows, the time of its last change; 0 if it was never written. */
+  pageStamps = new Float64Array(0);
+  /** An immutable object for each row, such as a shape. It is shared, never copied. */
+  readonly attachments: (Attachment | undefined)[] = [];
+  readonly freeRows = new IntList();
+  /** How many rows have ever been used, row 0 included. */
+  usedRows = 1;
+}
+
+export class Table<Attachment = unknown> extends TableImage<Attachment> {
+  readonly schema: Schema;
+  readonly stride: number;
+  private readonly clock: Clock;
+  private readonly rowOfId: Map<number, number> | undefined;
+  private rowDigests = new Int32Array(0);
+  private isStale = new Uint8Array(0);
+  private readonly staleRows = new IntList();
+  /** The sum of the rows' digests, so that one row can be taken out and put in again. */
+  private readonly digestSum = new Int32Array(2);
+
+  constructor(schema: Schema, clock: Clock, options: { findById?: boolean } = {}) {
+    super();
+    this.schema = schema;
+    this.stride = schema.columns.length;
+    this.clock = clock;
+    this.rowOfId = options.findById ? new Map() : undefined;
+    this.reserve(PAGE_ROWS);
+  }
+
+  get count(): number {
+    return this.usedRows - 1 - this.freeRows.length;
+  }
+
+  /** Adds a row of zeros but for its first column. `data` may be a new array afterwards. */
+  add(id: number): number {
+    if (this.freeRows.length === 0) this.reserve(this.usedRows + 1);
+    const row = this.freeRows.length > 0 ? this.freeRows.pop() : this.usedRows++ * this.stride;
+    this.set(row, 0, id);
+    this.rowOfId?.set(id, row);
+    return row;
+  }
+
+  remove(row: number): void {
+    this.rowOfId?.delete(this.data[row]);
+    this.data.fill(0, row, row + this.stride);
+    if (this.attachments.length > 0) this.attach(row, undefined);
+    this.touch(row);
+    this.freeRows.push(row);
+  }
+
+  /** Keeps the first `count` rows of a table from which none is ever removed. */
+  truncate(count: number): void {
+    for (let index = count + 1; index < this.usedRows; index++) this.touch(index * this.stride);
+    this.data.fill(0, (count + 1) * this.stride, this.usedRows * this.stride);
+    this.usedRows = count + 1;
+  }
+
+  /** Notes that a row was written through `data`. */
+  touch(row: number): void {
+    const index = (row / this.stride) | 0;
+    this.pageStamps[index >> PAGE_SHIFT] = this.clock.now;
+    this.markStale(index);
+  }
+
+  get(row: number, column: number): number {
+    return this.data[row + column];
+  }
+
+  /** Reads a column that holds a row's offset or another small integer. */
+  link(row: number, column: number): number {
+    return this.data[row + column] | 0;
+  }
+
+  set(row: number, column: number, value: number): void {
+    this.data[row + column] = value;
+    this.touch(row);
+  }
+
+  /** `data`, for writing to one row. */
+  edit(row: number): Float64Array {
+    this.touch(row);
+    return this.data;
+  }
+
+  attach(row: number, attachment: Attachment | undefined): void {
+    const index = row / this.stride;
+    while (this.attachments.length <= index) this.attachments.push(undefined);
+    this.attachments[index] = attachment;
+    this.touch(row);
+  }
+
+  attachment(row: number): Attachment {
+    return this.attachments[(row / this.stride) | 0] as Attachment;
+  }
+
+  /** The row with this id, or 0. */
+  find(id: number): number {
+    return this.rowOfId?.get(id) ?? 0;
+  }
+
+  /** Negative if row `a` comes before row `b` in key order. */
+  compare(a: number, b: number): number {
+    const data = this.data;
+    if (data[a] !== data[b]) return data[a] < data[b] ? -1 : 1;
+    if (this.schema.keyWidth < 2 || data[a + 1] === data[b + 1]) return 0;
+    return data[a + 1] < data[b + 1] ? -1 : 1;
+  }
+
+  sorted(rows: number[]): number[] {
+    return rows.sort((a, b) => this.compare(a, b));
+  }
+
+  /** Every live row, in key order. */
+  rows(): number[] {
+    const rows: number[] = [];
+    for (let row = this.stride; row < this.usedRows * this.stride; row += this.stride) {
+      if (this.data[row] !== 0) rows.push(row);
+    }
+    return this.sorted(rows);
+  }
+
+  /** The digest of the table's state. It costs only the rows touched since the last call. */
+  digest(): Int32Array {
+    const { data, rowDigests, digestSum, stride } = this;
+    const stateWidth = this.schema.stateWidth;
+    while (this.staleRows.length > 0) {
+      const index = this.staleRows.pop();
+      const row = index * stride;
+      this.isStale[index] = 0;
+      digestSum[0] -= rowDigests[2 * index];
+      digestSum[1] -= rowDigests[2 * index + 1];
+      if (data[row] === 0) rowDigests[2 * index] = rowDigests[2 * index + 1] = 0;
+      else digestNumbers(rowDigests, 2 * index, data, row, row + stateWidth);
+      digestSum[0] += rowDigests[2 * index];
+      digestSum[1] += rowDigests[2 * index + 1];
+    }
+    return digestSum;
+  }
+
+  /** Drops the cached digests, so that the next `digest` reads every row. */
+  forgetDigests(): void {
+    for (let index = 1; index < this.usedRows; index++) this.markStale(index);
+  }
+
+  /** Brings an image up to date, copying only the pages that differ. */
+  saveTo(image: TableImage<Attachment>): void {
+    image.data = grown(image.data, this.data.length);
+    image.pageStamps = grown(image.pageStamps, this.pageStamps.length);
+    this.copyPages(this, image);
+  }
+
+  restoreFrom(image: TableImage<Attachment>): void {
+    this.reserve(image.pageStamps.length * PAGE_ROWS);
+    this.forEachChangedRow(image, (row, index) => {
+      this.markStale(index);
+      this.rowOfId?.delete(this.data[row]);
+    });
+    if (this.rowOfId) {
+      this.forEachChangedRow(image, (row) => image.data[row] > 0 && this.rowOfId?.set(image.data[row], row));
+    }
+    this.copyPages(image, this);
+  }
+
+  private forEachChangedRow(image: TableImage<Attachment>, visit: (row: number, index: number) => void): void {
+    for (let page = 0; page < this.pageStamps.length; page++) {
+      if (this.pageStamps[page] === stampOf(image, page)) continue;
+      for (let index = page * PAGE_ROWS; index < (page + 1) * PAGE_ROWS; index++) visit(index * this.stride, index);
+    }
+  }
+
+  private copyPages(from: TableImage<Attachment>, to: TableImage<Attachment>): void {
+    const pageLength = PAGE_ROWS * this.stride;
+    const pageCount = to.pageStamps.length;
+    for (let page = 0; page < pageCount; page++) {
+      const firstPage = page;
+      for (; page < pageCount && to.pageStamps[page] !== stampOf(from, page); page++) {
+        to.pageStamps[page] = stampOf(from, page);
+      }
+      if (page === firstPage) continue;
+      const copied = from.data.subarray(firstPage * pageLength, page * pageLength);
+      to.data.set(copied, firstPage * pageLength);
+      to.data.fill(0, firstPage * pageLength + copied.length, page * pageLength);
+      const attachmentEnd = Math.min(page * PAGE_ROWS, Math.max(from.attachments.length, to.attachments.length));
+      for (let index = Math.min(firstPage * PAGE_ROWS, to.attachments.length); index < attachmentEnd; index++) {
+        to.attachments[index] = from.attachments[index];
+      }
+    }
+    to.freeRows.copyFrom(from.freeRows);
+    to.usedRows = from.usedRows;
+  }
+
+  private markStale(index: number): void {
+    if (this.isStale[index] !== 0) return;
+    this.isStale[index] = 1;
+    this.staleRows.push(index);
+  }
+
+  private reserve(rowCount: number): void {
+    if (rowCount <= this.isStale.length) return;
+    this.pageStamps = grown(this.pageStamps, (rowCount + PAGE_ROWS - 1) >> PAGE_SHIFT);
+    const capacity = this.pageStamps.length * PAGE_ROWS;
+    this.data = grown(this.data, capacity * this.stride);
+    this.rowDigests = grown(this.rowDigests, 2 * capacity);
+    this.isStale = grown(this.isStale, capacity);
+  }
+}
+
+function stampOf(image: TableImage, page: number): number {
+  return page < image.pageStamps.length ? image.pageStamps[page] : 0;
+}
