@@ -39,8 +39,8 @@ export function setAxes(out: Axes, { x, y, z, w }: Quaternion): Axes {
   return out;
 }
 
-/** Vectors shorter than this (512 m as a length) can be multiplied by a unit directly. */
-const NARROW = 0x2000_0000;
+/** Vectors shorter than this can be multiplied by a unit directly: a little under 512 m, as an axis may pass 1. */
+const NARROW = 0x1fff_0000;
 
 /** From local axes to the outer ones. */
 export function rotate(out: Vector, axes: Axes, source: Vector): Vector {

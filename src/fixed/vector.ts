@@ -129,7 +129,7 @@ export const ZERO: Readonly<Vector> = new Vector();
 
 /** origin + unit × distance. */
 export function moveAlong(out: Vector, origin: Vector, unit: Vector, distance: number): Vector {
-  if (Math.abs(distance) < 0x2000_0000) {
+  if (Math.abs(distance) < 0x1fff_0000) {
     out.x = origin.x + shift(unit.x * distance, 1 / UNIT_ONE);
     out.y = origin.y + shift(unit.y * distance, 1 / UNIT_ONE);
     out.z = origin.z + shift(unit.z * distance, 1 / UNIT_ONE);

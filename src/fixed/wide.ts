@@ -6,9 +6,10 @@ import { exact, nearest, roundUnit, shift } from './rounding.js';
 const TWO_20 = 0x10_0000;
 const TWO_25 = 0x200_0000;
 const TWO_26 = 0x400_0000;
-const TWO_29 = 0x2000_0000;
 const TWO_50 = 0x4_0000_0000_0000;
 const TWO_52 = 0x10_0000_0000_0000;
+/** A little under 2^29, because rounding can leave a unit factor a few steps past 2^24. */
+const NARROW = 0x1fff_0000;
 
 /** Moves a guess that is off by at most one to the nearest quotient. remainder = dividend − guess × divisor. */
 function settleQuotient(guess: number, remainder: number, divisor: number): number {
@@ -53,9 +54,9 @@ export function multiplyFixed(a: number, b: number): number {
   return Math.abs(product) < TWO_52 ? shift(product, 1 / TWO_20) : multiplyDivide(a, b, TWO_20);
 }
 
-/** (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within ±2^24. */
+/** (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24. */
 export function sumUnitProducts(x: number, y: number, z: number, unitX: number, unitY: number, unitZ: number): number {
-  if (Math.abs(x) + Math.abs(y) + Math.abs(z) < TWO_29) return roundUnit(x * unitX + y * unitY + z * unitZ);
+  if (Math.abs(x) + Math.abs(y) + Math.abs(z) < NARROW) return roundUnit(x * unitX + y * unitY + z * unitZ);
   return sumWideUnitProducts(x, y, z, unitX, unitY, unitZ);
 }
 
