@@ -18,6 +18,11 @@ export function bigAbs(value: bigint): bigint {
   return value < 0n ? -value : value;
 }
 
+export function bigMax(first: bigint, second: bigint): bigint {
+  if (first > second) return first;
+  return second;
+}
+
 /** The number of binary digits of |value|; 0 for 0. */
 export function bigBitLength(value: bigint): number {
   const digits = bigAbs(value).toString(16);

@@ -118,9 +118,10 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   /** Negative if row `a` comes before row `b` in key order. */
   compare(a: number, b: number): number {
     const data = this.data;
-    if (data[a] !== data[b]) return data[a] < data[b] ? -1 : 1;
-    if (this.schema.keyWidth < 2 || data[a + 1] === data[b + 1]) return 0;
-    return data[a + 1] < data[b + 1] ? -1 : 1;
+    for (let column = 0; column < this.schema.keyWidth; column++) {
+      if (data[a + column] !== data[b + column]) return data[a + column] < data[b + column] ? -1 : 1;
+    }
+    return 0;
   }
 
   sorted(rows: number[]): number[] {

@@ -1,6 +1,13 @@
 // Checks on what callers pass, and its rounding to integers. `field` is the name that an error gives the value.
 import { CairnError, describe } from '../errors.js';
-import { normalizeQuaternion, QUATERNION_ONE, Quaternion, setQuaternion } from '../fixed/quaternion.js';
+import {
+  isUnitQuaternion,
+  loadQuaternion,
+  normalizeQuaternion,
+  QUATERNION_ONE,
+  Quaternion,
+  setQuaternion,
+} from '../fixed/quaternion.js';
 import { FIXED_ONE, nearest } from '../fixed/rounding.js';
 import type { Real } from '../fixed/types.js';
 import type { Vector } from '../fixed/vector.js';
@@ -30,9 +37,9 @@ export function invalid(field: string, value: unknown, expected: string): CairnE
 }
 
 export function readNumber(field: string, value: unknown, min = -Number.MAX_VALUE, max = Number.MAX_VALUE): number {
+  if (typeof value === 'number' && value >= min && value <= max) return value + 0;
   const range = max === Number.MAX_VALUE ? '' : ` from ${min} to ${max}`;
   if (typeof value !== 'number' || !Number.isFinite(value)) throw invalid(field, value, `a finite number${range}`);
-  if (value >= min && value <= max) return value + 0;
   throw new CairnError('out-of-range', `${field} must be${range || ` at least ${min}`}, but is ${value}.`);
 }
 
@@ -77,13 +84,17 @@ export function toFixed(value: number): number {
   return nearest(value * FIXED_ONE);
 }
 
-export function readFixed(field: string, value: unknown, min: number, max: number): number {
-  return toFixed(readNumber(field, value, min, max));
+/** A number rounded to a multiple of 1 ÷ `one`. The limits are rounded too, so a rounded value is always read again. */
+export function readRounded(field: string, value: unknown, min: number, max: number, one = FIXED_ONE): number {
+  const rounded = typeof value === 'number' && value >= min - 1 && value <= max + 1 ? nearest(value * one) : Number.NaN;
+  return rounded >= nearest(min * one) && rounded <= nearest(max * one)
+    ? rounded / one
+    : readNumber(field, value, min, max);
 }
 
-/** Three integers with 20 fractional bits. */
-export function readVector(field: string, value: unknown, limit: number): number[] {
-  return readComponents(field, value, 3, -limit, limit).map(toFixed);
+/** Three numbers, each rounded to a multiple of 2^-20. */
+export function readRoundedVector(field: string, value: unknown, limit: number): number[] {
+  return readComponents(field, value, 3, -limit, limit).map((part) => toFixed(part) / FIXED_ONE);
 }
 
 /** Scales numbers by a power of two, which is exact, until the largest is in (2^(bits − 1), 2^bits]; then rounds. */
@@ -106,7 +117,10 @@ export function toMantissas(values: readonly number[], bits: number): { mantissa
 
 /** A unit quaternion as four integers with 26 fractional bits. One that the library gave out keeps its bits. */
 export function readRotation(field: string, value: unknown): number[] {
-  const [x, y, z, w] = toMantissas(readComponents(field, value, 4), 26).mantissas;
+  const parts = readComponents(field, value, 4);
+  const asGiven = parts.map((part) => nearest(part * QUATERNION_ONE));
+  if (isUnitQuaternion(loadQuaternion(new Quaternion(), asGiven, 0))) return asGiven;
+  const [x, y, z, w] = toMantissas(parts, 26).mantissas;
   if (x === 0 && y === 0 && z === 0 && w === 0) {
     throw new CairnError('invalid-argument', `${field} must be a quaternion of non-zero length, but is all zeros.`);
   }

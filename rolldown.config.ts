@@ -1,0 +1,20 @@
+import { defineConfig } from 'rolldown';
+
+export default defineConfig({
+  input: {
+    index: 'src/index.ts',
+    fixed: 'src/fixed/index.ts',
+    node: 'src/node/index.ts',
+    cli: 'src/cli/main.ts',
+  },
+  external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
+  output: {
+    dir: 'dist',
+    format: 'esm',
+    chunkFileNames: 'chunks/[name].js',
+    // In one scope V8 folds the engine's constants and inlines its helpers, which it cannot do across modules.
+    codeSplitting: {
+      groups: [{ name: 'core', test: /src[\\/](errors|fixed|state|engine|mergesplit|world|replay)\b/ }],
+    },
+  },
+});

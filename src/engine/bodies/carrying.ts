@@ -1,0 +1,70 @@
+// The mechanism of merging: a body that a parent carries. What to merge, and the books, are not decided here.
+import { loadPose, Pose, storePose } from '../../fixed/pose.js';
+import { removeProxy, resetProxies } from '../broadphase/proxies.js';
+import { activateContacts } from '../collision/contacts.js';
+import type { Engine } from '../engine.js';
+import { BODY, STATIC } from '../tables.js';
+import { poseOf, storeTwist, Twist, twistOf } from './motion.js';
+
+/** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
+function clearMotion(data: Float64Array, body: number): void {
+  data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
+  data.fill(0, body + BODY.formerPosition, body + BODY.steppedVelocity + 6);
+  data[body + BODY.restTicks] = 0;
+}
+
+export function linkChild(engine: Engine, child: number, parent: number): void {
+  engine.bodies.set(child, BODY.root, parent);
+  engine.childrenOfBody.insert(parent, child);
+  if (engine.typeOf(parent) !== STATIC) engine.bodies.data.fill(0, child + BODY.position, child + BODY.position + 7);
+}
+
+/**
+ * Takes a root with no children out of the simulation. `pose` is in the parent's frame, or in the world's if the parent
+ * is static. The caller mends the parent's dynamics afterwards.
+ */
+export function attach(engine: Engine, child: number, parent: number, pose: Pose): void {
+  const data = engine.bodies.edit(child);
+  const isGrounded = engine.typeOf(parent) === STATIC;
+  engine.awakeBodies.delete(child);
+  clearMotion(data, child);
+  data[child + BODY.parentId] = engine.idOf(parent);
+  storePose(data, child + (isGrounded ? BODY.position : BODY.localPosition), pose);
+  if (isGrounded) storePose(data, child + BODY.formerPosition, pose);
+  linkChild(engine, child, parent);
+  resetProxies(engine, child);
+}
+
+const pose = new Pose();
+const formerPose = new Pose();
+const twist = new Twist();
+const steppedTwist = new Twist();
+
+/** Makes a child an awake root, with its parent's velocity at its place. It is in no tree until `rejoinScene`. */
+export function detach(engine: Engine, child: number): void {
+  poseOf(pose, engine, child);
+  poseOf(formerPose, engine, child, BODY.formerPosition);
+  twistOf(twist, engine, child);
+  twistOf(steppedTwist, engine, child, BODY.steppedVelocity);
+  engine.childrenOfBody.remove(engine.rootOf(child), child);
+  for (const geometry of engine.geometriesOfBody.sorted(child)) removeProxy(engine, geometry);
+  const data = engine.bodies.edit(child);
+  data.fill(0, child + BODY.parentId, child + BODY.localPosition + 7);
+  data[child + BODY.root] = child;
+  storePose(data, child + BODY.position, pose);
+  storePose(data, child + BODY.formerPosition, formerPose);
+  storeTwist(data, child + BODY.velocity, twist);
+  storeTwist(data, child + BODY.steppedVelocity, steppedTwist);
+  engine.awakeBodies.add(child);
+}
+
+/** Call this when a body has its new parent, or none, and its root has its new dynamics. */
+export function rejoinScene(engine: Engine, body: number): void {
+  if (engine.rootOf(body) === body) resetProxies(engine, body);
+  activateContacts(engine, body);
+}
+
+/** A child's pose in the frame of a parent that is not static. */
+export function localPoseOf(engine: Engine, child: number): Pose {
+  return loadPose(new Pose(), engine.bodies.data, child + BODY.localPosition);
+}

@@ -1,0 +1,155 @@
+// Puts a root's mass properties in the form that the solver uses, which is free of both mass and size.
+//
+// Its mass m is split as 2^massExponent ÷ inverseMass, with inverseMass in (½, 1]. Its spin is taken times
+// L = 2^sizeExponent, the power of two at or above its reach, so that it is a speed. Its inverse inertia is then
+// W = inverseMass × L² ÷ gyration: a plain ratio, near 10 for any compact body from a pebble to a ship.
+import { bigBitLength, bigDivide, bigMax, bigShift, bigSqrt } from '../../fixed/big.js';
+import { Axes, axisOf, setAxes } from '../../fixed/pose.js';
+import { loadQuaternion, multiplyQuaternions, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
+import { bitLength, clamp, FIXED_ONE, roundFixed, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import { type BigVector, mapEntries, principalAxes } from '../../fixed/tensor.js';
+import { crossUnit, length, load, moveAlong, store, subtract, Vector, ZERO } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
+import { FIXED_BITS } from '../constants.js';
+import type { Engine } from '../engine.js';
+import { BODY, DYNAMIC } from '../tables.js';
+import { extentOf, reachOf } from './extent.js';
+import { type MassProperties, ownProperties } from './mass.js';
+
+/** A root with all that it carries. Damping and gravity scale have 20 fractional bits. */
+export interface Dynamics extends MassProperties {
+  readonly linearDamping: number;
+  readonly angularDamping: number;
+  readonly gravityScale: number;
+}
+
+// The solver's products stay under 2^53 if no radius of gyration is under these shares of a body's size. Only needles
+// and bodies with long weightless arms are affected: they turn as if a little thicker.
+const LEAST_GYRATION_PER_SIZE = 1024n;
+const LEAST_GYRATION_PER_WIDTH = 32n;
+/** The bits of the largest entry of `rootInverseInertia`. */
+const ROOT_BITS = 26;
+
+export function ownDynamics(engine: Engine, body: number): Dynamics {
+  const data = engine.bodies.data;
+  return {
+    ...ownProperties(engine, body),
+    linearDamping: data[body + BODY.linearDamping],
+    angularDamping: data[body + BODY.angularDamping],
+    gravityScale: data[body + BODY.gravityScale],
+  };
+}
+
+/** Call this when a root's mass properties, geometries or children have changed. Its velocity is left alone. */
+export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): void {
+  const data = engine.bodies.edit(root);
+  data.fill(0, root + BODY.totalMass, root + BODY.eulerFactors + 3);
+  store(data, root + BODY.totalCenter, dynamics.center);
+  const reach = reachOf(engine, root, dynamics.center);
+  data[root + BODY.reach] = reach;
+  data[root + BODY.sizeExponent] = bitLength(Math.max(reach - 1, FIXED_ONE / 256)) - FIXED_BITS;
+  if (engine.typeOf(root) !== DYNAMIC) return;
+  const massExponent = bitLength(dynamics.mass) - 1;
+  data[root + BODY.totalMass] = dynamics.mass;
+  data[root + BODY.massExponent] = massExponent;
+  data[root + BODY.inverseMass] = multiplyDivide(twoTo(massExponent), FIXED_ONE, dynamics.mass);
+  data[root + BODY.totalLinearDamping] = dynamics.linearDamping;
+  data[root + BODY.totalAngularDamping] = dynamics.angularDamping;
+  data[root + BODY.totalGravityScale] = dynamics.gravityScale;
+  setInertia(engine, root, dynamics);
+}
+
+function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dynamics): void {
+  const data = engine.bodies.data;
+  const { moments: trueMoments, rotation } = principalAxes(gyration);
+  const size = BigInt(twoTo(data[root + BODY.sizeExponent] + FIXED_BITS));
+  const corners = extentOf(engine, root).corners();
+  const axes = setAxes(new Axes(), rotation);
+  const moments = mapEntries(trueMoments, (moment, index) => {
+    const width = BigInt(farthestFromAxis(corners, center, axisOf(axes, index)));
+    const [bySize, byWidth] = [size / LEAST_GYRATION_PER_SIZE, width / LEAST_GYRATION_PER_WIDTH];
+    const leastRadius = bigMax(bySize, byWidth);
+    return bigMax(moment, leastRadius * leastRadius);
+  });
+  // √W along each principal axis, first with 40 fractional bits, then with as many as ROOT_BITS leaves.
+  const numerator = bigShift(size * size, 80 + data[root + BODY.massExponent]);
+  const roots = mapEntries(moments, (moment) => bigSqrt(bigDivide(numerator, moment * BigInt(mass))));
+  const droppedBits = Math.max(...roots.map(bigBitLength)) - ROOT_BITS;
+  storeQuaternion(data, root + BODY.principalRotation, rotation);
+  data[root + BODY.inertiaExponent] = FIXED_BITS - 2 * (40 - droppedBits);
+  data[root + BODY.smallestGyrationRadius] = Math.min(...moments.map((moment) => Number(bigSqrt(moment))));
+  for (let axis = 0; axis < 3; axis++) {
+    data[root + BODY.rootInverseInertia + axis] = Number(bigShift(roots[axis], -droppedBits));
+    data[root + BODY.eulerFactors + axis] = eulerFactor(moments, axis);
+  }
+}
+
+function farthestFromAxis(points: readonly Vector[], center: Vector, axis: Vector): number {
+  const offset = new Vector();
+  return Math.max(...points.map((point) => length(crossUnit(offset, subtract(offset, point, center), axis))));
+}
+
+/** The factor in Euler's equation dω₁/dt = (I₂ − I₃) ÷ I₁ × ω₂ ω₃. For any real body it is within ±1. */
+function eulerFactor(moments: BigVector, axis: number): number {
+  const difference = moments[(axis + 1) % 3] - moments[(axis + 2) % 3];
+  return clamp(Number(bigDivide(difference * BigInt(UNIT_ONE), moments[axis])), -UNIT_ONE, UNIT_ONE);
+}
+
+/** Whether a body's inertia is the same about every axis, as a sphere's or a cube's is. */
+export function isIsotropic(bodyData: Float64Array, root: number): boolean {
+  const at = root + BODY.eulerFactors;
+  return bodyData[at] === 0 && bodyData[at + 1] === 0 && bodyData[at + 2] === 0;
+}
+
+const principalRotation = new Quaternion();
+
+/** A root's principal axes in the world, if it has this rotation. */
+export function principalAxesAt(out: Axes, bodyData: Float64Array, root: number, rotation: Quaternion): Axes {
+  loadQuaternion(principalRotation, bodyData, root + BODY.principalRotation);
+  return setAxes(out, multiplyQuaternions(principalRotation, rotation, principalRotation));
+}
+
+const bodyRotation = new Quaternion();
+const worldAxes = new Axes();
+const rootInertia = new Vector();
+const first = new Vector();
+const second = new Vector();
+const third = new Vector();
+
+/** Writes W ÷ 2^inertiaExponent in world axes, as a full 3×3 matrix of entries up to 2^32. */
+export function writeInverseInertia(out: Float64Array, at: number, bodyData: Float64Array, root: number): void {
+  load(rootInertia, bodyData, root + BODY.rootInverseInertia);
+  if (isIsotropic(bodyData, root)) {
+    for (let entry = 1; entry < 8; entry++) out[at + entry] = 0;
+    out[at] = out[at + 4] = out[at + 8] = roundFixed(rootInertia.x * rootInertia.x);
+  } else {
+    principalAxesAt(worldAxes, bodyData, root, loadQuaternion(bodyRotation, bodyData, root + BODY.rotation));
+    moveAlong(first, ZERO, worldAxes.x, rootInertia.x);
+    moveAlong(second, ZERO, worldAxes.y, rootInertia.y);
+    moveAlong(third, ZERO, worldAxes.z, rootInertia.z);
+    out[at] = roundFixed(first.x * first.x + second.x * second.x + third.x * third.x);
+    out[at + 4] = roundFixed(first.y * first.y + second.y * second.y + third.y * third.y);
+    out[at + 8] = roundFixed(first.z * first.z + second.z * second.z + third.z * third.z);
+    out[at + 1] = out[at + 3] = roundFixed(first.x * first.y + second.x * second.y + third.x * third.y);
+    out[at + 2] = out[at + 6] = roundFixed(first.x * first.z + second.x * second.z + third.x * third.z);
+    out[at + 5] = out[at + 7] = roundFixed(first.y * first.z + second.y * second.z + third.y * third.z);
+  }
+  const rotationLocks = bodyData[root + BODY.locks] >> 3;
+  for (let axis = 0; rotationLocks >> axis !== 0; axis++) if ((rotationLocks >> axis) & 1) lockAxis(out, at, axis);
+}
+
+/** W − W e eᵀ W ÷ (eᵀ W e): the lock supplies whatever torque keeps the spin about e at zero. */
+function lockAxis(matrix: Float64Array, at: number, axis: number): void {
+  const pivot = matrix[at + 4 * axis];
+  for (let row = 0; row < 3 && pivot > 0; row++) {
+    for (let column = 0; column < 3; column++) {
+      if (row === axis || column === axis) continue;
+      matrix[at + 3 * row + column] -= multiplyDivide(
+        matrix[at + 3 * row + axis],
+        matrix[at + 3 * axis + column],
+        pivot,
+      );
+    }
+  }
+  for (let other = 0; other < 3; other++) matrix[at + 3 * axis + other] = matrix[at + 3 * other + axis] = 0;
+}

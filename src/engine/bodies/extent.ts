@@ -1,0 +1,53 @@
+// How far a root's geometries, and its cargo, extend in its own frame.
+import { loadPose, Pose } from '../../fixed/pose.js';
+import { length, subtract, Vector } from '../../fixed/vector.js';
+import { Box } from '../broadphase/box.js';
+import { WIDEST_MOVING } from '../constants.js';
+import type { Engine } from '../engine.js';
+import { BODY, GEOMETRY, NODE } from '../tables.js';
+import type { Piece } from './mass.js';
+
+export function piecesOf(engine: Engine, body: number): Piece[] {
+  const { geometries } = engine;
+  return engine.geometriesOfBody.sorted(body).map((geometry) => ({
+    shape: geometries.attachment(geometry),
+    pose: loadPose(new Pose(), geometries.data, geometry + GEOMETRY.position),
+    density: geometries.get(geometry, GEOMETRY.density),
+  }));
+}
+
+export function extentOfPieces(pieces: readonly Piece[]): Box {
+  const extent = new Box().setEmpty();
+  for (const { shape, pose } of pieces) extent.include(new Box().setAroundShape(shape, pose));
+  return extent;
+}
+
+/** The box around a root's cargo, or undefined. It is the union of the tree's leaves, whatever the tree's shape. */
+function cargoExtentOf(engine: Engine, root: number): Box | undefined {
+  const tree = engine.bodies.link(root, BODY.cargoTree);
+  return tree === 0 ? undefined : new Box().load(engine.nodes.data, tree + NODE.bounds);
+}
+
+export function extentOf(engine: Engine, root: number): Box {
+  const extent = extentOfPieces(piecesOf(engine, root));
+  return extent.include(cargoExtentOf(engine, root) ?? extent);
+}
+
+/** A bound on how far any point of a root or its cargo lies from `center`. */
+export function reachOf(engine: Engine, root: number, center: Vector): number {
+  const offset = new Vector();
+  let reach = 0;
+  for (const { shape, pose } of piecesOf(engine, root)) {
+    reach = Math.max(reach, length(subtract(offset, pose.position, center)) + shape.outerRadius);
+  }
+  for (const corner of cargoExtentOf(engine, root)?.corners() ?? []) {
+    reach = Math.max(reach, length(subtract(offset, corner, center)));
+  }
+  return reach;
+}
+
+/** Whether something of this extent in its own frame is small enough to move as one body. */
+export function fitsMovingLimit({ min, max }: Box): boolean {
+  const spans = [max.x - min.x, max.y - min.y, max.z - min.z, max.x, max.y, max.z, -min.x, -min.y, -min.z];
+  return Math.max(...spans) <= WIDEST_MOVING;
+}

@@ -1,0 +1,89 @@
+// Adds and removes the rows of bodies and geometries. Their input has been checked.
+import { type Pose, storePose } from '../../fixed/pose.js';
+import { store } from '../../fixed/vector.js';
+import { followCargo, removeProxy, resetProxies, resetProxy } from '../broadphase/proxies.js';
+import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
+import { type Engine, WORLD_ROW } from '../engine.js';
+import { BODY, CONTACT, GEOMETRY, STATIC, WORLD } from '../tables.js';
+import { dropForce } from './forces.js';
+import type { Piece } from './mass.js';
+import { putToSleep, wake } from './sleep.js';
+
+function nextId({ world }: Engine, column: number): number {
+  world.set(WORLD_ROW, column, world.get(WORLD_ROW, column) + 1);
+  return world.get(WORLD_ROW, column);
+}
+
+/** Adds a body of zeros, which is its own root. */
+export function addBodyRow(engine: Engine): number {
+  const body = engine.bodies.add(nextId(engine, WORLD.lastBodyId));
+  engine.bodies.data[body + BODY.root] = body;
+  return body;
+}
+
+/** Adds a geometry that has no material and no place in a tree yet. */
+export function addGeometryRow(engine: Engine, body: number, { shape, pose, density }: Piece): number {
+  const { geometries } = engine;
+  const geometry = geometries.add(nextId(engine, WORLD.lastGeometryId));
+  const { data } = geometries;
+  data[geometry + GEOMETRY.bodyId] = engine.idOf(body);
+  data[geometry + GEOMETRY.shapeType] = shape.type;
+  data[geometry + GEOMETRY.density] = density;
+  store(data, geometry + GEOMETRY.shapeSize, shape.size);
+  storePose(data, geometry + GEOMETRY.position, pose);
+  geometries.attach(geometry, shape);
+  linkGeometry(engine, geometry, body);
+  return geometry;
+}
+
+export function linkGeometry(engine: Engine, geometry: number, body: number): void {
+  engine.geometries.set(geometry, GEOMETRY.body, body);
+  engine.geometriesOfBody.insert(body, geometry);
+}
+
+/** Puts a body that holds its own pose somewhere else at once. Interpolation does not smooth the jump. */
+export function jumpTo(engine: Engine, body: number, pose: Pose): void {
+  const data = engine.bodies.edit(body);
+  storePose(data, body + BODY.position, pose);
+  storePose(data, body + BODY.formerPosition, pose);
+  resetProxies(engine, body);
+  followCargo(engine, body);
+  activateContacts(engine, body);
+}
+
+/** Runs a change that may let a geometry meet others, or stop it from doing so. */
+export function refilter(engine: Engine, geometry: number, endsAllContacts: boolean, change: () => void): void {
+  const { contacts, contactsOfGeometry } = engine;
+  if (endsAllContacts) for (const contact of contactsOfGeometry.sorted(geometry)) endContact(engine, contact);
+  change();
+  for (const contact of contactsOfGeometry.sorted(geometry)) {
+    if (!mayCollide(engine, contacts.link(contact, CONTACT.geometryA), contacts.link(contact, CONTACT.geometryB)))
+      endContact(engine, contact);
+  }
+  resetProxy(engine, geometry);
+}
+
+/** The body must have no parent and no children. */
+export function setBodyType(engine: Engine, body: number, type: number): void {
+  engine.bodies.set(body, BODY.type, type);
+  if (type === STATIC) putToSleep(engine, body);
+  else wake(engine, body);
+  for (const geometry of engine.geometriesOfBody.sorted(body)) refilter(engine, geometry, false, () => undefined);
+}
+
+export function removeGeometryRow(engine: Engine, geometry: number): void {
+  for (const contact of engine.contactsOfGeometry.sorted(geometry)) endContact(engine, contact);
+  removeProxy(engine, geometry);
+  engine.movedGeometries.delete(geometry);
+  engine.geometriesOfBody.remove(engine.bodyOf(geometry), geometry);
+  engine.geometries.remove(geometry);
+}
+
+/** The body must have no parent and no children. */
+export function removeBodyRow(engine: Engine, body: number): void {
+  for (const geometry of engine.geometriesOfBody.sorted(body)) removeGeometryRow(engine, geometry);
+  const force = engine.forces.find(engine.idOf(body));
+  if (force !== 0) dropForce(engine, force);
+  engine.awakeBodies.delete(body);
+  engine.bodies.remove(body);
+}

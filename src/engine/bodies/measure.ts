@@ -1,0 +1,79 @@
+// The limits on a body's size and mass, which the bit budget relies on.
+import { CairnError } from '../../errors.js';
+import { FIXED_ONE, nearest, twoTo } from '../../fixed/rounding.js';
+import { ZERO_TENSOR } from '../../fixed/tensor.js';
+import { largestComponent, Vector } from '../../fixed/vector.js';
+import {
+  HEAVIEST_BODY_KG,
+  LIGHTEST_BODY_KG,
+  MASS_BITS,
+  NARROWEST_FIXED,
+  NARROWEST_MOVING,
+  WIDEST_FIXED,
+  WIDEST_MOVING,
+} from '../constants.js';
+import { DYNAMIC } from '../tables.js';
+import { extentOfPieces, fitsMovingLimit } from './extent.js';
+import { type MassProperties, type Piece, propertiesOfPieces } from './mass.js';
+
+/** 1 kg in the format of masses. */
+export const KILOGRAM = twoTo(MASS_BITS);
+
+function shown(value: number): number {
+  return Number(value.toPrecision(4));
+}
+
+function metres(length: number): string {
+  return `${shown(length / FIXED_ONE)} m`;
+}
+
+function outOfRange(message: string): CairnError {
+  return new CairnError('out-of-range', message);
+}
+
+export function checkSizes(type: number, pieces: readonly Piece[]): void {
+  const isDynamic = type === DYNAMIC;
+  const [least, most] = isDynamic ? [NARROWEST_MOVING, WIDEST_MOVING] : [NARROWEST_FIXED, WIDEST_FIXED];
+  for (const { shape } of pieces) {
+    const [narrowest, widest] = [2 * shape.thickness, 2 * largestComponent(shape.halfExtents)];
+    if (narrowest >= least - 1 && widest <= most) continue;
+    const kind = isDynamic ? 'dynamic' : 'static or kinematic';
+    const found = metres(widest > most ? widest : narrowest);
+    throw outOfRange(
+      `A shape of a ${kind} body must be from ${metres(least)} to ${metres(most)} across, but ${shape.sizeField} makes it ${found}.`,
+    );
+  }
+  if (!isDynamic) return;
+  if (pieces.length === 0)
+    throw new CairnError('invalid-argument', 'A dynamic body needs a shape, or at least one geometry.');
+  if (!fitsMovingLimit(extentOfPieces(pieces))) {
+    const limit = metres(WIDEST_MOVING);
+    throw outOfRange(
+      `The geometries of a dynamic body must span at most ${limit}, and lie within ${limit} of its origin.`,
+    );
+  }
+}
+
+/** A body's own mass properties. A given mass scales the inertia; a given centre leaves the inertia as it is. */
+export function measureBody(
+  type: number,
+  pieces: readonly Piece[],
+  givenMass?: number,
+  givenCenter?: Vector,
+): MassProperties {
+  if (type !== DYNAMIC) return { mass: givenMass ?? 0, center: givenCenter ?? new Vector(), gyration: ZERO_TENSOR };
+  const natural = propertiesOfPieces(pieces);
+  const mass = givenMass ?? natural.mass;
+  if (mass < nearest(LIGHTEST_BODY_KG * KILOGRAM) || mass > HEAVIEST_BODY_KG * KILOGRAM) {
+    const range = `from ${LIGHTEST_BODY_KG} to ${HEAVIEST_BODY_KG} kg`;
+    throw outOfRange(
+      `A body's mass must be ${range}, but its size and density give ${shown(mass / KILOGRAM)} kg. Set mass or density.`,
+    );
+  }
+  if (givenCenter && largestComponent(givenCenter) > WIDEST_MOVING) {
+    throw outOfRange(
+      `centerOfMass must lie within ${metres(WIDEST_MOVING)} of a dynamic body's origin, but is ${metres(largestComponent(givenCenter))} away.`,
+    );
+  }
+  return { mass, center: givenCenter ?? natural.center, gyration: natural.gyration };
+}

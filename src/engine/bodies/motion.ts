@@ -1,0 +1,117 @@
+// Where a body is and how it moves, whether it is simulated itself or carried by a parent.
+import { composePoses, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
+import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
+import { add, capLength, copy, crossFixed, isZero, load, store, subtract, Vector } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
+import { FIXED_BITS, TOP_SPEED, TOP_TURN, VELOCITY_BITS } from '../constants.js';
+import type { Engine } from '../engine.js';
+import { BODY, STATIC } from '../tables.js';
+
+/** From 20 fractional bits to those of a stored velocity. */
+export const TO_VELOCITY = twoTo(VELOCITY_BITS - FIXED_BITS);
+
+/** The velocity of a point, and the spin about it, with VELOCITY_BITS. */
+export class Twist {
+  readonly linear = new Vector();
+  readonly angular = new Vector();
+}
+
+export function loadTwist(out: Twist, data: ArrayLike<number>, at: number): Twist {
+  load(out.linear, data, at);
+  load(out.angular, data, at + 3);
+  return out;
+}
+
+export function storeTwist(data: Float64Array, at: number, twist: Twist): void {
+  store(data, at, twist.linear);
+  store(data, at + 3, twist.angular);
+}
+
+const swirl = new Vector();
+
+/** The same rigid motion, seen at a point `offset` away. */
+export function shiftTwist(twist: Twist, offset: Vector): Twist {
+  if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(swirl, twist.angular, offset));
+  return twist;
+}
+
+/** Whether a parent that can move carries this body. A child of a static parent just keeps its pose. */
+export function isCarried(engine: Engine, body: number): boolean {
+  const root = engine.rootOf(body);
+  return root !== body && engine.typeOf(root) !== STATIC;
+}
+
+const parentPose = new Pose();
+const localPose = new Pose();
+
+/** `column` is BODY.position, or BODY.formerPosition for the pose one tick ago. */
+export function poseOf(out: Pose, engine: Engine, body: number, column = BODY.position): Pose {
+  const data = engine.bodies.data;
+  if (!isCarried(engine, body)) return loadPose(out, data, body + column);
+  loadPose(parentPose, data, engine.rootOf(body) + column);
+  return composePoses(out, parentPose, loadPose(localPose, data, body + BODY.localPosition));
+}
+
+const centerPose = new Pose();
+
+/** The body's own centre of mass, in the world. */
+export function centerOf(out: Vector, engine: Engine, body: number): Vector {
+  load(out, engine.bodies.data, body + BODY.localCenterOfMass);
+  return transformPoint(out, poseOf(centerPose, engine, body), out);
+}
+
+/** The centre of mass of a root and all that it carries, in the world. */
+export function totalCenterOf(out: Vector, engine: Engine, root: number): Vector {
+  const data = engine.bodies.data;
+  if (isZero(load(out, data, root + BODY.totalCenter))) return load(out, data, root + BODY.position);
+  loadPose(centerPose, data, root + BODY.position);
+  return add(out, rotate(out, centerPose.axes, out), centerPose.position);
+}
+
+const arm = new Vector();
+
+/** A root's motion at a point of the world. `column` is BODY.velocity or BODY.steppedVelocity. */
+export function twistAt(out: Twist, engine: Engine, root: number, point: Vector, column = BODY.velocity): Twist {
+  loadTwist(out, engine.bodies.data, root + column);
+  return isZero(out.angular) ? out : shiftTwist(out, subtract(arm, point, totalCenterOf(arm, engine, root)));
+}
+
+const ownCenter = new Vector();
+
+/** The body's motion at its own centre of mass. */
+export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.velocity): Twist {
+  return twistAt(out, engine, engine.rootOf(body), centerOf(ownCenter, engine, body), column);
+}
+
+export function copyTwist(out: Twist, source: Twist): Twist {
+  copy(out.linear, source.linear);
+  copy(out.angular, source.angular);
+  return out;
+}
+
+/** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past the top speed. */
+export function topSpinOf(engine: Engine, root: number): number {
+  const bySubstep = TOP_TURN * engine.substepRate;
+  const reach = engine.bodies.data[root + BODY.reach];
+  return reach <= FIXED_ONE ? bySubstep : Math.min(bySubstep, multiplyDivide(TOP_SPEED, FIXED_ONE, reach));
+}
+
+/** Holds a root's motion to its axis locks and to the speed caps. */
+export function restrain(twist: Twist, engine: Engine, root: number): Twist {
+  const locks = engine.bodies.link(root, BODY.locks);
+  if (locks !== 0) {
+    clearLocked(twist.linear, locks);
+    clearLocked(twist.angular, locks >> 3);
+  }
+  capLength(twist.linear, TOP_SPEED * TO_VELOCITY);
+  capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
+  return twist;
+}
+
+/** Zeroes the components whose bits are set: 1 for X, 2 for Y, 4 for Z. */
+export function clearLocked(out: Vector, locks: number): Vector {
+  if (locks & 1) out.x = 0;
+  if (locks & 2) out.y = 0;
+  if (locks & 4) out.z = 0;
+  return out;
+}

@@ -1,0 +1,90 @@
+// Where a geometry is in the world, and what it sweeps in the coming tick. Worked out once a pass, when first needed.
+import { composePoses, loadPose, Pose } from '../../fixed/pose.js';
+import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
+import { shift } from '../../fixed/rounding.js';
+import { divideBy, isZero, length, load, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { divide, multiplyFixed } from '../../fixed/wide.js';
+import { Box } from '../broadphase/box.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
+import type { Engine } from '../engine.js';
+import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
+import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
+
+const bodyPose = new Pose();
+const offsetPose = new Pose();
+const placed = new Pose();
+const twist = new Twist();
+const arm = new Vector();
+const travel = new Vector();
+const gravity = new Vector();
+const swept = new Box();
+
+function sitsAtOrigin(data: Float64Array, geometry: number): boolean {
+  const at = geometry + GEOMETRY.position;
+  const isUnturned = data[at + 3] === 0 && data[at + 4] === 0 && data[at + 5] === 0 && data[at + 6] === QUATERNION_ONE;
+  return isUnturned && data[at] === 0 && data[at + 1] === 0 && data[at + 2] === 0;
+}
+
+/** The pose of a geometry's shape, if its body has the pose `frame`. The result may be `frame` itself. */
+export function shapePoseIn(out: Pose, engine: Engine, geometry: number, frame: Pose): Pose {
+  const data = engine.geometries.data;
+  if (sitsAtOrigin(data, geometry)) return frame;
+  return composePoses(out, frame, loadPose(offsetPose, data, geometry + GEOMETRY.position));
+}
+
+/** How far a spin moves a point at this distance in one tick, at most. */
+export function swingOf(engine: Engine, spin: Vector, distance: number): number {
+  if (isZero(spin) || distance === 0) return 0;
+  const rimSpeed = multiplyFixed(shift(taxicabLength(spin), 1 / TO_VELOCITY), distance);
+  return Math.min(divide(rimSpeed, engine.tickRate), 2 * distance);
+}
+
+/** How far gravity can move a root in one tick, at most. */
+export function fallOf(engine: Engine, root: number): number {
+  if (engine.typeOf(root) !== DYNAMIC) return 0;
+  const scale = Math.abs(engine.bodies.data[root + BODY.totalGravityScale]);
+  return divide(multiplyFixed(taxicabLength(engine.gravity(gravity)), scale), engine.tickRate * engine.tickRate);
+}
+
+/** Brings a geometry's scratch columns up to date. */
+export function place(engine: Engine, geometry: number): void {
+  if (engine.geometries.data[geometry + GEOMETRY.placedAt] !== engine.pass) placeAgain(engine, geometry);
+}
+
+export function placeAgain(engine: Engine, geometry: number): void {
+  const data = engine.geometries.data;
+  const shape = engine.geometries.attachment(geometry);
+  const body = engine.bodyOf(geometry);
+  const root = engine.rootOf(body);
+  const pose = shapePoseIn(placed, engine, geometry, poseOf(bodyPose, engine, body));
+  data[geometry + GEOMETRY.placedAt] = engine.pass;
+  store(data, geometry + GEOMETRY.center, pose.position);
+  storeQuaternion(data, geometry + GEOMETRY.worldRotation, pose.rotation);
+  store(data, geometry + GEOMETRY.axes, pose.axes.x);
+  store(data, geometry + GEOMETRY.axes + 3, pose.axes.y);
+  store(data, geometry + GEOMETRY.axes + 6, pose.axes.z);
+
+  loadTwist(twist, engine.bodies.data, root + BODY.velocity);
+  let lever = shape.outerRadius - shape.radius;
+  if (!isZero(twist.angular) && !isZero(subtract(arm, pose.position, totalCenterOf(arm, engine, root)))) {
+    shiftTwist(twist, arm);
+    // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
+    lever += swingOf(engine, twist.angular, length(arm));
+  }
+  divideBy(travel, twist.linear, engine.tickRate * TO_VELOCITY);
+  const swing = swingOf(engine, twist.angular, lever) + fallOf(engine, root);
+  store(data, geometry + GEOMETRY.travel, travel);
+  data[geometry + GEOMETRY.swing] = swing;
+  swept.setAroundShape(shape, pose).sweep(travel);
+  swept.grow(swing + (SPECULATIVE_SLOPS / 2) * shape.slop).store(data, geometry + GEOMETRY.sweptBounds);
+}
+
+/** Reads the pose of a geometry that has been placed. */
+export function loadPlacement(out: Pose, geometryData: Float64Array, geometry: number): Pose {
+  load(out.position, geometryData, geometry + GEOMETRY.center);
+  loadQuaternion(out.rotation, geometryData, geometry + GEOMETRY.worldRotation);
+  load(out.axes.x, geometryData, geometry + GEOMETRY.axes);
+  load(out.axes.y, geometryData, geometry + GEOMETRY.axes + 3);
+  load(out.axes.z, geometryData, geometry + GEOMETRY.axes + 6);
+  return out;
+}

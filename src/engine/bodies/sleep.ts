@@ -1,0 +1,178 @@
+// A root is awake while steps simulate it. Bodies that touch form an island, which sleeps and wakes as one.
+import { FIXED_ONE, shift } from '../../fixed/rounding.js';
+import { load, taxicabLength, Vector } from '../../fixed/vector.js';
+import { divide, multiplyFixed } from '../../fixed/wide.js';
+import { followCargo } from '../broadphase/proxies.js';
+import { activateContacts, contactsOf, isSensorContact, isSolidTouch, otherBody } from '../collision/contacts.js';
+import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
+import { SLEEP_SPEED } from '../constants.js';
+import { type Engine, WORLD_ROW } from '../engine.js';
+import { BODY, CONTACT, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
+import { hasForce } from './forces.js';
+import { TO_VELOCITY } from './motion.js';
+
+const velocity = new Vector();
+
+export function isAwake(engine: Engine, root: number): boolean {
+  return engine.awakeBodies.has(root);
+}
+
+/** A root and its children, the children in id order. */
+export function membersOf(engine: Engine, root: number): number[] {
+  return [root, ...engine.childrenOfBody.sorted(root)];
+}
+
+/** Wakes the root of a body, and all the dynamic bodies that it touches, near or far. */
+export function wake(engine: Engine, body: number): void {
+  const first = engine.rootOf(body);
+  if (engine.typeOf(first) === STATIC) return;
+  engine.bodies.set(first, BODY.restTicks, 0);
+  if (isAwake(engine, first)) return;
+  engine.awakeBodies.add(first);
+  for (const pending = [first]; pending.length > 0; ) {
+    const root = pending.pop() as number;
+    engine.bodies.set(root, BODY.restTicks, 0);
+    for (const member of membersOf(engine, root)) {
+      activateContacts(engine, member);
+      for (const contact of contactsOf(engine, member)) {
+        const other = engine.rootOf(otherBody(engine, contact, member));
+        if (!isSolidTouch(engine, contact) || engine.typeOf(other) !== DYNAMIC || isAwake(engine, other)) continue;
+        engine.awakeBodies.add(other);
+        pending.push(other);
+      }
+    }
+  }
+}
+
+/** Wakes what touches a body, before that body is changed or taken away. */
+export function wakeNeighbors(engine: Engine, body: number): void {
+  for (const contact of contactsOf(engine, body)) {
+    if (isSolidTouch(engine, contact)) wakeIfDynamic(engine, otherBody(engine, contact, body));
+  }
+}
+
+function wakeIfDynamic(engine: Engine, body: number): void {
+  if (engine.typeOf(engine.rootOf(body)) === DYNAMIC) wake(engine, body);
+}
+
+export function putToSleep(engine: Engine, root: number): void {
+  const data = engine.bodies.edit(root);
+  data.fill(0, root + BODY.velocity, root + BODY.velocity + 6);
+  data.fill(0, root + BODY.steppedVelocity, root + BODY.steppedVelocity + 6);
+  data.copyWithin(root + BODY.formerPosition, root + BODY.position, root + BODY.position + 7);
+  engine.awakeBodies.delete(root);
+  followCargo(engine, root);
+}
+
+/** Whether a root is awake and can disturb others: a kinematic body that stands still cannot. */
+function isStirring(engine: Engine, root: number): boolean {
+  return isAwake(engine, root) && (engine.typeOf(root) === DYNAMIC || engine.bodies.get(root, BODY.restTicks) === 0);
+}
+
+/** Wakes each sleeping body that something is about to touch in this step. Says whether there was one. */
+export function wakeTouched(engine: Engine): boolean {
+  let hasWoken = false;
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    const hasManifold = engine.contacts.link(contact, CONTACT.manifoldCount) > 0;
+    if (!hasManifold && !isSolidTouch(engine, contact)) continue;
+    const rootA = engine.rootOf(engine.bodyA(contact));
+    const rootB = engine.rootOf(engine.bodyB(contact));
+    const sleeper = isSleeper(engine, rootA) ? rootA : rootB;
+    if (!isSleeper(engine, sleeper) || isSensorContact(engine, contact)) continue;
+    // A contact that already touched is disturbed only if the other side moves.
+    const other = sleeper === rootA ? rootB : rootA;
+    if (isSolidTouch(engine, contact) ? !isStirring(engine, other) : !willTouch(engine, contact)) continue;
+    wake(engine, sleeper);
+    hasWoken = true;
+  }
+  return hasWoken;
+}
+
+function isSleeper(engine: Engine, root: number): boolean {
+  return !isAwake(engine, root) && engine.typeOf(root) === DYNAMIC;
+}
+
+/** Whether a contact that has a manifold touches now, or will within the tick at its present speed. */
+export function willTouch(engine: Engine, contact: number): boolean {
+  const manifold = nearestManifold(engine, contact);
+  const travel = divide(Math.max(closingSpeed(engine, contact, manifold), 0), engine.tickRate);
+  return engine.manifolds.separation(manifold) - travel <= touchingDistance(engine, contact);
+}
+
+/** m/s, at most, at any point of a root. */
+function fastestSpeed({ bodies: { data } }: Engine, root: number): number {
+  const spin = shift(taxicabLength(load(velocity, data, root + BODY.angularVelocity)), 1 / TO_VELOCITY);
+  const speed = shift(taxicabLength(load(velocity, data, root + BODY.velocity)), 1 / TO_VELOCITY);
+  return speed + multiplyFixed(spin, Math.max(data[root + BODY.reach], FIXED_ONE / 4));
+}
+
+function islandOf(data: Float64Array, root: number): number {
+  let island = root;
+  for (let next = data[island + BODY.island] | 0; next !== island; next = data[island + BODY.island] | 0) {
+    data[island + BODY.island] = data[next + BODY.island];
+    island = next;
+  }
+  return island;
+}
+
+/** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
+export function settle(engine: Engine): void {
+  const { bodies } = engine;
+  const allowsSleep = engine.world.get(WORLD_ROW, WORLD.sleep) !== 0;
+  const enoughTicks = (engine.tickRate + 1) >> 1;
+  const awake = engine.awakeBodies.current();
+  let hasCandidate = false;
+  for (let index = 0; index < awake.length; index++) {
+    const root = awake.items[index];
+    const data = bodies.edit(root);
+    for (let at = 0; at < 6; at++) data[root + BODY.steppedVelocity + at] = data[root + BODY.velocity + at];
+    const isKinematic = engine.typeOf(root) === KINEMATIC;
+    if (!isKinematic && !allowsSleep) continue;
+    const isResting = fastestSpeed(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !hasForce(engine, root);
+    data[root + BODY.restTicks] = isResting ? Math.min(data[root + BODY.restTicks] + 1, enoughTicks) : 0;
+    if (data[root + BODY.restTicks] < enoughTicks) continue;
+    if (isKinematic) putToSleep(engine, root);
+    else hasCandidate = true;
+  }
+  if (hasCandidate) sleepIslands(engine, enoughTicks);
+  restContacts(engine);
+}
+
+function sleepIslands(engine: Engine, enoughTicks: number): void {
+  const { data } = engine.bodies;
+  const awake = engine.awakeBodies.current();
+  const active = engine.activeContacts.current();
+  const supported = engine.newStamp();
+  const restless = engine.newStamp();
+  for (let index = 0; index < awake.length; index++) data[awake.items[index] + BODY.island] = awake.items[index];
+  for (let index = 0; index < active.length; index++) {
+    if (!isSolidTouch(engine, active.items[index])) continue;
+    const rootA = engine.rootOf(engine.bodyA(active.items[index]));
+    const rootB = engine.rootOf(engine.bodyB(active.items[index]));
+    if (rootA === rootB) continue;
+    data[rootA + BODY.mark] = data[rootB + BODY.mark] = supported;
+    if (isStirring(engine, rootA) && isStirring(engine, rootB))
+      data[islandOf(data, rootA) + BODY.island] = islandOf(data, rootB);
+  }
+  for (let index = 0; index < awake.length; index++) {
+    const root = awake.items[index];
+    // A body that touches nothing keeps even the slowest drift.
+    const isAdrift = data[root + BODY.mark] < supported && fastestSpeed(engine, root) > 0;
+    if (isAdrift || data[root + BODY.restTicks] < enoughTicks) data[islandOf(data, root) + BODY.mark] = restless;
+  }
+  for (let index = 0; index < awake.length; index++) {
+    if (data[islandOf(data, awake.items[index]) + BODY.mark] !== restless) putToSleep(engine, awake.items[index]);
+  }
+}
+
+function restContacts(engine: Engine): void {
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) {
+    const rootA = engine.rootOf(engine.bodyA(active.items[index]));
+    const rootB = engine.rootOf(engine.bodyB(active.items[index]));
+    if (rootA === rootB || (!isAwake(engine, rootA) && !isAwake(engine, rootB)))
+      engine.activeContacts.delete(active.items[index]);
+  }
+}

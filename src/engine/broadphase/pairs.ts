@@ -1,0 +1,126 @@
+// Finds the pairs of geometries whose bounds have come to overlap. The trees only narrow the search: whether a pair is
+// made depends on the state alone, and contacts are later taken in id order.
+import { copyPose, Pose, transformPoint } from '../../fixed/pose.js';
+import { negate, subtract, Vector } from '../../fixed/vector.js';
+import { IntList } from '../../state/arrays.js';
+import { loadPlacement, place } from '../bodies/placement.js';
+import { pairUp } from '../collision/contacts.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
+import { type Engine, WORLD_ROW } from '../engine.js';
+import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
+import { Box, boundsOverlap } from './box.js';
+import { Probe } from './probe.js';
+import { CargoSweep, followCargo, followProxies } from './proxies.js';
+import { queryTree } from './tree.js';
+
+const nearby = new IntList();
+const nearbyCargo = new IntList();
+const facingCargo = new IntList();
+const bounds = new Box();
+const probe = new Probe();
+const cargo = new CargoSweep();
+const otherCargo = new CargoSweep();
+const upright = new Pose();
+const turned = new Pose();
+const halfExtents = new Vector();
+const travel = new Vector();
+
+export function findPairs(engine: Engine): void {
+  const awake = engine.awakeBodies.current();
+  for (let index = 0; index < awake.length; index++) {
+    followProxies(engine, awake.items[index]);
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) followCargo(engine, awake.items[index]);
+  }
+  const moved = engine.movedGeometries.current();
+  for (let index = 0; index < moved.length; index++) {
+    pairGeometry(engine, moved.items[index]);
+    engine.movedGeometries.delete(moved.items[index]);
+  }
+  for (let index = 0; index < awake.length; index++) {
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) pairCargo(engine, awake.items[index]);
+  }
+}
+
+function queryWorld(engine: Engine, region: Box): IntList {
+  return queryTree(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
+}
+
+function pairGeometry(engine: Engine, geometry: number): void {
+  queryWorld(engine, bounds.load(engine.geometries.data, geometry + GEOMETRY.bounds));
+  for (let index = 0; index < nearby.length; index++) {
+    const item = nearby.items[index];
+    if (item > 0) {
+      // If both have moved, the later one makes the pair.
+      if (!engine.movedGeometries.has(item)) pairUp(engine, geometry, item);
+    } else if (!engine.awakeBodies.has(-item)) {
+      const isNear = cargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
+      if (isNear) pairWithCargo(engine, geometry, -item);
+    }
+  }
+}
+
+/** Cargo moves against everything else whenever its parent does, so this runs at each tick. */
+function pairCargo(engine: Engine, root: number): void {
+  queryWorld(engine, cargo.set(engine, root).bounds);
+  for (let index = 0; index < nearby.length; index++) {
+    const item = nearby.items[index];
+    if (item > 0) pairWithCargo(engine, item, root);
+    else if (item !== -root) pairCargoes(engine, root, -item);
+  }
+}
+
+function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
+  if (!otherCargo.set(engine, otherRoot).bounds.meets(cargo.bounds)) return;
+  aimAtBox(otherCargo, cargo, cargo.localBounds);
+  queryTree(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), probe);
+  for (let index = 0; index < facingCargo.length; index++) pairWithCargo(engine, facingCargo.items[index], root);
+}
+
+/** `cargo` must be set to `root`. */
+function pairWithCargo(engine: Engine, geometry: number, root: number): void {
+  if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
+  queryTree(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), aimAtGeometry(engine, geometry));
+  for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
+}
+
+/** Sets the probe to a box in the frame of `source`, as seen from `target`. */
+function aimAtBox(target: CargoSweep, source: CargoSweep, box: Box): Probe {
+  box.split(copyPose(turned, source.pose).position, halfExtents);
+  transformPoint(turned.position, source.pose, turned.position);
+  subtract(travel, source.travel, target.travel);
+  return probe.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
+}
+
+/** Sets the probe to a geometry, as seen from `cargo`. */
+function aimAtGeometry(engine: Engine, geometry: number): Probe {
+  const { geometries } = engine;
+  const carrier = geometries.link(geometry, GEOMETRY.carrier);
+  bounds.load(geometries.data, geometry + GEOMETRY.bounds);
+  if (carrier !== 0) return aimAtBox(cargo, otherCargo.set(engine, carrier), bounds);
+  negate(travel, cargo.travel);
+  if (engine.typeOf(engine.rootOf(engine.bodyOf(geometry))) !== STATIC) {
+    bounds.split(upright.position, halfExtents);
+    return probe.set(cargo.pose, upright, halfExtents, travel, cargo.margin);
+  }
+  // The upright bounds of a long slope would take in the whole of a load that drives on it.
+  const shape = geometries.attachment(geometry);
+  place(engine, geometry);
+  loadPlacement(turned, geometries.data, geometry);
+  return probe.set(cargo.pose, turned, shape.halfExtents, travel, cargo.margin + (SPECULATIVE_SLOPS / 2) * shape.slop);
+}
+
+/** Whether the bounds of two geometries still overlap, so that their contact should be kept. */
+export function isStillPaired(engine: Engine, geometryA: number, geometryB: number): boolean {
+  const data = engine.geometries.data;
+  if (data[geometryA + GEOMETRY.carrier] === 0 && data[geometryB + GEOMETRY.carrier] === 0) {
+    return boundsOverlap(data, geometryA + GEOMETRY.bounds, geometryB + GEOMETRY.bounds);
+  }
+  return meetsAsCargo(engine, geometryA, geometryB) || meetsAsCargo(engine, geometryB, geometryA);
+}
+
+function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
+  const carrier = engine.geometries.link(carried, GEOMETRY.carrier);
+  if (carrier === 0) return false;
+  cargo.set(engine, carrier);
+  return aimAtGeometry(engine, other).overlaps(engine.geometries.data, carried + GEOMETRY.bounds);
+}

@@ -1,0 +1,34 @@
+import { Pose } from '../../fixed/pose.js';
+import { subtract, Vector } from '../../fixed/vector.js';
+import { Shape, SPHERE } from '../shapes/shape.js';
+
+const NO_SHAPE = new Shape(SPHERE, new Vector());
+
+/** Two placed shapes, as the narrow phase takes them. */
+export class ShapePair {
+  shapeA = NO_SHAPE;
+  shapeB = NO_SHAPE;
+  poseA = new Pose();
+  poseB = new Pose();
+  /** From A's centre to B's. Only this difference is used, so the result is the same anywhere in the world. */
+  readonly offset = new Vector();
+  /** Points further apart than this are left out. */
+  margin = 0;
+  slop = 0;
+
+  /** Call this once the poses are in place. */
+  set(shapeA: Shape, shapeB: Shape): this {
+    this.shapeA = shapeA;
+    this.shapeB = shapeB;
+    this.slop = Math.min(shapeA.slop, shapeB.slop);
+    subtract(this.offset, this.poseB.position, this.poseA.position);
+    return this;
+  }
+
+  swapSides(): this {
+    const { poseA, poseB } = this;
+    this.poseA = poseB;
+    this.poseB = poseA;
+    return this.set(this.shapeB, this.shapeA);
+  }
+}

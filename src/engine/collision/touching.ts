@@ -1,0 +1,92 @@
+// What this pass's manifolds say about a contact: how near it is, how fast it closes, and whether it touches.
+import { shift } from '../../fixed/rounding.js';
+import { add, dotUnit, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
+import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
+import type { Engine } from '../engine.js';
+import { CONSTRAINT } from '../solver/memory.js';
+import { CONTACT, EVENT, GEOMETRY } from '../tables.js';
+import { isReportedFromB, isSensorContact, isTouching, setTouching } from './contacts.js';
+import { MANIFOLD } from './manifold-pool.js';
+
+const center = new Vector();
+const velocity = new Vector();
+const point = new Vector();
+const normal = new Vector();
+const twistA = new Twist();
+const twistB = new Twist();
+
+/** The manifold of a contact that comes nearest. It must have one. */
+export function nearestManifold({ contacts, manifolds }: Engine, contact: number): number {
+  const first = contacts.link(contact, CONTACT.firstManifold);
+  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
+  let nearest = first;
+  for (let manifold = first + MANIFOLD.stride; manifold < end; manifold += MANIFOLD.stride) {
+    if (manifolds.separation(manifold) < manifolds.separation(nearest)) nearest = manifold;
+  }
+  return nearest;
+}
+
+export function slopOf({ contacts, geometries }: Engine, contact: number): number {
+  const shapeA = geometries.attachment(contacts.link(contact, CONTACT.geometryA));
+  return Math.min(shapeA.slop, geometries.attachment(contacts.link(contact, CONTACT.geometryB)).slop);
+}
+
+function wasPressed({ contacts, manifolds: { data }, solver: { rows } }: Engine, contact: number): boolean {
+  const first = contacts.link(contact, CONTACT.firstManifold);
+  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
+  for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
+    const constraint = data[manifold + MANIFOLD.constraint] | 0;
+    if (constraint !== 0 && rows[constraint + CONSTRAINT.wasPressed] !== 0) return true;
+  }
+  return false;
+}
+
+/** The separation under which a contact counts as touching. It starts nearer than it ends, so events do not flicker. */
+export function touchingDistance(engine: Engine, contact: number): number {
+  if (isTouching(engine, contact)) return slopOf(engine, contact);
+  return isSensorContact(engine, contact) ? -1 : slopOf(engine, contact) >> 3;
+}
+
+/** Call this after the solve and before the bodies move. */
+export function updateTouching(engine: Engine, contact: number): void {
+  const touches =
+    engine.contacts.link(contact, CONTACT.manifoldCount) > 0 &&
+    (wasPressed(engine, contact) ||
+      engine.manifolds.separation(nearestManifold(engine, contact)) <= touchingDistance(engine, contact));
+  if (touches === isTouching(engine, contact)) return;
+  const event = setTouching(engine, contact, touches);
+  if (touches && !isSensorContact(engine, contact)) describeStart(engine, contact, event);
+}
+
+/** Sets `out` to the deepest point of a manifold, in the world. */
+export function deepestPointOf(
+  out: Vector,
+  { contacts, geometries, manifolds: { data } }: Engine,
+  contact: number,
+  manifold: number,
+): Vector {
+  load(out, data, manifold + (data[manifold + MANIFOLD.deepestPoint] | 0));
+  return add(out, out, load(center, geometries.data, contacts.link(contact, CONTACT.geometryB) + GEOMETRY.center));
+}
+
+/** The velocity of side B against side A at a point of the world, before the step, with VELOCITY_BITS. */
+export function relativeVelocityAt(out: Vector, engine: Engine, contact: number, place: Vector): Vector {
+  twistAt(twistA, engine, engine.rootOf(engine.bodyA(contact)), place);
+  twistAt(twistB, engine, engine.rootOf(engine.bodyB(contact)), place);
+  return subtract(out, twistB.linear, twistA.linear);
+}
+
+/** m/s at which a contact's deepest point closes before the step; negative if it opens. */
+export function closingSpeed(engine: Engine, contact: number, manifold: number): number {
+  relativeVelocityAt(velocity, engine, contact, deepestPointOf(point, engine, contact, manifold));
+  return -shift(dotUnit(velocity, load(normal, engine.manifolds.data, manifold + MANIFOLD.normal)), 1 / TO_VELOCITY);
+}
+
+function describeStart(engine: Engine, contact: number, event: number): void {
+  const { data } = engine.events;
+  const manifold = nearestManifold(engine, contact);
+  data[event + EVENT.speed] = Math.max(closingSpeed(engine, contact, manifold), 0);
+  // The surfaces may have been apart when the step began. They met on that of the larger shape, as near as is known.
+  store(data, event + EVENT.point, moveAlong(point, point, normal, -engine.manifolds.separation(manifold)));
+  store(data, event + EVENT.normal, isReportedFromB(engine, contact) ? negate(normal, normal) : normal);
+}

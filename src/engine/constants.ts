@@ -1,0 +1,58 @@
+// Formats, limits and tuning. docs/numbers.md shows that these limits keep every product under 2^53.
+import { FIXED_ONE, nearest } from '../fixed/rounding.js';
+
+function fixed(value: number): number {
+  return nearest(value * FIXED_ONE);
+}
+
+/** Fractional bits of lengths, and of whatever else has no format of its own. */
+export const FIXED_BITS = 20;
+/** Fractional bits of stored velocities and spins. The extra twelve let a light body's push add up on a heavy one. */
+export const VELOCITY_BITS = 32;
+/** Fractional bits of a mass in kg: the most that keeps the heaviest group under 2^53. */
+export const MASS_BITS = 23;
+/** Fractional bits of inertia per unit mass, in m². */
+export const GYRATION_BITS = 36;
+
+/** m, along each axis. */
+export const WORLD_LIMIT = fixed(8_000_000);
+/** m across, in every direction, of a shape on a dynamic body. */
+export const NARROWEST_MOVING = fixed(0.01);
+/** m across, in every direction, of any other shape. */
+export const NARROWEST_FIXED = fixed(0.001);
+/** m across, of a dynamic body or a moving group; also how far such a one may reach from its origin. */
+export const WIDEST_MOVING = fixed(200);
+/** m across, of a static or kinematic shape; also how far it may lie from its body's origin. */
+export const WIDEST_FIXED = fixed(10_000);
+export const LIGHTEST_BODY_KG = 0.0001;
+export const HEAVIEST_BODY_KG = 10_000_000;
+export const HEAVIEST_GROUP_KG = 1_000_000_000;
+/** m/s, of a centre of mass, and of a body's rim about it. */
+export const TOP_SPEED = fixed(400);
+/** rad a sub-step: 45°. */
+export const TOP_TURN = fixed(Math.PI / 4);
+export const MOST_BODIES = 100_000;
+export const FEWEST_SUBSTEPS_A_SECOND = 240;
+
+/** m. Gaps and overlaps under this do not matter. Small shapes get less: see SLOP_PER_THICKNESS. */
+export const LARGEST_SLOP = fixed(0.005);
+export const SLOP_PER_THICKNESS = 10;
+/** Shapes at rest get contact points from this many slops apart. */
+export const SPECULATIVE_SLOPS = 4;
+/** m. The most by which a moving geometry's box in the tree is padded, so that it need not move at each tick. */
+export const LARGEST_PADDING = fixed(0.1);
+
+/** m/s. The fastest that an overlap is pushed out. */
+export const PUSH_OUT_SPEED = fixed(3);
+// A contact is a damped spring. With h the sub-step, ω its angular frequency and ζ its damping ratio,
+// bias = hω ÷ (2ζ + hω) and softness = 1 ÷ (1 + hω (2ζ + hω)). These give 76 Hz and ζ = 15 at 240 sub-steps a second.
+/** The share of an overlap that is pushed out in one sub-step. */
+export const CONTACT_BIAS = 1 / 16;
+/** The share of its impulse that a contact gives up in one sub-step. */
+export const CONTACT_SOFTNESS = 1 / 64;
+/** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */
+export const SLOWEST_BOUNCE = fixed(0.05);
+export const BOUNCE_TICKS = 3;
+
+/** m/s, at the rim. An island sleeps when all of it has been slower than this for half a second. */
+export const SLEEP_SPEED = fixed(0.02);

@@ -1,0 +1,129 @@
+import { load, type Vector } from '../fixed/vector.js';
+import type { OrderedRows } from '../state/ordered-rows.js';
+import { RowList } from '../state/row-list.js';
+import type { Store } from '../state/store.js';
+import type { Table } from '../state/table.js';
+import { ManifoldPool } from './collision/manifold-pool.js';
+import { FEWEST_SUBSTEPS_A_SECOND } from './constants.js';
+import type { Shape } from './shapes/shape.js';
+import { SolverMemory } from './solver/memory.js';
+import {
+  BODY,
+  BODY_SCHEMA,
+  CONTACT,
+  CONTACT_SCHEMA,
+  EVENT_SCHEMA,
+  FOOTPRINT_SCHEMA,
+  FORCE,
+  FORCE_SCHEMA,
+  GEOMETRY,
+  GEOMETRY_SCHEMA,
+  NODE_SCHEMA,
+  PATCH_SCHEMA,
+  WORLD,
+  WORLD_SCHEMA,
+} from './tables.js';
+
+/** The one row of the `world` table. */
+export const WORLD_ROW = WORLD.stride;
+
+/** The engine's tables and working memory. The functions of this folder act on it. */
+export class Engine {
+  readonly world: Table;
+  readonly bodies: Table;
+  readonly geometries: Table<Shape>;
+  readonly contacts: Table;
+  readonly patches: Table;
+  readonly footprints: Table;
+  readonly forces: Table;
+  readonly events: Table;
+  readonly nodes: Table;
+
+  readonly awakeBodies: OrderedRows;
+  readonly movedGeometries: OrderedRows;
+  readonly activeContacts: OrderedRows;
+  readonly pendingForces: OrderedRows;
+
+  readonly geometriesOfBody: RowList;
+  readonly childrenOfBody: RowList;
+  readonly contactsOfGeometry: RowList;
+
+  readonly manifolds = new ManifoldPool();
+  readonly solver = new SolverMemory();
+  private readonly store: Store;
+  /** Scratch columns that are stamped with another value than this are out of date. */
+  pass = 0;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.world = store.createTable(WORLD_SCHEMA);
+    this.bodies = store.createTable(BODY_SCHEMA, { findById: true });
+    this.geometries = store.createTable(GEOMETRY_SCHEMA, { findById: true });
+    this.contacts = store.createTable(CONTACT_SCHEMA);
+    this.patches = store.createTable(PATCH_SCHEMA);
+    this.footprints = store.createTable(FOOTPRINT_SCHEMA);
+    this.forces = store.createTable(FORCE_SCHEMA, { findById: true });
+    this.events = store.createTable(EVENT_SCHEMA);
+    this.nodes = store.createTable(NODE_SCHEMA);
+    this.awakeBodies = store.createList(this.bodies, BODY.isAwake);
+    this.movedGeometries = store.createList(this.geometries, GEOMETRY.hasMoved);
+    this.activeContacts = store.createList(this.contacts, CONTACT.isActive);
+    this.pendingForces = store.createList(this.forces, FORCE.isPending);
+    this.geometriesOfBody = new RowList(this.bodies, BODY.firstGeometry, this.geometries, GEOMETRY.bodyLinks);
+    this.childrenOfBody = new RowList(this.bodies, BODY.firstChild, this.bodies, BODY.childLinks);
+    this.contactsOfGeometry = new RowList(this.geometries, GEOMETRY.firstContact, this.contacts, CONTACT.links);
+    this.beginPass();
+  }
+
+  /** Puts every cached placement and manifold out of date. Call it whenever a pose or a velocity has changed. */
+  beginPass(): void {
+    this.pass = this.newStamp();
+    this.manifolds.clear();
+  }
+
+  /** A number that no scratch column holds yet, in this world or in any of its checkpoints. */
+  newStamp(): number {
+    return ++this.store.clock.now;
+  }
+
+  get tickRate(): number {
+    return this.world.link(WORLD_ROW, WORLD.tickRate);
+  }
+
+  get substeps(): number {
+    return Math.ceil(FEWEST_SUBSTEPS_A_SECOND / this.tickRate) | 0;
+  }
+
+  get substepRate(): number {
+    return this.substeps * this.tickRate;
+  }
+
+  gravity(out: Vector): Vector {
+    return load(out, this.world.data, WORLD_ROW + WORLD.gravity);
+  }
+
+  idOf(body: number): number {
+    return this.bodies.data[body + BODY.id];
+  }
+
+  typeOf(body: number): number {
+    return this.bodies.data[body + BODY.type] | 0;
+  }
+
+  rootOf(body: number): number {
+    return this.bodies.data[body + BODY.root] | 0;
+  }
+
+  bodyOf(geometry: number): number {
+    return this.geometries.data[geometry + GEOMETRY.body] | 0;
+  }
+
+  /** The original body on side A of a contact. */
+  bodyA(contact: number): number {
+    return this.bodyOf(this.contacts.data[contact + CONTACT.geometryA] | 0);
+  }
+
+  bodyB(contact: number): number {
+    return this.bodyOf(this.contacts.data[contact + CONTACT.geometryB] | 0);
+  }
+}

@@ -1,0 +1,48 @@
+// What must hold between steps. Checked mode tests it after each one.
+import { CairnError } from '../errors.js';
+import { IntList } from '../state/arrays.js';
+import { isCarried } from './bodies/motion.js';
+import { queryTree } from './broadphase/tree.js';
+import { type Engine, WORLD_ROW } from './engine.js';
+import { BODY, GEOMETRY, STATIC, WORLD } from './tables.js';
+
+export function insist(condition: boolean, rule: string, id: number): void {
+  if (!condition) throw new CairnError('broken-invariant', `Body ${id} breaks a rule of the engine: ${rule}.`);
+}
+
+const EVERYWHERE = { overlaps: (): boolean => true };
+
+export function checkEngine(engine: Engine): void {
+  const { bodies, geometries, nodes } = engine;
+  const ownerOf = new Map<number, number>();
+  const noteTree = (owner: number, tree: number): void => {
+    for (const item of queryTree(new IntList(), nodes, tree, EVERYWHERE).toArray()) {
+      insist(!ownerOf.has(item), 'a geometry has one owner', engine.idOf(item < 0 ? -item : engine.bodyOf(item)));
+      ownerOf.set(item, owner);
+    }
+  };
+  noteTree(0, engine.world.link(WORLD_ROW, WORLD.treeRoot));
+  for (const body of bodies.rows()) {
+    const [id, root, cargoTree] = [engine.idOf(body), engine.rootOf(body), bodies.link(body, BODY.cargoTree)];
+    insist(engine.rootOf(root) === root, 'groups are flat', id);
+    insist(bodies.get(body, BODY.parentId) === (root === body ? 0 : engine.idOf(root)), 'a child names its parent', id);
+    insist(
+      !engine.awakeBodies.has(body) || (root === body && engine.typeOf(body) !== STATIC),
+      'only roots that can move are awake',
+      id,
+    );
+    insist(
+      engine.childrenOfBody.sorted(body).every((child) => engine.rootOf(child) === body),
+      'a parent lists its own children',
+      id,
+    );
+    insist((cargoTree !== 0) === ownerOf.has(-body), "cargo has one leaf in the world's tree", id);
+    if (cargoTree !== 0) noteTree(body, cargoTree);
+  }
+  for (const geometry of geometries.rows()) {
+    const body = engine.bodyOf(geometry);
+    const carrier = isCarried(engine, body) ? engine.rootOf(body) : 0;
+    const isOwned = ownerOf.get(geometry) === carrier && geometries.link(geometry, GEOMETRY.carrier) === carrier;
+    insist(isOwned, 'a geometry is in the tree of its owner', engine.idOf(body));
+  }
+}

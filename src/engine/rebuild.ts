@@ -1,0 +1,130 @@
+// Works out the derived columns of tables that were filled from a snapshot, and refuses links that lead nowhere.
+import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternion.js';
+import { load, Vector } from '../fixed/vector.js';
+import { damagedSnapshot } from '../state/bytes.js';
+import type { Table } from '../state/table.js';
+import { linkChild } from './bodies/carrying.js';
+import { ownDynamics, setDynamics } from './bodies/dynamics.js';
+import { piecesOf } from './bodies/extent.js';
+import { linkGeometry } from './bodies/lifecycle.js';
+import { storeOwnProperties } from './bodies/mass.js';
+import { checkSizes, measureBody } from './bodies/measure.js';
+import { insertProxy, resetProxies } from './broadphase/proxies.js';
+import { findContact, linkContact } from './collision/contacts.js';
+import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
+import { type Engine, WORLD_ROW } from './engine.js';
+import { Shape } from './shapes/shape.js';
+import { BODY, DYNAMIC, EVENT, FOOTPRINT, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
+
+export function expectSound(condition: boolean, cause: string): void {
+  if (!condition) throw damagedSnapshot(cause);
+}
+
+/** The row that an id in a snapshot stands for. */
+export function resolve(table: Table, id: number): number {
+  expectSound(table.find(id) !== 0, `it refers to ${table.schema.name}[${id}], which it does not hold`);
+  return table.find(id);
+}
+
+export function expectRotation(table: Table, row: number, column: number): void {
+  const isUnit = isUnitQuaternion(loadQuaternion(new Quaternion(), table.data, row + column));
+  expectSound(isUnit, `a rotation of ${table.schema.name}[${table.data[row]}] is not of length 1`);
+}
+
+/** `hasWorkingPart` is false for a snapshot of another revision: every body then starts free and awake. */
+export function rebuildEngine(engine: Engine, hasWorkingPart: boolean): void {
+  const { world, bodies, geometries, forces, events } = engine;
+  expectSound(world.count === 1, 'it has no world');
+  expectSound(
+    bodies.rows().every((body) => engine.idOf(body) <= world.get(WORLD_ROW, WORLD.lastBodyId)),
+    'a body has an id from the future',
+  );
+  expectSound(
+    events.get(events.count * EVENT.stride, EVENT.number) === events.count,
+    'its events are not numbered in turn',
+  );
+  expectSound(world.get(WORLD_ROW, WORLD.eventCount) <= events.count, 'some of its events are missing');
+  for (const geometry of geometries.rows()) rebuildGeometry(engine, geometry);
+  for (const body of bodies.rows()) rebuildBody(engine, body);
+  for (const force of forces.rows()) {
+    resolve(bodies, forces.data[force]);
+    engine.pendingForces.add(force);
+  }
+  if (!hasWorkingPart) {
+    for (const body of bodies.rows()) restart(engine, body);
+    return;
+  }
+  for (const body of bodies.rows()) rebuildParent(engine, body);
+  for (const geometry of geometries.rows()) insertProxy(engine, geometry);
+  rebuildContacts(engine);
+}
+
+function rebuildGeometry(engine: Engine, geometry: number): void {
+  const { geometries, world } = engine;
+  expectSound(
+    geometries.data[geometry] <= world.get(WORLD_ROW, WORLD.lastGeometryId),
+    'a geometry has an id from the future',
+  );
+  expectRotation(geometries, geometry, GEOMETRY.rotation);
+  const size = load(new Vector(), geometries.data, geometry + GEOMETRY.shapeSize);
+  geometries.attach(geometry, new Shape(geometries.link(geometry, GEOMETRY.shapeType), size));
+  linkGeometry(engine, geometry, resolve(engine.bodies, geometries.get(geometry, GEOMETRY.bodyId)));
+}
+
+function rebuildBody(engine: Engine, body: number): void {
+  const { bodies } = engine;
+  const pieces = piecesOf(engine, body);
+  const center = load(new Vector(), bodies.data, body + BODY.localCenterOfMass);
+  expectRotation(bodies, body, BODY.rotation);
+  checkSizes(engine.typeOf(body), pieces);
+  bodies.set(body, BODY.root, body);
+  storeOwnProperties(engine, body, measureBody(engine.typeOf(body), pieces, bodies.get(body, BODY.mass), center));
+  setDynamics(engine, body, ownDynamics(engine, body));
+}
+
+function restart(engine: Engine, body: number): void {
+  const data = engine.bodies.edit(body);
+  data.copyWithin(body + BODY.formerPosition, body + BODY.position, body + BODY.angularVelocity + 3);
+  if (engine.typeOf(body) !== STATIC) engine.awakeBodies.add(body);
+  resetProxies(engine, body);
+}
+
+function rebuildParent(engine: Engine, body: number): void {
+  const { bodies } = engine;
+  if (bodies.get(body, BODY.parentId) === 0) return;
+  const parent = resolve(bodies, bodies.get(body, BODY.parentId));
+  const isFlat = bodies.get(parent, BODY.parentId) === 0;
+  expectSound(
+    isFlat && engine.typeOf(body) === DYNAMIC,
+    `bodies[${engine.idOf(body)}] cannot have the parent that it names`,
+  );
+  if (engine.typeOf(parent) !== STATIC) expectRotation(bodies, body, BODY.localRotation);
+  bodies.data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
+  linkChild(engine, body, parent);
+}
+
+function rebuildContacts(engine: Engine): void {
+  const { geometries, contacts, patches, footprints } = engine;
+  const pairOf = (table: Table, row: number): [number, number] => {
+    expectSound(table.data[row] < table.data[row + 1], `a row of its ${table.schema.name} has a malformed key`);
+    return [resolve(geometries, table.data[row]), resolve(geometries, table.data[row + 1])];
+  };
+  /** The contact of a patch or a footprint, and the patch with this index; 0 for the index before the first. */
+  const patchOf = (table: Table, row: number, index: number): [number, number] => {
+    const contact = findContact(engine, ...pairOf(table, row));
+    let patch = index < 0 ? 0 : firstPatch(engine, contact);
+    for (let skipped = 0; skipped < index; skipped++) patch = nextPatch(engine, patch);
+    expectSound(contact !== 0 && (index < 0 || patch !== 0), `a row of its ${table.schema.name} belongs to nothing`);
+    return [contact, patch];
+  };
+  for (const contact of contacts.rows()) linkContact(engine, contact, ...pairOf(contacts, contact));
+  for (const patch of patches.rows())
+    chainPatch(engine, ...patchOf(patches, patch, patches.get(patch, PATCH.index) - 1), patch);
+  for (const footprint of footprints.rows()) {
+    patches.set(
+      patchOf(footprints, footprint, footprints.get(footprint, FOOTPRINT.index))[1],
+      PATCH.footprint,
+      footprint,
+    );
+  }
+}

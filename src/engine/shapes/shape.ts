@@ -1,0 +1,48 @@
+import { length, type Vector, vector } from '../../fixed/vector.js';
+import { divide } from '../../fixed/wide.js';
+import { LARGEST_SLOP, SLOP_PER_THICKNESS } from '../constants.js';
+
+// Stored in snapshots. The narrow phase also relies on the order: simpler shapes come first.
+export const SPHERE = 0;
+export const CAPSULE = 1;
+export const BOX = 2;
+
+/** An immutable shape, with the measures that the engine asks of it. Lengths have 20 fractional bits. */
+export class Shape {
+  readonly type: number;
+  /** As stored: a box's half extents; otherwise the radius, then the half height. */
+  readonly size: Vector;
+  /** How far the surface lies from a point or a segment; 0 for a shape with edges. */
+  readonly radius: number = 0;
+  readonly halfHeight: number = 0;
+  /** Of the box around the shape. */
+  readonly halfExtents: Vector;
+  /** Of the sphere around the shape. */
+  readonly outerRadius: number = 0;
+  /** Half the shape's least width. */
+  readonly thickness: number = 0;
+  readonly slop: number = 0;
+
+  constructor(type: number, size: Vector) {
+    this.type = type;
+    this.size = size;
+    if (type === BOX) {
+      this.halfExtents = size;
+      this.outerRadius = length(size) + 1;
+    } else {
+      this.radius = size.x;
+      this.halfHeight = size.y;
+      this.halfExtents = vector(size.x, size.x + size.y, size.x);
+      this.outerRadius = size.x + size.y;
+    }
+    this.thickness = Math.min(this.halfExtents.x, this.halfExtents.y, this.halfExtents.z);
+    // A thin sheet is still a large thing.
+    const scale = Math.max(this.thickness, divide(this.outerRadius, 20));
+    this.slop = Math.min(LARGEST_SLOP, divide(scale, SLOP_PER_THICKNESS));
+  }
+
+  /** The option that set the shape's size, for messages. */
+  get sizeField(): string {
+    return this.type === BOX ? 'halfExtents' : this.type === SPHERE ? 'radius' : 'radius or halfHeight';
+  }
+}

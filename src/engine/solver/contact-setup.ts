@@ -1,0 +1,119 @@
+// Turns manifolds into constraints, and applies the impulses that they had at the end of the last step.
+import { clamp } from '../../fixed/rounding.js';
+import { add, load, shiftBy, Vector } from '../../fixed/vector.js';
+import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
+import { MANIFOLD } from '../collision/manifold-pool.js';
+import type { Engine } from '../engine.js';
+import { CONTACT, PATCH } from '../tables.js';
+import { ContactSite, driftOf } from './contact-site.js';
+import { setUpFriction } from './friction-setup.js';
+import { AXIS, CONSTRAINT, DISC, POINT, SLOT, TWIST } from './memory.js';
+import { massOf } from './rows.js';
+import { slotOf } from './slots.js';
+
+/** 4096 m/s: a wider gap acts as this one. */
+const WIDEST_GAP = 0x1_0000_0000;
+
+const site = new ContactSite();
+const direction = new Vector();
+const point = new Vector();
+const offsetA = new Vector();
+const offsetB = new Vector();
+
+export function setUpContacts(engine: Engine): void {
+  const { contacts, manifolds, solver } = engine;
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    const count = contacts.link(contact, CONTACT.manifoldCount);
+    if (count === 0) continue;
+    const first = contacts.link(contact, CONTACT.firstManifold);
+    const rootA = engine.rootOf(engine.bodyA(contact));
+    const rootB = engine.rootOf(engine.bodyB(contact));
+    const slotA = slotOf(engine, rootA);
+    const slotB = slotOf(engine, rootB);
+    const canYield = solver.slots[slotA + SLOT.isDynamic] + solver.slots[slotB + SLOT.isDynamic] > 0;
+    const isSolved = canYield && rootA !== rootB && manifolds.data[first + MANIFOLD.patch] !== 0;
+    if (isSolved) site.set(engine, contact, slotA, slotB);
+    for (let manifold = first; manifold < first + count * MANIFOLD.stride; manifold += MANIFOLD.stride) {
+      manifolds.data[manifold + MANIFOLD.constraint] = isSolved ? setUpManifold(engine, manifold) : 0;
+    }
+  }
+}
+
+function setUpManifold(engine: Engine, manifold: number): number {
+  const { solver } = engine;
+  const { data } = engine.manifolds;
+  const { writer } = site;
+  const pointCount = data[manifold + MANIFOLD.pointCount] | 0;
+  // Room for every block that may follow is made now, so that the array stays the same while it is written.
+  const constraint = solver.claim(CONSTRAINT.stride + pointCount * POINT.stride + 2 * DISC.stride + TWIST.stride);
+  const pointsEnd = constraint + CONSTRAINT.stride + pointCount * POINT.stride;
+  const { rows } = solver;
+  writer.rows = rows;
+  site.setManifold(engine, manifold);
+  solver.constraints.push(constraint);
+  if (site.restitution > 0) solver.bouncing.push(constraint);
+  rows[constraint + CONSTRAINT.slotA] = writer.slotA;
+  rows[constraint + CONSTRAINT.slotB] = writer.slotB;
+  rows[constraint + CONSTRAINT.pointsEnd] = pointsEnd;
+  rows[constraint + CONSTRAINT.wasPressed] = 0;
+  rows[constraint + CONSTRAINT.restitution] = site.restitution;
+  rows[constraint + CONSTRAINT.contact] = site.contact;
+  rows[constraint + CONSTRAINT.manifold] = manifold;
+  rows[constraint + CONSTRAINT.massExponent] = writer.massExponent;
+
+  const axis = constraint + CONSTRAINT.axis;
+  writer.beginBlock(constraint);
+  writer.writeAxis(axis, shiftBy(direction, site.normal, -4));
+  rows[axis + AXIS.drift] = driftOf(site, site.normal);
+  let source = manifold + MANIFOLD.points;
+  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
+    load(point, data, source);
+    writer.writeLever(at, add(offsetA, site.fromCenterA, point), add(offsetB, site.fromCenterB, point), direction);
+    rows[at + POINT.gap] = clamp(data[source + SEPARATION] * solver.substepRate, -WIDEST_GAP, WIDEST_GAP);
+    if (site.restitution > 0) rows[at + POINT.firstSpeed] = writer.movedSpeed(axis, at);
+  }
+  if (writer.hasLocks) boostPoints(constraint, pointsEnd);
+  writer.endBlock(constraint);
+  couplePoints(constraint, pointsEnd);
+  warmStartPoints(engine, constraint, pointsEnd);
+  solver.rowsEnd = setUpFriction(engine, site, constraint);
+  return constraint;
+}
+
+function boostPoints(constraint: number, pointsEnd: number): void {
+  const { writer } = site;
+  const axis = constraint + CONSTRAINT.axis;
+  let strongest = 0;
+  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride) {
+    strongest = Math.max(strongest, writer.leverCoupling(constraint, at, at));
+  }
+  writer.boostBlock(constraint, strongest + writer.axisCoupling(constraint, axis, axis));
+}
+
+function couplePoints(constraint: number, pointsEnd: number): void {
+  const { writer } = site;
+  const { rows } = writer;
+  const firstPoint = constraint + CONSTRAINT.stride;
+  const linear = writer.axisCoupling(constraint, constraint + CONSTRAINT.axis, constraint + CONSTRAINT.axis);
+  for (let at = firstPoint; at < pointsEnd; at += POINT.stride) {
+    rows[at + POINT.mass] = massOf(linear + writer.leverCoupling(constraint, at, at));
+    for (let back = 0; back < 3; back++) {
+      const earlier = at - (back + 1) * POINT.stride;
+      rows[at + POINT.coupling + back] =
+        earlier < firstPoint ? 0 : linear + writer.leverCoupling(constraint, at, earlier);
+    }
+  }
+}
+
+function warmStartPoints({ patches: { data } }: Engine, constraint: number, pointsEnd: number): void {
+  const { writer } = site;
+  const { rows } = writer;
+  let stored = site.patch + PATCH.normalImpulses;
+  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, stored++) {
+    const impulse = rows[at + POINT.mass] === 0 ? 0 : site.fromStored(constraint, data[stored]);
+    rows[at + POINT.impulse] = impulse;
+    writer.push(constraint, constraint + CONSTRAINT.axis, at, impulse);
+  }
+}

@@ -1,0 +1,139 @@
+// The rows that keep two bodies apart. These are the hottest loops, so they call only helpers that are always inlined.
+import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
+import { CONTACT_BIAS, CONTACT_SOFTNESS, PUSH_OUT_SPEED } from '../constants.js';
+import { AXIS, BLOCK, CONSTRAINT, LEVER, POINT, round18, SLOT } from './memory.js';
+
+/**
+ * One Gauss-Seidel sweep over a constraint's points. The velocities are read once and written once; in between, each
+ * point sees the impulses before it through its couplings. With `pushesOut` the contact is a damped spring; without,
+ * it only stops motion, which takes back the speed that pushing out added. `age` counts half sub-steps.
+ */
+export function solveNormals(
+  rows: Float64Array,
+  constraint: number,
+  slots: Float64Array,
+  pushesOut: boolean,
+  age: number,
+): void {
+  const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
+  const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
+  const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
+  const axis = constraint + CONSTRAINT.axis;
+  const limit = rows[constraint + BLOCK.limit];
+  const spinAX = round18(slots[slotA + SLOT.spin]);
+  const spinAY = round18(slots[slotA + SLOT.spin + 1]);
+  const spinAZ = round18(slots[slotA + SLOT.spin + 2]);
+  const spinBX = round18(slots[slotB + SLOT.spin]);
+  const spinBY = round18(slots[slotB + SLOT.spin + 1]);
+  const spinBZ = round18(slots[slotB + SLOT.spin + 2]);
+  const linearSpeed =
+    rows[axis] * round18(slots[slotB] - slots[slotA]) +
+    rows[axis + 1] * round18(slots[slotB + 1] - slots[slotA + 1]) +
+    rows[axis + 2] * round18(slots[slotB + 2] - slots[slotA + 2]) +
+    rows[axis + AXIS.drift] * age * FIXED_ONE;
+
+  let turnAX = 0;
+  let turnAY = 0;
+  let turnAZ = 0;
+  let turnBX = 0;
+  let turnBY = 0;
+  let turnBZ = 0;
+  let push = 0;
+  let load = 0;
+  let twistLimit = 0;
+  let lastChange = 0;
+  let secondLastChange = 0;
+  let thirdLastChange = 0;
+  let isChanged = false;
+  for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride) {
+    const speed = roundFixed(
+      linearSpeed +
+        (rows[point + LEVER.armA] * spinAX +
+          rows[point + LEVER.armA + 1] * spinAY +
+          rows[point + LEVER.armA + 2] * spinAZ) +
+        (rows[point + LEVER.armB] * spinBX +
+          rows[point + LEVER.armB + 1] * spinBY +
+          rows[point + LEVER.armB + 2] * spinBZ) +
+        rows[point + POINT.coupling + 2] * thirdLastChange +
+        rows[point + POINT.coupling + 1] * secondLastChange +
+        rows[point + POINT.coupling] * lastChange,
+    );
+    const gap = rows[point + POINT.gap];
+    const former = rows[point + POINT.impulse];
+    const isSoft = pushesOut && gap <= 0;
+    // An open gap may close in this sub-step, and no further.
+    const bias = isSoft ? Math.max(shift(gap, CONTACT_BIAS), -PUSH_OUT_SPEED) : (gap + Math.abs(gap)) * 0.5;
+    let impulse = former - round18(rows[point + POINT.mass] * (speed + bias));
+    if (isSoft) impulse -= shift(impulse, CONTACT_SOFTNESS);
+    // The larger of the impulse and zero, without a branch that would often be mispredicted.
+    impulse = (impulse + Math.abs(impulse)) * 0.5;
+    if (impulse > limit) impulse = limit;
+    const change = impulse - former;
+    rows[point + POINT.impulse] = impulse;
+    thirdLastChange = secondLastChange;
+    secondLastChange = lastChange;
+    lastChange = change;
+    load += impulse;
+    twistLimit += rows[point + POINT.twistGrip] * impulse;
+    if (change === 0) continue;
+    isChanged = true;
+    push += change;
+    turnAX += rows[point + LEVER.responseA] * change;
+    turnAY += rows[point + LEVER.responseA + 1] * change;
+    turnAZ += rows[point + LEVER.responseA + 2] * change;
+    turnBX += rows[point + LEVER.responseB] * change;
+    turnBY += rows[point + LEVER.responseB + 1] * change;
+    turnBZ += rows[point + LEVER.responseB + 2] * change;
+  }
+  rows[constraint + CONSTRAINT.load] = load;
+  rows[constraint + CONSTRAINT.twistLimit] = twistLimit;
+  if (load > 0) rows[constraint + CONSTRAINT.wasPressed] = 1;
+  if (!isChanged) return;
+
+  const scaleA = rows[constraint + BLOCK.scaleA];
+  if (scaleA !== 0) {
+    slots[slotA] += shift(rows[axis + AXIS.responseA] * push, scaleA);
+    slots[slotA + 1] += shift(rows[axis + AXIS.responseA + 1] * push, scaleA);
+    slots[slotA + 2] += shift(rows[axis + AXIS.responseA + 2] * push, scaleA);
+    slots[slotA + SLOT.spin] += shift(turnAX, scaleA);
+    slots[slotA + SLOT.spin + 1] += shift(turnAY, scaleA);
+    slots[slotA + SLOT.spin + 2] += shift(turnAZ, scaleA);
+  }
+  const scaleB = rows[constraint + BLOCK.scaleB];
+  slots[slotB] += shift(rows[axis + AXIS.responseB] * push, scaleB);
+  slots[slotB + 1] += shift(rows[axis + AXIS.responseB + 1] * push, scaleB);
+  slots[slotB + 2] += shift(rows[axis + AXIS.responseB + 2] * push, scaleB);
+  slots[slotB + SLOT.spin] += shift(turnBX, scaleB);
+  slots[slotB + SLOT.spin + 1] += shift(turnBY, scaleB);
+  slots[slotB + SLOT.spin + 2] += shift(turnBZ, scaleB);
+}
+
+/** Moves each point's gap by what the bodies have just moved. */
+export function advanceGaps(rows: Float64Array, constraint: number, slots: Float64Array, age: number): void {
+  const movedA = (rows[constraint + CONSTRAINT.slotA] | 0) + SLOT.moved;
+  const movedB = (rows[constraint + CONSTRAINT.slotB] | 0) + SLOT.moved;
+  const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
+  const axis = constraint + CONSTRAINT.axis;
+  const spinAX = slots[movedA + 3];
+  const spinAY = slots[movedA + 4];
+  const spinAZ = slots[movedA + 5];
+  const spinBX = slots[movedB + 3];
+  const spinBY = slots[movedB + 4];
+  const spinBZ = slots[movedB + 5];
+  const linearSpeed =
+    rows[axis] * (slots[movedB] - slots[movedA]) +
+    rows[axis + 1] * (slots[movedB + 1] - slots[movedA + 1]) +
+    rows[axis + 2] * (slots[movedB + 2] - slots[movedA + 2]) +
+    rows[axis + AXIS.drift] * age * FIXED_ONE;
+  for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride) {
+    rows[point + POINT.gap] += roundFixed(
+      linearSpeed +
+        (rows[point + LEVER.armA] * spinAX +
+          rows[point + LEVER.armA + 1] * spinAY +
+          rows[point + LEVER.armA + 2] * spinAZ) +
+        (rows[point + LEVER.armB] * spinBX +
+          rows[point + LEVER.armB + 1] * spinBY +
+          rows[point + LEVER.armB + 2] * spinBZ),
+    );
+  }
+}

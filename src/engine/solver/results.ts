@@ -1,0 +1,71 @@
+// Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
+import { shift, twoTo } from '../../fixed/rounding.js';
+import { load, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
+import { hypotenuse } from '../../fixed/wide.js';
+import { MANIFOLD } from '../collision/manifold-pool.js';
+import { updateTouching } from '../collision/touching.js';
+import type { Engine } from '../engine.js';
+import { MOST_POINTS, PATCH } from '../tables.js';
+import { BLOCK, CONSTRAINT, DISC, POINT, TWIST } from './memory.js';
+import { storeSlots } from './slots.js';
+
+const tangent = new Vector();
+const impulse = new Vector();
+
+export function storeResults(engine: Engine): void {
+  const { constraints } = engine.solver;
+  for (let index = 0; index < constraints.length; index++) storeImpulses(engine, constraints.items[index]);
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) updateTouching(engine, active.items[index]);
+  storeSlots(engine);
+}
+
+function storeImpulses({ solver: { rows }, manifolds, patches }: Engine, constraint: number): void {
+  const patch = manifolds.data[(rows[constraint + CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+  const data = patches.edit(patch);
+  const massExponent = rows[constraint + CONSTRAINT.massExponent];
+  if (massExponent !== data[patch + PATCH.massExponent]) {
+    for (let at = patch + PATCH.mergedNormalImpulse; at <= patch + PATCH.mergedFrictionImpulse; at++) {
+      data[at] = rescaled(data[at], data[patch + PATCH.massExponent] - massExponent);
+    }
+    data[patch + PATCH.massExponent] = massExponent;
+  }
+  for (let index = 0, at = constraint + CONSTRAINT.stride; index < MOST_POINTS; index++, at += POINT.stride) {
+    const isUsed = at < rows[constraint + CONSTRAINT.pointsEnd];
+    data[patch + PATCH.normalImpulses + index] = isUsed ? rows[at + POINT.impulse] * rows[constraint + BLOCK.boost] : 0;
+  }
+  const twist = rows[constraint + CONSTRAINT.twist] | 0;
+  data[patch + PATCH.twistImpulse] = twist === 0 ? 0 : rows[twist + TWIST.impulse] * rows[twist + BLOCK.boost];
+  store(data, patch + PATCH.frictionImpulse, discImpulse(rows, constraint, rows[constraint + CONSTRAINT.friction] | 0));
+  store(data, patch + PATCH.rollingImpulse, discImpulse(rows, constraint, rows[constraint + CONSTRAINT.rolling] | 0));
+}
+
+/** The size of an impulse, on a mass that is 2^exponent times smaller. One that is not zero stays so. */
+export function rescaled(size: number, exponent: number): number {
+  if (exponent > 0) return Math.min(size * twoTo(exponent), twoTo(44));
+  return Math.max(shift(size, twoTo(exponent)), Math.sign(size));
+}
+
+function discImpulse(rows: Float64Array, constraint: number, disc: number): Vector {
+  if (disc === 0) return ZERO;
+  const boost = rows[disc + BLOCK.boost];
+  moveAlong(impulse, ZERO, load(tangent, rows, constraint + CONSTRAINT.tangent1), rows[disc + DISC.impulse1] * boost);
+  return moveAlong(
+    impulse,
+    impulse,
+    load(tangent, rows, constraint + CONSTRAINT.tangent2),
+    rows[disc + DISC.impulse2] * boost,
+  );
+}
+
+/** The sum of a solved constraint's normal impulses, on a mass of 2^massExponent. */
+export function normalImpulseOf(rows: Float64Array, constraint: number): number {
+  return rows[constraint + CONSTRAINT.load] * rows[constraint + BLOCK.boost];
+}
+
+export function frictionImpulseOf(rows: Float64Array, constraint: number): number {
+  const disc = rows[constraint + CONSTRAINT.friction] | 0;
+  return disc === 0
+    ? 0
+    : hypotenuse(rows[disc + DISC.impulse1], rows[disc + DISC.impulse2], 0) * rows[disc + BLOCK.boost];
+}

@@ -1,0 +1,42 @@
+// The sub-stepped soft solver, after Erin Catto's "Solver2D" and Box2D v3. It changes no state: see results.ts.
+import type { Engine } from '../engine.js';
+import { setUpContacts } from './contact-setup.js';
+import { solveDisc, solveTwist } from './friction.js';
+import { accelerate, advance } from './integrate.js';
+import { CONSTRAINT, type SolverMemory } from './memory.js';
+import { advanceGaps, solveNormals } from './normals.js';
+import { bounce } from './restitution.js';
+import { loadSlots } from './slots.js';
+
+export function solve(engine: Engine): void {
+  const { solver, substeps } = engine;
+  loadSlots(engine);
+  setUpContacts(engine);
+  for (let substep = 0; substep < substeps; substep++) {
+    const age = 2 * substep + 1;
+    accelerate(solver, substep === 0);
+    pushOut(solver, age);
+    advance(engine, substep === substeps - 1);
+    relax(solver, age);
+  }
+  bounce(engine);
+}
+
+function pushOut({ constraints, rows, slots }: SolverMemory, age: number): void {
+  for (let index = 0; index < constraints.length; index++)
+    solveNormals(rows, constraints.items[index], slots, true, age);
+}
+
+function relax({ constraints, rows, slots }: SolverMemory, age: number): void {
+  for (let index = 0; index < constraints.length; index++) {
+    const constraint = constraints.items[index];
+    advanceGaps(rows, constraint, slots, age);
+    solveNormals(rows, constraint, slots, false, age);
+    const twist = rows[constraint + CONSTRAINT.twist] | 0;
+    const rolling = rows[constraint + CONSTRAINT.rolling] | 0;
+    const friction = rows[constraint + CONSTRAINT.friction] | 0;
+    if (twist !== 0) solveTwist(rows, constraint, twist, slots);
+    if (rolling !== 0) solveDisc(rows, constraint, rolling, slots, age);
+    if (friction !== 0) solveDisc(rows, constraint, friction, slots, age);
+  }
+}

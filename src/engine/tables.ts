@@ -1,0 +1,261 @@
+// The engine's state. A new lasting column must have 0 as its default, since older snapshots lack it.
+import { QUATERNION_ONE } from '../fixed/quaternion.js';
+import { FIXED_ONE, twoTo, UNIT_ONE } from '../fixed/rounding.js';
+import { LIST_LINKS } from '../state/row-list.js';
+import type { Field } from '../state/schema.js';
+import { ANY, COUNT, declareTable, FLAG, ID, integer, LINK, named, repeated, WORD, xyz } from '../state/schema.js';
+import { FIXED_BITS, GYRATION_BITS, MASS_BITS, VELOCITY_BITS } from './constants.js';
+
+/** A value of either sign, under 2^wholeBits. */
+export function signed(wholeBits: number, fractionBits = FIXED_BITS): Field {
+  return integer(-twoTo(wholeBits + fractionBits), twoTo(wholeBits + fractionBits), fractionBits);
+}
+
+/** A value from 0 to 2^wholeBits. */
+export function unsigned(wholeBits: number, fractionBits = FIXED_BITS): Field {
+  return integer(0, twoTo(wholeBits + fractionBits), fractionBits);
+}
+
+export const POSITION = xyz(signed(23));
+/** Between two places in the world. */
+export const OFFSET = xyz(signed(25));
+export const ROTATION = named(integer(-QUATERNION_ONE - 4, QUATERNION_ONE + 4, 26), 'x', 'y', 'z', 'w');
+export const DIRECTION = xyz(integer(-UNIT_ONE - 16, UNIT_ONE + 16, 24));
+export const VELOCITY = xyz(signed(11, VELOCITY_BITS));
+export const BOUNDS = named(xyz(signed(24)), 'min', 'max');
+/** In m/s a sub-step, on the mass that the patch's `massExponent` gives. */
+export const IMPULSE = signed(22);
+export const EXPONENT = integer(-200, 200);
+const MASS = integer(0, Number.MAX_SAFE_INTEGER, MASS_BITS);
+const DAMPING = unsigned(10);
+const BITS_32 = integer(0, 0xffff_ffff);
+
+export const DYNAMIC = 0;
+export const KINEMATIC = 1;
+export const STATIC = 2;
+
+/** Bits of a body's `locks`: X, Y and Z in that order, for each of the two. */
+export const TRANSLATION_LOCKS = 0b000111;
+export const ROTATION_LOCKS = 0b111000;
+
+export const [WORLD_SCHEMA, WORLD] = declareTable('world', 1, {
+  lasting: {
+    id: integer(1, 1),
+    tick: COUNT,
+    tickRate: integer(10, 240),
+    gravity: xyz(signed(10)),
+    sleep: FLAG,
+    random: repeated(WORD, 4),
+    lastBodyId: ID,
+    lastGeometryId: ID,
+    /** How many events the last step made. The rest wait for the next one. */
+    eventCount: COUNT,
+  },
+  derived: { treeRoot: LINK },
+});
+
+export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
+  lasting: {
+    id: ID,
+    type: integer(DYNAMIC, STATIC),
+    // While a moving parent carries the body, these four hold zeros and are worked out when read.
+    position: POSITION,
+    rotation: ROTATION,
+    velocity: VELOCITY,
+    angularVelocity: VELOCITY,
+    mass: MASS,
+    hasGivenMass: FLAG,
+    localCenterOfMass: xyz(signed(15)),
+    hasGivenCenter: FLAG,
+    linearDamping: DAMPING,
+    angularDamping: DAMPING,
+    gravityScale: signed(7),
+    locks: integer(0, TRANSLATION_LOCKS | ROTATION_LOCKS),
+    merge: integer(0, 2),
+    tag: ANY,
+  },
+  working: {
+    /** Tells apart bodies that were given the same id on different timelines. */
+    birth: WORD,
+    parentId: ID,
+    /** In the frame of a parent that is not static. */
+    localPosition: OFFSET,
+    localRotation: ROTATION,
+    /** The pose one tick ago, for interpolation. */
+    formerPosition: POSITION,
+    formerRotation: ROTATION,
+    /** As the last step left them, before any call changed them. */
+    steppedVelocity: VELOCITY,
+    steppedAngularVelocity: VELOCITY,
+    isAwake: FLAG,
+    restTicks: integer(0, 240),
+  },
+  derived: {
+    /** The body that is simulated for this one: its parent, or itself. */
+    root: LINK,
+    firstGeometry: LINK,
+    firstChild: LINK,
+    childLinks: LIST_LINKS,
+    firstWeld: LINK,
+    /** The tree of the children's geometries in this body's frame, and its one leaf in the world's tree. */
+    cargoTree: LINK,
+    cargoLeaf: LINK,
+    /** The body's own inertia per unit mass, about its centre of mass, in its axes. */
+    gyration: named(signed(16, GYRATION_BITS), 'xx', 'yy', 'zz', 'xy', 'xz', 'yz'),
+    // The rest describes a root as the solver sees it, children included. See bodies/dynamics.ts.
+    totalMass: MASS,
+    totalCenter: xyz(signed(15)),
+    totalLinearDamping: DAMPING,
+    totalAngularDamping: DAMPING,
+    totalGravityScale: signed(7),
+    /** The farthest that any point lies from the centre of mass. */
+    reach: unsigned(16),
+    sizeExponent: EXPONENT,
+    massExponent: EXPONENT,
+    inverseMass: unsigned(0),
+    principalRotation: ROTATION,
+    rootInverseInertia: xyz(integer(0, QUATERNION_ONE)),
+    inertiaExponent: EXPONENT,
+    smallestGyrationRadius: unsigned(9),
+    eulerFactors: DIRECTION,
+  },
+  scratch: { solverSlot: LINK, island: LINK, mark: COUNT },
+});
+
+export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
+  lasting: {
+    id: ID,
+    bodyId: ID,
+    shapeType: integer(0, 2),
+    /** A primitive's dimensions. */
+    shapeSize: xyz(unsigned(14)),
+    position: xyz(signed(14)),
+    rotation: ROTATION,
+    density: unsigned(30),
+    friction: unsigned(7),
+    restitution: unsigned(0),
+    rollingResistance: unsigned(0),
+    isSensor: FLAG,
+    category: BITS_32,
+    mask: BITS_32,
+  },
+  working: {
+    birth: WORD,
+    /** Padded. In the carrier's frame if it has one; otherwise in the world's. */
+    bounds: BOUNDS,
+    /** Its bounds changed, so it must look for new pairs. */
+    hasMoved: FLAG,
+  },
+  derived: {
+    body: LINK,
+    bodyLinks: LIST_LINKS,
+    /** The moving parent whose tree holds this geometry, or 0. */
+    carrier: LINK,
+    leaf: LINK,
+    firstContact: LINK,
+  },
+  // Where the shape is in this pass. See bodies/placement.ts.
+  scratch: {
+    placedAt: COUNT,
+    center: POSITION,
+    worldRotation: ROTATION,
+    axes: named(DIRECTION, 'x', 'y', 'z'),
+    sweptBounds: BOUNDS,
+    travel: OFFSET,
+    swing: ANY,
+  },
+});
+
+/** A pair of geometries whose bounds overlap. */
+export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
+  working: {
+    lowerId: ID,
+    higherId: ID,
+    /** Whether steps look at it. It rests while neither side moves, or both are one body. */
+    isActive: FLAG,
+    isTouching: FLAG,
+    /** For how many ticks in a row the two sides have moved as one. */
+    calmTicks: integer(0, 240),
+  },
+  derived: {
+    /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
+    geometryA: LINK,
+    geometryB: LINK,
+    links: named(LIST_LINKS, 'a', 'b'),
+    firstPatch: LINK,
+  },
+  scratch: { collidedAt: COUNT, firstManifold: LINK, manifoldCount: COUNT },
+});
+
+export const MOST_POINTS = 4;
+
+/** The impulses on one area of a contact, which start the next step's solve. */
+export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
+  working: {
+    lowerId: ID,
+    higherId: ID,
+    index: integer(0, 15),
+    /** The impulses are those on a mass of 2^massExponent units. */
+    massExponent: EXPONENT,
+    normalImpulses: repeated({ ...IMPULSE, min: 0 }, MOST_POINTS),
+    frictionImpulse: xyz(IMPULSE),
+    twistImpulse: IMPULSE,
+    rollingImpulse: xyz(IMPULSE),
+    /** The sizes of the normal and friction impulses when one side became a child. */
+    mergedNormalImpulse: unsigned(24),
+    mergedFrictionImpulse: unsigned(24),
+  },
+  derived: { next: LINK, footprint: LINK },
+});
+
+/** A patch's points as they were last worked out, in A's axes. They serve until the pair has moved too far. */
+export const [FOOTPRINT_SCHEMA, FOOTPRINT] = declareTable('footprints', 3, {
+  working: {
+    lowerId: ID,
+    higherId: ID,
+    index: integer(0, 15),
+    /** B's pose in A's frame, and the margin, at that time. */
+    position: OFFSET,
+    rotation: ROTATION,
+    margin: unsigned(10),
+    normal: DIRECTION,
+    pointCount: integer(1, MOST_POINTS),
+    points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MOST_POINTS),
+  },
+});
+
+/** Three mantissas, then the power of two that they share. */
+const SCALED: Field = { ...integer(-twoTo(41), twoTo(41)), suffixes: ['.x', '.y', '.z', '.exponent'] };
+
+/** What pushes a body in the next step. The torque is about the body's own centre of mass. */
+export const [FORCE_SCHEMA, FORCE] = declareTable('forces', 1, {
+  lasting: { bodyId: ID, force: SCALED, torque: SCALED },
+  working: { isPending: FLAG },
+});
+
+export const [EVENT_SCHEMA, EVENT] = declareTable('events', 1, {
+  lasting: {
+    number: COUNT,
+    type: integer(0, 7),
+    bodyA: ID,
+    bodyB: ID,
+    geometryA: ID,
+    geometryB: ID,
+    reason: integer(0, 7),
+    point: POSITION,
+    normal: DIRECTION,
+    speed: integer(0, 8192 * FIXED_ONE, FIXED_BITS),
+  },
+});
+
+/** The nodes of every bounding tree. A cache: its shape affects no result. */
+export const [NODE_SCHEMA, NODE] = declareTable('nodes', 1, {
+  derived: {
+    /** For a leaf, its geometry, or minus the body whose cargo it stands for. */
+    item: WORD,
+    bounds: BOUNDS,
+    parent: LINK,
+    left: LINK,
+    right: LINK,
+  },
+});

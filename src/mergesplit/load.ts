@@ -1,0 +1,70 @@
+// What a parent's motion asks of its cargo. Cargo that was calm under one load stays so while the load is the same.
+import { loadTwist, TO_VELOCITY, Twist } from '../engine/bodies/motion.js';
+import type { Engine } from '../engine/engine.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
+import { Axes, setAxes, unrotate } from '../fixed/pose.js';
+import { loadQuaternion, Quaternion } from '../fixed/quaternion.js';
+import { FIXED_ONE } from '../fixed/rounding.js';
+import { add, crossFixed, length, load, scaleByRatio, shiftBy, store, subtract, Vector } from '../fixed/vector.js';
+import { multiplyFixed } from '../fixed/wide.js';
+import { GROUP, type MergeState, SETTINGS } from './state.js';
+
+/** In the parent's frame, with 20 fractional bits. */
+export class Load {
+  /** m/s²: gravity less the acceleration of the parent's origin. */
+  readonly pull = new Vector();
+  /** rad/s, and rad/s². */
+  readonly spin = new Vector();
+  readonly spinGain = new Vector();
+}
+
+const former = new Twist();
+const axes = new Axes();
+const rotation = new Quaternion();
+const center = new Vector();
+const term = new Vector();
+const present = new Load();
+
+/** The load in a tick that takes a root from its stepped motion to `twist`, starting from the rotation in `rotationColumn`. */
+export function measureLoad(out: Load, engine: Engine, root: number, twist: Twist, rotationColumn: number): Load {
+  const { data } = engine.bodies;
+  const { pull, spin, spinGain } = out;
+  loadTwist(former, data, root + BODY.steppedVelocity);
+  setAxes(axes, loadQuaternion(rotation, data, root + rotationColumn));
+  engine.gravity(pull);
+  if (engine.typeOf(root) === DYNAMIC) scaleByRatio(pull, pull, data[root + BODY.totalGravityScale], FIXED_ONE);
+  scaleByRatio(term, subtract(term, twist.linear, former.linear), engine.tickRate, TO_VELOCITY);
+  unrotate(pull, axes, subtract(pull, pull, term));
+  unrotate(spin, axes, shiftBy(spin, twist.angular, -12));
+  unrotate(
+    spinGain,
+    axes,
+    scaleByRatio(term, subtract(term, twist.angular, former.angular), engine.tickRate, TO_VELOCITY),
+  );
+  // The origin stays put when a merge moves the centre of mass c. It accelerates by a − α × c − ω × (ω × c).
+  load(center, data, root + BODY.totalCenter);
+  add(pull, pull, crossFixed(term, spinGain, center));
+  add(pull, pull, crossFixed(term, spin, crossFixed(term, spin, center)));
+  return out;
+}
+
+export function setReferenceLoad(state: MergeState, root: number, { pull, spin, spinGain }: Load): void {
+  const group = state.groupOf(root);
+  const data = state.groups.edit(group);
+  store(data, group + GROUP.pull, pull);
+  store(data, group + GROUP.spin, spin);
+  store(data, group + GROUP.spinGain, spinGain);
+}
+
+/** Whether every point of a root's cargo would feel about what it merged under, if the tick ended with this motion. */
+export function loadHolds(state: MergeState, root: number, twist: Twist): boolean {
+  const { pull, spin, spinGain } = measureLoad(present, state.engine, root, twist, BODY.rotation);
+  const { data } = state.groups;
+  const group = state.groupOf(root);
+  const radius = state.engine.bodies.get(root, BODY.reach) + length(center);
+  const spins = length(spin) + length(load(term, data, group + GROUP.spin));
+  const whirlChange = multiplyFixed(length(subtract(term, spin, term)), spins);
+  const gainChange = length(subtract(term, spinGain, load(term, data, group + GROUP.spinGain)));
+  const pullChange = length(subtract(term, pull, load(term, data, group + GROUP.pull)));
+  return pullChange + multiplyFixed(whirlChange + gainChange, radius) <= state.setting(SETTINGS.accelerationThreshold);
+}

@@ -1,0 +1,166 @@
+// Decides which roots become children of which, from the contacts that have been calm for long enough.
+import type { Engine } from '../engine/engine.js';
+import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
+import { FIXED_ONE } from '../fixed/rounding.js';
+import type { Calm } from './calm.js';
+import { mergeOptionOf } from './clusters.js';
+import { Bulk } from './limits.js';
+import { MERGE_ANY, MERGE_NEVER, type MergeState } from './state.js';
+import { moveAgainstEachOther } from './supports.js';
+
+interface Edge {
+  readonly contact: number;
+  readonly rootA: number;
+  readonly rootB: number;
+}
+
+/** Whether a dynamic root may become a child of a static or kinematic one. */
+function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): boolean {
+  const { engine } = state;
+  const { bodies } = engine;
+  if (!calm.isStill(engine, root)) return false;
+  const strictest = Math.max(bodies.link(anchor, BODY.merge), mergeOptionOf(state, root));
+  if (engine.typeOf(anchor) === STATIC) return strictest !== MERGE_NEVER;
+  return (
+    strictest === MERGE_ANY &&
+    bodies.get(root, BODY.locks) === 0 &&
+    bodies.get(root, BODY.totalGravityScale) === FIXED_ONE
+  );
+}
+
+function isHeavier({ bodies }: Engine, first: number, second: number): boolean {
+  const difference = bodies.get(first, BODY.totalMass) - bodies.get(second, BODY.totalMass);
+  return difference === 0 ? bodies.compare(first, second) < 0 : difference > 0;
+}
+
+/** Whether two dynamic roots may become one, with the heavier as the parent. */
+function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
+  const { engine } = state;
+  const { bodies } = engine;
+  return (
+    calm.isUndisturbed(engine, isHeavier(engine, first, second) ? second : first) &&
+    bodies.get(first, BODY.locks) === bodies.get(second, BODY.locks) &&
+    bodies.get(first, BODY.totalGravityScale) === bodies.get(second, BODY.totalGravityScale) &&
+    mergeOptionOf(state, first) === MERGE_ANY &&
+    mergeOptionOf(state, second) === MERGE_ANY
+  );
+}
+
+/** A quick test, which spares most steps the planning and its garbage. */
+export function mayMergeAny(state: MergeState, calm: Calm): boolean {
+  const { engine } = state;
+  for (let index = 0; index < calm.contacts.length; index++) {
+    const rootA = engine.rootOf(engine.bodyA(calm.contacts.items[index]));
+    const rootB = engine.rootOf(engine.bodyB(calm.contacts.items[index]));
+    if (engine.typeOf(rootA) !== DYNAMIC) {
+      if (mayRide(state, calm, rootB, rootA)) return true;
+    } else if (
+      engine.typeOf(rootB) !== DYNAMIC ? mayRide(state, calm, rootA, rootB) : mayJoin(state, calm, rootA, rootB)
+    )
+      return true;
+  }
+  return false;
+}
+
+export class MergePlan {
+  private readonly state: MergeState;
+  private readonly calm: Calm;
+  private readonly edges: Edge[];
+  private readonly neighbors = new Map<number, number[]>();
+  /** For each root that will be a child, its parent, or another root of the same group. */
+  private readonly parentOf = new Map<number, number>();
+  private readonly bulks = new Map<number, Bulk>();
+
+  constructor(state: MergeState, calm: Calm) {
+    const { engine } = state;
+    this.state = state;
+    this.calm = calm;
+    this.edges = calm.contacts.toArray().map((contact) => ({
+      contact,
+      rootA: engine.rootOf(engine.bodyA(contact)),
+      rootB: engine.rootOf(engine.bodyB(contact)),
+    }));
+    for (const { rootA, rootB } of this.edges) {
+      append(this.neighbors, rootA, rootB);
+      append(this.neighbors, rootB, rootA);
+    }
+    this.anchorPiles();
+    this.dropTornPiles();
+    this.joinFreeBodies();
+  }
+
+  /** Each parent with the roots that it takes in, all in id order. */
+  merges(): [parent: number, children: number[]][] {
+    const { bodies } = this.state.engine;
+    const childrenOf = new Map<number, number[]>();
+    for (const child of bodies.sorted([...this.parentOf.keys()])) append(childrenOf, this.finalParent(child), child);
+    return [...childrenOf].sort(([first], [second]) => bodies.compare(first, second));
+  }
+
+  private isFree(root: number): boolean {
+    return this.state.engine.typeOf(root) === DYNAMIC;
+  }
+
+  private finalParent(root: number): number {
+    let parent = root;
+    for (let next = this.parentOf.get(parent); next !== undefined; next = this.parentOf.get(parent)) parent = next;
+    if (parent !== root) this.parentOf.set(root, parent);
+    return parent;
+  }
+
+  private tryAttach(child: number, parent: number): boolean {
+    const { engine } = this.state;
+    if (engine.typeOf(parent) !== STATIC) {
+      const bulk = this.bulks.get(parent) ?? new Bulk(engine, parent);
+      this.bulks.set(parent, bulk);
+      if (!bulk.tryAdd(this.bulks.get(child) ?? new Bulk(engine, child))) return false;
+    }
+    this.parentOf.set(child, parent);
+    return true;
+  }
+
+  /** Spreads outward from the static and kinematic bodies, so that each body of a pile goes to the nearest. */
+  private anchorPiles(): void {
+    const queue = this.state.engine.bodies.sorted([...this.neighbors.keys()].filter((root) => !this.isFree(root)));
+    for (const reached of queue) {
+      const anchor = this.finalParent(reached);
+      for (const root of this.neighbors.get(reached) ?? []) {
+        const isOpen = this.isFree(root) && !this.parentOf.has(root);
+        if (isOpen && mayRide(this.state, this.calm, root, anchor) && this.tryAttach(root, anchor)) queue.push(root);
+      }
+    }
+  }
+
+  /** A pile that touches two supports which move against each other belongs to neither. */
+  private dropTornPiles(): void {
+    const torn = this.edges.flatMap(({ contact, rootA, rootB }) => {
+      const [first, second] = [this.finalParent(rootA), this.finalParent(rootB)];
+      const hasTwoSupports = first !== second && !this.isFree(first) && !this.isFree(second);
+      return hasTwoSupports && moveAgainstEachOther(this.state.engine, contact, first, second) ? [rootA, rootB] : [];
+    });
+    for (const root of torn) {
+      if (this.parentOf.delete(root)) for (const neighbor of this.neighbors.get(root) ?? []) torn.push(neighbor);
+    }
+  }
+
+  private joinFreeBodies(): void {
+    for (const { rootA, rootB } of this.edges) {
+      const [first, second] = [this.finalParent(rootA), this.finalParent(rootB)];
+      if (
+        first === second ||
+        !this.isFree(first) ||
+        !this.isFree(second) ||
+        !mayJoin(this.state, this.calm, first, second)
+      )
+        continue;
+      if (isHeavier(this.state.engine, first, second)) this.tryAttach(second, first);
+      else this.tryAttach(first, second);
+    }
+  }
+}
+
+function append(lists: Map<number, number[]>, key: number, item: number): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}

@@ -1,0 +1,59 @@
+// MergeSplit's part of opening a snapshot, and of checking the state.
+import { insist } from '../engine/invariants.js';
+import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
+import { clusterOf, weldOf, weldParent } from './clusters.js';
+import { openBooks, seatWelds } from './groups.js';
+import { readLedger, sumChildren, totalDynamics } from './ledger.js';
+import { GROUP, type MergeState, WELD } from './state.js';
+
+export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): void {
+  const { engine, welds, groups, settings } = state;
+  const { bodies } = engine;
+  expectSound(settings.count === 1, 'it has no settings for merging');
+  for (const weld of welds.rows()) {
+    expectSound(
+      engine.typeOf(resolve(bodies, welds.get(weld, WELD.childId))) === DYNAMIC,
+      'a welded body is not dynamic',
+    );
+    expectRotation(welds, weld, WELD.rotation);
+    state.weldsOfParent.insert(resolve(bodies, welds.get(weld, WELD.parentId)), weld);
+  }
+  for (const group of groups.rows()) resolve(bodies, groups.get(group, GROUP.parentId));
+  const heads = bodies.rows().filter((body) => weldOf(state, body) === 0);
+  expectSound(
+    heads.reduce((count, head) => count + clusterOf(state, head).length, 0) === bodies.count,
+    'its welds form a cycle',
+  );
+  for (const head of heads) {
+    if (engine.childrenOfBody.first(head) !== 0) openBooks(state, head);
+    else if (!hasWorkingPart && bodies.link(head, BODY.firstWeld) !== 0) seatWelds(state, head);
+  }
+}
+
+export function checkMergeState(state: MergeState): void {
+  const { engine, groups } = state;
+  for (const body of engine.bodies.rows()) {
+    const [id, weld, children] = [engine.idOf(body), weldOf(state, body), engine.childrenOfBody.sorted(body)];
+    insist(
+      weld === 0 || engine.rootOf(weldParent(state, weld)) === engine.rootOf(body),
+      'a weld joins two bodies of one group',
+      id,
+    );
+    insist(children.length > 0 === (groups.find(id) !== 0), 'each parent has books', id);
+    if (children.length === 0) continue;
+    const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;
+    insist(groups.get(groups.find(id), GROUP.automaticCount) === automaticCount, 'the books count its children', id);
+    if (engine.typeOf(body) !== DYNAMIC) continue;
+    insist(
+      readLedger(state, groups.find(id)).join() === sumChildren(engine, body).join(),
+      'the books are the sum of its children',
+      id,
+    );
+    insist(
+      engine.bodies.get(body, BODY.totalMass) === totalDynamics(state, body).mass,
+      'a parent has the mass of its group',
+      id,
+    );
+  }
+}

@@ -1,0 +1,64 @@
+// Ends automatic merges. A pile is let go whole, and merges again once it is calm.
+import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
+import { addEvent, SPLIT } from '../engine/events.js';
+import { CONTACT, EVENT } from '../engine/tables.js';
+import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild } from './clusters.js';
+import { letGo } from './groups.js';
+import { type MergeState, SPLIT_REASONS, type SplitReason } from './state.js';
+
+export function reportSplit({ engine }: MergeState, child: number, parent: number, reason: SplitReason): void {
+  engine.events.set(addEvent(engine, SPLIT, child, parent), EVENT.reason, SPLIT_REASONS.indexOf(reason));
+}
+
+/** Makes a cluster wait out the calm ticks again, so that nothing flickers. */
+export function restartCalm(state: MergeState, head: number): void {
+  const { engine } = state;
+  for (const member of clusterOf(state, head)) {
+    // Not 0, which would tell merged neighbours that this body has begun to move.
+    for (const contact of contactsOf(engine, member))
+      if (isSolidTouch(engine, contact)) engine.contacts.set(contact, CONTACT.calmTicks, 1);
+  }
+}
+
+/** Lets these automatic children of a root go, and no others. */
+export function release(state: MergeState, root: number, heads: readonly number[], reason: SplitReason): void {
+  if (heads.length === 0) return;
+  letGo(state, root, heads);
+  for (const head of heads) {
+    reportSplit(state, head, root, reason);
+    restartCalm(state, head);
+  }
+}
+
+export function releaseAll(state: MergeState, root: number, reason: SplitReason): void {
+  release(state, root, automaticChildrenOf(state, root), reason);
+}
+
+/** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
+export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
+  if (!isAutomaticChild(state, body)) return;
+  const { engine } = state;
+  const root = engine.rootOf(body);
+  const pile = new Set([headOf(state, body)]);
+  for (const head of pile) {
+    for (const neighbor of touchedBy(state, head)) {
+      if (engine.rootOf(neighbor) === root && isAutomaticChild(state, neighbor)) pile.add(headOf(state, neighbor));
+    }
+  }
+  release(state, root, engine.bodies.sorted([...pile]), reason);
+}
+
+/** The bodies that touch a body or what is welded to it. */
+export function touchedBy(state: MergeState, body: number): number[] {
+  const { engine } = state;
+  return clusterOf(state, body).flatMap((member) =>
+    contactsOf(engine, member)
+      .filter((contact) => isSolidTouch(engine, contact))
+      .map((contact) => otherBody(engine, contact, member)),
+  );
+}
+
+/** Every root that has children, in id order. */
+export function parentsOf({ engine, groups }: MergeState): number[] {
+  return groups.rows().map((group) => engine.bodies.find(groups.data[group]));
+}

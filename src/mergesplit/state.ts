@@ -1,0 +1,85 @@
+// MergeSplit's own tables, beside the engine's.
+import type { Engine } from '../engine/engine.js';
+import { BODY, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
+import { LIST_LINKS, RowList } from '../state/row-list.js';
+import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, xyz } from '../state/schema.js';
+import type { Store } from '../state/store.js';
+import type { Table } from '../state/table.js';
+
+// A body's `merge` option, from the most lenient to the strictest. Stored in snapshots.
+export const MERGE_ANY = 0;
+export const MERGE_STATIC = 1;
+export const MERGE_NEVER = 2;
+
+/** Stored in snapshots by index. */
+export const SPLIT_REASONS = ['call', 'impact', 'load', 'support', 'separation', 'edit', 'disabled'] as const;
+/** Why a body left its parent. Later releases may add reasons. */
+export type SplitReason = (typeof SPLIT_REASONS)[number];
+
+export const [SETTINGS_SCHEMA, SETTINGS] = declareTable('mergeSplit', 1, {
+  lasting: {
+    id: integer(1, 1),
+    isEnabled: FLAG,
+    velocityThreshold: unsigned(9),
+    accelerationThreshold: unsigned(14),
+    impactThreshold: unsigned(10),
+    bodyDefault: integer(MERGE_ANY, MERGE_NEVER),
+  },
+});
+
+/** A direct merge. The welds form trees, each with one body at its head that is not welded to anything. */
+export const [WELD_SCHEMA, WELD] = declareTable('welds', 1, {
+  lasting: { childId: ID, parentId: ID, isBreakable: FLAG, position: OFFSET, rotation: ROTATION },
+  derived: { links: LIST_LINKS },
+});
+
+export const LEDGER_ENTRIES = 13;
+export const LIMBS = 3;
+
+/** A root that has children. */
+export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
+  working: {
+    parentId: ID,
+    // The load under which the automatic children merged, in the parent's frame. See load.ts.
+    pull: xyz(signed(30)),
+    spin: xyz(signed(11)),
+    spinGain: xyz(signed(20)),
+  },
+  derived: {
+    /** How many children merged by themselves, not counting what is welded to them. */
+    automaticCount: COUNT,
+    /** The children's terms, as wide integers. Kept only under a dynamic parent. */
+    ledger: repeated(ANY, LEDGER_ENTRIES * LIMBS),
+  },
+});
+
+export const SETTINGS_ROW = SETTINGS.stride;
+
+export class MergeState {
+  readonly engine: Engine;
+  readonly settings: Table;
+  readonly welds: Table;
+  readonly groups: Table;
+  readonly weldsOfParent: RowList;
+
+  constructor(store: Store, engine: Engine) {
+    this.engine = engine;
+    this.settings = store.createTable(SETTINGS_SCHEMA);
+    this.welds = store.createTable(WELD_SCHEMA, { findById: true });
+    this.groups = store.createTable(GROUP_SCHEMA, { findById: true });
+    this.weldsOfParent = new RowList(engine.bodies, BODY.firstWeld, this.welds, WELD.links);
+  }
+
+  setting(column: number): number {
+    return this.settings.data[SETTINGS_ROW + column];
+  }
+
+  /** A root's row in `groups`, or 0. */
+  groupOf(root: number): number {
+    return this.engine.bodies.data[root + BODY.firstChild] === 0 ? 0 : this.groups.find(this.engine.idOf(root));
+  }
+
+  hasAutomaticChildren(root: number): boolean {
+    return this.groups.data[this.groupOf(root) + GROUP.automaticCount] > 0;
+  }
+}

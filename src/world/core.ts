@@ -1,0 +1,95 @@
+// One world's state, and its step.
+import { dropForces } from '../engine/bodies/forces.js';
+import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
+import { settle, wakeTouched } from '../engine/bodies/sleep.js';
+import { findPairs } from '../engine/broadphase/pairs.js';
+import { collideContacts } from '../engine/collision/narrow-phase.js';
+import { Engine, WORLD_ROW } from '../engine/engine.js';
+import { dropPastEvents, publishEvents } from '../engine/events.js';
+import { checkEngine } from '../engine/invariants.js';
+import { rebuildEngine } from '../engine/rebuild.js';
+import { storeResults } from '../engine/solver/results.js';
+import { solve } from '../engine/solver/solve.js';
+import { BODY, WORLD } from '../engine/tables.js';
+import { CairnError } from '../errors.js';
+import { Pose, storePose } from '../fixed/pose.js';
+import { mergeCalmBodies } from '../mergesplit/merging.js';
+import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
+import { splitOnContact, splitOnLoad } from '../mergesplit/splitting.js';
+import { MergeState } from '../mergesplit/state.js';
+import { damagedSnapshot } from '../state/bytes.js';
+import { decodeSnapshot, encodeSnapshot, fillTables, storeTable } from '../state/snapshot.js';
+import { checkRanges, Store } from '../state/store.js';
+import type { Clock } from '../state/table.js';
+import { SIMULATION_REVISION } from '../state/versions.js';
+
+export class Core {
+  readonly store: Store;
+  readonly engine: Engine;
+  readonly merging: MergeState;
+
+  constructor(clock: Clock) {
+    this.store = new Store(clock);
+    this.engine = new Engine(this.store);
+    this.merging = new MergeState(this.store, this.engine);
+  }
+
+  step(): void {
+    const { engine, merging } = this;
+    dropPastEvents(engine);
+    engine.beginPass();
+    do {
+      do {
+        findPairs(engine);
+        collideContacts(engine);
+      } while (wakeTouched(engine) || splitOnContact(merging));
+      solve(engine);
+    } while (splitOnLoad(merging));
+    storeResults(engine);
+    mergeCalmBodies(merging);
+    settle(engine);
+    dropForces(engine);
+    publishEvents(engine);
+    engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
+    engine.beginPass();
+  }
+
+  check(): void {
+    this.store.check();
+    checkEngine(this.engine);
+    checkMergeState(this.merging);
+  }
+
+  snapshot(game: string): Uint8Array {
+    const { engine } = this;
+    // A reader of the lasting part must see where each body is, with no knowledge of groups.
+    const placeChild = (body: number, values: Float64Array, at: number): void => {
+      if (!isCarried(engine, body)) return;
+      storePose(values, at + BODY.position, poseOf(new Pose(), engine, body));
+      storeTwist(values, at + BODY.velocity, twistOf(new Twist(), engine, body));
+    };
+    const tables = this.store.stateTables.map((table) =>
+      storeTable(table, table === engine.bodies ? placeChild : undefined),
+    );
+    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: [], game });
+  }
+
+  static fromSnapshot(bytes: Uint8Array, clock: Clock): Core {
+    const snapshot = decodeSnapshot(bytes);
+    const core = new Core(clock);
+    const hasWorkingPart = snapshot.revision === SIMULATION_REVISION;
+    fillTables(core.store.stateTables, snapshot);
+    try {
+      for (const table of core.store.stateTables) checkRanges(table);
+      core.store.rebuildLists();
+      rebuildEngine(core.engine, hasWorkingPart);
+      rebuildMergeState(core.merging, hasWorkingPart);
+      checkEngine(core.engine);
+      checkMergeState(core.merging);
+    } catch (error) {
+      const isOtherFault = error instanceof CairnError && error.code !== 'invalid-snapshot';
+      throw isOtherFault ? damagedSnapshot(error.message.replace(/\.$/, '')) : error;
+    }
+    return core;
+  }
+}

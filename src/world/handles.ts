@@ -1,0 +1,131 @@
+// The one handle that each body or geometry has.
+import { BODY, GEOMETRY } from '../engine/tables.js';
+import { CairnError } from '../errors.js';
+import type { Table } from '../state/table.js';
+import type { Host } from './host.js';
+import { invalid } from './input.js';
+
+export type HandleKind = 'body' | 'geometry';
+
+/** What a handle knows. It is private to the library, so that a handle shows callers nothing but its id. */
+export class Ticket {
+  readonly host: Host;
+  readonly kind: HandleKind;
+  readonly id: number;
+  readonly birth: number;
+  /** Set by a restore to before the thing was made. Its id may be given out again, but not to this handle. */
+  isEnded = false;
+
+  constructor(host: Host, kind: HandleKind, id: number, birth: number) {
+    this.host = host;
+    this.kind = kind;
+    this.id = id;
+    this.birth = birth;
+  }
+
+  /** The thing's row, or 0. */
+  find(): number {
+    const table = tableOf(this.host, this.kind);
+    const row = this.isEnded ? 0 : table.find(this.id);
+    const birth = table.get(row, birthColumnOf(this.kind));
+    // A snapshot of another revision comes without births.
+    return birth === this.birth || birth === 0 ? row : 0;
+  }
+
+  row(): number {
+    const row = this.find();
+    if (row !== 0) return row;
+    throw new CairnError(
+      'invalid-handle',
+      `The ${this.kind} with id ${this.id} is gone: it was removed, or made after a restored tick.`,
+    );
+  }
+
+  /** The id, for a command. */
+  liveId(): number {
+    this.row();
+    return this.id;
+  }
+}
+
+function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
+  return kind === 'body' ? engine.bodies : engine.geometries;
+}
+
+function birthColumnOf(kind: HandleKind): number {
+  return kind === 'body' ? BODY.birth : GEOMETRY.birth;
+}
+
+const tickets = new WeakMap<object, Ticket>();
+
+export class Handles<Handle extends object> {
+  private readonly host: Host;
+  private readonly kind: HandleKind;
+  private readonly create: new (
+    ticket: Ticket,
+  ) => Handle;
+  /** A removed thing's handle is held weakly: a restore may revive it, but only a caller who kept it can tell. */
+  private readonly byId = new Map<number, Handle | WeakRef<Handle>>();
+  private sizeAtNextSweep = 1024;
+
+  constructor(host: Host, kind: HandleKind, create: new (ticket: Ticket) => Handle) {
+    this.host = host;
+    this.kind = kind;
+    this.create = create;
+  }
+
+  /** The handle of a live row. */
+  of(row: number): Handle {
+    const table = tableOf(this.host, this.kind);
+    const id = table.data[row];
+    const known = this.known(id);
+    if (known && tickets.get(known)?.find() === row) return known;
+    this.end(id);
+    if (this.byId.size >= this.sizeAtNextSweep) this.sweep();
+    const ticket = new Ticket(this.host, this.kind, id, table.get(row, birthColumnOf(this.kind)));
+    const handle = new this.create(ticket);
+    tickets.set(handle, ticket);
+    this.byId.set(id, handle);
+    return handle;
+  }
+
+  withId(id: number): Handle | undefined {
+    const row = tableOf(this.host, this.kind).find(id);
+    return row === 0 ? undefined : this.of(row);
+  }
+
+  /** The ticket of a handle that a caller passed. */
+  ticketOf(field: string, handle: unknown): Ticket {
+    const ticket = tickets.get(handle as object);
+    if (ticket?.kind !== this.kind) throw invalid(field, handle, `a ${this.kind}`);
+    if (ticket.host !== this.host)
+      throw new CairnError('wrong-world', `${field} is a ${this.kind} of another world (id ${ticket.id}).`);
+    return ticket;
+  }
+
+  /** Ends the handles with ids above `after`, up to `last`. */
+  endBetween(after: number, last: number): void {
+    if (last - after <= this.byId.size) for (let id = after + 1; id <= last; id++) this.end(id);
+    else for (const id of this.byId.keys()) if (id > after) this.end(id);
+  }
+
+  private known(id: number): Handle | undefined {
+    const entry = this.byId.get(id);
+    return entry instanceof WeakRef ? entry.deref() : entry;
+  }
+
+  private end(id: number): void {
+    const ticket = tickets.get(this.known(id) as object);
+    if (ticket) ticket.isEnded = true;
+    this.byId.delete(id);
+  }
+
+  private sweep(): void {
+    for (const id of this.byId.keys()) {
+      const handle = this.known(id);
+      if (!handle) this.byId.delete(id);
+      else this.byId.set(id, tickets.get(handle)?.find() === 0 ? new WeakRef(handle) : handle);
+    }
+    this.sizeAtNextSweep = Math.max(1024, 2 * this.byId.size);
+  }
+}

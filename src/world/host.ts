@@ -1,0 +1,116 @@
+// What stands behind a World: its state, and the one door through which that state changes.
+import { WORLD_ROW } from '../engine/engine.js';
+import { WORLD } from '../engine/tables.js';
+import { CairnError, describe } from '../errors.js';
+import { setChecking } from '../fixed/rounding.js';
+import { StoreImage } from '../state/store.js';
+import { Body } from './body.js';
+import { applyCommand, type Command, mayFailLate, readCommand } from './commands.js';
+import { Core } from './core.js';
+import type { WorldEvent } from './events.js';
+import { Geometry } from './geometry.js';
+import { Handles } from './handles.js';
+import type { ReadonlyWorld } from './world.js';
+
+/** Each is called once the thing has succeeded. */
+export interface WorldObserver {
+  command(command: Command): void;
+  stepped(): void;
+  restored(): void;
+}
+
+export class Host {
+  core: Core;
+  readonly isChecked: boolean;
+  readonly observers = new Set<WorldObserver>();
+  /** 'edit' allows commands, but no step or restore. 'read' allows none of them. */
+  access: 'all' | 'edit' | 'read' = 'all';
+  readonly bodyHandles = new Handles(this, 'body', Body);
+  readonly geometryHandles = new Handles(this, 'geometry', Geometry);
+  /** The last step's events, once someone has asked for them. */
+  events: readonly WorldEvent[] | undefined;
+  private readonly undoImage = new StoreImage();
+
+  constructor(core: Core, isChecked: boolean) {
+    this.core = core;
+    this.isChecked = isChecked;
+  }
+
+  /** Checks a command from anywhere, applies it, and returns its result. If it throws, nothing has changed. */
+  run(given: unknown): unknown {
+    if (this.access === 'read')
+      throw readOnly('It changes only inside setup and update, so that every peer makes the same change.');
+    const command = readCommand(given);
+    const { core } = this;
+    const needsUndo = mayFailLate(core, command);
+    if (needsUndo) core.store.saveTo(this.undoImage);
+    const wasChecking = setChecking(this.isChecked);
+    let result: unknown;
+    try {
+      result = applyCommand(core, command);
+    } catch (error) {
+      if (needsUndo) core.store.restoreFrom(this.undoImage);
+      throw error;
+    } finally {
+      setChecking(wasChecking);
+      core.engine.beginPass();
+    }
+    for (const observer of this.observers) observer.command(command);
+    return result;
+  }
+
+  step(): void {
+    this.demandAccess();
+    this.events = undefined;
+    const wasChecking = setChecking(this.isChecked);
+    try {
+      this.core.step();
+      if (this.isChecked) this.core.check();
+    } finally {
+      setChecking(wasChecking);
+    }
+    if (this.observers.size > 0) for (const observer of this.observers) observer.stepped();
+  }
+
+  snapshot(game: string): Uint8Array {
+    return this.core.snapshot(game);
+  }
+
+  restore(source: Uint8Array | StoreImage): void {
+    this.demandAccess();
+    const formerIds = this.lastIds();
+    if (source instanceof StoreImage) this.core.store.restoreFrom(source);
+    else this.core = Core.fromSnapshot(source, this.core.store.clock);
+    this.core.engine.beginPass();
+    this.events = undefined;
+    const ids = this.lastIds();
+    this.bodyHandles.endBetween(ids[0], formerIds[0]);
+    this.geometryHandles.endBetween(ids[1], formerIds[1]);
+    for (const observer of this.observers) observer.restored();
+  }
+
+  private lastIds(): number[] {
+    return [WORLD.lastBodyId, WORLD.lastGeometryId].map((column) => this.core.engine.world.get(WORLD_ROW, column));
+  }
+
+  private demandAccess(): void {
+    if (this.access !== 'all') throw readOnly('Only the simulation steps and restores it.');
+  }
+}
+
+function readOnly(rule: string): CairnError {
+  return new CairnError('read-only', `This world belongs to a simulation. ${rule}`);
+}
+
+const hosts = new WeakMap<object, Host>();
+
+export function adoptHost(world: ReadonlyWorld, host: Host): Host {
+  hosts.set(world, host);
+  return host;
+}
+
+export function hostOf(world: ReadonlyWorld): Host {
+  const host = hosts.get(world);
+  if (!host) throw new CairnError('invalid-argument', `Expected a World, but got ${describe(world)}.`);
+  return host;
+}

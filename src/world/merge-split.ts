@@ -1,0 +1,82 @@
+import { KILOGRAM } from '../engine/bodies/measure.js';
+import { transformPoint } from '../fixed/pose.js';
+import { Vector } from '../fixed/vector.js';
+import { groupProperties } from '../mergesplit/ledger.js';
+import { SETTINGS } from '../mergesplit/state.js';
+import type { Body } from './body.js';
+import type { Host } from './host.js';
+import { readOptions, toVec3, type Vec3 } from './input.js';
+import { toInertia } from './mass-output.js';
+
+/** Bodies that are simulated as one. The mass properties are those of its dynamic members. */
+export interface Group<Member = Body> {
+  readonly parent: Member;
+  /** In id order. Groups are flat, so none has children of its own. */
+  readonly children: readonly Member[];
+  /** kg. */
+  readonly mass: number;
+  /** m, in the world. */
+  readonly centerOfMass: Vec3;
+  /** kg·m²: nine numbers, about the centre of mass, in world axes. */
+  readonly inertia: readonly number[];
+}
+
+/** A world's merging: `world.mergeSplit`. */
+export class MergeSplit {
+  readonly #host: Host;
+
+  /** @internal */
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** Whether bodies merge by themselves. */
+  get isEnabled(): boolean {
+    return this.#host.core.merging.setting(SETTINGS.isEnabled) !== 0;
+  }
+
+  /** Turning it off splits what merged by itself, and leaves welds. */
+  setEnabled(isEnabled: boolean): void {
+    this.#host.run({ op: 'setMergeSplit', value: isEnabled });
+  }
+
+  /**
+   * Welds `child` to `parent` where they are, until `split` or, if `breakable`, an impact. Gives false for a child that
+   * is not dynamic, is already welded or is barred by its `merge` option, and for a cycle.
+   */
+  merge(child: Body, parent: Body, options: { readonly breakable?: boolean } = {}): boolean {
+    const { breakable = false } = readOptions('merge', options, ['breakable']);
+    return this.#host.run({
+      op: 'merge',
+      child: this.#idOf('child', child),
+      parent: this.#idOf('parent', parent),
+      breakable,
+    }) as boolean;
+  }
+
+  /** Frees a body, with what is welded to it. Gives true if it was a child. */
+  split(child: Body): boolean {
+    return this.#host.run({ op: 'split', child: this.#idOf('child', child) }) as boolean;
+  }
+
+  /** The group in which a body is the parent or a child, or null. */
+  groupOf(body: Body): Group | null {
+    const { core, bodyHandles } = this.#host;
+    const { engine } = core;
+    const root = engine.rootOf(bodyHandles.ticketOf('body', body).row());
+    const children = engine.childrenOfBody.sorted(root);
+    if (children.length === 0) return null;
+    const { mass, center, gyration, frame } = groupProperties(core.merging, root);
+    return Object.freeze({
+      parent: bodyHandles.of(root),
+      children: Object.freeze(children.map((child) => bodyHandles.of(child))),
+      mass: mass / KILOGRAM,
+      centerOfMass: toVec3(transformPoint(new Vector(), frame, center)),
+      inertia: toInertia(BigInt(mass), gyration, frame.rotation),
+    });
+  }
+
+  #idOf(field: string, body: Body): number {
+    return this.#host.bodyHandles.ticketOf(field, body).liveId();
+  }
+}

@@ -1,0 +1,176 @@
+import { WORLD_ROW } from '../engine/engine.js';
+import { WORLD } from '../engine/tables.js';
+import { CairnError } from '../errors.js';
+import type { Real } from '../fixed/types.js';
+import { Vector } from '../fixed/vector.js';
+import { StoreImage } from '../state/store.js';
+import type { Body, ReadonlyBody } from './body.js';
+import { createCore } from './create-core.js';
+import { readEvents, type WorldEvent } from './events.js';
+import type { Geometry, ReadonlyGeometry } from './geometry.js';
+import { adoptHost, Host } from './host.js';
+import { invalid, readBoolean, readInteger, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
+import { type Group, MergeSplit } from './merge-split.js';
+import { type PoseBuffer, readPoses } from './read-poses.js';
+import type { BodyOptions, WorldOptions } from './types.js';
+
+export type { WorldOptions };
+
+/** A world's state in memory, for `restore`. It belongs to the world that made it. */
+export interface Checkpoint {
+  /** The tick at which it was taken. */
+  readonly tick: number;
+}
+
+/** Random numbers that are part of a world's state, and so the same on every peer. */
+export interface Random {
+  /** In [0, 1), in steps of 2^-32. */
+  next(): number;
+  /** An integer from `min` to `max`, both included, each equally likely. There may be up to 2^32 of them. */
+  int(min: number, max: number): number;
+}
+
+/** A world as seen from outside a game's `setup` and `update`. */
+export interface ReadonlyWorld
+  extends Pick<World, 'tick' | 'tickRate' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'> {
+  readonly mergeSplit: { readonly isEnabled: boolean; groupOf(body: ReadonlyBody): Group<ReadonlyBody> | null };
+  getBody(id: number): ReadonlyBody | undefined;
+  getGeometry(id: number): ReadonlyGeometry | undefined;
+  bodies(): ReadonlyBody[];
+}
+
+const WORD_COUNT = 0x1_0000_0000;
+const checkpoints = new WeakMap<object, { host: Host; image: StoreImage }>();
+
+/** Bodies, and all that can affect their future. Y is up; units are metres, kilograms, seconds and radians. */
+export class World {
+  readonly mergeSplit: MergeSplit;
+  readonly random: Random;
+  readonly #host: Host;
+
+  constructor(options: WorldOptions = {}) {
+    const core = createCore(options, { now: 0 });
+    const host = adoptHost(this, new Host(core, readBoolean('checked', options.checked ?? false)));
+    this.#host = host;
+    this.mergeSplit = new MergeSplit(host);
+    this.random = createRandom(host);
+  }
+
+  /** A new world from a snapshot, which brings its shapes and options along. */
+  static fromSnapshot(bytes: Uint8Array, options: Pick<WorldOptions, 'checked'> = {}): World {
+    const world = new World(readOptions('fromSnapshot', options, ['checked']));
+    world.#host.restore(bytes);
+    return world;
+  }
+
+  /** How many steps have been taken. */
+  get tick(): number {
+    return this.#host.core.engine.world.get(WORLD_ROW, WORLD.tick);
+  }
+
+  /** Steps a second. */
+  get tickRate(): number {
+    return this.#host.core.engine.tickRate;
+  }
+
+  /** m/s². */
+  get gravity(): Vec3 {
+    return toVec3(this.#host.core.engine.gravity(new Vector()));
+  }
+
+  /** What happened in the last step, and in the calls before it, in a stable order. */
+  get events(): readonly WorldEvent[] {
+    this.#host.events ??= readEvents(this.#host.core.engine);
+    return this.#host.events;
+  }
+
+  /** Advances one tick. */
+  step(): void {
+    this.#host.step();
+  }
+
+  createBody(options: BodyOptions): Body {
+    return this.getBody(this.#host.run({ op: 'createBody', options }) as number) as Body;
+  }
+
+  /** Its contacts end in the next step's events. What was welded to it, or rested on it, is freed. */
+  removeBody(body: Body): void {
+    this.#host.run({ op: 'removeBody', body: this.#host.bodyHandles.ticketOf('body', body).liveId() });
+  }
+
+  getBody(id: number): Body | undefined {
+    return this.#host.bodyHandles.withId(id);
+  }
+
+  getGeometry(id: number): Geometry | undefined {
+    return this.#host.geometryHandles.withId(id);
+  }
+
+  /** Every body, in id order. */
+  bodies(): Body[] {
+    return this.#host.core.engine.bodies.rows().map((row) => this.#host.bodyHandles.of(row));
+  }
+
+  /** m/s², up to 1000 along each axis. */
+  setGravity(gravity: Vec3Like): void {
+    this.#host.run({ op: 'setGravity', value: gravity });
+  }
+
+  /**
+   * Writes x, y, z and the rotation's x, y, z, w for each body, with no garbage. `alpha` blends from the tick before
+   * (0) to this one (1, the default). A teleport is not blended.
+   */
+  readPoses(ids: ArrayLike<number>, out: PoseBuffer, alpha: Real = 1): void {
+    readPoses(this.#host.core.engine, ids, out, alpha);
+  }
+
+  /** 16 hex digits that stand for the whole state. It costs what has changed since the last call. */
+  hash(): string {
+    return this.#host.core.store.hash();
+  }
+
+  /** The whole state, as the same bytes on every machine. */
+  snapshot(): Uint8Array {
+    return this.#host.snapshot('');
+  }
+
+  /** Saves the state in memory. Pass an old checkpoint to write over it, which costs only what differs. */
+  checkpoint(reused?: Checkpoint): Checkpoint {
+    const image = reused === undefined ? new StoreImage() : this.#imageOf(reused);
+    const checkpoint = Object.assign(reused ?? {}, { tick: this.tick });
+    this.#host.core.store.saveTo(image);
+    if (reused === undefined) checkpoints.set(checkpoint, { host: this.#host, image });
+    return checkpoint;
+  }
+
+  /** Goes back, or on, to a snapshot or a checkpoint. The handles of what it holds stay usable. */
+  restore(source: Uint8Array | Checkpoint): void {
+    this.#host.restore(ArrayBuffer.isView(source) ? source : this.#imageOf(source));
+  }
+
+  #imageOf(checkpoint: unknown): StoreImage {
+    const saved = checkpoints.get(checkpoint as object);
+    if (!saved) throw invalid('The state to restore or reuse', checkpoint, 'a checkpoint, or the bytes of a snapshot');
+    if (saved.host !== this.#host)
+      throw new CairnError(
+        'wrong-world',
+        'The checkpoint belongs to another world. Use a snapshot to move state between worlds.',
+      );
+    return saved.image;
+  }
+}
+
+function createRandom(host: Host): Random {
+  const draw = (): number => host.run({ op: 'random' }) as number;
+  return Object.freeze({
+    next: (): number => draw() / WORD_COUNT,
+    int(min: number, max: number): number {
+      readInteger('min', min, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+      const count = readInteger('max', max, min, Math.min(min + WORD_COUNT - 1, Number.MAX_SAFE_INTEGER)) - min + 1;
+      // Words past the last whole multiple of the count would favour the low values.
+      let word = draw();
+      while (word >= WORD_COUNT - (WORD_COUNT % count)) word = draw();
+      return min + (word % count);
+    },
+  });
+}
