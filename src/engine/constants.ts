@@ -44,12 +44,15 @@ export const LARGEST_PADDING = fixed(0.1);
 
 /** m/s. The fastest that an overlap is pushed out. */
 export const PUSH_OUT_SPEED = fixed(3);
-// A contact is a damped spring. With h the sub-step, ω its angular frequency and ζ its damping ratio,
-// bias = hω ÷ (2ζ + hω) and softness = 1 ÷ (1 + hω (2ζ + hω)). These give 76 Hz and ζ = 15 at 240 sub-steps a second.
-/** The share of an overlap that is pushed out in one sub-step. */
-export const CONTACT_BIAS = 1 / 16;
-/** The share of its impulse that a contact gives up in one sub-step. */
-export const CONTACT_SOFTNESS = 1 / 64;
+// A contact is a damped spring. In each sub-step it pushes out the share `bias` of its overlap, and gives way as if its
+// inverse mass were larger by the share `softness`. With h the sub-step, ω the angular frequency and ζ the damping
+// ratio, bias = hω ÷ (2ζ + hω) and softness = 1 ÷ (hω (2ζ + hω)). Stacks shake if the softness is much under 1/24.
+/** 54 Hz and ζ = 5, at 240 sub-steps a second. */
+export const CONTACT_SPRING = { bias: 1 / 8, softness: 1 / 16 };
+/** 76 Hz and ζ = 1. A column of small bodies buckles on the softer spring. */
+export const SMALL_CONTACT_SPRING = { bias: 1 / 2, softness: 1 / 8 };
+/** m. A shape is small if it fits in a sphere of this radius. */
+export const SMALL_RADIUS = fixed(0.1);
 /** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */
 export const SLOWEST_BOUNCE = fixed(0.05);
 export const BOUNCE_TICKS = 3;

@@ -1,4 +1,5 @@
 // Works out the derived columns of tables that were filled from a snapshot, and refuses links that lead nowhere.
+
 import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternion.js';
 import { load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
@@ -13,7 +14,7 @@ import { insertProxy, resetProxies } from './broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
 import { type Engine, WORLD_ROW } from './engine.js';
-import { Shape } from './shapes/shape.js';
+import { StoredShapes } from './stored-shapes.js';
 import { BODY, DYNAMIC, EVENT, FOOTPRINT, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
 
 export function expectSound(condition: boolean, cause: string): void {
@@ -32,7 +33,7 @@ export function expectRotation(table: Table, row: number, column: number): void 
 }
 
 /** `hasWorkingPart` is false for a snapshot of another revision: every body then starts free and awake. */
-export function rebuildEngine(engine: Engine, hasWorkingPart: boolean): void {
+export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData: readonly Float64Array[]): void {
   const { world, bodies, geometries, forces, events } = engine;
   expectSound(world.count === 1, 'it has no world');
   expectSound(
@@ -44,7 +45,8 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean): void {
     'its events are not numbered in turn',
   );
   expectSound(world.get(WORLD_ROW, WORLD.eventCount) <= events.count, 'some of its events are missing');
-  for (const geometry of geometries.rows()) rebuildGeometry(engine, geometry);
+  const shapes = new StoredShapes(shapeData);
+  for (const geometry of geometries.rows()) rebuildGeometry(engine, geometry, shapes);
   for (const body of bodies.rows()) rebuildBody(engine, body);
   for (const force of forces.rows()) {
     resolve(bodies, forces.data[force]);
@@ -59,15 +61,14 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean): void {
   rebuildContacts(engine);
 }
 
-function rebuildGeometry(engine: Engine, geometry: number): void {
+function rebuildGeometry(engine: Engine, geometry: number, shapes: StoredShapes): void {
   const { geometries, world } = engine;
   expectSound(
     geometries.data[geometry] <= world.get(WORLD_ROW, WORLD.lastGeometryId),
     'a geometry has an id from the future',
   );
   expectRotation(geometries, geometry, GEOMETRY.rotation);
-  const size = load(new Vector(), geometries.data, geometry + GEOMETRY.shapeSize);
-  geometries.attach(geometry, new Shape(geometries.link(geometry, GEOMETRY.shapeType), size));
+  geometries.attach(geometry, shapes.of(geometries, geometry));
   linkGeometry(engine, geometry, resolve(engine.bodies, geometries.get(geometry, GEOMETRY.bodyId)));
 }
 

@@ -97,6 +97,9 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     firstChild: LINK,
     childLinks: LIST_LINKS,
     firstWeld: LINK,
+    /** The head of the bodies that are welded into one with this; and, on that head, their mass. */
+    cluster: LINK,
+    clusterMass: MASS,
     /** The tree of the children's geometries in this body's frame, and its one leaf in the world's tree. */
     cargoTree: LINK,
     cargoLeaf: LINK,
@@ -126,9 +129,11 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
   lasting: {
     id: ID,
     bodyId: ID,
-    shapeType: integer(0, 2),
+    shapeType: integer(0, 6),
     /** A primitive's dimensions. */
     shapeSize: xyz(unsigned(14)),
+    /** Names the data of a hull, a mesh or a height field, which a snapshot holds once. */
+    shapeDigest: repeated(WORD, 2),
     position: xyz(signed(14)),
     rotation: ROTATION,
     density: unsigned(30),

@@ -1,12 +1,14 @@
 // Counts for how long the two sides of each contact have moved as one.
+import { islandOf, joinIslands, resetIslands } from '../engine/bodies/islands.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../engine/bodies/motion.js';
+import { isAwake, isDrowsy } from '../engine/bodies/sleep.js';
 import { isSolidTouch } from '../engine/collision/contacts.js';
 import { nearestManifold, slopOf } from '../engine/collision/touching.js';
 import { SPECULATIVE_SLOPS } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { SLOT } from '../engine/solver/memory.js';
 import { slotOf } from '../engine/solver/slots.js';
-import { BODY, CONTACT, DYNAMIC, FORCE } from '../engine/tables.js';
+import { BODY, CONTACT, DYNAMIC } from '../engine/tables.js';
 
 import {
   add,
@@ -27,19 +29,25 @@ import { type MergeState, SETTINGS } from './state.js';
 /** A quarter of a second, and at least this many ticks. */
 const FEWEST_CALM_TICKS = 4;
 
-/** The contacts that are ready to merge, and what keeps each root from being a child. */
+/** The contacts that are ready to merge, and the piles that are not. A pile is let go whole, so it also merges whole. */
 export class Calm {
   readonly contacts = new IntList();
-  /** Stamps for BODY.mark. A root that moves against something immovable may still join a free group. */
+  /** Stamps for BODY.mark: the pile moves against something immovable, or within itself. */
   sliding = 0;
-  disturbed = 0;
+  restless = 0;
 
-  isStill({ bodies }: Engine, root: number): boolean {
-    return bodies.data[root + BODY.mark] < this.sliding;
+  /** Whether nothing in a dynamic root's pile moves against anything. */
+  isStill(engine: Engine, root: number): boolean {
+    return this.markOf(engine, root) < this.sliding;
   }
 
-  isUndisturbed({ bodies }: Engine, root: number): boolean {
-    return bodies.data[root + BODY.mark] < this.disturbed;
+  /** Whether a dynamic root's pile moves as one. */
+  isRigid(engine: Engine, root: number): boolean {
+    return this.markOf(engine, root) < this.restless;
+  }
+
+  private markOf({ bodies: { data }, awakeBodies }: Engine, root: number): number {
+    return awakeBodies.has(root) ? data[islandOf(data, root) + BODY.mark] : this.restless;
   }
 }
 
@@ -90,9 +98,7 @@ function countCalm(state: MergeState, contact: number, rootA: number, rootB: num
   subtract(now.linear, now.linear, before.linear);
   subtract(now.angular, now.angular, before.angular);
   if (!isUnder(now, reach, divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate))) return 1;
-  const isDeep =
-    engine.manifolds.separation(nearestManifold(engine, contact)) < -SPECULATIVE_SLOPS * slopOf(engine, contact);
-  return isDeep ? 1 : engine.contacts.link(contact, CONTACT.calmTicks) + 1;
+  return engine.contacts.link(contact, CONTACT.calmTicks) + 1;
 }
 
 /** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
@@ -103,7 +109,8 @@ export function measureCalm(state: MergeState): Calm {
   const enoughTicks = Math.max(FEWEST_CALM_TICKS, engine.tickRate >> 2);
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
-  calm.disturbed = engine.newStamp();
+  calm.restless = engine.newStamp();
+  resetIslands(engine);
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++) {
     const contact = active.items[index];
@@ -112,19 +119,30 @@ export function measureCalm(state: MergeState): Calm {
     const rootB = engine.rootOf(engine.bodyB(contact));
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
-    const ticks = Math.min(countCalm(state, contact, rootA, rootB), enoughTicks);
+    if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) joinIslands(data, rootA, rootB);
+    // Sleep serves only what cannot merge, so what is about to sleep counts as calm.
+    const isResting = isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
+    let ticks = isResting ? enoughTicks : Math.min(countCalm(state, contact, rootA, rootB), enoughTicks);
+    if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
     if (ticks === enoughTicks) calm.contacts.push(contact);
     else {
-      const mark = dynamicCount === 2 ? calm.disturbed : calm.sliding;
-      data[rootA + BODY.mark] = Math.max(data[rootA + BODY.mark], mark);
-      data[rootB + BODY.mark] = Math.max(data[rootB + BODY.mark], mark);
+      raiseMark(data, rootA, dynamicCount === 2 ? calm.restless : calm.sliding);
+      raiseMark(data, rootB, dynamicCount === 2 ? calm.restless : calm.sliding);
     }
   }
-  const forces = engine.pendingForces.current();
-  for (let index = 0; index < forces.length; index++) {
-    data[engine.rootOf(engine.bodies.find(engine.forces.get(forces.items[index], FORCE.bodyId))) + BODY.mark] =
-      calm.disturbed;
+  const awake = engine.awakeBodies.current();
+  for (let index = 0; index < awake.length; index++) {
+    const root = awake.items[index];
+    raiseMark(data, islandOf(data, root), data[root + BODY.mark]);
   }
   return calm;
+}
+
+function raiseMark(bodyData: Float64Array, root: number, mark: number): void {
+  bodyData[root + BODY.mark] = Math.max(bodyData[root + BODY.mark], mark);
+}
+
+function isDeep(engine: Engine, contact: number): boolean {
+  return engine.manifolds.separation(nearestManifold(engine, contact)) < -SPECULATIVE_SLOPS * slopOf(engine, contact);
 }

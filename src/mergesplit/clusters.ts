@@ -1,6 +1,6 @@
 // Finds the way around trees of welds. Automatic merging treats each such cluster as one body, known by its head.
 
-import { BODY } from '../engine/tables.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
 import { loadPose, Pose } from '../fixed/pose.js';
 import { type MergeState, WELD } from './state.js';
 
@@ -23,10 +23,22 @@ export function weldedTo({ welds, engine, weldsOfParent }: MergeState, body: num
   return weldsOfParent.sorted(body).map((weld) => engine.bodies.find(welds.get(weld, WELD.childId)));
 }
 
-export function headOf(state: MergeState, body: number): number {
-  let head = body;
-  for (let weld = weldOf(state, head); weld !== 0; weld = weldOf(state, head)) head = weldParent(state, weld);
-  return head;
+export function headOf({ engine }: MergeState, body: number): number {
+  return engine.bodies.link(body, BODY.cluster);
+}
+
+/** Moves a body, and all that hangs on it by welds, from its present cluster to that of `head`. */
+export function moveToCluster(state: MergeState, body: number, head: number): void {
+  const { bodies } = state.engine;
+  const addMass = (target: number, mass: number): void => {
+    if (state.engine.typeOf(target) === DYNAMIC)
+      bodies.set(target, BODY.clusterMass, bodies.get(target, BODY.clusterMass) + mass);
+  };
+  for (const member of clusterOf(state, body)) {
+    addMass(headOf(state, member), -bodies.get(member, BODY.mass));
+    addMass(head, bodies.get(member, BODY.mass));
+    bodies.set(member, BODY.cluster, head);
+  }
 }
 
 /** A body and all that hangs on it by welds, each after its weld's parent. */

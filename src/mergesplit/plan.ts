@@ -1,5 +1,8 @@
 // Decides which roots become children of which, from the contacts that have been calm for long enough.
+
 import type { Engine } from '../engine/engine.js';
+import { SLOT } from '../engine/solver/memory.js';
+import { slotOf } from '../engine/solver/slots.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import type { Calm } from './calm.js';
@@ -18,7 +21,7 @@ interface Edge {
 function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
-  if (!calm.isStill(engine, root)) return false;
+  if (!calm.isStill(engine, root) || isPushed(engine, root)) return false;
   const strictest = Math.max(bodies.link(anchor, BODY.merge), mergeOptionOf(state, root));
   if (engine.typeOf(anchor) === STATIC) return strictest !== MERGE_NEVER;
   return (
@@ -26,6 +29,11 @@ function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): b
     bodies.get(root, BODY.locks) === 0 &&
     bodies.get(root, BODY.totalGravityScale) === FIXED_ONE
   );
+}
+
+/** Whether a force acted on a root in this step. Another would free it again at once. */
+function isPushed(engine: Engine, root: number): boolean {
+  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] !== 0;
 }
 
 function isHeavier({ bodies }: Engine, first: number, second: number): boolean {
@@ -38,7 +46,9 @@ function mayJoin(state: MergeState, calm: Calm, first: number, second: number): 
   const { engine } = state;
   const { bodies } = engine;
   return (
-    calm.isUndisturbed(engine, isHeavier(engine, first, second) ? second : first) &&
+    calm.isRigid(engine, first) &&
+    calm.isRigid(engine, second) &&
+    !isPushed(engine, isHeavier(engine, first, second) ? second : first) &&
     bodies.get(first, BODY.locks) === bodies.get(second, BODY.locks) &&
     bodies.get(first, BODY.totalGravityScale) === bodies.get(second, BODY.totalGravityScale) &&
     mergeOptionOf(state, first) === MERGE_ANY &&

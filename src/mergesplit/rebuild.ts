@@ -2,7 +2,7 @@
 import { insist } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
-import { clusterOf, weldOf, weldParent } from './clusters.js';
+import { clusterOf, moveToCluster, weldOf, weldParent } from './clusters.js';
 import { openBooks, seatWelds } from './groups.js';
 import { readLedger, sumChildren, totalDynamics } from './ledger.js';
 import { GROUP, type MergeState, WELD } from './state.js';
@@ -25,6 +25,7 @@ export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): v
     heads.reduce((count, head) => count + clusterOf(state, head).length, 0) === bodies.count,
     'its welds form a cycle',
   );
+  for (const head of heads) moveToCluster(state, head, head);
   for (const head of heads) {
     if (engine.childrenOfBody.first(head) !== 0) openBooks(state, head);
     else if (!hasWorkingPart && bodies.link(head, BODY.firstWeld) !== 0) seatWelds(state, head);

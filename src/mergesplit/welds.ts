@@ -6,7 +6,7 @@ import { addEvent, MERGE } from '../engine/events.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, relativePose, storePose } from '../fixed/pose.js';
-import { clusterOf, headOf, isAutomaticChild, weldOf, weldParent } from './clusters.js';
+import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent } from './clusters.js';
 import { absorb, letGo } from './groups.js';
 import { Bulk } from './limits.js';
 import { release, releaseAll, releasePile, reportSplit, restartCalm } from './release.js';
@@ -52,6 +52,7 @@ export function fasten(state: MergeState, child: number, parent: number, isBreak
   welds.data[row + WELD.isBreakable] = isBreakable ? 1 : 0;
   storePose(welds.data, row + WELD.position, pose);
   state.weldsOfParent.insert(parent, row);
+  moveToCluster(state, child, headOf(state, parent));
   wake(engine, root);
   absorb(state, root, [child]);
 }
@@ -62,6 +63,7 @@ export function unfasten(state: MergeState, child: number): void {
   letGo(state, state.engine.rootOf(child), [child]);
   state.weldsOfParent.remove(weldParent(state, row), row);
   state.welds.remove(row);
+  moveToCluster(state, child, child);
 }
 
 /** Frees a child, with what is welded to it, and says whether it was one. */

@@ -1,4 +1,5 @@
 // One world's state, and its step.
+
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
 import { settle, wakeTouched } from '../engine/bodies/sleep.js';
@@ -10,6 +11,7 @@ import { checkEngine } from '../engine/invariants.js';
 import { rebuildEngine } from '../engine/rebuild.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
+import { shapeDataOf } from '../engine/stored-shapes.js';
 import { BODY, WORLD } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
@@ -71,7 +73,7 @@ export class Core {
     const tables = this.store.stateTables.map((table) =>
       storeTable(table, table === engine.bodies ? placeChild : undefined),
     );
-    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: [], game });
+    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(engine.geometries), game });
   }
 
   static fromSnapshot(bytes: Uint8Array, clock: Clock): Core {
@@ -82,7 +84,7 @@ export class Core {
     try {
       for (const table of core.store.stateTables) checkRanges(table);
       core.store.rebuildLists();
-      rebuildEngine(core.engine, hasWorkingPart);
+      rebuildEngine(core.engine, hasWorkingPart, snapshot.blobs);
       rebuildMergeState(core.merging, hasWorkingPart);
       checkEngine(core.engine);
       checkMergeState(core.merging);

@@ -1,6 +1,8 @@
 // The options that callers pass. Units are metres, kilograms, seconds and radians.
+
 import type { Real } from '../fixed/types.js';
 import type { QuatLike, Vec3Like } from './input.js';
+import type { ShapeOptions } from './shape-types.js';
 
 /** A dynamic body is moved by forces and contacts, a kinematic one by the velocity that it is given, a static one not at all. */
 export type BodyType = 'dynamic' | 'kinematic' | 'static';
@@ -8,11 +10,7 @@ export type BodyType = 'dynamic' | 'kinematic' | 'static';
 /** What a body may merge with: anything, only static bodies, or nothing. */
 export type MergeOption = 'any' | 'static' | 'never';
 
-/** A capsule lies along Y, and its `halfHeight` leaves out the caps. */
-export type ShapeOptions =
-  | { readonly type: 'sphere'; readonly radius: Real }
-  | { readonly type: 'box'; readonly halfExtents: Vec3Like }
-  | { readonly type: 'capsule'; readonly radius: Real; readonly halfHeight: Real };
+export type { ShapeOptions };
 
 /** For each world axis, whether it is locked. `true` locks all three. */
 export type AxisLocks =

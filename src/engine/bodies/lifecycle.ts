@@ -30,6 +30,7 @@ export function addGeometryRow(engine: Engine, body: number, { shape, pose, dens
   data[geometry + GEOMETRY.shapeType] = shape.type;
   data[geometry + GEOMETRY.density] = density;
   store(data, geometry + GEOMETRY.shapeSize, shape.size);
+  data.set(shape.digest, geometry + GEOMETRY.shapeDigest);
   storePose(data, geometry + GEOMETRY.position, pose);
   geometries.attach(geometry, shape);
   linkGeometry(engine, geometry, body);

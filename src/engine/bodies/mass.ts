@@ -109,9 +109,12 @@ export function ownProperties({ bodies }: Engine, body: number): MassProperties 
   };
 }
 
+/** Nothing may be welded to the body, nor it to anything. */
 export function storeOwnProperties({ bodies }: Engine, body: number, { mass, center, gyration }: MassProperties): void {
   const data = bodies.edit(body);
   data[body + BODY.mass] = mass;
+  data[body + BODY.cluster] = body;
+  data[body + BODY.clusterMass] = mass;
   store(data, body + BODY.localCenterOfMass, center);
   gyration.forEach((entry, index) => {
     data[body + BODY.gyration + index] = Number(bigShift(entry, GYRATION_BITS - AREA_BITS));

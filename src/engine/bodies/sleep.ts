@@ -1,4 +1,5 @@
 // A root is awake while steps simulate it. Bodies that touch form an island, which sleeps and wakes as one.
+
 import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { load, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
@@ -9,6 +10,7 @@ import { SLEEP_SPEED } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
 import { BODY, CONTACT, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
 import { hasForce } from './forces.js';
+import { islandOf, joinIslands, resetIslands } from './islands.js';
 import { TO_VELOCITY } from './motion.js';
 
 const velocity = new Vector();
@@ -108,20 +110,24 @@ function fastestSpeed({ bodies: { data } }: Engine, root: number): number {
   return speed + multiplyFixed(spin, Math.max(data[root + BODY.reach], FIXED_ONE / 4));
 }
 
-function islandOf(data: Float64Array, root: number): number {
-  let island = root;
-  for (let next = data[island + BODY.island] | 0; next !== island; next = data[island + BODY.island] | 0) {
-    data[island + BODY.island] = data[next + BODY.island];
-    island = next;
-  }
-  return island;
+/** Half a second. */
+function ticksToSleep(engine: Engine): number {
+  return (engine.tickRate + 1) >> 1;
+}
+
+/** Whether a root stands still, or has rested so long that it may fall asleep at the end of this step. */
+export function isDrowsy(engine: Engine, root: number): boolean {
+  if (!isStirring(engine, root)) return true;
+  return (
+    engine.bodies.get(root, BODY.restTicks) >= ticksToSleep(engine) - 1 && fastestSpeed(engine, root) <= SLEEP_SPEED
+  );
 }
 
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
 export function settle(engine: Engine): void {
   const { bodies } = engine;
   const allowsSleep = engine.world.get(WORLD_ROW, WORLD.sleep) !== 0;
-  const enoughTicks = (engine.tickRate + 1) >> 1;
+  const enoughTicks = ticksToSleep(engine);
   const awake = engine.awakeBodies.current();
   let hasCandidate = false;
   for (let index = 0; index < awake.length; index++) {
@@ -146,15 +152,14 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
   const active = engine.activeContacts.current();
   const supported = engine.newStamp();
   const restless = engine.newStamp();
-  for (let index = 0; index < awake.length; index++) data[awake.items[index] + BODY.island] = awake.items[index];
+  resetIslands(engine);
   for (let index = 0; index < active.length; index++) {
     if (!isSolidTouch(engine, active.items[index])) continue;
     const rootA = engine.rootOf(engine.bodyA(active.items[index]));
     const rootB = engine.rootOf(engine.bodyB(active.items[index]));
     if (rootA === rootB) continue;
     data[rootA + BODY.mark] = data[rootB + BODY.mark] = supported;
-    if (isStirring(engine, rootA) && isStirring(engine, rootB))
-      data[islandOf(data, rootA) + BODY.island] = islandOf(data, rootB);
+    if (isStirring(engine, rootA) && isStirring(engine, rootB)) joinIslands(data, rootA, rootB);
   }
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];

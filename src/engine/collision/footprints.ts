@@ -46,7 +46,10 @@ export function footprintFits({ footprints: { data } }: Engine, footprint: numbe
   if (taxicabLength(subtract(moved, position, load(moved, data, footprint + FOOTPRINT.position))) > slop) return false;
   conjugate(formerRotation, loadQuaternion(formerRotation, data, footprint + FOOTPRINT.rotation));
   const { x, y, z, w } = multiplyQuaternions(formerRotation, rotation, formerRotation);
-  if (Math.abs(x) + Math.abs(y) + Math.abs(z) > (shapeA.radius + shapeB.radius > 0 ? MOST_TURN_OF_ROUND : MOST_TURN))
+  if (
+    Math.abs(x) + Math.abs(y) + Math.abs(z) >
+    (shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MOST_TURN_OF_ROUND : MOST_TURN)
+  )
     return false;
   // Twice the vector part is the angle; from 26 fractional bits to 24.
   const scale = w < 0 ? -0.5 : 0.5;

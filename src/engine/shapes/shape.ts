@@ -22,6 +22,13 @@ export class Shape {
   /** Half the shape's least width. */
   readonly thickness: number = 0;
   readonly slop: number = 0;
+  /** The radius on which it rolls; 0 if it cannot. */
+  readonly rollingRadius: number = 0;
+  /** The integers from which a hull, a mesh or a height field is built again, and their digest. */
+  readonly data: Float64Array | undefined;
+  readonly digest: readonly number[] = [0, 0];
+  /** How many times more a push moves a typical point of the surface than it would the centre. */
+  readonly leverage: number = 0;
 
   constructor(type: number, size: Vector) {
     this.type = type;
@@ -31,10 +38,12 @@ export class Shape {
       this.outerRadius = length(size) + 1;
     } else {
       this.radius = size.x;
+      this.rollingRadius = size.x;
       this.halfHeight = size.y;
       this.halfExtents = vector(size.x, size.x + size.y, size.x);
       this.outerRadius = size.x + size.y;
     }
+    this.leverage = type === SPHERE ? 1 : 4;
     this.thickness = Math.min(this.halfExtents.x, this.halfExtents.y, this.halfExtents.z);
     // A thin sheet is still a large thing.
     const scale = Math.max(this.thickness, divide(this.outerRadius, 20));
@@ -45,4 +54,9 @@ export class Shape {
   get sizeField(): string {
     return this.type === BOX ? 'halfExtents' : this.type === SPHERE ? 'radius' : 'radius or halfHeight';
   }
+}
+
+/** The shape that a snapshot describes. It throws a CairnError if the description is not sound. */
+export function shapeFromStored(type: number, size: Vector, _data: Float64Array | undefined): Shape {
+  return new Shape(type, size);
 }

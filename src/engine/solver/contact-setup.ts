@@ -57,6 +57,7 @@ function setUpManifold(engine: Engine, manifold: number): number {
   rows[constraint + CONSTRAINT.slotA] = writer.slotA;
   rows[constraint + CONSTRAINT.slotB] = writer.slotB;
   rows[constraint + CONSTRAINT.pointsEnd] = pointsEnd;
+  rows[constraint + CONSTRAINT.bias] = site.spring.bias;
   rows[constraint + CONSTRAINT.wasPressed] = 0;
   rows[constraint + CONSTRAINT.restitution] = site.restitution;
   rows[constraint + CONSTRAINT.contact] = site.contact;
@@ -98,7 +99,9 @@ function couplePoints(constraint: number, pointsEnd: number): void {
   const firstPoint = constraint + CONSTRAINT.stride;
   const linear = writer.axisCoupling(constraint, constraint + CONSTRAINT.axis, constraint + CONSTRAINT.axis);
   for (let at = firstPoint; at < pointsEnd; at += POINT.stride) {
-    rows[at + POINT.mass] = massOf(linear + writer.leverCoupling(constraint, at, at));
+    const coupling = linear + writer.leverCoupling(constraint, at, at);
+    rows[at + POINT.mass] = massOf(coupling);
+    rows[at + POINT.firmness] = site.firmness(constraint, coupling);
     for (let back = 0; back < 3; back++) {
       const earlier = at - (back + 1) * POINT.stride;
       rows[at + POINT.coupling + back] =

@@ -1,4 +1,4 @@
-import { clamp, shift, twoTo } from '../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import {
   crossFixed,
   dotUnit,
@@ -10,12 +10,16 @@ import {
   taxicabLength,
   Vector,
 } from '../../fixed/vector.js';
-import { divide, multiplyFixed, squareRoot } from '../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../fixed/wide.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
+import { CONTACT_SPRING, SMALL_CONTACT_SPRING, SMALL_RADIUS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
-import { BLOCK, SLOT } from './memory.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
+import { BLOCK, MASS_ONE, SLOT } from './memory.js';
 import { RowWriter } from './rows.js';
+
+const MOST_OWN_COUPLING = 0x100_0000_0000;
+const LEAST_FIRMNESS = MASS_ONE / 1024;
 
 const center = new Vector();
 const spinA = new Vector();
@@ -39,6 +43,9 @@ export class ContactSite {
   /** m/s: see `driftOf`. */
   readonly drift = new Vector();
   readonly normal = new Vector();
+  spring = CONTACT_SPRING;
+  /** The coupling that a point would have between the original bodies. See `firmness`. */
+  private ownCoupling = 0;
   friction = 0;
   restitution = 0;
   /** m: the torque that a unit of normal force can hold against rolling. */
@@ -64,6 +71,8 @@ export class ContactSite {
     subtract(this.fromCenterA, center, load(this.fromCenterA, slots, slotA + SLOT.center));
     subtract(this.fromCenterB, center, load(this.fromCenterB, slots, slotB + SLOT.center));
     this.slop = Math.min(shapeA.slop, shapeB.slop);
+    this.spring = shapeB.outerRadius <= SMALL_RADIUS ? SMALL_CONTACT_SPRING : CONTACT_SPRING;
+    this.ownCoupling = this.typicalCoupling(engine, geometryA) + this.typicalCoupling(engine, geometryB);
     this.friction = pairFriction(data[geometryA + GEOMETRY.friction], data[geometryB + GEOMETRY.friction]);
     this.restitution = Math.max(data[geometryA + GEOMETRY.restitution], data[geometryB + GEOMETRY.restitution]);
     const resistance = Math.max(
@@ -71,8 +80,8 @@ export class ContactSite {
       data[geometryB + GEOMETRY.rollingResistance],
     );
     const radius = Math.max(
-      shapeA.radius * slots[slotA + SLOT.isDynamic],
-      shapeB.radius * slots[slotB + SLOT.isDynamic],
+      shapeA.rollingRadius * slots[slotA + SLOT.isDynamic],
+      shapeB.rollingRadius * slots[slotB + SLOT.isDynamic],
     );
     this.rollingLever = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
     set(this.drift, 0, 0, 0);
@@ -84,6 +93,29 @@ export class ContactSite {
     this.patch = manifolds.data[manifold + MANIFOLD.patch] | 0;
     this.storedExponent = patches.link(this.patch, PATCH.massExponent) - this.writer.massExponent;
     load(this.normal, manifolds.data, manifold + MANIFOLD.normal);
+  }
+
+  /**
+   * K ÷ (K + softness × K₀) for a point with coupling K. The spring goes by the original bodies, K₀, so that it bears
+   * the same load at the same depth when they merge or split, and nothing is jolted.
+   */
+  firmness(block: number, coupling: number): number {
+    const own = Math.min(this.ownCoupling * this.writer.rows[block + BLOCK.boost], MOST_OWN_COUPLING);
+    const sum = coupling + shift(Math.max(own, coupling), this.spring.softness);
+    return sum <= 0 ? 0 : Math.max(divide(coupling * MASS_ONE, sum), LEAST_FIRMNESS);
+  }
+
+  /** What a geometry's body, with all that is welded to it, adds to the coupling at a typical point of its surface. */
+  private typicalCoupling(engine: Engine, geometry: number): number {
+    const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
+    if (engine.typeOf(cluster) !== DYNAMIC) return 0;
+    const { data } = engine.bodies;
+    const mass = data[cluster + BODY.clusterMass];
+    const isAlone = mass === data[cluster + BODY.totalMass];
+    const exponent = isAlone ? data[cluster + BODY.massExponent] | 0 : bitLength(mass) - 1;
+    const inverseMass = isAlone ? data[cluster + BODY.inverseMass] : multiplyDivide(twoTo(exponent), FIXED_ONE, mass);
+    const scale = twoTo(Math.min(this.writer.massExponent - exponent, 20));
+    return shift(inverseMass * engine.geometries.attachment(geometry).leverage, scale);
   }
 
   /** A stored impulse in the unit of a block. */

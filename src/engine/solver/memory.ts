@@ -39,6 +39,8 @@ export const SLOT = layout({
   center: 3,
   body: 1,
   isDynamic: 1,
+  /** Whether a caller's force acts on it. */
+  isPushed: 1,
   locks: 1,
   /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
   sizeScale: 1,
@@ -70,6 +72,8 @@ export const LEVER = layout({ armA: 3, responseA: 3, armB: 3, responseB: 3 });
 export const POINT = layout({
   lever: LEVER.stride,
   mass: 1,
+  /** The share of the rigid impulse that the spring gives, in the format of masses. */
+  firmness: 1,
   impulse: 1,
   /** The separation, as the speed that would close it in one sub-step. */
   gap: 1,
@@ -109,6 +113,8 @@ export const CONSTRAINT = layout({
   slotA: 1,
   slotB: 1,
   pointsEnd: 1,
+  /** A shift: see CONTACT_SPRING. */
+  bias: 1,
   friction: 1,
   twist: 1,
   rolling: 1,

@@ -1,6 +1,6 @@
 // The rows that keep two bodies apart. These are the hottest loops, so they call only helpers that are always inlined.
 import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
-import { CONTACT_BIAS, CONTACT_SOFTNESS, PUSH_OUT_SPEED } from '../constants.js';
+import { PUSH_OUT_SPEED } from '../constants.js';
 import { AXIS, BLOCK, CONSTRAINT, LEVER, POINT, round18, SLOT } from './memory.js';
 
 /**
@@ -62,12 +62,14 @@ export function solveNormals(
     const former = rows[point + POINT.impulse];
     const isSoft = pushesOut && gap <= 0;
     // An open gap may close in this sub-step, and no further.
-    const bias = isSoft ? Math.max(shift(gap, CONTACT_BIAS), -PUSH_OUT_SPEED) : (gap + Math.abs(gap)) * 0.5;
+    const bias = isSoft
+      ? Math.max(shift(gap, rows[constraint + CONSTRAINT.bias]), -PUSH_OUT_SPEED)
+      : (gap + Math.abs(gap)) * 0.5;
     let impulse = former - round18(rows[point + POINT.mass] * (speed + bias));
-    if (isSoft) impulse -= shift(impulse, CONTACT_SOFTNESS);
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
     impulse = (impulse + Math.abs(impulse)) * 0.5;
     if (impulse > limit) impulse = limit;
+    if (isSoft) impulse = round18(impulse * rows[point + POINT.firmness]);
     const change = impulse - former;
     rows[point + POINT.impulse] = impulse;
     thirdLastChange = secondLastChange;

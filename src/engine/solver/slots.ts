@@ -113,6 +113,7 @@ function loadPendingForce(engine: Engine, row: number): void {
   const slot = slotOf(engine, root);
   const { slots, substepRate } = engine.solver;
   if (slots[slot + SLOT.isDynamic] === 0) return;
+  slots[slot + SLOT.isPushed] = 1;
   const sizeExponent = engine.bodies.link(root, BODY.sizeExponent);
   set(twist.linear, 0, 0, 0);
   set(twist.angular, 0, 0, 0);

@@ -1,0 +1,24 @@
+// Sets of awake roots, joined in a scratch column (union-find with path halving). They last until the next use.
+import type { Engine } from '../engine.js';
+import { BODY } from '../tables.js';
+
+/** Makes each awake root an island of its own. */
+export function resetIslands(engine: Engine): void {
+  const { data } = engine.bodies;
+  const awake = engine.awakeBodies.current();
+  for (let index = 0; index < awake.length; index++) data[awake.items[index] + BODY.island] = awake.items[index];
+}
+
+/** The root that stands for an awake root's island. */
+export function islandOf(bodyData: Float64Array, root: number): number {
+  let island = root;
+  for (let next = bodyData[island + BODY.island] | 0; next !== island; next = bodyData[island + BODY.island] | 0) {
+    bodyData[island + BODY.island] = bodyData[next + BODY.island];
+    island = next;
+  }
+  return island;
+}
+
+export function joinIslands(bodyData: Float64Array, first: number, second: number): void {
+  bodyData[islandOf(bodyData, first) + BODY.island] = islandOf(bodyData, second);
+}
