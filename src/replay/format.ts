@@ -1,0 +1,62 @@
+// The lines of a replay, as they are written. docs/replay-format.md is the reference.
+import { CairnError } from '../errors.js';
+import type { Command } from '../world/commands.js';
+import type { InputSchema, TickInputs } from './inputs.js';
+
+export const LONGEST_LINE = 128 * 0x10_0000;
+/** How many states back a restore line may point in place of holding a snapshot. */
+export const RECENT_STATES = 32;
+
+/** What a replay says about itself. */
+export interface ReplayHeader {
+  /** The layout of the file. */
+  readonly formatVersion: number;
+  /** Only a release of this simulation revision reproduces the replay. */
+  readonly simulationRevision: number;
+  /** The release that recorded it. */
+  readonly packageVersion: string;
+  /** Ticks a second. */
+  readonly tickRate: number;
+  /** The game and its match; `null` for the recording of a bare world. */
+  readonly game: {
+    readonly name: string;
+    readonly version: number | string;
+    readonly input: InputSchema;
+    readonly players: number;
+    readonly seed: string;
+  } | null;
+  /** The simulation's `config`, if it had one. */
+  readonly config?: unknown;
+}
+
+export interface Hashes {
+  readonly hash: string;
+  readonly stateHash?: string;
+}
+
+export type WrittenLine = Hashes &
+  (
+    | (ReplayHeader & { cairn: 'replay'; start: number; fromSetup?: boolean; snapshot: string })
+    | { tick: number; commands: readonly Command[]; inputs?: TickInputs }
+    | { restore: number; snapshot: string }
+    | { restore: number; back: number }
+    | { end: number; commands: readonly Command[] }
+  );
+
+/** Pure ASCII, so that an editor's choice of code page cannot change what it means. */
+export function encodeLine(line: WrittenLine): string {
+  const text = JSON.stringify(line).replace(
+    /[\u007f-\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  if (text.length > LONGEST_LINE) throw lineTooLong();
+  return `${text}\n`;
+}
+
+export function lineTooLong(): CairnError {
+  return new CairnError('limit-exceeded', `A line of a replay may be at most ${LONGEST_LINE / 0x10_0000} MiB long.`);
+}
+
+export function damagedReplay(cause: string): CairnError {
+  return new CairnError('invalid-replay', `The replay cannot be read: ${cause}.`);
+}

@@ -1,0 +1,83 @@
+// A game's controls, and the one way in which players' inputs are checked and quantised.
+import { CairnError, describe } from '../errors.js';
+import { clamp, nearest } from '../fixed/rounding.js';
+import { childPath } from '../state/diff.js';
+import { invalid, readBoolean, readInteger, readNumber, readOptions } from '../world/input.js';
+import { isRecord } from './plain-data.js';
+
+/** An `'axis'` is a number from -1 to 1 in steps of 1/128, a `'button'` a boolean, and `{ min, max }` an integer. */
+export type Control = 'axis' | 'button' | { readonly min: number; readonly max: number };
+
+/** A game's controls, by name. */
+export type InputSchema = { readonly [name: string]: Control };
+
+type ValueOf<Kind> = Kind extends 'button' ? boolean : number;
+
+/** One player's input for one tick. */
+export type Input<Schema extends InputSchema = InputSchema> = {
+  readonly [Name in keyof Schema]: ValueOf<Schema[Name]>;
+};
+
+/** A tick's inputs, one for each player; `null` for one who is absent. */
+export type TickInputs = readonly (Input | null)[];
+
+export const MOST_PLAYERS = 64;
+const MOST_CONTROLS = 256;
+const LARGEST_INTEGER = 0x7fff_ffff;
+/** A power of two, so that every value of an axis is exact in fixed point and short in a replay. */
+export const AXIS_STEPS = 128;
+
+/** A frozen copy with its names sorted, so that the order in which a game lists them changes no hash. */
+export function readSchema(field: string, value: unknown): InputSchema {
+  if (!isRecord(value)) throw invalid(field, value, 'an object that names the controls');
+  const names = Object.keys(value).sort();
+  if (names.length > MOST_CONTROLS) {
+    throw new CairnError('limit-exceeded', `${field} has ${names.length} controls, and the most is ${MOST_CONTROLS}.`);
+  }
+  const controls = names.map((name) => [name, readControl(childPath(field, name, false), value[name])]);
+  return Object.freeze(Object.fromEntries(controls));
+}
+
+function readControl(field: string, value: unknown): Control {
+  if (value === 'axis' || value === 'button') return value;
+  if (!isRecord(value)) throw invalid(field, value, "'axis', 'button' or { min, max }");
+  readOptions(field, value, ['min', 'max']);
+  const min = readInteger(`${field}.min`, value.min, -LARGEST_INTEGER - 1, LARGEST_INTEGER);
+  return Object.freeze({ min, max: readInteger(`${field}.max`, value.max, min, LARGEST_INTEGER) });
+}
+
+export function neutralInput(schema: InputSchema): Input {
+  return readInput('input', schema, {});
+}
+
+export function readInputs(schema: InputSchema, players: number, inputs: unknown): TickInputs {
+  if (!Array.isArray(inputs) || inputs.length !== players) {
+    throw invalid('inputs', inputs, `an array of ${players}, with one input for each player`);
+  }
+  return Array.from(inputs, (input, player) => (input === null ? null : readInput(`inputs[${player}]`, schema, input)));
+}
+
+function readInput(field: string, schema: InputSchema, input: unknown): Input {
+  if (!isRecord(input)) throw invalid(field, input, 'an object, or null for an absent player');
+  const names = Object.keys(schema);
+  const stranger = Object.keys(input).find((name) => !Object.hasOwn(schema, name));
+  if (stranger !== undefined) {
+    const known = names.length === 0 ? 'The game has none' : `The game has: ${names.join(', ')}`;
+    throw new CairnError('unknown-option', `${field} has no control ${describe(stranger)}. ${known}.`);
+  }
+  const values = names.map((name) => {
+    // A class may give its controls as getters, but a control named "constructor" is not inherited.
+    const isGiven = Object.hasOwn(input, name) || !(name in Object.prototype);
+    return [name, readValue(`${field}.${name}`, schema[name], isGiven ? input[name] : undefined)];
+  });
+  return Object.freeze(Object.fromEntries(values));
+}
+
+/** A value that is left out is neutral. */
+function readValue(field: string, control: Control, value: unknown): number | boolean {
+  if (control === 'button') return value !== undefined && readBoolean(field, value);
+  if (control === 'axis') {
+    return value === undefined ? 0 : nearest(clamp(readNumber(field, value), -1, 1) * AXIS_STEPS) / AXIS_STEPS;
+  }
+  return value === undefined ? clamp(0, control.min, control.max) : readInteger(field, value, control.min, control.max);
+}

@@ -1,0 +1,125 @@
+// Plays a replay's entries, and says where they disagree with what happens.
+import { CairnError, describe } from '../errors.js';
+import type { Command } from '../world/commands.js';
+import { hostOf, type WorldObserver } from '../world/host.js';
+import { invalid } from '../world/input.js';
+import { World } from '../world/world.js';
+import { RECENT_STATES } from './format.js';
+import type { Game } from './game.js';
+import { isRecord, isSameData } from './plain-data.js';
+import { atLine, type Entry, type StartEntry } from './reader.js';
+import { Simulation, type TickLog } from './simulation.js';
+
+/**
+ * What differed first: the players' `'inputs'`, the `'commands'` given to the world, the `'world'` after its step,
+ * or the game's `'state'`; or `'error'` if the tick could not be run. Later releases may add causes.
+ */
+export type DivergenceCause = 'inputs' | 'commands' | 'world' | 'state' | 'error';
+
+export interface Mismatch {
+  readonly cause: DivergenceCause;
+  readonly detail: string;
+}
+
+interface Restorable<Checkpoint> {
+  checkpoint(reuse?: Checkpoint): Checkpoint;
+  restore(saved: Uint8Array | Checkpoint): void;
+}
+
+export class Playback {
+  readonly subject: World | Simulation;
+  /** Mirrors the recorder's list of recent states. It stays empty in a replay with no restore. */
+  private recent: unknown[] = [];
+  private log: TickLog | undefined;
+
+  /** Without a game it runs the logged commands; with one, the logged inputs. */
+  constructor(start: StartEntry, game: Game | undefined, checked: boolean) {
+    const { line, snapshot, header, fromSetup } = start;
+    if (!game) {
+      this.subject = atLine(line, () => World.fromSnapshot(snapshot, { checked }));
+      return;
+    }
+    const { seed, players } = header.game ?? {};
+    this.subject = new Simulation(game, { seed, players, config: header.config, checked });
+    // Where the recording began with `setup`, its work is kept, so that it is checked too.
+    if (!fromSetup) atLine(line, () => this.subject.restore(snapshot));
+  }
+
+  /** Throws 'invalid-replay' for a damaged snapshot, and any other CairnError for a tick that cannot be run. */
+  play(entry: Entry): void {
+    const subject: Restorable<unknown> = this.subject;
+    this.log = undefined;
+    if (entry.kind === 'restore') {
+      atLine(entry.line, () => subject.restore(entry.snapshot));
+      this.recent = [];
+    } else if (entry.kind === 'rewind') {
+      subject.restore(this.recent[this.recent.length - entry.back]);
+    } else if (entry.kind !== 'start') {
+      this.log = this.run(entry);
+    }
+    if (entry.kind === 'restore' || this.recent.length > 0) {
+      this.recent.push(subject.checkpoint(this.recent.length === RECENT_STATES ? this.recent.shift() : undefined));
+    }
+  }
+
+  /** Compares the entry just played with its outcome, causes before their effects. */
+  compare(entry: Entry): Mismatch | undefined {
+    const { subject, log } = this;
+    const simulation = subject instanceof Simulation ? subject : undefined;
+    const world = subject instanceof Simulation ? subject.world : subject;
+    if (simulation && entry.kind === 'tick' && !isSameData(log?.inputs, entry.inputs)) {
+      return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
+    }
+    if (log && 'commands' in entry && !isSameData(log.commands, entry.commands)) {
+      return { cause: 'commands', detail: describeCommands(log.commands, entry.commands) };
+    }
+    if (world.tick !== entry.tick) return mismatch('world', "The world's tick", world.tick, entry.tick);
+    if (world.hash() !== entry.hash) return mismatch('world', "The world's hash", world.hash(), entry.hash);
+    const stateHash = simulation?.stateHash(log?.inputs);
+    if (!simulation || stateHash === entry.stateHash) return undefined;
+    return mismatch('state', "The hash of the game's state and inputs", stateHash, entry.stateHash);
+  }
+
+  private run(entry: Extract<Entry, { commands: unknown }>): TickLog {
+    const { subject } = this;
+    if (subject instanceof Simulation) {
+      return entry.kind === 'tick' ? subject.advance(entry.inputs) : { commands: [], inputs: [] };
+    }
+    const commands = runCommands(subject, entry.commands);
+    if (entry.kind === 'tick') subject.step();
+    return { commands, inputs: [] };
+  }
+}
+
+/** Gives back the commands as the world took them, which shows up even a change that rounding hides. */
+function runCommands(world: World, logged: unknown): Command[] {
+  if (!Array.isArray(logged)) throw invalid('commands', logged, 'an array');
+  const host = hostOf(world);
+  const taken: Command[] = [];
+  const observer: WorldObserver = { command: (command) => taken.push(command), stepped() {}, restored() {} };
+  host.observers.add(observer);
+  try {
+    for (const command of logged) host.run(command);
+    return taken;
+  } catch (error) {
+    if (!(error instanceof CairnError)) throw error;
+    throw new CairnError(error.code, `Logged command ${taken.length + 1} was refused: ${error.message}`);
+  } finally {
+    host.observers.delete(observer);
+  }
+}
+
+function mismatch(cause: DivergenceCause, what: string, found: unknown, logged: unknown): Mismatch {
+  return { cause, detail: `${what} is ${describe(found)}, but the replay has ${describe(logged)}.` };
+}
+
+function describeCommands(given: readonly Command[], logged: unknown): string {
+  if (!Array.isArray(logged)) return `The logged commands are ${describe(logged)}, not an array.`;
+  let index = 0;
+  while (index < given.length && isSameData(given[index], logged[index])) index++;
+  const [ours, theirs] = [given[index], logged[index]].map((command) =>
+    command === undefined ? 'none' : describe(isRecord(command) ? command.op : command),
+  );
+  const difference = ours === theirs ? 'with other values than in the replay' : `but the replay has ${theirs}`;
+  return `Command ${index + 1} is ${ours}, ${difference}.`;
+}

@@ -1,0 +1,171 @@
+import { CairnError } from '../errors.js';
+import { FORMAT_VERSION, PACKAGE_VERSION, SIMULATION_REVISION } from '../state/versions.js';
+import type { Command } from '../world/commands.js';
+import { hostOf, type WorldObserver } from '../world/host.js';
+import { invalid, readBoolean, readOptions } from '../world/input.js';
+import { type ReadonlyWorld, World } from '../world/world.js';
+import { toBase64 } from './base64.js';
+import { encodeLine, type Hashes, RECENT_STATES, type ReplayHeader, type WrittenLine } from './format.js';
+import { joinBytes, Packer } from './gzip.js';
+import type { TickInputs } from './inputs.js';
+import { isRecord } from './plain-data.js';
+import { Simulation, type SimulationObserver } from './simulation.js';
+
+/** Takes a recording as it is made. The lines, joined, are a replay file. */
+export interface ReplaySink {
+  /** Takes one line, with its newline. If it throws, the recording stops. */
+  write(line: string): void;
+  /** Called once, when the recording stops. */
+  close?(): void;
+}
+
+/** Options of a `Recorder`. */
+export interface RecorderOptions {
+  /** Where to send each line, so that the recorder keeps none. Default: keep them, for `toBytes`. */
+  readonly sink?: ReplaySink;
+}
+
+/** Records a world or a simulation from its present tick on, restores included. */
+export class Recorder {
+  readonly #source: ReadonlyWorld | Simulation;
+  readonly #world: ReadonlyWorld;
+  readonly #simulation: Simulation | undefined;
+  readonly #sink: ReplaySink | undefined;
+  readonly #lines: string[] = [];
+  /** A bare world's commands since its last step. */
+  #commands: Command[] = [];
+  /** The hashes of the last states since a restore line with a snapshot, oldest first. Playback keeps the states. */
+  #recent: string[] = [];
+  /** Absent once stopped. */
+  #detach: (() => void) | undefined;
+
+  constructor(source: ReadonlyWorld | Simulation, options: RecorderOptions = {}) {
+    assertRecordable(source);
+    const { sink } = readOptions('options', options, ['sink']);
+    if (sink !== undefined && !(isRecord(sink) && typeof sink.write === 'function')) {
+      throw invalid('sink', sink, 'an object with a write method');
+    }
+    this.#sink = options.sink;
+    this.#source = source;
+    this.#simulation = source instanceof Simulation ? source : undefined;
+    this.#world = source instanceof Simulation ? source.world : source;
+    const header = this.#headerLine();
+    this.#detach = this.#simulation ? this.#observeSimulation(this.#simulation) : this.#observeWorld();
+    this.#write(header);
+  }
+
+  /** The replay so far, as a whole file; gzipped unless `gzip` is false. Recording goes on. */
+  toBytes(options: { readonly gzip?: boolean } = {}): Uint8Array {
+    const { gzip = true } = readOptions('options', options, ['gzip']);
+    if (this.#sink) throw new CairnError('invalid-argument', 'This recorder gave its lines to a sink, and holds none.');
+    const parts: Uint8Array[] = [];
+    const packer = new Packer(readBoolean('gzip', gzip), (bytes) => parts.push(bytes));
+    for (const line of this.#lines) packer.write(line);
+    if (this.#detach) packer.write(encodeLine(this.#closingLine()));
+    packer.end();
+    return joinBytes(parts);
+  }
+
+  /** Ends the recording with its closing line. Later calls do nothing. */
+  stop(): void {
+    if (!this.#detach) return;
+    this.#write(this.#closingLine());
+    this.#close();
+  }
+
+  #observeSimulation(simulation: Simulation): () => void {
+    const observer: SimulationObserver = {
+      stepped: ({ commands, inputs }) => this.#writeTick(commands, inputs),
+      restored: () => this.#writeRestore(),
+    };
+    simulation.observers.add(observer);
+    return () => simulation.observers.delete(observer);
+  }
+
+  #observeWorld(): () => void {
+    const { observers } = hostOf(this.#world);
+    const observer: WorldObserver = {
+      command: (command) => this.#commands.push(command),
+      stepped: () => this.#writeTick(this.#commands.splice(0)),
+      restored: () => this.#writeRestore(),
+    };
+    observers.add(observer);
+    return () => observers.delete(observer);
+  }
+
+  #headerLine(): WrittenLine {
+    const simulation = this.#simulation;
+    return {
+      cairn: 'replay',
+      formatVersion: FORMAT_VERSION,
+      simulationRevision: SIMULATION_REVISION,
+      packageVersion: PACKAGE_VERSION,
+      tickRate: this.#world.tickRate,
+      game: simulation ? describeMatch(simulation) : null,
+      config: simulation?.config,
+      start: this.#world.tick,
+      fromSetup: simulation && simulation.hash() === simulation.hashAfterSetup,
+      ...this.#hashes(),
+      snapshot: toBase64(this.#source.snapshot()),
+    };
+  }
+
+  #closingLine(): WrittenLine {
+    this.#simulation?.assertIdle('recording');
+    return { end: this.#world.tick, commands: this.#commands, ...this.#hashes() };
+  }
+
+  #writeTick(commands: readonly Command[], inputs?: TickInputs): void {
+    this.#write({ tick: this.#world.tick, commands, inputs, ...this.#hashes(inputs) });
+    if (this.#recent.length > 0) this.#remember();
+  }
+
+  /** Rollback restores many times a second, so a recent state is pointed at instead of written out. */
+  #writeRestore(): void {
+    this.#commands = [];
+    const line = { restore: this.#world.tick, ...this.#hashes() };
+    const index = this.#recent.lastIndexOf(this.#source.hash());
+    if (index >= 0) {
+      this.#write({ ...line, back: this.#recent.length - index });
+    } else {
+      this.#write({ ...line, snapshot: toBase64(this.#source.snapshot()) });
+      this.#recent = [];
+    }
+    this.#remember();
+  }
+
+  #remember(): void {
+    if (this.#recent.push(this.#source.hash()) > RECENT_STATES) this.#recent.shift();
+  }
+
+  #hashes(inputs?: TickInputs): Hashes {
+    return { hash: this.#world.hash(), stateHash: this.#simulation?.stateHash(inputs) };
+  }
+
+  #write(line: WrittenLine): void {
+    try {
+      if (this.#sink) this.#sink.write(encodeLine(line));
+      else this.#lines.push(encodeLine(line));
+    } catch (error) {
+      // Going on would leave a gap. What was written stays a replay that is cut short.
+      this.#close();
+      throw error;
+    }
+  }
+
+  #close(): void {
+    if (!this.#detach) return;
+    this.#detach();
+    this.#detach = undefined;
+    this.#sink?.close?.();
+  }
+}
+
+export function assertRecordable(source: unknown): void {
+  if (source instanceof World || source instanceof Simulation) return;
+  throw invalid('source', source, 'a World or a Simulation');
+}
+
+function describeMatch({ game: { name, version, input }, players, seed }: Simulation): ReplayHeader['game'] {
+  return { name, version, input, players, seed };
+}
