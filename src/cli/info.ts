@@ -1,0 +1,45 @@
+import { describe } from '../errors.js';
+import { readReplay } from '../node/index.js';
+import { describeGame } from '../replay/game.js';
+import type { ReplayHeader } from '../replay/index.js';
+import { SIMULATION_REVISION } from '../state/versions.js';
+import { EXIT, printJson, printTable } from './terminal.js';
+
+const LONGEST_VALUE = 100;
+
+export function info(file: string, flags: { readonly json?: boolean }): number {
+  const { header, startTick, endTick, ticks, restores, hash, cutShort } = readReplay(file);
+  if (flags.json) {
+    printJson({ file, ...header, startTick, endTick, ticks, restores, hash, cutShort });
+    return EXIT.fine;
+  }
+  const { formatVersion, simulationRevision, packageVersion, tickRate } = header;
+  const ownRevision = simulationRevision === SIMULATION_REVISION ? '' : ` (this release has ${SIMULATION_REVISION})`;
+  printTable([
+    ['File', file],
+    ...gameRows(header),
+    ['Ticks', `${ticks}, from ${startTick} to ${endTick} (${(ticks / tickRate).toFixed(1)} s at ${tickRate} a second)`],
+    ['Restores', String(restores)],
+    ['Last hash', shorten(hash)],
+    ['Ending', cutShort ? `cut short after tick ${endTick}` : 'complete'],
+    ['Recorded by', `cairn-physics ${shorten(packageVersion)}`],
+    ['Revision', `${simulationRevision}${ownRevision}`],
+    ['Format', String(formatVersion)],
+  ]);
+  return EXIT.fine;
+}
+
+function gameRows({ game, config }: ReplayHeader): [string, string][] {
+  if (!game) return [['Game', 'none: a bare world']];
+  return [
+    ['Game', describeGame(game)],
+    ['Players', String(game.players)],
+    ['Controls', shorten(Object.keys(game.input).join(', ')) || 'none'],
+    ['Seed', describe(game.seed)],
+    ['Config', config === undefined ? 'none' : shorten(JSON.stringify(config))],
+  ];
+}
+
+function shorten(text: string): string {
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}

@@ -1,0 +1,112 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { CairnError } from '../errors.js';
+import { MOST_PLAYERS } from '../replay/inputs.js';
+import { SCENES } from '../scenes/index.js';
+import { PACKAGE_VERSION } from '../state/versions.js';
+import { demo } from './demo.js';
+import { info } from './info.js';
+import { record } from './record.js';
+import { EXIT, printable, printError, printJson } from './terminal.js';
+import { verify } from './verify.js';
+
+const GAME = `a built-in scene (${[...SCENES.keys()].join(', ')}), or a module whose default export is a game`;
+const JSON_FLAG = ['--json', 'print one JSON object'] as const;
+const FORCE_FLAG = ['--force', 'overwrite the output file if it exists'] as const;
+const CHECKED_FLAG = ['--checked', 'turn on the overflow and invariant checks'] as const;
+const EXIT_CODES = `
+Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;
+3 recorded under another simulation revision.`;
+
+function integerFrom(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It must be an integer from ${min} to ${max}.`);
+  };
+}
+
+function finish(exitCode: number): void {
+  process.exitCode = exitCode;
+}
+
+function createProgram(): Command {
+  const program = new Command('cairn')
+    .description('Records and verifies runs of cairn-physics.')
+    .version(PACKAGE_VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .showHelpAfterError('Add --help for usage.')
+    .addHelpText('after', EXIT_CODES);
+  program
+    .command('demo')
+    .description('record the truck scene, verify it, and show what merging saved')
+    .option('--seed <text>', 'the seed of the load', 'demo')
+    .option('--out <file>', 'keep the recording in this file')
+    .option(...FORCE_FLAG)
+    .option(...JSON_FLAG)
+    .action((flags) => finish(demo(flags)));
+  program
+    .command('record')
+    .description('record a run, with seeded bot inputs')
+    .argument('<game>', GAME)
+    .requiredOption('--ticks <count>', 'how many ticks to run', integerFrom(0, 1_000_000_000))
+    .requiredOption('--out <file>', 'the replay file to write')
+    .option('--seed <text>', 'the seed of the world and the bots')
+    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MOST_PLAYERS))
+    .option('--config <file>', "a JSON file for the game's setup")
+    .option('--plain', 'write text, not gzip')
+    .option(...CHECKED_FLAG)
+    .option(...FORCE_FLAG)
+    .option(...JSON_FLAG)
+    .action(async (game, flags) => finish(await record(game, flags)));
+  program
+    .command('verify')
+    .description('run replays again and compare every tick')
+    .argument('<paths...>', 'replay files, or folders to search for *.cairn')
+    .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
+    .option(...CHECKED_FLAG)
+    .option(...JSON_FLAG)
+    .action(async (paths, flags) => finish(await verify(paths, flags)));
+  program
+    .command('info')
+    .description('show what a replay holds, without running it')
+    .argument('<file>', 'a replay file')
+    .option(...JSON_FLAG)
+    .action((file, flags) => finish(info(file, flags)));
+  return program;
+}
+
+/** Never exit code 1, which tells a user's CI of a desync. */
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.fine;
+  const { code, message } = explain(error);
+  if (process.argv.includes('--json')) printJson({ ok: false, error: { code, message } });
+  if (error instanceof CommanderError) return EXIT.badUsage;
+  printError(`cairn: ${message}`);
+  if (!(error instanceof CairnError)) printStack(error);
+  else if (code === 'game-error' && message.includes(' threw: ')) printStack(error.cause);
+  return EXIT.badUsage;
+}
+
+function explain(error: unknown): { code: string; message: string } {
+  if (error instanceof CommanderError) return { code: 'bad-usage', message: error.message };
+  if (!(error instanceof CairnError)) return { code: 'internal-error', message: String(error) };
+  const exists = error.code === 'file-error' && (error.cause as NodeJS.ErrnoException | undefined)?.code === 'EEXIST';
+  return { code: error.code, message: exists ? `${error.message} Add --force to overwrite it.` : error.message };
+}
+
+function printStack(error: unknown): void {
+  const lines = error instanceof Error ? (error.stack ?? '').split('\n') : [];
+  for (const line of lines) if (/^\s+at /.test(line)) printError(line);
+}
+
+// A reader such as `head` may close the pipe early. The exit code still tells the outcome.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  printError(`cairn: Cannot write the output: ${error.message}`);
+  finish(EXIT.badUsage);
+});
+
+createProgram()
+  .parseAsync()
+  .catch((error) => finish(report(error)));

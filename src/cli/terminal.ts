@@ -1,0 +1,57 @@
+// All that the command prints goes through here, since file names and files may hold escape sequences.
+
+export const EXIT = { fine: 0, diverged: 1, badUsage: 2, otherRevision: 3, interrupted: 130 } as const;
+
+const REDRAW_MILLISECONDS = 100;
+const CLEAR_LINE = '\r\u001b[K';
+
+/** Spells out control characters, and those that turn the direction of text. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function print(line: string): void {
+  process.stdout.write(`${printable(line)}\n`);
+}
+
+export function printError(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** On one line. The escapes that `printable` adds are JSON's own, so the value is unchanged. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+export function printTable(rows: readonly (readonly [label: string, value: string])[]): void {
+  const width = Math.max(...rows.map(([label]) => label.length));
+  for (const [label, value] of rows) print(`${label.padEnd(width)}  ${value}`);
+}
+
+/** A line on standard error that counts ticks, if that is a terminal. */
+export class Progress {
+  private readonly label: string;
+  private readonly total: number | undefined;
+  private drawnAt = performance.now();
+
+  constructor(label: string, total?: number) {
+    this.label = printable(label);
+    this.total = total;
+  }
+
+  show(ticks: number): void {
+    if (!process.stderr.isTTY || performance.now() - this.drawnAt < REDRAW_MILLISECONDS) return;
+    this.drawnAt = performance.now();
+    const share = this.total ? ` of ${this.total} (${Math.floor((100 * ticks) / this.total)}%)` : '';
+    // A line that wraps could not be drawn over.
+    const room = (process.stderr.columns || 80) - 1;
+    process.stderr.write(CLEAR_LINE + `${this.label}: tick ${ticks}${share}`.slice(-room));
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
+  }
+}
