@@ -1,5 +1,5 @@
 // How far a root's geometries, and its cargo, extend in its own frame.
-import { loadPose, Pose } from '../../fixed/pose.js';
+import { copyPose, loadPose, Pose, transformPoint } from '../../fixed/pose.js';
 import { length, subtract, Vector } from '../../fixed/vector.js';
 import { Box } from '../broadphase/box.js';
 import { WIDEST_MOVING } from '../constants.js';
@@ -16,9 +16,17 @@ export function piecesOf(engine: Engine, body: number): Piece[] {
   }));
 }
 
+/** The pose of the centre of a piece's shape, in the body. */
+function centerPoseOf({ shape, pose }: Piece): Pose {
+  if (!shape.isOffCenter) return pose;
+  const centered = copyPose(new Pose(), pose);
+  transformPoint(centered.position, pose, shape.center);
+  return centered;
+}
+
 export function extentOfPieces(pieces: readonly Piece[]): Box {
   const extent = new Box().setEmpty();
-  for (const { shape, pose } of pieces) extent.include(new Box().setAroundShape(shape, pose));
+  for (const piece of pieces) extent.include(new Box().setAroundShape(piece.shape, centerPoseOf(piece)));
   return extent;
 }
 
@@ -37,8 +45,8 @@ export function extentOf(engine: Engine, root: number): Box {
 export function reachOf(engine: Engine, root: number, center: Vector): number {
   const offset = new Vector();
   let reach = 0;
-  for (const { shape, pose } of piecesOf(engine, root)) {
-    reach = Math.max(reach, length(subtract(offset, pose.position, center)) + shape.outerRadius);
+  for (const piece of piecesOf(engine, root)) {
+    reach = Math.max(reach, length(subtract(offset, centerPoseOf(piece).position, center)) + piece.shape.outerRadius);
   }
   for (const corner of cargoExtentOf(engine, root)?.corners() ?? []) {
     reach = Math.max(reach, length(subtract(offset, corner, center)));

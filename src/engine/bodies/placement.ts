@@ -1,8 +1,8 @@
 // Where a geometry is in the world, and what it sweeps in the coming tick. Worked out once a pass, when first needed.
-import { composePoses, loadPose, Pose } from '../../fixed/pose.js';
+import { composePoses, copyPose, loadPose, Pose, rotate } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
 import { shift } from '../../fixed/rounding.js';
-import { divideBy, isZero, length, load, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { add, divideBy, isZero, length, load, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { Box } from '../broadphase/box.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
@@ -25,11 +25,15 @@ function sitsAtOrigin(data: Float64Array, geometry: number): boolean {
   return isUnturned && data[at] === 0 && data[at + 1] === 0 && data[at + 2] === 0;
 }
 
-/** The pose of a geometry's shape, if its body has the pose `frame`. The result may be `frame` itself. */
+/** The pose of the centre of a geometry's shape, if its body has the pose `frame`. The result may be `frame` itself. */
 export function shapePoseIn(out: Pose, engine: Engine, geometry: number, frame: Pose): Pose {
   const data = engine.geometries.data;
-  if (sitsAtOrigin(data, geometry)) return frame;
-  return composePoses(out, frame, loadPose(offsetPose, data, geometry + GEOMETRY.position));
+  const { center, isOffCenter } = engine.geometries.attachment(geometry);
+  if (!sitsAtOrigin(data, geometry)) composePoses(out, frame, loadPose(offsetPose, data, geometry + GEOMETRY.position));
+  else if (isOffCenter) copyPose(out, frame);
+  else return frame;
+  if (isOffCenter) add(out.position, out.position, rotate(arm, out.axes, center));
+  return out;
 }
 
 /** How far a spin moves a point at this distance in one tick, at most. */

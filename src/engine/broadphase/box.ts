@@ -54,6 +54,13 @@ export class Box {
     add(middle, this.min, half);
   }
 
+  /** Like `split`, but the half extents are rounded up, so that they reach every side. */
+  enclose(middle: Vector, half: Vector): void {
+    const { min, max } = this;
+    set(half, Math.ceil((max.x - min.x) / 2), Math.ceil((max.y - min.y) / 2), Math.ceil((max.z - min.z) / 2));
+    add(middle, min, half);
+  }
+
   grow(margin: number): this {
     const { min, max } = this;
     set(min, min.x - margin, min.y - margin, min.z - margin);
@@ -77,6 +84,13 @@ export class Box {
     const { min, max } = this;
     set(min, Math.min(min.x, other.min.x), Math.min(min.y, other.min.y), Math.min(min.z, other.min.z));
     set(max, Math.max(max.x, other.max.x), Math.max(max.y, other.max.y), Math.max(max.z, other.max.z));
+    return this;
+  }
+
+  includePoint({ x, y, z }: Vector): this {
+    const { min, max } = this;
+    set(min, Math.min(min.x, x), Math.min(min.y, y), Math.min(min.z, z));
+    set(max, Math.max(max.x, x), Math.max(max.y, y), Math.max(max.z, z));
     return this;
   }
 

@@ -1,0 +1,116 @@
+// The corners, faces and edges of a convex shape with flat sides, as flat arrays in the shape's own coordinates.
+import { shift, UNIT_ONE } from '../../fixed/rounding.js';
+import { largestComponent, load, normalize, set, store, subtract, Vector } from '../../fixed/vector.js';
+
+/** A normal, then an offset. */
+export const PLANE_WIDTH = 4;
+/** Two vertices, then two faces. */
+export const EDGE_WIDTH = 4;
+export const MOST_FACE_VERTICES = 64;
+
+const start = new Vector();
+const direction = new Vector();
+
+/** The origin is the middle of the bounding box, which can lie outside a hull: an offset may be negative. */
+export class Polytope {
+  readonly vertexCount: number;
+  /** x, y, z. */
+  readonly vertices: Float64Array;
+  readonly faceCount: number;
+  /** A unit normal, then an offset: n · p ≤ offset inside. */
+  readonly planes: Float64Array;
+  /** Where each face begins in `faceVertices`, and where the last one ends. */
+  readonly faceStarts: Int32Array;
+  /** Counter-clockwise from outside. */
+  readonly faceVertices: Int32Array;
+  readonly edgeCount: number;
+  /** Vertex, vertex, face, face. The edge runs counter-clockwise in the first face. */
+  readonly edges: Int32Array;
+  /** Units, from an edge's first vertex to its second. */
+  readonly edgeDirections: Float64Array;
+
+  /** The faces must close: each edge is in two of them, once in each direction. */
+  constructor(vertices: ArrayLike<number>, faces: readonly (readonly number[])[], planes: ArrayLike<number>) {
+    this.vertexCount = (vertices.length / 3) | 0;
+    this.vertices = Float64Array.from(vertices);
+    this.faceCount = faces.length;
+    this.planes = Float64Array.from(planes);
+    this.faceStarts = new Int32Array(faces.length + 1);
+    for (let face = 0; face < faces.length; face++)
+      this.faceStarts[face + 1] = this.faceStarts[face] + faces[face].length;
+    this.faceVertices = Int32Array.from(faces.flat());
+    this.edgeCount = this.faceVertices.length >> 1;
+    this.edges = pairEdges(faces, this.vertexCount);
+    this.edgeDirections = new Float64Array(3 * this.edgeCount);
+    this.aimEdges();
+  }
+
+  /** Works out `edgeDirections` from the vertices. */
+  aimEdges(): void {
+    const { vertices, edges } = this;
+    for (let edge = 0; edge < this.edgeCount; edge++) {
+      load(start, vertices, 3 * edges[EDGE_WIDTH * edge]);
+      subtract(direction, load(direction, vertices, 3 * edges[EDGE_WIDTH * edge + 1]), start);
+      normalize(direction, direction);
+      store(this.edgeDirections, 3 * edge, direction);
+    }
+  }
+}
+
+function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): Int32Array {
+  const edges: number[] = [];
+  const placeByEnds = new Map<number, number>();
+  faces.forEach((corners, face) => {
+    corners.forEach((from, index) => {
+      const to = corners[(index + 1) % corners.length];
+      const twin = placeByEnds.get(to * vertexCount + from);
+      if (twin === undefined) placeByEnds.set(from * vertexCount + to, edges.push(from, to, face, face) - EDGE_WIDTH);
+      else edges[twin + 3] = face;
+    });
+  });
+  return Int32Array.from(edges);
+}
+
+/** Bits 0, 1 and 2 of a corner's number are set on the positive side of X, Y and Z. The order is +X, −X, +Y, and so on. */
+const BOX_FACES = [
+  [1, 3, 7, 5],
+  [0, 4, 6, 2],
+  [2, 6, 7, 3],
+  [0, 1, 5, 4],
+  [4, 5, 7, 6],
+  [0, 2, 3, 1],
+];
+
+export function boxPolytope({ x, y, z }: Vector): Polytope {
+  const halves = [x, y, z];
+  const vertices = Array.from({ length: 24 }, (_, at) => (((at / 3) >> (at % 3)) & 1 ? 1 : -1) * halves[at % 3]);
+  const planes = new Float64Array(BOX_FACES.length * PLANE_WIDTH);
+  for (let face = 0; face < BOX_FACES.length; face++) {
+    planes[face * PLANE_WIDTH + (face >> 1)] = face & 1 ? -UNIT_ONE : UNIT_ONE;
+    planes[face * PLANE_WIDTH + 3] = halves[face >> 1];
+  }
+  return new Polytope(vertices, BOX_FACES, planes);
+}
+
+const DIGIT = 0x2_0000;
+
+/** The direction of a × b, however thin the angle, for vectors up to 16 km. Gives false if they are exactly parallel. */
+export function crossDirection(out: Vector, a: Vector, b: Vector): boolean {
+  if (largestComponent(a) * largestComponent(b) < 0x8_0000_0000_0000) {
+    return normalize(out, set(out, a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x));
+  }
+  // a = high × DIGIT + low, so that both cross products are exact.
+  const xHigh = shift(a.x, 1 / DIGIT);
+  const yHigh = shift(a.y, 1 / DIGIT);
+  const zHigh = shift(a.z, 1 / DIGIT);
+  const xLow = a.x - xHigh * DIGIT;
+  const yLow = a.y - yHigh * DIGIT;
+  const zLow = a.z - zHigh * DIGIT;
+  const x = yLow * b.z - zLow * b.y;
+  const y = zLow * b.x - xLow * b.z;
+  const z = xLow * b.y - yLow * b.x;
+  set(out, yHigh * b.z - zHigh * b.y, zHigh * b.x - xHigh * b.z, xHigh * b.y - yHigh * b.x);
+  if (largestComponent(out) < 0x8_0000_0000) set(out, out.x * DIGIT + x, out.y * DIGIT + y, out.z * DIGIT + z);
+  else set(out, out.x + shift(x, 1 / DIGIT), out.y + shift(y, 1 / DIGIT), out.z + shift(z, 1 / DIGIT));
+  return normalize(out, out);
+}

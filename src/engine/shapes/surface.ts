@@ -1,0 +1,15 @@
+import type { Vector } from '../../fixed/vector.js';
+import type { IntList } from '../../state/arrays.js';
+import type { Box } from '../broadphase/box.js';
+
+/** The triangles of a mesh or a height field, in the shape's own coordinates. None of those it finds is degenerate. */
+export interface Surface {
+  /** Adds the triangles whose bounds meet a box, in ascending order. */
+  find(out: IntList, box: Box): void;
+  /** Whether `find` would add any. */
+  meets(box: Box): boolean;
+  /** Corners 0, 1 and 2 run counter-clockwise from the front. */
+  loadCorner(out: Vector, triangle: number, corner: number): Vector;
+  /** The far corner of the neighbour across the edge from corner `edge` to the next. False for an open edge. */
+  loadWing(out: Vector, triangle: number, edge: number): boolean;
+}
