@@ -9,5 +9,6 @@ export type { Geometry, ReadonlyGeometry } from './world/geometry.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
 export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
+export type * from './world/query-exports.js';
 export type * from './world/types.js';
 export { type Checkpoint, type Random, type ReadonlyWorld, World } from './world/world.js';

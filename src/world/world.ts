@@ -11,6 +11,7 @@ import type { Geometry, ReadonlyGeometry } from './geometry.js';
 import { adoptHost, Host } from './host.js';
 import { invalid, readBoolean, readInteger, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
 import { type Group, MergeSplit } from './merge-split.js';
+import { type ReadonlyQueries, WorldQueries } from './queries.js';
 import { type PoseBuffer, readPoses } from './read-poses.js';
 import type { BodyOptions, WorldOptions } from './types.js';
 
@@ -32,7 +33,8 @@ export interface Random {
 
 /** A world as seen from outside a game's `setup` and `update`. */
 export interface ReadonlyWorld
-  extends Pick<World, 'tick' | 'tickRate' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'> {
+  extends ReadonlyQueries,
+    Pick<World, 'tick' | 'tickRate' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'> {
   readonly mergeSplit: { readonly isEnabled: boolean; groupOf(body: ReadonlyBody): Group<ReadonlyBody> | null };
   getBody(id: number): ReadonlyBody | undefined;
   getGeometry(id: number): ReadonlyGeometry | undefined;
@@ -43,12 +45,13 @@ const WORD_COUNT = 0x1_0000_0000;
 const checkpoints = new WeakMap<object, { host: Host; image: StoreImage }>();
 
 /** Bodies, and all that can affect their future. Y is up; units are metres, kilograms, seconds and radians. */
-export class World {
+export class World extends WorldQueries {
   readonly mergeSplit: MergeSplit;
   readonly random: Random;
   readonly #host: Host;
 
   constructor(options: WorldOptions = {}) {
+    super();
     const core = createCore(options, { now: 0 });
     const host = adoptHost(this, new Host(core, readBoolean('checked', options.checked ?? false)));
     this.#host = host;

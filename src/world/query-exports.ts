@@ -1,0 +1,2 @@
+// The public types of queries.
+export type { Hit, Overlap, QueryFilter, RayQuery } from './query-types.js';
