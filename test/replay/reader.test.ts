@@ -1,0 +1,122 @@
+import { constants, gzipSync } from 'node:zlib';
+import { Replay, World } from 'cairn-physics';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { edited, errorOf, type Line, linesOf, recordRolling, rolling, textOf } from './support.js';
+
+const bytes = recordRolling(30);
+const text = textOf(linesOf(bytes));
+const whole = Replay.parse(bytes);
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+test.each<[string, string | Uint8Array | ArrayBuffer]>([
+  ['plain bytes', Buffer.from(text)],
+  ['an ArrayBuffer', new Uint8Array(bytes).buffer],
+  ['CRLF', text.replaceAll('\n', '\r\n')],
+  ['CR', text.replaceAll('\n', '\r')],
+  ['a byte-order mark', `\ufeff${text}`],
+  ['blank lines', `\n${text.replaceAll('\n', ' \n\t\n')}\n`],
+  ['no last newline', text.trimEnd()],
+  ['sorted keys', textOf(JSON.parse(JSON.stringify(linesOf(bytes), sortKeys)))],
+  ['keyframes and unknown keys', text.replace('{"tick":3,', '{"keyframe":2,"snapshot":""}\n{"tick":3,"note":1,')],
+  ['stored gzip', gzipSync(text, { level: 0 })],
+  ['gzip in two members', Buffer.concat([gzipSync(text.slice(0, 999)), gzipSync(text.slice(999))])],
+])('%s reads the same', (_, contents) => {
+  const replay = Replay.parse(contents);
+  expect({ ...replay }).toEqual({ ...whole });
+  expect([replay.verify().ok, replay.verify({ game: rolling }).ok]).toEqual([true, true]);
+});
+
+describe('a file cut short', () => {
+  const headerLength = text.indexOf('\n');
+
+  test('opens to its last whole tick, and says so', () => {
+    for (let length = headerLength; length < text.length - 1; length += 97) {
+      const ticks = text.slice(0, length).match(/^\{"tick".*"stateHash":"\w+"\}$/gm)?.length ?? 0;
+      const kept = text.slice(0, length);
+      for (const contents of [kept, gzipSync(kept, { finishFlush: constants.Z_SYNC_FLUSH })]) {
+        expect(Replay.parse(contents)).toMatchObject({ ticks, endTick: ticks, cutShort: true });
+      }
+    }
+  });
+
+  test('in its gzip data verifies as far as it goes', () => {
+    const result = Replay.parse(bytes.subarray(0, -200)).verify({ game: rolling });
+    expect(result).toMatchObject({ ok: true, cutShort: true, message: expect.stringContaining('cut short') });
+    expect(result.ticks).toBeGreaterThan(10);
+  });
+
+  test('in its header is refused', () => {
+    expect(errorOf(() => Replay.parse(text.slice(0, headerLength - 1))).message).toContain('cut short');
+  });
+});
+
+describe('malformed input is refused', () => {
+  const badCrc = bytes.map((byte, index) => (index === bytes.length - 6 ? byte ^ 1 : byte));
+
+  test.each<[string, string | Uint8Array]>([
+    ['empty', ''],
+    ['not the header', 'hello\n'],
+    ['not the header', '{"tick":1}\n'],
+    ['a snapshot', new World().snapshot()],
+    ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
+    ['JSON Lines', JSON.stringify(linesOf(bytes), null, 2)],
+    ['gzip data is damaged', badCrc],
+    ['line 4 is not a JSON object', text.replace('{"tick":3,', '{"tick":3').replaceAll('\n', '\r\n')],
+    ['after the closing line', text + text],
+  ])('as %s', (cause, contents) => {
+    const error = errorOf(() => Replay.parse(contents));
+    expect(error).toMatchObject({ code: 'invalid-replay', message: expect.stringContaining(cause) });
+  });
+
+  test.each<[string, (lines: Line[]) => unknown]>([
+    ['line 6: tick must be 5', (lines) => lines.splice(5, 1)],
+    ['end must be 29', (lines) => lines.splice(30, 1)],
+    ['none of the keys', (lines) => lines.splice(5, 0, {})],
+    ['does not hold', (lines) => lines.splice(5, 0, { restore: 4, back: 1 })],
+    ['game.players', ([header]) => (header.game.players = 1e9)],
+    ['base64', ([header]) => (header.snapshot = '!!!!')],
+    ['checksum', ([header]) => (header.snapshot = header.snapshot.slice(0, -8))],
+    ['nested', ([header]) => (header.config = JSON.parse('['.repeat(999) + ']'.repeat(999)))],
+  ])('with %j', (cause, edit) => {
+    const error = errorOf(() => edited(bytes, edit));
+    expect(error).toMatchObject({ code: 'invalid-replay', message: expect.stringContaining(cause) });
+  });
+
+  test('if it is of a later format, of the wrong type, or past a limit', () => {
+    expect(errorOf(() => edited(bytes, ([header]) => header.formatVersion++)).code).toBe('unsupported-version');
+    expect(errorOf(() => Replay.parse(null as never)).code).toBe('invalid-argument');
+    for (const filler of ['\n', 'x']) {
+      const endless = Buffer.concat(new Array(1000).fill(gzipSync(Buffer.alloc(1 << 20, filler))));
+      expect(errorOf(() => Replay.parse(endless)).code).toBe('limit-exceeded');
+    }
+  });
+});
+
+test('cut, flipped and spliced bytes give a result or a CairnError', () => {
+  const damage = fc.tuple(fc.boolean(), fc.nat(), fc.nat(40), fc.uint8Array({ maxLength: 3 }));
+  fc.assert(
+    fc.property(damage, ([isGzipped, place, removed, added]) => {
+      const original = isGzipped ? bytes : Buffer.from(text);
+      const at = place % original.length;
+      const damaged = Buffer.concat([original.subarray(0, at), added, original.subarray(at + removed)]);
+      try {
+        Replay.parse(damaged).verify();
+      } catch (error) {
+        expect(error).toHaveProperty('name', 'CairnError');
+      }
+    }),
+    { numRuns: 400 },
+  );
+});
+
+test('a replay does not change with the bytes that it was parsed from', () => {
+  const buffer = Buffer.from(bytes);
+  const replay = Replay.parse(buffer);
+  buffer.fill(0);
+  expect(replay.verify().ok).toBe(true);
+});
