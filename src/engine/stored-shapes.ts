@@ -2,7 +2,8 @@
 import { load, Vector } from '../fixed/vector.js';
 import { digestOf } from '../state/digest.js';
 import type { Table } from '../state/table.js';
-import { type Shape, shapeFromStored } from './shapes/shape.js';
+import { shapeFromStored } from './shapes/build.js';
+import type { Shape } from './shapes/shape.js';
 import { GEOMETRY } from './tables.js';
 
 /** The data of every shape that has some, each once, in the order of first use. */

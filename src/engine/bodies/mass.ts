@@ -13,7 +13,7 @@ import {
   toBigVector,
   ZERO_TENSOR,
 } from '../../fixed/tensor.js';
-import { load, store, Vector } from '../../fixed/vector.js';
+import { add, load, store, Vector } from '../../fixed/vector.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
@@ -88,11 +88,10 @@ export function propertiesOfPieces(pieces: readonly Piece[]): MassProperties {
   const hasDensity = pieces.some(({ density }) => density > 0);
   let sum = NO_MOMENTS;
   for (const { shape, pose, density } of pieces) {
-    const { volume, gyration } = solidOf(shape);
-    sum = addMoments(
-      sum,
-      momentsOfPart(volume * BigInt(hasDensity ? density : 1), pose.position, gyration, pose.rotation),
-    );
+    const { volume, centroid, gyration } = solidOf(shape);
+    const center = add(new Vector(), shape.center, centroid);
+    transformPoint(center, pose, center);
+    sum = addMoments(sum, momentsOfPart(volume * BigInt(hasDensity ? density : 1), center, gyration, pose.rotation));
   }
   const mass = hasDensity ? Number(bigShift(sum.mass, MASS_BITS - 4 * FIXED_BITS)) : 0;
   return { ...propertiesOf(sum), mass };

@@ -35,7 +35,13 @@ export function checkSizes(type: number, pieces: readonly Piece[]): void {
   const isDynamic = type === DYNAMIC;
   const [least, most] = isDynamic ? [NARROWEST_MOVING, WIDEST_MOVING] : [NARROWEST_FIXED, WIDEST_FIXED];
   for (const { shape } of pieces) {
-    const [narrowest, widest] = [2 * shape.thickness, 2 * largestComponent(shape.halfExtents)];
+    if (isDynamic && shape.surface) {
+      const message = 'A mesh or a heightfield needs a static or kinematic body. Give a dynamic body hulls instead.';
+      throw new CairnError('invalid-argument', message);
+    }
+    const widest = 2 * largestComponent(shape.halfExtents);
+    // Triangles have no thickness.
+    const narrowest = shape.surface ? widest : 2 * shape.thickness;
     if (narrowest >= least - 1 && widest <= most) continue;
     const kind = isDynamic ? 'dynamic' : 'static or kinematic';
     const found = metres(widest > most ? widest : narrowest);

@@ -2,6 +2,7 @@ import { isZero, length, Vector, vector } from '../../fixed/vector.js';
 import { divide, hypotenuse } from '../../fixed/wide.js';
 import { LARGEST_SLOP, SLOP_PER_THICKNESS } from '../constants.js';
 import { boxPolytope, type Polytope } from './polytope.js';
+import type { Solid } from './solid.js';
 import type { Surface } from './surface.js';
 
 // Stored in snapshots. The narrow phase also relies on the order: simpler shapes come first.
@@ -35,8 +36,10 @@ export interface ShapeParts {
   readonly digest?: readonly number[];
   readonly polytope?: Polytope;
   readonly surface?: Surface;
+  readonly solid?: Solid;
 }
 
+const ORIGIN = new Vector();
 const NO_DIGEST = [0, 0];
 
 /**
@@ -70,6 +73,10 @@ export class Shape {
   readonly leverage: number = 0;
   /** The triangles of a mesh or a height field. Every shape without one is convex. */
   readonly surface: Surface | undefined;
+  /** Of a hull. Those of the primitives are worked out when needed. */
+  readonly solid: Solid | undefined;
+  /** A point well inside a convex shape, in its own coordinates. */
+  readonly centroid: Vector;
   private builtPolytope: Polytope | undefined;
 
   constructor(type: number, size: Vector, parts: ShapeParts = measurePrimitive(type, size)) {
@@ -88,6 +95,8 @@ export class Shape {
     this.data = parts.data;
     this.digest = parts.digest ?? NO_DIGEST;
     this.surface = parts.surface;
+    this.solid = parts.solid;
+    this.centroid = parts.solid?.centroid ?? ORIGIN;
     this.builtPolytope = parts.polytope;
     this.leverage = type === SPHERE ? 1 : 4;
     // A thin sheet is still a large thing. Triangles have no inside to be lost in, so only their extent counts.
@@ -107,8 +116,6 @@ export class Shape {
   }
 }
 
-const ORIGIN = new Vector();
-
 function measurePrimitive(type: number, size: Vector): ShapeParts {
   const { x, y } = size;
   const halfExtents = type === BOX ? size : vector(x, type === CYLINDER ? y : x + y, x);
@@ -118,9 +125,4 @@ function measurePrimitive(type: number, size: Vector): ShapeParts {
     outerRadius: type === BOX ? length(size) + 1 : type === CYLINDER ? hypotenuse(x, y, 0) + 1 : x + y,
     thickness: Math.min(halfExtents.x, halfExtents.y, halfExtents.z),
   };
-}
-
-/** The shape that a snapshot describes. It throws a CairnError if the description is not sound. */
-export function shapeFromStored(type: number, size: Vector, _data: Float64Array | undefined): Shape {
-  return new Shape(type, size);
 }

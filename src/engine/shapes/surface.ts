@@ -4,10 +4,8 @@ import type { Box } from '../broadphase/box.js';
 
 /** The triangles of a mesh or a height field, in the shape's own coordinates. None of those it finds is degenerate. */
 export interface Surface {
-  /** Adds the triangles whose bounds meet a box, in ascending order. */
+  /** Fills an empty list with the triangles whose bounds meet a box, in ascending order. */
   find(out: IntList, box: Box): void;
-  /** Whether `find` would add any. */
-  meets(box: Box): boolean;
   /** Corners 0, 1 and 2 run counter-clockwise from the front. */
   loadCorner(out: Vector, triangle: number, corner: number): Vector;
   /** The far corner of the neighbour across the edge from corner `edge` to the next. False for an open edge. */
