@@ -53,6 +53,12 @@ export const CONTACT_SPRING = { bias: 1 / 8, softness: 1 / 16 };
 export const SMALL_CONTACT_SPRING = { bias: 1 / 2, softness: 1 / 8 };
 /** m. A shape is small if it fits in a sphere of this radius. */
 export const SMALL_RADIUS = fixed(0.1);
+/** The same for a joint: 108 Hz and ζ = 1.4. */
+export const JOINT_SPRING = { bias: 1 / 2, softness: 1 / 16 };
+/** m/s. The fastest that a joint which has been pulled apart closes. */
+export const JOINT_PULL_SPEED = fixed(16);
+/** The share of its error that a servo closes in one sub-step. */
+export const SERVO_GAIN = 1 / 16;
 /** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */
 export const SLOWEST_BOUNCE = fixed(0.05);
 export const BOUNCE_TICKS = 3;

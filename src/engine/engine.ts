@@ -5,6 +5,7 @@ import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { ManifoldPool } from './collision/manifold-pool.js';
 import { FEWEST_SUBSTEPS_A_SECOND } from './constants.js';
+import { JOINT, JOINT_SCHEMA } from './joints/table.js';
 import type { Shape } from './shapes/shape.js';
 import { SolverMemory } from './solver/memory.js';
 import {
@@ -32,6 +33,7 @@ export class Engine {
   readonly world: Table;
   readonly bodies: Table;
   readonly geometries: Table<Shape>;
+  readonly joints: Table;
   readonly contacts: Table;
   readonly patches: Table;
   readonly footprints: Table;
@@ -42,10 +44,12 @@ export class Engine {
   readonly awakeBodies: OrderedRows;
   readonly movedGeometries: OrderedRows;
   readonly activeContacts: OrderedRows;
+  readonly activeJoints: OrderedRows;
   readonly pendingForces: OrderedRows;
 
   readonly geometriesOfBody: RowList;
   readonly childrenOfBody: RowList;
+  readonly jointsOfBody: RowList;
   readonly contactsOfGeometry: RowList;
 
   readonly manifolds = new ManifoldPool();
@@ -59,6 +63,7 @@ export class Engine {
     this.world = store.createTable(WORLD_SCHEMA);
     this.bodies = store.createTable(BODY_SCHEMA, { findById: true });
     this.geometries = store.createTable(GEOMETRY_SCHEMA, { findById: true });
+    this.joints = store.createTable(JOINT_SCHEMA, { findById: true });
     this.contacts = store.createTable(CONTACT_SCHEMA);
     this.patches = store.createTable(PATCH_SCHEMA);
     this.footprints = store.createTable(FOOTPRINT_SCHEMA);
@@ -68,9 +73,11 @@ export class Engine {
     this.awakeBodies = store.createList(this.bodies, BODY.isAwake);
     this.movedGeometries = store.createList(this.geometries, GEOMETRY.hasMoved);
     this.activeContacts = store.createList(this.contacts, CONTACT.isActive);
+    this.activeJoints = store.createList(this.joints, JOINT.isActive);
     this.pendingForces = store.createList(this.forces, FORCE.isPending);
     this.geometriesOfBody = new RowList(this.bodies, BODY.firstGeometry, this.geometries, GEOMETRY.bodyLinks);
     this.childrenOfBody = new RowList(this.bodies, BODY.firstChild, this.bodies, BODY.childLinks);
+    this.jointsOfBody = new RowList(this.bodies, BODY.firstJoint, this.joints, JOINT.links);
     this.contactsOfGeometry = new RowList(this.geometries, GEOMETRY.firstContact, this.contacts, CONTACT.links);
     this.beginPass();
   }

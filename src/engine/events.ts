@@ -10,6 +10,7 @@ export const SENSOR_EXIT = 3;
 export const MERGE = 4;
 export const SPLIT = 5;
 export const OUT_OF_BOUNDS = 6;
+export const JOINT_BREAK = 7;
 
 /** Adds an event about one body or two, and returns its row. */
 export function addEvent(engine: Engine, type: number, bodyA: number, bodyB: number): number {

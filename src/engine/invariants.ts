@@ -1,9 +1,11 @@
 // What must hold between steps. Checked mode tests it after each one.
+
 import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
 import { isCarried } from './bodies/motion.js';
 import { queryTree } from './broadphase/tree.js';
 import { type Engine, WORLD_ROW } from './engine.js';
+import { hasEnabledJoint } from './joints/links.js';
 import { BODY, GEOMETRY, STATIC, WORLD } from './tables.js';
 
 export function insist(condition: boolean, rule: string, id: number): void {
@@ -37,6 +39,7 @@ export function checkEngine(engine: Engine): void {
       id,
     );
     insist((cargoTree !== 0) === ownerOf.has(-body), "cargo has one leaf in the world's tree", id);
+    insist(root === body || !hasEnabledJoint(engine, body), 'a body with a joint is never a child', id);
     if (cargoTree !== 0) noteTree(body, cargoTree);
   }
   for (const geometry of geometries.rows()) {

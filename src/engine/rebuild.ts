@@ -14,6 +14,8 @@ import { insertProxy, resetProxies } from './broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
 import { type Engine, WORLD_ROW } from './engine.js';
+import { linkJoint } from './joints/links.js';
+import { JOINT } from './joints/table.js';
 import { StoredShapes } from './stored-shapes.js';
 import { BODY, DYNAMIC, EVENT, FOOTPRINT, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
 
@@ -52,6 +54,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
     resolve(bodies, forces.data[force]);
     engine.pendingForces.add(force);
   }
+  for (const joint of engine.joints.rows()) rebuildJoint(engine, joint, hasWorkingPart);
   if (!hasWorkingPart) {
     for (const body of bodies.rows()) restart(engine, body);
     return;
@@ -81,6 +84,16 @@ function rebuildBody(engine: Engine, body: number): void {
   bodies.set(body, BODY.root, body);
   storeOwnProperties(engine, body, measureBody(engine.typeOf(body), pieces, bodies.get(body, BODY.mass), center));
   setDynamics(engine, body, ownDynamics(engine, body));
+}
+
+function rebuildJoint(engine: Engine, joint: number, hasWorkingPart: boolean): void {
+  const { joints, bodies, world } = engine;
+  const [bodyA, bodyB] = [JOINT.bodyAId, JOINT.bodyBId].map((column) => resolve(bodies, joints.get(joint, column)));
+  expectSound(bodyA !== bodyB && joints.data[joint] <= world.get(WORLD_ROW, WORLD.lastJointId), 'a joint is malformed');
+  expectRotation(joints, joint, JOINT.rotationA);
+  expectRotation(joints, joint, JOINT.rotationB);
+  linkJoint(engine, joint, bodyA, bodyB);
+  if (!hasWorkingPart && joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
 }
 
 function restart(engine: Engine, body: number): void {

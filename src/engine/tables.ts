@@ -48,6 +48,7 @@ export const [WORLD_SCHEMA, WORLD] = declareTable('world', 1, {
     random: repeated(WORD, 4),
     lastBodyId: ID,
     lastGeometryId: ID,
+    lastJointId: ID,
     /** How many events the last step made. The rest wait for the next one. */
     eventCount: COUNT,
   },
@@ -96,6 +97,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     firstGeometry: LINK,
     firstChild: LINK,
     childLinks: LIST_LINKS,
+    firstJoint: LINK,
     firstWeld: LINK,
     /** The head of the bodies that are welded into one with this; and, on that head, their mass. */
     cluster: LINK,
@@ -246,6 +248,7 @@ export const [EVENT_SCHEMA, EVENT] = declareTable('events', 1, {
     bodyB: ID,
     geometryA: ID,
     geometryB: ID,
+    joint: ID,
     reason: integer(0, 7),
     point: POSITION,
     normal: DIRECTION,

@@ -40,6 +40,7 @@ function productDifference(a: number, b: number, c: number, d: number): number {
 
 /** a × b ÷ divisor with one rounding, for any safe integers. A result past 2^53 is not a safe integer. */
 export function multiplyDivide(a: number, b: number, divisor: number): number {
+  if (Math.abs(a * b) < TWO_50) return divide(a * b, divisor);
   const estimate = (exact(a) * exact(b)) / exact(divisor);
   if (Math.abs(estimate) >= TWO_50 || Math.max(Math.abs(a), Math.abs(b), Math.abs(divisor)) >= TWO_52) {
     return Number(bigDivide(BigInt(a) * BigInt(b), BigInt(divisor)));
@@ -52,6 +53,12 @@ export function multiplyDivide(a: number, b: number, divisor: number): number {
 export function multiplyFixed(a: number, b: number): number {
   const product = a * b;
   return Math.abs(product) < TWO_52 ? shift(product, 1 / TWO_20) : multiplyDivide(a, b, TWO_20);
+}
+
+/** a × b × scale, where scale is zero or a power of two from 2^-52 to 1, for a result under 2^53. */
+export function multiplyShift(a: number, b: number, scale: number): number {
+  const product = a * b;
+  return Math.abs(product) < 2 * TWO_50 ? shift(product, scale) : multiplyDivide(a, b, 1 / scale);
 }
 
 /** (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24. */

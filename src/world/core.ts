@@ -8,6 +8,7 @@ import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { Engine, WORLD_ROW } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
+import { breakJoints, storeJoints } from '../engine/joints/solve-joints.js';
 import { rebuildEngine } from '../engine/rebuild.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
@@ -48,7 +49,9 @@ export class Core {
       solve(engine);
     } while (splitOnLoad(merging));
     storeResults(engine);
+    storeJoints(engine);
     mergeCalmBodies(merging);
+    breakJoints(engine);
     settle(engine);
     dropForces(engine);
     publishEvents(engine);

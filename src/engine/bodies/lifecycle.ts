@@ -1,15 +1,17 @@
 // Adds and removes the rows of bodies and geometries. Their input has been checked.
+
 import { type Pose, storePose } from '../../fixed/pose.js';
 import { store } from '../../fixed/vector.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
+import { removeJointRow } from '../joints/lifecycle.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD } from '../tables.js';
 import { dropForce } from './forces.js';
 import type { Piece } from './mass.js';
 import { putToSleep, wake } from './sleep.js';
 
-function nextId({ world }: Engine, column: number): number {
+export function nextId({ world }: Engine, column: number): number {
   world.set(WORLD_ROW, column, world.get(WORLD_ROW, column) + 1);
   return world.get(WORLD_ROW, column);
 }
@@ -82,6 +84,7 @@ export function removeGeometryRow(engine: Engine, geometry: number): void {
 
 /** The body must have no parent and no children. */
 export function removeBodyRow(engine: Engine, body: number): void {
+  for (const joint of engine.jointsOfBody.sorted(body)) removeJointRow(engine, joint);
   for (const geometry of engine.geometriesOfBody.sorted(body)) removeGeometryRow(engine, geometry);
   const force = engine.forces.find(engine.idOf(body));
   if (force !== 0) dropForce(engine, force);

@@ -8,6 +8,8 @@ import { activateContacts, contactsOf, isSensorContact, isSolidTouch, otherBody 
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { SLEEP_SPEED } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
+import { enabledJointsOf, otherJointedBody } from '../joints/links.js';
+import { JOINT } from '../joints/table.js';
 import { BODY, CONTACT, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
 import { hasForce } from './forces.js';
 import { islandOf, joinIslands, resetIslands } from './islands.js';
@@ -34,11 +36,12 @@ export function wake(engine: Engine, body: number): void {
   for (const pending = [first]; pending.length > 0; ) {
     const root = pending.pop() as number;
     engine.bodies.set(root, BODY.restTicks, 0);
+    for (const joint of enabledJointsOf(engine, root)) engine.activeJoints.add(joint);
     for (const member of membersOf(engine, root)) {
       activateContacts(engine, member);
-      for (const contact of contactsOf(engine, member)) {
-        const other = engine.rootOf(otherBody(engine, contact, member));
-        if (!isSolidTouch(engine, contact) || engine.typeOf(other) !== DYNAMIC || isAwake(engine, other)) continue;
+      for (const neighbor of neighborsOf(engine, member)) {
+        const other = engine.rootOf(neighbor);
+        if (!isSleeper(engine, other)) continue;
         engine.awakeBodies.add(other);
         pending.push(other);
       }
@@ -46,11 +49,18 @@ export function wake(engine: Engine, body: number): void {
   }
 }
 
-/** Wakes what touches a body, before that body is changed or taken away. */
+/** The bodies that touch a body, or are jointed to it. */
+function neighborsOf(engine: Engine, body: number): number[] {
+  const touching = contactsOf(engine, body).filter((contact) => isSolidTouch(engine, contact));
+  return [
+    ...touching.map((contact) => otherBody(engine, contact, body)),
+    ...enabledJointsOf(engine, body).map((joint) => otherJointedBody(engine, joint, body)),
+  ];
+}
+
+/** Wakes what touches a body or hangs on it, before that body is changed or taken away. */
 export function wakeNeighbors(engine: Engine, body: number): void {
-  for (const contact of contactsOf(engine, body)) {
-    if (isSolidTouch(engine, contact)) wakeIfDynamic(engine, otherBody(engine, contact, body));
-  }
+  for (const neighbor of neighborsOf(engine, body)) wakeIfDynamic(engine, neighbor);
 }
 
 function wakeIfDynamic(engine: Engine, body: number): void {
@@ -73,7 +83,7 @@ function isStirring(engine: Engine, root: number): boolean {
 
 /** Wakes each sleeping body that something is about to touch in this step. Says whether there was one. */
 export function wakeTouched(engine: Engine): boolean {
-  let hasWoken = false;
+  let hasWoken = wakeJointed(engine);
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++) {
     const contact = active.items[index];
@@ -86,6 +96,20 @@ export function wakeTouched(engine: Engine): boolean {
     // A contact that already touched is disturbed only if the other side moves.
     const other = sleeper === rootA ? rootB : rootA;
     if (isSolidTouch(engine, contact) ? !isStirring(engine, other) : !willTouch(engine, contact)) continue;
+    wake(engine, sleeper);
+    hasWoken = true;
+  }
+  return hasWoken;
+}
+
+function wakeJointed(engine: Engine): boolean {
+  let hasWoken = false;
+  const active = engine.activeJoints.current();
+  for (let index = 0; index < active.length; index++) {
+    const bodyA = engine.joints.link(active.items[index], JOINT.bodyA);
+    const bodyB = engine.joints.link(active.items[index], JOINT.bodyB);
+    const sleeper = isSleeper(engine, bodyA) ? bodyA : bodyB;
+    if (!isSleeper(engine, sleeper) || !isStirring(engine, sleeper === bodyA ? bodyB : bodyA)) continue;
     wake(engine, sleeper);
     hasWoken = true;
   }
@@ -144,6 +168,7 @@ export function settle(engine: Engine): void {
   }
   if (hasCandidate) sleepIslands(engine, enoughTicks);
   restContacts(engine);
+  restJoints(engine);
 }
 
 function sleepIslands(engine: Engine, enoughTicks: number): void {
@@ -157,9 +182,16 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
     if (!isSolidTouch(engine, active.items[index])) continue;
     const rootA = engine.rootOf(engine.bodyA(active.items[index]));
     const rootB = engine.rootOf(engine.bodyB(active.items[index]));
-    if (rootA === rootB) continue;
-    data[rootA + BODY.mark] = data[rootB + BODY.mark] = supported;
-    if (isStirring(engine, rootA) && isStirring(engine, rootB)) joinIslands(data, rootA, rootB);
+    if (rootA !== rootB) bind(engine, rootA, rootB, supported);
+  }
+  const joints = engine.activeJoints.current();
+  for (let index = 0; index < joints.length; index++) {
+    bind(
+      engine,
+      engine.joints.link(joints.items[index], JOINT.bodyA),
+      engine.joints.link(joints.items[index], JOINT.bodyB),
+      supported,
+    );
   }
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
@@ -169,6 +201,23 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
   }
   for (let index = 0; index < awake.length; index++) {
     if (data[islandOf(data, awake.items[index]) + BODY.mark] !== restless) putToSleep(engine, awake.items[index]);
+  }
+}
+
+function bind(engine: Engine, rootA: number, rootB: number, mark: number): void {
+  const { data } = engine.bodies;
+  data[rootA + BODY.mark] = data[rootB + BODY.mark] = mark;
+  if (isStirring(engine, rootA) && isStirring(engine, rootB)) joinIslands(data, rootA, rootB);
+}
+
+function restJoints(engine: Engine): void {
+  const active = engine.activeJoints.current();
+  for (let index = 0; index < active.length; index++) {
+    const joint = active.items[index];
+    const hasAwakeBody =
+      isAwake(engine, engine.joints.link(joint, JOINT.bodyA)) ||
+      isAwake(engine, engine.joints.link(joint, JOINT.bodyB));
+    if (!hasAwakeBody) engine.activeJoints.delete(joint);
   }
 }
 

@@ -1,6 +1,8 @@
 // The life of a contact: made when two geometries' bounds overlap, and ended when they part or one is removed.
+
 import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
+import { isShieldedByJoint } from '../joints/links.js';
 import { CONTACT, DYNAMIC, EVENT, GEOMETRY, STATIC } from '../tables.js';
 import { resizePatches } from './patches.js';
 
@@ -22,7 +24,11 @@ export function mayCollide(engine: Engine, first: number, second: number): boole
   const firstType = engine.typeOf(engine.bodyOf(first));
   const secondType = engine.typeOf(engine.bodyOf(second));
   const sensorCount = data[first + GEOMETRY.isSensor] + data[second + GEOMETRY.isSensor];
-  if (sensorCount === 0) return firstType === DYNAMIC || secondType === DYNAMIC;
+  if (sensorCount === 0) {
+    if (firstType !== DYNAMIC)
+      return secondType === DYNAMIC && !isShieldedByJoint(engine, engine.bodyOf(second), engine.bodyOf(first));
+    return !isShieldedByJoint(engine, engine.bodyOf(first), engine.bodyOf(second));
+  }
   return sensorCount === 1 && (firstType !== STATIC || secondType !== STATIC);
 }
 

@@ -87,7 +87,8 @@ export function advance(engine: Engine, isLastSubstep: boolean): void {
     slots[slot + SLOT.spinSumSubsteps]++;
     // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
     const angleDivisor = (substepRate * 0x2000) / slots[slot + SLOT.sizeScale];
-    if (isLastSubstep || taxicabAt(slots, slot + SLOT.spinSum) > MOST_PENDING_TURN * angleDivisor)
+    const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0;
+    if (isDue || taxicabAt(slots, slot + SLOT.spinSum) > MOST_PENDING_TURN * angleDivisor)
       turn(engine, slot, angleDivisor);
   }
 }

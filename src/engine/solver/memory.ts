@@ -39,6 +39,8 @@ export const SLOT = layout({
   center: 3,
   body: 1,
   isDynamic: 1,
+  /** Whether a joint needs its rotation at every sub-step. */
+  isJointed: 1,
   /** Whether a caller's force acts on it. */
   isPushed: 1,
   locks: 1,
@@ -140,6 +142,7 @@ export class SolverMemory {
   readonly constraints = new IntList();
   /** The constraints that may bounce. */
   readonly bouncing = new IntList();
+  readonly linkages = new IntList();
   substepRate = 0;
 
   clear(substepRate: number): void {
@@ -149,6 +152,7 @@ export class SolverMemory {
     this.rowsEnd = 1;
     this.constraints.length = 0;
     this.bouncing.length = 0;
+    this.linkages.length = 0;
   }
 
   addSlot(): number {

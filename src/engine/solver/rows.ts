@@ -15,6 +15,14 @@ const LARGEST_IMPULSE = 0x8000_0000;
 /** From response × impulse (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
 
+/** Of two slots, at least one of them dynamic, the one that gives way more. */
+export function lighterSlot(slots: Float64Array, slotA: number, slotB: number): number {
+  if (slots[slotA + SLOT.isDynamic] === 0) return slotB;
+  return slots[slotB + SLOT.isDynamic] === 0 || slots[slotA + SLOT.massExponent] < slots[slotB + SLOT.massExponent]
+    ? slotA
+    : slotB;
+}
+
 /** Two slots, and the arrays in which their rows are written. */
 export class RowWriter {
   rows = new Float64Array(0);
@@ -30,10 +38,7 @@ export class RowWriter {
     this.slots = slots;
     this.slotA = slotA;
     this.slotB = slotB;
-    const exponentA = slots[slotA + SLOT.massExponent] | 0;
-    const exponentB = slots[slotB + SLOT.massExponent] | 0;
-    const usesA = slots[slotB + SLOT.isDynamic] === 0 || (slots[slotA + SLOT.isDynamic] !== 0 && exponentA < exponentB);
-    this.massExponent = usesA ? exponentA : exponentB;
+    this.massExponent = slots[lighterSlot(slots, slotA, slotB) + SLOT.massExponent] | 0;
   }
 
   beginBlock(block: number): void {

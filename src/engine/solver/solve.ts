@@ -1,5 +1,7 @@
 // The sub-stepped soft solver, after Erin Catto's "Solver2D" and Box2D v3. It changes no state: see results.ts.
+
 import type { Engine } from '../engine.js';
+import { pullJointsTogether, relaxJoints, setUpJoints, warmStartJoints } from '../joints/solve-joints.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';
@@ -12,11 +14,15 @@ export function solve(engine: Engine): void {
   const { solver, substeps } = engine;
   loadSlots(engine);
   setUpContacts(engine);
+  setUpJoints(engine);
   for (let substep = 0; substep < substeps; substep++) {
     const age = 2 * substep + 1;
     accelerate(solver, substep === 0);
+    warmStartJoints(solver);
+    pullJointsTogether(solver);
     pushOut(solver, age);
     advance(engine, substep === substeps - 1);
+    relaxJoints(engine);
     relax(solver, age);
   }
   bounce(engine);

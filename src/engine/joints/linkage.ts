@@ -1,0 +1,219 @@
+// Solves the rows of one joint together. The rigid rows are eliminated from the coupling matrix, so that a motor or a
+// limit feels the body as the joint holds it, however long its lever; the others are then solved one by one.
+import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
+import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
+import { JOINT_PULL_SPEED, JOINT_SPRING, PUSH_OUT_SPEED, SERVO_GAIN } from '../constants.js';
+import { round18, SLOT, SUM_BITS } from '../solver/memory.js';
+import { DRIVE, FREEDOMS, LIMIT, LINKAGE, MOST_ROWS, ROW, rowAt, SERVO_DRIVE } from './memory.js';
+import { JOINT_IMPULSE_BITS } from './table.js';
+
+const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
+/** From response × impulse to a solver velocity. */
+const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
+/** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
+const LEAST_PIVOT = 32;
+/** 2^12 m/s: the most that one impulse may be, or may do. */
+const MOST_EFFECT_BITS = 12;
+
+const velocities = new Float64Array(FREEDOMS);
+
+/** Where the row `index` of the coupling matrix starts. Only the part from the diagonal rightward is kept. */
+function couplingsAt(rows: Float64Array, linkage: number, index: number): number {
+  const count = rows[linkage + LINKAGE.rowCount] | 0;
+  return rowAt(linkage, count) + index * count;
+}
+
+/** The room that a joint with this many rows takes. */
+export function linkageWidth(rowCount = MOST_ROWS): number {
+  return rowAt(0, rowCount) + rowCount * rowCount;
+}
+
+/** Works out the couplings of freshly written rows, and eliminates the rigid ones. */
+export function factorize(rows: Float64Array, linkage: number): void {
+  const count = rows[linkage + LINKAGE.rowCount] | 0;
+  const matrix = couplingsAt(rows, linkage, 0);
+  let largestResponse = FIXED_ONE;
+  for (let index = 0; index < count; index++) {
+    const response = rowAt(linkage, index) + ROW.response;
+    for (let freedom = 0; freedom < FREEDOMS; freedom++)
+      largestResponse = Math.max(largestResponse, Math.abs(rows[response + freedom]));
+    for (let other = index; other < count; other++)
+      couple(rows, linkage, rowAt(linkage, other), response, matrix + index * count + other);
+  }
+  rows[linkage + LINKAGE.limit] = twoTo(MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(largestResponse));
+  for (let pivot = 0; pivot < rows[linkage + LINKAGE.rigidCount]; pivot++) eliminate(rows, matrix, count, pivot);
+  for (let index = rows[linkage + LINKAGE.rigidCount] | 0; index < count; index++) {
+    if (rows[rowAt(linkage, index) + ROW.kind] === SERVO_DRIVE)
+      aimServo(rows, rowAt(linkage, index), matrix + index * count + index);
+  }
+}
+
+function couple(rows: Float64Array, linkage: number, row: number, response: number, out: number): void {
+  let coupling = 0;
+  for (let side = 0; side < 2; side++) {
+    const scale = rows[linkage + LINKAGE.scaleA + side] / FIXED_ONE;
+    if (scale === 0) continue;
+    let sum = 0;
+    let bound = 0;
+    for (let freedom = 6 * side; freedom < 6 * side + 6; freedom++) {
+      const product = rows[row + freedom] * rows[response + freedom];
+      sum += product;
+      bound += Math.abs(product);
+    }
+    coupling +=
+      bound < 0x10_0000_0000_0000 ? shift(sum, scale) : wideCoupling(rows, row + 6 * side, response + 6 * side, scale);
+  }
+  rows[out] = coupling;
+}
+
+function wideCoupling(rows: Float64Array, jacobian: number, response: number, scale: number): number {
+  let sum = 0;
+  for (let freedom = 0; freedom < 6; freedom++)
+    sum += multiplyShift(rows[jacobian + freedom], rows[response + freedom], scale);
+  return sum;
+}
+
+function eliminate(rows: Float64Array, matrix: number, count: number, pivot: number): void {
+  const pivotRow = matrix + pivot * count;
+  const diagonal = rows[pivotRow + pivot];
+  if (diagonal < LEAST_PIVOT) return;
+  for (let index = pivot + 1; index < count; index++) {
+    const factor = rows[pivotRow + index];
+    for (let other = index; other < count && factor !== 0; other++) {
+      rows[matrix + index * count + other] -= multiplyDivide(factor, rows[pivotRow + other], diagonal);
+    }
+  }
+}
+
+/** A servo closes a share of its error in each sub-step, but never faster than it can brake: v² ≤ a × distance. */
+function aimServo(rows: Float64Array, row: number, diagonal: number): void {
+  const distance = Math.abs(rows[row + ROW.low]);
+  const coupling = Math.max(rows[diagonal], 1);
+  const effort = Math.min(rows[row + ROW.effort], multiplyDivide(IMPULSE_ONE, twoTo(31), coupling));
+  const braking = squareRoot(multiplyShift(effort, coupling, 1 / IMPULSE_ONE)) * squareRoot(distance);
+  const speed = Math.sign(rows[row + ROW.low]) * Math.min(shift(distance, SERVO_GAIN), braking, rows[row + ROW.high]);
+  rows[row + ROW.low] = rows[row + ROW.high] = speed;
+  rows[row + ROW.kind] = DRIVE;
+}
+
+/** Applies the `column` of each row, its impulse or its change. The contacts' warm start must not repeat it. */
+export function applyImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
+  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
+  for (let side = 0; side < 2; side++) {
+    const slot = rows[linkage + LINKAGE.slotA + side] | 0;
+    const scale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
+    for (let freedom = 0; freedom < 6 && scale !== 0; freedom++) {
+      let change = 0;
+      for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
+        change += multiplyShift(rows[row + ROW.response + 6 * side + freedom], rows[row + column], scale);
+      }
+      slots[slot + freedom] += change;
+      slots[slot + SLOT.unpushed + freedom] += change;
+    }
+  }
+}
+
+function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array): void {
+  const slotA = rows[linkage + LINKAGE.slotA] | 0;
+  const slotB = rows[linkage + LINKAGE.slotB] | 0;
+  for (let freedom = 0; freedom < 6; freedom++) {
+    // The linear parts of A and B differ only in sign, so B's serves for both.
+    velocities[freedom] = freedom < 3 ? 0 : round18(slots[slotA + freedom]);
+    velocities[6 + freedom] = round18(slots[slotB + freedom] - (freedom < 3 ? slots[slotA + freedom] : 0));
+  }
+  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
+  for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
+    let sum = 0;
+    let bound = 0;
+    for (let freedom = 3; freedom < FREEDOMS; freedom++) {
+      const product = rows[row + freedom] * velocities[freedom];
+      sum += product;
+      bound += Math.abs(product);
+    }
+    rows[row + ROW.speed] = bound < 0x10_0000_0000_0000 ? shift(sum, 1 / FIXED_ONE) : wideSpeed(rows, row);
+  }
+}
+
+function wideSpeed(rows: Float64Array, row: number): number {
+  let sum = 0;
+  for (let freedom = 3; freedom < FREEDOMS; freedom++)
+    sum += multiplyShift(rows[row + freedom], velocities[freedom], 1 / FIXED_ONE);
+  return sum;
+}
+
+/** With `pullsBack` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
+export function solveLinkage(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
+  const count = rows[linkage + LINKAGE.rowCount] | 0;
+  const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
+  readSpeeds(rows, linkage, slots);
+  for (let index = 0; index < rigidCount; index++) passOn(rows, linkage, index, pullsBack);
+  for (let index = rigidCount; index < count; index++) solveLooseRow(rows, linkage, index, pullsBack);
+  for (let index = rigidCount - 1; index >= 0; index--) solveRigidRow(rows, linkage, index);
+  const limit = rows[linkage + LINKAGE.limit];
+  for (let index = 0; index < count; index++) {
+    const row = rowAt(linkage, index);
+    let impulse = clamp(rows[row + ROW.impulse] + rows[row + ROW.change], -limit, limit);
+    if (pullsBack && index < rigidCount) impulse -= shift(impulse, JOINT_SPRING.softness);
+    rows[row + ROW.change] = impulse - rows[row + ROW.impulse];
+    rows[row + ROW.impulse] = impulse;
+  }
+  applyImpulses(rows, linkage, slots, ROW.change);
+}
+
+/** Takes out of the later rows' speeds what stopping a rigid row will do to them. */
+function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
+  const row = rowAt(linkage, index);
+  const couplings = couplingsAt(rows, linkage, index);
+  if (pullsBack)
+    rows[row + ROW.speed] -= clamp(shift(rows[row + ROW.low], JOINT_SPRING.bias), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
+  if (rows[couplings + index] < LEAST_PIVOT) return;
+  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
+    rows[rowAt(linkage, other) + ROW.speed] -= multiplyDivide(
+      rows[couplings + other],
+      rows[row + ROW.speed],
+      rows[couplings + index],
+    );
+  }
+}
+
+/** The speed at which a row may move toward its lower stop, or must move away from it. */
+function leastSpeed(toStop: number, pullsBack: boolean): number {
+  if (toStop <= 0) return toStop;
+  return pullsBack ? Math.min(shift(toStop, JOINT_SPRING.bias), PUSH_OUT_SPEED) : 0;
+}
+
+function solveLooseRow(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
+  const row = rowAt(linkage, index);
+  const couplings = couplingsAt(rows, linkage, index);
+  const coupling = rows[couplings + index];
+  const former = rows[row + ROW.impulse];
+  rows[row + ROW.change] = -former;
+  if (coupling < LEAST_PIVOT) return;
+  const isLimit = rows[row + ROW.kind] === LIMIT;
+  const low = isLimit ? leastSpeed(rows[row + ROW.low], pullsBack) : rows[row + ROW.low];
+  const high = isLimit ? -leastSpeed(-rows[row + ROW.high], pullsBack) : rows[row + ROW.high];
+  const freeSpeed = rows[row + ROW.speed] - multiplyShift(coupling, former, 1 / IMPULSE_ONE);
+  const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
+  const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
+  const compliance = isPastStop ? shift(coupling, JOINT_SPRING.softness) : rows[row + ROW.compliance];
+  const most = Math.min(rows[row + ROW.effort], rows[linkage + LINKAGE.limit]);
+  const change = clamp(multiplyDivide(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - former;
+  rows[row + ROW.change] = change;
+  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount] && change !== 0; other++) {
+    rows[rowAt(linkage, other) + ROW.speed] += multiplyShift(rows[couplings + other], change, 1 / IMPULSE_ONE);
+  }
+}
+
+function solveRigidRow(rows: Float64Array, linkage: number, index: number): void {
+  const row = rowAt(linkage, index);
+  const couplings = couplingsAt(rows, linkage, index);
+  const diagonal = rows[couplings + index];
+  rows[row + ROW.change] = -rows[row + ROW.impulse];
+  if (diagonal < LEAST_PIVOT) return;
+  let speed = rows[row + ROW.speed];
+  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
+    speed += multiplyShift(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change], 1 / IMPULSE_ONE);
+  }
+  const most = 2 * rows[linkage + LINKAGE.limit];
+  rows[row + ROW.change] = clamp(multiplyDivide(-speed, IMPULSE_ONE, diagonal), -most, most);
+}

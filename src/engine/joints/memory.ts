@@ -1,0 +1,60 @@
+// A joint as the solver holds it for one step: a header, its rows, and the matrix that couples them.
+import { layout } from '../../state/schema.js';
+
+/** What a row asks for. Rigid rows come first, and are solved as one. */
+export const RIGID = 0;
+export const LIMIT = 1;
+export const DRIVE = 2;
+export const SERVO_DRIVE = 3;
+
+/** Velocity and spin of body A, then of body B. */
+export const FREEDOMS = 12;
+
+export const ROW = layout({
+  /** How each of the twelve freedoms moves the row, and how a unit impulse changes each. */
+  jacobian: FREEDOMS,
+  response: FREEDOMS,
+  direction: 3,
+  isAngular: 1,
+  role: 1,
+  kind: 1,
+  /**
+   * For a rigid row or a limit, the speeds that would reach its two stops in one sub-step. For a drive, both are the
+   * speed that it aims for.
+   */
+  low: 1,
+  high: 1,
+  /** Added to the row's coupling: it makes a drive a spring. */
+  compliance: 1,
+  /** The largest impulse that a drive may use. */
+  effort: 1,
+  impulse: 1,
+  speed: 1,
+  change: 1,
+});
+
+export const LINKAGE = layout({
+  joint: 1,
+  slotA: 1,
+  slotB: 1,
+  /** Shifts that hold the ratio of the masses; 0 for a body that is not dynamic. */
+  scaleA: 1,
+  scaleB: 1,
+  massExponent: 1,
+  sizeExponent: 1,
+  rowCount: 1,
+  rigidCount: 1,
+  /** The largest impulse whose effects stay in range. */
+  limit: 1,
+  angle: 1,
+  /** Sums of impulses over the sub-steps. */
+  force: 3,
+  torque: 3,
+});
+
+/** Three rows for each of a ball joint's point, motor and spring, and two limits. */
+export const MOST_ROWS = 11;
+
+export function rowAt(linkage: number, index: number): number {
+  return linkage + LINKAGE.stride + index * ROW.stride;
+}
