@@ -7,6 +7,8 @@ export type { Body, ReadonlyBody } from './world/body.js';
 export type { WorldEvent } from './world/events.js';
 export type { Geometry, ReadonlyGeometry } from './world/geometry.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
+export type { Joint, ReadonlyJoint } from './world/joint.js';
+export type * from './world/joint-types.js';
 export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
 export type * from './world/query-exports.js';

@@ -53,8 +53,14 @@ export const CONTACT_SPRING = { bias: 1 / 8, softness: 1 / 16 };
 export const SMALL_CONTACT_SPRING = { bias: 1 / 2, softness: 1 / 8 };
 /** m. A shape is small if it fits in a sphere of this radius. */
 export const SMALL_RADIUS = fixed(0.1);
-/** The same for a joint: 108 Hz and ζ = 1.4. */
-export const JOINT_SPRING = { bias: 1 / 2, softness: 1 / 16 };
+/** The same for joints, with the sweeps that make each spring steady. See `gradeOf`. */
+export const JOINT_GRADES = [
+  { bias: 1 / 4, softness: 1 / 16, sweeps: 1 },
+  { bias: 1 / 4, softness: 1 / 32, sweeps: 4 },
+  { bias: 1 / 2, softness: 1 / 32, sweeps: 8 },
+  { bias: 1 / 2, softness: 1 / 32, sweeps: 8 },
+  { bias: 1 / 2, softness: 1 / 64, sweeps: 24 },
+];
 /** m/s. The fastest that a joint which has been pulled apart closes. */
 export const JOINT_PULL_SPEED = fixed(16);
 /** The share of its error that a servo closes in one sub-step. */

@@ -136,3 +136,16 @@ export function relativePose(out: Pose, frame: Pose, pose: Pose): Pose {
   setAxes(out.axes, normalizeQuaternion(relativeRotation(out.rotation, frame.rotation, pose.rotation)));
   return out;
 }
+
+/** The rotation that has these axes (Shepperd's method). */
+export function rotationOfAxes(out: Quaternion, { x, y, z }: Axes): Quaternion {
+  // Each row is the quaternion times four times one of its components. The largest of those is the most precise.
+  const rows = [
+    [UNIT_ONE + x.x - y.y - z.z, x.y + y.x, z.x + x.z, y.z - z.y],
+    [x.y + y.x, UNIT_ONE - x.x + y.y - z.z, y.z + z.y, z.x - x.z],
+    [z.x + x.z, y.z + z.y, UNIT_ONE - x.x - y.y + z.z, x.y - y.x],
+    [y.z - z.y, z.x - x.z, x.y - y.x, UNIT_ONE + x.x + y.y + z.z],
+  ];
+  const best = rows.reduce((leader, row, index) => (row[index] > rows[leader][leader] ? index : leader), 0);
+  return normalizeQuaternion(loadQuaternion(out, rows[best], 0));
+}

@@ -1,6 +1,9 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
+
 import { removeBodyRow } from '../engine/bodies/lifecycle.js';
 import { WORLD_ROW } from '../engine/engine.js';
+import { removeJointRow, stirJoint } from '../engine/joints/lifecycle.js';
+import { JOINT } from '../engine/joints/table.js';
 import { WORLD } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';
@@ -18,8 +21,18 @@ import {
 } from './body-options.js';
 import type { Core } from './core.js';
 import { createBody, toVector } from './create-body.js';
+import { createJoint, enableJoint } from './create-joint.js';
 import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './edit-body.js';
 import { invalid, readBoolean, readInteger, readOptions } from './input.js';
+import {
+  limitsWriter,
+  motorWriter,
+  springWriter,
+  steeringWriter,
+  type Writer,
+  writeControls,
+} from './joint-controls.js';
+import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint-options.js';
 import { push, readScaled } from './push.js';
 import { drawWord } from './random.js';
 
@@ -57,6 +70,10 @@ function bodyRow({ engine }: Core, id: number): number {
 
 function geometryRow({ engine }: Core, id: number): number {
   return rowIn(engine.geometries, 'geometry', id);
+}
+
+function jointRow({ engine }: Core, id: number): number {
+  return rowIn(engine.joints, 'joint', id);
 }
 
 /** `setLinearDamping` for `linearDamping`. */
@@ -109,6 +126,31 @@ for (const [op, field, isImpulse, isAngular] of [
     (core, { body, value, point }) => push(core, bodyRow(core, body), { isImpulse, isAngular, value, point }),
   );
 }
+
+define('createJoint', { options: readJoint }, (core, { options }) =>
+  createJoint(core, bodyRow(core, options.bodyA), bodyRow(core, options.bodyB), options),
+);
+define('removeJoint', { joint: readId }, (core, { joint }) => removeJointRow(core.engine, jointRow(core, joint)));
+define('setEnabled', { joint: readId, value: (value) => readBoolean('enabled', value) }, (core, { joint, value }) =>
+  enableJoint(core, jointRow(core, joint), value),
+);
+
+function defineControl<Data>(
+  name: string,
+  read: (field: string, value: unknown) => Data,
+  writerOf: (type: number, data: Data) => Writer,
+): void {
+  define(setterOf(name), { joint: readId, value: (value) => read(name, value) }, (core, { joint, value }) => {
+    const row = jointRow(core, joint);
+    if (!writeControls(core.engine, row, [writerOf(core.engine.joints.link(row, JOINT.type), value)])) return;
+    stirJoint(core.engine, row);
+  });
+}
+
+defineControl('limits', readLimits, limitsWriter);
+defineControl('motor', readMotor, motorWriter);
+defineControl('spring', readSpring, springWriter);
+defineControl('steering', readSteering, steeringWriter);
 
 define('setGravity', { value: (value) => readGravity('gravity', value) }, ({ engine, merging }, { value }) => {
   if (equals(engine.gravity(new Vector()), toVector(value))) return;

@@ -1,6 +1,6 @@
 // The last step's events, as plain data.
 import { type Engine, WORLD_ROW } from '../engine/engine.js';
-import { CONTACT_END, CONTACT_START, MERGE, SENSOR_ENTER, SENSOR_EXIT, SPLIT } from '../engine/events.js';
+import { CONTACT_END, CONTACT_START, JOINT_BREAK, MERGE, SENSOR_ENTER, SENSOR_EXIT, SPLIT } from '../engine/events.js';
 import { EVENT, WORLD } from '../engine/tables.js';
 import { FIXED_ONE, UNIT_ONE } from '../fixed/rounding.js';
 import { load, Vector } from '../fixed/vector.js';
@@ -39,6 +39,7 @@ export type WorldEvent =
   | (SensorIds & { readonly type: 'sensorExit' })
   | { readonly type: 'merge'; readonly child: number; readonly parent: number }
   | { readonly type: 'split'; readonly child: number; readonly parent: number; readonly reason: SplitReason }
+  | { readonly type: 'jointBreak'; readonly joint: number; readonly bodyA: number; readonly bodyB: number }
   | { readonly type: 'outOfBounds'; readonly body: number };
 
 function readEvent(data: Float64Array, row: number): WorldEvent {
@@ -64,6 +65,8 @@ function readEvent(data: Float64Array, row: number): WorldEvent {
       return { type: 'merge', child: bodyA, parent: bodyB };
     case SPLIT:
       return { type: 'split', child: bodyA, parent: bodyB, reason: SPLIT_REASONS[data[row + EVENT.reason]] };
+    case JOINT_BREAK:
+      return { type: 'jointBreak', joint: data[row + EVENT.joint], bodyA, bodyB };
     default:
       return { type: 'outOfBounds', body: bodyA };
   }

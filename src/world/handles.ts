@@ -1,11 +1,15 @@
-// The one handle that each body or geometry has.
+// The one handle that each body, geometry or joint has.
+import { JOINT } from '../engine/joints/table.js';
 import { BODY, GEOMETRY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import type { Table } from '../state/table.js';
 import type { Host } from './host.js';
 import { invalid } from './input.js';
 
-export type HandleKind = 'body' | 'geometry';
+export type HandleKind = 'body' | 'geometry' | 'joint';
+
+const TABLES = { body: 'bodies', geometry: 'geometries', joint: 'joints' } as const;
+const BIRTH_COLUMNS = { body: BODY.birth, geometry: GEOMETRY.birth, joint: JOINT.birth };
 
 /** What a handle knows. It is private to the library, so that a handle shows callers nothing but its id. */
 export class Ticket {
@@ -27,7 +31,7 @@ export class Ticket {
   find(): number {
     const table = tableOf(this.host, this.kind);
     const row = this.isEnded ? 0 : table.find(this.id);
-    const birth = table.get(row, birthColumnOf(this.kind));
+    const birth = table.get(row, BIRTH_COLUMNS[this.kind]);
     // A snapshot of another revision comes without births.
     return birth === this.birth || birth === 0 ? row : 0;
   }
@@ -49,11 +53,7 @@ export class Ticket {
 }
 
 function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
-  return kind === 'body' ? engine.bodies : engine.geometries;
-}
-
-function birthColumnOf(kind: HandleKind): number {
-  return kind === 'body' ? BODY.birth : GEOMETRY.birth;
+  return engine[TABLES[kind]];
 }
 
 const tickets = new WeakMap<object, Ticket>();
@@ -82,7 +82,7 @@ export class Handles<Handle extends object> {
     if (known && tickets.get(known)?.find() === row) return known;
     this.end(id);
     if (this.byId.size >= this.sizeAtNextSweep) this.sweep();
-    const ticket = new Ticket(this.host, this.kind, id, table.get(row, birthColumnOf(this.kind)));
+    const ticket = new Ticket(this.host, this.kind, id, table.get(row, BIRTH_COLUMNS[this.kind]));
     const handle = new this.create(ticket);
     tickets.set(handle, ticket);
     this.byId.set(id, handle);

@@ -1,4 +1,5 @@
 // What stands behind a World: its state, and the one door through which that state changes.
+
 import { WORLD_ROW } from '../engine/engine.js';
 import { WORLD } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
@@ -10,6 +11,7 @@ import { Core } from './core.js';
 import type { WorldEvent } from './events.js';
 import { Geometry } from './geometry.js';
 import { Handles } from './handles.js';
+import { Joint } from './joint.js';
 import type { ReadonlyWorld } from './world.js';
 
 /** Each is called once the thing has succeeded. */
@@ -27,6 +29,7 @@ export class Host {
   access: 'all' | 'edit' | 'read' = 'all';
   readonly bodyHandles = new Handles(this, 'body', Body);
   readonly geometryHandles = new Handles(this, 'geometry', Geometry);
+  readonly jointHandles = new Handles(this, 'joint', Joint);
   /** The last step's events, once someone has asked for them. */
   events: readonly WorldEvent[] | undefined;
   private readonly undoImage = new StoreImage();
@@ -86,11 +89,14 @@ export class Host {
     const ids = this.lastIds();
     this.bodyHandles.endBetween(ids[0], formerIds[0]);
     this.geometryHandles.endBetween(ids[1], formerIds[1]);
+    this.jointHandles.endBetween(ids[2], formerIds[2]);
     for (const observer of this.observers) observer.restored();
   }
 
   private lastIds(): number[] {
-    return [WORLD.lastBodyId, WORLD.lastGeometryId].map((column) => this.core.engine.world.get(WORLD_ROW, column));
+    return [WORLD.lastBodyId, WORLD.lastGeometryId, WORLD.lastJointId].map((column) =>
+      this.core.engine.world.get(WORLD_ROW, column),
+    );
   }
 
   private demandAccess(): void {

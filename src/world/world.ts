@@ -10,6 +10,9 @@ import { readEvents, type WorldEvent } from './events.js';
 import type { Geometry, ReadonlyGeometry } from './geometry.js';
 import { adoptHost, Host } from './host.js';
 import { invalid, readBoolean, readInteger, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
+import type { Joint, ReadonlyJoint } from './joint.js';
+import { JOINT_KEYS } from './joint-options.js';
+import type { JointOptions } from './joint-types.js';
 import { type Group, MergeSplit } from './merge-split.js';
 import { type ReadonlyQueries, WorldQueries } from './queries.js';
 import { type PoseBuffer, readPoses } from './read-poses.js';
@@ -39,6 +42,8 @@ export interface ReadonlyWorld
   getBody(id: number): ReadonlyBody | undefined;
   getGeometry(id: number): ReadonlyGeometry | undefined;
   bodies(): ReadonlyBody[];
+  getJoint(id: number): ReadonlyJoint | undefined;
+  joints(): ReadonlyJoint[];
 }
 
 const WORD_COUNT = 0x1_0000_0000;
@@ -96,7 +101,7 @@ export class World extends WorldQueries {
     return this.getBody(this.#host.run({ op: 'createBody', options }) as number) as Body;
   }
 
-  /** Its contacts end in the next step's events. What was welded to it, or rested on it, is freed. */
+  /** Its joints go with it, and its contacts end in the next step's events. What was welded to it, or rested on it, is freed. */
   removeBody(body: Body): void {
     this.#host.run({ op: 'removeBody', body: this.#host.bodyHandles.ticketOf('body', body).liveId() });
   }
@@ -112,6 +117,28 @@ export class World extends WorldQueries {
   /** Every body, in id order. */
   bodies(): Body[] {
     return this.#host.core.engine.bodies.rows().map((row) => this.#host.bodyHandles.of(row));
+  }
+
+  /** A body that was a child is split from its group first. */
+  createJoint(options: JointOptions): Joint {
+    const given = readOptions('A joint', options, JOINT_KEYS);
+    const [bodyA, bodyB] = ['bodyA', 'bodyB'].map((field) =>
+      this.#host.bodyHandles.ticketOf(field, given[field]).liveId(),
+    );
+    return this.getJoint(this.#host.run({ op: 'createJoint', options: { ...given, bodyA, bodyB } }) as number) as Joint;
+  }
+
+  removeJoint(joint: Joint): void {
+    this.#host.run({ op: 'removeJoint', joint: this.#host.jointHandles.ticketOf('joint', joint).liveId() });
+  }
+
+  getJoint(id: number): Joint | undefined {
+    return this.#host.jointHandles.withId(id);
+  }
+
+  /** Every joint, in id order. */
+  joints(): Joint[] {
+    return this.#host.core.engine.joints.rows().map((row) => this.#host.jointHandles.of(row));
   }
 
   /** m/s², up to 1000 along each axis. */

@@ -1,6 +1,6 @@
 // Where a joint's two frames are, and the coordinates that follow from that.
 import { angleOf, unwrap } from '../../fixed/angle.js';
-import { Axes, rotate, setAxes } from '../../fixed/pose.js';
+import { Axes, Pose, rotate, setAxes, transformPoint } from '../../fixed/pose.js';
 import {
   conjugate,
   loadQuaternion,
@@ -10,7 +10,7 @@ import {
 } from '../../fixed/quaternion.js';
 import { shift } from '../../fixed/rounding.js';
 import { add, copy, crossUnit, dotUnit, length, load, normalize, set, subtract, Vector } from '../../fixed/vector.js';
-import { totalCenterOf } from '../bodies/motion.js';
+import { poseOf } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
 import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from './table.js';
@@ -19,7 +19,7 @@ const bodyAxes = new Axes();
 const local = new Vector();
 const turn = new Quaternion();
 const center = new Vector();
-const bodyRotation = new Quaternion();
+const pose = new Pose();
 
 /** One body's end of a joint, in world axes. */
 export class JointEnd {
@@ -37,10 +37,11 @@ export class JointEnd {
     setAxes(this.axes, multiplyQuaternions(this.rotation, rotation, loadQuaternion(turn, data, at + 3)));
   }
 
-  /** The same, with the body where its row says. */
+  /** The same, with the body where it is between steps. */
   setAtRest(engine: Engine, at: number, body: number): void {
-    loadQuaternion(bodyRotation, engine.bodies.data, body + BODY.rotation);
-    this.set(engine, at, body, totalCenterOf(center, engine, body), bodyRotation);
+    poseOf(pose, engine, body);
+    transformPoint(center, pose, load(center, engine.bodies.data, body + BODY.totalCenter));
+    this.set(engine, at, body, center, pose.rotation);
   }
 }
 
@@ -56,7 +57,7 @@ export class JointFrames {
     return this;
   }
 
-  /** The frames between steps. A body with a joint that is enabled is always a root. */
+  /** The frames between steps. */
   setAtRest(engine: Engine, joint: number): this {
     this.a.setAtRest(engine, joint + JOINT.anchorA, engine.joints.link(joint, JOINT.bodyA));
     this.b.setAtRest(engine, joint + JOINT.anchorB, engine.joints.link(joint, JOINT.bodyB));

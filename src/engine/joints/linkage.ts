@@ -2,7 +2,7 @@
 // limit feels the body as the joint holds it, however long its lever; the others are then solved one by one.
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
-import { JOINT_PULL_SPEED, JOINT_SPRING, PUSH_OUT_SPEED, SERVO_GAIN } from '../constants.js';
+import { JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
 import { round18, SLOT, SUM_BITS } from '../solver/memory.js';
 import { DRIVE, FREEDOMS, LIMIT, LINKAGE, MOST_ROWS, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
@@ -14,6 +14,8 @@ const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
 const LEAST_PIVOT = 32;
 /** 2^12 m/s: the most that one impulse may be, or may do. */
 const MOST_EFFECT_BITS = 12;
+
+const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
 const velocities = new Float64Array(FREEDOMS);
 
@@ -32,20 +34,29 @@ export function linkageWidth(rowCount = MOST_ROWS): number {
 export function factorize(rows: Float64Array, linkage: number): void {
   const count = rows[linkage + LINKAGE.rowCount] | 0;
   const matrix = couplingsAt(rows, linkage, 0);
-  let largestResponse = FIXED_ONE;
   for (let index = 0; index < count; index++) {
     const response = rowAt(linkage, index) + ROW.response;
-    for (let freedom = 0; freedom < FREEDOMS; freedom++)
-      largestResponse = Math.max(largestResponse, Math.abs(rows[response + freedom]));
+    limitEffort(rows, rowAt(linkage, index));
+
     for (let other = index; other < count; other++)
       couple(rows, linkage, rowAt(linkage, other), response, matrix + index * count + other);
   }
-  rows[linkage + LINKAGE.limit] = twoTo(MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(largestResponse));
+
   for (let pivot = 0; pivot < rows[linkage + LINKAGE.rigidCount]; pivot++) eliminate(rows, matrix, count, pivot);
   for (let index = rows[linkage + LINKAGE.rigidCount] | 0; index < count; index++) {
     if (rows[rowAt(linkage, index) + ROW.kind] === SERVO_DRIVE)
       aimServo(rows, rowAt(linkage, index), matrix + index * count + index);
   }
+}
+
+function limitEffort(rows: Float64Array, row: number): void {
+  let largest = FIXED_ONE;
+  for (let freedom = 0; freedom < FREEDOMS; freedom++)
+    largest = Math.max(largest, Math.abs(rows[row + ROW.response + freedom]));
+  rows[row + ROW.effort] = Math.min(
+    rows[row + ROW.effort],
+    twoTo(MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(largest)),
+  );
 }
 
 function couple(rows: Float64Array, linkage: number, row: number, response: number, out: number): void {
@@ -92,8 +103,9 @@ function aimServo(rows: Float64Array, row: number, diagonal: number): void {
   const effort = Math.min(rows[row + ROW.effort], multiplyDivide(IMPULSE_ONE, twoTo(31), coupling));
   const braking = squareRoot(multiplyShift(effort, coupling, 1 / IMPULSE_ONE)) * squareRoot(distance);
   const speed = Math.sign(rows[row + ROW.low]) * Math.min(shift(distance, SERVO_GAIN), braking, rows[row + ROW.high]);
+  // One that has all but arrived no longer keeps its bodies awake.
+  if (Math.abs(speed) === rows[row + ROW.high] || Math.abs(speed) > SERVO_ARRIVAL_SPEED) rows[row + ROW.kind] = DRIVE;
   rows[row + ROW.low] = rows[row + ROW.high] = speed;
-  rows[row + ROW.kind] = DRIVE;
 }
 
 /** Applies the `column` of each row, its impulse or its change. The contacts' warm start must not repeat it. */
@@ -149,37 +161,46 @@ export function solveLinkage(rows: Float64Array, linkage: number, slots: Float64
   for (let index = 0; index < rigidCount; index++) passOn(rows, linkage, index, pullsBack);
   for (let index = rigidCount; index < count; index++) solveLooseRow(rows, linkage, index, pullsBack);
   for (let index = rigidCount - 1; index >= 0; index--) solveRigidRow(rows, linkage, index);
-  const limit = rows[linkage + LINKAGE.limit];
-  for (let index = 0; index < count; index++) {
-    const row = rowAt(linkage, index);
-    let impulse = clamp(rows[row + ROW.impulse] + rows[row + ROW.change], -limit, limit);
-    if (pullsBack && index < rigidCount) impulse -= shift(impulse, JOINT_SPRING.softness);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
+    const impulse = clamp(
+      rows[row + ROW.impulse] + rows[row + ROW.change],
+      -rows[row + ROW.effort],
+      rows[row + ROW.effort],
+    );
     rows[row + ROW.change] = impulse - rows[row + ROW.impulse];
     rows[row + ROW.impulse] = impulse;
   }
   applyImpulses(rows, linkage, slots, ROW.change);
 }
 
-/** Takes out of the later rows' speeds what stopping a rigid row will do to them. */
+/** Settles how much of a rigid row's speed to stop, and takes what that will do out of the later rows' speeds. */
 function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
   const row = rowAt(linkage, index);
   const couplings = couplingsAt(rows, linkage, index);
-  if (pullsBack)
-    rows[row + ROW.speed] -= clamp(shift(rows[row + ROW.low], JOINT_SPRING.bias), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
+  const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
   if (rows[couplings + index] < LEAST_PIVOT) return;
+  let speed = rows[row + ROW.speed];
+  let softened = speed;
+  if (pullsBack) {
+    speed -= clamp(shift(rows[row + ROW.low], rows[linkage + LINKAGE.bias]), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
+    // The spring gives up a share of its whole impulse: speed ← (1 − s) speed + s K λ, in eliminated form.
+    let held = 0;
+    for (let other = index; other < rigidCount; other++) {
+      held += multiplyShift(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse], 1 / IMPULSE_ONE);
+    }
+    softened = speed + shift(held - speed, rows[linkage + LINKAGE.softness]);
+  }
+  rows[row + ROW.speed] = softened;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
-    rows[rowAt(linkage, other) + ROW.speed] -= multiplyDivide(
-      rows[couplings + other],
-      rows[row + ROW.speed],
-      rows[couplings + index],
-    );
+    const passed = other < rigidCount ? speed : softened;
+    rows[rowAt(linkage, other) + ROW.speed] -= multiplyDivide(rows[couplings + other], passed, rows[couplings + index]);
   }
 }
 
 /** The speed at which a row may move toward its lower stop, or must move away from it. */
-function leastSpeed(toStop: number, pullsBack: boolean): number {
+function leastSpeed(toStop: number, bias: number): number {
   if (toStop <= 0) return toStop;
-  return pullsBack ? Math.min(shift(toStop, JOINT_SPRING.bias), PUSH_OUT_SPEED) : 0;
+  return Math.min(shift(toStop, bias), JOINT_PULL_SPEED);
 }
 
 function solveLooseRow(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
@@ -190,13 +211,14 @@ function solveLooseRow(rows: Float64Array, linkage: number, index: number, pulls
   rows[row + ROW.change] = -former;
   if (coupling < LEAST_PIVOT) return;
   const isLimit = rows[row + ROW.kind] === LIMIT;
-  const low = isLimit ? leastSpeed(rows[row + ROW.low], pullsBack) : rows[row + ROW.low];
-  const high = isLimit ? -leastSpeed(-rows[row + ROW.high], pullsBack) : rows[row + ROW.high];
+  const bias = pullsBack ? rows[linkage + LINKAGE.bias] : 0;
+  const low = isLimit ? leastSpeed(rows[row + ROW.low], bias) : rows[row + ROW.low];
+  const high = isLimit ? -leastSpeed(-rows[row + ROW.high], bias) : rows[row + ROW.high];
   const freeSpeed = rows[row + ROW.speed] - multiplyShift(coupling, former, 1 / IMPULSE_ONE);
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
   const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
-  const compliance = isPastStop ? shift(coupling, JOINT_SPRING.softness) : rows[row + ROW.compliance];
-  const most = Math.min(rows[row + ROW.effort], rows[linkage + LINKAGE.limit]);
+  const compliance = isPastStop ? shift(coupling, rows[linkage + LINKAGE.softness]) : rows[row + ROW.compliance];
+  const most = rows[row + ROW.effort];
   const change = clamp(multiplyDivide(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - former;
   rows[row + ROW.change] = change;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount] && change !== 0; other++) {
@@ -214,6 +236,6 @@ function solveRigidRow(rows: Float64Array, linkage: number, index: number): void
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
     speed += multiplyShift(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change], 1 / IMPULSE_ONE);
   }
-  const most = 2 * rows[linkage + LINKAGE.limit];
+  const most = 2 * rows[row + ROW.effort];
   rows[row + ROW.change] = clamp(multiplyDivide(-speed, IMPULSE_ONE, diagonal), -most, most);
 }

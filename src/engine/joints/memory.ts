@@ -26,7 +26,7 @@ export const ROW = layout({
   high: 1,
   /** Added to the row's coupling: it makes a drive a spring. */
   compliance: 1,
-  /** The largest impulse that a drive may use. */
+  /** The largest impulse that it may use: a drive's strength, and never so much that its effects leave their range. */
   effort: 1,
   impulse: 1,
   speed: 1,
@@ -44,8 +44,10 @@ export const LINKAGE = layout({
   sizeExponent: 1,
   rowCount: 1,
   rigidCount: 1,
-  /** The largest impulse whose effects stay in range. */
-  limit: 1,
+  /** See JOINT_GRADES. */
+  bias: 1,
+  softness: 1,
+  sweeps: 1,
   angle: 1,
   /** Sums of impulses over the sub-steps. */
   force: 3,

@@ -1,9 +1,10 @@
 // The joints' part in a solve. Unlike a contact's, their rows are written again after every sub-step.
+
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { clamp, shift, twoTo } from '../../fixed/rounding.js';
 import { add, divideBy, length, load, moveAlong, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { FIXED_BITS, MASS_BITS } from '../constants.js';
+import { FIXED_BITS, JOINT_GRADES, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { addEvent, JOINT_BREAK } from '../events.js';
 import { SLOT, type SolverMemory } from '../solver/memory.js';
@@ -14,6 +15,7 @@ import { type JointEnd, JointFrames } from './frames.js';
 import { writeRows } from './kinds.js';
 import { setJointEnabled } from './lifecycle.js';
 import { applyImpulses, factorize, linkageWidth, solveLinkage } from './linkage.js';
+import { gradeOf } from './load.js';
 import { DRIVE, LINKAGE, ROW, rowAt } from './memory.js';
 import { cappedShift, JointParts } from './parts.js';
 import { HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './table.js';
@@ -48,7 +50,11 @@ function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number)
   const sizeExponent = engine.bodies.link(slots[lighter + SLOT.body] | 0, BODY.sizeExponent);
   solver.linkages.push(linkage);
   for (let at = 0; at < LINKAGE.stride; at++) rows[linkage + at] = 0;
+  const { bias, softness, sweeps } = JOINT_GRADES[gradeOf(engine, lighter)];
   rows[linkage + LINKAGE.joint] = joint;
+  rows[linkage + LINKAGE.bias] = bias;
+  rows[linkage + LINKAGE.softness] = softness;
+  rows[linkage + LINKAGE.sweeps] = sweeps;
   rows[linkage + LINKAGE.massExponent] = massExponent;
   rows[linkage + LINKAGE.sizeExponent] = sizeExponent;
   rows[linkage + LINKAGE.angle] = joints.get(joint, JOINT.angle);
@@ -61,14 +67,12 @@ function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number)
   }
   rewrite(engine, linkage);
   const count = rows[linkage + LINKAGE.rowCount] | 0;
-  const limit = rows[linkage + LINKAGE.limit];
   solver.rowsEnd = linkage + linkageWidth(count);
   for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
     const leverChange = rows[row + ROW.isAngular] * (joints.get(joint, JOINT.sizeExponent) - sizeExponent);
     const stored = joints.get(joint, JOINT.impulses + (rows[row + ROW.role] | 0));
     const exponent = joints.get(joint, JOINT.massExponent) - massExponent + leverChange;
-    rows[row + ROW.impulse] =
-      Math.sign(stored) * cappedShift(Math.abs(stored), exponent, Math.min(limit, rows[row + ROW.effort]));
+    rows[row + ROW.impulse] = Math.sign(stored) * cappedShift(Math.abs(stored), exponent, rows[row + ROW.effort]);
   }
 }
 
@@ -106,8 +110,16 @@ export function warmStartJoints({ linkages, rows, slots }: SolverMemory): void {
   for (let index = 0; index < linkages.length; index++) applyImpulses(rows, linkages.items[index], slots, ROW.impulse);
 }
 
+/** Sweeps go forth and back in turn, so that a load travels a chain from either end. */
 export function pullJointsTogether({ linkages, rows, slots }: SolverMemory): void {
-  for (let index = 0; index < linkages.length; index++) solveLinkage(rows, linkages.items[index], slots, true);
+  for (let sweep = 0, isDone = false; !isDone; sweep++) {
+    isDone = true;
+    for (let index = 0; index < linkages.length; index++) {
+      const linkage = linkages.items[sweep & 1 ? linkages.length - 1 - index : index];
+      if (sweep < rows[linkage + LINKAGE.sweeps]) solveLinkage(rows, linkage, slots, true);
+      isDone &&= sweep + 1 >= rows[linkage + LINKAGE.sweeps];
+    }
+  }
 }
 
 export function relaxJoints(engine: Engine): void {

@@ -41,6 +41,11 @@ export const SLOT = layout({
   isDynamic: 1,
   /** Whether a joint needs its rotation at every sub-step. */
   isJointed: 1,
+  /** See joints/load.ts. */
+  jointCount: 1,
+  tautness: 1,
+  heaviest: 1,
+  lightestLink: 1,
   /** Whether a caller's force acts on it. */
   isPushed: 1,
   locks: 1,

@@ -1,6 +1,7 @@
 // The sub-stepped soft solver, after Erin Catto's "Solver2D" and Box2D v3. It changes no state: see results.ts.
 
 import type { Engine } from '../engine.js';
+import { weighAssemblies } from '../joints/load.js';
 import { pullJointsTogether, relaxJoints, setUpJoints, warmStartJoints } from '../joints/solve-joints.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
@@ -13,14 +14,16 @@ import { loadSlots } from './slots.js';
 export function solve(engine: Engine): void {
   const { solver, substeps } = engine;
   loadSlots(engine);
+  weighAssemblies(engine);
   setUpContacts(engine);
   setUpJoints(engine);
   for (let substep = 0; substep < substeps; substep++) {
     const age = 2 * substep + 1;
     accelerate(solver, substep === 0);
     warmStartJoints(solver);
-    pullJointsTogether(solver);
     pushOut(solver, age);
+    // Joints have the last word, so that what crushes a machine sinks into it rather than tearing it apart.
+    pullJointsTogether(solver);
     advance(engine, substep === substeps - 1);
     relaxJoints(engine);
     relax(solver, age);
