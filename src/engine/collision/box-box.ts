@@ -1,4 +1,5 @@
-// Two boxes, by separating axes and clipping. The work is done in A's axes, with B's centre as the origin.
+// Two boxes that meet on a face, by separating axes and clipping.
+// The work is done in A's axes, with B's centre as the origin.
 import { Axes, axisOf, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../fixed/rounding.js';
 import {
@@ -13,7 +14,6 @@ import {
   normalize,
   set,
   setComponent,
-  subtract,
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
@@ -24,8 +24,10 @@ import type { ShapePair } from './shape-pair.js';
 
 /** Edges within about half a degree of each other give no axis of their own. */
 const LEAST_EDGE_SINE = UNIT_ONE / 128;
-/** The cosine of 4°. */
-const EDGE_AS_FACE_COSINE = UNIT_ONE - 40869;
+/** The cosine of 0.1°. */
+const EDGE_AS_FACE_COSINE = UNIT_ONE - 26;
+/** 8 m. */
+const LARGEST_SECOND_BOX = 0x80_0000;
 
 const UPRIGHT = new Axes();
 const axesB = new Axes();
@@ -34,17 +36,9 @@ const normal = new Vector();
 const axis = new Vector();
 const side = new Vector();
 const corner = new Vector();
-const edgePoint = new Vector();
 const face = new Polygon();
 /** The best axis of each kind so far. An edge's index is 3 × A's axis + B's. */
 const best = { separation: 0, index: 0 };
-
-/** The separation of the boxes along a direction, which is first turned to point from A to B. */
-function separationAlong(unit: Vector, halfA: Vector, halfB: Vector): number {
-  const distance = dotUnit(centerB, unit);
-  if (distance < 0) negate(unit, unit);
-  return Math.abs(distance) - extentAlong(halfA, unit) - extentAlong(halfB, unrotate(side, axesB, unit));
-}
 
 function findFaceOfA(halfA: Vector, halfB: Vector): void {
   for (let index = 0; index < 3; index++) {
@@ -180,64 +174,51 @@ function touchFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, face
   }
 }
 
-/** The middle of a box's edge along `edgeAxis` that lies farthest in the direction `toward`, in the box's axes. */
-function farthestEdge(out: Vector, half: Vector, toward: Vector, edgeAxis: number): Vector {
-  set(out, toward.x < 0 ? -half.x : half.x, toward.y < 0 ? -half.y : half.y, toward.z < 0 ? -half.z : half.z);
-  return setComponent(out, edgeAxis, 0);
-}
-
-/** Adds the point of B's edge that is nearest to A's. */
-function touchEdges(out: Manifold, { shapeA, shapeB, margin }: ShapePair, edgeA: number, edgeB: number): void {
-  const directionB = axisOf(axesB, edgeB);
-  normalize(normal, crossUnit(normal, axisOf(UPRIGHT, edgeA), directionB));
-  const separation = separationAlong(normal, shapeA.halfExtents, shapeB.halfExtents);
-  if (separation > margin) return;
-  rotate(
-    edgePoint,
-    axesB,
-    farthestEdge(edgePoint, shapeB.halfExtents, negate(axis, unrotate(axis, axesB, normal)), edgeB),
-  );
-  subtract(corner, subtract(corner, farthestEdge(corner, shapeA.halfExtents, normal, edgeA), centerB), edgePoint);
-  // B's edge meets the plane that holds A's edge and the normal.
-  crossUnit(side, axisOf(UPRIGHT, edgeA), normal);
-  const along = multiplyDivide(dotUnit(corner, side), UNIT_ONE, dotUnit(directionB, side));
-  const halfLength = component(shapeB.halfExtents, edgeB);
-  out.add(moveAlong(edgePoint, edgePoint, directionB, clamp(along, -halfLength, halfLength)), separation);
-}
-
-export function collideBoxes(out: Manifold, pair: ShapePair): void {
+/** Gives false if the boxes are near, but a face does not tell how near: if two edges or corners do. */
+export function collideBoxes(out: Manifold, pair: ShapePair): boolean {
   const { halfExtents: halfA } = pair.shapeA;
   const { halfExtents: halfB } = pair.shapeB;
   const { margin, slop, poseA } = pair;
+  // The rounding of the axes is multiplied by B's size, and only added to A's.
+  if (pair.shapeB.outerRadius > Math.max(pair.shapeA.outerRadius, LARGEST_SECOND_BOX)) {
+    const isSettled = collideBoxes(out, pair.swapSides());
+    out.swapSides(pair.swapSides().offset);
+    return isSettled;
+  }
   unrotate(centerB, poseA.axes, pair.offset);
   relativeAxes(axesB, poseA.axes, pair.poseB.axes);
   findFaceOfA(halfA, halfB);
-  if (best.separation > margin) return;
+  if (best.separation > margin) return true;
   const { separation: separationA, index: faceA } = best;
   findFaceOfB(halfA, halfB);
-  if (best.separation > margin) return;
-  // A near tie goes to A's face, then to B's, so that the choice does not flicker.
-  const usesFaceB = best.separation > separationA + (slop >> 4);
-  const faceB = best.index;
-  best.separation = Math.max(best.separation, separationA) + (slop >> 3);
-  const hasEdges = findEdges(halfA, halfB);
-  if (hasEdges && best.separation > margin) return;
-  if (usesFaceB) touchFaceOfB(out, pair, faceB);
+  if (best.separation > margin) return true;
+  const tolerance = 6 + (slop >> 9);
+  const usesFaceB = best.separation > separationA + tolerance;
+  const separation = usesFaceB ? best.separation : separationA;
+  if (usesFaceB) touchFaceOfB(out, pair, best.index);
   else touchFaceOfA(out, pair, faceA);
-  if (hasEdges && !coversEdges(out, slop)) {
-    out.count = 0;
-    touchEdges(out, pair, (best.index / 3) | 0, best.index % 3);
+  const least = out.count === 0 ? margin + 1 : out.leastSeparation();
+  // A gap that the points bear out is the distance. An overlap may be shallower between two edges.
+  const isBorneOut = out.count > 0 && least <= separation + tolerance;
+  if (!isBorneOut || separation < -tolerance) {
+    best.separation = separation + tolerance;
+    const hasEdges = findEdges(halfA, halfB);
+    if (best.separation > margin && hasEdges) {
+      out.count = 0;
+      return true;
+    }
+    const isRight = hasEdges ? Math.abs(least - best.separation) <= tolerance && isAlongEdgeAxis() : isBorneOut;
+    if (out.count === 0 || !isRight) return false;
   }
+  copy(out.normal, normal);
+  out.reduce(slop);
   rotate(out.normal, poseA.axes, normal);
-  out.reduce(slop >> 3);
   out.rotatePoints(poseA.axes);
+  return true;
 }
 
-/** Whether a face's points tell the depth that two edges found, and at about their angle. Several points hold steadier. */
-function coversEdges(out: Manifold, slop: number): boolean {
+/** Whether the face's normal is as good as that of the best pair of edges. */
+function isAlongEdgeAxis(): boolean {
   crossUnit(axis, axisOf(UPRIGHT, (best.index / 3) | 0), axisOf(axesB, best.index % 3));
-  if (out.count === 0 || !normalize(axis, axis) || Math.abs(dotUnit(axis, normal)) < EDGE_AS_FACE_COSINE) return false;
-  let least = out.separation(0);
-  for (let index = 1; index < out.count; index++) least = Math.min(least, out.separation(index));
-  return Math.abs(least - best.separation) <= slop;
+  return normalize(axis, axis) && Math.abs(dotUnit(axis, normal)) >= EDGE_AS_FACE_COSINE;
 }

@@ -7,11 +7,22 @@ import { MOST_POINTS } from '../tables.js';
 export const POINT_WIDTH = 4;
 export const SEPARATION = 3;
 /** Room for the points of two clipped faces, before they are reduced. */
-const CAPACITY = 160;
+const CAPACITY = 164;
+const TOUCHING_WORTH = 8;
 
 const point = new Vector();
 const kept = new Float64Array(MOST_POINTS * POINT_WIDTH);
 const flat = new Float64Array(2 * CAPACITY);
+const worth = new Float64Array(CAPACITY);
+
+/** The area that a point makes with a line, times the point's worth; negative on the right. */
+function worthBeside(start: number, end: number, index: number): number {
+  const x = flat[2 * start];
+  const y = flat[2 * start + 1];
+  return (
+    ((flat[2 * end] - x) * (flat[2 * index + 1] - y) - (flat[2 * end + 1] - y) * (flat[2 * index] - x)) * worth[index]
+  );
+}
 
 /**
  * Where two shapes meet or nearly do. The normal points from A to B. Each point lies on B's surface, and is given from
@@ -43,14 +54,32 @@ export class Manifold {
     }
   }
 
-  /** Keeps four points that span the most area, starting from a deepest one. Depths within `tolerance` count as equal. */
-  reduce(tolerance: number): void {
+  /** Keeps four points that span the most area, starting from a deepest one. Points that touch count for more. */
+  reduce(slop: number): void {
     if (this.count <= MOST_POINTS) return;
     this.flatten();
-    const first = this.outermostOfDeepest(tolerance);
+    const deepest = this.leastSeparation();
+    for (let index = 0; index < this.count; index++) {
+      worth[index] = this.separation(index) <= Math.max(deepest, 0) + (slop >> 2) ? TOUCHING_WORTH : 1;
+    }
+    const first = this.outermostBelow(deepest + 4 + (slop >> 8));
     const second = this.farthestFrom(first);
-    const third = this.farthestBeside(first, second, 1);
-    const fourth = this.farthestBeside(first, second, -1);
+    let third = this.farthestBeside(first, second);
+    let fourth = this.farthestBeside(second, first);
+    let start = first;
+    let end = second;
+    if (third < 0) {
+      third = fourth;
+      fourth = -1;
+      start = second;
+      end = first;
+    }
+    if (third >= 0 && fourth < 0) {
+      // The first two are a side of the outline, so the fourth lies beyond another side of the triangle.
+      const one = this.farthestBeside(start, third);
+      const other = this.farthestBeside(third, end);
+      fourth = one < 0 || (other >= 0 && worthBeside(third, end, other) > worthBeside(start, third, one)) ? other : one;
+    }
     let keptCount = this.keep(0, first);
     if (third >= 0) keptCount = this.keep(keptCount, third);
     if (second !== first) keptCount = this.keep(keptCount, second);
@@ -59,7 +88,7 @@ export class Manifold {
     this.count = keptCount;
   }
 
-  /** Drops the coordinate nearest to the normal, and scales the others to 24 bits so that areas are exact. */
+  /** Drops the coordinate nearest to the normal, and scales the others to 12 bits so that weighted areas are small integers. */
   private flatten(): void {
     const { points, normal, count } = this;
     const largest = Math.max(Math.abs(normal.x), Math.abs(normal.y), Math.abs(normal.z));
@@ -71,19 +100,17 @@ export class Manifold {
       flat[2 * index + 1] = points[at + along] - points[along];
       span = Math.max(span, Math.abs(flat[2 * index]), Math.abs(flat[2 * index + 1]));
     }
-    const scale = twoTo(24 - bitLength(span));
+    const scale = twoTo(12 - bitLength(span));
     for (let at = 0; scale < 1 && at < 2 * count; at++) flat[at] = shift(flat[at], scale);
   }
 
-  private outermostOfDeepest(tolerance: number): number {
-    let deepest = this.points[SEPARATION];
-    for (let index = 1; index < this.count; index++) deepest = Math.min(deepest, this.separation(index));
+  private outermostBelow(level: number): number {
     let best = -1;
     let bestScore = 0;
     for (let index = 0; index < this.count; index++) {
       // A slanted direction, so that the sides of an upright face do not tie.
       const score = 5 * flat[2 * index] + 3 * flat[2 * index + 1];
-      if (this.separation(index) > deepest + tolerance || (best >= 0 && score <= bestScore)) continue;
+      if (this.separation(index) > level || (best >= 0 && score <= bestScore)) continue;
       best = index;
       bestScore = score;
     }
@@ -96,22 +123,20 @@ export class Manifold {
     for (let index = 0; index < this.count; index++) {
       const x = flat[2 * index] - flat[2 * origin];
       const y = flat[2 * index + 1] - flat[2 * origin + 1];
-      if (x * x + y * y <= bestSquare) continue;
+      const square = (x * x + y * y) * worth[index];
+      if (square <= bestSquare) continue;
       best = index;
-      bestSquare = x * x + y * y;
+      bestSquare = square;
     }
     return best;
   }
 
-  /** The point farthest to one side of the line through two others, or -1 if none lies on that side. */
-  private farthestBeside(start: number, end: number, side: number): number {
-    const lineX = flat[2 * end] - flat[2 * start];
-    const lineY = flat[2 * end + 1] - flat[2 * start + 1];
+  /** The point farthest to the left of the line through two others, or -1 if none lies on that side. */
+  private farthestBeside(start: number, end: number): number {
     let best = -1;
     let bestArea = 0;
     for (let index = 0; index < this.count; index++) {
-      const area =
-        side * (lineX * (flat[2 * index + 1] - flat[2 * start + 1]) - lineY * (flat[2 * index] - flat[2 * start]));
+      const area = worthBeside(start, end, index);
       if (area <= bestArea) continue;
       best = index;
       bestArea = area;
@@ -122,6 +147,13 @@ export class Manifold {
   private keep(place: number, index: number): number {
     for (let at = 0; at < POINT_WIDTH; at++) kept[place * POINT_WIDTH + at] = this.points[index * POINT_WIDTH + at];
     return place + 1;
+  }
+
+  /** For a manifold that has points. */
+  leastSeparation(): number {
+    let least = this.points[SEPARATION];
+    for (let index = 1; index < this.count; index++) least = Math.min(least, this.separation(index));
+    return least;
   }
 
   separation(index: number): number {

@@ -26,8 +26,8 @@ export class PlacedConvex {
   readonly axes = new Axes();
   readonly center = new Vector();
   /** The part of a box, or of the length of a capsule or a cylinder, that can matter. In its own coordinates. */
-  private readonly low = new Vector();
-  private readonly high = new Vector();
+  readonly low = new Vector();
+  readonly high = new Vector();
   private readonly isLarge: boolean;
 
   constructor(isLarge: boolean) {

@@ -1,0 +1,159 @@
+// The manifold of any two convex shapes. The quickest test that settles the normal is used: one face, then separating
+// axes, then a search by support points. The points come from the features that face each other along that normal.
+import { rotate } from '../../fixed/pose.js';
+import { roundUnit } from '../../fixed/rounding.js';
+import { copy, dotUnit, load, moveAlong, negate, store, Vector } from '../../fixed/vector.js';
+import { PLANE_WIDTH } from '../shapes/polytope.js';
+import { BOX, CAPSULE, HULL, SPHERE, TRIANGLE } from '../shapes/shape.js';
+import { collideBoxes } from './box-box.js';
+import { Approach, findApproach } from './distance.js';
+import { SAME_COSINE } from './feature.js';
+import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
+import { largeFeature, layOnFace, liesOver, overlayFeatures, smallFeature } from './overlay.js';
+import { ConvexFrame, hasFaces, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
+import { collideRounds } from './round-pairs.js';
+import { findSeparatingAxis, suitsSeparatingAxes } from './separating-axes.js';
+import type { ShapePair } from './shape-pair.js';
+import { collideWithSphere, isSimpleForSphere } from './sphere-pairs.js';
+
+const frame = new ConvexFrame();
+const approach = new Approach();
+const point = new Vector();
+const scratch = new Vector();
+const up = new Vector();
+const down = new Vector();
+const deepest = new Vector();
+
+/** Fills `out`, with no points if the shapes are more than `pair.margin` apart. */
+export function collideConvex(out: Manifold, pair: ShapePair): void {
+  const typeA = pair.shapeA.type;
+  const typeB = pair.shapeB.type;
+  out.count = 0;
+  if (typeA <= CAPSULE && typeB <= CAPSULE) collideRounds(out, pair);
+  else if (typeB === SPHERE && isSimpleForSphere(typeA)) collideWithSphere(out, pair);
+  else if (typeA === SPHERE && isSimpleForSphere(typeB)) {
+    collideWithSphere(out, pair.swapSides());
+    out.swapSides(pair.swapSides().offset);
+  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) collideAny(out, pair);
+}
+
+/** Whether a manifold's normal is that of the front of the pair's triangle, and not of an edge, a corner or the back. */
+export function hasFaceNormal(manifold: Manifold, { shapeA, shapeB, poseA, poseB }: ShapePair): boolean {
+  const isA = shapeA.type === TRIANGLE;
+  rotate(point, (isA ? poseA : poseB).axes, load(point, (isA ? shapeA : shapeB).polytope.planes, 0));
+  return (isA ? 1 : -1) * dotUnit(manifold.normal, point) >= SAME_COSINE;
+}
+
+/**
+ * The manifold along the front normal of the pair's triangle, wherever the shapes are nearest. It has the points of the
+ * other shape's lowest feature that lie over the triangle, however deep, and so may have none.
+ */
+export function collideAlongFace(out: Manifold, pair: ShapePair): void {
+  const { large, small, isLargeA } = frame.set(pair, pair.offset);
+  const triangle = (pair.shapeA.type === TRIANGLE) === isLargeA ? large : small;
+  out.count = 0;
+  measureOverFace(triangle, 0);
+  if (approach.distance > pair.margin) return;
+  layOverFace(out, pair, triangle);
+  if (liesOver(triangle === large ? largeFeature : smallFeature, deepest, -1)) addDeepest(out, pair);
+  finish(out, pair);
+}
+
+function collideAny(out: Manifold, pair: ShapePair): void {
+  const { large, small } = frame.set(pair, pair.offset);
+  const { margin } = pair;
+  out.count = 0;
+  if (hasFaces(large.shape) || hasFaces(small.shape)) {
+    const side = hasFaces(large.shape) ? large : small;
+    measureOverFace(side, faceToward(side, (side === large ? small : large).center));
+    if (approach.distance > margin) return;
+    // No way round the face is shorter than a shallow overlap that lies well inside it.
+    const depth = Math.max(-approach.distance, 0);
+    if (depth <= pair.slop && liesOver(side === large ? largeFeature : smallFeature, deepest, depth)) {
+      layOverFace(out, pair, side);
+      addDeepest(out, pair);
+      finish(out, pair);
+      return;
+    }
+  }
+  if (hasFaces(large.shape) && hasFaces(small.shape) && suitsSeparatingAxes(frame) && settlesByAxes(out, pair)) return;
+  out.count = 0;
+  if (findApproach(approach, frame).distance > margin) return;
+  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) overlayFeatures(out, frame, pair, approach.normal);
+  addDeepest(out, pair);
+  finish(out, pair);
+}
+
+/** Gives false if the nearest features are ones that no separating axis stands for, such as two corners. */
+function settlesByAxes(out: Manifold, pair: ShapePair): boolean {
+  findSeparatingAxis(approach, frame, pair.margin);
+  if (approach.distance > pair.margin) return true;
+  overlayFeatures(out, frame, pair, approach.normal);
+  if (out.count === 0 || Math.abs(out.leastSeparation() - approach.distance) > depthTolerance(pair)) return false;
+  finish(out, pair);
+  return true;
+}
+
+/** The face that a point lies highest over. */
+function faceToward(side: PlacedConvex, position: Vector): number {
+  const { planes, faceCount } = side.shape.polytope;
+  side.toOwnPoint(point, position);
+  let best = 0;
+  let bestHeight = 0;
+  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
+    const height = dotUnit(point, load(scratch, planes, at)) - planes[at + 3];
+    if (face > 0 && height <= bestHeight) continue;
+    best = face;
+    bestHeight = height;
+  }
+  return best;
+}
+
+/** Loads a face as its side's feature, and sets `approach` and `deepest` by the other shape's lowest point over it. */
+function measureOverFace(side: PlacedConvex, face: number): void {
+  const isLarge = side === frame.large;
+  const base = isLarge ? largeFeature : smallFeature;
+  const other = isLarge ? frame.small : frame.large;
+  base.loadFace(side, face, side.faceNormal(up, face));
+  moveAlong(deepest, other.support(deepest, negate(down, up), 1), down, other.shape.radius);
+  approach.distance = dotUnit(deepest, up) - base.level;
+  copy(approach.normal, isLarge ? up : down);
+  moveAlong(approach.onSmall, deepest, down, isLarge ? 0 : approach.distance);
+}
+
+function layOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void {
+  const isLarge = side === frame.large;
+  const other = isLarge ? frame.small : frame.large;
+  if (other.shape.type === SPHERE) return;
+  const feature = isLarge ? smallFeature : largeFeature;
+  feature.load(other, down);
+  layOnFace(out, pair, isLarge ? largeFeature : smallFeature, feature.outline, up);
+}
+
+/** By how much two ways of finding one depth can differ. */
+function depthTolerance({ slop }: ShapePair): number {
+  const { outerRadius } = (frame.large.shape.type >= HULL ? frame.large : frame.small).shape;
+  return 6 + (slop >> 9) + roundUnit(4 * Math.min(outerRadius, NARROW_RADIUS));
+}
+
+/** Makes sure that the points tell the depth in `approach`. On a rim it may lie between them. */
+function addDeepest(out: Manifold, pair: ShapePair): void {
+  if (out.count > 0 && out.leastSeparation() <= approach.distance + depthTolerance(pair)) return;
+  out.add(approach.onSmall, approach.distance);
+}
+
+/** Brings the points from the small shape and the frame's coordinates to B and to world axes. */
+function finish(out: Manifold, pair: ShapePair): void {
+  const { points } = out;
+  copy(out.normal, approach.normal);
+  for (let at = SEPARATION; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
+    points[at] = Math.max(points[at], approach.distance);
+  }
+  out.reduce(pair.slop);
+  frame.exportNormal(out.normal, approach.normal);
+  for (let at = 0; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
+    load(point, points, at);
+    if (!frame.isLargeA) moveAlong(point, point, approach.normal, -points[at + SEPARATION]);
+    store(points, at, frame.exportPoint(point, point));
+  }
+}
