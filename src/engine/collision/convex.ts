@@ -80,6 +80,8 @@ function collideAny(out: Manifold, pair: ShapePair): void {
   out.count = 0;
   if (findApproach(approach, frame).distance > margin) return;
   if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) overlayFeatures(out, frame, pair, approach.normal);
+  // The point on B is the one that must be true to its surface.
+  if (!frame.isLargeA) moveAlong(approach.onSmall, approach.onLarge, approach.normal, approach.distance);
   addDeepest(out, pair);
   finish(out, pair);
 }

@@ -1,6 +1,17 @@
 // The distance between two convex shapes, by the method of Gilbert, Johnson and Keerthi (1988) with exact predicates.
-import { shift, UNIT_ONE } from '../../fixed/rounding.js';
-import { copy, dotUnit, isZero, moveAlong, negate, normalize, set, subtract, Vector } from '../../fixed/vector.js';
+import { bitLength, shift, UNIT_ONE } from '../../fixed/rounding.js';
+import {
+  copy,
+  dotUnit,
+  isZero,
+  moveAlong,
+  negate,
+  normalize,
+  set,
+  shiftBy,
+  subtract,
+  Vector,
+} from '../../fixed/vector.js';
 import { CYLINDER } from '../shapes/shape.js';
 import { findWayOut, SEARCH_TOLERANCE } from './penetration.js';
 import { ConvexFrame, facingFace, hasFaces, type PlacedConvex } from './placed-convex.js';
@@ -25,6 +36,7 @@ export class ClosestPoints {
 export class Approach {
   distance = 0;
   readonly normal = new Vector();
+  readonly onLarge = new Vector();
   readonly onSmall = new Vector();
 }
 
@@ -42,12 +54,10 @@ const approach = new Approach();
 /** For any two convex shapes. `offset`, from A's centre to B's, may stand in for the pair's own. */
 export function closestPoints(out: ClosestPoints, pair: ShapePair, offset: Vector = pair.offset): ClosestPoints {
   const frame = sharedFrame.set(pair, offset);
-  const { distance, normal, onSmall } = findApproach(approach, frame);
-  out.distance = distance;
-  frame.exportNormal(out.normal, normal);
-  frame.exportPoint(frame.isLargeA ? out.pointB : out.pointA, onSmall);
-  if (frame.isLargeA) moveAlong(out.pointA, out.pointB, out.normal, -distance);
-  else moveAlong(out.pointB, out.pointA, out.normal, distance);
+  out.distance = findApproach(approach, frame).distance;
+  frame.exportNormal(out.normal, approach.normal);
+  frame.exportPoint(frame.isLargeA ? out.pointA : out.pointB, approach.onLarge);
+  frame.exportPoint(frame.isLargeA ? out.pointB : out.pointA, approach.onSmall);
   return out;
 }
 
@@ -59,8 +69,8 @@ export function findApproach(out: Approach, frame: ConvexFrame): Approach {
   best.gap = frame.gapAlong(normal, onLarge);
   if (large.shape.type === CYLINDER || small.shape.type === CYLINDER) sharpenNormal(normal, frame);
   out.distance = shift(best.gap, 1 / zoom) - large.shape.radius - small.shape.radius;
-  set(out.onSmall, shift(onSmall.x, 1 / zoom), shift(onSmall.y, 1 / zoom), shift(onSmall.z, 1 / zoom));
-  moveAlong(out.onSmall, out.onSmall, normal, -small.shape.radius);
+  moveAlong(out.onLarge, shiftBy(step, onLarge, 1 - bitLength(zoom)), normal, large.shape.radius);
+  moveAlong(out.onSmall, shiftBy(step, onSmall, 1 - bitLength(zoom)), normal, -small.shape.radius);
   return out;
 }
 

@@ -32,7 +32,7 @@ const LEAST_COSINE = UNIT_ONE / 4;
 const PARALLEL_SINE = UNIT_ONE / 8;
 /** A point that only rounding puts outside a face stays. */
 const SIDE_SLACK = 4;
-const MOST_RIM_CUTS = 12;
+const MOST_RIM_CUTS = 40;
 
 export const largeFeature = new Feature();
 export const smallFeature = new Feature();
@@ -51,10 +51,10 @@ export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePa
   smallFeature.load(small, negate(backward, normal));
   const hasLine = largeFeature.outline.count === 2 || smallFeature.outline.count === 2;
   const cosine = Math.max(largeFeature.cosine, smallFeature.cosine);
-  // The large face is the base where it can be, as its corners may be kilometres away.
-  if (cosine >= LEAST_COSINE && largeFeature.cosine >= Math.min(cosine, UNIT_ONE / 2)) {
-    layOnFace(out, pair, largeFeature, smallFeature.outline, normal);
-  } else if (cosine >= LEAST_COSINE) layOnFace(out, pair, smallFeature, largeFeature.outline, backward);
+  if (cosine >= LEAST_COSINE) {
+    if (isLargeTheBase(frame)) layOnFace(out, pair, largeFeature, smallFeature.outline, normal);
+    else layOnFace(out, pair, smallFeature, largeFeature.outline, backward);
+  }
   if (cosine >= SAME_COSINE || (cosine >= LEAST_COSINE && !hasLine)) return;
   // No face carries the contact squarely, so two lines may.
   if (largeFeature.edge >= 0) largeFeature.loadEdge(large);
@@ -62,6 +62,13 @@ export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePa
   if (smallFeature.edge >= 0) smallFeature.loadEdge(small);
   else smallFeature.load(small, backward);
   if (largeFeature.outline.count === 2 && smallFeature.outline.count === 2) layOnLine(out, pair, normal);
+}
+
+/** Of two features that both lie fairly flat, the wider is the base: its corners may be kilometres away. */
+function isLargeTheBase({ small }: ConvexFrame): boolean {
+  if (Math.min(largeFeature.cosine, smallFeature.cosine) < UNIT_ONE / 2)
+    return largeFeature.cosine >= smallFeature.cosine;
+  return largeFeature.capRadius === 0 || largeFeature.capRadius >= (smallFeature.capRadius || small.shape.outerRadius);
 }
 
 /** `up` is the normal, turned to point out of the base. */
