@@ -1,7 +1,7 @@
 // Finds the pairs of geometries whose bounds have come to overlap. The trees only narrow the search: whether a pair is
 // made depends on the state alone, and contacts are later taken in id order.
 import { copyPose, Pose, transformPoint } from '../../fixed/pose.js';
-import { negate, subtract, Vector } from '../../fixed/vector.js';
+import { load, negate, subtract, Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 import { loadPlacement, place } from '../bodies/placement.js';
 import { pairUp } from '../collision/contacts.js';
@@ -11,13 +11,16 @@ import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
 import { Box, boundsOverlap } from './box.js';
 import { Probe } from './probe.js';
 import { CargoSweep, followCargo, followProxies } from './proxies.js';
-import { queryTree } from './tree.js';
+import { TerrainProbe } from './terrain-probe.js';
+import { queryTree, type Region } from './tree.js';
 
 const nearby = new IntList();
 const nearbyCargo = new IntList();
 const facingCargo = new IntList();
 const bounds = new Box();
 const probe = new Probe();
+const terrainProbe = new TerrainProbe();
+const carriedBounds = new Box();
 const cargo = new CargoSweep();
 const otherCargo = new CargoSweep();
 const upright = new Pose();
@@ -79,7 +82,8 @@ function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
 /** `cargo` must be set to `root`. */
 function pairWithCargo(engine: Engine, geometry: number, root: number): void {
   if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
-  queryTree(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), aimAtGeometry(engine, geometry));
+  const region = aimAtGeometry(engine, geometry, cargo.localBounds);
+  queryTree(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
   for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
 }
 
@@ -91,9 +95,20 @@ function aimAtBox(target: CargoSweep, source: CargoSweep, box: Box): Probe {
   return probe.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
 }
 
-/** Sets the probe to a geometry, as seen from `cargo`. */
-function aimAtGeometry(engine: Engine, geometry: number): Probe {
+function aimAtTerrain(engine: Engine, geometry: number, within: Box): Region {
+  const { data } = engine.geometries;
+  const shape = engine.geometries.attachment(geometry);
+  place(engine, geometry);
+  loadPlacement(turned, data, geometry);
+  subtract(travel, load(travel, data, geometry + GEOMETRY.travel), cargo.travel);
+  const margin = cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * shape.slop;
+  return terrainProbe.set(cargo.pose, within, shape, turned, travel, margin);
+}
+
+/** A geometry, as seen from the part of `cargo` that lies `within` a box. */
+function aimAtGeometry(engine: Engine, geometry: number, within: Box): Region {
   const { geometries } = engine;
+  if (geometries.attachment(geometry).surface) return aimAtTerrain(engine, geometry, within);
   const carrier = geometries.link(geometry, GEOMETRY.carrier);
   bounds.load(geometries.data, geometry + GEOMETRY.bounds);
   if (carrier !== 0) return aimAtBox(cargo, otherCargo.set(engine, carrier), bounds);
@@ -122,5 +137,7 @@ function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
   const carrier = engine.geometries.link(carried, GEOMETRY.carrier);
   if (carrier === 0) return false;
   cargo.set(engine, carrier);
-  return aimAtGeometry(engine, other).overlaps(engine.geometries.data, carried + GEOMETRY.bounds);
+  const { data } = engine.geometries;
+  carriedBounds.load(data, carried + GEOMETRY.bounds);
+  return aimAtGeometry(engine, other, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
 }

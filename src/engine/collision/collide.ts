@@ -1,26 +1,37 @@
-import { BOX } from '../shapes/shape.js';
-import { collideBoxes } from './box-box.js';
-import { collideBoxWithRound } from './box-round.js';
+// Contacts and sweeps for any two shapes. Two meshes or height fields never meet.
+import type { Vector } from '../../fixed/vector.js';
+import { collideConvex } from './convex.js';
 import { Manifold } from './manifold.js';
-import { collideRounds } from './round-pairs.js';
 import type { ShapePair } from './shape-pair.js';
+import { type SweepHit, sweepConvex } from './sweep.js';
+import { collideSurface } from './triangles.js';
+import { MOST_MANIFOLDS } from './triangles-groups.js';
+import { sweepSurface } from './triangles-sweep.js';
 
-/** The most areas in which one pair can touch. Two convex shapes have one. */
-export const MOST_MANIFOLDS = 1;
+export { MOST_MANIFOLDS };
 
 /** The result of the last `collideShapes`. */
 export const foundManifolds: readonly Manifold[] = Array.from({ length: MOST_MANIFOLDS }, () => new Manifold());
 
 /** Fills `foundManifolds`, and returns how many there are. */
 export function collideShapes(pair: ShapePair): number {
+  const { shapeA, shapeB } = pair;
+  if (shapeA.surface || shapeB.surface)
+    return shapeA.surface && shapeB.surface ? 0 : collideSurface(foundManifolds, pair);
   const manifold = foundManifolds[0];
   manifold.count = 0;
-  if (pair.shapeA.type === BOX) {
-    if (pair.shapeB.type === BOX) collideBoxes(manifold, pair);
-    else collideBoxWithRound(manifold, pair);
-  } else if (pair.shapeB.type === BOX) {
-    collideBoxWithRound(manifold, pair.swapSides());
-    manifold.swapSides(pair.swapSides().offset);
-  } else collideRounds(manifold, pair);
+  collideConvex(manifold, pair);
   return manifold.count > 0 ? 1 : 0;
+}
+
+/**
+ * As `sweepConvex`, for any pair. Triangles are hit only from the front, and never at inner edges. Against them,
+ * `startDistance` is only exact up to the gap: anything farther is given as `gap + 1`.
+ */
+export function sweepShapes(out: SweepHit, pair: ShapePair, travel: Vector, gap: number): boolean {
+  const { shapeA, shapeB } = pair;
+  if (!shapeA.surface && !shapeB.surface) return sweepConvex(out, pair, travel, gap);
+  if (!shapeA.surface || !shapeB.surface) return sweepSurface(out, pair, travel, gap);
+  out.startDistance = gap + 1;
+  return false;
 }

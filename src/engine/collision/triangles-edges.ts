@@ -1,0 +1,56 @@
+// Tells real contacts with edges and vertices from ghosts, which a triangle alone cannot do.
+import { shift, UNIT_ONE } from '../../fixed/rounding.js';
+import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { IntList } from '../../state/arrays.js';
+import { Box } from '../broadphase/box.js';
+import { findTriangles } from '../shapes/triangles.js';
+import type { SurfaceFrame } from './triangles-frame.js';
+import { clipToCube, type NearTriangle } from './triangles-near.js';
+
+/** Normals this near to a face's are the face's: about 0.2°. */
+const SAME_NORMAL = UNIT_ONE / 256;
+/** A triangle does not push towards its back within 45°. */
+const MOST_BACKWARD = -0.75 * UNIT_ONE;
+/** The steepest that the surface may rise from a point of contact. */
+const MOST_RISE = 1 / 512;
+/** The same for a side that lies along a ridge. It needs points on every stretch of the ridge, though it tilts a little. */
+const MOST_RISE_ALONG_RIDGE = 1 / 32;
+const UNREACHED = -0x4000_0000;
+
+const neighbors = new IntList();
+const region = new Box();
+const corner = new Vector();
+
+/** How far a triangle comes along a normal, within a cube. */
+function heightNear(frame: SurfaceFrame, triangle: number, point: Vector, half: number, normal: Vector): number {
+  const { corners, count } = clipToCube(frame.surface, triangle, point, half);
+  let height = UNREACHED;
+  for (let at = 0; at < 3 * count; at += 3) height = Math.max(height, dotUnit(load(corner, corners, at), normal));
+  return height;
+}
+
+/**
+ * Whether a normal that is not the face's is that of the whole surface at a point of a triangle: whether nothing around
+ * the point stands farther out along it. This goes by place and not by links, so it also holds at T-junctions and
+ * cracks. `point` is in the surface's coordinates.
+ */
+export function isExposed(
+  frame: SurfaceFrame,
+  triangle: NearTriangle,
+  point: Vector,
+  normal: Vector,
+  isLine: boolean,
+): boolean {
+  const turn = taxicabLength(subtract(corner, normal, triangle.normal));
+  if (turn < SAME_NORMAL || dotUnit(normal, triangle.normal) < MOST_BACKWARD) return false;
+  const half = 2 * frame.slop + 2 * triangle.doubt;
+  const own = heightNear(frame, triangle.index, point, half, normal);
+  if (own === UNREACHED) return true;
+  const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MOST_RISE_ALONG_RIDGE : MOST_RISE);
+  findTriangles(neighbors, frame.ground, region.setEmpty().includePoint(point).grow(half));
+  for (let at = 0; at < neighbors.length; at++) {
+    const other = neighbors.items[at];
+    if (other !== triangle.index && heightNear(frame, other, point, half, normal) > limit) return false;
+  }
+  return true;
+}

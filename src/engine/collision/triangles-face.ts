@@ -1,0 +1,127 @@
+// The points at which a convex body meets the face of a triangle.
+import { rotate, unrotate } from '../../fixed/pose.js';
+import { nearest, UNIT_ONE } from '../../fixed/rounding.js';
+import {
+  copy,
+  dotUnit,
+  load,
+  moveAlong,
+  negate,
+  set,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
+import { PLANE_WIDTH, type Polytope } from '../shapes/polytope.js';
+import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../shapes/shape.js';
+import type { Manifold } from './manifold.js';
+import { farthestVertex, moveToRim } from './placed-convex.js';
+import { Polygon } from './polygon.js';
+import type { SurfaceFrame } from './triangles-frame.js';
+import type { NearTriangle } from './triangles-near.js';
+
+const DIAGONAL = nearest(Math.SQRT1_2 * UNIT_ONE);
+/** The cosines of eighths of a circle. */
+const OCTAGON = [UNIT_ONE, DIAGONAL, 0, -DIAGONAL, -UNIT_ONE, -DIAGONAL, 0, DIAGONAL];
+/** A side lies on a face if it rises by less than 1 in this many. */
+const LYING = 16;
+
+const down = new Vector();
+const point = new Vector();
+const rim = new Vector();
+const clipped = new Polygon();
+
+/** Of the faces at a vertex, the one that looks most nearly along `down`. */
+function lowestFaceAt({ faceCount, faceStarts, faceVertices, planes }: Polytope, vertex: number): number {
+  let best = 0;
+  let bestCosine = -2 * UNIT_ONE * UNIT_ONE;
+  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
+    const cosine = planes[at] * down.x + planes[at + 1] * down.y + planes[at + 2] * down.z;
+    if (cosine <= bestCosine) continue;
+    for (let place = faceStarts[face]; place < faceStarts[face + 1]; place++) {
+      if (faceVertices[place] !== vertex) continue;
+      best = face;
+      bestCosine = cosine;
+    }
+  }
+  return best;
+}
+
+/** The side of a body that is turned to a plane: a point, a segment or a polygon on its surface. */
+export class Underside {
+  readonly lowest = new Vector();
+  private readonly outline = new Polygon();
+
+  set(frame: SurfaceFrame, normal: Vector): void {
+    const { body, axes } = frame;
+    this.outline.count = 0;
+    if (body.type === SPHERE) {
+      this.outline.add(moveAlong(this.lowest, ZERO, normal, -body.radius));
+      return;
+    }
+    unrotate(down, axes, negate(down, normal));
+    if (body.type === CAPSULE || body.type === CYLINDER) this.setRound(frame, normal);
+    else {
+      const { polytope } = body;
+      const vertex = farthestVertex(body, down);
+      const face = lowestFaceAt(polytope, vertex);
+      rotate(this.lowest, axes, load(point, polytope.vertices, 3 * vertex));
+      for (let place = polytope.faceStarts[face]; place < polytope.faceStarts[face + 1]; place++) {
+        this.outline.add(rotate(point, axes, load(point, polytope.vertices, 3 * polytope.faceVertices[place])));
+      }
+    }
+  }
+
+  private setRound({ body, axes }: SurfaceFrame, normal: Vector): void {
+    set(rim, 0, down.y < 0 ? -body.halfHeight : body.halfHeight, 0);
+    if (body.type === CYLINDER) moveToRim(rim, down, body.rollingRadius);
+    moveAlong(this.lowest, rotate(point, axes, rim), normal, -body.radius);
+    if (body.type === CYLINDER && Math.abs(down.y) > DIAGONAL) {
+      for (let eighth = 0; eighth < 8; eighth++) this.outline.add(rotate(point, axes, capCorner(body, eighth)));
+      return;
+    }
+    this.outline.add(this.lowest);
+    this.outline.add(moveAlong(point, this.lowest, axes.y, -2 * rim.y));
+  }
+
+  /**
+   * Adds the corners that lie over a triangle, and between `deepest` and the margin. With `takesCuts`, a side that lies
+   * flat also gets points where it crosses the edges; one that leans does not move along the normal there.
+   */
+  addPoints(out: Manifold, frame: SurfaceFrame, triangle: NearTriangle, deepest: number, takesCuts: boolean): void {
+    const { outline, lowest } = this;
+    const { normal, edges } = triangle;
+    clipped.count = outline.count;
+    for (let at = 0; at < 3 * outline.count; at++) clipped.corners[at] = outline.corners[at];
+    for (let at = 0; at < 3; at++) clipped.clip(edges[at].outward, edges[at].limit + edges[at].overhang);
+    for (let at = 0; at < 3 * clipped.count; at += 3) {
+      const separation = dotUnit(load(point, clipped.corners, at), normal) - triangle.level;
+      if (separation > frame.margin || separation < deepest) continue;
+      subtract(rim, point, lowest);
+      const liesFlat = takesCuts && LYING * (dotUnit(rim, normal) - 2) <= taxicabLength(rim);
+      if (liesFlat || this.hasCorner(point)) out.add(point, separation);
+    }
+  }
+
+  private hasCorner({ x, y, z }: Vector): boolean {
+    const { corners, count } = this.outline;
+    for (let at = 0; at < 3 * count; at += 3) {
+      if (corners[at] === x && corners[at + 1] === y && corners[at + 2] === z) return true;
+    }
+    return false;
+  }
+}
+
+/** The corners of a cap are fixed in the cylinder, but the one nearest to `rim` gives way to it once the cap tilts. */
+function capCorner({ rollingRadius }: Shape, eighth: number): Vector {
+  const cosine = OCTAGON[eighth];
+  const sine = OCTAGON[(eighth + 2) % 8];
+  const along = down.x * cosine + down.z * sine;
+  const isNearest =
+    along > down.x * OCTAGON[(eighth + 1) % 8] + down.z * OCTAGON[(eighth + 3) % 8] &&
+    along >= down.x * OCTAGON[(eighth + 7) % 8] + down.z * OCTAGON[(eighth + 1) % 8];
+  set(point, multiplyDivide(rollingRadius, cosine, UNIT_ONE), rim.y, multiplyDivide(rollingRadius, sine, UNIT_ONE));
+  return isNearest && dotUnit(rim, down) > dotUnit(point, down) + 2 ? copy(point, rim) : point;
+}

@@ -1,0 +1,112 @@
+// A convex body against a mesh or a height field. Each triangle can touch in two ways: its face meets the body's
+// underside, and its ridges meet the body anywhere. Flat and concave edges touch nothing, so they cause no bumps.
+import { rotate } from '../../fixed/pose.js';
+import { clamp } from '../../fixed/rounding.js';
+import { add, copy, dotUnit, length, load, moveAlong, negate, normalize, Vector, ZERO } from '../../fixed/vector.js';
+import { IntList } from '../../state/arrays.js';
+import { Box } from '../broadphase/box.js';
+import { SPHERE } from '../shapes/shape.js';
+import { findTriangles } from '../shapes/triangles.js';
+import { collideConvex } from './convex.js';
+import { Manifold, POINT_WIDTH } from './manifold.js';
+import type { ShapePair } from './shape-pair.js';
+import { isExposed } from './triangles-edges.js';
+import { Underside } from './triangles-face.js';
+import { SurfaceFrame } from './triangles-frame.js';
+import { deepestIndex, ManifoldGroups } from './triangles-groups.js';
+import { NearTriangle } from './triangles-near.js';
+
+const frame = new SurfaceFrame();
+const triangle = new NearTriangle();
+const underside = new Underside();
+const groups = new ManifoldGroups();
+const onFace = new Manifold();
+const onEdge = new Manifold();
+const candidates = new IntList();
+const region = new Box();
+const point = new Vector();
+const nearestPoint = new Vector();
+
+/** Exactly one shape of the pair must have a surface. Fills `out`, and returns how many manifolds there are. */
+export function collideSurface(out: readonly Manifold[], pair: ShapePair): number {
+  frame.set(pair);
+  findTriangles(candidates, frame.ground, frame.boundsAt(region, frame.origin).grow(pair.margin));
+  groups.count = 0;
+  for (let at = 0; at < candidates.length; at++) if (isNear(candidates.items[at])) collideTriangle();
+  for (let index = 0; index < groups.count; index++) {
+    const manifold = out[index];
+    groups.copyTo(manifold, index, pair.slop);
+    rotate(manifold.normal, frame.groundPose.axes, manifold.normal);
+    manifold.rotatePoints(frame.groundPose.axes);
+    if (!frame.isSurfaceA) manifold.swapSides(pair.offset);
+  }
+  return groups.count;
+}
+
+/** Loads a triangle, and gives false if the body is behind it or plainly clear of it. */
+function isNear(index: number): boolean {
+  triangle.load(frame, index);
+  if (!triangle.refineLevel(frame) || !triangle.faces(frame, 0)) return false;
+  if (-triangle.level - frame.reachAlong(triangle.normal) > frame.margin || !triangle.aimEdges()) return false;
+  for (let at = 0; at < 3; at++) {
+    const { outward, limit } = triangle.edges[at];
+    if (-limit - frame.reachAlong(outward) > frame.margin + triangle.doubt) return false;
+  }
+  return true;
+}
+
+function collideTriangle(): void {
+  underside.set(frame, triangle.normal);
+  const height = dotUnit(underside.lowest, triangle.normal) - triangle.level;
+  if (height > frame.margin) return;
+  triangle.classifyEdges(frame);
+  let isOverFace = true;
+  let passesRidge = false;
+  for (let at = 0; at < 3; at++) {
+    const { outward, limit, isRidge } = triangle.edges[at];
+    isOverFace &&= dotUnit(underside.lowest, outward) <= limit;
+    passesRidge ||= isRidge && frame.reachAlong(outward) > limit;
+  }
+  let deepest = height - frame.slop;
+  let touchesRidge = false;
+  // If the lowest point lies over the face, nothing else of the triangle is nearer.
+  if (!isOverFace && (passesRidge || height < -frame.slop)) {
+    onEdge.count = 0;
+    if (frame.body.type === SPHERE) collideSphereWithRim();
+    else collideConvex(onEdge, frame.pairWith(triangle.index));
+    if (onEdge.count === 0) return;
+    // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
+    deepest = Math.min(onEdge.leastSeparation(), 0) - frame.slop;
+    touchesRidge = passesRidge && isEdgeContactReal();
+  }
+  copy(onFace.normal, triangle.normal);
+  onFace.count = 0;
+  underside.addPoints(onFace, frame, triangle, deepest, !touchesRidge);
+  groups.add(onFace, frame.slop);
+  if (touchesRidge) groups.add(onEdge, frame.slop);
+}
+
+function isEdgeContactReal(): boolean {
+  const index = deepestIndex(onEdge);
+  add(point, load(point, onEdge.points, index * POINT_WIDTH), frame.origin);
+  moveAlong(point, point, onEdge.normal, -onEdge.separation(index));
+  return isExposed(frame, triangle, point, onEdge.normal, onEdge.count > 1);
+}
+
+/** For a sphere whose centre lies beyond some edge. */
+function collideSphereWithRim(): void {
+  const { edges } = triangle;
+  const { radius } = frame.body;
+  let distance = radius + frame.margin + 1;
+  for (let at = 0; at < 3; at++) {
+    const { start, direction, limit } = edges[at];
+    if (limit > 2) continue;
+    const from = dotUnit(start, direction);
+    moveAlong(point, start, direction, clamp(0, from, dotUnit(edges[(at + 1) % 3].start, direction)) - from);
+    if (length(point) >= distance) continue;
+    distance = length(copy(nearestPoint, point));
+  }
+  if (distance > radius + frame.margin) return;
+  if (!normalize(onEdge.normal, negate(point, nearestPoint))) copy(onEdge.normal, triangle.normal);
+  onEdge.add(moveAlong(point, ZERO, onEdge.normal, -radius), distance - radius);
+}
