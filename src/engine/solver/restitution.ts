@@ -49,11 +49,12 @@ function setTargets(engine: Engine, constraint: number): void {
     point += POINT.stride, source += POINT_WIDTH
   ) {
     let closing = -rows[point + POINT.firstSpeed];
-    // A point that is still a quarter of a sub-step's travel away has not hit yet.
-    const hasHit = closing > slowest && 4 * rows[point + POINT.gap] < closing;
-    const firstGap = Math.max(engine.manifolds.data[source + SEPARATION], 0) * substepRate;
+    const gap = Math.max(rows[point + POINT.gap], 0);
+    // A point that is being slowed short of the surface must bounce now: the next step would not know its speed.
+    const hasHit = closing > slowest && (4 * gap < closing || rows[point + POINT.impulse] > 0);
+    const crossed = Math.max(engine.manifolds.data[source + SEPARATION] * substepRate - gap, 0);
     // It went on falling across the gap that it had at the start of the step.
-    if (hasHit) closing += multiplyDivide(closingGain, Math.min(firstGap, closing * engine.substeps), closing);
+    if (hasHit) closing += multiplyDivide(closingGain, Math.min(crossed, closing * engine.substeps), closing);
     rows[point + TARGET] = hasHit ? multiplyFixed(Math.max(closing, 0), rows[constraint + CONSTRAINT.restitution]) : 0;
     rows[point + BOUNCE] = 0;
   }
