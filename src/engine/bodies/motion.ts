@@ -80,7 +80,10 @@ const ownCenter = new Vector();
 
 /** The body's motion at its own centre of mass. */
 export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.velocity): Twist {
-  return twistAt(out, engine, engine.rootOf(body), centerOf(ownCenter, engine, body), column);
+  twistAt(out, engine, engine.rootOf(body), centerOf(ownCenter, engine, body), column);
+  // A centre of mass that was given can lie far outside the rim whose speed is capped.
+  capLength(out.linear, 2 * TOP_SPEED * TO_VELOCITY);
+  return out;
 }
 
 export function copyTwist(out: Twist, source: Twist): Twist {

@@ -23,7 +23,7 @@ import { MANIFOLD } from '../collision/manifold-pool.js';
 import type { Engine } from '../engine.js';
 import { PATCH } from '../tables.js';
 import { type ContactSite, driftOf } from './contact-site.js';
-import { AXIS, BLOCK, CONSTRAINT, DISC, FRICTION_ONE, MASS_ONE, POINT, SLOT, TWIST } from './memory.js';
+import { AXIS, BLOCK, CONSTRAINT, DISC, FRICTION_ONE, LEVER, MASS_ONE, POINT, SLOT, TWIST } from './memory.js';
 import { massOf, type RowWriter } from './rows.js';
 
 /** The weight in the centre of friction of a point that is as deep as the deepest. */
@@ -115,21 +115,43 @@ function leastGyrationRadius({ slots, slotA, slotB }: RowWriter): number {
   return radiusA === 0 || radiusB === 0 ? radiusA + radiusB : Math.min(radiusA, radiusB);
 }
 
+/** A couple at this many radii of gyration is as strong as the solver's products allow. */
+const LONGEST_SAFE_LEVER = 32;
+
+/** Whether one body's arm, which its response follows, is still within that strength at twice its length. */
+function mayDouble(rows: Float64Array, arm: number): boolean {
+  const strength = rows[arm] * rows[arm + 3] + rows[arm + 1] * rows[arm + 4] + rows[arm + 2] * rows[arm + 5];
+  return 4 * strength <= LONGEST_SAFE_LEVER * LONGEST_SAFE_LEVER * FIXED_ONE * FIXED_ONE;
+}
+
+/** Returns the radius at which a twist is measured: the points' spread, or less if a thin body turns easily that way. */
+function writeTwistLever({ writer, normal }: ContactSite, twist: number, spread: number): number {
+  const lever = twist + TWIST.lever;
+  const least = leastGyrationRadius(writer);
+  let radius = clamp(spread, least, LONGEST_SAFE_LEVER * least);
+  writer.writeCouple(lever, shiftBy(direction, normal, -4), radius);
+  while (radius < spread && mayDouble(writer.rows, lever + LEVER.armA) && mayDouble(writer.rows, lever + LEVER.armB)) {
+    radius = Math.min(2 * radius, spread);
+    writer.writeCouple(lever, direction, radius);
+  }
+  return radius;
+}
+
 function setUpTwist({ manifolds: { data }, patches }: Engine, site: ContactSite, constraint: number): void {
   const { writer } = site;
   const { rows } = writer;
   const twist = rows[constraint + CONSTRAINT.twist] | 0;
   const lever = twist + TWIST.lever;
   const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
-  let radius = leastGyrationRadius(writer);
+  let spread = 0;
   let source = site.manifold + MANIFOLD.points;
   for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
     const distance = length(subtract(point, load(point, data, source), center));
     rows[at + POINT.twistGrip] = multiplyFixed(site.friction, distance) + site.rollingLever;
-    radius = Math.max(radius, distance);
+    spread = Math.max(spread, distance);
   }
   writer.beginBlock(twist);
-  writer.writeCouple(lever, shiftBy(direction, site.normal, -4), radius);
+  const radius = writeTwistLever(site, twist, spread);
   if (writer.hasLocks) writer.boostBlock(twist, writer.leverCoupling(twist, lever, lever));
   writer.endBlock(twist);
   const perRadius = divide(FIXED_ONE * FIXED_ONE, radius);
