@@ -4,7 +4,7 @@ import { loadTwist, TO_VELOCITY, Twist } from '../engine/bodies/motion.js';
 import { isAwake, isDrowsy } from '../engine/bodies/sleep.js';
 import { isSolidTouch } from '../engine/collision/contacts.js';
 import { nearestManifold, slopOf } from '../engine/collision/touching.js';
-import { SPECULATIVE_SLOPS } from '../engine/constants.js';
+import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { SLOT } from '../engine/solver/memory.js';
 import { slotOf } from '../engine/solver/slots.js';
@@ -70,9 +70,9 @@ function relativeMotion(out: Twist, data: Float64Array, small: number, large: nu
   return out;
 }
 
-/** The fastest that any point within `reach` moves. */
+/** Whether every point within `reach` is slower than `limit`. */
 function isUnder({ linear, angular }: Twist, reach: number, limit: number): boolean {
-  return largestComponent(linear) <= limit && length(linear) + multiplyFixed(length(angular), reach) <= limit;
+  return largestComponent(linear) < limit && length(linear) + multiplyFixed(length(angular), reach) < limit;
 }
 
 /** What a contact's count of calm ticks becomes: 0 if its sides move, 1 if they only begin to, or else one more. */
@@ -85,7 +85,8 @@ function countCalm(state: MergeState, contact: number, rootA: number, rootB: num
     (engine.typeOf(rootA) === DYNAMIC && data[rootA + BODY.reach] < data[rootB + BODY.reach]);
   const small = usesA ? rootA : rootB;
   const large = usesA ? rootB : rootA;
-  const [smallSlot, largeSlot] = [slotOf(engine, small), slotOf(engine, large)];
+  const smallSlot = slotOf(engine, small);
+  const largeSlot = slotOf(engine, large);
   if (smallSlot === 0) return 0;
   // The solver still holds the centres as they were before the step. Velocities go with the moves that they made.
   subtract(offset, load(offset, slots, smallSlot + SLOT.center), load(term, slots, largeSlot + SLOT.center));
@@ -107,6 +108,9 @@ export function measureCalm(state: MergeState): Calm {
   const { contacts } = engine;
   const { data } = engine.bodies;
   const enoughTicks = Math.max(FEWEST_CALM_TICKS, engine.tickRate >> 2);
+  // Sleep serves only what cannot merge, so what is about to sleep counts as calm, unless the thresholds ask for more.
+  const trustsSleep =
+    state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
@@ -120,8 +124,7 @@ export function measureCalm(state: MergeState): Calm {
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
     if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) joinIslands(data, rootA, rootB);
-    // Sleep serves only what cannot merge, so what is about to sleep counts as calm.
-    const isResting = isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
+    const isResting = trustsSleep && isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
     let ticks = isResting ? enoughTicks : Math.min(countCalm(state, contact, rootA, rootB), enoughTicks);
     if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);

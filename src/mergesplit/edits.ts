@@ -16,11 +16,15 @@ import {
 } from '../engine/bodies/motion.js';
 import { wake, wakeNeighbors } from '../engine/bodies/sleep.js';
 import { activateContacts } from '../engine/collision/contacts.js';
-import { BODY, DYNAMIC } from '../engine/tables.js';
+import { WORLD_LIMIT } from '../engine/constants.js';
+import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
+import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
-import { subtract, Vector } from '../fixed/vector.js';
+import { FIXED_ONE } from '../fixed/rounding.js';
+import { largestComponent, subtract, Vector } from '../fixed/vector.js';
 import { clusterOf, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
 import { refreshRoot } from './groups.js';
+import { checkWeldFits } from './limits.js';
 import { loadHolds } from './load.js';
 import { parentsOf, releaseAll, releasePile, touchedBy } from './release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
@@ -36,40 +40,83 @@ export function freeSurroundings(state: MergeState, body: number): void {
   wake(engine, body);
 }
 
-/** Undoes a weld, and returns a function that makes it again: where it was, or where the child has been put. */
-function loosen(state: MergeState, child: number, keepsPose: boolean): () => void {
-  const row = weldOf(state, child);
-  const parent = weldParent(state, row);
-  const [pose, isBreakable] = [weldPose(state, row), state.welds.get(row, WELD.isBreakable) !== 0];
-  unfasten(state, child);
-  return () => fasten(state, child, parent, isBreakable, keepsPose ? pose : weldPoseNow(state, child, parent));
+/** A weld that has been undone for a moment. */
+interface LooseWeld {
+  readonly child: number;
+  readonly parent: number;
+  readonly isBreakable: boolean;
+  readonly pose: Pose;
 }
 
-/** Runs a change to a body's mass, shape, type or attributes while it is a root with no children. */
-export function editAlone(state: MergeState, body: number, change: () => void): void {
+function loosen(state: MergeState, child: number): LooseWeld {
+  const row = weldOf(state, child);
+  const isBreakable = state.welds.get(row, WELD.isBreakable) !== 0;
+  const loose = { child, parent: weldParent(state, row), isBreakable, pose: weldPose(state, row) };
+  unfasten(state, child);
+  return loose;
+}
+
+/** Returns a function that gives a root its present motion again, wherever its centre of mass is by then. */
+function keepMotion({ engine }: MergeState, root: number): () => void {
+  const center = totalCenterOf(new Vector(), engine, root);
+  const twist = loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity);
+  return () => {
+    if (engine.typeOf(root) === STATIC) return;
+    shiftTwist(twist, subtract(center, totalCenterOf(new Vector(), engine, root), center));
+    storeTwist(engine.bodies.edit(root), root + BODY.velocity, restrain(twist, engine, root));
+  };
+}
+
+/**
+ * Runs a change to a body's mass, shape, type or attributes while it is a root with no children. If it `mayGrow`, this
+ * can throw once the change is made, and the caller must undo it.
+ */
+export function editAlone(state: MergeState, body: number, change: () => void, mayGrow = false): void {
   freeSurroundings(state, body);
-  const refastenings = weldedTo(state, body).map((child) => loosen(state, child, true));
-  if (weldOf(state, body) !== 0) refastenings.push(loosen(state, body, true));
+  const resumeMotion = keepMotion(state, state.engine.rootOf(body));
+  const looseWelds = weldedTo(state, body).map((child) => loosen(state, child));
+  if (weldOf(state, body) !== 0) looseWelds.push(loosen(state, body));
   change();
   refreshRoot(state, body);
   rejoinScene(state.engine, body);
-  for (const refasten of refastenings) refasten();
+  for (const { child, parent, isBreakable, pose } of looseWelds) {
+    if (mayGrow) checkWeldFits(state, child, parent);
+    fasten(state, child, parent, isBreakable, pose);
+  }
+  resumeMotion();
 }
 
-/** Teleports a body, and what is welded to it. A body that is welded itself stays so, in its new place. */
+/**
+ * Teleports a body, and what is welded to it. A body that is welded itself stays so, in its new place. If this throws,
+ * the caller must undo what it has done.
+ */
 export function teleport(state: MergeState, body: number, pose: Pose): void {
   const { engine } = state;
   freeSurroundings(state, body);
-  const refasten = weldOf(state, body) === 0 ? undefined : loosen(state, body, false);
+  const resumeMotion = keepMotion(state, engine.rootOf(body));
+  const loose = weldOf(state, body) === 0 ? undefined : loosen(state, body);
   jumpTo(engine, body, pose);
   for (const child of clusterOf(state, body).slice(1)) {
-    const row = weldOf(state, child);
-    const parentPose = poseOf(new Pose(), engine, weldParent(state, row));
     // A parent that can move carries its children; those of a static one hold poses of their own.
     if (isCarried(engine, child)) activateContacts(engine, child);
-    else jumpTo(engine, child, composePoses(new Pose(), parentPose, weldPose(state, row)));
+    else followWeld(state, child);
   }
-  refasten?.();
+  if (!loose) return;
+  checkWeldFits(state, body, loose.parent);
+  fasten(state, body, loose.parent, loose.isBreakable, weldPoseNow(state, body, loose.parent));
+  resumeMotion();
+}
+
+function followWeld(state: MergeState, child: number): void {
+  const { engine } = state;
+  const row = weldOf(state, child);
+  const pose = composePoses(new Pose(), poseOf(new Pose(), engine, weldParent(state, row)), weldPose(state, row));
+  if (largestComponent(pose.position) > WORLD_LIMIT) {
+    const place = `${largestComponent(pose.position) / FIXED_ONE} m along an axis`;
+    const limit = `a position must be within ${WORLD_LIMIT / FIXED_ONE} m`;
+    throw new CairnError('out-of-range', `The move would carry body ${engine.idOf(child)} to ${place}, but ${limit}.`);
+  }
+  jumpTo(engine, child, pose);
 }
 
 export function removeFromGroups(state: MergeState, body: number): void {

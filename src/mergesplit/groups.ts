@@ -106,8 +106,11 @@ export function letGo(state: MergeState, root: number, heads: readonly number[])
 
 /** Attaches what is welded to a root, for a snapshot that came without its groups. The bodies already move as one. */
 export function seatWelds(state: MergeState, root: number): void {
+  const { engine } = state;
   seat(state, root, clusterOf(state, root).slice(1));
-  refreshRoot(state, root);
+  // A parent's stored velocity is already that of the group's centre of mass.
+  setDynamics(engine, root, totalDynamics(state, root));
+  followCargo(engine, root);
 }
 
 /** Opens the books of a root whose children were attached by a snapshot. */

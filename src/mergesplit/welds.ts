@@ -4,11 +4,10 @@ import { poseOf } from '../engine/bodies/motion.js';
 import { wake, wakeNeighbors } from '../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../engine/events.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
-import { CairnError } from '../errors.js';
 import { Pose, relativePose, storePose } from '../fixed/pose.js';
 import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent } from './clusters.js';
 import { absorb, letGo } from './groups.js';
-import { Bulk } from './limits.js';
+import { checkWeldFits } from './limits.js';
 import { release, releaseAll, releasePile, reportSplit, restartCalm } from './release.js';
 import { MERGE_ANY, MERGE_STATIC, type MergeState, type SplitReason, WELD } from './state.js';
 
@@ -29,6 +28,7 @@ export function weld(state: MergeState, child: number, parent: number, isBreakab
   releaseAll(state, child, 'call');
   if (engine.typeOf(engine.rootOf(parent)) === DYNAMIC) releaseAll(state, engine.rootOf(parent), 'call');
   for (const member of clusterOf(state, child)) wakeNeighbors(engine, member);
+  checkWeldFits(state, child, parent);
   fasten(state, child, parent, isBreakable, weldPoseNow(state, child, parent));
   addEvent(engine, MERGE, child, parent);
   return true;
@@ -42,11 +42,6 @@ export function weldPoseNow({ engine }: MergeState, child: number, parent: numbe
 export function fasten(state: MergeState, child: number, parent: number, isBreakable: boolean, pose: Pose): void {
   const { engine, welds } = state;
   const root = engine.rootOf(parent);
-  if (!new Bulk(engine, root).tryAdd(new Bulk(engine, child))) {
-    const bodies = `Bodies ${engine.idOf(child)} and ${engine.idOf(parent)}`;
-    const limits = "span at most 200 m, lie within 200 m of its parent's origin, and weigh at most 1,000,000 t";
-    throw new CairnError('out-of-range', `${bodies} cannot be one group: a group that can move must ${limits}.`);
-  }
   const row = welds.add(engine.idOf(child));
   welds.data[row + WELD.parentId] = engine.idOf(parent);
   welds.data[row + WELD.isBreakable] = isBreakable ? 1 : 0;

@@ -49,13 +49,13 @@ class StoredRows {
   }
 }
 
-/** The table with one row, whose paths need no index. */
-const SINGLETON = 'world';
+/** The tables with one row, whose paths need no index. */
+const SINGLETONS = ['world', 'mergeSplit'];
 
 function diffRows(name: string, a: StoredRows, b: StoredRows, lasting: Difference[], working: Difference[]): void {
   const columns = [...new Map([...a.columns, ...b.columns])];
   for (const key of new Set([...a.starts.keys(), ...b.starts.keys()])) {
-    const path = name === SINGLETON ? name : `${name}[${key}]`;
+    const path = SINGLETONS.includes(name) ? name : `${name}[${key}]`;
     const [startA, startB] = [a.starts.get(key), b.starts.get(key)];
     if (startA === undefined || startB === undefined) {
       const presence = {

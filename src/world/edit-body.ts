@@ -49,19 +49,22 @@ function makeupOf(engine: Engine, body: number): Makeup {
 
 /** Checks a new makeup; then, with the body on its own, runs `change` and stores the new mass properties. */
 function remake({ engine, merging }: Core, body: number, changes: Partial<Makeup>, change?: () => void): void {
-  const { type, pieces, mass, center } = { ...makeupOf(engine, body), ...changes };
+  const former = makeupOf(engine, body);
+  const { type, pieces, mass, center } = { ...former, ...changes };
   checkSizes(type, pieces);
   const properties = measureBody(type, pieces, mass, center);
   if (type !== DYNAMIC) {
     freeSurroundings(merging, body);
     split(merging, body, 'edit');
   }
-  editAlone(merging, body, () => {
+  const mayGrow = changes.center === undefined && pieces.length >= former.pieces.length;
+  const store = (): void => {
     change?.();
     engine.bodies.set(body, BODY.hasGivenMass, mass === undefined ? 0 : 1);
     engine.bodies.set(body, BODY.hasGivenCenter, center === undefined ? 0 : 1);
     storeOwnProperties(engine, body, properties);
-  });
+  };
+  editAlone(merging, body, store, mayGrow);
 }
 
 function setAttribute({ engine, merging }: Core, body: number, column: number, value: number): void {
