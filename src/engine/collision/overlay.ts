@@ -61,7 +61,8 @@ export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePa
   else largeFeature.load(large, normal);
   if (smallFeature.edge >= 0) smallFeature.loadEdge(small);
   else smallFeature.load(small, backward);
-  if (largeFeature.outline.count === 2 && smallFeature.outline.count === 2) layOnLine(out, pair, normal);
+  if (largeFeature.outline.count === 2 && smallFeature.outline.count === 2)
+    layOnLine(out, pair, normal, small.shape.rollingRadius);
 }
 
 /** Of two features that both lie fairly flat, the wider is the base: its corners may be kilometres away. */
@@ -129,13 +130,19 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, slack: number): v
   }
 }
 
-function layOnLine(out: Manifold, { shapeA, shapeB, margin, slop }: ShapePair, normal: Vector): void {
+function layOnLine(
+  out: Manifold,
+  { shapeA, shapeB, margin, slop }: ShapePair,
+  normal: Vector,
+  smallRadius: number,
+): void {
   const { outline } = smallFeature;
   const { corners } = largeFeature.outline;
   load(start, corners, 0);
   subtract(other, load(other, outline.corners, 3), load(point, outline.corners, 0));
   if (!normalize(along, subtract(along, load(along, corners, 3), start)) || !normalize(other, other)) return;
-  if (length(crossUnit(other, other, along)) > PARALLEL_SINE) return;
+  if (length(crossUnit(other, other, along)) > PARALLEL_SINE || Math.abs(dotUnit(along, normal)) > PARALLEL_SINE)
+    return;
   outline.clip(along, dotUnit(load(point, corners, 3), along));
   outline.clip(negate(outward, along), dotUnit(start, outward));
   const radii = shapeA.rollingRadius + shapeB.rollingRadius;
@@ -146,8 +153,12 @@ function layOnLine(out: Manifold, { shapeA, shapeB, margin, slop }: ShapePair, n
     const aside = length(moveAlong(other, other, normal, -height));
     if (4 * aside > Math.max(radii, slop)) continue;
     // A round side falls away from its line as a parabola does.
-    const gap = height + (radii > 0 ? multiplyDivide(aside, aside, 2 * radii) : aside);
-    if (gap <= margin) addIfNew(out, point, gap, slop);
+    const fall = radii > 0 ? multiplyDivide(aside, aside, 2 * radii) : aside;
+    if (height + fall > margin) continue;
+    // The sides are nearest between their lines, and nearer to that of the sharper one.
+    if (radii > 0)
+      subtract(point, point, scaleByRatio(other, moveAlong(other, other, normal, -fall), smallRadius, radii));
+    addIfNew(out, point, height + fall, slop);
   }
 }
 

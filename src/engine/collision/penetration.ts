@@ -1,6 +1,6 @@
 // The shortest way out of an overlap, by the expanding polytope algorithm (van den Bergen, 2001).
 import { UNIT_ONE } from '../../fixed/rounding.js';
-import { copy, dotUnit, normalize, perpendicular, set, subtract, Vector } from '../../fixed/vector.js';
+import { copy, dotUnit, isZero, normalize, perpendicular, set, subtract, Vector } from '../../fixed/vector.js';
 import type { ConvexFrame } from './placed-convex.js';
 import { dotSign, wideCross } from './predicates.js';
 import { Corner, type Simplex } from './simplex.js';
@@ -70,7 +70,9 @@ function growToTetrahedron(normal: Vector, simplex: Simplex, frame: ConvexFrame)
     if (simplex.count === 1 || !normalize(normal, edge)) set(normal, 0, UNIT_ONE, 0);
     else if (simplex.count === 2) perpendicular(normal, normal);
     const { point } = known[simplex.count].setLowest(frame, normal);
-    const isFlat = simplex.count === 3 && dotSign(edge, subtract(otherEdge, point, known[0].point)) >= 0;
+    subtract(otherEdge, point, known[0].point);
+    if (simplex.count === 2) wideCross(edge, edge, otherEdge);
+    const isFlat = simplex.count === 3 ? dotSign(edge, otherEdge) >= 0 : simplex.count === 2 && isZero(edge);
     if (isFlat || dotUnit(point, normal) >= -SEARCH_TOLERANCE) {
       simplex.count = touchingCount;
       return false;

@@ -26,6 +26,7 @@ export class SweepHit {
 
 const closest = new ClosestPoints();
 const offset = new Vector();
+const lastNormal = new Vector();
 
 /**
  * Moves B by `travel` against A, and gives whether it comes nearer than `gap`. Sliding along at the gap is no hit.
@@ -37,7 +38,8 @@ export function sweepConvex(out: SweepHit, pair: ShapePair, travel: Vector, gap:
   closestPoints(closest, pair, copy(offset, pair.offset));
   out.startDistance = closest.distance;
   out.fraction = 0;
-  takePlace(out);
+  copy(out.normal, closest.normal);
+  add(out.point, closest.pointA, offset);
   const level = Math.min(gap, closest.distance);
   const tolerance = LEAST_INTRUSION + shift(Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius), DOUBT);
   let gone = 0;
@@ -51,16 +53,15 @@ export function sweepConvex(out: SweepHit, pair: ShapePair, travel: Vector, gap:
     if (aim > multiplyDivide(closing, way - gone, way)) return false;
     if (room > 0) clear = gone + multiplyDivide(room, way, closing);
     gone = Math.min(way, gone + Math.max(1, multiplyDivide(aim, way, closing)));
+    copy(lastNormal, closest.normal);
     closestPoints(closest, pair, add(offset, pair.offset, scaleByRatio(offset, travel, gone, way)));
     if (closest.distance <= level - tolerance) break;
   }
-  if (out.startDistance > gap) takePlace(out);
+  if (out.startDistance <= gap) return true;
+  add(out.point, closest.pointA, offset);
+  // Just past a hit, the shortest way out may be a sideways one, which would not stop the travel.
+  copy(out.normal, dotUnit(travel, closest.normal) < -shift(way, DOUBT) ? closest.normal : lastNormal);
   out.fraction = multiplyDivide(clear, UNIT_ONE, way);
   if (out.fraction > 0 && multiplyDivide(out.fraction, way, UNIT_ONE) > clear) out.fraction--;
   return true;
-}
-
-function takePlace(out: SweepHit): void {
-  copy(out.normal, closest.normal);
-  add(out.point, closest.pointA, offset);
 }
