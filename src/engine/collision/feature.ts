@@ -11,7 +11,7 @@ import { rescale, wideCross } from './predicates.js';
 /** The cosine of 0.04°. A direction this near to a face's normal is that normal. */
 export const SAME_COSINE = UNIT_ONE - 4;
 /** An edge that slopes less than this touches along its length, or where it crosses another. */
-const LEVEL_SINE = UNIT_ONE / 2048;
+export const LEVEL_SINE = UNIT_ONE / 2048;
 const HALF_ROOT_TWO = nearest(Math.SQRT1_2 * UNIT_ONE);
 /** The cosines of eight places on a rim. They turn with the cylinder, so one that stands keeps the same points. */
 const RIM = Int32Array.of(UNIT_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -UNIT_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO);

@@ -19,9 +19,9 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
-import { Feature, SAME_COSINE } from './feature.js';
+import { Feature, LEVEL_SINE, SAME_COSINE } from './feature.js';
 import { type Manifold, POINT_WIDTH } from './manifold.js';
-import type { ConvexFrame } from './placed-convex.js';
+import { type ConvexFrame, NARROW_RADIUS } from './placed-convex.js';
 import type { Polygon } from './polygon.js';
 import { rescale } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';
@@ -32,7 +32,7 @@ const LEAST_COSINE = UNIT_ONE / 4;
 const PARALLEL_SINE = UNIT_ONE / 8;
 /** A point that only rounding puts outside a face stays. */
 const SIDE_SLACK = 4;
-const MOST_RIM_CUTS = 40;
+const MOST_RIM_CUTS = 32;
 
 export const largeFeature = new Feature();
 export const smallFeature = new Feature();
@@ -74,7 +74,7 @@ function isLargeTheBase({ small }: ConvexFrame): boolean {
 
 /** `up` is the normal, turned to point out of the base. */
 export function layOnFace(out: Manifold, pair: ShapePair, base: Feature, outline: Polygon, up: Vector): void {
-  if (base.capRadius > 0) clipToRim(outline, base, up, pair.slop >> 2);
+  if (base.capRadius > 0) clipToRim(outline, base, up, pair);
   else clipToSides(outline, base.outline, up);
   for (let at = 0; at < 3 * outline.count; at += 3) {
     const gap = gapOver(base, load(point, outline.corners, at));
@@ -112,8 +112,9 @@ export function liesOver(face: Feature, position: Vector, inset: number): boolea
   return true;
 }
 
-/** Cuts along the tangent under the corner that is farthest out, until all are over the cap. */
-function clipToRim(outline: Polygon, cap: Feature, up: Vector, slack: number): void {
+/** Cuts along the tangent under the corner that is farthest out, until all are over the cap or within 1% of it. */
+function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB }: ShapePair): void {
+  const slack = SIDE_SLACK + (Math.min(cap.capRadius, shapeA.outerRadius, shapeB.outerRadius, NARROW_RADIUS) >> 7);
   for (let cuts = 0; cuts < MOST_RIM_CUTS; cuts++) {
     let farthest = 0;
     for (let at = 0; at < 3 * outline.count; at += 3) {
@@ -123,7 +124,7 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, slack: number): v
       farthest = distance;
       copy(radial, point);
     }
-    if (farthest <= cap.capRadius + slack + SIDE_SLACK) return;
+    if (farthest <= cap.capRadius + slack) return;
     add(start, cap.capCenter, scaleByRatio(start, radial, cap.capRadius, farthest));
     crossUnit(outward, crossUnit(along, rescale(radial, radial, 24), cap.normal), up);
     outline.clip(negate(outward, outward), dotUnit(start, outward) + SIDE_SLACK);
@@ -141,8 +142,9 @@ function layOnLine(
   load(start, corners, 0);
   subtract(other, load(other, outline.corners, 3), load(point, outline.corners, 0));
   if (!normalize(along, subtract(along, load(along, corners, 3), start)) || !normalize(other, other)) return;
-  if (length(crossUnit(other, other, along)) > PARALLEL_SINE || Math.abs(dotUnit(along, normal)) > PARALLEL_SINE)
-    return;
+  // Where the shapes are nearest at the ends of both lines, they share no stretch.
+  if (Math.min(Math.abs(dotUnit(along, normal)), Math.abs(dotUnit(other, normal))) > LEVEL_SINE) return;
+  if (length(crossUnit(other, other, along)) > PARALLEL_SINE) return;
   outline.clip(along, dotUnit(load(point, corners, 3), along));
   outline.clip(negate(outward, along), dotUnit(start, outward));
   const radii = shapeA.rollingRadius + shapeB.rollingRadius;
