@@ -22,6 +22,7 @@ import {
 const WORLD_AXES = new Axes();
 const direction = new Vector();
 const across = new Vector();
+const kingpin = new Vector();
 const error = new Vector();
 const reachOfA = new Vector();
 
@@ -131,15 +132,17 @@ function writeWheel(parts: JointParts, frames: JointFrames, joint: number): void
   const hasSpring = data[joint + JOINT.springHertz] !== 0;
   const hasLimits = data[joint + JOINT.hasLimits] !== 0;
   const steers = data[joint + JOINT.steeringMode] !== NO_MOTOR;
+  // Square to the axle itself, so that the wheel's spin does not count as steering when a load tilts it a little.
+  crossUnit(kingpin, b.axes.x, crossUnit(kingpin, a.axes.y, b.axes.x));
   holdSquare(parts, a.axes.y, b.axes.x);
   alongAxisOfA(parts, frames, a.axes.x).hold(dotUnit(gap, a.axes.x));
   alongAxisOfA(parts, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
-  if (!steers) parts.about(a.axes.y).hold(frames.steeringAngle());
+  if (!steers) parts.about(kingpin).hold(frames.steeringAngle());
   if (!hasSpring && !hasLimits) alongAxisOfA(parts, frames, a.axes.y).hold(travel);
   if (hasSpring) alongAxisOfA(parts, frames, a.axes.y).spring(SPRING_ROLE, travel - data[joint + JOINT.springTarget]);
   if (data[joint + JOINT.motorMode] !== NO_MOTOR) parts.about(b.axes.x).drive(MOTOR_ROLE, JOINT.motorMode, 0);
-  if (steers) parts.about(a.axes.y).drive(MOTOR_ROLE + 1, JOINT.steeringMode, frames.steeringAngle());
+  if (steers) parts.about(kingpin).drive(MOTOR_ROLE + 1, JOINT.steeringMode, frames.steeringAngle());
   if (steers && data[joint + JOINT.hasSecondLimits] !== 0)
-    parts.about(a.axes.y).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, frames.steeringAngle());
+    parts.about(kingpin).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, frames.steeringAngle());
   if (hasLimits) alongAxisOfA(parts, frames, a.axes.y).limit(LIMIT_ROLE, JOINT.hasLimits, travel);
 }
