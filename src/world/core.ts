@@ -10,6 +10,7 @@ import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints, storeJoints } from '../engine/joints/solve-joints.js';
 import { rebuildEngine } from '../engine/rebuild.js';
+import { stopFastBodies } from '../engine/solver/fast-bodies.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
 import { shapeDataOf } from '../engine/stored-shapes.js';
@@ -48,6 +49,7 @@ export class Core {
       } while (wakeTouched(engine) || splitOnContact(merging));
       solve(engine);
     } while (splitOnLoad(merging));
+    stopFastBodies(engine);
     storeResults(engine);
     storeJoints(engine);
     mergeCalmBodies(merging);

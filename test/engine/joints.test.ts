@@ -346,12 +346,13 @@ describe('joints', () => {
       run(world, 60);
       expect(chassis.velocity.x / ((4 * maxTorque) / 0.4 / (chassisMass + 4 * 1.4 * wheelMass))).toBeCloseTo(1, 1.2);
       for (const wheel of wheels.slice(0, 2)) wheel.setMotor(null);
-      for (const wheel of wheels.slice(0, 2)) wheel.setSteering(0.3);
+      // Ackermann steering, for a circle of 9 m through the middle of the rear axle.
+      wheels[0].setSteering(Math.atan(3 / 10));
+      wheels[1].setSteering(Math.atan(3 / 8));
       for (const wheel of wheels.slice(2)) wheel.setMotor({ speed: 10, maxTorque: maxTorque / 8 });
       run(world, 120);
-      expect(wheels[0].steeringAngle).toBeCloseTo(0.3, 2);
-      // A bicycle with a wheelbase of 3 m turns at speed × tan(steering) ÷ 3.
-      expect(chassis.angularVelocity.y / ((size(chassis.velocity) * Math.tan(0.3)) / 3)).toBeCloseTo(1, 0.6);
+      expect(wheels[0].steeringAngle).toBeCloseTo(Math.atan(3 / 10), 2);
+      expect((chassis.angularVelocity.y * Math.hypot(9, 1.5)) / size(chassis.velocity)).toBeCloseTo(1, 1);
     });
   });
 

@@ -10,7 +10,7 @@ import {
   relativeRotation,
   storeQuaternion,
 } from '../../fixed/quaternion.js';
-import { shift } from '../../fixed/rounding.js';
+import { shift, UNIT_ONE } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { FOOTPRINT, MOST_POINTS, PATCH } from '../tables.js';
@@ -21,6 +21,9 @@ import type { ShapePair } from './shape-pair.js';
 // gets less: 0.06° against 0.45°.
 const MOST_TURN = QUATERNION_ONE / 256;
 const MOST_TURN_OF_ROUND = QUATERNION_ONE / 2048;
+
+/** The cosine of 29°. */
+export const SAME_FACING = UNIT_ONE - UNIT_ONE / 8;
 
 const position = new Vector();
 const rotation = new Quaternion();
@@ -54,7 +57,7 @@ export function footprintFits({ footprints: { data } }: Engine, footprint: numbe
   // Twice the vector part is the angle; from 26 fractional bits to 24.
   const scale = w < 0 ? -0.5 : 0.5;
   set(turned, shift(x, scale), shift(y, scale), shift(z, scale));
-  return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / 0x100_0000) <= 2 * slop;
+  return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
 }
 
 /** Brings a footprint that fits up to date, to first order in the pair's movement. */
@@ -78,16 +81,31 @@ export function reuseFootprint(
   }
 }
 
+/** A patch's footprint, which is made if it has none. */
+export function footprintOf({ patches, footprints }: Engine, patch: number): number {
+  if (patches.link(patch, PATCH.footprint) !== 0) return patches.link(patch, PATCH.footprint);
+  const footprint = footprints.add(patches.get(patch, PATCH.lowerId));
+  footprints.data[footprint + FOOTPRINT.higherId] = patches.get(patch, PATCH.higherId);
+  footprints.data[footprint + FOOTPRINT.index] = patches.get(patch, PATCH.index);
+  patches.set(patch, PATCH.footprint, footprint);
+  return footprint;
+}
+
+/** Whether a manifold faces within 29° of the way that a patch last did. */
+export function facesAsBefore(
+  { patches, footprints }: Engine,
+  patch: number,
+  manifold: Manifold,
+  pair: ShapePair,
+): boolean {
+  load(normal, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
+  return dotUnit(rotate(normal, pair.poseA.axes, normal), manifold.normal) > SAME_FACING;
+}
+
 /** Replaces a patch's footprint, and hands each old point's impulse to the nearest new point. */
 export function takeFootprint(engine: Engine, patch: number, manifold: Manifold, pair: ShapePair): void {
   const { patches, footprints } = engine;
-  let footprint = patches.link(patch, PATCH.footprint);
-  if (footprint === 0) {
-    footprint = footprints.add(patches.get(patch, PATCH.lowerId));
-    footprints.data[footprint + FOOTPRINT.higherId] = patches.get(patch, PATCH.higherId);
-    footprints.data[footprint + FOOTPRINT.index] = patches.get(patch, PATCH.index);
-    patches.set(patch, PATCH.footprint, footprint);
-  }
+  const footprint = footprintOf(engine, patch);
   const data = footprints.edit(footprint);
   const { axes } = pair.poseA;
   passImpulsesOn(patches.edit(patch), patch + PATCH.normalImpulses, data, footprint, manifold, pair);

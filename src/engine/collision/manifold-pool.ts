@@ -1,4 +1,4 @@
-import { store } from '../../fixed/vector.js';
+import { store, type Vector } from '../../fixed/vector.js';
 import { grown } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 import { MOST_POINTS } from '../tables.js';
@@ -10,6 +10,8 @@ export const MANIFOLD = layout({
   pointCount: 1,
   normal: 3,
   points: MOST_POINTS * POINT_WIDTH,
+  /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
+  lead: 3,
   /** Where the deepest point starts, from the start of the record. */
   deepestPoint: 1,
   /** Where the solver keeps its constraint; 0 if it has none. */
@@ -25,12 +27,16 @@ export class ManifoldPool {
     this.end = 0;
   }
 
+  rewindTo(at: number): void {
+    this.end = at;
+  }
+
   /** Where the next record will start. */
   get next(): number {
     return this.end;
   }
 
-  add(manifold: Manifold, patch: number): void {
+  add(manifold: Manifold, patch: number, lead: Vector): void {
     const at = this.end;
     this.end += MANIFOLD.stride;
     this.data = grown(this.data, this.end);
@@ -40,6 +46,7 @@ export class ManifoldPool {
     data[at + MANIFOLD.pointCount] = count;
     data[at + MANIFOLD.constraint] = 0;
     store(data, at + MANIFOLD.normal, manifold.normal);
+    store(data, at + MANIFOLD.lead, lead);
     let deepest = 0;
     for (let point = 0; point < count * POINT_WIDTH; point += POINT_WIDTH) {
       for (let index = point; index < point + POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];

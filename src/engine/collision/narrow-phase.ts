@@ -1,21 +1,26 @@
 // Works out the manifolds of the active contacts, at most once a pass.
-import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+
+import { copy, load, subtract, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';
 import { boundsOverlap } from '../broadphase/box.js';
 import { isStillPaired } from '../broadphase/pairs.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { SPHERE } from '../shapes/shape.js';
-import { CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import { CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
 import { collideShapes, foundManifolds } from './collide.js';
 import { endContact, isSensorContact } from './contacts.js';
-import { footprintFits, measurePair, reuseFootprint, takeFootprint } from './footprints.js';
+import { facesAsBefore, footprintFits, measurePair, reuseFootprint, takeFootprint } from './footprints.js';
+import { leastSeparation, lookAhead, travelsAcross, wouldStop } from './look-ahead.js';
+import { matchPatches } from './patch-matching.js';
 import { firstPatch, nextPatch, resizePatches } from './patches.js';
 import { ShapePair } from './shape-pair.js';
 
 const pair = new ShapePair();
 const travelA = new Vector();
+/** Of B against A, in the coming tick. */
 const travel = new Vector();
+const lead = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
@@ -35,6 +40,7 @@ function collideContact(engine: Engine, contact: number): void {
   place(engine, geometryA);
   place(engine, geometryB);
   if (boundsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds)) {
+    if (isSensorContact(engine, contact)) return;
     placePair(pair, engine, geometryA, geometryB);
     contacts.data[contact + CONTACT.manifoldCount] = findManifolds(engine, contact);
   } else if (!isStillPaired(engine, geometryA, geometryB)) endContact(engine, contact);
@@ -55,28 +61,47 @@ export function placePair(out: ShapePair, { geometries }: Engine, geometryA: num
 
 function findManifolds(engine: Engine, contact: number): number {
   const { manifolds, patches } = engine;
-  if (isSensorContact(engine, contact)) {
-    pair.margin = pair.slop;
-    const count = collideShapes(pair);
-    for (let index = 0; index < count; index++) manifolds.add(foundManifolds[index], 0);
-    return count;
-  }
+  const { shapeA, shapeB } = pair;
+  const isConvex = !shapeA.surface && !shapeB.surface;
   // A sphere's one point is quicker to find again than to keep.
-  const keepsFootprints = pair.shapeA.type !== SPHERE && pair.shapeB.type !== SPHERE;
-  let patch = firstPatch(engine, contact);
+  const keepsFootprints = !isConvex || (shapeA.type !== SPHERE && shapeB.type !== SPHERE);
+  const first = firstPatch(engine, contact);
   let count = 0;
   if (keepsFootprints) measurePair(pair);
-  if (keepsFootprints && patch !== 0 && footprintFits(engine, patches.link(patch, PATCH.footprint), pair)) {
-    for (; patch !== 0; patch = nextPatch(engine, patch), count++) {
+  if (keepsFootprints && first !== 0 && footprintFits(engine, patches.link(first, PATCH.footprint), pair)) {
+    for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
       reuseFootprint(foundManifolds[0], engine, patches.link(patch, PATCH.footprint), pair);
-      manifolds.add(foundManifolds[0], patch);
+      manifolds.add(foundManifolds[0], patch, ZERO);
     }
-    return count;
+    if (!isConvex || !mayBeGhost(engine, contact, keepsFootprints)) return count;
+    manifolds.rewindTo(engine.contacts.link(contact, CONTACT.firstManifold));
   }
-  resizePatches(engine, contact, collideShapes(pair));
-  for (patch = firstPatch(engine, contact); patch !== 0; patch = nextPatch(engine, patch), count++) {
-    if (keepsFootprints) takeFootprint(engine, patch, foundManifolds[count], pair);
-    manifolds.add(foundManifolds[count], patch);
+  count = collideShapes(pair);
+  copy(lead, ZERO);
+  if (count > 0 && isConvex && mayBeGhost(engine, contact, keepsFootprints)) {
+    count = lookAhead(pair, travel, lead);
+    // A footprint with no margin is never used again.
+    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair)) pair.margin = 0;
+  }
+  if (isConvex) resizePatches(engine, contact, count);
+  else matchPatches(engine, contact, pair, count);
+  for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
+    if (keepsFootprints) takeFootprint(engine, patch, foundManifolds[index], pair);
+    manifolds.add(foundManifolds[index], patch, lead);
   }
   return count;
+}
+
+/** Whether the manifold just found is about to act where the shapes may not really meet. */
+function mayBeGhost(engine: Engine, contact: number, keepsFootprints: boolean): boolean {
+  const manifold = foundManifolds[0];
+  // Looking ahead leaves rotation out, so it is no guide to a body that mostly turns.
+  const swings = pair.margin - SPECULATIVE_SLOPS * pair.slop - taxicabLength(travel);
+  if (swings > taxicabLength(travel) + 2 * pair.slop) return false;
+  const isOnScenery =
+    engine.typeOf(engine.bodyA(contact)) !== DYNAMIC || engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
+  if (wouldStop(manifold, pair, travel)) return isOnScenery || travelsAcross(manifold, pair, travel);
+  // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one.
+  if (!isOnScenery || !keepsFootprints || leastSeparation(manifold) > pair.slop) return false;
+  return !facesAsBefore(engine, firstPatch(engine, contact), manifold, pair);
 }

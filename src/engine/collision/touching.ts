@@ -1,4 +1,5 @@
 // What this pass's manifolds say about a contact: how near it is, how fast it closes, and whether it touches.
+
 import { shift } from '../../fixed/rounding.js';
 import { add, dotUnit, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
@@ -7,6 +8,7 @@ import { CONSTRAINT } from '../solver/memory.js';
 import { CONTACT, EVENT, GEOMETRY } from '../tables.js';
 import { isReportedFromB, isSensorContact, isTouching, setTouching } from './contacts.js';
 import { MANIFOLD } from './manifold-pool.js';
+import { isSensed } from './sensors.js';
 
 const center = new Vector();
 const velocity = new Vector();
@@ -43,16 +45,20 @@ function wasPressed({ contacts, manifolds: { data }, solver: { rows } }: Engine,
 
 /** The separation under which a contact counts as touching. It starts nearer than it ends, so events do not flicker. */
 export function touchingDistance(engine: Engine, contact: number): number {
-  if (isTouching(engine, contact)) return slopOf(engine, contact);
-  return isSensorContact(engine, contact) ? -1 : slopOf(engine, contact) >> 3;
+  return isTouching(engine, contact) ? slopOf(engine, contact) : slopOf(engine, contact) >> 3;
+}
+
+function doSolidsTouch(engine: Engine, contact: number): boolean {
+  if (engine.contacts.link(contact, CONTACT.manifoldCount) === 0) return false;
+  return (
+    wasPressed(engine, contact) ||
+    engine.manifolds.separation(nearestManifold(engine, contact)) <= touchingDistance(engine, contact)
+  );
 }
 
 /** Call this after the solve and before the bodies move. */
 export function updateTouching(engine: Engine, contact: number): void {
-  const touches =
-    engine.contacts.link(contact, CONTACT.manifoldCount) > 0 &&
-    (wasPressed(engine, contact) ||
-      engine.manifolds.separation(nearestManifold(engine, contact)) <= touchingDistance(engine, contact));
+  const touches = isSensorContact(engine, contact) ? isSensed(engine, contact) : doSolidsTouch(engine, contact);
   if (touches === isTouching(engine, contact)) return;
   const event = setTouching(engine, contact, touches);
   if (touches && !isSensorContact(engine, contact)) describeStart(engine, contact, event);
@@ -87,6 +93,7 @@ function describeStart(engine: Engine, contact: number, event: number): void {
   const manifold = nearestManifold(engine, contact);
   data[event + EVENT.speed] = Math.max(closingSpeed(engine, contact, manifold), 0);
   // The surfaces may have been apart when the step began. They met on that of the larger shape, as near as is known.
+  add(point, point, load(center, engine.manifolds.data, manifold + MANIFOLD.lead));
   store(data, event + EVENT.point, moveAlong(point, point, normal, -engine.manifolds.separation(manifold)));
   store(data, event + EVENT.normal, isReportedFromB(engine, contact) ? negate(normal, normal) : normal);
 }

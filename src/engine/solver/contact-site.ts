@@ -1,5 +1,6 @@
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import {
+  add,
   crossFixed,
   dotUnit,
   isZero,
@@ -93,6 +94,8 @@ export class ContactSite {
     this.patch = manifolds.data[manifold + MANIFOLD.patch] | 0;
     this.storedExponent = patches.link(this.patch, PATCH.massExponent) - this.writer.massExponent;
     load(this.normal, manifolds.data, manifold + MANIFOLD.normal);
+    // Only a contact with one manifold has a lead.
+    add(this.fromCenterA, this.fromCenterA, load(center, manifolds.data, manifold + MANIFOLD.lead));
   }
 
   /**

@@ -46,6 +46,8 @@ export const SLOT = layout({
   tautness: 1,
   heaviest: 1,
   lightestLink: 1,
+  /** m: its deepest overlap with something that does not move. */
+  sinking: 1,
   /** Whether a caller's force acts on it. */
   isPushed: 1,
   locks: 1,

@@ -1,0 +1,74 @@
+// A speculative contact is a plane without edges, so it would stop a body that only passes a corner, or slides over
+// the seam between two boxes. Before one acts, it is worked out again where the shapes will really meet.
+import { UNIT_ONE } from '../../fixed/rounding.js';
+import {
+  add,
+  copy,
+  dotUnit,
+  length,
+  moveAlong,
+  negate,
+  normalize,
+  scaleByRatio,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../fixed/vector.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
+import { collideShapes, foundManifolds } from './collide.js';
+import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
+import type { ShapePair } from './shape-pair.js';
+import { SweepHit, sweepConvex } from './sweep.js';
+
+/** The cosine of 0.04°. */
+const SAME_PLANE = UNIT_ONE - 4;
+
+const firstNormal = new Vector();
+const hit = new SweepHit();
+const way = new Vector();
+const sideways = new Vector();
+
+export function leastSeparation(manifold: Manifold): number {
+  let least = manifold.separation(0);
+  for (let index = 1; index < manifold.count; index++) least = Math.min(least, manifold.separation(index));
+  return least;
+}
+
+/** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
+export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
+  return -dotUnit(travel, manifold.normal) - Math.max(leastSeparation(manifold), 0) > pair.slop >> 5;
+}
+
+/** Whether B travels across a manifold's normal, so that it may meet A somewhere else than it faces now. */
+export function travelsAcross({ normal }: Manifold, pair: ShapePair, travel: Vector): boolean {
+  return taxicabLength(moveAlong(sideways, travel, normal, -dotUnit(travel, normal))) > pair.slop;
+}
+
+/**
+ * Replaces the one manifold of a convex pair by that at the first real hit, or else at the end of `travel`, with its
+ * separations taken back to now. Gives 0 if none is left. `lead` is set to how far B has gone across the normal by then.
+ */
+export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number {
+  const manifold = foundManifolds[0];
+  const separation = leastSeparation(manifold);
+  // An overlap no deeper than this is a graze, such as a body's sag into the box that it slides on.
+  const graze = pair.slop >> 2;
+  if (!wouldStop(manifold, pair, travel) || !normalize(way, travel)) negate(way, manifold.normal);
+  // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
+  moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
+  copy(firstNormal, manifold.normal);
+  const isHit = sweepConvex(hit, pair, way, -graze);
+  if (isHit) scaleByRatio(way, way, hit.fraction, UNIT_ONE);
+  add(pair.offset, pair.offset, way);
+  const count = collideShapes(pair);
+  subtract(pair.offset, pair.offset, way);
+  if (count === 0) return 0;
+  const rise = dotUnit(way, manifold.normal);
+  for (let at = SEPARATION; at < manifold.count * POINT_WIDTH; at += POINT_WIDTH) manifold.points[at] -= rise;
+  moveAlong(lead, way, manifold.normal, -rise);
+  if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_PLANE) return 1;
+  // Nothing is hit, so this must neither push B out nor slow it: once past a corner, B faces a plane that it is behind.
+  const isClear = leastSeparation(manifold) >= Math.min(separation, 0) - graze;
+  return isClear && !wouldStop(manifold, pair, travel) ? 1 : 0;
+}
