@@ -60,9 +60,10 @@ export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number
   copy(firstNormal, manifold.normal);
   const isHit = sweepConvex(hit, pair, way, -graze);
   if (isHit) scaleByRatio(way, way, hit.fraction, UNIT_ONE);
-  add(pair.offset, pair.offset, way);
-  const count = collideShapes(pair);
-  subtract(pair.offset, pair.offset, way);
+  add(pair.poseB.position, pair.poseB.position, way);
+  const count = collideShapes(pair.set(pair.shapeA, pair.shapeB));
+  subtract(pair.poseB.position, pair.poseB.position, way);
+  pair.set(pair.shapeA, pair.shapeB);
   if (count === 0) return 0;
   const rise = dotUnit(way, manifold.normal);
   for (let at = SEPARATION; at < manifold.count * POINT_WIDTH; at += POINT_WIDTH) manifold.points[at] -= rise;

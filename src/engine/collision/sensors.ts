@@ -26,7 +26,7 @@ export function isSensed(engine: Engine, contact: number): boolean {
   pair.set(geometries.attachment(geometryA), geometries.attachment(geometryB));
   subtract(travel, solvedTravel(travel, engine, geometryB), solvedTravel(travelOfA, engine, geometryA));
   if (!isTouching(engine, contact)) return sweepShapes(hit, pair, travel, 0) || hit.startDistance < 0;
-  add(pair.offset, pair.offset, travel);
-  sweepShapes(hit, pair, ZERO, pair.slop);
+  add(pair.poseB.position, pair.poseB.position, travel);
+  sweepShapes(hit, pair.set(pair.shapeA, pair.shapeB), ZERO, pair.slop);
   return hit.startDistance <= pair.slop;
 }

@@ -1,4 +1,5 @@
 // Turns manifolds into constraints, and applies the impulses that they had at the end of the last step.
+
 import { clamp } from '../../fixed/rounding.js';
 import { add, load, shiftBy, Vector } from '../../fixed/vector.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
@@ -8,11 +9,9 @@ import { CONTACT, PATCH } from '../tables.js';
 import { ContactSite, driftOf } from './contact-site.js';
 import { setUpFriction } from './friction-setup.js';
 import { AXIS, CONSTRAINT, DISC, POINT, SLOT, TWIST } from './memory.js';
+import { WIDEST_GAP } from './normals.js';
 import { massOf } from './rows.js';
 import { slotOf } from './slots.js';
-
-/** 4096 m/s: a wider gap acts as this one. */
-const WIDEST_GAP = 0x1_0000_0000;
 
 const site = new ContactSite();
 const direction = new Vector();

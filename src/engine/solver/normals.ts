@@ -3,18 +3,28 @@ import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
 import { PUSH_OUT_SPEED } from '../constants.js';
 import { AXIS, BLOCK, CONSTRAINT, LEVER, POINT, round18, SLOT } from './memory.js';
 
+export const PUSH_OUT = 0;
+export const RELAX = 1;
+export const LAST_RELAX = 2;
+/** No move follows the last pass, so it must not slow a body for a gap that only the next step could close. */
+const LAST_LEEWAY = 64;
+/** 4096 m/s: a wider gap acts as this one. */
+export const WIDEST_GAP = 0x1_0000_0000;
+
 /**
  * One Gauss-Seidel sweep over a constraint's points. The velocities are read once and written once; in between, each
- * point sees the impulses before it through its couplings. With `pushesOut` the contact is a damped spring; without,
+ * point sees the impulses before it through its couplings. In PUSH_OUT the contact is a damped spring; otherwise
  * it only stops motion, which takes back the speed that pushing out added. `age` counts half sub-steps.
  */
 export function solveNormals(
   rows: Float64Array,
   constraint: number,
   slots: Float64Array,
-  pushesOut: boolean,
+  pass: number,
   age: number,
 ): void {
+  const pushesOut = pass === PUSH_OUT;
+  const halfLeeway = pass === LAST_RELAX ? LAST_LEEWAY / 2 : 1 / 2;
   const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
   const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
   const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
@@ -64,7 +74,7 @@ export function solveNormals(
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
       ? Math.max(shift(gap, rows[constraint + CONSTRAINT.bias]), -PUSH_OUT_SPEED)
-      : (gap + Math.abs(gap)) * 0.5;
+      : Math.min((gap + Math.abs(gap)) * halfLeeway, WIDEST_GAP);
     let impulse = former - round18(rows[point + POINT.mass] * (speed + bias));
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
     impulse = (impulse + Math.abs(impulse)) * 0.5;

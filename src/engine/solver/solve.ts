@@ -7,7 +7,7 @@ import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';
 import { CONSTRAINT, type SolverMemory } from './memory.js';
-import { advanceGaps, solveNormals } from './normals.js';
+import { advanceGaps, LAST_RELAX, PUSH_OUT, RELAX, solveNormals } from './normals.js';
 import { bounce } from './restitution.js';
 import { loadSlots } from './slots.js';
 
@@ -26,21 +26,21 @@ export function solve(engine: Engine): void {
     pullJointsTogether(solver);
     advance(engine, substep === substeps - 1);
     relaxJoints(engine);
-    relax(solver, age);
+    relax(solver, substep === substeps - 1 ? LAST_RELAX : RELAX, age);
   }
   bounce(engine);
 }
 
 function pushOut({ constraints, rows, slots }: SolverMemory, age: number): void {
   for (let index = 0; index < constraints.length; index++)
-    solveNormals(rows, constraints.items[index], slots, true, age);
+    solveNormals(rows, constraints.items[index], slots, PUSH_OUT, age);
 }
 
-function relax({ constraints, rows, slots }: SolverMemory, age: number): void {
+function relax({ constraints, rows, slots }: SolverMemory, pass: number, age: number): void {
   for (let index = 0; index < constraints.length; index++) {
     const constraint = constraints.items[index];
     advanceGaps(rows, constraint, slots, age);
-    solveNormals(rows, constraint, slots, false, age);
+    solveNormals(rows, constraint, slots, pass, age);
     const twist = rows[constraint + CONSTRAINT.twist] | 0;
     const rolling = rows[constraint + CONSTRAINT.rolling] | 0;
     const friction = rows[constraint + CONSTRAINT.friction] | 0;
