@@ -13,6 +13,8 @@ import type { Geometry, ReadonlyGeometry } from './geometry.js';
 import type { Ticket } from './handles.js';
 import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from './input.js';
 import { toInertia } from './mass-output.js';
+import { readContacts } from './query-output.js';
+import type { Contact } from './query-types.js';
 import type { AxisLocks, BodyType, GeometryOptions, MergeOption } from './types.js';
 
 const pose = new Pose();
@@ -22,9 +24,10 @@ const result = new Vector();
 /** A body as seen from outside a game's `setup` and `update`. */
 export type ReadonlyBody = Omit<
   Body,
-  `set${string}` | `apply${string}` | `${'add' | 'remove'}Geometry` | 'geometries'
+  `set${string}` | `apply${string}` | `${'add' | 'remove'}Geometry` | 'geometries' | 'contacts'
 > & {
   readonly geometries: readonly ReadonlyGeometry[];
+  readonly contacts: readonly Contact<ReadonlyBody, ReadonlyGeometry>[];
 };
 
 /** A rigid body. All that it says and does is about the body itself, whether it is merged or not. */
@@ -87,6 +90,11 @@ export class Body {
   get geometries(): readonly Geometry[] {
     const rows = this.#engine.geometriesOfBody.sorted(this.#ticket.row());
     return Object.freeze(rows.map((row) => this.#ticket.host.geometryHandles.of(row)));
+  }
+
+  /** Where it touches others: from each pair's `contactStart` until they part, asleep or merged too. Sensors are left out. */
+  get contacts(): readonly Contact[] {
+    return readContacts(this.#ticket.host, this.#ticket.row());
   }
 
   /** Whether it is dynamic and steps pass it by. A child sleeps with its parent, and a child of the ground is asleep. */

@@ -1,2 +1,4 @@
 // The public types of queries.
-export type { Hit, Overlap, QueryFilter, RayQuery } from './query-types.js';
+export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './character-types.js';
+export type { DebugLines } from './debug-lines.js';
+export type * from './query-types.js';

@@ -1,7 +1,8 @@
 import type { Real } from '../fixed/types.js';
 import type { Body, ReadonlyBody } from './body.js';
 import type { Geometry } from './geometry.js';
-import type { Vec3, Vec3Like } from './input.js';
+import type { QuatLike, Vec3, Vec3Like } from './input.js';
+import type { ShapeOptions } from './shape-types.js';
 
 /** Which geometries a query sees. */
 export interface QueryFilter {
@@ -36,4 +37,35 @@ export interface Hit<BodyHandle = Body, GeometryHandle = Geometry> extends Overl
   readonly point: Vec3;
   /** Out of the geometry, of length 1. */
   readonly normal: Vec3;
+}
+
+export interface PointQuery extends QueryFilter {
+  /** m. */
+  readonly point: Vec3Like;
+}
+
+export interface ShapeQuery extends QueryFilter {
+  /** Any but a mesh or a height field. */
+  readonly shape: ShapeOptions;
+  /** m. */
+  readonly position: Vec3Like;
+  /** Default none. */
+  readonly rotation?: QuatLike;
+}
+
+/** The shape starts at `position`, and moves without turning. */
+export interface ShapeCastQuery extends ShapeQuery, Pick<RayQuery, 'direction' | 'maxDistance'> {}
+
+/** One area in which a body touches another. */
+export interface Contact<BodyHandle = Body, GeometryHandle = Geometry> {
+  /** The body's own geometry. */
+  readonly geometry: GeometryHandle;
+  readonly otherBody: BodyHandle;
+  readonly otherGeometry: GeometryHandle;
+  /** Out of the other geometry, of length 1. */
+  readonly normal: Vec3;
+  /** m, in the world: one to four. */
+  readonly points: readonly Vec3[];
+  /** N, on this body, friction included: as the last step ended, or as the pair fell asleep or merged. */
+  readonly force: Vec3;
 }

@@ -1,0 +1,29 @@
+import type { Pose } from '../../../fixed/pose.js';
+import type { Vector } from '../../../fixed/vector.js';
+import type { Shape } from '../../shapes/shape.js';
+import type { Filter } from '../search.js';
+
+/** How a character moves. Lengths and forces have 20 fractional bits. */
+export interface CharacterSettings {
+  readonly up: Vector;
+  /** Kept between the capsule and all else, so that the solver never gives it the force of a kinematic body. */
+  readonly gap: number;
+  /** The cosine of the steepest slope that it stands on, with 24 fractional bits. */
+  readonly leastUprightness: number;
+  readonly stepHeight: number;
+  readonly stepWidth: number;
+  readonly snapDistance: number;
+  /** With MASS_BITS. */
+  readonly mass: number;
+  readonly pushForce: number;
+  readonly filter: Filter;
+}
+
+/** A character as a tick begins. */
+export interface Character extends CharacterSettings {
+  readonly geometry: number;
+  readonly shape: Shape;
+  readonly pose: Pose;
+  /** How far it may stray from the gap. */
+  readonly tolerance: number;
+}

@@ -1,0 +1,48 @@
+// What a character can stand on.
+import { UNIT_ONE } from '../../../fixed/rounding.js';
+import { dotUnit, moveAlong, negate, normalize, Vector } from '../../../fixed/vector.js';
+import { multiplyDivide } from '../../../fixed/wide.js';
+import type { Character } from './character.js';
+import { flattened } from './planes.js';
+import type { Nearness, Surroundings } from './surroundings.js';
+
+/** A normal that points up by less than this is that of an upright wall, but for rounding. */
+export const LEAST_TILT = UNIT_ONE / 256;
+
+/** For an edge, `normal` is that of the top beyond it. */
+export type Footing = Nearness;
+
+export function isWalkable({ up, leastUprightness }: Character, normal: Vector): boolean {
+  return dotUnit(normal, up) >= leastUprightness;
+}
+
+/**
+ * The round foot of a capsule meets the edge of a step at a steep angle. That holds it all the same, if the edge is
+ * low enough and there is free, walkable ground a step's width beyond it.
+ */
+export function footingOn(around: Surroundings, nearness: Nearness): Footing | undefined {
+  const { character } = around;
+  const { up, stepWidth, stepHeight, gap, tolerance, shape } = character;
+  const { normal, point } = nearness;
+  if (isWalkable(character, normal)) return nearness;
+  const uprightness = dotUnit(normal, up);
+  const inward = flattened(negate(new Vector(), normal), up);
+  if (uprightness < LEAST_TILT || !normalize(inward, inward)) return undefined;
+  const edgeHeight = multiplyDivide(shape.radius + gap, UNIT_ONE - uprightness, UNIT_ONE);
+  if (edgeHeight > stepHeight + 2 * tolerance) return undefined;
+  const lookout = moveAlong(new Vector(), point, up, 2 * stepWidth);
+  if (around.castRay(moveAlong(lookout, lookout, inward, -gap), inward, gap + stepWidth)) return undefined;
+  const top = around.castRay(moveAlong(lookout, lookout, inward, gap + stepWidth), negate(inward, up), 3 * stepWidth);
+  return top && isWalkable(character, top.normal) ? { ...nearness, normal: top.normal } : undefined;
+}
+
+/** What the capsule stands on at a position: the firmest, and then the most level, of what is under it. */
+export function groundAt(around: Surroundings, position: Vector): Footing | undefined {
+  const { up, gap, tolerance } = around.character;
+  const merit = ({ obstacle, normal }: Nearness): number => dotUnit(normal, up) - (obstacle.isLight ? UNIT_ONE : 0);
+  for (const nearness of around.near(position, gap + 2 * tolerance).sort((a, b) => merit(b) - merit(a))) {
+    const footing = footingOn(around, nearness);
+    if (footing) return footing;
+  }
+  return undefined;
+}

@@ -1,0 +1,140 @@
+// A character's move for the coming step: it walks, steps up, and then falls or snaps to the ground. Nothing is kept
+// from one tick to the next, and nothing is changed here.
+import { FIXED_ONE, UNIT_ONE } from '../../../fixed/rounding.js';
+import { add, dotUnit, isZero, length, moveAlong, normalize, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { divide } from '../../../fixed/wide.js';
+import type { Engine } from '../../engine.js';
+import type { Search } from '../search.js';
+import type { Character } from './character.js';
+import { type Footing, groundAt, isWalkable } from './footing.js';
+import { expectTravel, findObstacles, travelAt } from './obstacles.js';
+import { flattened, isCrossed, moveOnto, type Plane } from './planes.js';
+import { type Slide, slide } from './slide.js';
+import { type Block, type Nearness, Surroundings } from './surroundings.js';
+
+/** m/s. What comes faster than this is not seen coming, and pushes the character out a tick late. */
+const FASTEST_FORESEEN = 30 * FIXED_ONE;
+
+export interface Move {
+  readonly displacement: Vector;
+  /** What it stands on before the move and after it. */
+  readonly formerGround: Footing | undefined;
+  readonly ground: Footing | undefined;
+  /** What it met, in order. */
+  readonly blocks: readonly Block[];
+  /** What it walked against, and how far it meant to walk, with its ground's travel. */
+  readonly walls: readonly Block[];
+  readonly stride: Vector;
+}
+
+interface Landing extends Slide {
+  readonly ground: Footing | undefined;
+}
+
+function fall(around: Surroundings, start: Vector, distance: number): Landing {
+  const { up, tolerance } = around.character;
+  const { end, blocks } = slide(around, start, moveAlong(new Vector(), ZERO, up, -distance), 'fall');
+  const ground = groundAt(around, end);
+  // A crease between steep slopes holds a character as well as level ground does.
+  const isStuck =
+    blocks.length > 1 && distance > tolerance && length(subtract(new Vector(), end, start)) <= tolerance / 8;
+  const wedge = isStuck ? blocks.find(({ normal }) => dotUnit(normal, up) > 0) : undefined;
+  return { end, blocks, ground: ground ?? wedge };
+}
+
+/** Falls by `drop`, or by up to the snap distance more if that finds ground. */
+function snapOrFall(around: Surroundings, start: Vector, drop: number): Landing {
+  const snapped = fall(around, start, drop + around.character.snapDistance);
+  return snapped.ground ? snapped : fall(around, start, drop);
+}
+
+/** Tries to get from where a walk was stopped to its goal by going up, across and down. */
+function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Footing, base: Vector): Landing | undefined {
+  const { up, stepHeight, tolerance } = around.character;
+  const shortOf = (position: Vector): Vector => flattened(subtract(new Vector(), goal, position), up);
+  const raised = slide(around, stop, moveAlong(new Vector(), ZERO, up, stepHeight), 'walk').end;
+  const across = slide(around, raised, shortOf(raised), 'walk');
+  const isNearer = (position: Vector): boolean => length(shortOf(position)) < length(shortOf(stop)) - tolerance / 4;
+  if (!isNearer(across.end)) return undefined;
+  const rise = dotUnit(subtract(new Vector(), across.end, stop), up);
+  const { end, blocks, ground } = fall(around, across.end, rise + 2 * tolerance);
+  if (!ground || !isNearer(end)) return undefined;
+  // Light things are pushed, not climbed.
+  if (ground.obstacle.isLight && ground.obstacle.body !== from.obstacle.body) return undefined;
+  const height = dotUnit(subtract(new Vector(), ground.point, base), up);
+  return height > stepHeight + tolerance ? undefined : { end, blocks: [...across.blocks, ...blocks], ground };
+}
+
+/**
+ * The step takes the body along a straight line, which may cut the corner of a dynamic body that the move went round.
+ * The solver would then shove that body with no limit of force. So the move also heeds the planes that the solver will.
+ */
+function spare(around: Surroundings, planes: readonly Plane[], end: Vector): Vector {
+  const { up, pose } = around.character;
+  const move = subtract(new Vector(), end, pose.position);
+  for (const plane of planes) {
+    if (!isCrossed(move, plane)) continue;
+    const outward = flattened(plane.normal, up);
+    const isDescent = dotUnit(move, up) < 0 && dotUnit(plane.normal, up) > UNIT_ONE / 8;
+    if (isDescent || length(outward) < UNIT_ONE / 8) moveOnto(move, plane, up);
+    else if (normalize(outward, outward)) moveOnto(move, plane, outward);
+  }
+  const change = subtract(move, add(move, move, pose.position), end);
+  return isZero(change) ? end : slide(around, end, change, 'walk').end;
+}
+
+function solverPlanes(around: Surroundings, range: number): Plane[] {
+  const { pose, tolerance } = around.character;
+  const dynamic = around.obstacles.filter(({ mass }) => mass > 0);
+  return around.near(pose.position, range, dynamic).map(({ normal, distance, obstacle }) => ({
+    normal,
+    offset: dotUnit(obstacle.travel, normal) - Math.max(0, distance - tolerance),
+  }));
+}
+
+/** How far the coming step takes the ground under the capsule's centre. */
+export function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Nearness): Vector {
+  const depth = dotUnit(subtract(new Vector(), point, pose.position), up);
+  return travelAt(engine, obstacle.body, moveAlong(new Vector(), pose.position, up, depth));
+}
+
+export function planMove(search: Search, character: Character, wish: Vector): Move {
+  const { engine } = search;
+  const { up, gap, stepHeight, stepWidth, snapDistance, pose } = character;
+  const start = pose.position;
+  const ownRange = length(wish) + stepHeight + snapDistance + 2 * (gap + stepWidth);
+  const range = ownRange + divide(FASTEST_FORESEEN, engine.tickRate);
+  let around = new Surroundings(character, findObstacles(search, character, range));
+  const formerGround = groundAt(around, start);
+  const carry = formerGround ? carryOf(engine, character, formerGround) : new Vector();
+  if (!isZero(carry)) around = new Surroundings(character, findObstacles(search, character, range + length(carry)));
+  expectTravel(engine, character, around.obstacles, formerGround?.obstacle.body ?? 0, carry);
+  const planes = solverPlanes(around, ownRange);
+
+  const lift = dotUnit(wish, up);
+  const drop = Math.max(0, -lift);
+  const stride = add(new Vector(), carry, lift > 0 ? wish : flattened(wish, up));
+  const walk = slide(around, start, stride, 'walk');
+  around.advance();
+  const walls = walk.blocks.filter(({ normal }) => !isWalkable(character, normal));
+  const staysDown = formerGround !== undefined && lift <= 0;
+  const step =
+    staysDown && walls.length > 0 && stepHeight > 0
+      ? stepUp(
+          around,
+          walk.end,
+          add(new Vector(), start, stride),
+          formerGround,
+          add(new Vector(), formerGround.point, carry),
+        )
+      : undefined;
+  const landing = step ?? (staysDown ? snapOrFall(around, walk.end, drop) : fall(around, walk.end, drop));
+  return {
+    displacement: subtract(new Vector(), spare(around, planes, landing.end), start),
+    formerGround,
+    ground: landing.ground,
+    blocks: step ? step.blocks : [...walk.blocks, ...landing.blocks],
+    walls: step ? [] : walls,
+    stride,
+  };
+}

@@ -1,0 +1,113 @@
+// The geometries near a character, and how it expects each to move in the coming step.
+import { Axes, copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
+import { Quaternion, turnBy } from '../../../fixed/quaternion.js';
+import { twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import { add, copy, divideBy, dotUnit, isZero, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
+import { Box } from '../../broadphase/box.js';
+import { ClosestPoints, closestPoints } from '../../collision/distance.js';
+import { ShapePair } from '../../collision/shape-pair.js';
+import { VELOCITY_BITS } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import { CAPSULE, type Shape } from '../../shapes/shape.js';
+import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../tables.js';
+import { placementOf } from '../find.js';
+import type { Search } from '../search.js';
+import type { Character } from './character.js';
+
+export interface Obstacle {
+  readonly geometry: number;
+  readonly body: number;
+  readonly shape: Shape;
+  readonly pose: Pose;
+  /** Of its nearest part, in the coming step. */
+  readonly travel: Vector;
+  /** Of its body with all that is welded to it; 0 unless that is dynamic. Automatic merges make no difference. */
+  readonly mass: number;
+  /** Whether it is dynamic and lighter than the character. */
+  readonly isLight: boolean;
+  /** How much of an overlap the character gives way by: none for a light body, and half for another character. */
+  readonly pushShare: number;
+}
+
+/** From a stored spin to the format of `turnBy`. */
+const TO_TURN = twoTo(VELOCITY_BITS - 25);
+
+const bounds = new Box();
+const twist = new Twist();
+const axes = new Axes();
+const pair = new ShapePair();
+const closest = new ClosestPoints();
+
+/** Another character's velocity may be that of the last tick, and to heed it would let the two chase each other. */
+function isOtherCharacter(engine: Engine, body: number, shape: Shape, pose: Pose, up: Vector): boolean {
+  if (engine.typeOf(body) !== KINEMATIC || shape.type !== CAPSULE) return false;
+  return Math.abs(dotUnit(pose.axes.y, up)) > UNIT_ONE - UNIT_ONE / 64;
+}
+
+/** All that the capsule collides with within `range`, in id order, with no travel yet. */
+export function findObstacles(search: Search, character: Character, range: number): Obstacle[] {
+  const { engine } = search;
+  const { bodies, geometries } = engine;
+  const category = geometries.get(character.geometry, GEOMETRY.category);
+  const ownBody = engine.bodyOf(character.geometry);
+  const obstacles: Obstacle[] = [];
+  bounds.setAroundShape(character.shape, character.pose).grow(range);
+  for (const geometry of search.within(bounds, character.filter)) {
+    const body = engine.bodyOf(geometry);
+    const cluster = bodies.link(body, BODY.cluster);
+    if (body === ownBody || cluster === ownBody || (geometries.get(geometry, GEOMETRY.mask) & category) === 0) continue;
+    const shape = geometries.attachment(geometry);
+    const pose = placementOf(new Pose(), engine, geometry);
+    // The search errs towards more by an amount that depends on the past, which must not affect the move.
+    if (!bounds.meets(new Box().setAroundShape(shape, pose))) continue;
+    const mass = engine.typeOf(cluster) === DYNAMIC ? bodies.get(cluster, BODY.clusterMass) : 0;
+    const isLight = mass > 0 && mass < character.mass;
+    const pushShare = isLight ? 0 : isOtherCharacter(engine, body, shape, pose, character.up) ? 1 / 2 : 1;
+    obstacles.push({ geometry, body, shape, pose, travel: new Vector(), mass, isLight, pushShare });
+  }
+  return obstacles;
+}
+
+/** How far the coming step takes the part of a body that is at a point now, along its arc if the body turns. */
+export function travelAt(engine: Engine, body: number, point: Vector): Vector {
+  const root = engine.rootOf(body);
+  loadTwist(twist, engine.bodies.data, root + BODY.velocity);
+  const travel = divideBy(new Vector(), twist.linear, engine.tickRate * TO_VELOCITY);
+  if (isZero(twist.angular)) return travel;
+  // `turnBy` takes about a radian at a time.
+  const turns = Math.ceil(taxicabLength(twist.angular) / (engine.tickRate * twoTo(VELOCITY_BITS)));
+  const angle = divideBy(new Vector(), twist.angular, engine.tickRate * turns * TO_TURN);
+  const rotation = new Quaternion();
+  for (let turn = 0; turn < turns; turn++) turnBy(rotation, angle);
+  const arm = subtract(new Vector(), point, totalCenterOf(new Vector(), engine, root));
+  subtract(travel, travel, arm);
+  return add(travel, travel, rotate(arm, setAxes(axes, rotation), arm));
+}
+
+/**
+ * Sets each obstacle's travel. The character's ground, which carries it by `carry`, and kinematic bodies go where their
+ * velocities say. A dynamic body may yet be stopped, so the character never counts on its making room: it is taken to
+ * keep its distance, unless it is heavy and closes in.
+ */
+export function expectTravel(
+  engine: Engine,
+  character: Character,
+  obstacles: readonly Obstacle[],
+  groundBody: number,
+  carry: Vector,
+): void {
+  const groundCluster = groundBody === 0 ? 0 : engine.bodies.link(groundBody, BODY.cluster);
+  for (const { body, shape, pose, travel, mass, pushShare } of obstacles) {
+    const isGround = engine.bodies.link(body, BODY.cluster) === groundCluster;
+    if (pushShare < 1 && !isGround) copy(travel, carry);
+    else if (shape.surface) copy(travel, travelAt(engine, body, character.pose.position));
+    else if (mass > 0 || engine.awakeBodies.has(engine.rootOf(body))) {
+      copyPose(pair.poseA, pose);
+      copyPose(pair.poseB, character.pose);
+      const { normal, pointA } = closestPoints(closest, pair.set(shape, character.shape));
+      copy(travel, travelAt(engine, body, add(pointA, pointA, character.pose.position)));
+      if (mass > 0 && !isGround && dotUnit(travel, normal) < dotUnit(carry, normal)) copy(travel, carry);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+// The contacts that a body has now. Points and normals are worked out afresh, since steps pass by those of sleeping
+// and merged bodies.
+import { add, copy, load, moveAlong, negate, Vector } from '../../fixed/vector.js';
+import { place } from '../bodies/placement.js';
+import { collideShapes, foundManifolds } from '../collision/collide.js';
+import { contactsOf, isSolidTouch } from '../collision/contacts.js';
+import { type Manifold, POINT_WIDTH } from '../collision/manifold.js';
+import { placePair } from '../collision/narrow-phase.js';
+import { firstPatch, nextPatch } from '../collision/patches.js';
+import { ShapePair } from '../collision/shape-pair.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
+import type { Engine } from '../engine.js';
+import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
+
+/** One area in which a body's geometry touches another. */
+export interface Touch {
+  readonly geometry: number;
+  readonly otherGeometry: number;
+  /** Out of the other geometry. */
+  readonly normal: Vector;
+  readonly points: readonly Vector[];
+  /** What the body got in a sub-step: m/s on a mass of 2^massExponent units. */
+  readonly impulse: Vector;
+  readonly massExponent: number;
+}
+
+const pair = new ShapePair();
+
+function pointsOf(manifold: Manifold): Vector[] {
+  const indices = Array.from({ length: manifold.count }, (_, index) => index);
+  const least = Math.min(...indices.map((index) => manifold.separation(index)));
+  // A body that has bounced off, or was moved away, is not known to have parted until the next step.
+  if (least > SPECULATIVE_SLOPS * pair.slop) return [];
+  return indices
+    .filter((index) => manifold.separation(index) <= Math.max(least, 0) + pair.slop)
+    .map((index) => add(new Vector(), load(new Vector(), manifold.points, index * POINT_WIDTH), pair.poseB.position));
+}
+
+/** The impulse on side B. Row 0 holds zeros, so an area that is too new to have a patch gets none. */
+function impulseOf({ patches: { data } }: Engine, patch: number, normal: Vector): Vector {
+  let pressure = 0;
+  for (let point = 0; point < MOST_POINTS; point++) pressure += data[patch + PATCH.normalImpulses + point];
+  const friction = load(new Vector(), data, patch + PATCH.frictionImpulse);
+  return moveAlong(friction, friction, normal, pressure);
+}
+
+/** In the order of the pairs' geometry ids. */
+export function touchesOf(engine: Engine, body: number): Touch[] {
+  const touches: Touch[] = [];
+  for (const contact of contactsOf(engine, body)) {
+    if (!isSolidTouch(engine, contact)) continue;
+    const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
+    const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
+    const isSideB = engine.bodyOf(geometryB) === body;
+    const toOwnSide = isSideB ? copy : negate;
+    place(engine, geometryA);
+    place(engine, geometryB);
+    const count = collideShapes(placePair(pair, engine, geometryA, geometryB));
+    let patch = firstPatch(engine, contact);
+    for (let index = 0; index < count; index++, patch = nextPatch(engine, patch)) {
+      const { normal } = foundManifolds[index];
+      const points = pointsOf(foundManifolds[index]);
+      if (points.length === 0) continue;
+      touches.push({
+        geometry: isSideB ? geometryB : geometryA,
+        otherGeometry: isSideB ? geometryA : geometryB,
+        normal: toOwnSide(new Vector(), normal),
+        points,
+        impulse: toOwnSide(new Vector(), impulseOf(engine, patch, normal)),
+        massExponent: engine.patches.link(patch, PATCH.massExponent),
+      });
+    }
+  }
+  return touches;
+}

@@ -1,0 +1,71 @@
+// The queries. Each gives its results in an order that distances and ids define, whatever the trees look like.
+import { localPoint, Pose } from '../../fixed/pose.js';
+import { Vector, ZERO } from '../../fixed/vector.js';
+import { loadPlacement, place } from '../bodies/placement.js';
+import { Box } from '../broadphase/box.js';
+import type { Engine } from '../engine.js';
+import type { Shape } from '../shapes/shape.js';
+import type { Path } from './path.js';
+import { Impact } from './ray.js';
+import { holdsPoint } from './ray-convex.js';
+import type { Filter, Search } from './search.js';
+import { overlaps } from './shape-tests.js';
+
+export interface Found {
+  readonly geometry: number;
+  readonly impact: Impact;
+}
+
+/** Whether what moves along a path meets a placed shape within the path's reach. */
+export type Cast = (out: Impact, path: Path, shape: Shape, pose: Pose) => boolean;
+
+const placed = new Pose();
+const local = new Vector();
+const bounds = new Box();
+
+/** Where a geometry's shape is now. */
+export function placementOf(out: Pose, engine: Engine, geometry: number): Pose {
+  place(engine, geometry);
+  return loadPlacement(out, engine.geometries.data, geometry);
+}
+
+/** The first hit on each geometry, by distance and then by id. With `isNearestOnly`, all but the first may be left out. */
+export function findHits(search: Search, path: Path, filter: Filter, cast: Cast, isNearestOnly: boolean): Found[] {
+  const { engine } = search;
+  const { geometries } = engine;
+  const found: Found[] = [];
+  let impact = new Impact();
+  search.along(path, filter, (geometry) => {
+    if (!cast(impact, path, geometries.attachment(geometry), placementOf(placed, engine, geometry))) return;
+    if (isNearestOnly) path.reach = impact.distance;
+    found.push({ geometry, impact });
+    impact = new Impact();
+  });
+  if (found.length < 2) return found;
+  return found
+    .sort((a, b) => a.impact.distance - b.impact.distance || geometries.compare(a.geometry, b.geometry))
+    .filter(({ geometry }, index) => index === 0 || geometry !== found[index - 1].geometry);
+}
+
+/** The geometries that hold a point, in id order. */
+export function findAtPoint(search: Search, point: Vector, filter: Filter): number[] {
+  const { engine } = search;
+  return search
+    .within(bounds.setCentered(point, ZERO), filter)
+    .filter((geometry) =>
+      holdsPoint(
+        engine.geometries.attachment(geometry),
+        localPoint(local, placementOf(placed, engine, geometry), point),
+      ),
+    );
+}
+
+/** The geometries that a placed convex shape overlaps, in id order. */
+export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: Filter): number[] {
+  const { engine } = search;
+  return search
+    .within(bounds.setAroundShape(shape, pose), filter)
+    .filter((geometry) =>
+      overlaps(shape, pose, engine.geometries.attachment(geometry), placementOf(placed, engine, geometry)),
+    );
+}

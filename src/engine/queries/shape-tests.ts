@@ -1,0 +1,94 @@
+// Overlaps and casts of a convex shape, the probe, against a shape of any type.
+import { copyPose, Pose, relativePose } from '../../fixed/pose.js';
+import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
+import { add, copy, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
+import { Box } from '../broadphase/box.js';
+import { ClosestPoints, closestPoints } from '../collision/distance.js';
+import { ShapePair } from '../collision/shape-pair.js';
+import { SweepHit, sweepConvex } from '../collision/sweep.js';
+import type { Shape } from '../shapes/shape.js';
+import { Path } from './path.js';
+import { pairWithPiece, WHOLE } from './pieces.js';
+import { approach, Impact } from './ray.js';
+import { MISS } from './ray-convex.js';
+import { walkSurface } from './surface-walk.js';
+
+/** Up to this length, a sweep's 24-bit fraction is as fine as a position. */
+const SHORT_SWEEP = 16 * FIXED_ONE;
+
+const pair = new ShapePair();
+const closest = new ClosestPoints();
+const hit = new SweepHit();
+const impact = new Impact();
+const localPath = new Path();
+const localPose = new Pose();
+const bounds = new Box();
+const travel = new Vector();
+const front = new Vector();
+
+/** Whether two placed shapes overlap or touch. */
+export function overlaps(probe: Shape, probePose: Pose, shape: Shape, pose: Pose): boolean {
+  copyPose(pair.poseB, probePose);
+  const meets = (piece: number): boolean =>
+    closestPoints(closest, pairWithPiece(pair, probe, shape, pose, piece)).distance <= 0;
+  if (!shape.surface) return meets(WHOLE);
+  let isMet = false;
+  localPath.cover(bounds.setAroundShape(probe, relativePose(localPose, pose, probePose)));
+  walkSurface(shape, localPath, (triangle) => {
+    isMet ||= meets(triangle);
+    if (isMet) localPath.reach = MISS;
+  });
+  return isMet;
+}
+
+/** Sweeps side B of the pair over a stretch of the path, and sets `impact` if it hits. */
+function sweepStretch(path: Path, from: number, length: number): boolean {
+  path.pointAt(pair.poseB.position, from);
+  subtract(travel, path.pointAt(travel, from + length), pair.poseB.position);
+  if (!sweepConvex(hit, pair.set(pair.shapeA, pair.shapeB), travel, 0)) return false;
+  impact.distance = from + multiplyDivide(length, hit.fraction, UNIT_ONE);
+  add(impact.point, pair.poseA.position, hit.point);
+  copy(impact.normal, hit.normal);
+  return true;
+}
+
+/** The stretch depends on the pair alone, so that the path's reach cannot affect the rounding. */
+function sweepPair(path: Path): boolean {
+  const radius = pair.shapeA.outerRadius + pair.shapeB.outerRadius;
+  const skipped = approach(path, pair.poseA.position, radius);
+  if (skipped === MISS || skipped > path.reach) return false;
+  subtract(travel, pair.poseA.position, path.pointAt(travel, skipped));
+  const length = dotUnit(travel, path.direction) + radius + FIXED_ONE / 64;
+  if (length <= 0 || !sweepStretch(path, skipped, length)) return false;
+  if (length > SHORT_SWEEP && impact.distance > 0) sweepStretch(path, impact.distance, SHORT_SWEEP);
+  return impact.distance <= path.reach;
+}
+
+function takeImpact(out: Impact): void {
+  out.distance = impact.distance;
+  copy(out.point, impact.point);
+  copy(out.normal, impact.normal);
+}
+
+/** Whether a probe that starts at `probePose` and moves along a path meets a placed shape within the path's reach. */
+export function castShapeAt(out: Impact, path: Path, probe: Shape, probePose: Pose, shape: Shape, pose: Pose): boolean {
+  copyPose(pair.poseB, probePose);
+  if (!shape.surface) {
+    pairWithPiece(pair, probe, shape, pose, WHOLE);
+    const isHit = sweepPair(path);
+    if (isHit) takeImpact(out);
+    return isHit;
+  }
+  let bestTriangle = -1;
+  walkSurface(shape, localPath.setLocal(path, pose), (triangle) => {
+    pairWithPiece(pair, probe, shape, pose, triangle);
+    // As for rays, a triangle stops only what does not come from behind it.
+    if (dotUnit(localPath.direction, load(front, pair.shapeA.polytope.planes, 0)) > 0 || !sweepPair(path)) return;
+    if (bestTriangle >= 0 && (impact.distance - out.distance || triangle - bestTriangle) > 0) return;
+    bestTriangle = triangle;
+    localPath.reach = impact.distance;
+    takeImpact(out);
+  });
+  return bestTriangle >= 0;
+}
