@@ -6,10 +6,10 @@ import { CairnError } from '../errors.js';
 import { type Pose, transformPoint } from '../fixed/pose.js';
 import { FIXED_ONE, nearest } from '../fixed/rounding.js';
 import { copy, Vector, vector } from '../fixed/vector.js';
-import { readBits, readPosition } from './body-options.js';
+import { BODY_READERS, readBits, readPosition } from './body-options.js';
 import { toPose, toVector } from './create-body.js';
 import type { Host } from './host.js';
-import { readBoolean, readComponents, readNumber, readRotation, toFixed } from './input.js';
+import { readBoolean, readComponents, readNumber, toFixed } from './input.js';
 import { buildShape, readShape } from './shape-options.js';
 
 type Options = Record<string, unknown>;
@@ -59,7 +59,7 @@ export function readProbe(options: Options): { shape: Shape; pose: Pose } {
   if (shape.surface) {
     throw new CairnError('invalid-argument', `The shape of a query must be convex, but is a ${description.type}.`);
   }
-  const rotation = options.rotation === undefined ? undefined : readRotation('rotation', options.rotation);
+  const rotation = options.rotation === undefined ? undefined : BODY_READERS.rotation('rotation', options.rotation);
   const pose = toPose(readPosition('position', options.position), rotation);
   copy(pose.position, transformPoint(new Vector(), pose, shape.center));
   return { shape, pose };

@@ -50,10 +50,11 @@ export function findObstacles(search: Search, character: Character, range: numbe
   const { engine } = search;
   const { bodies, geometries } = engine;
   const category = geometries.get(character.geometry, GEOMETRY.category);
+  const filter = { ...character.filter, mask: character.filter.mask & geometries.get(character.geometry, GEOMETRY.mask) };
   const ownBody = engine.bodyOf(character.geometry);
   const obstacles: Obstacle[] = [];
   bounds.setAroundShape(character.shape, character.pose).grow(range);
-  for (const geometry of search.within(bounds, character.filter)) {
+  for (const geometry of search.within(bounds, filter)) {
     const body = engine.bodyOf(geometry);
     const cluster = bodies.link(body, BODY.cluster);
     if (body === ownBody || cluster === ownBody || (geometries.get(geometry, GEOMETRY.mask) & category) === 0) continue;
