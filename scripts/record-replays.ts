@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { createBots } from '../src/replay/bots.js';
 import { type Game, Recorder, Simulation } from '../src/replay/index.js';
+import { platform } from '../src/scenes/platform.js';
 import { truck } from '../src/scenes/truck.js';
 import { yard } from '../src/scenes/yard.js';
 
@@ -20,3 +21,4 @@ function record(game: Game, players: number, ticks: number): void {
 
 record(truck, 1, 540);
 record(yard, 2, 900);
+record(platform, 2, 900);

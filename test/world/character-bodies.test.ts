@@ -1,24 +1,28 @@
 // A character among things that move.
-import { Recorder, Replay, World } from 'cairn-physics';
+import { Recorder, Replay, Simulation, World } from 'cairn-physics';
 import { expect, it } from 'vitest';
+import { platform } from '../../src/scenes/platform.js';
 import { addFloor, ball, cube, inEachMode, run, size } from '../support/scenes.js';
-import { addBlock, box, expectAt, isAlwaysGrounded, Walker } from './character-support.js';
+import { addBlock, box, expectAt, isAlwaysGrounded, STANDING, Walker } from './character-support.js';
 
 const DECK = [4, 0.25, 4];
 
 inEachMode((createWorld, isMerging) => {
-  it.each([[[12, 0, -5]], [[0, 8, 0]], [[1, -8, 0]]])('rides a platform at %j m/s that starts and stops at once', (velocity) => {
-    const world = createWorld();
-    const deck = addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic' });
-    const walker = new Walker(world);
-    walker.walk(2);
-    deck.setVelocity(velocity);
-    expect(isAlwaysGrounded(walker.walk(30, 2))).toBe(true);
-    expect(walker.move.ground.velocity.y).toBeCloseTo(velocity[1], 3);
-    deck.setVelocity([0, 0, 0]);
-    walker.walk(2);
-    expectAt(walker, [1 + velocity[0] / 2, velocity[1] / 2, velocity[2] / 2]);
-  });
+  it.each([[[12, 0, -5]], [[0, 8, 0]], [[1, -8, 0]]])(
+    'rides a platform at %j m/s that starts and stops at once',
+    (velocity) => {
+      const world = createWorld();
+      const deck = addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic' });
+      const walker = new Walker(world);
+      walker.walk(2);
+      deck.setVelocity(velocity);
+      expect(isAlwaysGrounded(walker.walk(30, 2))).toBe(true);
+      expect(walker.move.ground.velocity.y).toBeCloseTo(velocity[1], 3);
+      deck.setVelocity([0, 0, 0]);
+      walker.walk(2);
+      expectAt(walker, [1 + velocity[0] / 2, velocity[1] / 2, velocity[2] / 2]);
+    },
+  );
 
   it('goes round with a turntable, and does not creep outward', () => {
     const world = createWorld();
@@ -52,7 +56,11 @@ inEachMode((createWorld, isMerging) => {
     expectAt(walker, [0.68, 0, 0]);
   });
 
-  it.each([['kinematic', 1], ['kinematic', 25], ['dynamic', 4]])('gives way to a %s wall at %i m/s, without slowing it', (type, speed) => {
+  it.each([
+    ['kinematic', 1],
+    ['kinematic', 25],
+    ['dynamic', 4],
+  ])('gives way to a %s wall at %i m/s, without slowing it', (type, speed) => {
     const world = createWorld();
     addFloor(world);
     const wall = addBlock(world, [0.05, 1, 2], [-1, 1.1, 0], { type, velocity: [speed, 0, 0], gravityScale: 0 });
@@ -84,7 +92,11 @@ inEachMode((createWorld, isMerging) => {
     expect(shot.velocity.x).toBeCloseTo(-5, 1);
   });
 
-  it.each([[0.25, 0.5], [0.6, 5], [1, 40]])('pushes a resting crate of %f m and %f kg at its own pace', (side, mass) => {
+  it.each([
+    [0.25, 0.5],
+    [0.6, 5],
+    [1, 40],
+  ])('pushes a resting crate of %f m and %f kg at its own pace', (side, mass) => {
     const world = createWorld();
     addFloor(world);
     const crate = world.createBody({ shape: cube(side), position: [1.5, side / 2, 0], mass });
@@ -101,13 +113,29 @@ inEachMode((createWorld, isMerging) => {
     const world = createWorld();
     addFloor(world);
     addBlock(world, [0.01, 2, 1], [3.01, 2, 5]);
-    const crates = [300, 10].map((mass, lane) => world.createBody({ shape: cube(), position: [2, 0.5, 5 * lane], mass }));
+    const crates = [300, 10].map((mass, lane) =>
+      world.createBody({ shape: cube(), position: [2, 0.5, 5 * lane], mass }),
+    );
     const [first, second] = [0, 5].map((z) => new Walker(world, [0, 0, z]));
     first.walk(90, 4, 0, () => second.plan(4, 0));
     expectAt(first, [1.18, 0, 0]);
     expectAt(second, [1.68, 0, 5], 0.02);
     expect(crates[0].position.x).toBeCloseTo(2, 2);
     expect(crates[1].position.x).toBeCloseTo(2.5, 1);
+  });
+
+  it.each([
+    [60, 5],
+    [60, 14],
+    [240, 14],
+    [20, 14],
+  ])('does not jolt a heavy crate, at %i ticks a second and %i m/s', (tickRate, speed) => {
+    const world = createWorld({ tickRate });
+    addFloor(world);
+    const crate = world.createBody({ shape: cube(), position: [1.95, 0.5, 0] });
+    const walker = new Walker(world);
+    walker.walk(tickRate / 2, speed, 0, () => expect(size(crate.velocity)).toBeLessThan(0.02));
+    expectAt(walker, [1.13, 0, 0]);
   });
 
   it.each([1, 3, 6])('walks over a heavy pallet at %i m/s, and leaves it where it was', (speed) => {
@@ -120,6 +148,17 @@ inEachMode((createWorld, isMerging) => {
     expect(walker.feet.x).toBeGreaterThan(3.1);
     expect(walker.feet.y).toBeCloseTo(0, 2);
     expect(Math.abs(pallet.position.x - 1.5)).toBeLessThan(0.002);
+  });
+
+  it('is not stopped by what it carries, welded or jointed', () => {
+    const world = createWorld();
+    addFloor(world);
+    const walker = new Walker(world);
+    const [welded, jointed] = [0.7, 1.3].map((y) => world.createBody({ shape: cube(0.5), position: [0.56, y, 0] }));
+    world.mergeSplit.merge(welded, walker.body);
+    world.createJoint({ type: 'lock', bodyA: walker.body, bodyB: jointed, anchor: [0.56, 1.3, 0] });
+    walker.walk(30, 2);
+    expectAt(walker, [1, 0, 0]);
   });
 
   it('weighs on what it stands on', () => {
@@ -140,6 +179,15 @@ inEachMode((createWorld, isMerging) => {
   });
 });
 
+it('the platform scene carries a player who stands still across', () => {
+  const simulation = new Simulation(platform);
+  while (simulation.tick < 240) simulation.step([{ x: 0, z: 0, jump: false }]);
+  const { world, state } = simulation;
+  const { x, y, z } = world.getBody(state.walkers[0].body).position;
+  expect(Math.hypot(x - 3, z)).toBeCloseTo(1.125, 0);
+  expect(y).toBeCloseTo(1 + STANDING, 2);
+});
+
 it('replays with no game code, and does the same again after a rollback', () => {
   const world = new World({ checked: true, mergeSplit: true });
   const recorder = new Recorder(world);
@@ -154,5 +202,5 @@ it('replays with no game code, and does the same again after a rollback', () => 
   walker.walk(40, 3);
   expect(world.hash()).toBe(hash);
   expect(crate.position.x).toBeGreaterThan(2);
-  expect(Replay.parse(recorder.toBytes()).verify()).toMatchObject({ ok: true, ticks: 60 });
+  expect(Replay.parse(recorder.toBytes()).verify()).toMatchObject({ ok: true, ticks: 100 });
 });

@@ -4,7 +4,16 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { between, convexShapes, inCube, rotations } from '../engine/queries/reference.js';
 import { addFloor, ball, cube } from '../support/scenes.js';
-import { about, addBlock, addRamp, CAPSULE, expectAt, isAlwaysGrounded, STANDING, Walker } from './character-support.js';
+import {
+  about,
+  addBlock,
+  addRamp,
+  CAPSULE,
+  expectAt,
+  isAlwaysGrounded,
+  STANDING,
+  Walker,
+} from './character-support.js';
 
 function onFloor(options = {}) {
   const world = new World({ checked: true });
@@ -28,8 +37,13 @@ describe('on level ground', () => {
   });
 
   const grounds = {
-    'a height field': (world) => world.createBody({ type: 'static', shape: { type: 'heightfield', rows: 81, columns: 81, cellSize: 0.2, heights: new Float32Array(81 * 81) } }),
-    'flush boxes': (world) => Array.from({ length: 64 }, (_, at) => addBlock(world, [0.5, 0.5, 0.5], [at % 8, -0.5, at >> 3])),
+    'a height field': (world) =>
+      world.createBody({
+        type: 'static',
+        shape: { type: 'heightfield', rows: 81, columns: 81, cellSize: 0.2, heights: new Float32Array(81 * 81) },
+      }),
+    'flush boxes': (world) =>
+      Array.from({ length: 64 }, (_, at) => addBlock(world, [0.5, 0.5, 0.5], [at % 8, -0.5, at >> 3])),
   };
   it.each(Object.keys(grounds))('keeps its pace and height over %s', (name) => {
     const world = new World({ checked: true });
@@ -55,7 +69,12 @@ describe('on level ground', () => {
     const world = new World({ checked: true });
     addBlock(world, [0.5, 9, 9], [-0.5, 0, 0]);
     addBlock(world, [0.2, 1, 9], [0, 2, 0]);
-    const body = world.createBody({ type: 'kinematic', shape: CAPSULE, position: [1, 0, 0], rotation: about([0, 0, 1], 90) });
+    const body = world.createBody({
+      type: 'kinematic',
+      shape: CAPSULE,
+      position: [1, 0, 0],
+      rotation: about([0, 0, 1], 90),
+    });
     for (let tick = 0; tick < 40; tick++) {
       world.moveCharacter(body, [-0.05, 0.05, 0], { up: [2, 0, 0] });
       world.step();
@@ -82,7 +101,8 @@ describe('at walls', () => {
     for (const side of [-1, 1]) addBlock(world, [9, 2, 0.001], [5, 2, 0], { rotation: about([0, 1, 0], 10 * side) });
     const moves = walker.walk(120, 4, 0.5);
     expectAt(walker, [5 - 0.321 / Math.sin(Math.PI / 18), 0, 0], 0.02);
-    for (const { displacement } of moves.slice(-20)) expect(Math.hypot(displacement.x, displacement.z)).toBeLessThan(1e-4);
+    for (const { displacement } of moves.slice(-20))
+      expect(Math.hypot(displacement.x, displacement.z)).toBeLessThan(1e-4);
   });
 
   it('slides along the crease of the floor and an overhang', () => {
@@ -116,14 +136,19 @@ describe('at walls', () => {
 
   it('passes sensors, which see it, and what is filtered out', () => {
     const { world, walker } = onFloor({ mask: ~4 });
-    const [sensor, , , , ignored] = [{ sensor: true }, { category: 2 }, { category: 4 }, { mask: 2 }, {}].map((options, index) => addBlock(world, [0.1, 2, 2], [1 + index, 2, 0], options));
+    const [sensor, , , , ignored] = [{ sensor: true }, { category: 2 }, { category: 4 }, { mask: 2 }, {}].map(
+      (options, index) => addBlock(world, [0.1, 2, 2], [1 + index, 2, 0], options),
+    );
     walker.body.geometries[0].setMask(~2);
     walker.options.ignore = ignored;
     walker.mayOverlap = true;
     const events = [];
     walker.walk(120, 3, 0, () => events.push(...world.events));
     expectAt(walker, [6, 0, 0]);
-    expect(events.map((event) => [event.type, event.sensor])).toEqual([['sensorEnter', sensor.id], ['sensorExit', sensor.id]]);
+    expect(events.map((event) => [event.type, event.sensor])).toEqual([
+      ['sensorEnter', sensor.id],
+      ['sensorExit', sensor.id],
+    ]);
   });
 });
 
@@ -139,7 +164,12 @@ describe('on slopes', () => {
     expectAt(walker, [0, 0, 0]);
   });
 
-  it.each([[47, undefined], [60, undefined], [80, undefined], [30, 0.4]])('cannot climb %i° with a limit of %s, but slides along its foot, and down it', (degrees, maxSlope) => {
+  it.each([
+    [47, undefined],
+    [60, undefined],
+    [80, undefined],
+    [30, 0.4],
+  ])('cannot climb %i° with a limit of %s, but slides along its foot, and down it', (degrees, maxSlope) => {
     const { world, walker } = onFloor({ maxSlope });
     addRamp(world, degrees);
     expect(isAlwaysGrounded(walker.walk(90, 3, 1))).toBe(true);
@@ -161,7 +191,14 @@ describe('on slopes', () => {
 });
 
 describe('at steps', () => {
-  it.each([[0.1, 0.3], [0.2, 0.5], [0.2, 3], [0.3, 0.5], [0.3, 3], [0.2, 12]])('goes up and down stairs of %f m at %f m/s', (rise, speed) => {
+  it.each([
+    [0.1, 0.3],
+    [0.2, 0.5],
+    [0.2, 3],
+    [0.3, 0.5],
+    [0.3, 3],
+    [0.2, 12],
+  ])('goes up and down stairs of %f m at %f m/s', (rise, speed) => {
     const { world, walker } = onFloor();
     for (let step = 0; step < 4; step++) addBlock(world, [5, rise / 2, 5], [5.6 + 0.35 * step, rise * (step + 0.5), 0]);
     const ticks = 180 / speed;
@@ -172,7 +209,12 @@ describe('at steps', () => {
     expect(Math.abs(walker.feet.x)).toBeLessThan(0.05);
   });
 
-  it.each([[0.32, undefined, false], [0.45, 0.5, true], [0.52, 0.5, false], [0.15, 0, false]])('a step of %f m with a limit of %s: climbed is %s', (height, stepHeight, isClimbed) => {
+  it.each([
+    [0.32, undefined, false],
+    [0.45, 0.5, true],
+    [0.52, 0.5, false],
+    [0.15, 0, false],
+  ])('a step of %f m with a limit of %s: climbed is %s', (height, stepHeight, isClimbed) => {
     const { world, walker } = onFloor({ stepHeight });
     addBlock(world, [5, height, 5], [6, 0, 0]);
     walker.walk(60, 3);
@@ -182,7 +224,12 @@ describe('at steps', () => {
 
   it('climbs a step in a mesh', () => {
     const world = new World({ checked: true });
-    const profile = [[-5, 0], [1, 0], [1, 0.25], [9, 0.25]];
+    const profile = [
+      [-5, 0],
+      [1, 0],
+      [1, 0.25],
+      [9, 0.25],
+    ];
     const vertices = profile.flatMap(([x, y]) => [x, y, -5, x, y, 5]);
     const indices = [0, 2, 4].flatMap((at) => [at, at + 1, at + 2, at + 2, at + 1, at + 3]);
     world.createBody({ type: 'static', shape: { type: 'mesh', vertices, indices } });
@@ -192,7 +239,16 @@ describe('at steps', () => {
   });
 
   it('does not climb a narrow ledge, or a step with no headroom', () => {
-    for (const [halfExtents, position] of [[[1, 1, 5], [2.03, 1, 0]], [[5, 0.5, 5], [0, 2.4, 0]]]) {
+    for (const [halfExtents, position] of [
+      [
+        [1, 1, 5],
+        [2.03, 1, 0],
+      ],
+      [
+        [5, 0.5, 5],
+        [0, 2.4, 0],
+      ],
+    ]) {
       const { world, walker } = onFloor();
       addBlock(world, [5, 0.25, 5], [6, 0, 0]);
       addBlock(world, halfExtents, position);
@@ -214,26 +270,36 @@ describe('at steps', () => {
 
 it('never overlaps a jumble of shapes or gains speed there, and does the same a million metres away', () => {
   const things = fc.array(fc.tuple(convexShapes(0.2, 2), inCube(3), rotations), { minLength: 12, maxLength: 20 });
-  const property = fc.property(things, fc.array(fc.tuple(between(-8, 8), between(-8, 8)), { minLength: 6, maxLength: 6 }), (shapes, speeds) => {
-    const [near, far] = [0, 1e6].map((offset) => {
-      const world = new World({ checked: true });
-      addFloor(world, { position: [offset, -0.5, 0] });
-      for (const [{ shape }, [x, y, z], rotation] of shapes) {
-        world.createBody({ type: 'static', shape, rotation, position: [offset + Math.round(x * 64) / 64, y / 4, z] });
-      }
-      const walker = new Walker(world, [offset, 4, 0]);
-      walker.fallSpeed = 8;
-      return speeds.flatMap(([x, z]) => [...walker.walk(15, x, z), ...walker.walk(10, -x, -z)].map(({ displacement }) => displacement));
-    });
-    expect(far).toEqual(near);
-    for (const { x, y, z } of near) expect(Math.max(Math.hypot(x, z), y)).toBeLessThan(0.6);
-  });
+  const property = fc.property(
+    things,
+    fc.array(fc.tuple(between(-8, 8), between(-8, 8)), { minLength: 6, maxLength: 6 }),
+    (shapes, speeds) => {
+      const [near, far] = [0, 1e6].map((offset) => {
+        const world = new World({ checked: true });
+        addFloor(world, { position: [offset, -0.5, 0] });
+        for (const [{ shape }, [x, y, z], rotation] of shapes) {
+          world.createBody({ type: 'static', shape, rotation, position: [offset + Math.round(x * 64) / 64, y / 4, z] });
+        }
+        const walker = new Walker(world, [offset, 4, 0]);
+        walker.fallSpeed = 8;
+        return speeds.flatMap(([x, z]) =>
+          [...walker.walk(15, x, z), ...walker.walk(10, -x, -z)].map(({ displacement }) => displacement),
+        );
+      });
+      expect(far).toEqual(near);
+      for (const { x, y, z } of near) expect(Math.max(Math.hypot(x, z), y)).toBeLessThan(0.6);
+    },
+  );
   fc.assert(property, { numRuns: 15 });
 });
 
 it('refuses bad input, and changes nothing', () => {
   const { world, walker } = onFloor();
-  const others = [{ shape: CAPSULE }, { type: 'kinematic', shape: cube() }, { type: 'kinematic', geometries: [{ shape: CAPSULE }, { shape: ball() }] }].map((options) => world.createBody(options));
+  const others = [
+    { shape: CAPSULE },
+    { type: 'kinematic', shape: cube() },
+    { type: 'kinematic', geometries: [{ shape: CAPSULE }, { shape: ball() }] },
+  ].map((options) => world.createBody(options));
   const hash = world.hash();
   for (const body of others) expect(() => world.moveCharacter(body, [0, 0, 0])).toThrow(/kinematic body.*capsule/);
   expect(() => world.moveCharacter(walker.body, [7, 0, 0])).toThrow(/displacement\.x/);

@@ -36,13 +36,23 @@ it('gives static, kinematic, awake, sleeping, merged and sensor each a colour', 
   const world = new World();
   const floor = addFloor(world);
   const kinds = [{ type: 'kinematic' }, { position: [0, 90, 0] }, {}, {}, { type: 'static', sensor: true }];
-  const bodies = kinds.map((kind, index) => world.createBody({ shape: cube(), position: [3 * index, 0.5, 0], ...kind }));
+  const bodies = kinds.map((kind, index) =>
+    world.createBody({ shape: cube(), position: [3 * index, 0.5, 0], ...kind }),
+  );
   world.mergeSplit.merge(bodies[3], floor);
   run(world, 60);
   const { colors } = world.debugLines();
   const ends = Array.from({ length: colors.length / 4 }, (_, end) => colors.subarray(4 * end, 4 * end + 4).join());
   expect(new Set(ends).size).toBe(6);
   expect(ends).toEqual(ends.map((_, end) => ends[end - (end % 24)]));
+});
+
+it('draws a joint from each body to its anchor', () => {
+  const world = new World();
+  const [bodyA, bodyB] = [0, 4].map((x) => world.createBody({ shape: cube(), position: [x, 0, 0] }));
+  world.createJoint({ type: 'distance', bodyA, bodyB, anchor: [1, 1, 0], anchorB: [3, 1, 0] });
+  const ends = triples([...world.debugLines().vertices]).slice(48);
+  expect(ends.map(String)).toEqual(['0,0,0', '1,1,0', '1,1,0', '3,1,0', '3,1,0', '4,0,0']);
 });
 
 it('draws nothing for an empty world', () => {

@@ -22,7 +22,8 @@ inEachMode((createWorld, isMerging) => {
       expect(above.force.y / (20 * G)).toBeCloseTo(-1, 1);
       expect(floor.contacts[0].force.y).toBe(-below.force.y);
       expect([below.points.length, above.points.length]).toEqual([4, 1]);
-      for (const { x, y, z } of below.points) expect(Math.hypot(Math.abs(x) - 0.5, y, Math.abs(z) - 0.5)).toBeLessThan(0.005);
+      for (const { x, y, z } of below.points)
+        expect(Math.hypot(Math.abs(x) - 0.5, y, Math.abs(z) - 0.5)).toBeLessThan(0.005);
     }
     expect([lower.isSleeping, lower.isMerged]).toEqual([true, isMerging]);
   });

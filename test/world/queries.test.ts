@@ -37,7 +37,10 @@ describe('a ray', () => {
     const world = new World({ checked: true });
     const floor = addFloor(world);
     world.createBody({ shape: cube(), position: [0, 2, 0] });
-    expect(world.castRay({ origin: [0, 2, 0], direction: DOWN })).toMatchObject({ body: { id: floor.id }, distance: 2 });
+    expect(world.castRay({ origin: [0, 2, 0], direction: DOWN })).toMatchObject({
+      body: { id: floor.id },
+      distance: 2,
+    });
     expect(world.castRay({ origin: [5, 0, 0], direction: DOWN, maxDistance: 0 }).distance).toBe(0);
     expect(world.castRay({ origin: [5, 0, 0], direction: [0, 1, 0] })).toBeNull();
   });
@@ -65,7 +68,10 @@ describe('a moving shape that starts in touch', () => {
   it('hits only if it moves deeper', () => {
     const world = new World({ checked: true });
     addFloor(world);
-    for (const position of [[0, 0.5, 0], [0, 0.4, 0]]) {
+    for (const position of [
+      [0, 0.5, 0],
+      [0, 0.4, 0],
+    ]) {
       const cast = (direction) => world.castShape({ shape: cube(), position, direction });
       expect([cast(DOWN)?.distance, cast(EAST), cast([0, 1, 0])]).toEqual([0, null, null]);
     }
@@ -143,7 +149,8 @@ inEachMode((createWorld, isMerging) => {
     const parent = world.createBody({ shape: ball(0.1), position: [0, 0, 9] });
     const cargo = world.createBody({ shape: ball(0.1), position: [0.25, 0, 9] });
     world.mergeSplit.merge(cargo, parent);
-    for (const z of [0, 9]) world.createBody({ shape: ball(0.1), position: [-0.25, 0, z], velocity: [200, 0, 0], mass: 500 });
+    for (const z of [0, 9])
+      world.createBody({ shape: ball(0.1), position: [-0.25, 0, z], velocity: [200, 0, 0], mass: 500 });
     const before = world.checkpoint();
     expectFound(world, struck, 0.1);
     world.step();
@@ -179,12 +186,17 @@ inEachMode((createWorld, isMerging) => {
     for (const world of [asked, unasked]) {
       addFloor(world);
       for (let index = 0; index < 12; index++) {
-        world.createBody({ shape: index % 3 ? cube(0.3) : ball(0.15), position: [(index % 4) * 0.31, 0.15 + (index >> 2) * 0.3, 0] });
+        world.createBody({
+          shape: index % 3 ? cube(0.3) : ball(0.15),
+          position: [(index % 4) * 0.31, 0.15 + (index >> 2) * 0.3, 0],
+        });
       }
       world.createBody({ shape: ball(0.3), position: [-30, 1.7, 0.05], velocity: [60, 0, 0], density: 8000 });
     }
     const summary = (world, { x, y, z }) =>
-      world.castRayAll({ origin: [x - 3, y + 1, z - 0.5], direction: [3, -1, 0.5] }).map(({ body, distance }) => [body.id, distance]);
+      world
+        .castRayAll({ origin: [x - 3, y + 1, z - 0.5], direction: [3, -1, 0.5] })
+        .map(({ body, distance }) => [body.id, distance]);
     for (let tick = 0; tick < 45; tick++) {
       asked.step();
       unasked.step();

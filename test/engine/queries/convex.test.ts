@@ -1,7 +1,26 @@
 import { World } from 'cairn-physics';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { between, convexShapes, cross, directions, dot, inCube, leastOf, list, logBetween, minus, norm, places, plus, rotations, rounded, solid, times, unit } from './reference.js';
+import {
+  between,
+  convexShapes,
+  cross,
+  directions,
+  dot,
+  inCube,
+  leastOf,
+  list,
+  logBetween,
+  minus,
+  norm,
+  places,
+  plus,
+  rotations,
+  rounded,
+  solid,
+  times,
+  unit,
+} from './reference.js';
 
 /** From 1 cm across to 10 km. */
 const targets = fc.record({ made: convexShapes(0.01, 4900), position: places, rotation: rotations });
@@ -19,27 +38,37 @@ const toleranceAt = (size) => 1e-5 + 1e-6 * size;
 describe('against a convex shape of any size, anywhere', () => {
   it('a ray hits where it first enters, from any distance', () => {
     let hits = 0;
-    const property = fc.property(targets, inCube(0.7), directions, logBetween(0.01, 9e5), logBetween(1e-9, 1e9), (given, aim, way, range, scale) => {
-      const { world, size, target } = setUp(given);
-      const tolerance = toleranceAt(size);
-      const origin = plus(plus(target.middle, aim, size), way, -range).map(rounded);
-      const heightAt = (distance) => target.height(plus(origin, way, distance));
-      const hit = world.castRay({ origin, direction: times(way, scale) });
-      if (!hit) {
-        if (heightAt(0) > tolerance) expect(leastOf(heightAt, 0, range + 4 * size)).toBeGreaterThan(-tolerance);
-        return;
-      }
-      hits++;
-      const [point, normal] = [list(hit.point), list(hit.normal)];
-      expect(norm(minus(point, plus(origin, way, hit.distance)))).toBeLessThan(tolerance);
-      expect(Math.abs(target.height(point))).toBeLessThan(tolerance);
-      expect(leastOf(heightAt, 0, hit.distance)).toBeGreaterThan(-tolerance);
-      expect(norm(normal)).toBeCloseTo(1, 6);
-      expect(dot(minus(target.support(normal), point), normal)).toBeLessThan(10 * tolerance);
-      expect(dot(normal, way)).toBeLessThan(0.05);
-      expect(world.castRay({ origin, direction: times(way, scale), maxDistance: hit.distance })).toEqual(hit);
-      if (hit.distance > 0) expect(world.castRay({ origin, direction: times(way, scale), maxDistance: hit.distance - 2 ** -20 })).toBeNull();
-    });
+    const property = fc.property(
+      targets,
+      inCube(0.7),
+      directions,
+      logBetween(0.01, 9e5),
+      logBetween(1e-9, 1e9),
+      (given, aim, way, range, scale) => {
+        const { world, size, target } = setUp(given);
+        const tolerance = toleranceAt(size);
+        const origin = plus(plus(target.middle, aim, size), way, -range).map(rounded);
+        const heightAt = (distance) => target.height(plus(origin, way, distance));
+        const hit = world.castRay({ origin, direction: times(way, scale) });
+        if (!hit) {
+          if (heightAt(0) > tolerance) expect(leastOf(heightAt, 0, range + 4 * size)).toBeGreaterThan(-tolerance);
+          return;
+        }
+        hits++;
+        const [point, normal] = [list(hit.point), list(hit.normal)];
+        expect(norm(minus(point, plus(origin, way, hit.distance)))).toBeLessThan(tolerance);
+        expect(Math.abs(target.height(point))).toBeLessThan(tolerance);
+        expect(leastOf(heightAt, 0, hit.distance)).toBeGreaterThan(-tolerance);
+        expect(norm(normal)).toBeCloseTo(1, 6);
+        expect(dot(minus(target.support(normal), point), normal)).toBeLessThan(10 * tolerance);
+        expect(dot(normal, way)).toBeLessThan(0.05);
+        expect(world.castRay({ origin, direction: times(way, scale), maxDistance: hit.distance })).toEqual(hit);
+        if (hit.distance > 0)
+          expect(
+            world.castRay({ origin, direction: times(way, scale), maxDistance: hit.distance - 2 ** -20 }),
+          ).toBeNull();
+      },
+    );
     fc.assert(property, { numRuns: 1000 });
     expect(hits).toBeGreaterThan(200);
   });
@@ -66,7 +95,8 @@ describe('against a convex shape of any size, anywhere', () => {
       const { world, size, target } = setUp(given);
       const { probe, position } = touch(target, moving, normal);
       const tolerance = 4 * toleranceAt(size + moving.made.size);
-      const countAt = (at) => world.overlapShape({ shape: moving.made.shape, rotation: moving.rotation, position: at }).length;
+      const countAt = (at) =>
+        world.overlapShape({ shape: moving.made.shape, rotation: moving.rotation, position: at }).length;
       expect(countAt(plus(position, normal, tolerance))).toBe(0);
       const inward = unit(minus(target.middle, target.support(normal)));
       expect(countAt(plus(position, inward, 10 * tolerance))).toBe(1);
@@ -76,26 +106,38 @@ describe('against a convex shape of any size, anywhere', () => {
   });
 
   it('a moving shape hits where it first touches, and misses what it passes', () => {
-    const property = fc.property(targets, probes, directions, directions, logBetween(0.01, 1e5), between(0, 2), (given, moving, normal, other, range, slant) => {
-      fc.pre(norm(cross(normal, other)) > 0.1);
-      const { world, size, target } = setUp(given);
-      const { position } = touch(target, moving, normal);
-      const tolerance = 4 * toleranceAt(size + moving.made.size);
-      const { made: { shape }, rotation } = moving;
-      const castTo = (end, direction) => world.castShape({ shape, rotation, direction, position: plus(end, direction, -range) });
-      const sideways = unit(cross(normal, other));
-      expect(castTo(plus(position, normal, tolerance), sideways)).toBeNull();
+    const property = fc.property(
+      targets,
+      probes,
+      directions,
+      directions,
+      logBetween(0.01, 1e5),
+      between(0, 2),
+      (given, moving, normal, other, range, slant) => {
+        fc.pre(norm(cross(normal, other)) > 0.1);
+        const { world, size, target } = setUp(given);
+        const { position } = touch(target, moving, normal);
+        const tolerance = 4 * toleranceAt(size + moving.made.size);
+        const {
+          made: { shape },
+          rotation,
+        } = moving;
+        const castTo = (end, direction) =>
+          world.castShape({ shape, rotation, direction, position: plus(end, direction, -range) });
+        const sideways = unit(cross(normal, other));
+        expect(castTo(plus(position, normal, tolerance), sideways)).toBeNull();
 
-      // Towards the inside of the target, so that the hit is no graze of a corner.
-      const way = unit(plus(unit(minus(target.middle, target.support(normal))), normal, -slant / 8));
-      const hit = castTo(position, way);
-      expect(Math.abs(hit.distance - range) * -dot(way, normal)).toBeLessThan(tolerance);
-      const moved = solid(shape, plus(position, way, hit.distance - range), rotation);
-      const [point, found] = [list(hit.point), list(hit.normal)];
-      expect(Math.abs(target.height(point))).toBeLessThan(4 * tolerance);
-      expect(Math.abs(moved.height(point))).toBeLessThan(4 * tolerance);
-      expect(dot(minus(target.support(found), moved.support(times(found, -1))), found)).toBeLessThan(4 * tolerance);
-    });
+        // Towards the inside of the target, so that the hit is no graze of a corner.
+        const way = unit(plus(unit(minus(target.middle, target.support(normal))), normal, -slant / 8));
+        const hit = castTo(position, way);
+        expect(Math.abs(hit.distance - range) * -dot(way, normal)).toBeLessThan(tolerance);
+        const moved = solid(shape, plus(position, way, hit.distance - range), rotation);
+        const [point, found] = [list(hit.point), list(hit.normal)];
+        expect(Math.abs(target.height(point))).toBeLessThan(4 * tolerance);
+        expect(Math.abs(moved.height(point))).toBeLessThan(4 * tolerance);
+        expect(dot(minus(target.support(found), moved.support(times(found, -1))), found)).toBeLessThan(4 * tolerance);
+      },
+    );
     fc.assert(property, { numRuns: 500 });
   });
 });

@@ -38,7 +38,10 @@ function localSolid({ type, radius, halfHeight = 0, halfExtents, points }) {
     return {
       height: (point) => Math.max(...planes.map(({ normal, offset }) => dot(point, normal) - offset)),
       support: (way) => corners.reduce((best, corner) => (dot(corner, way) > dot(best, way) ? corner : best)),
-      middle: times(corners.reduce((sum, corner) => plus(sum, corner)), 1 / corners.length),
+      middle: times(
+        corners.reduce((sum, corner) => plus(sum, corner)),
+        1 / corners.length,
+      ),
     };
   }
   if (type === 'cylinder') {
@@ -84,14 +87,25 @@ export function rayAtTriangle(origin, direction, [a, b, c]) {
 }
 
 /** Evenly spread, unlike fast-check's doubles. */
-export const between = (low, high) => fc.noBias(fc.integer({ min: 0, max: 1e6 })).map((step) => low + ((high - low) * step) / 1e6);
+export const between = (low, high) =>
+  fc.noBias(fc.integer({ min: 0, max: 1e6 })).map((step) => low + ((high - low) * step) / 1e6);
 export const logBetween = (low, high) => between(Math.log(low), Math.log(high)).map(Math.exp);
 export const inCube = (half) => fc.tuple(between(-half, half), between(-half, half), between(-half, half));
 const notTiny = (parts) => norm(parts) > 0.1;
 const onGrid = fc.integer({ min: -1, max: 1 });
-export const directions = fc.oneof({ arbitrary: inCube(1), weight: 3 }, fc.tuple(onGrid, onGrid, onGrid)).filter(notTiny).map(unit);
+export const directions = fc
+  .oneof({ arbitrary: inCube(1), weight: 3 }, fc.tuple(onGrid, onGrid, onGrid))
+  .filter(notTiny)
+  .map(unit);
 export const rotations = fc.oneof(
-  { arbitrary: fc.tuple(inCube(1), between(-1, 1)).map((parts) => parts.flat()).filter(notTiny).map(unit), weight: 3 },
+  {
+    arbitrary: fc
+      .tuple(inCube(1), between(-1, 1))
+      .map((parts) => parts.flat())
+      .filter(notTiny)
+      .map(unit),
+    weight: 3,
+  },
   fc.constant([0, 0, 0, 1]),
 );
 export const rounded = (value) => Math.round(value * 2 ** 20) / 2 ** 20;
@@ -110,7 +124,9 @@ export const convexShapes = (smallest, largest) =>
     )
     .map(([type, size, shares, extraPoints]) => {
       const [a, b, c] = shares.map((share) => rounded(share * size));
-      const points = [...times(TETRAHEDRON, 0.5), ...extraPoints.flat()].map((part, at) => rounded((part + 0.5) * [a, b, c][at % 3] * 0.6));
+      const points = [...times(TETRAHEDRON, 0.5), ...extraPoints.flat()].map((part, at) =>
+        rounded((part + 0.5) * [a, b, c][at % 3] * 0.6),
+      );
       const shapes = {
         sphere: { radius: a },
         capsule: { radius: rounded(a / 2), halfHeight: rounded(b / 2) },

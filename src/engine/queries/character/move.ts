@@ -50,15 +50,16 @@ function snapOrFall(around: Surroundings, start: Vector, drop: number): Landing 
 
 /** Tries to get from where a walk was stopped to its goal by going up, across and down. */
 function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Footing, base: Vector): Landing | undefined {
-  const { up, stepHeight, tolerance } = around.character;
+  const { up, stepHeight, gap, tolerance } = around.character;
   const shortOf = (position: Vector): Vector => flattened(subtract(new Vector(), goal, position), up);
   const raised = slide(around, stop, moveAlong(new Vector(), ZERO, up, stepHeight), 'walk').end;
   const across = slide(around, raised, shortOf(raised), 'walk');
-  const isNearer = (position: Vector): boolean => length(shortOf(position)) < length(shortOf(stop)) - tolerance / 4;
-  if (!isNearer(across.end)) return undefined;
-  const rise = dotUnit(subtract(new Vector(), across.end, stop), up);
-  const { end, blocks, ground } = fall(around, across.end, rise + 2 * tolerance);
-  if (!ground || !isNearer(end)) return undefined;
+  const gainAt = (position: Vector): number => length(shortOf(stop)) - length(shortOf(position));
+  const riseAt = (position: Vector): number => dotUnit(subtract(new Vector(), position, stop), up);
+  if (gainAt(across.end) <= tolerance / 4) return undefined;
+  const { end, blocks, ground } = fall(around, across.end, riseAt(across.end) + 2 * tolerance);
+  // A little is gained at any wall whose top the round foot can lean over, but that ends no higher than it began.
+  if (!ground || gainAt(end) <= (riseAt(end) > tolerance ? tolerance / 4 : gap)) return undefined;
   // Light things are pushed, not climbed.
   if (ground.obstacle.isLight && ground.obstacle.body !== from.obstacle.body) return undefined;
   const height = dotUnit(subtract(new Vector(), ground.point, base), up);
@@ -83,12 +84,13 @@ function spare(around: Surroundings, planes: readonly Plane[], end: Vector): Vec
   return isZero(change) ? end : slide(around, end, change, 'walk').end;
 }
 
-function solverPlanes(around: Surroundings, range: number): Plane[] {
+/** The solver looks one sub-step past the end of the step, and acts on what would touch by then. */
+function solverPlanes({ substeps }: Engine, around: Surroundings, range: number): Plane[] {
   const { pose, tolerance } = around.character;
   const dynamic = around.obstacles.filter(({ mass }) => mass > 0);
   return around.near(pose.position, range, dynamic).map(({ normal, distance, obstacle }) => ({
     normal,
-    offset: dotUnit(obstacle.travel, normal) - Math.max(0, distance - tolerance),
+    offset: dotUnit(obstacle.travel, normal) - divide(Math.max(0, distance - tolerance) * substeps, substeps + 1),
   }));
 }
 
@@ -109,7 +111,7 @@ export function planMove(search: Search, character: Character, wish: Vector): Mo
   const carry = formerGround ? carryOf(engine, character, formerGround) : new Vector();
   if (!isZero(carry)) around = new Surroundings(character, findObstacles(search, character, range + length(carry)));
   expectTravel(engine, character, around.obstacles, formerGround?.obstacle.body ?? 0, carry);
-  const planes = solverPlanes(around, ownRange);
+  const planes = solverPlanes(engine, around, 2 * ownRange);
 
   const lift = dotUnit(wish, up);
   const drop = Math.max(0, -lift);

@@ -9,6 +9,7 @@ import { ClosestPoints, closestPoints } from '../../collision/distance.js';
 import { ShapePair } from '../../collision/shape-pair.js';
 import { VELOCITY_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
+import { isShieldedByJoint } from '../../joints/links.js';
 import { CAPSULE, type Shape } from '../../shapes/shape.js';
 import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../tables.js';
 import { placementOf } from '../find.js';
@@ -50,14 +51,18 @@ export function findObstacles(search: Search, character: Character, range: numbe
   const { engine } = search;
   const { bodies, geometries } = engine;
   const category = geometries.get(character.geometry, GEOMETRY.category);
-  const filter = { ...character.filter, mask: character.filter.mask & geometries.get(character.geometry, GEOMETRY.mask) };
+  const filter = {
+    ...character.filter,
+    mask: character.filter.mask & geometries.get(character.geometry, GEOMETRY.mask),
+  };
   const ownBody = engine.bodyOf(character.geometry);
   const obstacles: Obstacle[] = [];
   bounds.setAroundShape(character.shape, character.pose).grow(range);
   for (const geometry of search.within(bounds, filter)) {
     const body = engine.bodyOf(geometry);
     const cluster = bodies.link(body, BODY.cluster);
-    if (body === ownBody || cluster === ownBody || (geometries.get(geometry, GEOMETRY.mask) & category) === 0) continue;
+    if (body === ownBody || cluster === ownBody || isShieldedByJoint(engine, ownBody, body)) continue;
+    if ((geometries.get(geometry, GEOMETRY.mask) & category) === 0) continue;
     const shape = geometries.attachment(geometry);
     const pose = placementOf(new Pose(), engine, geometry);
     // The search errs towards more by an amount that depends on the past, which must not affect the move.
