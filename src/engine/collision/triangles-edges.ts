@@ -12,7 +12,7 @@ const SAME_NORMAL = UNIT_ONE / 256;
 /** A triangle does not push towards its back within 45°. */
 const MOST_BACKWARD = -0.75 * UNIT_ONE;
 /** The steepest that the surface may rise from a point of contact. */
-const MOST_RISE = 1 / 512;
+const MOST_RISE = 1 / 1024;
 /** The same for a side that lies along a ridge. It needs points on every stretch of the ridge, though it tilts a little. */
 const MOST_RISE_ALONG_RIDGE = 1 / 32;
 const UNREACHED = -0x4000_0000;
@@ -29,8 +29,14 @@ function heightNear(frame: SurfaceFrame, triangle: number, point: Vector, half: 
   return height;
 }
 
+/** Whether a normal is neither that of a triangle's front nor near that of its back. */
+export function isEdgeNormal(triangle: NearTriangle, normal: Vector): boolean {
+  const isFront = taxicabLength(subtract(corner, normal, triangle.normal)) < SAME_NORMAL;
+  return !isFront && dotUnit(normal, triangle.normal) >= MOST_BACKWARD;
+}
+
 /**
- * Whether a normal that is not the face's is that of the whole surface at a point of a triangle: whether nothing around
+ * Whether an edge's normal is that of the whole surface at a point of a triangle: whether no triangle at
  * the point stands farther out along it. This goes by place and not by links, so it also holds at T-junctions and
  * cracks. `point` is in the surface's coordinates.
  */
@@ -42,15 +48,16 @@ export function isExposed(
   isLine: boolean,
 ): boolean {
   const turn = taxicabLength(subtract(corner, normal, triangle.normal));
-  if (turn < SAME_NORMAL || dotUnit(normal, triangle.normal) < MOST_BACKWARD) return false;
-  const half = 2 * frame.slop + 2 * triangle.doubt;
+  const half = frame.slop + 2 * triangle.doubt;
   const own = heightNear(frame, triangle.index, point, half, normal);
   if (own === UNREACHED) return true;
   const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MOST_RISE_ALONG_RIDGE : MOST_RISE);
-  findTriangles(neighbors, frame.ground, region.setEmpty().includePoint(point).grow(half));
+  const widestCrack = (frame.slop >> 3) + 2 * triangle.doubt;
+  findTriangles(neighbors, frame.ground, region.setEmpty().includePoint(point).grow(widestCrack));
   for (let at = 0; at < neighbors.length; at++) {
     const other = neighbors.items[at];
-    if (other !== triangle.index && heightNear(frame, other, point, half, normal) > limit) return false;
+    if (other === triangle.index || heightNear(frame, other, point, half, normal) <= limit) continue;
+    if (clipToCube(frame.surface, other, point, widestCrack).count > 0) return false;
   }
   return true;
 }

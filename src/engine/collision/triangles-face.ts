@@ -14,6 +14,7 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
 import { PLANE_WIDTH, type Polytope } from '../shapes/polytope.js';
 import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../shapes/shape.js';
 import type { Manifold } from './manifold.js';
@@ -102,6 +103,12 @@ export class Underside {
       subtract(rim, point, lowest);
       const liesFlat = takesCuts && LYING * (dotUnit(rim, normal) - 2) <= taxicabLength(rim);
       if (liesFlat || this.hasCorner(point)) out.add(point, separation);
+    }
+    // A fast body must meet a slope before it is over it.
+    if (frame.margin <= (SPECULATIVE_SLOPS + 1) * frame.slop) return;
+    for (let at = 0; at < 3 * outline.count; at += 3) {
+      const separation = dotUnit(load(point, outline.corners, at), normal) - triangle.level;
+      if (separation >= 0 && separation <= frame.margin && triangle.isOverValley(point)) out.add(point, separation);
     }
   }
 

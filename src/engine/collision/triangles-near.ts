@@ -1,6 +1,7 @@
 // One triangle as a body meets it: its plane, and what lies beyond each edge.
 import { shift } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, largestComponent, load, normalize, subtract, Vector } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
 import { crossDirection } from '../shapes/polytope.js';
 import type { Surface } from '../shapes/surface.js';
 import { Polygon } from './polygon.js';
@@ -44,6 +45,9 @@ export class NearEdge {
   overhang = 0;
   /** The edge is convex or open, so it can be touched. Flat and concave ones cannot. */
   isRidge = false;
+  isConcave = false;
+  /** The neighbour's far corner, from `start`. */
+  readonly wing = new Vector();
 }
 
 export class NearTriangle {
@@ -94,23 +98,39 @@ export class NearTriangle {
     return true;
   }
 
-  /** Sets `isRidge` and `overhang` from the neighbours. */
-  classifyEdges({ surface, origin, body, margin }: SurfaceFrame): void {
+  /** Sets what each edge knows of its neighbour. */
+  classifyEdges({ surface, origin, body, slop }: SurfaceFrame): void {
     for (let at = 0; at < 3; at++) {
       const edge = this.edges[at];
-      // A round shape that is just past a ridge has so nearly the face's normal that it is left to the face.
-      edge.overhang = this.doubt + 4 + shift(body.rollingRadius, 2 / FLATNESS);
+      const { wing } = edge;
       edge.isRidge = true;
-      if (!surface.loadWing(side, this.index, at)) continue;
-      subtract(side, subtract(side, side, origin), edge.start);
-      const across = dotUnit(side, edge.outward);
-      const rise = dotUnit(side, this.normal);
-      const isConcave = rise >= SLIVER;
-      if (!isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across)) continue;
-      edge.isRidge = false;
-      // Past a concave edge the plane runs on under the neighbour, where a fast body can meet it in good time.
-      const lead = isConcave ? Math.min(margin, shift(across, 1 / 2)) : 0;
-      edge.overhang = Math.max(lead, this.doubt + 4 + shift(body.outerRadius, 4 / FLATNESS));
+      edge.isConcave = false;
+      if (surface.loadWing(wing, this.index, at)) {
+        subtract(wing, subtract(wing, wing, origin), edge.start);
+        const across = dotUnit(wing, edge.outward);
+        const rise = dotUnit(wing, this.normal);
+        edge.isConcave = rise >= SLIVER;
+        edge.isRidge = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
+      }
+      // A round shape that is just past a ridge has so nearly the face's normal that it is left to the face.
+      const reach = !edge.isRidge ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
+      edge.overhang = this.doubt + 4 + shift(reach, 2 / FLATNESS);
     }
+  }
+
+  /** Whether a point lies past a concave edge, where the plane runs on under the neighbour. */
+  isOverValley(position: Vector): boolean {
+    for (let at = 0; at < 3; at++) {
+      const { start, direction, outward, limit, wing, isConcave } = this.edges[at];
+      if (!isConcave) continue;
+      const past = dotUnit(position, outward) - limit;
+      const across = dotUnit(wing, outward);
+      if (past <= 0 || past >= across) continue;
+      const along = dotUnit(subtract(side, position, start), direction);
+      const span = dotUnit(subtract(side, this.edges[(at + 1) % 3].start, start), direction);
+      const first = multiplyDivide(dotUnit(wing, direction), past, across);
+      if (along >= first && along <= first + multiplyDivide(span, across - past, across)) return true;
+    }
+    return false;
   }
 }

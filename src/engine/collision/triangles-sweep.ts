@@ -8,7 +8,7 @@ import { Box } from '../broadphase/box.js';
 import { findTriangles } from '../shapes/triangles.js';
 import type { ShapePair } from './shape-pair.js';
 import { SweepHit, sweepConvex } from './sweep.js';
-import { isExposed } from './triangles-edges.js';
+import { isEdgeNormal, isExposed } from './triangles-edges.js';
 import { SurfaceFrame } from './triangles-frame.js';
 import { NearTriangle } from './triangles-near.js';
 
@@ -83,7 +83,7 @@ function sweepTriangle(out: SweepHit, index: number, gap: number, best: number):
   const mayWin = isHit && hit.fraction < best && triangle.faces(frame, multiplyDivide(rise, hit.fraction, UNIT_ONE));
   if (!mayWin && !(startsNearest && best === NO_HIT)) return best;
   add(hit.point, hit.point, pair.shapeA.center);
-  const isOnRidge = isExposed(frame, triangle, hit.point, hit.normal, false);
+  const isOnRidge = isEdgeNormal(triangle, hit.normal) && isExposed(frame, triangle, hit.point, hit.normal, false);
   // At an inner edge the face stands in, but only if the body moves into it, and after any true hit at the same place.
   const way = length(motion);
   const counts = mayWin && (isOnRidge || -rise > shift(way, 1 / 0x10_0000) + ROUNDING / 2);

@@ -5,15 +5,16 @@ import { clamp } from '../../fixed/rounding.js';
 import { add, copy, dotUnit, length, load, moveAlong, negate, normalize, Vector, ZERO } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 import { Box } from '../broadphase/box.js';
-import { SPHERE } from '../shapes/shape.js';
+import { CYLINDER, SPHERE } from '../shapes/shape.js';
 import { findTriangles } from '../shapes/triangles.js';
 import { collideConvex } from './convex.js';
-import { Manifold, POINT_WIDTH } from './manifold.js';
+import { ClosestPoints, closestPoints } from './distance.js';
+import { Manifold } from './manifold.js';
 import type { ShapePair } from './shape-pair.js';
-import { isExposed } from './triangles-edges.js';
+import { isEdgeNormal, isExposed } from './triangles-edges.js';
 import { Underside } from './triangles-face.js';
 import { SurfaceFrame } from './triangles-frame.js';
-import { deepestIndex, ManifoldGroups } from './triangles-groups.js';
+import { ManifoldGroups } from './triangles-groups.js';
 import { NearTriangle } from './triangles-near.js';
 
 const frame = new SurfaceFrame();
@@ -22,6 +23,7 @@ const underside = new Underside();
 const groups = new ManifoldGroups();
 const onFace = new Manifold();
 const onEdge = new Manifold();
+const closest = new ClosestPoints();
 const candidates = new IntList();
 const region = new Box();
 const point = new Vector();
@@ -87,10 +89,13 @@ function collideTriangle(): void {
 }
 
 function isEdgeContactReal(): boolean {
-  const index = deepestIndex(onEdge);
-  add(point, load(point, onEdge.points, index * POINT_WIDTH), frame.origin);
-  moveAlong(point, point, onEdge.normal, -onEdge.separation(index));
-  return isExposed(frame, triangle, point, onEdge.normal, onEdge.count > 1);
+  if (!isEdgeNormal(triangle, onEdge.normal)) return false;
+  const isLine = onEdge.count > 1;
+  // The points of a line or of a rim need not include the very nearest one.
+  if (isLine || frame.body.type === CYLINDER)
+    copy(point, closestPoints(closest, frame.pairWith(triangle.index)).pointA);
+  else moveAlong(point, load(point, onEdge.points, 0), onEdge.normal, -onEdge.separation(0));
+  return isExposed(frame, triangle, add(point, point, frame.origin), onEdge.normal, isLine);
 }
 
 /** For a sphere whose centre lies beyond some edge. */
