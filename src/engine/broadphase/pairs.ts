@@ -4,10 +4,10 @@ import { copyPose, Pose, transformPoint } from '../../fixed/pose.js';
 import { load, negate, subtract, Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 import { loadPlacement, place } from '../bodies/placement.js';
-import { pairUp } from '../collision/contacts.js';
+import { endContact, pairUp } from '../collision/contacts.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
-import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
+import { BODY, CONTACT, GEOMETRY, STATIC, WORLD } from '../tables.js';
 import { Box, boundsOverlap } from './box.js';
 import { Probe } from './probe.js';
 import { CargoSweep, followCargo, followProxies } from './proxies.js';
@@ -39,8 +39,26 @@ export function findPairs(engine: Engine): void {
     pairGeometry(engine, moved.items[index]);
     engine.movedGeometries.delete(moved.items[index]);
   }
+  let hasCargo = false;
   for (let index = 0; index < awake.length; index++) {
-    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) pairCargo(engine, awake.items[index]);
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
+    pairCargo(engine, awake.items[index]);
+    hasCargo = true;
+  }
+  if (hasCargo) partCargoFromTerrain(engine);
+}
+
+/** Other contacts end when their bounds part, but cargo never leaves the bounds of the hills that it drives over. */
+function partCargoFromTerrain(engine: Engine): void {
+  const { contacts, geometries } = engine;
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    const geometryA = contacts.link(contact, CONTACT.geometryA);
+    const geometryB = contacts.link(contact, CONTACT.geometryB);
+    if (geometries.link(geometryA, GEOMETRY.carrier) + geometries.link(geometryB, GEOMETRY.carrier) === 0) continue;
+    if (!geometries.attachment(geometryA).surface && !geometries.attachment(geometryB).surface) continue;
+    if (!isStillPaired(engine, geometryA, geometryB)) endContact(engine, contact);
   }
 }
 

@@ -11,12 +11,14 @@ function addTruck(world, rockCount: number) {
   const angle = Math.atan(1 / 2);
   const rotation = [0, 0, Math.sin(angle / 2), Math.cos(angle / 2)];
   const shape = { type: 'box', halfExtents: [3, 0.1, 3] };
-  const bed = world.createBody({ type: 'kinematic', shape, position: [0, 0.5, 0], rotation });
-  for (let index = 0; index < rockCount; index++) {
+  const bed = world.createBody({ type: 'kinematic', shape, position: [0, 0.5, 0], rotation, category: 4 });
+  const rocks = Array.from({ length: rockCount }, (_, index) => {
     const [x, z] = [0.5 * (index % 10) - 2, 0.5 * Math.floor(index / 10) - 2];
-    const rock = world.createBody({ shape: cube(0.3), position: [x, x / 2 + 0.8, z], rotation });
-    expect(world.mergeSplit.merge(rock, bed)).toBe(true);
-  }
+    return world.createBody({ shape: cube(0.3), position: [x, x / 2 + 0.8, z], rotation, category: 2, mask: 1 });
+  });
+  // While they are loose, the rocks pair with the terrain.
+  world.step();
+  for (const rock of rocks) expect(world.mergeSplit.merge(rock, bed)).toBe(true);
   bed.setVelocity([4, 2, 0]);
   return bed;
 }
