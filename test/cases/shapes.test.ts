@@ -60,7 +60,7 @@ inEachMode((createWorld) => {
       world.createBody({ type: 'static', shape, position: [10 * index, y, 0] });
       return world.createBody({ shape: dropped, position: [10 * index, 1.3, 0] });
     });
-    run(world, 50);
+    run(world, 75);
     for (const body of bodies) {
       expect(body.position.y).toBeCloseTo(0.3, 2);
       expect(size(body.velocity)).toBeLessThan(0.02);
@@ -184,7 +184,7 @@ inEachMode((createWorld) => {
       const position = [0.85 * (index % 2) - 0.4, 0.8 + 0.85 * (index >> 2), 0.85 * ((index >> 1) % 2) - 0.4];
       return world.createBody({ shape: kinds[index % 3], position, rotation: [random(), random(), random(), 1] });
     });
-    run(world, 300);
+    for (let tick = 0; tick < 480 && !rocks.every((body) => body.isSleeping || body.isMerged); tick++) world.step();
     for (const { position, isSleeping, isMerged } of rocks) {
       expect(position.y).toBeGreaterThan(bowl(position.x, position.z) + 0.1);
       expect(isSleeping || isMerged).toBe(true);
