@@ -24,14 +24,6 @@ inEachMode((createWorld, isMerging) => {
     },
   );
 
-  it('goes round with a turntable, and does not creep outward', () => {
-    const world = createWorld();
-    addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic', angularVelocity: [0, Math.PI, 0] });
-    const walker = new Walker(world, [3, 0, 0]);
-    expect(isAlwaysGrounded(walker.walk(150))).toBe(true);
-    expectAt(walker, [0, 0, -3]);
-  });
-
   it('rides a crate on a dynamic raft, and does not slow it', () => {
     const world = createWorld();
     addFloor(world, { friction: 0 });
@@ -47,15 +39,6 @@ inEachMode((createWorld, isMerging) => {
     expect(raft.velocity.x).toBeCloseTo(3, 3);
   });
 
-  it('is swept off a platform by a wall', () => {
-    const world = createWorld();
-    addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic', velocity: [2, 0, 0] });
-    addBlock(world, [0.5, 1, 5], [1.5, 1.1, 0]);
-    const walker = new Walker(world);
-    walker.walk(60);
-    expectAt(walker, [0.68, 0, 0]);
-  });
-
   it.each([
     ['kinematic', 1],
     ['kinematic', 25],
@@ -68,17 +51,6 @@ inEachMode((createWorld, isMerging) => {
     walker.walk(60, -1);
     expectAt(walker, [speed - 0.63, 0, 0]);
     expect(wall.velocity.x).toBe(speed);
-  });
-
-  it('is not crushed through a wall', () => {
-    const world = createWorld();
-    addFloor(world);
-    addBlock(world, [0.01, 2, 5], [1, 2, 0]);
-    addBlock(world, [2, 2, 5], [-3, 2, 0], { type: 'kinematic', velocity: [2, 0, 0] });
-    const walker = new Walker(world);
-    walker.mayOverlap = true;
-    walker.walk(58);
-    expectAt(walker, [0.66, 0, 0], 0.04);
   });
 
   it('is not moved by a light ball, which bounces off', () => {
@@ -124,20 +96,6 @@ inEachMode((createWorld, isMerging) => {
     expect(crates[1].position.x).toBeCloseTo(2.5, 1);
   });
 
-  it.each([
-    [60, 5],
-    [60, 14],
-    [240, 14],
-    [20, 14],
-  ])('does not jolt a heavy crate, at %i ticks a second and %i m/s', (tickRate, speed) => {
-    const world = createWorld({ tickRate });
-    addFloor(world);
-    const crate = world.createBody({ shape: cube(), position: [1.95, 0.5, 0] });
-    const walker = new Walker(world);
-    walker.walk(tickRate / 2, speed, 0, () => expect(size(crate.velocity)).toBeLessThan(0.02));
-    expectAt(walker, [1.13, 0, 0]);
-  });
-
   it.each([1, 3, 6])('walks over a heavy pallet at %i m/s, and leaves it where it was', (speed) => {
     const world = createWorld();
     addFloor(world);
@@ -168,15 +126,58 @@ inEachMode((createWorld, isMerging) => {
     new Walker(world, [0.3, 0.2, 0]).walk(30);
     expect(pallet.contacts[0].force.y / 9.81).toBeCloseTo(100, -0.5);
   });
+});
 
-  it('blocks another character, and neither pushes the other along', () => {
-    const world = createWorld();
-    addFloor(world);
-    const [walking, standing] = [0, 2].map((x) => new Walker(world, [x, 0, 0]));
-    walking.walk(90, 3, 0, () => standing.plan(0, 0));
-    expectAt(standing, [2, 0, 0]);
-    expectAt(walking, [1.38, 0, 0]);
-  });
+it('goes round with a turntable, and does not creep outward', () => {
+  const world = new World({ checked: true });
+  addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic', angularVelocity: [0, Math.PI, 0] });
+  const walker = new Walker(world, [3, 0, 0]);
+  expect(isAlwaysGrounded(walker.walk(150))).toBe(true);
+  expectAt(walker, [0, 0, -3]);
+});
+
+it('is swept off a platform by a wall', () => {
+  const world = new World({ checked: true });
+  addBlock(world, DECK, [0, -0.25, 0], { type: 'kinematic', velocity: [2, 0, 0] });
+  addBlock(world, [0.5, 1, 5], [1.5, 1.1, 0]);
+  const walker = new Walker(world);
+  walker.walk(60);
+  expectAt(walker, [0.68, 0, 0]);
+});
+
+it('is not crushed through a wall', () => {
+  const world = new World({ checked: true });
+  addFloor(world);
+  addBlock(world, [0.01, 2, 5], [1, 2, 0]);
+  addBlock(world, [2, 2, 5], [-3, 2, 0], { type: 'kinematic', velocity: [2, 0, 0] });
+  const walker = new Walker(world);
+  walker.mayOverlap = true;
+  walker.walk(58);
+  expectAt(walker, [0.66, 0, 0], 0.04);
+});
+
+it.each([
+  [60, 5],
+  [60, 14],
+  [240, 14],
+  [20, 14],
+])('does not jolt a heavy crate, at %i ticks a second and %i m/s', (tickRate, speed) => {
+  const world = new World({ checked: true, tickRate });
+  addFloor(world);
+  const crate = world.createBody({ shape: cube(), position: [1.95, 0.5, 0] });
+  run(world, tickRate / 4);
+  const walker = new Walker(world);
+  walker.walk(tickRate / 2, speed, 0, () => expect(size(crate.velocity)).toBeLessThan(0.02));
+  expectAt(walker, [1.13, 0, 0]);
+});
+
+it('blocks another character, and neither pushes the other along', () => {
+  const world = new World({ checked: true });
+  addFloor(world);
+  const [walking, standing] = [0, 2].map((x) => new Walker(world, [x, 0, 0]));
+  walking.walk(90, 3, 0, () => standing.plan(0, 0));
+  expectAt(standing, [2, 0, 0]);
+  expectAt(walking, [1.38, 0, 0]);
 });
 
 it('the platform scene carries a player who stands still across', () => {

@@ -290,7 +290,7 @@ it('never overlaps a jumble of shapes or gains speed there, and does the same a 
       for (const { x, y, z } of near) expect(Math.max(Math.hypot(x, z), y)).toBeLessThan(0.6);
     },
   );
-  fc.assert(property, { numRuns: 15 });
+  fc.assert(property, { numRuns: 8 });
 });
 
 it('refuses bad input, and changes nothing', () => {

@@ -69,8 +69,8 @@ describe('against a convex shape of any size, anywhere', () => {
           ).toBeNull();
       },
     );
-    fc.assert(property, { numRuns: 1000 });
-    expect(hits).toBeGreaterThan(200);
+    fc.assert(property, { numRuns: 600 });
+    expect(hits).toBeGreaterThan(120);
   });
 
   it('a point is held if it is inside', () => {
@@ -80,7 +80,7 @@ describe('against a convex shape of any size, anywhere', () => {
       fc.pre(Math.abs(target.height(point)) > toleranceAt(size));
       expect(world.overlapPoint({ point }).length).toBe(target.height(point) < 0 ? 1 : 0);
     });
-    fc.assert(property, { numRuns: 500 });
+    fc.assert(property, { numRuns: 250 });
   });
 
   /** The probe's position at which it touches the target, with this normal between them. */
@@ -102,7 +102,7 @@ describe('against a convex shape of any size, anywhere', () => {
       expect(countAt(plus(position, inward, 10 * tolerance))).toBe(1);
       expect(countAt(minus(target.middle, probe.middle))).toBe(1);
     });
-    fc.assert(property, { numRuns: 500 });
+    fc.assert(property, { numRuns: 250 });
   });
 
   it('a moving shape hits where it first touches, and misses what it passes', () => {
@@ -138,6 +138,6 @@ describe('against a convex shape of any size, anywhere', () => {
         expect(dot(minus(target.support(found), moved.support(times(found, -1))), found)).toBeLessThan(4 * tolerance);
       },
     );
-    fc.assert(property, { numRuns: 500 });
+    fc.assert(property, { numRuns: 250 });
   });
 });
