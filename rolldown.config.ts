@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
 
 export default defineConfig({
@@ -8,6 +9,7 @@ export default defineConfig({
     cli: 'src/cli/main.ts',
   },
   external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
+  plugins: [{ name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) }],
   output: {
     dir: 'dist',
     format: 'esm',

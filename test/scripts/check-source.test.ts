@@ -1,0 +1,111 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findFaults } from '../../scripts/source-rules/index.js';
+import { ROOT } from '../cli/run.js';
+import { scratchFolder } from '../node/scratch.js';
+
+const ENGINE = 'src/engine/solver/planted.ts';
+const faultsIn = (path: string, text: string) => findFaults(new Map([[path, text]]));
+
+describe('imports', () => {
+  test.each([
+    [ENGINE, "import { a } from '../../mergesplit/plan.js';", 'engine must not import from mergesplit'],
+    [ENGINE, "import type { A } from '../../world/world.js';", 'engine must not import from world'],
+    [ENGINE, "export * from '../../index.js';", 'engine must not import from index'],
+    [ENGINE, "import '../../fixed/../cli/main.js';", 'engine must not import from cli'],
+    [ENGINE, "type A = import('../../world/world.js').World;", 'engine must not import from world'],
+    [ENGINE, "await import('../../replay/index.js');", 'engine must not import from replay'],
+    [ENGINE, "const name = 'fs'; await import(name);", 'computed'],
+    [ENGINE, "import '../../../test/support/setup.js';", 'none of the layers'],
+    [ENGINE, "import 'cairn-physics/node';", 'goes round the layers'],
+    [ENGINE, "import 'node:fs';", 'Node API'],
+    [ENGINE, "import fs = require('fs');", 'Node API'],
+    [ENGINE, "import 'seedrandom';", "not one of the core's packages"],
+    [ENGINE, "import 'fast-check';", "not one of the core's packages"],
+    ['src/errors.ts', "import './fixed/index.js';", 'errors must not import from fixed'],
+    ['src/index.ts', "export * from './node/index.js';", 'index must not import from node'],
+    ['src/node/a.ts', "import '../cli/main.js';", 'node must not import from cli'],
+    ['src/extras/a.ts', 'export {};', 'none of the layers'],
+  ])('%s may not have: %s', (path, text, why) => {
+    expect(faultsIn(path, text)).toEqual([expect.stringContaining(why)]);
+  });
+
+  test.each([
+    [ENGINE, "import '../tables.js'; import '../../errors.js'; import '../../state/table.js';"],
+    ['src/replay/a.ts', "import 'fflate'; import 'seedrandom/lib/tychei.js';"],
+    ['src/testing/a.ts', "import 'fast-check';"],
+    ['src/cli/a.ts', "import 'node:fs'; import '../node/index.js'; await import(process.argv[Date.now() ** 0]);"],
+  ])('%s may have: %s', (path, text) => {
+    expect(faultsIn(path, text)).toEqual([]);
+  });
+});
+
+describe('simulation code', () => {
+  test.each([
+    ['Math.sin(1);', 'Math.sin'],
+    ['Math?.round(1);', 'Math.round'],
+    ['const draw = Math.random;', 'Math.random'],
+    ["Math['pow'](2, 3);", 'aliased or indexed'],
+    ['const M = Math; M.sin(1);', 'aliased or indexed'],
+    ['const { sin } = Math;', 'aliased or indexed'],
+    ['const box = { Math };', 'aliased or indexed'],
+    ['(Math as any).sin(1);', 'aliased or indexed'],
+    ["Reflect.get(Math, 'sin');", 'aliased or indexed'],
+    ['export default Math;', 'aliased or indexed'],
+    ['import sine = Math.sin;', 'aliased or indexed'],
+    ['globalThis.Math.sin(1);', 'globalThis'],
+    ["self['Date'];", 'self'],
+    ["new Function('return 1');", 'Function'],
+    ['const cube = 2 ** 3;', '**'],
+    ['let side = 2; side **= 3;', '**'],
+    ['const Clock = Date;', 'Date'],
+    ['class Clock extends Date {}', 'Date'],
+    ['function f(Date: number) { return Date; } Date.now();', 'Date'],
+    ['const { now = Date.now } = {};', 'Date'],
+    ['performance.now();', 'performance'],
+    ['declare const performance: any; performance.now();', 'performance'],
+    ['new Intl.Collator();', 'Intl'],
+    ['(1).toLocaleString();', 'locale'],
+    ["const key = 'toLocaleString'; (1)[key]();", 'locale'],
+    ["(1)['to' + 'LocaleString']();", 'locale'],
+    ["const { toLocaleUpperCase: upper } = '';", 'locale'],
+    ["'a'.localeCompare('b');", 'locale'],
+    ['process.env.HOME;', 'process'],
+    ["require('fs');", 'require'],
+    ['let bytes: Buffer;', 'Node API'],
+    ['import.meta.dirname;', 'import.meta'],
+  ])('may not have: %s', (text, why) => {
+    expect(faultsIn(ENGINE, text)).toEqual([expect.stringContaining(why)]);
+  });
+
+  test.each([
+    'Math.abs(Math.min(Math.max(Math.floor(1), Math.ceil(1)), Math.trunc(Math.sign(Math.sqrt(Math.PI)))));',
+    'const { imul, zeros } = { imul: Math.imul, zeros: Math.clz32 };',
+    "/** Math.sin(Date.now()) */ const text = '2 ** Math.pow';",
+    'function rate(performance: number): object { return { performance, Date: 1 }.Date; }',
+    "import { process } from './step.js'; process(); export { process as run };",
+    'export function f(): Readonly<Record<string, Iterable<number>>> { outer: for (;;) break outer; }',
+  ])('may have: %s', (text) => {
+    expect(faultsIn(ENGINE, text)).toEqual([]);
+  });
+});
+
+describe('the script', () => {
+  const folder = scratchFolder();
+
+  test('passes sound source, and fails at the file and line of a fault', () => {
+    mkdirSync(join(folder, 'src/engine/solver'), { recursive: true });
+    const check = (text: string) => {
+      writeFileSync(join(folder, ENGINE), text);
+      const command = [`${ROOT}node_modules/tsx/dist/cli.mjs`, `${ROOT}scripts/check-source.ts`];
+      return spawnSync(process.execPath, command, { cwd: folder, encoding: 'utf8' });
+    };
+    expect(check('Math.abs(1);')).toMatchObject({ status: 0, stderr: '' });
+    expect(check('\n\nMath.cos(1);')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`${ENGINE}:3: Math.cos`),
+    });
+  });
+});
