@@ -1,9 +1,25 @@
 // Two convex shapes in one frame: the axes of the larger, about the centre of the smaller. So the faces of a large
 // shape keep their own normals, and all that is near the small one has small coordinates.
 import { Axes, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
-import { bitLength, clamp, roundUnit, twoTo } from '../../fixed/rounding.js';
-import { add, copy, dotUnit, largestComponent, load, negate, set, subtract, Vector, ZERO } from '../../fixed/vector.js';
-import { hypotenuse, multiplyDivide, sumUnitProducts } from '../../fixed/wide.js';
+import { bitLength, clamp, roundUnit, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import {
+  add,
+  copy,
+  dotUnit,
+  isZero,
+  largestComponent,
+  length,
+  load,
+  moveAlong,
+  negate,
+  normalize,
+  scaleByRatio,
+  set,
+  subtract,
+  Vector,
+  ZERO,
+} from '../../fixed/vector.js';
+import { sumUnitProducts } from '../../fixed/wide.js';
 import { PLANE_WIDTH } from '../shapes/polytope.js';
 import { BOX, CYLINDER, HULL, Shape, SPHERE, TRIANGLE } from '../shapes/shape.js';
 import { rescale } from './predicates.js';
@@ -71,7 +87,12 @@ export class PlacedConvex {
     const { x, y, z } = this.shape.halfExtents;
     const depth = Math.min(x - Math.abs(center.x), y - Math.abs(center.y), z - Math.abs(center.z));
     const reach = 2 * (radius + Math.max(depth, 0)) + LEAST_REACH;
-    set(local, clamp(-center.x, low.x, high.x), clamp(-center.y, low.y, high.y), clamp(-center.z, low.z, high.z));
+    set(
+      local,
+      clamp(0 - center.x, low.x, high.x),
+      clamp(0 - center.y, low.y, high.y),
+      clamp(0 - center.z, low.z, high.z),
+    );
     set(low, Math.max(low.x, local.x - reach), Math.max(low.y, local.y - reach), Math.max(low.z, local.z - reach));
     set(high, Math.min(high.x, local.x + reach), Math.min(high.y, local.y + reach), Math.min(high.z, local.z + reach));
   }
@@ -102,11 +123,13 @@ const radial = new Vector();
 
 /** Sets x and z to the place on a circle about Y that lies toward `direction`; to its centre if that is along Y. */
 export function moveToRim(out: Vector, direction: Vector, radius: number): void {
-  // The direction needs as many digits as the radius, or the point would be off the circle.
-  const { x, z } = rescale(radial, set(radial, direction.x, 0, direction.z), Math.max(25, bitLength(radius)));
-  const size = hypotenuse(x, 0, z);
-  out.x = size === 0 ? 0 : multiplyDivide(x, radius, size);
-  out.z = size === 0 ? 0 : multiplyDivide(z, radius, size);
+  set(radial, direction.x, 0, direction.z);
+  if (radius > UNIT_ONE && !isZero(radial)) {
+    // The direction needs as many digits as the radius, or the point would be off the circle.
+    scaleByRatio(radial, radial, radius, length(rescale(radial, radial, bitLength(radius))));
+  } else if (normalize(radial, radial)) moveAlong(radial, ZERO, radial, radius);
+  out.x = radial.x;
+  out.z = radial.z;
 }
 
 /** The index of the vertex that lies farthest along a unit in the shape's own axes. */
