@@ -4,7 +4,7 @@ import { rotate } from '../../fixed/pose.js';
 import { roundUnit } from '../../fixed/rounding.js';
 import { copy, dotUnit, load, moveAlong, negate, store, Vector } from '../../fixed/vector.js';
 import { PLANE_WIDTH } from '../shapes/polytope.js';
-import { BOX, CAPSULE, HULL, SPHERE, TRIANGLE } from '../shapes/shape.js';
+import { BOX, CAPSULE, SPHERE, TRIANGLE } from '../shapes/shape.js';
 import { collideBoxes } from './box-box.js';
 import { Approach, findApproach } from './distance.js';
 import { SAME_COSINE } from './feature.js';
@@ -91,7 +91,8 @@ function settlesByAxes(out: Manifold, pair: ShapePair): boolean {
   findSeparatingAxis(approach, frame, pair.margin);
   if (approach.distance > pair.margin) return true;
   overlayFeatures(out, frame, pair, approach.normal);
-  if (out.count === 0 || Math.abs(out.leastSeparation() - approach.distance) > depthTolerance(pair)) return false;
+  if (out.count === 0 || Math.abs(out.leastSeparation() - approach.distance) > depthTolerance(pair, frame.large))
+    return false;
   finish(out, pair);
   return true;
 }
@@ -133,14 +134,13 @@ function layOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void {
 }
 
 /** By how much two ways of finding one depth can differ. */
-function depthTolerance({ slop }: ShapePair): number {
-  const { outerRadius } = (frame.large.shape.type >= HULL ? frame.large : frame.small).shape;
-  return 6 + (slop >> 9) + roundUnit(4 * Math.min(outerRadius, NARROW_RADIUS));
+function depthTolerance({ slop }: ShapePair, { shape: { outerRadius } }: PlacedConvex): number {
+  return 3 + (slop >> 9) + roundUnit(4 * Math.min(outerRadius, NARROW_RADIUS));
 }
 
 /** Makes sure that the points tell the depth in `approach`. On a rim it may lie between them. */
 function addDeepest(out: Manifold, pair: ShapePair): void {
-  if (out.count > 0 && out.leastSeparation() <= approach.distance + depthTolerance(pair)) return;
+  if (out.count > 0 && out.leastSeparation() <= approach.distance + depthTolerance(pair, frame.small)) return;
   out.add(approach.onSmall, approach.distance);
 }
 

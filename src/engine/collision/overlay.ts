@@ -92,14 +92,20 @@ function gapOver({ normal, level, cosine }: Feature, position: Vector): number {
 /** Sets `start` to a corner of a face, and `outward` across the side that begins there, between 1/4 and 1 long. */
 function loadSide({ corners, count }: Polygon, index: number, up: Vector): void {
   load(start, corners, 3 * index);
-  subtract(along, load(along, corners, index + 1 === count ? 0 : 3 * index + 3), start);
-  crossUnit(outward, rescale(along, along, 23), up);
+  const next = index + 1 === count ? 0 : 3 * index + 3;
+  along.x = corners[next] - start.x;
+  along.y = corners[next + 1] - start.y;
+  along.z = corners[next + 2] - start.z;
+  const { x, y, z } = rescale(along, along, 23);
+  outward.x = roundUnit(y * up.z - z * up.y);
+  outward.y = roundUnit(z * up.x - x * up.z);
+  outward.z = roundUnit(x * up.y - y * up.x);
 }
 
 function clipToSides(outline: Polygon, face: Polygon, up: Vector): void {
   for (let index = 0; index < face.count && outline.count > 0; index++) {
     loadSide(face, index, up);
-    outline.clip(outward, dotUnit(start, outward) + 1 + roundUnit(taxicabLength(start)));
+    outline.clip(outward, start, 1 + roundUnit(taxicabLength(start)));
   }
 }
 
@@ -127,7 +133,7 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB 
     if (farthest <= cap.capRadius + slack) return;
     add(start, cap.capCenter, scaleByRatio(start, radial, cap.capRadius, farthest));
     crossUnit(outward, crossUnit(along, rescale(radial, radial, 24), cap.normal), up);
-    outline.clip(negate(outward, outward), dotUnit(start, outward) + SIDE_SLACK);
+    outline.clip(negate(outward, outward), start, SIDE_SLACK);
   }
 }
 
@@ -145,8 +151,8 @@ function layOnLine(
   // Where the shapes are nearest at the ends of both lines, they share no stretch.
   if (Math.min(Math.abs(dotUnit(along, normal)), Math.abs(dotUnit(other, normal))) > LEVEL_SINE) return;
   if (length(crossUnit(other, other, along)) > PARALLEL_SINE) return;
-  outline.clip(along, dotUnit(load(point, corners, 3), along));
-  outline.clip(negate(outward, along), dotUnit(start, outward));
+  outline.clip(along, load(point, corners, 3), 0);
+  outline.clip(negate(outward, along), start, 0);
   const radii = shapeA.rollingRadius + shapeB.rollingRadius;
   for (let at = 0; at < 3 * outline.count; at += 3) {
     subtract(other, load(point, outline.corners, at), start);

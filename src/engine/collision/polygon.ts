@@ -1,10 +1,9 @@
-import { dotUnit, load, store, Vector } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
+import { store, type Vector } from '../../fixed/vector.js';
+import { multiplyDivide, sumUnitProducts } from '../../fixed/wide.js';
 
 /** Room for a face of 64 corners cut by 64 planes. */
 const CAPACITY = 160;
 
-const corner = new Vector();
 const heights = new Float64Array(CAPACITY);
 
 /** A convex polygon, or a segment, or a point, that can be cut down by planes (Sutherland and Hodgman, 1974). */
@@ -17,11 +16,15 @@ export class Polygon {
     store(this.corners, 3 * this.count++, position);
   }
 
-  /** Keeps the part where position · normal ≤ limit. */
-  clip(normal: Vector, limit: number): void {
+  /** Keeps the part where (position − origin) · normal ≤ limit. */
+  clip(normal: Vector, origin: Vector, limit: number): void {
+    const { corners } = this;
     let isCut = false;
     for (let index = 0; index < this.count; index++) {
-      heights[index] = dotUnit(load(corner, this.corners, 3 * index), normal) - limit;
+      const x = corners[3 * index] - origin.x;
+      const y = corners[3 * index + 1] - origin.y;
+      const z = corners[3 * index + 2] - origin.z;
+      heights[index] = sumUnitProducts(x, y, z, normal.x, normal.y, normal.z) - limit;
       isCut ||= heights[index] > 0;
     }
     if (isCut) this.cutByHeights();

@@ -76,9 +76,14 @@ export function dotSign(a: Vector, b: Vector): number {
   return product > doubt ? 1 : product < -doubt ? -1 : 0;
 }
 
+/** The number of binary digits of the largest component. */
+export function componentBits({ x, y, z }: Vector): number {
+  return bitLength(Math.max(Math.abs(x), Math.abs(y), Math.abs(z)));
+}
+
 /** The same direction, with a largest component of `bits` binary digits. Cheaper than a unit where length is no matter. */
 export function rescale(out: Vector, source: Vector, bits: number): Vector {
-  const scale = twoTo(bits - bitLength(largestComponent(source)));
+  const scale = twoTo(bits - componentBits(source));
   out.x = shift(source.x, scale);
   out.y = shift(source.y, scale);
   out.z = shift(source.z, scale);

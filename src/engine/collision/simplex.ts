@@ -1,19 +1,9 @@
 // Up to four points of the set of differences, small shape less large, and the part of them nearest to the origin.
-import { bitLength, shift, twoTo } from '../../fixed/rounding.js';
-import {
-  add,
-  copy,
-  dotUnit,
-  largestComponent,
-  negate,
-  normalize,
-  scaleByRatio,
-  shiftBy,
-  subtract,
-  Vector,
-} from '../../fixed/vector.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
+import { copy, dotUnit, negate, normalize, set, setComponent, shiftBy, subtract, Vector } from '../../fixed/vector.js';
+import { divide, sumUnitProducts } from '../../fixed/wide.js';
 import type { ConvexFrame } from './placed-convex.js';
-import { dotSign, wideCross } from './predicates.js';
+import { componentBits, dotSign, rescale, wideCross } from './predicates.js';
 
 const backward = new Vector();
 
@@ -45,15 +35,22 @@ const moments = [new Vector(), new Vector(), new Vector()];
 const normals = [new Vector(), new Vector(), new Vector()];
 const scratch = new Vector();
 const unit = new Vector();
-/** One for each corner, then their sum. */
-const weights = new Float64Array(4);
-const TOTAL = 3;
+/** One for each corner. */
+const weights = new Vector();
 const exponents = new Int32Array(3);
 
-function addShare(out: Vector, span: Vector, corner: number): void {
-  // As many digits as the span needs, and no more, so that the products are mostly narrow.
-  const scale = twoTo(Math.min(0, bitLength(largestComponent(span)) + 2 - bitLength(weights[TOTAL])));
-  add(out, out, scaleByRatio(span, span, shift(weights[corner], scale), shift(weights[TOTAL], scale)));
+/** Turns the last two weights into shares of the sum, with 24 fractional bits. */
+function shareOut(): void {
+  const { x, y, z } = rescale(weights, weights, 26);
+  const total = Math.max(x + y + z, 1);
+  weights.y = divide(y * UNIT_ONE, total);
+  weights.z = divide(z * UNIT_ONE, total);
+}
+
+function blend(out: Vector, first: Vector, second: Vector, third: Vector): void {
+  out.x = first.x + sumUnitProducts(second.x - first.x, third.x - first.x, 0, weights.y, weights.z, 0);
+  out.y = first.y + sumUnitProducts(second.y - first.y, third.y - first.y, 0, weights.y, weights.z, 0);
+  out.z = first.z + sumUnitProducts(second.z - first.z, third.z - first.z, 0, weights.y, weights.z, 0);
 }
 
 export class Simplex {
@@ -127,31 +124,30 @@ export class Simplex {
   /** The shapes' points that go with the place where the line along `normal` meets up to three corners. */
   findPoints(onLarge: Vector, onSmall: Vector, normal: Vector): void {
     const { corners, count } = this;
-    if (count === 2) {
-      normalize(unit, subtract(scratch, corners[1].point, corners[0].point));
-      weights[0] = Math.max(dotUnit(corners[1].point, unit), 0);
-      weights[1] = Math.max(-dotUnit(corners[0].point, unit), 0);
-    } else if (count === 3) this.weighTriangle(normal);
-    weights[TOTAL] = count === 1 ? 0 : weights[0] + weights[1] + (count === 3 ? weights[2] : 0);
-    copy(onLarge, corners[0].onLarge);
-    copy(onSmall, corners[0].onSmall);
-    for (let index = 1; index < count && weights[TOTAL] > 0; index++) {
-      addShare(onLarge, subtract(scratch, corners[index].onLarge, corners[0].onLarge), index);
-      addShare(onSmall, subtract(scratch, corners[index].onSmall, corners[0].onSmall), index);
-    }
+    const first = corners[0];
+    const second = corners[Math.min(1, count - 1)];
+    const third = corners[count - 1];
+    if (count === 3) this.weighTriangle(normal);
+    else if (normalize(unit, subtract(scratch, second.point, first.point))) {
+      set(weights, Math.max(dotUnit(second.point, unit), 0), Math.max(0 - dotUnit(first.point, unit), 0), 0);
+    } else set(weights, 1, 0, 0);
+    shareOut();
+    blend(onLarge, first.onLarge, second.onLarge, third.onLarge);
+    blend(onSmall, first.onSmall, second.onSmall, third.onSmall);
   }
 
   /** Each corner's weight is the area, seen along `normal`, that the origin makes with the other two. */
   private weighTriangle(normal: Vector): void {
     const { corners } = this;
+    let bits = 0;
     for (let index = 0; index < 3; index++) {
       exponents[index] = wideCross(moments[index], corners[(index + 1) % 3].point, corners[(index + 2) % 3].point);
+      bits = Math.max(bits, exponents[index] + componentBits(moments[index]));
     }
-    const exponent = Math.max(exponents[0], exponents[1], exponents[2]) + 1;
     for (let index = 0; index < 3; index++) {
-      weights[index] = dotUnit(shiftBy(scratch, moments[index], exponents[index] - exponent), normal);
+      setComponent(weights, index, dotUnit(shiftBy(scratch, moments[index], exponents[index] + 27 - bits), normal));
     }
-    const winding = weights[0] + weights[1] + weights[2] < 0 ? -1 : 1;
-    for (let index = 0; index < 3; index++) weights[index] = Math.max(winding * weights[index], 0);
+    if (weights.x + weights.y + weights.z < 0) negate(weights, weights);
+    set(weights, Math.max(weights.x, 0), Math.max(weights.y, 0), Math.max(weights.z, 0));
   }
 }
