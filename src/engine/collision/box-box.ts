@@ -165,8 +165,8 @@ function touchFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, face
   }
   for (let step = 1; step < 3; step++) {
     const sideAxis = (faceAxis + step) % 3;
-    face.clip(axisOf(axesB, sideAxis), ZERO, component(shapeB.halfExtents, sideAxis));
-    face.clip(negate(side, axisOf(axesB, sideAxis)), ZERO, component(shapeB.halfExtents, sideAxis));
+    face.clip(axisOf(axesB, sideAxis), component(shapeB.halfExtents, sideAxis));
+    face.clip(negate(side, axisOf(axesB, sideAxis)), component(shapeB.halfExtents, sideAxis));
   }
   for (let at = 0; at < 3 * face.count; at += 3) {
     const separation = -dotUnit(load(corner, face.corners, at), normal) - component(shapeB.halfExtents, faceAxis);

@@ -1,17 +1,18 @@
 // The distance between two convex shapes, by the method of Gilbert, Johnson and Keerthi (1988) with exact predicates.
-import { bitLength, shift, UNIT_ONE } from '../../fixed/rounding.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
 import {
   copy,
+  divideBy,
   dotUnit,
   isZero,
   moveAlong,
   negate,
   normalize,
   set,
-  shiftBy,
   subtract,
   Vector,
 } from '../../fixed/vector.js';
+import { divide } from '../../fixed/wide.js';
 import { CYLINDER } from '../shapes/shape.js';
 import { findWayOut, SEARCH_TOLERANCE } from './penetration.js';
 import { ConvexFrame, facingFace, hasFaces, type PlacedConvex } from './placed-convex.js';
@@ -68,9 +69,9 @@ export function findApproach(out: Approach, frame: ConvexFrame): Approach {
   simplex.findPoints(onLarge, onSmall, normal);
   best.gap = frame.gapAlong(normal, onLarge);
   if (large.shape.type === CYLINDER || small.shape.type === CYLINDER) sharpenNormal(normal, frame);
-  out.distance = shift(best.gap, 1 / zoom) - large.shape.radius - small.shape.radius;
-  moveAlong(out.onLarge, shiftBy(step, onLarge, 1 - bitLength(zoom)), normal, large.shape.radius);
-  moveAlong(out.onSmall, shiftBy(step, onSmall, 1 - bitLength(zoom)), normal, -small.shape.radius);
+  out.distance = divide(best.gap, zoom) - large.shape.radius - small.shape.radius;
+  moveAlong(out.onLarge, divideBy(step, onLarge, zoom), normal, large.shape.radius);
+  moveAlong(out.onSmall, divideBy(step, onSmall, zoom), normal, -small.shape.radius);
   return out;
 }
 

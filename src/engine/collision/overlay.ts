@@ -105,7 +105,7 @@ function loadSide({ corners, count }: Polygon, index: number, up: Vector): void 
 function clipToSides(outline: Polygon, face: Polygon, up: Vector): void {
   for (let index = 0; index < face.count && outline.count > 0; index++) {
     loadSide(face, index, up);
-    outline.clip(outward, start, 1 + roundUnit(taxicabLength(start)));
+    outline.clip(outward, 1 + roundUnit(taxicabLength(start)), start);
   }
 }
 
@@ -133,7 +133,7 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB 
     if (farthest <= cap.capRadius + slack) return;
     add(start, cap.capCenter, scaleByRatio(start, radial, cap.capRadius, farthest));
     crossUnit(outward, crossUnit(along, rescale(radial, radial, 24), cap.normal), up);
-    outline.clip(negate(outward, outward), start, SIDE_SLACK);
+    outline.clip(negate(outward, outward), SIDE_SLACK, start);
   }
 }
 
@@ -151,8 +151,8 @@ function layOnLine(
   // Where the shapes are nearest at the ends of both lines, they share no stretch.
   if (Math.min(Math.abs(dotUnit(along, normal)), Math.abs(dotUnit(other, normal))) > LEVEL_SINE) return;
   if (length(crossUnit(other, other, along)) > PARALLEL_SINE) return;
-  outline.clip(along, load(point, corners, 3), 0);
-  outline.clip(negate(outward, along), start, 0);
+  outline.clip(along, 0, load(point, corners, 3));
+  outline.clip(negate(outward, along), 0, start);
   const radii = shapeA.rollingRadius + shapeB.rollingRadius;
   for (let at = 0; at < 3 * outline.count; at += 3) {
     subtract(other, load(point, outline.corners, at), start);

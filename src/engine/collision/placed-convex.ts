@@ -1,7 +1,7 @@
 // Two convex shapes in one frame: the axes of the larger, about the centre of the smaller. So the faces of a large
 // shape keep their own normals, and all that is near the small one has small coordinates.
 import { Axes, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
-import { bitLength, clamp, roundUnit, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import { bitLength, clamp, roundUnit, UNIT_ONE } from '../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -192,7 +192,7 @@ export class ConvexFrame {
     const radius = small.shape.outerRadius;
     if (large.shape.type < HULL && large.shape.outerRadius > 2 * radius) large.trim(radius);
     const extentBits = bitLength(largestComponent(large.center) + large.shape.outerRadius);
-    this.zoom = twoTo(clamp(Math.min(22 - bitLength(radius), 44 - extentBits), 0, MOST_ZOOM_BITS));
+    this.zoom = 1 << Math.max(Math.min(22 - bitLength(radius), 44 - extentBits, MOST_ZOOM_BITS), 0);
     return this;
   }
 

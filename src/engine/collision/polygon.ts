@@ -1,4 +1,4 @@
-import { store, type Vector } from '../../fixed/vector.js';
+import { store, type Vector, ZERO } from '../../fixed/vector.js';
 import { multiplyDivide, sumUnitProducts } from '../../fixed/wide.js';
 
 /** Room for a face of 64 corners cut by 64 planes. */
@@ -17,7 +17,7 @@ export class Polygon {
   }
 
   /** Keeps the part where (position − origin) · normal ≤ limit. */
-  clip(normal: Vector, origin: Vector, limit: number): void {
+  clip(normal: Vector, limit: number, origin: Vector = ZERO): void {
     const { corners } = this;
     let isCut = false;
     for (let index = 0; index < this.count; index++) {
