@@ -124,7 +124,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     smallestGyrationRadius: unsigned(9),
     eulerFactors: DIRECTION,
   },
-  scratch: { solverSlot: LINK, island: LINK, mark: COUNT },
+  scratch: { solverSlot: LINK, island: LINK, mark: COUNT, unrest: COUNT },
 });
 
 export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
@@ -208,7 +208,7 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     frictionImpulse: xyz(IMPULSE),
     twistImpulse: IMPULSE,
     rollingImpulse: xyz(IMPULSE),
-    /** The sizes of the normal and friction impulses when one side became a child. */
+    /** The sizes of the mean normal and friction impulses in the step in which one side became a child. */
     mergedNormalImpulse: unsigned(24),
     mergedFrictionImpulse: unsigned(24),
   },
@@ -224,7 +224,7 @@ export const [FOOTPRINT_SCHEMA, FOOTPRINT] = declareTable('footprints', 3, {
     /** B's pose in A's frame, and the margin, at that time. */
     position: OFFSET,
     rotation: ROTATION,
-    margin: unsigned(10),
+    margin: unsigned(24),
     normal: DIRECTION,
     pointCount: integer(1, MOST_POINTS),
     points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MOST_POINTS),

@@ -29,25 +29,34 @@ import { type MergeState, SETTINGS } from './state.js';
 /** A quarter of a second, and at least this many ticks. */
 const FEWEST_CALM_TICKS = 4;
 
-/** The contacts that are ready to merge, and the piles that are not. A pile is let go whole, so it also merges whole. */
+/** A part of a pile merges while the rest is not calm only after this many times as long. */
+const PATIENCE = 4;
+
+/** The contacts that are ready to merge, and the bodies that are not. */
 export class Calm {
   readonly contacts = new IntList();
-  /** Stamps for BODY.mark: the pile moves against something immovable, or within itself. */
+  /** Stamps for BODY.mark: a pile moves against something immovable, or within itself. */
   sliding = 0;
   restless = 0;
+  /** Stamps for BODY.unrest: a contact of a neighbour, or of the body itself, has not been calm for long. */
+  beside = 0;
+  stirred = 0;
 
-  /** Whether nothing in a dynamic root's pile moves against anything. */
+  /** Whether a dynamic root may become part of something immovable. */
   isStill(engine: Engine, root: number): boolean {
-    return this.markOf(engine, root) < this.sliding;
+    return this.isCalmUnder(engine, root, this.sliding);
   }
 
-  /** Whether a dynamic root's pile moves as one. */
+  /** Whether a dynamic root may become part of another. */
   isRigid(engine: Engine, root: number): boolean {
-    return this.markOf(engine, root) < this.restless;
+    return this.isCalmUnder(engine, root, this.restless);
   }
 
-  private markOf({ bodies: { data }, awakeBodies }: Engine, root: number): number {
-    return awakeBodies.has(root) ? data[islandOf(data, root) + BODY.mark] : this.restless;
+  /** A pile merges whole if it can, which disturbs it least. One restless body must not hold up all the rest, though. */
+  private isCalmUnder({ bodies: { data }, awakeBodies }: Engine, root: number, mark: number): boolean {
+    return (
+      awakeBodies.has(root) && (data[islandOf(data, root) + BODY.mark] < mark || data[root + BODY.unrest] < this.beside)
+    );
   }
 }
 
@@ -114,6 +123,8 @@ export function measureCalm(state: MergeState): Calm {
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
+  calm.beside = engine.newStamp();
+  calm.stirred = engine.newStamp();
   resetIslands(engine);
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++) {
@@ -125,14 +136,22 @@ export function measureCalm(state: MergeState): Calm {
     if (rootA === rootB || dynamicCount === 0) continue;
     if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) joinIslands(data, rootA, rootB);
     const isResting = trustsSleep && isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
-    let ticks = isResting ? enoughTicks : Math.min(countCalm(state, contact, rootA, rootB), enoughTicks);
+    const counted = Math.min(countCalm(state, contact, rootA, rootB), PATIENCE * enoughTicks);
+    let ticks = isResting ? Math.max(counted, enoughTicks) : counted;
     if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
-    if (ticks === enoughTicks) calm.contacts.push(contact);
+    if (ticks < PATIENCE * enoughTicks) data[rootA + BODY.unrest] = data[rootB + BODY.unrest] = calm.stirred;
+    if (ticks >= enoughTicks) calm.contacts.push(contact);
     else {
       raiseMark(data, rootA, dynamicCount === 2 ? calm.restless : calm.sliding);
       raiseMark(data, rootB, dynamicCount === 2 ? calm.restless : calm.sliding);
     }
+  }
+  for (let index = 0; index < calm.contacts.length; index++) {
+    const rootA = engine.rootOf(engine.bodyA(calm.contacts.items[index]));
+    const rootB = engine.rootOf(engine.bodyB(calm.contacts.items[index]));
+    spreadUnrest(engine, rootA, rootB);
+    spreadUnrest(engine, rootB, rootA);
   }
   const awake = engine.awakeBodies.current();
   for (let index = 0; index < awake.length; index++) {
@@ -140,6 +159,14 @@ export function measureCalm(state: MergeState): Calm {
     raiseMark(data, islandOf(data, root), data[root + BODY.mark]);
   }
   return calm;
+}
+
+/** Leaves a layer of free bodies around one that stirs. A bed is not stirred by what rattles at its other end. */
+function spreadUnrest(engine: Engine, from: number, to: number): void {
+  const { data } = engine.bodies;
+  const isPeer = engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < 8 * data[to + BODY.totalMass];
+  if (isPeer && data[from + BODY.unrest] === calm.stirred)
+    data[to + BODY.unrest] = Math.max(data[to + BODY.unrest], calm.beside);
 }
 
 function raiseMark(bodyData: Float64Array, root: number, mark: number): void {

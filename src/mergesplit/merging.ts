@@ -1,12 +1,13 @@
 // Merges what has come to move as one.
+
 import { loadTwist, Twist } from '../engine/bodies/motion.js';
 import { membersOf } from '../engine/bodies/sleep.js';
 import { contactsOf, isSolidTouch } from '../engine/collision/contacts.js';
-import { firstPatch, nextPatch } from '../engine/collision/patches.js';
+import { MANIFOLD } from '../engine/collision/manifold-pool.js';
 import type { Engine } from '../engine/engine.js';
 import { addEvent, MERGE } from '../engine/events.js';
-import { BODY, MOST_POINTS, PATCH } from '../engine/tables.js';
-import { length, load, Vector } from '../fixed/vector.js';
+import { frictionImpulseOf, normalImpulseOf } from '../engine/solver/results.js';
+import { BODY, CONTACT, PATCH } from '../engine/tables.js';
 import { measureCalm } from './calm.js';
 import { absorb } from './groups.js';
 import { Load, measureLoad, setReferenceLoad } from './load.js';
@@ -34,16 +35,25 @@ function mergeInto(state: MergeState, parent: number, children: readonly number[
   if (!hadCargo) setReferenceLoad(state, parent, presentLoad);
 }
 
-/** Remembers what each of a body's contacts bears now, to tell later whether that has changed. */
+/** Remembers what each of a body's contacts bore in this step, to tell later whether that has changed. */
 function noteImpulses(engine: Engine, body: number): void {
+  const { contacts, manifolds } = engine;
   for (const contact of contactsOf(engine, body)) {
-    for (let patch = firstPatch(engine, contact); patch !== 0; patch = nextPatch(engine, patch)) {
+    if (contacts.get(contact, CONTACT.collidedAt) !== engine.pass) continue;
+    const first = contacts.link(contact, CONTACT.firstManifold);
+    for (let index = 0; index < contacts.link(contact, CONTACT.manifoldCount); index++) {
+      const manifold = first + index * MANIFOLD.stride;
+      const [patch, constraint] = [MANIFOLD.patch, MANIFOLD.constraint].map(
+        (field) => manifolds.data[manifold + field],
+      );
+      if (constraint === 0) continue;
       const data = engine.patches.edit(patch);
-      let normal = 0;
-      for (let point = 0; point < MOST_POINTS; point++) normal += data[patch + PATCH.normalImpulses + point];
       // 0 is kept for a contact that did not touch.
-      data[patch + PATCH.mergedNormalImpulse] = Math.max(normal, isSolidTouch(engine, contact) ? 1 : 0);
-      data[patch + PATCH.mergedFrictionImpulse] = length(load(new Vector(), data, patch + PATCH.frictionImpulse));
+      data[patch + PATCH.mergedNormalImpulse] = Math.max(
+        normalImpulseOf(engine, constraint),
+        isSolidTouch(engine, contact) ? 1 : 0,
+      );
+      data[patch + PATCH.mergedFrictionImpulse] = frictionImpulseOf(engine, constraint);
     }
   }
 }

@@ -1,6 +1,8 @@
 // Decides which roots become children of which, from the contacts that have been calm for long enough.
 
+import { isAwake } from '../engine/bodies/sleep.js';
 import type { Engine } from '../engine/engine.js';
+import { hasEnabledJoint } from '../engine/joints/links.js';
 import { SLOT } from '../engine/solver/memory.js';
 import { slotOf } from '../engine/solver/slots.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
@@ -21,7 +23,7 @@ interface Edge {
 function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
-  if (!calm.isStill(engine, root) || isPushed(engine, root)) return false;
+  if (!calm.isStill(engine, root) || !mayBeChild(engine, root)) return false;
   const strictest = Math.max(bodies.link(anchor, BODY.merge), mergeOptionOf(state, root));
   if (engine.typeOf(anchor) === STATIC) return strictest !== MERGE_NEVER;
   return (
@@ -31,24 +33,29 @@ function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): b
   );
 }
 
-/** Whether a force acted on a root in this step. Another would free it again at once. */
-function isPushed(engine: Engine, root: number): boolean {
-  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] !== 0;
+/** Not with a joint, nor if a force acted on it in this step: another would free it again at once. */
+function mayBeChild(engine: Engine, root: number): boolean {
+  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] === 0 && !hasEnabledJoint(engine, root);
 }
 
-function isHeavier({ bodies }: Engine, first: number, second: number): boolean {
+/** Of two dynamic roots, the one that would be the parent: that with a joint, or the heavier, or the older. */
+function leaderOf(engine: Engine, first: number, second: number): number {
+  const { bodies } = engine;
+  if (hasEnabledJoint(engine, first)) return first;
+  if (hasEnabledJoint(engine, second)) return second;
   const difference = bodies.get(first, BODY.totalMass) - bodies.get(second, BODY.totalMass);
-  return difference === 0 ? bodies.compare(first, second) < 0 : difference > 0;
+  return (difference === 0 ? bodies.compare(first, second) < 0 : difference > 0) ? first : second;
 }
 
-/** Whether two dynamic roots may become one, with the heavier as the parent. */
+/** Whether two dynamic roots may become one. */
 function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
+  const child = leaderOf(engine, first, second) === first ? second : first;
   return (
-    calm.isRigid(engine, first) &&
-    calm.isRigid(engine, second) &&
-    !isPushed(engine, isHeavier(engine, first, second) ? second : first) &&
+    calm.isRigid(engine, child) &&
+    mayBeChild(engine, child) &&
+    isAwake(engine, child === first ? second : first) &&
     bodies.get(first, BODY.locks) === bodies.get(second, BODY.locks) &&
     bodies.get(first, BODY.totalGravityScale) === bodies.get(second, BODY.totalGravityScale) &&
     mergeOptionOf(state, first) === MERGE_ANY &&
@@ -163,7 +170,7 @@ export class MergePlan {
         !mayJoin(this.state, this.calm, first, second)
       )
         continue;
-      if (isHeavier(this.state.engine, first, second)) this.tryAttach(second, first);
+      if (leaderOf(this.state.engine, first, second) === first) this.tryAttach(second, first);
       else this.tryAttach(first, second);
     }
   }

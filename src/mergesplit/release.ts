@@ -1,4 +1,4 @@
-// Ends automatic merges. A pile is let go whole, and merges again once it is calm.
+// Ends automatic merges. What is let go merges again once it is calm.
 import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../engine/events.js';
 import { CONTACT, EVENT } from '../engine/tables.js';
@@ -34,18 +34,32 @@ export function releaseAll(state: MergeState, root: number, reason: SplitReason)
   release(state, root, automaticChildrenOf(state, root), reason);
 }
 
-/** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
-export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
-  if (!isAutomaticChild(state, body)) return;
+/** Lets go those of `bodies` that are automatic children, and so many layers of their parents' others around them. */
+export function releaseAround(state: MergeState, bodies: readonly number[], layers: number, reason: SplitReason): void {
   const { engine } = state;
-  const root = engine.rootOf(body);
-  const pile = new Set([headOf(state, body)]);
-  for (const head of pile) {
-    for (const neighbor of touchedBy(state, head)) {
-      if (engine.rootOf(neighbor) === root && isAutomaticChild(state, neighbor)) pile.add(headOf(state, neighbor));
+  const layerOf = new Map(
+    bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
+  );
+  for (const [head, layer] of layerOf) {
+    for (const neighbor of layer < layers ? touchedBy(state, head) : []) {
+      const isSibling = engine.rootOf(neighbor) === engine.rootOf(head) && isAutomaticChild(state, neighbor);
+      if (isSibling && !layerOf.has(headOf(state, neighbor))) layerOf.set(headOf(state, neighbor), layer + 1);
     }
   }
-  release(state, root, engine.bodies.sorted([...pile]), reason);
+  const heads = engine.bodies.sorted([...layerOf.keys()]);
+  for (const root of new Set(heads.map((head) => engine.rootOf(head)))) {
+    release(
+      state,
+      root,
+      heads.filter((head) => engine.rootOf(head) === root),
+      reason,
+    );
+  }
+}
+
+/** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
+export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
+  if (isAutomaticChild(state, body)) releaseAround(state, [body], Number.POSITIVE_INFINITY, reason);
 }
 
 /** The bodies that touch a body or what is welded to it. */

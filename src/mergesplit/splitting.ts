@@ -15,7 +15,7 @@ import { divide } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { isAutomaticChild, weldedTo, weldOf, weldParent } from './clusters.js';
 import { loadHolds } from './load.js';
-import { releaseAll, releasePile } from './release.js';
+import { releaseAll, releaseAround } from './release.js';
 import { type MergeState, SETTINGS, SPLIT_REASONS, type SplitReason, WELD } from './state.js';
 import { moveAgainstEachOther } from './supports.js';
 import { split } from './welds.js';
@@ -30,17 +30,28 @@ function note(body: number, reason: SplitReason | undefined): void {
   findings.push(SPLIT_REASONS.indexOf(reason));
 }
 
+/**
+ * What the freed bodies then do to their neighbours shows in the next search. Each further search in a step frees
+ * twice as many layers around a finding, so that even a blow through a whole pile takes few of them.
+ */
 function actOnFindings(state: MergeState): boolean {
+  if (findings.length === 0) return false;
   const { engine } = state;
   const eventCount = engine.events.count;
-  for (let index = 0; index < findings.length; index += 2) {
-    const [body, reason] = [findings.items[index], SPLIT_REASONS[findings.items[index + 1]]];
-    const root = engine.rootOf(body);
-    if (isAutomaticChild(state, body)) releasePile(state, body, reason);
-    else if (reason === 'impact' ? engine.typeOf(root) === DYNAMIC : body === root) releaseAll(state, root, reason);
-    if (reason === 'impact') breakWelds(state, body);
-  }
+  const layers = state.nextLayers();
+  const found = findings.toArray();
   findings.length = 0;
+  for (const [code, reason] of SPLIT_REASONS.entries()) {
+    const bodies = found.filter((_, index) => index % 2 === 0 && found[index + 1] === code);
+    const others = bodies.filter((body) => !isAutomaticChild(state, body));
+    // A support that moves away takes no load with it that could be followed from body to body.
+    releaseAround(state, bodies, reason === 'support' ? Number.POSITIVE_INFINITY : layers, reason);
+    for (const body of others) {
+      const root = engine.rootOf(body);
+      if (reason === 'impact' ? engine.typeOf(root) === DYNAMIC : body === root) releaseAll(state, root, reason);
+    }
+    if (reason === 'impact') for (const body of bodies) breakWelds(state, body);
+  }
   return engine.events.count > eventCount;
 }
 
@@ -139,13 +150,13 @@ function impulseReason(state: MergeState, constraint: number, child: number, oth
   const perSubstep = divide(state.setting(SETTINGS.accelerationThreshold), substepRate);
   const tolerance =
     rescaled(perSubstep, engine.bodies.link(child, BODY.massExponent) - unit) + shift(formerNormal, IMPULSE_TOLERANCE);
-  const normal = normalImpulseOf(rows, constraint);
+  const normal = normalImpulseOf(engine, constraint);
   if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
     // A free group shares its weight among its feet anew once it is rigid. Any real change moves it, and is seen so.
     const isLost = engine.manifolds.separation(manifold) > slopOf(engine, rows[constraint + CONSTRAINT.contact] | 0);
     return isLost && formerNormal > tolerance ? 'separation' : undefined;
   }
-  if (Math.abs(normal - formerNormal) + Math.abs(frictionImpulseOf(rows, constraint) - formerFriction) <= tolerance)
+  if (Math.abs(normal - formerNormal) + Math.abs(frictionImpulseOf(engine, constraint) - formerFriction) <= tolerance)
     return undefined;
   return normal === 0 ? 'separation' : 'load';
 }

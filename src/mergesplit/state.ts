@@ -12,7 +12,7 @@ export const MERGE_STATIC = 1;
 export const MERGE_NEVER = 2;
 
 /** Stored in snapshots by index. */
-export const SPLIT_REASONS = ['call', 'impact', 'load', 'support', 'separation', 'edit', 'disabled'] as const;
+export const SPLIT_REASONS = ['call', 'impact', 'load', 'support', 'separation', 'edit', 'disabled', 'joint'] as const;
 /** Why a body left its parent. Later releases may add reasons. */
 export type SplitReason = (typeof SPLIT_REASONS)[number];
 
@@ -61,6 +61,8 @@ export class MergeState {
   readonly welds: Table;
   readonly groups: Table;
   readonly weldsOfParent: RowList;
+  private searchedAt = 0;
+  private layers = 0;
 
   constructor(store: Store, engine: Engine) {
     this.engine = engine;
@@ -72,6 +74,13 @@ export class MergeState {
 
   setting(column: number): number {
     return this.settings.data[SETTINGS_ROW + column];
+  }
+
+  /** 0, 1, 3, 7 and so on, for each call in one step. */
+  nextLayers(): number {
+    this.layers = this.searchedAt === this.engine.pass ? 2 * this.layers + 1 : 0;
+    this.searchedAt = this.engine.pass;
+    return this.layers;
   }
 
   /** A root's row in `groups`, or 0. */

@@ -3,6 +3,7 @@
 import { poseOf } from '../engine/bodies/motion.js';
 import { wake, wakeNeighbors } from '../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../engine/events.js';
+import { hasEnabledJoint } from '../engine/joints/links.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { Pose, relativePose, storePose } from '../fixed/pose.js';
 import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent } from './clusters.js';
@@ -14,6 +15,7 @@ import { MERGE_ANY, MERGE_STATIC, type MergeState, type SplitReason, WELD } from
 function mayWeld(state: MergeState, child: number, parent: number): boolean {
   const { engine } = state;
   if (engine.typeOf(child) !== DYNAMIC || weldOf(state, child) !== 0 || headOf(state, parent) === child) return false;
+  if (hasEnabledJoint(engine, child)) return false;
   const option = engine.bodies.link(child, BODY.merge);
   return option === MERGE_ANY || (option === MERGE_STATIC && engine.typeOf(parent) === STATIC);
 }

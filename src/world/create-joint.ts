@@ -136,6 +136,6 @@ export function createJoint(core: Core, bodyA: number, bodyB: number, options: J
 export function enableJoint({ engine, merging }: Core, joint: number, isEnabled: boolean): void {
   if (isEnabled === (engine.joints.get(joint, JOINT.isEnabled) !== 0)) return;
   if (isEnabled)
-    for (const column of [JOINT.bodyA, JOINT.bodyB]) split(merging, engine.joints.link(joint, column), 'edit');
+    for (const column of [JOINT.bodyA, JOINT.bodyB]) split(merging, engine.joints.link(joint, column), 'joint');
   setJointEnabled(engine, joint, isEnabled);
 }

@@ -42,7 +42,7 @@ export class MergeSplit {
 
   /**
    * Welds `child` to `parent` where they are, until `split` or, if `breakable`, an impact. Gives false for a child that
-   * is not dynamic, is already welded or is barred by its `merge` option, and for a cycle.
+   * is not dynamic, has an enabled joint, is already welded or is barred by its `merge` option, and for a cycle.
    */
   merge(child: Body, parent: Body, options: { readonly breakable?: boolean } = {}): boolean {
     const { breakable = false } = readOptions('merge', options, ['breakable']);

@@ -57,6 +57,7 @@ function setUpManifold(engine: Engine, manifold: number): number {
   rows[constraint + CONSTRAINT.slotB] = writer.slotB;
   rows[constraint + CONSTRAINT.pointsEnd] = pointsEnd;
   rows[constraint + CONSTRAINT.bias] = site.spring.bias;
+  rows[constraint + CONSTRAINT.loadSum] = 0;
   rows[constraint + CONSTRAINT.wasPressed] = 0;
   rows[constraint + CONSTRAINT.restitution] = site.restitution;
   rows[constraint + CONSTRAINT.contact] = site.contact;

@@ -209,6 +209,7 @@ function finishDisc({ patches }: Engine, site: ContactSite, disc: number, stored
   const impulse2 = site.fromStored(disc, dotUnit(point, tangent2));
   rows[disc + DISC.impulse1] = impulse1;
   rows[disc + DISC.impulse2] = impulse2;
+  rows[disc + DISC.sums] = rows[disc + DISC.sums + 1] = 0;
   writer.push(disc, disc + DISC.axis1, disc + DISC.lever1, impulse1);
   writer.push(disc, disc + DISC.axis2, disc + DISC.lever2, impulse2);
 }

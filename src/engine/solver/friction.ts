@@ -64,6 +64,8 @@ export function solveDisc(
   }
   rows[disc + DISC.impulse1] = impulse1;
   rows[disc + DISC.impulse2] = impulse2;
+  rows[disc + DISC.sums] += impulse1;
+  rows[disc + DISC.sums + 1] += impulse2;
 
   const change1 = impulse1 - former1;
   const change2 = impulse2 - former2;

@@ -103,6 +103,8 @@ export const DISC = layout({
   lever2: LEVER.stride,
   impulse1: 1,
   impulse2: 1,
+  /** Of the two impulses, over the sub-steps. */
+  sums: 2,
   /** The impulse that a unit normal impulse can hold. */
   grip: 1,
   /** The inverse of the 2×2 coupling, and a plain mass that is safe in every direction. */
@@ -130,6 +132,8 @@ export const CONSTRAINT = layout({
   /** The sum of the points' impulses, and the twisting impulse that they can hold. */
   load: 1,
   twistLimit: 1,
+  /** The same summed over the sub-steps. */
+  loadSum: 1,
   /** Whether any point has had an impulse in this step. */
   wasPressed: 1,
   restitution: 1,

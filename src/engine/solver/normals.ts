@@ -99,6 +99,7 @@ export function solveNormals(
   }
   rows[constraint + CONSTRAINT.load] = load;
   rows[constraint + CONSTRAINT.twistLimit] = twistLimit;
+  if (!pushesOut) rows[constraint + CONSTRAINT.loadSum] += load;
   if (load > 0) rows[constraint + CONSTRAINT.wasPressed] = 1;
   if (!isChanged) return;
 

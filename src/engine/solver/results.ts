@@ -1,7 +1,7 @@
 // Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
 import { shift, twoTo } from '../../fixed/rounding.js';
 import { load, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
-import { hypotenuse } from '../../fixed/wide.js';
+import { divide, hypotenuse } from '../../fixed/wide.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
@@ -58,14 +58,14 @@ function discImpulse(rows: Float64Array, constraint: number, disc: number): Vect
   );
 }
 
-/** The sum of a solved constraint's normal impulses, on a mass of 2^massExponent. */
-export function normalImpulseOf(rows: Float64Array, constraint: number): number {
-  return rows[constraint + CONSTRAINT.load] * rows[constraint + BLOCK.boost];
+/** A solved constraint's mean normal impulse in a sub-step, on a mass of 2^massExponent. */
+export function normalImpulseOf({ solver: { rows }, substeps }: Engine, constraint: number): number {
+  return divide(rows[constraint + CONSTRAINT.loadSum], substeps) * rows[constraint + BLOCK.boost];
 }
 
-export function frictionImpulseOf(rows: Float64Array, constraint: number): number {
+/** The size of its mean friction impulse. */
+export function frictionImpulseOf({ solver: { rows }, substeps }: Engine, constraint: number): number {
   const disc = rows[constraint + CONSTRAINT.friction] | 0;
-  return disc === 0
-    ? 0
-    : hypotenuse(rows[disc + DISC.impulse1], rows[disc + DISC.impulse2], 0) * rows[disc + BLOCK.boost];
+  if (disc === 0) return 0;
+  return divide(hypotenuse(rows[disc + DISC.sums], rows[disc + DISC.sums + 1], 0), substeps) * rows[disc + BLOCK.boost];
 }
