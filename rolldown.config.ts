@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
+import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 
 export default defineConfig({
   input: {
@@ -9,7 +10,11 @@ export default defineConfig({
     cli: 'src/cli/main.ts',
   },
   external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
-  plugins: [{ name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) }],
+  plugins: [
+    { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
+    { name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) },
+  ],
+  checks: { pluginTimings: false },
   output: {
     dir: 'dist',
     format: 'esm',

@@ -66,6 +66,7 @@ export function normalizeQuaternion(out: Quaternion): Quaternion {
   return out;
 }
 
+/** @inline */
 function scaledSquare(source: Quaternion, scale: number): number {
   const x = shift(source.x, scale);
   const y = shift(source.y, scale);

@@ -1,14 +1,15 @@
 // The one rounding of the library: to nearest, ties to even.
 //
 // Adding 1.5 × 2^52 leaves a number no bits for a fraction, so the addition rounds and the subtraction is exact.
-// That holds for results under 2^51, and never gives -0. The constants are spelt out in each helper because V8
-// inlines without limit only functions of a few bytecodes.
+// That holds for results under 2^51, and never gives -0. The build writes out each call of a helper marked @inline.
 import { CairnError } from '../errors.js';
 
 /** 1 in the format of lengths, speeds and ratios: 20 fractional bits. */
 export const FIXED_ONE = 0x10_0000;
 /** 1 in the format of directions and rotation matrices: 24 fractional bits. */
 export const UNIT_ONE = 0x100_0000;
+
+const ROUNDER = 0x18_0000_0000_0000;
 
 let checking = false;
 
@@ -24,29 +25,44 @@ function assertExact(value: number): number {
   throw new CairnError('overflow', `An intermediate value, ${value}, is not an integer under 2^53.`);
 }
 
-/** Marks a value that must be an exact integer. Checked mode throws if it is not. */
+/**
+ * Marks a value that must be an exact integer. Checked mode throws if it is not.
+ * @inline
+ */
 export function exact(value: number): number {
   return checking ? assertExact(value) : value;
 }
 
-/** product ÷ 2^20. */
+/**
+ * product ÷ 2^20.
+ * @inline
+ */
 export function roundFixed(product: number): number {
-  return exact(product) * (1 / 0x10_0000) + 6755399441055744 - 6755399441055744;
+  return shift(product, 1 / FIXED_ONE);
 }
 
-/** product ÷ 2^24. */
+/**
+ * product ÷ 2^24.
+ * @inline
+ */
 export function roundUnit(product: number): number {
-  return exact(product) * (1 / 0x100_0000) + 6755399441055744 - 6755399441055744;
+  return shift(product, 1 / UNIT_ONE);
 }
 
-/** value × scale, where scale is zero or a power of two: a shift in either direction. */
+/**
+ * value × scale, where scale is zero or a power of two: a shift in either direction.
+ * @inline
+ */
 export function shift(value: number, scale: number): number {
-  return exact(value) * scale + 6755399441055744 - 6755399441055744;
+  return exact(value) * scale + ROUNDER - ROUNDER;
 }
 
-/** The integer nearest to a caller's number or to a guess. */
+/**
+ * The integer nearest to a caller's number or to a guess.
+ * @inline
+ */
 export function nearest(value: number): number {
-  return value + 6755399441055744 - 6755399441055744;
+  return value + ROUNDER - ROUNDER;
 }
 
 const LARGEST_EXPONENT = 300;
@@ -56,18 +72,23 @@ for (let exponent = 1; exponent <= LARGEST_EXPONENT; exponent++) {
   POWERS_OF_TWO[LARGEST_EXPONENT - exponent] = POWERS_OF_TWO[LARGEST_EXPONENT - exponent + 1] / 2;
 }
 
-/** 2^exponent for an integer within ±300. The language does not promise that `**` is exact. */
+/**
+ * 2^exponent for an integer within ±300. The language does not promise that `**` is exact.
+ * @inline
+ */
 export function twoTo(exponent: number): number {
   return POWERS_OF_TWO[exponent + LARGEST_EXPONENT];
 }
 
-/** The number of binary digits of a non-negative integer under 2^64; 0 for 0. */
+/**
+ * The number of binary digits of a non-negative integer under 2^64; 0 for 0.
+ * @inline
+ */
 export function bitLength(value: number): number {
   return value < 0x1_0000_0000 ? 32 - Math.clz32(value) : 64 - Math.clz32(value / 0x1_0000_0000);
 }
 
+/** @inline */
 export function clamp(value: number, low: number, high: number): number {
-  if (value < low) return low;
-  if (value > high) return high;
-  return value;
+  return Math.min(Math.max(value, low), high);
 }

@@ -14,14 +14,17 @@ const NARROW = 0x1fff_0000;
 /** Moves a guess that is off by at most one to the nearest quotient. remainder = dividend − guess × divisor. */
 function settleQuotient(guess: number, remainder: number, divisor: number): number {
   const excess = 2 * Math.abs(remainder) - Math.abs(divisor);
-  if (excess < 0 || (excess === 0 && guess % 2 === 0)) return guess;
-  return remainder > 0 === divisor > 0 ? guess + 1 : guess - 1;
+  return excess < 0 || (excess === 0 && guess % 2 === 0) ? guess : guess + Math.sign(remainder) * Math.sign(divisor);
 }
 
-/** dividend ÷ divisor, for a dividend up to 2^52 and a quotient under 2^51. */
+/**
+ * dividend ÷ divisor, for a dividend up to 2^52 and a quotient under 2^51.
+ * @inline
+ */
 export function divide(dividend: number, divisor: number): number {
   const guess = nearest(exact(dividend) / divisor);
-  return settleQuotient(guess, dividend - exact(guess * divisor), divisor);
+  const remainder = dividend - guess * divisor;
+  return 2 * Math.abs(remainder) < Math.abs(divisor) ? guess : settleQuotient(guess, remainder, divisor);
 }
 
 /** a × b − c × d, for operands under 2^52 and a result under 2^53. */
@@ -38,9 +41,15 @@ function productDifference(a: number, b: number, c: number, d: number): number {
   return ((aHigh * bHigh - cHigh * dHigh) * TWO_26 + middle) * TWO_26 + (aLow * bLow - cLow * dLow);
 }
 
-/** a × b ÷ divisor with one rounding, for any safe integers. A result past 2^53 is not a safe integer. */
+/**
+ * a × b ÷ divisor with one rounding, for any safe integers. A result past 2^53 is not a safe integer.
+ * @inline
+ */
 export function multiplyDivide(a: number, b: number, divisor: number): number {
-  if (Math.abs(a * b) < TWO_50) return divide(a * b, divisor);
+  return Math.abs(a * b) < 2 * TWO_50 ? divide(a * b, divisor) : multiplyDivideWide(a, b, divisor);
+}
+
+function multiplyDivideWide(a: number, b: number, divisor: number): number {
   const estimate = (exact(a) * exact(b)) / exact(divisor);
   if (Math.abs(estimate) >= TWO_50 || Math.max(Math.abs(a), Math.abs(b), Math.abs(divisor)) >= TWO_52) {
     return Number(bigDivide(BigInt(a) * BigInt(b), BigInt(divisor)));
@@ -49,22 +58,31 @@ export function multiplyDivide(a: number, b: number, divisor: number): number {
   return settleQuotient(guess, productDifference(a, b, guess, divisor), divisor);
 }
 
-/** a × b ÷ 2^20, for a result under 2^53. */
+/**
+ * a × b ÷ 2^20, for a result under 2^53.
+ * @inline
+ */
 export function multiplyFixed(a: number, b: number): number {
   const product = a * b;
-  return Math.abs(product) < TWO_52 ? shift(product, 1 / TWO_20) : multiplyDivide(a, b, TWO_20);
+  return Math.abs(product) < TWO_52 ? shift(product, 1 / TWO_20) : multiplyDivideWide(a, b, TWO_20);
 }
 
-/** a × b × scale, where scale is zero or a power of two from 2^-52 to 1, for a result under 2^53. */
+/**
+ * a × b × scale, where scale is zero or a power of two from 2^-52 to 1, for a result under 2^53.
+ * @inline
+ */
 export function multiplyShift(a: number, b: number, scale: number): number {
   const product = a * b;
-  return Math.abs(product) < 2 * TWO_50 ? shift(product, scale) : multiplyDivide(a, b, 1 / scale);
+  return Math.abs(product) < 2 * TWO_50 ? shift(product, scale) : multiplyDivideWide(a, b, 1 / scale);
 }
 
-/** (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24. */
+/**
+ * (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24.
+ * @inline
+ */
 export function sumUnitProducts(x: number, y: number, z: number, unitX: number, unitY: number, unitZ: number): number {
-  if (Math.abs(x) + Math.abs(y) + Math.abs(z) < NARROW) return roundUnit(x * unitX + y * unitY + z * unitZ);
-  return sumWideUnitProducts(x, y, z, unitX, unitY, unitZ);
+  const isNarrow = Math.abs(x) + Math.abs(y) + Math.abs(z) < NARROW;
+  return isNarrow ? roundUnit(x * unitX + y * unitY + z * unitZ) : sumWideUnitProducts(x, y, z, unitX, unitY, unitZ);
 }
 
 function sumWideUnitProducts(x: number, y: number, z: number, unitX: number, unitY: number, unitZ: number): number {
@@ -76,22 +94,34 @@ function sumWideUnitProducts(x: number, y: number, z: number, unitX: number, uni
   return exact(2 * (xHigh * unitX + yHigh * unitY + zHigh * unitZ) + roundUnit(low));
 }
 
-/** Moves a guess that is off by at most one to the nearest root. remainder = square − guess². */
+/**
+ * Moves a guess that is off by at most one to the nearest root. remainder = square − guess².
+ * @inline
+ */
 function settleRoot(guess: number, remainder: number): number {
   return remainder > guess ? guess + 1 : guess > 0 && remainder <= -guess ? guess - 1 : guess;
 }
 
-/** The integer nearest to the square root of a non-negative integer up to 1.5 × 2^52. */
+/**
+ * The integer nearest to the square root of a non-negative integer up to 1.5 × 2^52.
+ * @inline
+ */
 export function squareRoot(square: number): number {
   const guess = nearest(Math.sqrt(exact(square)));
   return settleRoot(guess, square - guess * guess);
 }
 
-/** The integer nearest to √(x² + y² + z²), for a result under 2^49. */
+/**
+ * The integer nearest to √(x² + y² + z²), for a result under 2^49.
+ * @inline
+ */
 export function hypotenuse(x: number, y: number, z: number): number {
   const square = x * x + y * y + z * z;
-  if (square < TWO_52) return squareRoot(square);
-  const guess = nearest(Math.sqrt(square));
+  return square < TWO_52 ? squareRoot(square) : wideHypotenuse(x, y, z);
+}
+
+function wideHypotenuse(x: number, y: number, z: number): number {
+  const guess = nearest(Math.sqrt(x * x + y * y + z * z));
   return settleRoot(guess, wideSquareRemainder(x, y, z, guess));
 }
 

@@ -1,9 +1,11 @@
 // The two changes that a group can undergo: it takes in other roots, or lets clusters go. Both keep the books.
+
 import { attach, detach, localPoseOf, rejoinScene } from '../engine/bodies/carrying.js';
 import { setDynamics } from '../engine/bodies/dynamics.js';
 import { loadTwist, poseOf, restrain, shiftTwist, storeTwist, Twist, totalCenterOf } from '../engine/bodies/motion.js';
 import { membersOf, wake } from '../engine/bodies/sleep.js';
 import { followCargo } from '../engine/broadphase/proxies.js';
+import type { Engine } from '../engine/engine.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { composePoses, Pose, relativePose } from '../fixed/pose.js';
 import { subtract, Vector } from '../fixed/vector.js';
@@ -29,14 +31,30 @@ export function refreshRoot(state: MergeState, root: number): void {
   const { engine, groups } = state;
   const group = groups.find(engine.idOf(root));
   if (group !== 0 && engine.childrenOfBody.first(root) === 0) groups.remove(group);
+  moveCenter(state, root, [BODY.velocity, BODY.steppedVelocity]);
+  restrainRoot(engine, root);
+  followCargo(engine, root);
+}
+
+/** Gives a root the dynamics of its books, and carries the twists in these columns along to its new centre. */
+function moveCenter(state: MergeState, root: number, columns: readonly number[]): void {
+  const { engine } = state;
   const formerCenter = totalCenterOf(new Vector(), engine, root);
   setDynamics(engine, root, totalDynamics(state, root));
   const moved = subtract(formerCenter, totalCenterOf(new Vector(), engine, root), formerCenter);
-  for (const column of [BODY.velocity, BODY.steppedVelocity]) {
-    const twist = shiftTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved);
-    storeTwist(engine.bodies.data, root + column, restrain(twist, engine, root));
+  for (const column of columns) {
+    storeTwist(
+      engine.bodies.data,
+      root + column,
+      shiftTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
+    );
   }
-  followCargo(engine, root);
+}
+
+function restrainRoot(engine: Engine, root: number): void {
+  for (const at of [root + BODY.velocity, root + BODY.steppedVelocity]) {
+    storeTwist(engine.bodies.edit(root), at, restrain(loadTwist(new Twist(), engine.bodies.data, at), engine, root));
+  }
 }
 
 /** Attaches bodies that are roots without children. One that is welded comes after its weld's parent, and sits where the weld says. */
@@ -92,31 +110,26 @@ export function letGo(state: MergeState, root: number, heads: readonly number[])
   for (const leaver of leavers) detach(engine, leaver);
   refreshRoot(state, root);
   for (const [head, ...welded] of clusters) {
-    if (welded.length > 0) seat(state, head, welded);
-    if (welded.length > 0) refreshRoot(state, head);
-    else
-      storeTwist(
-        engine.bodies.data,
-        head + BODY.velocity,
-        restrain(loadTwist(new Twist(), engine.bodies.data, head + BODY.velocity), engine, head),
-      );
+    if (welded.length === 0) restrainRoot(engine, head);
+    else {
+      seat(state, head, welded);
+      refreshRoot(state, head);
+    }
   }
   for (const leaver of leavers) rejoinScene(engine, leaver);
 }
 
 /** Attaches what is welded to a root, for a snapshot that came without its groups. The bodies already move as one. */
 export function seatWelds(state: MergeState, root: number): void {
-  const { engine } = state;
   seat(state, root, clusterOf(state, root).slice(1));
-  // A parent's stored velocity is already that of the group's centre of mass.
-  setDynamics(engine, root, totalDynamics(state, root));
-  followCargo(engine, root);
+  refreshRoot(state, root);
 }
 
 /** Opens the books of a root whose children were attached by a snapshot. */
 export function openBooks(state: MergeState, root: number): void {
   const { engine } = state;
   book(state, root, engine.childrenOfBody.sorted(root), 1n);
-  setDynamics(engine, root, totalDynamics(state, root));
+  // A snapshot gives the velocity of the root's own centre. Moving it back to the group's is exact.
+  moveCenter(state, root, [BODY.velocity]);
   followCargo(engine, root);
 }

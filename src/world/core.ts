@@ -69,14 +69,13 @@ export class Core {
 
   snapshot(game: string): Uint8Array {
     const { engine } = this;
-    // A reader of the lasting part must see where each body is, with no knowledge of groups.
-    const placeChild = (body: number, values: Float64Array, at: number): void => {
-      if (!isCarried(engine, body)) return;
-      storePose(values, at + BODY.position, poseOf(new Pose(), engine, body));
+    // A reader of the lasting part must see each body's own pose and velocity, with no knowledge of groups.
+    const completeBody = (body: number, values: Float64Array, at: number): void => {
+      if (isCarried(engine, body)) storePose(values, at + BODY.position, poseOf(new Pose(), engine, body));
       storeTwist(values, at + BODY.velocity, twistOf(new Twist(), engine, body));
     };
     const tables = this.store.stateTables.map((table) =>
-      storeTable(table, table === engine.bodies ? placeChild : undefined),
+      storeTable(table, table === engine.bodies ? completeBody : undefined),
     );
     return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(engine.geometries), game });
   }

@@ -61,6 +61,30 @@ export function callsOf({ half, mass, position, velocity, spin, push, gravity })
     'create',
     fc.record({ shape, mass, position, ...optionsOf(bodyValues), ...optionsOf(materialValues) }),
   );
+  const motor = fc.oneof(
+    fc.record({ speed: between(-5, 5) }),
+    fc.record({ target: between(-1, 1), speed: between(0, 5) }),
+  );
+  const spring = fc.record({ hertz: logBetween(0.01, 1000), dampingRatio: fc.constantFrom(0, 1, 100) });
+  const limits = fc.constantFrom([-0.2, 0.4], [0, 0], { max: 1 }, { cone: 0.5, twist: [-0.3, 0.3] });
+  const jointOptions = fc.record({
+    type: fc.constantFrom('hinge', 'slider', 'ball', 'lock', 'distance', 'wheel'),
+    axis: fc.constantFrom([1, 0, 0], [1, 0, 2]),
+    anchor: rarely(position),
+    motor: rarely(motor),
+    spring: rarely(spring),
+    limits: rarely(limits),
+    breakForce: rarely(logBetween(1e-3, 1e9)),
+    collide: fc.boolean(),
+  });
+  const jointEdit = fc.oneof(
+    call('setEnabled', fc.boolean()),
+    call('setMotor', fc.option(motor)),
+    call('setSpring', fc.option(spring)),
+    call('setLimits', fc.option(limits)),
+    call('setSteering', between(-1, 1)),
+    call('remove'),
+  );
   const weighted: [number, fc.Arbitrary<unknown[]>][] = [
     [4, create],
     [1, call('remove', pick)],
@@ -79,6 +103,8 @@ export function callsOf({ half, mass, position, velocity, spin, push, gravity })
     [1, call('removeGeometry', pick)],
     [5, call('weld', pick, pick, fc.boolean())],
     [2, call('split', pick)],
+    [3, call('joint', pick, pick, jointOptions)],
+    [2, call('editJoint', pick, jointEdit)],
     [3, call('push', pick, pushes, push, rarely(position))],
     [1, fc.oneof(call('gravity', gravity), call('merging', fc.boolean()), call('random'))],
     [6, call('step', fc.constantFrom(1, 1, 2, 5, 20))],
@@ -102,6 +128,11 @@ function apply(world, [kind, ...values]) {
   if (kind === 'push') return body[second](third, fourth);
   if (kind === 'weld') return world.mergeSplit.merge(body, bodies[second % bodies.length], { breakable: third });
   if (kind === 'split') return world.mergeSplit.split(body);
+  if (kind === 'joint') return world.createJoint({ ...third, bodyA: body, bodyB: bodies[second % bodies.length] }).id;
+  if (kind === 'editJoint') {
+    const joint = world.joints()[first % world.joints().length];
+    return joint && (second[0] === 'remove' ? world.removeJoint(joint) : joint[second[0]](second[1]));
+  }
   const geometry = body.geometries.at(-1);
   return geometry && (kind === 'geometry' ? geometry[second](third) : body.removeGeometry(geometry));
 }

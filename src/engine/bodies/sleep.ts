@@ -1,9 +1,9 @@
 // A root is awake while steps simulate it. Bodies that touch form an island, which sleeps and wakes as one.
 
 import { FIXED_ONE, shift } from '../../fixed/rounding.js';
-import { load, taxicabLength, Vector } from '../../fixed/vector.js';
+import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
-import { followCargo } from '../broadphase/proxies.js';
+import { followCargo, resetProxies } from '../broadphase/proxies.js';
 import { activateContacts, contactsOf, isSensorContact, isSolidTouch, otherBody } from '../collision/contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { SLEEP_SPEED } from '../constants.js';
@@ -16,6 +16,7 @@ import { islandOf, joinIslands, resetIslands } from './islands.js';
 import { TO_VELOCITY } from './motion.js';
 
 const velocity = new Vector();
+const former = new Vector();
 
 export function isAwake(engine: Engine, root: number): boolean {
   return engine.awakeBodies.has(root);
@@ -73,6 +74,8 @@ export function putToSleep(engine: Engine, root: number): void {
   data.fill(0, root + BODY.steppedVelocity, root + BODY.steppedVelocity + 6);
   data.copyWithin(root + BODY.formerPosition, root + BODY.position, root + BODY.position + 7);
   engine.awakeBodies.delete(root);
+  // No step will bring its bounds up to date now.
+  resetProxies(engine, root);
   followCargo(engine, root);
 }
 
@@ -128,10 +131,15 @@ export function willTouch(engine: Engine, contact: number): boolean {
 }
 
 /** m/s, at most, at any point of a root. */
-function fastestSpeed({ bodies: { data } }: Engine, root: number): number {
+function fastestSpeed({ bodies: { data }, tickRate }: Engine, root: number): number {
   const spin = shift(taxicabLength(load(velocity, data, root + BODY.angularVelocity)), 1 / TO_VELOCITY);
   const speed = shift(taxicabLength(load(velocity, data, root + BODY.velocity)), 1 / TO_VELOCITY);
-  return speed + multiplyFixed(spin, Math.max(data[root + BODY.reach], FIXED_ONE / 4));
+  // Pushing out of an overlap moves a body without giving it a velocity.
+  subtract(velocity, load(velocity, data, root + BODY.position), load(former, data, root + BODY.formerPosition));
+  return (
+    Math.max(speed, taxicabLength(velocity) * tickRate) +
+    multiplyFixed(spin, Math.max(data[root + BODY.reach], FIXED_ONE / 4))
+  );
 }
 
 /** Half a second. */

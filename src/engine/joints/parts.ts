@@ -16,7 +16,10 @@ const MOST_COMPLIANCE = 0x4_0000_0000_0000;
 
 const moment = new Vector();
 
-/** mantissa × 2^exponent, or `most` if that is less. */
+/**
+ * mantissa × 2^exponent, or `most` if that is less.
+ * @inline
+ */
 export function cappedShift(mantissa: number, exponent: number, most: number): number {
   return mantissa > 0 && bitLength(mantissa) + exponent > 50 ? most : Math.min(shift(mantissa, twoTo(exponent)), most);
 }

@@ -23,6 +23,9 @@ import { HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './tab
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
 const LEAST_DRIVE = 64;
 
+/** A body that is a thousand million times the heavier does not feel the joint. */
+const MOST_RATIO_BITS = 30;
+
 const frames = new JointFrames();
 const parts = new JointParts();
 const center = new Vector();
@@ -61,8 +64,9 @@ function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number)
   for (let side = 0; side < 2; side++) {
     const slot = side === 0 ? slotA : slotB;
     rows[linkage + LINKAGE.slotA + side] = slot;
+    const ratioBits = (slots[slot + SLOT.massExponent] | 0) - massExponent;
     rows[linkage + LINKAGE.scaleA + side] =
-      slots[slot + SLOT.isDynamic] * twoTo(massExponent - (slots[slot + SLOT.massExponent] | 0));
+      ratioBits > MOST_RATIO_BITS ? 0 : slots[slot + SLOT.isDynamic] * twoTo(-ratioBits);
     if (slot !== 0) slots[slot + SLOT.isJointed] = 1;
   }
   rewrite(engine, linkage);

@@ -3,12 +3,18 @@ import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
 import { divide, hypotenuse } from '../../fixed/wide.js';
 import { AXIS, BLOCK, CONSTRAINT, DISC, FRICTION_ONE, LEVER, round18, SLOT, TWIST } from './memory.js';
 
-/** Whether an impulse lies within a circle, where its squares might pass 2^53. */
+/**
+ * Whether an impulse lies within a circle, where its squares might pass 2^53.
+ * @inline
+ */
 function isWithin(first: number, second: number, radius: number): boolean {
   return hypotenuse(first, second, 0) <= radius;
 }
 
-/** The factor, with 20 fractional bits, that brings an impulse onto a circle if it lies outside. */
+/**
+ * The factor, with 20 fractional bits, that brings an impulse onto a circle if it lies outside.
+ * @inline
+ */
 function shrinkFactor(first: number, second: number, radius: number): number {
   const size = hypotenuse(first, second, 0);
   return size <= radius ? FIXED_ONE : divide(radius * FIXED_ONE, size);

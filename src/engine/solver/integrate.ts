@@ -37,6 +37,7 @@ const MOST_MIDPOINT_ROUNDS = 24;
 const before = new Vector();
 const after = new Vector();
 
+/** @inline */
 function taxicabAt(slots: Float64Array, at: number): number {
   return Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]);
 }

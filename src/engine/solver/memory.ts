@@ -2,7 +2,7 @@
 //
 // Everything in them is a speed or a ratio. A spin is taken times its body's size, and an impulse is the change of
 // speed that it gives the lighter body, so neither mass nor size is left in the inner loops.
-import { exact } from '../../fixed/rounding.js';
+import { shift } from '../../fixed/rounding.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 
@@ -13,9 +13,12 @@ export const MASS_ONE = 0x4_0000;
 /** 1 in the format of friction coefficients in the solver. */
 export const FRICTION_ONE = 0x1_0000;
 
-/** value ÷ 2^18: a velocity as a row reads it, or a product with an effective mass. */
+/**
+ * value ÷ 2^18: a velocity as a row reads it, or a product with an effective mass.
+ * @inline
+ */
 export function round18(value: number): number {
-  return exact(value) * (1 / 0x4_0000) + 6755399441055744 - 6755399441055744;
+  return shift(value, 1 / MASS_ONE);
 }
 
 /** One awake root. Slot 0 stands for everything that does not move. */

@@ -11,10 +11,13 @@ const LAST_LEEWAY = 64;
 /** 4096 m/s: a wider gap acts as this one. */
 export const WIDEST_GAP = 0x1_0000_0000;
 
+/** m/s. One sweep loads the first point most, so after a larger change a box that landed flat would spin away. */
+const SETTLED_CHANGE = FIXED_ONE / 64;
+const MOST_SWEEPS = 12;
+
 /**
- * One Gauss-Seidel sweep over a constraint's points. The velocities are read once and written once; in between, each
- * point sees the impulses before it through its couplings. In PUSH_OUT the contact is a damped spring; otherwise
- * it only stops motion, which takes back the speed that pushing out added. `age` counts half sub-steps.
+ * In PUSH_OUT a contact is a damped spring; otherwise it only stops motion, which takes back the speed that pushing
+ * out added. `age` counts half sub-steps.
  */
 export function solveNormals(
   rows: Float64Array,
@@ -23,6 +26,15 @@ export function solveNormals(
   pass: number,
   age: number,
 ): void {
+  for (let sweep = 1; sweepPoints(rows, constraint, slots, pass, age) && sweep < MOST_SWEEPS; sweep++);
+  if (pass !== PUSH_OUT) rows[constraint + CONSTRAINT.loadSum] += rows[constraint + CONSTRAINT.load];
+}
+
+/**
+ * One Gauss-Seidel sweep, which says whether another is needed. The velocities are read once and written once; in
+ * between, each point sees the impulses before it through its couplings.
+ */
+function sweepPoints(rows: Float64Array, constraint: number, slots: Float64Array, pass: number, age: number): boolean {
   const pushesOut = pass === PUSH_OUT;
   const halfLeeway = pass === LAST_RELAX ? LAST_LEEWAY / 2 : 1 / 2;
   const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
@@ -54,7 +66,7 @@ export function solveNormals(
   let lastChange = 0;
   let secondLastChange = 0;
   let thirdLastChange = 0;
-  let isChanged = false;
+  let totalChange = 0;
   for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride) {
     const speed = roundFixed(
       linearSpeed +
@@ -88,7 +100,7 @@ export function solveNormals(
     load += impulse;
     twistLimit += rows[point + POINT.twistGrip] * impulse;
     if (change === 0) continue;
-    isChanged = true;
+    totalChange += Math.abs(change);
     push += change;
     turnAX += rows[point + LEVER.responseA] * change;
     turnAY += rows[point + LEVER.responseA + 1] * change;
@@ -99,9 +111,8 @@ export function solveNormals(
   }
   rows[constraint + CONSTRAINT.load] = load;
   rows[constraint + CONSTRAINT.twistLimit] = twistLimit;
-  if (!pushesOut) rows[constraint + CONSTRAINT.loadSum] += load;
   if (load > 0) rows[constraint + CONSTRAINT.wasPressed] = 1;
-  if (!isChanged) return;
+  if (totalChange === 0) return false;
 
   const scaleA = rows[constraint + BLOCK.scaleA];
   if (scaleA !== 0) {
@@ -119,6 +130,7 @@ export function solveNormals(
   slots[slotB + SLOT.spin] += shift(turnBX, scaleB);
   slots[slotB + SLOT.spin + 1] += shift(turnBY, scaleB);
   slots[slotB + SLOT.spin + 2] += shift(turnBZ, scaleB);
+  return totalChange > SETTLED_CHANGE && pointsEnd > constraint + CONSTRAINT.stride + POINT.stride;
 }
 
 /** Moves each point's gap by what the bodies have just moved. */

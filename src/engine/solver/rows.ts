@@ -194,7 +194,10 @@ export class RowWriter {
 
 const TO_COUPLING = 1 / (TO_SUM * FIXED_ONE);
 
-/** The effective mass of a row with this coupling to itself. */
+/**
+ * The effective mass of a row with this coupling to itself.
+ * @inline
+ */
 export function massOf(coupling: number): number {
   return coupling < NO_COUPLING ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(coupling, LEAST_COUPLING));
 }
