@@ -1,0 +1,105 @@
+// Each ```ts block of the README and docs/ is a whole module, which must compile and run against the built package.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ts from 'typescript';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { examplesOf, toJavaScript } from '../scripts/examples.js';
+import { ROOT } from './cli/run.js';
+import { scratchFolder } from './node/scratch.js';
+
+const pages = ['README.md', ...readdirSync(`${ROOT}docs`).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith('.md') && existsSync(ROOT + page),
+);
+const examples = pages.flatMap((page) =>
+  examplesOf(readFileSync(ROOT + page, 'utf8')).map(({ line, code }) => ({ place: `${page}:${line}`, code })),
+);
+
+/** Calls that are sound with an ordinary number for VALUE. */
+const TAKING_NUMBERS = [
+  'world.setGravity([0, VALUE, 0])',
+  'world.createBody({ position: { x: VALUE, y: 0, z: 0 } })',
+  'world.createBody({ rotation: [0, 0, 0, VALUE] })',
+  "world.createBody({ shape: { type: 'sphere', radius: VALUE } })",
+  "world.createBody({ shape: { type: 'hull', points: [VALUE] } })",
+  'world.createBody({ friction: VALUE })',
+  'body.setMass(VALUE)',
+  'body.applyImpulse([VALUE, 0, 0])',
+  'world.joints()[0].setMotor({ speed: VALUE })',
+  'world.joints()[0].setLimits([0, VALUE])',
+  'world.castRay({ origin: [0, 0, 0], direction: [1, 0, 0], maxDistance: VALUE })',
+  'math.sin(VALUE)',
+];
+const PRELUDE = `import { math, World } from 'cairn-physics';
+import { fromNumber, toNumber } from 'cairn-physics/fixed';
+const world = new World();
+const [body] = world.bodies();
+`;
+const withFixed = (call: string) => PRELUDE + call.replace('VALUE', 'fromNumber(1)');
+const withNumber = (call: string) => PRELUDE + call.replace('VALUE', 'toNumber(fromNumber(1))');
+
+/** A project that has the package installed. */
+const project = scratchFolder();
+const sources = [
+  ...examples.map(({ code }) => code),
+  ...TAKING_NUMBERS.flatMap((call) => [withFixed(call), withNumber(call)]),
+];
+const pathOf = (code: string) => join(project, `example-${sources.indexOf(code)}.mts`);
+let program: ts.Program;
+
+beforeAll(() => {
+  mkdirSync(join(project, 'node_modules'));
+  symlinkSync(ROOT, join(project, 'node_modules/cairn-physics'), 'junction');
+  for (const code of sources) writeFileSync(pathOf(code), code);
+  program = ts.createProgram(sources.map(pathOf), {
+    strict: true,
+    noEmit: true,
+    target: ts.ScriptTarget.ES2022,
+    module: ts.ModuleKind.NodeNext,
+    lib: ['lib.es2022.d.ts'],
+    types: ['node'],
+    typeRoots: [`${ROOT}node_modules/@types`],
+  });
+});
+
+function errorsIn(file: ts.SourceFile | undefined): string[] {
+  if (!file) throw new Error('The file is not in the program.');
+  return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(
+    ({ messageText }) => `${file.fileName}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`,
+  );
+}
+
+const errorsOf = (code: string) => errorsIn(program.getSourceFile(pathOf(code)));
+
+test('examples are found, in lists too, and other blocks are left alone', () => {
+  const page = '# Title\n```sh\nls\n```\n```ts\none;\n```\n- item\n  ```ts title\n  two;\n  ```\n';
+  expect(examplesOf(page)).toEqual([
+    { line: 5, code: 'one;\n' },
+    { line: 9, code: '  two;\n' },
+  ]);
+  expect(examples.map(({ place }) => place)).toContainEqual(expect.stringContaining('docs/bodies.md'));
+});
+
+test('the built declarations compile', () => {
+  const declarations = program.getSourceFiles().filter(({ fileName }) => fileName.includes('/dist/types/'));
+  expect(declarations, 'Run: npm run build').not.toEqual([]);
+  expect(declarations.flatMap(errorsIn)).toEqual([]);
+});
+
+describe.each(examples)('the example at $place', ({ code }) => {
+  test('compiles', () => {
+    expect(errorsOf(code)).toEqual([]);
+  });
+
+  test('runs', () => {
+    const path = pathOf(code).replace(/ts$/, 'js');
+    writeFileSync(path, toJavaScript(code));
+    const { status, stderr } = spawnSync(process.execPath, [path], { cwd: project, encoding: 'utf8', timeout: 60_000 });
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  });
+});
+
+test.each(TAKING_NUMBERS)('a raw Fixed does not compile in %s', (call) => {
+  expect(errorsOf(withNumber(call))).toEqual([]);
+  expect(errorsOf(withFixed(call))).toEqual([expect.stringContaining('Fixed')]);
+});
