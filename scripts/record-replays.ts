@@ -2,7 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { createBots } from '../src/replay/bots.js';
 import { type Game, Recorder, Simulation } from '../src/replay/index.js';
+import { offroad } from '../src/scenes/offroad.js';
 import { platform } from '../src/scenes/platform.js';
+import { ragdolls } from '../src/scenes/ragdolls.js';
+import { rocks } from '../src/scenes/rocks.js';
 import { truck } from '../src/scenes/truck.js';
 import { yard } from '../src/scenes/yard.js';
 
@@ -22,3 +25,6 @@ function record(game: Game, players: number, ticks: number): void {
 record(truck, 1, 540);
 record(yard, 2, 900);
 record(platform, 2, 900);
+record(offroad, 2, 420);
+record(ragdolls, 1, 180);
+record(rocks, 1, 300);

@@ -1,9 +1,12 @@
 import type { Game } from '../replay/index.js';
+import { offroad } from './offroad.js';
 import { platform } from './platform.js';
+import { ragdolls } from './ragdolls.js';
+import { rocks } from './rocks.js';
 import { truck } from './truck.js';
 import { yard } from './yard.js';
 
 /** The built-in games, by name. */
 export const SCENES: ReadonlyMap<string, Game> = new Map(
-  [platform, truck, yard].map((game: Game) => [game.name, game]),
+  [offroad, platform, ragdolls, rocks, truck, yard].map((game: Game) => [game.name, game]),
 );
