@@ -15,8 +15,8 @@ export const TOP_SPEED = 8;
 export const TURNING_RADIUS = 7;
 /** kg. */
 const [CHASSIS_MASS, WHEEL_MASS] = [1600, 60];
-/** N·m, on each wheel. */
-const [DRIVE_TORQUE, BRAKE_TORQUE] = [900, 2000];
+/** N·m, on each wheel. The brake can lock a front wheel, which then bears most of the weight. */
+const [DRIVE_TORQUE, BRAKE_TORQUE] = [900, 4000];
 /** The rate at which the chassis bounces. */
 const RIDE_HERTZ = 1.5;
 /** A spring is rated for its two bodies alone, and so for little more than the wheel, but bears a quarter of the chassis. */
