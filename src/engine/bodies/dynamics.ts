@@ -45,9 +45,16 @@ export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): v
   const data = engine.bodies.edit(root);
   data.fill(0, root + BODY.totalMass, root + BODY.eulerFactors + 3);
   store(data, root + BODY.totalCenter, dynamics.center);
-  const reach = reachOf(engine, root, dynamics.center);
+  // A centre of mass that was given may lie outside the geometries, and must keep to the speed cap too.
+  const ownCenter = load(new Vector(), data, root + BODY.localCenterOfMass);
+  const reach = Math.max(
+    reachOf(engine, root, dynamics.center),
+    length(subtract(ownCenter, ownCenter, dynamics.center)),
+  );
   data[root + BODY.reach] = reach;
-  data[root + BODY.sizeExponent] = bitLength(Math.max(reach - 1, FIXED_ONE / 256)) - FIXED_BITS;
+  // What is not dynamic is taken as at least 1 m, since a joint or a larger body may act on it from afar.
+  const leastSize = engine.typeOf(root) === DYNAMIC ? FIXED_ONE / 256 : FIXED_ONE - 1;
+  data[root + BODY.sizeExponent] = bitLength(Math.max(reach - 1, leastSize)) - FIXED_BITS;
   if (engine.typeOf(root) !== DYNAMIC) return;
   const massExponent = bitLength(dynamics.mass) - 1;
   data[root + BODY.totalMass] = dynamics.mass;

@@ -82,7 +82,7 @@ const ownCenter = new Vector();
 export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.velocity): Twist {
   twistAt(out, engine, engine.rootOf(body), centerOf(ownCenter, engine, body), column);
   // A centre of mass that was given can lie far outside the rim whose speed is capped.
-  capLength(out.linear, 2 * TOP_SPEED * TO_VELOCITY);
+  capLength(out.linear, 3 * TOP_SPEED * TO_VELOCITY);
   return out;
 }
 

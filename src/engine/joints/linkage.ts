@@ -3,10 +3,11 @@
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
 import { JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
-import { round18, SLOT, SUM_BITS } from '../solver/memory.js';
+import { round18, SLOT, SUM_BITS, saturated } from '../solver/memory.js';
 import { DRIVE, FREEDOMS, LIMIT, LINKAGE, MOST_ROWS, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
+const MOST_COUPLING = 0x4_0000_0000_0000;
 const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
 /** From response × impulse to a solver velocity. */
 const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
@@ -74,7 +75,7 @@ function couple(rows: Float64Array, linkage: number, row: number, response: numb
     coupling +=
       bound < 0x10_0000_0000_0000 ? shift(sum, scale) : wideCoupling(rows, row + 6 * side, response + 6 * side, scale);
   }
-  rows[out] = coupling;
+  rows[out] = clamp(coupling, -MOST_COUPLING, MOST_COUPLING);
 }
 
 function wideCoupling(rows: Float64Array, jacobian: number, response: number, scale: number): number {
@@ -91,7 +92,13 @@ function eliminate(rows: Float64Array, matrix: number, count: number, pivot: num
   for (let index = pivot + 1; index < count; index++) {
     const factor = rows[pivotRow + index];
     for (let other = index; other < count && factor !== 0; other++) {
-      rows[matrix + index * count + other] -= multiplyDivide(factor, rows[pivotRow + other], diagonal);
+      const at = matrix + index * count + other;
+      // Rounding can leave a tiny pivot beside large couplings, and their quotient without meaning.
+      rows[at] = clamp(
+        rows[at] - multiplyDivide(factor, rows[pivotRow + other], diagonal),
+        -MOST_COUPLING,
+        MOST_COUPLING,
+      );
     }
   }
 }
@@ -119,8 +126,9 @@ export function applyImpulses(rows: Float64Array, linkage: number, slots: Float6
       for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
         change += multiplyShift(rows[row + ROW.response + 6 * side + freedom], rows[row + column], scale);
       }
-      slots[slot + freedom] += change;
-      slots[slot + SLOT.unpushed + freedom] += change;
+      const velocity = saturated(slots[slot + freedom] + change);
+      slots[slot + SLOT.unpushed + freedom] += velocity - slots[slot + freedom];
+      slots[slot + freedom] = velocity;
     }
   }
 }

@@ -3,7 +3,7 @@
 import { FULL_TURN } from '../../fixed/angle.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { crossUnit, store, Vector, ZERO } from '../../fixed/vector.js';
-import { multiplyDivide, multiplyShift } from '../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyShift } from '../../fixed/wide.js';
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
 import { DRIVE, LIMIT, LINKAGE, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
@@ -103,22 +103,24 @@ export class JointParts {
    */
   spring(role: number, stretch: number): void {
     const { jointData, joint, rows, linkage } = this;
-    const phase = Math.max(
+    const phase = clamp(
       multiplyDivide(jointData[joint + JOINT.springHertz], FULL_TURN, this.substepRate * FIXED_ONE),
-      1,
+      128,
+      32 * FIXED_ONE,
     );
     const sum = 2 * jointData[joint + JOINT.springDampingRatio] + phase;
     const speed = multiplyDivide(this.speedToCover(-stretch), phase, sum);
     this.ask(role, DRIVE, speed, speed);
-    const perPhase = multiplyDivide(twoTo(30), twoTo(40), Math.max(jointData[joint + JOINT.springInertia], 1) * phase);
+    const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));
+    const perPhase = multiplyDivide(perInertia, twoTo(18), phase);
     const exponent =
       rows[linkage + LINKAGE.massExponent] -
       MASS_BITS +
       2 * this.unitExponent -
       jointData[joint + JOINT.springInertia + 1];
     rows[this.row + ROW.compliance] = cappedShift(
-      multiplyDivide(perPhase, twoTo(18), sum),
-      exponent - 28,
+      multiplyDivide(perPhase, twoTo(22), sum),
+      exponent - 32,
       MOST_COMPLIANCE,
     );
   }

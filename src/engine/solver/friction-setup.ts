@@ -108,7 +108,7 @@ function gripOf(rows: Float64Array, constraint: number, block: number, coefficie
   return shift(coefficient, ((FRICTION_ONE / FIXED_ONE) * rows[constraint + BLOCK.boost]) / rows[block + BLOCK.boost]);
 }
 
-/** The least radius of gyration of the dynamic bodies: a lever at which a torque is about as strong as a push. */
+/** The least radius of gyration of the bodies that move: a lever at which a torque is about as strong as a push. */
 function leastGyrationRadius({ slots, slotA, slotB }: RowWriter): number {
   const radiusA = slots[slotA + SLOT.gyrationRadius];
   const radiusB = slots[slotB + SLOT.gyrationRadius];

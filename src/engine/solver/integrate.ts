@@ -22,12 +22,10 @@ import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
 import { TOP_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
-import { round18, SLOT, type SolverMemory } from './memory.js';
+import { round18, SLOT, type SolverMemory, saturated } from './memory.js';
 import { DAMPING_ONE } from './slots.js';
 
 const TOP_VELOCITY = TOP_SPEED * 0x4_0000;
-/** Warm starting repeats an impact's impulse, and the solve then takes it back. In between, speeds may be this high. */
-const TOP_WARM_VELOCITY = 4 * TOP_VELOCITY;
 /** 1 rad in the format of `turnBy`. */
 const RADIAN = 0x200_0000;
 /** A rotation is brought up to date once it has fallen this far behind, and at the end of the step. */
@@ -49,6 +47,7 @@ function addUnpushed(slots: Float64Array, at: number, change: Vector): void {
 }
 
 function cap(slots: Float64Array, at: number, limit: number): void {
+  for (let index = at; index < at + 3; index++) slots[index] = saturated(slots[index]);
   addUnpushed(slots, at, subtract(after, capLength(load(after, slots, at), limit), load(before, slots, at)));
 }
 
@@ -62,15 +61,14 @@ export function accelerate({ slots, slotsEnd }: SolverMemory, isFirstSubstep: bo
     for (let at = slot; at < slot + 6; at++) {
       const pushed = slots[at] - slots[at + SLOT.unpushed];
       const unpushed = (isFirstSubstep ? slots[at + SLOT.unpushed] : slots[at]) + slots[at + SLOT.gain];
-      slots[at + SLOT.unpushed] = unpushed;
-      slots[at] = unpushed + pushed;
+      slots[at + SLOT.unpushed] = saturated(unpushed);
+      slots[at] = saturated(unpushed + pushed);
     }
     for (let kind = 0; kind < 2; kind++) {
       const at = slot + 3 * kind;
       const damping = slots[slot + SLOT.damping + kind];
       if (damping !== 0)
         addUnpushed(slots, at, scaleByRatio(after, load(after, slots, at + SLOT.unpushed), -damping, DAMPING_ONE));
-      if (taxicabAt(slots, at) > TOP_WARM_VELOCITY) cap(slots, at, TOP_WARM_VELOCITY);
     }
   }
 }

@@ -21,6 +21,18 @@ export function round18(value: number): number {
   return shift(value, 1 / MASS_ONE);
 }
 
+/** 1024 m/s. */
+const MOST_VELOCITY = 0x1_0000_0000_0000;
+
+/**
+ * Holds a component of a slot's velocity or spin to what rows can read. Solving only slows bodies, but impulses that are
+ * carried over can add up past that on a body that is crushed.
+ * @inline
+ */
+export function saturated(velocity: number): number {
+  return Math.abs(velocity) <= MOST_VELOCITY ? velocity : Math.sign(velocity) * MOST_VELOCITY;
+}
+
 /** One awake root. Slot 0 stands for everything that does not move. */
 export const SLOT = layout({
   velocity: 3,

@@ -4,7 +4,7 @@
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { store, type Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT } from './memory.js';
+import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, saturated } from './memory.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
 const LEAST_COUPLING = FIXED_ONE / 4;
@@ -68,8 +68,10 @@ export class RowWriter {
 
   /** Limits the impulses of a block so that four responses times impulses add up to less than 2^53. */
   endBlock(block: number): void {
-    const limit = Math.min(LARGEST_IMPULSE, twoTo(51 - bitLength(this.largestResponse)));
-    this.rows[block + BLOCK.limit] = Math.min(limit, twoTo(40) / this.rows[block + BLOCK.boost]);
+    const { rows } = this;
+    const scale = Math.max(rows[block + BLOCK.scaleA], rows[block + BLOCK.scaleB], TO_SUM) / TO_SUM;
+    const limit = twoTo(51 - bitLength(this.largestResponse)) / Math.max(scale / 16, 1);
+    rows[block + BLOCK.limit] = Math.min(LARGEST_IMPULSE, Math.max(limit, 1), twoTo(40) / rows[block + BLOCK.boost]);
   }
 
   /** `direction` has 20 fractional bits. */
@@ -183,11 +185,17 @@ export class RowWriter {
     const scaleA = rows[block + BLOCK.scaleA];
     const scaleB = rows[block + BLOCK.scaleB];
     for (let index = 0; index < 3; index++) {
-      slots[slotA + SLOT.spin + index] += shift(rows[lever + LEVER.responseA + index] * impulse, scaleA);
-      slots[slotB + SLOT.spin + index] += shift(rows[lever + LEVER.responseB + index] * impulse, scaleB);
+      const spinA = slotA + SLOT.spin + index;
+      const spinB = slotB + SLOT.spin + index;
+      slots[spinA] = saturated(slots[spinA] + shift(rows[lever + LEVER.responseA + index] * impulse, scaleA));
+      slots[spinB] = saturated(slots[spinB] + shift(rows[lever + LEVER.responseB + index] * impulse, scaleB));
       if (axis === 0) continue;
-      slots[slotA + SLOT.velocity + index] += shift(rows[axis + AXIS.responseA + index] * impulse, scaleA);
-      slots[slotB + SLOT.velocity + index] += shift(rows[axis + AXIS.responseB + index] * impulse, scaleB);
+      slots[slotA + index] = saturated(
+        slots[slotA + index] + shift(rows[axis + AXIS.responseA + index] * impulse, scaleA),
+      );
+      slots[slotB + index] = saturated(
+        slots[slotB + index] + shift(rows[axis + AXIS.responseB + index] * impulse, scaleB),
+      );
     }
   }
 }

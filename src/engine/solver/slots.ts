@@ -35,7 +35,7 @@ import { FIXED_BITS, TOP_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
-import { round18, SLOT, SUM_BITS } from './memory.js';
+import { round18, SLOT, SUM_BITS, saturated } from './memory.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
 export const DAMPING_ONE = 0x1_0000_0000;
@@ -72,6 +72,7 @@ function loadSlot(engine: Engine, root: number): void {
   for (let at = SLOT.gain; at < SLOT.stride; at++) slots[slot + at] = 0;
   slots[slot + SLOT.body] = root;
   slots[slot + SLOT.sizeScale] = twoTo(-sizeExponent);
+  slots[slot + SLOT.gyrationRadius] = twoTo(sizeExponent + FIXED_BITS);
   slots[slot + SLOT.topSpin] = topSpinOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
   store(slots, slot + SLOT.center, totalCenterOf(position, engine, root));
   storeQuaternion(slots, slot + SLOT.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
@@ -133,6 +134,7 @@ export function solvedTwist(out: Twist, engine: Engine, slot: number): Twist {
   const { slots } = engine.solver;
   const root = slots[slot + SLOT.body] | 0;
   if (slots[slot + SLOT.isDynamic] === 0) return loadTwist(out, engine.bodies.data, root + BODY.velocity);
+  for (let at = slot; at < slot + 6; at++) slots[at] = saturated(slots[at]);
   loadTwist(out, slots, slot);
   shiftBy(out.linear, out.linear, -EXTRA_BITS);
   shiftBy(out.angular, out.angular, -EXTRA_BITS - engine.bodies.link(root, BODY.sizeExponent));
