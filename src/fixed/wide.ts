@@ -23,7 +23,7 @@ function settleQuotient(guess: number, remainder: number, divisor: number): numb
  */
 export function divide(dividend: number, divisor: number): number {
   const guess = nearest(exact(dividend) / divisor);
-  const remainder = dividend - guess * divisor;
+  const remainder = dividend - exact(guess * divisor);
   return 2 * Math.abs(remainder) < Math.abs(divisor) ? guess : settleQuotient(guess, remainder, divisor);
 }
 

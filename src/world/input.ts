@@ -24,11 +24,14 @@ export interface Quat extends Vec3 {
   readonly w: number;
 }
 
+/** An array of ordinary numbers. The tuple makes the compiler check a literal item by item, so no `Fixed` slips in. */
+export type Reals = readonly [Real, ...Real[]] | readonly Real[];
+
 /** `{x, y, z}` or `[x, y, z]`. */
-export type Vec3Like = { readonly x: Real; readonly y: Real; readonly z: Real } | readonly Real[];
+export type Vec3Like = { readonly x: Real; readonly y: Real; readonly z: Real } | Reals;
 
 /** `{x, y, z, w}` or `[x, y, z, w]`. It is scaled to length 1. */
-export type QuatLike = { readonly x: Real; readonly y: Real; readonly z: Real; readonly w: Real } | readonly Real[];
+export type QuatLike = { readonly x: Real; readonly y: Real; readonly z: Real; readonly w: Real } | Reals;
 
 const COMPONENTS = ['x', 'y', 'z', 'w'];
 

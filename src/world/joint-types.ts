@@ -1,11 +1,11 @@
 import type { Real } from '../fixed/types.js';
 import type { Body } from './body.js';
-import type { Vec3Like } from './input.js';
+import type { Reals, Vec3Like } from './input.js';
 
 export type JointType = 'hinge' | 'slider' | 'ball' | 'lock' | 'distance' | 'wheel';
 
 /** `[min, max]` or `{min, max}`, in m or rad. A side that is left out is open. */
-export type Range = readonly Real[] | { readonly min?: Real; readonly max?: Real };
+export type Range = Reals | { readonly min?: Real; readonly max?: Real };
 
 /** For a ball joint: `cone` is the most that the axis may swing, and `twist` the range about it. Both are in rad. */
 export type JointLimits = Range | { readonly cone?: Real; readonly twist?: Range };
