@@ -17,11 +17,7 @@ export const TURNING_RADIUS = 7;
 const [CHASSIS_MASS, WHEEL_MASS] = [1600, 60];
 /** N·m, on each wheel. The brake can lock a front wheel, which then bears most of the weight. */
 const [DRIVE_TORQUE, BRAKE_TORQUE] = [900, 4000];
-/** The rate at which the chassis bounces. */
-const RIDE_HERTZ = 1.5;
-/** A spring is rated for its two bodies alone, and so for little more than the wheel, but bears a quarter of the chassis. */
-const LOAD_FACTOR = math.sqrt((CHASSIS_MASS + WHEEL_MASS) / 4 / WHEEL_MASS);
-const SUSPENSION = { hertz: RIDE_HERTZ * LOAD_FACTOR, dampingRatio: 0.5 * LOAD_FACTOR };
+const SUSPENSION = { hertz: 1.5, dampingRatio: 0.5 };
 /** rad/s and N·m. */
 const STEERING = { speed: 1.5, maxTorque: 4000 };
 

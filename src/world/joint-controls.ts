@@ -19,7 +19,7 @@ import {
 } from '../engine/joints/table.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
-import { bigBitLength, bigDivide, bigShift } from '../fixed/big.js';
+import { bigBitLength, bigDivide, bigMax, bigShift } from '../fixed/big.js';
 import { localPoint, Pose, unrotate } from '../fixed/pose.js';
 import { addScaled, applyTensor, bigDot, pointInertia, toBigVector } from '../fixed/tensor.js';
 import { subtract, Vector } from '../fixed/vector.js';
@@ -129,7 +129,10 @@ function swingingInertia(engine: Engine, joint: number, type: number): number[] 
     ];
   });
   const [first = 1n << BigInt(MASS_BITS + AREA_BITS), second] = parts;
-  const reduced = second === undefined ? first : bigDivide(first * second, first + second);
+  let reduced = second === undefined ? first : bigDivide(first * second, first + second);
+  // A suspension is there to bear the chassis, not to swing the wheel.
+  const hasFreeChassis = type === WHEEL && engine.typeOf(engine.joints.link(joint, JOINT.bodyA)) === DYNAMIC;
+  if (hasFreeChassis) reduced = bigMax(reduced, first / 4n);
   const spareBits = bigBitLength(reduced) - AMOUNT_BITS;
   return [Number(bigShift(reduced, -spareBits)), spareBits - MASS_BITS - AREA_BITS];
 }

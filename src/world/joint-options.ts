@@ -53,11 +53,18 @@ function readParts<Data>(field: string, value: unknown, readers: Readers<Data>, 
   return data as Data;
 }
 
+function refuseInfinity(field: string, value: unknown): void {
+  if (value === Number.POSITIVE_INFINITY || value === Number.NEGATIVE_INFINITY)
+    throw invalid(field, value, 'a finite number, or left out for no limit');
+}
+
 function readPlace(field: string, value: unknown): number {
+  refuseInfinity(field, value);
   return readRounded(field, value, -OPEN_LIMIT, OPEN_LIMIT);
 }
 
 function readAmount(field: string, value: unknown): number {
+  refuseInfinity(field, value);
   const amount = readNumber(field, value, 0, UNLIMITED);
   const { mantissas, exponent } = toMantissas([amount < 1 / UNLIMITED ? 0 : amount], AMOUNT_BITS);
   return mantissas[0] * twoTo(exponent);

@@ -27,7 +27,10 @@ export interface SteeringOptions extends Omit<MotorOptions, 'maxForce'> {
   readonly limits?: Range;
 }
 
-/** The stiffness is that at which the two bodies alone, with their masses when it is set, would swing at `hertz`. */
+/**
+ * The stiffness is that at which the two bodies alone, with their masses when it is set, would swing at `hertz`. For a
+ * wheel, it is that at which the chassis would bounce at `hertz` on four such wheels.
+ */
 export interface SpringOptions {
   /** 0.01 to 1000. */
   readonly hertz: Real;

@@ -1,8 +1,8 @@
 import type { Real } from '../fixed/types.js';
-import type { Vec3Like } from './input.js';
+import type { Reals, Vec3Like } from './input.js';
 
 /** A plain or typed array of numbers. */
-type Numbers = ArrayLike<Real>;
+type Numbers = Reals | ArrayLike<Real>;
 
 /** A shape in its geometry's frame, in metres. Meshes and height fields are for static and kinematic bodies. */
 export type ShapeOptions =

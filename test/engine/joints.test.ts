@@ -314,11 +314,10 @@ describe('joints', () => {
         position: [0, 0.9, 0],
         mass: chassisMass,
       });
-      const hertz = 1.5 * Math.sqrt(chassisMass / 4 / wheelMass);
       const wheels = [1.5, -1.5].flatMap((x) =>
         [1, -1].map((z) => {
           const bodyB = world.createBody({ shape: ball(0.4), position: [x, 0.4, z], mass: wheelMass, friction: 1 });
-          const spring = { hertz, dampingRatio: hertz / 3 };
+          const spring = { hertz: 1.5, dampingRatio: 0.5 };
           return world.createJoint({
             type: 'wheel',
             bodyA: chassis,
@@ -339,7 +338,7 @@ describe('joints', () => {
       [30_000, 150],
     ])('of %d kg on %d kg wheels sags, speeds up and steers as physics says', (chassisMass, wheelMass) => {
       const { world, chassis, wheels } = build(chassisMass, wheelMass);
-      const sag = (G / (3 * Math.PI) ** 2) * (1 + wheelMass / chassisMass);
+      const sag = G / (3 * Math.PI) ** 2;
       for (const wheel of wheels) expect(wheel.position / sag).toBeCloseTo(1, 1.4);
       const maxTorque = chassisMass / 5;
       for (const wheel of wheels) wheel.setMotor({ speed: 10, maxTorque });

@@ -1,13 +1,9 @@
-// The manifold of any two convex shapes. The quickest test that settles the normal is used: one face, then separating
-// axes, then a search by support points. The points come from the features that face each other along that normal.
-import { rotate } from '../../fixed/pose.js';
 import { roundUnit } from '../../fixed/rounding.js';
 import { copy, dotUnit, load, moveAlong, negate, store, Vector } from '../../fixed/vector.js';
 import { PLANE_WIDTH } from '../shapes/polytope.js';
-import { BOX, CAPSULE, SPHERE, TRIANGLE } from '../shapes/shape.js';
+import { BOX, CAPSULE, SPHERE } from '../shapes/shape.js';
 import { collideBoxes } from './box-box.js';
 import { Approach, findApproach } from './distance.js';
-import { SAME_COSINE } from './feature.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { largeFeature, layOnFace, liesOver, overlayFeatures, smallFeature } from './overlay.js';
 import { ConvexFrame, hasFaces, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
@@ -35,28 +31,6 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
     collideWithSphere(out, pair.swapSides());
     out.swapSides(pair.swapSides().offset);
   } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) collideAny(out, pair);
-}
-
-/** Whether a manifold's normal is that of the front of the pair's triangle, and not of an edge, a corner or the back. */
-export function hasFaceNormal(manifold: Manifold, { shapeA, shapeB, poseA, poseB }: ShapePair): boolean {
-  const isA = shapeA.type === TRIANGLE;
-  rotate(point, (isA ? poseA : poseB).axes, load(point, (isA ? shapeA : shapeB).polytope.planes, 0));
-  return (isA ? 1 : -1) * dotUnit(manifold.normal, point) >= SAME_COSINE;
-}
-
-/**
- * The manifold along the front normal of the pair's triangle, wherever the shapes are nearest. It has the points of the
- * other shape's lowest feature that lie over the triangle, however deep, and so may have none.
- */
-export function collideAlongFace(out: Manifold, pair: ShapePair): void {
-  const { large, small, isLargeA } = frame.set(pair, pair.offset);
-  const triangle = (pair.shapeA.type === TRIANGLE) === isLargeA ? large : small;
-  out.count = 0;
-  measureOverFace(triangle, 0);
-  if (approach.distance > pair.margin) return;
-  layOverFace(out, pair, triangle);
-  if (liesOver(triangle === large ? largeFeature : smallFeature, deepest, -1)) addDeepest(out, pair);
-  finish(out, pair);
 }
 
 function collideAny(out: Manifold, pair: ShapePair): void {

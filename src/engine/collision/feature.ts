@@ -1,7 +1,7 @@
 // The part of a shape's surface that faces a direction: a face, a cap, a line or a point.
-import { nearest, UNIT_ONE } from '../../fixed/rounding.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
 import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
+import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../shapes/polytope.js';
 import { BOX, CYLINDER } from '../shapes/shape.js';
 import { facingFace, farthestVertex, hasFaces, moveToRim, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
@@ -12,7 +12,7 @@ import { rescale, wideCross } from './predicates.js';
 export const SAME_COSINE = UNIT_ONE - 4;
 /** An edge that slopes less than this touches along its length, or where it crosses another. */
 export const LEVEL_SINE = UNIT_ONE / 2048;
-const HALF_ROOT_TWO = nearest(Math.SQRT1_2 * UNIT_ONE);
+const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
 /** The cosines of eight places on a rim. They turn with the cylinder, so one that stands keeps the same points. */
 const RIM = Int32Array.of(UNIT_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -UNIT_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO);
 

@@ -1,6 +1,6 @@
 // The points at which a convex body meets the face of a triangle.
 import { rotate, unrotate } from '../../fixed/pose.js';
-import { nearest, UNIT_ONE } from '../../fixed/rounding.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
 import {
   copy,
   dotUnit,
@@ -13,7 +13,7 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
+import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { PLANE_WIDTH, type Polytope } from '../shapes/polytope.js';
 import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../shapes/shape.js';
@@ -23,7 +23,7 @@ import { Polygon } from './polygon.js';
 import type { SurfaceFrame } from './triangles-frame.js';
 import type { NearTriangle } from './triangles-near.js';
 
-const DIAGONAL = nearest(Math.SQRT1_2 * UNIT_ONE);
+const DIAGONAL = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
 /** The cosines of eighths of a circle. */
 const OCTAGON = [UNIT_ONE, DIAGONAL, 0, -DIAGONAL, -UNIT_ONE, -DIAGONAL, 0, DIAGONAL];
 /** A side lies on a face if it rises by less than 1 in this many. */

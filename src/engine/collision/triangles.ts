@@ -17,6 +17,9 @@ import { SurfaceFrame } from './triangles-frame.js';
 import { ManifoldGroups } from './triangles-groups.js';
 import { NearTriangle } from './triangles-near.js';
 
+/** A body whose way out over a ridge is this many times shorter than that along the normal only grazes the triangle. */
+const GRAZE_RATIO = 4;
+
 const frame = new SurfaceFrame();
 const triangle = new NearTriangle();
 const underside = new Underside();
@@ -71,15 +74,19 @@ function collideTriangle(): void {
   }
   let deepest = height - frame.slop;
   let touchesRidge = false;
-  // If the lowest point lies over the face, nothing else of the triangle is nearer.
-  if (!isOverFace && (passesRidge || height < -frame.slop)) {
+  const isSunk = height < -frame.slop;
+  // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
+  if (isOverFace ? isSunk && passesRidge && frame.body.type !== SPHERE : isSunk || passesRidge) {
     onEdge.count = 0;
     if (frame.body.type === SPHERE) collideSphereWithRim();
     else collideConvex(onEdge, frame.pairWith(triangle.index));
     if (onEdge.count === 0) return;
     // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
-    deepest = Math.min(onEdge.leastSeparation(), 0) - frame.slop;
-    touchesRidge = passesRidge && isEdgeContactReal();
+    const depth = Math.min(onEdge.leastSeparation(), 0);
+    if (!isOverFace || GRAZE_RATIO * depth > height) {
+      deepest = depth - frame.slop;
+      touchesRidge = passesRidge && isEdgeContactReal();
+    }
   }
   copy(onFace.normal, triangle.normal);
   onFace.count = 0;

@@ -1,6 +1,6 @@
 // Poses whose answers are known.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { collideAlongFace, collideConvex, hasFaceNormal } from '../../../src/engine/collision/convex.js';
+import { collideConvex } from '../../../src/engine/collision/convex.js';
 import { ClosestPoints, closestPoints } from '../../../src/engine/collision/distance.js';
 import { Manifold } from '../../../src/engine/collision/manifold.js';
 import { SweepHit, sweepConvex } from '../../../src/engine/collision/sweep.js';
@@ -172,18 +172,10 @@ it('gives two boxes that are nearest at their corners a speculative point', () =
   expect(dot(unit(triple(manifold.normal)), unit([1, 1, 1]))).toBeCloseTo(1, 9);
 });
 
-it("tells a triangle's face from its edge and its back, and gives the manifold along the face all the same", () => {
+it("pushes a box that grazes a triangle's edge out the short way", () => {
   const box = primitive(BOX, METRE, METRE, METRE);
-  const pairAt = (y, z) => placePair(flatTriangle(4 * METRE), box, [0, y, z]);
   for (const order of [(pair) => pair, (pair) => pair.swapSides()]) {
-    const [above, below, atEdge] = [pairAt(METRE, 0), pairAt(-METRE, 0), pairAt(METRE - 3000, -5 * METRE + 1000)].map(
-      order,
-    );
-    expect([above, below, atEdge].map((pair) => hasFaceNormal(manifoldOf(pair), pair))).toEqual([true, false, false]);
+    const atEdge = order(placePair(flatTriangle(4 * METRE), box, [0, METRE - 3000, -5 * METRE + 1000]));
     expect(manifoldOf(atEdge).leastSeparation()).toBe(-1000);
-    const alongFace = manifoldOf(atEdge, collideAlongFace);
-    expect(hasFaceNormal(alongFace, atEdge)).toBe(true);
-    expect(separationsOf(alongFace)).toEqual([-3000, -3000, -3000, -3000]);
-    expect(manifoldOf(order(pairAt(METRE, -5 * METRE - 1000)), collideAlongFace).count).toBe(0);
   }
 });
