@@ -2,6 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { createBots } from '../src/replay/bots.js';
 import { type Game, Recorder, Simulation } from '../src/replay/index.js';
+import type { Driver } from '../src/scenes/driver.js';
+import { haul, haulDriver } from '../src/scenes/haul.js';
 import { offroad } from '../src/scenes/offroad.js';
 import { platform } from '../src/scenes/platform.js';
 import { ragdolls } from '../src/scenes/ragdolls.js';
@@ -11,10 +13,17 @@ import { yard } from '../src/scenes/yard.js';
 
 const SEED = 'golden';
 
-function record(game: Game, players: number, ticks: number): void {
-  const simulation = new Simulation(game, { seed: SEED, players });
+/** A scene with no script is played by bots. */
+function record<State>(
+  game: Game<State>,
+  players: number,
+  ticks: number,
+  script?: { driver: Driver<State>; rocks: number },
+): void {
+  const simulation = new Simulation(game, { seed: SEED, players, config: script && { rocks: script.rocks } });
   const recorder = new Recorder(simulation);
-  const nextInputs = createBots(game.input ?? {}, players, SEED);
+  const bots = createBots(game.input ?? {}, players, SEED);
+  const nextInputs = script ? () => script.driver(simulation.world, simulation.state as State) : bots;
   while (simulation.tick < ticks) simulation.step(nextInputs());
   // Written whole, since the bytes of a streamed file depend on when it was flushed.
   const bytes = recorder.toBytes();
@@ -28,3 +37,4 @@ record(platform, 2, 900);
 record(offroad, 2, 420);
 record(ragdolls, 1, 180);
 record(rocks, 1, 300);
+record(haul, 1, 420, { driver: haulDriver(), rocks: 20 });

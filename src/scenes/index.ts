@@ -1,4 +1,5 @@
 import type { Game } from '../replay/index.js';
+import { haul } from './haul.js';
 import { offroad } from './offroad.js';
 import { platform } from './platform.js';
 import { ragdolls } from './ragdolls.js';
@@ -8,5 +9,5 @@ import { yard } from './yard.js';
 
 /** The built-in games, by name. */
 export const SCENES: ReadonlyMap<string, Game> = new Map(
-  [offroad, platform, ragdolls, rocks, truck, yard].map((game: Game) => [game.name, game]),
+  [haul, offroad, platform, ragdolls, rocks, truck, yard].map((game: Game) => [game.name, game]),
 );

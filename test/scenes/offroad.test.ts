@@ -1,10 +1,12 @@
 import { math, Simulation } from 'cairn-physics';
 import { expect, test } from 'vitest';
 import { createBots } from '../../src/replay/bots.js';
-import { hillHeight, offroad } from '../../src/scenes/offroad.js';
-import { TOP_SPEED, TRAVEL, TURNING_RADIUS, WHEEL_RADIUS, WHEELBASE } from '../../src/scenes/vehicle.js';
+import { hillHeight, offroad, PICKUP } from '../../src/scenes/offroad.js';
 import { size } from '../support/scenes.js';
 import { dynamicBodies, isAtRest, pointOf } from './support.js';
+
+const { topSpeed: TOP_SPEED, travel: TRAVEL, turningRadius: TURNING_RADIUS, wheelbase: WHEELBASE } = PICKUP;
+const WHEEL_RADIUS = PICKUP.wheel.radius;
 
 /** m. The height field is flat between its points, where the hills curve. */
 const GRID_ERROR = 0.15;
