@@ -400,3 +400,27 @@ describe('joints', () => {
     expect(world.hash()).toBe(hash);
   });
 });
+
+it('keeps a car with unsteered rear wheels on its heading at speed', () => {
+  const world = new World();
+  world.createBody({ type: 'static', shape: { type: 'box', halfExtents: [200, 1, 200] }, position: [0, -1, 0] });
+  const shape = { type: 'box', halfExtents: [2, 0.2, 0.7] };
+  const chassis = world.createBody({ shape, position: [0, 0.7, 0], mass: 1200, angularVelocity: [0, 0.01, 0] });
+  const tyre = { shape: { type: 'cylinder', radius: 0.4, halfHeight: 0.15 }, rotation: [1, 0, 0, 1], friction: 2 };
+  for (const x of [1.4, -1.4]) {
+    for (const z of [-0.9, 0.9]) {
+      world.createJoint({
+        type: 'wheel',
+        bodyA: chassis,
+        bodyB: world.createBody({ ...tyre, position: [x, 0.4, z], mass: 20 }),
+        axis: [0, 0, -1],
+        spring: { hertz: 1.5, dampingRatio: 0.4 },
+        motor: { speed: 70, maxTorque: 500 },
+        steering: x > 0,
+      });
+    }
+  }
+  run(world, 540);
+  expect(chassis.velocity.x).toBeGreaterThan(27);
+  expect(Math.abs(chassis.velocity.z)).toBeLessThan(0.1);
+});

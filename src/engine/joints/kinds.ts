@@ -137,11 +137,12 @@ function writeWheel(parts: JointParts, frames: JointFrames, joint: number): void
   holdSquare(parts, a.axes.y, b.axes.x);
   alongAxisOfA(parts, frames, a.axes.x).hold(dotUnit(gap, a.axes.x));
   alongAxisOfA(parts, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
-  if (!steers) parts.about(kingpin).hold(frames.steeringAngle());
   if (!hasSpring && !hasLimits) alongAxisOfA(parts, frames, a.axes.y).hold(travel);
   if (hasSpring) alongAxisOfA(parts, frames, a.axes.y).spring(SPRING_ROLE, travel - data[joint + JOINT.springTarget]);
   if (data[joint + JOINT.motorMode] !== NO_MOTOR) parts.about(b.axes.x).drive(MOTOR_ROLE, JOINT.motorMode, 0);
   if (steers) parts.about(kingpin).drive(MOTOR_ROLE + 1, JOINT.steeringMode, frames.steeringAngle());
+  // A tyre's scrub would turn a wheel that is held by a spring, however stiff, and the vehicle would veer.
+  else parts.about(kingpin).holdByServo(MOTOR_ROLE + 1, frames.steeringAngle());
   if (steers && data[joint + JOINT.hasSecondLimits] !== 0)
     parts.about(kingpin).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, frames.steeringAngle());
   if (hasLimits) alongAxisOfA(parts, frames, a.axes.y).limit(LIMIT_ROLE, JOINT.hasLimits, travel);

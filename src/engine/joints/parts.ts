@@ -67,6 +67,11 @@ export class JointParts {
     this.ask(this.rows[this.linkage + LINKAGE.rigidCount]++, RIGID, speed, speed);
   }
 
+  /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid rows. */
+  holdByServo(role: number, error: number): void {
+    this.ask(role, SERVO_DRIVE, this.speedToCover(-error), FAR);
+  }
+
   /** Keeps `position` within the limits that start at `column`. */
   limit(role: number, column: number, position: number): void {
     const at = this.joint + column;
