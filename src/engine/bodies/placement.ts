@@ -2,11 +2,24 @@
 import { composePoses, copyPose, loadPose, Pose, rotate } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
 import { shift } from '../../fixed/rounding.js';
-import { add, divideBy, isZero, length, load, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import {
+  add,
+  divideBy,
+  dotUnit,
+  isZero,
+  length,
+  load,
+  moveAlong,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+} from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { Box } from '../broadphase/box.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { CAPSULE, CYLINDER } from '../shapes/shape.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
@@ -69,14 +82,17 @@ export function placeAgain(engine: Engine, geometry: number): void {
   store(data, geometry + GEOMETRY.axes + 6, pose.axes.z);
 
   loadTwist(twist, engine.bodies.data, root + BODY.velocity);
-  let lever = shape.outerRadius - shape.radius;
+  let swing = fallOf(engine, root);
   if (!isZero(twist.angular) && !isZero(subtract(arm, pose.position, totalCenterOf(arm, engine, root)))) {
     shiftTwist(twist, arm);
     // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
-    lever += swingOf(engine, twist.angular, length(arm));
+    swing += swingOf(engine, twist.angular, swingOf(engine, twist.angular, length(arm)));
   }
   divideBy(travel, twist.linear, engine.tickRate * TO_VELOCITY);
-  const swing = swingOf(engine, twist.angular, lever) + fallOf(engine, root);
+  // A wheel's spin about its own axis leaves it where it is.
+  if (shape.type === CYLINDER || shape.type === CAPSULE)
+    moveAlong(twist.angular, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y));
+  swing += swingOf(engine, twist.angular, shape.outerRadius - shape.radius);
   store(data, geometry + GEOMETRY.travel, travel);
   data[geometry + GEOMETRY.swing] = swing;
   swept.setAroundShape(shape, pose).sweep(travel);

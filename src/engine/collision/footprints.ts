@@ -91,15 +91,16 @@ export function footprintOf({ patches, footprints }: Engine, patch: number): num
   return footprint;
 }
 
-/** Whether a manifold faces within 29° of the way that a patch last did. */
+/** Whether a manifold faces the way that a patch last did, to within an angle that is given by its cosine. */
 export function facesAsBefore(
   { patches, footprints }: Engine,
   patch: number,
   manifold: Manifold,
   pair: ShapePair,
+  cosine: number,
 ): boolean {
   load(normal, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
-  return dotUnit(rotate(normal, pair.poseA.axes, normal), manifold.normal) > SAME_FACING;
+  return dotUnit(rotate(normal, pair.poseA.axes, normal), manifold.normal) > cosine;
 }
 
 /** Replaces a patch's footprint, and hands each old point's impulse to the nearest new point. */

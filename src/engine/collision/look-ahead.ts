@@ -18,26 +18,20 @@ import {
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { collideShapes, foundManifolds } from './collide.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
-import type { ShapePair } from './shape-pair.js';
+import { grazeOf, type ShapePair } from './shape-pair.js';
 import { SweepHit, sweepConvex } from './sweep.js';
 
 /** The cosine of 0.04°. */
-const SAME_PLANE = UNIT_ONE - 4;
+export const SAME_PLANE = UNIT_ONE - 4;
 
 const firstNormal = new Vector();
 const hit = new SweepHit();
 const way = new Vector();
 const sideways = new Vector();
 
-export function leastSeparation(manifold: Manifold): number {
-  let least = manifold.separation(0);
-  for (let index = 1; index < manifold.count; index++) least = Math.min(least, manifold.separation(index));
-  return least;
-}
-
 /** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
 export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
-  return -dotUnit(travel, manifold.normal) - Math.max(leastSeparation(manifold), 0) > pair.slop >> 5;
+  return -dotUnit(travel, manifold.normal) > Math.max(manifold.leastSeparation(), pair.slop >> 5);
 }
 
 /** Whether B travels across a manifold's normal, so that it may meet A somewhere else than it faces now. */
@@ -51,25 +45,36 @@ export function travelsAcross({ normal }: Manifold, pair: ShapePair, travel: Vec
  */
 export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number {
   const manifold = foundManifolds[0];
-  const separation = leastSeparation(manifold);
-  // An overlap no deeper than this is a graze, such as a body's sag into the box that it slides on.
-  const graze = pair.slop >> 2;
+  const separation = manifold.leastSeparation();
   if (!wouldStop(manifold, pair, travel) || !normalize(way, travel)) negate(way, manifold.normal);
   // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
   moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
   copy(firstNormal, manifold.normal);
-  const isHit = sweepConvex(hit, pair, way, -graze);
+  const isHit = sweepConvex(hit, pair, way, -grazeOf(pair));
   if (isHit) scaleByRatio(way, way, hit.fraction, UNIT_ONE);
-  add(pair.poseB.position, pair.poseB.position, way);
-  const count = collideShapes(pair.set(pair.shapeA, pair.shapeB));
-  subtract(pair.poseB.position, pair.poseB.position, way);
-  pair.set(pair.shapeA, pair.shapeB);
-  if (count === 0) return 0;
-  const rise = dotUnit(way, manifold.normal);
-  for (let at = SEPARATION; at < manifold.count * POINT_WIDTH; at += POINT_WIDTH) manifold.points[at] -= rise;
-  moveAlong(lead, way, manifold.normal, -rise);
+  if (collideAhead(pair, way) === 0) return 0;
+  takeBack(manifold, way);
+  moveAlong(lead, way, manifold.normal, -dotUnit(way, manifold.normal));
   if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_PLANE) return 1;
-  // Nothing is hit, so this must neither push B out nor slow it: once past a corner, B faces a plane that it is behind.
-  const isClear = leastSeparation(manifold) >= Math.min(separation, 0) - graze;
-  return isClear && !wouldStop(manifold, pair, travel) ? 1 : 0;
+  return isHarmless(manifold, pair, travel, separation) ? 1 : 0;
+}
+
+/** As `collideShapes`, with B moved by `move`. */
+export function collideAhead(pair: ShapePair, move: Vector): number {
+  add(pair.poseB.position, pair.poseB.position, move);
+  const count = collideShapes(pair.set(pair.shapeA, pair.shapeB));
+  subtract(pair.poseB.position, pair.poseB.position, move);
+  pair.set(pair.shapeA, pair.shapeB);
+  return count;
+}
+
+/** Makes the separations of a manifold that was found after `move` those of now. */
+export function takeBack(manifold: Manifold, move: Vector): void {
+  const rise = dotUnit(move, manifold.normal);
+  for (let at = SEPARATION; at < manifold.count * POINT_WIDTH; at += POINT_WIDTH) manifold.points[at] -= rise;
+}
+
+/** What is not hit must neither push B out nor slow it: once past a corner, B faces a plane that it is behind. */
+export function isHarmless(manifold: Manifold, pair: ShapePair, travel: Vector, separation: number): boolean {
+  return manifold.leastSeparation() >= Math.min(separation, 0) - grazeOf(pair) && !wouldStop(manifold, pair, travel);
 }

@@ -1,6 +1,6 @@
 import { type Axes, rotate } from '../../fixed/pose.js';
 import { bitLength, shift, twoTo } from '../../fixed/rounding.js';
-import { load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
+import { copy, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
 import { MOST_POINTS } from '../tables.js';
 
 /** A point is its position, then the separation there. */
@@ -37,6 +37,13 @@ export class Manifold {
     const at = this.count++ * POINT_WIDTH;
     store(this.points, at, position);
     this.points[at + SEPARATION] = separation;
+  }
+
+  copy(source: Manifold): this {
+    copy(this.normal, source.normal);
+    this.count = source.count;
+    for (let at = 0; at < source.count * POINT_WIDTH; at++) this.points[at] = source.points[at];
+    return this;
   }
 
   rotatePoints(axes: Axes): void {

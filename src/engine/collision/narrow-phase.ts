@@ -1,6 +1,6 @@
 // Works out the manifolds of the active contacts, at most once a pass.
 
-import { copy, load, subtract, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import { copy, load, scaleByRatio, subtract, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';
 import { boundsOverlap } from '../broadphase/box.js';
 import { isStillPaired } from '../broadphase/pairs.js';
@@ -10,16 +10,20 @@ import { SPHERE } from '../shapes/shape.js';
 import { CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
 import { collideShapes, foundManifolds } from './collide.js';
 import { endContact, isSensorContact } from './contacts.js';
-import { facesAsBefore, footprintFits, measurePair, reuseFootprint, takeFootprint } from './footprints.js';
-import { leastSeparation, lookAhead, travelsAcross, wouldStop } from './look-ahead.js';
+import { facesAsBefore, footprintFits, measurePair, reuseFootprint, SAME_FACING, takeFootprint } from './footprints.js';
+import { lookAhead, SAME_PLANE, travelsAcross, wouldStop } from './look-ahead.js';
+import { lookAheadOnSurface } from './look-ahead-surface.js';
+import type { Manifold } from './manifold.js';
 import { matchPatches } from './patch-matching.js';
-import { firstPatch, nextPatch, resizePatches } from './patches.js';
+import { firstPatch, isLoaded, nextPatch, resizePatches } from './patches.js';
 import { ShapePair } from './shape-pair.js';
 
 const pair = new ShapePair();
 const travelA = new Vector();
 /** Of B against A, in the coming tick. */
 const travel = new Vector();
+/** The same with one more sub-step: the solver slows a body as soon as it would touch in the next. */
+const course = new Vector();
 const lead = new Vector();
 
 export function collideContacts(engine: Engine): void {
@@ -67,24 +71,36 @@ function findManifolds(engine: Engine, contact: number): number {
   const keepsFootprints = !isConvex || (shapeA.type !== SPHERE && shapeB.type !== SPHERE);
   const first = firstPatch(engine, contact);
   let count = 0;
+  scaleByRatio(course, travel, engine.substeps + 1, engine.substeps);
   if (keepsFootprints) measurePair(pair);
   if (keepsFootprints && first !== 0 && footprintFits(engine, patches.link(first, PATCH.footprint), pair)) {
+    let isInDoubt = false;
     for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
       reuseFootprint(foundManifolds[0], engine, patches.link(patch, PATCH.footprint), pair);
       manifolds.add(foundManifolds[0], patch, ZERO);
+      isInDoubt ||= isConvex
+        ? mayBeGhost(engine, contact, true)
+        : mayBeGhostOfSurface(engine, first, foundManifolds[0]);
     }
-    if (!isConvex || !mayBeGhost(engine, contact, keepsFootprints)) return count;
+    if (!isInDoubt) return count;
     manifolds.rewindTo(engine.contacts.link(contact, CONTACT.firstManifold));
   }
   count = collideShapes(pair);
   copy(lead, ZERO);
   if (count > 0 && isConvex && mayBeGhost(engine, contact, keepsFootprints)) {
-    count = lookAhead(pair, travel, lead);
+    count = lookAhead(pair, course, lead);
     // A footprint with no margin is never used again.
-    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair)) pair.margin = 0;
+    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
+      pair.margin = 0;
   }
   if (isConvex) resizePatches(engine, contact, count);
-  else matchPatches(engine, contact, pair, count);
+  else {
+    let doubts = 0;
+    for (let index = 0; index < count; index++)
+      if (mayBeGhostOfSurface(engine, first, foundManifolds[index])) doubts |= 1 << index;
+    if (doubts !== 0) count = lookAheadOnSurface(pair, course, swingsOfPair(), count, doubts, lead);
+    matchPatches(engine, contact, pair, count);
+  }
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     if (keepsFootprints) takeFootprint(engine, patch, foundManifolds[index], pair);
     manifolds.add(foundManifolds[index], patch, lead);
@@ -92,16 +108,35 @@ function findManifolds(engine: Engine, contact: number): number {
   return count;
 }
 
+function swingsOfPair(): number {
+  return pair.margin - SPECULATIVE_SLOPS * pair.slop - taxicabLength(travel);
+}
+
+/** Looking ahead leaves rotation out, so it is no guide to a body that mostly turns. */
+function mostlyTurns(): boolean {
+  return swingsOfPair() > taxicabLength(travel) + 2 * pair.slop;
+}
+
+/** As `mayBeGhost`, for one manifold of a mesh or a height field. What already bears the body is real. */
+function mayBeGhostOfSurface(engine: Engine, first: number, manifold: Manifold): boolean {
+  if (mostlyTurns()) return false;
+  const isStopping = wouldStop(manifold, pair, course);
+  if (manifold.leastSeparation() > pair.slop) return isStopping;
+  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
+    if (isStopping && !isLoaded(engine, patch)) continue;
+    if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_PLANE : SAME_FACING)) return false;
+  }
+  return true;
+}
+
 /** Whether the manifold just found is about to act where the shapes may not really meet. */
 function mayBeGhost(engine: Engine, contact: number, keepsFootprints: boolean): boolean {
   const manifold = foundManifolds[0];
-  // Looking ahead leaves rotation out, so it is no guide to a body that mostly turns.
-  const swings = pair.margin - SPECULATIVE_SLOPS * pair.slop - taxicabLength(travel);
-  if (swings > taxicabLength(travel) + 2 * pair.slop) return false;
+  if (mostlyTurns()) return false;
   const isOnScenery =
     engine.typeOf(engine.bodyA(contact)) !== DYNAMIC || engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
-  if (wouldStop(manifold, pair, travel)) return isOnScenery || travelsAcross(manifold, pair, travel);
+  if (wouldStop(manifold, pair, course)) return isOnScenery || travelsAcross(manifold, pair, course);
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one.
-  if (!isOnScenery || !keepsFootprints || leastSeparation(manifold) > pair.slop) return false;
-  return !facesAsBefore(engine, firstPatch(engine, contact), manifold, pair);
+  if (!isOnScenery || !keepsFootprints || manifold.leastSeparation() > pair.slop) return false;
+  return !facesAsBefore(engine, firstPatch(engine, contact), manifold, pair, SAME_FACING);
 }

@@ -1,6 +1,6 @@
 // A contact's patches: one for each manifold, holding the impulses that start the next solve.
 import type { Engine } from '../engine.js';
-import { CONTACT, PATCH } from '../tables.js';
+import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
 
 export function firstPatch({ contacts }: Engine, contact: number): number {
   return contacts.data[contact + CONTACT.firstPatch] | 0;
@@ -38,4 +38,10 @@ export function resizePatches(engine: Engine, contact: number, count: number): v
     patches.remove(patch);
     patch = next;
   }
+}
+
+/** Whether any point of a patch pushed at the end of the last step. */
+export function isLoaded({ patches: { data } }: Engine, patch: number): boolean {
+  for (let index = 0; index < MOST_POINTS; index++) if (data[patch + PATCH.normalImpulses + index] > 0) return true;
+  return false;
 }

@@ -32,3 +32,8 @@ export class ShapePair {
     return this.set(this.shapeB, this.shapeA);
   }
 }
+
+/** An overlap no deeper than this is a graze, such as a body's sag into the box that it slides on. */
+export function grazeOf({ slop }: { slop: number }): number {
+  return slop >> 2;
+}

@@ -10,7 +10,7 @@ import { findTriangles } from '../shapes/triangles.js';
 import { collideConvex } from './convex.js';
 import { ClosestPoints, closestPoints } from './distance.js';
 import { Manifold } from './manifold.js';
-import type { ShapePair } from './shape-pair.js';
+import { grazeOf, type ShapePair } from './shape-pair.js';
 import { isEdgeNormal, isExposed } from './triangles-edges.js';
 import { Underside } from './triangles-face.js';
 import { SurfaceFrame } from './triangles-frame.js';
@@ -74,7 +74,8 @@ function collideTriangle(): void {
   }
   let deepest = height - frame.slop;
   let touchesRidge = false;
-  const isSunk = height < -frame.slop;
+  const graze = grazeOf(frame);
+  const isSunk = height < -(isOverFace ? graze : frame.slop);
   // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
   if (isOverFace ? isSunk && passesRidge && frame.body.type !== SPHERE : isSunk || passesRidge) {
     onEdge.count = 0;
@@ -84,7 +85,7 @@ function collideTriangle(): void {
     // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
     const depth = Math.min(onEdge.leastSeparation(), 0);
     if (!isOverFace || GRAZE_RATIO * depth > height) {
-      deepest = depth - frame.slop;
+      deepest = depth - (depth >= -graze ? graze : frame.slop);
       touchesRidge = passesRidge && isEdgeContactReal();
     }
   }

@@ -1,0 +1,78 @@
+import { expect, it } from 'vitest';
+import { ball, cube, inEachMode, run, size } from '../support/scenes.js';
+
+const corners = (x, y, z) => [-x, x].flatMap((a) => [-y, y].flatMap((b) => [-z, z].flatMap((c) => [a, b, c])));
+const BOX_TRIANGLES = [
+  0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3,
+];
+const closedMesh = (x, y, z) => ({ type: 'mesh', vertices: corners(x, y, z), indices: BOX_TRIANGLES });
+const heightField = (heights) => ({ type: 'heightfield', rows: 3, columns: 3, heights, cellSize: 1 });
+/** Each is 2 m square, and comes with the height of its top. */
+const TILES = {
+  boxes: [{ type: 'box', halfExtents: [1, 0.5, 1] }, 0.5],
+  'height fields': [heightField(new Array(9).fill(0)), 0],
+  'closed meshes': [closedMesh(1, 0.5, 1), 0.5],
+};
+const ON_ITS_SIDE = [Math.SQRT1_2, 0, 0, Math.SQRT1_2];
+const WHEEL = { type: 'cylinder', radius: 0.3, halfHeight: 0.2 };
+
+inEachMode((createWorld) => {
+  function tiledWorld(tiles, friction) {
+    const world = createWorld();
+    const [shape, top] = TILES[tiles];
+    for (let tile = 0; tile < 6; tile++)
+      world.createBody({ type: 'static', shape, position: [2 * tile, -top, 0], friction });
+    return world;
+  }
+
+  function expectSmoothRide(world, body, speed) {
+    run(world, Math.min(40, 540 / speed), () => expect(Math.abs(body.velocity.y)).toBeLessThan(0.02));
+    expect(body.position.x).toBeGreaterThan(1.3);
+    expect(size(body.velocity) / speed).toBeGreaterThan(0.995);
+  }
+
+  it.each(['height fields', 'closed meshes'])('slides bodies over flush %s without a bump', (tiles) => {
+    for (const shape of [cube(0.6), ball(0.3), { type: 'hull', points: corners(0.4, 0.3, 0.4) }]) {
+      for (const speed of [2, 10, 40]) {
+        const world = tiledWorld(tiles, 0);
+        const body = world.createBody({ shape, position: [0.13, 0.3, 0], rotation: [0, 0.25, 0, 1] });
+        run(world, 5);
+        body.setVelocity([speed, 0, 0]);
+        expectSmoothRide(world, body, speed);
+      }
+    }
+  });
+
+  it.each(Object.keys(TILES))('rolls wheels and balls over flush %s without a bump', (tiles) => {
+    for (const shape of [WHEEL, ball(0.3)]) {
+      for (const speed of [2, 25]) {
+        const world = tiledWorld(tiles, 1);
+        const body = world.createBody({ shape, position: [0.1, 0.3, 0], rotation: ON_ITS_SIDE });
+        run(world, 5);
+        body.setVelocity([speed, 0, 0]);
+        body.setAngularVelocity([0, 0, -speed / 0.3]);
+        expectSmoothRide(world, body, speed);
+      }
+    }
+  });
+
+  it.each([
+    ['a closed mesh', closedMesh(0.5, 0.5, 0.5)],
+    ['a mesh that is smaller than it', closedMesh(0.02, 0.02, 0.02), 0.48],
+    ['a ridge', heightField([-0.5, 0.5, -0.5, -0.5, 0.5, -0.5, -0.5, 0.5, -0.5])],
+  ])('lets a fast body pass 2 cm over %s, and deflects one that is lower', (_, ground, lift = 0) => {
+    for (const shape of [ball(0.1), cube(0.2)]) {
+      for (const speed of [10, 100]) {
+        const [over, into] = [0.62, 0.55].map((height) => {
+          const world = createWorld({ gravity: [0, 0, 0] });
+          world.createBody({ type: 'static', shape: ground, position: [0, lift, 0] });
+          const body = world.createBody({ shape, position: [-2.2, height, 0], velocity: [speed, 0, 0] });
+          run(world, 200 / speed);
+          return body.velocity;
+        });
+        expect(over).toEqual({ x: speed, y: 0, z: 0 });
+        expect(into.x).toBeLessThan(0.9 * speed);
+      }
+    }
+  });
+});
