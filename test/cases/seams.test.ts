@@ -43,6 +43,17 @@ inEachMode((createWorld) => {
     }
   });
 
+  it.each(Object.keys(TILES))('slides a spinning cube over flush %s without a bump', (tiles) => {
+    for (const speed of [2, 10]) {
+      const world = tiledWorld(tiles, 0);
+      const body = world.createBody({ shape: cube(), position: [0.1, 0.5, 0] });
+      run(world, 5);
+      body.setVelocity([speed, 0, 0]);
+      body.setAngularVelocity([0, 10, 0]);
+      expectSmoothRide(world, body, speed);
+    }
+  });
+
   it.each(Object.keys(TILES))('rolls wheels and balls over flush %s without a bump', (tiles) => {
     for (const shape of [WHEEL, ball(0.3)]) {
       for (const speed of [2, 25]) {

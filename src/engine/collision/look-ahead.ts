@@ -16,7 +16,7 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
-import { collideShapes, foundManifolds } from './collide.js';
+import { collideShapes, foundManifolds, sweepShapes } from './collide.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
 import { SweepHit, sweepConvex } from './sweep.js';
@@ -57,6 +57,12 @@ export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number
   moveAlong(lead, way, manifold.normal, -dotUnit(way, manifold.normal));
   if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_PLANE) return 1;
   return isHarmless(manifold, pair, travel, separation) ? 1 : 0;
+}
+
+/** Whether B, pushed straight at a manifold, would slide past with no more than a graze. */
+export function isOnlyGrazed(manifold: Manifold, pair: ShapePair): boolean {
+  moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.leastSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
+  return !sweepShapes(hit, pair, way, -grazeOf(pair));
 }
 
 /** As `collideShapes`, with B moved by `move`. */

@@ -1,6 +1,6 @@
 // Works out the manifolds of the active contacts, at most once a pass.
 
-import { copy, load, scaleByRatio, subtract, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import { copy, dotUnit, load, scaleByRatio, subtract, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';
 import { boundsOverlap } from '../broadphase/box.js';
 import { isStillPaired } from '../broadphase/pairs.js';
@@ -11,12 +11,12 @@ import { CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
 import { collideShapes, foundManifolds } from './collide.js';
 import { endContact, isSensorContact } from './contacts.js';
 import { facesAsBefore, footprintFits, measurePair, reuseFootprint, SAME_FACING, takeFootprint } from './footprints.js';
-import { lookAhead, SAME_PLANE, travelsAcross, wouldStop } from './look-ahead.js';
+import { isOnlyGrazed, lookAhead, SAME_PLANE, travelsAcross, wouldStop } from './look-ahead.js';
 import { lookAheadOnSurface } from './look-ahead-surface.js';
 import type { Manifold } from './manifold.js';
 import { matchPatches } from './patch-matching.js';
 import { firstPatch, isLoaded, nextPatch, resizePatches } from './patches.js';
-import { ShapePair } from './shape-pair.js';
+import { grazeOf, ShapePair } from './shape-pair.js';
 
 const pair = new ShapePair();
 const travelA = new Vector();
@@ -78,6 +78,7 @@ function findManifolds(engine: Engine, contact: number): number {
     for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
       reuseFootprint(foundManifolds[0], engine, patches.link(patch, PATCH.footprint), pair);
       manifolds.add(foundManifolds[0], patch, ZERO);
+      isInDoubt ||= mayTurnIntoGhost(engine, contact, foundManifolds[0]);
       isInDoubt ||= isConvex
         ? mayBeGhost(engine, contact, true)
         : mayBeGhostOfSurface(engine, first, foundManifolds[0]);
@@ -85,7 +86,9 @@ function findManifolds(engine: Engine, contact: number): number {
     if (!isInDoubt) return count;
     manifolds.rewindTo(engine.contacts.link(contact, CONTACT.firstManifold));
   }
-  count = collideShapes(pair);
+  const foundCount = collideShapes(pair);
+  count = dropGrazes(engine, contact, foundCount);
+  const hasDropped = count < foundCount;
   copy(lead, ZERO);
   if (count > 0 && isConvex && mayBeGhost(engine, contact, keepsFootprints)) {
     count = lookAhead(pair, course, lead);
@@ -101,6 +104,7 @@ function findManifolds(engine: Engine, contact: number): number {
     if (doubts !== 0) count = lookAheadOnSurface(pair, course, swingsOfPair(), count, doubts, lead);
     matchPatches(engine, contact, pair, count);
   }
+  if (hasDropped) pair.margin = 0;
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     if (keepsFootprints) takeFootprint(engine, patch, foundManifolds[index], pair);
     manifolds.add(foundManifolds[index], patch, lead);
@@ -115,6 +119,35 @@ function swingsOfPair(): number {
 /** Looking ahead leaves rotation out, so it is no guide to a body that mostly turns. */
 function mostlyTurns(): boolean {
   return swingsOfPair() > taxicabLength(travel) + 2 * pair.slop;
+}
+
+function hasScenery(engine: Engine, contact: number): boolean {
+  return engine.typeOf(engine.bodyA(contact)) !== DYNAMIC || engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
+}
+
+/** Whether a body's turning may bring a manifold that bears nothing yet into play, unseen by looking ahead. */
+function mayTurnIntoGhost(engine: Engine, contact: number, manifold: Manifold): boolean {
+  const swings = swingsOfPair();
+  if (swings <= pair.slop || !hasScenery(engine, contact)) return false;
+  const separation = manifold.leastSeparation();
+  if (separation < -grazeOf(pair) || separation > swings - dotUnit(course, manifold.normal)) return false;
+  if (wouldStop(manifold, pair, course) && !mostlyTurns()) return false;
+  for (let patch = firstPatch(engine, contact); patch !== 0; patch = nextPatch(engine, patch)) {
+    if (isLoaded(engine, patch) && facesAsBefore(engine, patch, manifold, pair, SAME_FACING)) return false;
+  }
+  return true;
+}
+
+/** Takes out the found manifolds that would catch a spinning body on a seam, and returns how many are left. */
+function dropGrazes(engine: Engine, contact: number, count: number): number {
+  let kept = 0;
+  for (let index = 0; index < count; index++) {
+    const manifold = foundManifolds[index];
+    if (mayTurnIntoGhost(engine, contact, manifold) && isOnlyGrazed(manifold, pair)) continue;
+    if (kept < index) foundManifolds[kept].copy(manifold);
+    kept++;
+  }
+  return kept;
 }
 
 /** As `mayBeGhost`, for one manifold of a mesh or a height field. What already bears the body is real. */
@@ -133,8 +166,7 @@ function mayBeGhostOfSurface(engine: Engine, first: number, manifold: Manifold):
 function mayBeGhost(engine: Engine, contact: number, keepsFootprints: boolean): boolean {
   const manifold = foundManifolds[0];
   if (mostlyTurns()) return false;
-  const isOnScenery =
-    engine.typeOf(engine.bodyA(contact)) !== DYNAMIC || engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
+  const isOnScenery = hasScenery(engine, contact);
   if (wouldStop(manifold, pair, course)) return isOnScenery || travelsAcross(manifold, pair, course);
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one.
   if (!isOnScenery || !keepsFootprints || manifold.leastSeparation() > pair.slop) return false;
