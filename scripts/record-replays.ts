@@ -6,8 +6,11 @@ import type { Driver } from '../src/scenes/driver.js';
 import { haul, haulDriver } from '../src/scenes/haul.js';
 import { offroad } from '../src/scenes/offroad.js';
 import { platform } from '../src/scenes/platform.js';
+import { quarry } from '../src/scenes/quarry.js';
+import { quarryDriver } from '../src/scenes/quarry-driver.js';
 import { ragdolls } from '../src/scenes/ragdolls.js';
 import { rocks } from '../src/scenes/rocks.js';
+import { tractor, tractorDriver } from '../src/scenes/tractor.js';
 import { truck } from '../src/scenes/truck.js';
 import { yard } from '../src/scenes/yard.js';
 
@@ -38,3 +41,5 @@ record(offroad, 2, 420);
 record(ragdolls, 1, 180);
 record(rocks, 1, 300);
 record(haul, 1, 420, { driver: haulDriver(), rocks: 20 });
+record(tractor, 1, 360, { driver: tractorDriver(60), rocks: 24 });
+record(quarry, 2, 600, { driver: quarryDriver(60), rocks: 20 });

@@ -35,7 +35,7 @@ const [BED_MASS, THICKNESS] = [2400, 0.12];
 /** m, in the bed's frame. */
 const PIVOT = [REAR - 0.6, -0.2, 0];
 /** rad, rad/s and N·m. */
-const [FULL_TIP, TIP_SPEED, TIP_TORQUE] = [1.22, 0.12, 600_000];
+export const [FULL_TIP, TIP_SPEED, TIP_TORQUE] = [1.22, 0.12, 600_000];
 /** m. A thousand such rocks weigh about 12 t. */
 export const LOAD_ROCK_SIZE = 0.31;
 

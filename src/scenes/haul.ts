@@ -87,16 +87,16 @@ export const haul = defineGame({
 });
 
 /** Drives lap after lap, and slows for the bends. */
-export function haulDriver(): Driver<{ truck: DumpTruck }> {
+export function haulDriver(start = SETTLING_TICKS): Driver<{ truck: DumpTruck }> {
   const road = surveyRoad();
   return (world, { truck }) => {
-    if (world.tick < SETTLING_TICKS) return [PARKED];
+    if (world.tick < start) return [PARKED];
     const chassis = chassisOf(world, truck);
     const { x, z } = chassis.position;
     const distances = road.map((marker) => (marker.x - x) * (marker.x - x) + (marker.z - z) * (marker.z - z));
     const nearest = distances.indexOf(Math.min(...distances));
     const aim = road[(nearest + LOOK_AHEAD) % road.length];
-    const speed = Math.min(road[nearest].speed, (ACCELERATION * (world.tick - SETTLING_TICKS)) / world.tickRate);
+    const speed = Math.min(road[nearest].speed, (ACCELERATION * (world.tick - start)) / world.tickRate);
     return [{ throttle: speed / DUMP_TRUCK.topSpeed, steer: steerToward(DUMP_TRUCK, chassis, aim.x, aim.z) }];
   };
 }

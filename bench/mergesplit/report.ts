@@ -1,0 +1,49 @@
+import type { Sample } from './run.js';
+
+/** A row of the table of what must hold. */
+export interface Figure {
+  readonly name: string;
+  readonly measured: string;
+  readonly target: string;
+  readonly passes: boolean;
+}
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+export function meanOf(samples: readonly Sample[], key: 'step' | 'tick' | 'merged'): number {
+  return mean(samples.map((sample) => sample[key]));
+}
+
+export function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+export function printRow(cells: readonly string[], widths: readonly number[]): void {
+  console.log(cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+}
+
+const WIDTHS = [22, 6, 8, 8, 7];
+
+export function printHeading(): void {
+  printRow(['Means over the seeds', 'ticks', 'step ms', 'tick ms', 'merged', 'splits a run'], WIDTHS);
+}
+
+/** `runs` has the samples of each seed. */
+export function printRuns(name: string, runs: readonly (readonly Sample[])[]): void {
+  const samples = runs.flat();
+  const counts = new Map<string, number>();
+  for (const reason of samples.flatMap(({ splits }) => splits)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  const perRun = (total: number): string => (total / runs.length).toFixed(0);
+  const splits = [...counts].sort().map(([reason, count]) => `${reason} ${perRun(count)}`);
+  const times = [meanOf(samples, 'step').toFixed(3), meanOf(samples, 'tick').toFixed(3)];
+  printRow([name, perRun(samples.length), ...times, percent(meanOf(samples, 'merged')), splits.join(', ')], WIDTHS);
+}
+
+export function printFigures(figures: readonly Figure[]): void {
+  const rows = figures.map(({ name, measured, target, passes }) => [passes ? 'pass' : 'MISS', name, target, measured]);
+  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column].length)));
+  console.log();
+  for (const row of rows) printRow(row, widths);
+}
