@@ -6,6 +6,8 @@ export default defineConfig({
   input: {
     index: 'src/index.ts',
     fixed: 'src/fixed/index.ts',
+    net: 'src/net/index.ts',
+    testing: 'src/testing/index.ts',
     node: 'src/node/index.ts',
     cli: 'src/cli/main.ts',
   },

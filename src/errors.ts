@@ -14,6 +14,9 @@ export type CairnErrorCode =
   | 'other-game'
   | 'game-error'
   | 'file-error'
+  | 'network-error'
+  | 'missing-engine'
+  | 'property-failed'
   | 'overflow'
   | 'broken-invariant';
 

@@ -1,33 +1,21 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError } from 'commander';
 import { CairnError } from '../errors.js';
 import { MOST_PLAYERS } from '../replay/inputs.js';
-import { SCENES } from '../scenes/index.js';
 import { PACKAGE_VERSION } from '../state/versions.js';
 import { demo } from './demo.js';
+import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG } from './flags.js';
 import { info } from './info.js';
 import { record } from './record.js';
+import { addRelayCommand } from './relay.js';
+import { addSyncTestCommand } from './synctest.js';
 import { EXIT, printable, printError, printJson } from './terminal.js';
 import { verify } from './verify.js';
+import { addViewCommand } from './view.js';
 
-const GAME = `a built-in scene (${[...SCENES.keys()].join(', ')}), or a module whose default export is a game`;
-const JSON_FLAG = ['--json', 'print one JSON object'] as const;
-const FORCE_FLAG = ['--force', 'overwrite the output file if it exists'] as const;
-const CHECKED_FLAG = ['--checked', 'turn on the overflow and invariant checks'] as const;
 const EXIT_CODES = `
 Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;
 3 recorded under another simulation revision.`;
-
-function integerFrom(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`It must be an integer from ${min} to ${max}.`);
-  };
-}
-
-function finish(exitCode: number): void {
-  process.exitCode = exitCode;
-}
 
 function createProgram(): Command {
   const program = new Command('cairn')
@@ -73,6 +61,9 @@ function createProgram(): Command {
     .argument('<file>', 'a replay file')
     .option(...JSON_FLAG)
     .action((file, flags) => finish(info(file, flags)));
+  addSyncTestCommand(program);
+  addRelayCommand(program);
+  addViewCommand(program);
   return program;
 }
 
