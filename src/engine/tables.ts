@@ -113,6 +113,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     totalLinearDamping: DAMPING,
     totalAngularDamping: DAMPING,
     totalGravityScale: signed(7),
+    /** Those three are means by mass. These bits say what they leave out: see bodies/unevenness.ts. */
+    unevenness: integer(0, 7),
     /** The farthest that any point lies from the centre of mass. */
     reach: unsigned(16),
     sizeExponent: EXPONENT,
@@ -123,6 +125,16 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     inertiaExponent: EXPONENT,
     smallestGyrationRadius: unsigned(9),
     eulerFactors: DIRECTION,
+    /** In units of 2^sizeExponent m. */
+    dragArm: xyz(signed(1)),
+    /** A softness is the speed at which a damper gives a unit impulse in a sub-step; 0 stands for no damper. */
+    dragSoftness: unsigned(31),
+    spinDragRotation: ROTATION,
+    /** In units of 2^inertiaExponent. */
+    spinDragSoftness: xyz(COUNT),
+    /** Its cross product with gravity is the solver's angular impulse in a sub-step. */
+    gravityMoment: xyz(signed(24, 0)),
+    gravityMomentExponent: EXPONENT,
   },
   scratch: { solverSlot: LINK, island: LINK, mark: COUNT, unrest: COUNT },
 });

@@ -6,23 +6,43 @@ import { type Moments, momentsAt, propertiesOf } from '../engine/bodies/mass.js'
 import { poseOf } from '../engine/bodies/motion.js';
 import type { Engine } from '../engine/engine.js';
 import { DYNAMIC, STATIC } from '../engine/tables.js';
-import { bigDivide } from '../fixed/big.js';
+import { bigAbs, bigDivide } from '../fixed/big.js';
 import { Pose } from '../fixed/pose.js';
+import {
+  type BigVector,
+  fromBigVector,
+  mapEntries,
+  pointInertia,
+  rotateTensor,
+  type Tensor,
+  ZERO_TENSOR,
+} from '../fixed/tensor.js';
 import { GROUP, LEDGER_ENTRIES, LIMBS, type MergeState } from './state.js';
 
-/** Mass, first moment (3), second moment (6), then mass times linear damping, angular damping and gravity scale. */
+/**
+ * With c the linear damping, a the angular damping, s the gravity scale and r a member's centre of mass:
+ * mass, first moment (3) and second moment (6); Σ m c, Σ m c r (3) and Σ m (a gyration + c (|r|² E − r rᵀ)) (6);
+ * Σ m s and Σ m s r (3); and Σ m a.
+ */
 export type Ledger = readonly bigint[];
 
 export const EMPTY_LEDGER: Ledger = Array.from({ length: LEDGER_ENTRIES }, () => 0n);
 
 const LIMB_BITS = 48;
+// Where the parts of a ledger start.
+const [MASS, DRAG, WEIGHT, ANGULAR_DRAG] = [0, 10, 20, 24];
 
 /** The terms of a body that has this pose in the ledger's frame. */
 export function termsOf(engine: Engine, body: number, pose: Pose): Ledger {
   const dynamics = ownDynamics(engine, body);
   const { mass, first, second } = momentsAt(dynamics, pose);
-  const attributes = [dynamics.linearDamping, dynamics.angularDamping, dynamics.gravityScale];
-  return [mass, ...first, ...second, ...attributes.map((attribute) => mass * BigInt(attribute))];
+  const { linearDamping, angularDamping, gravityScale } = dynamics;
+  const [linear, angular, scale] = [linearDamping, angularDamping, gravityScale].map(BigInt);
+  // Linear damping acts at the member's centre, so its own inertia goes by its angular damping instead.
+  const ownInertia = linear === angular ? ZERO_TENSOR : rotateTensor(dynamics.gyration, pose.rotation);
+  const spinDrag = second.map((entry, index) => entry * linear + ownInertia[index] * mass * (angular - linear));
+  const times = (factor: bigint): bigint[] => [mass, ...first].map((entry) => entry * factor);
+  return [mass, ...first, ...second, ...times(linear), ...spinDrag, ...times(scale), mass * angular];
 }
 
 export function addTerms(ledger: Ledger, terms: Ledger, sign: 1n | -1n): Ledger {
@@ -61,10 +81,49 @@ export function writeLedger({ groups }: MergeState, group: number, ledger: Ledge
   });
 }
 
-export function dynamicsOfLedger([mass, x, y, z, xx, yy, zz, xy, xz, yz, ...weighted]: Ledger): Dynamics {
-  const moments: Moments = { mass, first: [x, y, z], second: [xx, yy, zz, xy, xz, yz] };
-  const [linearDamping, angularDamping, gravityScale] = weighted.map((sum) => Number(bigDivide(sum, mass)));
-  return { ...propertiesOf(moments), linearDamping, angularDamping, gravityScale };
+function firstMomentAt(ledger: Ledger, part: number): BigVector {
+  return [ledger[part + 1], ledger[part + 2], ledger[part + 3]];
+}
+
+function momentsIn(ledger: Ledger, part: number): Moments {
+  const second = mapEntries(ZERO_TENSOR, (_, index) => ledger[part + 4 + index]);
+  return { mass: ledger[part], first: firstMomentAt(ledger, part), second };
+}
+
+/** A part's first moment about the centre of mass, × the mass ÷ divisor; or nothing if that is zero. */
+function offsetOf(ledger: Ledger, part: number, divisor: bigint): BigVector | undefined {
+  if (divisor === 0n) return undefined;
+  const offset = mapEntries(firstMomentAt(ledger, part), (entry, axis) =>
+    bigDivide(entry * ledger[MASS] - ledger[part] * ledger[MASS + 1 + axis], divisor),
+  );
+  return offset.some((entry) => entry !== 0n) ? offset : undefined;
+}
+
+/** The drag on spin about the centre of drag, per unit mass; or nothing if it is the gyration times the mean damping. */
+function spinDragOf(ledger: Ledger, gyration: Tensor, damping: bigint): Tensor | undefined {
+  const { mass: drag, first, second } = momentsIn(ledger, DRAG);
+  const shiftedOut = pointInertia(first);
+  const spinDrag = mapEntries(second, (entry, index) =>
+    drag === 0n ? bigDivide(entry, ledger[MASS]) : bigDivide(entry * drag - shiftedOut[index], drag * ledger[MASS]),
+  );
+  // The gyration is rounded, by up to half a unit.
+  return spinDrag.some((entry, index) => bigAbs(entry - gyration[index] * damping) > damping) ? spinDrag : undefined;
+}
+
+export function dynamicsOfLedger(ledger: Ledger): Dynamics {
+  const mass = ledger[MASS];
+  const properties = propertiesOf(momentsIn(ledger, MASS));
+  const [linear, angular, scale] = [DRAG, ANGULAR_DRAG, WEIGHT].map((part) => bigDivide(ledger[part], mass));
+  const dragArm = offsetOf(ledger, DRAG, mass * ledger[DRAG]);
+  return {
+    ...properties,
+    linearDamping: Number(linear),
+    angularDamping: Number(angular),
+    gravityScale: Number(scale),
+    dragArm: dragArm && fromBigVector(dragArm),
+    spinDrag: spinDragOf(ledger, properties.gyration, angular),
+    gravityMoment: offsetOf(ledger, WEIGHT, mass * mass),
+  };
 }
 
 /** A root with its children, as the solver should see it. */

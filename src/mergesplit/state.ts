@@ -33,7 +33,7 @@ export const [WELD_SCHEMA, WELD] = declareTable('welds', 1, {
   derived: { links: LIST_LINKS },
 });
 
-export const LEDGER_ENTRIES = 13;
+export const LEDGER_ENTRIES = 25;
 export const LIMBS = 3;
 
 /** A root that has children. */

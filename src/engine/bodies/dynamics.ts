@@ -15,9 +15,10 @@ import type { Engine } from '../engine.js';
 import { BODY, DYNAMIC } from '../tables.js';
 import { extentOf, reachOf } from './extent.js';
 import { type MassProperties, ownProperties } from './mass.js';
+import { setUnevenness, type Unevenness } from './unevenness.js';
 
-/** A root with all that it carries. Damping and gravity scale have 20 fractional bits. */
-export interface Dynamics extends MassProperties {
+/** A root with all that it carries. Damping and gravity scale are means by mass, with 20 fractional bits. */
+export interface Dynamics extends MassProperties, Unevenness {
   readonly linearDamping: number;
   readonly angularDamping: number;
   readonly gravityScale: number;
@@ -43,13 +44,14 @@ export function ownDynamics(engine: Engine, body: number): Dynamics {
 /** Call this when a root's mass properties, geometries or children have changed. Its velocity is left alone. */
 export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): void {
   const data = engine.bodies.edit(root);
-  data.fill(0, root + BODY.totalMass, root + BODY.eulerFactors + 3);
+  data.fill(0, root + BODY.totalMass, root + BODY.gravityMomentExponent + 1);
   store(data, root + BODY.totalCenter, dynamics.center);
   // A centre of mass that was given may lie outside the geometries, and must keep to the speed cap too.
   const ownCenter = load(new Vector(), data, root + BODY.localCenterOfMass);
   const reach = Math.max(
     reachOf(engine, root, dynamics.center),
     length(subtract(ownCenter, ownCenter, dynamics.center)),
+    length(dynamics.dragArm ?? ZERO),
   );
   data[root + BODY.reach] = reach;
   // What is not dynamic is taken as at least 1 m, since a joint or a larger body may act on it from afar.
@@ -64,6 +66,7 @@ export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): v
   data[root + BODY.totalAngularDamping] = dynamics.angularDamping;
   data[root + BODY.totalGravityScale] = dynamics.gravityScale;
   setInertia(engine, root, dynamics);
+  setUnevenness(engine, root, dynamics);
 }
 
 function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dynamics): void {

@@ -24,6 +24,7 @@ import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { round18, SLOT, type SolverMemory, saturated } from './memory.js';
 import { DAMPING_ONE } from './slots.js';
+import { accelerateUneven } from './uneven.js';
 
 const TOP_VELOCITY = TOP_SPEED * 0x4_0000;
 /** 1 rad in the format of `turnBy`. */
@@ -55,7 +56,8 @@ function cap(slots: Float64Array, at: number, limit: number): void {
  * Applies gravity, forces, damping and the warm start. Rows keep their directions through a step, so the impulses of
  * the last sub-step do again just what they did: the warm start costs a sum for each body, not a pass over contacts.
  */
-export function accelerate({ slots, slotsEnd }: SolverMemory, isFirstSubstep: boolean): void {
+export function accelerate(solver: SolverMemory, isFirstSubstep: boolean): void {
+  const { slots, slotsEnd } = solver;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
     if (slots[slot + SLOT.isDynamic] === 0) continue;
     for (let at = slot; at < slot + 6; at++) {
@@ -64,6 +66,7 @@ export function accelerate({ slots, slotsEnd }: SolverMemory, isFirstSubstep: bo
       slots[at + SLOT.unpushed] = saturated(unpushed);
       slots[at] = saturated(unpushed + pushed);
     }
+    if (slots[slot + SLOT.uneven] !== 0) accelerateUneven(solver, slot);
     for (let kind = 0; kind < 2; kind++) {
       const at = slot + 3 * kind;
       const damping = slots[slot + SLOT.damping + kind];
@@ -86,7 +89,7 @@ export function advance(engine: Engine, isLastSubstep: boolean): void {
     slots[slot + SLOT.spinSumSubsteps]++;
     // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
     const angleDivisor = (substepRate * 0x2000) / slots[slot + SLOT.sizeScale];
-    const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0;
+    const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0 || slots[slot + SLOT.uneven] !== 0;
     if (isDue || taxicabAt(slots, slot + SLOT.spinSum) > MOST_PENDING_TURN * angleDivisor)
       turn(engine, slot, angleDivisor);
   }

@@ -49,6 +49,8 @@ export const SLOT = layout({
   spinSumSubsteps: 1,
   /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
   damping: 2,
+  /** Its record among the rows, or 0. See uneven.ts. */
+  uneven: 1,
   topSpin: 1,
   rotation: 4,
   center: 3,

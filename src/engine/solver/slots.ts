@@ -36,6 +36,7 @@ import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
 import { round18, SLOT, SUM_BITS, saturated } from './memory.js';
+import { loadUneven } from './uneven.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
 export const DAMPING_ONE = 0x1_0000_0000;
@@ -84,6 +85,7 @@ function loadSlot(engine: Engine, root: number): void {
     slots[slot + SLOT.moved + at] = round18(slots[slot + at]);
   }
   if (engine.typeOf(root) === DYNAMIC) loadDynamics(engine, root, slot);
+  if (data[root + BODY.unevenness] !== 0) loadUneven(engine, root, slot);
 }
 
 function loadDynamics({ bodies: { data }, solver: { slots, substepRate } }: Engine, root: number, slot: number): void {
