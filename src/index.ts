@@ -1,7 +1,7 @@
 export { CairnError, type CairnErrorCode } from './errors.js';
 export type { SplitReason } from './mergesplit/state.js';
 export * from './replay/index.js';
-export { type Difference, diff } from './state/diff.js';
+export { type Difference, diff, type RawDifference } from './state/diff.js';
 export { SIMULATION_REVISION } from './state/versions.js';
 export type { Body, ReadonlyBody } from './world/body.js';
 export type { WorldEvent } from './world/events.js';

@@ -1,13 +1,19 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { joinBytes, Packer } from '../replay/gzip.js';
-import { assertRecordable, Recorder, type ReplaySink } from '../replay/recorder.js';
+import {
+  assertRecordable,
+  Recorder,
+  type RecorderOptions,
+  type ReplaySink,
+  readKeyframeInterval,
+} from '../replay/recorder.js';
 import type { Simulation } from '../replay/simulation.js';
 import { readBoolean, readOptions } from '../world/input.js';
 import type { ReadonlyWorld } from '../world/world.js';
 import { withFile } from './file-error.js';
 
 /** Options of `recordToFile`. */
-export interface RecordToFileOptions {
+export interface RecordToFileOptions extends Pick<RecorderOptions, 'keyframeInterval'> {
   /** Default true. */
   readonly gzip?: boolean;
   /** Whether a file that exists may be replaced. Default false. */
@@ -25,9 +31,12 @@ export function recordToFile(
   path: string | URL,
   options: RecordToFileOptions = {},
 ): Recorder {
-  const { gzip = true, overwrite = false } = readOptions('options', options, ['gzip', 'overwrite']);
+  const given = readOptions('options', options, ['gzip', 'overwrite', 'keyframeInterval']);
+  const { gzip = true, overwrite = false } = given;
   assertRecordable(source);
   return new Recorder(source, {
+    // Checked before the file is opened.
+    keyframeInterval: readKeyframeInterval(given.keyframeInterval),
     sink: new FileSink(path, readBoolean('gzip', gzip), readBoolean('overwrite', overwrite)),
   });
 }

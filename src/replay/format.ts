@@ -37,7 +37,7 @@ export interface Hashes {
 export type WrittenLine = Hashes &
   (
     | (ReplayHeader & { cairn: 'replay'; start: number; fromSetup?: boolean; snapshot: string })
-    | { tick: number; commands: readonly Command[]; inputs?: TickInputs }
+    | { tick: number; commands: readonly Command[]; inputs?: TickInputs; keyframe?: string }
     | { restore: number; snapshot: string }
     | { restore: number; back: number }
     | { end: number; commands: readonly Command[] }

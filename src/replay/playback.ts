@@ -1,5 +1,6 @@
 // Plays a replay's entries, and says where they disagree with what happens.
 import { CairnError, describe } from '../errors.js';
+import { type Difference, diffPlainData } from '../state/diff.js';
 import type { Command } from '../world/commands.js';
 import { hostOf, type WorldObserver } from '../world/host.js';
 import { invalid } from '../world/input.js';
@@ -12,13 +13,16 @@ import { Simulation, type TickLog } from './simulation.js';
 
 /**
  * What differed first: the players' `'inputs'`, the `'commands'` given to the world, the `'world'` after its step,
- * or the game's `'state'`; or `'error'` if the tick could not be run. Later releases may add causes.
+ * or the game's `'state'`; `'error'` if the tick could not be run; or a `'keyframe'` that is not the state that its
+ * tick's hashes stand for. Later releases may add causes.
  */
-export type DivergenceCause = 'inputs' | 'commands' | 'world' | 'state' | 'error';
+export type DivergenceCause = 'inputs' | 'commands' | 'world' | 'state' | 'error' | 'keyframe';
 
 export interface Mismatch {
   readonly cause: DivergenceCause;
   readonly detail: string;
+  /** `a` is as logged, and `b` as found. */
+  readonly differences?: readonly Difference[];
 }
 
 interface Restorable<Checkpoint> {
@@ -71,7 +75,7 @@ export class Playback {
       return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
     }
     if (log && 'commands' in entry && !isSameData(log.commands, entry.commands)) {
-      return { cause: 'commands', detail: describeCommands(log.commands, entry.commands) };
+      return compareCommands(log.commands, entry.commands);
     }
     if (world.tick !== entry.tick) return mismatch('world', "The world's tick", world.tick, entry.tick);
     if (world.hash() !== entry.hash) return mismatch('world', "The world's hash", world.hash(), entry.hash);
@@ -113,13 +117,19 @@ function mismatch(cause: DivergenceCause, what: string, found: unknown, logged: 
   return { cause, detail: `${what} is ${describe(found)}, but the replay has ${describe(logged)}.` };
 }
 
-function describeCommands(given: readonly Command[], logged: unknown): string {
-  if (!Array.isArray(logged)) return `The logged commands are ${describe(logged)}, not an array.`;
+/** Only the first command that differs is shown: after one that is added or missing, all the rest would be. */
+function compareCommands(given: readonly Command[], logged: unknown): Mismatch {
+  const cause = 'commands';
+  if (!Array.isArray(logged)) return { cause, detail: `The logged commands are ${describe(logged)}, not an array.` };
   let index = 0;
   while (index < given.length && isSameData(given[index], logged[index])) index++;
   const [ours, theirs] = [given[index], logged[index]].map((command) =>
     command === undefined ? 'none' : describe(isRecord(command) ? command.op : command),
   );
   const difference = ours === theirs ? 'with other values than in the replay' : `but the replay has ${theirs}`;
-  return `Command ${index + 1} is ${ours}, ${difference}.`;
+  const differences: Difference[] = [];
+  const path = `commands[${index}]`;
+  if (ours === theirs) diffPlainData(path, logged[index], given[index], differences);
+  else differences.push({ path, a: logged[index], b: given[index] });
+  return { cause, detail: `Command ${index + 1} is ${ours}, ${difference}.`, differences };
 }

@@ -25,7 +25,7 @@ export type StartEntry = Claims & { kind: 'start'; header: ReplayHeader; fromSet
 
 export type Entry =
   | StartEntry
-  | (Claims & { kind: 'tick'; commands: unknown; inputs: unknown })
+  | (Claims & { kind: 'tick'; commands: unknown; inputs: unknown; keyframe?: unknown })
   | (Claims & { kind: 'restore'; snapshot: Uint8Array })
   | (Claims & { kind: 'rewind'; back: number })
   | (Claims & { kind: 'end'; commands: unknown });
@@ -52,7 +52,6 @@ export function* readEntries(chunks: Iterable<Uint8Array>): Generator<Entry> {
     const entry = atLine(number, () =>
       previous ? readEntry(fields, number, previous.tick) : readStart(fields, number),
     );
-    if (!entry) continue;
     if (entry.kind === 'rewind' && entry.back > recentStates) {
       throw damagedReplay(`line ${number} restores a state that the replay does not hold`);
     }
@@ -91,26 +90,36 @@ export function atLine<Result>(line: number, read: () => Result): Result {
   }
 }
 
-function readEntry(fields: Fields, line: number, tickBefore: number): Entry | undefined {
-  const { hash, stateHash, commands = [], inputs } = fields;
+export function holdsSnapshot(entry: Entry): boolean {
+  return 'snapshot' in entry || (entry.kind === 'tick' && entry.keyframe !== undefined);
+}
+
+/** The state once the entry is played, if its line holds that. A keyframe is unpacked only here, as few are needed. */
+export function snapshotIn(entry: Entry): Uint8Array | undefined {
+  if ('snapshot' in entry) return entry.snapshot;
+  if (entry.kind !== 'tick' || entry.keyframe === undefined) return undefined;
+  return atLine(entry.line, () => readSnapshot('keyframe', entry.keyframe));
+}
+
+function readEntry(fields: Fields, line: number, tickBefore: number): Entry {
+  const { hash, stateHash, commands = [], inputs, keyframe } = fields;
   const claims = { line, hash, stateHash };
   if ('tick' in fields) {
     const tick = tickBefore + 1;
     if (fields.tick !== tick) throw invalid('tick', fields.tick, `${tick}, which follows ${tickBefore}`);
-    return { kind: 'tick', tick, commands, inputs, ...claims };
+    return { kind: 'tick', tick, commands, inputs, keyframe, ...claims };
   }
   if ('restore' in fields) {
     const tick = readInteger('restore', fields.restore, 0, LAST_TICK);
     if ('back' in fields)
       return { kind: 'rewind', tick, back: readInteger('back', fields.back, 1, RECENT_STATES), ...claims };
-    return { kind: 'restore', tick, snapshot: readSnapshot(fields.snapshot), ...claims };
+    return { kind: 'restore', tick, snapshot: readSnapshot('snapshot', fields.snapshot), ...claims };
   }
   if ('end' in fields) {
     if (fields.end !== tickBefore) throw invalid('end', fields.end, `${tickBefore}, the last tick`);
     return { kind: 'end', tick: tickBefore, commands, ...claims };
   }
-  if ('keyframe' in fields) return undefined;
-  throw new CairnError('invalid-replay', 'it has none of the keys tick, restore, keyframe and end.');
+  throw new CairnError('invalid-replay', 'it has none of the keys tick, restore and end.');
 }
 
 function readStart(fields: Fields, line: number): StartEntry {
@@ -130,7 +139,8 @@ function readStart(fields: Fields, line: number): StartEntry {
   const tick = readInteger('start', fields.start, 0, LAST_TICK);
   const { hash, stateHash } = fields;
   const fromSetup = fields.fromSetup === true;
-  return { kind: 'start', line, tick, hash, stateHash, header, fromSetup, snapshot: readSnapshot(fields.snapshot) };
+  const snapshot = readSnapshot('snapshot', fields.snapshot);
+  return { kind: 'start', line, tick, hash, stateHash, header, fromSetup, snapshot };
 }
 
 function readRecordedGame(game: unknown): ReplayHeader['game'] {
@@ -148,8 +158,8 @@ function readText(field: string, value: unknown): string {
   return value;
 }
 
-function readSnapshot(value: unknown): Uint8Array {
+function readSnapshot(field: string, value: unknown): Uint8Array {
   const bytes = typeof value === 'string' ? fromBase64(value) : undefined;
-  if (!bytes || !isSnapshot(bytes)) throw invalid('snapshot', value, 'a snapshot in base64');
+  if (!bytes || !isSnapshot(bytes)) throw invalid(field, value, 'a snapshot in base64');
   return bytes;
 }

@@ -2,7 +2,7 @@ import { CairnError } from '../errors.js';
 import { FORMAT_VERSION, PACKAGE_VERSION, SIMULATION_REVISION } from '../state/versions.js';
 import type { Command } from '../world/commands.js';
 import { hostOf, type WorldObserver } from '../world/host.js';
-import { invalid, readBoolean, readOptions } from '../world/input.js';
+import { invalid, readBoolean, readInteger, readOptions } from '../world/input.js';
 import { type ReadonlyWorld, World } from '../world/world.js';
 import { toBase64 } from './base64.js';
 import { encodeLine, type Hashes, RECENT_STATES, type ReplayHeader, type WrittenLine } from './format.js';
@@ -23,7 +23,15 @@ export interface ReplaySink {
 export interface RecorderOptions {
   /** Where to send each line, so that the recorder keeps none. Default: keep them, for `toBytes`. */
   readonly sink?: ReplaySink;
+  /**
+   * Ticks between keyframes: snapshots that make `seek` fast and let a failed `verify` show fields. 0 writes none.
+   * Default 600, or as many times that as keeps a large world's keyframes under 1 KiB a tick.
+   */
+  readonly keyframeInterval?: number;
 }
+
+const USUAL_KEYFRAME_INTERVAL = 600;
+const MOST_KEYFRAME_BYTES_A_TICK = 1024;
 
 /** Records a world or a simulation from its present tick on, restores included. */
 export class Recorder {
@@ -32,6 +40,9 @@ export class Recorder {
   readonly #simulation: Simulation | undefined;
   readonly #sink: ReplaySink | undefined;
   readonly #lines: string[] = [];
+  readonly #keyframeInterval: number | undefined;
+  /** Of the last snapshot written, in base64. */
+  #snapshotLength = 0;
   /** A bare world's commands since its last step. */
   #commands: Command[] = [];
   /** The hashes of the last states since a restore line with a snapshot, oldest first. Playback keeps the states. */
@@ -41,11 +52,12 @@ export class Recorder {
 
   constructor(source: ReadonlyWorld | Simulation, options: RecorderOptions = {}) {
     assertRecordable(source);
-    const { sink } = readOptions('options', options, ['sink']);
+    const { sink, keyframeInterval } = readOptions('options', options, ['sink', 'keyframeInterval']);
     if (sink !== undefined && !(isRecord(sink) && typeof sink.write === 'function')) {
       throw invalid('sink', sink, 'an object with a write method');
     }
     this.#sink = options.sink;
+    this.#keyframeInterval = readKeyframeInterval(keyframeInterval);
     this.#source = source;
     this.#simulation = source instanceof Simulation ? source : undefined;
     this.#world = source instanceof Simulation ? source.world : source;
@@ -106,7 +118,7 @@ export class Recorder {
       start: this.#world.tick,
       fromSetup: simulation && simulation.hash() === simulation.hashAfterSetup,
       ...this.#hashes(),
-      snapshot: toBase64(this.#source.snapshot()),
+      snapshot: this.#snapshot(),
     };
   }
 
@@ -116,8 +128,22 @@ export class Recorder {
   }
 
   #writeTick(commands: readonly Command[], inputs?: TickInputs): void {
-    this.#write({ tick: this.#world.tick, commands, inputs, ...this.#hashes(inputs) });
+    const keyframe = this.#isKeyframeDue() ? this.#snapshot() : undefined;
+    this.#write({ tick: this.#world.tick, commands, inputs, ...this.#hashes(inputs), keyframe });
     if (this.#recent.length > 0) this.#remember();
+  }
+
+  /** It goes by the world's tick, so that the recordings of two peers have their keyframes at the same ticks. */
+  #isKeyframeDue(): boolean {
+    const stretch = Math.ceil(this.#snapshotLength / (USUAL_KEYFRAME_INTERVAL * MOST_KEYFRAME_BYTES_A_TICK));
+    const interval = this.#keyframeInterval ?? USUAL_KEYFRAME_INTERVAL * stretch;
+    return interval > 0 && this.#world.tick % interval === 0;
+  }
+
+  #snapshot(): string {
+    const text = toBase64(this.#source.snapshot());
+    this.#snapshotLength = text.length;
+    return text;
   }
 
   /** Rollback restores many times a second, so a recent state is pointed at instead of written out. */
@@ -128,7 +154,7 @@ export class Recorder {
     if (index >= 0) {
       this.#write({ ...line, back: this.#recent.length - index });
     } else {
-      this.#write({ ...line, snapshot: toBase64(this.#source.snapshot()) });
+      this.#write({ ...line, snapshot: this.#snapshot() });
       this.#recent = [];
     }
     this.#remember();
@@ -159,6 +185,10 @@ export class Recorder {
     this.#detach = undefined;
     this.#sink?.close?.();
   }
+}
+
+export function readKeyframeInterval(value: unknown): number | undefined {
+  return value === undefined ? undefined : readInteger('keyframeInterval', value, 0, Number.MAX_SAFE_INTEGER);
 }
 
 export function assertRecordable(source: unknown): void {

@@ -7,7 +7,8 @@ import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
 import type { InputSchema } from './inputs.js';
 import { Playback } from './playback.js';
-import { atLine, type Entry, readEntries, type StartEntry } from './reader.js';
+import { atLine, type Entry, holdsSnapshot, readEntries, type StartEntry, snapshotIn } from './reader.js';
+import { findSpan, type Span } from './seek.js';
 import type { Simulation } from './simulation.js';
 import { explainOtherGame, explainOtherRevision, type Outcome, type Verification, verifyEntries } from './verify.js';
 
@@ -36,6 +37,8 @@ export class Replay {
   readonly ticks: number;
   /** How many restores it holds. */
   readonly restores: number;
+  /** How many keyframes it holds. */
+  readonly keyframes: number;
   /** The last world hash that it logs. */
   readonly hash: string;
   /** Whether the file ends before its closing line. It is then good up to `endTick`. */
@@ -46,10 +49,12 @@ export class Replay {
 
   private constructor(source: ByteSource) {
     const counts = { start: 0, tick: 0, restore: 0, rewind: 0, end: 0 };
+    let keyframes = 0;
     let first: Entry | undefined;
     let last: Entry | undefined;
     for (const entry of readEntries(source())) {
       if ('snapshot' in entry) atLine(entry.line, () => decodeSnapshot(entry.snapshot));
+      else if (holdsSnapshot(entry)) keyframes++;
       counts[entry.kind]++;
       first ??= entry;
       last = entry;
@@ -62,6 +67,7 @@ export class Replay {
     this.endTick = last.tick;
     this.ticks = counts.tick;
     this.restores = counts.restore + counts.rewind;
+    this.keyframes = keyframes;
     this.hash = typeof last.hash === 'string' ? last.hash : '';
     this.cutShort = counts.end === 0;
   }
@@ -84,7 +90,7 @@ export class Replay {
     if (onProgress !== undefined && typeof onProgress !== 'function') {
       throw invalid('onProgress', onProgress, 'a function');
     }
-    const outcome = this.#refusal(game) ?? verifyEntries(this.#entries(), game, checked, onProgress);
+    const outcome = this.#refusal(game) ?? verifyEntries(() => this.entries(), game, checked, onProgress);
     const cut = this.cutShort ? ` The recording is cut short after tick ${this.endTick}.` : '';
     return { ok: outcome.status === 'ok', ...outcome, cutShort: this.cutShort, message: outcome.message + cut };
   }
@@ -98,21 +104,27 @@ export class Replay {
   ): Simulation<State, Schema, Config>;
   seek(tick: number, options: object = {}): World | Simulation {
     const { game, checked } = readPlayOptions(options);
-    const { from, to } = this.#linesTo(readInteger('tick', tick, 0, Number.MAX_SAFE_INTEGER));
+    const { from, to } = this.#spanTo(readInteger('tick', tick, 0, Number.MAX_SAFE_INTEGER));
     const otherGame = game && explainOtherGame(this.header, game);
     if (otherGame) throw new CairnError('other-game', otherGame);
     // A stored snapshot opens under any revision; steps from it would not be the recorded ones.
     const otherRevision = explainOtherRevision(this.header);
-    if (otherRevision && from !== to) throw new CairnError('unsupported-version', otherRevision);
-    const playback = new Playback({ ...this.#start, fromSetup: false }, game, checked);
-    for (const entry of this.#entries()) {
-      if (entry.line >= from) playback.play(entry);
+    if (otherRevision && from.line !== to) throw new CairnError('unsupported-version', otherRevision);
+    const { line } = from;
+    const snapshot = snapshotIn(from) as Uint8Array;
+    const playback = new Playback({ ...this.#start, line, snapshot, fromSetup: false }, game, checked);
+    if (line === to) return playback.subject;
+    // Playback keeps recent states only from a restore on, and later lines may point at them.
+    if (this.restores > 0) playback.play({ ...from, kind: 'restore', snapshot });
+    for (const entry of this.entries()) {
+      if (entry.line > line) playback.play(entry);
       if (entry.line === to) break;
     }
     return playback.subject;
   }
 
-  #entries(): Iterable<Entry> {
+  /** @internal */
+  entries(): Iterable<Entry> {
     return readEntries(this.#source());
   }
 
@@ -123,16 +135,9 @@ export class Replay {
     return otherGame ? { status: 'other-game', ticks: 0, message: otherGame } : undefined;
   }
 
-  /** The line that last reaches `tick` and is not undone later, and the nearest line before it with a snapshot. */
-  #linesTo(tick: number): { from: number; to: number } {
-    let from = 0;
-    let found: { from: number; to: number } | undefined;
-    for (const entry of this.#entries()) {
-      if ('snapshot' in entry) from = entry.line;
-      if (entry.tick < tick) found = undefined;
-      if (entry.tick === tick && entry.kind !== 'end') found = { from, to: entry.line };
-    }
-    if (found) return found;
+  #spanTo(tick: number): Span {
+    const span = findSpan(this.entries(), tick, this.restores > 0);
+    if (span) return span;
     const range = `from ${this.startTick} to ${this.endTick}`;
     const expected =
       this.restores === 0 ? range : `one that the replay reaches and no restore undoes (it runs ${range})`;

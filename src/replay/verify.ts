@@ -1,5 +1,7 @@
-import { CairnError, describe } from '../errors.js';
+import { describe } from '../errors.js';
+import type { RawDifference } from '../state/diff.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
+import { blame, compareKeyframe, findFields, isTickFailure } from './diagnosis.js';
 import type { ReplayHeader } from './format.js';
 import { describeGame, type Game, isSameGame } from './game.js';
 import { isSameData } from './plain-data.js';
@@ -18,6 +20,10 @@ export interface Verification {
   readonly tick?: number;
   /** If it diverged, what differed. */
   readonly cause?: DivergenceCause;
+  /** If it diverged, the fields that differ, where the replay holds enough to tell. `a` is as recorded. */
+  readonly differences?: readonly RawDifference[];
+  /** The tick of `differences`: `tick` itself, or that of the next keyframe. */
+  readonly differencesTick?: number;
   /** Whether the file ends before its closing line. The ticks that it holds are still checked. */
   readonly cutShort: boolean;
   /** The outcome, for people. */
@@ -42,36 +48,34 @@ export function explainOtherGame({ game: recorded }: ReplayHeader, game: Require
   return `The replay is of ${describeGame(recorded)} with other controls than this game has.`;
 }
 
+/** `entries` reads the replay from its start each time it is called. */
 export function verifyEntries(
-  entries: Iterable<Entry>,
+  entries: () => Iterable<Entry>,
   game: Game | undefined,
   checked: boolean,
   onTick?: (ticks: number) => void,
 ): Outcome {
   let playback: Playback | undefined;
   let ticks = 0;
-  for (const entry of entries) {
+  for (const entry of entries()) {
     let mismatch: Mismatch | undefined;
     try {
       if (entry.kind === 'start') playback = new Playback(entry, game, checked);
       playback?.play(entry);
-      mismatch = playback?.compare(entry);
+      mismatch = playback && (playback.compare(entry) ?? compareKeyframe(playback, entry));
     } catch (error) {
       if (!isTickFailure(error)) throw error;
       mismatch = { cause: 'error', detail: error.message };
     }
     if (mismatch) {
-      const message = `Diverged at tick ${entry.tick} (line ${entry.line}). ${mismatch.detail}`;
-      return { status: 'diverged', ticks, tick: entry.tick, cause: mismatch.cause, message };
+      const { cause, detail } = mismatch;
+      const fields = playback && findFields(playback, entry, mismatch, entries);
+      const message = `Diverged at tick ${entry.tick} (line ${entry.line}). ${blame(cause, entry, game)} ${detail}`;
+      return { status: 'diverged', ticks, tick: entry.tick, cause, ...fields, message };
     }
     if (entry.kind !== 'tick') continue;
     ticks++;
     onTick?.(ticks);
   }
   return { status: 'ok', ticks, message: `${ticks} ${ticks === 1 ? 'tick agrees' : 'ticks agree'}.` };
-}
-
-/** As against a file that cannot be read. */
-function isTickFailure(error: unknown): error is CairnError {
-  return error instanceof CairnError && error.code !== 'invalid-replay' && error.code !== 'unsupported-version';
 }

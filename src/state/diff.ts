@@ -1,6 +1,6 @@
 import { twoTo } from '../fixed/rounding.js';
 import { damagedSnapshot } from './bytes.js';
-import { decodeSnapshot, type StoredTable } from './snapshot.js';
+import { decodeSnapshot, type Snapshot, type StoredTable } from './snapshot.js';
 
 /** One value that differs between two snapshots. */
 export interface Difference {
@@ -11,11 +11,20 @@ export interface Difference {
   readonly b: unknown;
 }
 
+/** A difference, with the integers that the engine stores if it is in a fixed-point field. */
+export interface RawDifference extends Difference {
+  /** Each is the value × 2^fractionBits. */
+  readonly raw?: { readonly a: number; readonly b: number; readonly fractionBits: number };
+}
+
 /** What differs between two snapshots: first what users made and can see, then the engine's working state. */
 export function diff(snapshotA: Uint8Array, snapshotB: Uint8Array): Difference[] {
-  const [a, b] = [decodeSnapshot(snapshotA), decodeSnapshot(snapshotB)];
-  const lasting: Difference[] = [];
-  const working: Difference[] = [];
+  return diffDecoded(decodeSnapshot(snapshotA), decodeSnapshot(snapshotB)).map(({ path, a, b }) => ({ path, a, b }));
+}
+
+export function diffDecoded(a: Snapshot, b: Snapshot): RawDifference[] {
+  const lasting: RawDifference[] = [];
+  const working: RawDifference[] = [];
   const sameRevision = a.revision === b.revision;
   if (!sameRevision) lasting.push({ path: 'revision', a: a.revision, b: b.revision });
   for (const name of new Set([...a.tables, ...b.tables].map((table) => table.name))) {
@@ -29,14 +38,14 @@ export function diff(snapshotA: Uint8Array, snapshotB: Uint8Array): Difference[]
 /** A stored table's values, by key and column name. */
 class StoredRows {
   readonly starts = new Map<string, number>();
-  readonly columns = new Map<string, { index: number; isLasting: boolean; scale: number }>();
+  readonly columns = new Map<string, { index: number; isLasting: boolean; fractionBits: number; scale: number }>();
   private readonly values: Float64Array;
 
   constructor(table: StoredTable | undefined) {
     this.values = table?.values ?? new Float64Array(0);
     if (!table) return;
     table.columns.forEach(({ name, isLasting, fractionBits }, index) => {
-      this.columns.set(name, { index, isLasting, scale: twoTo(-fractionBits) });
+      this.columns.set(name, { index, isLasting, fractionBits, scale: twoTo(-fractionBits) });
     });
     for (let at = 0; at < table.values.length; at += table.columns.length) {
       this.starts.set(table.values.subarray(at, at + table.keyWidth).join(','), at);
@@ -52,7 +61,13 @@ class StoredRows {
 /** The tables with one row, whose paths need no index. */
 const SINGLETONS = ['world', 'mergeSplit'];
 
-function diffRows(name: string, a: StoredRows, b: StoredRows, lasting: Difference[], working: Difference[]): void {
+function diffRows(
+  name: string,
+  a: StoredRows,
+  b: StoredRows,
+  lasting: RawDifference[],
+  working: RawDifference[],
+): void {
   const columns = [...new Map([...a.columns, ...b.columns])];
   for (const key of new Set([...a.starts.keys(), ...b.starts.keys()])) {
     const path = SINGLETONS.includes(name) ? name : `${name}[${key}]`;
@@ -65,9 +80,11 @@ function diffRows(name: string, a: StoredRows, b: StoredRows, lasting: Differenc
       (columns[0][1].isLasting ? lasting : working).push({ path, ...presence });
       continue;
     }
-    for (const [column, { isLasting }] of columns) {
+    for (const [column, { isLasting, fractionBits, scale }] of columns) {
       const [valueA, valueB] = [a.value(startA, column), b.value(startB, column)];
-      if (valueA !== valueB) (isLasting ? lasting : working).push({ path: `${path}.${column}`, a: valueA, b: valueB });
+      if (valueA === valueB) continue;
+      const units = fractionBits > 0 && { raw: { a: valueA / scale, b: valueB / scale, fractionBits } };
+      (isLasting ? lasting : working).push({ path: `${path}.${column}`, a: valueA, b: valueB, ...units });
     }
   }
 }

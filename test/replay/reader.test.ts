@@ -22,7 +22,7 @@ test.each<[string, string | Uint8Array | ArrayBuffer]>([
   ['blank lines', `\n${text.replaceAll('\n', ' \n\t\n')}\n`],
   ['no last newline', text.trimEnd()],
   ['sorted keys', textOf(JSON.parse(JSON.stringify(linesOf(bytes), sortKeys)))],
-  ['keyframes and unknown keys', text.replace('{"tick":3,', '{"keyframe":2,"snapshot":""}\n{"tick":3,"note":1,')],
+  ['unknown keys', text.replace('{"tick":3,', '{"tick":3,"note":1,')],
   ['stored gzip', gzipSync(text, { level: 0 })],
   ['gzip in two members', Buffer.concat([gzipSync(text.slice(0, 999)), gzipSync(text.slice(999))])],
 ])('%s reads the same', (_, contents) => {
