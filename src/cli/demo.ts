@@ -3,7 +3,6 @@ import { Recorder, Replay, Simulation } from '../replay/index.js';
 import { CRUISING_SPEED, truck } from '../scenes/truck.js';
 import { World } from '../world/world.js';
 import { EXIT, Progress, print, printJson, printTable } from './terminal.js';
-import { verifyWithProgress } from './verify.js';
 
 export interface DemoFlags {
   readonly seed: string;
@@ -28,7 +27,9 @@ export function demo({ seed, out, force, json }: DemoFlags): number {
   driveUntilCruising(simulation);
   recorder.stop();
   const replay = out === undefined ? Replay.parse(recorder.toBytes()) : readReplay(out);
-  const { ok, status, message } = verifyWithProgress('Verifying', replay, { game: truck });
+  const progress = new Progress('Verifying', replay.ticks);
+  const { ok, status, message } = replay.verify({ game: truck, onProgress: (ticks) => progress.show(ticks) });
+  progress.clear();
   const merged = load.filter(({ isMerged }) => isMerged).length;
   const [on, off] = [true, false].map((isMerging) => timeStep(simulation.snapshot(), isMerging));
   const { ticks, hash } = replay;

@@ -8,9 +8,9 @@ import { EXIT, printJson, printTable } from './terminal.js';
 const LONGEST_VALUE = 100;
 
 export function info(file: string, flags: { readonly json?: boolean }): number {
-  const { header, startTick, endTick, ticks, restores, hash, cutShort } = readReplay(file);
+  const { header, startTick, endTick, ticks, restores, keyframes, hash, cutShort } = readReplay(file);
   if (flags.json) {
-    printJson({ file, ...header, startTick, endTick, ticks, restores, hash, cutShort });
+    printJson({ file, ...header, startTick, endTick, ticks, restores, keyframes, hash, cutShort });
     return EXIT.fine;
   }
   const { formatVersion, simulationRevision, packageVersion, tickRate } = header;
@@ -20,6 +20,7 @@ export function info(file: string, flags: { readonly json?: boolean }): number {
     ...gameRows(header),
     ['Ticks', `${ticks}, from ${startTick} to ${endTick} (${(ticks / tickRate).toFixed(1)} s at ${tickRate} a second)`],
     ['Restores', String(restores)],
+    ['Keyframes', String(keyframes)],
     ['Last hash', shorten(hash)],
     ['Ending', cutShort ? `cut short after tick ${endTick}` : 'complete'],
     ['Recorded by', `cairn-physics ${shorten(packageVersion)}`],

@@ -6,6 +6,7 @@ import { withFile } from '../node/file-error.js';
 import { type Game, readGame } from '../replay/game.js';
 import { isRecord } from '../replay/plain-data.js';
 import { SCENES } from '../scenes/index.js';
+import { defaultExport } from './default-export.js';
 
 /** `name` is a built-in scene, or the path of a module whose default export is a game. */
 export async function loadGame(name: string): Promise<Required<Game>> {
@@ -40,12 +41,4 @@ async function importModule(path: string): Promise<unknown> {
 function needsCompiler(error: unknown): boolean {
   const codes = ['ERR_UNKNOWN_FILE_EXTENSION', 'ERR_MODULE_NOT_FOUND', 'ERR_UNSUPPORTED_DIR_IMPORT', 'ERR_REQUIRE_ESM'];
   return error instanceof SyntaxError || (isRecord(error) && codes.includes(error.code as string));
-}
-
-function defaultExport(module: unknown): unknown {
-  const exported = isRecord(module) ? module.default : undefined;
-  // A module compiled to CommonJS has its default export one level down.
-  const game = isRecord(exported) && (exported.__esModule || 'default' in exported) ? exported.default : exported;
-  if (game === undefined) throw new Error('it has no default export. Write: export default defineGame({ ... })');
-  return game;
 }

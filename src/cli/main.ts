@@ -1,16 +1,19 @@
 #!/usr/bin/env node
+import { Console } from 'node:console';
 import { Command, CommanderError } from 'commander';
 import { CairnError } from '../errors.js';
 import { MOST_PLAYERS } from '../replay/inputs.js';
 import { PACKAGE_VERSION } from '../state/versions.js';
 import { demo } from './demo.js';
-import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG } from './flags.js';
+import { addDiffCommand } from './diff.js';
+import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG, KEYFRAMES_FLAG, PLAIN_FLAG } from './flags.js';
 import { info } from './info.js';
+import { addMigrateCommand } from './migrate.js';
 import { record } from './record.js';
 import { addRelayCommand } from './relay.js';
 import { addSyncTestCommand } from './synctest.js';
 import { EXIT, printable, printError, printJson } from './terminal.js';
-import { verify } from './verify.js';
+import { addVerifyCommand } from './verify.js';
 import { addViewCommand } from './view.js';
 
 const EXIT_CODES = `
@@ -42,25 +45,21 @@ function createProgram(): Command {
     .option('--seed <text>', 'the seed of the world and the bots')
     .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MOST_PLAYERS))
     .option('--config <file>', "a JSON file for the game's setup")
-    .option('--plain', 'write text, not gzip')
+    .option(...KEYFRAMES_FLAG)
+    .option(...PLAIN_FLAG)
     .option(...CHECKED_FLAG)
     .option(...FORCE_FLAG)
     .option(...JSON_FLAG)
     .action(async (game, flags) => finish(await record(game, flags)));
-  program
-    .command('verify')
-    .description('run replays again and compare every tick')
-    .argument('<paths...>', 'replay files, or folders to search for *.cairn')
-    .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
-    .option(...CHECKED_FLAG)
-    .option(...JSON_FLAG)
-    .action(async (paths, flags) => finish(await verify(paths, flags)));
+  addVerifyCommand(program);
   program
     .command('info')
     .description('show what a replay holds, without running it')
     .argument('<file>', 'a replay file')
     .option(...JSON_FLAG)
     .action((file, flags) => finish(info(file, flags)));
+  addDiffCommand(program);
+  addMigrateCommand(program);
   addSyncTestCommand(program);
   addRelayCommand(program);
   addViewCommand(program);
@@ -91,6 +90,9 @@ function printStack(error: unknown): void {
   for (const line of lines) if (/^\s+at /.test(line)) printError(line);
 }
 
+// What a game prints must not end up in the JSON.
+if (process.argv.includes('--json')) globalThis.console = new Console(process.stderr);
+
 // A reader such as `head` may close the pipe early. The exit code still tells the outcome.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code === 'EPIPE') return;
@@ -98,6 +100,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   finish(EXIT.badUsage);
 });
 
-createProgram()
+// With a top-level await the build keeps shared code out of this file, so threads and other engines can load it alone.
+await createProgram()
   .parseAsync()
   .catch((error) => finish(report(error)));

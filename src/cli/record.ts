@@ -1,7 +1,7 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { recordToFile } from '../node/index.js';
 import { createBots } from '../replay/bots.js';
 import { Simulation } from '../replay/index.js';
+import { repeatUntilInterrupted } from './interruptible.js';
 import { loadGame } from './load-game.js';
 import { readConfig } from './read-config.js';
 import { EXIT, Progress, print, printJson } from './terminal.js';
@@ -13,14 +13,11 @@ export interface RecordFlags {
   readonly players?: number;
   readonly config?: string;
   readonly plain?: boolean;
+  readonly keyframes?: number;
   readonly checked?: boolean;
   readonly force?: boolean;
   readonly json?: boolean;
 }
-
-/** Signals are heard only between turns of the event loop. */
-const TURN_MILLISECONDS = 50;
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export async function record(gameName: string, flags: RecordFlags): Promise<number> {
   const { out, seed, players, checked } = flags;
@@ -28,9 +25,16 @@ export async function record(gameName: string, flags: RecordFlags): Promise<numb
   const config = flags.config === undefined ? undefined : readConfig(flags.config);
   // The file is opened only once the game has started, so a mistake does not cost an earlier recording.
   const simulation = new Simulation(game, { seed, players, config, checked });
-  const recorder = recordToFile(simulation, out, { gzip: !flags.plain, overwrite: flags.force === true });
+  const recorder = recordToFile(simulation, out, {
+    gzip: !flags.plain,
+    overwrite: flags.force === true,
+    keyframeInterval: flags.keyframes,
+  });
+  const nextInputs = createBots(game.input, simulation.players, simulation.seed);
   try {
-    await playBots(simulation, flags.ticks, new Progress(`Recording ${out}`, flags.ticks));
+    await repeatUntilInterrupted(flags.ticks, new Progress(`Recording ${out}`, flags.ticks), () =>
+      simulation.step(nextInputs()),
+    );
   } finally {
     recorder.stop();
   }
@@ -40,26 +44,4 @@ export async function record(gameName: string, flags: RecordFlags): Promise<numb
   if (flags.json) printJson({ file: out, game: game.name, ticks, hash, interrupted });
   else print(interrupted ? `Interrupted. Recorded ${summary}` : `Recorded ${summary}`);
   return interrupted ? EXIT.interrupted : EXIT.fine;
-}
-
-/** Ends early at Ctrl-C. */
-async function playBots(simulation: Simulation, ticks: number, progress: Progress): Promise<void> {
-  const nextInputs = createBots(simulation.game.input, simulation.players, simulation.seed);
-  let isInterrupted = false;
-  const interrupt = (): void => {
-    isInterrupted = true;
-  };
-  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
-  try {
-    while (simulation.tick < ticks && !isInterrupted) {
-      const turnEnd = performance.now() + TURN_MILLISECONDS;
-      do simulation.step(nextInputs());
-      while (simulation.tick < ticks && performance.now() < turnEnd);
-      progress.show(simulation.tick);
-      await nextTurn();
-    }
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-    progress.clear();
-  }
 }

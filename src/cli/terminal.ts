@@ -27,8 +27,26 @@ export function printJson(value: unknown): void {
 }
 
 export function printTable(rows: readonly (readonly [label: string, value: string])[]): void {
-  const width = Math.max(...rows.map(([label]) => label.length));
-  for (const [label, value] of rows) print(`${label.padEnd(width)}  ${value}`);
+  for (const line of alignColumns(rows)) print(line);
+}
+
+/** Rows of equally many cells, as lines. */
+export function alignColumns(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column].length), 0),
+  );
+  return cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column]))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** Such as `1 tick` and `2 ticks`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** A line on standard error that counts ticks, if that is a terminal. */

@@ -1,87 +1,133 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { CairnError } from '../errors.js';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname } from 'node:path';
+import type { Command } from 'commander';
 import { withFile } from '../node/file-error.js';
 import { readReplay } from '../node/index.js';
-import type { Game, Replay, Verification, VerifyOptions } from '../replay/index.js';
+import { ENGINE_NAMES, findEngines } from './engines/find.js';
+import { type Result, verifyOnEngines } from './engines/pool.js';
+import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG } from './flags.js';
+import { withInterruption } from './interruptible.js';
 import { loadGame } from './load-game.js';
-import { EXIT, Progress, print, printError, printJson } from './terminal.js';
+import { assertMayWrite } from './output-file.js';
+import { findReplays, readShard, type Shard, takeShard } from './replay-files.js';
+import { counted, EXIT, Progress, print, printError, printJson, printTable } from './terminal.js';
+import { explainResult, tabulateResults, toJUnit } from './verify-output.js';
 
-export interface VerifyFlags {
+interface VerifyFlags {
   readonly game?: string;
+  readonly engines?: string;
+  readonly jobs?: number;
+  readonly shard?: Shard;
+  readonly junit?: string;
+  readonly timeout: number;
   readonly checked?: boolean;
+  readonly force?: boolean;
   readonly json?: boolean;
 }
 
-type Result = { readonly file: string } & (
-  | (Verification & { readonly hash?: string })
-  | { readonly ok: false; readonly status: 'unreadable'; readonly code: string; readonly message: string }
-);
+/** Each job may be a browser, so a large machine's memory would run out before its cores did. */
+const MOST_USUAL_JOBS = 8;
 
 /** Where files fare differently, the first of these that any of them has decides. */
 const EXIT_CODES: readonly (readonly [Result['status'], number])[] = [
   ['diverged', EXIT.diverged],
   ['unreadable', EXIT.badUsage],
+  ['engine-failed', EXIT.badUsage],
   ['other-game', EXIT.badUsage],
   ['other-revision', EXIT.otherRevision],
 ];
 
-export async function verify(paths: readonly string[], flags: VerifyFlags): Promise<number> {
-  const game = flags.game === undefined ? undefined : await loadGame(flags.game);
+export function addVerifyCommand(program: Command): void {
+  program
+    .command('verify')
+    .description('run replays again and compare every tick')
+    .argument('<paths...>', 'replay files, or folders to search for *.cairn')
+    .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
+    .option('--engines <list>', `with commas: ${ENGINE_NAMES}, NAME=PROGRAM, or installed (default: node)`)
+    .option('--jobs <count>', `replays at a time (default: one a core, up to ${MOST_USUAL_JOBS})`, integerFrom(1, 256))
+    .option('--shard <i/n>', 'take only the ith of n parts of the replays', readShard)
+    .option('--junit <file>', 'also write the results as JUnit XML')
+    .option('--timeout <seconds>', 'give up on an engine that is silent for this long', integerFrom(1, 86_400), 300)
+    .option(...CHECKED_FLAG)
+    .option(...FORCE_FLAG)
+    .option(...JSON_FLAG)
+    .action(async (paths, flags) => finish(await verify(paths, flags)));
+}
+
+async function verify(paths: readonly string[], flags: VerifyFlags): Promise<number> {
+  const { game, shard, junit, timeout, checked = false, force, json } = flags;
+  const { jobs = Math.min(availableParallelism(), MOST_USUAL_JOBS) } = flags;
+  const engines = findEngines(flags.engines ?? 'node');
+  const names = engines.map(({ name }) => name);
+  // A game that does not load is one error, and not one for each replay.
+  if (game !== undefined) await loadGame(game);
+  const found = findReplays(paths);
+  const files = shard ? takeShard(found, shard) : found;
+  if (junit !== undefined) assertMayWrite(junit, force, found);
+
   const results: Result[] = [];
-  for (const file of new Set(paths.flatMap(replaysAt))) {
-    const result = verifyFile(file, game, flags.checked);
+  const progress = new Progress('Verifying', process.stderr.isTTY ? engines.length * countTicks(files) : undefined);
+  const hasTable = flags.engines !== undefined;
+  const onProgress = (ticks: number): void => progress.show(ticks);
+  const onResult = (result: Result): void => {
     results.push(result);
-    if (!flags.json) printResult(result);
+    progress.clear();
+    if (!json && (!hasTable || !result.ok || ('cutShort' in result && result.cutShort))) printResult(result, hasTable);
+  };
+  const settings = { game, checked, jobs, timeout, onProgress, onResult };
+  const versions = await withInterruption((signal) => verifyOnEngines(engines, files, { ...settings, signal }));
+  progress.clear();
+  if (results.length < engines.length * files.length) return EXIT.interrupted;
+
+  if (junit !== undefined) writeReport(junit, toJUnit(results, names), force);
+  const failed = new Set(results.filter(({ ok }) => !ok).map(({ file }) => file));
+  if (json) {
+    printJson({
+      ok: failed.size === 0,
+      engines: names.map((name) => ({ name, version: versions.get(name) })),
+      results,
+    });
+  } else {
+    if (hasTable && files.length > 0) printEngineTable(results, names, versions);
+    const where = hasTable ? ` on ${counted(engines.length, 'engine')}` : '';
+    const share = shard ? ` Shard ${shard.index}/${shard.count} takes ${files.length} of ${found.length}.` : '';
+    const summary = `${files.length - failed.size} of ${files.length} replays are ok${where}.${share}`;
+    if (files.length > 1 || hasTable || shard) print(summary);
   }
-  const passed = results.filter(({ ok }) => ok).length;
-  if (flags.json) printJson({ ok: passed === results.length, results });
-  else if (results.length > 1) print(`${passed} of ${results.length} replays are ok.`);
   return EXIT_CODES.find(([status]) => results.some((result) => result.status === status))?.[1] ?? EXIT.fine;
 }
 
-export function verifyWithProgress(label: string, replay: Replay, options: VerifyOptions): Verification {
-  const progress = new Progress(label, replay.ticks);
-  try {
-    return replay.verify({ ...options, onProgress: (ticks) => progress.show(ticks) });
-  } finally {
-    progress.clear();
-  }
+/** For the progress line alone. A file that cannot be read is reported when its turn comes, and a pipe is read once. */
+function countTicks(files: readonly string[]): number {
+  const ticksOf = (file: string): number => {
+    try {
+      return statSync(file).isFile() ? readReplay(file).ticks : Number.NaN;
+    } catch {
+      return 0;
+    }
+  };
+  return files.reduce((sum, file) => sum + ticksOf(file), 0);
 }
 
-function verifyFile(file: string, game: Game | undefined, checked: boolean | undefined): Result {
-  try {
-    const replay = readReplay(file);
-    const verification = verifyWithProgress(`Verifying ${file}`, replay, { game, checked });
-    return { file, ...verification, hash: verification.ok ? replay.hash : undefined };
-  } catch (error) {
-    if (!(error instanceof CairnError)) throw error;
-    return { file, ok: false, status: 'unreadable', code: error.code, message: error.message };
-  }
+function printResult(result: Result, namesEngine: boolean): void {
+  const [summary, ...details] = explainResult(result);
+  const write = result.status === 'unreadable' || result.status === 'engine-failed' ? printError : print;
+  write(`${result.file}${namesEngine ? ` on ${result.engine}` : ''}: ${summary}`);
+  for (const line of details) write(line);
 }
 
-function printResult(result: Result): void {
-  const line = `${result.file}: ${result.status}. ${result.message}`;
-  if (result.status === 'unreadable') printError(line);
-  else if (result.status === 'diverged') print(`${result.file}: ${result.message.replace('Diverged', 'diverged')}`);
-  else print(result.hash ? `${line} Hash ${result.hash}.` : line);
+function printEngineTable(results: readonly Result[], names: string[], versions: Map<string, string>): void {
+  if (results.some(({ ok }) => !ok)) print('');
+  for (const line of tabulateResults(results, names)) print(line);
+  print('');
+  printTable(names.map((name) => [name, versions.get(name) ?? 'did not start']));
+  print('');
 }
 
-function replaysAt(path: string): string[] {
-  if (!withFile('read', path, () => statSync(path, { throwIfNoEntry: false }))?.isDirectory()) return [path];
-  const files = replaysUnder(path);
-  // An empty folder must not pass, or a wrong path in CI would check nothing.
-  if (files.length === 0) throw new CairnError('file-error', `There are no .cairn files in ${path}.`);
-  return files;
-}
-
-function replaysUnder(folder: string): string[] {
-  return withFile('read', folder, () => readdirSync(folder, { withFileTypes: true }))
-    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) return replaysUnder(path);
-      return /\.cairn(\.gz)?$/i.test(entry.name) ? [path] : [];
-    });
+function writeReport(path: string, text: string, force: boolean | undefined): void {
+  withFile('write', path, () => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: force ? 'w' : 'wx' });
+  });
 }

@@ -11,6 +11,6 @@ export interface Run {
 }
 
 /** Runs the built command in a folder. `line` is split at spaces; `more` is not. */
-export function cairnIn(cwd: string): (line: string, ...more: string[]) => Run {
-  return (line, ...more) => spawnSync(process.execPath, [CLI, ...line.split(' '), ...more], { cwd, encoding: 'utf8' });
+export function cairnIn(cwd: string, cli = CLI): (line: string, ...more: string[]) => Run {
+  return (line, ...more) => spawnSync(process.execPath, [cli, ...line.split(' '), ...more], { cwd, encoding: 'utf8' });
 }

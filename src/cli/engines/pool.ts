@@ -1,0 +1,111 @@
+// Verifies every replay on every engine, several at a time.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { withFile } from '../../node/file-error.js';
+import { writeBundle } from './bundle.js';
+import type { Engine } from './find.js';
+import type { Verdict } from './protocol.js';
+import { Runner, type RunnerSettings } from './runner.js';
+
+export type Result = Verdict & { readonly file: string; readonly engine: string; readonly seconds: number };
+
+export interface PoolSettings extends Omit<RunnerSettings, 'folder'> {
+  readonly jobs: number;
+  /** Ends the run early. */
+  readonly signal: AbortSignal;
+  /** With the ticks done on all engines together. */
+  onProgress(ticks: number): void;
+  /** Results come in order: engine by engine, and file by file. */
+  onResult(result: Result): void;
+}
+
+/** Gives the version of each engine that started, by its name. */
+export async function verifyOnEngines(
+  engines: readonly Engine[],
+  files: readonly string[],
+  settings: PoolSettings,
+): Promise<Map<string, string>> {
+  if (engines.every(({ program }) => program === undefined)) return new Pool(engines, files, settings, '').run();
+  const folder = withFile('write', tmpdir(), () => mkdtempSync(join(tmpdir(), 'cairn-')));
+  try {
+    await writeBundle(folder, settings);
+    return await new Pool(engines, files, settings, folder).run();
+  } finally {
+    // A browser's last processes may still be writing to its profile.
+    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+  }
+}
+
+class Pool {
+  private readonly settings: PoolSettings & RunnerSettings;
+  private readonly tasks: readonly { readonly engine: Engine; readonly file: string }[];
+  private readonly results: Result[] = [];
+  private readonly versions = new Map<string, string>();
+  /** The verdict on each engine that did not start, which is not tried again for every replay. */
+  private readonly broken = new Map<Engine, Verdict>();
+  private taken = 0;
+  private told = 0;
+  private ticks = 0;
+
+  constructor(engines: readonly Engine[], files: readonly string[], settings: PoolSettings, folder: string) {
+    this.settings = { ...settings, folder };
+    this.tasks = engines.flatMap((engine) => files.map((file) => ({ engine, file })));
+  }
+
+  async run(): Promise<Map<string, string>> {
+    await Promise.all(Array.from({ length: Math.min(this.settings.jobs, this.tasks.length) }, () => this.work()));
+    return this.versions;
+  }
+
+  /** One job. It keeps its runner for as long as there is work for that engine, whose code is then warm. */
+  private async work(): Promise<void> {
+    const { signal } = this.settings;
+    let runner: Runner | undefined;
+    const interrupt = (): void => runner?.fail('It was interrupted.');
+    signal.addEventListener('abort', interrupt);
+    try {
+      while (this.taken < this.tasks.length && !signal.aborted) {
+        const index = this.taken++;
+        const { engine, file } = this.tasks[index];
+        const refusal = this.broken.get(engine);
+        if (refusal) {
+          this.finish(index, refusal, 0);
+          continue;
+        }
+        if (runner?.engine !== engine || runner.failure !== undefined) {
+          await runner?.close();
+          runner = new Runner(engine, this.settings);
+          if (signal.aborted) return;
+          await runner.start();
+        }
+        const startedAt = performance.now();
+        const verdict = await this.verify(runner, file);
+        if (!signal.aborted) this.finish(index, verdict, Math.round(performance.now() - startedAt) / 1000);
+      }
+    } finally {
+      signal.removeEventListener('abort', interrupt);
+      await runner?.close();
+    }
+  }
+
+  private async verify(runner: Runner, file: string): Promise<Verdict> {
+    let counted = 0;
+    const count = (ticks: number): void => {
+      this.ticks += ticks - counted;
+      counted = ticks;
+      this.settings.onProgress(this.ticks);
+    };
+    const verdict = await runner.verify(file, count);
+    if ('ticks' in verdict) count(verdict.ticks);
+    if (runner.version === undefined) this.broken.set(runner.engine, verdict);
+    else this.versions.set(runner.engine.name, runner.version);
+    return verdict;
+  }
+
+  private finish(index: number, verdict: Verdict, seconds: number): void {
+    const { engine, file } = this.tasks[index];
+    this.results[index] = { file, engine: engine.name, ...verdict, seconds };
+    while (this.results[this.told]) this.settings.onResult(this.results[this.told++]);
+  }
+}
