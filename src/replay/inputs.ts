@@ -57,7 +57,7 @@ export function readInputs(schema: InputSchema, players: number, inputs: unknown
   return Array.from(inputs, (input, player) => (input === null ? null : readInput(`inputs[${player}]`, schema, input)));
 }
 
-function readInput(field: string, schema: InputSchema, input: unknown): Input {
+export function readInput(field: string, schema: InputSchema, input: unknown): Input {
   if (!isRecord(input)) throw invalid(field, input, 'an object, or null for an absent player');
   const names = Object.keys(schema);
   const stranger = Object.keys(input).find((name) => !Object.hasOwn(schema, name));

@@ -57,6 +57,8 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   readonly hashAfterSetup: string;
   /** @internal */
   readonly observers = new Set<SimulationObserver>();
+  /** @internal Set by a session, which lifts it for its own steps and restores. */
+  isLocked = false;
 
   readonly #world: World;
   readonly #host: Host;
@@ -139,7 +141,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
 
   /** Goes to a snapshot or checkpoint of the same game, version and number of players. */
   restore(saved: Uint8Array | SimulationCheckpoint): void {
-    this.assertIdle('restore');
+    this.#assertMovable('restore');
     const isCheckpoint = saved instanceof SimulationCheckpoint;
     if (!isCheckpoint && !ArrayBuffer.isView(saved)) {
       throw invalid('saved', saved, "a simulation's snapshot or checkpoint");
@@ -153,7 +155,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
 
   /** @internal One tick from unchecked inputs, of which observers are not told. */
   advance(uncheckedInputs: unknown): TickLog {
-    this.assertIdle('step');
+    this.#assertMovable('step');
     const inputs = readInputs(this.game.input, this.players, uncheckedInputs);
     const tick = this.tick;
     const beforeTick = this.#world.checkpoint(this.#beforeTick);
@@ -212,6 +214,12 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   assertIdle(what: string): void {
     if (this.#host.access === 'read') return;
     throw new CairnError('read-only', `A simulation's ${what} cannot be used during one of its ticks.`);
+  }
+
+  #assertMovable(what: string): void {
+    this.assertIdle(what);
+    if (!this.isLocked) return;
+    throw new CairnError('read-only', `This simulation belongs to a session, and only the session may ${what} it.`);
   }
 
   /** Tells every observer even if one throws: a recorder that missed a tick would write a broken file. */

@@ -1,0 +1,195 @@
+// The packet that peers send each other many times a second. Each one makes all before it needless.
+import { type BitReader, type BitWriter, malformed } from './bits.js';
+import type { Codes, InputCodec, Row } from './input-codec.js';
+import { type Change, createRoster, LONGEST_GRACE, type Roster } from './roster.js';
+import { LONGEST_PACKET } from './transport.js';
+
+/** Digests of all the inputs, and of all the states, up to a confirmed tick. */
+export interface Claim {
+  readonly tick: number;
+  readonly inputs: number;
+  readonly states: number;
+}
+
+/** What can be downloaded: a state to start from, the digests of states from a tick on, or the state at a tick. */
+export const SUBJECTS = ['start', 'digests', 'state'] as const;
+
+/** Asks for pieces of a download. */
+export interface Want {
+  readonly id: number;
+  readonly subject: (typeof SUBJECTS)[number];
+  readonly tick: number;
+  readonly pieces: readonly number[];
+}
+
+/** What a member of a roster says. */
+export interface MemberPart {
+  readonly rosterId: number;
+  /** Left out for a peer who is known to have it. */
+  readonly roster?: Roster;
+  readonly change?: Change;
+  /** The id of the receiver's roster, if it is a rival that must give way. */
+  readonly outranks?: number;
+  /** The tick that the sender is showing, predicted or not. */
+  readonly tick: number;
+  /** By how many sixteenths of a tick the sender sees itself ahead of the receiver. */
+  readonly advantage: number;
+  /** The last tick for which the sender has the receiver's input. */
+  readonly ack: number;
+  /** The sender's own inputs from the tick `first` on. */
+  readonly inputs?: { readonly first: number; readonly items: readonly Codes[] };
+  /** Everyone's inputs from the tick `first` on, and the digest of those before. */
+  readonly rows?: { readonly first: number; readonly digest: number; readonly items: readonly Row[] };
+}
+
+/** What a spectator says, or a player who is in no roster. */
+export interface OutsiderPart {
+  /** Whether the receiver should send rows. */
+  readonly follows: boolean;
+  /** The id of a roster that should go on without the sender. */
+  readonly left?: number;
+  /** The id of a roster that the sender would join. */
+  readonly asks?: number;
+}
+
+export interface Status {
+  readonly sequence: number;
+  /** The highest sequence number seen from the receiver, and for how many ms the sender has had it. */
+  readonly echo: number;
+  readonly held: number;
+  /** The last tick for which the sender has everyone's input. */
+  readonly known: number;
+  readonly claim: Claim;
+  readonly isInvestigating: boolean;
+  readonly want?: Want;
+  /** There is one of these two. */
+  readonly member?: MemberPart;
+  readonly outsider?: OutsiderPart;
+}
+
+/** The most inputs or rows in a packet, and the most pieces that it asks for. */
+export const [LONGEST_RUN, MOST_WANTED] = [256, 32];
+/** Bits, with some left for the checksum and the ends of runs. */
+const ROOM = 8 * (LONGEST_PACKET - 32);
+
+/** Ticks are written as offsets from `known`. Runs of inputs and rows are cut where the packet is full. */
+export class StatusCodec {
+  private readonly players: number;
+  private readonly codec: InputCodec;
+
+  constructor(players: number, codec: InputCodec) {
+    this.players = players;
+    this.codec = codec;
+  }
+
+  write(writer: BitWriter, status: Status): void {
+    const { known, claim, member, outsider } = status;
+    for (const value of [status.sequence, status.echo, status.held, known, known - claim.tick]) writer.number(value);
+    writer.word(claim.inputs);
+    writer.word(claim.states);
+    writer.flag(status.isInvestigating);
+    writer.optional(status.want, ({ id, subject, tick, pieces }) => {
+      for (const value of [id, SUBJECTS.indexOf(subject), tick, pieces.length, ...pieces]) writer.number(value);
+    });
+    writer.optional(member, (part) => this.writeMember(writer, part, known));
+    if (!outsider) return;
+    writer.flag(outsider.follows);
+    for (const id of [outsider.left, outsider.asks]) writer.optional(id, (value) => writer.word(value));
+  }
+
+  read(reader: BitReader): Status {
+    const [sequence, echo, held, known] = [reader.number(), reader.number(), reader.number(), reader.number()];
+    const claim = { tick: known - reader.number(known), inputs: reader.word(), states: reader.word() };
+    const isInvestigating = reader.flag();
+    const want = reader.optional(() => ({
+      id: reader.number(),
+      subject: SUBJECTS[reader.number(SUBJECTS.length - 1)],
+      tick: reader.number(),
+      pieces: Array.from({ length: reader.number(MOST_WANTED) }, () => reader.number()),
+    }));
+    const member = reader.optional(() => this.readMember(reader, known));
+    const readId = (): number | undefined => reader.optional(() => reader.word());
+    const outsider = member ? undefined : { follows: reader.flag(), left: readId(), asks: readId() };
+    return { sequence, echo, held, known, claim, isInvestigating, want, member, outsider };
+  }
+
+  private writeMember(writer: BitWriter, part: MemberPart, known: number): void {
+    const { codec, players } = this;
+    writer.word(part.rosterId);
+    writer.optional(part.roster, ({ parent, epoch, base, since }) => {
+      writer.word(parent);
+      for (const value of [epoch, base, ...since]) writer.number(value);
+    });
+    writer.optional(part.change, ({ keep, admit }) => {
+      for (const mask of [keep, admit]) writer.bits(mask, players);
+    });
+    writer.optional(part.outranks, (id) => writer.word(id));
+    for (const value of [part.tick - known, part.advantage, part.ack - known]) writer.signed(value);
+    writer.optional(part.rows, ({ first, digest, items }) => {
+      writer.signed(first - known);
+      writer.word(digest);
+      writeRun(writer, items, players * (codec.widest + 1), (row, former) => {
+        row.forEach((codes, player) => {
+          writer.optional(codes ?? undefined, (given) => codec.write(writer, given, former?.[player] ?? codec.neutral));
+        });
+      });
+    });
+    writer.optional(part.inputs, ({ first, items }) => {
+      writer.signed(first - known);
+      writeRun(writer, items, codec.widest, (codes, former) => codec.write(writer, codes, former ?? codec.neutral));
+    });
+  }
+
+  private readMember(reader: BitReader, known: number): MemberPart {
+    const { codec, players } = this;
+    const readTick = (): number => {
+      const tick = known + reader.signed();
+      if (tick < 0) throw malformed();
+      return tick;
+    };
+    const readRow = (former?: Row): Row =>
+      Array.from({ length: players }, (_, player) =>
+        reader.flag() ? codec.read(reader, former?.[player] ?? codec.neutral) : null,
+      );
+    const rosterId = reader.word();
+    return {
+      rosterId,
+      roster: reader.optional(() => this.readRoster(reader, rosterId)),
+      change: reader.optional(() => ({ keep: reader.bits(players), admit: reader.bits(players) })),
+      outranks: reader.optional(() => reader.word()),
+      tick: readTick(),
+      advantage: reader.signed(),
+      ack: readTick(),
+      rows: reader.optional(() => ({ first: readTick(), digest: reader.word(), items: readRun(reader, readRow) })),
+      inputs: reader.optional(() => ({
+        first: readTick(),
+        items: readRun<Codes>(reader, (former) => codec.read(reader, former ?? codec.neutral)),
+      })),
+    };
+  }
+
+  private readRoster(reader: BitReader, id: number): Roster {
+    const [parent, epoch, base] = [reader.word(), reader.number(), reader.number()];
+    const since = Array.from({ length: this.players }, () => reader.number(base + LONGEST_GRACE));
+    const roster = createRoster(parent, epoch, base, since);
+    if (roster.id !== id) throw malformed();
+    return roster;
+  }
+}
+
+function writeRun<Item>(
+  writer: BitWriter,
+  items: readonly Item[],
+  widest: number,
+  write: (item: Item, former?: Item) => void,
+): void {
+  for (let index = 0; writer.flag(index < items.length && writer.length + widest < ROOM); index++) {
+    write(items[index], items[index - 1]);
+  }
+}
+
+function readRun<Item>(reader: BitReader, read: (former?: Item) => Item): Item[] {
+  const items: Item[] = [];
+  while (reader.flag()) if (items.push(read(items.at(-1))) > LONGEST_RUN) throw malformed();
+  return items;
+}

@@ -1,0 +1,252 @@
+import { defineGame } from 'cairn-physics';
+import { describe, expect, test } from 'vitest';
+import { crates, expectAgreement, Match, ROUGH, type Seat } from './support.js';
+
+const LAN = { delay: 20, jitter: 10 };
+
+/** Its snapshot takes about 60 pieces, and its ticks cost little. */
+const bulky = defineGame({
+  ...crates,
+  setup(world, context) {
+    const heights = Array.from({ length: 160 * 160 }, () => world.random.next());
+    const shape = { type: 'heightfield', rows: 160, columns: 160, heights, cellSize: 1 } as const;
+    world.createBody({ type: 'static', shape, position: [0, -100, 0] });
+    return crates.setup(world, context);
+  },
+});
+
+/** A transport that loses what is sent to the addresses in a set. */
+const losing = (deaf: Set<number>) => (transport) => ({
+  send: (to, bytes) => deaf.has(to) || transport.send(to, bytes),
+  receive: () => transport.receive(),
+});
+
+function expectUnbroken(seats: Seat[]): void {
+  for (const { notices, session } of seats) {
+    expect(notices.resync).toEqual([]);
+    expect(session.replay()).toMatchObject({ startTick: 0, restores: 0, endTick: session.confirmedTick });
+  }
+}
+
+describe('a player who drops', () => {
+  test('is absent for all from the tick after the last input that any of them has', () => {
+    const match = new Match(3, LAN);
+    const deaf = new Set<number>();
+    const seats = [match.join(0), match.join(1), match.join(2, { wrap: losing(deaf) })];
+    match.run(60);
+    deaf.add(1);
+    match.run(30);
+    match.kill(2);
+    match.run(40);
+    const [ahead, behind] = seats.map(({ session }) => session.confirmedTick);
+    expect(ahead).toBeGreaterThan(behind + 5);
+    expect(seats[0].session.status).toBe('waiting');
+    match.settle();
+    expect(seats[0].notices.leave).toEqual([{ player: 2, tick: ahead + 1 }]);
+    expect(seats[1].notices.leave).toEqual(seats[0].notices.leave);
+    expectUnbroken(seats.slice(0, 2));
+    expectAgreement(seats.slice(0, 2));
+  });
+
+  test.each([0, 100, 185, 190, 195, 200])('is followed %i frames later by the one who had most of its input', (gap) => {
+    const match = new Match(4, { ...ROUGH, seed: `${gap}` }, { maxRollback: gap % 2 === 0 ? 8 : 0 });
+    const deaf = new Set<number>();
+    const seats = [match.join(0), match.join(1), match.join(2), match.join(3, { wrap: losing(deaf) })];
+    match.run(60);
+    deaf.add(1).add(2);
+    match.run(15);
+    match.kill(3);
+    match.run(gap);
+    match.kill(0);
+    match.settle();
+    expect(seats[1].notices.leave).toHaveLength(2);
+    expect(seats[2].notices.leave).toEqual(seats[1].notices.leave);
+    expectUnbroken(seats.slice(1, 3));
+    expectAgreement(seats.slice(1, 3));
+  });
+
+  test('by closing is not waited for', () => {
+    const match = new Match(3, LAN);
+    const seats = match.joinAll();
+    match.run(60);
+    seats[0].session.close();
+    match.run(15);
+    expect(seats.map(({ session }) => session.status)).toEqual(['closed', 'running', 'running']);
+    expect(seats[1].notices.leave).toMatchObject([{ player: 0 }]);
+    expectAgreement(seats);
+  });
+
+  test.each([0, 1])('from slot %i comes back from a snapshot in pieces, over a rough network', (slot) => {
+    const match = new Match(2, ROUGH, { game: bulky });
+    const stayer = match.joinAll()[1 - slot];
+    match.run(120);
+    match.kill(slot);
+    match.run(480);
+    const back = match.join(slot);
+    match.settle(600);
+    expect(back.notices.resync).toHaveLength(1);
+    expect(back.session.stats.bytesReceived).toBeGreaterThan(50_000);
+    expect(back.session.replay().startTick).toBe(back.notices.resync[0].tick);
+    expect(back.session.replay().verify({ game: bulky }).ok).toBe(true);
+    expectUnbroken([stayer]);
+    expectAgreement([stayer, back]);
+  });
+
+  test.each([0, 3, 4, 5, 6, 7, 12, 400])(
+    'and restarts at once, after %i frames, is back before any timeout',
+    (frames) => {
+      const match = new Match(3, LAN);
+      const seats = match.joinAll();
+      match.run(frames);
+      seats[0] = match.join(0);
+      match.settle(170);
+      expectUnbroken(seats.slice(1));
+      expectAgreement(seats);
+    },
+  );
+});
+
+describe('the start', () => {
+  test('waits for a player who is a little late', () => {
+    const match = new Match(2, ROUGH);
+    const first = match.join(0);
+    match.run(200);
+    expect([first.session.status, first.session.simulation.tick]).toEqual(['connecting', 0]);
+    match.join(1);
+    match.settle();
+    expect(first.notices.join).toEqual([0, 1].map((player) => ({ player, tick: 1 })));
+  });
+
+  test.each([0, 1])('goes ahead with player %i alone, and the other joins later', (slot) => {
+    const match = new Match(2, LAN, { startTimeout: 0 });
+    const first = match.join(slot);
+    match.run(400);
+    expect(first.session.confirmedTick).toBeGreaterThanOrEqual(399);
+    const second = match.join(1 - slot);
+    match.run(150);
+    match.settle();
+    expect(first.ticks()[0].inputs[1 - slot]).toBeNull();
+    // Nobody waits for the newcomer.
+    expect(first.session.confirmedTick).toBeGreaterThan(570);
+    expectUnbroken([first]);
+    expectAgreement([first, second]);
+  });
+});
+
+describe('a hidden tab', () => {
+  test.each([0, 1])('in slot %i is played on without, and comes back in slices', (slot) => {
+    const match = new Match(2, LAN);
+    const seats = match.joinAll();
+    const [hidden, shown] = [seats[slot], seats[1 - slot]];
+    match.run(60);
+    hidden.isPaused = true;
+    match.run(300);
+    expect(shown.session.confirmedTick).toBeGreaterThan(170);
+    hidden.isPaused = false;
+    let former = hidden.session.simulation.tick;
+    match.run(60, () => {
+      expect(hidden.session.simulation.tick - former).toBeLessThanOrEqual(15);
+      former = hidden.session.simulation.tick;
+    });
+    match.settle();
+    expectUnbroken(seats);
+    expectAgreement(seats);
+  });
+
+  test('that wakes once a second is dropped too, and stays out until it is shown', () => {
+    const match = new Match(2, LAN);
+    const [hidden, shown] = match.joinAll();
+    match.run(60);
+    hidden.isPaused = true;
+    const doze = (seconds) => {
+      for (let second = 0; second < seconds; second++) {
+        match.run(60);
+        hidden.update(match.network.now);
+      }
+      return shown.session.confirmedTick;
+    };
+    const before = doze(10);
+    expect(doze(6) - before).toBe(360);
+    hidden.isPaused = false;
+    match.settle();
+    expectUnbroken([shown]);
+    expectAgreement([hidden, shown]);
+  });
+});
+
+describe('a partition', () => {
+  test('shorter than the timeout only pauses the match', () => {
+    const match = new Match(3, LAN);
+    const seats = match.joinAll();
+    match.run(30);
+    match.network.partition([1]);
+    match.run(150);
+    match.network.partition([]);
+    match.settle();
+    expect(seats.flatMap(({ notices }) => notices.leave)).toEqual([]);
+    expectUnbroken(seats);
+  });
+
+  test.each([
+    { players: 3, cut: [0], winners: [1, 2] },
+    { players: 2, cut: [1], winners: [0] },
+    { players: 4, cut: [1, 2], winners: [0, 3] },
+  ])('of $cut from $players players ends on the timeline of $winners', ({ players, cut, winners }) => {
+    const match = new Match(players, { ...LAN, loss: 0.1 });
+    const seats = match.joinAll();
+    match.run(400);
+    match.network.partition(cut);
+    match.run(300);
+    for (const { session } of seats) expect(session.confirmedTick).toBeGreaterThan(450);
+    match.network.partition([]);
+    match.settle();
+    expectUnbroken(winners.map((player) => seats[player]));
+    for (const { session } of cut.map((player) => seats[player])) {
+      expect(session.replay()).toMatchObject({ startTick: 0, restores: 1 });
+      expect(session.replay().verify({ game: crates }).ok).toBe(true);
+    }
+    expectAgreement(seats);
+  });
+
+  test('that is one way puts out only the peer who cannot hear', () => {
+    const deaf = new Set<number>();
+    const match = new Match(3, { ...LAN, loss: 0.2 }, { wrap: losing(deaf) });
+    const seats = match.joinAll();
+    match.run(60);
+    deaf.add(0);
+    match.run(400);
+    for (const { notices } of seats.slice(1)) expect(notices.leave).toMatchObject([{ player: 0 }]);
+    deaf.clear();
+    match.settle();
+    expectUnbroken(seats.slice(1));
+    expectAgreement(seats);
+  });
+});
+
+test('a spectator comes late, outlasts its host, and holds nobody up', () => {
+  const match = new Match(2, { ...LAN, loss: 0.25 });
+  const seats = match.joinAll();
+  match.run(300);
+  const spectator = match.join(5);
+  match.settle();
+  match.kill(0);
+  match.settle();
+  expect(spectator.notices.resync).toHaveLength(1);
+  expectAgreement([seats[1], spectator]);
+  match.kill(5);
+  const before = seats[1].session.confirmedTick;
+  match.run(60);
+  expect(seats[1].session.confirmedTick).toBe(before + 60);
+});
+
+test('a player whose host goes during the download plays on alone', () => {
+  const match = new Match(2, LAN, { startTimeout: 0, game: bulky });
+  match.join(0);
+  match.run(300);
+  const late = match.join(1, { startTimeout: 5000 });
+  match.runUntil(() => late.session.stats.bytesReceived > 3000);
+  expect(late.session.status).toBe('joining');
+  match.kill(0);
+  match.settle();
+  expect(late.session.replay().verify({ game: bulky }).ok).toBe(true);
+});
