@@ -1,0 +1,109 @@
+// Serves one socket of a relay.
+import type { WebSocket } from 'ws';
+import { CairnError } from '../errors.js';
+import { BUSY, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/relay-protocol.js';
+import { isRecord } from '../replay/plain-data.js';
+import type { Refusal, Rooms, Seat } from './relay-rooms.js';
+
+/** Bytes waiting for a slow receiver, past which its packets are dropped. */
+const MOST_BUFFERED = 0x4_0000;
+/** ms: to ask for a slot, between pings, and to answer a close. */
+const [JOIN_TIME, PING_PAUSE, CLOSE_TIME] = [5000, 15_000, 1000];
+/** A close frame has room for this much. */
+const LONGEST_REASON = 123;
+
+export class RelayClient {
+  private readonly socket: WebSocket;
+  private readonly rooms: Rooms<RelayClient>;
+  private readonly rate: number;
+  private seat: Seat<RelayClient> | undefined;
+  /** Messages that it may still send, of a second's worth at most. */
+  private allowance: number;
+  private countedAt = performance.now();
+  private owesPong = false;
+  private timer: NodeJS.Timeout;
+
+  constructor(socket: WebSocket, rooms: Rooms<RelayClient>, rate: number) {
+    this.socket = socket;
+    this.rooms = rooms;
+    this.allowance = this.rate = rate;
+    this.timer = setTimeout(() => this.refuse({ code: BUSY, reason: 'No room was asked for in time.' }), JOIN_TIME);
+    socket.on('message', (data, isBinary) => {
+      if (!this.count()) return;
+      if (!this.seat) this.join(isBinary ? '' : String(data));
+      else if (isBinary) this.forward(this.seat, data as Buffer);
+    });
+    socket.on('ping', (data) => this.count() && socket.bufferedAmount <= MOST_BUFFERED && socket.pong(data));
+    socket.on('pong', () => {
+      this.count();
+      this.owesPong = false;
+    });
+    // A bad or oversized frame: the socket closes itself, with the code that says so.
+    socket.on('error', () => this.leave());
+    socket.on('close', () => {
+      this.leave();
+      clearTimeout(this.timer);
+    });
+  }
+
+  /** Whether a message is within the rate. A client that goes a second's worth past it is cut off. */
+  private count(): boolean {
+    if (this.socket.readyState !== this.socket.OPEN) return false;
+    const now = performance.now();
+    this.allowance = Math.min(this.rate, this.allowance + ((now - this.countedAt) * this.rate) / 1000) - 1;
+    this.countedAt = now;
+    if (this.allowance < -this.rate) this.refuse({ code: BUSY, reason: 'Too many messages were sent.' });
+    return this.allowance >= 0;
+  }
+
+  private join(text: string): void {
+    const outcome = this.askForSeat(text);
+    if ('reason' in outcome) {
+      this.refuse(outcome);
+      return;
+    }
+    outcome.client?.refuse({ code: REFUSED, reason: 'Another connection has taken the slot with its token.' });
+    outcome.client = this;
+    this.seat = outcome;
+    this.socket.send(JSON.stringify({ slot: outcome.slot, token: outcome.token }));
+    clearTimeout(this.timer);
+    this.timer = setInterval(() => this.checkAlive(), PING_PAUSE);
+  }
+
+  private askForSeat(text: string): Seat<RelayClient> | Refusal {
+    try {
+      const request: unknown = JSON.parse(text);
+      if (isRecord(request) && request.relay === RELAY_VERSION) return this.rooms.seat(readSeatRequest(request));
+    } catch (error) {
+      if (error instanceof CairnError) return { code: REFUSED, reason: error.message };
+    }
+    return { code: REFUSED, reason: `The first message must ask for a room, in relay protocol ${RELAY_VERSION}.` };
+  }
+
+  private forward({ room, slot }: Seat<RelayClient>, message: Buffer): void {
+    const receiver = room.get(message[0])?.client?.socket;
+    if (!receiver || receiver === this.socket || receiver.bufferedAmount > MOST_BUFFERED) return;
+    // A copy: the message is a view of a larger buffer, which a slow receiver would otherwise keep alive.
+    const stamped = new Uint8Array(message);
+    stamped[0] = slot;
+    receiver.send(stamped);
+  }
+
+  private checkAlive(): void {
+    if (this.owesPong) this.socket.terminate();
+    else this.socket.ping();
+    this.owesPong = true;
+  }
+
+  private refuse({ code, reason }: Refusal): void {
+    this.leave();
+    this.socket.close(code, reason.replace(/[^ -~]/g, '?').slice(0, LONGEST_REASON));
+  }
+
+  private leave(): void {
+    if (this.seat) Object.assign(this.seat, { client: undefined, leftAt: performance.now() });
+    this.seat = undefined;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.socket.terminate(), CLOSE_TIME);
+  }
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { type AddressInfo, isIPv6 } from 'node:net';
+import { CairnError, describe } from '../errors.js';
+import { invalid, readInteger, readOptions } from '../world/input.js';
+import { RelayClient } from './relay-client.js';
+import { Rooms } from './relay-rooms.js';
+
+/** Options of `startRelay`. */
+export interface RelayOptions {
+  /** The address to listen on. Default `'127.0.0.1'`, which only this machine reaches. */
+  readonly host?: string;
+  /** 0 takes any free port. Default 8787. */
+  readonly port?: number;
+  /** Default 1000. */
+  readonly maxRooms?: number;
+  /** Sockets open at one time. Default 4000. */
+  readonly maxConnections?: number;
+  /** Messages a second from one client. Default 4000. */
+  readonly maxRate?: number;
+  /** Seconds for which a slot waits for its token after its client has gone. Default 300. */
+  readonly holdSeconds?: number;
+}
+
+/** A relay that is listening. */
+export interface Relay {
+  /** Such as `ws://127.0.0.1:8787`. */
+  readonly url: string;
+  readonly port: number;
+  /** Cuts off all clients and stops listening. */
+  close(): Promise<void>;
+}
+
+/** @internal Each whole-number option's default, least and most. */
+export const RELAY_NUMBERS = {
+  port: [8787, 0, 65_535],
+  maxRooms: [1000, 1, 1_000_000],
+  maxConnections: [4000, 1, 1_000_000],
+  maxRate: [4000, 1, 1_000_000],
+  holdSeconds: [300, 0, 86_400],
+} as const;
+
+/** Bytes. */
+const LONGEST_MESSAGE = 2048;
+/** ms: between looks for slots to free, and for a connection to become a WebSocket. */
+const [SWEEP_PAUSE, UPGRADE_TIME] = [1000, 5000];
+
+/** Starts a WebSocket server that forwards packets within rooms. It rejects with a `'network-error'` if it cannot. */
+export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
+  const given = readOptions('options', options, ['host', ...Object.keys(RELAY_NUMBERS)]);
+  const { host = '127.0.0.1' } = given;
+  // Node takes an empty host for every interface.
+  if (typeof host !== 'string' || host === '') throw invalid('host', host, 'a host name or an IP address');
+  const [port, maxRooms, maxConnections, maxRate, holdSeconds] = Object.entries(RELAY_NUMBERS).map(
+    ([name, [usual, least, most]]) => readInteger(name, given[name] ?? usual, least, most),
+  );
+
+  // Loaded here, so that the commands that need no relay start without it.
+  const { WebSocketServer } = await import('ws');
+  const rooms = new Rooms<RelayClient>(maxRooms);
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: LONGEST_MESSAGE, autoPong: false });
+  const timeouts = { headersTimeout: UPGRADE_TIME, requestTimeout: UPGRADE_TIME, connectionsCheckingInterval: 1000 };
+  const server = createServer(timeouts, (_, response) => {
+    response.writeHead(426, { 'content-type': 'text/plain', connection: 'close' });
+    response.end('This is a cairn relay. Connect to it with a WebSocket.\n');
+  });
+  server.maxConnections = maxConnections;
+  server.on('upgrade', (request, socket, head) =>
+    sockets.handleUpgrade(request, socket, head, (client) => new RelayClient(client, rooms, maxRate)),
+  );
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const reason = code === 'EADDRINUSE' ? 'the port is in use' : (code ?? message);
+    throw new CairnError('network-error', `Cannot listen on ${describe(host)}, port ${port}: ${reason}.`, { cause });
+  }
+  // Failing to accept one connection, for want of file handles, must not end the others.
+  server.on('error', () => {});
+  const sweeper = setInterval(() => rooms.freeLeftBefore(performance.now() - 1000 * holdSeconds), SWEEP_PAUSE);
+
+  const bound = server.address() as AddressInfo;
+  return {
+    url: `ws://${isIPv6(bound.address) ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    port: bound.port,
+    close() {
+      clearInterval(sweeper);
+      for (const client of sockets.clients) client.terminate();
+      server.closeAllConnections();
+      return new Promise((resolve) => server.close(() => resolve()));
+    },
+  };
+}

@@ -1,0 +1,156 @@
+import { once } from 'node:events';
+import { Session, WebSocketTransport } from 'cairn-physics/net';
+import { startRelay } from 'cairn-physics/node';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { WebSocket } from 'ws';
+import { crates, FRAME } from './support.js';
+
+const relays = [];
+afterEach(() => Promise.all(relays.splice(0).map((relay) => relay.close())));
+
+const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 2 });
+
+async function start(options = {}) {
+  const relay = await startRelay({ port: 0, ...options });
+  relays.push(relay);
+  const join = (seat) => WebSocketTransport.join(() => new WebSocket(relay.url), seat);
+  /** A bare socket, with what it has received. */
+  const raw = async (first) => {
+    const socket = new WebSocket(relay.url);
+    const [messages, closed] = [[], once(socket, 'close')];
+    socket.on('message', (data, isBinary) => messages.push(isBinary ? [...data] : JSON.parse(data)));
+    await once(socket, 'open');
+    socket.send(
+      typeof first === 'string' || first instanceof Uint8Array ? first : JSON.stringify({ relay: 1, ...first }),
+    );
+    await Promise.race([once(socket, 'message'), closed]);
+    return { socket, messages, closed: closed.then(([code, reason]) => `${code} ${reason}`) };
+  };
+  return { relay, join, raw };
+}
+
+test('two sessions play through it, and go on after it restarts', async () => {
+  const { relay, join } = await start();
+  expect(relay.url).toBe(`ws://127.0.0.1:${relay.port}`);
+  const transports = [await join({ room: 'a' }), await join({ room: 'a' })];
+  const sessions = transports.map(
+    (transport) => new Session(crates, { players: 2, localPlayer: transport.slot, transport, timeout: Infinity }),
+  );
+  let frame = 0;
+  const playTo = (tick) =>
+    until(() => {
+      for (const session of sessions) session.update(frame * FRAME, { push: Math.sin(frame) });
+      frame++;
+      expect(Math.min(...sessions.map(({ confirmedTick }) => confirmedTick))).toBeGreaterThan(tick);
+    });
+  await playTo(30);
+  await relay.close();
+  await until(() => expect(transports[0].error?.code).toBe('network-error'));
+  await start({ port: relay.port });
+  await playTo(90);
+  const [a, b] = sessions.map((session) => session.replay().seek(90, { game: crates }).hash());
+  expect([a, transports[0].error]).toEqual([b, undefined]);
+  for (const transport of transports) transport.close();
+});
+
+test('it stamps the sender, and keeps rooms apart', async () => {
+  const { raw } = await start();
+  const [sender, near, far] = [
+    await raw({ room: 'a', slot: 5 }),
+    await raw({ room: 'a' }),
+    await raw({ room: '__proto__' }),
+  ];
+  for (const message of [[], [5, 1], [9, 1], [200], [0, 7, 8]]) sender.socket.send(Uint8Array.from(message));
+  sender.socket.send(JSON.stringify({ relay: 1, room: '__proto__', slot: 1 }));
+  sender.socket.send(Uint8Array.of(0, 9));
+  await until(() => expect(near.messages).toHaveLength(3));
+  expect(near.messages).toEqual([{ slot: 0, token: expect.any(String) }, [5, 7, 8], [5, 9]]);
+  expect([sender.messages.length, far.messages.length]).toEqual([1, 1]);
+});
+
+describe('a slot', () => {
+  test('needs its token, whether its player is there or gone', async () => {
+    const { join } = await start();
+    const [first, other] = [await join({ room: 'a', token: null }), await join({ room: 'a' })];
+    const taken = { code: 'network-error', message: expect.stringContaining('Slot 0 is taken') };
+    await expect(join({ room: 'a', slot: 0 })).rejects.toMatchObject(taken);
+    first.close();
+    await expect(join({ room: 'a', slot: 0, token: 'x'.repeat(24) })).rejects.toMatchObject(taken);
+    await expect(join({ room: 'a', slot: 0, token: other.token })).rejects.toThrow('another slot');
+    expect((await join({ room: 'a' })).slot).toBe(2);
+    expect((await join({ room: 'a', token: first.token })).slot).toBe(0);
+  });
+
+  test('goes to the newer of two connections with its token, and the older stays out', async () => {
+    const { join } = await start();
+    const older = await join({ room: 'a' });
+    const newer = await join({ room: 'a', token: older.token });
+    await until(() => expect(older.error?.message).toContain('Another connection'));
+    for (let frame = 0; frame < 200; frame++) older.receive();
+    (await join({ room: 'a' })).send(0, Uint8Array.of(7));
+    await until(() => expect([...newer.receive()]).toEqual([{ from: 1, bytes: Uint8Array.of(7) }]));
+  });
+
+  test('is freed in time, and its room with it', async () => {
+    const { join } = await start({ maxRooms: 1, holdSeconds: 0 });
+    const first = await join({ room: 'a' });
+    await expect(join({ room: 'b' })).rejects.toThrow('no room to spare');
+    first.close();
+    await vi.waitFor(() => join({ room: 'b' }), { timeout: 20_000, interval: 200 });
+  });
+});
+
+describe('its limits', () => {
+  test.each([
+    ['{', 'first message'],
+    ['null', 'first message'],
+    [Uint8Array.of(0, 1), 'first message'],
+    [{ relay: 2, room: 'a' }, 'relay protocol 1'],
+    [{ room: 'ü'.repeat(101) }, 'room must be'],
+    [{ room: 'a', slot: 64 }, 'slot must be'],
+    [{ room: 'a', token: 'short' }, 'token must be'],
+  ])('refuse the first message %j', async (first, reason) => {
+    const { raw } = await start();
+    expect(await (await raw(first)).closed).toMatch(new RegExp(`^4000 .*${reason}`));
+  });
+
+  test('close on a message past 2 KiB, on a flood, and on a 65th client', async () => {
+    const { raw, join } = await start({ maxRate: 20 });
+    const [calm, large, flooding] = [await raw({ room: 'a' }), await raw({ room: 'a' }), await raw({ room: 'a' })];
+    large.socket.send(new Uint8Array(2049));
+    expect(await large.closed).toMatch(/^1009/);
+    for (let count = 0; count < 2000; count++) flooding.socket.send(Uint8Array.of(0, 1));
+    expect(await flooding.closed).toBe('4001 Too many messages were sent.');
+    expect(calm.messages.length).toBeLessThan(100);
+    await Promise.all(Array.from({ length: 61 }, () => join({ room: 'a' })));
+    await expect(join({ room: 'a' })).rejects.toThrow('The room is full');
+  });
+
+  test('drop what a receiver is too slow for', async () => {
+    const { raw } = await start({ maxRate: 1_000_000 });
+    const [slow, watcher, sender] = [await raw({ room: 'a' }), await raw({ room: 'a' }), await raw({ room: 'a' })];
+    let received = 0;
+    slow.socket.removeAllListeners('message').on('message', () => received++);
+    slow.socket.pause();
+    // 40 MB, which is more than the system's own buffers take.
+    for (let count = 0; count < 20_000; count++) sender.socket.send(new Uint8Array(2000));
+    sender.socket.send(Uint8Array.of(1));
+    await until(() => expect(watcher.messages).toHaveLength(2));
+    slow.socket.resume();
+    slow.socket.close();
+    await slow.closed;
+    expect(received).toBeGreaterThan(100);
+    expect(received).toBeLessThan(15_000);
+  });
+});
+
+test('failures to listen and to connect say why', async () => {
+  const { relay, join } = await start();
+  const inUse = { code: 'network-error', message: expect.stringContaining('in use') };
+  await expect(startRelay({ port: relay.port })).rejects.toMatchObject(inUse);
+  await expect(startRelay({ host: '' })).rejects.toThrow('host must be');
+  await expect(join({ room: '' })).rejects.toThrow('room must be');
+  await expect(WebSocketTransport.join(() => new WebSocket('nonsense'), { room: 'a' })).rejects.toThrow('No socket');
+  await relay.close();
+  await expect(join({ room: 'a' })).rejects.toThrow('cannot be reached');
+});
