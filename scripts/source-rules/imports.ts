@@ -4,12 +4,13 @@ import { posix } from 'node:path';
 import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
-const LAYERS = 'errors fixed state engine mergesplit world replay index scenes net testing node cli'.split(' ');
+const LAYERS = 'errors fixed state engine mergesplit world replay index scenes net node testing cli'.split(' ');
 /** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
-const NODE_LAYERS = ['node', 'cli'];
+const NODE_LAYERS = ['node', 'testing', 'cli'];
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */
 const CORE_PACKAGES = /^(fflate$|seedrandom\/lib\/)/;
-const TESTING_PACKAGES = /^(fast-check|vitest)$/;
+/** A project may lack these, so only their types are imported. */
+const OPTIONAL_PEERS = /^(fast-check|vitest)(\/|$)/;
 const OWN_PACKAGE = /^cairn-physics(\/|$)/;
 
 /** `path` is from the repository's root, with forward slashes. */
@@ -35,6 +36,11 @@ function specifierOf(node: ts.Node): ts.Node | undefined {
   return isImportCall ? node.arguments[0] : undefined;
 }
 
+function isTypeOnly(node: ts.Node): boolean {
+  if (ts.isImportDeclaration(node)) return node.importClause?.isTypeOnly === true;
+  return ts.isImportTypeNode(node) || (ts.isExportDeclaration(node) && node.isTypeOnly);
+}
+
 export function importFault(path: string, node: ts.Node): string | undefined {
   const specifier = specifierOf(node);
   if (!specifier) return undefined;
@@ -47,8 +53,11 @@ export function importFault(path: string, node: ts.Node): string | undefined {
     return LAYERS.indexOf(imported) > LAYERS.indexOf(layer) ? `${layer} must not import from ${imported}` : undefined;
   }
   if (OWN_PACKAGE.test(name)) return `${name} goes round the layers: import by a relative path`;
-  if (!isCore(path)) return undefined;
+  if (!isCore(path)) {
+    return OPTIONAL_PEERS.test(name) && !isTypeOnly(node)
+      ? `${name} is an optional peer: import only its types`
+      : undefined;
+  }
   if (isBuiltin(name)) return `${name} is a Node API, and the core must run in a browser`;
-  const isAllowed = CORE_PACKAGES.test(name) || (layer === 'testing' && TESTING_PACKAGES.test(name));
-  return isAllowed || path.endsWith('.d.ts') ? undefined : `${name} is not one of the core's packages`;
+  return CORE_PACKAGES.test(name) || path.endsWith('.d.ts') ? undefined : `${name} is not one of the core's packages`;
 }

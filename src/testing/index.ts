@@ -1,1 +1,12 @@
-export {};
+export { arbitraries } from './arbitraries.js';
+export { type AssertGameOptions, assertGame, type GameMoment } from './assert-game.js';
+export { type AssertWorldOptions, assertWorld } from './assert-world.js';
+export { buildWorld, type WorldPlan } from './bodies.js';
+export type { UnsafeCall } from './call-watch.js';
+export { checkInvariants } from './invariants.js';
+export { type CairnMatchers, matchers } from './matchers.js';
+export type { Ranges } from './ranges.js';
+export { type CommandOutcome, runCommand, type WorldCommand } from './run-command.js';
+export type { PropertyFailure } from './search.js';
+export { type SyncTestOptions, type SyncTestResult, syncTest } from './sync-test.js';
+export type { Desync } from './twins.js';

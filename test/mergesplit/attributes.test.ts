@@ -1,8 +1,8 @@
 // Rule 14: a group feels the sum of its members' damping and gravity forces, and of their torques.
 import { World } from 'cairn-physics';
+import { arbitraries } from 'cairn-physics/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { anyRotation, logBetween, vectorWithin } from '../support/commands.js';
 import { expectNear, expectWithin } from '../support/expectations.js';
 import { ball, run, size } from '../support/scenes.js';
 import { createSpace, motionOf, slab } from '../support/worlds.js';
@@ -137,15 +137,16 @@ test('a snapshot goes on bit for bit, and a body that has been split off leaves 
   expect(motionOf(parent)).toEqual(motionOf(alone.getBody(parent.id)));
 });
 
+const logBetween = (low: number, high: number) => arbitraries.number(low, high, { log: true });
 const anyDamping = fc.oneof(fc.constantFrom(0, 1000), logBetween(1e-5, 1000));
 const anyMembers = logBetween(0.02, 20).chain((half) =>
   fc.array(
     fc.record({
       shape: fc.constant(slab(half, half / 2, half / 3)),
       mass: logBetween(1e-4, 1e7),
-      position: vectorWithin(2 * half),
-      rotation: anyRotation,
-      velocity: vectorWithin(5 * Math.min(half, 1)),
+      position: arbitraries.vector(2 * half),
+      rotation: arbitraries.rotation(),
+      velocity: arbitraries.vector(5 * Math.min(half, 1)),
       linearDamping: anyDamping,
       angularDamping: anyDamping,
       gravityScale: fc.constantFrom(1, 0, -100, 100),

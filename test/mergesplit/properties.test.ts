@@ -1,9 +1,9 @@
 // The books of rule 13, over random bodies and random merges and splits.
 import { World } from 'cairn-physics';
+import { arbitraries } from 'cairn-physics/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
-import { anyRotation, between, logBetween, shapeOf, vectorWithin } from '../support/commands.js';
 import { expectNear } from '../support/expectations.js';
 import { ball, size } from '../support/scenes.js';
 import { createSpace, idsOf, motionOf, ofType } from '../support/worlds.js';
@@ -13,15 +13,18 @@ const EFFORT = Number(process.env.PROPERTY_EFFORT ?? 1);
 /** The step of positions and of the velocities that callers read. */
 const UNIT = 2 ** -20;
 
+const { number, vector } = arbitraries;
+const logBetween = (low: number, high: number) => number(low, high, { log: true });
+const anyRotation = arbitraries.rotation();
 const anyMass = fc.oneof(fc.constantFrom(1e-4, 1e7), logBetween(1e-4, 1e7));
-const anyPlace = fc.oneof(vectorWithin(10), vectorWithin(7e6));
+const anyPlace = fc.oneof(vector(10), vector(7e6));
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 const add = (a: number[], b: number[]) => a.map((part, axis) => part + b[axis]);
 
 function geometriesWithin(half: number) {
   const geometry = fc.record({
-    shape: shapeOf(logBetween(0.005, half)),
-    position: vectorWithin(half / 2),
+    shape: arbitraries.shape({ types: ['sphere', 'box', 'capsule'], size: logBetween(0.005, half) }),
+    position: vector(half / 2),
     rotation: anyRotation,
     density: logBetween(1, 2e4),
     mask: fc.constant(0),
@@ -30,15 +33,15 @@ function geometriesWithin(half: number) {
 }
 
 /** Bodies that pass through each other. They are slow enough that no group of them meets a speed cap. */
-const looseBodies = fc.tuple(logBetween(0.006, 14), anyPlace, vectorWithin(200)).chain(([half, origin, drift]) =>
+const looseBodies = fc.tuple(logBetween(0.006, 14), anyPlace, vector(200)).chain(([half, origin, drift]) =>
   fc.array(
     fc.record({
       geometries: geometriesWithin(half),
       mass: anyMass,
-      position: vectorWithin(half).map((offset) => add(origin, offset)),
+      position: vector(half).map((offset) => add(origin, offset)),
       rotation: anyRotation,
-      velocity: vectorWithin(0.05).map((own) => add(drift, own)),
-      angularVelocity: vectorWithin(Math.min(10, 0.5 / half)),
+      velocity: vector(0.05).map((own) => add(drift, own)),
+      angularVelocity: vector(Math.min(10, 0.5 / half)),
     }),
     { minLength: 2, maxLength: 6 },
   ),
@@ -152,9 +155,9 @@ test('the order of merging does not matter, and a split gives back the former ma
 });
 
 /** A row of bodies that touch by one ball each, and drift so nearly as one that they will merge. */
-const touchingBodies = fc.tuple(logBetween(0.006, 4), anyPlace, vectorWithin(200)).chain(([half, origin, drift]) =>
+const touchingBodies = fc.tuple(logBetween(0.006, 4), anyPlace, vector(200)).chain(([half, origin, drift]) =>
   fc
-    .array(fc.tuple(geometriesWithin(half), anyMass, anyRotation, between(-1, 1), vectorWithin(1)), {
+    .array(fc.tuple(geometriesWithin(half), anyMass, anyRotation, number(-1, 1), vector(1)), {
       minLength: 2,
       maxLength: 5,
     })

@@ -27,6 +27,10 @@ describe('imports', () => {
     ['src/errors.ts', "import './fixed/index.js';", 'errors must not import from fixed'],
     ['src/index.ts', "export * from './node/index.js';", 'index must not import from node'],
     ['src/node/a.ts', "import '../cli/main.js';", 'node must not import from cli'],
+    ['src/node/a.ts', "import '../testing/index.js';", 'node must not import from testing'],
+    ['src/testing/a.ts', "import fc from 'fast-check';", 'optional peer'],
+    ['src/testing/a.ts', "import { type Arbitrary } from 'fast-check';", 'optional peer'],
+    ['src/cli/a.ts', "await import('vitest/node');", 'optional peer'],
     ['src/extras/a.ts', 'export {};', 'none of the layers'],
   ])('%s may not have: %s', (path, text, why) => {
     expect(faultsIn(path, text)).toEqual([expect.stringContaining(why)]);
@@ -35,7 +39,7 @@ describe('imports', () => {
   test.each([
     [ENGINE, "import '../tables.js'; import '../../errors.js'; import '../../state/table.js';"],
     ['src/replay/a.ts', "import 'fflate'; import 'seedrandom/lib/tychei.js';"],
-    ['src/testing/a.ts', "import 'fast-check';"],
+    ['src/testing/a.ts', "import type { Arbitrary } from 'fast-check'; import 'node:fs'; import '../node/index.js';"],
     ['src/cli/a.ts', "import 'node:fs'; import '../node/index.js'; await import(process.argv[Date.now() ** 0]);"],
   ])('%s may have: %s', (path, text) => {
     expect(faultsIn(path, text)).toEqual([]);

@@ -1,118 +1,134 @@
-// Random calls in checked mode, against a twin that is restored before each call and each tick.
-import { diff, World } from 'cairn-physics';
+// Random commands in checked mode, against a model, and against a twin that is restored before each of them.
+import { World } from 'cairn-physics';
+import { arbitraries, assertWorld, checkInvariants, runCommand } from 'cairn-physics/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { between, callsOf, logBetween, makeCall, triple, vectorWithin } from '../support/commands.js';
-import { addFloor, run } from '../support/scenes.js';
-import { addBed, addCube } from '../support/worlds.js';
+import { cube } from '../support/scenes.js';
+import { perWorld, searchOf } from '../support/search.js';
+import { slab } from '../support/worlds.js';
+import { Model } from './model.js';
 
-/** Set this to search for longer. */
-const EFFORT = Number(process.env.PROPERTY_EFFORT ?? 1);
+const MERGING = { mergeSplit: true, checked: true };
+/** Five cubes, which have merged with a floor and a turning bed after SETTLING. */
+const STACKS = [
+  { type: 'static', shape: slab(100, 0.5, 100), position: [0, -0.5, 0] },
+  { type: 'kinematic', shape: slab(1, 0.1, 1), position: [2, 0.1, 0], angularVelocity: [0, 0.1, 0] },
+  ...[2, 2, -1, -1, -2].map((x, index) => ({ shape: cube(), position: [x, [0.7, 1.7, 0.5, 1.5, 0.5][index], 0] })),
+];
+const SETTLING = { op: 'step', ticks: 40 };
+const stacks = fc.constant({ options: MERGING, bodies: STACKS });
 
-function expectSame(world, twin) {
-  const [bytes, twinBytes] = [world.snapshot(), twin.snapshot()];
-  if (Buffer.compare(bytes, twinBytes) !== 0) expect(diff(bytes, twinBytes)).toEqual([]);
-  expect(twin.hash()).toBe(world.hash());
-  return twinBytes;
+/** The name of each op, from the methods that the handles really have. */
+function everyOp(): string[] {
+  const world = new World();
+  const [bodyA, bodyB] = [0, 1].map(() => world.createBody({ shape: cube() }));
+  const handles = [world, bodyA, bodyA.geometries[0], world.createJoint({ type: 'ball', bodyA, bodyB })];
+  const methods = handles.flatMap((handle) => Object.getOwnPropertyNames(Object.getPrototypeOf(handle)));
+  const changes = methods.filter((name) => /^(set|apply|create|add|remove)[A-Z]/.test(name));
+  return [...changes, 'merge', 'split', 'setMergeSplit', 'random', 'step', 'save', 'restore'];
 }
 
-/** Returns the types of all events. */
-function runWithTwin(world: World, calls): string[] {
-  const twin = World.fromSnapshot(world.snapshot());
-  const types = [];
-  let mark = twin.checkpoint();
-  let turn = 0;
-  const unsettleTwin = () => {
-    const bytes = expectSame(world, twin);
-    if (turn++ % 2 === 0) return twin.restore(bytes);
-    mark = twin.checkpoint(mark);
-    makeCall(twin, ['remove', turn]);
-    twin.step();
-    twin.restore(mark);
-  };
-  for (const call of [...calls, ['step', 2]]) {
-    if (call[0] !== 'step') {
-      unsettleTwin();
-      expect(makeCall(twin, call)).toBe(makeCall(world, call));
-      continue;
-    }
-    for (let tick = 0; tick < call[1]; tick++) {
-      unsettleTwin();
-      world.step();
-      twin.step();
-      types.push(...world.events.map(({ type }) => type));
-    }
-  }
-  expectSame(world, twin);
-  return types;
-}
-
-const ordinary = callsOf({
-  half: between(0.2, 0.6),
-  mass: logBetween(1, 1000),
-  position: fc.tuple(between(-3, 3), between(0.3, 2.5), between(-1, 1)),
-  velocity: vectorWithin(2),
-  spin: vectorWithin(2),
-  push: vectorWithin(300),
-  gravity: vectorWithin(10),
-});
-
-test('any calls on a merged scene give the same bits with a restore before each', () => {
-  const start = new World({ mergeSplit: true });
-  addFloor(start);
-  addBed(start, {
-    shape: { type: 'box', halfExtents: [1, 0.1, 1] },
-    position: [2, 0.1, 0],
-    angularVelocity: [0, 0.1, 0],
-  });
-  for (const position of [
-    [2, 0.7, 0],
-    [2, 1.7, 0],
-    [-1, 0.5, 0],
-    [-1, 1.5, 0],
-    [-2, 0.5, 0],
-  ])
-    addCube(start, position);
-  run(start, 90);
-  expect(start.bodies().filter((body) => body.isMerged)).toHaveLength(5);
-  const seen = new Set();
-  fc.assert(
-    fc.property(ordinary, (calls) => {
-      for (const type of runWithTwin(World.fromSnapshot(start.snapshot(), { checked: true }), calls)) seen.add(type);
-    }),
-    { numRuns: 20 * EFFORT, endOnFailure: EFFORT > 1 },
+test('every command, restore included, does what a model without an engine says', () => {
+  const ops = everyOp();
+  const modelOf = perWorld((world) => new Model(world));
+  const done = new Set();
+  const even = { ...Object.fromEntries(ops.map((op) => [op, 1])), createJoint: 4, merge: 4, createBody: 2 };
+  assertWorld(
+    (world, outcome) => {
+      modelOf(world).follow(world, outcome);
+      modelOf(world).expectToMatch(world);
+      if (outcome.command.op !== 'step') checkInvariants(world);
+      if (outcome.refusal === undefined) done.add(outcome.command.op).add(outcome.command.from);
+    },
+    {
+      world: arbitraries.world({ maxBodies: 5, options: { checked: true } }),
+      commands: fc.oneof(
+        arbitraries.commands({ maxLength: 60 }),
+        arbitraries.commands({ maxLength: 120, weights: even }),
+      ),
+      ...searchOf(25),
+    },
   );
-  expect([...seen]).toEqual(expect.arrayContaining(['merge', 'split', 'contactStart', 'contactEnd']));
+  // Few joints are wheels, so a short search may steer none.
+  expect([...ops, 'checkpoint', 'snapshot'].filter((op) => !done.has(op) && op !== 'setSteering')).toEqual([]);
 });
 
-const ends = (low: number, high: number) => fc.oneof(fc.constantFrom(low, high), logBetween(low, high));
-const signed = (size: fc.Arbitrary<number>) =>
-  fc.tuple(size, fc.constantFrom(-1, 0, 1)).map(([value, sign]) => value * sign);
+test('any commands on a merged scene give the same bits with a restore before each', () => {
+  const twinOf = perWorld(() => ({ twin: new World({ mergeSplit: true }), turn: 0, mark: undefined }));
+  const seen = new Set();
+  assertWorld(
+    (world, outcome, given) => {
+      const run = twinOf(world);
+      const { twin } = run;
+      if (world.tick === SETTLING.ticks && given.op === 'step')
+        seen.add(world.bodies().filter((body) => body.isMerged).length);
+      if (world.tick >= SETTLING.ticks) {
+        if (run.turn++ % 2 === 0) twin.restore(twin.snapshot());
+        else {
+          run.mark = twin.checkpoint(run.mark);
+          runCommand(twin, { op: 'removeBody', body: run.turn });
+          twin.step();
+          twin.restore(run.mark);
+        }
+      }
+      expect(runCommand(twin, given)).toEqual(outcome);
+      if (world.tick < SETTLING.ticks) return;
+      if (Buffer.compare(twin.snapshot(), world.snapshot()) !== 0) expect(twin).toHaveSameState(world);
+      expect(twin.hash()).toBe(world.hash());
+      for (const { type } of world.events) seen.add(type);
+    },
+    {
+      world: stacks,
+      commands: arbitraries.commands().map((commands) => [SETTLING, ...commands, { op: 'step', ticks: 2 }]),
+      ...searchOf(20),
+    },
+  );
+  expect([...seen]).toEqual(expect.arrayContaining([5, 'merge', 'split', 'contactStart', 'contactEnd']));
+});
 
-const extreme = callsOf({
-  half: ends(0.005, 100),
+const logBetween = (low: number, high: number) => arbitraries.number(low, high, { log: true });
+const ends = (low: number, high: number) => fc.oneof(fc.constantFrom(low, high), logBetween(low, high));
+
+function signedVector(size: fc.Arbitrary<number>) {
+  const part = fc.tuple(size, fc.constantFrom(-1, 0, 1)).map(([value, sign]) => value * sign);
+  return fc.tuple(part, part, part);
+}
+
+const EXTREME = {
+  size: ends(0.005, 100),
   mass: ends(1e-4, 1e7),
   position: fc.oneof(
-    { weight: 8, arbitrary: triple(signed(logBetween(0.001, 100))) },
-    { weight: 1, arbitrary: triple(signed(ends(1000, 8e6))) },
+    { weight: 8, arbitrary: signedVector(logBetween(0.001, 100)) },
+    { weight: 1, arbitrary: signedVector(ends(1000, 8e6)) },
   ),
-  velocity: triple(signed(ends(0.001, 400))),
-  spin: triple(signed(ends(0.001, 188))),
-  push: triple(signed(ends(1e-24, 1e18))),
-  gravity: triple(signed(ends(0.01, 1000))),
-});
+  velocity: signedVector(ends(0.001, 400)),
+  spin: signedVector(ends(0.001, 188)),
+  push: signedVector(ends(1e-24, 1e18)),
+  gravity: signedVector(ends(0.01, 1000)),
+};
 
 test('nothing overflows at the ends of the ranges', () => {
-  fc.assert(
-    fc.property(extreme, fc.constantFrom(10, 60, 239, 240), fc.boolean(), (calls, tickRate, hasGround) => {
-      const world = new World({ checked: true, mergeSplit: true, tickRate });
-      if (hasGround) addFloor(world, { shape: { type: 'box', halfExtents: [5000, 50, 5000] }, position: [0, -50, 0] });
-      for (const call of [...calls, ['step', 3]]) {
-        if (call[0] === 'step') run(world, Math.min(call[1] as number, 5));
-        else makeCall(world, call);
-      }
-      runWithTwin(world, []);
-    }),
-    { numRuns: 60 * EFFORT, endOnFailure: EFFORT > 1 },
+  const ground = { type: 'static', shape: slab(5000, 50, 5000), position: [0, -50, 0] };
+  const bodies = fc.array(arbitraries.body(EXTREME), { minLength: 3, maxLength: 5 });
+  const world = fc.tuple(fc.constantFrom(10, 60, 239, 240), fc.subarray([ground]), bodies);
+  const last = { op: 'step', ticks: 3 };
+  const shortened = (command) => (command.op === 'step' ? { op: 'step', ticks: Math.min(command.ticks, 5) } : command);
+  const end = { op: 'random' };
+  let made = 0;
+  assertWorld(
+    (world, { command, refusal }, given) => {
+      if (command.op === 'createBody' && refusal === undefined) made++;
+      if (given !== end) return;
+      checkInvariants(world);
+      const twin = World.fromSnapshot(world.snapshot());
+      for (const each of [world, twin]) runCommand(each, last);
+      expect(twin).toHaveSameState(world);
+    },
+    {
+      world: world.map(([tickRate, fixed, own]) => ({ options: { ...MERGING, tickRate }, bodies: [...fixed, ...own] })),
+      commands: arbitraries.commands(EXTREME).map((commands) => [...commands.map(shortened), last, end]),
+      ...searchOf(60),
+    },
   );
+  expect(made).toBeGreaterThan(60);
 });
