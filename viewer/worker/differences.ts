@@ -1,0 +1,20 @@
+import { type Difference, diff } from '../../src/index.js';
+import { diffPlainData } from '../../src/state/diff.js';
+import type { Differences, Specimen } from '../protocol.js';
+
+const MOST_FIELDS = 200;
+
+/** Causes come before their effects: the inputs, the calls, and then the world. */
+export function compareSpecimens(a: Specimen, b: Specimen): Differences {
+  const causes: Difference[] = [];
+  for (const key of ['inputs', 'commands'] as const) {
+    if (a.line[key] && b.line[key]) diffPlainData(key, a.line[key], b.line[key], causes);
+  }
+  const effects = diff(a.snapshot, b.snapshot);
+  const ids = effects.flatMap(({ path }) => /^bodies\[(\d+)\]/.exec(path)?.[1] ?? []);
+  return {
+    fields: [...causes.slice(0, MOST_FIELDS / 4), ...effects.slice(0, MOST_FIELDS)].slice(0, MOST_FIELDS),
+    count: causes.length + effects.length,
+    bodies: [...new Set(ids)].map(Number),
+  };
+}

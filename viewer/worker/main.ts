@@ -1,0 +1,61 @@
+// The worker that runs one replay or scene, so that no seek can freeze the page.
+import type { Report, Request } from '../protocol.js';
+import { Projector } from './projector.js';
+import { openReplay } from './replay-source.js';
+import { listScenes, openScene } from './scene-source.js';
+
+/** Between reports, and between looks at the page's requests. */
+const SLICE_MILLISECONDS = 12;
+
+let projector: Projector | undefined;
+let isScheduled = false;
+/** Unlike a timer, a message is not held back. */
+const turns = new MessageChannel();
+
+function send(report: Report): void {
+  const frames = report.type === 'progress' ? report.progress.frames : [];
+  self.postMessage(report, { transfer: frames.flatMap(({ poses, motions }) => [poses.buffer, motions.buffer]) });
+}
+
+function fail(error: unknown): void {
+  projector = undefined;
+  send({ type: 'failed', message: error instanceof Error ? error.message : String(error) });
+}
+
+function schedule(): void {
+  if (!isScheduled) turns.port2.postMessage(null);
+  isScheduled = true;
+}
+
+function runSlice(): void {
+  const end = performance.now() + SLICE_MILLISECONDS;
+  let isBusy = true;
+  while (isBusy && performance.now() < end) isBusy = projector?.work() ?? false;
+  projector?.flush();
+  if (isBusy) schedule();
+}
+
+async function handle(request: Request): Promise<void> {
+  if (request.type === 'list') {
+    send({ type: 'listed', scenes: listScenes() });
+  } else if (request.type === 'open') {
+    const { subject } = request;
+    const source = 'scene' in subject ? openScene(subject) : openReplay(new Uint8Array(await subject.arrayBuffer()));
+    projector = new Projector(source, send);
+    send({ type: 'opened', outline: source.outline });
+  } else if (projector) {
+    if (request.type === 'focus') projector.focus = request;
+    else projector.question = request;
+  }
+  schedule();
+}
+
+self.onmessage = ({ data }: MessageEvent<Request>): Promise<void> => handle(data).catch(fail);
+turns.port1.onmessage = (): void => {
+  isScheduled = false;
+  try {
+    runSlice();
+  } catch (error) {
+    fail(error);
+  }
+};

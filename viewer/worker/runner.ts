@@ -1,0 +1,70 @@
+import { hostOf } from '../../src/world/host.js';
+import type { Source } from './source.js';
+
+/** Bytes of keyframes. Past either limit every other one is dropped. */
+const [BUDGET, MOST_KEYFRAMES] = [192 * 0x10_0000, 256];
+const FIRST_SPACING = 16;
+/** One for each kind of work that takes turns with the world. */
+const MOST_BOOKMARKS = 3;
+
+interface Saved {
+  readonly index: number;
+  readonly checkpoint: unknown;
+}
+
+/** Moves a source to any index, one tick at a time, from the nearest checkpoint. */
+export class Runner {
+  /** Where the world is. */
+  index = 0;
+  private readonly source: Source;
+  private keyframes: Saved[];
+  private spacing = FIRST_SPACING;
+  /** Where the world was lately taken from, oldest first, so that work that was put aside loses no ticks. */
+  private readonly bookmarks: Saved[] = [];
+
+  constructor(source: Source) {
+    this.source = source;
+    this.keyframes = [{ index: 0, checkpoint: source.checkpoint() }];
+  }
+
+  /** Runs one tick or restores one checkpoint. */
+  moveToward(target: number): void {
+    const nearest = [...this.keyframes, ...this.bookmarks].reduce((best, saved) =>
+      saved.index <= target && saved.index > best.index ? saved : best,
+    );
+    if (this.index > target || this.index < nearest.index) this.jumpTo(nearest);
+    else if (this.index < target) this.step();
+  }
+
+  private jumpTo(saved: Saved): void {
+    const { bookmarks, source } = this;
+    const spare = bookmarks.length < MOST_BOOKMARKS ? -1 : bookmarks.findIndex((bookmark) => bookmark !== saved);
+    const reused = spare < 0 ? undefined : bookmarks.splice(spare, 1)[0].checkpoint;
+    bookmarks.push({ index: this.index, checkpoint: source.checkpoint(reused) });
+    source.restore(saved.checkpoint);
+    this.index = saved.index;
+  }
+
+  private step(): void {
+    const index = this.index + 1;
+    try {
+      this.source.advanceTo(index);
+    } catch (error) {
+      // Some of the tick's calls may have been made.
+      this.source.restore(this.keyframes[0].checkpoint);
+      this.index = 0;
+      throw error;
+    }
+    this.index = index;
+    if (index % this.spacing === 0 && index > this.keyframes[this.keyframes.length - 1].index) this.addKeyframe();
+  }
+
+  private addKeyframe(): void {
+    this.keyframes.push({ index: this.index, checkpoint: this.source.checkpoint() });
+    const { tables } = hostOf(this.source.world).core.store;
+    const bytes = tables.reduce((sum, { data }) => sum + data.byteLength, 0);
+    if (this.keyframes.length <= Math.max(2, Math.min(BUDGET / bytes, MOST_KEYFRAMES))) return;
+    this.spacing *= 2;
+    this.keyframes = this.keyframes.filter(({ index }) => index % this.spacing === 0);
+  }
+}

@@ -1,0 +1,13 @@
+import type { ReadonlyWorld } from '../../src/index.js';
+import type { Outline, Specimen } from '../protocol.js';
+
+/** A timeline that can be run forward from any checkpoint: a replay, or a live scene. It starts at index 0. */
+export interface Source<Checkpoint = unknown> {
+  readonly outline: Outline;
+  readonly world: ReadonlyWorld;
+  /** Takes the world from the index before to this one. */
+  advanceTo(index: number): void;
+  lineAt(index: number): Specimen['line'];
+  checkpoint(reused?: Checkpoint): Checkpoint;
+  restore(checkpoint: Checkpoint): void;
+}
