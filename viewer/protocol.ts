@@ -27,6 +27,7 @@ export interface Logged {
   readonly tick: number;
   readonly hash: string;
   readonly stateHash: string;
+  readonly hasKeyframe: boolean;
 }
 
 export interface Outline {
@@ -118,7 +119,7 @@ export type SentFrame = Omit<Frame, 'layout'> & { readonly layout?: Layout };
 /** All that is known of one tick of a replay. */
 export interface Specimen {
   readonly snapshot: Uint8Array;
-  readonly line: { readonly inputs?: unknown; readonly commands?: unknown };
+  readonly line: { readonly inputs?: unknown; readonly commands?: unknown; readonly keyframe?: Uint8Array };
 }
 
 export interface Differences {
@@ -127,6 +128,8 @@ export interface Differences {
   readonly count: number;
   /** Ids. */
   readonly bodies: readonly number[];
+  /** Whether these are between the files' own keyframes, and not the worlds as they are run here. */
+  readonly isRecorded: boolean;
 }
 
 export interface Progress {

@@ -26,6 +26,8 @@ export class ComparePanel {
   readonly b: Track;
   private readonly a: Track;
   private readonly links: Links;
+  /** The first that both have, from the first difference on. */
+  private keyframe: number | undefined;
   private asked: number | undefined;
   private answer: { readonly index: number; readonly differences: Differences } | undefined;
 
@@ -36,6 +38,7 @@ export class ComparePanel {
     setText(byId('name-b'), b.name);
     byId('fields').replaceChildren();
     byId('first-difference').onclick = () => this.jump();
+    byId('next-keyframe').onclick = () => links.seek(this.keyframe ?? 0);
     byId('first-in-world').onclick = () => links.seek(this.comparison.firstInWorld ?? 0);
   }
 
@@ -47,7 +50,9 @@ export class ComparePanel {
   search(): void {
     const wasFound = this.comparison.first !== undefined;
     this.comparison.update();
-    if (!wasFound) this.jump();
+    if (wasFound || !this.comparison.first) return;
+    this.keyframe = this.comparison.sharedKeyframe(this.comparison.first.index);
+    this.jump();
   }
 
   /** Takes the reports of both workers. The second's snapshot goes to the first, which does the `diff`. */
@@ -92,6 +97,7 @@ export class ComparePanel {
     else if (isDone) verdict = `They agree on the ${count(compared, 'tick')} that they share.`;
     setText(byId('verdict'), verdict.trim());
     byId('first-difference').hidden = !first;
+    byId('next-keyframe').hidden = this.keyframe === undefined || first?.kind === 'world';
     byId('first-in-world').hidden = firstInWorld === undefined || firstInWorld === first?.index;
   }
 
@@ -99,10 +105,11 @@ export class ComparePanel {
     const tick = this.a.history.tickAt(index);
     if (!isShared) return `B has no tick ${tick}.`;
     if (!differences) return isPlaying ? 'Pause to see the fields.' : `Reading tick ${tick}…`;
-    const { fields, bodies } = differences;
-    if (differences.count === 0) return `Tick ${tick}: no input, call or field of the world differs.`;
+    const { fields, bodies, isRecorded } = differences;
+    const when = isRecorded ? `Tick ${tick}, as recorded` : `Tick ${tick}`;
+    if (differences.count === 0) return `${when}: no input, call or field of the world differs.`;
     const shown = fields.length < differences.count ? ` The first ${fields.length}:` : '';
-    return `Tick ${tick}: ${count(differences.count, 'field')} and ${count(bodies.length, 'body', 'bodies')} differ.${shown}`;
+    return `${when}: ${count(differences.count, 'field differs', 'fields differ')}, in ${count(bodies.length, 'body', 'bodies')}.${shown}`;
   }
 
   private rows({ fields }: Differences): HTMLElement[] {

@@ -34,6 +34,14 @@ export class Comparison {
     return this.b.tickAt(other) === tick && other <= this.b.lastIndex ? other : undefined;
   }
 
+  /** The first index from `from` on at which both files hold the state that their recorders had. */
+  sharedKeyframe(from: number): number | undefined {
+    const isShared = (index: number): boolean =>
+      this.b.outline.logged?.[this.counterpart(index) ?? -1]?.hasKeyframe === true;
+    const found = this.a.outline.logged?.findIndex(({ hasKeyframe }, at) => hasKeyframe && at >= from && isShared(at));
+    return found === -1 ? undefined : found;
+  }
+
   /** Goes on as far as both have been run. */
   update(): void {
     for (; !this.isDone && this.next < this.a.marks.length; this.next++) {

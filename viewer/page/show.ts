@@ -46,6 +46,7 @@ export class Show implements Links {
 
   close(): void {
     this.compareWith(undefined);
+    this.timeline.close();
     this.track.close();
   }
 

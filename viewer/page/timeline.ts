@@ -43,6 +43,10 @@ export class Timeline {
     else this.draw(history.marks, flags);
   }
 
+  close(): void {
+    clearTimeout(this.timer);
+  }
+
   private draw(marks: readonly Mark[], flags: readonly (number | undefined)[]): void {
     this.drawnAt = performance.now();
     const { canvas } = this;

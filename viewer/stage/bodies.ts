@@ -123,7 +123,7 @@ export class Bodies extends Group {
   }
 }
 
-function nearestPart(
+export function nearestPart(
   parts: readonly Part[],
   raycaster: Raycaster,
   poses: Poses,

@@ -1,6 +1,13 @@
 import { type Checkpoint, World } from '../../src/index.js';
 import { RECENT_STATES } from '../../src/replay/format.js';
-import { atLine, type Entry, readEntries, type StartEntry } from '../../src/replay/reader.js';
+import {
+  atLine,
+  type Entry,
+  holdsSnapshot,
+  readEntries,
+  type StartEntry,
+  snapshotIn,
+} from '../../src/replay/reader.js';
 import { explainOtherRevision } from '../../src/replay/verify.js';
 import { hostOf } from '../../src/world/host.js';
 import { invalid } from '../../src/world/input.js';
@@ -20,8 +27,7 @@ function survivors(entries: Iterable<Entry>): { states: State[]; isCutShort: boo
     if (entry.kind === 'end') return { states, isCutShort: false };
     if (entry.kind === 'rewind') goTo(states, recent[recent.length - entry.back]);
     else if (entry.kind === 'tick') states.push({ entry, before: states.at(-1) });
-    else if (entry.kind === 'start' || entry.kind === 'restore') goTo(states, { entry });
-    else continue;
+    else goTo(states, { entry });
     if (recent.push(states[states.length - 1]) > RECENT_STATES) recent.shift();
   }
   return { states, isCutShort: true };
@@ -67,7 +73,12 @@ export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
   return {
     outline: {
       tickRate: world.tickRate,
-      logged: lines.map(({ tick, hash, stateHash }) => ({ tick, hash: text(hash), stateHash: text(stateHash) })),
+      logged: lines.map((entry) => ({
+        tick: entry.tick,
+        hash: text(entry.hash),
+        stateHash: text(entry.stateHash),
+        hasKeyframe: holdsSnapshot(entry),
+      })),
       revision: header.simulationRevision,
       isReproducible: !otherRevision,
       warning: warnings.filter(Boolean).join(' '),
@@ -76,7 +87,8 @@ export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
     advanceTo,
     lineAt(index) {
       const entry = lines[index];
-      return entry.kind === 'tick' ? { inputs: entry.inputs, commands: entry.commands } : {};
+      const keyframe = snapshotIn(entry);
+      return entry.kind === 'tick' ? { inputs: entry.inputs, commands: entry.commands, keyframe } : { keyframe };
     },
     checkpoint: (reused) => world.checkpoint(reused),
     restore: (checkpoint) => world.restore(checkpoint),

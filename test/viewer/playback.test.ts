@@ -1,0 +1,165 @@
+// The worker's half and the page's half, joined without a browser.
+import { Recorder, Replay, SIMULATION_REVISION, World } from 'cairn-physics';
+import { expect, test } from 'vitest';
+import { bodiesApart, Comparison } from '../../viewer/page/comparison.js';
+import { History } from '../../viewer/page/history.js';
+import { Playhead } from '../../viewer/page/playhead.js';
+import { Projector } from '../../viewer/worker/projector.js';
+import { openReplay } from '../../viewer/worker/replay-source.js';
+import { openScene } from '../../viewer/worker/scene-source.js';
+import { Stock } from '../../viewer/worker/stock.js';
+import { BALL, CRATE, edited, GROUND, KICK_TICK, recordCrate, TICKS } from './support.js';
+
+const crate = recordCrate();
+
+function connect(source, stock?) {
+  const history = new History(source.outline);
+  const reports = [];
+  const take = (report) => (report.type === 'progress' ? history.take(report.progress) : reports.push(report));
+  const projector = new Projector(source, take, stock);
+  const run = (index = 0, hasContacts = false) => {
+    projector.focus = { index, hasContacts };
+    while (projector.work());
+    projector.flush();
+    return history.frames.get(index);
+  };
+  const ask = (question) => {
+    projector.question = question;
+    run();
+    return reports.pop();
+  };
+  run();
+  return { history, reports, run, ask };
+}
+
+const open = (replay, stock?) => connect(openReplay(Buffer.from(replay)), stock);
+
+function posesOf(world) {
+  const ids = world.bodies().map(({ id }) => id);
+  const poses = new Float64Array(7 * ids.length);
+  world.readPoses(ids, poses);
+  return poses;
+}
+
+test('any order of seeks gives the frames that Replay.seek gives, within a budget too small to keep them all', () => {
+  const { history, run } = open(crate, new Stock(40_000));
+  for (const tick of [149, 3, 100, 99, 150, 0, 64, 91]) {
+    const world = Replay.parse(crate).seek(tick);
+    const frame = run(tick);
+    expect(frame.poses).toEqual(posesOf(world));
+    expect(frame.motions[6 + 1]).toBeCloseTo(world.getBody(CRATE).velocity.y, 5);
+    expect(history.marks[tick].hash).toBe(world.hash());
+    expect(history.frames.size).toBeLessThan(40);
+  }
+  expect(history.firstMismatch).toBeUndefined();
+});
+
+test('it counts merged bodies, knows why one last split, and finds contacts on request', () => {
+  const { history, run } = open(crate);
+  expect(history.marks[KICK_TICK - 1]).toMatchObject({ total: 2, simulated: 0, merged: 2, grounded: 2 });
+  expect(history.marks[KICK_TICK]).toMatchObject({ total: 2, simulated: 1, merged: 1 });
+  expect(history.lastSplit(CRATE, KICK_TICK - 1)).toBeUndefined();
+  expect(history.lastSplit(CRATE, TICKS)).toMatchObject({ index: KICK_TICK, parent: GROUND, reason: 'load' });
+  expect(run(80).contacts).toBeUndefined();
+  // The crate's four corners, and the ball.
+  expect(run(80, true).contacts).toHaveLength(5 * 6);
+});
+
+test('the timeline leaves out what restores undid, and follows one that goes forward or jumps', () => {
+  const world = new World();
+  const recorder = new Recorder(world);
+  const ball = world.createBody({ shape: { type: 'sphere', radius: 1 } });
+  const steps = (count, speed) => {
+    ball.setVelocity([speed, 0, 0]);
+    for (let step = 0; step < count; step++) world.step();
+    return world.checkpoint();
+  };
+  const fifth = steps(5, 1);
+  steps(3, 2);
+  world.restore(fifth);
+  const ninth = steps(4, 3);
+  world.restore(fifth);
+  steps(2, 4);
+  world.restore(ninth);
+  steps(1, 5);
+  const later = World.fromSnapshot(world.snapshot());
+  for (let step = 0; step < 90; step++) later.step();
+  world.restore(later.snapshot());
+  steps(1, 6);
+
+  const { history, run } = open(recorder.toBytes());
+  const ticks = history.outline.logged.map(({ tick }) => tick);
+  expect(ticks).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 100, 101]);
+  expect(ticks.slice(1).map((_, at) => run(at + 1).motions[0])).toEqual([1, 1, 1, 1, 1, 3, 3, 3, 3, 5, 5, 6]);
+  expect([50, 100, 999].map((tick) => history.indexOf(tick))).toEqual([10, 11, 12]);
+  expect(history.firstMismatch).toBeUndefined();
+});
+
+test('a wrong hash is found at its tick, but not in a replay of another revision', () => {
+  const wrong = edited(crate, 40, { hash: '0123456789abcdef' });
+  expect(open(wrong).history.firstMismatch).toBe(40);
+  const { history } = open(edited(wrong, 0, { simulationRevision: SIMULATION_REVISION + 1 }));
+  expect(history.firstMismatch).toBeUndefined();
+  expect(history.outline.warning).toMatch(/reproduces it/);
+});
+
+test('a call that is refused ends the timeline, and the ticks before it can still be reached', () => {
+  const commands = [{ op: 'setGravity', value: [0, 9, 0] }, { op: 'explode' }];
+  const { history, reports, run } = open(edited(crate, 30, { commands }), new Stock(10_000));
+  expect(reports).toEqual([{ type: 'failed', message: expect.stringMatching(/^Tick 30 cannot be run\./) }]);
+  expect(history.marks).toHaveLength(30);
+  expect(run(29).poses).toEqual(posesOf(Replay.parse(crate).seek(29)));
+});
+
+test('a live scene runs only a little ahead of the playhead, and its past is the same when run again', () => {
+  const { history, run } = connect(openScene({ scene: 'yard', seed: 'a' }), new Stock(60_000));
+  const early = run(13);
+  for (let tick = 14; tick <= 80; tick++) run(tick);
+  expect(history.marks.length).toBeLessThan(100);
+  expect(history.frames.has(13)).toBe(false);
+  expect(run(13)).toEqual(early);
+});
+
+function compare(other) {
+  const [a, b] = [open(crate), open(other)];
+  const comparison = new Comparison(a.history, b.history);
+  comparison.update();
+  const fieldsAt = (index) =>
+    a.ask({ type: 'compare', index, other: b.ask({ type: 'sample', index }).specimen }).differences;
+  return { a, b, comparison, fieldsAt };
+}
+
+test('two replays: the first tick that differs, with its causes first and its bodies', () => {
+  expect(compare(crate).comparison).toMatchObject({ isDone: true, first: undefined, compared: TICKS + 1 });
+  const { a, b, comparison, fieldsAt } = compare(recordCrate({ 70: { push: 0.5 } }));
+  expect(comparison.first).toEqual({ index: 70, kind: 'world' });
+  expect(fieldsAt(69).count).toBe(0);
+  expect(fieldsAt(70).fields[0]).toEqual({ path: 'inputs[0].push', a: 0, b: 0.5 });
+  expect(fieldsAt(70).bodies).toContain(BALL);
+  expect(bodiesApart(a.run(70), b.run(70))).toEqual(new Set([BALL]));
+});
+
+test("two replays: a difference in the game's state alone shows at the next keyframe", () => {
+  const { comparison, fieldsAt } = compare(recordCrate({ 20: { score: true }, 120: { push: 1 } }));
+  expect(comparison).toMatchObject({ first: { index: 20, kind: 'state' }, firstInWorld: 120 });
+  expect(comparison.sharedKeyframe(20)).toBe(50);
+  expect(fieldsAt(50)).toMatchObject({ isRecorded: true, fields: [{ path: 'state.score', a: 0, b: 1 }] });
+  expect(compare(edited(crate, 9, { hash: 'x' })).comparison.first).toEqual({ index: 9, kind: 'claim' });
+});
+
+test('the playhead keeps time, never passes a frame that has not come, and stops at the end', () => {
+  const { history } = open(crate);
+  const playhead = new Playhead(history);
+  playhead.toggle();
+  playhead.speed = 2;
+  playhead.advance(0.125);
+  expect(playhead.position).toBe(15);
+  const missing = history.frames.get(40);
+  history.frames.delete(40);
+  for (let picture = 0; picture < 100; picture++) playhead.advance(1 / 60);
+  expect(playhead.position).toBeCloseTo(39, 3);
+  expect(playhead.isHeldBack).toBe(true);
+  history.frames.set(40, missing);
+  for (let picture = 0; picture < 100; picture++) playhead.advance(1 / 60);
+  expect(playhead).toMatchObject({ position: TICKS, isPlaying: false });
+});
