@@ -52,17 +52,17 @@ export function compareWithSnapshot(recording: Recording, snapshot: Snapshot, is
 export function compareRecordings(a: Recording, b: Recording): Comparison {
   const notes = compareHeaders(a, b);
   if (a.replay.header.simulationRevision !== b.replay.header.simulationRevision) return compareRevisions(a, b, notes);
-  const common: number[] = [];
+  let agreed: { first: number; last: number } | undefined;
   for (const [entryA, entryB] of pairEntries(a.entries(), b.entries())) {
     const parts = partsThatDiffer(entryA, entryB);
     if (parts.length > 0) return explain([a, b], [entryA, entryB], parts, notes);
-    common[Math.min(common.length, 1)] = entryA.tick;
+    agreed = { first: agreed?.first ?? entryA.tick, last: entryA.tick };
   }
   const ranges = [a, b].map(({ file, steps }) => `${file} runs from tick ${steps[0].tick} to ${steps.at(-1)?.tick}`);
-  if (common.length === 0) {
+  if (!agreed) {
     throw new CairnError('invalid-argument', `The replays have no tick in common: ${ranges.join(', and ')}.`);
   }
-  notes.push(`Ticks ${common[0]} to ${common.at(-1)} agree.`);
+  notes.push(`Ticks ${agreed.first} to ${agreed.last} agree.`);
   const isWhole = a.steps[0].tick === b.steps[0].tick && a.replay.endTick === b.replay.endTick;
   return { status: 'same', differences: [], notes: isWhole ? notes : [...notes, `${ranges.join(', and ')}.`] };
 }

@@ -96,7 +96,10 @@ function readUnlessReplay(path: string): Uint8Array | undefined {
 function headline(fileA: string, fileB: string, { status, tick, parts, differences }: Comparison): string {
   if (status === 'same') return `${fileA} and ${fileB} do not differ.`;
   const files = `${fileA} (a) and ${fileB} (b)`;
-  if (parts) return `${files} first differ at tick ${tick}, in ${parts.map((part) => PART_NAMES[part]).join(' and ')}.`;
+  if (parts) {
+    const names = new Intl.ListFormat('en-GB').format(parts.map((part) => PART_NAMES[part]));
+    return `${files} first differ at tick ${tick}, in ${names}.`;
+  }
   if (differences.length === 0) return `${files} agree wherever they can be compared.`;
   return tick === undefined ? `${files} differ.` : `${files} differ at tick ${tick}.`;
 }

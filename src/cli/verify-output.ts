@@ -3,6 +3,8 @@ import type { Result } from './engines/pool.js';
 import { SHOWN_FIELDS, tabulateFields } from './fields.js';
 import { alignColumns, printable } from './terminal.js';
 
+const KEYFRAME_HINT = 'To see fields at any tick, record or migrate with --keyframes 1.';
+
 /** What happened, and under it the fields that differ. */
 export function explainResult(result: Result): string[] {
   if (result.status !== 'diverged') {
@@ -11,11 +13,14 @@ export function explainResult(result: Result): string[] {
   const { message, cause, tick, differences, differencesTick, differenceCount = 0 } = result;
   const summary = message.replace('Diverged', 'diverged');
   if (!differences) {
-    const hint = '  No keyframe after it can be compared. To see fields, record with more keyframes (--keyframes).';
-    return cause === 'world' || cause === 'state' ? [summary, hint] : [summary];
+    const isInHash = cause === 'world' || cause === 'state';
+    return isInHash ? [summary, `  No keyframe after it can be compared. ${KEYFRAME_HINT}`] : [summary];
   }
   const place = differencesTick === tick ? `At tick ${tick}` : `At the next keyframe, tick ${differencesTick}`;
-  if (differenceCount === 0) return [summary, `  ${place}, no field differs.`];
+  if (differenceCount === 0) {
+    const meaning = differencesTick === tick ? ' So the logged hash is wrong.' : ` ${KEYFRAME_HINT}`;
+    return [summary, `  ${place}, no field differs.${meaning}`];
+  }
   const table = tabulateFields(differences.slice(0, SHOWN_FIELDS), differenceCount, ['recorded', 'found']);
   return [summary, `  ${place}:`, ...table];
 }

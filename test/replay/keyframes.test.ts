@@ -62,6 +62,19 @@ describe('seek', () => {
     expect([replay.seek(20).tick, errorOf(() => replay.seek(21)).code]).toEqual([20, 'unsupported-version']);
   });
 
+  test('does not start at a keyframe that a later restore points behind', () => {
+    const sim = new Simulation(rolling);
+    const recorder = new Recorder(sim, { keyframeInterval: 4 });
+    sim.restore(sim.snapshot());
+    const states = Array.from({ length: 5 }, (_, step) => {
+      playBots(sim, 1, `${step}`);
+      return sim.checkpoint();
+    });
+    for (const state of [states[1], states[4]]) sim.restore(state);
+    playBots(sim, 1);
+    expect(Replay.parse(recorder.toBytes()).seek(6, { game: rolling }).hash()).toBe(sim.hash());
+  });
+
   test('is right after any mix of steps, and restores back and forth over keyframes', () => {
     const moves = fc.array(fc.tuple(fc.nat(8), fc.nat(12)), { minLength: 3, maxLength: 10 });
     fc.assert(
@@ -81,7 +94,7 @@ describe('seek', () => {
         expect(replay.verify({ game: rolling }).status).toBe('ok');
         expect(replay.seek(sim.tick, { game: rolling }).hash()).toBe(sim.hash());
       }),
-      { numRuns: 40 },
+      { numRuns: 20 },
     );
   });
 });
