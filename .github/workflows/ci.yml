@@ -1,0 +1,51 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  # Every check, on the system that .ci/run is written for.
+  checks:
+    runs-on: ubuntu-24.04
+    container: node:20-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run
+
+  # The golden replays on each operating system and CPU type.
+  determinism:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, engines: "node,bun,deno,chromium,firefox" }
+          - { os: ubuntu-24.04-arm, engines: "node,bun,deno" }
+          - { os: macos-15, engines: "node,bun,deno,chromium" }
+          - { os: macos-15-intel, engines: "node,bun,deno" }
+          - { os: windows-2025, engines: "node,bun,deno,chromium" }
+          - { os: windows-11-arm, engines: node }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: oven-sh/setup-bun@v2
+        if: contains(matrix.engines, 'bun')
+      - uses: denoland/setup-deno@v2
+        if: contains(matrix.engines, 'deno')
+      - run: npm ci --no-audit --no-fund
+      - run: node dist/cli.js verify replays --engines "${{ matrix.engines }}" --junit verify.xml
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: verify-${{ matrix.os }}
+          path: verify.xml
