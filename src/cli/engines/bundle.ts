@@ -1,8 +1,7 @@
 // Makes one module of the library and the game, which any engine can load.
-import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type * as Esbuild from 'esbuild';
+import type { BuildFailure } from 'esbuild';
 import { CairnError } from '../../errors.js';
 import { SCENES } from '../../scenes/index.js';
 import type { Workload } from './link.js';
@@ -12,13 +11,14 @@ export const BUNDLE = 'bundle.mjs';
 
 export async function writeBundle(folder: string, { game, checked }: Workload): Promise<void> {
   const { guest } = await import('./guest.js');
+  const { build } = await import('esbuild');
   const isModule = game !== undefined && !SCENES.has(game);
   const contents = `import { guest } from ${JSON.stringify(fileURLToPath(guest.url))};
     ${isModule ? `import * as gameModule from ${JSON.stringify(resolve(game))};` : 'const gameModule = undefined;'}
     const setup = { ...${JSON.stringify({ scene: isModule ? undefined : game, checked })}, gameModule };
     export const start = (version, print) => guest.serve(setup, version, print);`;
   try {
-    await loadEsbuild().build({
+    await build({
       stdin: { contents, resolveDir: process.cwd() },
       outfile: join(folder, BUNDLE),
       bundle: true,
@@ -28,15 +28,10 @@ export async function writeBundle(folder: string, { game, checked }: Workload): 
       logLevel: 'silent',
     });
   } catch (cause) {
-    const [first] = (cause as Partial<Esbuild.BuildFailure>).errors ?? [];
+    const [first] = (cause as Partial<BuildFailure>).errors ?? [];
     if (!first) throw cause;
     const place = first.location ? `${first.location.file}:${first.location.line}: ` : '';
     const rule = "On other engines a game can import none of Node's modules.";
     throw new CairnError('game-error', `Cannot bundle ${game ?? 'the library'}: ${place}${first.text}. ${rule}`);
   }
-}
-
-/** The copy that tsx brings, which is found even where a package manager hides indirect dependencies. */
-function loadEsbuild(): typeof Esbuild {
-  return createRequire(createRequire(import.meta.url).resolve('tsx/package.json'))('esbuild');
 }
