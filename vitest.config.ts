@@ -1,8 +1,20 @@
+import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
 
+const require = createRequire(import.meta.url);
+
 export default defineConfig({
+  plugins: [
+    {
+      // An example has a package.json of its own, which would hide this package from it.
+      name: 'package-for-examples',
+      enforce: 'pre',
+      resolveId: (id, importer) =>
+        /^cairn-physics(\/|$)/.test(id) && importer?.includes('/examples/') ? require.resolve(id) : null,
+    },
+  ],
   test: {
-    include: ['test/**/*.test.ts'],
+    include: ['test/**/*.test.ts', 'examples/testing/test/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     maxWorkers: '100%',
     // Files that share a worker share its optimised code.

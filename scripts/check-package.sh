@@ -1,38 +1,105 @@
 #!/usr/bin/env bash
-# Installs the package outside the checkout as a user would, and runs the demo and the README's first example.
-# The tarball is made from the working tree; the git install takes the last commit.
+# Installs the package outside the checkout as a user would, and uses it: alone, from git, and in examples/testing.
+# The tarball is made from the working tree; the git install takes the last commit. It needs Chromium.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/node_modules/.bin
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'wait; rm -rf "$scratch"' EXIT
 cd "$root"
 
-# Takes a name for the project, and what to give to `npm install`.
-check_install() (
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+# Not through npx, which would look for a missing command in the registry.
+cairn() { node_modules/.bin/cairn "$@"; }
+
+install() { npm install --no-audit --no-fund --prefer-offline "$@"; }
+
+# Takes an exit code, some text, and a command that must give both.
+expect() {
+  local status=0 output
+  output=$("${@:3}" 2>&1) || status=$?
+  echo "$output"
+  [[ $status == "$1" && $output == *"$2"* ]] || fail "Expected exit code $1 and \"$2\" from: ${*:3}"
+}
+
+# Takes a name for a new project, and what to give to `npm install`. It leaves the shell in that project.
+enter_project() {
   echo "== Installing from $1"
   mkdir "$scratch/$1"
   cd "$scratch/$1"
   echo '{ "private": true }' >package.json
-  npm install --no-audit --no-fund --prefer-offline "$2"
-  test -f node_modules/cairn-physics/dist/types/index.d.ts || {
-    echo 'The package has no type declarations.' >&2
-    exit 1
-  }
-  # Not through npx, which would look for a missing command in the registry.
-  node_modules/.bin/cairn demo
-  if [[ -f $root/README.md ]]; then
-    "$root/node_modules/.bin/tsx" "$root/scripts/first-example.ts" "$root/README.md" >example.mjs
-    node example.mjs
-  else
-    echo "Skipped the README's first example: there is no README.md."
-  fi
+  install "$2"
+  [[ -f node_modules/cairn-physics/dist/types/index.d.ts ]] || fail 'The package has no type declarations.'
+  "$tools/tsx" "$root/scripts/first-example.ts" "$root/README.md" >example.mjs
+  node example.mjs
+}
+
+check_tarball() (
+  enter_project tarball "$tarball"
+  cairn demo
+  [[ ! -e node_modules/fast-check && ! -e node_modules/vitest ]] || fail 'An optional peer was installed.'
+  cp "$root/examples/testing/game.ts" .
+  expect 0 'stay in sync' cairn synctest game.ts --ticks 30
 )
 
-npm pack --loglevel=warn --pack-destination "$scratch"
-check_install tarball "$scratch"/cairn-physics-*.tgz
+check_git() (
+  # A repository of its own, since the checkout may be shallow, a worktree or on no branch.
+  git init --quiet --bare --initial-branch=main "$scratch/repository.git"
+  git -C "$scratch/repository.git" fetch --quiet --depth=1 "$root" HEAD:refs/heads/main
+  enter_project git "git+file://$scratch/repository.git"
+  cairn --version
+)
 
-# A repository of its own, since the checkout may be shallow, a worktree or on no branch.
-git init --quiet --bare --initial-branch=main "$scratch/repository.git"
-git -C "$scratch/repository.git" fetch --quiet --depth=1 "$root" HEAD:refs/heads/main
-check_install git "git+file://$scratch/repository.git"
+check_example() (
+  echo '== Running examples/testing'
+  mkdir "$scratch/example"
+  tar -C "$root/examples/testing" --exclude node_modules -cf - . | tar -C "$scratch/example" -xf -
+  cd "$scratch/example"
+  install "$tarball"
+  npm run typecheck
+  CI=true npm test
+  npm run synctest
+  npm run verify
+
+  sed 's/math\.sin/Math.sin/' game.ts >inexact.ts
+  expect 1 'Math.sin is called at inexact.ts:' cairn synctest inexact.ts --ticks 100
+
+  mkdir -p matches/more
+  cairn record game.ts --ticks 300 --seed a --players 2 --out matches/a.cairn
+  cairn record game.ts --ticks 300 --seed b --players 2 --out matches/more/b.cairn
+  for shard in 1 2; do
+    cairn verify matches --game game.ts --shard "$shard/2" --junit "shard-$shard.xml"
+    expect 0 1 grep -c '<testcase' "shard-$shard.xml"
+  done
+  expect 0 chromium cairn verify matches test/replays --game game.ts --engines node,chromium
+
+  sed 's/BALL_SPEED = 7/BALL_SPEED = 8/' game.ts >faster.ts
+  expect 1 createBody cairn verify matches/a.cairn --game faster.ts
+  cairn record faster.ts --ticks 300 --seed a --players 2 --out faster.cairn
+  expect 1 velocity.z cairn diff matches/a.cairn faster.cairn
+
+  gzip -dc <matches/a.cairn | sed -E '1s/"simulationRevision":[0-9]+/"simulationRevision":9999/' >other.cairn
+  expect 3 'revision 9999' cairn verify other.cairn
+  cairn migrate other.cairn --game game.ts --out migrated.cairn
+  cairn verify migrated.cairn --game game.ts
+  cairn diff matches/a.cairn migrated.cairn
+)
+
+# The git install builds the package anew, which takes as long as all the rest.
+check_git >"$scratch/git.log" 2>&1 &
+git_check=$!
+
+npm pack --loglevel=warn --pack-destination "$scratch"
+tarball=$(echo "$scratch"/cairn-physics-*.tgz)
+check_tarball
+check_example
+
+status=0
+wait "$git_check" || status=$?
+cat "$scratch/git.log"
+exit "$status"

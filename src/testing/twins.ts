@@ -30,6 +30,7 @@ const REWOUND_TICKS = 2;
 /** How often the reloaded twin is replaced by a new simulation, as when a player joins. */
 const JOIN_TICKS = 30;
 
+/** @internal */
 export class StraightRun {
   readonly #simulation: Simulation;
   readonly #start: Uint8Array;
@@ -94,6 +95,7 @@ function orFailure(tick: number, twin: Desync['twin'], attempt: () => Desync | u
   }
 }
 
+/** @internal */
 export class Twins {
   readonly #straight: StraightRun;
   readonly #create: () => Simulation;
