@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { math, Replay, Simulation } from 'cairn-physics';
+import { expect, onTestFinished, test } from 'vitest';
+import game from '../../examples/quarry/game.js';
+import { serve } from '../../scripts/browser.js';
+import { PATIENCE, textOf, usePages } from './pages.js';
+
+const openPage = await usePages();
+const VIEWPORT = { width: 480, height: 270 };
+const start = new Simulation(game, { players: 2 });
+
+const numberIn = (page, selector: string) =>
+  expect.poll(async () => Number(await page.textContent(selector)), PATIENCE);
+const confirmed = (page): Promise<[number, string]> =>
+  page.evaluate(() => [
+    Number(document.querySelector('#tick').textContent),
+    document.querySelector('#hash').textContent,
+  ]);
+
+async function playOn(page, ticks: number) {
+  const [tick] = await confirmed(page);
+  await numberIn(page, '#tick').toBeGreaterThan(tick + ticks);
+}
+
+async function savedReplay(page) {
+  const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save')]);
+  return Replay.parse(readFileSync(await download.path()));
+}
+
+test('one plays alone, a second joins, and both come to the same confirmed hashes through rollbacks', async () => {
+  const { url, stop } = await serve('--import', 'tsx', 'examples/quarry/serve.ts', '--no-open');
+  onTestFinished(stop);
+  const loader = await openPage(url, VIEWPORT);
+  await textOf(loader, '#status').toBe('running');
+  await loader.keyboard.press('x');
+  await loader.locator('body.truck.alone').waitFor();
+
+  const truck = await openPage(url, VIEWPORT);
+  const pages = [loader, truck];
+  await loader.locator('body.loader:not(.alone)').waitFor();
+  await truck.locator('body.truck:not(.alone)').waitFor();
+  for (const page of pages) await page.fill('#delay', '100');
+  for (const page of pages) await page.keyboard.down('w');
+  // Each change of keys is one that the other cannot have predicted.
+  const rollbacks = () => Promise.all(pages.map(async (page) => Number(await page.textContent('#rollbacks'))));
+  const before = await rollbacks();
+  for (let turn = 0; turn < 2 || (await rollbacks()).some((count, player) => count === before[player]); turn++) {
+    for (const page of pages) await page.keyboard[turn % 2 === 0 ? 'down' : 'up']('ArrowUp');
+    await playOn(loader, 30);
+  }
+
+  for (const [page, other] of [pages, [truck, loader]]) {
+    const [tick, hash] = await confirmed(page);
+    await numberIn(other, '#tick').toBeGreaterThan(tick);
+    const replay = await savedReplay(other);
+    expect(replay.verify({ game }).message).toMatch(/ticks agree\.$/);
+    const simulation = replay.seek(tick, { game });
+    expect(simulation.hash()).toBe(hash);
+    for (const { chassis } of simulation.state.machines) {
+      expect(simulation.world.getBody(chassis).position.x).toBeGreaterThan(
+        start.world.getBody(chassis).position.x + 0.5,
+      );
+    }
+  }
+
+  // A hidden tab gets no frames, but stays in the match for longer than the timeout of 180 ticks.
+  await truck.evaluate(() => {
+    Object.defineProperty(document, 'hidden', { value: true });
+    globalThis.requestAnimationFrame = () => 0;
+  });
+  await playOn(loader, 200);
+  await loader.locator('body.loader:not(.alone)').waitFor();
+});
+
+test('the game can be won: the loader fills the truck, which tips on the pad', () => {
+  const simulation = new Simulation(game, { players: 2 });
+  const [loader, truck] = simulation.state.machines.map(({ chassis }) => simulation.world.getBody(chassis));
+  const hold = (inputs, ticks: number, isDone = () => false) => {
+    for (let tick = 0; tick < ticks && !isDone(); tick++) simulation.step([inputs.loader ?? {}, inputs.truck ?? {}]);
+  };
+  hold({}, 120);
+  hold({ loader: { throttle: 1 } }, 150);
+  hold({ loader: { throttle: 1, tilt: 1 } }, 45);
+  hold({ loader: { lift: 1 } }, 60);
+  hold({ loader: { throttle: -0.5, lift: 1 } }, 600, () => loader.position.x < 1.5);
+  hold({ loader: { throttle: -0.5, steer: 1 } }, 600, () => math.rotate(loader.rotation, [1, 0, 0]).x < 0.1);
+  hold({ loader: { throttle: 0.5 } }, 600, () => loader.position.z < -3);
+  const gap = () => loader.position.x - truck.position.x;
+  hold({ truck: { throttle: 0.3 * Math.sign(gap()) } }, 600, () => Math.abs(gap()) < 0.2);
+  hold({ loader: { throttle: 0.25 } }, 600, () => loader.position.z < -4.4);
+  hold({ loader: { tilt: -1 } }, 200);
+  hold({ loader: { throttle: -1 } }, 60);
+  expect(simulation.state.score).toBe(0);
+  hold({ truck: { throttle: 1 } }, 900, () => truck.position.x > 25);
+  hold({ truck: { lift: 1 } }, 330);
+  const { score } = simulation.state;
+  expect(score).toBeGreaterThan(3);
+  // Each rock counts once, and then goes back to the bay.
+  hold({}, 900);
+  expect(simulation.state.delivered).toEqual([]);
+  expect(simulation.state.score).toBeLessThan(score + 3);
+});
