@@ -2,6 +2,7 @@
 import type { ReadonlyGeometry, ReadonlyWorld, Vec3 } from 'cairn-physics';
 import * as THREE from 'three';
 import { ConvexGeometry } from 'three/addons/geometries/ConvexGeometry.js';
+import { GROUND } from './machines.js';
 
 const SKY = '#cfe0f0';
 /** By tag: the ground, walls, rocks, wheels, the loader, the truck and the pad. */
@@ -19,6 +20,13 @@ function toThree({ shape }: ReadonlyGeometry): THREE.BufferGeometry {
   return new THREE.BoxGeometry(2 * x, 2 * y, 2 * z);
 }
 
+/** On plain ground, nothing would show the speed. */
+function createChequers(): THREE.Texture {
+  const pixels = Uint8Array.from([255, 236, 236, 255].flatMap((grey) => [grey, grey, grey, 255]));
+  const tiling = { wrapS: THREE.RepeatWrapping, wrapT: THREE.RepeatWrapping, repeat: new THREE.Vector2(125, 125) };
+  return Object.assign(new THREE.DataTexture(pixels, 2, 2), tiling, { needsUpdate: true });
+}
+
 /** Gives a function that draws the world between its last two ticks, from behind a body. */
 export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
   const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
@@ -32,10 +40,10 @@ export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
   sun.shadow.mapSize.setScalar(2048);
   sun.position.set(-10, 40, 25);
   sun.target.position.set(8, 0, -4);
-  const grid = new THREE.GridHelper(240, 60, '#bfb092', '#bfb092').translateY(0.02);
-  scene.add(sun, sun.target, grid, new THREE.HemisphereLight('#e4eeff', '#a89a86', 1.5));
+  scene.add(sun, sun.target, new THREE.HemisphereLight('#e4eeff', '#a89a86', 1.5));
 
   const materials = COLORS.map((color) => new THREE.MeshLambertMaterial({ color, flatShading: true }));
+  materials[GROUND].map = createChequers();
   const ids = world.bodies().map(({ id }) => id);
   const groups = world.bodies().map(({ geometries, tag }) => {
     const meshes = geometries.map((geometry) => {
@@ -65,7 +73,7 @@ export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
     });
     const machine = groups[ids.indexOf(followed)];
     const pull = 1 - Math.exp(-3 * seconds);
-    camera.position.lerp(machine.localToWorld(place.set(-9, 0, 5)).setY(8), pull);
+    camera.position.lerp(machine.localToWorld(place.set(-11, 0, 6)).setY(9.5), pull);
     camera.lookAt(aim.lerp(machine.localToWorld(place.set(4, 0, -1)).setY(1.5), pull));
     renderer.render(scene, camera);
   };

@@ -57,9 +57,12 @@ function frame(): void {
 }
 frame();
 
-// A hidden tab gets no frames, and few timers. A worker's timer goes on, so the other player need not wait.
+// A hidden tab gets no frames and few timers, and a weak GPU gives few frames. A worker's timer keeps the session
+// going then, so that the other player need not wait.
 const metronome = new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 16)'])));
-metronome.onmessage = () => document.hidden && session.update(performance.now(), readKeys());
+metronome.onmessage = () => {
+  if (performance.now() - before > 50) session.update(performance.now(), readKeys());
+};
 
 byId<HTMLAnchorElement>('invite').href = location.href;
 // The slider must not keep the arrow keys.

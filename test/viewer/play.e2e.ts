@@ -27,6 +27,15 @@ async function savedReplay(page) {
   return Replay.parse(readFileSync(await download.path()));
 }
 
+/** On a slow machine a player may be dropped, and come back by a snapshot that skips some ticks. */
+function seekUnlessMissed(replay: Replay, tick: number): Simulation | undefined {
+  try {
+    return replay.seek(tick, { game });
+  } catch (error) {
+    if (error.code !== 'out-of-range') throw error;
+  }
+}
+
 test('one plays alone, a second joins, and both come to the same confirmed hashes through rollbacks', async () => {
   const { url, stop } = await serve('--import', 'tsx', 'examples/quarry/serve.ts', '--no-open');
   onTestFinished(stop);
@@ -49,23 +58,24 @@ test('one plays alone, a second joins, and both come to the same confirmed hashe
     await playOn(loader, 30);
   }
 
+  const isDriven = ({ state, world }) =>
+    state.machines.every(
+      ({ chassis }) => world.getBody(chassis).position.x > start.world.getBody(chassis).position.x + 1,
+    );
   for (const [page, other] of [pages, [truck, loader]]) {
-    const [tick, hash] = await confirmed(page);
-    await numberIn(other, '#tick').toBeGreaterThan(tick);
-    const replay = await savedReplay(other);
-    expect(replay.verify({ game }).message).toMatch(/ticks agree\.$/);
-    const simulation = replay.seek(tick, { game });
-    expect(simulation.hash()).toBe(hash);
-    for (const { chassis } of simulation.state.machines) {
-      expect(simulation.world.getBody(chassis).position.x).toBeGreaterThan(
-        start.world.getBody(chassis).position.x + 0.5,
-      );
+    let simulation: Simulation | undefined;
+    while (!simulation || !isDriven(simulation)) {
+      const [tick, hash] = await confirmed(page);
+      await numberIn(other, '#tick').toBeGreaterThan(tick);
+      const replay = await savedReplay(other);
+      expect(replay.verify({ game }).message).toMatch(/ticks agree\.$/);
+      simulation = seekUnlessMissed(replay, tick);
+      if (simulation) expect(simulation.hash()).toBe(hash);
     }
   }
 
   // A hidden tab gets no frames, but stays in the match for longer than the timeout of 180 ticks.
   await truck.evaluate(() => {
-    Object.defineProperty(document, 'hidden', { value: true });
     globalThis.requestAnimationFrame = () => 0;
   });
   await playOn(loader, 200);
