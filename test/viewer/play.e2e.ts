@@ -6,7 +6,6 @@ import { serve } from '../../scripts/browser.js';
 import { PATIENCE, textOf, usePages } from './pages.js';
 
 const openPage = await usePages();
-const VIEWPORT = { width: 480, height: 270 };
 const start = new Simulation(game, { players: 2 });
 
 const numberIn = (page, selector: string) =>
@@ -16,6 +15,17 @@ const confirmed = (page): Promise<[number, string]> =>
     Number(document.querySelector('#tick').textContent),
     document.querySelector('#hash').textContent,
   ]);
+
+/** Once the first frames are drawn, drawing stops: without a GPU it would take the time that the two games need. */
+async function join(url: string) {
+  const page = await openPage(url, { width: 480, height: 270 });
+  await textOf(page, '#hash').toMatch(/^[0-9a-f]{16}$/);
+  await page.evaluate(() => {
+    const gl = document.querySelector('canvas').getContext('webgl2');
+    gl.clear = gl.drawElements = gl.drawArrays = () => {};
+  });
+  return page;
+}
 
 async function playOn(page, ticks: number) {
   const [tick] = await confirmed(page);
@@ -39,12 +49,12 @@ function seekUnlessMissed(replay: Replay, tick: number): Simulation | undefined 
 test('one plays alone, a second joins, and both come to the same confirmed hashes through rollbacks', async () => {
   const { url, stop } = await serve('--import', 'tsx', 'examples/quarry/serve.ts', '--no-open');
   onTestFinished(stop);
-  const loader = await openPage(url, VIEWPORT);
+  const loader = await join(url);
   await textOf(loader, '#status').toBe('running');
   await loader.keyboard.press('x');
   await loader.locator('body.truck.alone').waitFor();
 
-  const truck = await openPage(url, VIEWPORT);
+  const truck = await join(url);
   const pages = [loader, truck];
   await loader.locator('body.loader:not(.alone)').waitFor();
   await truck.locator('body.truck:not(.alone)').waitFor();
