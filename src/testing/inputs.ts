@@ -1,7 +1,9 @@
+import type { Random, Stream, Value } from 'fast-check';
 import { type Game, readGame } from '../replay/game.js';
 import { AXIS_STEPS, type Control, type Input, type InputSchema, MOST_PLAYERS } from '../replay/inputs.js';
 import { readInteger, readOptions } from '../world/input.js';
 import { fastCheck } from './fast-check.js';
+import { type Hold, simplifications, tidy } from './holds.js';
 import { fields } from './numbers.js';
 import type { Arbitrary } from './peer-types.js';
 
@@ -27,15 +29,47 @@ export function inputs<Schema extends InputSchema>(
   const given = readOptions('options', ranges, ['players', 'ticks']);
   const players = readInteger('players', given.players ?? 1, 1, MOST_PLAYERS);
   const ticks = readInteger('ticks', given.ticks ?? 300, 1, 1_000_000);
-  const controls = Object.entries(readGame(game).input).map(([name, control]) => [name, valueOfControl(control)]);
-  const input = fields<Input<Schema>>(Object.fromEntries(controls));
+  const schema = readGame(game).input;
+  const input = fields<Input>(
+    Object.fromEntries(Object.entries(schema).map(([name, control]) => [name, valueOfControl(control)])),
+  );
   const longest = Math.min(LONGEST_HOLD, Math.ceil(ticks / 4));
-  // Taps as well as long holds. Their mean is about a third of the longest.
-  const length = fc.oneof(fc.integer({ min: 1, max: longest }), fc.integer({ min: 1, max: Math.ceil(longest / 4) }));
-  const hold = fc.tuple(length, fc.array(input, { minLength: players, maxLength: players }));
-  return fc
-    .noBias(fc.array(hold, { minLength: 1, maxLength: Math.ceil((6 * ticks) / longest), size: 'max' }))
-    .map((holds) => holds.flatMap(([count, held]) => new Array(count).fill(held)).slice(0, ticks));
+  const hold = fields<Hold>({
+    // Taps as well as long holds. Their mean is about a third of the longest.
+    ticks: fc.oneof(fc.integer({ min: 1, max: longest }), fc.integer({ min: 1, max: Math.ceil(longest / 4) })),
+    inputs: fc.array(input, { minLength: players, maxLength: players }),
+  });
+  const holds = fc.array(hold, { minLength: 1, maxLength: Math.ceil((6 * ticks) / longest), size: 'max' });
+  return withShrinking(
+    holds.map((all) => tidy(all, ticks)),
+    schema,
+  ).map((all) => all.flatMap((each) => new Array(each.ticks).fill(each.inputs)));
+}
+
+/**
+ * Each try costs a run of the game, and an array's own shrinking starts over after each one that works. This goes on from
+ * where it was, round and round, until none of the simplifications works.
+ */
+function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitrary<Hold[]> {
+  const fc = fastCheck();
+  class Script extends fc.Arbitrary<Hold[]> {
+    generate(random: Random): Value<Hold[]> {
+      return new fc.Value(scripts.generate(random, undefined).value, 0);
+    }
+
+    canShrinkWithoutContext(_value: unknown): _value is Hold[] {
+      return false;
+    }
+
+    shrink(holds: Hold[], start: number): Stream<Value<Hold[]>> {
+      const ways = simplifications(holds, schema);
+      return new fc.Stream(ways.keys()).map((turn) => {
+        const index = (start + turn) % ways.length;
+        return new fc.Value(ways[index](), index);
+      });
+    }
+  }
+  return new Script();
 }
 
 function valueOfControl(control: Control): Arbitrary<number | boolean> {

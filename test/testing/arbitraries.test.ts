@@ -79,6 +79,23 @@ test("a game's inputs are as its simulation takes them, reach each end, and are 
   expect(seen).toEqual(scripts[0].map(([first]) => first));
 });
 
+test('inputs shrink to the least that matters, in few tries', () => {
+  let tries = 0;
+  const fails = (script) => {
+    tries++;
+    const first = script.findIndex(([, second]) => second.push <= -0.5);
+    return first >= 0 && script.slice(first + 20).some(([own]) => own.gear >= 3);
+  };
+  const script = smallest(inputs(rolling(), { players: 2 }), fails);
+  expect(script).toHaveLength(21);
+  expect(kinds(script.flat().map(({ push, gear, jump }) => `${push} ${gear} ${jump}`))).toEqual([
+    '-0.5 1 false',
+    '0 1 false',
+    '0 3 false',
+  ]);
+  expect(tries).toBeLessThan(300);
+});
+
 test('a command picks among what exists, and a refusal is an outcome', () => {
   const target = new World();
   const run = (command) => runCommand(target, command);
