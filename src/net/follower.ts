@@ -2,7 +2,7 @@
 // A player asks for a place once it has caught up, so that nobody waits for its download.
 import type { Audit } from './audit.js';
 import { adoptStart } from './downloads.js';
-import { HISTORY, type InputLog } from './input-log.js';
+import type { InputLog } from './input-log.js';
 import type { Link } from './link.js';
 import type { Membership } from './membership.js';
 import { countOf, createRoster, membersOf, type Roster } from './roster.js';
@@ -89,9 +89,8 @@ export class Follower {
     if (Math.abs(gap) > FAR * settings.tickRate) this.startOver();
   }
 
-  private follow(host: Link, { known, member }: Status, now: number): void {
+  private follow(host: Link, { member }: Status, now: number): void {
     const { log, timeline, audit } = this.parts;
-    if (known - log.known >= HISTORY) this.startOver();
     if (this.needsSnapshot) {
       if (!this.download || now - this.download.activeAt > PATIENCE)
         this.download = new Download(host, 'start', 0, now);
@@ -101,9 +100,8 @@ export class Follower {
       this.needsSnapshot = !adoptStart(timeline, bytes, audit.sharedWith(host.address));
       if (!this.needsSnapshot) audit.reset();
     } else if (host.isNews && member?.rows) {
-      const outcome = log.addRows(member.rows, timeline.confirmed + HISTORY / 2);
-      if (outcome === 'taken') this.isInStep = true;
-      if (outcome === 'forked') this.startOver();
+      if (log.addRows(member.rows) === 'taken') this.isInStep = true;
+      else this.startOver();
     }
   }
 

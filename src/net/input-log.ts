@@ -19,6 +19,8 @@ interface Stream {
 export class InputLog {
   /** The last tick for which everyone's input is here. */
   known = 0;
+  /** The last confirmed tick. Rows stay near enough to it that they do not write over those yet to be run. */
+  played = 0;
   private readonly neutral: Codes;
   private start = 0;
   private base = 0;
@@ -34,7 +36,7 @@ export class InputLog {
 
   /** Forgets all rows. `digest` stands for those up to `tick`. */
   startAt(tick: number, digest: number): void {
-    this.known = this.start = tick;
+    this.known = this.played = this.start = tick;
     this.rows[tick % HISTORY] = this.streams.map(() => null);
     this.digests[tick % HISTORY] = digest;
   }
@@ -80,11 +82,14 @@ export class InputLog {
     }
   }
 
-  /** Takes rows up to the tick `limit`, if they go on from the rows that are here. */
-  addRows({ first, digest, items }: NonNullable<MemberPart['rows']>, limit: number): 'taken' | 'apart' | 'forked' {
+  /** Takes rows, up to the tick `limit`, if they go on from the rows that are here. */
+  addRows(
+    { first, digest, items }: NonNullable<MemberPart['rows']>,
+    limit = Number.POSITIVE_INFINITY,
+  ): 'taken' | 'apart' | 'forked' {
     const own = this.digestAt(first - 1);
     if (own !== digest) return own === undefined ? 'apart' : 'forked';
-    while (this.known + 1 < first + items.length && this.known < limit) this.append(items[this.known + 1 - first]);
+    this.fillTo(Math.min(first + items.length - 1, limit), (tick) => items[tick - first]);
     return 'taken';
   }
 
@@ -92,7 +97,7 @@ export class InputLog {
   complete(): void {
     if (this.known < this.base) return;
     const last = Math.min(...this.streams.map((stream) => stream?.last ?? Number.POSITIVE_INFINITY));
-    while (this.known < last) this.append(this.rowAt(this.known + 1));
+    this.fillTo(last, (tick) => this.rowAt(tick));
   }
 
   inputsAfter(player: number, tick: number): MemberPart['inputs'] {
@@ -102,10 +107,19 @@ export class InputLog {
     return items.length > 0 && items.every((codes) => codes !== null) ? { first, items } : undefined;
   }
 
+  /** If the rows after `tick` are not here, it gives a run that does not go on from it, which tells the peer so. */
   rowsAfter(tick: number): MemberPart['rows'] {
-    const digest = this.digestAt(tick);
-    if (digest === undefined || tick === this.known) return undefined;
-    return { first: tick + 1, digest, items: runOf(tick + 1, this.known, (at) => this.rowAt(at)) };
+    if (tick >= this.known) return undefined;
+    const first = (this.digestAt(tick) === undefined ? this.known : tick) + 1;
+    return {
+      first,
+      digest: this.digests[(first - 1) % HISTORY],
+      items: runOf(first, this.known, (at) => this.rowAt(at)),
+    };
+  }
+
+  private fillTo(last: number, rowAt: (tick: number) => Row): void {
+    while (this.known < Math.min(last, this.played + HISTORY / 2)) this.append(rowAt(this.known + 1));
   }
 
   private append(row: Row): void {

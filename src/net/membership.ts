@@ -138,7 +138,10 @@ export class Membership {
       this.attendance[link.address] = { heardAt: now, lapses: this.attendance[link.address]?.lapses ?? 0 };
       if (inputs) log.addInputs(link.address, inputs);
       if (change) this.propose(change.keep, change.admit);
-      if (rows && log.addRows(rows, log.lastOf(settings.address)) === 'forked') this.settleFork(link);
+      const outcome = rows && log.addRows(rows, log.lastOf(settings.address));
+      if (outcome === 'forked') this.settleFork(link);
+      // A newcomer who lacks rows that the rest may no longer have would hold up the change for ever.
+      if (outcome === 'apart' && change) this.leave(link);
     }
   }
 

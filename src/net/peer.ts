@@ -67,15 +67,17 @@ export class Peer {
       timeline.confirm();
       this.compare(now);
     }
-    this.reporter.sendDue(this.download, this.inquiry?.download !== undefined);
+    this.reporter.sendDue(this.download, this.hasEvidence);
   }
 
   /** The evidence of a desync, once no peer needs this one for its own: a listener may well close the session. */
   findings(): Omit<DesyncReport, 'replay'> | undefined {
     const { inquiry } = this;
     if (!inquiry || inquiry.download) return undefined;
-    const { links, pace } = this.parts;
-    const isNeeded = links.some((link) => link.status?.isInvestigating && link.isHeard(pace.now));
+    const { links, pace, membership } = this.parts;
+    const isNeeded = links.some(
+      (link) => membership.fellowPart(link) && link.isHeard(pace.now) && !link.status?.hasEvidence,
+    );
     return isNeeded && pace.now - inquiry.endedAt < LINGER ? undefined : inquiry.findings();
   }
 
@@ -85,7 +87,12 @@ export class Peer {
     timeline.ledger.cancelAll();
     if (!membership.roster) return;
     membership.resign();
-    for (let count = 0; count < FAREWELLS; count++) for (const link of links) this.reporter.send(link);
+    for (let count = 0; count < FAREWELLS; count++)
+      for (const link of links) this.reporter.send(link, undefined, this.hasEvidence);
+  }
+
+  private get hasEvidence(): boolean {
+    return this.inquiry !== undefined && !this.inquiry.download;
   }
 
   private get download(): Download | undefined {

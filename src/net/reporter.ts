@@ -26,20 +26,20 @@ export class Reporter {
     this.parts = parts;
   }
 
-  sendDue(download: Download | undefined, isInvestigating: boolean): void {
+  sendDue(download: Download | undefined, hasEvidence: boolean): void {
     const { exchange, pace } = this.parts;
     for (const link of exchange.reachable(pace.now)) {
       exchange.greet(link, pace.now);
       const want = download?.source === link ? download.want(pace.now) : undefined;
-      if (want || this.isDue(link, pace.now)) this.send(link, want, isInvestigating);
+      if (want || this.isDue(link, pace.now)) this.send(link, want, hasEvidence);
     }
   }
 
-  send(link: Link, want?: Want, isInvestigating = false): void {
+  send(link: Link, want: Want | undefined, hasEvidence: boolean): void {
     const { exchange, pace, log, timeline, membership, follower, settings } = this.parts;
     const { roster } = membership;
     const part = roster ? { member: this.memberPart(link, roster) } : { outsider: follower.partFor(link) };
-    const status = { ...link.stamp(pace.now), known: log.known, claim: timeline.claim, isInvestigating, want, ...part };
+    const status = { ...link.stamp(pace.now), known: log.known, claim: timeline.claim, hasEvidence, want, ...part };
     link.sentInput = log.lastOf(settings.address);
     link.bytes.spend(exchange.send(link, { status }));
   }

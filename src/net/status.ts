@@ -60,7 +60,8 @@ export interface Status {
   /** The last tick for which the sender has everyone's input. */
   readonly known: number;
   readonly claim: Claim;
-  readonly isInvestigating: boolean;
+  /** Whether the sender has found a desync, and needs nothing more to report it. */
+  readonly hasEvidence: boolean;
   readonly want?: Want;
   /** There is one of these two. */
   readonly member?: MemberPart;
@@ -87,7 +88,7 @@ export class StatusCodec {
     for (const value of [status.sequence, status.echo, status.held, known, known - claim.tick]) writer.number(value);
     writer.word(claim.inputs);
     writer.word(claim.states);
-    writer.flag(status.isInvestigating);
+    writer.flag(status.hasEvidence);
     writer.optional(status.want, ({ id, subject, tick, pieces }) => {
       for (const value of [id, SUBJECTS.indexOf(subject), tick, pieces.length, ...pieces]) writer.number(value);
     });
@@ -100,7 +101,7 @@ export class StatusCodec {
   read(reader: BitReader): Status {
     const [sequence, echo, held, known] = [reader.number(), reader.number(), reader.number(), reader.number()];
     const claim = { tick: known - reader.number(known), inputs: reader.word(), states: reader.word() };
-    const isInvestigating = reader.flag();
+    const hasEvidence = reader.flag();
     const want = reader.optional(() => ({
       id: reader.number(),
       subject: SUBJECTS[reader.number(SUBJECTS.length - 1)],
@@ -110,7 +111,7 @@ export class StatusCodec {
     const member = reader.optional(() => this.readMember(reader, known));
     const readId = (): number | undefined => reader.optional(() => reader.word());
     const outsider = member ? undefined : { follows: reader.flag(), left: readId(), asks: readId() };
-    return { sequence, echo, held, known, claim, isInvestigating, want, member, outsider };
+    return { sequence, echo, held, known, claim, hasEvidence, want, member, outsider };
   }
 
   private writeMember(writer: BitWriter, part: MemberPart, known: number): void {

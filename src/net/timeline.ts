@@ -30,7 +30,6 @@ export class Timeline {
   readonly simulation: Simulation;
   readonly ledger = new EventLedger();
   readonly recording = new Recording();
-  confirmed = 0;
   rollbacks = 0;
   rerunTicks = 0;
 
@@ -59,6 +58,10 @@ export class Timeline {
 
   get tick(): number {
     return this.simulation.tick;
+  }
+
+  get confirmed(): number {
+    return this.log.played;
   }
 
   get confirmedHash(): string {
@@ -95,7 +98,7 @@ export class Timeline {
   confirm(): void {
     while (this.confirmed < Math.min(this.log.known, this.tick)) {
       const former = this.digests[this.confirmed % HISTORY];
-      const tick = ++this.confirmed;
+      const tick = ++this.log.played;
       const { row, log, events, hash, worldHash, stateHash } = this.frameAt(tick);
       this.digests[tick % HISTORY] = mix(former, Number.parseInt(hash.slice(0, 8), 16));
       this.recording.addTick({ tick, ...log, hash: worldHash, stateHash });
@@ -136,8 +139,9 @@ export class Timeline {
   adopt(snapshot: Uint8Array, { inputs, states }: Omit<Claim, 'tick'>, shared: number): void {
     this.unlocked(() => this.simulation.restore(snapshot));
     this.ledger.cancelAll();
+    const undone = this.confirmed - Math.max(shared, this.start);
     this.log.startAt(this.tick, inputs);
-    this.begin(states, this.confirmed - Math.max(shared, this.start));
+    this.begin(states, undone);
     this.notify('resync', { tick: this.tick });
   }
 
@@ -147,7 +151,7 @@ export class Timeline {
   }
 
   private begin(digest: number, undone: number): void {
-    this.confirmed = this.start = this.tick;
+    this.start = this.tick;
     this.digests[this.tick % HISTORY] = digest;
     this.frames = [];
     this.capture([], NO_LOG);

@@ -10,8 +10,9 @@ import { MOST_WANTED, type Want } from './status.js';
 const [FIRST_PIECES, WINDOW] = [8, 64];
 const PIECES_A_SECOND = 400;
 const LONGEST_UNPACKED = MOST_PIECES * PIECE_LENGTH;
-/** ms between two downloads prepared for one peer, between any two, and for which one is kept unasked. */
-const [PEER_PAUSE, PAUSE, SHELF_LIFE] = [250, 100, 5000];
+/** ms: before a piece is asked for again, between downloads prepared for one peer, and for which one is kept unasked. */
+const [RETRY_PAUSE, PEER_PAUSE, SHELF_LIFE] = [100, 250, 5000];
+const [PREPARED_A_SECOND, PREPARED_AT_ONCE] = [8, 2];
 
 export class Download {
   readonly source: Link;
@@ -33,8 +34,9 @@ export class Download {
   want(now: number): Want | undefined {
     const count = this.count ?? FIRST_PIECES;
     while (this.askedAt.size < WINDOW && this.next < count) this.askedAt.set(this.next++, Number.NEGATIVE_INFINITY);
-    const patience = 1.25 * this.source.roundTrip + 100;
-    const due = [...this.askedAt].filter(([index, at]) => index < count && now - at > patience);
+    // The first and last few are asked for again without waiting for an answer, since all else waits on them.
+    const patience = RETRY_PAUSE + (this.askedAt.size > FIRST_PIECES ? 1.25 * this.source.roundTrip : 0);
+    const due = [...this.askedAt].filter(([, at]) => now - at > patience);
     const pieces = due.slice(0, MOST_WANTED).map(([index]) => index);
     for (const index of pieces) this.askedAt.set(index, now);
     return pieces.length > 0 ? { ...this.request, pieces } : undefined;
@@ -43,6 +45,7 @@ export class Download {
   take({ id, index, count, bytes }: Piece, now: number): void {
     if (id !== this.request.id || count !== (this.count ?? count) || !this.askedAt.delete(index)) return;
     this.count = count;
+    for (let beyond = count; beyond < FIRST_PIECES; beyond++) this.askedAt.delete(beyond);
     this.pieces.set(index, bytes);
     this.activeAt = now;
   }
@@ -79,7 +82,7 @@ interface Offer {
 export class Uploads {
   private readonly offers = new Map<number, Offer>();
   private readonly prepare: (want: Want) => Uint8Array | undefined;
-  private preparedAt = Number.NEGATIVE_INFINITY;
+  private readonly preparing = new Allowance(PREPARED_A_SECOND, PREPARED_AT_ONCE);
 
   constructor(prepare: (want: Want) => Uint8Array | undefined) {
     this.prepare = prepare;
@@ -113,10 +116,11 @@ export class Uploads {
   private offerFor(peer: number, want: Want, now: number): Offer | undefined {
     const former = this.offers.get(peer);
     if (former?.id === want.id) return former;
-    if (now - this.preparedAt < PAUSE || (former && now - former.madeAt < PEER_PAUSE)) return undefined;
-    this.preparedAt = now;
+    if (!this.preparing.isLeft(now) || (former && now - former.madeAt < PEER_PAUSE)) return undefined;
+    this.preparing.spend(1);
     const bytes = gzipSync(this.prepare(want) ?? new Uint8Array(0), { level: 1, mtime: 0 });
-    const offer = { id: want.id, bytes, madeAt: now, askedAt: now, allowance: new Allowance(PIECES_A_SECOND, WINDOW) };
+    const allowance = former?.allowance ?? new Allowance(PIECES_A_SECOND, WINDOW);
+    const offer = { id: want.id, bytes, madeAt: now, askedAt: now, allowance };
     this.offers.set(peer, offer);
     return offer;
   }

@@ -239,6 +239,19 @@ test('a spectator comes late, outlasts its host, and holds nobody up', () => {
   expect(seats[1].session.confirmedTick).toBe(before + 60);
 });
 
+test('a newcomer takes a snapshot, however near, from a host who began from one itself', () => {
+  const match = new Match(3, LAN, { startTimeout: 0 });
+  const seats = [match.join(0), match.join(1)];
+  match.run(100);
+  match.settle();
+  seats[0].session.close();
+  match.kill(0);
+  expect([seats[1].session.replay().startTick > 0, seats[1].session.confirmedTick < 200]).toEqual([true, true]);
+  const late = match.join(2, { startTimeout: 5000 });
+  match.settle(300);
+  expectAgreement([seats[1], late]);
+});
+
 test('a player whose host goes during the download plays on alone', () => {
   const match = new Match(2, LAN, { startTimeout: 0, game: bulky });
   match.join(0);
