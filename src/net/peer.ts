@@ -20,8 +20,8 @@ import { StatusCodec } from './status.js';
 import { Timeline } from './timeline.js';
 import { type Download, Uploads } from './transfer.js';
 
-/** The fewest confirmed ticks whose states may be kept for a peer who has yet to agree with them. */
-const EVIDENCE_TICKS = 64;
+/** The most confirmed ticks whose states are kept for a peer who has yet to agree with them. */
+const EVIDENCE_TICKS = 256;
 /** ms for which a peer that has its evidence of a desync still helps others to theirs. */
 const LINGER = 3000;
 const FAREWELLS = 3;
@@ -108,7 +108,7 @@ export class Peer {
 
   /** Checks the peers' claims, and lets go of the states that all have agreed with. */
   private compare(now: number): void {
-    const { exchange, membership, follower, audit, timeline, settings } = this.parts;
+    const { exchange, membership, follower, audit, timeline } = this.parts;
     let agreed = timeline.confirmed;
     for (const link of exchange.links) {
       const { address, status } = link;
@@ -127,7 +127,6 @@ export class Peer {
       const isAwaited = isCompared || this.uploads.isServing(address) || (membership.roster?.since[address] ?? 0) > 0;
       if (isAwaited) agreed = Math.min(agreed, audit.agreedWith(address) ?? 0);
     }
-    const mostKept = Math.max(EVIDENCE_TICKS, 4 * (settings.maxRollback + settings.inputDelay));
-    timeline.forgetBefore(Math.max(agreed, timeline.confirmed - mostKept));
+    timeline.forgetBefore(Math.max(agreed, timeline.confirmed - EVIDENCE_TICKS));
   }
 }

@@ -1,30 +1,16 @@
 // Runs the simulation ahead on predicted input, goes back when a prediction was wrong, and confirms what is sure.
 import { CairnError } from '../errors.js';
 import type { Simulation, SimulationCheckpoint, TickLog } from '../replay/simulation.js';
-import type { WorldEvent } from '../world/events.js';
 import { mix } from './bits.js';
 import { EventLedger } from './event-ledger.js';
-import { type InputCodec, isSameRow, type Row } from './input-codec.js';
+import { Frames } from './frames.js';
+import { type InputCodec, isSameRow } from './input-codec.js';
 import { HISTORY, type InputLog } from './input-log.js';
 import type { Notify } from './notices.js';
 import { Recording } from './recording.js';
 import type { Claim } from './status.js';
 
-/** A tick that has been run, and the state after it. */
-interface Frame {
-  readonly checkpoint: SimulationCheckpoint;
-  readonly row: Row;
-  readonly log: TickLog;
-  readonly events: readonly WorldEvent[];
-  readonly hash: string;
-  readonly worldHash: string;
-  /** As a replay has them: in a tick's line, and in a closing line. */
-  readonly stateHash: string;
-  readonly closingHash: string;
-}
-
 const NO_LOG: TickLog = { commands: [], inputs: [] };
-const MOST_SPARES = 16;
 
 export class Timeline {
   readonly simulation: Simulation;
@@ -36,9 +22,7 @@ export class Timeline {
   private readonly log: InputLog;
   private readonly codec: InputCodec;
   private readonly notify: Notify;
-  /** One for each tick from the oldest kept to the present. */
-  private frames: Frame[] = [];
-  private readonly spares: SimulationCheckpoint[] = [];
+  private frames = new Frames();
   /** For each confirmed tick from `start` on, a digest of all the states up to it. */
   private readonly digests = new Uint32Array(HISTORY);
   private start = 0;
@@ -65,7 +49,7 @@ export class Timeline {
   }
 
   get confirmedHash(): string {
-    return this.frameAt(this.confirmed).hash;
+    return this.frames.at(this.confirmed).hash;
   }
 
   /** Runs the next tick. Gives false if the game threw on predicted input, which the real input may not cause. */
@@ -77,7 +61,7 @@ export class Timeline {
       if (error instanceof CairnError && this.tick >= this.log.known) return false;
       throw error;
     }
-    this.capture(row, this.lastLog);
+    this.frames.capture(this.simulation, row, this.lastLog);
     this.ledger.note(this.tick, this.simulation.world.events);
     return true;
   }
@@ -86,11 +70,11 @@ export class Timeline {
   correct(): void {
     const present = this.tick;
     let sound = this.confirmed;
-    while (sound < present && isSameRow(this.frameAt(sound + 1).row, this.log.rowAt(sound + 1))) sound++;
+    while (sound < present && isSameRow(this.frames.at(sound + 1).row, this.log.rowAt(sound + 1))) sound++;
     if (sound === present) return;
     this.rollbacks++;
     this.goTo(sound);
-    this.recycle(this.frames.splice(sound - present));
+    this.frames.dropAfter(sound);
     while (this.tick < present && this.step()) this.rerunTicks++;
   }
 
@@ -98,8 +82,9 @@ export class Timeline {
   confirm(): void {
     while (this.confirmed < Math.min(this.log.known, this.tick)) {
       const former = this.digests[this.confirmed % HISTORY];
+      this.frames.retire(this.confirmed);
       const tick = ++this.log.played;
-      const { row, log, events, hash, worldHash, stateHash } = this.frameAt(tick);
+      const { row, log, events, hash, worldHash, stateHash } = this.frames.at(tick);
       this.digests[tick % HISTORY] = mix(former, Number.parseInt(hash.slice(0, 8), 16));
       this.recording.addTick({ tick, ...log, hash: worldHash, stateHash });
       this.ledger.settle(tick, events);
@@ -112,7 +97,7 @@ export class Timeline {
   }
 
   forgetBefore(tick: number): void {
-    this.recycle(this.frames.splice(0, Math.min(tick, this.confirmed) - this.frames[0].checkpoint.tick));
+    this.frames.dropBefore(Math.min(tick, this.confirmed));
   }
 
   claimAt(tick: number): Claim | undefined {
@@ -127,12 +112,13 @@ export class Timeline {
 
   /** The state at a confirmed tick, if it is still kept. */
   snapshotAt(tick: number): Uint8Array | undefined {
-    if (tick > this.confirmed || tick < this.frames[0].checkpoint.tick) return undefined;
+    const anchor = tick <= this.confirmed ? this.frames.anchorOf(tick) : undefined;
+    if (anchor === undefined) return undefined;
     const present = this.tick;
-    this.goTo(tick);
+    this.goTo(anchor);
     const snapshot = this.simulation.snapshot();
     this.goTo(present);
-    return snapshot;
+    return anchor === tick ? snapshot : this.frames.rebuild(snapshot, tick);
   }
 
   /** Takes up another peer's state. Of the own confirmed ticks, those up to `shared` stay in the recording. */
@@ -146,42 +132,21 @@ export class Timeline {
   }
 
   replayBytes(): Uint8Array {
-    const { worldHash, closingHash } = this.frameAt(this.confirmed);
+    const { worldHash, closingHash } = this.frames.at(this.confirmed);
     return this.recording.toBytes(this.confirmed, { hash: worldHash, stateHash: closingHash });
   }
 
   private begin(digest: number, undone: number): void {
     this.start = this.tick;
     this.digests[this.tick % HISTORY] = digest;
-    this.frames = [];
-    this.capture([], NO_LOG);
+    this.frames = new Frames();
+    this.frames.capture(this.simulation, [], NO_LOG);
     this.recording.startAt(this.simulation, undone);
   }
 
-  private capture(row: Row, log: TickLog): void {
-    const { simulation } = this;
-    this.frames.push({
-      checkpoint: simulation.checkpoint(this.spares.pop()),
-      row,
-      log,
-      events: simulation.world.events,
-      hash: simulation.hash(),
-      worldHash: simulation.world.hash(),
-      stateHash: simulation.stateHash(log.inputs),
-      closingHash: simulation.stateHash(),
-    });
-  }
-
-  private frameAt(tick: number): Frame {
-    return this.frames[tick - this.frames[0].checkpoint.tick];
-  }
-
   private goTo(tick: number): void {
-    if (tick !== this.tick) this.unlocked(() => this.simulation.restore(this.frameAt(tick).checkpoint));
-  }
-
-  private recycle(frames: readonly Frame[]): void {
-    for (const { checkpoint } of frames) if (this.spares.length < MOST_SPARES) this.spares.push(checkpoint);
+    if (tick !== this.tick)
+      this.unlocked(() => this.simulation.restore(this.frames.at(tick).checkpoint as SimulationCheckpoint));
   }
 
   private unlocked(run: () => void): void {

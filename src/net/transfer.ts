@@ -7,12 +7,11 @@ import { MOST_PIECES, PIECE_LENGTH, type Piece } from './packet.js';
 import { MOST_WANTED, type Want } from './status.js';
 
 /** Pieces: asked for before their number is known, and on their way at one time. */
-const [FIRST_PIECES, WINDOW] = [8, 64];
+const [FIRST_PIECES, WINDOW] = [8, 128];
 const PIECES_A_SECOND = 400;
 const LONGEST_UNPACKED = MOST_PIECES * PIECE_LENGTH;
 /** ms: before a piece is asked for again, between downloads prepared for one peer, and for which one is kept unasked. */
 const [RETRY_PAUSE, PEER_PAUSE, SHELF_LIFE] = [100, 250, 5000];
-const [PREPARED_A_SECOND, PREPARED_AT_ONCE] = [8, 2];
 
 export class Download {
   readonly source: Link;
@@ -82,7 +81,12 @@ interface Offer {
 export class Uploads {
   private readonly offers = new Map<number, Offer>();
   private readonly prepare: (want: Want) => Uint8Array | undefined;
-  private readonly preparing = new Allowance(PREPARED_A_SECOND, PREPARED_AT_ONCE);
+  /** How many of each are prepared, for all peers together. A past state takes many steps to rebuild. */
+  private readonly preparing = {
+    start: new Allowance(4, 2),
+    digests: new Allowance(8, 8),
+    state: new Allowance(0.5, 8),
+  };
 
   constructor(prepare: (want: Want) => Uint8Array | undefined) {
     this.prepare = prepare;
@@ -116,8 +120,9 @@ export class Uploads {
   private offerFor(peer: number, want: Want, now: number): Offer | undefined {
     const former = this.offers.get(peer);
     if (former?.id === want.id) return former;
-    if (!this.preparing.isLeft(now) || (former && now - former.madeAt < PEER_PAUSE)) return undefined;
-    this.preparing.spend(1);
+    const preparing = this.preparing[want.subject];
+    if (!preparing.isLeft(now) || (former && now - former.madeAt < PEER_PAUSE)) return undefined;
+    preparing.spend(1);
     const bytes = gzipSync(this.prepare(want) ?? new Uint8Array(0), { level: 1, mtime: 0 });
     const allowance = former?.allowance ?? new Allowance(PIECES_A_SECOND, WINDOW);
     const offer = { id: want.id, bytes, madeAt: now, askedAt: now, allowance };

@@ -1,6 +1,7 @@
 import { defineGame, diff, Replay, Simulation } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
-import { crates, Match, ROUGH, runOffline } from './support.js';
+import { crates } from './crates.js';
+import { Match, ROUGH, runOffline } from './support.js';
 
 /** The game as one faulty machine runs it. */
 const faulty = (fault) =>
@@ -44,6 +45,24 @@ describe('a desync', () => {
       expect(notices.desync).toMatchObject([{ tick: 41, differences: [{ path: 'state.hops' }] }]);
       expect([session.status, session.simulation.tick]).toEqual(['desynced', ticks[player]]);
     }
+  });
+
+  test('shows the states as they were, even if the game would never make them again', () => {
+    let runs = 0;
+    const game = faulty((world, state) => {
+      if (world.tick !== 45) return;
+      state.hops = -++runs;
+      world.setGravity([runs, 0, 0]);
+    });
+    const match = new Match(2, { delay: 100 });
+    const seats = [match.join(0), match.join(1, { game })];
+    match.runUntil(() => seats[0].session.status === 'desynced' && seats[1].session.status === 'desynced');
+    const lastRun = runs;
+    match.runUntil(() => seats[0].notices.desync.length > 0);
+    const [{ tick, differences }] = seats[0].notices.desync;
+    expect(tick).toBe(46);
+    expect(differences).toContainEqual({ path: 'world.gravity.x', a: 0, b: lastRun });
+    expect(differences).toContainEqual(expect.objectContaining({ path: 'state.hops', b: -lastRun }));
   });
 
   test('is reported without the other state if the peer goes first', () => {

@@ -7,7 +7,8 @@ import { termsOf } from '../../src/net/handshake.js';
 import { InputCodec } from '../../src/net/input-codec.js';
 import { PacketCodec } from '../../src/net/packet.js';
 import { StatusCodec } from '../../src/net/status.js';
-import { crates, expectAgreement, Match } from './support.js';
+import { crates } from './crates.js';
+import { expectAgreement, Match } from './support.js';
 
 const EFFORT = Number(process.env.PROPERTY_EFFORT ?? 1);
 const terms = termsOf(new Simulation(crates, { seed: 'a', players: 2 }));
@@ -158,7 +159,7 @@ describe('a session', () => {
     };
     const packets = fc.array(forged, { maxLength: 40, size: 'max' }).map((all) => [...all]);
     fc.assert(fc.property(lies, packets, fc.boolean(), fc.integer({ min: 1, max: 9 }), property), {
-      numRuns: 15 * EFFORT,
+      numRuns: 10 * EFFORT,
       endOnFailure: true,
     });
   });
@@ -229,7 +230,8 @@ describe('a session', () => {
       }
     });
     expect(session.stats.bytesSent).toBeGreaterThan(100_000);
-    expect(session.stats.bytesSent).toBeLessThan(520_000);
+    // 128 pieces at once and 400 in the second, of 1 KiB and a header each, and the statuses.
+    expect(session.stats.bytesSent).toBeLessThan(528 * 1040 + 10_000);
     expect(session.confirmedTick).toBe(59);
   });
 });

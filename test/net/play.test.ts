@@ -2,7 +2,8 @@ import { defineGame, Recorder, Replay, Simulation } from 'cairn-physics';
 import { Session, SimulatedNetwork } from 'cairn-physics/net';
 import { describe, expect, test } from 'vitest';
 import { errorOf } from '../replay/support.js';
-import { crates, expectAgreement, FRAME, Match, ROUGH, runOffline } from './support.js';
+import { crates } from './crates.js';
+import { expectAgreement, FRAME, Match, ROUGH, runOffline } from './support.js';
 
 describe('two players', () => {
   test('play over a bare two-method transport, one tick a frame', () => {

@@ -1,6 +1,7 @@
 import { defineGame } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
-import { crates, expectAgreement, Match, ROUGH, type Seat } from './support.js';
+import { crates } from './crates.js';
+import { expectAgreement, Match, ROUGH, type Seat } from './support.js';
 
 const LAN = { delay: 20, jitter: 10 };
 

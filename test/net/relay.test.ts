@@ -3,7 +3,8 @@ import { Session, WebSocketTransport } from 'cairn-physics/net';
 import { startRelay } from 'cairn-physics/node';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { crates, FRAME } from './support.js';
+import { crates } from './crates.js';
+import { FRAME } from './support.js';
 
 const relays = [];
 afterEach(() => Promise.all(relays.splice(0).map((relay) => relay.close())));

@@ -1,4 +1,4 @@
-import { defineGame, Simulation } from 'cairn-physics';
+import { Simulation } from 'cairn-physics';
 import {
   type NetworkConditions,
   Session,
@@ -9,33 +9,11 @@ import {
 import { expect } from 'vitest';
 import { createBots } from '../../src/replay/bots.js';
 import { type Line, linesOf } from '../replay/support.js';
+import { crates } from './crates.js';
 
 export const FRAME = 1000 / 60;
 /** Up to 300 ms there and back. */
 export const ROUGH = { delay: 110, jitter: 40, loss: 0.25, repeats: 0.05 };
-
-/** Each player's crate rests, and so merges with the ground, until a strong push makes it hop. All input is tallied. */
-export const crates = defineGame({
-  name: 'crates',
-  world: { mergeSplit: true },
-  input: { push: 'axis', hop: 'button', gear: { min: -2, max: 900 } },
-  setup(world, { players }) {
-    world.createBody({ type: 'static', shape: { type: 'box', halfExtents: [500, 0.5, 50] }, position: [0, -0.5, 0] });
-    const shape = { type: 'box', halfExtents: [0.5, 0.5, 0.5] } as const;
-    const crates = Array.from({ length: players }, (_, player) => {
-      return world.createBody({ shape, position: [world.random.next(), 0.5, 2 * player], mass: 1 }).id;
-    });
-    return { crates, tally: 0, hops: 0 };
-  },
-  update(world, state, inputs, { connected }) {
-    inputs.forEach(({ push, hop, gear }, player) => {
-      state.tally = (state.tally * 31 + push * 128 + gear + 200 + Number(connected[player])) % 1_000_003;
-      if (hop) state.hops++;
-      const crate = world.getBody(state.crates[player]);
-      if (hop && crate?.isMerged) crate.applyImpulse([push / 2, 1, 0]);
-    });
-  },
-});
 
 /** A session, and all that has come out of it. */
 export class Seat {

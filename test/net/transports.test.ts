@@ -1,7 +1,8 @@
 import { DataChannelTransport, Session, SimulatedNetwork } from 'cairn-physics/net';
 import { describe, expect, test } from 'vitest';
 import { errorOf } from '../replay/support.js';
-import { crates, FRAME } from './support.js';
+import { crates } from './crates.js';
+import { FRAME } from './support.js';
 
 describe('a simulated network', () => {
   /** Sends a numbered packet each ms, and gives each arrival as its number and how long it took. */
