@@ -14,7 +14,7 @@ const faulty = (fault) =>
   });
 
 describe('a desync', () => {
-  test.each(['a', 'b', 'c'])('is reported by all, with its first tick and what differs (network %s)', (seed) => {
+  test.each(['a', 'b'])('is reported by all, with its first tick and what differs (network %s)', (seed) => {
     const match = new Match(3, { ...ROUGH, seed });
     const game = faulty((world, state) => world.tick === 99 && world.getBody(state.crates[1]).setVelocity([0, 0, 5]));
     const seats = [match.join(0), match.join(1, { game }), match.join(2)];

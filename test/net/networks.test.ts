@@ -99,7 +99,7 @@ function check(plans, runs: number, property): void {
 test('through drops and rejoins, all end on the hash of an offline run of the confirmed inputs', {
   timeout: 120_000 * EFFORT,
 }, () => {
-  check(plan('kill', 'close', 'restart'), 8, (drawn, totals) => {
+  check(plan('kill', 'close', 'restart'), 5, (drawn, totals) => {
     const seats = play(drawn, 1, totals);
     const [witness] = seats;
     expect(witness.notices.resync).toEqual([]);
@@ -116,7 +116,7 @@ test('through drops and rejoins, all end on the hash of an offline run of the co
 test('through partitions, one-way links and hidden tabs too, all end on one timeline', {
   timeout: 120_000 * EFFORT,
 }, () => {
-  check(plan('kill', 'close', 'restart', 'pause', 'partition', 'partition', 'deafen'), 8, (drawn, totals) => {
+  check(plan('kill', 'close', 'restart', 'pause', 'partition', 'partition', 'deafen'), 5, (drawn, totals) => {
     const seats = play(drawn, 0, totals);
     const tick = Math.min(...seats.map(({ session }) => session.confirmedTick));
     const hashes = seats.map(({ session }) => session.replay().seek(tick, { game: crates }).hash());

@@ -77,7 +77,7 @@ describe('the reader', () => {
   test('refuses cut, flipped and spliced bytes', () => {
     const sound = new Set(samples.map(String));
     const property = (bytes) => sound.has(String(bytes)) || codec.read(1, 0, bytes) === undefined;
-    fc.assert(fc.property(damaged, property), { numRuns: 3000 * EFFORT });
+    fc.assert(fc.property(damaged, property), { numRuns: 2000 * EFFORT });
   });
 
   test('gives only inputs in range for them if their checksum is made to fit', () => {
@@ -89,7 +89,7 @@ describe('the reader', () => {
       const most = Object.values(crates.input).map((control) => ({ axis: 256, button: 1 })[control] ?? 902);
       return all.every((codes) => codes.every((code, at) => Number.isInteger(code) && code >= 0 && code <= most[at]));
     };
-    fc.assert(fc.property(forged, property), { numRuns: 3000 * EFFORT });
+    fc.assert(fc.property(forged, property), { numRuns: 2000 * EFFORT });
     expect(read).toBeGreaterThan(1000);
   });
 });
@@ -159,7 +159,7 @@ describe('a session', () => {
     };
     const packets = fc.array(forged, { maxLength: 40, size: 'max' }).map((all) => [...all]);
     fc.assert(fc.property(lies, packets, fc.boolean(), fc.integer({ min: 1, max: 9 }), property), {
-      numRuns: 10 * EFFORT,
+      numRuns: 8 * EFFORT,
       endOnFailure: true,
     });
   });

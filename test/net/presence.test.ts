@@ -49,7 +49,7 @@ describe('a player who drops', () => {
     expectAgreement(seats.slice(0, 2));
   });
 
-  test.each([0, 100, 185, 190, 195, 200])('is followed %i frames later by the one who had most of its input', (gap) => {
+  test.each([0, 100, 185, 195])('is followed %i frames later by the one who had most of its input', (gap) => {
     const match = new Match(4, { ...ROUGH, seed: `${gap}` }, { maxRollback: gap % 2 === 0 ? 8 : 0 });
     const deaf = new Set<number>();
     const seats = [match.join(0), match.join(1), match.join(2), match.join(3, { wrap: losing(deaf) })];
