@@ -22,6 +22,7 @@ function record<State>(
   players: number,
   ticks: number,
   script?: { driver: Driver<State>; rocks: number },
+  name = game.name,
 ): void {
   const simulation = new Simulation(game, { seed: SEED, players, config: script && { rocks: script.rocks } });
   const recorder = new Recorder(simulation);
@@ -30,8 +31,8 @@ function record<State>(
   while (simulation.tick < ticks) simulation.step(nextInputs());
   // Written whole, since the bytes of a streamed file depend on when it was flushed.
   const bytes = recorder.toBytes();
-  writeFileSync(new URL(`../replays/${game.name}.cairn`, import.meta.url), bytes);
-  console.log(`replays/${game.name}.cairn: ${ticks} ticks, ${bytes.length} bytes, hash ${simulation.world.hash()}`);
+  writeFileSync(new URL(`../replays/${name}.cairn`, import.meta.url), bytes);
+  console.log(`replays/${name}.cairn: ${ticks} ticks, ${bytes.length} bytes, hash ${simulation.world.hash()}`);
 }
 
 record(truck, 1, 540);
@@ -43,3 +44,5 @@ record(rocks, 1, 300);
 record(haul, 1, 420, { driver: haulDriver(), rocks: 20 });
 record(tractor, 1, 360, { driver: tractorDriver(60), rocks: 24 });
 record(quarry, 2, 600, { driver: quarryDriver(60), rocks: 20 });
+// Long and busy, for the check across engines: a thousand rocks fall, merge and are driven off.
+record(haul, 1, 300, { driver: haulDriver(), rocks: 1000 }, 'haul-1000');

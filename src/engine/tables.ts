@@ -195,6 +195,8 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     isTouching: FLAG,
     /** For how many ticks in a row the two sides have moved as one. */
     calmTicks: integer(0, 240),
+    /** The same by their speed alone. */
+    slowTicks: COUNT,
   },
   derived: {
     /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
@@ -218,6 +220,8 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     massExponent: EXPONENT,
     normalImpulses: repeated({ ...IMPULSE, min: 0 }, MOST_POINTS),
     frictionImpulse: xyz(IMPULSE),
+    /** While both sides are in one group, the friction and rolling impulses are in its axes, not the world's. */
+    isInner: FLAG,
     twistImpulse: IMPULSE,
     rollingImpulse: xyz(IMPULSE),
     /** The sizes of the mean normal and friction impulses in the step in which one side became a child. */

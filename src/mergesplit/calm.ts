@@ -29,8 +29,10 @@ import { type MergeState, SETTINGS } from './state.js';
 /** A quarter of a second, and at least this many ticks. */
 const FEWEST_CALM_TICKS = 4;
 
+const NEVER = 0x4000_0000;
+const PEER_MASS_RATIO = 8;
 /** A part of a pile merges while the rest is not calm only after this many times as long. */
-const PATIENCE = 4;
+const PATIENCE = 2;
 
 /** The contacts that are ready to merge, and the bodies that are not. */
 export class Calm {
@@ -111,6 +113,13 @@ function countCalm(state: MergeState, contact: number, rootA: number, rootB: num
   return engine.contacts.link(contact, CONTACT.calmTicks) + 1;
 }
 
+/** A pile may tremble. If it stays under the velocity threshold for this long, its mean acceleration is under that one. */
+function ticksToEvenOut(state: MergeState): number {
+  const widestChange = 2 * state.setting(SETTINGS.velocityThreshold) * state.engine.tickRate;
+  const threshold = state.setting(SETTINGS.accelerationThreshold);
+  return threshold === 0 ? NEVER : Math.min(divide(widestChange, threshold), NEVER);
+}
+
 /** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
 export function measureCalm(state: MergeState): Calm {
   const { engine } = state;
@@ -120,6 +129,7 @@ export function measureCalm(state: MergeState): Calm {
   // Sleep serves only what cannot merge, so what is about to sleep counts as calm, unless the thresholds ask for more.
   const trustsSleep =
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
+  const meanTicks = Math.max(ticksToEvenOut(state), enoughTicks);
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
@@ -134,10 +144,14 @@ export function measureCalm(state: MergeState): Calm {
     const rootB = engine.rootOf(engine.bodyB(contact));
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
-    if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) joinIslands(data, rootA, rootB);
+    if (dynamicCount === 2 && arePeers(engine, rootA, rootB)) joinIslands(data, rootA, rootB);
     const isResting = trustsSleep && isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
-    const counted = Math.min(countCalm(state, contact, rootA, rootB), PATIENCE * enoughTicks);
-    let ticks = isResting ? Math.max(counted, enoughTicks) : counted;
+    const counted = countCalm(state, contact, rootA, rootB);
+    const slowTicks =
+      counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks + enoughTicks);
+    if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
+    const earned = Math.max(counted, isResting ? enoughTicks : 0, slowTicks - meanTicks + enoughTicks);
+    let ticks = Math.min(earned, PATIENCE * enoughTicks);
     if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
     if (ticks < PATIENCE * enoughTicks) data[rootA + BODY.unrest] = data[rootB + BODY.unrest] = calm.stirred;
@@ -161,10 +175,19 @@ export function measureCalm(state: MergeState): Calm {
   return calm;
 }
 
+/** Whether two dynamic roots belong to one pile. What lies at the two ends of a bed does not. */
+function arePeers(engine: Engine, first: number, second: number): boolean {
+  const [firstMass, secondMass] = [engine.bodies.get(first, BODY.totalMass), engine.bodies.get(second, BODY.totalMass)];
+  const isAlike = Math.max(firstMass, secondMass) < PEER_MASS_RATIO * Math.min(firstMass, secondMass);
+  const hasCargo = engine.childrenOfBody.first(firstMass > secondMass ? first : second) !== 0;
+  return (isAlike || !hasCargo) && isAwake(engine, first) && isAwake(engine, second);
+}
+
 /** Leaves a layer of free bodies around one that stirs. A bed is not stirred by what rattles at its other end. */
 function spreadUnrest(engine: Engine, from: number, to: number): void {
   const { data } = engine.bodies;
-  const isPeer = engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < 8 * data[to + BODY.totalMass];
+  const isPeer =
+    engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < PEER_MASS_RATIO * data[to + BODY.totalMass];
   if (isPeer && data[from + BODY.unrest] === calm.stirred)
     data[to + BODY.unrest] = Math.max(data[to + BODY.unrest], calm.beside);
 }

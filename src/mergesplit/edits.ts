@@ -25,7 +25,7 @@ import { largestComponent, subtract, Vector } from '../fixed/vector.js';
 import { clusterOf, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
 import { refreshRoot } from './groups.js';
 import { checkWeldFits } from './limits.js';
-import { loadHolds } from './load.js';
+import { releaseOverloaded } from './overload.js';
 import { parentsOf, releaseAll, releasePile, touchedBy } from './release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
 import { fasten, split, unfasten, weldPoseNow } from './welds.js';
@@ -132,10 +132,7 @@ function changeMotion(state: MergeState, body: number, twistOfRoot: (root: numbe
   const root = engine.rootOf(body);
   if (root !== body && engine.typeOf(root) !== DYNAMIC) return;
   let twist = restrain(twistOfRoot(root), engine, root);
-  if (state.hasAutomaticChildren(root) && !loadHolds(state, root, twist)) {
-    releaseAll(state, root, 'load');
-    twist = restrain(twistOfRoot(root), engine, root);
-  }
+  while (releaseOverloaded(state, root, twist)) twist = restrain(twistOfRoot(root), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
   wake(engine, root);
 }
@@ -165,7 +162,7 @@ export function feelNewGravity(state: MergeState): void {
   const { engine } = state;
   for (const body of engine.bodies.rows()) if (engine.rootOf(body) === body) wake(engine, body);
   for (const root of parentsOf(state)) {
-    if (!engine.awakeBodies.has(root) && !loadHolds(state, root, new Twist())) releaseAll(state, root, 'load');
+    if (!engine.awakeBodies.has(root)) releaseOverloaded(state, root, new Twist());
   }
 }
 

@@ -23,7 +23,6 @@ const axes = new Axes();
 const rotation = new Quaternion();
 const center = new Vector();
 const term = new Vector();
-const present = new Load();
 
 /** The load in a tick that takes a root from its stepped motion to `twist`, starting from the rotation in `rotationColumn`. */
 export function measureLoad(out: Load, engine: Engine, root: number, twist: Twist, rotationColumn: number): Load {
@@ -56,15 +55,23 @@ export function setReferenceLoad(state: MergeState, root: number, { pull, spin, 
   store(data, group + GROUP.spinGain, spinGain);
 }
 
-/** Whether every point of a root's cargo would feel about what it merged under, if the tick ended with this motion. */
-export function loadHolds(state: MergeState, root: number, twist: Twist): boolean {
-  const { pull, spin, spinGain } = measureLoad(present, state.engine, root, twist, BODY.rotation);
+/** The pull at a point of the parent's frame: that at its origin, less α × r and ω × (ω × r). `out` may not be `point`. */
+export function pullAt(out: Vector, { pull, spin, spinGain }: Load, point: Vector): Vector {
+  subtract(out, pull, crossFixed(out, spinGain, point));
+  return subtract(out, out, crossFixed(term, spin, crossFixed(term, spin, point)));
+}
+
+/** Whether every point of a root's cargo feels what it did at the last search, to half the threshold. */
+export function isNearReference(state: MergeState, root: number, { pull, spin, spinGain }: Load): boolean {
   const { data } = state.groups;
+  const { bodies } = state.engine;
   const group = state.groupOf(root);
-  const radius = state.engine.bodies.get(root, BODY.reach) + length(center);
+  const radius = bodies.get(root, BODY.reach) + length(load(center, bodies.data, root + BODY.totalCenter));
   const spins = length(spin) + length(load(term, data, group + GROUP.spin));
   const whirlChange = multiplyFixed(length(subtract(term, spin, term)), spins);
   const gainChange = length(subtract(term, spinGain, load(term, data, group + GROUP.spinGain)));
   const pullChange = length(subtract(term, pull, load(term, data, group + GROUP.pull)));
-  return pullChange + multiplyFixed(whirlChange + gainChange, radius) <= state.setting(SETTINGS.accelerationThreshold);
+  return (
+    2 * (pullChange + multiplyFixed(whirlChange + gainChange, radius)) <= state.setting(SETTINGS.accelerationThreshold)
+  );
 }

@@ -1,9 +1,11 @@
 // Ends automatic merges. What is let go merges again once it is calm.
+
 import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../engine/events.js';
 import { CONTACT, EVENT } from '../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild } from './clusters.js';
 import { letGo } from './groups.js';
+import { dropMargin, forgetLeans } from './margins.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from './state.js';
 
 export function reportSplit({ engine }: MergeState, child: number, parent: number, reason: SplitReason): void {
@@ -15,9 +17,16 @@ export function restartCalm(state: MergeState, head: number): void {
   const { engine } = state;
   for (const member of clusterOf(state, head)) {
     // Not 0, which would tell merged neighbours that this body has begun to move.
-    for (const contact of contactsOf(engine, member))
-      if (isSolidTouch(engine, contact)) engine.contacts.set(contact, CONTACT.calmTicks, 1);
+    for (const contact of contactsOf(engine, member)) {
+      if (!isSolidTouch(engine, contact)) continue;
+      engine.contacts.set(contact, CONTACT.calmTicks, 1);
+      engine.contacts.set(contact, CONTACT.slowTicks, 0);
+    }
   }
+}
+
+function forgetLeansAround(state: MergeState, head: number): void {
+  if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetLeans(state, neighbor);
 }
 
 /** Lets these automatic children of a root go, and no others. */
@@ -27,6 +36,8 @@ export function release(state: MergeState, root: number, heads: readonly number[
   for (const head of heads) {
     reportSplit(state, head, root, reason);
     restartCalm(state, head);
+    dropMargin(state, head);
+    forgetLeansAround(state, head);
   }
 }
 
@@ -34,8 +45,8 @@ export function releaseAll(state: MergeState, root: number, reason: SplitReason)
   release(state, root, automaticChildrenOf(state, root), reason);
 }
 
-/** Lets go those of `bodies` that are automatic children, and so many layers of their parents' others around them. */
-export function releaseAround(state: MergeState, bodies: readonly number[], layers: number, reason: SplitReason): void {
+/** The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them. */
+export function surroundingsOf(state: MergeState, bodies: readonly number[], layers: number): number[] {
   const { engine } = state;
   const layerOf = new Map(
     bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
@@ -46,7 +57,12 @@ export function releaseAround(state: MergeState, bodies: readonly number[], laye
       if (isSibling && !layerOf.has(headOf(state, neighbor))) layerOf.set(headOf(state, neighbor), layer + 1);
     }
   }
-  const heads = engine.bodies.sorted([...layerOf.keys()]);
+  return engine.bodies.sorted([...layerOf.keys()]);
+}
+
+export function releaseAround(state: MergeState, bodies: readonly number[], layers: number, reason: SplitReason): void {
+  const { engine } = state;
+  const heads = surroundingsOf(state, bodies, layers);
   for (const root of new Set(heads.map((head) => engine.rootOf(head)))) {
     release(
       state,

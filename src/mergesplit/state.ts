@@ -1,6 +1,6 @@
 // MergeSplit's own tables, beside the engine's.
 import type { Engine } from '../engine/engine.js';
-import { BODY, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
+import { BODY, DIRECTION, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
 import { LIST_LINKS, RowList } from '../state/row-list.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
@@ -40,16 +40,36 @@ export const LIMBS = 3;
 export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
   working: {
     parentId: ID,
-    // The load under which the automatic children merged, in the parent's frame. See load.ts.
+    // The load under which the automatic children were last found to hold, in the parent's frame. See load.ts.
     pull: xyz(signed(30)),
     spin: xyz(signed(11)),
     spinGain: xyz(signed(20)),
+    /** Whether some child was overloaded at the last search. */
+    isSlipping: FLAG,
   },
   derived: {
     /** How many children merged by themselves, not counting what is welded to them. */
     automaticCount: COUNT,
     /** The children's terms, as wide integers. Kept only under a dynamic parent. */
     ledger: repeated(ANY, LEDGER_ENTRIES * LIMBS),
+  },
+});
+
+export const DIRECTION_COUNT = 8;
+
+/** An automatic child of a parent that can move. See margins.ts. */
+export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
+  working: {
+    childId: ID,
+    // In the parent's frame: its centre of mass, the pull under which it merged, and the first direction across that.
+    center: OFFSET,
+    pull: unsigned(31),
+    down: DIRECTION,
+    across: DIRECTION,
+    leans: repeated(unsigned(0), DIRECTION_COUNT),
+    slip: unsigned(9),
+    formerSlip: unsigned(9),
+    slipTick: COUNT,
   },
 });
 
@@ -60,15 +80,17 @@ export class MergeState {
   readonly settings: Table;
   readonly welds: Table;
   readonly groups: Table;
+  readonly margins: Table;
   readonly weldsOfParent: RowList;
   private searchedAt = 0;
-  private layers = 0;
+  private searches = 0;
 
   constructor(store: Store, engine: Engine) {
     this.engine = engine;
     this.settings = store.createTable(SETTINGS_SCHEMA);
     this.welds = store.createTable(WELD_SCHEMA, { findById: true });
     this.groups = store.createTable(GROUP_SCHEMA, { findById: true });
+    this.margins = store.createTable(MARGIN_SCHEMA, { findById: true });
     this.weldsOfParent = new RowList(engine.bodies, BODY.firstWeld, this.welds, WELD.links);
   }
 
@@ -76,11 +98,11 @@ export class MergeState {
     return this.settings.data[SETTINGS_ROW + column];
   }
 
-  /** 0, 1, 3, 7 and so on, for each call in one step. */
+  /** 0 for the first four calls in one step, then 1, 2, 4 and so on. */
   nextLayers(): number {
-    this.layers = this.searchedAt === this.engine.pass ? 2 * this.layers + 1 : 0;
+    this.searches = this.searchedAt === this.engine.pass ? this.searches + 1 : 0;
     this.searchedAt = this.engine.pass;
-    return this.layers;
+    return (1 << Math.min(this.searches, 30)) >> 4;
   }
 
   /** A root's row in `groups`, or 0. */

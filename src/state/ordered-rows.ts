@@ -84,7 +84,7 @@ export class OrderedRows {
 }
 
 /** Sorts rows by key in place; the built-in sort would allocate. */
-function heapSort(table: Table, rows: Int32Array, count: number): void {
+export function heapSort(table: Table, rows: Int32Array, count: number): void {
   for (let start = (count >> 1) - 1; start >= 0; start--) siftDown(table, rows, rows[start], start, count);
   for (let end = count - 1; end > 0; end--) {
     const last = rows[end];

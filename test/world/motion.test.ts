@@ -74,7 +74,7 @@ test('a body that leaves the world is stopped, with one event', () => {
   expect([body.position.y, size(body.velocity)]).toEqual([-8e6, 0]);
 });
 
-inEachMode((createWorld) => {
+inEachMode((createWorld, isMerging) => {
   test('rolling resistance stops a ball after v² ÷ (2 × 5/7 c g)', () => {
     const world = createWorld();
     addFloor(world);
@@ -104,7 +104,7 @@ inEachMode((createWorld) => {
     expectNear([body.position.y, body.velocity.x, body.angularVelocity.z], [0.5, 1, -2], 0.01);
   });
 
-  test('a stack sleeps, and wakes as one when hit', () => {
+  test('a stack sleeps, and wakes as one when hit, but for what stays merged with the ground', () => {
     const world = createWorld();
     addFloor(world);
     const stack = [0.5, 1.5].map((y) => addCube(world, [0, y, 0]));
@@ -112,7 +112,8 @@ inEachMode((createWorld) => {
     expect(stack.map((body) => body.isSleeping)).toEqual([true, true]);
     world.createBody({ shape: cube(0.5), position: [-1, 1.5, 0], velocity: [10, 0, 0] });
     expect(ofType(run(world, 3), 'contactStart')).toHaveLength(1);
-    expect(stack.map((body) => body.isSleeping)).toEqual([false, false]);
+    expect(stack.map((body) => body.isSleeping)).toEqual([isMerging, false]);
+    expect(stack[0].isMerged).toBe(isMerging);
   });
 });
 

@@ -1,16 +1,38 @@
 // The mechanism of merging: a body that a parent carries. What to merge, and the books, are not decided here.
-import { loadPose, Pose, storePose } from '../../fixed/pose.js';
+import { loadPose, Pose, rotate, storePose, unrotate } from '../../fixed/pose.js';
+import { load, store, Vector } from '../../fixed/vector.js';
 import { removeProxy, resetProxies } from '../broadphase/proxies.js';
-import { activateContacts } from '../collision/contacts.js';
+import { activateContacts, contactsOf, otherBody } from '../collision/contacts.js';
+import { firstPatch, nextPatch } from '../collision/patches.js';
 import type { Engine } from '../engine.js';
-import { BODY, STATIC } from '../tables.js';
-import { poseOf, storeTwist, Twist, twistOf } from './motion.js';
+import { BODY, PATCH, STATIC } from '../tables.js';
+import { isCarried, poseOf, storeTwist, Twist, twistOf } from './motion.js';
 
 /** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
 function clearMotion(data: Float64Array, body: number): void {
   data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
   data.fill(0, body + BODY.formerPosition, body + BODY.steppedVelocity + 6);
   data[body + BODY.restTicks] = 0;
+}
+
+const rootPose = new Pose();
+const impulse = new Vector();
+
+/** Lets the impulses between a child and the rest of its group turn with the group, so that a split finds them right. */
+function turnInnerImpulses(engine: Engine, child: number, isJoining: boolean): void {
+  const root = engine.rootOf(child);
+  const { axes } = poseOf(rootPose, engine, root);
+  for (const contact of contactsOf(engine, child)) {
+    if (engine.rootOf(otherBody(engine, contact, child)) !== root) continue;
+    for (let patch = firstPatch(engine, contact); patch !== 0; patch = nextPatch(engine, patch)) {
+      const data = engine.patches.edit(patch);
+      if (data[patch + PATCH.isInner] === Number(isJoining)) continue;
+      data[patch + PATCH.isInner] = Number(isJoining);
+      for (const at of [patch + PATCH.frictionImpulse, patch + PATCH.rollingImpulse]) {
+        store(data, at, (isJoining ? unrotate : rotate)(impulse, axes, load(impulse, data, at)));
+      }
+    }
+  }
 }
 
 export function linkChild(engine: Engine, child: number, parent: number): void {
@@ -32,6 +54,7 @@ export function attach(engine: Engine, child: number, parent: number, pose: Pose
   storePose(data, child + (isGrounded ? BODY.position : BODY.localPosition), pose);
   if (isGrounded) storePose(data, child + BODY.formerPosition, pose);
   linkChild(engine, child, parent);
+  if (!isGrounded) turnInnerImpulses(engine, child, true);
   resetProxies(engine, child);
 }
 
@@ -46,6 +69,7 @@ export function detach(engine: Engine, child: number): void {
   poseOf(formerPose, engine, child, BODY.formerPosition);
   twistOf(twist, engine, child);
   twistOf(steppedTwist, engine, child, BODY.steppedVelocity);
+  if (isCarried(engine, child)) turnInnerImpulses(engine, child, false);
   engine.childrenOfBody.remove(engine.rootOf(child), child);
   for (const geometry of engine.geometriesOfBody.sorted(child)) removeProxy(engine, geometry);
   const data = engine.bodies.edit(child);

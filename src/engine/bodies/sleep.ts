@@ -3,6 +3,7 @@
 import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
+import { pairCargo } from '../broadphase/pairs.js';
 import { followCargo, resetProxies } from '../broadphase/proxies.js';
 import { activateContacts, contactsOf, isSensorContact, isSolidTouch, otherBody } from '../collision/contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
@@ -77,6 +78,7 @@ export function putToSleep(engine: Engine, root: number): void {
   // No step will bring its bounds up to date now.
   resetProxies(engine, root);
   followCargo(engine, root);
+  if (data[root + BODY.cargoTree] !== 0) pairCargo(engine, root);
 }
 
 /** Whether a root is awake and can disturb others: a kinematic body that stands still cannot. */
@@ -153,6 +155,12 @@ export function isDrowsy(engine: Engine, root: number): boolean {
   return (
     engine.bodies.get(root, BODY.restTicks) >= ticksToSleep(engine) - 1 && fastestSpeed(engine, root) <= SLEEP_SPEED
   );
+}
+
+/** Keeps an awake root from falling asleep in this step. It is drowsy again in the next. */
+export function delaySleep(engine: Engine, root: number): void {
+  if (isAwake(engine, root) && engine.bodies.get(root, BODY.restTicks) > ticksToSleep(engine) - 2)
+    engine.bodies.set(root, BODY.restTicks, ticksToSleep(engine) - 2);
 }
 
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */

@@ -45,11 +45,11 @@ export function findPairs(engine: Engine): void {
     pairCargo(engine, awake.items[index]);
     hasCargo = true;
   }
-  if (hasCargo) partCargoFromTerrain(engine);
+  if (hasCargo) partCargoFromLargeShapes(engine);
 }
 
-/** Other contacts end when their bounds part, but cargo never leaves the bounds of the hills that it drives over. */
-function partCargoFromTerrain(engine: Engine): void {
+/** Other contacts end when their upright bounds part, but cargo never leaves those of its chassis, or of the hills. */
+function partCargoFromLargeShapes(engine: Engine): void {
   const { contacts, geometries } = engine;
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++) {
@@ -57,7 +57,9 @@ function partCargoFromTerrain(engine: Engine): void {
     const geometryA = contacts.link(contact, CONTACT.geometryA);
     const geometryB = contacts.link(contact, CONTACT.geometryB);
     if (geometries.link(geometryA, GEOMETRY.carrier) + geometries.link(geometryB, GEOMETRY.carrier) === 0) continue;
-    if (!geometries.attachment(geometryA).surface && !geometries.attachment(geometryB).surface) continue;
+    const shapeA = geometries.attachment(geometryA);
+    const shapeB = geometries.attachment(geometryB);
+    if (!shapeA.surface && !shapeB.surface && shapeA.outerRadius < 2 * shapeB.outerRadius) continue;
     if (!isStillPaired(engine, geometryA, geometryB)) endContact(engine, contact);
   }
 }
@@ -80,8 +82,8 @@ function pairGeometry(engine: Engine, geometry: number): void {
   }
 }
 
-/** Cargo moves against everything else whenever its parent does, so this runs at each tick. */
-function pairCargo(engine: Engine, root: number): void {
+/** Cargo moves against everything else whenever its parent does, so this runs at each tick, and as it falls asleep. */
+export function pairCargo(engine: Engine, root: number): void {
   queryWorld(engine, cargo.set(engine, root).bounds);
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
@@ -100,7 +102,7 @@ function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
 /** `cargo` must be set to `root`. */
 function pairWithCargo(engine: Engine, geometry: number, root: number): void {
   if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
-  const region = aimAtGeometry(engine, geometry, cargo.localBounds);
+  const region = aimAtGeometry(engine, geometry, root, cargo.localBounds);
   queryTree(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
   for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
 }
@@ -113,33 +115,36 @@ function aimAtBox(target: CargoSweep, source: CargoSweep, box: Box): Probe {
   return probe.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
 }
 
-function aimAtTerrain(engine: Engine, geometry: number, within: Box): Region {
+/** Sets `turned` to a geometry's pose, and `travel` to its travel against `cargo`. Returns how far it may stray from that. */
+function follow(engine: Engine, geometry: number): number {
   const { data } = engine.geometries;
-  const shape = engine.geometries.attachment(geometry);
   place(engine, geometry);
   loadPlacement(turned, data, geometry);
   subtract(travel, load(travel, data, geometry + GEOMETRY.travel), cargo.travel);
-  const margin = cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * shape.slop;
-  return terrainProbe.set(cargo.pose, within, shape, turned, travel, margin);
+  const { slop } = engine.geometries.attachment(geometry);
+  return cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * slop;
 }
 
-/** A geometry, as seen from the part of `cargo` that lies `within` a box. */
-function aimAtGeometry(engine: Engine, geometry: number, within: Box): Region {
+function aimAtTerrain(engine: Engine, geometry: number, within: Box): Region {
+  const margin = follow(engine, geometry);
+  return terrainProbe.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
+}
+
+/** A geometry, as seen from the part of `cargo` that lies `within` a box. `cargo` must be set to `root`. */
+function aimAtGeometry(engine: Engine, geometry: number, root: number, within: Box): Region {
   const { geometries } = engine;
   if (geometries.attachment(geometry).surface) return aimAtTerrain(engine, geometry, within);
   const carrier = geometries.link(geometry, GEOMETRY.carrier);
   bounds.load(geometries.data, geometry + GEOMETRY.bounds);
   if (carrier !== 0) return aimAtBox(cargo, otherCargo.set(engine, carrier), bounds);
-  negate(travel, cargo.travel);
-  if (engine.typeOf(engine.rootOf(engine.bodyOf(geometry))) !== STATIC) {
+  if (!engine.awakeBodies.has(root) && engine.typeOf(engine.rootOf(engine.bodyOf(geometry))) !== STATIC) {
+    // Cargo that sleeps is looked at again only when the geometry leaves its padded bounds.
     bounds.split(upright.position, halfExtents);
-    return probe.set(cargo.pose, upright, halfExtents, travel, cargo.margin);
+    return probe.set(cargo.pose, upright, halfExtents, negate(travel, cargo.travel), cargo.margin);
   }
-  // The upright bounds of a long slope would take in the whole of a load that drives on it.
-  const shape = geometries.attachment(geometry);
-  place(engine, geometry);
-  loadPlacement(turned, geometries.data, geometry);
-  return probe.set(cargo.pose, turned, shape.halfExtents, travel, cargo.margin + (SPECULATIVE_SLOPS / 2) * shape.slop);
+  // The upright bounds of a long slope, or of a chassis, would take in much of a load that rides over it.
+  const margin = follow(engine, geometry);
+  return probe.set(cargo.pose, turned, geometries.attachment(geometry).halfExtents, travel, margin);
 }
 
 /** Whether the bounds of two geometries still overlap, so that their contact should be kept. */
@@ -157,5 +162,5 @@ function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
   cargo.set(engine, carrier);
   const { data } = engine.geometries;
   carriedBounds.load(data, carried + GEOMETRY.bounds);
-  return aimAtGeometry(engine, other, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
+  return aimAtGeometry(engine, other, carrier, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
 }

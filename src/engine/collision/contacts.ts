@@ -89,6 +89,7 @@ export function setTouching(engine: Engine, contact: number, isTouching: boolean
   const { contacts, geometries, events } = engine;
   contacts.set(contact, CONTACT.isTouching, isTouching ? 1 : 0);
   contacts.set(contact, CONTACT.calmTicks, 0);
+  contacts.set(contact, CONTACT.slowTicks, 0);
   const fromB = isReportedFromB(engine, contact);
   const first = contacts.link(contact, fromB ? CONTACT.geometryB : CONTACT.geometryA);
   const second = contacts.link(contact, fromB ? CONTACT.geometryA : CONTACT.geometryB);

@@ -42,21 +42,23 @@ export function measurePair({ poseA, poseB, offset }: ShapePair): void {
   relativeRotation(rotation, poseA.rotation, poseB.rotation);
 }
 
-/** Whether the pair is still near enough to where it was when a footprint was taken. */
-export function footprintFits({ footprints: { data } }: Engine, footprint: number, pair: ShapePair): boolean {
-  const { shapeA, shapeB, slop } = pair;
-  if (pair.margin > data[footprint + FOOTPRINT.margin] + 2 * slop) return false;
-  if (taxicabLength(subtract(moved, position, load(moved, data, footprint + FOOTPRINT.position))) > slop) return false;
+/** Works out how the pair has moved and turned since a footprint was taken. Returns the size of the turn's vector part. */
+export function measureDrift({ footprints: { data } }: Engine, footprint: number): number {
+  subtract(moved, position, load(moved, data, footprint + FOOTPRINT.position));
   conjugate(formerRotation, loadQuaternion(formerRotation, data, footprint + FOOTPRINT.rotation));
   const { x, y, z, w } = multiplyQuaternions(formerRotation, rotation, formerRotation);
-  if (
-    Math.abs(x) + Math.abs(y) + Math.abs(z) >
-    (shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MOST_TURN_OF_ROUND : MOST_TURN)
-  )
-    return false;
   // Twice the vector part is the angle; from 26 fractional bits to 24.
   const scale = w < 0 ? -0.5 : 0.5;
   set(turned, shift(x, scale), shift(y, scale), shift(z, scale));
+  return Math.abs(x) + Math.abs(y) + Math.abs(z);
+}
+
+/** Whether the pair is still near enough to where it was when a footprint was taken. */
+export function footprintFits(engine: Engine, footprint: number, pair: ShapePair): boolean {
+  const { shapeA, shapeB, slop } = pair;
+  if (pair.margin > engine.footprints.get(footprint, FOOTPRINT.margin) + 2 * slop) return false;
+  const mostTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MOST_TURN_OF_ROUND : MOST_TURN;
+  if (measureDrift(engine, footprint) > mostTurn || taxicabLength(moved) > slop) return false;
   return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
 }
 

@@ -1,6 +1,8 @@
 // The contacts that a body has now. Points and normals are worked out afresh, since steps pass by those of sleeping
 // and merged bodies.
+import { Pose, rotate } from '../../fixed/pose.js';
 import { add, copy, load, moveAlong, negate, Vector } from '../../fixed/vector.js';
+import { poseOf } from '../bodies/motion.js';
 import { place } from '../bodies/placement.js';
 import { collideShapes, foundManifolds } from '../collision/collide.js';
 import { contactsOf, isSolidTouch } from '../collision/contacts.js';
@@ -25,6 +27,7 @@ export interface Touch {
 }
 
 const pair = new ShapePair();
+const rootPose = new Pose();
 
 function pointsOf(manifold: Manifold): Vector[] {
   const indices = Array.from({ length: manifold.count }, (_, index) => index);
@@ -37,10 +40,12 @@ function pointsOf(manifold: Manifold): Vector[] {
 }
 
 /** The impulse on side B. Row 0 holds zeros, so an area that is too new to have a patch gets none. */
-function impulseOf({ patches: { data } }: Engine, patch: number, normal: Vector): Vector {
+function impulseOf(engine: Engine, body: number, patch: number, normal: Vector): Vector {
+  const { data } = engine.patches;
   let pressure = 0;
   for (let point = 0; point < MOST_POINTS; point++) pressure += data[patch + PATCH.normalImpulses + point];
   const friction = load(new Vector(), data, patch + PATCH.frictionImpulse);
+  if (data[patch + PATCH.isInner] !== 0) rotate(friction, poseOf(rootPose, engine, engine.rootOf(body)).axes, friction);
   return moveAlong(friction, friction, normal, pressure);
 }
 
@@ -66,7 +71,7 @@ export function touchesOf(engine: Engine, body: number): Touch[] {
         otherGeometry: isSideB ? geometryA : geometryB,
         normal: toOwnSide(new Vector(), normal),
         points,
-        impulse: toOwnSide(new Vector(), impulseOf(engine, patch, normal)),
+        impulse: toOwnSide(new Vector(), impulseOf(engine, body, patch, normal)),
         massExponent: engine.patches.link(patch, PATCH.massExponent),
       });
     }

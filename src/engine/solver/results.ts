@@ -1,7 +1,8 @@
 // Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
 import { shift, twoTo } from '../../fixed/rounding.js';
-import { load, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
-import { divide, hypotenuse } from '../../fixed/wide.js';
+import { divideBy, load, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
+import { divide, hypotenuse, multiplyDivide } from '../../fixed/wide.js';
+import { POINT_WIDTH } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
@@ -46,15 +47,15 @@ export function rescaled(size: number, exponent: number): number {
   return Math.max(shift(size, twoTo(exponent)), Math.sign(size));
 }
 
-function discImpulse(rows: Float64Array, constraint: number, disc: number): Vector {
+function discImpulse(rows: Float64Array, constraint: number, disc: number, field = DISC.impulse1): Vector {
   if (disc === 0) return ZERO;
   const boost = rows[disc + BLOCK.boost];
-  moveAlong(impulse, ZERO, load(tangent, rows, constraint + CONSTRAINT.tangent1), rows[disc + DISC.impulse1] * boost);
+  moveAlong(impulse, ZERO, load(tangent, rows, constraint + CONSTRAINT.tangent1), rows[disc + field] * boost);
   return moveAlong(
     impulse,
     impulse,
     load(tangent, rows, constraint + CONSTRAINT.tangent2),
-    rows[disc + DISC.impulse2] * boost,
+    rows[disc + field + 1] * boost,
   );
 }
 
@@ -63,7 +64,25 @@ export function normalImpulseOf({ solver: { rows }, substeps }: Engine, constrai
   return divide(rows[constraint + CONSTRAINT.loadSum], substeps) * rows[constraint + BLOCK.boost];
 }
 
-/** The size of its mean friction impulse. */
+/** The share of that at one of its points, as they shared the load in the last sub-step. */
+export function pointImpulseOf(engine: Engine, constraint: number, index: number): number {
+  const { rows } = engine.solver;
+  const point = constraint + CONSTRAINT.stride + index * POINT.stride;
+  const lastLoad = rows[constraint + CONSTRAINT.load];
+  if (point >= rows[constraint + CONSTRAINT.pointsEnd]) return 0;
+  if (lastLoad > 0) return multiplyDivide(normalImpulseOf(engine, constraint), rows[point + POINT.impulse], lastLoad);
+  const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
+  const isDeepest = engine.manifolds.data[manifold + MANIFOLD.deepestPoint] === MANIFOLD.points + index * POINT_WIDTH;
+  return isDeepest ? normalImpulseOf(engine, constraint) : 0;
+}
+
+/** Its mean friction impulse on side B. The vector is reused. */
+export function meanFrictionOf({ solver: { rows }, substeps }: Engine, constraint: number): Vector {
+  const sum = discImpulse(rows, constraint, rows[constraint + CONSTRAINT.friction] | 0, DISC.sums);
+  return divideBy(impulse, sum, substeps);
+}
+
+/** The size of that. */
 export function frictionImpulseOf({ solver: { rows }, substeps }: Engine, constraint: number): number {
   const disc = rows[constraint + CONSTRAINT.friction] | 0;
   if (disc === 0) return 0;

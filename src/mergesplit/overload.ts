@@ -1,0 +1,119 @@
+// Frees the children that can no longer follow their parent's motion, and no others.
+import type { Twist } from '../engine/bodies/motion.js';
+import { WORLD_ROW } from '../engine/engine.js';
+import { BODY, STATIC, WORLD } from '../engine/tables.js';
+import { FIXED_ONE } from '../fixed/rounding.js';
+import { crossUnit, dotUnit, length, load, moveAlong, subtract, Vector, ZERO } from '../fixed/vector.js';
+import { divide, multiplyFixed } from '../fixed/wide.js';
+import { IntList } from '../state/arrays.js';
+import { MERGED } from './bearing.js';
+import { Bearings } from './bearings.js';
+import { headOf, weldOf } from './clusters.js';
+import { isNearReference, Load, measureLoad, pullAt, setReferenceLoad } from './load.js';
+import { excessOf, marginOf, mergedPullOf } from './margins.js';
+import { releaseAll, releaseAround, surroundingsOf } from './release.js';
+import { GROUP, MARGIN, type MergeState, SETTINGS } from './state.js';
+
+/** A pile goes as a whole if one in this many of its rocks may slide. */
+const SWEEPING_QUORUM = 16;
+
+const present = new Load();
+const pull = new Vector();
+const term = new Vector();
+const bearings = new Bearings();
+const slipping = new IntList();
+
+/**
+ * Frees what could not follow if a root's tick ended with this motion, and says whether there was any. While the load
+ * stays as it was at the last search, this costs the same at any size.
+ */
+export function releaseOverloaded(state: MergeState, root: number, twist: Twist): boolean {
+  if (!state.hasAutomaticChildren(root)) return false;
+  const { engine, groups } = state;
+  measureLoad(present, engine, root, twist, BODY.rotation);
+  if (groups.get(state.groupOf(root), GROUP.isSlipping) === 0 && isNearReference(state, root, present)) return false;
+  if (engine.typeOf(root) === STATIC) {
+    releaseAll(state, root, 'load');
+    return true;
+  }
+  let hasReleased = false;
+  // A body that is freed no longer props up its neighbours, so the search is repeated.
+  for (; findSlipping(state, root); hasReleased = true) releaseSlipping(state, root);
+  return hasReleased;
+}
+
+function findSlipping(state: MergeState, root: number): boolean {
+  if (!state.hasAutomaticChildren(root)) return false;
+  const children = state.engine.childrenOfBody;
+  const limit = state.setting(SETTINGS.velocityThreshold);
+  const spin = length(present.spin);
+  const turning = length(present.spinGain) + multiplyFixed(spin, spin);
+  let isSlipping = 0;
+  slipping.length = 0;
+  for (let child = children.first(root); child !== 0; child = children.next(child)) {
+    const slip = weldOf(state, child) === 0 ? slipOf(state, child, turning) : 0;
+    if (slip >= limit && slip > 0) slipping.push(child);
+    else if (slip > 0) isSlipping = 1;
+  }
+  setReferenceLoad(state, root, present);
+  state.groups.set(state.groupOf(root), GROUP.isSlipping, isSlipping);
+  return slipping.length > 0;
+}
+
+/**
+ * m/s at which a child would move against its parent by the end of this tick, had it been free while it was overloaded.
+ * So a jolt that would shift it by a hair frees nothing.
+ */
+function slipOf(state: MergeState, child: number, turning: number): number {
+  const { engine, margins } = state;
+  const margin = marginOf(state, child);
+  const { data } = margins;
+  pullAt(pull, present, load(term, data, margin + MARGIN.center));
+  // The body must also be turned with its parent.
+  const wobble = multiplyFixed(turning, engine.bodies.get(child, BODY.smallestGyrationRadius) >> 1);
+  const change = length(
+    subtract(term, pull, moveAlong(term, ZERO, load(term, data, margin + MARGIN.down), data[margin + MARGIN.pull])),
+  );
+  const isAsMerged = 2 * (change + wobble) <= state.setting(SETTINGS.accelerationThreshold);
+  const excess = isAsMerged ? 0 : excessOf(state, child, margin, pull, wobble);
+  if (excess === 0 && data[margin + MARGIN.slip] === 0) return 0;
+  // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
+  const tick = engine.world.get(WORLD_ROW, WORLD.tick);
+  if (data[margin + MARGIN.slipTick] !== tick) data[margin + MARGIN.formerSlip] = data[margin + MARGIN.slip];
+  margins.set(margin, MARGIN.slipTick, tick);
+  data[margin + MARGIN.slip] =
+    excess === 0
+      ? 0
+      : Math.min(data[margin + MARGIN.formerSlip] + divide(excess, engine.tickRate) + 1, FIXED_ONE * 512);
+  return data[margin + MARGIN.slip];
+}
+
+/** Frees the slipping children, with what their margins took to go along with them. */
+function releaseSlipping(state: MergeState, root: number): void {
+  const { engine } = state;
+  const freed = new Set(slipping.toArray());
+  const swept: number[] = [];
+  for (const child of freed) {
+    bearings.survey(state, child, pull, mergedPullOf(pull, state, child));
+    if (bearings.isRubble) {
+      if (leansBeyond(state, child, bearings.sweepingLean)) swept.push(child);
+      continue;
+    }
+    for (const bearing of bearings.list.slice(0, bearings.count)) {
+      const isSibling = bearing.kind === MERGED && engine.rootOf(bearing.other) === root;
+      if (isSibling && bearings.liesOn(bearing)) freed.add(headOf(state, bearing.other));
+    }
+  }
+  const pile = surroundingsOf(state, swept, Number.POSITIVE_INFINITY);
+  if (SWEEPING_QUORUM * swept.length >= pile.length) for (const child of pile) freed.add(child);
+  releaseAround(state, [...freed], 0, 'load');
+}
+
+/** A margin lies up to an eighth inside the true limit, so this allows for as much. */
+function leansBeyond(state: MergeState, child: number, lean: number): boolean {
+  const margin = marginOf(state, child);
+  pullAt(pull, present, load(term, state.margins.data, margin + MARGIN.center));
+  load(term, state.margins.data, margin + MARGIN.down);
+  const pressing = dotUnit(pull, term);
+  return 8 * length(crossUnit(term, pull, term)) > 7 * multiplyFixed(pressing, lean);
+}

@@ -1,0 +1,117 @@
+// Ends the merges that a solve tells against. The step is then solved again, so that nothing meets a false wall.
+import { Twist } from '../engine/bodies/motion.js';
+import { isSolidTouch } from '../engine/collision/contacts.js';
+import { MANIFOLD } from '../engine/collision/manifold-pool.js';
+import { slopOf } from '../engine/collision/touching.js';
+import { CONTACT_END } from '../engine/events.js';
+import { CONSTRAINT, SLOT } from '../engine/solver/memory.js';
+import { frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';
+import { solvedTwist } from '../engine/solver/slots.js';
+import { BODY, CONTACT, DYNAMIC, EVENT, PATCH } from '../engine/tables.js';
+import { shift } from '../fixed/rounding.js';
+import { divide } from '../fixed/wide.js';
+import { IntList } from '../state/arrays.js';
+import { Balance } from './balance.js';
+import { isAutomaticChild } from './clusters.js';
+import { actOnFindings, hasFindings, note } from './findings.js';
+import { noteImpulse } from './merging.js';
+import { releaseOverloaded } from './overload.js';
+import { type MergeState, SETTINGS } from './state.js';
+
+/** The share of its former impulse by which a contact's may stray. */
+const IMPULSE_TOLERANCE = 1 / 16;
+
+const twist = new Twist();
+const balance = new Balance();
+/** The constraints whose impulses have strayed from those that their children were last balanced with. */
+const changed = new IntList();
+const bereft = new IntList();
+
+/** Looks at what each child's outside contacts bear, then at each parent's motion, and says whether it freed anything. */
+export function splitOnLoad(state: MergeState): boolean {
+  if (state.groups.count === 0 || state.setting(SETTINGS.isEnabled) === 0) return false;
+  const { engine } = state;
+  const { slots, slotsEnd, constraints, rows } = engine.solver;
+  balance.begin(engine);
+  changed.length = 0;
+  for (let index = 0; index < constraints.length; index++) {
+    const constraint = constraints.items[index];
+    const contact = rows[constraint + CONSTRAINT.contact] | 0;
+    const bodyA = engine.bodyA(contact);
+    const bodyB = engine.bodyB(contact);
+    if (isAutomaticChild(state, bodyA)) checkImpulse(state, constraint, bodyA, bodyB);
+    if (isAutomaticChild(state, bodyB)) checkImpulse(state, constraint, bodyB, bodyA);
+  }
+  findBereft(state);
+  for (let index = 0; index < bereft.length; index++) balance.disturb(bereft.items[index]);
+  balance.spread(state);
+  const { failures } = balance;
+  const parted = failures.length > 0 ? new Set(bereft.toArray()) : undefined;
+  for (let index = 0; index < failures.length; index++)
+    note(failures.items[index], parted?.has(failures.items[index]) ? 'separation' : 'load');
+  if (hasFindings()) {
+    balance.undo(engine);
+    if (actOnFindings(state)) return true;
+  }
+  balance.commit(state);
+  for (let index = 0; index < changed.length; index++) noteImpulse(engine, changed.items[index]);
+  let hasSplit = false;
+  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
+    const root = slots[slot + SLOT.body] | 0;
+    if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, slot)))
+      hasSplit = true;
+  }
+  return hasSplit;
+}
+
+/** Lists the children that have lost a contact too quickly for any solve to show it. */
+function findBereft(state: MergeState): void {
+  const { engine } = state;
+  const { events, bodies } = engine;
+  const active = engine.activeContacts.current();
+  bereft.length = 0;
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    if (engine.contacts.link(contact, CONTACT.manifoldCount) > 0 || !isSolidTouch(engine, contact)) continue;
+    noteBereft(state, engine.bodyA(contact));
+    noteBereft(state, engine.bodyB(contact));
+  }
+  for (let event = events.stride; event <= events.count * events.stride; event += events.stride) {
+    if (events.get(event, EVENT.type) !== CONTACT_END) continue;
+    noteBereft(state, bodies.find(events.get(event, EVENT.bodyA)));
+    noteBereft(state, bodies.find(events.get(event, EVENT.bodyB)));
+  }
+}
+
+function noteBereft(state: MergeState, body: number): void {
+  if (body !== 0 && isAutomaticChild(state, body)) bereft.push(body);
+}
+
+function checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
+  const { engine } = state;
+  const { rows, substepRate } = engine.solver;
+  const { data } = engine.patches;
+  const contact = rows[constraint + CONSTRAINT.contact] | 0;
+  const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
+  const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
+  const unit = rows[constraint + CONSTRAINT.massExponent];
+  const formerNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
+  const formerFriction = rescaled(data[patch + PATCH.mergedFrictionImpulse], data[patch + PATCH.massExponent] - unit);
+  const childExponent = engine.bodies.link(child, BODY.massExponent) - unit;
+  const perSubstep = divide(state.setting(SETTINGS.accelerationThreshold), substepRate);
+  const tolerance = rescaled(perSubstep, childExponent) + shift(formerNormal, IMPULSE_TOLERANCE);
+  const normal = normalImpulseOf(engine, constraint);
+  const isLost = formerNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
+  if (isLost) note(child, 'separation');
+  // A free group shares its weight among its feet anew once it is rigid. Any real change moves it, and is seen so.
+  if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) return;
+  const change = Math.abs(normal - formerNormal) + Math.abs(frictionImpulseOf(engine, constraint) - formerFriction);
+  // A weight that rolls along a plank changes no impulse, and yet tips it.
+  const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
+  if (change <= tolerance && !isMoving) return;
+  // A blow that has come through a free body is still a blow.
+  const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
+  if (normal > 2 * formerNormal + blow) note(child, 'load');
+  else balance.disturb(child);
+  changed.push(constraint);
+}
