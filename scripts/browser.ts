@@ -1,11 +1,10 @@
 // Headless Chromium and the project's servers, for the browser tests and the pictures.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { type Browser, chromium, type Page } from 'playwright-core';
+import { findEngines } from '../src/cli/engines/find.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const FLAGS = [
@@ -19,12 +18,9 @@ const FLAGS = [
   '--enable-unsafe-swiftshader',
 ];
 
-/** Takes the program that `CHROMIUM` names, or `chromium` on the PATH. */
+/** Takes the program that `CHROMIUM` names, or the one that `cairn verify --engines chromium` would. */
 export function launchChromium(): Promise<Browser> {
-  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error('There is no chromium on the PATH. Install it, or set CHROMIUM to its path.');
-  return chromium.launch({ executablePath, args: FLAGS });
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? findEngines('chromium')[0].program, args: FLAGS });
 }
 
 export interface Served {

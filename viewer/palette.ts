@@ -7,7 +7,7 @@ export const PALETTE = {
   grounded: '#8494ad',
   merged: '#22c1a8',
   /** Chosen by the parent's id. */
-  groups: ['#6cc644', '#9b7bf0', '#22c1a8', '#3fa2f7', '#ee6fb0', '#39c6e0'],
+  groups: ['#6cc644', '#ee6fb0', '#9b7bf0', '#39c6e0', '#22c1a8'],
   machine: '#f7c531',
   wheel: '#4a4f58',
   kinematic: '#f4f6fa',

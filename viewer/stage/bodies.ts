@@ -84,7 +84,7 @@ export class Bodies extends Group {
       else setColor(differing.has(id) ? PALETTE.differing : colorOf(frame, part.body, parents));
       // Neighbours of one colour are told apart by their shades, and a parent is darker than its load.
       const { type, role } = layout.bodies[part.body];
-      if (type !== 'static' && parents?.has(part.body)) color.multiplyScalar(0.5);
+      if (type !== 'static' && parents?.has(part.body)) color.multiplyScalar(0.35);
       else if (type === 'dynamic' && role !== 'wheel') color.multiplyScalar(0.72 + 0.33 * ((id * 0.618) % 1));
       return patternOf(part, layout);
     };

@@ -27,6 +27,8 @@ export class Rig {
   /** Where the rig last put the target. */
   private readonly lastTarget = new Vector3();
   private lastBody: Following;
+  /** What is lower than this has fallen off the world, and is no part of the action. */
+  private floor = Number.NEGATIVE_INFINITY;
 
   constructor(canvas: HTMLCanvasElement) {
     this.camera.position.copy(FIRST_BEARING).multiplyScalar(10);
@@ -62,6 +64,7 @@ export class Rig {
     const { center, radius: least } = (movers.isEmpty() ? all : movers).getBoundingSphere(ball);
     const radius = movers.isEmpty() ? Math.min(most, LANDSCAPE) : Math.min(most, least + Math.min(10 * least, ROOM));
     const { camera, controls } = this;
+    this.floor = bodies.some(({ type }) => type === 'static') ? all.min.y - radius : Number.NEGATIVE_INFINITY;
     const bearing = keepsBearing ? position.subVectors(camera.position, controls.target).normalize() : FIRST_BEARING;
     const halfView = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2)) * Math.min(camera.aspect, 1);
     // Scenes are usually flat, and fit in less than their ball.
@@ -82,7 +85,7 @@ export class Rig {
       poses.center(position, slot);
       if (this.lastBody === following) this.shift(ball.center.subVectors(position, goal));
       goal.copy(position);
-    } else if (following === 'action' && centerOfAction(poses, meshes)) {
+    } else if (following === 'action' && centerOfAction(poses, meshes, this.floor)) {
       const stray = position.distanceTo(goal);
       const slack = SLACK * this.controls.getDistance();
       if (stray > slack) goal.lerp(position, 1 - slack / stray);
@@ -105,14 +108,14 @@ export class Rig {
 }
 
 /** Sets `position` to the middle of what moves, with large parts counting most. False if nothing does. */
-function centerOfAction(poses: Poses, meshes: Meshes): boolean {
+function centerOfAction(poses: Poses, meshes: Meshes, floor: number): boolean {
   const { layout, awake } = poses.frame;
   const sum = new Vector3();
   let total = 0;
   for (const part of layout.parts) {
-    if (!awake[part.body]) continue;
+    if (!awake[part.body] || poses.point(position, part.body, part.pose).y < floor) continue;
     const weight = meshes.ballOf(ball, part).radius ** 2;
-    sum.addScaledVector(poses.point(position, part.body, part.pose), weight);
+    sum.addScaledVector(position, weight);
     total += weight;
   }
   position.copy(sum).divideScalar(total);

@@ -15,7 +15,7 @@ const CASTS: Record<string, { players?: number; hasRocks?: boolean; driver?: () 
   tractor: { hasRocks: true, driver: tractorDriver },
   quarry: { hasRocks: true, driver: quarryDriver, players: 2 },
   truck: { driver: () => () => [{}] },
-  offroad: { players: 2 },
+  offroad: { driver: () => () => [{ throttle: 0.75, steer: 0.35 }] },
   platform: { players: 2 },
   yard: { players: 2 },
 };
