@@ -1,11 +1,21 @@
+import { appendFileSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vite';
 import { inlineArithmetic } from '../scripts/inline-arithmetic.js';
 
 const checks = { pluginTimings: false };
 
+/** Vite lists the licences of what the page holds, but not of what its worker does. */
+function addWorkerLicenses(): void {
+  const read = (path: string): string => readFileSync(new URL(`../node_modules/${path}`, import.meta.url), 'utf8');
+  const seedrandom = read('seedrandom/README.md').replace(/^.*(?=Copyright)/s, '');
+  const text = `\n## fflate\n\n${read('fflate/LICENSE')}\n\n## seedrandom\n\n${seedrandom}`;
+  appendFileSync(new URL('../dist/viewer/licenses.txt', import.meta.url), text);
+}
+
 export default defineConfig({
   base: './',
   logLevel: 'warn',
+  plugins: [{ name: 'worker-licenses', writeBundle: addWorkerLicenses }],
   build: {
     outDir: '../dist/viewer',
     emptyOutDir: true,

@@ -99,7 +99,7 @@ test('a body changes colour as it splits, and a click shows its state, its group
   await textOf(page, '#body-split-tick').toBe(`tick ${KICK_TICK}`);
   for (const key of ['f', 'c', 'j', 'm', 'ArrowLeft']) await page.keyboard.press(key);
   await textOf(page, '#following').toBe(`Following body ${CRATE}`);
-  await textOf(page, '#body-group').toBe('one of 2 children, 101 kg, of');
+  await textOf(page, '#body-group').toBe('101 kg: one of the 2 children of');
   await textOf(page, '#body-split').toBe('never');
   await page.click('#body-parent');
   await textOf(page, '#body-name').toBe(`Body ${GROUND}`);

@@ -14,10 +14,12 @@ const EXPLANATIONS: Record<DifferenceKind, string> = {
   state: "Only the game's state or inputs differ there. The worlds are the same.",
 };
 
-function cell(value: unknown): HTMLElement {
-  const text = value === undefined ? 'none' : JSON.stringify(value);
-  const full = typeof value === 'number' ? String(Number(value.toPrecision(11))) : text;
-  return Object.assign(element('td', '', full.slice(0, LONGEST_VALUE)), { title: text.slice(0, 1000) });
+/** Numbers get as few digits as tell them apart. */
+function spell(a: unknown, b: unknown): string[] {
+  if (typeof a !== 'number' || typeof b !== 'number') return [a, b].map((value) => JSON.stringify(value) ?? 'none');
+  let digits = 5;
+  while (digits < 17 && a.toPrecision(digits - 1) === b.toPrecision(digits - 1)) digits++;
+  return [a, b].map((value) => String(Number.isInteger(value) ? value : Number(value.toPrecision(digits))));
 }
 
 /** Sets a second replay beside the first. */
@@ -117,7 +119,8 @@ export class ComparePanel {
       const id = /^bodies\[(\d+)\]/.exec(path)?.[1];
       const label = path.slice(0, LONGEST_VALUE);
       const name = id ? button(label, () => this.links.select(Number(id)), 'link') : label;
-      return element('tr', '', element('th', '', name), cell(a), cell(b));
+      const cells = spell(a, b).map((text) => element('td', '', text.slice(0, LONGEST_VALUE)));
+      return element('tr', '', element('th', '', name), ...cells);
     });
   }
 }

@@ -24,7 +24,9 @@ export class History {
 
   /** Infinity for a live scene. */
   get lastIndex(): number {
-    return (this.isStopped ? this.marks.length : (this.outline.logged?.length ?? Number.POSITIVE_INFINITY)) - 1;
+    return (
+      (this.isStopped ? Math.max(this.marks.length, 1) : (this.outline.logged?.length ?? Number.POSITIVE_INFINITY)) - 1
+    );
   }
 
   take({ marks, splits, frames, dropped }: Progress): void {

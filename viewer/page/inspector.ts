@@ -43,7 +43,9 @@ function groupOf({ layout: { bodies }, roots }: Frame, slot: number): string {
   if (members.length === 1) return 'none';
   const mass = kilograms(members.reduce((sum, member) => sum + member.mass, 0));
   const children = count(members.length - 1, 'child', 'children');
-  return root === slot ? `parent of ${children}, ${mass}` : `one of ${children}, ${mass}, of`;
+  return root === slot
+    ? `${mass}: the parent of ${children}`
+    : `${mass}: ${members.length === 2 ? 'the only child' : `one of the ${children}`} of`;
 }
 
 function showLink(id: string, label: string | undefined, follow: () => void): void {
