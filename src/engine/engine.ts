@@ -4,6 +4,7 @@ import { RowList } from '../state/row-list.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { ManifoldPool } from './collision/manifold-pool.js';
+import { NearContacts } from './collision/near-contacts.js';
 import { FEWEST_SUBSTEPS_A_SECOND } from './constants.js';
 import { JOINT, JOINT_SCHEMA } from './joints/table.js';
 import type { Shape } from './shapes/shape.js';
@@ -53,10 +54,13 @@ export class Engine {
   readonly contactsOfGeometry: RowList;
 
   readonly manifolds = new ManifoldPool();
+  readonly near = new NearContacts();
   readonly solver = new SolverMemory();
   private readonly store: Store;
   /** Scratch columns that are stamped with another value than this are out of date. */
   pass = 0;
+  /** False only while each active contact is known to have an awake side and two roots. */
+  mayHaveIdleContacts = true;
 
   constructor(store: Store) {
     this.store = store;

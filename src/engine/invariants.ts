@@ -4,6 +4,7 @@ import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
 import { isCarried } from './bodies/motion.js';
 import { queryTree } from './broadphase/tree.js';
+import { isIdle } from './collision/contacts.js';
 import { type Engine, WORLD_ROW } from './engine.js';
 import { hasEnabledJoint } from './joints/links.js';
 import { BODY, GEOMETRY, STATIC, WORLD } from './tables.js';
@@ -48,4 +49,6 @@ export function checkEngine(engine: Engine): void {
     const isOwned = ownerOf.get(geometry) === carrier && geometries.link(geometry, GEOMETRY.carrier) === carrier;
     insist(isOwned, 'a geometry is in the tree of its owner', engine.idOf(body));
   }
+  for (const contact of engine.mayHaveIdleContacts ? [] : engine.activeContacts.current().toArray())
+    insist(!isIdle(engine, contact), 'a step leaves no idle contact active', engine.idOf(engine.bodyA(contact)));
 }

@@ -202,6 +202,7 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
     geometryA: LINK,
     geometryB: LINK,
+    hasSensor: FLAG,
     links: named(LIST_LINKS, 'a', 'b'),
     firstPatch: LINK,
   },

@@ -3,6 +3,7 @@ import { islandOf, joinIslands, resetIslands } from '../engine/bodies/islands.js
 import { loadTwist, TO_VELOCITY, Twist } from '../engine/bodies/motion.js';
 import { isAwake, isDrowsy } from '../engine/bodies/sleep.js';
 import { isSolidTouch } from '../engine/collision/contacts.js';
+import { NEAR } from '../engine/collision/near-contacts.js';
 import { nearestManifold, slopOf } from '../engine/collision/touching.js';
 import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
@@ -136,12 +137,12 @@ export function measureCalm(state: MergeState): Calm {
   calm.beside = engine.newStamp();
   calm.stirred = engine.newStamp();
   resetIslands(engine);
-  const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    const contact = near[at + NEAR.contact];
     if (!isSolidTouch(engine, contact)) continue;
-    const rootA = engine.rootOf(engine.bodyA(contact));
-    const rootB = engine.rootOf(engine.bodyB(contact));
+    const rootA = near[at + NEAR.rootA];
+    const rootB = near[at + NEAR.rootB];
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
     if (dynamicCount === 2 && arePeers(engine, rootA, rootB)) joinIslands(data, rootA, rootB);

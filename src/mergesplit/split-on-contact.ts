@@ -1,9 +1,10 @@
 // Ends the merges that a pass's manifolds tell against. The step then looks again, so that nothing meets a false wall.
 import { willTouch } from '../engine/bodies/sleep.js';
-import { isSensorContact, isTouching } from '../engine/collision/contacts.js';
+import { isTouching } from '../engine/collision/contacts.js';
+import { NEAR } from '../engine/collision/near-contacts.js';
 import { closingSpeed, nearestManifold, slopOf } from '../engine/collision/touching.js';
 import type { Engine } from '../engine/engine.js';
-import { BODY, CONTACT, DYNAMIC } from '../engine/tables.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
 import { multiplyDivide } from '../fixed/wide.js';
 import { isAutomaticChild } from './clusters.js';
 import { actOnFindings, note, noteShaken } from './findings.js';
@@ -19,13 +20,12 @@ function isExposed(engine: Engine, body: number): boolean {
 export function splitOnContact(state: MergeState): boolean {
   if (state.groups.count === 0) return false;
   const { engine } = state;
-  const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
-    if (engine.contacts.link(contact, CONTACT.manifoldCount) === 0) continue;
-    const bodyA = engine.bodyA(contact);
-    const bodyB = engine.bodyB(contact);
-    if (engine.rootOf(bodyA) === engine.rootOf(bodyB) || isSensorContact(engine, contact)) continue;
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    if (near[at + NEAR.manifoldCount] === 0 || near[at + NEAR.rootA] === near[at + NEAR.rootB]) continue;
+    const contact = near[at + NEAR.contact];
+    const bodyA = near[at + NEAR.bodyA];
+    const bodyB = near[at + NEAR.bodyB];
     if (isExposed(engine, bodyA)) note(bodyA, contactReason(state, contact, bodyA, bodyB));
     if (isExposed(engine, bodyB)) note(bodyB, contactReason(state, contact, bodyB, bodyA));
   }

@@ -1,7 +1,7 @@
 // Ends the merges that a solve tells against. The step is then solved again, so that nothing meets a false wall.
 import { Twist } from '../engine/bodies/motion.js';
-import { isSolidTouch } from '../engine/collision/contacts.js';
 import { MANIFOLD } from '../engine/collision/manifold-pool.js';
+import { NEAR } from '../engine/collision/near-contacts.js';
 import { slopOf } from '../engine/collision/touching.js';
 import { CONTACT_END } from '../engine/events.js';
 import { CONSTRAINT, SLOT } from '../engine/solver/memory.js';
@@ -68,13 +68,12 @@ export function splitOnLoad(state: MergeState): boolean {
 function findBereft(state: MergeState): void {
   const { engine } = state;
   const { events, bodies } = engine;
-  const active = engine.activeContacts.current();
+  const { data: near, end } = engine.near;
   bereft.length = 0;
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
-    if (engine.contacts.link(contact, CONTACT.manifoldCount) > 0 || !isSolidTouch(engine, contact)) continue;
-    noteBereft(state, engine.bodyA(contact));
-    noteBereft(state, engine.bodyB(contact));
+  for (let at = 0; at < end; at += NEAR.stride) {
+    if (near[at + NEAR.manifoldCount] + near[at + NEAR.isSensor] > 0) continue;
+    noteBereft(state, near[at + NEAR.bodyA]);
+    noteBereft(state, near[at + NEAR.bodyB]);
   }
   for (let event = events.stride; event <= events.count * events.stride; event += events.stride) {
     if (events.get(event, EVENT.type) !== CONTACT_END) continue;

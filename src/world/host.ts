@@ -53,6 +53,7 @@ export class Host {
       result = applyCommand(core, command);
     } catch (error) {
       if (needsUndo) core.store.restoreFrom(this.undoImage);
+      core.engine.mayHaveIdleContacts = true;
       throw error;
     } finally {
       setChecking(wasChecking);
@@ -84,6 +85,7 @@ export class Host {
     const formerIds = this.lastIds();
     if (source instanceof StoreImage) this.core.store.restoreFrom(source);
     else this.core = Core.fromSnapshot(source, this.core.store.clock);
+    this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
     this.events = undefined;
     const ids = this.lastIds();

@@ -5,13 +5,14 @@ import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { pairCargo } from '../broadphase/pairs.js';
 import { followCargo, resetProxies } from '../broadphase/proxies.js';
-import { activateContacts, contactsOf, isSensorContact, isSolidTouch, otherBody } from '../collision/contacts.js';
+import { activateContacts, contactsOf, isIdle, isSolidTouch, otherBody } from '../collision/contacts.js';
+import { NEAR } from '../collision/near-contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { SLEEP_SPEED } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
 import { enabledJointsOf, otherJointedBody } from '../joints/links.js';
 import { JOINT } from '../joints/table.js';
-import { BODY, CONTACT, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
+import { BODY, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
 import { hasForce } from './forces.js';
 import { islandOf, joinIslands, resetIslands } from './islands.js';
 import { TO_VELOCITY } from './motion.js';
@@ -75,6 +76,7 @@ export function putToSleep(engine: Engine, root: number): void {
   data.fill(0, root + BODY.steppedVelocity, root + BODY.steppedVelocity + 6);
   data.copyWithin(root + BODY.formerPosition, root + BODY.position, root + BODY.position + 7);
   engine.awakeBodies.delete(root);
+  engine.mayHaveIdleContacts = true;
   // No step will bring its bounds up to date now.
   resetProxies(engine, root);
   followCargo(engine, root);
@@ -89,15 +91,13 @@ function isStirring(engine: Engine, root: number): boolean {
 /** Wakes each sleeping body that something is about to touch in this step. Says whether there was one. */
 export function wakeTouched(engine: Engine): boolean {
   let hasWoken = wakeJointed(engine);
-  const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
-    const hasManifold = engine.contacts.link(contact, CONTACT.manifoldCount) > 0;
-    if (!hasManifold && !isSolidTouch(engine, contact)) continue;
-    const rootA = engine.rootOf(engine.bodyA(contact));
-    const rootB = engine.rootOf(engine.bodyB(contact));
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    const contact = near[at + NEAR.contact];
+    const rootA = near[at + NEAR.rootA];
+    const rootB = near[at + NEAR.rootB];
     const sleeper = isSleeper(engine, rootA) ? rootA : rootB;
-    if (!isSleeper(engine, sleeper) || isSensorContact(engine, contact)) continue;
+    if (!isSleeper(engine, sleeper) || near[at + NEAR.isSensor] !== 0) continue;
     // A contact that already touched is disturbed only if the other side moves.
     const other = sleeper === rootA ? rootB : rootA;
     if (isSolidTouch(engine, contact) ? !isStirring(engine, other) : !willTouch(engine, contact)) continue;
@@ -238,11 +238,9 @@ function restJoints(engine: Engine): void {
 }
 
 function restContacts(engine: Engine): void {
+  if (!engine.mayHaveIdleContacts) return;
   const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const rootA = engine.rootOf(engine.bodyA(active.items[index]));
-    const rootB = engine.rootOf(engine.bodyB(active.items[index]));
-    if (rootA === rootB || (!isAwake(engine, rootA) && !isAwake(engine, rootB)))
-      engine.activeContacts.delete(active.items[index]);
-  }
+  for (let index = 0; index < active.length; index++)
+    if (isIdle(engine, active.items[index])) engine.activeContacts.delete(active.items[index]);
+  engine.mayHaveIdleContacts = false;
 }

@@ -9,11 +9,8 @@ import { resizePatches } from './patches.js';
 /** A contact's entry in the list of its geometry B is its row plus this. */
 const ENTRY_B = 2;
 
-export function isSensorContact({ contacts, geometries }: Engine, contact: number): boolean {
-  const data = geometries.data;
-  const geometryA = contacts.link(contact, CONTACT.geometryA);
-  const geometryB = contacts.link(contact, CONTACT.geometryB);
-  return data[geometryA + GEOMETRY.isSensor] !== 0 || data[geometryB + GEOMETRY.isSensor] !== 0;
+export function isSensorContact({ contacts }: Engine, contact: number): boolean {
+  return contacts.data[contact + CONTACT.hasSensor] !== 0;
 }
 
 /** Goes by the original bodies, so a kinematic blade still meets a rock that is merged into the ground. */
@@ -65,6 +62,14 @@ export function pairUp(engine: Engine, first: number, second: number): void {
   contacts.data[contact + CONTACT.higherId] = Math.max(firstId, secondId);
   linkContact(engine, contact, first, second);
   engine.activeContacts.add(contact);
+  if (isIdle(engine, contact)) engine.mayHaveIdleContacts = true;
+}
+
+/** Whether steps can pass a contact by: neither side moves, or both are one body. */
+export function isIdle(engine: Engine, contact: number): boolean {
+  const rootA = engine.rootOf(engine.bodyA(contact));
+  const rootB = engine.rootOf(engine.bodyB(contact));
+  return rootA === rootB || (!engine.awakeBodies.has(rootA) && !engine.awakeBodies.has(rootB));
 }
 
 export function linkContact(engine: Engine, contact: number, first: number, second: number): void {
@@ -72,6 +77,8 @@ export function linkContact(engine: Engine, contact: number, first: number, seco
   const geometryB = geometryA === first ? second : first;
   engine.contacts.set(contact, CONTACT.geometryA, geometryA);
   engine.contacts.set(contact, CONTACT.geometryB, geometryB);
+  const sensors = engine.geometries.get(first, GEOMETRY.isSensor) + engine.geometries.get(second, GEOMETRY.isSensor);
+  engine.contacts.set(contact, CONTACT.hasSensor, Math.min(sensors, 1));
   engine.contactsOfGeometry.insert(geometryA, contact);
   engine.contactsOfGeometry.insert(geometryB, contact + ENTRY_B);
 }
@@ -136,6 +143,7 @@ export function otherBody(engine: Engine, contact: number, body: number): number
 export function activateContacts(engine: Engine, body: number): void {
   const { geometriesOfBody, contactsOfGeometry } = engine;
   const root = engine.rootOf(body);
+  engine.mayHaveIdleContacts = true;
   for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
     for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
       const contact = contactsOfGeometry.rowOf(entry);

@@ -7,13 +7,14 @@ import { isStillPaired } from '../broadphase/pairs.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { SPHERE } from '../shapes/shape.js';
-import { CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
 import { collideShapes, foundManifolds } from './collide.js';
 import { endContact, isSensorContact } from './contacts.js';
 import { facesAsBefore, footprintFits, measurePair, reuseFootprint, SAME_FACING, takeFootprint } from './footprints.js';
 import { isOnlyGrazed, lookAhead, SAME_PLANE, travelsAcross, wouldStop } from './look-ahead.js';
 import { lookAheadOnSurface } from './look-ahead-surface.js';
 import type { Manifold } from './manifold.js';
+import { NEAR } from './near-contacts.js';
 import { matchPatches } from './patch-matching.js';
 import { firstPatch, isLoaded, nextPatch, resizePatches } from './patches.js';
 import { grazeOf, ShapePair } from './shape-pair.js';
@@ -28,10 +29,39 @@ const lead = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
+  engine.near.end = 0;
   for (let index = 0; index < active.length; index++) {
     const contact = active.items[index];
     if (engine.contacts.data[contact + CONTACT.collidedAt] !== engine.pass) collideContact(engine, contact);
+    listIfNear(engine, contact);
   }
+}
+
+/** Makes the list of near contacts again, with any that have been made since they were collided. */
+export function listNearContacts(engine: Engine): void {
+  const active = engine.activeContacts.current();
+  engine.near.end = 0;
+  for (let index = 0; index < active.length; index++) listIfNear(engine, active.items[index]);
+}
+
+function listIfNear({ contacts: { data }, geometries, bodies, near }: Engine, contact: number): void {
+  const geometryA = data[contact + CONTACT.geometryA] | 0;
+  const geometryB = data[contact + CONTACT.geometryB] | 0;
+  const manifoldCount = data[contact + CONTACT.manifoldCount] | 0;
+  const wasTouching = data[contact + CONTACT.isTouching] | 0;
+  const isSensor = data[contact + CONTACT.hasSensor] | 0;
+  if (manifoldCount + wasTouching + isSensor === 0) return;
+  const at = near.add();
+  const list = near.data;
+  const bodyA = geometries.data[geometryA + GEOMETRY.body] | 0;
+  const bodyB = geometries.data[geometryB + GEOMETRY.body] | 0;
+  list[at + NEAR.contact] = contact;
+  list[at + NEAR.bodyA] = bodyA;
+  list[at + NEAR.bodyB] = bodyB;
+  list[at + NEAR.rootA] = bodies.data[bodyA + BODY.root];
+  list[at + NEAR.rootB] = bodies.data[bodyB + BODY.root];
+  list[at + NEAR.isSensor] = isSensor;
+  list[at + NEAR.manifoldCount] = manifoldCount;
 }
 
 function collideContact(engine: Engine, contact: number): void {

@@ -4,6 +4,7 @@ import { clamp } from '../../fixed/rounding.js';
 import { add, load, shiftBy, Vector } from '../../fixed/vector.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
+import { NEAR } from '../collision/near-contacts.js';
 import type { Engine } from '../engine.js';
 import { CONTACT, PATCH } from '../tables.js';
 import { ContactSite, driftOf } from './contact-site.js';
@@ -21,14 +22,14 @@ const offsetB = new Vector();
 
 export function setUpContacts(engine: Engine): void {
   const { contacts, manifolds, solver } = engine;
-  const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
-    const count = contacts.link(contact, CONTACT.manifoldCount);
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    const contact = near[at + NEAR.contact];
+    const count = near[at + NEAR.manifoldCount];
     if (count === 0) continue;
     const first = contacts.link(contact, CONTACT.firstManifold);
-    const rootA = engine.rootOf(engine.bodyA(contact));
-    const rootB = engine.rootOf(engine.bodyB(contact));
+    const rootA = near[at + NEAR.rootA];
+    const rootB = near[at + NEAR.rootB];
     const slotA = slotOf(engine, rootA);
     const slotB = slotOf(engine, rootB);
     const canYield = solver.slots[slotA + SLOT.isDynamic] + solver.slots[slotB + SLOT.isDynamic] > 0;

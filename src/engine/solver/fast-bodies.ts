@@ -23,6 +23,7 @@ import { Box } from '../broadphase/box.js';
 import { queryTree } from '../broadphase/tree.js';
 import { sweepShapes } from '../collision/collide.js';
 import { mayCollide, pairUp } from '../collision/contacts.js';
+import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SweepHit } from '../collision/sweep.js';
 import { LARGEST_SLOP, NARROWEST_MOVING } from '../constants.js';
@@ -62,6 +63,7 @@ export function solvedTravel(out: Vector, engine: Engine, geometry: number): Vec
 /** Shortens the move of each dynamic root that would end in or beyond static geometry. It keeps its velocity. */
 export function stopFastBodies(engine: Engine): void {
   const { slots, slotsEnd } = engine.solver;
+  const contactCount = engine.contacts.count;
   noteSinking(engine);
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
     if (slots[slot + SLOT.isDynamic] === 0) continue;
@@ -79,6 +81,7 @@ export function stopFastBodies(engine: Engine): void {
         scaleByRatio(travel, load(travel, slots, slot + SLOT.velocitySum), fraction, UNIT_ONE),
       );
   }
+  if (engine.contacts.count > contactCount) listNearContacts(engine);
 }
 
 /** Notes how deep each root lies in what cannot move. One that is being crushed needs only a small move to go through. */

@@ -4,6 +4,7 @@ import { divideBy, load, moveAlong, store, Vector, ZERO } from '../../fixed/vect
 import { divide, hypotenuse, multiplyDivide } from '../../fixed/wide.js';
 import { POINT_WIDTH } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
+import { NEAR } from '../collision/near-contacts.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
 import { MOST_POINTS, PATCH } from '../tables.js';
@@ -16,8 +17,8 @@ const impulse = new Vector();
 export function storeResults(engine: Engine): void {
   const { constraints } = engine.solver;
   for (let index = 0; index < constraints.length; index++) storeImpulses(engine, constraints.items[index]);
-  const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) updateTouching(engine, active.items[index]);
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) updateTouching(engine, near[at + NEAR.contact]);
   storeSlots(engine);
 }
 
