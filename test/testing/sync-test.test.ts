@@ -211,8 +211,9 @@ describe('cairn synctest', () => {
   });
 
   test('names the file of a CommonJS one', () => {
-    writeFileSync(join(folder, 'old.cts'), "export default { name: 'old', setup: () => Math.log(2), update() {} };");
-    expect(cairn('synctest old.cts --ticks 1').stdout).toMatch(/^Math\.log is called at old\.cts[:\d]*, in setup/);
+    writeFileSync(join(folder, 'package.json'), '{}');
+    writeFileSync(join(folder, 'old.ts'), "export default { name: 'old', setup: () => Math.log(2), update() {} };");
+    expect(cairn('synctest old.ts --ticks 1').stdout).toMatch(/^Math\.log is called at old\.ts[:\d]*, in setup/);
   });
 
   test('prints a desync as text, and takes the players and config', () => {
