@@ -7,7 +7,7 @@ import { BODY, CONTACT } from '../engine/tables.js';
 import { Pose } from '../fixed/pose.js';
 import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../fixed/rounding.js';
 import { copy, dotUnit, taxicabLength, Vector } from '../fixed/vector.js';
-import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
+import { divide, multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { heapSort } from '../state/ordered-rows.js';
 import { Bearing, FIRM, FREE, MOST_GRIP } from './bearing.js';
@@ -126,7 +126,7 @@ export class Bearings {
   private shareUnit({ bodies, substepRate }: Engine, pull: number): void {
     const mass = bodies.get(this.body, BODY.mass);
     const weightExponent = bitLength(mass) - WEIGHT_BITS;
-    const weight = multiplyDivide(pull * twoTo(WEIGHT_BITS), mass, substepRate * twoTo(bitLength(mass)));
+    const weight = multiplyDivide(divide(pull * twoTo(WEIGHT_BITS), substepRate), mass, twoTo(bitLength(mass)));
     let top = bitLength(weight) + weightExponent;
     for (let index = 0; index < this.count; index++) {
       const { pressure, friction, exponent } = this.list[index];

@@ -65,6 +65,17 @@ describe("a parent's motion frees", () => {
     expectWithin(on, off, 0.05);
   });
 
+  test.each([0.0001, 10_000_000])('a crate of %d kg when friction gives way, and no sooner', (mass) => {
+    onAndOff((world, settle) => {
+      const bed = addBed(world);
+      const crate = addCube(world, [0, 0.5, 0], { mass });
+      settle([crate]);
+      expect(splitIds(accelerate(world, bed, 4, 30))).toEqual([]);
+      run(world, 30, (done) => bed.setVelocity([2 + (6 * (done + 1)) / 60, 0, 0]));
+      expectWithin(crate.velocity.x, 2 + 4.905 / 2, 0.01);
+    });
+  });
+
   test('all of its load when it drops faster than they fall', () => {
     onAndOff((world, settle) => {
       const bed = addBed(world);
