@@ -1,0 +1,107 @@
+// These measures read V8's heap, so they need Node.
+import v8 from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { widePile } from '../scenes/heaps.js';
+import type { Scene } from '../scenes/scene.js';
+import { rest } from '../scenes/stacks.js';
+import { mean, middleOf, type Player } from './player.js';
+import { dynamicBodiesOf, type Quality, qualityOf } from './quality.js';
+import { type Timing, timeSteps } from './time.js';
+
+type Start = (scene: Scene) => Player;
+
+/** The heap and the buffers outside it, WebAssembly's included. */
+function bytesInUse(): number {
+  v8.setFlagsFromString('--expose-gc');
+  // The second pass waits for the buffers that the first let go.
+  runInNewContext('gc(); gc();');
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
+}
+
+export interface Sized extends Timing {
+  readonly bodies: number;
+  readonly bytes: number;
+}
+
+export interface Growth {
+  readonly small: Sized;
+  readonly large: Sized;
+}
+
+/** The same pile at two widths, one with ten times the bodies of the other. */
+export function measureGrowth(start: Start, isShort: boolean): Growth {
+  // Worlds are kept, so that none is collected while a later one is weighed.
+  const players: Player[] = [];
+  const measure = (scene: Scene): Sized => {
+    const before = bytesInUse();
+    const player = start(scene);
+    players.push(player);
+    const timing = timeSteps(player);
+    return { ...timing, bodies: dynamicBodiesOf(scene).length, bytes: bytesInUse() - before };
+  };
+  const [small, large] = isShort ? [widePile(5, 2), widePile(10, 10)] : [widePile(10, 10), widePile(40, 25)];
+  // Compiling would otherwise be charged to the small world, and hide the growth.
+  measure(small);
+  return { small: measure(small), large: measure(large) };
+}
+
+export interface Resting {
+  readonly bodies: number;
+  readonly bytes: number;
+  /** The most that the whole process ever held. */
+  readonly peakBytes: number;
+  readonly quality: Quality;
+}
+
+/** The scene `rest` with 100,000 bodies, once none is awake. */
+export function measureResting(start: Start, isShort: boolean): Resting {
+  const scene = isShort ? rest(20, 10) : rest(200, 100);
+  const bodies = dynamicBodiesOf(scene);
+  const before = bytesInUse();
+  const player = start(scene);
+  player.repeat(player.scene.settleSteps, () => {
+    if (bodies.some((body) => player.sim.isAwake(body))) player.stepAndHash();
+  });
+  const bytes = bytesInUse() - before;
+  const peakBytes = 1024 * process.resourceUsage().maxRSS;
+  return { bodies: bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
+}
+
+/** Counts what the collector frees meanwhile, too. */
+function bytesAllocatedBy(work: () => void): number {
+  const collections = new v8.GCProfiler();
+  collections.start();
+  const before = v8.getHeapStatistics().used_heap_size;
+  work();
+  const after = v8.getHeapStatistics().used_heap_size;
+  const freed = collections
+    .stop()
+    .statistics.map(
+      ({ beforeGC, afterGC }) => beforeGC.heapStatistics.usedHeapSize - afterGC.heapStatistics.usedHeapSize,
+    );
+  return freed.reduce((sum, bytes) => sum + bytes, after - before);
+}
+
+/** Bytes a step. The mean also has what the compiler allocates now and then. */
+export interface Garbage {
+  readonly median: number;
+  readonly mean: number;
+}
+
+/** Plays the scene to its end, then takes 110 more steps with no hash, which is a new string each time. */
+export function measureGarbage(player: Player): Garbage {
+  const [batches, steps] = [11, 10];
+  const { scene, sim } = player;
+  player.settle();
+  player.play(scene.timedSteps);
+  const sample = (count: number): number[] =>
+    Array.from({ length: batches }, () =>
+      bytesAllocatedBy(() => {
+        for (let step = 0; step < count; step++) sim.step();
+      }),
+    );
+  const overhead = middleOf(sample(0), Number);
+  const bytes = sample(steps).map((total) => Math.max(0, total - overhead) / steps);
+  return { median: middleOf(bytes, Number), mean: mean(bytes) };
+}

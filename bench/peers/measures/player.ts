@@ -1,0 +1,65 @@
+import type { CreateSim, Sim } from '../engines.js';
+import type { Scene } from '../scenes/scene.js';
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** The item in the middle when they are sorted by `key`: of an even count, the lower. */
+export function middleOf<Item>(items: readonly Item[], key: (item: Item) => number): Item {
+  return [...items].sort((a, b) => key(a) - key(b))[(items.length - 1) >> 1];
+}
+
+export function millisecondsOf(work: () => void): number {
+  const start = performance.now();
+  work();
+  return performance.now() - start;
+}
+
+/** Plays a scene's script in one engine. */
+export class Player {
+  readonly scene: Scene;
+  readonly sim: Sim;
+  /** How many steps have been taken. */
+  tick = 0;
+  /** Whether settling or timing was stopped for taking too long. */
+  isCapped = false;
+  private readonly capMs: number;
+
+  constructor(create: CreateSim, scene: Scene, capSeconds: number) {
+    this.scene = scene;
+    this.sim = create(scene);
+    this.capMs = 1000 * capSeconds;
+  }
+
+  step(): void {
+    const { script } = this.scene;
+    if (script) this.sim.setVelocity(script.body, script.velocities[this.tick]);
+    this.sim.step();
+    this.tick++;
+  }
+
+  stepAndHash(): void {
+    this.step();
+    this.sim.hash?.();
+  }
+
+  /** Calls `work` `count` times or until the cap, but at least once, and gives its results. */
+  repeat<Result>(count: number, work: () => Result): Result[] {
+    const deadline = performance.now() + this.capMs;
+    const results: Result[] = [];
+    while (results.length < count && (results.length === 0 || performance.now() < deadline)) results.push(work());
+    this.isCapped ||= results.length < count;
+    return results;
+  }
+
+  /** Gives the milliseconds of each step with its hash. */
+  play(steps: number): number[] {
+    const work = (): void => this.stepAndHash();
+    return this.repeat(steps, () => millisecondsOf(work));
+  }
+
+  settle(): void {
+    this.play(this.scene.settleSteps);
+  }
+}

@@ -1,0 +1,90 @@
+import { ENGINES } from '../engines.js';
+import type { Measured, MeasureName } from '../measures/index.js';
+import type { Timing } from '../measures/time.js';
+import { isMissing, type Results } from '../results.js';
+import { centimetres, describeQuality, figure, percent, type Table } from './format.js';
+
+/** Phases that stay under this share in every scene are shown together. */
+const LEAST_SHARE = 0.01;
+
+/** One or more rows for each run of a measure, after its scene and its engine. */
+function tableOf<Name extends MeasureName>(
+  results: Results,
+  measure: Name,
+  heading: string[],
+  rowsOf: (result: Measured<Name>) => string[][],
+): Table {
+  const rows = results.rows(measure).flatMap(({ scene, engine, result }) => {
+    const cells = isMissing(result) ? [[result.missing]] : rowsOf(result);
+    return cells.map((row) => [scene, ENGINES[engine].label, ...row]);
+  });
+  return [['Scene', 'Engine', ...heading], ...rows];
+}
+
+function timeOf({ ms, isCapped, count }: Timing): string {
+  return isCapped ? `${figure(ms)} (capped, ${count} timed)` : figure(ms);
+}
+
+function qualityOf({ quality, note }: Timing): string {
+  return describeQuality(quality) + (note ? `; ${note}` : '');
+}
+
+function phaseTable(results: Results): Table {
+  const columns = results
+    .rows('phases')
+    .flatMap(({ scene, result }) => (isMissing(result) ? [] : { scene, ...result }));
+  if (columns.length === 0) return tableOf(results, 'phases', ['Phases'], () => []);
+  const sharesOf = (phase: string): number[] => columns.map(({ shares }) => shares[phase] ?? 0);
+  const largest = (phase: string): number => Math.max(...sharesOf(phase));
+  const phases = [...new Set(columns.flatMap(({ shares }) => Object.keys(shares)))]
+    .filter((phase) => largest(phase) >= LEAST_SHARE)
+    .sort((a, b) => largest(b) - largest(a));
+  const others = columns.map(({ shares }) => phases.reduce((left, phase) => left - (shares[phase] ?? 0), 1));
+  const cell = (share: number): string => `${Math.max(0, 100 * share).toFixed(1)}%`;
+  return [
+    ['Phase', ...columns.map(({ scene }) => scene)],
+    ...phases.map((phase) => [phase, ...sharesOf(phase).map(cell)]),
+    ['all else', ...others.map(cell)],
+    ['ms a step, profiled', ...columns.map(({ ms }) => figure(ms))],
+  ];
+}
+
+/** By the name of the part that each shows. */
+export function tablesOf(results: Results): Record<MeasureName | 'size', Table> {
+  return {
+    step: tableOf(results, 'step', ['ms a step', 'Slowest', 'Quality'], (run) => [
+      [timeOf(run), figure(run.slowestMs), qualityOf(run)],
+    ]),
+    rollback: tableOf(results, 'rollback', ['ms a rollback frame', 'Slowest', 'Second run', 'Quality'], (run) => [
+      [
+        timeOf(run),
+        figure(run.slowestMs),
+        run.mismatch === 0 ? 'exact' : `${centimetres(run.mismatch)} off`,
+        qualityOf(run),
+      ],
+    ]),
+    saving: tableOf(results, 'saving', ['Step, ms', 'Checkpoint, ms', 'Hash, ms', 'Both, of a step'], (run) => [
+      [timeOf(run), figure(run.checkpointMs), figure(run.hashMs), percent((run.checkpointMs + run.hashMs) / run.ms)],
+    ]),
+    growth: tableOf(results, 'growth', ['Bodies', 'ms a step', 'µs a body', 'kB a body', 'Quality'], (growth) =>
+      [growth.small, growth.large].map((run) => [
+        figure(run.bodies),
+        timeOf(run),
+        figure((1000 * run.ms) / run.bodies),
+        figure(run.bytes / 1000 / run.bodies),
+        qualityOf(run),
+      ]),
+    ),
+    memory: tableOf(results, 'memory', ['Bodies', 'MB held', 'Peak MB of the process', 'Quality'], (run) => [
+      [figure(run.bodies), figure(run.bytes / 1e6), figure(run.peakBytes / 1e6), describeQuality(run.quality)],
+    ]),
+    garbage: tableOf(results, 'garbage', ['Bytes a warm step, median', 'Mean'], (run) => [
+      [figure(run.median), figure(run.mean)],
+    ]),
+    phases: phaseTable(results),
+    size: [
+      ['Engine', 'kB, minified and gzipped'],
+      ...[...results.sizes].map(([engine, bytes]) => [ENGINES[engine].label, (bytes / 1000).toFixed(1)]),
+    ],
+  };
+}
