@@ -16,6 +16,7 @@ export type CairnErrorCode =
   | 'file-error'
   | 'network-error'
   | 'missing-engine'
+  | 'missing-package'
   | 'property-failed'
   | 'overflow'
   | 'broken-invariant';

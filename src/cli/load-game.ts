@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CairnError } from '../errors.js';
 import { withFile } from '../node/file-error.js';
@@ -33,6 +33,7 @@ async function importModule(path: string): Promise<unknown> {
       if (!needsCompiler(error)) throw error;
     }
   }
+  if (isCommonJs(path)) return (await import('tsx/cjs/api')).require(path, import.meta.url);
   const { tsImport } = await import('tsx/esm/api');
   return tsImport(url, import.meta.url);
 }
@@ -41,4 +42,14 @@ async function importModule(path: string): Promise<unknown> {
 function needsCompiler(error: unknown): boolean {
   const codes = ['ERR_UNKNOWN_FILE_EXTENSION', 'ERR_MODULE_NOT_FOUND', 'ERR_UNSUPPORTED_DIR_IMPORT', 'ERR_REQUIRE_ESM'];
   return error instanceof SyntaxError || (isRecord(error) && codes.includes(error.code as string));
+}
+
+/** `tsImport` would run such a module with no source map, so stacks would lose their lines. */
+function isCommonJs(path: string): boolean {
+  if (!/\.tsx?$/i.test(path)) return /\.cts$/i.test(path);
+  for (let folder = dirname(path); ; folder = dirname(folder)) {
+    const manifest = join(folder, 'package.json');
+    if (existsSync(manifest)) return JSON.parse(new TextDecoder().decode(readFileSync(manifest))).type !== 'module';
+    if (dirname(folder) === folder) return true;
+  }
 }

@@ -18,7 +18,7 @@ function load(): FastCheck {
     require.resolve('fast-check');
   } catch (cause) {
     const message = 'Arbitraries and properties need fast-check. Run: npm install --save-dev fast-check';
-    throw new CairnError('file-error', message, { cause });
+    throw new CairnError('missing-package', message, { cause });
   }
   // Where Node can, take the very module that the caller imports, so that `fc.configureGlobal` holds here too.
   const canShare = Reflect.get(process.features, 'require_module') === true && import.meta.resolve !== undefined;
