@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { math, Replay, Simulation } from 'cairn-physics';
 import { expect, onTestFinished, test } from 'vitest';
 import game from '../../examples/quarry/game.js';
+import { ROCK } from '../../examples/quarry/machines.js';
 import { serve } from '../../scripts/browser.js';
 import { PATIENCE, textOf, usePages } from './pages.js';
 
@@ -112,11 +113,13 @@ test('the game can be won: the loader fills the truck, which tips on the pad', (
   hold({ loader: { throttle: -1 } }, 60);
   expect(simulation.state.score).toBe(0);
   hold({ truck: { throttle: 1 } }, 900, () => truck.position.x > 25);
+  const carried = simulation.world.bodies().filter(({ tag, position }) => tag === ROCK && position.x > 18);
+  expect(carried.length).toBeGreaterThan(3);
   hold({ truck: { lift: 1 } }, 330);
-  const { score } = simulation.state;
-  expect(score).toBeGreaterThan(3);
+  hold({ truck: { throttle: 0.5 } }, 90);
   // Each rock counts once, and then goes back to the bay.
-  hold({}, 900);
-  expect(simulation.state.delivered).toEqual([]);
-  expect(simulation.state.score).toBeLessThan(score + 3);
+  hold({}, 1200);
+  const returned = carried.filter(({ position }) => position.x < 12);
+  expect(returned.length).toBeGreaterThan(carried.length / 2);
+  expect(simulation.state).toMatchObject({ score: returned.length, delivered: [] });
 });
