@@ -18,4 +18,4 @@ export const shortOption = new Option(
 
 export const capOption = new Option('--cap <seconds>', 'stops settling, and then timing, after this long')
   .argParser(wholeNumber)
-  .default(60);
+  .default(120);

@@ -98,9 +98,16 @@ export class Results {
     return this.jobs
       .filter((job) => job.measure === measure)
       .map(({ scene, engine, runs }) => {
-        const failure = runs.find((run): run is Missing => 'missing' in run);
-        return { scene, engine, result: failure ?? middleOf(runs as Measured<Name>[], rank) };
+        return { scene, engine, result: runs.find(isMissing) ?? middleOf(runs as Measured<Name>[], rank) };
       });
+  }
+
+  /** cairn's runs that gave no figures, each with the reason. */
+  gaps(): [run: string, reason: string][] {
+    return this.jobs.flatMap(({ measure, scene, engine, runs }) => {
+      const failure = runs.find(isMissing);
+      return engine === 'cairn' && failure ? [[`${measure} of ${scene}`, failure.missing]] : [];
+    });
   }
 
   /** Undefined if it was not run, or gave no figures. */

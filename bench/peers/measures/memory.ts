@@ -54,9 +54,16 @@ export interface Resting {
   readonly quality: Quality;
 }
 
-/** The scene `rest` with 100,000 bodies, once none is awake. */
+/** The scene `rest`, less its last box: a world holds at most 100,000 bodies, and the ground is one. */
+function wideRest(columns: number, rows: number): Scene {
+  const scene = rest(columns, rows);
+  const bodies = scene.bodies.slice(0, -1);
+  return { ...scene, bodies, check: { kind: 'drift', bodies: [...bodies.keys()] } };
+}
+
+/** Weighs 100,000 bodies once none is awake. */
 export function measureResting(start: Start, isShort: boolean): Resting {
-  const scene = isShort ? rest(20, 10) : rest(200, 100);
+  const scene = isShort ? wideRest(20, 10) : wideRest(200, 100);
   const bodies = dynamicBodiesOf(scene);
   const before = bytesInUse();
   const player = start(scene);
@@ -65,7 +72,7 @@ export function measureResting(start: Start, isShort: boolean): Resting {
   });
   const bytes = bytesInUse() - before;
   const peakBytes = 1024 * process.resourceUsage().maxRSS;
-  return { bodies: bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
+  return { bodies: scene.bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
 }
 
 /** Counts what the collector frees meanwhile, too. */

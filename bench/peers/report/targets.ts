@@ -98,5 +98,6 @@ function* byteRows(results: Results): Generator<string[]> {
 
 export function targetTable(results: Results): Table {
   const rows = [speedRows, qualityRows, costRows, byteRows].flatMap((rowsOf) => [...rowsOf(results)]);
-  return [['Target', 'Measured', 'Must', 'Aim'], ...rows];
+  const gaps = results.gaps().map(([run, reason]) => [`The part ${run}`, reason, 'not judged']);
+  return [['Target', 'Measured', 'Must', 'Aim'], ...rows, ...gaps];
 }
