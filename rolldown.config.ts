@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
+import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 
 export default defineConfig({
@@ -13,6 +14,7 @@ export default defineConfig({
   },
   external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
   plugins: [
+    { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
     { name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) },
   ],

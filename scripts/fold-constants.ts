@@ -1,0 +1,84 @@
+// A build step that writes the value of each constant, and of each column's offset, where it is used.
+//
+// V8 folds a module's `const`, but only once a function is hot, and users' bundlers turn it into a `var`, which it cannot.
+import { createRequire } from 'node:module';
+import { runInNewContext } from 'node:vm';
+import ts from 'typescript';
+
+type Constants = ReadonlyMap<string, unknown>;
+
+const CONSTANT_NAME = /^[A-Z][A-Z0-9_]*(\$\d+)?$/;
+
+function namesDeclaredIn(node: ts.Node, names: string[] = []): string[] {
+  const declares = ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node);
+  if (declares && ts.isIdentifier(node.name)) names.push(node.name.text);
+  node.forEachChild((child) => void namesDeclaredIn(child, names));
+  return names;
+}
+
+function importsOf(source: ts.SourceFile): Record<string, unknown> {
+  const imported: Record<string, unknown> = {};
+  for (const { moduleSpecifier, importClause } of source.statements.filter(ts.isImportDeclaration)) {
+    const library = createRequire(import.meta.url)((moduleSpecifier as ts.StringLiteral).text);
+    Object.assign(imported, importClause?.name ? { [importClause.name.text]: library } : library);
+  }
+  return imported;
+}
+
+/** Runs the chunk, which must import packages only, to learn the constants that no other declaration hides. */
+function constantsOf(source: ts.SourceFile): Constants {
+  const everyName = namesDeclaredIn(source).filter((name) => CONSTANT_NAME.test(name));
+  const names = source.statements
+    .filter(ts.isVariableStatement)
+    .filter(({ declarationList }) => declarationList.flags & ts.NodeFlags.Const)
+    .flatMap(({ declarationList }) => declarationList.declarations)
+    .flatMap(({ name }) => (ts.isIdentifier(name) ? [name.text] : namesDeclaredIn(name)))
+    .filter((name) => everyName.filter((other) => other === name).length === 1);
+  const body = source.statements.filter((node) => !ts.isImportDeclaration(node) && !ts.isExportDeclaration(node));
+  const values = runInNewContext(
+    `${body.map((node) => node.getText()).join('\n')}\n[${names.join(', ')}]`,
+    importsOf(source),
+  );
+  return new Map(names.map((name, index) => [name, values[index]]));
+}
+
+function isRead(node: ts.Identifier): boolean {
+  const { parent } = node;
+  if (ts.isBindingElement(parent) || ts.isExportSpecifier(parent)) return false;
+  return !('name' in parent && parent.name === node);
+}
+
+/** A plain object with such a name is a layout or a table of settings, and is never written to. */
+function fieldOf(record: unknown, key: string): unknown {
+  const isPlain = typeof record === 'object' && record?.constructor?.name === 'Object';
+  return isPlain ? (record as Record<string, unknown>)[key] : undefined;
+}
+
+function numberOf(node: ts.Node, constants: Constants): number | undefined {
+  let value: unknown;
+  if (ts.isIdentifier(node) && isRead(node)) value = constants.get(node.text);
+  else if (ts.isPropertyAccessExpression(node) && ts.isIdentifier(node.expression))
+    value = fieldOf(constants.get(node.expression.text), node.name.text);
+  else if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.SlashToken) {
+    // The scale of a shift. As a literal it needs no temporary where a helper is written out.
+    const divisor = node.left.getText() === '1' ? numberOf(node.right, constants) : undefined;
+    value = divisor && 1 / divisor;
+  }
+  return typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0) ? value : undefined;
+}
+
+export function foldConstants(code: string): string {
+  const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
+  const constants = constantsOf(source);
+  const parts: string[] = [];
+  let position = 0;
+  const visit = (node: ts.Node): void => {
+    const value = numberOf(node, constants);
+    if (value === undefined) return node.forEachChild(visit);
+    const needsBrackets = value < 0 || ts.isPropertyAccessExpression(node.parent);
+    parts.push(code.slice(position, node.getStart()), needsBrackets ? `(${value})` : `${value}`);
+    position = node.end;
+  };
+  visit(source);
+  return parts.join('') + code.slice(position);
+}
