@@ -74,7 +74,10 @@ export function foldConstants(code: string): string {
   let position = 0;
   const visit = (node: ts.Node): void => {
     const value = numberOf(node, constants);
-    if (value === undefined) return node.forEachChild(visit);
+    if (value === undefined) {
+      node.forEachChild(visit);
+      return;
+    }
     const needsBrackets = value < 0 || ts.isPropertyAccessExpression(node.parent);
     parts.push(code.slice(position, node.getStart()), needsBrackets ? `(${value})` : `${value}`);
     position = node.end;

@@ -1,5 +1,5 @@
 import { store, type Vector } from '../../fixed/vector.js';
-import { grown } from '../../state/arrays.js';
+import { grown, trimmed } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 import { MOST_POINTS } from '../tables.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
@@ -25,6 +25,10 @@ export class ManifoldPool {
 
   clear(): void {
     this.end = 0;
+  }
+
+  trim(): void {
+    this.data = trimmed(this.data, this.end);
   }
 
   rewindTo(at: number): void {

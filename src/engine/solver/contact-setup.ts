@@ -23,6 +23,7 @@ const offsetB = new Vector();
 export function setUpContacts(engine: Engine): void {
   const { contacts, manifolds, solver } = engine;
   const { data: near, end } = engine.near;
+  site.writer.bind(solver);
   for (let at = 0; at < end; at += NEAR.stride) {
     const contact = near[at + NEAR.contact];
     const count = near[at + NEAR.manifoldCount];

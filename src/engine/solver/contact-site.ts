@@ -67,7 +67,7 @@ export class ContactSite {
     const shapeA = geometries.attachment(geometryA);
     const shapeB = geometries.attachment(geometryB);
     this.contact = contact;
-    this.writer.setPair(slots, slotA, slotB);
+    this.writer.setPair(slotA, slotB);
     load(center, data, geometryB + GEOMETRY.center);
     subtract(this.fromCenterA, center, load(this.fromCenterA, slots, slotA + SLOT.center));
     subtract(this.fromCenterB, center, load(this.fromCenterB, slots, slotB + SLOT.center));

@@ -3,7 +3,7 @@
 // Everything in them is a speed or a ratio. A spin is taken times its body's size, and an impulse is the change of
 // speed that it gives the lighter body, so neither mass nor size is left in the inner loops.
 import { shift } from '../../fixed/rounding.js';
-import { grown, IntList } from '../../state/arrays.js';
+import { grown, IntList, trimmed } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 
 /** Fractional bits of a velocity in the solver. Reactions add up at this precision; rows read 20 bits of it. */
@@ -181,6 +181,12 @@ export class SolverMemory {
     this.constraints.length = 0;
     this.bouncing.length = 0;
     this.linkages.length = 0;
+  }
+
+  /** Gives back the room that a large world needed before it came to rest. */
+  trim(): void {
+    this.slots = trimmed(this.slots, this.slotsEnd);
+    this.rows = trimmed(this.rows, this.rowsEnd);
   }
 
   addSlot(): number {

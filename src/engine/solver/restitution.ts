@@ -21,13 +21,13 @@ const TARGET = POINT.firstSpeed;
 const BOUNCE = POINT.gap;
 
 export function bounce(engine: Engine): void {
-  const { bouncing, rows, slots } = engine.solver;
-  writer.rows = rows;
+  const { bouncing, rows } = engine.solver;
+  writer.bind(engine.solver);
   for (let sweep = 0; sweep <= SWEEPS; sweep++) {
     for (let index = 0; index < bouncing.length; index++) {
       const constraint = bouncing.items[index];
       if (rows[constraint + CONSTRAINT.wasPressed] === 0) continue;
-      writer.setPair(slots, rows[constraint + CONSTRAINT.slotA] | 0, rows[constraint + CONSTRAINT.slotB] | 0);
+      writer.setPair(rows[constraint + CONSTRAINT.slotA] | 0, rows[constraint + CONSTRAINT.slotB] | 0);
       if (sweep === 0) setTargets(engine, constraint);
       else solveBounce(constraint);
     }

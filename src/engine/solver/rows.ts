@@ -4,7 +4,7 @@
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { store, type Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, saturated } from './memory.js';
+import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturated } from './memory.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
 const LEAST_COUPLING = FIXED_ONE / 4;
@@ -34,8 +34,14 @@ export class RowWriter {
   /** The largest response written since the block began. */
   private largestResponse = 0;
 
-  setPair(slots: Float64Array<ArrayBuffer>, slotA: number, slotB: number): void {
+  /** Call this in each solve, so that the arrays of an earlier one can be collected. */
+  bind({ rows, slots }: SolverMemory): void {
+    this.rows = rows;
     this.slots = slots;
+  }
+
+  setPair(slotA: number, slotB: number): void {
+    const { slots } = this;
     this.slotA = slotA;
     this.slotB = slotB;
     this.massExponent = slots[lighterSlot(slots, slotA, slotB) + SLOT.massExponent] | 0;
