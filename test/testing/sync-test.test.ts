@@ -210,10 +210,11 @@ describe('cairn synctest', () => {
     ]);
   });
 
-  test('names the file of a CommonJS one', () => {
+  test('names the file and line of a CommonJS one', () => {
     writeFileSync(join(folder, 'package.json'), '{}');
-    writeFileSync(join(folder, 'old.ts'), "export default { name: 'old', setup: () => Math.log(2), update() {} };");
-    expect(cairn('synctest old.ts --ticks 1').stdout).toMatch(/^Math\.log is called at old\.ts[:\d]*, in setup/);
+    const game = "export default { name: 'old', setup: (): Size => Math.log(2), update() {} };";
+    writeFileSync(join(folder, 'old.ts'), `type Size = number;\n\n${game}`);
+    expect(cairn('synctest old.ts --ticks 1').stdout).toMatch(/^Math\.log is called at old\.ts:3:\d+, in setup/);
   });
 
   test('prints a desync as text, and takes the players and config', () => {
