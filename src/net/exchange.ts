@@ -1,4 +1,5 @@
 // The session's side of its transport: it checks what comes, greets strangers, and keeps a link for each peer.
+import { invalid } from '../world/input.js';
 import { findMismatch, type Term } from './handshake.js';
 import { Link } from './link.js';
 import type { Notify } from './notices.js';
@@ -39,8 +40,12 @@ export class Exchange {
   /** Leaves each peer's latest status in its link, and calls `take` for each fresh status and each piece. */
   receive(now: number, take: (link: Link, packet: Packet) => void): void {
     for (const link of this.links) link.isNews = false;
+    const deliveries = this.settings.transport.receive();
+    if (typeof deliveries?.[Symbol.iterator] !== 'function') {
+      throw invalid('The result of transport.receive', deliveries, 'an array or another iterable, and not a promise');
+    }
     let count = 0;
-    for (const delivery of this.settings.transport.receive()) {
+    for (const delivery of deliveries) {
       const packet = this.read(delivery);
       if (packet) {
         this.counts.bytesReceived += delivery.bytes.length;

@@ -3,12 +3,6 @@ import type { Replay } from '../replay/replay.js';
 import type { Difference } from '../state/diff.js';
 import type { Mismatch } from './handshake.js';
 
-/** A replay that can also be saved. */
-export type SessionReplay = Replay & {
-  /** The gzipped file. */
-  toBytes(): Uint8Array;
-};
-
 /** Two peers ran the same inputs and came to different states. */
 export interface DesyncReport {
   /** The first tick that differs; or, if the peer fell silent before that was found, the first that was seen to. */
@@ -22,7 +16,7 @@ export interface DesyncReport {
   /** `diff(local, remote)`; empty if either is missing. */
   readonly differences: readonly Difference[];
   /** This peer's confirmed ticks. */
-  readonly replay: SessionReplay;
+  readonly replay: Replay;
 }
 
 /** What `session.on` can listen for, and what the listener gets. Later releases may add names. */

@@ -4,7 +4,7 @@ import { Replay } from '../replay/replay.js';
 import { Simulation } from '../replay/simulation.js';
 import { invalid, readChoice, readNumber } from '../world/input.js';
 import type { SessionUpdate } from './event-ledger.js';
-import type { Notify, SessionNotices, SessionReplay } from './notices.js';
+import type { Notify, SessionNotices } from './notices.js';
 import { Peer } from './peer.js';
 import { readSettings, type SessionOptions } from './settings.js';
 
@@ -122,10 +122,9 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
     return () => void this.#listeners.delete(entry);
   }
 
-  /** The confirmed ticks so far. */
-  replay(): SessionReplay {
-    const bytes = this.#peer.parts.timeline.replayBytes();
-    return Object.assign(Replay.parse(bytes), { toBytes: () => bytes.slice() });
+  /** The confirmed ticks so far. Its `toBytes` gives a gzipped file. */
+  replay(): Replay {
+    return Replay.parse(this.#peer.parts.timeline.replayBytes());
   }
 
   /** Tells the others and stops. The transport stays open, and the simulation and the replay can still be read. */

@@ -54,11 +54,15 @@ export function readInputs(schema: InputSchema, players: number, inputs: unknown
   if (!Array.isArray(inputs) || inputs.length !== players) {
     throw invalid('inputs', inputs, `an array of ${players}, with one input for each player`);
   }
-  return Array.from(inputs, (input, player) => (input === null ? null : readInput(`inputs[${player}]`, schema, input)));
+  return Array.from(inputs, (input, player) => {
+    if (input === null) return null;
+    if (!isRecord(input)) throw invalid(`inputs[${player}]`, input, 'an object, or null for an absent player');
+    return readInput(`inputs[${player}]`, schema, input);
+  });
 }
 
 export function readInput(field: string, schema: InputSchema, input: unknown): Input {
-  if (!isRecord(input)) throw invalid(field, input, 'an object, or null for an absent player');
+  if (!isRecord(input)) throw invalid(field, input, 'an object');
   const names = Object.keys(schema);
   const stranger = Object.keys(input).find((name) => !Object.hasOwn(schema, name));
   if (stranger !== undefined) {

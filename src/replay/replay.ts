@@ -5,6 +5,7 @@ import { invalid, readBoolean, readInteger, readOptions } from '../world/input.j
 import type { World } from '../world/world.js';
 import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
+import { joinBytes } from './gzip.js';
 import type { InputSchema } from './inputs.js';
 import { Playback } from './playback.js';
 import { atLine, type Entry, holdsSnapshot, readEntries, type StartEntry, snapshotIn } from './reader.js';
@@ -113,6 +114,8 @@ export class Replay {
     const { line } = from;
     const snapshot = snapshotIn(from) as Uint8Array;
     const playback = new Playback({ ...this.#start, line, snapshot, fromSetup: false }, game, checked);
+    const { tick: reached } = playback.subject;
+    if (reached !== from.tick) throw damagedReplay(`line ${line} is of tick ${from.tick}, but holds tick ${reached}`);
     if (line === to) return playback.subject;
     // Playback keeps recent states only from a restore on, and later lines may point at them.
     if (this.restores > 0) playback.play({ ...from, kind: 'restore', snapshot });
@@ -121,6 +124,11 @@ export class Replay {
       if (entry.line === to) break;
     }
     return playback.subject;
+  }
+
+  /** A copy of the file's bytes, gzipped if they were when it was opened. */
+  toBytes(): Uint8Array {
+    return joinBytes([...this.#source()]);
   }
 
   /** @internal */

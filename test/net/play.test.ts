@@ -103,7 +103,13 @@ describe('input', () => {
     expect(errorOf(() => session.update(100, { gear: 901 })).message).toContain('input.gear');
     expect(errorOf(() => session.update(100, { jump: true })).code).toBe('unknown-option');
     expect(errorOf(() => session.update(Number.NaN)).message).toContain('nowMs');
+    expect(errorOf(() => session.update(100, 5)).message).toBe('input must be an object, but is 5.');
     expect(session.simulation.tick).toBe(0);
+  });
+
+  test.each([() => {}, async () => []])('is refused if the transport gives no iterable: %s', (receive) => {
+    const session = alone({ transport: { send() {}, receive } });
+    expect(errorOf(() => session.update(0)).message).toContain('transport.receive');
   });
 
   test('sets alpha by the time left over, and a clock that goes back runs nothing', () => {

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
-import { Recorder, Simulation } from 'cairn-physics';
+import { Recorder, Replay, Simulation } from 'cairn-physics';
 import { readReplay, recordToFile } from 'cairn-physics/node';
 import { afterEach, expect, test, vi } from 'vitest';
 import { errorOf, playBots, recordRolling, rolling } from '../replay/support.js';
@@ -23,6 +23,10 @@ test.each([true, false])('a file holds what a recorder in memory holds (gzip: %s
   const replay = readReplay(pathToFileURL(path));
   expect(replay.verify({ game: rolling })).toMatchObject({ ok: true, ticks: 600, cutShort: false });
   expect(replay.seek(600).hash()).toBe(sim.world.hash());
+  for (const opened of [replay, Replay.parse(readFileSync(path))]) {
+    opened.toBytes().fill(0);
+    expect(readFileSync(path).equals(opened.toBytes())).toBe(true);
+  }
 });
 
 test('a recording reaches the file within a second when the game pauses', () => {

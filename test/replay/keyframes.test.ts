@@ -153,6 +153,7 @@ describe('a failed verify', () => {
   test('finds a keyframe that is not true, or cannot be read', () => {
     const swapped = edited(bytes, (lines) => (lines[20].keyframe = lines[10].keyframe));
     expect(swapped.verify()).toMatchObject({ status: 'diverged', tick: 20, cause: 'keyframe' });
+    expect(errorOf(() => swapped.seek(25)).message).toContain('line 21 is of tick 20, but holds tick 10');
     const cut = edited(bytes, (lines) => (lines[20].keyframe = lines[20].keyframe.slice(0, 400)));
     for (const use of [() => cut.verify(), () => cut.seek(25)]) {
       expect(errorOf(use)).toMatchObject({ code: 'invalid-replay', message: expect.stringContaining('line 21') });
