@@ -1,10 +1,13 @@
 // What a relay and its clients say. A client's first message is text: `{ relay, room, slot?, token? }`. The answer is
 // `{ slot, token }`, or a close. Then each message is binary: the receiver's slot in one byte, which the relay replaces
-// with the sender's, and a packet.
+// with the sender's, and a packet. Of later text the relay answers only `PROBE`, with the same.
 import { invalid, readInteger } from '../world/input.js';
 import { ADDRESSES } from './transport.js';
 
 export const RELAY_VERSION = 1;
+
+/** A page cannot send a WebSocket's own pings. */
+export const PROBE = '?';
 
 /** The codes of a close: a refusal that is final, and one that may pass. */
 export const [REFUSED, BUSY] = [4000, 4001];

@@ -1,7 +1,7 @@
 import { CairnError, describe } from '../errors.js';
 import { invalid, readOptions } from '../world/input.js';
 import { bytesOf, type Channel, type ChannelEvent, isOpen, listen, offer, prepareChannel } from './channel.js';
-import { REFUSED, RELAY_VERSION, readSeatRequest, type SeatRequest } from './relay-protocol.js';
+import { PROBE, REFUSED, RELAY_VERSION, readSeatRequest, type SeatRequest } from './relay-protocol.js';
 import { Inbox, type Transport } from './transport.js';
 
 /** Where to sit in a relay. */
@@ -16,8 +16,14 @@ export interface JoinOptions {
 
 /** Calls of `receive`, which is to say frames, from losing a socket to opening the next. */
 const RETRY_FRAMES = 60;
+/**
+ * A socket whose route has gone may stay open for many minutes. These count the frames that send and hear nothing:
+ * between probes of the relay, and until the socket is given up. A session spaces its packets by time, so that takes
+ * seconds at any frame rate.
+ */
+const [PROBE_FRAMES, PATIENCE] = [25, 200];
 
-/** Carries a session through a relay. It opens a new socket by itself when one is lost. */
+/** Carries a session through a relay. It opens a new socket by itself when one is lost or falls silent. */
 export class WebSocketTransport implements Transport {
   readonly #open: () => Channel;
   readonly #inbox = new Inbox();
@@ -26,6 +32,10 @@ export class WebSocketTransport implements Transport {
   #isSeated = false;
   #isClosed = false;
   #framesToRetry = 0;
+  #hasSent = false;
+  #unansweredFrames = 0;
+  /** It doubles for each socket in a row that is given up, so that a slow connection is made in the end. */
+  #patience = PATIENCE;
   #error: CairnError | undefined;
 
   private constructor(open: () => Channel, seat: SeatRequest) {
@@ -62,6 +72,7 @@ export class WebSocketTransport implements Transport {
 
   /** Drops the packet while there is no socket. */
   send(to: number, bytes: Uint8Array): void {
+    this.#hasSent = true;
     if (!this.#socket || !this.#isSeated) return;
     const message = new Uint8Array(bytes.length + 1);
     message[0] = to;
@@ -71,6 +82,8 @@ export class WebSocketTransport implements Transport {
 
   /** The packets that have come since the last call. */
   receive(): Iterable<{ from: number; bytes: Uint8Array }> {
+    if (this.#socket && this.#hasSent) this.#checkAlive(this.#socket);
+    this.#hasSent = false;
     if (!this.#socket && !this.#isClosed && --this.#framesToRetry <= 0) this.#connect(() => {});
     return this.#inbox.take();
   }
@@ -83,14 +96,27 @@ export class WebSocketTransport implements Transport {
     socket?.close();
   }
 
+  #checkAlive(socket: Channel): void {
+    if (++this.#unansweredFrames >= this.#patience) {
+      this.#patience *= 2;
+      this.#loseSocket('The relay does not answer.');
+      socket.close();
+    } else if (this.#isSeated && this.#unansweredFrames % PROBE_FRAMES === 0) {
+      offer(socket, PROBE);
+    }
+  }
+
+  #loseSocket(message: string, cause?: unknown): CairnError {
+    this.#socket = undefined;
+    this.#isSeated = false;
+    this.#framesToRetry = RETRY_FRAMES;
+    this.#unansweredFrames = 0;
+    this.#error = new CairnError('network-error', message, { cause });
+    return this.#error;
+  }
+
   #connect(done: (error?: CairnError) => void): void {
-    const fail = (message: string, cause?: unknown): void => {
-      this.#socket = undefined;
-      this.#isSeated = false;
-      this.#framesToRetry = RETRY_FRAMES;
-      this.#error = new CairnError('network-error', message, { cause });
-      done(this.#error);
-    };
+    const fail = (message: string, cause?: unknown): void => done(this.#loseSocket(message, cause));
     let socket: Channel;
     try {
       socket = prepareChannel('The result of open', this.#open());
@@ -111,6 +137,8 @@ export class WebSocketTransport implements Transport {
       fail(told ? `The relay closed the connection: ${told}` : 'The relay cannot be reached.');
     });
     on('message', (event) => {
+      this.#unansweredFrames = 0;
+      this.#patience = PATIENCE;
       const bytes = bytesOf(event);
       if (this.#isSeated) {
         if (bytes?.length) this.#inbox.add(bytes[0], bytes.subarray(1));

@@ -1,7 +1,7 @@
 // Serves one socket of a relay.
 import type { WebSocket } from 'ws';
 import { CairnError } from '../errors.js';
-import { BUSY, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/relay-protocol.js';
+import { BUSY, PROBE, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/relay-protocol.js';
 import { isRecord } from '../replay/plain-data.js';
 import type { Refusal, Rooms, Seat } from './relay-rooms.js';
 
@@ -32,6 +32,7 @@ export class RelayClient {
       if (!this.count()) return;
       if (!this.seat) this.join(isBinary ? '' : String(data));
       else if (isBinary) this.forward(this.seat, data as Buffer);
+      else if (String(data) === PROBE && socket.bufferedAmount <= MOST_BUFFERED) socket.send(PROBE);
     });
     socket.on('ping', (data) => this.count() && socket.bufferedAmount <= MOST_BUFFERED && socket.pong(data));
     socket.on('pong', () => {

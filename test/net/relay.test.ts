@@ -54,6 +54,37 @@ test('two sessions play through it, and go on after it restarts', async () => {
   for (const transport of transports) transport.close();
 });
 
+test('a transport keeps a socket that is only quiet, and replaces one that has died without closing', async () => {
+  const { relay, raw } = await start();
+  const sockets = [];
+  const open = () => sockets[sockets.push(new WebSocket(relay.url)) - 1];
+  const transport = await WebSocketTransport.join(open, { room: 'a' });
+  const runFrames = (count) => {
+    for (let frame = 0; frame < count; frame++) {
+      transport.send(1, Uint8Array.of(7));
+      transport.receive();
+    }
+  };
+  for (let round = 0; round < 3; round++) {
+    runFrames(100);
+    await once(sockets[0], 'message');
+  }
+  expect([sockets.length, transport.error]).toEqual([1, undefined]);
+
+  sockets[0].pause();
+  runFrames(200);
+  expect(transport.error?.message).toBe('The relay does not answer.');
+  // The next socket gets twice as long to connect.
+  runFrames(400);
+  await until(() => expect(transport.error).toBeUndefined());
+  const other = await raw({ room: 'a' });
+  runFrames(1);
+  await until(() => expect(other.messages.at(-1)).toEqual([0, 7]));
+  expect(sockets).toHaveLength(2);
+  sockets[0].terminate();
+  transport.close();
+});
+
 test('it stamps the sender, and keeps rooms apart', async () => {
   const { raw } = await start();
   const [sender, near, far] = [
