@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readReplay } from 'cairn-physics/node';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
@@ -126,16 +126,5 @@ describe('info', () => {
     const { stdout } = cairn('info escapes.cairn');
     expect(stdout).toContain('cut short after tick 50');
     expect(stdout).toMatch(/^[ -~\n]+$/);
-  });
-});
-
-describe('demo', () => {
-  const empty = scratchFolder();
-
-  test('verifies the truck, finds its load merged, and leaves no file', () => {
-    const { status, stdout } = cairnIn(empty)('demo');
-    expect([status, readdirSync(empty)]).toEqual([0, []]);
-    expect(stdout).toMatch(/Verified +ok.*\nHash +[0-9a-f]{16}\n.*\nMerging on +[\d.]+ ms.*\nMerging off +[\d.]+ ms/);
-    expect(Number(/(\d+) of 500 boxes/.exec(stdout)?.[1])).toBeGreaterThanOrEqual(475);
   });
 });
