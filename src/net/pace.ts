@@ -1,8 +1,8 @@
 // Turns the caller's time into ticks that are due, and holds back whoever is ahead.
 import { clamp } from '../fixed/rounding.js';
 
-/** The most new ticks in one update. */
-const SLICE = 15;
+/** One update runs at most the new ticks of so many ms, or the least slice if that is more. */
+const [SLICE_TIME, LEAST_SLICE] = [250, 15];
 /** ms. The session's own clock skips the rest of a longer gap, so that it blames no peer for its own absence. */
 const LONGEST_STEP = 250;
 /** ms: a gap that no game in view has, and the most of one that is made up. */
@@ -76,7 +76,8 @@ export class Pace {
   run(lead: number, extra: number, step: () => boolean): void {
     const rate = 1 - clamp((lead - FREE_LEAD) * SLOWING, 0, MOST_SLOWING);
     this.owed = Math.min(this.owed + this.ticksIn(this.gap) * rate, this.ticksIn(MOST_OWED));
-    for (let done = 0; done < SLICE && (done < extra || this.owed + SLACK >= 1); done++) {
+    const slice = Math.max(Math.floor(this.ticksIn(SLICE_TIME)), LEAST_SLICE);
+    for (let done = 0; done < slice && (done < extra || this.owed + SLACK >= 1); done++) {
       if (!step()) {
         this.owed = Math.min(this.owed, OWED_IN_STALL);
         return;

@@ -191,6 +191,12 @@ describe('time', () => {
     });
     expect(ticks).toEqual([0, 15, 30, 45, 60, 60]);
   });
+
+  test('slow frames keep up with a high tick rate', () => {
+    const { session } = new Match(1).join(0, { game: { ...crates, world: { tickRate: 240 } } });
+    for (const now of [0, 100, 200]) session.update(now);
+    expect(session.simulation.tick).toBe(48);
+  });
 });
 
 describe("a session's simulation", () => {
