@@ -4,13 +4,14 @@ import { isTouching } from '../engine/collision/contacts.js';
 import type { Engine } from '../engine/engine.js';
 import { BODY, PATCH } from '../engine/tables.js';
 import { clamp, FIXED_ONE, shift } from '../fixed/rounding.js';
-import { dotUnit, length, moveAlong, scaleByRatio, Vector } from '../fixed/vector.js';
+import { crossUnit, dotUnit, length, moveAlong, scaleByRatio, Vector } from '../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { grown, IntList } from '../state/arrays.js';
 import { type Bearing, FIRM, FREE, MERGED } from './bearing.js';
 import { Bearings, FULL_STRENGTH } from './bearings.js';
 import { Footing } from './footing.js';
 import { forgetLeans, mergedPullOf } from './margins.js';
+import { isStacked } from './rubble.js';
 import type { MergeState } from './state.js';
 
 /** A load that comes back to one child more often than this has found no way down. */
@@ -28,6 +29,7 @@ const FORCES_WIDTH = PATCH.frictionImpulse + 3 - PATCH.normalImpulses;
 const bearings = new Bearings();
 const footing = new Footing();
 const down = new Vector();
+const sideways = new Vector();
 /** The child that passed the load to the one that is being balanced. */
 let giver = 0;
 
@@ -111,7 +113,8 @@ export class Balance {
     if (length(footing.force) + length(footing.torque) <= toleranceOf(bearings)) return true;
     const visits = this.visitCount[child / BODY.stride];
     if (visits > MOST_VISITS) return false;
-    if (bearings.isRubble) return holdsOn(engine, ALL_AROUND) && this.passWeightOn(engine, visit);
+    if (bearings.isRubble && !isStacked(bearings))
+      return !isShoved(bearings) && holdsOn(engine, ALL_AROUND) && this.passWeightOn(engine, visit);
     // Straight down if it can be, so that a tower takes one pass and a load stays in its column.
     if (holdsOn(engine, BELOW)) return this.passForcesOn(engine, visit, BELOW);
     return visits <= MOST_SIDEWAYS_VISITS && holdsOn(engine, BESIDE) && this.passForcesOn(engine, visit, BESIDE);
@@ -158,6 +161,15 @@ export class Balance {
 /** Where many bodies are packed together, a hair of movement evens out a small error. */
 function toleranceOf({ tolerance, count, borneWeight }: Bearings): number {
   return count < FEWEST_PACKING ? tolerance : Math.max(tolerance, shift(borneWeight, 1 / 16));
+}
+
+/**
+ * Whether rubble is pushed from the side by more than can be taken to reach the ground nearby. Rough rubble locks itself
+ * under a push. The further its friction is below a half, the less it does, and the heap would slide as a whole.
+ */
+function isShoved({ leastGrip, borneWeight, tolerance }: Bearings): boolean {
+  const unlocked = multiplyFixed(length(crossUnit(sideways, footing.force, down)), FIXED_ONE - 2 * leastGrip);
+  return unlocked > multiplyFixed(borneWeight, leastGrip) + tolerance;
 }
 
 /** Whether a bearing may take a changed force, and keep it. */

@@ -69,6 +69,8 @@ export class Bearing {
   pointCount = 0;
   /** Whether it touches over an area, and so passes on a tower's leverage. */
   isFace = false;
+  /** Whether the child's own shape there is one that can roll. */
+  isRound = false;
   /** The sum over the points, and that which it had when it merged. */
   pressure = 0;
   mergedPressure = 0;
@@ -138,7 +140,7 @@ export class Bearing {
   }
 
   private readPoints(engine: Engine, bearer: Bearer, manifold: Manifold, constraint: number): boolean {
-    const { slop, poseB, shapeB } = recalledPair;
+    const { slop, poseB, shapeA, shapeB } = recalledPair;
     let isAnyNear = false;
     let touchingCount = 0;
     this.pointCount = manifold.count;
@@ -158,6 +160,7 @@ export class Bearing {
       capLength(scaleByRatio(point.arm, term, FIXED_ONE, bearer.halfReach), LONGEST_ARM);
     }
     this.isFace = touchingCount >= 3 && isBroad(manifold, shapeB.outerRadius);
+    this.isRound = (this.isSideB ? shapeB : shapeA).rollingRadius > 0;
     (this.isSideB ? copy : negate)(this.normal, manifold.normal);
     return isAnyNear;
   }

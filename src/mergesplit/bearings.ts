@@ -10,7 +10,8 @@ import { copy, dotUnit, taxicabLength, Vector } from '../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { heapSort } from '../state/ordered-rows.js';
-import { Bearing, FIRM, FREE, MOST_GRIP } from './bearing.js';
+import { Bearing, FIRM, FREE, MERGED, MOST_GRIP } from './bearing.js';
+import { liesAsRubble, SQUARE_COSINE } from './rubble.js';
 import type { MergeState } from './state.js';
 
 /** All the forces on a body add up to under 2^FORCE_BITS, which keeps a footing's products exact. */
@@ -21,8 +22,6 @@ const WEIGHT_BITS = 8;
 const MOST_FREE_PINNING = 2;
 /** Force units that rounding may leave over. */
 const ROUNDING = 16;
-/** Normals within about 4° of these cosines are square to each other, or flush. */
-const [SQUARE_COSINE, FLUSH_COSINE] = [UNIT_ONE / 16, UNIT_ONE - UNIT_ONE / 512];
 
 const contacts = new IntList();
 
@@ -87,6 +86,8 @@ export class Bearings {
     }
     this.shareUnit(engine, pull);
     this.sumUp();
+    this.findSpreadFaces();
+    this.isRubble = liesAsRubble(this);
     return this;
   }
 
@@ -138,10 +139,17 @@ export class Bearings {
     for (let index = 0; index < this.count; index++) this.list[index].changeUnit(exponent, FULL_STRENGTH);
   }
 
+  /** The legs of a stool pass on leverage together, as a face does. */
+  private findSpreadFaces(): void {
+    const { list, count } = this;
+    for (let first = 0; first < count; first++) {
+      if (list[first].kind !== MERGED) continue;
+      for (let second = first + 1; second < count; second++)
+        if (list[first].other === list[second].other) list[first].isFace = list[second].isFace = true;
+    }
+  }
+
   private sumUp(): void {
-    let main = this.list[0];
-    let hasLooseNeighbor = false;
-    let isOblique = false;
     this.borneWeight = this.weight;
     this.pinningWeight = 0;
     this.leastGrip = MOST_GRIP;
@@ -150,15 +158,7 @@ export class Bearings {
       const carried = this.liesOn(bearing) ? Math.max(this.downForceOf(bearing), 0) : 0;
       this.borneWeight += carried;
       this.pinningWeight += bearing.kind === FREE ? Math.min(carried, MOST_FREE_PINNING * this.weight) : carried;
-      if (bearing.pressure > main.pressure) main = bearing;
       if (bearing.pressure > 0) this.leastGrip = Math.min(this.leastGrip, bearing.grip);
     }
-    for (let index = 0; index < this.count; index++) {
-      const { kind, normal } = this.list[index];
-      const cosine = Math.abs(dotUnit(normal, main.normal));
-      hasLooseNeighbor ||= kind !== FIRM;
-      isOblique ||= cosine > SQUARE_COSINE && cosine < FLUSH_COSINE;
-    }
-    this.isRubble = isOblique && hasLooseNeighbor;
   }
 }

@@ -46,6 +46,8 @@ export class Leaning {
     for (let index = 0; index < bearings.count; index++) {
       const bearing = bearings.list[index];
       if (!bearings.liesOn(bearing)) {
+        // What pushes it from the side goes on pushing when it gives way.
+        if (bearing.kind === FREE && !bearings.isRubble && !bearings.standsOn(bearing)) continue;
         footing.addFeet(bearing, 0, Math.min(this.strengthOf(state.engine, bearing), FULL_STRENGTH));
         continue;
       }

@@ -23,7 +23,7 @@ import {
 import { multiplyDivide, squareRoot } from '../fixed/wide.js';
 import { Leaning } from './leaning.js';
 import { type Load, pullAt } from './load.js';
-import { DIRECTION_COUNT, MARGIN, type MergeState } from './state.js';
+import { DIRECTION_COUNT, GROUP, MARGIN, type MergeState } from './state.js';
 
 /** The tangent of 45°: no margin is taken to be wider. */
 const STEEPEST_LEAN = FIXED_ONE;
@@ -55,10 +55,19 @@ export function dropMargin(state: MergeState, child: number): void {
   if (margin !== 0) state.margins.remove(margin);
 }
 
-/** Call this when a child's neighbours have changed. */
+/** Call this when a child's neighbours or their forces have changed. */
 export function forgetLeans(state: MergeState, child: number): void {
+  const { engine, groups, margins } = state;
   const margin = marginOf(state, child);
-  if (margin !== 0) state.margins.edit(margin).fill(0, margin + MARGIN.leans, margin + MARGIN.leans + DIRECTION_COUNT);
+  if (margin === 0) return;
+  const leans = margin + MARGIN.leans;
+  let known = leans;
+  while (known < leans + DIRECTION_COUNT && margins.data[known] === 0) known++;
+  if (known === leans + DIRECTION_COUNT) return;
+  margins.edit(margin).fill(0, leans, leans + DIRECTION_COUNT);
+  // They may have vouched for the parent's present load, so even a steady one must be looked at again.
+  const group = state.groupOf(engine.rootOf(child));
+  if (group !== 0) groups.set(group, GROUP.isSlipping, 1);
 }
 
 /** Notes the pull under which an automatic child has just merged. */

@@ -3,15 +3,13 @@
 import { isAwake } from '../engine/bodies/sleep.js';
 import type { Engine } from '../engine/engine.js';
 import { hasEnabledJoint } from '../engine/joints/links.js';
-import { SLOT } from '../engine/solver/memory.js';
-import { slotOf } from '../engine/solver/slots.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import type { Calm } from './calm.js';
 import { mergeOptionOf } from './clusters.js';
 import { Bulk } from './limits.js';
 import { MERGE_ANY, MERGE_NEVER, type MergeState } from './state.js';
-import { moveAgainstEachOther } from './supports.js';
+import { isDriven, moveAgainstEachOther, touchesImmovable } from './supports.js';
 
 interface Edge {
   readonly contact: number;
@@ -23,7 +21,7 @@ interface Edge {
 function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
-  if (!calm.isStill(engine, root) || !mayBeChild(engine, root)) return false;
+  if (!calm.isStill(engine, root) || isDriven(engine, root)) return false;
   const strictest = Math.max(bodies.link(anchor, BODY.merge), mergeOptionOf(state, root));
   if (engine.typeOf(anchor) === STATIC) return strictest !== MERGE_NEVER;
   return (
@@ -31,11 +29,6 @@ function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): b
     bodies.get(root, BODY.locks) === 0 &&
     bodies.get(root, BODY.totalGravityScale) === FIXED_ONE
   );
-}
-
-/** Not with a joint, nor if a force acted on it in this step: another would free it again at once. */
-function mayBeChild(engine: Engine, root: number): boolean {
-  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] === 0 && !hasEnabledJoint(engine, root);
 }
 
 /** Of two dynamic roots, the one that would be the parent: that with a joint, or the heavier, or the older. */
@@ -51,15 +44,18 @@ function leaderOf(engine: Engine, first: number, second: number): number {
 function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
-  const child = leaderOf(engine, first, second) === first ? second : first;
+  const parent = leaderOf(engine, first, second);
+  const child = parent === first ? second : first;
   return (
     calm.isRigid(engine, child) &&
-    mayBeChild(engine, child) &&
-    isAwake(engine, child === first ? second : first) &&
+    !isDriven(engine, child) &&
+    isAwake(engine, parent) &&
     bodies.get(first, BODY.locks) === bodies.get(second, BODY.locks) &&
     bodies.get(first, BODY.totalGravityScale) === bodies.get(second, BODY.totalGravityScale) &&
     mergeOptionOf(state, first) === MERGE_ANY &&
-    mergeOptionOf(state, second) === MERGE_ANY
+    mergeOptionOf(state, second) === MERGE_ANY &&
+    // Once rigid, nothing would tell how the ground and the parent's drive share the child's load.
+    !(isDriven(engine, parent) && touchesImmovable(engine, child))
   );
 }
 

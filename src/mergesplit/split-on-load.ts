@@ -17,9 +17,12 @@ import { actOnFindings, hasFindings, note } from './findings.js';
 import { noteImpulse } from './merging.js';
 import { releaseOverloaded } from './overload.js';
 import { type MergeState, SETTINGS } from './state.js';
+import { isDriven } from './supports.js';
 
 /** The share of its former impulse by which a contact's may stray. */
 const IMPULSE_TOLERANCE = 1 / 16;
+/** The share of its pressure by which the friction under a free group's foot may stray beyond that. */
+const DRAG_TOLERANCE = 1 / 8;
 
 const twist = new Twist();
 const balance = new Balance();
@@ -102,12 +105,18 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   const normal = normalImpulseOf(engine, constraint);
   const isLost = formerNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
   if (isLost) note(child, 'separation');
-  // A free group shares its weight among its feet anew once it is rigid. Any real change moves it, and is seen so.
-  if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) return;
-  const change = Math.abs(normal - formerNormal) + Math.abs(frictionImpulseOf(engine, constraint) - formerFriction);
+  const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - formerFriction);
   // A weight that rolls along a plank changes no impulse, and yet tips it.
   const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
-  if (change <= tolerance && !isMoving) return;
+  if (Math.abs(normal - formerNormal) + frictionChange <= tolerance && !isMoving) return;
+  if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
+    // A free group shares its weight among its feet anew once it is rigid, which means nothing. A drive or a drag does.
+    const spare = isMoving ? 0 : shift(Math.max(normal, formerNormal), DRAG_TOLERANCE);
+    if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child))) note(child, 'load');
+    // It may be sliding over an edge.
+    else if (isMoving) balance.disturb(child);
+    return;
+  }
   // A blow that has come through a free body is still a blow.
   const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
   if (normal > 2 * formerNormal + blow) note(child, 'load');

@@ -44,7 +44,7 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
     pull: xyz(signed(30)),
     spin: xyz(signed(11)),
     spinGain: xyz(signed(20)),
-    /** Whether some child was overloaded at the last search. */
+    /** Whether some child was overloaded at the last search, or has lost its margin since. */
     isSlipping: FLAG,
   },
   derived: {

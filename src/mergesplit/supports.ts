@@ -1,6 +1,14 @@
+// What holds or moves a group from outside.
+
 import { Twist, twistAt } from '../engine/bodies/motion.js';
+import { membersOf } from '../engine/bodies/sleep.js';
+import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
 import { deepestPointOf, nearestManifold } from '../engine/collision/touching.js';
 import type { Engine } from '../engine/engine.js';
+import { hasEnabledJoint } from '../engine/joints/links.js';
+import { SLOT } from '../engine/solver/memory.js';
+import { slotOf } from '../engine/solver/slots.js';
+import { DYNAMIC } from '../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../fixed/vector.js';
 
 /** 2^-16 m/s, with the bits of a stored velocity. Anything slower rounds to no move at all. */
@@ -16,4 +24,19 @@ export function moveAgainstEachOther(engine: Engine, contact: number, firstRoot:
   twistAt(first, engine, firstRoot, point);
   twistAt(second, engine, secondRoot, point);
   return taxicabLength(subtract(point, first.linear, second.linear)) > LEAST_MOTION;
+}
+
+/** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */
+export function isDriven(engine: Engine, root: number): boolean {
+  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] !== 0 || hasEnabledJoint(engine, root);
+}
+
+/** Whether a dynamic root, or one of its children, touches a static or kinematic body or a child of one. */
+export function touchesImmovable(engine: Engine, root: number): boolean {
+  return membersOf(engine, root).some((member) =>
+    contactsOf(engine, member).some(
+      (contact) =>
+        isSolidTouch(engine, contact) && engine.typeOf(engine.rootOf(otherBody(engine, contact, member))) !== DYNAMIC,
+    ),
+  );
 }

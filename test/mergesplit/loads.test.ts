@@ -5,27 +5,11 @@ import { stackRocks } from '../../src/scenes/rubble.js';
 import { expectNear, expectWithin } from '../support/expectations.js';
 import { addFloor, ball, cube, run } from '../support/scenes.js';
 import { addBed, addCube, idsOf, ofType, slab } from '../support/worlds.js';
+import { accelerate, onAndOff, range, splitIds } from './oracle.js';
 
 const DEGREE = Math.PI / 180;
 const tiltOf = ({ rotation }) => 2 * Math.acos(Math.min(Math.abs(rotation.w), 1));
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-const range = (count) => Array.from({ length: count }, (_, index) => index);
-const splitIds = (events) => [...new Set(ofType(events, 'split').map(({ child }) => child))];
-
-/** What a scene gives with merging on, and off. It calls `settle` with the bodies that must be merged by then. */
-function onAndOff(scene, options = {}) {
-  return [true, false].map((mergeSplit) => {
-    const world = new World({ checked: mergeSplit, mergeSplit, ...options });
-    return scene(world, (bodies, ticks = 90) => {
-      run(world, ticks);
-      expect(bodies.filter(({ isMerged }) => isMerged)).toHaveLength(mergeSplit ? bodies.length : 0);
-    });
-  });
-}
-
-/** Takes a kinematic bed from rest along X at a steady acceleration, and returns the events. */
-const accelerate = (world, bed, acceleration, ticks) =>
-  run(world, ticks, (done) => bed.setVelocity([(acceleration * (done + 1)) / 60, 0, 0]));
 
 describe("a parent's motion frees", () => {
   test('a tower at the angle at which it topples as one, though each cube alone would hold', () => {
