@@ -4,17 +4,11 @@
 import { createRequire } from 'node:module';
 import { runInNewContext } from 'node:vm';
 import ts from 'typescript';
+import { namesDeclaredIn } from './declared-names.js';
 
 type Constants = ReadonlyMap<string, unknown>;
 
 const CONSTANT_NAME = /^[A-Z][A-Z0-9_]*(\$\d+)?$/;
-
-function namesDeclaredIn(node: ts.Node, names: string[] = []): string[] {
-  const declares = ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node);
-  if (declares && ts.isIdentifier(node.name)) names.push(node.name.text);
-  node.forEachChild((child) => void namesDeclaredIn(child, names));
-  return names;
-}
 
 function importsOf(source: ts.SourceFile): Record<string, unknown> {
   const imported: Record<string, unknown> = {};

@@ -4,6 +4,7 @@
 // often made. The arithmetic helpers pass such numbers all the time, so leaving them to V8 fills a step with garbage.
 // A marked function must be `const` declarations and one `return`; a call becomes a comma expression over temporaries.
 import ts from 'typescript';
+import { namesDeclaredIn } from './declared-names.js';
 
 interface Macro {
   readonly parameters: readonly string[];
@@ -33,13 +34,6 @@ function macroOf(declaration: ts.FunctionDeclaration): Macro {
       .map(({ name, initializer }) => [name.getText(), initializer as ts.Expression]),
     result: last.expression,
   };
-}
-
-function declaredIn(node: ts.Node, names = new Set<string>()): Set<string> {
-  const declares = ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node);
-  if (declares && ts.isIdentifier(node.name)) names.add(node.name.text);
-  node.forEachChild((child) => void declaredIn(child, names));
-  return names;
 }
 
 function isReference(node: ts.Node): node is ts.Identifier {
@@ -75,7 +69,7 @@ class Inliner {
         return this.expand(macro, node, scope, bindings, depth);
     }
     if (ts.isBlock(node) && ts.isFunctionLike(node.parent)) {
-      const inner = { hidden: declaredIn(node.parent, new Set(scope?.hidden)), temporaryCount: 0 };
+      const inner = { hidden: new Set([...(scope?.hidden ?? []), ...namesDeclaredIn(node.parent)]), temporaryCount: 0 };
       const body = this.printChildren(node, inner, undefined, 0);
       const temporaries = Array.from({ length: inner.temporaryCount }, (_, index) => `$${index}`);
       return temporaries.length === 0 ? body : `{\n\tlet ${temporaries.join(', ')};${body.slice(1)}`;

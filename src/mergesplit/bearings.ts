@@ -1,9 +1,9 @@
 // The forces on one child: its weight, and each area in which it bears on another body.
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
-import { MANIFOLD } from '../engine/collision/manifold-pool.js';
 import { firstPatch, nextPatch } from '../engine/collision/patches.js';
 import type { Engine } from '../engine/engine.js';
-import { BODY, CONTACT } from '../engine/tables.js';
+import { constraintOf } from '../engine/solver/results.js';
+import { BODY } from '../engine/tables.js';
 import { Pose } from '../fixed/pose.js';
 import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../fixed/rounding.js';
 import { copy, dotUnit, taxicabLength, Vector } from '../fixed/vector.js';
@@ -36,15 +36,6 @@ function listContacts(engine: Engine, body: number): void {
     }
   }
   heapSort(engine.contacts, contacts.items, contacts.length);
-}
-
-/** The constraint that this pass has solved for one of a contact's patches, or 0. */
-function constraintOf({ contacts, manifolds, pass }: Engine, contact: number, index: number): number {
-  const isCollided = contacts.get(contact, CONTACT.collidedAt) === pass;
-  if (!isCollided || index >= contacts.link(contact, CONTACT.manifoldCount)) return 0;
-  return (
-    manifolds.data[contacts.link(contact, CONTACT.firstManifold) + index * MANIFOLD.stride + MANIFOLD.constraint] | 0
-  );
 }
 
 /** Everything is in world axes. Forces share one unit, which is chosen for each body. */

@@ -7,7 +7,7 @@ import { MANIFOLD } from '../engine/collision/manifold-pool.js';
 import type { Engine } from '../engine/engine.js';
 import { addEvent, MERGE } from '../engine/events.js';
 import { CONSTRAINT } from '../engine/solver/memory.js';
-import { frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';
+import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';
 import { BODY, CONTACT, DYNAMIC, PATCH } from '../engine/tables.js';
 import { measureCalm } from './calm.js';
 import { automaticChildrenOf } from './clusters.js';
@@ -51,12 +51,9 @@ function mergeInto(state: MergeState, parent: number, children: readonly number[
 
 /** Remembers what each of a body's contacts bore in this step, to tell later whether that has changed. */
 function noteImpulses(engine: Engine, body: number): void {
-  const { contacts, manifolds } = engine;
   for (const contact of contactsOf(engine, body)) {
-    if (contacts.get(contact, CONTACT.collidedAt) !== engine.pass) continue;
-    const first = contacts.link(contact, CONTACT.firstManifold);
-    for (let index = 0; index < contacts.link(contact, CONTACT.manifoldCount); index++) {
-      const constraint = manifolds.data[first + index * MANIFOLD.stride + MANIFOLD.constraint] | 0;
+    for (let index = 0; index < engine.contacts.link(contact, CONTACT.manifoldCount); index++) {
+      const constraint = constraintOf(engine, contact, index);
       if (constraint !== 0) noteImpulse(engine, constraint);
     }
   }

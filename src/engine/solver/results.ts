@@ -7,7 +7,7 @@ import { MANIFOLD } from '../collision/manifold-pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
-import { MOST_POINTS, PATCH } from '../tables.js';
+import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
 import { BLOCK, CONSTRAINT, DISC, POINT, TWIST } from './memory.js';
 import { storeSlots } from './slots.js';
 
@@ -59,6 +59,15 @@ function discImpulse(rows: Float64Array, constraint: number, disc: number, field
     impulse,
     load(tangent, rows, constraint + CONSTRAINT.tangent2),
     rows[disc + field + 1] * boost,
+  );
+}
+
+/** The constraint that this pass has solved for one of a contact's patches, or 0. */
+export function constraintOf({ contacts, manifolds, pass }: Engine, contact: number, index: number): number {
+  const isCollided = contacts.get(contact, CONTACT.collidedAt) === pass;
+  if (!isCollided || index >= contacts.link(contact, CONTACT.manifoldCount)) return 0;
+  return (
+    manifolds.data[contacts.link(contact, CONTACT.firstManifold) + index * MANIFOLD.stride + MANIFOLD.constraint] | 0
   );
 }
 
