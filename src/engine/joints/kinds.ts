@@ -48,26 +48,24 @@ function alongAxisOfA(parts: JointParts, { a, b, gap }: JointFrames, axis: Vecto
   return parts.along(axis, add(reachOfA, a.arm, gap), b.arm);
 }
 
-/** The joint's limits, motor and spring, as far as it has them. `startRow` starts a row on their coordinate. */
-function addControls(
-  parts: JointParts,
-  frames: JointFrames,
-  joint: number,
-  position: number,
-  startRow: StartRow,
-): void {
-  const data = parts.jointData;
-  if (data[joint + JOINT.springHertz] !== 0)
-    startRow(parts, frames).spring(SPRING_ROLE, position - data[joint + JOINT.springTarget]);
-  if (data[joint + JOINT.motorMode] !== NO_MOTOR) startRow(parts, frames).drive(MOTOR_ROLE, JOINT.motorMode, position);
-  if (data[joint + JOINT.hasLimits] !== 0) startRow(parts, frames).limit(LIMIT_ROLE, JOINT.hasLimits, position);
+/** Starts a row on the one coordinate that a hinge, a slider or a distance joint leaves free. */
+function startFreeRow(parts: JointParts, frames: JointFrames, type: number): JointParts {
+  if (type === HINGE) return parts.about(frames.a.axes.x);
+  if (type === SLIDER) return alongAxisOfA(parts, frames, frames.a.axes.x);
+  return parts.along(frames.line(direction), frames.a.arm, frames.b.arm);
 }
 
-type StartRow = (parts: JointParts, frames: JointFrames) => JointParts;
-
-const aboutAxis: StartRow = (parts, frames) => parts.about(frames.a.axes.x);
-const alongAxis: StartRow = (parts, frames) => alongAxisOfA(parts, frames, frames.a.axes.x);
-const alongLine: StartRow = (parts, frames) => parts.along(frames.line(direction), frames.a.arm, frames.b.arm);
+/** The limits, motor and spring on that coordinate, as far as the joint has them. */
+function addControls(parts: JointParts, frames: JointFrames, joint: number, position: number): void {
+  const data = parts.jointData;
+  const type = data[joint + JOINT.type];
+  if (data[joint + JOINT.springHertz] !== 0)
+    startFreeRow(parts, frames, type).spring(SPRING_ROLE, position - data[joint + JOINT.springTarget]);
+  if (data[joint + JOINT.motorMode] !== NO_MOTOR)
+    startFreeRow(parts, frames, type).drive(MOTOR_ROLE, JOINT.motorMode, position);
+  if (data[joint + JOINT.hasLimits] !== 0)
+    startFreeRow(parts, frames, type).limit(LIMIT_ROLE, JOINT.hasLimits, position);
+}
 
 /** Writes a joint's rows. `angle` is that of a hinge. */
 export function writeRows(parts: JointParts, frames: JointFrames, joint: number, angle: number): void {
@@ -77,12 +75,12 @@ export function writeRows(parts: JointParts, frames: JointFrames, joint: number,
     holdPoint(parts, frames);
     holdSquare(parts, a.axes.y, b.axes.x);
     holdSquare(parts, a.axes.z, b.axes.x);
-    addControls(parts, frames, joint, angle, aboutAxis);
+    addControls(parts, frames, joint, angle);
   } else if (type === SLIDER) {
     holdRotation(parts, frames);
     alongAxisOfA(parts, frames, a.axes.y).hold(dotUnit(gap, a.axes.y));
     alongAxisOfA(parts, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
-    addControls(parts, frames, joint, dotUnit(gap, a.axes.x), alongAxis);
+    addControls(parts, frames, joint, dotUnit(gap, a.axes.x));
   } else if (type === LOCK) {
     holdRotation(parts, frames);
     holdPoint(parts, frames);
@@ -96,8 +94,8 @@ function writeDistance(parts: JointParts, frames: JointFrames, joint: number): v
   const data = parts.jointData;
   const distance = length(frames.gap);
   const isRod = data[joint + JOINT.hasLimits] + data[joint + JOINT.motorMode] + data[joint + JOINT.springHertz] === 0;
-  if (isRod) alongLine(parts, frames).hold(distance - data[joint + JOINT.length]);
-  else addControls(parts, frames, joint, distance, alongLine);
+  if (isRod) startFreeRow(parts, frames, DISTANCE).hold(distance - data[joint + JOINT.length]);
+  else addControls(parts, frames, joint, distance);
 }
 
 /** Its spring pulls toward the first pose. Its motor twists it, and resists swinging with the same torque. */
