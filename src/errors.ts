@@ -23,10 +23,20 @@ export type CairnErrorCode =
 
 /** The only error that the library throws. `code` is stable; the message is for people. */
 export class CairnError extends Error {
+  /** Always `'CairnError'`. Unlike `instanceof`, it also holds for another copy of the library. */
   override readonly name = 'CairnError';
+  /** Why the call was refused. */
   readonly code: CairnErrorCode;
 
-  constructor(code: CairnErrorCode, message: string, options?: { cause?: unknown }) {
+  /** The message should name the field, its value and what is allowed. */
+  constructor(
+    code: CairnErrorCode,
+    message: string,
+    options?: {
+      /** The error that led to this one. Default none. */
+      cause?: unknown;
+    },
+  ) {
     super(message, options);
     this.code = code;
   }

@@ -31,7 +31,8 @@ export const HEAVIEST_GROUP_KG = 1_000_000_000;
 export const TOP_SPEED = fixed(400);
 /** rad a sub-step: 45°. */
 export const TOP_TURN = fixed(Math.PI / 4);
-export const MOST_BODIES = 100_000;
+/** Room for 100,000 bodies that move, and for their scenery. */
+export const MOST_BODIES = 0x2_0000;
 export const FEWEST_SUBSTEPS_A_SECOND = 240;
 
 /** m. Gaps and overlaps under this do not matter. Small shapes get less: see SLOP_PER_THICKNESS. */

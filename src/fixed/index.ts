@@ -1,8 +1,6 @@
 // The entry point `cairn-physics/fixed`.
 export { fromNumber, fromRaw, toNumber, toRaw, unitFromNumber, unitToNumber } from './convert.js';
 export { exp, log, pow } from './exponential.js';
-export type { SymmetricMatrix } from './public-matrix.js';
-export { addMatrices, applyMatrix, invertMatrix, rotateMatrix, scaleMatrix, solve } from './public-matrix.js';
 export type { FixedRotation } from './public-rotation.js';
 export { fromAxisAngle, invertRotation, multiplyRotations, rotateVector } from './public-rotation.js';
 export type { FixedVector } from './public-vector.js';

@@ -34,7 +34,7 @@ export interface FixedRotation {
 const NARROW_VECTOR = 0x8_0000_0000_0000;
 
 /** A checked copy of length 1. */
-export function checkRotation(field: string, value: FixedRotation): Quaternion {
+function checkRotation(field: string, value: FixedRotation): Quaternion {
   checkObject(field, value, '{x, y, z, w}');
   const x = checkUnit(field, value.x, '.x');
   const y = checkUnit(field, value.y, '.y');

@@ -1,3 +1,4 @@
+/** The brand that tells the kinds of number apart. It does not exist at run time. */
 declare const format: unique symbol;
 
 /** An integer that stands for itself ÷ 2^20. Any safe integer is one. */

@@ -5,11 +5,17 @@ import { hasTag } from './transport.js';
 
 /** As much of a `WebSocket` or an `RTCDataChannel` as is used. The `ws` package's sockets fit too. */
 export interface Channel {
+  /** The transport sets it to `'arraybuffer'`. */
   binaryType: string;
+  /** 1 or `'open'` while it can send. */
   readonly readyState: number | string;
+  /** Bytes that wait to be sent. */
   readonly bufferedAmount: number;
+  /** Is given a `Uint8Array` or a string. */
   send(data: never): void;
+  /** Ends the connection. */
   close(): void;
+  /** Takes listeners for its events, such as `message` and `close`. */
   addEventListener(type: never, listener: never): void;
 }
 

@@ -1,6 +1,6 @@
 import { readInteger } from '../world/input.js';
 import { bytesOf, type Channel, listen, offer, prepareChannel } from './channel.js';
-import { ADDRESSES, Inbox, type Transport } from './transport.js';
+import { ADDRESSES, type Delivery, Inbox, type Transport } from './transport.js';
 
 /** Carries a session over one WebRTC data channel to each peer. Make them `{ ordered: false, maxRetransmits: 0 }`. */
 export class DataChannelTransport implements Transport {
@@ -25,7 +25,7 @@ export class DataChannelTransport implements Transport {
   }
 
   /** The packets that have come since the last call. */
-  receive(): Iterable<{ from: number; bytes: Uint8Array }> {
+  receive(): Iterable<Delivery> {
     return this.#inbox.take();
   }
 }

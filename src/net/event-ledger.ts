@@ -2,7 +2,10 @@
 import type { WorldEvent } from '../world/events.js';
 
 /** A world event, with the tick whose step made it. */
-export type SessionEvent = WorldEvent & { readonly tick: number };
+export type SessionEvent = WorldEvent & {
+  /** The tick whose step made it. */
+  readonly tick: number;
+};
 
 /** What one `session.update` brought. Each event is in `events` once, and the same object later in one of the others. */
 export interface SessionUpdate {

@@ -1,4 +1,3 @@
-export type { Channel } from './channel.js';
 export { DataChannelTransport } from './data-channel-transport.js';
 export type { SessionEvent, SessionUpdate } from './event-ledger.js';
 export type { Mismatch } from './handshake.js';

@@ -25,12 +25,25 @@ export interface SessionNotices {
   desync: DesyncReport;
   /** A peer runs something else, and is left out. */
   mismatch: Mismatch;
-  /** `tick` is the first confirmed tick that has the player. */
-  join: { readonly player: number; readonly tick: number };
-  /** `tick` is the first confirmed tick without the player. */
-  leave: { readonly player: number; readonly tick: number };
-  /** The simulation has jumped to another peer's state at `tick`. No events come for the ticks between. */
-  resync: { readonly tick: number };
+  /** A player has come into the match. */
+  join: {
+    /** The player's slot. */
+    readonly player: number;
+    /** The first confirmed tick that has the player. */
+    readonly tick: number;
+  };
+  /** A player has left, or has been dropped. */
+  leave: {
+    /** The player's slot. */
+    readonly player: number;
+    /** The first confirmed tick without the player. */
+    readonly tick: number;
+  };
+  /** The simulation has jumped to another peer's state. No events come for the ticks between. */
+  resync: {
+    /** The tick that it jumped to. */
+    readonly tick: number;
+  };
 }
 
 /** @internal */

@@ -22,17 +22,19 @@ export type SessionStatus = 'connecting' | 'running' | 'waiting' | 'joining' | '
 
 /** A session's counts since it began. */
 export interface SessionStats {
-  /** How often it went back, and how many ticks it then ran again. */
+  /** How often it went back. */
   readonly rollbacks: number;
+  /** How many ticks it then ran again. */
   readonly rerunTicks: number;
   /** ms to the farthest player who answers, and back. */
   readonly roundTrip: number;
-  /** For all peers together, without the transport's own headers. */
+  /** To all peers together, without the transport's own headers. */
   readonly bytesSent: number;
+  /** From all peers together, likewise. */
   readonly bytesReceived: number;
   /** Packets that were damaged, oversized or of another match. */
   readonly rejectedPackets: number;
-  /** The memory that the recording takes. */
+  /** Bytes of memory that the recording takes. */
   readonly recordedBytes: number;
 }
 
@@ -50,6 +52,7 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
   #isClosed = false;
   #hasReported = false;
 
+  /** Runs the game's `setup`. Nothing is sent until the first `update`. */
   constructor(game: Game<State, Schema, Config>, options: SessionOptions<Config>) {
     const settings = readSettings(options);
     const { seed, players, config, checked } = options;

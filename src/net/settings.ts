@@ -12,6 +12,7 @@ export interface SessionOptions<Config = unknown> extends SimulationOptions<Conf
   readonly localPlayer?: number;
   /** To watch: this peer's address on the transport, from `players` to 63. */
   readonly spectator?: number;
+  /** Carries the packets. */
   readonly transport: Transport;
   /** Ticks from giving an input to its use, up to 30. Default 2. */
   readonly inputDelay?: number;

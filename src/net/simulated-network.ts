@@ -28,8 +28,13 @@ export class SimulatedNetwork {
   #cutOff = new Set<number>();
   #now = 0;
 
-  /** `seed` defaults to `''`. */
-  constructor(options: NetworkConditions & { readonly seed?: string } = {}) {
+  /** Its clock starts at 0. */
+  constructor(
+    options: NetworkConditions & {
+      /** Decides each packet's fate. Default `''`. */
+      readonly seed?: string;
+    } = {},
+  ) {
     const { seed = '', ...conditions } = readOptions('options', options, ['seed', ...CONDITIONS]);
     if (typeof seed !== 'string') throw invalid('seed', seed, 'a string');
     this.#generator = tychei(seed);

@@ -3,12 +3,14 @@ export interface Transport {
   /** `to` is a player's slot or a spectator's address. A packet has at most 1,200 bytes, and is the callee's to keep. */
   send(to: number, bytes: Uint8Array): void;
   /** The packets that have come since the last call. The session trusts `from`. */
-  receive(): Iterable<{ from: number; bytes: Uint8Array }>;
+  receive(): Iterable<Delivery>;
 }
 
-/** @internal */
+/** A packet that has come. */
 export interface Delivery {
+  /** The sender's slot or address. */
   from: number;
+  /** The packet, as it was sent. */
   bytes: Uint8Array;
 }
 

@@ -2,7 +2,7 @@ import { CairnError, describe } from '../errors.js';
 import { invalid, readOptions } from '../world/input.js';
 import { bytesOf, type Channel, type ChannelEvent, isOpen, listen, offer, prepareChannel } from './channel.js';
 import { PROBE, REFUSED, RELAY_VERSION, readSeatRequest, type SeatRequest } from './relay-protocol.js';
-import { Inbox, type Transport } from './transport.js';
+import { type Delivery, Inbox, type Transport } from './transport.js';
 
 /** Where to sit in a relay. */
 export interface JoinOptions {
@@ -10,7 +10,7 @@ export interface JoinOptions {
   readonly room: string;
   /** From 0 to 63. Default: the token's slot, or else the lowest that is free. */
   readonly slot?: number;
-  /** The `token` of an earlier transport, to take its slot again. */
+  /** The `token` of an earlier transport, to take its slot again. Default none. */
   readonly token?: string | null;
 }
 
@@ -81,7 +81,7 @@ export class WebSocketTransport implements Transport {
   }
 
   /** The packets that have come since the last call. */
-  receive(): Iterable<{ from: number; bytes: Uint8Array }> {
+  receive(): Iterable<Delivery> {
     if (this.#socket && this.#hasSent) this.#checkAlive(this.#socket);
     this.#hasSent = false;
     if (!this.#socket && !this.#isClosed && --this.#framesToRetry <= 0) this.#connect(() => {});

@@ -14,7 +14,7 @@ import { withFile } from './file-error.js';
 
 /** Options of `recordToFile`. */
 export interface RecordToFileOptions extends Pick<RecorderOptions, 'keyframeInterval'> {
-  /** Default true. */
+  /** Whether to gzip the file. Default true. */
   readonly gzip?: boolean;
   /** Whether a file that exists may be replaced. Default false. */
   readonly overwrite?: boolean;

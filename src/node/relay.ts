@@ -12,7 +12,7 @@ export interface RelayOptions {
   readonly host?: string;
   /** 0 takes any free port. Default 8787. */
   readonly port?: number;
-  /** Default 1000. */
+  /** Rooms in use at one time. Default 1000. */
   readonly maxRooms?: number;
   /** Sockets open at one time. Default 4000. */
   readonly maxConnections?: number;
@@ -26,6 +26,7 @@ export interface RelayOptions {
 export interface Relay {
   /** Such as `ws://127.0.0.1:8787`. */
   readonly url: string;
+  /** The port that it listens on. */
   readonly port: number;
   /** Cuts off all clients and stops listening. */
   close(): Promise<void>;

@@ -19,10 +19,15 @@ export interface ReplayHeader {
   readonly tickRate: number;
   /** The game and its match; `null` for the recording of a bare world. */
   readonly game: {
+    /** The game's `name`. */
     readonly name: string;
+    /** The game's `version`. */
     readonly version: number | string;
+    /** The game's controls. */
     readonly input: InputSchema;
+    /** The number of player slots. */
     readonly players: number;
+    /** The simulation's seed. */
     readonly seed: string;
   } | null;
   /** The simulation's `config`, if it had one. */

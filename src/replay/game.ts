@@ -20,6 +20,7 @@ export interface UpdateContext {
 
 /** The rules of a game. All that changes must live in the world or in the state. */
 export interface Game<State = unknown, Schema extends InputSchema = InputSchema, Config = unknown> {
+  /** Names the game in replays, snapshots and sessions: 1 to 200 characters. */
   readonly name: string;
   /** Change it when the rules change, so that older replays are told apart from desyncs. Default 0. */
   readonly version?: number | string;

@@ -11,6 +11,7 @@ export type Control = 'axis' | 'button' | { readonly min: number; readonly max: 
 /** A game's controls, by name. */
 export type InputSchema = { readonly [name: string]: Control };
 
+/** What a control of this kind gives. */
 type ValueOf<Kind> = Kind extends 'button' ? boolean : number;
 
 /** One player's input for one tick. */

@@ -50,6 +50,7 @@ export class Recorder {
   /** Absent once stopped. */
   #detach: (() => void) | undefined;
 
+  /** Starts from a snapshot of the present tick. */
   constructor(source: ReadonlyWorld | Simulation, options: RecorderOptions = {}) {
     assertRecordable(source);
     const { sink, keyframeInterval } = readOptions('options', options, ['sink', 'keyframeInterval']);
@@ -66,8 +67,13 @@ export class Recorder {
     this.#write(header);
   }
 
-  /** The replay so far, as a whole file; gzipped unless `gzip` is false. Recording goes on. */
-  toBytes(options: { readonly gzip?: boolean } = {}): Uint8Array {
+  /** The replay so far, as a whole file. Recording goes on. */
+  toBytes(
+    options: {
+      /** Whether to gzip the file. Default true. */
+      readonly gzip?: boolean;
+    } = {},
+  ): Uint8Array {
     const { gzip = true } = readOptions('options', options, ['gzip']);
     if (this.#sink) throw new CairnError('invalid-argument', 'This recorder gave its lines to a sink, and holds none.');
     const parts: Uint8Array[] = [];

@@ -13,13 +13,17 @@ import { findSpan, type Span } from './seek.js';
 import type { Simulation } from './simulation.js';
 import { explainOtherGame, explainOtherRevision, type Outcome, type Verification, verifyEntries } from './verify.js';
 
-/** Options of `replay.verify`. */
-export interface VerifyOptions {
+/** Options of `replay.seek`. */
+interface SeekOptions<Rules> {
   /** Runs the players' inputs through this game's code. Default: run the logged commands, with no game code. */
-  readonly game?: Game;
+  readonly game?: Rules;
   /** Turns on the world's overflow and invariant checks. Default false. */
   readonly checked?: boolean;
-  /** Called after each tick, with the number of ticks checked so far. */
+}
+
+/** Options of `replay.verify`. */
+export interface VerifyOptions extends SeekOptions<Game | undefined> {
+  /** Called after each tick, with the number of ticks checked so far. Default none. */
   readonly onProgress?: (ticks: number) => void;
 }
 
@@ -97,11 +101,11 @@ export class Replay {
   }
 
   /** A new world just after `tick`, from the logged commands. It compares no hashes: `verify` does that. */
-  seek(tick: number, options?: { readonly game?: undefined; readonly checked?: boolean }): World;
+  seek(tick: number, options?: SeekOptions<undefined>): World;
   /** A new simulation just after `tick`, from the players' inputs. It compares no hashes: `verify` does that. */
   seek<State, Schema extends InputSchema, Config>(
     tick: number,
-    options: { readonly game: Game<State, Schema, Config>; readonly checked?: boolean },
+    options: SeekOptions<Game<State, Schema, Config>> & Record<'game', object>,
   ): Simulation<State, Schema, Config>;
   seek(tick: number, options: object = {}): World | Simulation {
     const { game, checked } = readPlayOptions(options);

@@ -15,7 +15,7 @@ export interface SimulationOptions<Config = unknown> {
   readonly seed?: string;
   /** The number of player slots, from 1 to 64. Default 1. */
   readonly players?: number;
-  /** Plain data for `setup`, such as a level. */
+  /** Plain data for `setup`, such as a level. Default none. */
   readonly config?: Config;
   /** Turns on the world's overflow and invariant checks. Default false. */
   readonly checked?: boolean;
@@ -71,6 +71,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   #commands: Command[] = [];
   #beforeTick: Checkpoint | undefined;
 
+  /** Makes the game's world and runs its `setup`. */
   constructor(game: Game<State, Schema, Config>, options: SimulationOptions<Config> = {}) {
     this.game = readGame(game);
     const given = readOptions('options', options, ['seed', 'players', 'config', 'checked']);

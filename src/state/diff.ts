@@ -6,15 +6,23 @@ import { decodeSnapshot, type Snapshot, type StoredTable } from './snapshot.js';
 export interface Difference {
   /** Such as `bodies[17].velocity.y` (the index is the id) or `state.score`. */
   readonly path: string;
-  /** In metres, kilograms and seconds. Where only one snapshot has a thing, the other side is `undefined`. */
+  /** The first value, in metres, kilograms and seconds; `undefined` if only the other side has the thing. */
   readonly a: unknown;
+  /** The second value, likewise. */
   readonly b: unknown;
 }
 
 /** A difference, with the integers that the engine stores if it is in a fixed-point field. */
 export interface RawDifference extends Difference {
   /** Each is the value × 2^fractionBits. */
-  readonly raw?: { readonly a: number; readonly b: number; readonly fractionBits: number };
+  readonly raw?: {
+    /** The integer behind `a`. */
+    readonly a: number;
+    /** The integer behind `b`. */
+    readonly b: number;
+    /** How many of their bits lie after the point. */
+    readonly fractionBits: number;
+  };
 }
 
 /** What differs between two snapshots: first what users made and can see, then the engine's working state. */

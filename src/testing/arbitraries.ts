@@ -5,4 +5,21 @@ import { number, rotation, vector } from './numbers.js';
 import { shape } from './shapes.js';
 
 /** Functions that make fast-check arbitraries. Every value is plain data. They need fast-check to be installed. */
-export const arbitraries = { number, vector, rotation, shape, body, world, commands, inputs } as const;
+export const arbitraries = {
+  /** A number from `min` to `max`. */
+  number,
+  /** `[x, y, z]`, each from `-limit` to `limit`. */
+  vector,
+  /** Any rotation, as `[x, y, z, w]`. */
+  rotation,
+  /** A shape. */
+  shape,
+  /** The options of `createBody`. */
+  body,
+  /** The plan of a world, for `buildWorld`. */
+  world,
+  /** A sequence of calls, for `runCommand`. */
+  commands,
+  /** A game's inputs, tick by tick. */
+  inputs,
+} as const;

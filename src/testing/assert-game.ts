@@ -11,16 +11,20 @@ import type { Arbitrary } from './peer-types.js';
 import { readArbitrary } from './ranges.js';
 import { asCause, type Failure, holds, SEARCH_KEYS, type SearchOptions, search } from './search.js';
 
+/** A tick's inputs: one for each player, or `null` for one who is absent. */
 type TickInputs<Schema extends InputSchema> = readonly (Partial<Input<Schema>> | null)[];
 
 /** What a game's property sees after a tick. */
 export interface GameMoment<State = unknown, Schema extends InputSchema = InputSchema> {
+  /** The world after this tick. */
   readonly world: ReadonlyWorld;
+  /** The state after this tick. */
   readonly state: DeepReadonly<State>;
   /** The state before this tick. */
   readonly previous: DeepReadonly<State>;
   /** This tick's, one for each player. */
   readonly inputs: TickInputs<Schema>;
+  /** The number of ticks done. */
   readonly tick: number;
 }
 

@@ -10,7 +10,9 @@ import { SOLID_TYPES, SURFACE_TYPES, shape } from './shapes.js';
 
 /** A world as plain data, which can shrink and be printed. `buildWorld` makes it. */
 export interface WorldPlan {
+  /** The world's options. */
   readonly options: WorldOptions;
+  /** Its bodies, in the order in which they are made. */
   readonly bodies: readonly BodyOptions[];
 }
 

@@ -36,8 +36,11 @@ declare module 'vitest' {
   interface Matchers<T = any> extends CairnMatchers {}
 }
 
+/** What a matcher gives to vitest. */
 interface Verdict {
+  /** Whether the expectation holds. */
   readonly pass: boolean;
+  /** What to say if the test fails. */
   readonly message: () => string;
 }
 

@@ -13,7 +13,14 @@ const PLACES_TRIED = 12;
  * A number from `min` to `max`, evenly spread, unlike those of `fc.double`. It shrinks toward 0. With `log`, each power
  * of ten is as likely as the next, and it shrinks toward `min`, which must be over 0.
  */
-export function number(min: number, max: number, options: { readonly log?: boolean } = {}): Arbitrary<number> {
+export function number(
+  min: number,
+  max: number,
+  options: {
+    /** Whether to spread it over the powers of ten. Default false. */
+    readonly log?: boolean;
+  } = {},
+): Arbitrary<number> {
   const fc = fastCheck();
   const isLog = readBoolean('log', readOptions('options', options, ['log']).log ?? false);
   readNumber('max', max, readNumber('min', min, isLog ? Number.MIN_VALUE : undefined));

@@ -13,7 +13,10 @@ import { type Checkpoint, World } from '../world/world.js';
  * A call on a world, as plain data, such as `{ op: 'setVelocity', body: 3, value: [0, 1, 0] }`. A body, geometry, joint
  * or save is named by its place among those that exist, counted round and round, so any command suits any world.
  */
-export type WorldCommand = { readonly op: string } & { readonly [field: string]: unknown };
+export type WorldCommand = {
+  /** The name of the call. The other fields are its arguments. */
+  readonly op: string;
+} & { readonly [field: string]: unknown };
 
 /** What came of a command. */
 export interface CommandOutcome {

@@ -6,6 +6,7 @@ import type { Arbitrary } from './peer-types.js';
 import { readArbitrary } from './ranges.js';
 import { type Draw, field, ROCK_DRAWS, rock, soup, trianglesOf } from './shape-builders.js';
 
+/** The name of a kind of shape. */
 type ShapeType = ShapeOptions['type'];
 
 /** Options of `arbitraries.shape`. */

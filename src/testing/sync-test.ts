@@ -17,7 +17,7 @@ export interface SyncTestOptions<Schema extends InputSchema = InputSchema, Confi
   readonly inputs?: (tick: number) => readonly (Partial<Input<Schema>> | null)[];
   /** Functions that the game may call, such as `'performance.now'` in a profiler. Default none. */
   readonly allow?: readonly string[];
-  /** Called after each tick that the twins have matched. */
+  /** Called after each tick that the twins have matched. Default none. */
   readonly onProgress?: (ticks: number) => void;
 }
 

@@ -4,7 +4,7 @@ import type { Overlap, QueryFilter } from './query-types.js';
 
 /** `mask` and `ignore` narrow what the capsule's own category and mask let it meet. */
 export interface CharacterOptions extends Pick<QueryFilter, 'mask' | 'ignore'> {
-  /** Default [0, 1, 0]. */
+  /** The direction along which the capsule stands. Default [0, 1, 0]. */
   readonly up?: Vec3Like;
   /** rad, 0 to 1.5. Steeper ground cannot be climbed, and is slid down. Default π/4. */
   readonly maxSlope?: Real;
@@ -40,7 +40,9 @@ export interface CharacterGround extends CharacterCollision {
 export interface CharacterMove {
   /** m that the step will move the body, with what its ground adds. */
   readonly displacement: Vec3;
+  /** Whether it is on walkable ground, on the edge of a step, or wedged between steep slopes. */
   readonly isGrounded: boolean;
+  /** What it stands on, or `null`. */
   readonly ground: CharacterGround | null;
   /** What was in its way, ground and ceilings included, in the order met, once for each geometry and normal. */
   readonly collisions: readonly CharacterCollision[];

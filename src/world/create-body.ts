@@ -120,9 +120,9 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   data[body + BODY.angularDamping] = toFixed(options.angularDamping ?? 0);
   data[body + BODY.gravityScale] = toFixed(options.gravityScale ?? 1);
   data[body + BODY.locks] = toLockBits(options.lockTranslation) | (toLockBits(options.lockRotation) << 3);
-  data[body + BODY.merge] = options.merge
-    ? MERGE_OPTIONS.indexOf(options.merge)
-    : merging.setting(SETTINGS.bodyDefault);
+  // The ground takes any body that may merge, so that `bodyDefault: 'never'` lets bodies opt in one by one.
+  const merge = options.merge ?? (type === STATIC ? 'any' : MERGE_OPTIONS[merging.setting(SETTINGS.bodyDefault)]);
+  data[body + BODY.merge] = MERGE_OPTIONS.indexOf(merge);
   data[body + BODY.tag] = options.tag ?? 0;
   storePose(data, body + BODY.position, pose);
   storePose(data, body + BODY.formerPosition, pose);

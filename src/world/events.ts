@@ -4,43 +4,98 @@ import { CONTACT_END, CONTACT_START, JOINT_BREAK, MERGE, SENSOR_ENTER, SENSOR_EX
 import { EVENT, WORLD } from '../engine/tables.js';
 import { FIXED_ONE, UNIT_ONE } from '../fixed/rounding.js';
 import { load, Vector } from '../fixed/vector.js';
-import { SPLIT_REASONS, type SplitReason } from '../mergesplit/state.js';
+import { SPLIT_REASONS } from '../mergesplit/state.js';
 import { toVec3, type Vec3 } from './input.js';
 
-/** Ids of the original bodies and geometries. Side A has the lower geometry id. */
+/** Who touches: the original bodies, merged or not. */
 interface ContactIds {
+  /** The id of `geometryA`'s body. */
   readonly bodyA: number;
+  /** The id of `geometryB`'s body. */
   readonly bodyB: number;
+  /** The lower of the two geometries' ids. */
   readonly geometryA: number;
+  /** The higher of the two geometries' ids. */
   readonly geometryB: number;
 }
 
-/** Ids: `sensor` and `visitor` are bodies. */
+/** Who is in which sensor. */
 interface SensorIds {
+  /** The id of the sensor's body. */
   readonly sensor: number;
+  /** The id of the body that visits it. */
   readonly visitor: number;
+  /** The id of the geometry that is the sensor. */
   readonly sensorGeometry: number;
+  /** The id of the geometry that visits it. */
   readonly visitorGeometry: number;
 }
+
+/** Who carries whom. */
+interface GroupIds {
+  /** The id of the body that is, or was, carried. */
+  readonly child: number;
+  /** The id of the body that carries it, or did. */
+  readonly parent: number;
+}
+
+/**
+ * Why a body left its parent: a `'call'` of `split` or `merge`, an `'impact'`, a `'load'` that it could not bear, a
+ * `'support'` that moved or went, the `'separation'` of a contact, an `'edit'` of the body, merging being `'disabled'`,
+ * or a `'joint'`. Later releases may add reasons.
+ */
+export type SplitReason = 'call' | 'impact' | 'load' | 'support' | 'separation' | 'edit' | 'disabled' | 'joint';
 
 /** Something that happened in a step. Later releases may add types. */
 export type WorldEvent =
   | (ContactIds & {
+      /** Two geometries have come to touch. */
       readonly type: 'contactStart';
       /** m, in the world. */
       readonly point: Vec3;
-      /** From A to B. */
+      /** From A to B, of length 1. */
       readonly normal: Vec3;
       /** m/s at which the two closed along the normal. */
       readonly speed: number;
     })
-  | (ContactIds & { readonly type: 'contactEnd' })
-  | (SensorIds & { readonly type: 'sensorEnter' })
-  | (SensorIds & { readonly type: 'sensorExit' })
-  | { readonly type: 'merge'; readonly child: number; readonly parent: number }
-  | { readonly type: 'split'; readonly child: number; readonly parent: number; readonly reason: SplitReason }
-  | { readonly type: 'jointBreak'; readonly joint: number; readonly bodyA: number; readonly bodyB: number }
-  | { readonly type: 'outOfBounds'; readonly body: number };
+  | (ContactIds & {
+      /** Two geometries have parted, or one was removed. */
+      readonly type: 'contactEnd';
+    })
+  | (SensorIds & {
+      /** A geometry has come into a sensor. */
+      readonly type: 'sensorEnter';
+    })
+  | (SensorIds & {
+      /** A geometry has left a sensor, or one of them was removed. */
+      readonly type: 'sensorExit';
+    })
+  | (GroupIds & {
+      /** A body has become a child. */
+      readonly type: 'merge';
+    })
+  | (GroupIds & {
+      /** A child has left its parent. */
+      readonly type: 'split';
+      /** Why it left. */
+      readonly reason: SplitReason;
+    })
+  | {
+      /** A joint bore more than its `breakForce` or `breakTorque`, and is now disabled. */
+      readonly type: 'jointBreak';
+      /** The joint's id. */
+      readonly joint: number;
+      /** The id of its first body. */
+      readonly bodyA: number;
+      /** The id of its second body. */
+      readonly bodyB: number;
+    }
+  | {
+      /** A body has reached the edge of the world, 8,000 km out, and is stopped there. */
+      readonly type: 'outOfBounds';
+      /** The body's id. */
+      readonly body: number;
+    };
 
 function readEvent(data: Float64Array, row: number): WorldEvent {
   const [bodyA, bodyB, geometryA, geometryB] = data.subarray(row + EVENT.bodyA, row + EVENT.geometryB + 1);

@@ -1,4 +1,5 @@
 // The one handle that each body, geometry or joint has.
+import type { Engine } from '../engine/engine.js';
 import { JOINT } from '../engine/joints/table.js';
 import { BODY, GEOMETRY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
@@ -50,6 +51,20 @@ export class Ticket {
     this.row();
     return this.id;
   }
+
+  get engine(): Engine {
+    return this.host.core.engine;
+  }
+
+  read(column: number): number {
+    return tableOf(this.host, this.kind).get(this.row(), column) + 0;
+  }
+
+  /** Runs a command on the thing. */
+  run(op: string, value: unknown, point?: unknown): void {
+    const command = { op, [this.kind]: this.liveId(), value };
+    this.host.run(point === undefined ? command : { ...command, point });
+  }
 }
 
 function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
@@ -58,24 +73,48 @@ function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
 
 const tickets = new WeakMap<object, Ticket>();
 
-export class Handles<Handle extends object> {
+/** The one object that stands for a body, a geometry or a joint. */
+export abstract class Handle {
+  /** The same on every peer, and never used again along one timeline. Keep this, not the handle, in game state. */
+  readonly id: number;
+
+  /** @internal */
+  constructor(ticket: Ticket) {
+    this.id = ticket.id;
+    tickets.set(this, ticket);
+  }
+
+  /**
+   * False once the thing or a body of it is removed, or a restore goes back to before it was made. Every member but
+   * `id` then throws.
+   */
+  get isValid(): boolean {
+    return ticketOf(this).find() !== 0;
+  }
+}
+
+export function ticketOf(handle: Handle): Ticket {
+  return tickets.get(handle) as Ticket;
+}
+
+export class Handles<Item extends Handle> {
   private readonly host: Host;
   private readonly kind: HandleKind;
   private readonly create: new (
     ticket: Ticket,
-  ) => Handle;
+  ) => Item;
   /** A removed thing's handle is held weakly: a restore may revive it, but only a caller who kept it can tell. */
-  private readonly byId = new Map<number, Handle | WeakRef<Handle>>();
+  private readonly byId = new Map<number, Item | WeakRef<Item>>();
   private sizeAtNextSweep = 1024;
 
-  constructor(host: Host, kind: HandleKind, create: new (ticket: Ticket) => Handle) {
+  constructor(host: Host, kind: HandleKind, create: new (ticket: Ticket) => Item) {
     this.host = host;
     this.kind = kind;
     this.create = create;
   }
 
   /** The handle of a live row. */
-  of(row: number): Handle {
+  of(row: number): Item {
     const table = tableOf(this.host, this.kind);
     const id = table.data[row];
     const known = this.known(id);
@@ -84,12 +123,13 @@ export class Handles<Handle extends object> {
     if (this.byId.size >= this.sizeAtNextSweep) this.sweep();
     const ticket = new Ticket(this.host, this.kind, id, table.get(row, BIRTH_COLUMNS[this.kind]));
     const handle = new this.create(ticket);
-    tickets.set(handle, ticket);
     this.byId.set(id, handle);
     return handle;
   }
 
-  withId(id: number): Handle | undefined {
+  withId(id: number): Item | undefined {
+    // Passing the handle itself is a slip that would otherwise look like a thing that is gone.
+    if (typeof id === 'object' && id !== null) throw invalid('id', id, `the number in a ${this.kind}'s id`);
     const row = tableOf(this.host, this.kind).find(id);
     return row === 0 ? undefined : this.of(row);
   }
@@ -109,7 +149,7 @@ export class Handles<Handle extends object> {
     else for (const id of this.byId.keys()) if (id > after) this.end(id);
   }
 
-  private known(id: number): Handle | undefined {
+  private known(id: number): Item | undefined {
     const entry = this.byId.get(id);
     return entry instanceof WeakRef ? entry.deref() : entry;
   }

@@ -2,13 +2,21 @@ import type { Real } from '../fixed/types.js';
 import type { Body } from './body.js';
 import type { Reals, Vec3Like } from './input.js';
 
+/** The kinds of joint. Later releases may add kinds. */
 export type JointType = 'hinge' | 'slider' | 'ball' | 'lock' | 'distance' | 'wheel';
 
 /** `[min, max]` or `{min, max}`, in m or rad. A side that is left out is open. */
 export type Range = Reals | { readonly min?: Real; readonly max?: Real };
 
-/** For a ball joint: `cone` is the most that the axis may swing, and `twist` the range about it. Both are in rad. */
-export type JointLimits = Range | { readonly cone?: Real; readonly twist?: Range };
+/** The range of a joint's position; or, for a ball joint, a cone and a twist. */
+export type JointLimits =
+  | Range
+  | {
+      /** rad, from 0 to π: the most that the axis may swing. Default no limit. */
+      readonly cone?: Real;
+      /** rad: the range of the turn about the axis. Default no limit. */
+      readonly twist?: Range;
+    };
 
 /** Give `speed`, or `target`, or both: the motor then goes to the target no faster than that speed. */
 export interface MotorOptions {
@@ -22,6 +30,7 @@ export interface MotorOptions {
   readonly maxTorque?: Real;
 }
 
+/** The motor that turns a wheel about its suspension axis. */
 export interface SteeringOptions extends Omit<MotorOptions, 'maxForce'> {
   /** rad. Default none. */
   readonly limits?: Range;
@@ -32,7 +41,7 @@ export interface SteeringOptions extends Omit<MotorOptions, 'maxForce'> {
  * wheel, it is that at which the chassis would bounce at `hertz` on four such wheels.
  */
 export interface SpringOptions {
-  /** 0.01 to 1000. */
+  /** Hz, from 0.01 to 1000. */
   readonly hertz: Real;
   /** 0 swings on, 1 just does not overshoot. Default 1. */
   readonly dampingRatio?: Real;
@@ -42,9 +51,11 @@ export interface SpringOptions {
 
 /** Points and axes are in world coordinates, with the bodies as they are now. */
 export interface JointOptions {
+  /** What body B may do against body A. */
   readonly type: JointType;
-  /** For a wheel, the chassis. */
+  /** The first body; for a wheel, the chassis. */
   readonly bodyA: Body;
+  /** The second body; for a wheel, the wheel. */
   readonly bodyB: Body;
   /** m. Default the position of body B; for a distance joint, that of body A. */
   readonly anchor?: Vec3Like;
@@ -58,15 +69,15 @@ export interface JointOptions {
   readonly suspensionAxis?: Vec3Like;
   /** Lets a wheel turn about its suspension axis. `true` holds it straight ahead until `setSteering`. Default false. */
   readonly steering?: boolean | SteeringOptions;
-  /** For a wheel, those of its suspension. */
+  /** Bounds on its position; for a wheel, on its suspension. Default none. */
   readonly limits?: JointLimits;
-  /** For a wheel, its drive. */
+  /** Drives its position; for a wheel, its spin. Default none. */
   readonly motor?: MotorOptions;
-  /** For a wheel, its suspension. */
+  /** Pulls on its position; for a wheel, it is the suspension. Default none. */
   readonly spring?: SpringOptions;
   /** N. A joint that bears more over one tick is disabled, with a `jointBreak` event. Default no limit. */
   readonly breakForce?: Real;
-  /** N·m, likewise. */
+  /** N·m, likewise. Default no limit. */
   readonly breakTorque?: Real;
   /** Whether the two bodies collide with each other. Default false. */
   readonly collide?: boolean;

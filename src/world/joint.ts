@@ -1,6 +1,5 @@
 import { Twist, twistAt } from '../engine/bodies/motion.js';
 import { VELOCITY_BITS } from '../engine/constants.js';
-import type { Engine } from '../engine/engine.js';
 import { JointFrames } from '../engine/joints/frames.js';
 import { reactionExponent } from '../engine/joints/solve-joints.js';
 import { BALL, DISTANCE, JOINT, LOCK, SLIDER, WHEEL } from '../engine/joints/table.js';
@@ -8,7 +7,7 @@ import { FIXED_ONE, shift, twoTo } from '../fixed/rounding.js';
 import type { Real } from '../fixed/types.js';
 import { dotUnit, subtract, Vector } from '../fixed/vector.js';
 import type { Body, ReadonlyBody } from './body.js';
-import type { Ticket } from './handles.js';
+import { Handle, ticketOf } from './handles.js';
 import { toVec3, type Vec3 } from './input.js';
 import { JOINT_TYPES } from './joint-options.js';
 import type { JointLimits, JointType, MotorOptions, SpringOptions, SteeringOptions } from './joint-types.js';
@@ -17,42 +16,34 @@ const frames = new JointFrames();
 
 /** A joint as seen from outside a game's `setup` and `update`. */
 export type ReadonlyJoint = Omit<Joint, `set${string}` | 'bodyA' | 'bodyB'> & {
+  /** The first body; for a wheel, the chassis. */
   readonly bodyA: ReadonlyBody;
+  /** The second body; for a wheel, the wheel. */
   readonly bodyB: ReadonlyBody;
 };
 
 /** A link between two bodies. Positions and speeds are those of B against A, by the right-hand rule about the axis. */
-export class Joint {
-  /** The same on every peer, and never used again along one timeline. */
-  readonly id: number;
-  readonly #ticket: Ticket;
+export class Joint extends Handle {
+  readonly #ticket = ticketOf(this);
 
-  /** @internal */
-  constructor(ticket: Ticket) {
-    this.id = ticket.id;
-    this.#ticket = ticket;
-  }
-
-  /** False once it or one of its bodies is removed, or a restore goes back to before it was made. */
-  get isValid(): boolean {
-    return this.#ticket.find() !== 0;
-  }
-
+  /** Its kind. */
   get type(): JointType {
-    return JOINT_TYPES[this.#read(JOINT.type)];
+    return JOINT_TYPES[this.#ticket.read(JOINT.type)];
   }
 
+  /** The first body; for a wheel, the chassis. */
   get bodyA(): Body {
-    return this.#ticket.host.bodyHandles.of(this.#read(JOINT.bodyA));
+    return this.#ticket.host.bodyHandles.of(this.#ticket.read(JOINT.bodyA));
   }
 
+  /** The second body; for a wheel, the wheel. */
   get bodyB(): Body {
-    return this.#ticket.host.bodyHandles.of(this.#read(JOINT.bodyB));
+    return this.#ticket.host.bodyHandles.of(this.#ticket.read(JOINT.bodyB));
   }
 
   /** False after `setEnabled(false)`, and once it has broken. */
   get isEnabled(): boolean {
-    return this.#read(JOINT.isEnabled) !== 0;
+    return this.#ticket.read(JOINT.isEnabled) !== 0;
   }
 
   /** m, in the world: where body A holds the joint now. */
@@ -70,16 +61,18 @@ export class Joint {
    * distance joint's length, or the travel of a wheel's suspension.
    */
   get position(): number {
-    return this.#frames.position(this.#engine, this.#ticket.row()) / FIXED_ONE + 0;
+    return this.#frames.position(this.#ticket.engine, this.#ticket.row()) / FIXED_ONE + 0;
   }
 
   /** What its motor drives, in m/s or rad/s: the rate of its position, or a wheel's spin. */
   get speed(): number {
-    const type = this.#read(JOINT.type);
+    const type = this.#ticket.read(JOINT.type);
     const { a, b } = this.#frames;
-    const [rootA, rootB] = [JOINT.bodyA, JOINT.bodyB].map((column) => this.#engine.rootOf(this.#read(column)));
-    const twistA = twistAt(new Twist(), this.#engine, rootA, type === DISTANCE ? a.anchor : b.anchor);
-    const twistB = twistAt(new Twist(), this.#engine, rootB, b.anchor);
+    const [rootA, rootB] = [JOINT.bodyA, JOINT.bodyB].map((column) =>
+      this.#ticket.engine.rootOf(this.#ticket.read(column)),
+    );
+    const twistA = twistAt(new Twist(), this.#ticket.engine, rootA, type === DISTANCE ? a.anchor : b.anchor);
+    const twistB = twistAt(new Twist(), this.#ticket.engine, rootB, b.anchor);
     const part = type === SLIDER || type === DISTANCE ? 'linear' : 'angular';
     let axis = (type === WHEEL ? b : a).axes.x;
     if (type === DISTANCE || type === BALL)
@@ -90,7 +83,7 @@ export class Joint {
 
   /** rad that a wheel is steered; 0 for other joints. */
   get steeringAngle(): number {
-    return this.#read(JOINT.type) === WHEEL ? this.#frames.steeringAngle() / FIXED_ONE + 0 : 0;
+    return this.#ticket.read(JOINT.type) === WHEEL ? this.#frames.steeringAngle() / FIXED_ONE + 0 : 0;
   }
 
   /** N: the size of the mean force that it bore in the last tick in which it was awake, motor and spring included. */
@@ -105,48 +98,38 @@ export class Joint {
 
   /** A joint that is disabled holds nothing, and lets its bodies collide and merge. */
   setEnabled(isEnabled: boolean): void {
-    this.#run('setEnabled', isEnabled);
+    this.#ticket.run('setEnabled', isEnabled);
   }
 
-  /** null takes the motor away. */
+  /** Replaces the motor. `null` takes it away. */
   setMotor(motor: MotorOptions | null): void {
-    this.#run('setMotor', motor);
+    this.#ticket.run('setMotor', motor);
   }
 
-  /** null takes the limits away. */
+  /** Replaces the limits. `null` takes them away. */
   setLimits(limits: JointLimits | null): void {
-    this.#run('setLimits', limits);
+    this.#ticket.run('setLimits', limits);
   }
 
-  /** null takes the spring away. */
+  /** Replaces the spring. `null` takes it away. */
   setSpring(spring: SpringOptions | null): void {
-    this.#run('setSpring', spring);
+    this.#ticket.run('setSpring', spring);
   }
 
   /** Steers a wheel to an angle in rad, or changes the options that are given. null locks it straight ahead. */
   setSteering(steering: Real | SteeringOptions | null): void {
-    this.#run('setSteering', steering);
-  }
-
-  get #engine(): Engine {
-    return this.#ticket.host.core.engine;
+    this.#ticket.run('setSteering', steering);
   }
 
   get #frames(): JointFrames {
-    return frames.setAtRest(this.#engine, this.#ticket.row());
+    return frames.setAtRest(this.#ticket.engine, this.#ticket.row());
   }
 
   #reaction(column: number): number {
     return (
-      this.#read(column) * this.#engine.tickRate * twoTo(reactionExponent(this.#engine, this.#ticket.row(), column))
+      this.#ticket.read(column) *
+      this.#ticket.engine.tickRate *
+      twoTo(reactionExponent(this.#ticket.engine, this.#ticket.row(), column))
     );
-  }
-
-  #read(column: number): number {
-    return this.#engine.joints.get(this.#ticket.row(), column) + 0;
-  }
-
-  #run(op: string, value: unknown): void {
-    this.#ticket.host.run({ op, joint: this.#ticket.liveId(), value });
   }
 }

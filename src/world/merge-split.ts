@@ -10,6 +10,7 @@ import { toInertia } from './mass-output.js';
 
 /** Bodies that are simulated as one. The mass properties are those of its dynamic members. */
 export interface Group<Member = Body> {
+  /** The body that carries the others. */
   readonly parent: Member;
   /** In id order. Groups are flat, so none has children of its own. */
   readonly children: readonly Member[];
@@ -44,7 +45,14 @@ export class MergeSplit {
    * Welds `child` to `parent` where they are, until `split` or, if `breakable`, an impact. Gives false for a child that
    * is not dynamic, has an enabled joint, is already welded or is barred by its `merge` option, and for a cycle.
    */
-  merge(child: Body, parent: Body, options: { readonly breakable?: boolean } = {}): boolean {
+  merge(
+    child: Body,
+    parent: Body,
+    options: {
+      /** Whether an impact also ends the weld. Default false. */
+      readonly breakable?: boolean;
+    } = {},
+  ): boolean {
     const { breakable = false } = readOptions('merge', options, ['breakable']);
     return this.#host.run({
       op: 'merge',

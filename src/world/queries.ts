@@ -27,15 +27,22 @@ const path = new Path();
 const bounds = new Box();
 const middle = new Vector();
 
+/** A hit whose handles can only be read. */
 type ReadonlyHit = Hit<ReadonlyBody, ReadonlyGeometry>;
+/** An overlap whose handles can only be read. */
 type ReadonlyOverlap = Overlap<ReadonlyBody, ReadonlyGeometry>;
 
 /** The queries of a world that can only be read. */
 export interface ReadonlyQueries extends Pick<WorldQueries, 'debugLines'> {
+  /** The nearest hit, or `null`. */
   castRay(query: RayQuery): ReadonlyHit | null;
+  /** The first hit on each geometry, nearest first. */
   castRayAll(query: RayQuery): ReadonlyHit[];
+  /** The first hit of a moving shape, or `null`. */
   castShape(query: ShapeCastQuery): ReadonlyHit | null;
+  /** The geometries that a shape overlaps, in id order. */
   overlapShape(query: ShapeQuery): ReadonlyOverlap[];
+  /** The geometries that hold a point, in id order. */
   overlapPoint(query: PointQuery): ReadonlyOverlap[];
 }
 

@@ -14,8 +14,9 @@ export interface QueryFilter {
   readonly includeSensors?: boolean;
 }
 
+/** A ray, for `castRay` and `castRayAll`. */
 export interface RayQuery extends QueryFilter {
-  /** m. */
+  /** m, in the world. */
   readonly origin: Vec3Like;
   /** Of any length but 0. */
   readonly direction: Vec3Like;
@@ -23,9 +24,11 @@ export interface RayQuery extends QueryFilter {
   readonly maxDistance?: Real;
 }
 
-/** A geometry that a query found, and its original body, merged or not. */
+/** A geometry that a query found. */
 export interface Overlap<BodyHandle = Body, GeometryHandle = Geometry> {
+  /** The geometry's original body, merged or not. */
   readonly body: BodyHandle;
+  /** The geometry that was found. */
   readonly geometry: GeometryHandle;
 }
 
@@ -39,28 +42,32 @@ export interface Hit<BodyHandle = Body, GeometryHandle = Geometry> extends Overl
   readonly normal: Vec3;
 }
 
+/** A point, for `overlapPoint`. */
 export interface PointQuery extends QueryFilter {
-  /** m. */
+  /** m, in the world. */
   readonly point: Vec3Like;
 }
 
+/** A shape in the world, for `overlapShape`. */
 export interface ShapeQuery extends QueryFilter {
   /** Any but a mesh or a height field. */
   readonly shape: ShapeOptions;
-  /** m. */
+  /** m, in the world. */
   readonly position: Vec3Like;
-  /** Default none. */
+  /** Of the shape, in the world. Default none. */
   readonly rotation?: QuatLike;
 }
 
-/** The shape starts at `position`, and moves without turning. */
+/** For `castShape`. The shape starts at `position`, and moves without turning. */
 export interface ShapeCastQuery extends ShapeQuery, Pick<RayQuery, 'direction' | 'maxDistance'> {}
 
 /** One area in which a body touches another. */
 export interface Contact<BodyHandle = Body, GeometryHandle = Geometry> {
   /** The body's own geometry. */
   readonly geometry: GeometryHandle;
+  /** The original body of `otherGeometry`, merged or not. */
   readonly otherBody: BodyHandle;
+  /** The geometry that it touches. */
   readonly otherGeometry: GeometryHandle;
   /** Out of the other geometry, of length 1. */
   readonly normal: Vec3;

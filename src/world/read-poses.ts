@@ -10,6 +10,7 @@ import { invalid, readNumber } from './input.js';
 
 /** Where poses are written: a `Float32Array`, a `Float64Array` or a plain array. */
 export interface PoseBuffer {
+  /** At least 7 for each body. */
   readonly length: number;
   [index: number]: number;
 }

@@ -16,6 +16,7 @@ export type { ShapeOptions };
 export type AxisLocks =
   boolean | readonly boolean[] | { readonly x?: boolean; readonly y?: boolean; readonly z?: boolean };
 
+/** What a geometry is made of, and what it meets. */
 export interface MaterialOptions {
   /** kg/m³. Default 1000. */
   readonly density?: Real;
@@ -33,7 +34,9 @@ export interface MaterialOptions {
   readonly mask?: number;
 }
 
+/** A shape, its place in a body, and its material. */
 export interface GeometryOptions extends MaterialOptions {
+  /** In the geometry's own frame. */
   readonly shape: ShapeOptions;
   /** m, in the body's frame. Default its origin. */
   readonly position?: Vec3Like;
@@ -41,40 +44,43 @@ export interface GeometryOptions extends MaterialOptions {
   readonly rotation?: QuatLike;
 }
 
-/** Give either `geometries`, or one geometry's `shape` and material inline. */
+/** Options of `world.createBody`. Give either `geometries`, or one geometry's `shape` and material inline. */
 export interface BodyOptions extends MaterialOptions {
-  /** Default 'dynamic'. */
+  /** How it moves. Default `'dynamic'`. */
   readonly type?: BodyType;
+  /** The body's one shape, at its origin. A dynamic body needs this or `geometries`. */
   readonly shape?: ShapeOptions;
+  /** Its geometries, each with a place and a material of its own. Default none. */
   readonly geometries?: readonly GeometryOptions[];
-  /** m. Default the origin. */
+  /** m, of its origin. Default that of the world. */
   readonly position?: Vec3Like;
-  /** Default none. */
+  /** About its origin. Default none. */
   readonly rotation?: QuatLike;
-  /** m/s, of the centre of mass. Default 0. */
+  /** m/s, of the centre of mass, up to 400. Default 0. */
   readonly velocity?: Vec3Like;
-  /** rad/s. Default 0. */
+  /** rad/s, in world axes. Default 0. */
   readonly angularVelocity?: Vec3Like;
-  /** kg. Overrides density, and scales the inertia. */
+  /** kg, from 0.0001 to 10,000,000. It overrides density, and scales the inertia. Default density × volume. */
   readonly mass?: Real;
   /** m, in the body's frame. It moves the centre and leaves the inertia as it is. Default that of the geometries. */
   readonly centerOfMass?: Vec3Like;
-  /** 1/s. Default 0. */
+  /** 1/s, from 0 to 1000: about e^(−damping × t) of a speed is left after t seconds. Default 0. */
   readonly linearDamping?: Real;
-  /** 1/s. Default 0. */
+  /** 1/s: the same for spin. Default 0. */
   readonly angularDamping?: Real;
-  /** Default 1. */
+  /** The share of gravity that it feels, from -100 to 100. Default 1. */
   readonly gravityScale?: Real;
-  /** Default none. */
+  /** The world axes about which it cannot turn. Default none. */
   readonly lockRotation?: AxisLocks;
-  /** Default none. */
+  /** The world axes along which it cannot move. Default none. */
   readonly lockTranslation?: AxisLocks;
-  /** Default the world's `bodyDefault`. */
+  /** What it may merge with. Default the world's `bodyDefault`, but `'any'` for a static body. */
   readonly merge?: MergeOption;
   /** An integer of the caller's. Default 0. */
   readonly tag?: number;
 }
 
+/** When bodies merge by themselves, and when they split. */
 export interface MergeSplitOptions {
   /** m/s. Bodies merge only while no point of one moves faster than this against the other. Default 0.02. */
   readonly velocityThreshold?: Real;
@@ -82,10 +88,11 @@ export interface MergeSplitOptions {
   readonly accelerationThreshold?: Real;
   /** m/s. A contact that closes faster than this is an impact. Default 0.5. */
   readonly impactThreshold?: Real;
-  /** The `merge` option of a body that gives none. Default 'any'. */
+  /** The `merge` option of a dynamic or kinematic body that gives none. Default `'any'`. */
   readonly bodyDefault?: MergeOption;
 }
 
+/** Options of a `World`. */
 export interface WorldOptions {
   /** m/s². Default [0, -9.81, 0]. */
   readonly gravity?: Vec3Like;

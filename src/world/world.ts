@@ -1,6 +1,6 @@
 import { WORLD_ROW } from '../engine/engine.js';
 import { WORLD } from '../engine/tables.js';
-import { CairnError } from '../errors.js';
+import { CairnError, describe } from '../errors.js';
 import type { Real } from '../fixed/types.js';
 import { Vector } from '../fixed/vector.js';
 import { StoreImage } from '../state/store.js';
@@ -38,11 +38,20 @@ export interface Random {
 export interface ReadonlyWorld
   extends ReadonlyQueries,
     Pick<World, 'tick' | 'tickRate' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'> {
-  readonly mergeSplit: { readonly isEnabled: boolean; groupOf(body: ReadonlyBody): Group<ReadonlyBody> | null };
+  /** The world's groups. */
+  readonly mergeSplit: Pick<MergeSplit, 'isEnabled'> & {
+    /** The group in which a body is the parent or a child, or null. */
+    groupOf(body: ReadonlyBody): Group<ReadonlyBody> | null;
+  };
+  /** The body with this id, or `undefined` if there is none. */
   getBody(id: number): ReadonlyBody | undefined;
+  /** The geometry with this id, or `undefined` if there is none. */
   getGeometry(id: number): ReadonlyGeometry | undefined;
+  /** Every body, in id order. */
   bodies(): ReadonlyBody[];
+  /** The joint with this id, or `undefined` if there is none. */
   getJoint(id: number): ReadonlyJoint | undefined;
+  /** Every joint, in id order. */
   joints(): ReadonlyJoint[];
 }
 
@@ -51,10 +60,13 @@ const checkpoints = new WeakMap<object, { host: Host; image: StoreImage }>();
 
 /** Bodies, and all that can affect their future. Y is up; units are metres, kilograms, seconds and radians. */
 export class World extends WorldQueries {
+  /** Groups, welds, and the switch for automatic merging. */
   readonly mergeSplit: MergeSplit;
+  /** Random numbers from `seed`, which are the same on every peer. */
   readonly random: Random;
   readonly #host: Host;
 
+  /** An empty world at tick 0. */
   constructor(options: WorldOptions = {}) {
     super();
     const core = createCore(options, { now: 0 });
@@ -92,11 +104,17 @@ export class World extends WorldQueries {
     return this.#host.events;
   }
 
-  /** Advances one tick. */
-  step(): void {
+  /** Advances one tick: 1 ÷ `tickRate` seconds. It takes no time step, and throws if it is given one. */
+  step(): void;
+  step(dt?: unknown): void {
+    if (dt !== undefined) {
+      const rule = `A step is always 1/${this.tickRate} s: the world's tickRate sets that.`;
+      throw new CairnError('invalid-argument', `step takes no argument, but was given ${describe(dt)}. ${rule}`);
+    }
     this.#host.step();
   }
 
+  /** Adds a body. A world holds up to 131,072, of all types together. */
   createBody(options: BodyOptions): Body {
     return this.getBody(this.#host.run({ op: 'createBody', options }) as number) as Body;
   }
@@ -106,10 +124,12 @@ export class World extends WorldQueries {
     this.#host.run({ op: 'removeBody', body: this.#host.bodyHandles.ticketOf('body', body).liveId() });
   }
 
+  /** The body with this id, or `undefined` if there is none. */
   getBody(id: number): Body | undefined {
     return this.#host.bodyHandles.withId(id);
   }
 
+  /** The geometry with this id, or `undefined` if there is none. */
   getGeometry(id: number): Geometry | undefined {
     return this.#host.geometryHandles.withId(id);
   }
@@ -119,7 +139,7 @@ export class World extends WorldQueries {
     return this.#host.core.engine.bodies.rows().map((row) => this.#host.bodyHandles.of(row));
   }
 
-  /** A body that was a child is split from its group first. */
+  /** Links two bodies as they stand. One that was a child is split from its group first. */
   createJoint(options: JointOptions): Joint {
     const given = readOptions('A joint', options, JOINT_KEYS);
     const [bodyA, bodyB] = ['bodyA', 'bodyB'].map((field) =>
@@ -128,10 +148,12 @@ export class World extends WorldQueries {
     return this.getJoint(this.#host.run({ op: 'createJoint', options: { ...given, bodyA, bodyB } }) as number) as Joint;
   }
 
+  /** Takes a joint away for good. */
   removeJoint(joint: Joint): void {
     this.#host.run({ op: 'removeJoint', joint: this.#host.jointHandles.ticketOf('joint', joint).liveId() });
   }
 
+  /** The joint with this id, or `undefined` if there is none. */
   getJoint(id: number): Joint | undefined {
     return this.#host.jointHandles.withId(id);
   }

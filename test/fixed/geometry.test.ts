@@ -26,8 +26,6 @@ const { ONE } = fixed;
 const rescale = (product: bigint) => oracle.rounded(product, BigInt(ONE));
 const sums = (a: number[], b: number[], sign = 1n) => a.map((entry, i) => BigInt(entry) + sign * BigInt(b[i]));
 const scaled = (a: number[], factor: number) => a.map((entry) => rescale(BigInt(entry) * BigInt(factor)));
-const matrixOf = ([xx, yy, zz, xy, xz, yz]: number[]) => ({ xx, yy, zz, xy, xz, yz }) as fixed.SymmetricMatrix;
-const entriesOf = ({ xx, yy, zz, xy, xz, yz }: fixed.SymmetricMatrix) => [xx, yy, zz, xy, xz, yz];
 
 describe('vectors', () => {
   function checkProducts(a: number[], b: number[]): void {
@@ -100,37 +98,5 @@ describe('rotations', () => {
     expectError('invalid-argument', () => fixed.invertRotation(rotationOf([0, 0, 0, 0])), /all zeros/);
     expectError('out-of-range', () => fixed.invertRotation(rotationOf([0, 0, 0, 2 ** 27])), /rotation\.w/);
     expectError('invalid-argument', () => fixed.fromAxisAngle(vectorOf([0, 0, 0]), ONE), /axis/);
-  });
-});
-
-describe('symmetric matrices', () => {
-  test('add, scale, apply and rotate are exact or overflow', () => {
-    forAll([list(6), list(6), list(3), signed(), rotations], (a, b, v, factor, q) => {
-      expectExact(() => entriesOf(fixed.addMatrices(matrixOf(a), matrixOf(b))), sums(a, b));
-      expectExact(() => entriesOf(fixed.scaleMatrix(matrixOf(a), factor)), scaled(a, factor));
-      expectExact(() => xyz(fixed.applyMatrix(matrixOf(a), vectorOf(v))), oracle.apply(a, v).map(rescale));
-      expectExact(() => entriesOf(fixed.rotateMatrix(rotationOf(q), matrixOf(a))), oracle.turnMatrix(q, a));
-    });
-  });
-
-  test("solve and invert agree with Cramer's rule", () => {
-    forAll([list(6), list(3)], (a, v) => {
-      const rows = oracle.rowsOf(a);
-      const determinant = oracle.determinant(rows);
-      fc.pre(determinant !== 0n);
-      const unknown = (index: number, right: readonly (number | bigint)[], bits: bigint) =>
-        oracle.rounded(oracle.determinant(rows.map((row, i) => (i === index ? right : row))) << bits, determinant);
-      const solution = [0, 1, 2].map((index) => unknown(index, v, 20n));
-      const inverse = oracle.symmetric((i, j) => unknown(i, oracle.BASIS[j], 40n));
-      expectExact(() => xyz(fixed.solve(matrixOf(a), vectorOf(v))), solution);
-      expectExact(() => entriesOf(fixed.invertMatrix(matrixOf(a))), inverse);
-    });
-  });
-
-  test('refuse bad input', () => {
-    const singular = matrixOf([1, 1, 1, 1, 1, 1]);
-    expectError('invalid-argument', () => fixed.invertMatrix(singular), /determinant is 0/);
-    expectError('invalid-argument', () => fixed.solve(singular, vectorOf([1, 2, 3])), /determinant is 0/);
-    expectError('invalid-argument', () => fixed.addMatrices(singular, matrixOf([1, 1, 1])), /b\.xy .* undefined/);
   });
 });

@@ -30,6 +30,7 @@ describe('what may merge', () => {
     [{ mergeSplit: true }, { merge: 'never' }, [false, false, false]],
     [{ mergeSplit: { bodyDefault: 'static' } }, {}, [true, false, false]],
     [{ mergeSplit: { bodyDefault: 'never' } }, {}, [false, false, false]],
+    [{ mergeSplit: { bodyDefault: 'never' } }, { merge: 'any' }, [true, false, false]],
     [{ mergeSplit: true }, { gravityScale: 2 }, [true, false, false]],
     [{ mergeSplit: true }, { lockRotation: true }, [true, false, false]],
     [{ mergeSplit: { velocityThreshold: 0 } }, {}, [false, false, false]],

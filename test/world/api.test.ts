@@ -89,6 +89,14 @@ describe('handles', () => {
   });
 });
 
+test('a world holds 131,072 bodies, and refuses one more', () => {
+  const world = new World();
+  for (let count = 0; count < 131_072; count++) world.createBody({ type: 'static' });
+  expect(() => world.createBody({ type: 'static' })).toThrow(expect.objectContaining({ code: 'limit-exceeded' }));
+  world.removeBody(world.getBody(1));
+  expect(world.createBody({ shape: cube() }).id).toBe(131_073);
+});
+
 test('readPoses blends between ticks, children too, and snaps a teleport', () => {
   const world = createSpace();
   const parent = addCube(world, [0, 0, 0], { type: 'kinematic', velocity: [60, 0, 0], angularVelocity: [0, 0, 6] });
@@ -143,6 +151,8 @@ describe('bad input names its cause and changes nothing', () => {
     [/velocity must be from 0 to 400 m\/s .* 500/, 'out-of-range', () => body.setVelocity([300, 400, 0])],
     [/angularVelocity .* 300/, 'out-of-range', create({ angularVelocity: [300, 0, 0] })],
     [/static body cannot be given velocity/, 'invalid-argument', () => floor.setVelocity([1, 0, 0])],
+    [/step takes no argument, but was given 0.02.*tickRate/, 'invalid-argument', () => world.step(0.02)],
+    [/id must be the number in a body's id/, 'invalid-argument', () => world.getBody(body)],
     [/mass must be from 0.0001 to 10000000, but is 0/, 'out-of-range', () => body.setMass(0)],
     [/mass must be from/, 'out-of-range', () => body.geometries[0].setDensity(0)],
     [/mass must be from/, 'out-of-range', () => floor.setType('dynamic')],

@@ -1,0 +1,46 @@
+// Cuts the declarations that tsc wrote for each module down to those that the entry points reach.
+// What several entry points name is declared once, in core.d.ts, so that a class stays one type.
+import { rmSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Plugin, rollup } from 'rollup';
+import { dts } from 'rollup-plugin-dts';
+
+const SOURCE = 'dist/declarations';
+const SHARED = /declarations[\\/](errors|fixed[\\/]types|state|mergesplit|world|replay)\b/;
+
+/** The bundler forgets that a class such as `Body` is exported only as a type, so the built module is asked. */
+const typeOnlyExports: Plugin = {
+  name: 'type-only-exports',
+  async renderChunk(code, { name, isEntry }) {
+    if (!isEntry) return code;
+    const values = await import(pathToFileURL(`dist/${name}.js`).href);
+    const mark = (item: string): string => (item.replace(/.* as /, '') in values ? item : `type ${item}`);
+    return code.replace(/(?<=^export \{ ).*(?= \})/gm, (list) => list.split(', ').map(mark).join(', '));
+  },
+};
+
+/** The declarations must compile in a project that lacks fast-check. */
+const optionalPeer: Plugin = {
+  name: 'optional-peer',
+  renderChunk: (code) => code.replace(/^import .* from 'fast-check';$/gm, '// @ts-ignore\n$&'),
+};
+
+const bundle = await rollup({
+  input: {
+    index: `${SOURCE}/index.d.ts`,
+    ...Object.fromEntries(['fixed', 'net', 'node', 'testing'].map((name) => [name, `${SOURCE}/${name}/index.d.ts`])),
+  },
+  external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
+  plugins: [dts(), typeOnlyExports, optionalPeer],
+  onwarn({ message }) {
+    throw new Error(message);
+  },
+});
+await bundle.write({
+  dir: 'dist/types',
+  chunkFileNames: '[name].d.ts',
+  minifyInternalExports: false,
+  manualChunks: (id) => (SHARED.test(id) ? 'core' : undefined),
+});
+rmSync(SOURCE, { recursive: true });

@@ -1,0 +1,65 @@
+// The commands and their flags.
+import { Command } from 'commander';
+import { MOST_PLAYERS } from '../replay/inputs.js';
+import { PACKAGE_VERSION } from '../state/versions.js';
+import { demo } from './demo.js';
+import { addDiffCommand } from './diff.js';
+import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG, KEYFRAMES_FLAG, PLAIN_FLAG } from './flags.js';
+import { info } from './info.js';
+import { addMigrateCommand } from './migrate.js';
+import { record } from './record.js';
+import { addRelayCommand } from './relay.js';
+import { addSyncTestCommand } from './synctest.js';
+import { printable } from './terminal.js';
+import { addVerifyCommand } from './verify.js';
+import { addViewCommand } from './view.js';
+
+const EXIT_CODES = `
+Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;
+3 recorded under another simulation revision.`;
+
+export function createProgram(): Command {
+  const program = new Command('cairn')
+    .description('Records and verifies runs of cairn-physics.')
+    .version(PACKAGE_VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .showHelpAfterError('Add --help for usage.')
+    .addHelpText('after', EXIT_CODES);
+  program
+    .command('demo')
+    .description('record the truck scene, verify it, and show what merging saved')
+    .option('--seed <text>', 'the seed of the load', 'demo')
+    .option('--out <file>', 'keep the recording in this file')
+    .option(...FORCE_FLAG)
+    .option(...JSON_FLAG)
+    .action((flags) => finish(demo(flags)));
+  program
+    .command('record')
+    .description('record a run, with seeded bot inputs')
+    .argument('<game>', GAME)
+    .requiredOption('--ticks <count>', 'how many ticks to run', integerFrom(0, 1_000_000_000))
+    .requiredOption('--out <file>', 'the replay file to write')
+    .option('--seed <text>', 'the seed of the world and the bots')
+    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MOST_PLAYERS))
+    .option('--config <file>', "a JSON file for the game's setup")
+    .option(...KEYFRAMES_FLAG)
+    .option(...PLAIN_FLAG)
+    .option(...CHECKED_FLAG)
+    .option(...FORCE_FLAG)
+    .option(...JSON_FLAG)
+    .action(async (game, flags) => finish(await record(game, flags)));
+  addVerifyCommand(program);
+  program
+    .command('info')
+    .description('show what a replay holds, without running it')
+    .argument('<file>', 'a replay file')
+    .option(...JSON_FLAG)
+    .action((file, flags) => finish(info(file, flags)));
+  addDiffCommand(program);
+  addMigrateCommand(program);
+  addSyncTestCommand(program);
+  addRelayCommand(program);
+  addViewCommand(program);
+  return program;
+}
