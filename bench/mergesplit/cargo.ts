@@ -3,7 +3,8 @@ import { math, type ReadonlyBody, World } from 'cairn-physics';
 import { isOnBed, LOAD_ROCK_SIZE } from '../../src/scenes/dump-truck.js';
 import { haul } from '../../src/scenes/haul.js';
 import { addRock } from '../../src/scenes/rubble.js';
-import { type Figure, mean, meanOf, percent, printRuns } from './report.js';
+import { mean, percent } from '../figures.js';
+import { type Figure, meanOf, printRuns } from './report.js';
 import { Run, type Sample, type Settings } from './run.js';
 
 type TruckRun = Run<ReturnType<typeof haul.setup>>;

@@ -4,7 +4,8 @@ import { haul, haulDriver } from '../../src/scenes/haul.js';
 import { quarry } from '../../src/scenes/quarry.js';
 import { quarryDriver } from '../../src/scenes/quarry-driver.js';
 import { tractor, tractorDriver } from '../../src/scenes/tractor.js';
-import { type Figure, meanOf, percent, printRuns } from './report.js';
+import { percent } from '../figures.js';
+import { type Figure, meanOf, printRuns } from './report.js';
 import { Run, type Sample, type Scene, type Settings, WAYS, type Way } from './run.js';
 
 interface Course<State> {

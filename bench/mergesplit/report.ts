@@ -1,3 +1,4 @@
+import { mean, percent } from '../figures.js';
 import type { Sample } from './run.js';
 
 /** A row of the table of what must hold. */
@@ -8,16 +9,8 @@ export interface Figure {
   readonly passes: boolean;
 }
 
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
 export function meanOf(samples: readonly Sample[], key: 'step' | 'tick' | 'merged'): number {
   return mean(samples.map((sample) => sample[key]));
-}
-
-export function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
 }
 
 export function printRow(cells: readonly string[], widths: readonly number[]): void {

@@ -2,7 +2,8 @@
 import { type Body, math, World } from 'cairn-physics';
 import { slab } from '../../src/scenes/parts.js';
 import { stackRocks } from '../../src/scenes/rubble.js';
-import { type Figure, mean, percent } from './report.js';
+import { mean, percent } from '../figures.js';
+import type { Figure } from './report.js';
 import type { Settings } from './run.js';
 
 function advance(world: World, ticks: number): void {

@@ -1,6 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { crates } from '../../test/net/crates.js';
+import { bytesInUse } from '../heap.js';
 import { type Figure, printRow } from '../mergesplit/report.js';
 import { HANDS } from './hands.js';
 import { Match } from './match.js';
@@ -9,17 +8,6 @@ const SAMPLES = 6;
 /** MB. A leak of 5 bytes a tick in each session would pass it within the hour. */
 const MOST_GROWTH = 1.5;
 const WIDTHS = [8, 10, 15];
-
-setFlagsFromString('--expose-gc');
-const collectGarbage: () => void = runInNewContext('gc');
-
-function bytesInUse(): number {
-  // The second pass waits for the buffers that the first let go.
-  collectGarbage();
-  collectGarbage();
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return heapUsed + arrayBuffers;
-}
 
 /** Two sessions of a small game that merges and splits all the time. The first sample comes once the session's own history has filled. */
 export function measureMemory(minutes: number): Figure[] {

@@ -1,23 +1,15 @@
 // These measures read V8's heap, so they need Node.
 import v8 from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { mean } from '../../figures.js';
+import { bytesInUse } from '../../heap.js';
 import { widePile } from '../scenes/heaps.js';
 import type { Scene } from '../scenes/scene.js';
 import { rest } from '../scenes/stacks.js';
-import { mean, middleOf, type Player } from './player.js';
+import { middleOf, type Player } from './player.js';
 import { dynamicBodiesOf, type Quality, qualityOf } from './quality.js';
 import { type Timing, timeSteps } from './time.js';
 
 type Start = (scene: Scene) => Player;
-
-/** The heap and the buffers outside it, WebAssembly's included. */
-function bytesInUse(): number {
-  v8.setFlagsFromString('--expose-gc');
-  // The second pass waits for the buffers that the first let go.
-  runInNewContext('gc(); gc();');
-  const { heapUsed, external } = process.memoryUsage();
-  return heapUsed + external;
-}
 
 export interface Sized extends Timing {
   readonly bodies: number;
@@ -54,16 +46,9 @@ export interface Resting {
   readonly quality: Quality;
 }
 
-/** The scene `rest`, less its last box: a world holds at most 100,000 bodies, and the ground is one. */
-function wideRest(columns: number, rows: number): Scene {
-  const scene = rest(columns, rows);
-  const bodies = scene.bodies.slice(0, -1);
-  return { ...scene, bodies, check: { kind: 'drift', bodies: [...bodies.keys()] } };
-}
-
 /** Weighs 100,000 bodies once none is awake. */
 export function measureResting(start: Start, isShort: boolean): Resting {
-  const scene = isShort ? wideRest(20, 10) : wideRest(200, 100);
+  const scene = isShort ? rest(20, 10) : rest(200, 100);
   const bodies = dynamicBodiesOf(scene);
   const before = bytesInUse();
   const player = start(scene);
@@ -72,7 +57,7 @@ export function measureResting(start: Start, isShort: boolean): Resting {
   });
   const bytes = bytesInUse() - before;
   const peakBytes = 1024 * process.resourceUsage().maxRSS;
-  return { bodies: scene.bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
+  return { bodies: bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
 }
 
 /** Counts what the collector frees meanwhile, too. */

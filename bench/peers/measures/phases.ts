@@ -1,5 +1,6 @@
 import type { Profiler } from 'node:inspector';
-import { mean, type Player } from './player.js';
+import { mean } from '../../figures.js';
+import type { Player } from './player.js';
 
 const SAMPLE_MICROSECONDS = 200;
 

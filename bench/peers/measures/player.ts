@@ -1,10 +1,6 @@
 import type { CreateSim, Sim } from '../engines.js';
 import type { Scene } from '../scenes/scene.js';
 
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
 /** The item in the middle when they are sorted by `key`: of an even count, the lower. */
 export function middleOf<Item>(items: readonly Item[], key: (item: Item) => number): Item {
   return [...items].sort((a, b) => key(a) - key(b))[(items.length - 1) >> 1];

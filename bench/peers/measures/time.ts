@@ -1,4 +1,5 @@
-import { mean, millisecondsOf, type Player } from './player.js';
+import { mean } from '../../figures.js';
+import { millisecondsOf, type Player } from './player.js';
 import { distance, dynamicBodiesOf, type Quality, qualityOf } from './quality.js';
 
 const ROLLBACK_TICKS = 8;

@@ -1,6 +1,6 @@
+import { figure } from '../../figures.js';
 import { ENGINES, type EngineName } from '../engines.js';
 import { isMissing, type Results, type Row } from '../results.js';
-import { figure } from './format.js';
 
 /** px. */
 const [WIDTH, MARGIN, LINE, BARS_LEFT, LONGEST_BAR] = [720, 16, 18, 230, 370];

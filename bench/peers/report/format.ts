@@ -3,15 +3,6 @@ import type { Quality } from '../measures/quality.js';
 /** The first row is the heading. */
 export type Table = string[][];
 
-/** To three digits. */
-export function figure(value: number): string {
-  return value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
-}
-
-export function percent(share: number): string {
-  return `${figure(100 * share)}%`;
-}
-
 export function centimetres(metres: number): string {
   return `${(100 * metres).toFixed(1)} cm`;
 }

@@ -1,8 +1,9 @@
+import { figure, percent } from '../../figures.js';
 import { ENGINES } from '../engines.js';
 import type { Measured, MeasureName } from '../measures/index.js';
 import type { Timing } from '../measures/time.js';
 import { isMissing, type Results } from '../results.js';
-import { centimetres, describeQuality, figure, percent, type Table } from './format.js';
+import { centimetres, describeQuality, type Table } from './format.js';
 
 /** Phases that stay under this share in every scene are shown together. */
 const LEAST_SHARE = 0.01;

@@ -1,8 +1,10 @@
 // What cairn must reach, and what it aims for. A target whose runs were not asked for is left out.
+
+import { figure, percent } from '../../figures.js';
 import { ENGINES } from '../engines.js';
 import { isMissing, type Results } from '../results.js';
 import type { SceneName } from '../scenes/index.js';
-import { centimetres, figure, percent, type Table } from './format.js';
+import { centimetres, type Table } from './format.js';
 
 /** How many times as fast as the faster of Rapier and Jolt. */
 const SPEEDS: [measure: 'step' | 'rollback', scene: SceneName, must: number, aim: number][] = [

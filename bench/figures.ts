@@ -1,0 +1,14 @@
+// How every benchmark sums up and prints a number.
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** To three digits. */
+export function figure(value: number): string {
+  return value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
+}
+
+export function percent(share: number): string {
+  return `${figure(100 * share)}%`;
+}
