@@ -10,15 +10,15 @@ import {
 } from '../../fixed/quaternion.js';
 import { shift } from '../../fixed/rounding.js';
 import { add, copy, crossUnit, dotUnit, length, load, normalize, set, subtract, Vector } from '../../fixed/vector.js';
+import { sumUnitProducts } from '../../fixed/wide.js';
 import { poseOf } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
+import { LINKAGE, PLACEMENT } from './memory.js';
 import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from './table.js';
 
-const bodyAxes = new Axes();
 const local = new Vector();
 const turn = new Quaternion();
-const center = new Vector();
 const pose = new Pose();
 
 /** One body's end of a joint, in world axes. */
@@ -29,19 +29,35 @@ export class JointEnd {
   /** From the centre of mass to the anchor. */
   readonly arm = new Vector();
 
-  /** `at` is where the end's anchor starts in the joints' data. The body has its centre of mass at `place`. */
-  set(engine: Engine, at: number, body: number, place: Vector, rotation: Quaternion): void {
-    const { data } = engine.joints;
-    subtract(this.arm, load(this.arm, data, at), load(local, engine.bodies.data, body + BODY.totalCenter));
-    add(this.anchor, place, rotate(this.arm, setAxes(bodyAxes, rotation), this.arm));
-    setAxes(this.axes, multiplyQuaternions(this.rotation, rotation, loadQuaternion(turn, data, at + 3)));
+  /** Sets the anchor and the arm during a solve. */
+  follow(rows: Float64Array, linkage: number, side: number): void {
+    const { arm, anchor } = this;
+    const placement = rows[linkage + LINKAGE.placements + side] | 0;
+    const axes = placement + PLACEMENT.axes;
+    const at = linkage + LINKAGE.localArms + 3 * side;
+    const x = rows[at];
+    const y = rows[at + 1];
+    const z = rows[at + 2];
+    arm.x = sumUnitProducts(x, y, z, rows[axes], rows[axes + 3], rows[axes + 6]);
+    arm.y = sumUnitProducts(x, y, z, rows[axes + 1], rows[axes + 4], rows[axes + 7]);
+    arm.z = sumUnitProducts(x, y, z, rows[axes + 2], rows[axes + 5], rows[axes + 8]);
+    add(anchor, load(anchor, rows, placement + PLACEMENT.center), arm);
   }
 
-  /** The same, with the body where it is between steps. */
+  /** Sets the rotation and the axes. `at` is where the end's anchor starts in the joints' data. */
+  orient(jointData: Float64Array, at: number, bodyRotation: Quaternion): void {
+    setAxes(this.axes, multiplyQuaternions(this.rotation, bodyRotation, loadQuaternion(turn, jointData, at + 3)));
+  }
+
+  /** Sets all four, with the body where it is between steps. */
   setAtRest(engine: Engine, at: number, body: number): void {
+    const { data } = engine.joints;
+    const { arm, anchor } = this;
     poseOf(pose, engine, body);
-    transformPoint(center, pose, load(center, engine.bodies.data, body + BODY.totalCenter));
-    this.set(engine, at, body, center, pose.rotation);
+    load(local, engine.bodies.data, body + BODY.totalCenter);
+    rotate(arm, pose.axes, subtract(arm, load(arm, data, at), local));
+    add(anchor, transformPoint(anchor, pose, local), arm);
+    this.orient(data, at, pose.rotation);
   }
 }
 
@@ -99,7 +115,7 @@ export class JointFrames {
     return set(out, shift(x, scale), shift(y, scale), shift(z, scale));
   }
 
-  /** The direction of a distance joint. */
+  /** The direction of a distance joint: its axis, while its ends are at one point. */
   line(out: Vector): Vector {
     return normalize(out, this.gap) ? out : copy(out, this.a.axes.x);
   }

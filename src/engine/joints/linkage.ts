@@ -1,16 +1,14 @@
 // Solves the rows of one joint together. The rigid rows are eliminated from the coupling matrix, so that a motor or a
 // limit feels the body as the joint holds it, however long its lever; the others are then solved one by one.
-import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
-import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
+import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
+import { multiplyShift, squareRoot } from '../../fixed/wide.js';
 import { JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
-import { round18, SLOT, SUM_BITS, saturated } from '../solver/memory.js';
-import { DRIVE, FREEDOMS, LIMIT, LINKAGE, MOST_ROWS, ROW, rowAt, SERVO_DRIVE } from './memory.js';
+import { round18, SLOT, saturated } from '../solver/memory.js';
+import { NARROW_PRODUCT, timesRatio } from './arithmetic.js';
+import { DRIVE, FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, ROW, rowAt, SERVO_DRIVE, TO_VELOCITY } from './memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
 const MOST_COUPLING = 0x4_0000_0000_0000;
-const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
-/** From response × impulse to a solver velocity. */
-const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
 /** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
 const LEAST_PIVOT = 32;
 /** 2^12 m/s: the most that one impulse may be, or may do. */
@@ -19,6 +17,18 @@ const MOST_EFFECT_BITS = 12;
 const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
 const velocities = new Float64Array(FREEDOMS);
+const changes = new Float64Array(6);
+
+/**
+ * The change of speed that an impulse makes through a coupling.
+ * @inline
+ */
+function effectOf(coupling: number, impulse: number): number {
+  const product = coupling * impulse;
+  return Math.abs(product) < NARROW_PRODUCT
+    ? shift(product, 1 / IMPULSE_ONE)
+    : timesRatio(impulse, coupling, IMPULSE_ONE);
+}
 
 /** Where the row `index` of the coupling matrix starts. Only the part from the diagonal rightward is kept. */
 function couplingsAt(rows: Float64Array, linkage: number, index: number): number {
@@ -27,7 +37,7 @@ function couplingsAt(rows: Float64Array, linkage: number, index: number): number
 }
 
 /** The room that a joint with this many rows takes. */
-export function linkageWidth(rowCount = MOST_ROWS): number {
+export function linkageWidth(rowCount: number): number {
   return rowAt(0, rowCount) + rowCount * rowCount;
 }
 
@@ -36,11 +46,11 @@ export function factorize(rows: Float64Array, linkage: number): void {
   const count = rows[linkage + LINKAGE.rowCount] | 0;
   const matrix = couplingsAt(rows, linkage, 0);
   for (let index = 0; index < count; index++) {
-    const response = rowAt(linkage, index) + ROW.response;
-    limitEffort(rows, rowAt(linkage, index));
-
+    const row = rowAt(linkage, index);
+    const effortBits = MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(rows[row + ROW.largestResponse]);
+    rows[row + ROW.effort] = Math.min(rows[row + ROW.effort], twoTo(effortBits));
     for (let other = index; other < count; other++)
-      couple(rows, linkage, rowAt(linkage, other), response, matrix + index * count + other);
+      couple(rows, linkage, rowAt(linkage, other), row, matrix + index * count + other);
   }
 
   for (let pivot = 0; pivot < rows[linkage + LINKAGE.rigidCount]; pivot++) eliminate(rows, matrix, count, pivot);
@@ -50,30 +60,25 @@ export function factorize(rows: Float64Array, linkage: number): void {
   }
 }
 
-function limitEffort(rows: Float64Array, row: number): void {
-  let largest = FIXED_ONE;
-  for (let freedom = 0; freedom < FREEDOMS; freedom++)
-    largest = Math.max(largest, Math.abs(rows[row + ROW.response + freedom]));
-  rows[row + ROW.effort] = Math.min(
-    rows[row + ROW.effort],
-    twoTo(MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(largest)),
-  );
+/** @inline */
+function dotAt(a: Float64Array, atA: number, b: Float64Array, atB: number): number {
+  return a[atA] * b[atB] + a[atA + 1] * b[atB + 1] + a[atA + 2] * b[atB + 2];
 }
 
-function couple(rows: Float64Array, linkage: number, row: number, response: number, out: number): void {
+/** Writes to `out` how much a unit impulse on the row `pushed` changes the speed of `row`. */
+function couple(rows: Float64Array, linkage: number, row: number, pushed: number, out: number): void {
+  const isNarrow = rows[row + ROW.largestJacobian] * rows[pushed + ROW.largestResponse] < 2 * NARROW_PRODUCT;
+  const isLinear = rows[row + ROW.isAngular] + rows[pushed + ROW.isAngular] === 0;
   let coupling = 0;
   for (let side = 0; side < 2; side++) {
     const scale = rows[linkage + LINKAGE.scaleA + side] / FIXED_ONE;
     if (scale === 0) continue;
-    let sum = 0;
-    let bound = 0;
-    for (let freedom = 6 * side; freedom < 6 * side + 6; freedom++) {
-      const product = rows[row + freedom] * rows[response + freedom];
-      sum += product;
-      bound += Math.abs(product);
-    }
-    coupling +=
-      bound < 0x10_0000_0000_0000 ? shift(sum, scale) : wideCoupling(rows, row + 6 * side, response + 6 * side, scale);
+    const jacobian = row + ROW.jacobian + 6 * side;
+    const response = pushed + ROW.response + 6 * side;
+    const linear = isLinear ? dotAt(rows, jacobian, rows, response) : 0;
+    coupling += isNarrow
+      ? shift(linear + dotAt(rows, jacobian + 3, rows, response + 3), scale)
+      : wideCoupling(rows, jacobian, response, scale);
   }
   rows[out] = clamp(coupling, -MOST_COUPLING, MOST_COUPLING);
 }
@@ -94,11 +99,7 @@ function eliminate(rows: Float64Array, matrix: number, count: number, pivot: num
     for (let other = index; other < count && factor !== 0; other++) {
       const at = matrix + index * count + other;
       // Rounding can leave a tiny pivot beside large couplings, and their quotient without meaning.
-      rows[at] = clamp(
-        rows[at] - multiplyDivide(factor, rows[pivotRow + other], diagonal),
-        -MOST_COUPLING,
-        MOST_COUPLING,
-      );
+      rows[at] = clamp(rows[at] - timesRatio(factor, rows[pivotRow + other], diagonal), -MOST_COUPLING, MOST_COUPLING);
     }
   }
 }
@@ -107,8 +108,8 @@ function eliminate(rows: Float64Array, matrix: number, count: number, pivot: num
 function aimServo(rows: Float64Array, row: number, diagonal: number): void {
   const distance = Math.abs(rows[row + ROW.low]);
   const coupling = Math.max(rows[diagonal], 1);
-  const effort = Math.min(rows[row + ROW.effort], multiplyDivide(IMPULSE_ONE, twoTo(31), coupling));
-  const braking = squareRoot(multiplyShift(effort, coupling, 1 / IMPULSE_ONE)) * squareRoot(distance);
+  const effort = Math.min(rows[row + ROW.effort], timesRatio(twoTo(31), IMPULSE_ONE, coupling));
+  const braking = squareRoot(effectOf(coupling, effort)) * squareRoot(distance);
   const speed = Math.sign(rows[row + ROW.low]) * Math.min(shift(distance, SERVO_GAIN), braking, rows[row + ROW.high]);
   // One that has all but arrived no longer keeps its bodies awake.
   if (Math.abs(speed) === rows[row + ROW.high] || Math.abs(speed) > SERVO_ARRIVAL_SPEED) rows[row + ROW.kind] = DRIVE;
@@ -117,40 +118,67 @@ function aimServo(rows: Float64Array, row: number, diagonal: number): void {
 
 /** Applies the `column` of each row, its impulse or its change. The contacts' warm start must not repeat it. */
 export function applyImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
+  applyToSide(rows, linkage, slots, column, 0);
+  applyToSide(rows, linkage, slots, column, 1);
+}
+
+function applyToSide(rows: Float64Array, linkage: number, slots: Float64Array, column: number, side: number): void {
+  const sideScale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
+  if (sideScale === 0) return;
   const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
-  for (let side = 0; side < 2; side++) {
-    const slot = rows[linkage + LINKAGE.slotA + side] | 0;
-    const scale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
-    for (let freedom = 0; freedom < 6 && scale !== 0; freedom++) {
-      let change = 0;
-      for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
-        change += multiplyShift(rows[row + ROW.response + 6 * side + freedom], rows[row + column], scale);
-      }
-      const velocity = saturated(slots[slot + freedom] + change);
-      slots[slot + SLOT.unpushed + freedom] += velocity - slots[slot + freedom];
-      slots[slot + freedom] = velocity;
+  for (let freedom = 0; freedom < 6; freedom++) changes[freedom] = 0;
+  for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
+    const response = row + ROW.response + 6 * side;
+    const largest = rows[row + ROW.largestResponse];
+    // A large impulse goes in parts, each with as many of its bits as a response can multiply.
+    for (let rest = rows[row + column]; rest !== 0; ) {
+      const size = Math.abs(rest);
+      const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) - Math.max(52 - bitLength(largest), 1));
+      const part = shift(rest, 1 / unit);
+      const scale = sideScale * unit;
+      rest -= part * unit;
+      changes[3] += shift(rows[response + 3] * part, scale);
+      changes[4] += shift(rows[response + 4] * part, scale);
+      changes[5] += shift(rows[response + 5] * part, scale);
+      if (rows[row + ROW.isAngular] !== 0) continue;
+      changes[0] += shift(rows[response] * part, scale);
+      changes[1] += shift(rows[response + 1] * part, scale);
+      changes[2] += shift(rows[response + 2] * part, scale);
     }
+  }
+  const slot = rows[linkage + LINKAGE.slotA + side] | 0;
+  for (let freedom = 0; freedom < 6; freedom++) {
+    const velocity = saturated(slots[slot + freedom] + changes[freedom]);
+    slots[slot + SLOT.unpushed + freedom] += velocity - slots[slot + freedom];
+    slots[slot + freedom] = velocity;
   }
 }
 
 function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array): void {
   const slotA = rows[linkage + LINKAGE.slotA] | 0;
   const slotB = rows[linkage + LINKAGE.slotB] | 0;
-  for (let freedom = 0; freedom < 6; freedom++) {
+  let fastest = 0;
+  for (let axis = 0; axis < 3; axis++) {
     // The linear parts of A and B differ only in sign, so B's serves for both.
-    velocities[freedom] = freedom < 3 ? 0 : round18(slots[slotA + freedom]);
-    velocities[6 + freedom] = round18(slots[slotB + freedom] - (freedom < 3 ? slots[slotA + freedom] : 0));
+    const spinA = round18(slots[slotA + SLOT.spin + axis]);
+    const velocity = round18(slots[slotB + axis] - slots[slotA + axis]);
+    const spinB = round18(slots[slotB + SLOT.spin + axis]);
+    velocities[3 + axis] = spinA;
+    velocities[6 + axis] = velocity;
+    velocities[9 + axis] = spinB;
+    fastest += Math.abs(spinA) + Math.abs(velocity) + Math.abs(spinB);
   }
   const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
   for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
-    let sum = 0;
-    let bound = 0;
-    for (let freedom = 3; freedom < FREEDOMS; freedom++) {
-      const product = rows[row + freedom] * velocities[freedom];
-      sum += product;
-      bound += Math.abs(product);
-    }
-    rows[row + ROW.speed] = bound < 0x10_0000_0000_0000 ? shift(sum, 1 / FIXED_ONE) : wideSpeed(rows, row);
+    const at = row + ROW.jacobian;
+    rows[row + ROW.speed] =
+      rows[row + ROW.largestJacobian] * fastest < 2 * NARROW_PRODUCT
+        ? roundFixed(
+            dotAt(rows, at + 3, velocities, 3) +
+              dotAt(rows, at + 6, velocities, 6) +
+              dotAt(rows, at + 9, velocities, 9),
+          )
+        : wideSpeed(rows, row);
   }
 }
 
@@ -194,14 +222,14 @@ function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: b
     // The spring gives up a share of its whole impulse: speed ← (1 − s) speed + s K λ, in eliminated form.
     let held = 0;
     for (let other = index; other < rigidCount; other++) {
-      held += multiplyShift(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse], 1 / IMPULSE_ONE);
+      held += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse]);
     }
     softened = speed + shift(held - speed, rows[linkage + LINKAGE.softness]);
   }
   rows[row + ROW.speed] = softened;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
     const passed = other < rigidCount ? speed : softened;
-    rows[rowAt(linkage, other) + ROW.speed] -= multiplyDivide(rows[couplings + other], passed, rows[couplings + index]);
+    rows[rowAt(linkage, other) + ROW.speed] -= timesRatio(passed, rows[couplings + other], rows[couplings + index]);
   }
 }
 
@@ -222,15 +250,15 @@ function solveLooseRow(rows: Float64Array, linkage: number, index: number, pulls
   const bias = pullsBack ? rows[linkage + LINKAGE.bias] : 0;
   const low = isLimit ? leastSpeed(rows[row + ROW.low], bias) : rows[row + ROW.low];
   const high = isLimit ? -leastSpeed(-rows[row + ROW.high], bias) : rows[row + ROW.high];
-  const freeSpeed = rows[row + ROW.speed] - multiplyShift(coupling, former, 1 / IMPULSE_ONE);
+  const freeSpeed = rows[row + ROW.speed] - effectOf(coupling, former);
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
   const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
   const compliance = isPastStop ? shift(coupling, rows[linkage + LINKAGE.softness]) : rows[row + ROW.compliance];
   const most = rows[row + ROW.effort];
-  const change = clamp(multiplyDivide(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - former;
+  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - former;
   rows[row + ROW.change] = change;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount] && change !== 0; other++) {
-    rows[rowAt(linkage, other) + ROW.speed] += multiplyShift(rows[couplings + other], change, 1 / IMPULSE_ONE);
+    rows[rowAt(linkage, other) + ROW.speed] += effectOf(rows[couplings + other], change);
   }
 }
 
@@ -242,8 +270,8 @@ function solveRigidRow(rows: Float64Array, linkage: number, index: number): void
   if (diagonal < LEAST_PIVOT) return;
   let speed = rows[row + ROW.speed];
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
-    speed += multiplyShift(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change], 1 / IMPULSE_ONE);
+    speed += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change]);
   }
   const most = 2 * rows[row + ROW.effort];
-  rows[row + ROW.change] = clamp(multiplyDivide(-speed, IMPULSE_ONE, diagonal), -most, most);
+  rows[row + ROW.change] = clamp(timesRatio(-speed, IMPULSE_ONE, diagonal), -most, most);
 }

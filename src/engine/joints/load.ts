@@ -1,19 +1,19 @@
 // Two measures that keep a chain of light links steady under a heavy load.
 import { clamp, twoTo } from '../../fixed/rounding.js';
 import { component, length, load, subtract, Vector } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
+import { divide } from '../../fixed/wide.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
 import { JOINT_GRADES } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { SLOT } from '../solver/memory.js';
 import { slotOf } from '../solver/slots.js';
 import { BODY } from '../tables.js';
-import { cappedShift } from './parts.js';
+import { cappedShift, timesRatio } from './arithmetic.js';
 import { JOINT } from './table.js';
 
 /** Past every mass exponent. */
 const NO_LINK = 1000;
-const TAUTNESS_ONE = 0x4000_0000;
+const TAUTNESS_BITS = 30;
 
 const arm = new Vector();
 const center = new Vector();
@@ -51,7 +51,7 @@ export function weighAssemblies(engine: Engine): void {
     slots[assembly + SLOT.heaviest] = Math.max(slots[assembly + SLOT.heaviest], massExponent);
     if (slots[slot + SLOT.jointCount] > 1)
       slots[assembly + SLOT.lightestLink] = Math.min(slots[assembly + SLOT.lightestLink], massExponent);
-    thicken(slots, slot);
+    if (slots[slot + SLOT.tautness] !== 0) thicken(engine, slot);
   }
 }
 
@@ -75,7 +75,7 @@ function addJoint(engine: Engine, joint: number, anchorColumn: number, slot: num
   const { slots, substepRate } = engine.solver;
   const body = slots[slot + SLOT.body] | 0;
   subtract(arm, load(arm, joints.data, joint + anchorColumn), load(center, bodies.data, body + BODY.totalCenter));
-  const moment = multiplyDivide(joints.get(joint, JOINT.force), length(arm), substeps * substepRate * 1024);
+  const moment = timesRatio(joints.get(joint, JOINT.force), length(arm), substeps * substepRate * 1024);
   const exponent =
     joints.get(joint, JOINT.massExponent) - slots[slot + SLOT.massExponent] - 2 * bodies.link(body, BODY.sizeExponent);
   slots[slot + SLOT.jointCount]++;
@@ -89,19 +89,21 @@ const STEADY_MARGIN = 4;
  * A taut joint swings a body about its centre like a stiff spring. If that swing were quicker than the sub-steps, it
  * would grow without end, so the body is given the inertia to slow it (Andrews, Teichmann and Kry, 2017).
  */
-function thicken(slots: Float64Array, slot: number): void {
+function thicken({ solver: { slots }, bodies }: Engine, slot: number): void {
   const tautness = Math.min(slots[slot + SLOT.tautness], twoTo(36)) * STEADY_MARGIN;
   const inertia = slot + SLOT.inverseInertia;
-  const scale = slots[slot + SLOT.inertiaScale];
+  const inertiaExponent = bodies.link(slots[slot + SLOT.body] | 0, BODY.inertiaExponent);
   // (W⁻¹ + t)⁻¹, one world axis e at a time: W − W e eᵀ W ÷ (1 ÷ t + eᵀ W e).
-  const slack = tautness === 0 ? 0 : multiplyDivide(TAUTNESS_ONE, 1 / scale, tautness);
+  const slack = cappedShift(divide(twoTo(51), tautness), TAUTNESS_BITS - 51 - inertiaExponent, twoTo(50));
   // Where it would add under a sixteenth, the body is steady as it is, and keeps its true inertia.
-  if (tautness === 0 || slack > 16 * (slots[inertia] + slots[inertia + 4] + slots[inertia + 8])) return;
+  if (slack > 16 * (slots[inertia] + slots[inertia + 4] + slots[inertia + 8])) return;
   for (let axis = 0; axis < 3; axis++) {
     load(arm, slots, inertia + 3 * axis);
     const pivot = slack + slots[inertia + 4 * axis];
-    for (let entry = 0; entry < 9 && pivot > 0; entry++) {
-      slots[inertia + entry] -= multiplyDivide(component(arm, (entry / 3) | 0), component(arm, entry % 3), pivot);
+    for (let row = 0; row < 3 && pivot > 0; row++) {
+      const factor = component(arm, row);
+      for (let column = 0; column < 3 && factor !== 0; column++)
+        slots[inertia + 3 * row + column] -= timesRatio(factor, component(arm, column), pivot);
     }
   }
 }

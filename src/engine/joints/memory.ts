@@ -1,5 +1,12 @@
 // A joint as the solver holds it for one step: a header, its rows, and the matrix that couples them.
+import { twoTo } from '../../fixed/rounding.js';
 import { layout } from '../../state/schema.js';
+import { SUM_BITS } from '../solver/memory.js';
+import { JOINT_IMPULSE_BITS } from './table.js';
+
+export const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
+/** From response × impulse to a solver velocity. */
+export const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
 
 /** What a row asks for. Rigid rows come first, and are solved as one. */
 export const RIGID = 0;
@@ -14,13 +21,16 @@ export const ROW = layout({
   /** How each of the twelve freedoms moves the row, and how a unit impulse changes each. */
   jacobian: FREEDOMS,
   response: FREEDOMS,
+  /** No entry of those two is larger than these. */
+  largestJacobian: 1,
+  largestResponse: 1,
   direction: 3,
   isAngular: 1,
   role: 1,
   kind: 1,
   /**
-   * For a rigid row or a limit, the speeds that would reach its two stops in one sub-step. For a drive, both are the
-   * speed that it aims for.
+   * For a limit, the speeds that would reach its two stops in one sub-step; a rigid row has only `low`. For a drive,
+   * both are the speed that it aims for.
    */
   low: 1,
   high: 1,
@@ -33,15 +43,29 @@ export const ROW = layout({
   change: 1,
 });
 
+/** A jointed body, in world axes. */
+export const PLACEMENT = layout({
+  center: 3,
+  rotation: 4,
+  axes: 9,
+  /** W, with 20 fractional bits. */
+  inverseInertia: 9,
+});
+
 export const LINKAGE = layout({
   joint: 1,
   slotA: 1,
   slotB: 1,
+  placements: 2,
+  /** From each centre of mass to its anchor, in the body's axes. */
+  localArms: 6,
   /** Shifts that hold the ratio of the masses; 0 for a body that is not dynamic. */
   scaleA: 1,
   scaleB: 1,
   massExponent: 1,
   sizeExponent: 1,
+  /** A pivot has no rows. */
+  isPivot: 1,
   rowCount: 1,
   rigidCount: 1,
   /** See JOINT_GRADES. */
@@ -52,6 +76,19 @@ export const LINKAGE = layout({
   /** Sums of impulses over the sub-steps. */
   force: 3,
   torque: 3,
+});
+
+/** See pivot.ts. Arms and responses are A's, then B's. */
+export const PIVOT = layout({
+  header: LINKAGE.stride,
+  arms: 6,
+  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, row by row. */
+  responses: 18,
+  /** The inverse of the couplings, which is symmetric. */
+  mass: 6,
+  /** The speed at which the spring would close the gap. */
+  pull: 3,
+  impulse: 3,
 });
 
 /** Three rows for each of a ball joint's point, motor and spring, and two limits. */

@@ -1,11 +1,12 @@
 // The parts from which every joint is built: a row along or about a direction, and four things that a row can ask.
 
 import { FULL_TURN } from '../../fixed/angle.js';
-import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { crossUnit, store, Vector, ZERO } from '../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyShift } from '../../fixed/wide.js';
+import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
+import { cappedShift, timesRatio } from './arithmetic.js';
 import { DRIVE, LIMIT, LINKAGE, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from './table.js';
 
@@ -14,15 +15,10 @@ const FAR = 0x1_0000_0000;
 export const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
 const MOST_COMPLIANCE = 0x4_0000_0000_0000;
 
-const moment = new Vector();
+/** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */
+const SHORT_ARM = 1.5 * FIXED_ONE;
 
-/**
- * mantissa × 2^exponent, or `most` if that is less.
- * @inline
- */
-export function cappedShift(mantissa: number, exponent: number, most: number): number {
-  return mantissa > 0 && bitLength(mantissa) + exponent > 50 ? most : Math.min(shift(mantissa, twoTo(exponent)), most);
-}
+const moment = new Vector();
 
 /** Writes the rows of one joint. Each call of `along` or `about` starts a row, and the next call says what it asks. */
 export class JointParts {
@@ -34,7 +30,7 @@ export class JointParts {
   private joint = 0;
   private row = 0;
   /** From m or rad to the row's own unit, which is m: an angle is taken at a lever of 2^sizeExponent. */
-  private unitExponent = 0;
+  unitExponent = 0;
 
   begin(linkage: number): void {
     this.linkage = linkage;
@@ -63,42 +59,42 @@ export class JointParts {
 
   /** Keeps `error`, in m or rad, at zero. */
   hold(error: number): void {
-    const speed = this.speedToCover(-error);
-    this.ask(this.rows[this.linkage + LINKAGE.rigidCount]++, RIGID, speed, speed);
+    const row = this.ask(this.rows[this.linkage + LINKAGE.rigidCount]++, RIGID);
+    this.rows[row + ROW.low] = speedToCover(this, -error);
   }
 
   /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid rows. */
   holdByServo(role: number, error: number): void {
-    this.ask(role, SERVO_DRIVE, this.speedToCover(-error), FAR);
+    const row = this.ask(role, SERVO_DRIVE);
+    this.rows[row + ROW.low] = speedToCover(this, -error);
+    this.rows[row + ROW.high] = FAR;
   }
 
   /** Keeps `position` within the limits that start at `column`. */
   limit(role: number, column: number, position: number): void {
     const at = this.joint + column;
-    const { jointData } = this;
-    this.ask(
-      role,
-      LIMIT,
-      this.speedToCover(jointData[at + LIMITS.min] - position),
-      this.speedToCover(jointData[at + LIMITS.max] - position),
-    );
+    const { jointData, rows } = this;
+    const row = this.ask(role, LIMIT);
+    rows[row + ROW.low] = speedToCover(this, jointData[at + LIMITS.min] - position);
+    rows[row + ROW.high] = speedToCover(this, jointData[at + LIMITS.max] - position);
   }
 
   /** Runs the motor that starts at `column`. */
   drive(role: number, column: number, position: number): void {
     const at = this.joint + column;
-    const { jointData } = this;
+    const { jointData, rows } = this;
     const speed = shift(jointData[at + MOTOR.speed], twoTo(this.unitExponent));
+    const isServo = jointData[at + MOTOR.mode] === SERVO;
+    const row = this.ask(role, isServo ? SERVO_DRIVE : DRIVE);
     // A servo's aim depends on how hard it can brake, so `aimServo` finishes it once the couplings are known.
-    if (jointData[at + MOTOR.mode] === SERVO)
-      this.ask(role, SERVO_DRIVE, this.speedToCover(jointData[at + MOTOR.target] - position), speed);
-    else this.ask(role, DRIVE, speed, speed);
+    rows[row + ROW.low] = isServo ? speedToCover(this, jointData[at + MOTOR.target] - position) : speed;
+    rows[row + ROW.high] = speed;
     this.setEffort(at + MOTOR.effort);
   }
 
   /** Resists all motion with the effort of the motor that starts at `column`. */
   brake(role: number, column: number): void {
-    this.ask(role, DRIVE, 0, 0);
+    this.ask(role, DRIVE);
     this.setEffort(this.joint + column + MOTOR.effort);
   }
 
@@ -114,8 +110,8 @@ export class JointParts {
       32 * FIXED_ONE,
     );
     const sum = 2 * jointData[joint + JOINT.springDampingRatio] + phase;
-    const speed = multiplyDivide(this.speedToCover(-stretch), phase, sum);
-    this.ask(role, DRIVE, speed, speed);
+    const row = this.ask(role, DRIVE);
+    rows[row + ROW.low] = rows[row + ROW.high] = timesRatio(speedToCover(this, -stretch), phase, sum);
     const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));
     const perPhase = multiplyDivide(perInertia, twoTo(18), phase);
     const exponent =
@@ -123,16 +119,7 @@ export class JointParts {
       MASS_BITS +
       2 * this.unitExponent -
       jointData[joint + JOINT.springInertia + 1];
-    rows[this.row + ROW.compliance] = cappedShift(
-      multiplyDivide(perPhase, twoTo(22), sum),
-      exponent - 32,
-      MOST_COMPLIANCE,
-    );
-  }
-
-  private speedToCover(distance: number): number {
-    const speed = clamp(distance, -FAR, FAR) * this.substepRate;
-    return clamp(shift(speed, twoTo(this.unitExponent)), -FAR, FAR);
+    rows[row + ROW.compliance] = cappedShift(timesRatio(perPhase, twoTo(22), sum), exponent - 32, MOST_COMPLIANCE);
   }
 
   private setEffort(at: number): void {
@@ -150,48 +137,78 @@ export class JointParts {
     );
   }
 
-  private ask(role: number, kind: number, low: number, high: number): void {
+  /** Returns the row, which asks for no speed so far. */
+  private ask(role: number, kind: number): number {
     const { rows, row } = this;
     rows[row + ROW.role] = role;
     rows[row + ROW.kind] = kind;
-    rows[row + ROW.low] = low;
-    rows[row + ROW.high] = high;
+    rows[row + ROW.low] = 0;
+    rows[row + ROW.high] = 0;
     rows[row + ROW.compliance] = 0;
     rows[row + ROW.effort] = NO_EFFORT_LIMIT;
+    return row;
   }
 
   private startRow(direction: Vector, unitExponent: number): void {
     this.row = rowAt(this.linkage, this.rows[this.linkage + LINKAGE.rowCount]++ | 0);
     this.unitExponent = unitExponent;
     this.rows[this.row + ROW.isAngular] = 0;
+    this.rows[this.row + ROW.largestJacobian] = FIXED_ONE;
+    this.rows[this.row + ROW.largestResponse] = FIXED_ONE;
     store(this.rows, this.row + ROW.direction, direction);
   }
 
   /** `linear` has 24 fractional bits, and `angular` × 2^exponent is in metres. */
   private writeSide(side: number, linear: Vector, angular: Vector, exponent: number): void {
-    const { rows, slots } = this;
+    const { rows, slots, row } = this;
     const slot = rows[this.linkage + LINKAGE.slotA + side] | 0;
-    const jacobian = this.row + ROW.jacobian + 6 * side;
-    const response = this.row + ROW.response + 6 * side;
+    const jacobian = row + ROW.jacobian + 6 * side;
+    const response = row + ROW.response + 6 * side;
     const sign = 2 * side - 1;
     const scale = sign * twoTo(exponent) * slots[slot + SLOT.sizeScale];
+    const x = shift(angular.x, scale);
+    const y = shift(angular.y, scale);
+    const z = shift(angular.z, scale);
     rows[jacobian] = shift(linear.x, sign / 16);
     rows[jacobian + 1] = shift(linear.y, sign / 16);
     rows[jacobian + 2] = shift(linear.z, sign / 16);
-    rows[jacobian + 3] = shift(angular.x, scale);
-    rows[jacobian + 4] = shift(angular.y, scale);
-    rows[jacobian + 5] = shift(angular.z, scale);
-    for (let index = 0; index < 3; index++) {
-      rows[response + index] = shift(rows[jacobian + index] * slots[slot + SLOT.inverseMass + index], 1 / FIXED_ONE);
-      let sum = 0;
-      for (let column = 0; column < 3; column++) {
-        sum += multiplyShift(
-          slots[slot + SLOT.inverseInertia + 3 * index + column],
-          rows[jacobian + 3 + column],
-          slots[slot + SLOT.inertiaScale],
-        );
-      }
-      rows[response + 3 + index] = sum;
+    rows[jacobian + 3] = x;
+    rows[jacobian + 4] = y;
+    rows[jacobian + 5] = z;
+    const arm = Math.abs(x) + Math.abs(y) + Math.abs(z);
+    const inertiaScale = slots[slot + SLOT.inertiaScale];
+    let largest = rows[row + ROW.largestResponse];
+    for (let axis = 0; axis < 3; axis++) {
+      const at = slot + SLOT.inverseInertia + 3 * axis;
+      const turning =
+        arm < SHORT_ARM
+          ? shift(slots[at] * x + slots[at + 1] * y + slots[at + 2] * z, inertiaScale)
+          : longResponse(slots[at], slots[at + 1], slots[at + 2], x, y, z, inertiaScale);
+      rows[response + axis] = roundFixed(rows[jacobian + axis] * slots[slot + SLOT.inverseMass + axis]);
+      rows[response + 3 + axis] = turning;
+      if (Math.abs(turning) > largest) largest = Math.abs(turning);
     }
+    rows[row + ROW.largestResponse] = largest;
+    if (arm > rows[row + ROW.largestJacobian]) rows[row + ROW.largestJacobian] = arm;
   }
+}
+
+/**
+ * The speed, in the unit of the row that is being written, that covers `distance` in one sub-step.
+ * @inline
+ */
+function speedToCover(parts: JointParts, distance: number): number {
+  return clamp(shift(clamp(distance, -FAR, FAR) * parts.substepRate, twoTo(parts.unitExponent)), -FAR, FAR);
+}
+
+/**
+ * (a, b, c) · (x, y, z) × scale, for a row of W and an arm under 2^39.
+ * @inline
+ */
+function longResponse(a: number, b: number, c: number, x: number, y: number, z: number, scale: number): number {
+  const xHigh = roundFixed(x);
+  const yHigh = roundFixed(y);
+  const zHigh = roundFixed(z);
+  const low = a * (x - xHigh * FIXED_ONE) + b * (y - yHigh * FIXED_ONE) + c * (z - zHigh * FIXED_ONE);
+  return shift(a * xHigh + b * yHigh + c * zHigh, scale * FIXED_ONE) + shift(low, scale);
 }

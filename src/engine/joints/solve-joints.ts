@@ -2,7 +2,7 @@
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { clamp, shift, twoTo } from '../../fixed/rounding.js';
-import { add, divideBy, length, load, moveAlong, store, Vector } from '../../fixed/vector.js';
+import { isZero, length, load, moveAlong, store, subtract, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { FIXED_BITS, JOINT_GRADES, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
@@ -11,14 +11,17 @@ import { SLOT, type SolverMemory } from '../solver/memory.js';
 import { lighterSlot } from '../solver/rows.js';
 import { slotOf } from '../solver/slots.js';
 import { BODY, EVENT } from '../tables.js';
-import { type JointEnd, JointFrames } from './frames.js';
+import { cappedShift } from './arithmetic.js';
+import { JointFrames } from './frames.js';
 import { writeRows } from './kinds.js';
 import { setJointEnabled } from './lifecycle.js';
 import { applyImpulses, factorize, linkageWidth, solveLinkage } from './linkage.js';
 import { gradeOf } from './load.js';
-import { DRIVE, LINKAGE, ROW, rowAt } from './memory.js';
-import { cappedShift, JointParts } from './parts.js';
-import { HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './table.js';
+import { DRIVE, LINKAGE, MOST_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
+import { JointParts } from './parts.js';
+import { fitsPivot, MOST_PIVOT_IMPULSE, solvePivot, warmStartPivot, writePivot } from './pivot.js';
+import { followSlots, placementOf } from './placement.js';
+import { DISTANCE, HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './table.js';
 
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
 const LEAST_DRIVE = 64;
@@ -28,8 +31,10 @@ const MOST_RATIO_BITS = 30;
 
 const frames = new JointFrames();
 const parts = new JointParts();
+const arm = new Vector();
 const center = new Vector();
-const travel = new Vector();
+const direction = new Vector();
+const sum = new Vector();
 const rotation = new Quaternion();
 
 export function setUpJoints(engine: Engine): void {
@@ -46,12 +51,42 @@ export function setUpJoints(engine: Engine): void {
 
 function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number): void {
   const { joints, solver } = engine;
-  const linkage = solver.claim(linkageWidth());
+  const linkage = writeHeader(engine, joint, slotA, slotB);
+  const { rows, slots } = solver;
+  const isPivot = fitsPivot(rows, linkage, slots, joints.data);
+  rows[linkage + LINKAGE.isPivot] = isPivot ? 1 : 0;
+  rewrite(engine, linkage);
+  const count = rows[linkage + LINKAGE.rowCount] | 0;
+  solver.rowsEnd = linkage + (isPivot ? PIVOT.stride : linkageWidth(count));
+  solver.linkages.push(linkage);
+  const massChange = joints.link(joint, JOINT.massExponent) - (rows[linkage + LINKAGE.massExponent] | 0);
+  const leverChange = joints.link(joint, JOINT.sizeExponent) - (rows[linkage + LINKAGE.sizeExponent] | 0);
+  for (let axis = 0; axis < 3 && isPivot; axis++) {
+    const stored = joints.data[joint + JOINT.impulses + axis];
+    rows[linkage + PIVOT.impulse + axis] = carriedOver(stored, massChange, MOST_PIVOT_IMPULSE);
+  }
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
+    const stored = joints.data[joint + JOINT.impulses + (rows[row + ROW.role] | 0)];
+    const exponent = rows[row + ROW.isAngular] === 0 ? massChange : massChange + leverChange;
+    rows[row + ROW.impulse] = carriedOver(stored, exponent, rows[row + ROW.effort]);
+  }
+}
+
+/** @inline */
+function carriedOver(impulse: number, exponent: number, most: number): number {
+  return Math.sign(impulse) * cappedShift(Math.abs(impulse), exponent, most);
+}
+
+/** Claims room for the widest joint, and returns where it starts. */
+function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number): number {
+  const { joints, solver } = engine;
+  const placementA = placementOf(engine, joints.link(joint, JOINT.bodyA), slotA);
+  const placementB = placementOf(engine, joints.link(joint, JOINT.bodyB), slotB);
+  const linkage = solver.claim(linkageWidth(MOST_ROWS));
   const { rows, slots } = solver;
   const lighter = lighterSlot(slots, slotA, slotB);
   const massExponent = slots[lighter + SLOT.massExponent] | 0;
   const sizeExponent = engine.bodies.link(slots[lighter + SLOT.body] | 0, BODY.sizeExponent);
-  solver.linkages.push(linkage);
   for (let at = 0; at < LINKAGE.stride; at++) rows[linkage + at] = 0;
   const { bias, softness, sweeps } = JOINT_GRADES[gradeOf(engine, lighter)];
   rows[linkage + LINKAGE.joint] = joint;
@@ -67,40 +102,35 @@ function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number)
     const ratioBits = (slots[slot + SLOT.massExponent] | 0) - massExponent;
     rows[linkage + LINKAGE.scaleA + side] =
       ratioBits > MOST_RATIO_BITS ? 0 : slots[slot + SLOT.isDynamic] * twoTo(-ratioBits);
-    if (slot !== 0) slots[slot + SLOT.isJointed] = 1;
+    rows[linkage + LINKAGE.placements + side] = side === 0 ? placementA : placementB;
+    load(arm, joints.data, joint + (side === 0 ? JOINT.anchorA : JOINT.anchorB));
+    load(center, engine.bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter);
+    store(rows, linkage + LINKAGE.localArms + 3 * side, subtract(arm, arm, center));
   }
-  rewrite(engine, linkage);
-  const count = rows[linkage + LINKAGE.rowCount] | 0;
-  solver.rowsEnd = linkage + linkageWidth(count);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
-    const leverChange = rows[row + ROW.isAngular] * (joints.get(joint, JOINT.sizeExponent) - sizeExponent);
-    const stored = joints.get(joint, JOINT.impulses + (rows[row + ROW.role] | 0));
-    const exponent = joints.get(joint, JOINT.massExponent) - massExponent + leverChange;
-    rows[row + ROW.impulse] = Math.sign(stored) * cappedShift(Math.abs(stored), exponent, rows[row + ROW.effort]);
-  }
+  return linkage;
 }
 
-function placeEnd(engine: Engine, end: JointEnd, at: number, body: number, slot: number): void {
-  const { slots, substepRate } = engine.solver;
-  if (slot === 0) {
-    end.setAtRest(engine, at, body);
-    return;
-  }
-  divideBy(travel, load(travel, slots, slot + SLOT.velocitySum), substepRate * 0x4_0000);
-  add(center, load(center, slots, slot + SLOT.center), travel);
-  end.set(engine, at, body, center, loadQuaternion(rotation, slots, slot + SLOT.rotation));
-}
-
-/** Writes a joint's rows for the poses that its bodies have now. The impulses stay. */
+/** Writes a joint again for the poses that its bodies have now. The impulses stay. */
 function rewrite(engine: Engine, linkage: number): void {
-  const { joints, solver } = engine;
+  const { rows } = engine.solver;
+  frames.a.follow(rows, linkage, 0);
+  frames.b.follow(rows, linkage, 1);
+  frames.measureGap();
+  if (rows[linkage + LINKAGE.isPivot] !== 0) writePivot(engine.solver, linkage, frames);
+  else rewriteRows(engine, linkage);
+}
+
+function rewriteRows({ joints, solver }: Engine, linkage: number): void {
   const { rows } = solver;
   const joint = rows[linkage + LINKAGE.joint] | 0;
-  placeEnd(engine, frames.a, joint + JOINT.anchorA, joints.link(joint, JOINT.bodyA), rows[linkage + LINKAGE.slotA] | 0);
-  placeEnd(engine, frames.b, joint + JOINT.anchorB, joints.link(joint, JOINT.bodyB), rows[linkage + LINKAGE.slotB] | 0);
-  frames.measureGap();
-  if (joints.get(joint, JOINT.type) === HINGE)
-    rows[linkage + LINKAGE.angle] = frames.hingeAngle(rows[linkage + LINKAGE.angle]);
+  const type = joints.link(joint, JOINT.type);
+  if (type !== DISTANCE || isZero(frames.gap)) {
+    loadQuaternion(rotation, rows, (rows[linkage + LINKAGE.placements] | 0) + PLACEMENT.rotation);
+    frames.a.orient(joints.data, joint + JOINT.anchorA, rotation);
+    loadQuaternion(rotation, rows, (rows[linkage + LINKAGE.placements + 1] | 0) + PLACEMENT.rotation);
+    frames.b.orient(joints.data, joint + JOINT.anchorB, rotation);
+  }
+  if (type === HINGE) rows[linkage + LINKAGE.angle] = frames.hingeAngle(rows[linkage + LINKAGE.angle]);
   parts.rows = rows;
   parts.slots = solver.slots;
   parts.jointData = joints.data;
@@ -111,7 +141,16 @@ function rewrite(engine: Engine, linkage: number): void {
 }
 
 export function warmStartJoints({ linkages, rows, slots }: SolverMemory): void {
-  for (let index = 0; index < linkages.length; index++) applyImpulses(rows, linkages.items[index], slots, ROW.impulse);
+  for (let index = 0; index < linkages.length; index++) {
+    const linkage = linkages.items[index];
+    if (rows[linkage + LINKAGE.isPivot] !== 0) warmStartPivot(rows, linkage, slots);
+    else applyImpulses(rows, linkage, slots, ROW.impulse);
+  }
+}
+
+function solveJoint(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
+  if (rows[linkage + LINKAGE.isPivot] !== 0) solvePivot(rows, linkage, slots, pullsBack);
+  else solveLinkage(rows, linkage, slots, pullsBack);
 }
 
 /** Sweeps go forth and back in turn, so that a load travels a chain from either end. */
@@ -120,7 +159,7 @@ export function pullJointsTogether({ linkages, rows, slots }: SolverMemory): voi
     isDone = true;
     for (let index = 0; index < linkages.length; index++) {
       const linkage = linkages.items[sweep & 1 ? linkages.length - 1 - index : index];
-      if (sweep < rows[linkage + LINKAGE.sweeps]) solveLinkage(rows, linkage, slots, true);
+      if (sweep < rows[linkage + LINKAGE.sweeps]) solveJoint(rows, linkage, slots, true);
       isDone &&= sweep + 1 >= rows[linkage + LINKAGE.sweeps];
     }
   }
@@ -128,15 +167,24 @@ export function pullJointsTogether({ linkages, rows, slots }: SolverMemory): voi
 
 export function relaxJoints(engine: Engine): void {
   const { linkages, rows, slots } = engine.solver;
+  if (linkages.length > 0) followSlots(engine.solver);
   for (let index = 0; index < linkages.length; index++) {
     const linkage = linkages.items[index];
     rewrite(engine, linkage);
-    solveLinkage(rows, linkage, slots, false);
-    for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
-      const sum = linkage + (rows[row + ROW.isAngular] === 0 ? LINKAGE.force : LINKAGE.torque);
-      const impulse = shift(rows[row + ROW.impulse], twoTo(FIXED_BITS - JOINT_IMPULSE_BITS));
-      store(rows, sum, moveAlong(center, load(center, rows, sum), load(travel, rows, row + ROW.direction), impulse));
-    }
+    solveJoint(rows, linkage, slots, false);
+    addReaction(rows, linkage);
+  }
+}
+
+/** Adds this sub-step's impulses to the joint's force and torque. */
+function addReaction(rows: Float64Array, linkage: number): void {
+  const scale = twoTo(FIXED_BITS - JOINT_IMPULSE_BITS);
+  for (let axis = 0; axis < 3 && rows[linkage + LINKAGE.isPivot] !== 0; axis++)
+    rows[linkage + LINKAGE.force + axis] += shift(rows[linkage + PIVOT.impulse + axis], scale);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
+    const at = linkage + (rows[row + ROW.isAngular] === 0 ? LINKAGE.force : LINKAGE.torque);
+    load(direction, rows, row + ROW.direction);
+    store(rows, at, moveAlong(sum, load(sum, rows, at), direction, shift(rows[row + ROW.impulse], scale)));
   }
 }
 
@@ -149,9 +197,11 @@ export function storeJoints(engine: Engine): void {
     data[joint + JOINT.massExponent] = rows[linkage + LINKAGE.massExponent];
     data[joint + JOINT.sizeExponent] = rows[linkage + LINKAGE.sizeExponent];
     data[joint + JOINT.angle] = clamp(rows[linkage + LINKAGE.angle], -twoTo(51), twoTo(51));
-    data[joint + JOINT.force] = length(load(center, rows, linkage + LINKAGE.force));
-    data[joint + JOINT.torque] = length(load(center, rows, linkage + LINKAGE.torque));
+    data[joint + JOINT.force] = length(load(sum, rows, linkage + LINKAGE.force));
+    data[joint + JOINT.torque] = length(load(sum, rows, linkage + LINKAGE.torque));
     for (let role = 0; role < ROLE_COUNT; role++) data[joint + JOINT.impulses + role] = 0;
+    for (let axis = 0; axis < 3 && rows[linkage + LINKAGE.isPivot] !== 0; axis++)
+      data[joint + JOINT.impulses + axis] = rows[linkage + PIVOT.impulse + axis];
     for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
       data[joint + JOINT.impulses + (rows[row + ROW.role] | 0)] = rows[row + ROW.impulse];
       if (isDriving(rows, row)) keepAwake(engine, linkage);

@@ -58,6 +58,8 @@ export const SLOT = layout({
   isDynamic: 1,
   /** Whether a joint needs its rotation at every sub-step. */
   isJointed: 1,
+  /** Its record among the rows, or 0. See joints/placement.ts. */
+  placement: 1,
   /** See joints/load.ts. */
   jointCount: 1,
   tautness: 1,

@@ -1,0 +1,71 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { timesRatio } from '../../src/engine/joints/arithmetic.js';
+import { LINKAGE } from '../../src/engine/joints/memory.js';
+import { bigDivide } from '../../src/fixed/big.js';
+import { World } from '../../src/index.js';
+import { hostOf } from '../../src/world/host.js';
+import { ball, run } from '../support/scenes.js';
+
+const between = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+
+describe('timesRatio', () => {
+  it('is the nearest quotient, whichever way it is worked out', () => {
+    const ofBits = (most) =>
+      fc.integer({ min: 1, max: most }).chain((bits) => fc.integer({ min: 2 ** (bits - 1), max: 2 ** bits }));
+    const signed = (most) => fc.tuple(ofBits(most), fc.constantFrom(1, -1)).map(([size, sign]) => size * sign);
+    fc.assert(
+      fc.property(signed(51), signed(42), ofBits(42), (value, numerator, divisor) => {
+        fc.pre(Math.abs(value * numerator) / divisor < 2 ** 51);
+        const expected = bigDivide(BigInt(value) * BigInt(numerator), BigInt(divisor));
+        expect(BigInt(timesRatio(value, numerator, divisor))).toBe(expected);
+      }),
+      { numRuns: 3000 },
+    );
+  });
+});
+
+describe('a plain ball joint', () => {
+  /** A limit that is never reached changes nothing, but takes the general rows. */
+  const IDLE = { cone: 3.1 };
+
+  function pivotsIn(world) {
+    const { linkages, rows } = hostOf(world).core.engine.solver;
+    return linkages.items.slice(0, linkages.length).filter((linkage) => rows[linkage + LINKAGE.isPivot]).length;
+  }
+
+  function chain(shape, masses, limits) {
+    const world = new World({ checked: true, sleep: false });
+    const bodies = [world.createBody({ type: 'kinematic', velocity: [0, 0.2, 0], angularVelocity: [0, 1, 0] })];
+    const joints = masses.map((mass, index) => {
+      const position = [index + 0.5, 0, 0];
+      bodies.push(world.createBody({ shape, mass, position, angularVelocity: [1, 0, 0.5] }));
+      const anchor = [index, 0.03, -0.02];
+      return world.createJoint({ type: 'ball', bodyA: bodies.at(-2), bodyB: bodies.at(-1), anchor, limits });
+    });
+    return { world, bodies, joints };
+  }
+
+  it.each([
+    [ball(0.2), [1, 1, 1]],
+    [{ type: 'box', halfExtents: [0.45, 0.03, 0.05] }, [3, 0.7, 20]],
+    [{ type: 'box', halfExtents: [0.3, 0.4, 0.02] }, [1e6, 0.001, 0.002]],
+  ])('moves %o as general rows do', (shape, masses) => {
+    const [plain, general] = [chain(shape, masses), chain(shape, masses, IDLE)];
+    for (const { world } of [plain, general]) run(world, 20);
+    expect([plain, general].map(({ world }) => pivotsIn(world))).toEqual([3, 0]);
+    expect(plain.bodies[3].position.y).toBeLessThan(-0.3);
+    plain.joints.forEach((joint, index) => {
+      expect(between(joint.bodyB.position, general.bodies[index + 1].position)).toBeLessThan(2e-4);
+      expect(joint.force / general.joints[index].force).toBeCloseTo(1, 1.7);
+    });
+  });
+});
+
+it('pushes a distance joint along its axis while its ends are at one point', () => {
+  const world = new World({ checked: true, gravity: [0, 0, 0] });
+  const [bodyA, bodyB] = [world.createBody({ type: 'static' }), world.createBody({ shape: ball(0.1) })];
+  world.createJoint({ type: 'distance', bodyA, bodyB, axis: [0, 3, -4], motor: { speed: 1 } });
+  run(world, 60);
+  expect(between(bodyB.position, { x: 0, y: 0.6, z: -0.8 })).toBeLessThan(0.001);
+});
