@@ -2,6 +2,7 @@ import { chmodSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
+import { kernelPlugin } from './scripts/kernel/plugin.js';
 
 export default defineConfig({
   input: {
@@ -14,6 +15,7 @@ export default defineConfig({
   },
   external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
   plugins: [
+    kernelPlugin(),
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
     { name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) },
@@ -25,7 +27,7 @@ export default defineConfig({
     chunkFileNames: 'chunks/[name].js',
     // In one scope V8 folds the engine's constants and inlines its helpers, which it cannot do across modules.
     codeSplitting: {
-      groups: [{ name: 'core', test: /src[\\/](errors|fixed|state|engine|mergesplit|world|replay)\b/ }],
+      groups: [{ name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay)\b/ }],
     },
   },
 });

@@ -20,6 +20,10 @@ export function setChecking(enabled: boolean): boolean {
   return former;
 }
 
+export function isChecking(): boolean {
+  return checking;
+}
+
 function assertExact(value: number): number {
   if (Number.isSafeInteger(value)) return value;
   throw new CairnError('overflow', `An intermediate value, ${value}, is not an integer under 2^53.`);

@@ -49,10 +49,14 @@ export function multiplyDivide(a: number, b: number, divisor: number): number {
   return Math.abs(a * b) < 2 * TWO_50 ? divide(a * b, divisor) : multiplyDivideWide(a, b, divisor);
 }
 
+export function multiplyDivideByBigInt(a: number, b: number, divisor: number): number {
+  return Number(bigDivide(BigInt(a) * BigInt(b), BigInt(divisor)));
+}
+
 function multiplyDivideWide(a: number, b: number, divisor: number): number {
   const estimate = (exact(a) * exact(b)) / exact(divisor);
   if (Math.abs(estimate) >= TWO_50 || Math.max(Math.abs(a), Math.abs(b), Math.abs(divisor)) >= TWO_52) {
-    return Number(bigDivide(BigInt(a) * BigInt(b), BigInt(divisor)));
+    return multiplyDivideByBigInt(a, b, divisor);
   }
   const guess = nearest(estimate);
   return settleQuotient(guess, productDifference(a, b, guess, divisor), divisor);

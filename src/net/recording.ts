@@ -1,10 +1,10 @@
 // The replay of the confirmed ticks. It is packed block by block, as gzip members, which joined are one file.
 import { gunzipSync, gzipSync, strFromU8, strToU8 } from 'fflate';
-import { toBase64 } from '../replay/base64.js';
 import { encodeLine, type Hashes, type WrittenLine } from '../replay/format.js';
 import { joinBytes } from '../replay/gzip.js';
 import { Recorder } from '../replay/recorder.js';
 import type { Simulation } from '../replay/simulation.js';
+import { toBase64 } from '../state/base64.js';
 
 /** Characters. Packing this much takes a small part of a frame. */
 const BLOCK_LENGTH = 0x1_0000;

@@ -1,10 +1,10 @@
 // Reads a replay's lines and checks their order. What a tick claims (commands, inputs, hashes) is left unchecked
 // here: a wrong claim is a divergence at that tick, which playback finds, and not an unreadable file.
 import { CairnError } from '../errors.js';
+import { fromBase64 } from '../state/base64.js';
 import { isSnapshot } from '../state/snapshot.js';
 import { FORMAT_VERSION } from '../state/versions.js';
 import { invalid, readInteger, readNumber } from '../world/input.js';
-import { fromBase64 } from './base64.js';
 import { damagedReplay, RECENT_STATES, type ReplayHeader } from './format.js';
 import { readIdentity } from './game.js';
 import { unpack } from './gzip.js';

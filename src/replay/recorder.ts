@@ -1,10 +1,10 @@
 import { CairnError } from '../errors.js';
+import { toBase64 } from '../state/base64.js';
 import { FORMAT_VERSION, PACKAGE_VERSION, SIMULATION_REVISION } from '../state/versions.js';
 import type { Command } from '../world/commands.js';
 import { hostOf, type WorldObserver } from '../world/host.js';
 import { invalid, readBoolean, readInteger, readOptions } from '../world/input.js';
 import { type ReadonlyWorld, World } from '../world/world.js';
-import { toBase64 } from './base64.js';
 import { encodeLine, type Hashes, RECENT_STATES, type ReplayHeader, type WrittenLine } from './format.js';
 import { joinBytes, Packer } from './gzip.js';
 import type { TickInputs } from './inputs.js';

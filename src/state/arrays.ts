@@ -1,4 +1,4 @@
-type NumberArray = Float64Array | Int32Array | Uint8Array;
+export type NumberArray = Float64Array | Int32Array | Uint8Array;
 
 /** The array itself if it holds `length` entries; otherwise a longer copy. */
 export function grown<Kind extends NumberArray>(array: Kind, length: number): Kind {

@@ -5,8 +5,8 @@ import type { Table } from './table.js';
 export class OrderedRows {
   private readonly table: Table;
   private readonly flagColumn: number;
-  private list = new IntList();
-  private spare = new IntList();
+  private readonly list = new IntList();
+  private readonly spare = new IntList();
   private readonly added = new IntList();
   /** By row index. A row that was freed and used again has a new key, so its old place must not count. */
   private wasAdded = new Uint8Array(0);
@@ -76,8 +76,10 @@ export class OrderedRows {
         next === addedCount || (kept < keptCount && table.compare(list.items[kept], added.items[next]) < 0);
       spare.push(takeKept ? list.items[kept++] : added.items[next++]);
     }
-    this.list = spare;
-    this.spare = list;
+    const { items } = list;
+    list.items = spare.items;
+    list.length = spare.length;
+    spare.items = items;
     added.length = 0;
     this.isSettled = true;
   }

@@ -3,7 +3,7 @@ import { grown, IntList } from './arrays.js';
 import { digestNumbers, digestToHex } from './digest.js';
 import { OrderedRows } from './ordered-rows.js';
 import type { Schema } from './schema.js';
-import { type Clock, Table, TableImage } from './table.js';
+import { type Clock, Table, TableImage, type TableOptions } from './table.js';
 
 /** All that a checkpoint keeps. */
 export class StoreImage {
@@ -27,7 +27,7 @@ export class Store {
     clock.now++;
   }
 
-  createTable<Attachment>(schema: Schema, options?: { findById?: boolean }): Table<Attachment> {
+  createTable<Attachment>(schema: Schema, options?: TableOptions): Table<Attachment> {
     const table = new Table<Attachment>(schema, this.clock, options);
     this.tables.push(table);
     if (schema.stateWidth > 0) this.stateTables.push(table);

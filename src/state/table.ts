@@ -24,9 +24,17 @@ export class TableImage<Attachment = unknown> {
   usedRows = 1;
 }
 
+export interface TableOptions {
+  readonly findById?: boolean;
+  readonly hasAttachments?: boolean;
+}
+
 export class Table<Attachment = unknown> extends TableImage<Attachment> {
   readonly schema: Schema;
   readonly stride: number;
+  /** By row index: where a kernel has its copy of the attachment, or 0. */
+  attachmentCopies = new Int32Array(0);
+  private readonly hasAttachments: boolean;
   private readonly clock: Clock;
   private readonly rowOfId: Map<number, number> | undefined;
   private rowDigests = new Int32Array(0);
@@ -35,11 +43,12 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   /** The sum of the rows' digests, so that one row can be taken out and put in again. */
   private readonly digestSum = new Int32Array(2);
 
-  constructor(schema: Schema, clock: Clock, options: { findById?: boolean } = {}) {
+  constructor(schema: Schema, clock: Clock, options: TableOptions = {}) {
     super();
     this.schema = schema;
     this.stride = schema.columns.length;
     this.clock = clock;
+    this.hasAttachments = options.hasAttachments ?? false;
     this.rowOfId = options.findById ? new Map() : undefined;
     this.reserve(PAGE_ROWS);
   }
@@ -60,7 +69,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   remove(row: number): void {
     this.rowOfId?.delete(this.data[row]);
     this.data.fill(0, row, row + this.stride);
-    if (this.attachments.length > 0) this.attach(row, undefined);
+    if (this.hasAttachments) this.attach(row, undefined);
     this.touch(row);
     this.freeRows.push(row);
   }
@@ -103,6 +112,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     const index = row / this.stride;
     while (this.attachments.length <= index) this.attachments.push(undefined);
     this.attachments[index] = attachment;
+    this.attachmentCopies[index] = 0;
     this.touch(row);
   }
 
@@ -171,6 +181,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     this.reserve(image.pageStamps.length * PAGE_ROWS);
     this.forEachChangedRow(image, (row, index) => {
       this.markStale(index);
+      if (this.hasAttachments && this.attachments[index] !== image.attachments[index]) this.attachmentCopies[index] = 0;
       this.rowOfId?.delete(this.data[row]);
     });
     if (this.rowOfId) {
@@ -220,6 +231,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     this.data = grown(this.data, capacity * this.stride);
     this.rowDigests = grown(this.rowDigests, 2 * capacity);
     this.isStale = grown(this.isStale, capacity);
+    if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
   }
 }
 

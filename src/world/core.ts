@@ -3,20 +3,16 @@
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
 import { settle, wakeTouched } from '../engine/bodies/sleep.js';
-import { findPairs } from '../engine/broadphase/pairs.js';
-import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { Engine, WORLD_ROW } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
-import { breakJoints, storeJoints } from '../engine/joints/solve-joints.js';
+import { breakJoints } from '../engine/joints/solve-joints.js';
 import { rebuildEngine } from '../engine/rebuild.js';
-import { stopFastBodies } from '../engine/solver/fast-bodies.js';
-import { storeResults } from '../engine/solver/results.js';
-import { solve } from '../engine/solver/solve.js';
 import { shapeDataOf } from '../engine/stored-shapes.js';
 import { BODY, WORLD } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
+import { PhaseChoice } from '../kernel/choice.js';
 import { mergeCalmBodies } from '../mergesplit/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
 import { splitOnContact } from '../mergesplit/split-on-contact.js';
@@ -32,27 +28,32 @@ export class Core {
   readonly store: Store;
   readonly engine: Engine;
   readonly merging: MergeState;
+  private readonly choice: PhaseChoice;
 
   constructor(clock: Clock) {
     this.store = new Store(clock);
     this.engine = new Engine(this.store);
     this.merging = new MergeState(this.store, this.engine);
+    this.choice = new PhaseChoice(this.engine);
   }
 
   step(): void {
     const { engine, merging } = this;
+    const phases = this.choice.next();
     dropPastEvents(engine);
     engine.beginPass();
     do {
       do {
-        findPairs(engine);
-        collideContacts(engine);
+        phases.findPairs(engine);
+        phases.collideContacts(engine);
       } while (wakeTouched(engine) || splitOnContact(merging));
-      solve(engine);
+      phases.solve(engine);
     } while (splitOnLoad(merging));
-    stopFastBodies(engine);
-    storeResults(engine);
-    storeJoints(engine);
+    phases.stopFastBodies(engine);
+    phases.storeResults(engine);
+    phases.storeJoints(engine);
+    engine.solver.trim();
+    engine.manifolds.trim();
     mergeCalmBodies(merging);
     breakJoints(engine);
     settle(engine);

@@ -1,8 +1,8 @@
 import { constants, gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fromBase64, toBase64 } from '../../src/replay/base64.js';
 import { joinBytes, Packer, unpack } from '../../src/replay/gzip.js';
+import { fromBase64, toBase64 } from '../../src/state/base64.js';
 
 test("base64 agrees with Node's", () => {
   fc.assert(

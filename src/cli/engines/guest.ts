@@ -1,8 +1,9 @@
 // The code that other engines run, bundled with the game. It uses nothing of Node's, nor of a browser's.
-import { fromBase64 } from '../../replay/base64.js';
+
 import { readGame } from '../../replay/game.js';
 import { Replay } from '../../replay/index.js';
 import { SCENES } from '../../scenes/index.js';
+import { fromBase64 } from '../../state/base64.js';
 import { defaultExport } from '../default-export.js';
 import { REPORT_MARK, type Report, verifyAndReport } from './protocol.js';
 

@@ -176,15 +176,18 @@ function touchFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, face
 
 /** Gives false if the boxes are near, but a face does not tell how near: if two edges or corners do. */
 export function collideBoxes(out: Manifold, pair: ShapePair): boolean {
+  // The rounding of the axes is multiplied by B's size, and only added to A's.
+  if (pair.shapeB.outerRadius <= Math.max(pair.shapeA.outerRadius, LARGEST_SECOND_BOX))
+    return collideInOrder(out, pair);
+  const isSettled = collideInOrder(out, pair.swapSides());
+  out.swapSides(pair.swapSides().offset);
+  return isSettled;
+}
+
+function collideInOrder(out: Manifold, pair: ShapePair): boolean {
   const { halfExtents: halfA } = pair.shapeA;
   const { halfExtents: halfB } = pair.shapeB;
   const { margin, slop, poseA } = pair;
-  // The rounding of the axes is multiplied by B's size, and only added to A's.
-  if (pair.shapeB.outerRadius > Math.max(pair.shapeA.outerRadius, LARGEST_SECOND_BOX)) {
-    const isSettled = collideBoxes(out, pair.swapSides());
-    out.swapSides(pair.swapSides().offset);
-    return isSettled;
-  }
   unrotate(centerB, poseA.axes, pair.offset);
   relativeAxes(axesB, poseA.axes, pair.poseB.axes);
   findFaceOfA(halfA, halfB);

@@ -20,8 +20,6 @@ export function storeResults(engine: Engine): void {
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) updateTouching(engine, near[at + NEAR.contact]);
   storeSlots(engine);
-  engine.solver.trim();
-  engine.manifolds.trim();
 }
 
 function storeImpulses({ solver: { rows }, manifolds, patches }: Engine, constraint: number): void {

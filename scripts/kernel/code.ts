@@ -1,0 +1,181 @@
+// The form between TypeScript and WebAssembly: structured control flow over operations that each give one result.
+
+/**
+ * `number`, `boolean`, `undefined`, a typed array's name, a class's name, `{sorted,keys}` for a plain object, any of
+ * those with `[]`, or several classes joined by `|`.
+ */
+export type Type = string;
+
+/** What holds a value: a local, a field or a function's result. `findIntegers` settles the flags. */
+export interface Holder {
+  readonly type: Type;
+  /** A number that is kept in 32 bits. */
+  isInteger?: boolean;
+}
+
+/** A local. All but variables are set once. */
+export interface Cell extends Holder {
+  readonly isVariable?: boolean;
+}
+
+/** A value that is known at build time: a number, or an object that lies at a fixed address. */
+export interface Constant {
+  readonly type: Type;
+  readonly value: unknown;
+}
+
+export type Operand = Cell | Constant;
+
+export interface Field extends Holder {
+  readonly owner: Type;
+  readonly name: string;
+  /** The object that it holds lies within its owner. */
+  readonly isEmbedded: boolean;
+}
+
+export interface Routine {
+  readonly name: string;
+  readonly parameters: Cell[];
+  body: Instruction[];
+  result?: Cell;
+  /** JavaScript provides it. */
+  readonly isImported?: boolean;
+}
+
+/** The operations that depend on their operands alone, each with its meaning. */
+export const PURE = {
+  add: (a: number, b: number) => a + b,
+  subtract: (a: number, b: number) => a - b,
+  multiply: (a: number, b: number) => a * b,
+  divide: (a: number, b: number) => a / b,
+  remainder: (a: number, b: number) => a % b,
+  negate: (a: number) => -a,
+  abs: Math.abs,
+  min: Math.min,
+  max: Math.max,
+  floor: Math.floor,
+  ceil: Math.ceil,
+  trunc: Math.trunc,
+  sqrt: Math.sqrt,
+  sign: Math.sign,
+  toInteger: (a: number) => a | 0,
+  and: (a: number, b: number) => a & b,
+  or: (a: number, b: number) => a | b,
+  xor: (a: number, b: number) => a ^ b,
+  shiftLeft: (a: number, b: number) => a << b,
+  shiftRight: (a: number, b: number) => a >> b,
+  shiftUnsigned: (a: number, b: number) => a >>> b,
+  clz32: Math.clz32,
+  imul: Math.imul,
+  less: (a: number, b: number) => a < b,
+  atMost: (a: number, b: number) => a <= b,
+  equal: (a: unknown, b: unknown) => a === b,
+  not: (a: unknown) => !a,
+};
+
+export type PureOperation = keyof typeof PURE;
+
+export type Operation =
+  | PureOperation
+  | 'copy'
+  /** Of an object. `part` is the address of an embedded one, and `isA` tells which class of a union it has. */
+  | 'getField'
+  | 'setField'
+  | 'part'
+  | 'isA'
+  /** Of an array. `pointAt` gives the address from which the next two count their `offset`. */
+  | 'length'
+  | 'pointAt'
+  | 'getElement'
+  | 'setElement'
+  | 'call'
+  | 'if'
+  /** A loop repeats until a `leave` goes past the end of a block around it. */
+  | 'loop'
+  | 'block'
+  | 'leave';
+
+export interface Instruction {
+  readonly operation: Operation;
+  operands: Operand[];
+  readonly out?: Cell;
+  readonly field?: Field;
+  readonly tested?: Type;
+  /** In elements. */
+  offset?: number;
+  readonly callee?: Routine;
+  /** The block that a `leave` leaves. */
+  readonly target?: Instruction;
+  body?: Instruction[];
+  otherwise?: Instruction[];
+}
+
+export function isConstant(operand: Operand): operand is Constant {
+  return 'value' in operand;
+}
+
+export function isPure(operation: Operation): operation is PureOperation {
+  return operation in PURE;
+}
+
+export function numberConstant(value: number): Constant {
+  return { type: 'number', value };
+}
+
+export const NOTHING: Constant = { type: 'undefined', value: undefined };
+
+export function isSame(first: Operand, second: Operand): boolean {
+  return first === second || (isConstant(first) && isConstant(second) && first.value === second.value);
+}
+
+/** The result of a pure operation on constants; undefined if it has to be run. */
+export function fold(operation: Operation, operands: readonly Operand[]): Constant | undefined {
+  if (!isPure(operation) || !operands.every(isConstant)) return undefined;
+  const value = (PURE[operation] as (...values: unknown[]) => unknown)(...operands.map((operand) => operand.value));
+  return { type: typeof value, value };
+}
+
+export function* instructionsIn(body: readonly Instruction[] = []): Generator<Instruction> {
+  for (const instruction of body) {
+    yield instruction;
+    if (instruction.body) yield* instructionsIn(instruction.body);
+    if (instruction.otherwise) yield* instructionsIn(instruction.otherwise);
+  }
+}
+
+/** Some routines and all that they call, each after those that it calls. */
+export function reachedFrom(entries: Iterable<Routine>): Routine[] {
+  const reached = new Set<Routine>();
+  const visit = (routine: Routine): void => {
+    if (reached.has(routine)) return;
+    for (const { callee } of instructionsIn(routine.body)) if (callee) visit(callee);
+    reached.add(routine);
+  };
+  for (const entry of entries) visit(entry);
+  return [...reached];
+}
+
+export function isArray(type: Type): boolean {
+  return /(Array|\[\])$/.test(type);
+}
+
+export function elementOf(array: Type): Type {
+  return array.endsWith('[]') ? array.slice(0, -2) : 'number';
+}
+
+export function bytesPerElement(array: Type): number {
+  if (array === 'Uint8Array') return 1;
+  return array === 'Float64Array' || array === 'number[]' ? 8 : 4;
+}
+
+/** The type that holds both; undefined if there is none. */
+export function joinTypes(first: Type, second: Type): Type | undefined {
+  if (first === second) return first;
+  const members = [...new Set(`${first}|${second}`.split('|'))].filter((member) => member !== 'undefined');
+  const isJoinable = members.length === 1 ? !/^(number|boolean)$/.test(members[0]) : members.every(isClass);
+  return isJoinable ? members.sort().join('|') : undefined;
+}
+
+function isClass(type: Type): boolean {
+  return /^[A-Z]/.test(type) && !isArray(type);
+}

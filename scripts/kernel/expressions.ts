@@ -1,0 +1,194 @@
+// Translates expressions. Each gives the operand that holds its value.
+import ts from 'typescript';
+import { constantOf } from './classes.js';
+import { type Cell, isConstant, isPure, NOTHING, numberConstant, type Operand, type PureOperation } from './code.js';
+import type { Frame } from './frame.js';
+import { callMethod, checkFits, elementPlace, memberPlace, type Place } from './members.js';
+import { SourceError } from './sources.js';
+
+const ARITHMETIC: Record<string, PureOperation | undefined> = {
+  '+': 'add',
+  '-': 'subtract',
+  '*': 'multiply',
+  '/': 'divide',
+  '%': 'remainder',
+  '&': 'and',
+  '|': 'or',
+  '^': 'xor',
+  '<<': 'shiftLeft',
+  '>>': 'shiftRight',
+  '>>>': 'shiftUnsigned',
+};
+
+/** Runs `translate`, and gives any fault in it the place of `node`. */
+export function at<Result>(node: ts.Node, translate: () => Result): Result {
+  try {
+    return translate();
+  } catch (error) {
+    throw error instanceof SourceError ? error : new SourceError(node, (error as Error).message);
+  }
+}
+
+export function evaluate(frame: Frame, node: ts.Expression): Operand {
+  return at(node, () => {
+    if (ts.isNumericLiteral(node)) return numberConstant(Number(node.text));
+    if (node.kind === ts.SyntaxKind.TrueKeyword) return constantOf(true);
+    if (node.kind === ts.SyntaxKind.FalseKeyword) return constantOf(false);
+    if (node.kind === ts.SyntaxKind.ThisKeyword) return frame.self;
+    if (ts.isParenthesizedExpression(node)) return evaluate(frame, node.expression);
+    if (ts.isAsExpression(node)) return evaluateCast(frame, node);
+    if (ts.isBinaryExpression(node)) return evaluateBinary(frame, node);
+    if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return evaluateUnary(frame, node);
+    if (ts.isCallExpression(node)) return evaluateCall(frame, node);
+    if (!ts.isConditionalExpression(node)) return placeOf(frame, node).get();
+    return frame.writer.branch(
+      evaluateCondition(frame, node.condition),
+      () => evaluate(frame, node.whenTrue),
+      () => evaluate(frame, node.whenFalse),
+    );
+  });
+}
+
+/** A cast changes nothing, unless it goes by way of `unknown`: then it reads the same address as another type. */
+function evaluateCast(frame: Frame, node: ts.AsExpression): Operand {
+  const value = evaluate(frame, node.expression);
+  const isForced = ts.isAsExpression(node.expression) && node.expression.type.kind === ts.SyntaxKind.UnknownKeyword;
+  return isForced ? frame.writer.compute('copy', frame.compiler.classes.typeOf(node), [value]) : value;
+}
+
+function asCondition(frame: Frame, value: Operand): Operand {
+  return value.type === 'number'
+    ? not(frame, frame.writer.compute('equal', 'boolean', [value, numberConstant(0)]))
+    : value;
+}
+
+/** A boolean, or an object that may be undefined. */
+export function evaluateCondition(frame: Frame, node: ts.Expression): Operand {
+  if (ts.isParenthesizedExpression(node)) return evaluateCondition(frame, node.expression);
+  const operator = ts.isBinaryExpression(node) ? node.operatorToken.getText() : '';
+  if (ts.isBinaryExpression(node) && (operator === '&&' || operator === '||')) {
+    const right = (): Operand => asBoolean(frame, evaluateCondition(frame, node.right));
+    const settled = (): Operand => constantOf(operator === '||');
+    const left = evaluateCondition(frame, node.left);
+    return operator === '&&' ? frame.writer.branch(left, right, settled) : frame.writer.branch(left, settled, right);
+  }
+  return asCondition(frame, evaluate(frame, node));
+}
+
+function not({ writer }: Frame, value: Operand): Operand {
+  return writer.compute('not', 'boolean', [value]);
+}
+
+function asBoolean(frame: Frame, value: Operand): Operand {
+  return value.type === 'boolean' ? value : not(frame, not(frame, value));
+}
+
+function placeOf(frame: Frame, node: ts.Expression): Place {
+  if (ts.isPropertyAccessExpression(node) && !node.questionDotToken)
+    return memberPlace(frame, evaluate(frame, node.expression), node.name.text);
+  if (ts.isElementAccessExpression(node))
+    return elementPlace(frame, evaluate(frame, node.expression), evaluate(frame, node.argumentExpression));
+  if (!ts.isIdentifier(node)) throw new Error(`it has no translation for a ${ts.SyntaxKind[node.kind]}`);
+  if (node.text === 'undefined') return readOnly(NOTHING);
+  const declaration = frame.compiler.sources.declarationOf(node) as ts.NamedDeclaration;
+  const local = frame.locals.get(declaration) as Cell | undefined;
+  if (!local) return globalPlace(frame, declaration);
+  if (!local.isVariable) return readOnly(local);
+  return {
+    get: () => frame.writer.compute('copy', local.type, [local]),
+    set: (value) => frame.writer.assign(local, checkFits(value, local.type)),
+  };
+}
+
+function globalPlace(frame: Frame, declaration: ts.NamedDeclaration): Place {
+  const { sources } = frame.compiler;
+  if (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const)
+    return readOnly(constantOf(sources.valueOf(declaration)));
+  if (!ts.isVariableDeclaration(declaration)) throw new Error('it has no functions or classes as values');
+  const holder = frame.compiler.holderOf(declaration);
+  return memberPlace(frame, constantOf(holder), Object.keys(holder)[0]);
+}
+
+function readOnly(value: Operand): Place {
+  return {
+    get: () => value,
+    set() {
+      throw new Error('it assigns to a parameter');
+    },
+  };
+}
+
+function evaluateUnary(frame: Frame, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): Operand {
+  const { writer } = frame;
+  const operator = ts.tokenToString(node.operator);
+  if (operator === '!') return not(frame, evaluateCondition(frame, node.operand));
+  if (operator === '-') return writer.compute('negate', 'number', [evaluate(frame, node.operand)]);
+  if (operator === '~') return writer.compute('xor', 'number', [evaluate(frame, node.operand), numberConstant(-1)]);
+  if (operator === '+') return evaluate(frame, node.operand);
+  const place = placeOf(frame, node.operand);
+  const former = place.get();
+  const next = writer.compute('add', 'number', [former, numberConstant(operator === '++' ? 1 : -1)]);
+  place.set(next);
+  return ts.isPrefixUnaryExpression(node) ? next : former;
+}
+
+function evaluateBinary(frame: Frame, node: ts.BinaryExpression): Operand {
+  const operator = node.operatorToken.getText();
+  const right = (): Operand => evaluate(frame, node.right);
+  const { kind } = node.operatorToken;
+  if (kind < ts.SyntaxKind.FirstAssignment || kind > ts.SyntaxKind.LastAssignment)
+    return combine(frame, operator, evaluate(frame, node.left), right);
+  const place = placeOf(frame, node.left);
+  const assign = (value: Operand): Operand => {
+    place.set(value);
+    return value;
+  };
+  if (operator === '=') return assign(right());
+  if (/^(&&|\|\||\?\?)=$/.test(operator))
+    return combine(frame, operator.slice(0, -1), place.get(), () => assign(right()));
+  return assign(combine(frame, operator.slice(0, -1), place.get(), right));
+}
+
+function combine(frame: Frame, operator: string, left: Operand, evaluateRight: () => Operand): Operand {
+  const { writer } = frame;
+  const settled = (): Operand => (left.type === 'boolean' ? constantOf(operator !== '&&') : left);
+  if (operator === '&&')
+    return writer.branch(asCondition(frame, left), evaluateRight, () =>
+      /^(boolean|number)$/.test(left.type) ? settled() : NOTHING,
+    );
+  if (operator === '||' || operator === '??') return writer.branch(asCondition(frame, left), settled, evaluateRight);
+  const right = evaluateRight();
+  if (operator === ',') return right;
+  if (operator === '<') return writer.compute('less', 'boolean', [left, right]);
+  if (operator === '>') return writer.compute('less', 'boolean', [right, left]);
+  if (operator === '<=') return writer.compute('atMost', 'boolean', [left, right]);
+  if (operator === '>=') return writer.compute('atMost', 'boolean', [right, left]);
+  if (operator === '===') return writer.compute('equal', 'boolean', [left, right]);
+  if (operator === '!==') return not(frame, writer.compute('equal', 'boolean', [left, right]));
+  if (operator === '|' && isConstant(right) && right.value === 0) return writer.compute('toInteger', 'number', [left]);
+  const operation = ARITHMETIC[operator];
+  if (!operation || left.type !== 'number' || right.type !== 'number')
+    throw new Error(`it has no ${operator} for a ${left.type} and a ${right.type}`);
+  return writer.compute(operation, 'number', [left, right]);
+}
+
+function evaluateCall(frame: Frame, { expression: callee, arguments: given }: ts.CallExpression): Operand {
+  const { compiler, writer } = frame;
+  const operands = (): Operand[] => given.map((argument) => evaluate(frame, argument));
+  if (!ts.isPropertyAccessExpression(callee)) {
+    const declaration = compiler.sources.declarationOf(callee);
+    if (!declaration || !ts.isFunctionDeclaration(declaration)) throw new Error('it calls only declared functions');
+    return compiler.call(frame, declaration, NOTHING, operands());
+  }
+  const name = callee.name.text;
+  if (callee.expression.getText() === 'Math') {
+    const operation = name as PureOperation;
+    if (!isPure(operation)) throw new Error(`it has no Math.${name}`);
+    const [first, ...rest] = operands();
+    if (rest.length === 0) return writer.compute(operation, 'number', [first]);
+    return rest.reduce((result, next) => writer.compute(operation, 'number', [result, next]), first);
+  }
+  const owner = evaluate(frame, callee.expression);
+  const call = (): Operand => callMethod(frame, owner, name, operands());
+  return callee.questionDotToken ? writer.branch(owner, call) : call();
+}

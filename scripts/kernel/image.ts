@@ -1,0 +1,175 @@
+// Lays out classes, and the memory with which a kernel starts: the engine's own objects and the modules' scratch ones.
+import { ARRAY_HEADER_BYTES, type Layout, type SharedObject, type SlotKind } from '../../src/kernel/manifest.js';
+import { typeOfValue } from './classes.js';
+import { bytesPerElement, type Field, instructionsIn, isArray, isConstant, type Routine, type Type } from './code.js';
+
+/** Left empty, so that a pointer to just before an array is still positive. */
+const FIRST_ADDRESS = 0x2000;
+
+type Thing = Record<string, unknown>;
+
+function aligned(size: number): number {
+  return Math.ceil(size / 8) * 8;
+}
+
+export function isDouble({ type, isInteger }: { type: Type; isInteger?: boolean }): boolean {
+  return type === 'number' && !isInteger;
+}
+
+export class Image {
+  end = FIRST_ADDRESS;
+  private readonly fields = new Map<Type, Set<Field>>();
+  private readonly offsets = new Map<Field, number>();
+  /** Classes whose first word tells them from the others of a union. */
+  private readonly tagged: Type[] = [];
+  private readonly addresses = new Map<unknown, number>();
+  private readonly fixtures: ReadonlyMap<object, string[]>;
+
+  constructor(routines: readonly Routine[], fixtures: ReadonlyMap<object, string[]>) {
+    this.fixtures = fixtures;
+    const things = new Set<Thing>();
+    for (const { operands, field, tested } of routines.flatMap(({ body }) => [...instructionsIn(body)])) {
+      if (field) this.fields.set(field.owner, (this.fields.get(field.owner) ?? new Set()).add(field));
+      if (tested) this.tagged.push(...operands[0].type.split('|').filter((type) => !this.tagged.includes(type)));
+      for (const operand of operands.filter(isConstant))
+        if (typeof operand.value === 'object') things.add(operand.value as Thing);
+    }
+    const embedded = new Set<unknown>();
+    for (const thing of things) {
+      for (const [part, field] of this.partsOf(thing)) {
+        things.add(part);
+        if (field?.isEmbedded) embedded.add(part);
+      }
+    }
+    // Objects come before arrays, which are long, so that the addresses in the code are short.
+    for (const thing of things)
+      if (!embedded.has(thing) && !isArray(typeOfValue(thing)))
+        this.place(thing, this.claim(this.sizeOf(typeOfValue(thing))));
+    for (const thing of things) {
+      const type = typeOfValue(thing);
+      if (isArray(type))
+        this.addresses.set(
+          thing,
+          this.claim(ARRAY_HEADER_BYTES + Number(thing.length) * bytesPerElement(type)) + ARRAY_HEADER_BYTES,
+        );
+    }
+  }
+
+  addressOf(thing: unknown): number {
+    return this.addresses.get(thing) ?? 0;
+  }
+
+  tagOf(type: Type): number {
+    return this.tagged.indexOf(type) + 1;
+  }
+
+  offsetOf(field: Field): number {
+    if (!this.offsets.has(field)) this.sizeOf(field.owner);
+    return this.offsets.get(field) as number;
+  }
+
+  private fieldsOf(type: Type): Field[] {
+    return [...(this.fields.get(type) ?? [])].sort((first, second) => first.name.localeCompare(second.name, 'en'));
+  }
+
+  private sizeOf(type: Type): number {
+    let size = this.tagOf(type) === 0 ? 0 : 4;
+    for (const field of this.fieldsOf(type)) {
+      const isWide = field.isEmbedded || isDouble(field);
+      if (isWide) size = aligned(size);
+      this.offsets.set(field, size);
+      size += field.isEmbedded ? this.sizeOf(field.type) : isWide ? 8 : 4;
+    }
+    return Math.max(aligned(size), 8);
+  }
+
+  private claim(size: number): number {
+    this.end += aligned(size);
+    return this.end - aligned(size);
+  }
+
+  /** The objects and arrays that a thing leads to, but for the arrays that each engine brings. */
+  private partsOf(thing: Thing): [Thing, Field?][] {
+    const parts: [unknown, Field?][] = Array.isArray(thing)
+      ? thing.map((item) => [item])
+      : this.fieldsOf(typeOfValue(thing))
+          .filter((field) => !this.fixtures.has(thing) || !isArray(field.type))
+          .map((field) => [thing[field.name], field]);
+    return parts.filter((part): part is [Thing, Field?] => typeof part[0] === 'object');
+  }
+
+  private place(thing: Thing, address: number): void {
+    this.addresses.set(thing, address);
+    for (const [part, field] of this.partsOf(thing))
+      if (field?.isEmbedded) this.place(part, address + this.offsetOf(field));
+  }
+
+  bytes(): Uint8Array {
+    const view = new DataView(new ArrayBuffer(this.end));
+    const put = (address: number, width: number, value: unknown): void => {
+      const number = typeof value === 'object' ? this.addressOf(value) : Number(value ?? 0);
+      if (width === 8) view.setFloat64(address, number, true);
+      else if (number !== (number | 0)) throw new Error(`The kernel took ${number} for an integer of 32 bits.`);
+      else if (width === 4) view.setInt32(address, number, true);
+      else view.setUint8(address, number);
+    };
+    for (const [thing, address] of this.addresses as Map<Thing, number>) {
+      const type = typeOfValue(thing);
+      if (isArray(type)) {
+        const width = bytesPerElement(type);
+        put(address - ARRAY_HEADER_BYTES, 4, thing.length);
+        put(address - ARRAY_HEADER_BYTES + 4, 4, width);
+        for (let index = 0; index < Number(thing.length); index++) put(address + index * width, width, thing[index]);
+      } else {
+        if (this.tagOf(type) !== 0) put(address, 4, this.tagOf(type));
+        for (const field of this.fieldsOf(type))
+          if (!field.isEmbedded) put(address + this.offsetOf(field), isDouble(field) ? 8 : 4, thing[field.name]);
+      }
+    }
+    return new Uint8Array(view.buffer);
+  }
+
+  private kindOf(field: Field): SlotKind {
+    if (field.type === 'number') return field.isInteger ? 'integer' : 'double';
+    if (field.type === 'boolean') return 'boolean';
+    if (field.isEmbedded) return 'part';
+    return isArray(field.type) ? 'array' : 'object';
+  }
+
+  /** The fields of the engine's objects that JavaScript and the kernel must tell each other. */
+  sharedObjects(isSettled: (owner: Thing, name: string) => boolean): SharedObject[] {
+    return [...this.fixtures]
+      .filter(([fixture]) => this.addresses.has(fixture))
+      .map(([fixture, path]) => {
+        const changing = this.fieldsOf(typeOfValue(fixture)).filter(({ name }) => !isSettled(fixture as Thing, name));
+        const odd = changing.find((field) => this.kindOf(field) === 'object' || field.type.endsWith('[]'));
+        if (odd)
+          throw new Error(`The kernel cannot share ${odd.owner}.${odd.name}, which is a ${odd.type} and can change.`);
+        return [
+          path,
+          this.addressOf(fixture),
+          changing.map((field) => [field.name, this.offsetOf(field), this.kindOf(field)]),
+        ];
+      });
+  }
+
+  /** The layouts of some types and of all that they lead to, for objects that are copied in while the kernel runs. */
+  layoutsFrom(types: readonly Type[]): Record<Type, Layout> {
+    const layouts: Record<Type, Layout> = {};
+    const reached = new Set(types);
+    for (const type of reached) {
+      const fields = this.fieldsOf(type);
+      const odd = fields.find((field) => field.type.endsWith('[]'));
+      if (odd) throw new Error(`The kernel cannot copy ${odd.owner}.${odd.name}.`);
+      const classesOf = (field: Field): Type[] =>
+        /^(object|part)$/.test(this.kindOf(field)) ? field.type.split('|') : [];
+      for (const part of fields.flatMap(classesOf)) reached.add(part);
+      layouts[type] = [
+        this.sizeOf(type),
+        this.tagOf(type),
+        fields.map((field) => [field.name, this.offsetOf(field), this.kindOf(field), ...classesOf(field)]),
+      ];
+    }
+    return layouts;
+  }
+}

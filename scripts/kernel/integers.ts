@@ -1,0 +1,96 @@
+// Decides which numbers are kept in 32 bits. All others are doubles, as in JavaScript.
+//
+// A number can be so kept if all that is put in it is. Arithmetic could overflow, so it is done in 32 bits only where it
+// leads to an index or to an index's bound, where only 32 bits of it are used, or where it counts in small steps.
+import { type Holder, type Instruction, instructionsIn, isConstant, type Operand, type Routine } from './code.js';
+
+const LARGEST_STEP = 1024;
+const BITWISE = /^(toInteger|and|or|xor|shiftLeft|shiftRight|clz32|imul|length)$/;
+const CARRYING = /^(copy|min|max|remainder)$/;
+const ARITHMETIC = /^(add|subtract|multiply|negate|abs)$/;
+const COMPARISON = /^(less|atMost|equal)$/;
+
+/** One way in which a holder gets a value. Without `from`, it is not known to be an integer. */
+interface Flow {
+  readonly to: Holder;
+  readonly from?: readonly (Holder | Operand)[];
+  readonly mayOverflow?: boolean;
+}
+
+export function isIntegerValue(source: Holder | Operand): boolean {
+  return isConstant(source) ? Object.is(source.value, Number(source.value) | 0) : source.isInteger === true;
+}
+
+function isSmallStep({ operation, operands }: Instruction): boolean {
+  const isSmall = (operand: Operand): boolean => isConstant(operand) && Math.abs(Number(operand.value)) <= LARGEST_STEP;
+  return (operation === 'add' || operation === 'subtract') && operands.some(isSmall);
+}
+
+function flowsOf(instruction: Instruction): Flow[] {
+  const { operation, operands, out, field, callee } = instruction;
+  if (operation === 'setField' && field) return [{ to: field, from: [operands[1]] }];
+  if (callee) {
+    const passed = callee.parameters.map(
+      (to, index): Flow => ({ to, from: callee.isImported ? undefined : [operands[index]] }),
+    );
+    return out ? [...passed, { to: out, from: callee.isImported ? undefined : [callee.result as Holder] }] : passed;
+  }
+  if (!out) return [];
+  if (operation === 'getField' && field) return [{ to: out, from: [field] }];
+  if (operation === 'getElement') return [{ to: out, from: /^(Int32|Uint8)/.test(operands[0].type) ? [] : undefined }];
+  // Shifting by one place or more leaves no more than 31 bits.
+  const isShortened = operation === 'shiftUnsigned' && isConstant(operands[1]) && (Number(operands[1].value) & 31) > 0;
+  if (BITWISE.test(operation) || isShortened) return [{ to: out, from: [] }];
+  if (CARRYING.test(operation)) return [{ to: out, from: operands }];
+  return [{ to: out, from: ARITHMETIC.test(operation) ? operands : undefined, mayOverflow: !isSmallStep(instruction) }];
+}
+
+/** Keeps as integers the most holders that `isAllowed` lets. */
+function settle(flows: readonly Flow[], isAllowed: (flow: Flow) => boolean): void {
+  for (let hasChanged = true; hasChanged; ) {
+    hasChanged = false;
+    for (const flow of flows) {
+      if (!flow.to.isInteger || (flow.from?.every(isIntegerValue) && isAllowed(flow))) continue;
+      flow.to.isInteger = false;
+      hasChanged = true;
+    }
+  }
+}
+
+/** The integers that lead to an index, or are compared with one. */
+function findIndices(instructions: readonly Instruction[], flows: readonly Flow[]): Set<Holder | Operand> {
+  const related = new Map<Holder | Operand, (Holder | Operand)[]>();
+  const relate = (from: Holder | Operand, to: readonly (Holder | Operand)[]): void => {
+    if (!isConstant(from) && from.isInteger) related.set(from, [...(related.get(from) ?? []), ...to]);
+  };
+  for (const { to, from } of flows) relate(to, from ?? []);
+  for (const { operation, operands } of instructions)
+    if (COMPARISON.test(operation)) for (const operand of operands) relate(operand, operands);
+  const indices = new Set<Holder | Operand>(
+    instructions.filter(({ operation }) => operation === 'pointAt').map(({ operands }) => operands[1]),
+  );
+  for (const index of indices) for (const source of related.get(index) ?? []) indices.add(source);
+  return indices;
+}
+
+/** The sums and differences of which only the low 32 bits are used. */
+function findWrapping(instructions: readonly Instruction[]): Set<Holder> {
+  const sums = instructions.filter(({ operation }) => operation === 'add' || operation === 'subtract');
+  const wrapping = new Set(sums.map(({ out }) => out as Holder));
+  for (const { operation, operands } of instructions)
+    if (!BITWISE.test(operation)) for (const operand of operands) wrapping.delete(operand);
+  return wrapping;
+}
+
+export function findIntegers(routines: readonly Routine[]): void {
+  const instructions = routines.flatMap(({ body }) => [...instructionsIn(body)]);
+  const flows = instructions.flatMap(flowsOf);
+  const fields = new Set<Holder>(instructions.flatMap(({ field }) => field ?? []));
+  for (const holder of [...flows.map(({ to }) => to), ...fields]) holder.isInteger = holder.type === 'number';
+  settle(flows, () => true);
+  const indices = findIndices(instructions, flows);
+  const wrapping = findWrapping(instructions);
+  // JavaScript may put any number in a field.
+  for (const field of fields) field.isInteger &&= indices.has(field);
+  settle(flows, ({ to, mayOverflow }) => !mayOverflow || indices.has(to) || wrapping.has(to));
+}

@@ -1,0 +1,232 @@
+// Writes routines in WebAssembly's text format.
+import { ARRAY_HEADER_BYTES } from '../../src/kernel/manifest.js';
+import {
+  bytesPerElement,
+  type Cell,
+  type Field,
+  type Holder,
+  type Instruction,
+  instructionsIn,
+  isConstant,
+  type Operand,
+  type Routine,
+} from './code.js';
+import { type Image, isDouble } from './image.js';
+import { isIntegerValue } from './integers.js';
+
+/** Adding this to an integer under 2^51 leaves the integer in the low bits. */
+const ROUNDER = 0x18_0000_0000_0000;
+const BITWISE: Record<string, string> = {
+  and: 'and',
+  or: 'or',
+  xor: 'xor',
+  shiftLeft: 'shl',
+  shiftRight: 'shr_s',
+  shiftUnsigned: 'shr_u',
+  clz32: 'clz',
+  imul: 'mul',
+};
+const OF_INTEGERS: Record<string, string> = {
+  add: 'add',
+  subtract: 'sub',
+  multiply: 'mul',
+  remainder: 'rem_s',
+  less: 'lt_s',
+  atMost: 'le_s',
+  equal: 'eq',
+};
+const OF_DOUBLES: Record<string, string> = {
+  add: 'add',
+  subtract: 'sub',
+  multiply: 'mul',
+  divide: 'div',
+  negate: 'neg',
+  less: 'lt',
+  atMost: 'le',
+  equal: 'eq',
+};
+
+function valueType(holder: Holder): string {
+  return isDouble(holder) ? 'f64' : 'i32';
+}
+
+class RoutineText {
+  private readonly image: Image;
+  private readonly names = new Map<Cell | Instruction, string>();
+  private readonly definitions = new Map<Operand, Instruction>();
+  private readonly locals: string[] = [];
+
+  constructor(image: Image) {
+    this.image = image;
+  }
+
+  of({ name, parameters, body, result, isImported }: Routine): string {
+    for (const parameter of parameters) this.names.set(parameter, `$${this.names.size}`);
+    const signature = `${parameters.map((cell) => `(param ${this.local(cell)} ${valueType(cell)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
+    if (isImported) return `(import "host" "${name.split('.')[0]}" (func $${name} ${signature}))`;
+    for (const instruction of instructionsIn(body))
+      if (instruction.out) this.definitions.set(instruction.out, instruction);
+    const code = `${this.statements(body)}\n${result ? `(local.get ${this.local(result)})` : ''}`;
+    return `(func $${name} ${signature} ${this.locals.join(' ')}\n${code})`;
+  }
+
+  private local(cell: Cell): string {
+    if (!this.names.has(cell)) {
+      this.names.set(cell, `$${this.names.size}`);
+      this.locals.push(`(local ${this.names.get(cell)} ${valueType(cell)})`);
+    }
+    return this.names.get(cell) as string;
+  }
+
+  private double(operand: Operand): string {
+    if (isConstant(operand))
+      return `(f64.const ${Object.is(operand.value, -0) ? '-0' : String(operand.value).replace('Infinity', 'inf')})`;
+    const text = `(local.get ${this.local(operand)})`;
+    return operand.isInteger ? `(f64.convert_i32_s ${text})` : text;
+  }
+
+  /** An address, a boolean, or a number as `| 0` gives it. */
+  private word(operand: Operand): string {
+    if (isConstant(operand))
+      return `(i32.const ${typeof operand.value === 'object' ? this.image.addressOf(operand.value) : Number(operand.value) | 0})`;
+    const text = `(local.get ${this.local(operand)})`;
+    if (!isDouble(operand)) return text;
+    const { operation, operands } = this.definitions.get(operand) ?? {};
+    if (
+      operation === 'divide' &&
+      operands?.every(isIntegerValue) &&
+      isConstant(operands[1]) &&
+      Number(operands[1].value) > 0
+    )
+      return `(i32.div_s ${operands.map((part) => this.word(part)).join(' ')})`;
+    return `(i32.wrap_i64 (i64.trunc_sat_f64_s ${text}))`;
+  }
+
+  /** The same for a number that is known to be a whole one under 2^51, which is quicker. */
+  private wholeWord(operand: Operand): string {
+    if (isConstant(operand) || !isDouble(operand)) return this.word(operand);
+    return `(i32.wrap_i64 (i64.reinterpret_f64 (f64.add ${this.double(operand)} (f64.const ${ROUNDER}))))`;
+  }
+
+  private as(holder: Holder, operand: Operand): string {
+    return isDouble(holder) ? this.double(operand) : this.word(operand);
+  }
+
+  private statements(body: readonly Instruction[] = []): string {
+    return body.map((instruction) => this.statement(instruction)).join('\n');
+  }
+
+  private statement(instruction: Instruction): string {
+    const { operation, operands, out, field, body, otherwise, target } = instruction;
+    if (out) return `(local.set ${this.local(out)} ${this.value(instruction, out)})`;
+    if (operation === 'call') return this.call(instruction);
+    if (field)
+      return `(${valueType(field)}.store offset=${this.image.offsetOf(field)} ${this.word(operands[0])} ${this.as(field, operands[1])})`;
+    if (operation === 'setElement') return this.element(instruction, 'store', 'store8');
+    if (operation === 'if')
+      return `(if ${this.word(operands[0])} (then ${this.statements(body)}) (else ${this.statements(otherwise)}))`;
+    if (target) return `(br ${this.names.get(target)})`;
+    const label = `$${this.names.size}`;
+    this.names.set(instruction, label);
+    return `(${operation} ${label} ${this.statements(body)} ${operation === 'loop' ? `(br ${label})` : ''})`;
+  }
+
+  private call({ callee, operands }: Instruction): string {
+    const { name, parameters } = callee as Routine;
+    return `(call $${name} ${parameters.map((parameter, index) => this.as(parameter, operands[index])).join(' ')})`;
+  }
+
+  private element({ operands: [pointer, value], offset = 0 }: Instruction, access: string, byteAccess: string): string {
+    const width = bytesPerElement(pointer.type);
+    const stored = value ? (width === 8 ? this.double(value) : this.word(value)) : '';
+    return `(${width === 8 ? 'f64' : 'i32'}.${width === 1 ? byteAccess : access} offset=${offset * width} ${this.word(pointer)} ${stored})`;
+  }
+
+  private value(instruction: Instruction, out: Cell): string {
+    const { operation, operands, field, tested, callee } = instruction;
+    const [first, second] = operands;
+    /** From what gives an `isWord` or a double, to the type of `out`. */
+    const from = (isWord: boolean, text: string): string =>
+      isWord && isDouble(out) ? `(f64.convert_i32_s ${text})` : text;
+    switch (operation) {
+      case 'copy':
+        return this.as(out, first);
+      case 'call':
+        return from(!isDouble(callee?.result as Cell), this.call(instruction));
+      case 'getField':
+        return from(
+          !isDouble(field as Field),
+          `(${valueType(field as Field)}.load offset=${this.image.offsetOf(field as Field)} ${this.word(first)})`,
+        );
+      case 'part':
+        return `(i32.add ${this.word(first)} (i32.const ${this.image.offsetOf(field as Field)}))`;
+      case 'isA':
+        return `(i32.eq (i32.load ${this.word(first)}) (i32.const ${this.image.tagOf(tested as string)}))`;
+      case 'length':
+        return `(i32.load (i32.sub ${this.word(first)} (i32.const ${ARRAY_HEADER_BYTES})))`;
+      case 'pointAt':
+        return `(i32.add ${this.word(first)} (i32.mul ${this.wholeWord(second)} (i32.const ${bytesPerElement(first.type)})))`;
+      case 'getElement':
+        return this.element(instruction, 'load', 'load8_u');
+      case 'not':
+        return `(i32.eqz ${this.word(first)})`;
+      case 'toInteger':
+        // What a table holds is whole, and what is read from one in this way is a row or a small number.
+        return this.definitions.get(first)?.operation === 'getElement' ? this.wholeWord(first) : this.word(first);
+      default:
+        return this.arithmetic(instruction, out);
+    }
+  }
+
+  private arithmetic({ operation, operands }: Instruction, out: Cell): string {
+    const words = (): string[] => operands.map((operand) => this.word(operand));
+    if (operation in BITWISE) {
+      const text = `(i32.${BITWISE[operation]} ${words().join(' ')})`;
+      return isDouble(out) ? `(f64.convert_i32_u ${text})` : text;
+    }
+    const isOfWords =
+      out.type === 'boolean'
+        ? operands.every((operand) => operand.type !== 'number' || isIntegerValue(operand))
+        : out.isInteger;
+    if (isOfWords) return ofIntegers(operation, words());
+    return ofDoubles(
+      operation,
+      operands.map((operand) => this.double(operand)),
+    );
+  }
+}
+
+function ofIntegers(operation: string, [first, second]: string[]): string {
+  const negated = `(i32.sub (i32.const 0) ${first})`;
+  if (operation === 'negate') return negated;
+  if (operation === 'abs') return `(select ${negated} ${first} (i32.lt_s ${first} (i32.const 0)))`;
+  if (operation === 'min') return `(select ${first} ${second} (i32.lt_s ${first} ${second}))`;
+  if (operation === 'max') return `(select ${first} ${second} (i32.gt_s ${first} ${second}))`;
+  return `(i32.${OF_INTEGERS[operation]} ${first} ${second})`;
+}
+
+function ofDoubles(operation: string, [first, second = '']: string[]): string {
+  // f64.min looks for NaN and −0 with branches. The vector form is one instruction.
+  if (operation === 'min' || operation === 'max')
+    return `(f64x2.extract_lane 0 (f64x2.p${operation} (f64x2.splat ${first}) (f64x2.splat ${second})))`;
+  if (operation === 'sign')
+    return `(f64.convert_i32_s (i32.sub (f64.gt ${first} (f64.const 0)) (f64.lt ${first} (f64.const 0))))`;
+  if (operation === 'remainder')
+    return `(f64.sub ${first} (f64.mul ${second} (f64.trunc (f64.div ${first} ${second}))))`;
+  return `(f64.${OF_DOUBLES[operation] ?? operation} ${first} ${second})`;
+}
+
+export function moduleText(routines: readonly Routine[], entries: ReadonlyMap<string, Routine>, image: Image): string {
+  const textsOf = (isImported: boolean): string[] =>
+    routines
+      .filter((routine) => (routine.isImported ?? false) === isImported)
+      .map((routine) => new RoutineText(image).of(routine));
+  const bytes = Array.from(image.bytes(), (byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('');
+  return [
+    '(module (import "host" "memory" (memory 1))',
+    ...textsOf(true),
+    ...textsOf(false),
+    ...[...entries].map(([name, routine]) => `(export "${name}" (func $${routine.name}))`),
+    `(data (i32.const 0) "${bytes}"))`,
+  ].join('\n');
+}

@@ -1,0 +1,103 @@
+import type { NumberArray } from '../state/arrays.js';
+import { ARRAY_HEADER_BYTES, type Layout, type Slot } from './manifest.js';
+import { PAGE_BYTES, type WasmMemory } from './web-assembly.js';
+
+export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
+export type Fields = Record<string, unknown>;
+
+/** A kernel's memory. Nothing in it is freed: once it holds too much that is dead, the kernel is replaced. */
+export class Heap {
+  /** The first free address. */
+  top: number;
+  /** Growing detaches this, and with it every view. */
+  buffer!: ArrayBuffer;
+  words!: Int32Array;
+  doubles!: Float64Array;
+  private readonly memory: WasmMemory;
+  private readonly layouts: Readonly<Record<string, Layout>>;
+  private readonly copies = new WeakMap<object, number>();
+
+  constructor(memory: WasmMemory, top: number, layouts: Readonly<Record<string, Layout>>) {
+    this.memory = memory;
+    this.top = top;
+    this.layouts = layouts;
+    this.takeViews();
+  }
+
+  lengthOf(array: number): number {
+    return this.words[(array - ARRAY_HEADER_BYTES) >> 2];
+  }
+
+  viewOf(array: number, kind: ArrayClass): NumberArray {
+    return new kind(this.buffer, array, this.lengthOf(array));
+  }
+
+  /** Gives the address of a new copy. */
+  addArray(source: NumberArray): number {
+    const array = this.claimArray(source.length, source.BYTES_PER_ELEMENT);
+    this.viewOf(array, source.constructor as ArrayClass).set(source);
+    return array;
+  }
+
+  /** As `grown`, for an array that is too short. */
+  enlarge(array: number, length: number): number {
+    const width = this.words[(array >> 2) - 1];
+    const formerLength = this.lengthOf(array);
+    const longer = this.claimArray(Math.max(length, 2 * formerLength), width);
+    this.words.copyWithin(longer >> 2, array >> 2, (array + formerLength * width + 3) >> 2);
+    return longer;
+  }
+
+  /** The address of the one copy of something immutable, and of all that it holds. */
+  copyOf(source: object | undefined, ...classes: string[]): number {
+    if (!source) return 0;
+    const address =
+      this.copies.get(source) ??
+      (ArrayBuffer.isView(source) ? this.addArray(source as NumberArray) : this.addObject(source as Fields, classes));
+    this.copies.set(source, address);
+    return address;
+  }
+
+  private addObject(source: Fields, classes: readonly string[]): number {
+    const fits = ([, , slots]: Layout): boolean => classes.length === 1 || slots.every(([name]) => name in source);
+    const [size, tag, slots] = classes.map((name) => this.layouts[name]).find(fits) as Layout;
+    const address = this.claim(size);
+    this.words[address >> 2] = tag;
+    for (const slot of slots) this.fill(address, slot, source[slot[0]]);
+    return address;
+  }
+
+  private fill(object: number, [, offset, kind, ...classes]: Slot, value: unknown): void {
+    if (kind === 'part') {
+      for (const slot of this.layouts[classes[0]][2]) this.fill(object + offset, slot, (value as Fields)[slot[0]]);
+      return;
+    }
+    const number = kind === 'array' || kind === 'object' ? this.copyOf(value as object, ...classes) : Number(value);
+    if (kind === 'double') this.doubles[(object + offset) >> 3] = number;
+    else this.words[(object + offset) >> 2] = number;
+  }
+
+  private claimArray(length: number, width: number): number {
+    const header = this.claim(ARRAY_HEADER_BYTES + length * width);
+    this.words[header >> 2] = length;
+    this.words[(header >> 2) + 1] = width;
+    return header + ARRAY_HEADER_BYTES;
+  }
+
+  private claim(size: number): number {
+    const address = this.top;
+    const top = address + 8 * Math.ceil(size / 8);
+    if (top > this.buffer.byteLength) {
+      this.memory.grow(Math.ceil((top + top / 32 - this.buffer.byteLength) / PAGE_BYTES));
+      this.takeViews();
+    }
+    this.top = top;
+    return address;
+  }
+
+  private takeViews(): void {
+    this.buffer = this.memory.buffer;
+    this.words = new Int32Array(this.buffer);
+    this.doubles = new Float64Array(this.buffer);
+  }
+}

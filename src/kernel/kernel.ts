@@ -1,0 +1,118 @@
+// The phases of a step as WebAssembly, for one engine. They give the same bits as their TypeScript.
+import type { Engine } from '../engine/engine.js';
+import { boxPolytope } from '../engine/shapes/polytope.js';
+import type { Shape } from '../engine/shapes/shape.js';
+import { vector } from '../fixed/vector.js';
+import { multiplyDivideByBigInt } from '../fixed/wide.js';
+import type { Table } from '../state/table.js';
+import { Heap } from './heap.js';
+import type { Manifest } from './manifest.js';
+import type * as phases from './phases.js';
+import { SharedFields } from './shared-fields.js';
+import { instantiate, type WasmExports } from './web-assembly.js';
+
+export type Phases = typeof phases;
+
+/** Bytes that may lie dead in any kernel's memory. A large one may also waste a fifth of what it uses. */
+const SPARE_BYTES = 0x100_0000;
+
+export class Kernel implements Phases {
+  private readonly engine: Engine;
+  private heap!: Heap;
+  private shared!: SharedFields;
+  private exports!: WasmExports;
+  /** What the copy of each shape took. */
+  private readonly shapeBytes = new WeakMap<Shape, number>();
+
+  private constructor(engine: Engine) {
+    this.engine = engine;
+  }
+
+  /** Undefined if the host cannot run one. */
+  static create(engine: Engine, manifest: Manifest): Kernel | undefined {
+    const kernel = new Kernel(engine);
+    const instance = instantiate(manifest, kernel.imports());
+    if (!instance) return undefined;
+    kernel.exports = instance.exports;
+    kernel.heap = new Heap(instance.memory, manifest.heapStart, manifest.layouts);
+    kernel.shared = new SharedFields(kernel.heap, engine, manifest.shared);
+    engine.geometries.attachmentCopies.fill(0);
+    return kernel;
+  }
+
+  /** What substitutes.ts declares. */
+  private imports(): object {
+    const tableAt = (address: number): Table<Shape> => this.shared.objectAt.get(address) as Table<Shape>;
+    return {
+      hostEnlarge: (array: number, length: number) => this.heap.enlarge(array, length),
+      hostAttachment: (table: number, row: number) => this.copyShape(tableAt(table).attachment(row)),
+      hostBoxPolytope: (x: number, y: number, z: number) => this.heap.copyOf(boxPolytope(vector(x, y, z)), 'Polytope'),
+      hostFind: (table: number, id: number) => tableAt(table).find(id),
+      hostMultiplyDivide: multiplyDivideByBigInt,
+    };
+  }
+
+  private copyShape(shape: Shape): number {
+    const { top } = this.heap;
+    const address = this.heap.copyOf(shape, 'Shape');
+    if (this.heap.top > top) this.shapeBytes.set(shape, this.heap.top - top);
+    return address;
+  }
+
+  get bytes(): number {
+    return this.heap.top;
+  }
+
+  /** Of shapes that were in use when they were last counted, and the top of the heap then. */
+  private counted = { shapeBytes: 0, top: 0 };
+
+  /** Whether much of its memory holds outgrown arrays, and shapes that are gone. */
+  get isWasteful(): boolean {
+    const { top } = this.heap;
+    if (top < SPARE_BYTES) return false;
+    if (top > this.counted.top + SPARE_BYTES / 2) {
+      let shapeBytes = 0;
+      for (const shape of new Set(this.engine.geometries.attachments))
+        shapeBytes += (shape && this.shapeBytes.get(shape)) ?? 0;
+      this.counted = { shapeBytes, top };
+    }
+    return top > SPARE_BYTES + (6 * (this.shared.arrayBytes + this.counted.shapeBytes)) / 5;
+  }
+
+  release(): void {
+    this.shared.release();
+  }
+
+  private run(phase: () => void): void {
+    try {
+      this.shared.copyIn();
+      phase();
+    } finally {
+      this.shared.copyOut();
+    }
+  }
+
+  findPairs(): void {
+    this.run(this.exports.findPairs);
+  }
+
+  collideContacts(): void {
+    this.run(this.exports.collideContacts);
+  }
+
+  solve(): void {
+    this.run(this.exports.solve);
+  }
+
+  stopFastBodies(): void {
+    this.run(this.exports.stopFastBodies);
+  }
+
+  storeResults(): void {
+    this.run(this.exports.storeResults);
+  }
+
+  storeJoints(): void {
+    this.run(this.exports.storeJoints);
+  }
+}

@@ -1,0 +1,102 @@
+// Keeps an engine's objects and their twins in a kernel's memory alike. Numbers are copied to and fro at each call.
+// Arrays move into that memory, and the engine goes on with views of them, so the tables are never copied.
+import type { NumberArray } from '../state/arrays.js';
+import type { ArrayClass, Fields, Heap } from './heap.js';
+import type { SharedObject, SlotKind } from './manifest.js';
+
+class SharedField {
+  readonly owner: Fields;
+  readonly name: string;
+  readonly address: number;
+  readonly kind: SlotKind;
+  /** For an array: the view that its owner was last given, and where that lies. */
+  view: NumberArray | undefined = undefined;
+  viewed = 0;
+
+  constructor(owner: Fields, name: string, address: number, kind: SlotKind) {
+    this.owner = owner;
+    this.name = name;
+    this.address = address;
+    this.kind = kind;
+  }
+}
+
+export class SharedFields {
+  readonly objectAt = new Map<number, object>();
+  private readonly heap: Heap;
+  private readonly numbers: SharedField[] = [];
+  private readonly arrays: SharedField[] = [];
+  private viewedBuffer: ArrayBuffer | undefined;
+
+  constructor(heap: Heap, root: object, objects: readonly SharedObject[]) {
+    this.heap = heap;
+    for (const [path, address, slots] of objects) {
+      const owner = path.reduce((holder, name) => holder[name] as Fields, root as Fields);
+      this.objectAt.set(address, owner);
+      for (const [name, offset, kind] of slots)
+        (kind === 'array' ? this.arrays : this.numbers).push(new SharedField(owner, name, address + offset, kind));
+    }
+  }
+
+  get arrayBytes(): number {
+    let bytes = 0;
+    for (const { owner, name } of this.arrays) bytes += (owner[name] as NumberArray).byteLength;
+    return bytes;
+  }
+
+  /** Until `copyOut`, the engine's arrays may be detached. */
+  copyIn(): void {
+    const { heap, numbers, arrays } = this;
+    let hasNewArrays = false;
+    for (let index = 0; index < arrays.length; index++) {
+      const field = arrays[index];
+      const array = field.owner[field.name] as NumberArray;
+      if (array === field.view) continue;
+      // Two fields may have swapped their arrays.
+      field.viewed = array.buffer === heap.buffer ? array.byteOffset : 0;
+      field.view = array;
+      heap.words[field.address >> 2] = field.viewed;
+      hasNewArrays ||= field.viewed === 0;
+    }
+    if (hasNewArrays) this.moveArraysIn();
+    for (let index = 0; index < numbers.length; index++) {
+      const { owner, name, address, kind } = numbers[index];
+      if (kind === 'double') heap.doubles[address >> 3] = owner[name] as number;
+      else heap.words[address >> 2] = +(owner[name] as number);
+    }
+  }
+
+  private moveArraysIn(): void {
+    for (const { view, viewed, address } of this.arrays) {
+      if (viewed !== 0) continue;
+      const copy = this.heap.addArray(view as NumberArray);
+      this.heap.words[address >> 2] = copy;
+    }
+  }
+
+  copyOut(): void {
+    const { heap, numbers, arrays } = this;
+    const { words, doubles, buffer } = heap;
+    for (let index = 0; index < arrays.length; index++) {
+      const field = arrays[index];
+      const array = words[field.address >> 2];
+      if (array === 0 || (array === field.viewed && buffer === this.viewedBuffer)) continue;
+      field.viewed = array;
+      field.owner[field.name] = field.view = heap.viewOf(array, field.view?.constructor as ArrayClass);
+    }
+    this.viewedBuffer = buffer;
+    for (let index = 0; index < numbers.length; index++) {
+      const { owner, name, address, kind } = numbers[index];
+      const value = kind === 'double' ? doubles[address >> 3] : words[address >> 2];
+      if (value !== +(owner[name] as number)) owner[name] = kind === 'boolean' ? value !== 0 : value;
+    }
+  }
+
+  /** Gives the engine arrays of its own again, so that the kernel's memory can be collected. */
+  release(): void {
+    for (const { owner, name } of this.arrays) {
+      const array = owner[name] as NumberArray;
+      if (array.buffer === this.heap.buffer) owner[name] = array.slice();
+    }
+  }
+}
