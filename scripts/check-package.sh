@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package outside the checkout as a user would, and uses it: alone, from git, and in examples/testing.
-# The tarball is made from the working tree; the git install takes the last commit. It needs Chromium.
+# Installs the package outside the checkout as a user would, and uses it: alone, in a browser, from git, and in
+# examples/testing. The tarball is made from the working tree; the git install takes the last commit. It needs Chromium.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -36,7 +36,7 @@ enter_project() {
   install "$2"
   [[ -f node_modules/cairn-physics/dist/types/index.d.ts ]] || fail 'The package has no type declarations.'
   "$tools/tsx" "$root/scripts/first-example.ts" "$root/README.md" >example.mjs
-  node example.mjs
+  node example.mjs | tee example.txt
 }
 
 check_tarball() (
@@ -45,6 +45,22 @@ check_tarball() (
   [[ ! -e node_modules/fast-check && ! -e node_modules/vitest ]] || fail 'An optional peer was installed.'
   cp "$root/examples/testing/game.ts" .
   expect 0 'stay in sync' cairn synctest game.ts --ticks 30
+
+  # The declarations need neither the optional peers nor Node's types.
+  printf "import 'cairn-physics%s';\n" '' /fixed /net /node /testing >entries.mts
+  "$tools/tsc" --noEmit --strict --module nodenext entries.mts
+  "$tools/tsx" "$root/scripts/check-vite.ts" example.mjs example.txt
+)
+
+# These tools are not dev dependencies, since every install from git would then fetch them.
+check_manifest() (
+  echo '== Linting the package'
+  mkdir "$scratch/linters"
+  cd "$scratch/linters"
+  echo '{ "private": true }' >package.json
+  install publint@0.3.25 @arethetypeswrong/cli@0.18.5
+  node_modules/.bin/publint run "$tarball" --strict
+  node_modules/.bin/attw "$tarball" --profile esm-only --format table-flipped --no-definitely-typed
 )
 
 check_git() (
@@ -96,6 +112,7 @@ git_check=$!
 
 npm pack --loglevel=warn --pack-destination "$scratch"
 tarball=$(echo "$scratch"/cairn-physics-*.tgz)
+check_manifest
 check_tarball
 check_example
 
