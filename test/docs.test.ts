@@ -1,7 +1,7 @@
 // Each ```ts block of the README and docs/ is a whole module, which must compile and run against the built package.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { examplesOf, toJavaScript } from '../scripts/examples.js';
@@ -78,6 +78,27 @@ test('examples are found, in lists too, and other blocks are left alone', () => 
     { line: 9, code: '  two;\n' },
   ]);
   expect(examples.map(({ place }) => place)).toContainEqual(expect.stringContaining('docs/bodies.md'));
+});
+
+test('each link leads to a file and a heading, and the README lists every page', () => {
+  const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
+  const anchorsOf = (path: string) =>
+    Array.from(read(path).matchAll(/^#+ (.*)/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...pages, 'CONTRIBUTING.md'].flatMap((page) =>
+    Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g))
+      .filter(([, file, anchor]) => {
+        const path = file ? join(dirname(page), file) : page;
+        return !existsSync(join(ROOT, path)) || (anchor && !anchorsOf(path).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+  expect(pages.filter((page) => !read('README.md').includes(`](${page})`))).toEqual(['README.md']);
 });
 
 test('the built declarations compile', () => {

@@ -1,5 +1,5 @@
 // The portable form of the state. It names its tables and columns, so any revision can read it and `diff` needs no
-// schema. docs/formats.md gives the layout.
+// schema. docs/snapshot-format.md gives the layout.
 import { CairnError, describe } from '../errors.js';
 import { ByteReader, ByteWriter, damagedSnapshot } from './bytes.js';
 import { digestOf } from './digest.js';
