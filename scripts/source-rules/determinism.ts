@@ -10,10 +10,14 @@ const PORTABLE_GLOBALS = new Set(
   Int8Array Uint8Array Int16Array Uint16Array Int32Array Uint32Array BigInt64Array BigUint64Array
   Float32Array Float64Array`.split(/\s+/),
 );
-/** A host may lack WebAssembly, which changes no result. What the substitutes declare, the kernel imports. */
-const KERNEL_GLOBALS: Record<string, RegExp | undefined> = {
+/**
+ * A host may lack WebAssembly, which changes no result. What the substitutes declare, the kernel imports. The wait for
+ * a relay ends before any match begins.
+ */
+const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/kernel/web-assembly.ts': /^WebAssembly$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
+  'src/net/websocket-transport.ts': /^(set|clear)Timeout$/,
 };
 const NODE_TYPES = ['Buffer', 'NodeJS'];
 const LOCALE_MEMBER = /^(toLocale|localeCompare$)/;
@@ -45,7 +49,7 @@ function mathFault({ parent }: ts.Identifier): string | undefined {
 function globalFault(checker: ts.TypeChecker, node: ts.Identifier): string | undefined {
   const isTypeName = ts.isTypeReferenceNode(node.parent) || ts.isQualifiedName(node.parent);
   if (isTypeName && NODE_TYPES.includes(node.text)) return `${node.text} is a Node API`;
-  if (KERNEL_GLOBALS[node.getSourceFile().fileName]?.test(node.text)) return undefined;
+  if (GLOBALS_BY_FILE[node.getSourceFile().fileName]?.test(node.text)) return undefined;
   if (PORTABLE_GLOBALS.has(node.text) || !readsVariable(node) || !isGlobal(checker, node)) return undefined;
   return node.text === 'Math' ? mathFault(node) : `${node.text} is not a global that is the same on every host`;
 }

@@ -1,5 +1,5 @@
 import { CairnError, describe } from '../errors.js';
-import { invalid, readOptions } from '../world/input.js';
+import { invalid, readNumber, readOptions } from '../world/input.js';
 import { bytesOf, type Channel, type ChannelEvent, isOpen, listen, offer, prepareChannel } from './channel.js';
 import { PROBE, REFUSED, RELAY_VERSION, readSeatRequest, type SeatRequest } from './relay-protocol.js';
 import { type Delivery, Inbox, type Transport } from './transport.js';
@@ -12,8 +12,12 @@ export interface JoinOptions {
   readonly slot?: number;
   /** The `token` of an earlier transport, to take its slot again. Default none. */
   readonly token?: string | null;
+  /** ms to wait for the relay's answer, from 1 to 3,600,000. Default 10,000. */
+  readonly timeout?: number;
 }
 
+/** In ms. */
+const [USUAL_TIMEOUT, LONGEST_TIMEOUT] = [10_000, 3_600_000];
 /** Calls of `receive`, which is to say frames, from losing a socket to opening the next. */
 const RETRY_FRAMES = 60;
 /**
@@ -44,14 +48,27 @@ export class WebSocketTransport implements Transport {
   }
 
   /**
-   * Takes a slot in a relay's room. It rejects with a `'network-error'` if the relay refuses or cannot be reached.
+   * Takes a slot in a relay's room. It rejects with a `'network-error'` if the relay refuses, cannot be reached,
+   * or does not answer in time.
    * @param open Makes a new socket each time, such as `() => new WebSocket('ws://localhost:8787')`.
    */
   static async join(open: () => Channel, options: JoinOptions): Promise<WebSocketTransport> {
     if (typeof open !== 'function') throw invalid('open', open, 'a function that makes a WebSocket');
-    const seat = readSeatRequest(readOptions('options', options, ['room', 'slot', 'token']));
-    const transport = new WebSocketTransport(open, seat);
-    await new Promise<void>((resolve, reject) => transport.#connect((error) => (error ? reject(error) : resolve())));
+    const { timeout = USUAL_TIMEOUT, ...seat } = readOptions('options', options, ['room', 'slot', 'token', 'timeout']);
+    const wait = readNumber('timeout', timeout, 1, LONGEST_TIMEOUT);
+    const transport = new WebSocketTransport(open, readSeatRequest(seat));
+    await new Promise<void>((resolve, reject) => {
+      // No frames are counted before a session has the transport, so this one wait goes by a timer.
+      const timer = setTimeout(() => {
+        reject(new CairnError('network-error', `The relay did not answer within ${wait} ms.`));
+        transport.close();
+      }, wait);
+      transport.#connect((error) => {
+        clearTimeout(timer);
+        if (error) reject(error);
+        else resolve();
+      });
+    });
     return transport;
   }
 

@@ -1,5 +1,5 @@
-import { DataChannelTransport, Session, SimulatedNetwork } from 'cairn-physics/net';
-import { describe, expect, test } from 'vitest';
+import { DataChannelTransport, Session, SimulatedNetwork, WebSocketTransport } from 'cairn-physics/net';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { errorOf } from '../replay/support.js';
 import { crates } from './crates.js';
 import { FRAME } from './support.js';
@@ -44,6 +44,21 @@ describe('a simulated network', () => {
     expect(errorOf(() => network.setConditions({ delay: 10, loss: 25 })).message).toContain('loss');
     expect(heard()).toEqual([2, 0, 1]);
   });
+});
+
+test.each([
+  [{}, 10_000],
+  [{ timeout: 50 }, 50],
+])('joining a relay that never answers gives up, and closes the socket (%j)', async (options, wait) => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const socket = Object.assign(new EventTarget(), { readyState: 1, bufferedAmount: 0, send() {}, close: vi.fn() });
+  const outcome = WebSocketTransport.join(() => socket, { room: 'a', ...options }).catch((error) => error);
+  vi.advanceTimersByTime(wait - 1);
+  expect(socket.close).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(1);
+  expect(await outcome).toMatchObject({ code: 'network-error', message: expect.stringContaining(`within ${wait} ms`) });
+  expect(socket.close).toHaveBeenCalledOnce();
 });
 
 describe('data channels', () => {
