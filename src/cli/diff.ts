@@ -1,12 +1,13 @@
-import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { CairnError } from '../errors.js';
 import { withFile } from '../node/file-error.js';
 import { readReplay } from '../node/index.js';
+import { readPipe, readWhole } from '../node/read-whole.js';
 import { type Game, Replay } from '../replay/index.js';
 import { explainOtherGame } from '../replay/verify.js';
 import type { RawDifference } from '../state/diff.js';
-import { decodeSnapshot, isSnapshot, type Snapshot } from '../state/snapshot.js';
+import { decodeSnapshot, isSnapshot, LARGEST_SNAPSHOT, type Snapshot } from '../state/snapshot.js';
 import { type Comparison, compareRecordings, compareSnapshots, compareWithSnapshot, type Part } from './compare.js';
 import { stateFirst } from './engines/protocol.js';
 import { bodiesIn, describeBodies, SHOWN_FIELDS, tabulateFields } from './fields.js';
@@ -68,7 +69,7 @@ function compare(a: Recording | Snapshot, b: Recording | Snapshot): Comparison {
 /** The content tells a snapshot from a replay. */
 function open(file: string, game: Required<Game> | undefined): Recording | Snapshot {
   try {
-    const whole = withFile('read', file, () => readUnlessReplay(file));
+    const whole = readUnlessReplay(file);
     if (whole && isSnapshot(whole)) return decodeSnapshot(whole);
     const replay = whole ? Replay.parse(whole) : readReplay(file);
     const otherGame = game && replay.header.game && explainOtherGame(replay.header, game);
@@ -82,7 +83,12 @@ function open(file: string, game: Required<Game> | undefined): Recording | Snaps
 
 /** A replay file is read piece by piece. A pipe can be read only once, whatever it holds. */
 function readUnlessReplay(path: string): Uint8Array | undefined {
-  if (statSync(path).isFIFO()) return readFileSync(path);
+  if (withFile('read', path, () => statSync(path)).isFIFO()) return readPipe(path);
+  const isStored = isSnapshot(withFile('read', path, () => readHead(path)));
+  return isStored ? readWhole('The snapshot', path, LARGEST_SNAPSHOT) : undefined;
+}
+
+function readHead(path: string): Uint8Array {
   const head = new Uint8Array(HEAD_LENGTH);
   const file = openSync(path, 'r');
   try {
@@ -90,7 +96,7 @@ function readUnlessReplay(path: string): Uint8Array | undefined {
   } finally {
     closeSync(file);
   }
-  return isSnapshot(head) ? readFileSync(path) : undefined;
+  return head;
 }
 
 function headline(fileA: string, fileB: string, { status, tick, parts, differences }: Comparison): string {

@@ -1,5 +1,6 @@
 // Shows differences to people.
 import type { RawDifference } from '../state/diff.js';
+import { showValue } from '../testing/messages.js';
 import { alignColumns, counted } from './terminal.js';
 
 export const SHOWN_FIELDS = 20;
@@ -35,7 +36,7 @@ export function tabulateFields(
 ): string[] {
   const header = ['field', nameA, nameB, `raw ${nameA}`, `raw ${nameB}`, 'raw unit'];
   const rows = differences.map(({ path, a, b, raw }) => {
-    if (!raw) return [path, showValue(a), showValue(b), '', '', ''];
+    if (!raw) return [path, showValue(a, LONGEST_VALUE), showValue(b, LONGEST_VALUE), '', '', ''];
     const unit = UNITS.find(([pattern]) => pattern.test(path))?.[1] ?? '';
     // Just enough digits to show a change of one raw unit.
     const digits = Math.ceil(raw.fractionBits * Math.log10(2));
@@ -46,9 +47,4 @@ export function tabulateFields(
   const lines = alignColumns([header, ...rows].map((row) => row.slice(0, width)));
   if (total > rows.length) lines.push(`and ${counted(total - rows.length, 'more field')}`);
   return lines.map((line) => `  ${line}`);
-}
-
-function showValue(value: unknown): string {
-  const text = JSON.stringify(value) ?? 'absent';
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }

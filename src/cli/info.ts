@@ -3,14 +3,13 @@ import { readReplay } from '../node/index.js';
 import { describeGame } from '../replay/game.js';
 import type { ReplayHeader } from '../replay/index.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
+import { shorten, showValue } from '../testing/messages.js';
 import { EXIT, printJson, printTable } from './terminal.js';
-
-const LONGEST_VALUE = 100;
 
 export function info(file: string, flags: { readonly json?: boolean }): number {
   const { header, startTick, endTick, ticks, restores, keyframes, hash, cutShort } = readReplay(file);
   if (flags.json) {
-    printJson({ file, ...header, startTick, endTick, ticks, restores, keyframes, hash, cutShort });
+    printJson({ ok: true, file, ...header, startTick, endTick, ticks, restores, keyframes, hash, cutShort });
     return EXIT.fine;
   }
   const { formatVersion, simulationRevision, packageVersion, tickRate } = header;
@@ -37,10 +36,6 @@ function gameRows({ game, config }: ReplayHeader): [string, string][] {
     ['Players', String(game.players)],
     ['Controls', shorten(Object.keys(game.input).join(', ')) || 'none'],
     ['Seed', describe(game.seed)],
-    ['Config', config === undefined ? 'none' : shorten(JSON.stringify(config))],
+    ['Config', config === undefined ? 'none' : showValue(config)],
   ];
-}
-
-function shorten(text: string): string {
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Progress } from './terminal.js';
+import { EXIT, type Progress, printError, printJson } from './terminal.js';
 
 /** Signals are heard only between turns of the event loop. */
 const TURN_MILLISECONDS = 50;
@@ -15,6 +15,14 @@ export async function withInterruption<Result>(work: (signal: AbortSignal) => Pr
   } finally {
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
+}
+
+/** For a command that has no result to show. Gives the exit code. */
+export function reportInterruption(outcome: string, json: boolean | undefined): number {
+  const message = `Interrupted. ${outcome}`;
+  if (json) printJson({ ok: false, error: { code: 'interrupted', message } });
+  printError(`cairn: ${message}`);
+  return EXIT.interrupted;
 }
 
 /** Calls `step` `count` times, or until Ctrl-C. Gives how often it did. */

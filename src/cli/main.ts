@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Console } from 'node:console';
+import { fileURLToPath } from 'node:url';
 import { CommanderError } from 'commander';
 import { CairnError } from '../errors.js';
 import { finish } from './flags.js';
@@ -13,8 +14,9 @@ function report(error: unknown): number {
   if (process.argv.includes('--json')) printJson({ ok: false, error: { code, message } });
   if (error instanceof CommanderError) return EXIT.badUsage;
   printError(`cairn: ${message}`);
-  if (!(error instanceof CairnError)) printStack(error);
-  else if (code === 'game-error' && message.includes(' threw: ')) printStack(error.cause);
+  if (!(error instanceof CairnError)) framesOf(error).forEach(printError);
+  else if (code === 'game-error' && message.includes(' threw: '))
+    framesOf(error.cause).filter(isUsersFrame).forEach(printError);
   return EXIT.badUsage;
 }
 
@@ -25,9 +27,20 @@ function explain(error: unknown): { code: string; message: string } {
   return { code: error.code, message: exists ? `${error.message} Add --force to overwrite it.` : error.message };
 }
 
-function printStack(error: unknown): void {
-  const lines = error instanceof Error ? (error.stack ?? '').split('\n') : [];
-  for (const line of lines) if (/^\s+at /.test(line)) printError(line);
+function framesOf(error: unknown): string[] {
+  return (error instanceof Error ? (error.stack ?? '').split('\n') : []).filter((line) => /^\s+at /.test(line));
+}
+
+/** Of a game's exception only its own lines help, so a built-in scene that refuses its config shows none. */
+function isUsersFrame(frame: string): boolean {
+  const ownFolder = new URL('.', import.meta.url);
+  const isOurs = [
+    ownFolder.href,
+    fileURLToPath(ownFolder),
+    'node_modules/commander/',
+    'node_modules\\commander\\',
+  ].some((place) => frame.includes(place));
+  return !isOurs && /:\d+\)?$/.test(frame) && !/[ (]node:/.test(frame);
 }
 
 // What a game prints must not end up in the JSON.

@@ -13,7 +13,7 @@ import { explainOtherGame } from '../replay/verify.js';
 import { SCENES } from '../scenes/index.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
 import { FORCE_FLAG, finish, GAME, JSON_FLAG, KEYFRAMES_FLAG, PLAIN_FLAG } from './flags.js';
-import { repeatUntilInterrupted } from './interruptible.js';
+import { repeatUntilInterrupted, reportInterruption } from './interruptible.js';
 import { loadGame } from './load-game.js';
 import { assertMayWrite } from './output-file.js';
 import { counted, EXIT, Progress, print, printJson } from './terminal.js';
@@ -61,8 +61,11 @@ async function migrate(file: string, flags: MigrateFlags): Promise<number> {
     const done = await repeatUntilInterrupted(count, new Progress(`Migrating ${file}`, count), () =>
       playAgain(playback, entries.next().value),
     ).finally(() => recorder.stop());
-    if (done < count) return EXIT.interrupted;
+    if (done < count) return reportInterruption('Nothing was written.', flags.json);
     withFile('write', out, () => renameSync(partial, out));
+  } catch (error) {
+    if (!(error instanceof CairnError)) throw error;
+    throw new CairnError(error.code, error.message.split(partial).join(out), { cause: error.cause });
   } finally {
     rmSync(partial, { force: true });
   }
@@ -75,6 +78,7 @@ async function migrate(file: string, flags: MigrateFlags): Promise<number> {
     return EXIT.fine;
   }
   print(`Migrated ${counted(ticks, 'tick')} from revision ${from} to ${to}, into ${out}. Hash ${hash}.`);
+  if (game && flags.game === undefined) print(`The inputs were run through the built-in scene ${game.name}.`);
   if (undoneTicks > 0) print(`Left out ${counted(undoneTicks, 'tick')} that restores undid.`);
   if (cutShort) print(`${file} is cut short after tick ${replay.endTick}.`);
   if (header.game && !game) {

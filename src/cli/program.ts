@@ -16,7 +16,7 @@ import { addViewCommand } from './view.js';
 
 const EXIT_CODES = `
 Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;
-3 recorded under another simulation revision.`;
+3 recorded under another simulation revision; 130 interrupted.`;
 
 export function createProgram(): Command {
   const program = new Command('cairn')

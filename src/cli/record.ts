@@ -41,7 +41,7 @@ export async function record(gameName: string, flags: RecordFlags): Promise<numb
   const [ticks, hash] = [simulation.tick, simulation.world.hash()];
   const interrupted = ticks < flags.ticks;
   const summary = `${ticks} ticks of ${game.name} to ${out}. Hash ${hash}.`;
-  if (flags.json) printJson({ file: out, game: game.name, ticks, hash, interrupted });
+  if (flags.json) printJson({ ok: !interrupted, file: out, game: game.name, ticks, hash, interrupted });
   else print(interrupted ? `Interrupted. Recorded ${summary}` : `Recorded ${summary}`);
   return interrupted ? EXIT.interrupted : EXIT.fine;
 }

@@ -24,12 +24,13 @@ export function lastingSteps(replay: Replay): Step[] {
   for (const entry of replay.entries()) {
     let step: Step | undefined;
     if (entry.kind === 'rewind') step = recent[recent.length - entry.back];
-    if (entry.kind === 'restore') step = findRestored(replay, entry.snapshot, byHash.get(entry.hash) ?? []);
+    if (entry.kind === 'restore')
+      step = findRestored(replay, entry.snapshot, [...(byHash.get(entry.hash) ?? [])].reverse());
     if (!step) {
       const { kind, line, tick, hash, stateHash } = entry;
       const inputs = JSON.stringify((entry.kind === 'tick' && entry.inputs) || []);
       step = { kind, line, tick, hash, stateHash, inputs, hasSnapshot: holdsSnapshot(entry), before: recent.at(-1) };
-      if (replay.restores > 0) byHash.set(hash, [step, ...(byHash.get(hash) ?? [])]);
+      if (replay.restores > 0 && !byHash.get(hash)?.push(step)) byHash.set(hash, [step]);
     }
     if (recent.push(step) > RECENT_STATES) recent.shift();
   }
@@ -38,7 +39,7 @@ export function lastingSteps(replay: Replay): Step[] {
   return steps.reverse();
 }
 
-/** `candidates` have the snapshot's world. A line's `stateHash` covers its inputs, so it is worked out for each. */
+/** `candidates` have the snapshot's world, latest first. A line's `stateHash` covers its inputs, so it is worked out for each. */
 function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: readonly Step[]): Step | undefined {
   if (!header.game || candidates.length === 0) return candidates[0];
   const hashText = (text: string): string => digestToHex(digestOfText(text));

@@ -7,7 +7,7 @@ import { readReplay } from '../node/index.js';
 import { ENGINE_NAMES, findEngines } from './engines/find.js';
 import { type Result, verifyOnEngines } from './engines/pool.js';
 import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG } from './flags.js';
-import { withInterruption } from './interruptible.js';
+import { reportInterruption, withInterruption } from './interruptible.js';
 import { loadGame } from './load-game.js';
 import { assertMayWrite } from './output-file.js';
 import { findReplays, readShard, type Shard, takeShard } from './replay-files.js';
@@ -78,7 +78,8 @@ async function verify(paths: readonly string[], flags: VerifyFlags): Promise<num
   const settings = { game, checked, jobs, timeout, onProgress, onResult };
   const versions = await withInterruption((signal) => verifyOnEngines(engines, files, { ...settings, signal }));
   progress.clear();
-  if (results.length < engines.length * files.length) return EXIT.interrupted;
+  const runs = engines.length * files.length;
+  if (results.length < runs) return reportInterruption(`${results.length} of ${counted(runs, 'run')} had ended.`, json);
 
   if (junit !== undefined) writeReport(junit, toJUnit(results, names), force);
   const failed = new Set(results.filter(({ ok }) => !ok).map(({ file }) => file));

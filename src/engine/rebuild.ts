@@ -1,8 +1,10 @@
 // Works out the derived columns of tables that were filled from a snapshot, and refuses links that lead nowhere.
 
+import { CairnError } from '../errors.js';
 import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternion.js';
 import { load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
+import type { Snapshot } from '../state/snapshot.js';
 import type { Table } from '../state/table.js';
 import { linkChild } from './bodies/carrying.js';
 import { ownDynamics, setDynamics } from './bodies/dynamics.js';
@@ -13,11 +15,26 @@ import { checkSizes, measureBody } from './bodies/measure.js';
 import { insertProxy, resetProxies } from './broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
+import { MOST_BODIES } from './constants.js';
 import { type Engine, WORLD_ROW } from './engine.js';
 import { linkJoint } from './joints/links.js';
 import { JOINT } from './joints/table.js';
 import { StoredShapes } from './stored-shapes.js';
-import { BODY, DYNAMIC, EVENT, FOOTPRINT, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
+import { BODY, BODY_SCHEMA, DYNAMIC, EVENT, FOOTPRINT, FORCE, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
+
+/** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
+const LARGEST_FORCE_EXPONENT = 200;
+
+/** Call it before the tables are filled. */
+export function checkBodyCount({ tables }: Snapshot): void {
+  for (const { name, columns, values } of tables) {
+    if (name !== BODY_SCHEMA.name || values.length <= MOST_BODIES * columns.length) continue;
+    throw new CairnError(
+      'limit-exceeded',
+      `The snapshot has more than the ${MOST_BODIES} bodies that a world can hold.`,
+    );
+  }
+}
 
 export function expectSound(condition: boolean, cause: string): void {
   if (!condition) throw damagedSnapshot(cause);
@@ -52,6 +69,8 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   for (const body of bodies.rows()) rebuildBody(engine, body);
   for (const force of forces.rows()) {
     resolve(bodies, forces.data[force]);
+    const exponents = [FORCE.force, FORCE.torque].map((column) => Math.abs(forces.get(force, column + 3)));
+    expectSound(Math.max(...exponents) <= LARGEST_FORCE_EXPONENT, 'a force is out of range');
     engine.pendingForces.add(force);
   }
   for (const joint of engine.joints.rows()) rebuildJoint(engine, joint, hasWorkingPart);

@@ -1,7 +1,7 @@
 // The replay of the confirmed ticks. It is packed block by block, as gzip members, which joined are one file.
-import { gunzipSync, gzipSync, strFromU8, strToU8 } from 'fflate';
+import { gunzipSync, strFromU8 } from 'fflate';
 import { encodeLine, type Hashes, type WrittenLine } from '../replay/format.js';
-import { joinBytes } from '../replay/gzip.js';
+import { joinBytes, pack } from '../replay/gzip.js';
 import { Recorder } from '../replay/recorder.js';
 import type { Simulation } from '../replay/simulation.js';
 import { toBase64 } from '../state/base64.js';
@@ -42,14 +42,14 @@ export class Recording {
   }
 
   toBytes(end: number, hashes: Hashes): Uint8Array {
-    return joinBytes([...this.blocks, pack([...this.lines, encodeLine({ end, commands: [], ...hashes })])]);
+    return joinBytes([...this.blocks, packBlock([...this.lines, encodeLine({ end, commands: [], ...hashes })])]);
   }
 
   private write(line: string): void {
     this.lines.push(line);
     this.textLength += line.length;
     if (this.textLength < BLOCK_LENGTH) return;
-    const block = pack(this.lines.splice(0));
+    const block = packBlock(this.lines.splice(0));
     this.blocks.push(block);
     this.packedLength += block.length;
     this.textLength = 0;
@@ -68,6 +68,6 @@ export class Recording {
   }
 }
 
-function pack(lines: readonly string[]): Uint8Array {
-  return gzipSync(strToU8(lines.join('')), { mtime: 0 });
+function packBlock(lines: readonly string[]): Uint8Array {
+  return pack([lines.join('')], true);
 }

@@ -1,7 +1,9 @@
-import { closeSync, fstatSync, openSync, readFileSync, readSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { CairnError } from '../errors.js';
+import { LARGEST_TEXT, textTooLarge } from '../replay/format.js';
 import { Replay } from '../replay/replay.js';
 import { withFile } from './file-error.js';
+import { readPipe } from './read-whole.js';
 
 const CHUNK_LENGTH = 0x1_0000;
 
@@ -12,11 +14,12 @@ const CHUNK_LENGTH = 0x1_0000;
 export function readReplay(path: string | URL): Replay {
   const opened = withFile('read', path, () => statSync(path));
   // A pipe can be read only once.
-  if (opened.isFIFO()) return Replay.parse(withFile('read', path, () => readFileSync(path)));
+  if (opened.isFIFO()) return Replay.parse(readPipe(path));
   if (!opened.isFile()) {
     const kind = opened.isDirectory() ? 'a folder' : 'not a regular file';
     throw new CairnError('file-error', `Cannot read ${String(path)}: it is ${kind}.`);
   }
+  if (opened.size > LARGEST_TEXT) throw textTooLarge();
   const realPath = withFile('read', path, () => realpathSync(path));
   return Replay.open(() => readChunks(realPath, opened));
 }

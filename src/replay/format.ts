@@ -1,9 +1,12 @@
 // The lines of a replay, as they are written. docs/replay-format.md is the reference.
 import { CairnError } from '../errors.js';
+import { checkJsonLimits } from '../state/json-limits.js';
 import type { Command } from '../world/commands.js';
 import type { InputSchema, TickInputs } from './inputs.js';
 
+/** In bytes: of a line, and of the whole text. */
 export const LONGEST_LINE = 128 * 0x10_0000;
+export const LARGEST_TEXT = 8 * 0x4000_0000;
 /** How many states back a restore line may point in place of holding a snapshot. */
 export const RECENT_STATES = 32;
 
@@ -50,12 +53,18 @@ export type WrittenLine = Hashes &
 
 /** Pure ASCII, so that an editor's choice of code page cannot change what it means. */
 export function encodeLine(line: WrittenLine): string {
-  const text = JSON.stringify(line).replace(
-    /[\u007f-\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  const text = escapeNonAscii(JSON.stringify(line));
   if (text.length > LONGEST_LINE) throw lineTooLong();
+  checkJsonLimits('A line of the replay', text);
   return `${text}\n`;
+}
+
+export function escapeNonAscii(json: string): string {
+  return json.replace(/[\u007f-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function textTooLarge(): CairnError {
+  return new CairnError('limit-exceeded', `A replay may be at most ${LARGEST_TEXT / 0x4000_0000} GiB, unpacked.`);
 }
 
 export function lineTooLong(): CairnError {

@@ -6,6 +6,11 @@ import { damagedReplay } from './format.js';
 const SLICE_LENGTH = 8192;
 const TRAILER_LENGTH = 8;
 const NO_BYTES = new Uint8Array(0);
+/** A flush and an empty last block, which a `Packer` writes before the trailer. A file that has them was not cut. */
+const END_MARK = [0x00, 0x00, 0xff, 0xff, 0x03, 0x00];
+/** Bytes that may unpack to nothing. The longest sound stretch is a stored block, of 64 KiB. */
+const LONGEST_BARREN_STRETCH = 0x4_0000;
+const LONGEST_SEARCH_FOR_DAMAGE = 64 * 0x10_0000;
 
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
   let crc = byte;
@@ -51,8 +56,18 @@ export class Packer {
   }
 
   end(): void {
+    this.flush();
     this.gzip?.push(NO_BYTES, true);
   }
+}
+
+/** A whole file, or one member of a gzipped one. */
+export function pack(lines: Iterable<string>, gzip: boolean): Uint8Array {
+  const parts: Uint8Array[] = [];
+  const packer = new Packer(gzip, (bytes) => parts.push(bytes));
+  for (const line of lines) packer.write(line);
+  packer.end();
+  return joinBytes(parts);
 }
 
 /** fflate checks no CRC, and without that a damaged file could pass for a desync. */
@@ -60,6 +75,7 @@ class CheckedGunzip {
   private readonly gunzip = new Gunzip((bytes) => {
     this.crc = extendCrc(this.crc, bytes);
     this.output.push(bytes);
+    if (bytes.length > 0) this.pushedAtOutput = this.pushed;
   });
   private output: Uint8Array[] = [];
   private crc = 0;
@@ -67,6 +83,7 @@ class CheckedGunzip {
   /** The last bytes pushed, among which the trailer of a member that has just ended is found. */
   private tail: Uint8Array = NO_BYTES;
   private pushed = 0;
+  private pushedAtOutput = 0;
 
   constructor() {
     this.gunzip.onmember = (offset) => this.checkTrailerBefore(offset);
@@ -74,18 +91,23 @@ class CheckedGunzip {
 
   push(slice: Uint8Array): Uint8Array[] {
     this.output = [];
-    if (!this.tryPush(slice) || !this.isSound) throw damagedReplay('its gzip data is damaged');
+    const isBarren = this.pushed - this.pushedAtOutput > LONGEST_BARREN_STRETCH;
+    if (isBarren || !this.tryPush(slice) || !this.isSound) throw damagedReplay('its gzip data is damaged');
     return this.output;
   }
 
   /** fflate tells of a member's end only when another starts, so one is added. A stream cut short has no end. */
   end(): void {
     const length = this.pushed;
+    const mark = this.tail.subarray(-TRAILER_LENGTH - END_MARK.length);
+    let mustEnd = END_MARK.every((byte, index) => mark[index] === byte);
     this.gunzip.onmember = (offset) => {
-      if (offset === length) this.checkTrailerBefore(offset);
+      if (offset !== length) return;
+      this.checkTrailerBefore(offset);
+      mustEnd = false;
     };
     this.tryPush(gzipSync(NO_BYTES, { mtime: 0 }));
-    if (!this.isSound) throw damagedReplay('its gzip data is damaged');
+    if (mustEnd || !this.isSound) throw damagedReplay('its gzip data is damaged');
   }
 
   private tryPush(slice: Uint8Array): boolean {
@@ -117,4 +139,13 @@ export function* unpack(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
     }
   }
   gunzip?.end();
+}
+
+/** Throws if the gzip data is damaged. Its checksum comes last, so a reader meets the garbled text first. */
+export function lookForDamage(chunks: Iterable<Uint8Array>): void {
+  let length = 0;
+  for (const part of unpack(chunks)) {
+    length += part.length;
+    if (length > LONGEST_SEARCH_FOR_DAMAGE) return;
+  }
 }

@@ -2,6 +2,7 @@
 // here: a wrong claim is a divergence at that tick, which playback finds, and not an unreadable file.
 import { CairnError } from '../errors.js';
 import { fromBase64 } from '../state/base64.js';
+import { checkJsonLimits } from '../state/json-limits.js';
 import { isSnapshot } from '../state/snapshot.js';
 import { FORMAT_VERSION } from '../state/versions.js';
 import { invalid, readInteger, readNumber } from '../world/input.js';
@@ -40,11 +41,13 @@ export function* readEntries(chunks: Iterable<Uint8Array>): Generator<Entry> {
   let brokenLine: number | undefined;
   let recentStates = 0;
   for (const { number, text } of readTextLines(unpack(chunks))) {
-    if (brokenLine !== undefined) throw damagedReplay(`line ${brokenLine} is not a JSON object`);
+    if (brokenLine !== undefined) throw notAnObject(brokenLine);
     if (previous?.kind === 'end') throw damagedReplay(`line ${number} comes after the closing line`);
+    const openBrackets = checkJsonLimits(`Line ${number} of the replay`, text);
     const fields = parseObject(text);
     if (!previous && fields?.cairn !== 'replay') throw notAReplay(text);
     if (!fields) {
+      if (text.startsWith('{') && openBrackets <= 0) throw notAnObject(number);
       // If it is the last, this is where the file was cut.
       brokenLine = number;
       continue;
@@ -70,6 +73,10 @@ function parseObject(text: string): Fields | undefined {
   } catch {
     return undefined;
   }
+}
+
+function notAnObject(line: number): CairnError {
+  return damagedReplay(`line ${line} is not a JSON object`);
 }
 
 function notAReplay(firstLine: string): CairnError {

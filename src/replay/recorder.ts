@@ -6,7 +6,7 @@ import { hostOf, type WorldObserver } from '../world/host.js';
 import { invalid, readBoolean, readInteger, readOptions } from '../world/input.js';
 import { type ReadonlyWorld, World } from '../world/world.js';
 import { encodeLine, type Hashes, RECENT_STATES, type ReplayHeader, type WrittenLine } from './format.js';
-import { joinBytes, Packer } from './gzip.js';
+import { pack } from './gzip.js';
 import type { TickInputs } from './inputs.js';
 import { isRecord } from './plain-data.js';
 import { Simulation, type SimulationObserver } from './simulation.js';
@@ -76,12 +76,8 @@ export class Recorder {
   ): Uint8Array {
     const { gzip = true } = readOptions('options', options, ['gzip']);
     if (this.#sink) throw new CairnError('invalid-argument', 'This recorder gave its lines to a sink, and holds none.');
-    const parts: Uint8Array[] = [];
-    const packer = new Packer(readBoolean('gzip', gzip), (bytes) => parts.push(bytes));
-    for (const line of this.#lines) packer.write(line);
-    if (this.#detach) packer.write(encodeLine(this.#closingLine()));
-    packer.end();
-    return joinBytes(parts);
+    const closing = this.#detach ? [encodeLine(this.#closingLine())] : [];
+    return pack([...this.#lines, ...closing], readBoolean('gzip', gzip));
   }
 
   /** Ends the recording with its closing line. Later calls do nothing. */

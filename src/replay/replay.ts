@@ -5,7 +5,7 @@ import { invalid, readBoolean, readInteger, readOptions } from '../world/input.j
 import type { World } from '../world/world.js';
 import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
-import { joinBytes } from './gzip.js';
+import { joinBytes, lookForDamage } from './gzip.js';
 import type { InputSchema } from './inputs.js';
 import { Playback } from './playback.js';
 import { atLine, type Entry, holdsSnapshot, readEntries, type StartEntry, snapshotIn } from './reader.js';
@@ -80,12 +80,17 @@ export class Replay {
   /** Opens the contents of a replay file, gzipped or not. Throws a `CairnError` if it is malformed. */
   static parse(contents: Uint8Array | ArrayBuffer | string): Replay {
     const bytes = copyBytes(contents);
-    return new Replay(() => [bytes]);
+    return Replay.open(() => [bytes]);
   }
 
   /** @internal */
   static open(source: ByteSource): Replay {
-    return new Replay(source);
+    try {
+      return new Replay(source);
+    } catch (error) {
+      if (error instanceof CairnError && error.code !== 'limit-exceeded') lookForDamage(source());
+      throw error;
+    }
   }
 
   /** Runs the recording again and compares every tick. */

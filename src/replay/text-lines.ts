@@ -1,13 +1,14 @@
 // Splits bytes into lines, whatever an editor has done to their ends.
 import { strFromU8 } from 'fflate';
 import { CairnError } from '../errors.js';
-import { damagedReplay, LONGEST_LINE, lineTooLong } from './format.js';
+import { LARGEST_TEXT, LONGEST_LINE, lineTooLong, textTooLarge } from './format.js';
 import { joinBytes } from './gzip.js';
+import { asUtf8 } from './utf16.js';
 
 const LINE_FEED = 10;
 const CARRIAGE_RETURN = 13;
-const LARGEST_TEXT = 8 * 0x4000_0000;
-const MOST_BLANK_LINES = 10_000;
+/** Bytes of blank lines that are allowed: to begin with, and for each line that is not blank. */
+const [FIRST_BLANKS, BLANKS_A_LINE] = [0x1_0000, 256];
 
 export interface TextLine {
   /** From 1, as an editor counts. */
@@ -17,30 +18,31 @@ export interface TextLine {
 
 /** The lines that are not blank, trimmed. */
 export function* readTextLines(chunks: Iterable<Uint8Array>): Generator<TextLine> {
+  const decode = createDecoder();
   let number = 0;
-  let blanks = 0;
-  for (const bytes of splitLines(chunks)) {
+  let blanksLeft = FIRST_BLANKS;
+  for (const bytes of splitLines(asUtf8(chunks))) {
     number++;
-    if (number === 1 && isUtf16(bytes)) throw damagedReplay('it is UTF-16 text, and must be saved as UTF-8');
     // `trim` takes a byte-order mark too.
     const text = decode(bytes).trim();
+    blanksLeft += text === '' ? -(bytes.length + 1) : BLANKS_A_LINE;
+    if (blanksLeft < 0)
+      throw new CairnError('limit-exceeded', `The replay has too much blank space by line ${number}.`);
     if (text !== '') yield { number, text };
-    else if (++blanks > MOST_BLANK_LINES + 2 * (number - blanks)) {
-      throw new CairnError('limit-exceeded', `The replay has too many blank lines by line ${number}.`);
-    }
   }
 }
 
-function isUtf16([first, second]: Uint8Array): boolean {
-  const hasMark = (first === 0xff && second === 0xfe) || (first === 0xfe && second === 0xff);
-  return hasMark || (first === 0x7b && second === 0) || (first === 0 && second === 0x7b);
+/** The TextDecoder that fflate keeps is set to stream, and in Node that takes several times the memory. */
+function createDecoder(): (bytes: Uint8Array) => string {
+  const decoder = typeof TextDecoder === 'undefined' ? undefined : new TextDecoder();
+  return decoder ? (bytes) => decoder.decode(bytes) : decodeInBareShell;
 }
 
-function decode(bytes: Uint8Array): string {
+function decodeInBareShell(bytes: Uint8Array): string {
   try {
     return strFromU8(bytes);
   } catch {
-    // Without a TextDecoder, fflate throws on a character cut in two.
+    // fflate throws on a character cut in two.
     return '\ufffd';
   }
 }
@@ -52,9 +54,7 @@ function* splitLines(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
   let previous = 0;
   for (const chunk of chunks) {
     total += chunk.length;
-    if (total > LARGEST_TEXT) {
-      throw new CairnError('limit-exceeded', `A replay may unpack to at most ${LARGEST_TEXT / 0x4000_0000} GiB.`);
-    }
+    if (total > LARGEST_TEXT) throw textTooLarge();
     for (let start = 0; start < chunk.length; ) {
       const end = findLineEnd(chunk, start);
       lineLength += end - start;
@@ -62,14 +62,14 @@ function* splitLines(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
       if (end > start) pieces.push(chunk.subarray(start, end));
       if (end === chunk.length) break;
       const completesCrLf = lineLength === 0 && previous === CARRIAGE_RETURN && chunk[end] === LINE_FEED;
-      if (!completesCrLf) yield pieces.length === 1 ? pieces[0] : joinBytes(pieces);
+      if (!completesCrLf) yield pieces.length === 1 ? pieces[0] : joinBytes(pieces.splice(0));
       previous = chunk[end];
       pieces = [];
       lineLength = 0;
       start = end + 1;
     }
   }
-  if (lineLength > 0) yield joinBytes(pieces);
+  if (lineLength > 0) yield joinBytes(pieces.splice(0));
 }
 
 function findLineEnd(bytes: Uint8Array, start: number): number {

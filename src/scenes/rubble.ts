@@ -1,5 +1,5 @@
 // Broken stone: irregular hulls, stacked loosely so that they fall into a pile.
-import { readInteger, type Vec3Like } from '../world/input.js';
+import { readInteger, readOptions, type Vec3Like } from '../world/input.js';
 import { math } from '../world/math.js';
 import type { World } from '../world/world.js';
 import { randomRotation } from './parts.js';
@@ -23,7 +23,8 @@ const POINTS_A_ROCK = 14;
 const GRANITE = { density: 2650, friction: 0.7 };
 
 export function rockCount(config: RubbleConfig, usual: number): number {
-  return readInteger('config.rocks', config?.rocks ?? usual, 0, MOST_ROCKS);
+  const { rocks = usual } = readOptions('config', config ?? {}, ['rocks']);
+  return readInteger('config.rocks', rocks, 0, MOST_ROCKS);
 }
 
 /** A rock with a shape of its own, that fits in a ball `size` across. Gives its id. */

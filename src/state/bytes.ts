@@ -4,6 +4,8 @@ import { CairnError } from '../errors.js';
 import { grown } from './arrays.js';
 
 const LONGEST_INTEGER = 9;
+/** Few enough code units to pass as arguments. */
+const TEXT_BATCH_LENGTH = 0x4000;
 
 export class ByteWriter {
   private bytes = new Uint8Array(1024);
@@ -72,16 +74,21 @@ export class ByteReader {
     return (first & 1) === 1 ? 0 - magnitude : magnitude;
   }
 
-  /** A count of things of at least `size` bytes each. One that the remaining bytes cannot hold is refused. */
-  count(size = 1): number {
+  /** A count of things of at least one byte each. One that the remaining bytes cannot hold is refused. */
+  count(): number {
     const count = this.unsigned();
-    if (count * Math.max(size, 1) > this.remaining) throw damagedSnapshot('it is cut short');
+    if (count > this.remaining) throw damagedSnapshot('it is cut short');
     return count;
   }
 
-  text(): string {
+  /** The code units of a text, after its count. */
+  text(length: number): string {
     let text = '';
-    for (let left = this.count(); left > 0; left--) text += String.fromCharCode(this.unsigned());
+    const units: number[] = [];
+    for (let left = length - 1; left >= 0; left--) {
+      units.push(this.unsigned());
+      if (left % TEXT_BATCH_LENGTH === 0) text += String.fromCharCode(...units.splice(0));
+    }
     return text;
   }
 

@@ -3,8 +3,8 @@
 import { CairnError, describe } from '../errors.js';
 import { ByteReader, ByteWriter, damagedSnapshot } from './bytes.js';
 import { digestOf } from './digest.js';
-import type { Table } from './table.js';
-import { FORMAT_VERSION, SIMULATION_REVISION } from './versions.js';
+import { checkJsonLimits } from './json-limits.js';
+import { FORMAT_VERSION } from './versions.js';
 
 export interface StoredColumn {
   readonly name: string;
@@ -33,7 +33,24 @@ const MAGIC = Array.from('CAIRNSNP', (letter) => letter.charCodeAt(0));
 const CHECKSUM_LENGTH = 8;
 const MOST_FRACTION_BITS = 128;
 
-function checksumOf(bytes: Uint8Array): number[] {
+/** In bytes. */
+export const LARGEST_SNAPSHOT = 256 * 0x10_0000;
+/** One byte can ask for eight of memory, or for a whole object, so counts have limits of their own. */
+const MOST = {
+  bytes: LARGEST_SNAPSHOT,
+  tables: 256,
+  'columns in a table': 1024,
+  'characters in a name': 256,
+  'shapes with data': 1_000_000,
+  'numbers and characters': 64_000_000,
+};
+
+function limited(what: keyof typeof MOST, count: number): number {
+  if (count <= MOST[what]) return count;
+  throw new CairnError('limit-exceeded', `A snapshot may have at most ${MOST[what]} ${what}.`);
+}
+
+export function checksumOf(bytes: Uint8Array): number[] {
   const words = new Float64Array((bytes.length >> 2) + 2);
   for (let index = 0; index < bytes.length; index++) words[index >> 2] = (words[index >> 2] << 8) | bytes[index];
   words[words.length - 1] = bytes.length;
@@ -41,6 +58,13 @@ function checksumOf(bytes: Uint8Array): number[] {
 }
 
 export function encodeSnapshot({ revision, tables, blobs, game }: Snapshot): Uint8Array {
+  // What could not be read again is not written.
+  const runs = [...tables.map(({ values }) => values), ...blobs];
+  limited(
+    'numbers and characters',
+    runs.reduce((sum, { length }) => sum + length, game.length),
+  );
+  checkJsonLimits("The game's state", game);
   const writer = new ByteWriter();
   writer.raw(MAGIC);
   writer.unsigned(FORMAT_VERSION);
@@ -57,11 +81,13 @@ export function encodeSnapshot({ revision, tables, blobs, game }: Snapshot): Uin
     }
     writeValues(writer, values);
   }
-  writer.unsigned(blobs.length);
+  writer.unsigned(limited('shapes with data', blobs.length));
   for (const blob of blobs) writeValues(writer, blob);
   writer.text(game);
   writer.raw(checksumOf(writer.toBytes()));
-  return writer.toBytes();
+  const bytes = writer.toBytes();
+  limited('bytes', bytes.length);
+  return bytes;
 }
 
 function writeValues(writer: ByteWriter, values: Float64Array): void {
@@ -79,33 +105,60 @@ export function decodeSnapshot(bytes: Uint8Array): Snapshot {
     throw new CairnError('invalid-argument', `A snapshot must be a Uint8Array, but is ${describe(bytes)}.`);
   }
   if (!isSnapshot(bytes)) throw damagedSnapshot('it does not start as a cairn snapshot does');
-  const bodyLength = Math.max(bytes.length - CHECKSUM_LENGTH, MAGIC.length);
-  const reader = new ByteReader(bytes.subarray(MAGIC.length, bodyLength));
+  const bodyLength = Math.max(limited('bytes', bytes.length) - CHECKSUM_LENGTH, MAGIC.length);
+  const reader = new PartReader(bytes.subarray(MAGIC.length, bodyLength));
   const format = reader.unsigned();
-  if (format !== FORMAT_VERSION) {
+  if (format > FORMAT_VERSION) {
     const versions = `format version ${format}, and this release reads up to ${FORMAT_VERSION}`;
-    throw new CairnError('unsupported-version', `The snapshot has ${versions}.`);
+    throw new CairnError('unsupported-version', `The snapshot has ${versions}. Update cairn-physics.`);
   }
   if (checksumOf(bytes.subarray(0, bodyLength)).some((byte, index) => bytes[bodyLength + index] !== byte)) {
     throw damagedSnapshot('its checksum is wrong, so it was cut short or changed');
   }
+  if (format === 0) throw damagedSnapshot('there is no format version 0');
   const revision = reader.unsigned();
-  const tables = Array.from({ length: reader.count() }, () => readTable(reader));
-  const blobs = Array.from({ length: reader.count() }, () => readValues(reader));
-  const game = reader.text();
+  const tables = reader.list('tables', () => readTable(reader));
+  const blobs = reader.list('shapes with data', () => reader.values());
+  const game = reader.text(reader.runLength());
   if (reader.remaining > 0) throw damagedSnapshot('it goes on past its end');
+  checkJsonLimits("The snapshot's game state", game);
   return { revision, tables, blobs, game };
 }
 
-function readTable(reader: ByteReader): StoredTable {
-  const name = reader.text();
+/** Checks each count before it takes memory for it. */
+class PartReader extends ByteReader {
+  private total = 0;
+
+  list<Item>(what: keyof typeof MOST, readItem: () => Item): Item[] {
+    return Array.from({ length: limited(what, this.count()) }, readItem);
+  }
+
+  name(): string {
+    return this.text(limited('characters in a name', this.count()));
+  }
+
+  runLength(): number {
+    const length = this.count();
+    this.total = limited('numbers and characters', this.total + length);
+    return length;
+  }
+
+  values(): Float64Array {
+    const values = new Float64Array(this.runLength());
+    for (let index = 0; index < values.length; index++) values[index] = this.signed();
+    return values;
+  }
+}
+
+function readTable(reader: PartReader): StoredTable {
+  const name = reader.name();
   const keyWidth = reader.unsigned();
-  const columns = Array.from({ length: reader.count(3) }, () => ({
-    name: reader.text(),
+  const columns = reader.list('columns in a table', () => ({
+    name: reader.name(),
     isLasting: reader.unsigned() === 1,
     fractionBits: reader.unsigned(),
   }));
-  const values = readValues(reader);
+  const values = reader.values();
   const isSound =
     keyWidth >= 1 &&
     keyWidth <= columns.length &&
@@ -113,68 +166,4 @@ function readTable(reader: ByteReader): StoredTable {
     columns.every((column) => column.fractionBits <= MOST_FRACTION_BITS);
   if (!isSound) throw damagedSnapshot(`its table ${describe(name)} is malformed`);
   return { name, keyWidth, columns, values };
-}
-
-function readValues(reader: ByteReader): Float64Array {
-  const values = new Float64Array(reader.count());
-  for (let index = 0; index < values.length; index++) values[index] = reader.signed();
-  return values;
-}
-
-/** Copies a table's state. `complete` may fill in, at `at`, values that the row leaves to be worked out. */
-export function storeTable(
-  table: Table,
-  complete?: (row: number, values: Float64Array, at: number) => void,
-): StoredTable {
-  const { name, keyWidth, stateWidth, columns } = table.schema;
-  const rows = table.rows();
-  const values = new Float64Array(rows.length * stateWidth);
-  rows.forEach((row, index) => {
-    for (let column = 0; column < stateWidth; column++) values[index * stateWidth + column] = table.data[row + column];
-    complete?.(row, values, index * stateWidth);
-  });
-  const stored = columns
-    .slice(0, stateWidth)
-    .map((column) => ({ name: column.name, isLasting: column.part === 'lasting', fractionBits: column.fractionBits }));
-  return { name, keyWidth, columns: stored, values };
-}
-
-/** Fills empty tables. The working part of another revision is dropped; a column that is absent stays 0. */
-export function fillTables(tables: readonly Table[], snapshot: Snapshot): void {
-  for (const stored of snapshot.tables) {
-    const isWanted = (column: StoredColumn): boolean => column.isLasting || snapshot.revision === SIMULATION_REVISION;
-    if (!isWanted(stored.columns[0]) || stored.values.length === 0) continue;
-    const table = tables.find(({ schema }) => schema.name === stored.name);
-    if (!table) throw fromLaterRelease(stored.name);
-    if (table.count > 0) throw damagedSnapshot(`it has two tables named ${describe(stored.name)}`);
-    const known = table.schema.columns.slice(0, table.schema.stateWidth);
-    const targets = stored.columns.map((column) => {
-      const isSame = ({ name, fractionBits }: StoredColumn | (typeof known)[0]): boolean =>
-        name === column.name && fractionBits === column.fractionBits;
-      const target = isWanted(column) ? known.findIndex(isSame) : -1;
-      if (isWanted(column) && target < 0) throw fromLaterRelease(`${stored.name}.${column.name}`);
-      return target;
-    });
-    fillRows(table, stored.values, targets);
-  }
-}
-
-function fillRows(table: Table, values: Float64Array, targets: number[]): void {
-  if (targets.lastIndexOf(0) !== 0) throw damagedSnapshot(`its table ${table.schema.name} does not start with its key`);
-  let previous = 0;
-  for (let at = 0; at < values.length; at += targets.length) {
-    const row = table.add(values[at]);
-    const data = table.data;
-    for (let column = 1; column < targets.length; column++) {
-      if (targets[column] >= 0) data[row + targets[column]] = values[at + column];
-    }
-    if (values[at] <= 0 || table.compare(previous, row) >= 0) {
-      throw damagedSnapshot(`the rows of its table ${table.schema.name} are out of order`);
-    }
-    previous = row;
-  }
-}
-
-function fromLaterRelease(name: string): CairnError {
-  return new CairnError('unsupported-version', `The snapshot holds ${describe(name)}, which needs a later release.`);
 }

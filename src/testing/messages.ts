@@ -5,7 +5,10 @@ const MOST_LINES = 8;
 const LONGEST_VALUE = 100;
 
 export function showValue(value: unknown, longest = LONGEST_VALUE): string {
-  const text = JSON.stringify(value) ?? 'nothing';
+  return shorten(JSON.stringify(value) ?? 'nothing', longest);
+}
+
+export function shorten(text: string, longest = LONGEST_VALUE): string {
   return text.length > longest ? `${text.slice(0, longest)}…` : text;
 }
 

@@ -7,7 +7,7 @@ import { Engine, WORLD_ROW } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/joints/solve-joints.js';
-import { rebuildEngine } from '../engine/rebuild.js';
+import { checkBodyCount, rebuildEngine } from '../engine/rebuild.js';
 import { shapeDataOf } from '../engine/stored-shapes.js';
 import { BODY, WORLD } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
@@ -19,8 +19,9 @@ import { splitOnContact } from '../mergesplit/split-on-contact.js';
 import { splitOnLoad } from '../mergesplit/split-on-load.js';
 import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
-import { decodeSnapshot, encodeSnapshot, fillTables, storeTable } from '../state/snapshot.js';
+import { decodeSnapshot, encodeSnapshot } from '../state/snapshot.js';
 import { checkRanges, Store } from '../state/store.js';
+import { fillTables, storeTable } from '../state/stored-tables.js';
 import type { Clock } from '../state/table.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
 
@@ -86,6 +87,7 @@ export class Core {
     const snapshot = decodeSnapshot(bytes);
     const core = new Core(clock);
     const hasWorkingPart = snapshot.revision === SIMULATION_REVISION;
+    checkBodyCount(snapshot);
     fillTables(core.store.stateTables, snapshot);
     try {
       for (const table of core.store.stateTables) checkRanges(table);
