@@ -54,6 +54,15 @@ describe('record', () => {
     expect(existsSync(join(folder, 'bad.cairn'))).toBe(false);
   });
 
+  test.each([
+    ['{"rocks":"3"}', 'config.rocks must be an integer'],
+    ['{"rock":3}', 'config has no option "rock"'],
+  ])("refuses a scene's config %s in one line", (config, cause) => {
+    writeFileSync(join(folder, 'config.json'), config);
+    const { status, stderr } = cairn('record haul --ticks 1 --out bad.cairn --config config.json');
+    expect([status, stderr.trimEnd().split('\n')]).toEqual([2, [expect.stringContaining(cause)]]);
+  });
+
   describe.skipIf(process.platform === 'win32')('keeps what it wrote', () => {
     test.each([
       ['SIGINT', 130, false],

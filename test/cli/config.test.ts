@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readConfig } from '../../src/cli/read-config.js';
@@ -19,6 +19,12 @@ test.each([
   ['big-endian UTF-16 with no mark', Buffer.from(text, 'utf16le').swap16()],
 ])('a config with %s reads the same', (_, contents) => {
   expect(read(contents)).toEqual(level);
+});
+
+test('a config that is too large or too deep is refused', () => {
+  expect(() => read('['.repeat(1000))).toThrow('nested more than 256 deep');
+  truncateSync(path, 32 * 2 ** 20 + 1);
+  expect(() => readConfig(path)).toThrow('larger than 32 MiB');
 });
 
 test('a config in a code page, or with bad syntax, is refused with the cause', () => {

@@ -7,10 +7,10 @@ import { termsOf } from '../../src/net/handshake.js';
 import { InputCodec } from '../../src/net/input-codec.js';
 import { PacketCodec } from '../../src/net/packet.js';
 import { StatusCodec } from '../../src/net/status.js';
+import { damageOf, EFFORT } from '../support/damage.js';
 import { crates } from './crates.js';
 import { expectAgreement, Match } from './support.js';
 
-const EFFORT = Number(process.env.PROPERTY_EFFORT ?? 1);
 const terms = termsOf(new Simulation(crates, { seed: 'a', players: 2 }));
 const codec = new PacketCodec(terms, new StatusCodec(2, new InputCodec(crates.input)));
 
@@ -46,19 +46,7 @@ function capture(): Uint8Array[] {
 }
 
 const samples = capture();
-const sample = fc.constantFrom(...samples);
-const damaged = fc.oneof(
-  fc.tuple(sample, fc.nat()).map(([bytes, at]) => bytes.slice(0, at % bytes.length)),
-  fc.tuple(sample, fc.array(fc.nat(), { minLength: 1, maxLength: 4 })).map(([bytes, bits]) => {
-    const copy = bytes.slice();
-    for (const bit of bits) copy[(bit >> 3) % copy.length] ^= 1 << (bit & 7);
-    return copy;
-  }),
-  fc
-    .tuple(sample, fc.nat(), sample, fc.nat())
-    .map(([a, end, b, start]) => Uint8Array.of(...a.slice(0, end % a.length), ...b.slice(start % b.length))),
-  fc.uint8Array({ maxLength: 1300, size: 'max' }),
-);
+const damaged = fc.oneof({ arbitrary: damageOf(samples), weight: 3 }, fc.uint8Array({ maxLength: 1300, size: 'max' }));
 /** Damage with a checksum that fits, as only a liar could send. */
 const forged = damaged.map((bytes) => codec.seal(1, 0, bytes.subarray(0, -4)));
 

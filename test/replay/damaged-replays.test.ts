@@ -1,0 +1,106 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { Recorder, Replay, Simulation } from 'cairn-physics';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { anyPlace, damageOf, EFFORT, flip, outcomeOf } from '../support/damage.js';
+import { errorOf, linesOf, playBots, rolling, textOf } from './support.js';
+
+const sim = new Simulation(rolling, { players: 2 });
+const recorder = new Recorder(sim, { keyframeInterval: 8 });
+for (let round = 0; round < 3; round++) {
+  const mark = sim.checkpoint();
+  playBots(sim, 1, 'undone');
+  sim.restore(mark);
+  playBots(sim, 3);
+}
+const bytes = recorder.toBytes();
+const text = gunzipSync(bytes).toString();
+const header = text.slice(0, text.indexOf('\n') + 1);
+
+/** Gives the status of `verify`, or the code of the refusal. */
+function tryAll(contents: Uint8Array | string): string {
+  const replay = outcomeOf(() => Replay.parse(contents));
+  if (!(replay instanceof Replay)) return replay.code;
+  const results = [undefined, rolling].map((game) => outcomeOf(() => replay.verify({ game })));
+  // The command sends its results as JSON.
+  JSON.stringify(results);
+  const world = outcomeOf(() => replay.seek(replay.endTick));
+  if (results[0].ok && !replay.cutShort) expect(world.tick).toBe(sim.tick);
+  return results[0].status ?? results[0].code;
+}
+
+describe('damage to the gzip data', () => {
+  test('is never taken for a desync', () => {
+    const outcomes = fc.sample(damageOf([bytes]), 100 * EFFORT).map(tryAll);
+    expect(new Set(outcomes)).toEqual(new Set(['ok', 'invalid-replay']));
+  });
+
+  test('is named as such, or changes nothing, even where it keeps the stream from ending', () => {
+    const whole = { ...Replay.parse(bytes) };
+    const last = Array.from({ length: 8 * 40 }, (_, back) => 8 * bytes.length - 1 - back);
+    for (const bit of [...last, ...fc.sample(fc.noBias(fc.integer({ min: 16, max: 8 * bytes.length - 1 })), 100)]) {
+      const outcome = outcomeOf(() => Replay.parse(flip(bytes, bit)));
+      if (outcome instanceof Replay) expect({ ...outcome }).toEqual(whole);
+      else expect(outcome.message).toMatch(/gzip data is damaged|after the closing line/);
+    }
+  });
+});
+
+describe('damage done before the gzip checksum gives a result or a CairnError', () => {
+  test('in the bytes', () => {
+    const samples = [Buffer.from(text), Buffer.from(`\ufeff${text}`, 'utf16le')];
+    const outcomes = fc.sample(damageOf(samples), 80 * EFFORT).map((damaged) => tryAll(gzipSync(damaged)));
+    expect(outcomes).toEqual(expect.arrayContaining(['ok', 'invalid-replay']));
+  });
+
+  test('in any one value', () => {
+    const placesIn = (holder) =>
+      Object.entries(holder).flatMap(([key, value]) => [
+        [holder, key],
+        ...(value instanceof Object ? placesIn(value) : []),
+      ]);
+    const odd = fc.constantFrom(
+      '1e999',
+      '{"__proto__":{"op":1}}',
+      '{"length":1e9}',
+      '['.repeat(9999) + ']'.repeat(9999),
+    );
+    const edit = fc.tuple(anyPlace, fc.oneof(fc.json({ maxDepth: 2 }), fc.nat(9).map(String), odd));
+    const outcomes = fc.sample(edit, 80 * EFFORT).map(([at, json]) => {
+      const lines = linesOf(bytes);
+      const places = placesIn(lines);
+      const [holder, key] = places[at % places.length];
+      holder[key] = '@';
+      return tryAll(textOf(lines).replace('"@"', () => json));
+    });
+    expect(outcomes).toEqual(expect.arrayContaining(['ok', 'diverged', 'invalid-replay', 'limit-exceeded']));
+  });
+});
+
+describe('a small file that would take much memory or time is refused', () => {
+  const mebibytes = (filler: string, count: number) =>
+    new Array(count).fill(gzipSync(Buffer.alloc(filler.length * Math.floor(2 ** 20 / filler.length), filler)));
+  const call = gzipSync(`${header}{"tick":1,"commands":[`);
+
+  test.each([
+    ['128 MiB', [call, ...mebibytes('x', 4000)]],
+    ['blank space', mebibytes('\n', 4000)],
+    ['blank space', [gzipSync(header), ...mebibytes(' ', 1), gzipSync('\n')]],
+    ['nested more than 256', [call, ...mebibytes('[', 1)]],
+    ['4000000 strings, arrays and objects', [call, ...mebibytes('{}', 8)]],
+    ['16000000 values', [call, ...mebibytes(',', 16)]],
+  ])('for %s', (limit, members) => {
+    const error = errorOf(() => Replay.parse(Buffer.concat(members)));
+    expect(error).toMatchObject({ code: 'limit-exceeded', message: expect.stringContaining(limit) });
+  });
+
+  test('for a gzip header with no end', () => {
+    const named = Buffer.concat([Uint8Array.of(0x1f, 0x8b, 8, 8, 0, 0, 0, 0, 0, 3), Buffer.alloc(2 ** 20, 'a')]);
+    expect(errorOf(() => Replay.parse(named)).message).toContain('gzip data is damaged');
+  });
+
+  test('but not for brackets in a string', () => {
+    const note = JSON.stringify(`\\"${'['.repeat(999)}`);
+    expect(Replay.parse(text.replace('{"tick":3,', `{"tick":3,"note":${note},`)).verify().ok).toBe(true);
+  });
+});
