@@ -38,9 +38,19 @@ const [body] = world.bodies();
 const withFixed = (call: string) => PRELUDE + call.replace('VALUE', 'fromNumber(1)');
 const withNumber = (call: string) => PRELUDE + call.replace('VALUE', 'toNumber(fromNumber(1))');
 
+/** Values whose types have parts that are not exported. Those must be aliases, which the compiler can write out. */
+const INFERRED = `import { World } from 'cairn-physics';
+import { SimulatedNetwork } from 'cairn-physics/net';
+import { matchers } from 'cairn-physics/testing';
+export const events = new World().events.filter((event) => event.type !== 'outOfBounds');
+export const packets = new SimulatedNetwork().transport(0).receive();
+export const all = { ...matchers };
+`;
+
 /** A project that has the package installed. */
 const project = scratchFolder();
 const sources = [
+  INFERRED,
   ...examples.map(({ code }) => code),
   ...TAKING_NUMBERS.flatMap((call) => [withFixed(call), withNumber(call)]),
 ];
@@ -53,7 +63,7 @@ beforeAll(() => {
   for (const code of sources) writeFileSync(pathOf(code), code);
   program = ts.createProgram(sources.map(pathOf), {
     strict: true,
-    noEmit: true,
+    declaration: true,
     target: ts.ScriptTarget.ES2022,
     module: ts.ModuleKind.NodeNext,
     lib: ['lib.es2022.d.ts'],
@@ -105,6 +115,12 @@ test('the built declarations compile', () => {
   const declarations = program.getSourceFiles().filter(({ fileName }) => fileName.includes('/dist/types/'));
   expect(declarations, 'Run: npm run build').not.toEqual([]);
   expect(declarations.flatMap(errorsIn)).toEqual([]);
+});
+
+test("a user's library can export what it gets from this one", () => {
+  expect(errorsOf(INFERRED)).toEqual([]);
+  const faults = program.getDeclarationDiagnostics(program.getSourceFile(pathOf(INFERRED)));
+  expect(faults.map(({ messageText }) => messageText)).toEqual([]);
 });
 
 describe.each(examples)('the example at $place', ({ code }) => {

@@ -7,12 +7,12 @@ export interface Transport {
 }
 
 /** A packet that has come. */
-export interface Delivery {
+export type Delivery = {
   /** The sender's slot or address. */
   from: number;
   /** The packet, as it was sent. */
   bytes: Uint8Array;
-}
+};
 
 /** @internal Players come first, then spectators. */
 export const ADDRESSES = 64;

@@ -37,12 +37,12 @@ declare module 'vitest' {
 }
 
 /** What a matcher gives to vitest. */
-interface Verdict {
+type Verdict = {
   /** Whether the expectation holds. */
   readonly pass: boolean;
   /** What to say if the test fails. */
   readonly message: () => string;
-}
+};
 
 /** The part of vitest's matcher state that is used. */
 interface RunnerState {

@@ -8,7 +8,7 @@ import { SPLIT_REASONS } from '../mergesplit/state.js';
 import { toVec3, type Vec3 } from './input.js';
 
 /** Who touches: the original bodies, merged or not. */
-interface ContactIds {
+type ContactIds = {
   /** The id of `geometryA`'s body. */
   readonly bodyA: number;
   /** The id of `geometryB`'s body. */
@@ -17,10 +17,10 @@ interface ContactIds {
   readonly geometryA: number;
   /** The higher of the two geometries' ids. */
   readonly geometryB: number;
-}
+};
 
 /** Who is in which sensor. */
-interface SensorIds {
+type SensorIds = {
   /** The id of the sensor's body. */
   readonly sensor: number;
   /** The id of the body that visits it. */
@@ -29,15 +29,15 @@ interface SensorIds {
   readonly sensorGeometry: number;
   /** The id of the geometry that visits it. */
   readonly visitorGeometry: number;
-}
+};
 
 /** Who carries whom. */
-interface GroupIds {
+type GroupIds = {
   /** The id of the body that is, or was, carried. */
   readonly child: number;
   /** The id of the body that carries it, or did. */
   readonly parent: number;
-}
+};
 
 /**
  * Why a body left its parent: a `'call'` of `split` or `merge`, an `'impact'`, a `'load'` that it could not bear, a
