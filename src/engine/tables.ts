@@ -203,8 +203,8 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     geometryA: LINK,
     geometryB: LINK,
     hasSensor: FLAG,
-    links: named(LIST_LINKS, 'a', 'b'),
     firstPatch: LINK,
+    links: named(LIST_LINKS, 'a', 'b'),
   },
   scratch: { collidedAt: COUNT, firstManifold: LINK, manifoldCount: COUNT },
 });

@@ -1,7 +1,6 @@
 // Where a geometry is in the world, and what it sweeps in the coming tick. Worked out once a pass, when first needed.
 import { composePoses, copyPose, loadPose, Pose, rotate } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
-import { shift } from '../../fixed/rounding.js';
 import {
   add,
   divideBy,
@@ -10,6 +9,7 @@ import {
   length,
   load,
   moveAlong,
+  shiftBy,
   store,
   subtract,
   taxicabLength,
@@ -17,7 +17,7 @@ import {
 } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { Box } from '../broadphase/box.js';
-import { SPECULATIVE_SLOPS } from '../constants.js';
+import { FIXED_BITS, SPECULATIVE_SLOPS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { CAPSULE, CYLINDER } from '../shapes/shape.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
@@ -29,6 +29,7 @@ const placed = new Pose();
 const twist = new Twist();
 const arm = new Vector();
 const travel = new Vector();
+const coarseSpin = new Vector();
 const gravity = new Vector();
 const swept = new Box();
 
@@ -52,7 +53,7 @@ export function shapePoseIn(out: Pose, engine: Engine, geometry: number, frame: 
 /** How far a spin moves a point at this distance in one tick, at most. */
 export function swingOf(engine: Engine, spin: Vector, distance: number): number {
   if (isZero(spin) || distance === 0) return 0;
-  const rimSpeed = multiplyFixed(shift(taxicabLength(spin), 1 / TO_VELOCITY), distance);
+  const rimSpeed = multiplyFixed(length(shiftBy(coarseSpin, spin, FIXED_BITS - VELOCITY_BITS)), distance);
   return Math.min(divide(rimSpeed, engine.tickRate), 2 * distance);
 }
 

@@ -35,10 +35,20 @@ export class Box {
     return this;
   }
 
-  setAroundShape({ halfExtents: half, radius }: Shape, pose: Pose): this {
+  setAroundShape({ halfExtents: half, radius, outerRadius }: Shape, pose: Pose): this {
     // The rounded part of a shape is as wide at every angle, so only its core is turned.
-    set(halfExtents, half.x - radius, half.y - radius, half.z - radius);
-    return this.setCentered(pose.position, rotateExtents(halfExtents, pose.axes, halfExtents)).grow(radius);
+    const { x, y, z } = rotateExtents(
+      halfExtents,
+      pose.axes,
+      set(halfExtents, half.x - radius, half.y - radius, half.z - radius),
+    );
+    set(
+      halfExtents,
+      Math.min(x + radius, outerRadius),
+      Math.min(y + radius, outerRadius),
+      Math.min(z + radius, outerRadius),
+    );
+    return this.setCentered(pose.position, halfExtents);
   }
 
   /** Around a box that is given in the frame `pose`. */

@@ -53,8 +53,12 @@ export function cargoBoundsOf(out: Box, engine: Engine, geometry: number, bodyPo
   return out.setAroundShape(shape, shapePoseIn(shapePose, engine, geometry, bodyPose));
 }
 
-function paddingOf(engine: Engine, geometry: number): number {
-  return Math.min(LARGEST_PADDING, Math.ceil(engine.geometries.attachment(geometry).outerRadius / 4));
+/** For a placed geometry. One that hardly moves gets little, since each pair of bounds that meet costs every step. */
+function paddingOf({ geometries }: Engine, geometry: number): number {
+  const { data } = geometries;
+  const { outerRadius } = geometries.attachment(geometry);
+  const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
+  return Math.min(LARGEST_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
 }
 
 /** Works out a geometry's bounds afresh, after a jump or a change of parent. */

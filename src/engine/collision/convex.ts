@@ -1,12 +1,13 @@
 import { roundUnit } from '../../fixed/rounding.js';
-import { copy, dotUnit, load, moveAlong, negate, store, Vector } from '../../fixed/vector.js';
-import { PLANE_WIDTH } from '../shapes/polytope.js';
+import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../fixed/vector.js';
 import { BOX, CAPSULE, SPHERE } from '../shapes/shape.js';
+import { faceToward, hasFaces, NARROW_RADIUS } from '../shapes/support.js';
 import { collideBoxes } from './box-box.js';
 import { Approach, findApproach } from './distance.js';
+import { followFormerAxis } from './former-axis.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { largeFeature, layOnFace, liesOver, overlayFeatures, smallFeature } from './overlay.js';
-import { ConvexFrame, hasFaces, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
+import { ConvexFrame, type PlacedConvex } from './placed-convex.js';
 import { collideRounds } from './round-pairs.js';
 import { findSeparatingAxis, suitsSeparatingAxes } from './separating-axes.js';
 import type { ShapePair } from './shape-pair.js';
@@ -15,7 +16,6 @@ import { collideWithSphere, isSimpleForSphere } from './sphere-pairs.js';
 const frame = new ConvexFrame();
 const approach = new Approach();
 const point = new Vector();
-const scratch = new Vector();
 const up = new Vector();
 const down = new Vector();
 const deepest = new Vector();
@@ -36,10 +36,16 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
 function collideAny(out: Manifold, pair: ShapePair): void {
   const { large, small } = frame.set(pair, pair.offset);
   const { margin } = pair;
+  const arePolytopes = hasFaces(large.shape) && hasFaces(small.shape) && suitsSeparatingAxes(frame);
+  if (arePolytopes && frame.isLargeA && !isZero(pair.formerNormal)) {
+    followFormerAxis(approach, frame, pair.formerNormal);
+    // A deep overlap may have a shorter way out by other features.
+    if (approach.distance >= -pair.slop && settlesOnAxis(out, pair)) return;
+  }
   out.count = 0;
   if (hasFaces(large.shape) || hasFaces(small.shape)) {
     const side = hasFaces(large.shape) ? large : small;
-    measureOverFace(side, faceToward(side, (side === large ? small : large).center));
+    measureOverFace(side, faceToward(side.shape, side.toOwnPoint(point, (side === large ? small : large).center)));
     if (approach.distance > margin) return;
     // No way round the face is shorter than a shallow overlap that lies well inside it.
     const depth = Math.max(-approach.distance, 0);
@@ -50,7 +56,10 @@ function collideAny(out: Manifold, pair: ShapePair): void {
       return;
     }
   }
-  if (hasFaces(large.shape) && hasFaces(small.shape) && suitsSeparatingAxes(frame) && settlesByAxes(out, pair)) return;
+  if (arePolytopes) {
+    findSeparatingAxis(approach, frame, margin);
+    if (settlesOnAxis(out, pair)) return;
+  }
   out.count = 0;
   if (findApproach(approach, frame).distance > margin) return;
   if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) overlayFeatures(out, frame, pair, approach.normal);
@@ -60,30 +69,15 @@ function collideAny(out: Manifold, pair: ShapePair): void {
   finish(out, pair);
 }
 
-/** Gives false if the nearest features are ones that no separating axis stands for, such as two corners. */
-function settlesByAxes(out: Manifold, pair: ShapePair): boolean {
-  findSeparatingAxis(approach, frame, pair.margin);
+/** Gives false if no points bear out the gap in `approach`: the nearest features are others, such as two corners. */
+function settlesOnAxis(out: Manifold, pair: ShapePair): boolean {
+  out.count = 0;
   if (approach.distance > pair.margin) return true;
   overlayFeatures(out, frame, pair, approach.normal);
   if (out.count === 0 || Math.abs(out.leastSeparation() - approach.distance) > depthTolerance(pair, frame.large))
     return false;
   finish(out, pair);
   return true;
-}
-
-/** The face that a point lies highest over. */
-function faceToward(side: PlacedConvex, position: Vector): number {
-  const { planes, faceCount } = side.shape.polytope;
-  side.toOwnPoint(point, position);
-  let best = 0;
-  let bestHeight = 0;
-  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
-    const height = dotUnit(point, load(scratch, planes, at)) - planes[at + 3];
-    if (face > 0 && height <= bestHeight) continue;
-    best = face;
-    bestHeight = height;
-  }
-  return best;
 }
 
 /** Loads a face as its side's feature, and sets `approach` and `deepest` by the other shape's lowest point over it. */

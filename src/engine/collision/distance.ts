@@ -14,8 +14,9 @@ import {
 } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { CYLINDER } from '../shapes/shape.js';
+import { facingFace, hasFaces } from '../shapes/support.js';
 import { findWayOut, SEARCH_TOLERANCE } from './penetration.js';
-import { ConvexFrame, facingFace, hasFaces, type PlacedConvex } from './placed-convex.js';
+import { ConvexFrame, type PlacedConvex } from './placed-convex.js';
 import { dotSign, wideCross } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';
 import { Simplex } from './simplex.js';

@@ -4,7 +4,8 @@ import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } f
 import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../shapes/polytope.js';
 import { BOX, CYLINDER } from '../shapes/shape.js';
-import { facingFace, farthestVertex, hasFaces, moveToRim, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
+import { facingFace, farthestVertex, hasFaces, NARROW_RADIUS } from '../shapes/support.js';
+import { moveToRim, type PlacedConvex } from './placed-convex.js';
 import { Polygon } from './polygon.js';
 import { rescale, wideCross } from './predicates.js';
 
@@ -43,23 +44,30 @@ export class Feature {
     this.cosine = 0;
     this.capRadius = 0;
     this.edge = -1;
+    if (hasFaces(shape)) {
+      this.loadFace(side, this.chooseFace(side, toward), toward);
+      return;
+    }
     side.toOwnAxes(local, toward);
-    if (hasFaces(shape)) this.loadFace(side, this.chooseFace(side), toward);
-    else if (shape.type === CYLINDER && Math.abs(local.y) > HALF_ROOT_TWO) this.loadCap(side);
+    if (shape.type === CYLINDER && Math.abs(local.y) > HALF_ROOT_TWO) this.loadCap(side);
     else this.loadLine(side);
   }
 
-  /** The face that is nearest to `local` among those that hold the farthest vertex or edge. */
-  private chooseFace({ shape }: PlacedConvex): number {
-    const { planes, edges, edgeCount, edgeDirections } = shape.polytope;
+  /** The face that is nearest to `toward` among those that hold the farthest vertex or edge. Sets `edge`. */
+  chooseFace(side: PlacedConvex, toward: Vector): number {
+    const { shape } = side;
+    side.toOwnAxes(local, toward);
+    this.edge = -1;
+    const { planes, edges, vertexStarts, vertexEdges, edgeDirections } = shape.polytope;
     const facing = facingFace(shape, local);
     if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
     const vertex = farthestVertex(shape, local);
     let best = facing;
     let bestCosine = -2 * UNIT_ONE;
     let leastSlope = 2 * UNIT_ONE;
-    for (let edge = 0, at = 0; edge < edgeCount; edge++, at += EDGE_WIDTH) {
-      if (edges[at] !== vertex && edges[at + 1] !== vertex) continue;
+    for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
+      const edge = vertexEdges[spoke];
+      const at = EDGE_WIDTH * edge;
       const slope = Math.abs(dotUnit(load(point, edgeDirections, 3 * edge), local));
       if (slope < leastSlope) {
         leastSlope = slope;

@@ -13,6 +13,7 @@ import {
 import { shift, UNIT_ONE } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
+import { SPHERE } from '../shapes/shape.js';
 import { FOOTPRINT, MOST_POINTS, PATCH } from '../tables.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import type { ShapePair } from './shape-pair.js';
@@ -35,6 +36,11 @@ const tilt = new Vector();
 const point = new Vector();
 const formerPoint = new Vector();
 const impulses = new Float64Array(MOST_POINTS);
+
+/** A sphere's one point on a convex shape is quicker to find again than to keep. */
+export function keepsFootprints(pair: ShapePair): boolean {
+  return pair.hasSurface || (pair.shapeA.type !== SPHERE && pair.shapeB.type !== SPHERE);
+}
 
 /** Works out B's pose in A's frame, for the functions below. */
 export function measurePair({ poseA, poseB, offset }: ShapePair): void {
@@ -93,16 +99,20 @@ export function footprintOf({ patches, footprints }: Engine, patch: number): num
   return footprint;
 }
 
+/** The way that a patch last faced, in A's axes; zero if it has no footprint. */
+export function loadFormerNormal(out: Vector, { patches, footprints }: Engine, patch: number): Vector {
+  return load(out, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
+}
+
 /** Whether a manifold faces the way that a patch last did, to within an angle that is given by its cosine. */
 export function facesAsBefore(
-  { patches, footprints }: Engine,
+  engine: Engine,
   patch: number,
   manifold: Manifold,
   pair: ShapePair,
   cosine: number,
 ): boolean {
-  load(normal, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
-  return dotUnit(rotate(normal, pair.poseA.axes, normal), manifold.normal) > cosine;
+  return dotUnit(rotate(normal, pair.poseA.axes, loadFormerNormal(normal, engine, patch)), manifold.normal) > cosine;
 }
 
 /** Replaces a patch's footprint, and hands each old point's impulse to the nearest new point. */

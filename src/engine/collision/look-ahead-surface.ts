@@ -43,12 +43,11 @@ let doubted = 0;
 
 /**
  * Drops those of the `count` found manifolds that have a bit in `doubts` and are never met, and adds what is met
- * instead. Returns the new count. `swings` is how far the shapes may stray from `travel`.
+ * instead. Returns the new count.
  */
 export function lookAheadOnSurface(
   pair: ShapePair,
   travel: Vector,
-  swings: number,
   count: number,
   doubts: number,
   lead: Vector,
@@ -59,7 +58,7 @@ export function lookAheadOnSurface(
   gatheredCount = count;
   doubted = doubts;
   for (let index = 0; index < hits; index++) if (!bearOut(hitNormals[index])) gatherHit(pair, stops[index]);
-  if (doubted !== 0) gatherEnd(pair, travel, swings, stops[hits]);
+  if (doubted !== 0) gatherEnd(pair, travel, stops[hits]);
   let kept = 0;
   for (let index = 0; index < gatheredCount && kept < MOST_MANIFOLDS; index++) {
     if (((doubted >> index) & 1) === 0) foundManifolds[kept++].copy(gathered[index]);
@@ -130,12 +129,12 @@ function gatherHit(pair: ShapePair, stop: Vector): void {
 }
 
 /** What B ends up near must be there to bear it, or to meet it if it turns. */
-function gatherEnd(pair: ShapePair, travel: Vector, swings: number, stop: Vector): void {
+function gatherEnd(pair: ShapePair, travel: Vector, stop: Vector): void {
   const count = collideAhead(pair, stop);
   for (let index = 0; index < count; index++) {
     const manifold = foundManifolds[index];
     const alike = gatheredWith(manifold.normal);
-    if (manifold.leastSeparation() > swings + pair.slop || (alike & ~doubted) !== 0) continue;
+    if (manifold.leastSeparation() > pair.swings + pair.slop || (alike & ~doubted) !== 0) continue;
     takeBack(manifold, stop);
     // It replaces a doubted one in its plane, whose points may have passed the face by then.
     if (alike !== 0 || isHarmless(manifold, pair, travel, 0)) gather(manifold, pair, stop);

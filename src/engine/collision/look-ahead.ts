@@ -1,11 +1,15 @@
 // A speculative contact is a plane without edges, so it would stop a body that only passes a corner, or slides over
 // the seam between two boxes. Before one acts, it is worked out again where the shapes will really meet.
+
+import { unrotate } from '../../fixed/pose.js';
 import { UNIT_ONE } from '../../fixed/rounding.js';
 import {
   add,
   copy,
+  divideBy,
   dotUnit,
   length,
+  load,
   moveAlong,
   negate,
   normalize,
@@ -15,19 +19,27 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
+import { depthIn } from '../shapes/support.js';
 import { collideShapes, foundManifolds, sweepShapes } from './collide.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
-import { SweepHit, sweepConvex } from './sweep.js';
+import { SweepHit } from './sweep.js';
 
 /** The cosine of 0.04°. */
 export const SAME_PLANE = UNIT_ONE - 4;
 
+/** A round shape that barely hits halves the way that is left at each step. */
+const MOST_STEPS = 24;
+
 const firstNormal = new Vector();
 const hit = new SweepHit();
 const way = new Vector();
+const ahead = new Vector();
 const sideways = new Vector();
+const middle = new Vector();
+const point = new Vector();
 
 /** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
 export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
@@ -50,19 +62,55 @@ export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number
   // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
   moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
   copy(firstNormal, manifold.normal);
-  const isHit = sweepConvex(hit, pair, way, -grazeOf(pair));
-  if (isHit) scaleByRatio(way, way, hit.fraction, UNIT_ONE);
-  if (collideAhead(pair, way) === 0) return 0;
-  takeBack(manifold, way);
-  moveAlong(lead, way, manifold.normal, -dotUnit(way, manifold.normal));
+  const isHit = advanceToHit(pair);
+  if (!isHit && collideAhead(pair, copy(ahead, way)) === 0) return 0;
+  takeBack(manifold, ahead);
+  moveAlong(lead, ahead, manifold.normal, -dotUnit(ahead, manifold.normal));
   if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_PLANE) return 1;
   return isHarmless(manifold, pair, travel, separation) ? 1 : 0;
+}
+
+/**
+ * Moves B along `way` until it overlaps by more than a graze, as `sweepConvex` would, and leaves the place in `ahead`
+ * and the manifold there as the found one. Flat features need one step, since their manifold tells the true distance.
+ */
+function advanceToHit(pair: ShapePair): boolean {
+  const manifold = foundManifolds[0];
+  const span = length(way);
+  const overshoot = 2 + (pair.slop >> 6);
+  let gone = 0;
+  copy(ahead, ZERO);
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
+    const closing = -dotUnit(way, manifold.normal);
+    const room = manifold.leastSeparation() + grazeOf(pair);
+    if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return false;
+    if (room <= 0) break;
+    gone += multiplyDivide(room + overshoot, span, closing);
+    if (collideAhead(pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
+  }
+  return true;
 }
 
 /** Whether B, pushed straight at a manifold, would slide past with no more than a graze. */
 export function isOnlyGrazed(manifold: Manifold, pair: ShapePair): boolean {
   moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.leastSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
-  return !sweepShapes(hit, pair, way, -grazeOf(pair));
+  return !swallowsContact(manifold, pair, way) && !sweepShapes(hit, pair, way, -grazeOf(pair));
+}
+
+/** Whether, after `move`, the middle of a manifold's nearest points on A lies well inside B. That is no graze. */
+function swallowsContact(manifold: Manifold, pair: ShapePair, move: Vector): boolean {
+  if (pair.shapeB.surface) return false;
+  const level = manifold.leastSeparation() + pair.slop;
+  let count = 0;
+  copy(middle, ZERO);
+  for (let index = 0; index < manifold.count; index++) {
+    if (manifold.separation(index) > level) continue;
+    add(middle, middle, load(point, manifold.points, index * POINT_WIDTH));
+    moveAlong(middle, middle, manifold.normal, -manifold.separation(index));
+    count++;
+  }
+  subtract(middle, divideBy(middle, middle, count), move);
+  return depthIn(pair.shapeB, unrotate(middle, pair.poseB.axes, middle)) > 2 * grazeOf(pair);
 }
 
 /** As `collideShapes`, with B moved by `move`. */

@@ -157,10 +157,15 @@ export class Manifold {
   }
 
   /** For a manifold that has points. */
+  deepestIndex(): number {
+    let deepest = 0;
+    for (let index = 1; index < this.count; index++)
+      if (this.separation(index) < this.separation(deepest)) deepest = index;
+    return deepest;
+  }
+
   leastSeparation(): number {
-    let least = this.points[SEPARATION];
-    for (let index = 1; index < this.count; index++) least = Math.min(least, this.separation(index));
-    return least;
+    return this.separation(this.deepestIndex());
   }
 
   separation(index: number): number {

@@ -19,9 +19,10 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
+import { NARROW_RADIUS } from '../shapes/support.js';
 import { Feature, LEVEL_SINE, SAME_COSINE } from './feature.js';
 import { type Manifold, POINT_WIDTH } from './manifold.js';
-import { type ConvexFrame, NARROW_RADIUS } from './placed-convex.js';
+import type { ConvexFrame } from './placed-convex.js';
 import type { Polygon } from './polygon.js';
 import { rescale } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';

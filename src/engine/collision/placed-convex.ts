@@ -19,23 +19,17 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
-import { sumUnitProducts } from '../../fixed/wide.js';
 import { PLANE_WIDTH } from '../shapes/polytope.js';
-import { BOX, CYLINDER, HULL, Shape, SPHERE, TRIANGLE } from '../shapes/shape.js';
+import { BOX, CYLINDER, HULL, Shape, SPHERE } from '../shapes/shape.js';
+import { farthestVertex } from '../shapes/support.js';
 import { rescale } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';
 
-/** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
-export const NARROW_RADIUS = 0xfff_0000;
 const MOST_ZOOM_BITS = 10;
 /** What is left around a mere point when a shape is trimmed. */
 const LEAST_REACH = 4096;
 
 const local = new Vector();
-
-export function hasFaces({ type }: Shape): boolean {
-  return type === BOX || type === HULL || type === TRIANGLE;
-}
 
 export class PlacedConvex {
   shape = new Shape(SPHERE, new Vector());
@@ -44,7 +38,7 @@ export class PlacedConvex {
   /** The part of a box, or of the length of a capsule or a cylinder, that can matter. In its own coordinates. */
   readonly low = new Vector();
   readonly high = new Vector();
-  private readonly isLarge: boolean;
+  readonly isLarge: boolean;
 
   constructor(isLarge: boolean) {
     this.isLarge = isLarge;
@@ -130,37 +124,6 @@ export function moveToRim(out: Vector, direction: Vector, radius: number): void 
   } else if (normalize(radial, radial)) moveAlong(radial, ZERO, radial, radius);
   out.x = radial.x;
   out.z = radial.z;
-}
-
-/** The index of the vertex that lies farthest along a unit in the shape's own axes. */
-export function farthestVertex(shape: Shape, { x, y, z }: Vector): number {
-  const { vertices, vertexCount } = shape.polytope;
-  const isNarrow = shape.outerRadius < NARROW_RADIUS;
-  let best = 0;
-  let bestHeight = 0;
-  for (let index = 0, at = 0; index < vertexCount; index++, at += 3) {
-    const height = isNarrow
-      ? vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z
-      : sumUnitProducts(vertices[at], vertices[at + 1], vertices[at + 2], x, y, z);
-    if (index > 0 && height <= bestHeight) continue;
-    best = index;
-    bestHeight = height;
-  }
-  return best;
-}
-
-/** The face whose normal is nearest to a unit in the shape's own axes. */
-export function facingFace(shape: Shape, { x, y, z }: Vector): number {
-  const { planes, faceCount } = shape.polytope;
-  let best = 0;
-  let bestCosine = 0;
-  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
-    const cosine = planes[at] * x + planes[at + 1] * y + planes[at + 2] * z;
-    if (cosine <= bestCosine) continue;
-    best = face;
-    bestCosine = cosine;
-  }
-  return best;
 }
 
 const backward = new Vector();

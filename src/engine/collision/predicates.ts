@@ -5,6 +5,7 @@ import { add, largestComponent, set, shiftBy, taxicabLength, Vector } from '../.
 const DIGIT_BITS = 25;
 const DIGIT = 0x200_0000;
 const CROSS_BITS = 49;
+const TWO_40 = 0x100_0000_0000;
 const TWO_49 = 0x2_0000_0000_0000;
 /** A cross product that was rounded is at least this long. */
 const TWO_46 = 0x4000_0000_0000;
@@ -59,10 +60,15 @@ function crossByDigits(out: Vector, a: Vector, b: Vector): number {
 /** The sign of a · b. `a` may come from `wideCross`: a product that its rounding could explain counts as 0. */
 export function dotSign(a: Vector, b: Vector): number {
   const largest = largestComponent(a);
-  if (largest < TWO_46 && largest * largestComponent(b) < TWO_49) {
-    const product = a.x * b.x + a.y * b.y + a.z * b.z;
-    return product > 0 ? 1 : product < 0 ? -1 : 0;
-  }
+  const bound = largest * largestComponent(b);
+  const guess = a.x * b.x + a.y * b.y + a.z * b.z;
+  // A guess that is exact, or far larger than its own rounding and that of `a`, has the sign that the digits would give.
+  if ((largest < TWO_46 && bound < TWO_49) || Math.abs(guess) * TWO_40 > bound)
+    return guess > 0 ? 1 : guess < 0 ? -1 : 0;
+  return dotSignByDigits(a, b);
+}
+
+function dotSignByDigits(a: Vector, b: Vector): number {
   splitDigits(highA, lowA, a);
   splitDigits(highB, lowB, b);
   const top = highA.x * highB.x + highA.y * highB.y + highA.z * highB.z;
@@ -72,7 +78,7 @@ export function dotSign(a: Vector, b: Vector): number {
   const upper = top * DIGIT + mixed;
   if (Math.abs(upper) > 6 * DIGIT) return upper > 0 ? 1 : -1;
   const product = upper * DIGIT + (lowA.x * lowB.x + lowA.y * lowB.y + lowA.z * lowB.z);
-  const doubt = largest < TWO_46 ? 0 : taxicabLength(b);
+  const doubt = largestComponent(a) < TWO_46 ? 0 : taxicabLength(b);
   return product > doubt ? 1 : product < -doubt ? -1 : 0;
 }
 

@@ -14,8 +14,9 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { EDGE_WIDTH, PLANE_WIDTH, type Polytope } from '../shapes/polytope.js';
+import { farthestVertex, NARROW_RADIUS } from '../shapes/support.js';
 import type { Approach } from './distance.js';
-import { type ConvexFrame, NARROW_RADIUS, type PlacedConvex } from './placed-convex.js';
+import type { ConvexFrame, PlacedConvex } from './placed-convex.js';
 
 /** The cost grows as the square of this, and that of a search by support points only in proportion. */
 const MOST_VERTICES = 40;
@@ -34,6 +35,8 @@ class Workings {
   readonly visitors = new Float64Array(3 * MOST_VERTICES);
   /** For each face, where in `visitors` the vertex is that showed it to be no better than the best. */
   readonly witnesses = new Int32Array(MOST_FACES);
+  /** For each face, the height over it of the visitor that lies deepest along the best axis. It rules out most of them. */
+  readonly firstHeights = new Float64Array(MOST_FACES);
   /** The edges that may still give a better axis, in the frame's coordinates. */
   readonly arcs = new Float64Array(ARC_WIDTH * MOST_EDGES);
   arcsEnd = 0;
@@ -71,18 +74,29 @@ export function findSeparatingAxis(best: Approach, { large, small }: ConvexFrame
 }
 
 /** Gives the face of `side` that beats `best.distance`, which it raises, or -1. */
-function findFace(best: Approach, { visitors, witnesses }: Workings, side: PlacedConvex, other: PlacedConvex): number {
+function findFace(
+  best: Approach,
+  { visitors, witnesses, firstHeights }: Workings,
+  side: PlacedConvex,
+  other: PlacedConvex,
+): number {
   const { planes, faceCount } = side.shape.polytope;
   const end = 3 * other.shape.polytope.vertexCount;
   for (let index = 0; 3 * index < end; index++)
     store(visitors, 3 * index, side.toOwnPoint(point, other.vertex(point, index)));
   let bestFace = -1;
-  let witness = 0;
+  other.toOwnAxes(axis, best.normal);
+  const first = 3 * farthestVertex(other.shape, other.isLarge ? axis : negate(axis, axis));
+  let witness = first;
   for (let face = 0, plane = 0; face < faceCount; face++, plane += PLANE_WIDTH) {
     const x = planes[plane];
     const y = planes[plane + 1];
     const z = planes[plane + 2];
     const bar = (planes[plane + 3] + best.distance + (bestFace < 0 ? FACE_BIAS : 0)) * UNIT_ONE;
+    const firstHeight = visitors[first] * x + visitors[first + 1] * y + visitors[first + 2] * z;
+    firstHeights[face] = firstHeight - planes[plane + 3] * UNIT_ONE;
+    witnesses[face] = first;
+    if (firstHeight < bar) continue;
     // The vertex that ruled out the last face mostly rules out this one too.
     let lowest = visitors[witness] * x + visitors[witness + 1] * y + visitors[witness + 2] * z;
     for (let at = lowest < bar ? end : 0; at < end; at += 3) {
@@ -110,12 +124,12 @@ function isBelow({ planes }: Polytope, face: number, visitors: Float64Array, at:
 function collectArcs(workings: Workings, side: PlacedConvex, ceiling: number): void {
   const { polytope } = side.shape;
   const { edges, edgeCount, edgeDirections } = polytope;
-  const { visitors, witnesses, arcs } = workings;
+  const { visitors, witnesses, firstHeights, arcs } = workings;
   let end = 0;
   for (let edge = 0, at = 0; edge < edgeCount; edge++, at += EDGE_WIDTH) {
     const first = edges[at + 2];
     const second = edges[at + 3];
-    let isRuledOut = false;
+    let isRuledOut = Math.max(firstHeights[first], firstHeights[second]) < ceiling * UNIT_ONE;
     for (let place = at + 2; place < at + EDGE_WIDTH && !isRuledOut; place++) {
       const witness = witnesses[edges[place]];
       isRuledOut =

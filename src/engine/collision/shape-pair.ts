@@ -15,6 +15,11 @@ export class ShapePair {
   /** Points further apart than this are left out. */
   margin = 0;
   slop = 0;
+  /** Of B against A in the coming tick, and how far turning and falling may take them from that. See `placePair`. */
+  readonly travel = new Vector();
+  swings = 0;
+  /** The normal that the pair last had, in A's axes, where a search may start; or zero. */
+  readonly formerNormal = new Vector();
 
   /** Call this once the poses are in place. */
   set(shapeA: Shape, shapeB: Shape): this {
@@ -23,6 +28,11 @@ export class ShapePair {
     this.slop = Math.min(shapeA.slop, shapeB.slop);
     subtract(this.offset, this.poseB.position, this.poseA.position);
     return this;
+  }
+
+  /** Whether either side is a mesh or a height field. */
+  get hasSurface(): boolean {
+    return this.shapeA.surface !== undefined || this.shapeB.surface !== undefined;
   }
 
   swapSides(): this {

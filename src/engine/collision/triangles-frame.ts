@@ -1,9 +1,10 @@
 // A convex body beside a mesh or a height field, in the surface's axes and about the body's centre. So all that is
 // near the body has small coordinates, however large the triangles are.
-import { Pose, relativeAxes, rotate, rotateExtents, unrotate } from '../../fixed/pose.js';
-import { copy, extentAlong, negate, set, subtract, Vector } from '../../fixed/vector.js';
+import { Pose, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
+import { copy, negate, Vector } from '../../fixed/vector.js';
 import type { Box } from '../broadphase/box.js';
-import type { Shape } from '../shapes/shape.js';
+import { type Shape, SPHERE } from '../shapes/shape.js';
+import { reachAlong } from '../shapes/support.js';
 import type { Surface } from '../shapes/surface.js';
 import { loadTriangle } from '../shapes/triangles.js';
 import { ShapePair } from './shape-pair.js';
@@ -13,6 +14,7 @@ const local = new Vector();
 export class SurfaceFrame {
   /** A triangle and the body. */
   private readonly inner = new ShapePair();
+  private pairedIndex = -1;
   ground: Shape = this.inner.shapeA;
   body: Shape = this.inner.shapeB;
   isSurfaceA = true;
@@ -25,8 +27,6 @@ export class SurfaceFrame {
   readonly centroid = new Vector();
   margin = 0;
   slop = 0;
-  /** The half extents of the body without its rounding. */
-  private readonly core = new Vector();
 
   /** Exactly one of the shapes must have a surface. */
   set({ shapeA, shapeB, poseA, poseB, offset, margin, slop }: ShapePair): this {
@@ -37,12 +37,12 @@ export class SurfaceFrame {
     this.body = body;
     this.groundPose = isSurfaceA ? poseA : poseB;
     this.margin = margin;
+    this.pairedIndex = -1;
     this.slop = slop;
     relativeAxes(this.axes, this.groundPose.axes, (isSurfaceA ? poseB : poseA).axes);
     unrotate(this.origin, this.groundPose.axes, offset);
     if (!isSurfaceA) negate(this.origin, this.origin);
     rotate(this.centroid, this.axes, body.centroid);
-    subtract(this.core, body.halfExtents, set(local, body.radius, body.radius, body.radius));
     return this;
   }
 
@@ -52,21 +52,29 @@ export class SurfaceFrame {
 
   /** The box around the body when its centre is at `center`. */
   boundsAt(out: Box, center: Vector): Box {
-    return out.setCentered(center, rotateExtents(local, this.axes, this.core)).grow(this.body.radius + 2);
+    copy(this.inner.poseB.position, center);
+    return out.setAroundShape(this.body, this.inner.poseB).grow(2);
   }
 
-  /** A quick bound on how far the body reaches along a unit, either way. */
+  /** How far the body reaches along a unit. */
   reachAlong(unit: Vector): number {
-    const { radius, outerRadius } = this.body;
-    if (radius === outerRadius) return radius;
-    return Math.min(outerRadius, extentAlong(this.core, unrotate(local, this.axes, unit)) + radius + 2);
+    return this.body.type === SPHERE ? this.body.radius : reachAlong(this.body, unrotate(local, this.axes, unit));
+  }
+
+  /** Whether all of the body lies where position · unit > level. */
+  liesAbove(unit: Vector, level: number): boolean {
+    return (
+      -this.body.outerRadius > level || (level < this.body.outerRadius && -this.reachAlong(negate(local, unit)) > level)
+    );
   }
 
   /** One triangle as A, and the body as B. */
   pairWith(index: number): ShapePair {
+    copy(this.inner.poseB.position, this.origin);
+    if (index === this.pairedIndex) return this.inner;
+    this.pairedIndex = index;
     const triangle = loadTriangle(this.ground, index);
     copy(this.inner.poseA.position, triangle.center);
-    copy(this.inner.poseB.position, this.origin);
     this.inner.margin = this.margin;
     return this.inner.set(triangle, this.body);
   }

@@ -24,6 +24,7 @@ const hit = new SweepHit();
 const region = new Box();
 const stretchEnd = new Box();
 const motion = new Vector();
+const useful = new Vector();
 const place = new Vector();
 let candidates = new IntList();
 let formerCandidates = new IntList();
@@ -69,13 +70,21 @@ function findCandidates(stretch: number, stretches: number, gap: number): void {
   findTriangles(candidates, frame.ground, region.include(stretchEnd).grow(Math.max(gap, 0) + ROUNDING));
 }
 
+/** Whether the body is above a plane of the triangle all along the useful part of its motion. */
+function staysAbove(unit: Vector, level: number): boolean {
+  return frame.liesAbove(unit, level + triangle.doubt + ROUNDING - Math.min(dotUnit(useful, unit), 0));
+}
+
 /** Takes a triangle's hit if it ranks before `best`, and returns the better rank: a fraction, or nearly one. */
 function sweepTriangle(out: SweepHit, index: number, gap: number, best: number): number {
   triangle.load(frame, index);
   const rise = dotUnit(motion, triangle.normal);
-  const clearance = Math.min(rise, 0) - triangle.level - frame.reachAlong(triangle.normal);
-  if (clearance > gap + triangle.doubt || !triangle.faces(frame, Math.max(rise, 0)) || !triangle.aimEdges())
-    return best;
+  // What is only reached after the best hit so far cannot win.
+  scaleByRatio(useful, motion, Math.min(best + 1, UNIT_ONE), UNIT_ONE);
+  if (staysAbove(triangle.normal, triangle.level + gap)) return best;
+  if (!triangle.faces(frame, Math.max(rise, 0)) || !triangle.aimEdges()) return best;
+  for (let at = 0; at < 3; at++)
+    if (staysAbove(triangle.edges[at].outward, triangle.edges[at].limit + gap)) return best;
   const pair = frame.pairWith(index);
   const isHit = sweepConvex(hit, pair, motion, gap);
   const startsNearest = hit.startDistance < out.startDistance && triangle.faces(frame, 0);

@@ -6,10 +6,11 @@ import { add, copy, dotUnit, length, load, moveAlong, negate, normalize, Vector,
 import { IntList } from '../../state/arrays.js';
 import { Box } from '../broadphase/box.js';
 import { CYLINDER, SPHERE } from '../shapes/shape.js';
+import { hasFaces } from '../shapes/support.js';
 import { findTriangles } from '../shapes/triangles.js';
 import { collideConvex } from './convex.js';
 import { ClosestPoints, closestPoints } from './distance.js';
-import { Manifold } from './manifold.js';
+import { Manifold, POINT_WIDTH } from './manifold.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
 import { isEdgeNormal, isExposed } from './triangles-edges.js';
 import { Underside } from './triangles-face.js';
@@ -52,10 +53,10 @@ export function collideSurface(out: readonly Manifold[], pair: ShapePair): numbe
 function isNear(index: number): boolean {
   triangle.load(frame, index);
   if (!triangle.refineLevel(frame) || !triangle.faces(frame, 0)) return false;
-  if (-triangle.level - frame.reachAlong(triangle.normal) > frame.margin || !triangle.aimEdges()) return false;
+  if (frame.liesAbove(triangle.normal, triangle.level + frame.margin) || !triangle.aimEdges()) return false;
   for (let at = 0; at < 3; at++) {
     const { outward, limit } = triangle.edges[at];
-    if (-limit - frame.reachAlong(outward) > frame.margin + triangle.doubt) return false;
+    if (frame.liesAbove(outward, limit + frame.margin + triangle.doubt)) return false;
   }
   return true;
 }
@@ -99,11 +100,20 @@ function collideTriangle(): void {
 function isEdgeContactReal(): boolean {
   if (!isEdgeNormal(triangle, onEdge.normal)) return false;
   const isLine = onEdge.count > 1;
-  // The points of a line or of a rim need not include the very nearest one.
-  if (isLine || frame.body.type === CYLINDER)
+  const nearest = onEdge.deepestIndex();
+  // The points of a level line or of a round side need not include the very nearest one.
+  if (frame.body.type === CYLINDER || (isLine && (!hasFaces(frame.body) || isLevel(nearest))))
     copy(point, closestPoints(closest, frame.pairWith(triangle.index)).pointA);
-  else moveAlong(point, load(point, onEdge.points, 0), onEdge.normal, -onEdge.separation(0));
+  else moveAlong(point, load(point, onEdge.points, nearest * POINT_WIDTH), onEdge.normal, -onEdge.separation(nearest));
   return isExposed(frame, triangle, add(point, point, frame.origin), onEdge.normal, isLine);
+}
+
+/** Whether another point on the edge is about as near as the nearest. */
+function isLevel(nearest: number): boolean {
+  const level = onEdge.separation(nearest) + (frame.slop >> 5);
+  for (let index = 0; index < onEdge.count; index++)
+    if (index !== nearest && onEdge.separation(index) <= level) return true;
+  return false;
 }
 
 /** For a sphere whose centre lies beyond some edge. */

@@ -26,6 +26,10 @@ export class Polytope {
   readonly edgeCount: number;
   /** Vertex, vertex, face, face. The edge runs counter-clockwise in the first face. */
   readonly edges: Int32Array;
+  /** Where each vertex begins in `vertexEdges`, and where the last one ends. */
+  readonly vertexStarts: Int32Array;
+  /** The edges that meet at each vertex, in ascending order. */
+  readonly vertexEdges: Int32Array;
   /** Units, from an edge's first vertex to its second. */
   readonly edgeDirections: Float64Array;
 
@@ -35,12 +39,16 @@ export class Polytope {
     this.vertices = Float64Array.from(vertices);
     this.faceCount = faces.length;
     this.planes = Float64Array.from(planes);
-    this.faceStarts = new Int32Array(faces.length + 1);
-    for (let face = 0; face < faces.length; face++)
-      this.faceStarts[face + 1] = this.faceStarts[face] + faces[face].length;
+    this.faceStarts = startsOf(faces);
     this.faceVertices = Int32Array.from(faces.flat());
     this.edgeCount = this.faceVertices.length >> 1;
     this.edges = pairEdges(faces, this.vertexCount);
+    const fans = Array.from({ length: this.vertexCount }, (): number[] => []);
+    for (let edge = 0; edge < this.edgeCount; edge++) {
+      for (let end = 0; end < 2; end++) fans[this.edges[EDGE_WIDTH * edge + end]].push(edge);
+    }
+    this.vertexStarts = startsOf(fans);
+    this.vertexEdges = Int32Array.from(fans.flat());
     this.edgeDirections = new Float64Array(3 * this.edgeCount);
     this.aimEdges();
   }
@@ -55,6 +63,12 @@ export class Polytope {
       store(this.edgeDirections, 3 * edge, direction);
     }
   }
+}
+
+function startsOf(lists: readonly (readonly number[])[]): Int32Array {
+  const starts = new Int32Array(lists.length + 1);
+  for (let index = 0; index < lists.length; index++) starts[index + 1] = starts[index] + lists[index].length;
+  return starts;
 }
 
 function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): Int32Array {

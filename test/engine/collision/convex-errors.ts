@@ -4,6 +4,7 @@ import { ClosestPoints, closestPoints } from '../../../src/engine/collision/dist
 import { Manifold } from '../../../src/engine/collision/manifold.js';
 import { SweepHit, sweepConvex } from '../../../src/engine/collision/sweep.js';
 import { CYLINDER } from '../../../src/engine/shapes/shape.js';
+import { unrotate } from '../../../src/fixed/pose.js';
 import {
   cross,
   dot,
@@ -49,13 +50,18 @@ export function distanceErrors(pair, random) {
   };
 }
 
-export function manifoldErrors(pair) {
+export function manifoldErrors(pair, _random, slack = 0) {
   const solids = solidsOf(pair);
   const { distance } = closestPoints(new ClosestPoints(), pair);
   const manifold = new Manifold();
   collideConvex(manifold, pair);
   const bound =
-    lengthBound(pair) + pair.slop / 128 + depthDoubt(pair, distance) + solids[0].roughness() + solids[1].roughness();
+    slack +
+    lengthBound(pair) +
+    pair.slop / 128 +
+    depthDoubt(pair, distance) +
+    solids[0].roughness() +
+    solids[1].roughness();
   if (manifold.count === 0) return { missed: (pair.margin - distance) / bound };
   const normal = unit(triple(manifold.normal));
   const points = Array.from({ length: manifold.count }, (_, at) => [...manifold.points.subarray(4 * at, 4 * at + 4)]);
@@ -72,6 +78,14 @@ export function manifoldErrors(pair) {
     onB: Math.max(...points.map((point) => offSurface(solids[1], point, point[3]))),
     onA: Math.max(...points.map((point) => offSurface(solids[0], plus(point, normal, -point[3]), point[3]))),
   };
+}
+
+/** A search that starts from a former normal, near the true one or not, must find the same within a slop of overlap. */
+export function warmManifoldErrors(pair, random) {
+  const { normal, distance } = closestPoints(new ClosestPoints(), pair);
+  const former = unit(plus(unit(triple(normal)), random.direction(), random.pick([0, 0.001, 0.05, 3])));
+  unrotate(pair.formerNormal, pair.poseA.axes, toVector(times(former, UNIT)));
+  return manifoldErrors(pair, random, distance < 0 ? pair.slop : 0);
 }
 
 /** Sweeps B through about the pair's place, and compares with distances along the way, which are convex in it. */

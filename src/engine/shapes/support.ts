@@ -1,0 +1,84 @@
+// Questions about one convex shape, in its own coordinates.
+import { roundUnit } from '../../fixed/rounding.js';
+import { dotUnit, load, Vector } from '../../fixed/vector.js';
+import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
+import { PLANE_WIDTH } from './polytope.js';
+import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
+
+/** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
+export const NARROW_RADIUS = 0xfff_0000;
+
+const corner = new Vector();
+
+export function hasFaces({ type }: Shape): boolean {
+  return type === BOX || type === HULL || type === TRIANGLE;
+}
+
+/** The index of the vertex that lies farthest along a unit in the shape's own axes. */
+export function farthestVertex(shape: Shape, { x, y, z }: Vector): number {
+  const { vertices, vertexCount } = shape.polytope;
+  const isNarrow = shape.outerRadius < NARROW_RADIUS;
+  let best = 0;
+  let bestHeight = 0;
+  for (let index = 0, at = 0; index < vertexCount; index++, at += 3) {
+    const height = isNarrow
+      ? vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z
+      : sumUnitProducts(vertices[at], vertices[at + 1], vertices[at + 2], x, y, z);
+    if (index > 0 && height <= bestHeight) continue;
+    best = index;
+    bestHeight = height;
+  }
+  return best;
+}
+
+/** The face whose normal is nearest to a unit in the shape's own axes. */
+export function facingFace(shape: Shape, { x, y, z }: Vector): number {
+  const { planes, faceCount } = shape.polytope;
+  let best = 0;
+  let bestCosine = 0;
+  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
+    const cosine = planes[at] * x + planes[at + 1] * y + planes[at + 2] * z;
+    if (cosine <= bestCosine) continue;
+    best = face;
+    bestCosine = cosine;
+  }
+  return best;
+}
+
+/** The face whose plane a point lies highest over. */
+export function faceToward(shape: Shape, point: Vector): number {
+  let best = 0;
+  let bestHeight = 0;
+  for (let face = 0; face < shape.polytope.faceCount; face++) {
+    const height = heightOver(shape, face, point);
+    if (face > 0 && height <= bestHeight) continue;
+    best = face;
+    bestHeight = height;
+  }
+  return best;
+}
+
+function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: Vector): number {
+  const at = face * PLANE_WIDTH;
+  return sumUnitProducts(x, y, z, planes[at], planes[at + 1], planes[at + 2]) - planes[at + 3];
+}
+
+/** How far a shape reaches from its centre along a unit. Rounding never makes it less. */
+export function reachAlong(shape: Shape, unit: Vector): number {
+  const { type, radius, halfExtents } = shape;
+  const doubt = 2 + roundUnit(4 * shape.outerRadius);
+  if (type >= HULL)
+    return dotUnit(load(corner, shape.polytope.vertices, 3 * farthestVertex(shape, unit)), unit) + doubt;
+  const alongX = type === CYLINDER ? hypotenuse(unit.x, 0, unit.z) : Math.abs(unit.x);
+  const alongZ = type === CYLINDER ? 0 : Math.abs(unit.z);
+  const { x, y, z } = halfExtents;
+  return sumUnitProducts(x - radius, y - radius, z - radius, alongX, Math.abs(unit.y), alongZ) + radius + doubt;
+}
+
+/** How far a point lies under a shape's surface; negative if it is outside. */
+export function depthIn(shape: Shape, point: Vector): number {
+  if (hasFaces(shape)) return -heightOver(shape, faceToward(shape, point), point);
+  const beyond = Math.abs(point.y) - shape.halfHeight;
+  if (shape.type === CYLINDER) return Math.min(shape.rollingRadius - hypotenuse(point.x, 0, point.z), -beyond);
+  return shape.radius - hypotenuse(point.x, Math.max(beyond, 0), point.z);
+}
