@@ -1,5 +1,6 @@
 // Passes a change in what a child bears on to its supports, and from them to theirs, until it has spread too thin to
 // matter. If some child cannot pass it on, that child and the path to it must be freed.
+import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
 import { isTouching } from '../engine/collision/contacts.js';
 import type { Engine } from '../engine/engine.js';
 import { BODY, PATCH } from '../engine/tables.js';
@@ -42,6 +43,7 @@ export class Balance {
   private latestVisit = new Int32Array(0);
   private visitCount = new Int32Array(0);
   private nextVisit = 0;
+  private readonly changedChildren = new IntList();
   private readonly changedPatches = new IntList();
   private formerForces = new Float64Array(0);
   /** The children that must be freed. */
@@ -55,7 +57,7 @@ export class Balance {
     this.latestVisit = grown(this.latestVisit, bodies.usedRows);
     this.visitCount = grown(this.visitCount, bodies.usedRows);
     this.children.length = this.causes.length = this.changedPatches.length = this.failures.length = 0;
-    this.nextVisit = 0;
+    this.nextVisit = this.changedChildren.length = 0;
   }
 
   /** Notes that the forces on a child have changed. */
@@ -77,7 +79,8 @@ export class Balance {
 
   /** Keeps the new forces, which the margins no longer fit. */
   commit(state: MergeState): void {
-    for (let visit = 0; visit < this.children.length; visit++) forgetLeans(state, this.children.items[visit]);
+    for (let index = 0; index < this.changedChildren.length; index++)
+      forgetLeans(state, this.changedChildren.items[index]);
   }
 
   undo({ patches }: Engine): void {
@@ -150,6 +153,7 @@ export class Balance {
   private passOn(engine: Engine, bearing: Bearing, visit: number, change: number): void {
     const at = this.changedPatches.length * FORCES_WIDTH;
     this.changedPatches.push(bearing.patch);
+    this.changedChildren.push(bearings.body);
     this.formerForces = grown(this.formerForces, at + FORCES_WIDTH);
     for (let column = 0; column < FORCES_WIDTH; column++)
       this.formerForces[at + column] = engine.patches.get(bearing.patch, PATCH.normalImpulses + column);
@@ -203,12 +207,9 @@ function addYieldingFeet(engine: Engine, bearing: Bearing): void {
 }
 
 /** Whether a body presses on enough others that it would not follow one that gave way by a hair. */
-export function isWedged(engine: Engine, body: number): boolean {
-  const { geometriesOfBody, contactsOfGeometry } = engine;
+function isWedged(engine: Engine, body: number): boolean {
   let count = 0;
-  for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
-    for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry))
-      if (isTouching(engine, contactsOfGeometry.rowOf(entry)) && ++count === FEWEST_WEDGING) return true;
-  }
+  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry))
+    if (isTouching(engine, contactAt(engine, entry)) && ++count === FEWEST_WEDGING) return true;
   return false;
 }

@@ -1,4 +1,5 @@
 // The forces on one child: its weight, and each area in which it bears on another body.
+import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
 import { firstPatch, nextPatch } from '../engine/collision/patches.js';
 import type { Engine } from '../engine/engine.js';
@@ -27,13 +28,10 @@ const contacts = new IntList();
 
 /** Lists in id order those of a body's contacts that have a patch. */
 function listContacts(engine: Engine, body: number): void {
-  const { geometriesOfBody, contactsOfGeometry } = engine;
   contacts.length = 0;
-  for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
-    for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
-      const contact = contactsOfGeometry.rowOf(entry);
-      if (firstPatch(engine, contact) !== 0) contacts.push(contact);
-    }
+  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
+    const contact = contactAt(engine, entry);
+    if (firstPatch(engine, contact) !== 0) contacts.push(contact);
   }
   heapSort(engine.contacts, contacts.items, contacts.length);
 }

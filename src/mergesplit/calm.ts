@@ -11,8 +11,11 @@ import { SLOT } from '../engine/solver/memory.js';
 import { slotOf } from '../engine/solver/slots.js';
 import { BODY, CONTACT, DYNAMIC } from '../engine/tables.js';
 
+import { loadPose, Pose, relativePose, transformPoint } from '../fixed/pose.js';
+import { QUATERNION_ONE, relativeRotation } from '../fixed/quaternion.js';
 import {
   add,
+  copy,
   crossFixed,
   divideBy,
   isZero,
@@ -23,7 +26,7 @@ import {
   subtract,
   Vector,
 } from '../fixed/vector.js';
-import { divide, multiplyFixed } from '../fixed/wide.js';
+import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { type MergeState, SETTINGS } from './state.js';
 
@@ -34,6 +37,11 @@ const NEVER = 0x4000_0000;
 const PEER_MASS_RATIO = 8;
 /** A part of a pile merges while the rest is not calm only after this many times as long. */
 const PATIENCE = 2;
+/**
+ * In velocity thresholds. A support whose velocity is set at each tick gains it in steps, and its load ends each tick
+ * at the same point of the same small sway. Up to this speed, a steady one is judged by how far it has moved.
+ */
+const MOST_SWAY = 3;
 
 /** The contacts that are ready to merge, and the bodies that are not. */
 export class Calm {
@@ -70,6 +78,10 @@ const now = new Twist();
 const before = new Twist();
 const offset = new Vector();
 const term = new Vector();
+const frame = new Pose();
+const pose = new Pose();
+const seat = new Pose();
+const formerSeat = new Pose();
 
 /** The motion of root `small` against root `large`, at the former's centre, which is `offset` from the latter's. */
 function relativeMotion(out: Twist, data: Float64Array, small: number, large: number, column: number): Twist {
@@ -107,11 +119,30 @@ function countCalm(state: MergeState, contact: number, rootA: number, rootB: num
   add(offset, offset, divideBy(term, term, engine.tickRate * TO_VELOCITY));
   relativeMotion(now, data, small, large, BODY.velocity);
   const reach = data[small + BODY.reach];
-  if (!isUnder(now, reach, state.setting(SETTINGS.velocityThreshold))) return 0;
+  const threshold = state.setting(SETTINGS.velocityThreshold);
+  if (!isUnder(now, reach, MOST_SWAY * threshold)) return 0;
+  const isSlow = isUnder(now, reach, threshold);
   subtract(now.linear, now.linear, before.linear);
   subtract(now.angular, now.angular, before.angular);
-  if (!isUnder(now, reach, divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate))) return 1;
-  return engine.contacts.link(contact, CONTACT.calmTicks) + 1;
+  const isSteady = isUnder(now, reach, divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate));
+  if (!isSlow && !(isSteady && lastMoveOf(engine, small, large) * engine.tickRate < threshold)) return 0;
+  return isSteady ? engine.contacts.link(contact, CONTACT.calmTicks) + 1 : 1;
+}
+
+/** m: the farthest that any point of root `small` has moved against root `large` in this step. */
+function lastMoveOf(engine: Engine, small: number, large: number): number {
+  const { data } = engine.bodies;
+  seatOf(formerSeat, data, small, large, BODY.formerPosition);
+  seatOf(seat, data, small, large, BODY.position);
+  const { x, y, z } = relativeRotation(seat.rotation, formerSeat.rotation, seat.rotation);
+  const swing = multiplyDivide(2 * hypotenuse(x, y, z), data[small + BODY.reach], QUATERNION_ONE);
+  return length(subtract(term, seat.position, formerSeat.position)) + swing;
+}
+
+/** The pose of one root in the frame of another, moved to its centre of mass. */
+function seatOf(out: Pose, data: Float64Array, root: number, frameRoot: number, column: number): void {
+  relativePose(out, loadPose(frame, data, frameRoot + column), loadPose(pose, data, root + column));
+  copy(out.position, transformPoint(term, out, load(term, data, root + BODY.totalCenter)));
 }
 
 /** A pile may tremble. If it stays under the velocity threshold for this long, its mean acceleration is under that one. */

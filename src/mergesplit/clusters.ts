@@ -1,5 +1,6 @@
 // Finds the way around trees of welds. Automatic merging treats each such cluster as one body, known by its head.
 
+import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { loadPose, Pose } from '../fixed/pose.js';
 import { type MergeState, WELD } from './state.js';
@@ -48,6 +49,16 @@ export function clusterOf(state: MergeState, body: number): number[] {
     for (const child of weldedTo(state, members[index])) members.push(child);
   }
   return members;
+}
+
+/** The bodies that touch a body or what is welded to it. */
+export function touchedBy(state: MergeState, body: number): number[] {
+  const { engine } = state;
+  return clusterOf(state, body).flatMap((member) =>
+    contactsOf(engine, member)
+      .filter((contact) => isSolidTouch(engine, contact))
+      .map((contact) => otherBody(engine, contact, member)),
+  );
 }
 
 /** Whether a body is in a group because it, or the head of its cluster, merged by itself. */

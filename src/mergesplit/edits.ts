@@ -22,11 +22,11 @@ import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import { largestComponent, subtract, Vector } from '../fixed/vector.js';
-import { clusterOf, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
+import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
 import { refreshRoot } from './groups.js';
 import { checkWeldFits } from './limits.js';
 import { releaseOverloaded } from './overload.js';
-import { parentsOf, releaseAll, releasePile, touchedBy } from './release.js';
+import { parentsOf, releaseAll, releasePile } from './release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
 import { fasten, split, unfasten, weldPoseNow } from './welds.js';
 

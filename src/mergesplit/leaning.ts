@@ -14,32 +14,33 @@ import {
   ZERO,
 } from '../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
-import { type Bearing, FIRM, FREE, MERGED } from './bearing.js';
+import { type Bearing, FIRM, FREE } from './bearing.js';
 import { Bearings, FULL_STRENGTH } from './bearings.js';
 import { Footing } from './footing.js';
 import type { MergeState } from './state.js';
+import { middleOf, riseOver } from './towers.js';
 
-/** A body that bears a tower feels its height. The search up it ends after this many. */
-const MOST_STOREYS = 24;
 /** In half reaches. */
 const HIGHEST_RISE = 64 * FIXED_ONE;
 
-const upper = new Bearings();
 const middle = new Vector();
 const force = new Vector();
 const torque = new Vector();
 const term = new Vector();
 
 export class Leaning {
-  private readonly bearings = new Bearings();
+  readonly bearings = new Bearings();
   private readonly footing = new Footing();
   /** Its own weight and that of the children on it, and the arm at which that acts. */
-  private weight = 0;
+  weight = 0;
   private readonly weightCenter = new Vector();
+  /** m/s². */
+  pull = 0;
 
   survey(state: MergeState, child: number, down: Vector, pull: number): void {
     const { bearings, footing, weightCenter } = this;
     bearings.survey(state, child, down, pull);
+    this.pull = pull;
     footing.clear();
     copy(weightCenter, ZERO);
     this.weight = bearings.weight;
@@ -71,6 +72,12 @@ export class Leaning {
     }
   }
 
+  /** m: how far above the child's foot that weight acts. */
+  get weightHeight(): number {
+    const { halfReach, down } = this.bearings;
+    return multiplyFixed(halfReach, FIXED_ONE + Math.max(-dotUnit(this.weightCenter, down), 0));
+  }
+
   /** `lean` is the sideways pull as a share of the downward one. */
   holds(lean: Vector): boolean {
     if (length(lean) > this.bearings.sweepingLean) return false;
@@ -88,51 +95,4 @@ export class Leaning {
       bearing.pressure + fromBelow + (bearings.isRubble ? bearing.pressure + bearings.lesserWeight(engine, bearing) : 0)
     );
   }
-}
-
-/** The arm of a bearing's centre of pressure. */
-function middleOf(out: Vector, { points, pointCount, pressure }: Bearing): Vector {
-  copy(out, ZERO);
-  for (let index = 0; index < pointCount && pressure > 0; index++)
-    add(out, out, scaleByRatio(term, points[index].arm, points[index].pressure, pressure));
-  return out;
-}
-
-/** m: how far below the centre of the tower's base a bearing's centre of pressure lies. */
-function depthOf(bearing: Bearing, bearer: Bearings, base: Bearings): number {
-  const belowBearer = multiplyDivide(dotUnit(middleOf(middle, bearing), base.down), bearer.halfReach, FIXED_ONE);
-  return belowBearer + dotUnit(subtract(term, bearer.center, base.center), base.down);
-}
-
-function heaviestRiderOf(bearer: Bearings): Bearing | undefined {
-  let heaviest: Bearing | undefined;
-  for (let index = 0; index < bearer.count; index++) {
-    const next = bearer.list[index];
-    if (bearer.liesOn(next) && bearer.downForceOf(next) > (heaviest ? bearer.downForceOf(heaviest) : 0))
-      heaviest = next;
-  }
-  return heaviest;
-}
-
-/**
- * m above a bearing at which the weight on it acts. Only a face passes on a tower's leverage; a point cannot. The search
- * follows the heaviest rider of each storey.
- */
-function riseOver(state: MergeState, base: Bearings, lowest: Bearing, pull: number): number {
-  let bearing: Bearing | undefined = lowest;
-  let depth = depthOf(lowest, base, base);
-  let rise = 0;
-  // Of the tower's weight, that which lies above `bearing`.
-  let share = FIXED_ONE;
-  for (let storey = 0; storey < MOST_STOREYS && bearing?.isFace && bearing.kind === MERGED; storey++) {
-    upper.survey(state, bearing.other, base.down, pull);
-    const centerDepth = dotUnit(subtract(term, upper.center, base.center), base.down);
-    rise += multiplyFixed(Math.max(depth - centerDepth, 0), share);
-    bearing = heaviestRiderOf(upper);
-    if (!bearing) break;
-    depth = depthOf(bearing, upper, base);
-    share = multiplyDivide(share, upper.borneWeight - upper.weight, upper.borneWeight);
-    rise += multiplyFixed(Math.max(centerDepth - depth, 0), share);
-  }
-  return rise;
 }

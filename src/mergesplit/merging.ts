@@ -10,17 +10,16 @@ import { CONSTRAINT } from '../engine/solver/memory.js';
 import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';
 import { BODY, CONTACT, DYNAMIC, PATCH } from '../engine/tables.js';
 import { measureCalm } from './calm.js';
-import { automaticChildrenOf } from './clusters.js';
+import { automaticChildrenOf, touchedBy } from './clusters.js';
 import { absorb } from './groups.js';
 import { Load, measureLoad, setReferenceLoad } from './load.js';
 import { forgetLeans, openMargin } from './margins.js';
 import { MergePlan, mayMergeAny } from './plan.js';
-import { touchedBy } from './release.js';
 import { type MergeState, SETTINGS } from './state.js';
 
 /** Call this once the bodies have moved. */
 export function mergeCalmBodies(state: MergeState): void {
-  if (state.setting(SETTINGS.isEnabled) === 0) return;
+  if (state.engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
   const calm = measureCalm(state);
   if (!mayMergeAny(state, calm)) return;
   for (const [parent, children] of new MergePlan(state, calm).merges()) mergeInto(state, parent, children);

@@ -8,9 +8,11 @@ import { divide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { MERGED } from './bearing.js';
 import { Bearings } from './bearings.js';
-import { headOf, weldOf } from './clusters.js';
+import { headOf } from './clusters.js';
+import { addProps, excessOf } from './leans.js';
 import { isNearReference, Load, measureLoad, pullAt, setReferenceLoad } from './load.js';
-import { excessOf, marginOf, mergedPullOf } from './margins.js';
+import { marginOf, mergedPullOf } from './margins.js';
+import { Props } from './props.js';
 import { releaseAll, releaseAround, surroundingsOf } from './release.js';
 import { GROUP, MARGIN, type MergeState, SETTINGS } from './state.js';
 
@@ -21,6 +23,8 @@ const present = new Load();
 const pull = new Vector();
 const term = new Vector();
 const bearings = new Bearings();
+const props = new Props();
+const overloaded = new IntList();
 const slipping = new IntList();
 
 /**
@@ -31,32 +35,45 @@ export function releaseOverloaded(state: MergeState, root: number, twist: Twist)
   if (!state.hasAutomaticChildren(root)) return false;
   const { engine, groups } = state;
   measureLoad(present, engine, root, twist, BODY.rotation);
-  if (groups.get(state.groupOf(root), GROUP.isSlipping) === 0 && isNearReference(state, root, present)) return false;
+  const isSteady = isNearReference(state, root, present);
+  if (isSteady && groups.link(state.groupOf(root), GROUP.isInDoubt) === 0) return false;
   if (engine.typeOf(root) === STATIC) {
     releaseAll(state, root, 'load');
     return true;
   }
-  let hasReleased = false;
+  if (!isSteady) setReferenceLoad(state, root, present);
+  if (!findSlipping(state, root, !isSteady)) return false;
   // A body that is freed no longer props up its neighbours, so the search is repeated.
-  for (; findSlipping(state, root); hasReleased = true) releaseSlipping(state, root);
-  return hasReleased;
+  do releaseSlipping(state, root);
+  while (findSlipping(state, root, false));
+  return true;
 }
 
-function findSlipping(state: MergeState, root: number): boolean {
+/** Lists the children that must be freed, of all of them if the load is new, or else of those that are in doubt. */
+function findSlipping(state: MergeState, root: number, isLoadNew: boolean): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
-  const children = state.engine.childrenOfBody;
+  const { engine, margins } = state;
+  const children = engine.childrenOfBody;
   const limit = state.setting(SETTINGS.velocityThreshold);
   const spin = length(present.spin);
   const turning = length(present.spinGain) + multiplyFixed(spin, spin);
-  let isSlipping = 0;
-  slipping.length = 0;
+  overloaded.length = slipping.length = 0;
   for (let child = children.first(root); child !== 0; child = children.next(child)) {
-    const slip = weldOf(state, child) === 0 ? slipOf(state, child, turning) : 0;
-    if (slip >= limit && slip > 0) slipping.push(child);
-    else if (slip > 0) isSlipping = 1;
+    const margin = marginOf(state, child);
+    const isDue = margin !== 0 && (isLoadNew || margins.link(margin, MARGIN.isInDoubt) !== 0);
+    if (isDue && updateSlip(state, child, margin, turning) > 0) overloaded.push(child);
   }
-  setReferenceLoad(state, root, present);
-  state.groups.set(state.groupOf(root), GROUP.isSlipping, isSlipping);
+  // Only what does not slip is a prop, so no slip may change until all props are found.
+  props.begin(engine, present.pull);
+  for (let index = 0; index < overloaded.length; index++) addProps(state, overloaded.items[index], props);
+  let isInDoubt = 0;
+  for (let index = 0; index < overloaded.length; index++) {
+    const child = overloaded.items[index];
+    const slip = updateSlip(state, child, marginOf(state, child), turning);
+    if (slip >= limit && slip > 0) slipping.push(child);
+    else if (slip > 0) isInDoubt = 1;
+  }
+  state.groups.set(state.groupOf(root), GROUP.isInDoubt, isInDoubt);
   return slipping.length > 0;
 }
 
@@ -64,9 +81,8 @@ function findSlipping(state: MergeState, root: number): boolean {
  * m/s at which a child would move against its parent by the end of this tick, had it been free while it was overloaded.
  * So a jolt that would shift it by a hair frees nothing.
  */
-function slipOf(state: MergeState, child: number, turning: number): number {
+function updateSlip(state: MergeState, child: number, margin: number, turning: number): number {
   const { engine, margins } = state;
-  const margin = marginOf(state, child);
   const { data } = margins;
   pullAt(pull, present, load(term, data, margin + MARGIN.center));
   // The body must also be turned with its parent.
@@ -76,7 +92,8 @@ function slipOf(state: MergeState, child: number, turning: number): number {
   );
   const isAsMerged = 2 * (change + wobble) <= state.setting(SETTINGS.accelerationThreshold);
   const excess = isAsMerged ? 0 : excessOf(state, child, margin, pull, wobble);
-  if (excess === 0 && data[margin + MARGIN.slip] === 0) return 0;
+  if (excess === 0 && margins.link(margin, MARGIN.isInDoubt) === 0) return 0;
+  margins.set(margin, MARGIN.isInDoubt, excess === 0 ? 0 : 1);
   // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
   const tick = engine.world.get(WORLD_ROW, WORLD.tick);
   if (data[margin + MARGIN.slipTick] !== tick) data[margin + MARGIN.formerSlip] = data[margin + MARGIN.slip];

@@ -1,11 +1,11 @@
 // Ends automatic merges. What is let go merges again once it is calm.
 
-import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
+import { contactsOf, isSolidTouch } from '../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../engine/events.js';
 import { CONTACT, EVENT } from '../engine/tables.js';
-import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild } from './clusters.js';
+import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from './clusters.js';
 import { letGo } from './groups.js';
-import { dropMargin, forgetLeans } from './margins.js';
+import { dropMargin, forgetTower } from './margins.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from './state.js';
 
 export function reportSplit({ engine }: MergeState, child: number, parent: number, reason: SplitReason): void {
@@ -26,7 +26,7 @@ export function restartCalm(state: MergeState, head: number): void {
 }
 
 function forgetLeansAround(state: MergeState, head: number): void {
-  if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetLeans(state, neighbor);
+  if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetTower(state, neighbor);
 }
 
 /** Lets these automatic children of a root go, and no others. */
@@ -76,16 +76,6 @@ export function releaseAround(state: MergeState, bodies: readonly number[], laye
 /** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
 export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
   if (isAutomaticChild(state, body)) releaseAround(state, [body], Number.POSITIVE_INFINITY, reason);
-}
-
-/** The bodies that touch a body or what is welded to it. */
-export function touchedBy(state: MergeState, body: number): number[] {
-  const { engine } = state;
-  return clusterOf(state, body).flatMap((member) =>
-    contactsOf(engine, member)
-      .filter((contact) => isSolidTouch(engine, contact))
-      .map((contact) => otherBody(engine, contact, member)),
-  );
 }
 
 /** Every root that has children, in id order. */

@@ -18,9 +18,9 @@ function isExposed(engine: Engine, body: number): boolean {
 
 /** Looks for impacts and for supports that move, and says whether it freed anything. */
 export function splitOnContact(state: MergeState): boolean {
-  if (state.groups.count === 0) return false;
   const { engine } = state;
   const { data: near, end } = engine.near;
+  if (end === 0 || state.groups.count === 0) return false;
   for (let at = 0; at < end; at += NEAR.stride) {
     if (near[at + NEAR.manifoldCount] === 0 || near[at + NEAR.rootA] === near[at + NEAR.rootB]) continue;
     const contact = near[at + NEAR.contact];

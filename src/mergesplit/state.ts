@@ -44,8 +44,8 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
     pull: xyz(signed(30)),
     spin: xyz(signed(11)),
     spinGain: xyz(signed(20)),
-    /** Whether some child was overloaded at the last search, or has lost its margin since. */
-    isSlipping: FLAG,
+    /** Whether the margin of some child is in doubt. */
+    isInDoubt: FLAG,
   },
   derived: {
     /** How many children merged by themselves, not counting what is welded to them. */
@@ -66,7 +66,11 @@ export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
     pull: unsigned(31),
     down: DIRECTION,
     across: DIRECTION,
-    leans: repeated(unsigned(0), DIRECTION_COUNT),
+    leans: repeated(unsigned(1), DIRECTION_COUNT),
+    /** Whether its leans, or those of a child under it, may count on props further up. See props.ts. */
+    isInTower: FLAG,
+    /** Whether it slipped at the last search, or has lost its leans since. */
+    isInDoubt: FLAG,
     slip: unsigned(9),
     formerSlip: unsigned(9),
     slipTick: COUNT,

@@ -3,6 +3,7 @@
 import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
+import { IntList } from '../../state/arrays.js';
 import { pairCargo } from '../broadphase/pairs.js';
 import { followCargo, resetProxies } from '../broadphase/proxies.js';
 import { activateContacts, contactsOf, isIdle, isSolidTouch, otherBody } from '../collision/contacts.js';
@@ -13,12 +14,15 @@ import { type Engine, WORLD_ROW } from '../engine.js';
 import { enabledJointsOf, otherJointedBody } from '../joints/links.js';
 import { JOINT } from '../joints/table.js';
 import { BODY, DYNAMIC, KINEMATIC, STATIC, WORLD } from '../tables.js';
+import { contactAt, firstEntryOf, nextEntry } from './contact-walk.js';
 import { hasForce } from './forces.js';
 import { islandOf, joinIslands, resetIslands } from './islands.js';
 import { TO_VELOCITY } from './motion.js';
 
 const velocity = new Vector();
 const former = new Vector();
+/** Roots that have been woken, and whose neighbours have not. */
+const roused = new IntList();
 
 export function isAwake(engine: Engine, root: number): boolean {
   return engine.awakeBodies.has(root);
@@ -35,35 +39,42 @@ export function wake(engine: Engine, body: number): void {
   if (engine.typeOf(first) === STATIC) return;
   engine.bodies.set(first, BODY.restTicks, 0);
   if (isAwake(engine, first)) return;
-  engine.awakeBodies.add(first);
-  for (const pending = [first]; pending.length > 0; ) {
-    const root = pending.pop() as number;
-    engine.bodies.set(root, BODY.restTicks, 0);
-    for (const joint of enabledJointsOf(engine, root)) engine.activeJoints.add(joint);
-    for (const member of membersOf(engine, root)) {
-      activateContacts(engine, member);
-      for (const neighbor of neighborsOf(engine, member)) {
-        const other = engine.rootOf(neighbor);
-        if (!isSleeper(engine, other)) continue;
-        engine.awakeBodies.add(other);
-        pending.push(other);
-      }
+  const { childrenOfBody } = engine;
+  rouse(engine, first);
+  while (roused.length > 0) {
+    const root = roused.pop();
+    for (const joint of enabledJointsOf(engine, root)) {
+      engine.activeJoints.add(joint);
+      const other = engine.rootOf(otherJointedBody(engine, joint, root));
+      if (isSleeper(engine, other)) rouse(engine, other);
     }
+    rouseTouching(engine, root);
+    for (let child = childrenOfBody.first(root); child !== 0; child = childrenOfBody.next(child))
+      rouseTouching(engine, child);
   }
 }
 
-/** The bodies that touch a body, or are jointed to it. */
-function neighborsOf(engine: Engine, body: number): number[] {
-  const touching = contactsOf(engine, body).filter((contact) => isSolidTouch(engine, contact));
-  return [
-    ...touching.map((contact) => otherBody(engine, contact, body)),
-    ...enabledJointsOf(engine, body).map((joint) => otherJointedBody(engine, joint, body)),
-  ];
+function rouse(engine: Engine, root: number): void {
+  engine.awakeBodies.add(root);
+  engine.bodies.set(root, BODY.restTicks, 0);
+  roused.push(root);
+}
+
+function rouseTouching(engine: Engine, body: number): void {
+  activateContacts(engine, body);
+  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
+    const contact = contactAt(engine, entry);
+    if (!engine.activeContacts.has(contact) || !isSolidTouch(engine, contact)) continue;
+    const other = engine.rootOf(otherBody(engine, contact, body));
+    if (isSleeper(engine, other)) rouse(engine, other);
+  }
 }
 
 /** Wakes what touches a body or hangs on it, before that body is changed or taken away. */
 export function wakeNeighbors(engine: Engine, body: number): void {
-  for (const neighbor of neighborsOf(engine, body)) wakeIfDynamic(engine, neighbor);
+  for (const contact of contactsOf(engine, body))
+    if (isSolidTouch(engine, contact)) wakeIfDynamic(engine, otherBody(engine, contact, body));
+  for (const joint of enabledJointsOf(engine, body)) wakeIfDynamic(engine, otherJointedBody(engine, joint, body));
 }
 
 function wakeIfDynamic(engine: Engine, body: number): void {

@@ -1,0 +1,124 @@
+// How much further a tower may lean because its upper storeys bear on walls, or on a heap that stands by itself.
+import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
+import { isSolidTouch, otherBody } from '../engine/collision/contacts.js';
+import type { Engine } from '../engine/engine.js';
+import { BODY } from '../engine/tables.js';
+import { clamp, FIXED_ONE, shift, UNIT_ONE } from '../fixed/rounding.js';
+import { copy, dotUnit, moveAlong, normalize, Vector, ZERO } from '../fixed/vector.js';
+import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
+import { type Bearing, FIRM, MERGED } from './bearing.js';
+import { Bearings } from './bearings.js';
+import { isAutomaticChild } from './clusters.js';
+import type { Leaning } from './leaning.js';
+import { liesUnder, marginOf } from './margins.js';
+import { MARGIN, type MergeState } from './state.js';
+import { depthOf, heaviestRiderOf, MOST_STOREYS } from './towers.js';
+
+/** The cosine of 14°. A flatter bearing is a floor or a lid, which a storey can tip away from. */
+const FLAT_COSINE = UNIT_ONE - UNIT_ONE / 32;
+/** The search up a tower ends where less than this share of the load on its base comes from further up. */
+const LEAST_SHARE = FIXED_ONE / 16;
+/** A child that touches fewer others has nothing behind it, and can push no harder than it does. */
+const FEWEST_NEIGHBORS = 3;
+
+const storey = new Bearings();
+const term = new Vector();
+
+/** One search of a group, in which each child's slip is already known. */
+export class Props {
+  /** In the parent's frame. */
+  private readonly down = new Vector();
+  /** Stamps for BODY.mark. */
+  private standing = 0;
+  private falling = 0;
+
+  begin(engine: Engine, pull: Vector): void {
+    if (!normalize(this.down, pull)) copy(this.down, ZERO);
+    this.standing = engine.newStamp();
+    this.falling = engine.newStamp();
+  }
+
+  /**
+   * The lean toward a direction that a surveyed child holds with the props of the tower on it. Each storey's props take
+   * over some of the sideways pull on what it bears, with the leverage of their height.
+   */
+  widen(state: MergeState, leaning: Leaning, toward: Vector, ownLean: number): number {
+    const { bearings: base, weightHeight } = leaning;
+    let bearer = base;
+    let link = heaviestRiderOf(base);
+    // Of the load on the base, that which comes down through `link`.
+    let share = link ? multiplyDivide(base.downForceOf(link), FIXED_ONE, leaning.weight) : 0;
+    let isRigid = true;
+    let grip = base.leastGrip;
+    let lean = ownLean;
+    for (let count = 0; count < MOST_STOREYS && isRigid && link?.kind === MERGED && share >= LEAST_SHARE; count++) {
+      const height = clamp(base.halfReach - depthOf(link, bearer, base), 0, weightHeight);
+      // An edge or a corner is a hinge. The storey on it can still be held, but nothing higher up holds that.
+      isRigid = link.isFace;
+      grip = Math.min(grip, link.grip);
+      const under = bearer.body;
+      bearer = storey.survey(state, link.other, base.down, leaning.pull);
+      link = heaviestRiderOf(storey);
+      markInTower(state, under);
+      markInTower(state, storey.body);
+      let force = 0;
+      for (let index = 0; index < storey.count; index++) {
+        const bearing = storey.list[index];
+        if (bearing.other !== under && bearing !== link) force += this.resistanceOf(state, bearing, toward);
+      }
+      const borne = Math.max(storey.borneWeight, 1);
+      const storeyLean = Math.min(multiplyDivide(force, FIXED_ONE, borne), grip);
+      lean += multiplyDivide(multiplyFixed(storeyLean, share), height, weightHeight);
+      if (link) share = multiplyDivide(share, storey.downForceOf(link), borne);
+    }
+    return Math.max(Math.min(lean, grip), ownLean);
+  }
+
+  /** The force that a bearing of `storey` can add against a move toward a direction. Half its friction is taken as spare. */
+  private resistanceOf(state: MergeState, bearing: Bearing, toward: Vector): number {
+    const { kind, normal, pressure, grip, other } = bearing;
+    if (Math.abs(dotUnit(normal, storey.down)) > FLAT_COSINE) return 0;
+    if (kind !== FIRM && !(kind === MERGED && isInHeap(state, other) && this.stands(state, other))) return 0;
+    const wedging = storey.isRubble ? storey.lesserWeight(state.engine, bearing) : 0;
+    moveAlong(term, ZERO, toward, kind === FIRM ? storey.borneWeight : pressure + wedging);
+    return Math.max(-dotUnit(term, normal), 0) + shift(multiplyFixed(pressure, grip), 1 / 2);
+  }
+
+  /** Whether a way leads down from a child to its parent through children that do not slip. */
+  private stands(state: MergeState, child: number): boolean {
+    const { data } = state.engine.bodies;
+    if (data[child + BODY.mark] < this.standing) {
+      const margin = marginOf(state, child);
+      const isSteady = margin !== 0 && state.margins.get(margin, MARGIN.slip) === 0;
+      data[child + BODY.mark] = isSteady && this.hasStandingSupport(state, child) ? this.standing : this.falling;
+    }
+    return data[child + BODY.mark] === this.standing;
+  }
+
+  private hasStandingSupport(state: MergeState, child: number): boolean {
+    const { engine } = state;
+    for (let entry = firstEntryOf(engine, child); entry !== 0; entry = nextEntry(engine, entry)) {
+      const contact = contactAt(engine, entry);
+      const other = otherBody(engine, contact, child);
+      if (!isSolidTouch(engine, contact) || engine.rootOf(other) !== engine.rootOf(child)) continue;
+      if (!isAutomaticChild(state, other)) return true;
+      if (liesUnder(state, other, child, this.down) && this.stands(state, other)) return true;
+    }
+    return false;
+  }
+}
+
+function isInHeap(state: MergeState, child: number): boolean {
+  const { engine } = state;
+  let count = 0;
+  for (let entry = firstEntryOf(engine, child); entry !== 0; entry = nextEntry(engine, entry)) {
+    const contact = contactAt(engine, entry);
+    if (isSolidTouch(engine, contact) && isAutomaticChild(state, otherBody(engine, contact, child))) count++;
+  }
+  return count >= FEWEST_NEIGHBORS;
+}
+
+function markInTower(state: MergeState, child: number): void {
+  const margin = marginOf(state, child);
+  if (margin !== 0) state.margins.set(margin, MARGIN.isInTower, 1);
+}
