@@ -1,12 +1,12 @@
 // Decides which numbers are kept in 32 bits. All others are doubles, as in JavaScript.
 //
 // A number can be so kept if all that is put in it is. Arithmetic could overflow, so it is done in 32 bits only where it
-// leads to an index or to an index's bound, where only 32 bits of it are used, or where it counts in small steps.
+// leads to an index or to an index's bound, or where only 32 bits of it are used.
 import { type Holder, type Instruction, instructionsIn, isConstant, type Operand, type Routine } from './code.js';
 
-const LARGEST_STEP = 1024;
 const BITWISE = /^(toInteger|and|or|xor|shiftLeft|shiftRight|clz32|imul|length)$/;
-const CARRYING = /^(copy|min|max|remainder)$/;
+/** A small result of these says nothing of the size of their operands. */
+const BOUNDING = /^(min|max|remainder)$/;
 const ARITHMETIC = /^(add|subtract|multiply|negate|abs)$/;
 const COMPARISON = /^(less|atMost|equal)$/;
 
@@ -15,15 +15,11 @@ interface Flow {
   readonly to: Holder;
   readonly from?: readonly (Holder | Operand)[];
   readonly mayOverflow?: boolean;
+  readonly isBounding?: boolean;
 }
 
 export function isIntegerValue(source: Holder | Operand): boolean {
   return isConstant(source) ? Object.is(source.value, Number(source.value) | 0) : source.isInteger === true;
-}
-
-function isSmallStep({ operation, operands }: Instruction): boolean {
-  const isSmall = (operand: Operand): boolean => isConstant(operand) && Math.abs(Number(operand.value)) <= LARGEST_STEP;
-  return (operation === 'add' || operation === 'subtract') && operands.some(isSmall);
 }
 
 function flowsOf(instruction: Instruction): Flow[] {
@@ -41,8 +37,9 @@ function flowsOf(instruction: Instruction): Flow[] {
   // Shifting by one place or more leaves no more than 31 bits.
   const isShortened = operation === 'shiftUnsigned' && isConstant(operands[1]) && (Number(operands[1].value) & 31) > 0;
   if (BITWISE.test(operation) || isShortened) return [{ to: out, from: [] }];
-  if (CARRYING.test(operation)) return [{ to: out, from: operands }];
-  return [{ to: out, from: ARITHMETIC.test(operation) ? operands : undefined, mayOverflow: !isSmallStep(instruction) }];
+  if (operation === 'copy' || BOUNDING.test(operation))
+    return [{ to: out, from: operands, isBounding: operation !== 'copy' }];
+  return [{ to: out, from: ARITHMETIC.test(operation) ? operands : undefined, mayOverflow: true }];
 }
 
 /** Keeps as integers the most holders that `isAllowed` lets. */
@@ -63,7 +60,7 @@ function findIndices(instructions: readonly Instruction[], flows: readonly Flow[
   const relate = (from: Holder | Operand, to: readonly (Holder | Operand)[]): void => {
     if (!isConstant(from) && from.isInteger) related.set(from, [...(related.get(from) ?? []), ...to]);
   };
-  for (const { to, from } of flows) relate(to, from ?? []);
+  for (const { to, from, isBounding } of flows) if (!isBounding) relate(to, from ?? []);
   for (const { operation, operands } of instructions)
     if (COMPARISON.test(operation)) for (const operand of operands) relate(operand, operands);
   const indices = new Set<Holder | Operand>(

@@ -25,9 +25,10 @@ export class PhaseChoice {
       this.kernel.release();
       this.kernel = undefined;
     }
-    const work = engine.awakeBodies.current().length + engine.activeContacts.current().length;
-    if (work === 0 || this.isRefused || !builtKernel || isChecking()) return reference;
-    if (!this.kernel && work < LEAST_WORK) return reference;
+    if (this.isRefused || !builtKernel || isChecking()) return reference;
+    const awakeCount = engine.awakeBodies.current().length;
+    if (awakeCount === 0) return reference;
+    if (!this.kernel && awakeCount + engine.activeContacts.current().length < LEAST_WORK) return reference;
     this.kernel ??= Kernel.create(engine, builtKernel);
     this.isRefused = !this.kernel || this.kernel.bytes > MOST_BYTES;
     return this.kernel && !this.isRefused ? this.kernel : reference;

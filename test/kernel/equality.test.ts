@@ -1,0 +1,142 @@
+// A checked world runs the TypeScript, and a busy unchecked one the WebAssembly that was compiled from it.
+import { spawnSync } from 'node:child_process';
+import { World } from 'cairn-physics';
+import { arbitraries, buildWorld, runCommand } from 'cairn-physics/testing';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ROOT } from '../cli/run.js';
+import { addFloor, ball, cube, run } from '../support/scenes.js';
+import { addScatter } from '../support/worlds.js';
+import { watchKernels } from './support.js';
+
+const watch = watchKernels();
+
+const HILLS = {
+  type: 'heightfield',
+  rows: 9,
+  columns: 9,
+  cellSize: 2,
+  heights: Array.from({ length: 81 }, (_, index) => ((index * 7) % 5) / 4),
+};
+const RAMP = { type: 'mesh', vertices: [-6, 0, -6, -6, 0, 6, 6, 2, 6, 6, 2, -6], indices: [0, 1, 2, 0, 2, 3] };
+
+function twinsOf(make) {
+  return [make({ checked: false }), make({ checked: true })];
+}
+
+function expectSameSteps(twins, ticks: number) {
+  for (let tick = 0; tick < ticks; tick++) {
+    for (const world of twins) world.step();
+    expect(twins[0].hash()).toBe(twins[1].hash());
+  }
+}
+
+function createScatter(options) {
+  const world = new World(options);
+  addScatter(world, [0, 0, 0], 16);
+  return world;
+}
+
+test('the kernel gives the bits of the TypeScript, for any bodies, joints and calls', () => {
+  const crowd = fc.array(arbitraries.body(), { minLength: 16, maxLength: 20 });
+  const ground = fc.constantFrom(HILLS, RAMP, cube(3));
+  const seen = new Set();
+  const property = fc.property(
+    arbitraries.world(),
+    crowd,
+    ground,
+    arbitraries.commands(),
+    (plan, more, shape, commands) => {
+      const bodies = [...plan.bodies, { type: 'static', shape }, ...more];
+      const twins = twinsOf((mode) => buildWorld({ options: { ...plan.options, ...mode }, bodies }));
+      expectSameSteps(twins, 4);
+      for (const command of commands) {
+        const [outcome, expected] = twins.map((world) => runCommand(world, command));
+        expect(outcome).toEqual(expected);
+        if (!outcome.refusal) seen.add(command.op);
+        expectSameSteps(twins, 1);
+      }
+      expect(twins[0].snapshot()).toEqual(twins[1].snapshot());
+    },
+  );
+  fc.assert(property, { numRuns: Number(process.env.KERNEL_RUNS ?? 16) });
+  expect(watch.made).toBeGreaterThanOrEqual(12);
+  expect([...seen]).toEqual(expect.arrayContaining(['createJoint', 'removeBody', 'restore', 'applyForce', 'merge']));
+});
+
+test('a row that a rollback gives another shape is not taken for the old one', () => {
+  const twins = twinsOf(createScatter);
+  expectSameSteps(twins, 5);
+  const saved = twins.map((world) => world.checkpoint());
+  const drop = (shape) => twins.map((world) => world.createBody({ shape, position: [-5, 1, 0] }));
+  drop(cube(1.5));
+  expectSameSteps(twins, 5);
+  const withCube = twins.map((world) => world.checkpoint());
+  twins.forEach((world, index) => void world.restore(saved[index]));
+  const [small] = drop(ball(0.125));
+  expectSameSteps(twins, 60);
+  expect(small.position.y).toBeCloseTo(0.125, 2);
+  twins.forEach((world, index) => void world.restore(withCube[index]));
+  expectSameSteps(twins, 30);
+  expect(twins[0].bodies().at(-1).position.y).toBeCloseTo(0.75, 2);
+  expect(watch.made).toBe(1);
+});
+
+test('a world keeps its state as its kernel grows', () => {
+  const twins = twinsOf(createScatter);
+  expectSameSteps(twins, 1);
+  const firstSize = watch.memories[0].buffer.byteLength;
+  for (let index = 0; index < 300; index++) {
+    const position = [(index % 10) - 20, 0.45, Math.floor(index / 10)];
+    for (const world of twins) world.createBody({ shape: cube(), position });
+    if (index % 60 === 0) expectSameSteps(twins, 1);
+  }
+  expectSameSteps(twins, 2);
+  expect(watch.memories[0].buffer.byteLength).toBeGreaterThan(2 * firstSize);
+});
+
+test('terrain that comes and goes does not pile up in a kernel', () => {
+  const twins = twinsOf(createScatter);
+  const [side, tiles] = [512, 12];
+  for (let tile = 1; tile <= tiles; tile++) {
+    const heights = new Float64Array(side * side).fill(tile / 64);
+    const shape = { type: 'heightfield', rows: side, columns: side, cellSize: 1, heights };
+    const grounds = twins.map((world) => world.createBody({ type: 'static', shape }));
+    expectSameSteps(twins, 1);
+    twins.forEach((world, index) => void world.removeBody(grounds[index]));
+  }
+  expect(watch.made).toBeGreaterThan(1);
+  expect(watch.solves).toBeGreaterThanOrEqual(tiles);
+  expect(watch.memories.at(-1).buffer.byteLength).toBeLessThan((tiles * side * side * 8) / 2);
+});
+
+test('small worlds and checked ones get no kernel', () => {
+  const small = new World();
+  addFloor(small);
+  small.createBody({ shape: cube(), position: [0, 1, 0] });
+  run(small, 10);
+  run(createScatter({ checked: true }), 10);
+  expect(watch.made).toBe(0);
+});
+
+test('a world that is refused a kernel goes on without', () => {
+  watch.refuses = true;
+  expectSameSteps(twinsOf(createScatter), 20);
+  expect(watch.made).toBe(0);
+});
+
+test('a host without WebAssembly gives the same hash', () => {
+  const program = `import { World } from 'cairn-physics';
+    const world = new World();
+    for (let y = 0; y < 20; y++) world.createBody({ type: y ? 'dynamic' : 'static', shape: { type: 'sphere', radius: 1 }, position: [y / 9, 2 * y, 0] });
+    for (let tick = 0; tick < 30; tick++) world.step();
+    console.log(typeof WebAssembly, world.hash());`;
+  const [full, bare] = [[], ['--jitless']].map((flags) =>
+    spawnSync(process.execPath, [...flags, '--input-type=module', '-e', program], {
+      cwd: ROOT,
+      encoding: 'utf8',
+    }).stdout.split(' '),
+  );
+  expect([full[0], bare[0]]).toEqual(['object', 'undefined']);
+  expect(bare[1]).toBe(full[1]);
+});

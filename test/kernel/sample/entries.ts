@@ -1,0 +1,113 @@
+// Code on which a careless compiler would go wrong. Each function runs as it is, and compiled, on the same inputs.
+import type { Sample } from './substitutes.js';
+
+class Point {
+  x = 0;
+  y = 0;
+}
+
+class Segment {
+  readonly start = new Point();
+  other = new Point();
+}
+
+class Twice {
+  of(value: number): number {
+    return 2 * value;
+  }
+}
+
+class Square {
+  of(value: number): number {
+    return value * value;
+  }
+}
+
+const first = new Point();
+const second = new Point();
+const segment = new Segment();
+const twice = new Twice();
+const square = new Square();
+const doubles = new Float64Array(8);
+const bytes = new Uint8Array(4);
+const words = new Int32Array(4);
+let calls = 0;
+
+/** Too long to be written out in its callers. */
+function stir(out: Point, source: Point): Point {
+  for (let round = 0; round < 9; round++) {
+    out.x = (source.y * 3 + source.x * 5 + round) % 1000;
+    out.y = (source.x * 7 - source.y * 11 + out.x) % 1000;
+    out.x = Math.max(out.x, source.y - 500, -source.x) + Math.sign(out.y) + Math.floor(source.x / 3);
+  }
+  calls++;
+  return out;
+}
+
+export function aliases(sample: Sample): void {
+  const [a, b] = [sample.inputs[0], sample.inputs[1]];
+  first.x = a;
+  first.y = b;
+  second.x = second.y = segment.start.x = segment.start.y = 1;
+  const either = a < b ? first : second;
+  either.x = 5;
+  sample.put(first.x + second.x);
+  segment.other = b > 0 ? segment.start : first;
+  segment.other.y = 9;
+  sample.put(segment.start.y + first.y);
+  sample.put(stir(first, first).x + first.y);
+  stir(either, segment.start);
+  sample.put(first.x - second.x);
+  doubles[0] = a;
+  doubles[b & 1] = 3;
+  sample.put(doubles[0]);
+}
+
+export function wideNumbers(sample: Sample): void {
+  const [a, b] = [sample.inputs[0] | 0, sample.inputs[1] | 0];
+  sample.put(a * b);
+  sample.put(a + b < a ? a - b : -a);
+  sample.put((a + b) | 0);
+  sample.put(a + 1);
+  sample.put(b - 1000);
+  sample.put(Math.abs(a));
+  sample.put(a >>> 0);
+  sample.put(a >>> 3);
+  sample.put((a / 7) | 0);
+  sample.put(Math.imul(a, b) ^ (a << 5) ^ ~b);
+  sample.put(Math.clz32(sample.inputs[2]));
+  sample.put(sample.inputs[2] | 0);
+  sample.put(sample.inputs[Math.min(Math.abs(a * b), 3)]);
+  let sum = 0;
+  for (let round = 0; round < 10; round++) sum += a;
+  sample.put(sum);
+  bytes[1] = a;
+  words[1] = sample.inputs[2];
+  sample.put(bytes[1] + words[1]);
+}
+
+function firstAbove(sample: Sample, level: number, otherwise = -1): number {
+  for (let index = 0; index < 4; index++) if (sample.inputs[index] > level) return index;
+  return otherwise;
+}
+
+export function control(sample: Sample): void {
+  const [a, b] = [sample.inputs[0], sample.inputs[1]];
+  sample.put(firstAbove(sample, a) + 10 * firstAbove(sample, b, 7));
+  let [low, high] = [a & 7, b & 15];
+  first.x = 0;
+  while (low < high) {
+    first.x += low++;
+    if (low === 3) continue;
+    const former = high--;
+    if (former === 11) break;
+    sample.put(first.x);
+  }
+  do sample.put(low);
+  while (--low > 4);
+  calls = 0;
+  second.x = second.y = 2;
+  if ((a > 0 && stir(second, second).x > 0) || b > 0) sample.put(second.y);
+  sample.put(calls);
+  sample.put((a < b ? twice : square).of(b & 255) + (a & 1 || 5));
+}
