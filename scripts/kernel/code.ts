@@ -11,6 +11,8 @@ export interface Holder {
   readonly type: Type;
   /** A number that is kept in 32 bits. */
   isInteger?: boolean;
+  /** It leads to an index, or bounds one. */
+  isIndex?: boolean;
 }
 
 /** A local. All but variables are set once. */

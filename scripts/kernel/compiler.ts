@@ -120,8 +120,8 @@ export class Compiler {
     const substitute = this.substitutes.get(nameOf(declaration));
     if (substitute) return this.call(caller, substitute, NOTHING, self === NOTHING ? operands : [self, ...operands]);
     const given = [self, ...operands];
-    const instance = hasTag(declaration, 'inline') ? undefined : this.instance(declaration, given);
-    if (!instance || instance.isShort) return this.translate(caller.writer, declaration, given);
+    const instance = this.instance(declaration, given);
+    if (instance.isShort) return this.translate(caller.writer, declaration, given);
     const { routine: callee, returned } = instance;
     const passed = given.filter((operand) => !this.isBuiltIn(callee.isImported, operand));
     if (callee.result) return caller.writer.compute('call', callee.result.type, passed, { callee });

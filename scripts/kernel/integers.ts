@@ -86,6 +86,7 @@ export function findIntegers(routines: readonly Routine[]): void {
   for (const holder of [...flows.map(({ to }) => to), ...fields]) holder.isInteger = holder.type === 'number';
   settle(flows, () => true);
   const indices = findIndices(instructions, flows);
+  for (const index of indices) if (!isConstant(index)) index.isIndex = true;
   const wrapping = findWrapping(instructions);
   // JavaScript may put any number in a field.
   for (const field of fields) field.isInteger &&= indices.has(field);

@@ -171,8 +171,10 @@ class RoutineText {
       case 'not':
         return `(i32.eqz ${this.word(first)})`;
       case 'toInteger':
-        // What a table holds is whole, and what is read from one in this way is a row or a small number.
-        return this.definitions.get(first)?.operation === 'getElement' ? this.wholeWord(first) : this.word(first);
+        // An element is whole, and an index is small.
+        return out.isIndex && this.definitions.get(first)?.operation === 'getElement'
+          ? this.wholeWord(first)
+          : this.word(first);
       default:
         return this.arithmetic(instruction, out);
     }

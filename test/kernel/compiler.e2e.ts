@@ -20,14 +20,14 @@ beforeAll(async () => {
 
 const word = fc.oneof(fc.integer({ min: -20, max: 20 }), fc.integer(), fc.constantFrom(-(2 ** 31), 2 ** 31 - 1));
 
-test.each(Object.keys(entries))('compiled code gives what JavaScript gives: %s', (name) => {
+test.each(Object.entries(entries))('compiled code gives what JavaScript gives: %s', (name, entry) => {
   const property = fc.property(fc.tuple(word, word, fc.maxSafeInteger(), word), (inputs) => {
     const plain = new Sample();
     for (const sample of [plain, compiled]) {
       sample.inputs.set(inputs);
       sample.end = 0;
     }
-    entries[name](plain);
+    entry(plain);
     shared.copyIn();
     exports[name]();
     shared.copyOut();
