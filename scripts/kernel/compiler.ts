@@ -16,7 +16,8 @@ import type { Sources } from './sources.js';
 import { type Callable, translateBody } from './statements.js';
 import { Writer } from './writer.js';
 
-const MOST_INLINED_SIZE = Number(process.env.INLINE ?? 24);
+/** In instructions. Half of this costs a tenth of the speed; twice as much gains next to none. */
+const MOST_INLINED_SIZE = 24;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'part', 'pointAt', 'leave', 'not']);
 

@@ -1,7 +1,7 @@
 // Compiles the phases of a step from their TypeScript to WebAssembly. See docs/kernel.md.
-import { deflateSync } from 'fflate';
 import ts from 'typescript';
 import type { Manifest } from '../../src/kernel/manifest.js';
+import { assemble, pack } from './assemble.js';
 import { isArray, type Routine, reachedFrom } from './code.js';
 import { Compiler } from './compiler.js';
 import { Image } from './image.js';
@@ -15,23 +15,6 @@ import { moduleText } from './text.js';
 export interface KernelSources {
   readonly entries: string;
   readonly substitutes: string;
-}
-
-async function assemble(text: string, keepsNames: boolean): Promise<Uint8Array> {
-  const { default: binaryen } = await import('binaryen');
-  const { SIMD128, NontrappingFPToInt, BulkMemory, BulkMemoryOpt, SignExt } = binaryen.Features;
-  const module = binaryen.parseText(text);
-  module.setFeatures(SIMD128 | NontrappingFPToInt | BulkMemory | BulkMemoryOpt | SignExt);
-  if (!module.validate()) throw new Error('The kernel is not valid WebAssembly.');
-  binaryen.setDebugInfo(keepsNames);
-  binaryen.setOptimizeLevel(2);
-  binaryen.setShrinkLevel(1);
-  binaryen.setZeroFilledMemory(true);
-  if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
-  module.optimize();
-  const bytes = module.emitBinary();
-  module.dispose();
-  return bytes;
 }
 
 function entriesOf(compiler: Compiler, file: ts.SourceFile): Map<string, Routine> {
@@ -58,11 +41,8 @@ export async function compileKernel(paths: KernelSources, keepsNames = false): P
   findIntegers(routines);
   const image = new Image(routines, compiler.fixtures);
   const copied = routines.flatMap(({ isImported, result }) => (isImported && result ? [result.type] : []));
-  const text = moduleText(routines, entries, image);
-  if (process.env.WAT) (await import('node:fs')).writeFileSync(process.env.WAT, text);
-  const code = await assemble(text, keepsNames);
   return {
-    code: Buffer.from(deflateSync(code, { level: 9, mem: 12 })).toString('base64'),
+    code: pack(assemble(moduleText(routines, entries, image), keepsNames)),
     heapStart: image.end,
     shared: image.sharedObjects((owner, name) => compiler.isSettled(owner, name)),
     layouts: image.layoutsFrom(copied.filter((type) => type !== 'number' && !isArray(type))),

@@ -9,9 +9,7 @@ const CACHE = 'node_modules/.cache/cairn-kernel';
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
 
 function digestOfInputs(): string {
-  const hash = createHash('sha256')
-    .update(`${KEEPS_NAMES}${process.env.INLINE}${process.env.UNROLL}`)
-    .update(readFileSync('package-lock.json'));
+  const hash = createHash('sha256').update(`${KEEPS_NAMES}`).update(readFileSync('package-lock.json'));
   for (const folder of INPUTS) {
     const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'));
     for (const name of names.sort()) hash.update(name).update(readFileSync(join(folder, name)));

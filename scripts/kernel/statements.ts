@@ -7,7 +7,7 @@ import { readMember } from './members.js';
 
 /** A counted loop is written out if it has no more rounds than this, and they come to no more instructions. */
 const MOST_UNROLLED_ROUNDS = 6;
-const MOST_UNROLLED_SIZE = Number(process.env.UNROLL ?? 200);
+const MOST_UNROLLED_SIZE = 200;
 
 export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAccessorDeclaration;
 

@@ -16,8 +16,8 @@ export type SharedObject = readonly [path: readonly string[], address: number, s
 export type Layout = readonly [size: number, tag: number, slots: readonly Slot[]];
 
 export interface Manifest {
-  /** The module, deflated, in base 64. */
-  readonly code: string;
+  /** The module: see packing.ts. */
+  readonly code: readonly string[];
   /** The first address that the module leaves free. */
   readonly heapStart: number;
   readonly shared: readonly SharedObject[];

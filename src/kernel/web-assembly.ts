@@ -1,7 +1,6 @@
 // The little that is used of the host's WebAssembly, which it may lack or forbid.
-import { inflateSync } from 'fflate';
-import { fromBase64 } from '../state/base64.js';
 import type { Manifest } from './manifest.js';
+import { unpack } from './packing.js';
 
 export const PAGE_BYTES = 0x1_0000;
 
@@ -27,7 +26,7 @@ const modules = new WeakMap<Manifest, object | undefined>();
 function moduleOf(manifest: Manifest): object | undefined {
   if (!modules.has(manifest)) {
     modules.set(manifest, undefined);
-    modules.set(manifest, new WebAssembly.Module(inflateSync(fromBase64(manifest.code) as Uint8Array)));
+    modules.set(manifest, new WebAssembly.Module(unpack(manifest.code)));
   }
   return modules.get(manifest);
 }
