@@ -69,3 +69,13 @@ it('pushes a distance joint along its axis while its ends are at one point', () 
   run(world, 60);
   expect(between(bodyB.position, { x: 0, y: 0.6, z: -0.8 })).toBeLessThan(0.001);
 });
+
+it('drives a small body on a hinge that is 2,000 of its radii away', () => {
+  const world = new World({ checked: true, gravity: [0, 0, 0] });
+  const bodyA = world.createBody({ type: 'static' });
+  const bodyB = world.createBody({ shape: ball(0.01), mass: 1, position: [20, 0, 0] });
+  const motor = { speed: 1, maxTorque: 40 };
+  const joint = world.createJoint({ type: 'hinge', bodyA, bodyB, anchor: [0, 0, 0], axis: [0, 0, 1], motor });
+  run(world, 60);
+  expect(joint.speed).toBeCloseTo(40 / 20 ** 2, 3);
+});

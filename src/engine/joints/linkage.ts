@@ -1,23 +1,31 @@
 // Solves the rows of one joint together. The rigid rows are eliminated from the coupling matrix, so that a motor or a
 // limit feels the body as the joint holds it, however long its lever; the others are then solved one by one.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { multiplyShift, squareRoot } from '../../fixed/wide.js';
-import { JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
-import { round18, SLOT, saturated } from '../solver/memory.js';
+import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
+import { FIXED_BITS, JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
+import { round18, SLOT } from '../solver/memory.js';
 import { NARROW_PRODUCT, timesRatio } from './arithmetic.js';
-import { DRIVE, FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, ROW, rowAt, SERVO_DRIVE, TO_VELOCITY } from './memory.js';
+import { applyChanges } from './impulses.js';
+import { DRIVE, FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
 const MOST_COUPLING = 0x4_0000_0000_0000;
+/** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
+const MOST_TRIAL = 0x2_0000_0000_0000;
 /** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
 const LEAST_PIVOT = 32;
-/** 2^12 m/s: the most that one impulse may be, or may do. */
-const MOST_EFFECT_BITS = 12;
+/** An impulse is at most 2^12 m/s, and at most 2^20 m/s once it is multiplied by its arm ÷ L. */
+const MOST_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
+const MOST_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
 
 const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
 const velocities = new Float64Array(FREEDOMS);
-const changes = new Float64Array(6);
+
+/** @inline */
+function bounded(trial: number): number {
+  return Math.abs(trial) <= MOST_TRIAL ? trial : Math.sign(trial) * MOST_TRIAL;
+}
 
 /**
  * The change of speed that an impulse makes through a coupling.
@@ -47,7 +55,7 @@ export function factorize(rows: Float64Array, linkage: number): void {
   const matrix = couplingsAt(rows, linkage, 0);
   for (let index = 0; index < count; index++) {
     const row = rowAt(linkage, index);
-    const effortBits = MOST_EFFECT_BITS + JOINT_IMPULSE_BITS + 21 - bitLength(rows[row + ROW.largestResponse]);
+    const effortBits = Math.min(MOST_IMPULSE_BITS, MOST_MOMENT_BITS - bitLength(rows[row + ROW.largestJacobian]));
     rows[row + ROW.effort] = Math.min(rows[row + ROW.effort], twoTo(effortBits));
     for (let other = index; other < count; other++)
       couple(rows, linkage, rowAt(linkage, other), row, matrix + index * count + other);
@@ -116,44 +124,6 @@ function aimServo(rows: Float64Array, row: number, diagonal: number): void {
   rows[row + ROW.low] = rows[row + ROW.high] = speed;
 }
 
-/** Applies the `column` of each row, its impulse or its change. The contacts' warm start must not repeat it. */
-export function applyImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
-  applyToSide(rows, linkage, slots, column, 0);
-  applyToSide(rows, linkage, slots, column, 1);
-}
-
-function applyToSide(rows: Float64Array, linkage: number, slots: Float64Array, column: number, side: number): void {
-  const sideScale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
-  if (sideScale === 0) return;
-  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
-  for (let freedom = 0; freedom < 6; freedom++) changes[freedom] = 0;
-  for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
-    const response = row + ROW.response + 6 * side;
-    const largest = rows[row + ROW.largestResponse];
-    // A large impulse goes in parts, each with as many of its bits as a response can multiply.
-    for (let rest = rows[row + column]; rest !== 0; ) {
-      const size = Math.abs(rest);
-      const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) - Math.max(52 - bitLength(largest), 1));
-      const part = shift(rest, 1 / unit);
-      const scale = sideScale * unit;
-      rest -= part * unit;
-      changes[3] += shift(rows[response + 3] * part, scale);
-      changes[4] += shift(rows[response + 4] * part, scale);
-      changes[5] += shift(rows[response + 5] * part, scale);
-      if (rows[row + ROW.isAngular] !== 0) continue;
-      changes[0] += shift(rows[response] * part, scale);
-      changes[1] += shift(rows[response + 1] * part, scale);
-      changes[2] += shift(rows[response + 2] * part, scale);
-    }
-  }
-  const slot = rows[linkage + LINKAGE.slotA + side] | 0;
-  for (let freedom = 0; freedom < 6; freedom++) {
-    const velocity = saturated(slots[slot + freedom] + changes[freedom]);
-    slots[slot + SLOT.unpushed + freedom] += velocity - slots[slot + freedom];
-    slots[slot + freedom] = velocity;
-  }
-}
-
 function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array): void {
   const slotA = rows[linkage + LINKAGE.slotA] | 0;
   const slotB = rows[linkage + LINKAGE.slotB] | 0;
@@ -197,16 +167,22 @@ export function solveLinkage(rows: Float64Array, linkage: number, slots: Float64
   for (let index = 0; index < rigidCount; index++) passOn(rows, linkage, index, pullsBack);
   for (let index = rigidCount; index < count; index++) solveLooseRow(rows, linkage, index, pullsBack);
   for (let index = rigidCount - 1; index >= 0; index--) solveRigidRow(rows, linkage, index);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
-    const impulse = clamp(
-      rows[row + ROW.impulse] + rows[row + ROW.change],
-      -rows[row + ROW.effort],
-      rows[row + ROW.effort],
-    );
-    rows[row + ROW.change] = impulse - rows[row + ROW.impulse];
-    rows[row + ROW.impulse] = impulse;
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rigidCount); row += ROW.stride) {
+    if (Math.abs(rows[row + ROW.impulse] + rows[row + ROW.change]) > rows[row + ROW.effort]) weaken(rows, linkage, row);
   }
-  applyImpulses(rows, linkage, slots, ROW.change);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride)
+    rows[row + ROW.impulse] += rows[row + ROW.change];
+  applyChanges(rows, linkage, slots);
+}
+
+/** Scales all the new impulses so that one row's is within its range. They cancel each other, so none is cut alone. */
+function weaken(rows: Float64Array, linkage: number, strained: number): void {
+  const most = rows[strained + ROW.effort];
+  const wanted = Math.abs(rows[strained + ROW.impulse] + rows[strained + ROW.change]);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
+    const former = rows[row + ROW.impulse];
+    rows[row + ROW.change] = multiplyDivide(former + rows[row + ROW.change], most, wanted) - former;
+  }
 }
 
 /** Settles how much of a rigid row's speed to stop, and takes what that will do out of the later rows' speeds. */
@@ -215,16 +191,17 @@ function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: b
   const couplings = couplingsAt(rows, linkage, index);
   const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
   if (rows[couplings + index] < LEAST_PIVOT) return;
-  let speed = rows[row + ROW.speed];
+  let speed = bounded(rows[row + ROW.speed]);
   let softened = speed;
   if (pullsBack) {
     speed -= clamp(shift(rows[row + ROW.low], rows[linkage + LINKAGE.bias]), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
-    // The spring gives up a share of its whole impulse: speed ← (1 − s) speed + s K λ, in eliminated form.
+    // The spring gives up a share of what all the impulses do to this row: speed ← (1 − s) speed + s K λ, in eliminated
+    // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
     let held = 0;
-    for (let other = index; other < rigidCount; other++) {
+    for (let other = index; other < rows[linkage + LINKAGE.rowCount]; other++) {
       held += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse]);
     }
-    softened = speed + shift(held - speed, rows[linkage + LINKAGE.softness]);
+    softened = speed + shift(bounded(held) - speed, rows[linkage + LINKAGE.softness]);
   }
   rows[row + ROW.speed] = softened;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
@@ -250,7 +227,7 @@ function solveLooseRow(rows: Float64Array, linkage: number, index: number, pulls
   const bias = pullsBack ? rows[linkage + LINKAGE.bias] : 0;
   const low = isLimit ? leastSpeed(rows[row + ROW.low], bias) : rows[row + ROW.low];
   const high = isLimit ? -leastSpeed(-rows[row + ROW.high], bias) : rows[row + ROW.high];
-  const freeSpeed = rows[row + ROW.speed] - effectOf(coupling, former);
+  const freeSpeed = bounded(rows[row + ROW.speed] - effectOf(coupling, former));
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
   const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
   const compliance = isPastStop ? shift(coupling, rows[linkage + LINKAGE.softness]) : rows[row + ROW.compliance];
@@ -272,6 +249,5 @@ function solveRigidRow(rows: Float64Array, linkage: number, index: number): void
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
     speed += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change]);
   }
-  const most = 2 * rows[row + ROW.effort];
-  rows[row + ROW.change] = clamp(timesRatio(-speed, IMPULSE_ONE, diagonal), -most, most);
+  rows[row + ROW.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
 }

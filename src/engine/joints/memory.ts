@@ -4,6 +4,9 @@ import { layout } from '../../state/schema.js';
 import { SUM_BITS } from '../solver/memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
+/** A row's arm counts for at most this many of a body's smallest radii of gyration, which keeps couplings under 2^30. */
+export const LONGEST_ARM = 20_000;
+
 export const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
 /** From response × impulse to a solver velocity. */
 export const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
@@ -36,7 +39,7 @@ export const ROW = layout({
   high: 1,
   /** Added to the row's coupling: it makes a drive a spring. */
   compliance: 1,
-  /** The largest impulse that it may use: a drive's strength, and never so much that its effects leave their range. */
+  /** The largest impulse that it may use: a drive's strength, and never so much that its moment leaves its range. */
   effort: 1,
   impulse: 1,
   speed: 1,

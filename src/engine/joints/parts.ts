@@ -2,12 +2,12 @@
 
 import { FULL_TURN } from '../../fixed/angle.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { crossUnit, store, Vector, ZERO } from '../../fixed/vector.js';
+import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
-import { DRIVE, LIMIT, LINKAGE, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
+import { DRIVE, LIMIT, LINKAGE, LONGEST_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from './table.js';
 
 /** 4096 m/s: a stop further away than this in a sub-step acts as if it were there. */
@@ -166,9 +166,12 @@ export class JointParts {
     const response = row + ROW.response + 6 * side;
     const sign = 2 * side - 1;
     const scale = sign * twoTo(exponent) * slots[slot + SLOT.sizeScale];
-    const x = shift(angular.x, scale);
-    const y = shift(angular.y, scale);
-    const z = shift(angular.z, scale);
+    // Only a joint that has been torn far apart, or a body that has shrunk since, has so long an arm.
+    const longest = shift(LONGEST_ARM * slots[slot + SLOT.gyrationRadius], twoTo(-exponent));
+    const lever = slot !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
+    const x = shift(lever.x, scale);
+    const y = shift(lever.y, scale);
+    const z = shift(lever.z, scale);
     rows[jacobian] = shift(linear.x, sign / 16);
     rows[jacobian + 1] = shift(linear.y, sign / 16);
     rows[jacobian + 2] = shift(linear.z, sign / 16);

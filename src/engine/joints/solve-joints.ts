@@ -1,8 +1,8 @@
 // The joints' part in a solve. Unlike a contact's, their rows are written again after every sub-step.
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { clamp, shift, twoTo } from '../../fixed/rounding.js';
-import { isZero, length, load, moveAlong, store, subtract, Vector } from '../../fixed/vector.js';
+import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
+import { isZero, largestComponent, length, load, moveAlong, store, subtract, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { FIXED_BITS, JOINT_GRADES, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
@@ -13,11 +13,12 @@ import { slotOf } from '../solver/slots.js';
 import { BODY, EVENT } from '../tables.js';
 import { cappedShift } from './arithmetic.js';
 import { JointFrames } from './frames.js';
+import { warmStartLinkage } from './impulses.js';
 import { writeRows } from './kinds.js';
 import { setJointEnabled } from './lifecycle.js';
-import { applyImpulses, factorize, linkageWidth, solveLinkage } from './linkage.js';
+import { factorize, linkageWidth, solveLinkage } from './linkage.js';
 import { gradeOf } from './load.js';
-import { DRIVE, LINKAGE, MOST_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
+import { DRIVE, LINKAGE, LONGEST_ARM, MOST_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
 import { JointParts } from './parts.js';
 import { fitsPivot, MOST_PIVOT_IMPULSE, solvePivot, warmStartPivot, writePivot } from './pivot.js';
 import { followSlots, placementOf } from './placement.js';
@@ -86,7 +87,6 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
   const { rows, slots } = solver;
   const lighter = lighterSlot(slots, slotA, slotB);
   const massExponent = slots[lighter + SLOT.massExponent] | 0;
-  const sizeExponent = engine.bodies.link(slots[lighter + SLOT.body] | 0, BODY.sizeExponent);
   for (let at = 0; at < LINKAGE.stride; at++) rows[linkage + at] = 0;
   const { bias, softness, sweeps } = JOINT_GRADES[gradeOf(engine, lighter)];
   rows[linkage + LINKAGE.joint] = joint;
@@ -94,7 +94,6 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
   rows[linkage + LINKAGE.softness] = softness;
   rows[linkage + LINKAGE.sweeps] = sweeps;
   rows[linkage + LINKAGE.massExponent] = massExponent;
-  rows[linkage + LINKAGE.sizeExponent] = sizeExponent;
   rows[linkage + LINKAGE.angle] = joints.get(joint, JOINT.angle);
   for (let side = 0; side < 2; side++) {
     const slot = side === 0 ? slotA : slotB;
@@ -107,7 +106,22 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
     load(center, engine.bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter);
     store(rows, linkage + LINKAGE.localArms + 3 * side, subtract(arm, arm, center));
   }
+  rows[linkage + LINKAGE.sizeExponent] = leverExponent(rows, linkage, slots, lighter === slotA ? 0 : 1);
   return linkage;
+}
+
+/**
+ * Angles are taken at a lever as long as the lighter body, or as its arm, so that a turn about the joint has a coupling
+ * near 1. For a much smaller body at the other end, the lever is cut to what its rows can hold.
+ */
+function leverExponent(rows: Float64Array, linkage: number, slots: Float64Array, lighterSide: number): number {
+  const size = FIXED_ONE / slots[(rows[linkage + LINKAGE.slotA + lighterSide] | 0) + SLOT.sizeScale];
+  let lever = Math.max(size, largestComponent(load(arm, rows, linkage + LINKAGE.localArms + 3 * lighterSide)));
+  for (let side = 0; side < 2; side++) {
+    const slot = rows[linkage + LINKAGE.slotA + side] | 0;
+    if (slot !== 0) lever = Math.min(lever, LONGEST_ARM * slots[slot + SLOT.gyrationRadius]);
+  }
+  return bitLength(lever) - 1 - FIXED_BITS;
 }
 
 /** Writes a joint again for the poses that its bodies have now. The impulses stay. */
@@ -144,7 +158,7 @@ export function warmStartJoints({ linkages, rows, slots }: SolverMemory): void {
   for (let index = 0; index < linkages.length; index++) {
     const linkage = linkages.items[index];
     if (rows[linkage + LINKAGE.isPivot] !== 0) warmStartPivot(rows, linkage, slots);
-    else applyImpulses(rows, linkage, slots, ROW.impulse);
+    else warmStartLinkage(rows, linkage, slots);
   }
 }
 

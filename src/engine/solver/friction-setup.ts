@@ -30,6 +30,8 @@ import { massOf, type RowWriter } from './rows.js';
 const FULL_WEIGHT = 64;
 
 const center = new Vector();
+/** m: the mean separation of the points, by the same weights as `center`. */
+const mean = { separation: 0 };
 const point = new Vector();
 const offsetA = new Vector();
 const offsetB = new Vector();
@@ -70,17 +72,21 @@ function findCenter({ manifolds }: Engine, { manifold, slop }: ContactSite, hasP
   const { data } = manifolds;
   const first = manifold + MANIFOLD.points;
   load(center, data, first);
+  mean.separation = data[first + SEPARATION];
   if (!hasPoints) return;
   const level = Math.max(manifolds.separation(manifold), 0);
   let weights = 0;
+  let separations = 0;
   set(center, 0, 0, 0);
   for (let at = first; at < first + data[manifold + MANIFOLD.pointCount] * POINT_WIDTH; at += POINT_WIDTH) {
     const height = clamp(data[at + SEPARATION] - level, 0, slop);
     const weight = height === 0 ? FULL_WEIGHT : FULL_WEIGHT - divide(FULL_WEIGHT * height, slop);
     set(center, center.x + weight * data[at], center.y + weight * data[at + 1], center.z + weight * data[at + 2]);
     weights += weight;
+    separations += weight * data[at + SEPARATION];
   }
   divideBy(center, center, weights);
+  mean.separation = divide(separations, weights);
 }
 
 function setUpSliding(engine: Engine, site: ContactSite, constraint: number): void {
@@ -88,7 +94,8 @@ function setUpSliding(engine: Engine, site: ContactSite, constraint: number): vo
   const { rows } = writer;
   const disc = rows[constraint + CONSTRAINT.friction] | 0;
   // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
-  const separation = engine.manifolds.separation(site.manifold);
+  // In a deep overlap, that of the deepest point could lie far outside a thin body.
+  const separation = Math.max(engine.manifolds.separation(site.manifold), Math.min(mean.separation, -2 * slop));
   const halfway = clamp(shift(separation, 1 / 2), -slop, slop);
   moveAlong(offsetB, add(offsetB, site.fromCenterB, center), normal, -halfway);
   moveAlong(offsetA, add(offsetA, site.fromCenterA, center), normal, halfway - separation);

@@ -31,8 +31,9 @@ export class RowWriter {
   slotB = 0;
   /** The mass, as a power of two, on which impulses are measured: that of the lighter body. */
   massExponent = 0;
-  /** The largest response written since the block began. */
-  private largestResponse = 0;
+  /** The largest response of each body's spin that has been written since the block began. */
+  private largestA = 0;
+  private largestB = 0;
 
   /** Call this in each solve, so that the arrays of an earlier one can be collected. */
   bind({ rows, slots }: SolverMemory): void {
@@ -54,7 +55,8 @@ export class RowWriter {
     rows[block + BLOCK.scaleB] =
       slots[slotB + SLOT.isDynamic] * TO_SUM * twoTo(massExponent - (slots[slotB + SLOT.massExponent] | 0));
     rows[block + BLOCK.boost] = 1;
-    this.largestResponse = FIXED_ONE;
+    this.largestA = 0;
+    this.largestB = 0;
   }
 
   get hasLocks(): boolean {
@@ -76,7 +78,11 @@ export class RowWriter {
   endBlock(block: number): void {
     const { rows } = this;
     const scale = Math.max(rows[block + BLOCK.scaleA], rows[block + BLOCK.scaleB], TO_SUM) / TO_SUM;
-    const limit = twoTo(51 - bitLength(this.largestResponse)) / Math.max(scale / 16, 1);
+    const byProduct =
+      twoTo(51 - bitLength(Math.max(this.largestA, this.largestB, FIXED_ONE))) / Math.max(scale / 16, 1);
+    // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch.
+    const turning = Math.max(this.largestA * rows[block + BLOCK.scaleA], this.largestB * rows[block + BLOCK.scaleB]);
+    const limit = Math.min(byProduct, twoTo(51 - bitLength(Math.min(turning / TO_SUM, twoTo(51)))));
     rows[block + BLOCK.limit] = Math.min(LARGEST_IMPULSE, Math.max(limit, 1), twoTo(40) / rows[block + BLOCK.boost]);
   }
 
@@ -136,12 +142,9 @@ export class RowWriter {
     rows[at + 3] = responseX;
     rows[at + 4] = responseY;
     rows[at + 5] = responseZ;
-    this.largestResponse = Math.max(
-      this.largestResponse,
-      Math.abs(responseX),
-      Math.abs(responseY),
-      Math.abs(responseZ),
-    );
+    const largest = Math.max(Math.abs(responseX), Math.abs(responseY), Math.abs(responseZ));
+    if (slot === this.slotA) this.largestA = Math.max(this.largestA, largest);
+    else this.largestB = Math.max(this.largestB, largest);
   }
 
   /** How much a unit impulse on one lever changes the speed of another, with 20 fractional bits. */
