@@ -1,0 +1,156 @@
+import * as library from 'cairn-physics';
+import { describe, expect, it } from 'vitest';
+import { generateScene } from '../../scripts/soak/generate.js';
+import { play } from '../../scripts/soak/play.js';
+import { shrink } from '../../scripts/soak/shrink.js';
+
+const box = (...halfExtents) => ({ type: 'box', halfExtents });
+const ball = (radius) => ({ type: 'sphere', radius });
+const rod = (radius, halfHeight) => ({ type: 'capsule', radius, halfHeight });
+const POST = { type: 'static' };
+
+describe('scenes that the soak has found', () => {
+  const joining = (type, options) => [{ type, bodyA: 0, bodyB: 1, ...options }];
+
+  it.each([
+    [
+      'a slider whose end is taken across the world',
+      {
+        bodies: [{ shape: ball(0.307) }, POST],
+        joints: joining('slider', { axis: [0, 0, -1] }),
+        actions: [{ tick: 0, body: 1, call: 'setPosition', value: [-5_850_000, 893_000, -39_900] }],
+      },
+    ],
+    [
+      'the same for a small wheel with limits',
+      {
+        bodies: [{ shape: { type: 'cylinder', radius: 0.0186, halfHeight: 0.0184 } }, { type: 'kinematic' }],
+        joints: joining('wheel', { anchor: [0.0127, 0.0137, 0.0058], limits: [-0.0152, 0], axis: [0.6, 0, -0.8] }),
+        actions: [{ tick: 1, body: 1, call: 'setPosition', value: [-5_280_000, -4_740_000, -870_000] }],
+      },
+    ],
+    [
+      'a needle on a far hinge, whose impulses all but cancel',
+      {
+        isPassive: true,
+        bodies: [POST, { shape: rod(0.005, 49.95), rotation: [0.3544, 0.4239, -0.5582, 0.619] }],
+        joints: joining('hinge', { anchor: [-27.4, -133.3, -48.7], axis: [-0.607, 0.059, -0.78] }),
+      },
+    ],
+    [
+      'a plate that is thrown against the limit of a far hinge',
+      {
+        isPassive: true,
+        bodies: [
+          { shape: box(0.303, 0.172, 0.005), position: [-104, -113, 50.3], velocity: [-2.78, 8.32, -5.39] },
+          POST,
+        ],
+        joints: joining('hinge', { limits: [0, 0.575], axis: [0, -1, 0] }),
+      },
+    ],
+    [
+      'small bodies on a far slider, whose old impulses would spin them into a third',
+      {
+        isPassive: true,
+        bodies: [
+          { shape: rod(0.035, 0.01205), position: [0.00532, -0.0161, -0.0126] },
+          { shape: box(0.0316, 0.0295, 0.00597), mass: 0.231, position: [-0.0176, 0.0164, 0.0166] },
+          {
+            shape: box(0.0338, 0.0311, 0.0232),
+            rollingResistance: 1,
+            position: [0, -0.0178, -0.0155],
+            rotation: [0, -0.7775, 0, -0.6289],
+          },
+        ],
+        joints: joining('slider', { anchor: [1.8624, 2.2764, 2.2666], limits: [-1.54, 0.001], axis: [0, 1, 0] }),
+      },
+    ],
+    [
+      'a needle that a far slider holds in an obstacle',
+      {
+        isPassive: true,
+        bodies: [
+          POST,
+          { shape: box(0.0451, 100, 0.0218), position: [-0.0187, -0.0857, 0.128] },
+          { type: 'kinematic', shape: rod(0.174, 0.0025) },
+        ],
+        joints: joining('slider', { anchor: [28, -30.7099, -200], limits: [0, 3], axis: [-0.593, 0.329, -0.721] }),
+      },
+    ],
+    [
+      'a needle on locked axes, hit beside its centre',
+      {
+        bodies: [
+          {
+            shape: box(100, 0.00694, 0.00671),
+            position: [-0.00308, -0.00312, 0.00316],
+            lockTranslation: [true, true, false],
+          },
+          { type: 'kinematic', shape: box(0.0005, 0.005, 0.0005), position: [0, 0.015, 0], velocity: [0, -152, 0] },
+        ],
+      },
+    ],
+    [
+      'friction on a needle that lies through a large box',
+      {
+        bodies: [
+          { shape: box(100, 0.005, 0.0463), rotation: [0.4385, -0.3922, -0.6783, 0.4403] },
+          { shape: box(45.9, 57.5, 46.1), mass: 0.0147, rotation: [-0.7679, -0.4384, 0.4648, -0.046] },
+        ],
+      },
+    ],
+  ])('%s', (_, scene) => {
+    const { ticks, counts, fault } = play(library, { ticks: 12, world: {}, ...scene });
+    expect([fault, ticks, counts.refusal]).toEqual([undefined, 12, 0]);
+  });
+});
+
+describe('the soak', () => {
+  /** The library, with something done to each world after its third step. */
+  function spoiled(spoil) {
+    class World extends library.World {
+      constructor(options) {
+        super(options);
+        this.wasChecked = options.checked;
+      }
+
+      step() {
+        super.step();
+        if (this.tick === 3) spoil(this, this.bodies().at(-1));
+      }
+    }
+    return { ...library, World };
+  }
+  const scene = {
+    ticks: 10,
+    isPassive: true,
+    world: { sleep: false },
+    bodies: [
+      { shape: ball(1), position: [9, 0, 0] },
+      { shape: ball(1), linearDamping: 1 },
+    ],
+  };
+
+  it.each([
+    [/^Energy comes from nothing/, (_, body) => body.setVelocity([100, 0, 0])],
+    [/twin differs/, (world, body) => world.wasChecked && body.setVelocity([1, 0, 0])],
+    [/^Tick N broke/, (world) => expect.fail(`Tick ${world.tick} broke.`)],
+  ])('notices %s', (kind, spoil) => {
+    expect(play(spoiled(spoil), scene)).toMatchObject({ ticks: 3, fault: { kind: expect.stringMatching(kind) } });
+  });
+
+  it('cuts a scene down to what its fault needs', () => {
+    const broken = spoiled((_, body) => body?.linearDamping === 1 && body.setVelocity([100, 0, 0]));
+    expect(shrink(broken, scene, 'Energy comes from nothing.')).toEqual({
+      ticks: 3,
+      isPassive: true,
+      world: {},
+      bodies: [null, scene.bodies[1]],
+    });
+  });
+
+  it('makes the same scene from a seed, and finds no fault in the first ten', () => {
+    expect(generateScene('7')).toEqual(generateScene('7'));
+    for (let seed = 1; seed <= 10; seed++) expect(play(library, generateScene(String(seed))).fault).toBeUndefined();
+  });
+});
