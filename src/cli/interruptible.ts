@@ -9,11 +9,12 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 export async function withInterruption<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   const interrupt = (): void => controller.abort();
-  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   try {
     return await work(controller.signal);
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+    // Under npx one Ctrl-C comes twice, from the terminal and from npm. The second must not cut the cleaning up short.
+    if (!controller.signal.aborted) for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }
 
