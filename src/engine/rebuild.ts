@@ -24,6 +24,8 @@ import { BODY, BODY_SCHEMA, DYNAMIC, EVENT, FOOTPRINT, FORCE, GEOMETRY, PATCH, S
 
 /** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
 const LARGEST_FORCE_EXPONENT = 200;
+/** No world gets this far, and one that started here would not count to 2^53. */
+const LARGEST_COUNTER = 0x10_0000_0000_0000;
 
 /** Call it before the tables are filled. */
 export function checkBodyCount({ tables }: Snapshot): void {
@@ -55,6 +57,9 @@ export function expectRotation(table: Table, row: number, column: number): void 
 export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData: readonly Float64Array[]): void {
   const { world, bodies, geometries, forces, events } = engine;
   expectSound(world.count === 1, 'it has no world');
+  for (const counter of [WORLD.tick, WORLD.lastBodyId, WORLD.lastGeometryId, WORLD.lastJointId]) {
+    expectSound(world.get(WORLD_ROW, counter) <= LARGEST_COUNTER, 'its tick or an id is out of range');
+  }
   expectSound(
     bodies.rows().every((body) => engine.idOf(body) <= world.get(WORLD_ROW, WORLD.lastBodyId)),
     'a body has an id from the future',

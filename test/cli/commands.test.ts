@@ -80,6 +80,14 @@ describe('record', () => {
       expect(readReplay(out).verify()).toMatchObject({ ok: true, cutShort });
     });
 
+    test('and says so, when Ctrl-C comes again as it cleans up', () => {
+      const twice = `process.on('exit', () => process.kill(process.pid, 'SIGINT'));
+        export default { name: 'a', setup: () => ({}), update: ({ tick }) => void (tick || process.kill(process.pid, 'SIGINT')) };`;
+      writeFileSync(join(folder, 'twice.mjs'), twice);
+      const { status, stdout } = cairn('record twice.mjs --ticks 10000000 --out twice.cairn --json');
+      expect([status, JSON.parse(stdout)]).toMatchObject([130, { ok: false, interrupted: true }]);
+    });
+
     test('when the file can grow no more', () => {
       const command = [process.execPath, CLI, ...'record yard --ticks 100000 --plain --out full.cairn'.split(' ')];
       const run = spawnSync('sh', ['-c', 'ulimit -f 64; exec "$@"', 'sh', ...command], { cwd: folder });

@@ -85,6 +85,8 @@ describe('damage', () => {
   test.each([
     ['forces', 'force.exponent', 2 ** 29, /force is out of range/],
     ['forces', 'torque.exponent', -1000, /force is out of range/],
+    ['world', 'tick', Number.MAX_SAFE_INTEGER, /tick or an id is out of range/],
+    ['world', 'lastBodyId', Number.MAX_SAFE_INTEGER, /tick or an id is out of range/],
   ])('that sets %s.%s to %d is refused', (name, column, value, message) => {
     const bytes = edited(samples[2], ({ tables }) => {
       const { values, columns } = tables.find((table) => table.name === name);
