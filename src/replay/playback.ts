@@ -4,7 +4,7 @@ import { type Difference, diffPlainData } from '../state/diff.js';
 import type { Command } from '../world/commands.js';
 import { hostOf, type WorldObserver } from '../world/host.js';
 import { invalid } from '../world/input.js';
-import { World } from '../world/world.js';
+import { type ReadonlyWorld, World } from '../world/world.js';
 import { RECENT_STATES } from './format.js';
 import type { Game } from './game.js';
 import { isRecord, isSameData } from './plain-data.js';
@@ -49,6 +49,10 @@ export class Playback {
     if (!fromSetup) atLine(line, () => this.subject.restore(snapshot));
   }
 
+  get world(): ReadonlyWorld {
+    return this.subject instanceof Simulation ? this.subject.world : this.subject;
+  }
+
   /** Throws 'invalid-replay' for a damaged snapshot, and any other CairnError for a tick that cannot be run. */
   play(entry: Entry): void {
     const subject: Restorable<unknown> = this.subject;
@@ -68,9 +72,8 @@ export class Playback {
 
   /** Compares the entry just played with its outcome, causes before their effects. */
   compare(entry: Entry): Mismatch | undefined {
-    const { subject, log } = this;
+    const { subject, world, log } = this;
     const simulation = subject instanceof Simulation ? subject : undefined;
-    const world = subject instanceof Simulation ? subject.world : subject;
     if (simulation && entry.kind === 'tick' && !isSameData(log?.inputs, entry.inputs)) {
       return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
     }

@@ -1,6 +1,7 @@
 import { describe } from '../errors.js';
 import type { RawDifference } from '../state/diff.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
+import { hostOf } from '../world/host.js';
 import { blame, compareKeyframe, findFields, isTickFailure } from './diagnosis.js';
 import type { ReplayHeader } from './format.js';
 import { describeGame, type Game, isSameGame } from './game.js';
@@ -60,7 +61,10 @@ export function verifyEntries(
   for (const entry of entries()) {
     let mismatch: Mismatch | undefined;
     try {
-      if (entry.kind === 'start') playback = new Playback(entry, game, checked);
+      if (entry.kind === 'start') {
+        playback = new Playback(entry, game, checked);
+        hostOf(playback.world).revivesHandles = false;
+      }
       playback?.play(entry);
       mismatch = playback && (playback.compare(entry) ?? compareKeyframe(playback, entry));
     } catch (error) {

@@ -163,8 +163,9 @@ export class Handles<Item extends Handle> {
   private sweep(): void {
     for (const id of this.byId.keys()) {
       const handle = this.known(id);
-      if (!handle) this.byId.delete(id);
-      else this.byId.set(id, tickets.get(handle)?.find() === 0 ? new WeakRef(handle) : handle);
+      const isGone = handle !== undefined && tickets.get(handle)?.find() === 0;
+      if (!handle || (isGone && !this.host.revivesHandles)) this.byId.delete(id);
+      else this.byId.set(id, isGone ? new WeakRef(handle) : handle);
     }
     this.sizeAtNextSweep = Math.max(1024, 2 * this.byId.size);
   }

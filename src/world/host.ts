@@ -27,6 +27,8 @@ export class Host {
   readonly observers = new Set<WorldObserver>();
   /** 'edit' allows commands, but no step or restore. 'read' allows none of them. */
   access: 'all' | 'edit' | 'read' = 'all';
+  /** False where no caller can keep a handle. A WeakRef holds on until the running task ends, however long that is. */
+  revivesHandles = true;
   readonly bodyHandles = new Handles(this, 'body', Body);
   readonly geometryHandles = new Handles(this, 'geometry', Geometry);
   readonly jointHandles = new Handles(this, 'joint', Joint);

@@ -1,5 +1,5 @@
 import { type Game, Recorder, Replay, Simulation, World } from 'cairn-physics';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { edited, errorOf, type Line, linesOf, recordRolling, rolling } from './support.js';
 
 const bytes = recordRolling(40);
@@ -115,4 +115,26 @@ test('another game, version or set of controls is no desync', () => {
     expect(errorOf(() => Replay.parse(bytes).seek(1, { game })).code).toBe('other-game');
   }
   expect(Replay.parse(new Recorder(new World()).toBytes()).verify({ game: rolling }).status).toBe('other-game');
+});
+
+test('verifying holds no handle of a removed body, which a weak reference would keep until the last tick', () => {
+  let made = 0;
+  class CountedWeakRef extends WeakRef<object> {
+    readonly number = ++made;
+  }
+  vi.stubGlobal('WeakRef', CountedWeakRef);
+  onTestFinished(() => vi.unstubAllGlobals());
+  const game = {
+    name: 'bullets',
+    setup: () => ({}),
+    update(world) {
+      for (let count = 0; count < 100; count++) world.removeBody(world.createBody({ type: 'static' }));
+    },
+  };
+  const sim = new Simulation(game);
+  const recorder = new Recorder(sim);
+  for (let tick = 0; tick < 12; tick++) sim.step();
+  const inPlay = made;
+  expect(Replay.parse(recorder.toBytes()).verify({ game }).ok).toBe(true);
+  expect([inPlay > 1000, made - inPlay]).toEqual([true, 0]);
 });
