@@ -31,7 +31,9 @@ export function marginOf({ margins, engine }: MergeState, child: number): number
 
 export function dropMargin(state: MergeState, child: number): void {
   const margin = marginOf(state, child);
-  if (margin !== 0) state.margins.remove(margin);
+  if (margin === 0) return;
+  state.marginsInDoubt.delete(margin);
+  state.margins.remove(margin);
 }
 
 /** Call this when a child's neighbours or their forces have changed. */
@@ -45,7 +47,7 @@ export function forgetLeans(state: MergeState, child: number): void {
   if (known === leans + DIRECTION_COUNT) return;
   margins.edit(margin).fill(0, leans, leans + DIRECTION_COUNT);
   // They may have vouched for the parent's present load, so even a steady one must be looked at again.
-  margins.set(margin, MARGIN.isInDoubt, 1);
+  state.marginsInDoubt.add(margin);
   const group = state.groupOf(engine.rootOf(child));
   if (group !== 0) groups.set(group, GROUP.isInDoubt, 1);
 }

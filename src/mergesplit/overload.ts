@@ -8,7 +8,7 @@ import { divide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { MERGED } from './bearing.js';
 import { Bearings } from './bearings.js';
-import { headOf } from './clusters.js';
+import { headOf, weldOf } from './clusters.js';
 import { addProps, excessOf } from './leans.js';
 import { isNearReference, Load, measureLoad, pullAt, setReferenceLoad } from './load.js';
 import { marginOf, mergedPullOf } from './margins.js';
@@ -24,6 +24,7 @@ const pull = new Vector();
 const term = new Vector();
 const bearings = new Bearings();
 const props = new Props();
+const searched = new IntList();
 const overloaded = new IntList();
 const slipping = new IntList();
 
@@ -52,24 +53,22 @@ export function releaseOverloaded(state: MergeState, root: number, twist: Twist)
 /** Lists the children that must be freed, of all of them if the load is new, or else of those that are in doubt. */
 function findSlipping(state: MergeState, root: number, isLoadNew: boolean): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
-  const { engine, margins } = state;
-  const children = engine.childrenOfBody;
+  const { engine } = state;
   const limit = state.setting(SETTINGS.velocityThreshold);
   const spin = length(present.spin);
   const turning = length(present.spinGain) + multiplyFixed(spin, spin);
-  overloaded.length = slipping.length = 0;
-  for (let child = children.first(root); child !== 0; child = children.next(child)) {
-    const margin = marginOf(state, child);
-    const isDue = margin !== 0 && (isLoadNew || margins.link(margin, MARGIN.isInDoubt) !== 0);
-    if (isDue && updateSlip(state, child, margin, turning) > 0) overloaded.push(child);
-  }
+  searched.length = overloaded.length = slipping.length = 0;
+  if (isLoadNew) listChildren(state, root);
+  else listChildrenInDoubt(state, root);
+  for (let index = 0; index < searched.length; index++)
+    if (updateSlip(state, searched.items[index], turning) > 0) overloaded.push(searched.items[index]);
   // Only what does not slip is a prop, so no slip may change until all props are found.
   props.begin(engine, present.pull);
   for (let index = 0; index < overloaded.length; index++) addProps(state, overloaded.items[index], props);
   let isInDoubt = 0;
   for (let index = 0; index < overloaded.length; index++) {
     const child = overloaded.items[index];
-    const slip = updateSlip(state, child, marginOf(state, child), turning);
+    const slip = updateSlip(state, child, turning);
     if (slip >= limit && slip > 0) slipping.push(child);
     else if (slip > 0) isInDoubt = 1;
   }
@@ -77,13 +76,28 @@ function findSlipping(state: MergeState, root: number, isLoadNew: boolean): bool
   return slipping.length > 0;
 }
 
+function listChildren(state: MergeState, root: number): void {
+  const children = state.engine.childrenOfBody;
+  for (let child = children.first(root); child !== 0; child = children.next(child))
+    if (weldOf(state, child) === 0) searched.push(child);
+}
+
+function listChildrenInDoubt({ engine, margins, marginsInDoubt }: MergeState, root: number): void {
+  const doubts = marginsInDoubt.current();
+  for (let index = 0; index < doubts.length; index++) {
+    const child = engine.bodies.find(margins.get(doubts.items[index], MARGIN.childId));
+    if (engine.rootOf(child) === root) searched.push(child);
+  }
+}
+
 /**
  * m/s at which a child would move against its parent by the end of this tick, had it been free while it was overloaded.
  * So a jolt that would shift it by a hair frees nothing.
  */
-function updateSlip(state: MergeState, child: number, margin: number, turning: number): number {
-  const { engine, margins } = state;
+function updateSlip(state: MergeState, child: number, turning: number): number {
+  const { engine, margins, marginsInDoubt } = state;
   const { data } = margins;
+  const margin = marginOf(state, child);
   pullAt(pull, present, load(term, data, margin + MARGIN.center));
   // The body must also be turned with its parent.
   const wobble = multiplyFixed(turning, engine.bodies.get(child, BODY.smallestGyrationRadius) >> 1);
@@ -92,8 +106,9 @@ function updateSlip(state: MergeState, child: number, margin: number, turning: n
   );
   const isAsMerged = 2 * (change + wobble) <= state.setting(SETTINGS.accelerationThreshold);
   const excess = isAsMerged ? 0 : excessOf(state, child, margin, pull, wobble);
-  if (excess === 0 && margins.link(margin, MARGIN.isInDoubt) === 0) return 0;
-  margins.set(margin, MARGIN.isInDoubt, excess === 0 ? 0 : 1);
+  if (excess > 0) marginsInDoubt.add(margin);
+  else if (marginsInDoubt.has(margin)) marginsInDoubt.delete(margin);
+  else return 0;
   // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
   const tick = engine.world.get(WORLD_ROW, WORLD.tick);
   if (data[margin + MARGIN.slipTick] !== tick) data[margin + MARGIN.formerSlip] = data[margin + MARGIN.slip];

@@ -1,6 +1,7 @@
 // MergeSplit's own tables, beside the engine's.
 import type { Engine } from '../engine/engine.js';
 import { BODY, DIRECTION, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
+import type { OrderedRows } from '../state/ordered-rows.js';
 import { LIST_LINKS, RowList } from '../state/row-list.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
@@ -86,6 +87,7 @@ export class MergeState {
   readonly groups: Table;
   readonly margins: Table;
   readonly weldsOfParent: RowList;
+  readonly marginsInDoubt: OrderedRows;
   private searchedAt = 0;
   private searches = 0;
 
@@ -95,6 +97,7 @@ export class MergeState {
     this.welds = store.createTable(WELD_SCHEMA, { findById: true });
     this.groups = store.createTable(GROUP_SCHEMA, { findById: true });
     this.margins = store.createTable(MARGIN_SCHEMA, { findById: true });
+    this.marginsInDoubt = store.createList(this.margins, MARGIN.isInDoubt);
     this.weldsOfParent = new RowList(engine.bodies, BODY.firstWeld, this.welds, WELD.links);
   }
 

@@ -176,6 +176,13 @@ export function delaySleep(engine: Engine, root: number): void {
 
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
 export function settle(engine: Engine): void {
+  if (countRest(engine)) sleepIslands(engine, ticksToSleep(engine));
+  restContacts(engine);
+  restJoints(engine);
+}
+
+/** Says whether some dynamic root has rested for long enough to sleep. A kinematic one sleeps by itself. */
+function countRest(engine: Engine): boolean {
   const { bodies } = engine;
   const allowsSleep = engine.world.get(WORLD_ROW, WORLD.sleep) !== 0;
   const enoughTicks = ticksToSleep(engine);
@@ -193,9 +200,7 @@ export function settle(engine: Engine): void {
     if (isKinematic) putToSleep(engine, root);
     else hasCandidate = true;
   }
-  if (hasCandidate) sleepIslands(engine, enoughTicks);
-  restContacts(engine);
-  restJoints(engine);
+  return hasCandidate;
 }
 
 function sleepIslands(engine: Engine, enoughTicks: number): void {
