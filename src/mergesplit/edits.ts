@@ -21,7 +21,7 @@ import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
-import { largestComponent, subtract, Vector } from '../fixed/vector.js';
+import { isZero, largestComponent, subtract, Vector } from '../fixed/vector.js';
 import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
 import { refreshRoot } from './groups.js';
 import { checkWeldFits } from './limits.js';
@@ -141,12 +141,10 @@ function changeMotion(state: MergeState, body: number, twistOfRoot: (root: numbe
 export function setMotion(state: MergeState, body: number, twist: Twist): void {
   const { engine } = state;
   changeMotion(state, body, (root) => {
-    const offset = subtract(
-      new Vector(),
-      totalCenterOf(new Vector(), engine, root),
-      centerOf(new Vector(), engine, body),
-    );
-    return shiftTwist(copyTwist(new Twist(), twist), offset);
+    const rootTwist = copyTwist(new Twist(), twist);
+    if (isZero(twist.angular)) return rootTwist;
+    const center = totalCenterOf(new Vector(), engine, root);
+    return shiftTwist(rootTwist, subtract(center, center, centerOf(new Vector(), engine, body)));
   });
 }
 

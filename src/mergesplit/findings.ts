@@ -11,7 +11,7 @@ const findings = new IntList();
 /** The dynamic roots that an impact will jolt by more than the velocity threshold. */
 const shaken = new Set<number>();
 
-export function note(body: number, reason: SplitReason | undefined): void {
+export function noteSplit(body: number, reason: SplitReason | undefined): void {
   if (reason === undefined) return;
   findings.push(body);
   findings.push(SPLIT_REASONS.indexOf(reason));
@@ -33,7 +33,8 @@ export function actOnFindings(state: MergeState): boolean {
   if (findings.length === 0) return false;
   const { engine } = state;
   const eventCount = engine.events.count;
-  const layers = state.nextLayers();
+  // 0 for the first four searches, then 1, 2, 4 and so on.
+  const layers = (1 << Math.min(state.countSearch(), 30)) >> 4;
   const found = findings.toArray();
   findings.length = 0;
   for (const [code, reason] of SPLIT_REASONS.entries()) {

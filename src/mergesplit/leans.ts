@@ -7,7 +7,7 @@ import { rotate } from '../fixed/pose.js';
 import { FIXED_ONE, roundFixed } from '../fixed/rounding.js';
 import { crossUnit, dotUnit, length, load, moveAlong, normalize, Vector, ZERO } from '../fixed/vector.js';
 import { multiplyDivide, squareRoot } from '../fixed/wide.js';
-import { Leaning } from './leaning.js';
+import { LeanTrial } from './lean-trial.js';
 import { marginOf, mergedPullOf } from './margins.js';
 import type { Props } from './props.js';
 import { DIRECTION_COUNT, MARGIN, type MergeState } from './state.js';
@@ -25,7 +25,7 @@ const STAGE_BITS = 3;
 const HALF_ROOT_TWO = squareRoot((FIXED_ONE * FIXED_ONE) / 2);
 const COSINES = [FIXED_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -FIXED_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO];
 
-const leaning = new Leaning();
+const trial = new LeanTrial();
 const worldDown = new Vector();
 const worldAcross = new Vector();
 const worldAlong = new Vector();
@@ -35,8 +35,8 @@ const along = new Vector();
 const sideways = new Vector();
 
 function surveyChild(state: MergeState, child: number, margin: number): void {
-  leaning.survey(state, child, worldDown, mergedPullOf(worldDown, state, child));
-  rotate(worldAcross, leaning.bearings.rootPose.axes, load(worldAcross, state.margins.data, margin + MARGIN.across));
+  trial.survey(state, child, worldDown, mergedPullOf(worldDown, state, child));
+  rotate(worldAcross, trial.bearings.rootPose.axes, load(worldAcross, state.margins.data, margin + MARGIN.across));
   crossUnit(worldAlong, worldDown, worldAcross);
 }
 
@@ -50,11 +50,11 @@ function leanTo(direction: number, lean: number): Vector {
 function steeperLean(direction: number, known: number, wanted: number): number {
   let tried = Math.max(2 * known, FIRST_LEAN);
   while (tried < Math.min(wanted, STEEPEST_LEAN)) tried *= 2;
-  if (leaning.holds(leanTo(direction, tried))) return tried === STEEPEST_LEAN ? tried + FINAL : tried;
+  if (trial.holds(leanTo(direction, tried))) return tried === STEEPEST_LEAN ? tried + FINAL : tried;
   let held = known;
   while (tried - held > FINEST_STEP) {
     const middle = held + (((tried - held) / FINEST_STEP) >> 1) * FINEST_STEP;
-    if (leaning.holds(leanTo(direction, middle))) held = middle;
+    if (trial.holds(leanTo(direction, middle))) held = middle;
     else tried = middle;
   }
   return Math.max(held - FOOTING_TOLERANCE, 0) + UNPROPPED;
@@ -71,7 +71,7 @@ export function addProps(state: MergeState, child: number, props: Props): void {
     if (!isSurveyed) surveyChild(state, child, margin);
     isSurveyed = true;
     normalize(sideways, leanTo(direction, FIXED_ONE));
-    const propped = Math.min(props.widen(state, leaning, sideways, lean), STEEPEST_LEAN);
+    const propped = Math.min(props.widen(state, trial, sideways, lean), STEEPEST_LEAN);
     state.margins.set(margin, MARGIN.leans + direction, (propped & ~STAGE_BITS) + FINAL);
   }
 }

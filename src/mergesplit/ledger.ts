@@ -26,7 +26,7 @@ import { GROUP, LEDGER_ENTRIES, LIMBS, type MergeState } from './state.js';
  */
 export type Ledger = readonly bigint[];
 
-export const EMPTY_LEDGER: Ledger = Array.from({ length: LEDGER_ENTRIES }, () => 0n);
+const EMPTY_LEDGER: Ledger = Array.from({ length: LEDGER_ENTRIES }, () => 0n);
 
 const LIMB_BITS = 48;
 // Where the parts of a ledger start.
@@ -49,13 +49,13 @@ export function addTerms(ledger: Ledger, terms: Ledger, sign: 1n | -1n): Ledger 
   return ledger.map((entry, index) => entry + sign * terms[index]);
 }
 
-/** The ledger of a parent that is not static, summed afresh. */
+/** A root's ledger, summed afresh. That of a static one is in the world's frame. */
 export function sumChildren(engine: Engine, root: number): Ledger {
-  const children = engine.childrenOfBody.sorted(root);
-  return children.reduce(
-    (sum, child) => addTerms(sum, termsOf(engine, child, localPoseOf(engine, child)), 1n),
-    EMPTY_LEDGER,
-  );
+  const poseInLedger = (child: number): Pose =>
+    engine.typeOf(root) === STATIC ? poseOf(new Pose(), engine, child) : localPoseOf(engine, child);
+  return engine.childrenOfBody
+    .sorted(root)
+    .reduce((sum, child) => addTerms(sum, termsOf(engine, child, poseInLedger(child)), 1n), EMPTY_LEDGER);
 }
 
 export function readLedger({ groups }: MergeState, group: number): Ledger {
@@ -110,7 +110,7 @@ function spinDragOf(ledger: Ledger, gyration: Tensor, damping: bigint): Tensor |
   return spinDrag.some((entry, index) => bigAbs(entry - gyration[index] * damping) > damping) ? spinDrag : undefined;
 }
 
-export function dynamicsOfLedger(ledger: Ledger): Dynamics {
+function dynamicsOfLedger(ledger: Ledger): Dynamics {
   const mass = ledger[MASS];
   const properties = propertiesOf(momentsIn(ledger, MASS));
   const [linear, angular, scale] = [DRAG, ANGULAR_DRAG, WEIGHT].map((part) => bigDivide(ledger[part], mass));
@@ -138,13 +138,6 @@ export function totalDynamics(state: MergeState, root: number): Dynamics {
 export function groupProperties(state: MergeState, root: number): Dynamics & { frame: Pose } {
   const { engine } = state;
   const type = engine.typeOf(root);
-  if (type === DYNAMIC) return { ...totalDynamics(state, root), frame: poseOf(new Pose(), engine, root) };
-  if (type !== STATIC)
-    return { ...dynamicsOfLedger(sumChildren(engine, root)), frame: poseOf(new Pose(), engine, root) };
-  const children = engine.childrenOfBody.sorted(root);
-  const ledger = children.reduce(
-    (sum, child) => addTerms(sum, termsOf(engine, child, poseOf(new Pose(), engine, child)), 1n),
-    EMPTY_LEDGER,
-  );
-  return { ...dynamicsOfLedger(ledger), frame: new Pose() };
+  const dynamics = type === DYNAMIC ? totalDynamics(state, root) : dynamicsOfLedger(sumChildren(engine, root));
+  return { ...dynamics, frame: type === STATIC ? new Pose() : poseOf(new Pose(), engine, root) };
 }

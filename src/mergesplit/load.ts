@@ -5,7 +5,20 @@ import { BODY, DYNAMIC } from '../engine/tables.js';
 import { Axes, setAxes, unrotate } from '../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../fixed/quaternion.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
-import { add, crossFixed, length, load, scaleByRatio, shiftBy, store, subtract, Vector } from '../fixed/vector.js';
+import {
+  add,
+  copy,
+  crossFixed,
+  isZero,
+  length,
+  load,
+  scaleByRatio,
+  shiftBy,
+  store,
+  subtract,
+  Vector,
+  ZERO,
+} from '../fixed/vector.js';
 import { multiplyFixed } from '../fixed/wide.js';
 import { GROUP, type MergeState, SETTINGS } from './state.js';
 
@@ -34,6 +47,10 @@ export function measureLoad(out: Load, engine: Engine, root: number, twist: Twis
   if (engine.typeOf(root) === DYNAMIC) scaleByRatio(pull, pull, data[root + BODY.totalGravityScale], FIXED_ONE);
   scaleByRatio(term, subtract(term, twist.linear, former.linear), engine.tickRate, TO_VELOCITY);
   unrotate(pull, axes, subtract(pull, pull, term));
+  if (isZero(twist.angular) && isZero(former.angular)) {
+    copy(spinGain, copy(spin, ZERO));
+    return out;
+  }
   unrotate(spin, axes, shiftBy(spin, twist.angular, -12));
   unrotate(
     spinGain,

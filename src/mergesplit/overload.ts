@@ -21,6 +21,7 @@ const SWEEPING_QUORUM = 16;
 
 const present = new Load();
 const pull = new Vector();
+const down = new Vector();
 const term = new Vector();
 const bearings = new Bearings();
 const props = new Props();
@@ -126,7 +127,7 @@ function releaseSlipping(state: MergeState, root: number): void {
   const freed = new Set(slipping.toArray());
   const swept: number[] = [];
   for (const child of freed) {
-    bearings.survey(state, child, pull, mergedPullOf(pull, state, child));
+    bearings.survey(state, child, down, mergedPullOf(down, state, child));
     if (bearings.isRubble) {
       if (leansBeyond(state, child, bearings.sweepingLean)) swept.push(child);
       continue;

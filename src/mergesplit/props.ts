@@ -9,7 +9,7 @@ import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { type Bearing, FIRM, MERGED } from './bearing.js';
 import { Bearings } from './bearings.js';
 import { isAutomaticChild } from './clusters.js';
-import type { Leaning } from './leaning.js';
+import type { LeanTrial } from './lean-trial.js';
 import { liesUnder, marginOf } from './margins.js';
 import { MARGIN, type MergeState } from './state.js';
 import { depthOf, heaviestRiderOf, MOST_STOREYS } from './towers.js';
@@ -42,12 +42,12 @@ export class Props {
    * The lean toward a direction that a surveyed child holds with the props of the tower on it. Each storey's props take
    * over some of the sideways pull on what it bears, with the leverage of their height.
    */
-  widen(state: MergeState, leaning: Leaning, toward: Vector, ownLean: number): number {
-    const { bearings: base, weightHeight } = leaning;
+  widen(state: MergeState, trial: LeanTrial, toward: Vector, ownLean: number): number {
+    const { bearings: base, weightHeight } = trial;
     let bearer = base;
     let link = heaviestRiderOf(base);
     // Of the load on the base, that which comes down through `link`.
-    let share = link ? multiplyDivide(base.downForceOf(link), FIXED_ONE, leaning.weight) : 0;
+    let share = link ? multiplyDivide(base.downForceOf(link), FIXED_ONE, trial.weight) : 0;
     let isRigid = true;
     let grip = base.leastGrip;
     let lean = ownLean;
@@ -57,7 +57,7 @@ export class Props {
       isRigid = link.isFace;
       grip = Math.min(grip, link.grip);
       const under = bearer.body;
-      bearer = storey.survey(state, link.other, base.down, leaning.pull);
+      bearer = storey.survey(state, link.other, base.down, trial.pull);
       link = heaviestRiderOf(storey);
       markInTower(state, under);
       markInTower(state, storey.body);

@@ -1,10 +1,12 @@
 // MergeSplit's part of opening a snapshot, and of checking the state.
+import { isCarried } from '../engine/bodies/motion.js';
 import { insist } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { clusterOf, moveToCluster, weldOf, weldParent } from './clusters.js';
 import { openBooks, seatWelds } from './groups.js';
 import { readLedger, sumChildren, totalDynamics } from './ledger.js';
+import { marginOf } from './margins.js';
 import { GROUP, type MergeState, WELD } from './state.js';
 
 export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): void {
@@ -41,6 +43,8 @@ export function checkMergeState(state: MergeState): void {
       'a weld joins two bodies of one group',
       id,
     );
+    const needsMargin = weld === 0 && isCarried(engine, body);
+    insist(needsMargin === (marginOf(state, body) !== 0), 'each automatic child of a moving parent has a margin', id);
     insist(children.length > 0 === (groups.find(id) !== 0), 'each parent has books', id);
     if (children.length === 0) continue;
     const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;

@@ -7,7 +7,7 @@ import type { Engine } from '../engine/engine.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { multiplyDivide } from '../fixed/wide.js';
 import { isAutomaticChild } from './clusters.js';
-import { actOnFindings, note, noteShaken } from './findings.js';
+import { actOnFindings, noteShaken, noteSplit } from './findings.js';
 import { type MergeState, SETTINGS, type SplitReason } from './state.js';
 import { moveAgainstEachOther } from './supports.js';
 
@@ -26,8 +26,8 @@ export function splitOnContact(state: MergeState): boolean {
     const contact = near[at + NEAR.contact];
     const bodyA = near[at + NEAR.bodyA];
     const bodyB = near[at + NEAR.bodyB];
-    if (isExposed(engine, bodyA)) note(bodyA, contactReason(state, contact, bodyA, bodyB));
-    if (isExposed(engine, bodyB)) note(bodyB, contactReason(state, contact, bodyB, bodyA));
+    if (isExposed(engine, bodyA)) noteSplit(bodyA, contactReason(state, contact, bodyA, bodyB));
+    if (isExposed(engine, bodyB)) noteSplit(bodyB, contactReason(state, contact, bodyB, bodyA));
   }
   return actOnFindings(state);
 }

@@ -13,8 +13,8 @@ import { divide } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { Balance } from './balance.js';
 import { isAutomaticChild } from './clusters.js';
-import { actOnFindings, hasFindings, note } from './findings.js';
-import { noteImpulse } from './merging.js';
+import { actOnFindings, hasFindings, noteSplit } from './findings.js';
+import { rememberImpulse } from './merged-impulses.js';
 import { releaseOverloaded } from './overload.js';
 import { type MergeState, SETTINGS } from './state.js';
 import { isDriven } from './supports.js';
@@ -27,8 +27,8 @@ const DRAG_TOLERANCE = 1 / 8;
 const twist = new Twist();
 const balance = new Balance();
 /** The constraints whose impulses have strayed from those that their children were last balanced with. */
-const changed = new IntList();
-const bereft = new IntList();
+const strayed = new IntList();
+const unsupported = new IntList();
 
 /** Looks at what each child's outside contacts bear, then at each parent's motion, and says whether it freed anything. */
 export function splitOnLoad(state: MergeState): boolean {
@@ -36,7 +36,7 @@ export function splitOnLoad(state: MergeState): boolean {
   const { engine } = state;
   const { slots, slotsEnd, constraints, rows } = engine.solver;
   balance.begin(engine);
-  changed.length = 0;
+  strayed.length = 0;
   for (let index = 0; index < constraints.length; index++) {
     const constraint = constraints.items[index];
     const contact = rows[constraint + CONSTRAINT.contact] | 0;
@@ -45,19 +45,19 @@ export function splitOnLoad(state: MergeState): boolean {
     if (isAutomaticChild(state, bodyA)) checkImpulse(state, constraint, bodyA, bodyB);
     if (isAutomaticChild(state, bodyB)) checkImpulse(state, constraint, bodyB, bodyA);
   }
-  findBereft(state);
-  for (let index = 0; index < bereft.length; index++) balance.disturb(bereft.items[index]);
+  findUnsupported(state);
+  for (let index = 0; index < unsupported.length; index++) balance.disturb(unsupported.items[index]);
   balance.spread(state);
   const { failures } = balance;
-  const parted = failures.length > 0 ? new Set(bereft.toArray()) : undefined;
+  const parted = failures.length > 0 ? new Set(unsupported.toArray()) : undefined;
   for (let index = 0; index < failures.length; index++)
-    note(failures.items[index], parted?.has(failures.items[index]) ? 'separation' : 'load');
+    noteSplit(failures.items[index], parted?.has(failures.items[index]) ? 'separation' : 'load');
   if (hasFindings()) {
     balance.undo(engine);
     if (actOnFindings(state)) return true;
   }
   balance.commit(state);
-  for (let index = 0; index < changed.length; index++) noteImpulse(engine, changed.items[index]);
+  for (let index = 0; index < strayed.length; index++) rememberImpulse(engine, strayed.items[index]);
   let hasSplit = false;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
     const root = slots[slot + SLOT.body] | 0;
@@ -68,25 +68,25 @@ export function splitOnLoad(state: MergeState): boolean {
 }
 
 /** Lists the children that have lost a contact too quickly for any solve to show it. */
-function findBereft(state: MergeState): void {
+function findUnsupported(state: MergeState): void {
   const { engine } = state;
   const { events, bodies } = engine;
   const { data: near, end } = engine.near;
-  bereft.length = 0;
+  unsupported.length = 0;
   for (let at = 0; at < end; at += NEAR.stride) {
     if (near[at + NEAR.manifoldCount] + near[at + NEAR.isSensor] > 0) continue;
-    noteBereft(state, near[at + NEAR.bodyA]);
-    noteBereft(state, near[at + NEAR.bodyB]);
+    noteUnsupported(state, near[at + NEAR.bodyA]);
+    noteUnsupported(state, near[at + NEAR.bodyB]);
   }
   for (let event = events.stride; event <= events.count * events.stride; event += events.stride) {
     if (events.get(event, EVENT.type) !== CONTACT_END) continue;
-    noteBereft(state, bodies.find(events.get(event, EVENT.bodyA)));
-    noteBereft(state, bodies.find(events.get(event, EVENT.bodyB)));
+    noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyA)));
+    noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyB)));
   }
 }
 
-function noteBereft(state: MergeState, body: number): void {
-  if (body !== 0 && isAutomaticChild(state, body)) bereft.push(body);
+function noteUnsupported(state: MergeState, body: number): void {
+  if (body !== 0 && isAutomaticChild(state, body)) unsupported.push(body);
 }
 
 function checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
@@ -104,7 +104,7 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   const tolerance = rescaled(perSubstep, childExponent) + shift(formerNormal, IMPULSE_TOLERANCE);
   const normal = normalImpulseOf(engine, constraint);
   const isLost = formerNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
-  if (isLost) note(child, 'separation');
+  if (isLost) noteSplit(child, 'separation');
   const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - formerFriction);
   // A weight that rolls along a plank changes no impulse, and yet tips it.
   const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
@@ -112,14 +112,14 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
     // A free group shares its weight among its feet anew once it is rigid, which means nothing. A drive or a drag does.
     const spare = isMoving ? 0 : shift(Math.max(normal, formerNormal), DRAG_TOLERANCE);
-    if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child))) note(child, 'load');
+    if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child))) noteSplit(child, 'load');
     // It may be sliding over an edge.
     else if (isMoving) balance.disturb(child);
     return;
   }
   // A blow that has come through a free body is still a blow.
   const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
-  if (normal > 2 * formerNormal + blow) note(child, 'load');
+  if (normal > 2 * formerNormal + blow) noteSplit(child, 'load');
   else balance.disturb(child);
-  changed.push(constraint);
+  strayed.push(constraint);
 }

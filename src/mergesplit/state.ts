@@ -58,7 +58,7 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
 
 export const DIRECTION_COUNT = 8;
 
-/** An automatic child of a parent that can move. See margins.ts. */
+/** An automatic child of a parent that can move. See margins.ts and leans.ts. */
 export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
   working: {
     childId: ID,
@@ -105,11 +105,11 @@ export class MergeState {
     return this.settings.data[SETTINGS_ROW + column];
   }
 
-  /** 0 for the first four calls in one step, then 1, 2, 4 and so on. */
-  nextLayers(): number {
+  /** Returns how many searches have found something before this one, in this step. */
+  countSearch(): number {
     this.searches = this.searchedAt === this.engine.pass ? this.searches + 1 : 0;
     this.searchedAt = this.engine.pass;
-    return (1 << Math.min(this.searches, 30)) >> 4;
+    return this.searches;
   }
 
   /** A root's row in `groups`, or 0. */

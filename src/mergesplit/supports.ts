@@ -1,8 +1,8 @@
 // What holds or moves a group from outside.
 
+import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
 import { Twist, twistAt } from '../engine/bodies/motion.js';
-import { membersOf } from '../engine/bodies/sleep.js';
-import { contactsOf, isSolidTouch, otherBody } from '../engine/collision/contacts.js';
+import { isSolidTouch, otherBody } from '../engine/collision/contacts.js';
 import { deepestPointOf, nearestManifold } from '../engine/collision/touching.js';
 import type { Engine } from '../engine/engine.js';
 import { hasEnabledJoint } from '../engine/joints/links.js';
@@ -33,10 +33,17 @@ export function isDriven(engine: Engine, root: number): boolean {
 
 /** Whether a dynamic root, or one of its children, touches a static or kinematic body or a child of one. */
 export function touchesImmovable(engine: Engine, root: number): boolean {
-  return membersOf(engine, root).some((member) =>
-    contactsOf(engine, member).some(
-      (contact) =>
-        isSolidTouch(engine, contact) && engine.typeOf(engine.rootOf(otherBody(engine, contact, member))) !== DYNAMIC,
-    ),
-  );
+  const children = engine.childrenOfBody;
+  for (let child = children.first(root); child !== 0; child = children.next(child))
+    if (liesOnImmovable(engine, child)) return true;
+  return liesOnImmovable(engine, root);
+}
+
+function liesOnImmovable(engine: Engine, body: number): boolean {
+  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
+    const contact = contactAt(engine, entry);
+    const otherRoot = engine.rootOf(otherBody(engine, contact, body));
+    if (isSolidTouch(engine, contact) && engine.typeOf(otherRoot) !== DYNAMIC) return true;
+  }
+  return false;
 }

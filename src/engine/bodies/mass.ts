@@ -32,7 +32,7 @@ export interface Moments {
   readonly second: Tensor;
 }
 
-export const NO_MOMENTS: Moments = { mass: 0n, first: [0n, 0n, 0n], second: ZERO_TENSOR };
+const NO_MOMENTS: Moments = { mass: 0n, first: [0n, 0n, 0n], second: ZERO_TENSOR };
 
 export interface MassProperties {
   /** kg, with MASS_BITS. */
@@ -65,7 +65,7 @@ export function momentsAt({ mass, center, gyration }: MassProperties, pose: Pose
   return momentsOfPart(BigInt(mass), transformPoint(new Vector(), pose, center), gyration, pose.rotation);
 }
 
-export function addMoments(sum: Moments, part: Moments, sign: 1n | -1n = 1n): Moments {
+function addMoments(sum: Moments, part: Moments, sign: 1n | -1n = 1n): Moments {
   return {
     mass: sum.mass + sign * part.mass,
     first: addScaled(sum.first, part.first, sign),

@@ -80,7 +80,9 @@ const ownCenter = new Vector();
 
 /** The body's motion at its own centre of mass. */
 export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.velocity): Twist {
-  twistAt(out, engine, engine.rootOf(body), centerOf(ownCenter, engine, body), column);
+  const root = engine.rootOf(body);
+  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular))
+    twistAt(out, engine, root, centerOf(ownCenter, engine, body), column);
   // A centre of mass that was given can lie far outside the rim whose speed is capped.
   capLength(out.linear, 3 * TOP_SPEED * TO_VELOCITY);
   return out;

@@ -47,13 +47,6 @@ export function insertProxy(engine: Engine, geometry: number): void {
   geometries.set(geometry, GEOMETRY.carrier, carrier);
 }
 
-/** The bounds of a geometry in the frame of a parent, given its body's pose in that frame. */
-export function cargoBoundsOf(out: Box, engine: Engine, geometry: number, bodyPose: Pose): Box {
-  const shape = engine.geometries.attachment(geometry);
-  return out.setAroundShape(shape, shapePoseIn(shapePose, engine, geometry, bodyPose));
-}
-
-/** For a placed geometry. One that hardly moves gets little, since each pair of bounds that meet costs every step. */
 function paddingOf({ geometries }: Engine, geometry: number): number {
   const { data } = geometries;
   const { outerRadius } = geometries.attachment(geometry);
@@ -67,7 +60,8 @@ export function resetProxy(engine: Engine, geometry: number): void {
   const body = engine.bodyOf(geometry);
   removeProxy(engine, geometry);
   if (isCarried(engine, body)) {
-    cargoBoundsOf(bounds, engine, geometry, loadPose(childPose, engine.bodies.data, body + BODY.localPosition));
+    loadPose(childPose, engine.bodies.data, body + BODY.localPosition);
+    bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, childPose));
     engine.movedGeometries.delete(geometry);
   } else {
     placeAgain(engine, geometry);

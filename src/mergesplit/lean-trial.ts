@@ -28,7 +28,7 @@ const force = new Vector();
 const torque = new Vector();
 const term = new Vector();
 
-export class Leaning {
+export class LeanTrial {
   readonly bearings = new Bearings();
   private readonly footing = new Footing();
   /** Its own weight and that of the children on it, and the arm at which that acts. */
