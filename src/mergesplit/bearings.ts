@@ -38,7 +38,8 @@ function listContacts(engine: Engine, body: number): void {
 
 /** Everything is in world axes. Forces share one unit, which is chosen for each body. */
 export class Bearings {
-  readonly list: Bearing[] = [];
+  /** Never empty: V8 would take an empty array for another kind, and discard the compiled survey on meeting it. */
+  readonly list = [new Bearing()];
   count = 0;
   body = 0;
   readonly rootPose = new Pose();
