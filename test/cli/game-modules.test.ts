@@ -60,6 +60,16 @@ test('a game that throws is reported with its tick and line, and the ticks befor
   expect(cairn('verify out.cairn --game esm/throws.ts')).toMatchObject({ status: 0, stdout });
 });
 
+test('all that a game prints while it is verified reaches standard error', () => {
+  write('esm/talks.js', MODULE.replace("if (world.tick === 5) throw new Error('planted')", 'console.log(world.tick)'));
+  record('esm/talks.js', 500);
+  const { stdout, stderr } = cairn('verify out.cairn --game esm/talks.js --json');
+  expect([JSON.parse(stdout).ok, stderr]).toEqual([
+    true,
+    Array.from({ length: 500 }, (_, tick) => `${tick}\n`).join(''),
+  ]);
+});
+
 test.each([
   ['esm/named.js', 'export const game = {};', 'no default export'],
   ['esm/invalid.js', MODULE.replace("'axis'", "'stick'"), 'game.input.push'],

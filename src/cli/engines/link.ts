@@ -37,7 +37,9 @@ export async function startThread(workload: Workload, listener: Listener): Promi
   const worker = new Worker(new URL(THREAD_URL), { workerData: workload, stdout: true });
   // What a game prints must not end up in the JSON.
   worker.stdout.on('data', (bytes) => process.stderr.write(bytes));
-  worker.on('message', (report) => listener.report(report));
+  worker.on('message', (message) =>
+    typeof message === 'string' ? process.stderr.write(message) : listener.report(message),
+  );
   worker.on('error', (error) => listener.fail(String(error)));
   worker.on('exit', (code) => listener.fail(`Its thread ended with code ${code}.`));
   return { send: (file) => worker.postMessage(file), close: async () => void (await worker.terminate()) };

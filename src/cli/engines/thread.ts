@@ -1,4 +1,6 @@
 // A worker thread of the command's own Node. It reads replays from their files, in flat memory.
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
 import { parentPort, workerData } from 'node:worker_threads';
 import { readReplay } from '../../node/read-replay.js';
 import { loadGame } from '../load-game.js';
@@ -9,6 +11,12 @@ import { type Report, verifyAndReport } from './protocol.js';
 export const THREAD_URL = import.meta.url;
 
 async function serve(port: NonNullable<typeof parentPort>, workload: Workload): Promise<void> {
+  // A thread's own output waits for it to be idle, and is lost when it is ended. A message arrives before the verdict.
+  const write = (text: Buffer, _: unknown, done: () => void): void => {
+    port.postMessage(String(text));
+    done();
+  };
+  globalThis.console = new Console({ stdout: new Writable({ write }), ignoreErrors: false });
   const game = workload.game === undefined ? undefined : await loadGame(workload.game);
   const report = (message: Report): void => port.postMessage(message);
   port.on('message', (file: string) =>
