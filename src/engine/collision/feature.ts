@@ -4,7 +4,7 @@ import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } f
 import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../shapes/polytope.js';
 import { BOX, CYLINDER } from '../shapes/shape.js';
-import { facingFace, farthestVertex, hasFaces, NARROW_RADIUS } from '../shapes/support.js';
+import { facingFaceAt, farthestVertex, hasFaces, NARROW_RADIUS } from '../shapes/support.js';
 import { moveToRim, type PlacedConvex } from './placed-convex.js';
 import { Polygon } from './polygon.js';
 import { rescale, wideCross } from './predicates.js';
@@ -59,9 +59,9 @@ export class Feature {
     side.toOwnAxes(local, toward);
     this.edge = -1;
     const { planes, edges, vertexStarts, vertexEdges, edgeDirections } = shape.polytope;
-    const facing = facingFace(shape, local);
-    if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
     const vertex = farthestVertex(shape, local);
+    const facing = facingFaceAt(shape, vertex, local);
+    if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
     let best = facing;
     let bestCosine = -2 * UNIT_ONE;
     let leastSlope = 2 * UNIT_ONE;

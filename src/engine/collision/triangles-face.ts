@@ -15,9 +15,8 @@ import {
 } from '../../fixed/vector.js';
 import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
-import { PLANE_WIDTH, type Polytope } from '../shapes/polytope.js';
 import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../shapes/shape.js';
-import { farthestVertex } from '../shapes/support.js';
+import { facingFaceAt, farthestVertex } from '../shapes/support.js';
 import type { Manifold } from './manifold.js';
 import { moveToRim } from './placed-convex.js';
 import { Polygon } from './polygon.js';
@@ -34,22 +33,6 @@ const down = new Vector();
 const point = new Vector();
 const rim = new Vector();
 const clipped = new Polygon();
-
-/** Of the faces at a vertex, the one that looks most nearly along `down`. */
-function lowestFaceAt({ faceCount, faceStarts, faceVertices, planes }: Polytope, vertex: number): number {
-  let best = 0;
-  let bestCosine = -2 * UNIT_ONE * UNIT_ONE;
-  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
-    const cosine = planes[at] * down.x + planes[at + 1] * down.y + planes[at + 2] * down.z;
-    if (cosine <= bestCosine) continue;
-    for (let place = faceStarts[face]; place < faceStarts[face + 1]; place++) {
-      if (faceVertices[place] !== vertex) continue;
-      best = face;
-      bestCosine = cosine;
-    }
-  }
-  return best;
-}
 
 /** The side of a body that is turned to a plane: a point, a segment or a polygon on its surface. */
 export class Underside {
@@ -68,7 +51,7 @@ export class Underside {
     else {
       const { polytope } = body;
       const vertex = farthestVertex(body, down);
-      const face = lowestFaceAt(polytope, vertex);
+      const face = facingFaceAt(body, vertex, down);
       rotate(this.lowest, axes, load(point, polytope.vertices, 3 * vertex));
       for (let place = polytope.faceStarts[face]; place < polytope.faceStarts[face + 1]; place++) {
         this.outline.add(rotate(point, axes, load(point, polytope.vertices, 3 * polytope.faceVertices[place])));

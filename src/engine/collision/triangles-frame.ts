@@ -1,9 +1,9 @@
 // A convex body beside a mesh or a height field, in the surface's axes and about the body's centre. So all that is
 // near the body has small coordinates, however large the triangles are.
 import { Pose, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
-import { copy, negate, Vector } from '../../fixed/vector.js';
+import { copy, dotUnit, negate, Vector } from '../../fixed/vector.js';
 import type { Box } from '../broadphase/box.js';
-import { type Shape, SPHERE } from '../shapes/shape.js';
+import type { Shape } from '../shapes/shape.js';
 import { reachAlong } from '../shapes/support.js';
 import type { Surface } from '../shapes/surface.js';
 import { loadTriangle } from '../shapes/triangles.js';
@@ -56,16 +56,17 @@ export class SurfaceFrame {
     return out.setAroundShape(this.body, this.inner.poseB).grow(2);
   }
 
-  /** How far the body reaches along a unit. */
-  reachAlong(unit: Vector): number {
-    return this.body.type === SPHERE ? this.body.radius : reachAlong(this.body, unrotate(local, this.axes, unit));
+  /** Whether some of the body lies where position · unit > level. Its two spheres mostly tell. */
+  reachesPast(unit: Vector, level: number): boolean {
+    const { body } = this;
+    if (level >= body.outerRadius) return false;
+    if (level < dotUnit(this.centroid, unit) + body.innerRadius) return true;
+    return level < reachAlong(body, unrotate(local, this.axes, unit));
   }
 
   /** Whether all of the body lies where position · unit > level. */
   liesAbove(unit: Vector, level: number): boolean {
-    return (
-      -this.body.outerRadius > level || (level < this.body.outerRadius && -this.reachAlong(negate(local, unit)) > level)
-    );
+    return !this.reachesPast(negate(local, unit), -1 - level);
   }
 
   /** One triangle as A, and the body as B. */

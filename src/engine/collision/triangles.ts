@@ -71,7 +71,7 @@ function collideTriangle(): void {
   for (let at = 0; at < 3; at++) {
     const { outward, limit, isRidge } = triangle.edges[at];
     isOverFace &&= dotUnit(underside.lowest, outward) <= limit;
-    passesRidge ||= isRidge && frame.reachAlong(outward) > limit;
+    passesRidge ||= isRidge && frame.reachesPast(outward, limit);
   }
   let deepest = height - frame.slop;
   let touchesRidge = false;

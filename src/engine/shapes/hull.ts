@@ -36,12 +36,14 @@ export function measureHull(corners: Float64Array): ShapeParts {
   const facets = exactHull(points) as Facet[];
   let width = 2 * Math.min(halfExtents.x, halfExtents.y, halfExtents.z);
   for (const facet of facets) width = Math.min(width, Math.max(...points.map((point) => 0 - facet.heightOf(point))));
+  const solid = hullSolid(facets.map((facet) => facet.corners));
   return {
     center,
     halfExtents,
     outerRadius: Math.max(...points.map(length)) + 1,
     thickness: Math.ceil(width / 2),
+    innerRadius: Math.min(...facets.map((facet) => 0 - facet.heightOf(solid.centroid))),
     polytope: polytopeOfHull(facets, clamp(divide(width, WIDTH_PER_TOLERANCE), 2, LARGEST_SLOP >> 2)),
-    solid: hullSolid(facets.map((facet) => facet.corners)),
+    solid,
   };
 }

@@ -32,6 +32,7 @@ export interface ShapeParts {
   readonly halfExtents: Vector;
   readonly outerRadius: number;
   readonly thickness: number;
+  readonly innerRadius?: number;
   readonly data?: Float64Array;
   readonly digest?: readonly number[];
   readonly polytope?: Polytope;
@@ -77,6 +78,8 @@ export class Shape {
   readonly solid: Solid | undefined;
   /** A point well inside a convex shape, in its own coordinates. */
   readonly centroid: Vector;
+  /** Of a sphere about that point which the shape holds. */
+  readonly innerRadius: number = 0;
   private builtPolytope: Polytope | undefined;
 
   constructor(type: number, size: Vector, parts: ShapeParts = measurePrimitive(type, size)) {
@@ -97,6 +100,7 @@ export class Shape {
     this.surface = parts.surface;
     this.solid = parts.solid;
     this.centroid = parts.solid?.centroid ?? ORIGIN;
+    this.innerRadius = parts.innerRadius ?? parts.thickness;
     this.builtPolytope = parts.polytope;
     this.leverage = type === SPHERE ? 1 : 4;
     // A thin sheet is still a large thing. Triangles have no inside to be lost in, so only their extent counts.

@@ -2,7 +2,7 @@
 import { roundUnit } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
-import { PLANE_WIDTH } from './polytope.js';
+import { EDGE_WIDTH, PLANE_WIDTH } from './polytope.js';
 import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
 
 /** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
@@ -39,6 +39,24 @@ export function facingFace(shape: Shape, { x, y, z }: Vector): number {
   for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
     const cosine = planes[at] * x + planes[at + 1] * y + planes[at + 2] * z;
     if (cosine <= bestCosine) continue;
+    best = face;
+    bestCosine = cosine;
+  }
+  return best;
+}
+
+/** The same among the faces at a vertex. */
+export function facingFaceAt(shape: Shape, vertex: number, unit: Vector): number {
+  const { planes, edges, vertexStarts, vertexEdges } = shape.polytope;
+  let best = -1;
+  let bestCosine = 0;
+  for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
+    const edge = EDGE_WIDTH * vertexEdges[spoke];
+    // The face in which the edge leaves the vertex.
+    const face = edges[edge + (edges[edge] === vertex ? 2 : 3)];
+    const at = PLANE_WIDTH * face;
+    const cosine = planes[at] * unit.x + planes[at + 1] * unit.y + planes[at + 2] * unit.z;
+    if (best >= 0 && cosine <= bestCosine) continue;
     best = face;
     bestCosine = cosine;
   }
