@@ -54,6 +54,21 @@ inEachMode((createWorld) => {
     }
   });
 
+  it.each([
+    ['plank', { type: 'box', halfExtents: [0.1, 0.75, 0.1] }, 0.75 * Math.cos(0.3) + 0.1 * Math.sin(0.3), 0],
+    ['capsule', { type: 'capsule', radius: 0.25, halfHeight: 0.5 }, 0.25 + 0.5 * Math.cos(0.3), -4],
+  ])('lets the foot of a toppling %s slip over flush boxes', (_, shape, height, speed) => {
+    for (const start of [0.32, 0.38, 0.45]) {
+      const world = tiledWorld('boxes', 0);
+      const position = [3 + start - speed / 4, height, 0];
+      const rotation = [0, 0, -Math.sin(0.15), Math.cos(0.15)];
+      const body = world.createBody({ shape, position, rotation, velocity: [speed, 0, 0], friction: 0 });
+      // With no friction, a level floor cannot push sideways.
+      run(world, 26, () => expect(Math.abs(body.velocity.x - speed)).toBeLessThan(0.01));
+      expect(body.angularVelocity.z).toBeLessThan(-2.5);
+    }
+  });
+
   it.each(Object.keys(TILES))('rolls wheels and balls over flush %s without a bump', (tiles) => {
     for (const shape of [WHEEL, ball(0.3)]) {
       for (const speed of [2, 25]) {

@@ -16,10 +16,8 @@ export const foundManifolds: readonly Manifold[] = Array.from({ length: MOST_MAN
 /** Fills `foundManifolds`, and returns how many there are. */
 export function collideShapes(pair: ShapePair): number {
   const { shapeA, shapeB } = pair;
-  if (shapeA.surface || shapeB.surface)
-    return shapeA.surface && shapeB.surface ? 0 : collideSurface(foundManifolds, pair);
+  if (pair.hasSurface) return shapeA.surface && shapeB.surface ? 0 : collideSurface(foundManifolds, pair);
   const manifold = foundManifolds[0];
-  manifold.count = 0;
   collideConvex(manifold, pair);
   return manifold.count > 0 ? 1 : 0;
 }
@@ -30,7 +28,7 @@ export function collideShapes(pair: ShapePair): number {
  */
 export function sweepShapes(out: SweepHit, pair: ShapePair, travel: Vector, gap: number): boolean {
   const { shapeA, shapeB } = pair;
-  if (!shapeA.surface && !shapeB.surface) return sweepConvex(out, pair, travel, gap);
+  if (!pair.hasSurface) return sweepConvex(out, pair, travel, gap);
   if (!shapeA.surface || !shapeB.surface) return sweepSurface(out, pair, travel, gap);
   out.startDistance = gap + 1;
   return false;

@@ -1,26 +1,71 @@
 // When a manifold may be a ghost: one that would act where the shapes do not really meet. Looking ahead settles that,
 // but it is costly, so these tests keep it for the few manifolds that are in doubt.
-import { dotUnit, length, scaleByRatio, taxicabLength, Vector } from '../../fixed/vector.js';
+import {
+  add,
+  copy,
+  dotUnit,
+  length,
+  load,
+  moveAlong,
+  scaleByRatio,
+  taxicabLength,
+  Vector,
+} from '../../fixed/vector.js';
+import { TO_VELOCITY } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
+import { CYLINDER } from '../shapes/shape.js';
 import { foundManifolds } from './collide.js';
+import { SAME_COSINE } from './feature.js';
 import { facesAsBefore, keepsFootprints, SAME_FACING } from './footprints.js';
-import { isOnlyGrazed, SAME_PLANE, travelsAcross, wouldStop } from './look-ahead.js';
-import type { Manifold } from './manifold.js';
+import { isOnlyGrazed, travelsAcross, wouldStop } from './look-ahead.js';
+import { type Manifold, POINT_WIDTH } from './manifold.js';
 import { isLoaded, nextPatch } from './patches.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
+import { relativeVelocityAt } from './touching.js';
+
+/** A shape turns gently if its rim strays by less than its radius divided by this in a tick: about 10°. */
+const GENTLE_TURN = 6;
 
 /** The pair's travel with one more sub-step: the solver slows a body as soon as it would touch in the next. */
+const centerCourse = new Vector();
+/** The same for the part of B that comes to the manifold that `mayBeGhost` was last asked about. */
 export const course = new Vector();
+const place = new Vector();
+const pointCourse = new Vector();
+let contact = 0;
 let isOnScenery = false;
-/** Looking ahead leaves rotation out, so it is no guide to a body that mostly turns. */
+/** Looking ahead leaves rotation out, so the centre's course is no guide to a body that mostly turns. */
 let mostlyTurns = false;
 
-/** Prepares the functions below for a pair. Gives false if none of its manifolds can be in doubt. */
-export function mayHaveGhosts({ substeps }: Engine, pair: ShapePair, hasScenery: boolean): boolean {
+/** Prepares the functions below for a contact. Gives false if none of its manifolds can be in doubt. */
+export function mayHaveGhosts({ substeps }: Engine, row: number, pair: ShapePair, hasScenery: boolean): boolean {
+  contact = row;
   isOnScenery = hasScenery;
   mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
   if (!isOnScenery && (mostlyTurns || 2 * taxicabLength(pair.travel) <= pair.slop)) return false;
-  scaleByRatio(course, pair.travel, substeps + 1, substeps);
+  scaleByRatio(centerCourse, pair.travel, substeps + 1, substeps);
+  return true;
+}
+
+/** Sets `course`, and gives whether it is a guide. The foot of a body that topples may cross a seam as its centre falls. */
+function findCourse(engine: Engine, manifold: Manifold, pair: ShapePair): boolean {
+  const { shapeA, shapeB, swings } = pair;
+  copy(course, centerCourse);
+  const turnsGently = swings > pair.slop && GENTLE_TURN * swings < shapeB.outerRadius;
+  // The surface of a wheel moves without the wheel going anywhere.
+  const hasWheel = shapeA.rollingRadius > 0 || shapeB.type === CYLINDER;
+  if (!isOnScenery || !turnsGently || hasWheel || pair.hasSurface) return !mostlyTurns;
+  const { substeps } = engine;
+  let leastGap = 0;
+  for (let index = 0; index < manifold.count; index++) {
+    add(place, pair.poseB.position, load(place, manifold.points, index * POINT_WIDTH));
+    relativeVelocityAt(pointCourse, engine, contact, moveAlong(place, place, manifold.normal, shapeB.radius));
+    scaleByRatio(pointCourse, pointCourse, substeps + 1, engine.substepRate * TO_VELOCITY);
+    const gap = manifold.separation(index) + dotUnit(pointCourse, manifold.normal);
+    if (index > 0 && gap >= leastGap) continue;
+    leastGap = gap;
+    copy(course, pointCourse);
+  }
   return true;
 }
 
@@ -28,8 +73,8 @@ export function mayHaveGhosts({ substeps }: Engine, pair: ShapePair, hasScenery:
 export function mayTurnIntoGhost(engine: Engine, first: number, manifold: Manifold, pair: ShapePair): boolean {
   if (pair.swings <= pair.slop || !isOnScenery) return false;
   const separation = manifold.leastSeparation();
-  if (separation < -grazeOf(pair) || separation > pair.swings - dotUnit(course, manifold.normal)) return false;
-  if (wouldStop(manifold, pair, course) && !mostlyTurns) return false;
+  if (separation < -grazeOf(pair) || separation > pair.swings - dotUnit(centerCourse, manifold.normal)) return false;
+  if (wouldStop(manifold, pair, centerCourse) && !mostlyTurns) return false;
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
     if (isLoaded(engine, patch) && facesAsBefore(engine, patch, manifold, pair, SAME_FACING)) return false;
   }
@@ -50,7 +95,7 @@ export function dropGrazes(engine: Engine, first: number, pair: ShapePair, count
 
 /** Whether a manifold is about to act where the shapes may not really meet. `first` is the contact's first patch. */
 export function mayBeGhost(engine: Engine, first: number, manifold: Manifold, pair: ShapePair): boolean {
-  if (mostlyTurns) return false;
+  if (!findCourse(engine, manifold, pair)) return false;
   const isStopping = wouldStop(manifold, pair, course);
   if (!isOnScenery) return isStopping && travelsAcross(manifold, pair, course);
   if (manifold.leastSeparation() > pair.slop) return isStopping;
@@ -59,7 +104,7 @@ export function mayBeGhost(engine: Engine, first: number, manifold: Manifold, pa
   // bears the body is real.
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
     if (isStopping && !isLoaded(engine, patch)) continue;
-    if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_PLANE : SAME_FACING)) return false;
+    if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING)) return false;
   }
   return true;
 }

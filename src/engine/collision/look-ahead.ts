@@ -2,7 +2,6 @@
 // the seam between two boxes. Before one acts, it is worked out again where the shapes will really meet.
 
 import { unrotate } from '../../fixed/pose.js';
-import { UNIT_ONE } from '../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -23,12 +22,10 @@ import { multiplyDivide } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { depthIn } from '../shapes/support.js';
 import { collideShapes, foundManifolds, sweepShapes } from './collide.js';
+import { SAME_COSINE } from './feature.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
 import { SweepHit } from './sweep.js';
-
-/** The cosine of 0.04°. */
-export const SAME_PLANE = UNIT_ONE - 4;
 
 /** A round shape that barely hits halves the way that is left at each step. */
 const MOST_STEPS = 24;
@@ -66,7 +63,7 @@ export function lookAhead(pair: ShapePair, travel: Vector, lead: Vector): number
   if (!isHit && collideAhead(pair, copy(ahead, way)) === 0) return 0;
   takeBack(manifold, ahead);
   moveAlong(lead, ahead, manifold.normal, -dotUnit(ahead, manifold.normal));
-  if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_PLANE) return 1;
+  if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_COSINE) return 1;
   return isHarmless(manifold, pair, travel, separation) ? 1 : 0;
 }
 

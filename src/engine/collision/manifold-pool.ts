@@ -51,12 +51,8 @@ export class ManifoldPool {
     data[at + MANIFOLD.constraint] = 0;
     store(data, at + MANIFOLD.normal, manifold.normal);
     store(data, at + MANIFOLD.lead, lead);
-    let deepest = 0;
-    for (let point = 0; point < count * POINT_WIDTH; point += POINT_WIDTH) {
-      for (let index = point; index < point + POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];
-      if (points[point + SEPARATION] < points[deepest + SEPARATION]) deepest = point;
-    }
-    data[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepest;
+    for (let index = 0; index < count * POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];
+    data[at + MANIFOLD.deepestPoint] = MANIFOLD.points + manifold.deepestIndex() * POINT_WIDTH;
   }
 
   /** The least separation of the record at `at`. */

@@ -1,5 +1,5 @@
 // Cross and dot products that keep their sign and direction however much cancels, for components under 2^50.
-import { bitLength, shift, twoTo } from '../../fixed/rounding.js';
+import { bitLength, shift } from '../../fixed/rounding.js';
 import { add, largestComponent, set, shiftBy, taxicabLength, Vector } from '../../fixed/vector.js';
 
 const DIGIT_BITS = 25;
@@ -36,11 +36,7 @@ function splitDigits(upper: Vector, lower: Vector, source: Vector): void {
 /** a × b ÷ 2^exponent, and returns the exponent. That is 0, and the result exact, unless it would pass 49 bits. */
 export function wideCross(out: Vector, a: Vector, b: Vector): number {
   if (largestComponent(a) * largestComponent(b) >= TWO_49) return crossByDigits(out, a, b);
-  const x = a.y * b.z - a.z * b.y;
-  const y = a.z * b.x - a.x * b.z;
-  out.z = a.x * b.y - a.y * b.x;
-  out.x = x;
-  out.y = y;
+  narrowCross(out, a, b);
   return 0;
 }
 
@@ -83,15 +79,11 @@ function dotSignByDigits(a: Vector, b: Vector): number {
 }
 
 /** The number of binary digits of the largest component. */
-export function componentBits({ x, y, z }: Vector): number {
-  return bitLength(Math.max(Math.abs(x), Math.abs(y), Math.abs(z)));
+export function componentBits(source: Vector): number {
+  return bitLength(largestComponent(source));
 }
 
 /** The same direction, with a largest component of `bits` binary digits. Cheaper than a unit where length is no matter. */
 export function rescale(out: Vector, source: Vector, bits: number): Vector {
-  const scale = twoTo(bits - componentBits(source));
-  out.x = shift(source.x, scale);
-  out.y = shift(source.y, scale);
-  out.z = shift(source.z, scale);
-  return out;
+  return shiftBy(out, source, bits - componentBits(source));
 }

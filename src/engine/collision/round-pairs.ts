@@ -16,7 +16,7 @@ import type { Manifold } from './manifold.js';
 import type { ShapePair } from './shape-pair.js';
 
 /** Segments within about 3° of each other get a point at each end of the stretch that they share. */
-export const PARALLEL_SINE = UNIT_ONE / 20;
+const PARALLEL_SINE = UNIT_ONE / 20;
 
 const onA = new Vector();
 const onB = new Vector();

@@ -13,19 +13,17 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
-import { multiplyDivide, squareRoot } from '../../fixed/wide.js';
+import { multiplyDivide } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../shapes/shape.js';
 import { facingFaceAt, farthestVertex } from '../shapes/support.js';
+import { HALF_ROOT_TWO, RIM } from './feature.js';
 import type { Manifold } from './manifold.js';
 import { moveToRim } from './placed-convex.js';
 import { Polygon } from './polygon.js';
 import type { SurfaceFrame } from './triangles-frame.js';
 import type { NearTriangle } from './triangles-near.js';
 
-const DIAGONAL = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
-/** The cosines of eighths of a circle. */
-const OCTAGON = [UNIT_ONE, DIAGONAL, 0, -DIAGONAL, -UNIT_ONE, -DIAGONAL, 0, DIAGONAL];
 /** A side lies on a face if it rises by less than 1 in this many. */
 const LYING = 16;
 
@@ -63,7 +61,7 @@ export class Underside {
     set(rim, 0, down.y < 0 ? -body.halfHeight : body.halfHeight, 0);
     if (body.type === CYLINDER) moveToRim(rim, down, body.rollingRadius);
     moveAlong(this.lowest, rotate(point, axes, rim), normal, -body.radius);
-    if (body.type === CYLINDER && Math.abs(down.y) > DIAGONAL) {
+    if (body.type === CYLINDER && Math.abs(down.y) > HALF_ROOT_TWO) {
       for (let eighth = 0; eighth < 8; eighth++) this.outline.add(rotate(point, axes, capCorner(body, eighth)));
       return;
     }
@@ -107,12 +105,12 @@ export class Underside {
 
 /** The corners of a cap are fixed in the cylinder, but the one nearest to `rim` gives way to it once the cap tilts. */
 function capCorner({ rollingRadius }: Shape, eighth: number): Vector {
-  const cosine = OCTAGON[eighth];
-  const sine = OCTAGON[(eighth + 2) % 8];
+  const cosine = RIM[eighth];
+  const sine = RIM[(eighth + 2) % 8];
   const along = down.x * cosine + down.z * sine;
   const isNearest =
-    along > down.x * OCTAGON[(eighth + 1) % 8] + down.z * OCTAGON[(eighth + 3) % 8] &&
-    along >= down.x * OCTAGON[(eighth + 7) % 8] + down.z * OCTAGON[(eighth + 1) % 8];
+    along > down.x * RIM[(eighth + 1) % 8] + down.z * RIM[(eighth + 3) % 8] &&
+    along >= down.x * RIM[(eighth + 7) % 8] + down.z * RIM[(eighth + 1) % 8];
   set(point, multiplyDivide(rollingRadius, cosine, UNIT_ONE), rim.y, multiplyDivide(rollingRadius, sine, UNIT_ONE));
   return isNearest && dotUnit(rim, down) > dotUnit(point, down) + 2 ? copy(point, rim) : point;
 }

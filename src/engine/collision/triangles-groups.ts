@@ -13,10 +13,6 @@ const CROWD = 64;
 const point = new Vector();
 const other = new Vector();
 
-function addPointOf(out: Manifold, source: Manifold, index: number): void {
-  out.add(load(point, source.points, index * POINT_WIDTH), source.separation(index));
-}
-
 function between(first: Manifold, firstIndex: number, second: Manifold, secondIndex: number): Vector {
   load(other, second.points, secondIndex * POINT_WIDTH);
   return subtract(other, other, load(point, first.points, firstIndex * POINT_WIDTH));
@@ -33,7 +29,7 @@ function mergePoint(group: Manifold, source: Manifold, index: number, slop: numb
     return;
   }
   if (group.count === CROWD) group.reduce(slop);
-  addPointOf(group, source, index);
+  group.add(load(point, source.points, index * POINT_WIDTH), source.separation(index));
 }
 
 /** Groups stay in the order of their first triangles. If there are too many, the nearest are kept. */
@@ -78,10 +74,7 @@ export class ManifoldGroups {
 
   /** Copies one group, with at most four points. */
   copyTo(out: Manifold, index: number, slop: number): void {
-    const group = this.groups[index];
-    group.reduce(slop);
-    copy(out.normal, group.normal);
-    out.count = 0;
-    for (let kept = 0; kept < group.count; kept++) addPointOf(out, group, kept);
+    this.groups[index].reduce(slop);
+    out.copy(this.groups[index]);
   }
 }

@@ -1,0 +1,96 @@
+// One contact's manifolds: from its footprints if they still fit, and otherwise afresh.
+import { copy, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import type { Engine } from '../engine.js';
+import { DYNAMIC, PATCH } from '../tables.js';
+import { isPlainlyClear, marginAlong } from './clearance.js';
+import { collideShapes, foundManifolds } from './collide.js';
+import {
+  facesAsBefore,
+  footprintFits,
+  keepsFootprints,
+  loadFormerNormal,
+  measurePair,
+  reuseFootprint,
+  SAME_FACING,
+  takeFootprint,
+} from './footprints.js';
+import { course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './ghosts.js';
+import { lookAhead } from './look-ahead.js';
+import { lookAheadOnSurface } from './look-ahead-surface.js';
+import { matchPatches } from './patch-matching.js';
+import { firstPatch, nextPatch, resizePatches } from './patches.js';
+import type { ShapePair } from './shape-pair.js';
+
+const lead = new Vector();
+
+/** Adds the manifolds of a contact's placed pair to the pool, and returns how many there are. */
+export function findManifolds(engine: Engine, contact: number, pair: ShapePair): number {
+  const first = firstPatch(engine, contact);
+  const hasScenery =
+    pair.hasSurface ||
+    engine.typeOf(engine.bodyA(contact)) !== DYNAMIC ||
+    engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
+  const keepsPoints = keepsFootprints(pair);
+  if (first === 0 && keepsPoints && !pair.hasSurface && isPlainlyClear(pair, !hasScenery)) return 0;
+  const isWary = mayHaveGhosts(engine, contact, pair, hasScenery);
+  if (keepsPoints && first !== 0) {
+    measurePair(pair);
+    const reused = reuseManifolds(engine, first, pair, isWary);
+    if (reused > 0) return reused;
+  }
+  // At a seam in the scenery, the former features may be just those of a ghost.
+  if (keepsPoints && first !== 0 && !hasScenery) loadFormerNormal(pair.formerNormal, engine, first);
+  else copy(pair.formerNormal, ZERO);
+  let count = collideShapes(pair);
+  if (count > 0 && !hasScenery && foundManifolds[0].leastSeparation() > marginAlong(pair, foundManifolds[0].normal))
+    count = 0;
+  copy(lead, ZERO);
+  if (count > 0 && isWary) count = dropGhosts(engine, first, pair, count);
+  if (count === 0 && first === 0) return 0;
+  if (keepsPoints && first === 0) measurePair(pair);
+  if (pair.hasSurface) matchPatches(engine, contact, pair, count);
+  else resizePatches(engine, contact, count);
+  for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
+    if (keepsPoints) takeFootprint(engine, patch, foundManifolds[index], pair);
+    engine.manifolds.add(foundManifolds[index], patch, lead);
+  }
+  return count;
+}
+
+/** Adds the manifolds that the footprints give, and returns how many; 0 if they do not fit, or one is in doubt. */
+function reuseManifolds(engine: Engine, first: number, pair: ShapePair, isWary: boolean): number {
+  const { manifolds, patches } = engine;
+  if (!footprintFits(engine, patches.link(first, PATCH.footprint), pair)) return 0;
+  const start = manifolds.next;
+  const manifold = foundManifolds[0];
+  let count = 0;
+  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
+    reuseFootprint(manifold, engine, patches.link(patch, PATCH.footprint), pair);
+    if (isWary && (mayTurnIntoGhost(engine, first, manifold, pair) || mayBeGhost(engine, first, manifold, pair))) {
+      manifolds.rewindTo(start);
+      return 0;
+    }
+    manifolds.add(manifold, patch, ZERO);
+  }
+  return count;
+}
+
+/**
+ * Puts right the found manifolds that are in doubt, sets `lead`, and returns the new count. If the result holds only
+ * for this tick's course, the pair is left with no margin, so that its footprints are never used again.
+ */
+function dropGhosts(engine: Engine, first: number, pair: ShapePair, foundCount: number): number {
+  const solidCount = dropGrazes(engine, first, pair, foundCount);
+  let count = solidCount;
+  let doubts = 0;
+  for (let index = 0; index < count; index++)
+    if (mayBeGhost(engine, first, foundManifolds[index], pair)) doubts |= 1 << index;
+  if (doubts !== 0 && pair.hasSurface) count = lookAheadOnSurface(pair, course, count, doubts, lead);
+  else if (doubts !== 0) {
+    count = lookAhead(pair, course, lead);
+    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
+      pair.margin = 0;
+  }
+  if (solidCount < foundCount) pair.margin = 0;
+  return count;
+}
