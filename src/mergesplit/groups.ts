@@ -96,7 +96,8 @@ export function absorb(state: MergeState, root: number, others: readonly number[
   refreshRoot(state, root);
   for (const newcomer of newcomers) rejoinScene(engine, newcomer);
   if (!isFree) return;
-  const twist = restrain(sharedTwist(moverOf(state, root), parts), engine, root);
+  const rotationLocks = engine.bodies.link(root, BODY.locks) >> 3;
+  const twist = restrain(sharedTwist(moverOf(state, root), parts, rotationLocks), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
 }
 

@@ -42,8 +42,14 @@ export function moverOf(state: MergeState, root: number): Mover {
   };
 }
 
-/** The motion of `whole`, which is made of `parts`. Each of its six numbers is rounded once. */
-export function sharedTwist(whole: Mover, parts: readonly Mover[]): Twist {
+/** For each entry of a tensor, the two axes that it couples, as bits. */
+const COUPLED_AXES = [0, 0, 0, 0b011, 0b101, 0b110];
+
+/**
+ * The motion of `whole`, which is made of `parts`. Each of its six numbers is rounded once. The spin about an axis in
+ * `rotationLocks` is the caller's to clear: momentum about the others is kept without it.
+ */
+export function sharedTwist(whole: Mover, parts: readonly Mover[], rotationLocks: number): Twist {
   const zero: BigVector = [0n, 0n, 0n];
   const momentum = parts.reduce((sum, part) => addScaled(sum, part.velocity, part.mass), zero);
   const velocity = mapEntries(momentum, (entry) => bigDivide(entry, whole.mass));
@@ -54,7 +60,8 @@ export function sharedTwist(whole: Mover, parts: readonly Mover[]): Twist {
     const perMass = addScaled(applyTensor(part.gyration, part.spin), orbit, 1n << BigInt(FIXED_BITS));
     angularMomentum = addScaled(angularMomentum, perMass, part.mass);
   }
-  const { adjugate, determinant } = adjugateOf(whole.gyration);
+  const gyration = mapEntries(whole.gyration, (entry, index) => (COUPLED_AXES[index] & rotationLocks ? 0n : entry));
+  const { adjugate, determinant } = adjugateOf(gyration);
   const spin = mapEntries(applyTensor(adjugate, angularMomentum), (entry) =>
     bigDivide(entry, determinant * whole.mass),
   );

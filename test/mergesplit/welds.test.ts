@@ -161,3 +161,13 @@ test('an edit that adds no size is never refused for the size of the group', () 
   turned.setCenterOfMass([0, 0.1, 0]);
   expect(idsOf(world.mergeSplit.groupOf(ground).children)).toEqual(idsOf([turned, beam, post]));
 });
+
+test('a weld to a parent with a locked axis keeps angular momentum about the free axes', () => {
+  const world = createSpace();
+  const parent = world.createBody({ shape: ball(0.5), mass: 1, lockRotation: [false, false, true] });
+  const child = world.createBody({ shape: ball(0.5), mass: 1, position: [10, 0, 10], angularVelocity: [50, 0, 50] });
+  expect(world.mergeSplit.merge(child, parent)).toBe(true);
+  // Each ball has 0.1 kg·m² about its centre, and lies 5 m from the pair's X axis.
+  expect(parent.angularVelocity.x).toBeCloseTo((0.1 * 50) / (2 * 0.1 + 2 * 5 ** 2), 4);
+  expect(parent.angularVelocity.z).toBe(0);
+});
