@@ -1,7 +1,7 @@
 // The phases of a step as WebAssembly, for one engine. They give the same bits as their TypeScript.
 import type { Engine } from '../engine/engine.js';
 import { boxPolytope } from '../engine/shapes/polytope.js';
-import type { Shape } from '../engine/shapes/shape.js';
+import { BOX, type Shape } from '../engine/shapes/shape.js';
 import { vector } from '../fixed/vector.js';
 import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { Table } from '../state/table.js';
@@ -13,8 +13,10 @@ import { instantiate, type WasmExports } from './web-assembly.js';
 
 export type Phases = typeof phases;
 
-/** Bytes that may lie dead in any kernel's memory. A large one may also waste a fifth of what it uses. */
+/** Bytes that may lie dead in any kernel's memory. A large one may also waste an eighth of what it uses. */
 const SPARE_BYTES = 0x100_0000;
+/** At most, for the corners and faces that a box is given once it needs them. */
+const BOX_POLYTOPE_BYTES = 1280;
 
 export class Kernel implements Phases {
   private readonly engine: Engine;
@@ -23,6 +25,8 @@ export class Kernel implements Phases {
   private exports!: WasmExports;
   /** What the copy of each shape took. */
   private readonly shapeBytes = new WeakMap<Shape, number>();
+  /** The sum of that for the shapes in use when they were last counted, and the top of the heap then. */
+  private counted = { shapeBytes: 0, top: 0 };
 
   private constructor(engine: Engine) {
     this.engine = engine;
@@ -55,16 +59,14 @@ export class Kernel implements Phases {
   private copyShape(shape: Shape): number {
     const { top } = this.heap;
     const address = this.heap.copyOf(shape, 'Shape');
-    if (this.heap.top > top) this.shapeBytes.set(shape, this.heap.top - top);
+    const bytes = this.heap.top - top;
+    if (bytes > 0) this.shapeBytes.set(shape, shape.type === BOX ? bytes + BOX_POLYTOPE_BYTES : bytes);
     return address;
   }
 
   get bytes(): number {
     return this.heap.top;
   }
-
-  /** Of shapes that were in use when they were last counted, and the top of the heap then. */
-  private counted = { shapeBytes: 0, top: 0 };
 
   /** Whether much of its memory holds outgrown arrays, and shapes that are gone. */
   get isWasteful(): boolean {
@@ -76,7 +78,8 @@ export class Kernel implements Phases {
         shapeBytes += (shape && this.shapeBytes.get(shape)) ?? 0;
       this.counted = { shapeBytes, top };
     }
-    return top > SPARE_BYTES + (6 * (this.shared.arrayBytes + this.counted.shapeBytes)) / 5;
+    const used = this.shared.arrayBytes + this.counted.shapeBytes;
+    return top > SPARE_BYTES + used + (used >> 3);
   }
 
   release(): void {

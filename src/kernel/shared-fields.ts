@@ -40,7 +40,10 @@ export class SharedFields {
 
   get arrayBytes(): number {
     let bytes = 0;
-    for (const { owner, name } of this.arrays) bytes += (owner[name] as NumberArray).byteLength;
+    for (let index = 0; index < this.arrays.length; index++) {
+      const { owner, name } = this.arrays[index];
+      bytes += (owner[name] as NumberArray).byteLength;
+    }
     return bytes;
   }
 
@@ -88,7 +91,9 @@ export class SharedFields {
     for (let index = 0; index < numbers.length; index++) {
       const { owner, name, address, kind } = numbers[index];
       const value = kind === 'double' ? doubles[address >> 3] : words[address >> 2];
-      if (value !== +(owner[name] as number)) owner[name] = kind === 'boolean' ? value !== 0 : value;
+      if (value === +(owner[name] as number)) continue;
+      // A field that has once been given a double is boxed from then on, each time that it is read.
+      owner[name] = kind === 'boolean' ? value !== 0 : value === (value | 0) ? value | 0 : value;
     }
   }
 

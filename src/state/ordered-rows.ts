@@ -6,7 +6,6 @@ export class OrderedRows {
   private readonly table: Table;
   private readonly flagColumn: number;
   private readonly list = new IntList();
-  private readonly spare = new IntList();
   private readonly added = new IntList();
   /** By row index. A row that was freed and used again has a new key, so its old place must not count. */
   private wasAdded = new Uint8Array(0);
@@ -55,7 +54,7 @@ export class OrderedRows {
   }
 
   private settle(): void {
-    const { table, list, added, spare } = this;
+    const { table, list, added } = this;
     this.wasAdded = grown(this.wasAdded, table.usedRows);
     const wasAdded = this.wasAdded;
     let keptCount = 0;
@@ -70,16 +69,14 @@ export class OrderedRows {
       if (this.has(row)) added.items[addedCount++] = row;
     }
     heapSort(table, added.items, addedCount);
-    spare.length = 0;
-    for (let kept = 0, next = 0; kept < keptCount || next < addedCount; ) {
-      const takeKept =
-        next === addedCount || (kept < keptCount && table.compare(list.items[kept], added.items[next]) < 0);
-      spare.push(takeKept ? list.items[kept++] : added.items[next++]);
+    list.length = keptCount + addedCount;
+    list.items = grown(list.items, list.length);
+    // Merging from the end needs no second list, and stops at the first row that is added.
+    for (let kept = keptCount - 1, next = addedCount - 1; next >= 0; ) {
+      const place = kept + next + 1;
+      const takesKept = kept >= 0 && table.compare(list.items[kept], added.items[next]) > 0;
+      list.items[place] = takesKept ? list.items[kept--] : added.items[next--];
     }
-    const { items } = list;
-    list.items = spare.items;
-    list.length = spare.length;
-    spare.items = items;
     added.length = 0;
     this.isSettled = true;
   }

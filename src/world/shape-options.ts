@@ -1,9 +1,9 @@
 // Shapes as callers describe them.
 import { WIDEST_FIXED } from '../engine/constants.js';
-import { heightFieldOf, hullOf, meshOf } from '../engine/shapes/build.js';
+import { heightFieldOf, hullOf, meshOf, primitiveOf } from '../engine/shapes/build.js';
 import { HEIGHTS_START, MOST_HEIGHTS } from '../engine/shapes/height-field.js';
 import { MOST_MESH_VERTICES, MOST_TRIANGLES, splitMeshData } from '../engine/shapes/mesh.js';
-import { BOX, CAPSULE, CYLINDER, HULL, MESH, Shape, SPHERE } from '../engine/shapes/shape.js';
+import { BOX, CAPSULE, CYLINDER, HULL, MESH, type Shape, SPHERE } from '../engine/shapes/shape.js';
 import { CairnError } from '../errors.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import { load, Vector, vector } from '../fixed/vector.js';
@@ -131,13 +131,13 @@ export function readShape(field: string, value: unknown): ShapeOptions {
 export function buildShape(options: ShapeOptions): Shape {
   switch (options.type) {
     case 'box':
-      return new Shape(BOX, load(new Vector(), (options.halfExtents as number[]).map(toFixed), 0));
+      return primitiveOf(BOX, load(new Vector(), (options.halfExtents as number[]).map(toFixed), 0));
     case 'sphere':
-      return new Shape(SPHERE, vector(toFixed(options.radius), 0, 0));
+      return primitiveOf(SPHERE, vector(toFixed(options.radius), 0, 0));
     case 'capsule':
     case 'cylinder': {
       const size = vector(toFixed(options.radius), toFixed(options.halfHeight), 0);
-      return new Shape(options.type === 'capsule' ? CAPSULE : CYLINDER, size);
+      return primitiveOf(options.type === 'capsule' ? CAPSULE : CYLINDER, size);
     }
     default:
       return describedShapes.get(options) ?? DATA_READERS[options.type]('shape', options);

@@ -21,7 +21,7 @@ export const MEASURES = {
   saving: ({ start, scene }: Setup) => timeSaving(start(scene)),
   growth: onNode(({ start, isShort }) => measureGrowth(start, isShort)),
   memory: onNode(({ start, isShort }) => measureResting(start, isShort)),
-  garbage: onNode(({ start, scene }) => measureGarbage(start(scene))),
+  garbage: onNode(({ start, scene, isShort }) => measureGarbage(start, scene, isShort)),
   phases: onNode(({ start, scene }) => measurePhases(start(scene))),
 };
 export type MeasureName = keyof typeof MEASURES;

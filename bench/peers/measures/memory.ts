@@ -1,6 +1,5 @@
 // These measures read V8's heap, so they need Node.
 import v8 from 'node:v8';
-import { mean } from '../../figures.js';
 import { bytesInUse } from '../../heap.js';
 import { widePile } from '../scenes/heaps.js';
 import type { Scene } from '../scenes/scene.js';
@@ -75,25 +74,40 @@ function bytesAllocatedBy(work: () => void): number {
   return freed.reduce((sum, bytes) => sum + bytes, after - before);
 }
 
-/** Bytes a step. The mean also has what the compiler allocates now and then. */
+/** Bytes a step. */
 export interface Garbage {
-  readonly median: number;
-  readonly mean: number;
+  /** At the scene's end. What runs only once a step is still interpreted then, and the interpreter boxes numbers. */
+  readonly early: number;
+  /** Once the runtime has compiled all of a step. */
+  readonly warm: number;
 }
 
-/** Plays the scene to its end, then takes 110 more steps with no hash, which is a new string each time. */
-export function measureGarbage(player: Player): Garbage {
+/** The median of 11 batches of 10 steps with no hash, which is a new string each time. */
+function sampleGarbage({ sim }: Player): number {
   const [batches, steps] = [11, 10];
-  const { scene, sim } = player;
-  player.settle();
-  player.play(scene.timedSteps);
-  const sample = (count: number): number[] =>
-    Array.from({ length: batches }, () =>
-      bytesAllocatedBy(() => {
-        for (let step = 0; step < count; step++) sim.step();
-      }),
+  const sample = (count: number): number => {
+    const work = (): void => {
+      for (let step = 0; step < count; step++) sim.step();
+    };
+    return middleOf(
+      Array.from({ length: batches }, () => bytesAllocatedBy(work)),
+      Number,
     );
-  const overhead = middleOf(sample(0), Number);
-  const bytes = sample(steps).map((total) => Math.max(0, total - overhead) / steps);
-  return { median: middleOf(bytes, Number), mean: mean(bytes) };
+  };
+  return Math.max(0, sample(steps) - sample(0)) / steps;
+}
+
+export function measureGarbage(start: Start, scene: Scene, isShort: boolean): Garbage {
+  const [bodyCount, warmingSteps] = [24, isShort ? 10 : 30_000];
+  const player = start(scene);
+  player.settle();
+  player.play(player.scene.timedSteps);
+  const early = sampleGarbage(player);
+  // A corner of the scene runs the same code in far less time.
+  const joints = scene.joints?.filter(({ a, b }) => Math.max(a, b) < bodyCount);
+  const corner = start({ ...scene, bodies: scene.bodies.slice(0, bodyCount), joints });
+  corner.settle();
+  corner.play(corner.scene.timedSteps);
+  for (let step = 0; step < warmingSteps; step++) corner.sim.step();
+  return { early, warm: sampleGarbage(player) };
 }

@@ -79,8 +79,8 @@ export function tablesOf(results: Results): Record<MeasureName | 'size', Table> 
     memory: tableOf(results, 'memory', ['Bodies', 'MB held', 'Peak MB of the process', 'Quality'], (run) => [
       [figure(run.bodies), figure(run.bytes / 1e6), figure(run.peakBytes / 1e6), describeQuality(run.quality)],
     ]),
-    garbage: tableOf(results, 'garbage', ['Bytes a warm step, median', 'Mean'], (run) => [
-      [figure(run.median), figure(run.mean)],
+    garbage: tableOf(results, 'garbage', ["Bytes a step at the scene's end", 'Once warm'], (run) => [
+      [figure(run.early), figure(run.warm)],
     ]),
     phases: phaseTable(results),
     size: [

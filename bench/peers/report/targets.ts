@@ -93,7 +93,7 @@ function* byteRows(results: Results): Generator<string[]> {
   }
   for (const { scene, result } of results.rows('garbage'))
     if (!isMissing(result))
-      yield [`Garbage in a warm step of ${scene}`, `${figure(result.median)} B`, verdict('none', result.median === 0)];
+      yield [`Garbage in a warm step of ${scene}`, `${figure(result.warm)} B`, verdict('none', result.warm === 0)];
   const size = results.sizes.get('cairn');
   if (size) yield ['The core, gzipped', `${(size / 1000).toFixed(1)} kB`, verdict('under 100 kB', size < 100e3)];
 }

@@ -62,15 +62,22 @@ export const heightFieldOf: (data: Float64Array) => Shape | undefined = cached((
   return isSound ? surfaceShape(HEIGHTFIELD, data, new HeightField(data)) : undefined;
 });
 
-function primitiveOf(type: number, size: Vector): Shape | undefined {
+const sharedPrimitive = cached(([type, x, y, z]) => new Shape(type | 0, vector(x, y, z)));
+
+/** Bodies of one size share a shape. */
+export function primitiveOf(type: number, { x, y, z }: Vector): Shape {
+  return sharedPrimitive(Float64Array.of(type, x, y, z));
+}
+
+function storedPrimitive(type: number, size: Vector): Shape | undefined {
   const used = type === BOX ? size : vector(size.x, type === SPHERE ? 0 : size.y, 0);
-  return equals(size, used) ? new Shape(type, size) : undefined;
+  return equals(size, used) ? primitiveOf(type, size) : undefined;
 }
 
 /** The shape that a snapshot describes. It throws a CairnError if the description is not sound. */
 export function shapeFromStored(type: number, size: Vector, data: Float64Array | undefined): Shape {
   const build = type === HULL ? hullOf : type === MESH ? meshOf : heightFieldOf;
-  const shape = type < HULL ? primitiveOf(type, size) : data && isZero(size) ? build(data) : undefined;
+  const shape = type < HULL ? storedPrimitive(type, size) : data && isZero(size) ? build(data) : undefined;
   if (shape && (data && shape.data ? sameNumbers(shape.data, data) : data === shape.data)) return shape;
   throw damagedSnapshot('the data of a shape is missing or malformed');
 }
