@@ -3,6 +3,30 @@ import { deflateRawSync } from 'node:zlib';
 import binaryen from 'binaryen';
 import { nextStream, STREAM_COUNT } from '../../src/kernel/packing.js';
 
+/** An unsigned number in LEB128. */
+function varying(number: number): number[] {
+  return number < 0x80 ? [number] : [0x80 | (number & 0x7f), ...varying(number >> 7)];
+}
+
+function exportsOf(module: binaryen.Module): binaryen.ExportInfo[] {
+  return Array.from({ length: module.getNumExports() }, (_, index) =>
+    binaryen.getExportInfo(module.getExportByIndex(index)),
+  );
+}
+
+/** The contents of a name section, so that a profile shows the phases. */
+function namesOfExports(module: binaryen.Module): Uint8Array {
+  const FUNCTION_NAMES = 1;
+  const exported = exportsOf(module);
+  const entries = Array.from({ length: module.getNumFunctions() }, (_, index) => {
+    const internal = binaryen.Function.getName(module.getFunctionByIndex(index));
+    const name = exported.find(({ value }) => value === internal)?.name;
+    return name ? [...varying(index), name.length, ...Buffer.from(name)] : [];
+  });
+  const list = [exported.length, ...entries.flat()];
+  return Uint8Array.of(FUNCTION_NAMES, ...varying(list.length), ...list);
+}
+
 export function assemble(text: string, keepsNames: boolean): Uint8Array {
   const { SIMD128, NontrappingFPToInt, BulkMemory, BulkMemoryOpt, SignExt } = binaryen.Features;
   const module = binaryen.parseText(text);
@@ -14,7 +38,12 @@ export function assemble(text: string, keepsNames: boolean): Uint8Array {
   binaryen.setShrinkLevel(0);
   binaryen.setZeroFilledMemory(true);
   if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
+  for (const { value } of exportsOf(module)) {
+    binaryen.setPassArgument('no-inline', value);
+    module.runPasses(['no-inline']);
+  }
   module.optimize();
+  if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
   const code = module.emitBinary();
   module.dispose();
   return code;

@@ -11,7 +11,7 @@ import type * as phases from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type WasmExports } from './web-assembly.js';
 
-export type Phases = typeof phases;
+export type Phases = Pick<typeof phases, 'findContacts' | 'solve' | 'commitSolve'>;
 
 /** Bytes that may lie dead in any kernel's memory. A large one may also waste an eighth of what it uses. */
 const SPARE_BYTES = 0x100_0000;
@@ -95,27 +95,15 @@ export class Kernel implements Phases {
     }
   }
 
-  findPairs(): void {
-    this.run(this.exports.findPairs);
-  }
-
-  collideContacts(): void {
-    this.run(this.exports.collideContacts);
+  findContacts(): void {
+    this.run(this.exports.findContacts);
   }
 
   solve(): void {
     this.run(this.exports.solve);
   }
 
-  stopFastBodies(): void {
-    this.run(this.exports.stopFastBodies);
-  }
-
-  storeResults(): void {
-    this.run(this.exports.storeResults);
-  }
-
-  storeJoints(): void {
-    this.run(this.exports.storeJoints);
+  commitSolve(): void {
+    this.run(this.exports.commitSolve);
   }
 }

@@ -1,7 +1,23 @@
-// The phases of a step that are compiled to WebAssembly, with all that they call.
-export { findPairs } from '../engine/broadphase/pairs.js';
-export { collideContacts } from '../engine/collision/narrow-phase.js';
-export { storeJoints } from '../engine/joints/solve-joints.js';
-export { stopFastBodies } from '../engine/solver/fast-bodies.js';
-export { storeResults } from '../engine/solver/results.js';
-export { solve } from '../engine/solver/solve.js';
+// The parts of a step that are compiled to WebAssembly, with all that they call.
+import { findPairs } from '../engine/broadphase/pairs.js';
+import { collideContacts } from '../engine/collision/narrow-phase.js';
+import type { Engine } from '../engine/engine.js';
+import { storeJoints } from '../engine/joints/solve-joints.js';
+import { stopFastBodies } from '../engine/solver/fast-bodies.js';
+import { storeResults } from '../engine/solver/results.js';
+import { solve } from '../engine/solver/solve.js';
+
+// Only what is exported has a name in a profile.
+export { collideContacts, findPairs, solve, stopFastBodies, storeJoints, storeResults };
+
+export function findContacts(engine: Engine): void {
+  findPairs(engine);
+  collideContacts(engine);
+}
+
+/** Makes the last solve the new state. */
+export function commitSolve(engine: Engine): void {
+  stopFastBodies(engine);
+  storeResults(engine);
+  storeJoints(engine);
+}

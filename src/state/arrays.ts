@@ -32,7 +32,9 @@ export class IntList {
 
   copyFrom(source: IntList): void {
     this.items = grown(this.items, source.length);
-    for (let index = 0; index < source.length; index++) this.items[index] = source.items[index];
+    // A view costs as much as copying some dozens by hand.
+    if (source.length > 64) this.items.set(source.items.subarray(0, source.length));
+    else for (let index = 0; index < source.length; index++) this.items[index] = source.items[index];
     this.length = source.length;
   }
 

@@ -17,6 +17,8 @@ export class TableImage<Attachment = unknown> {
   data = new Float64Array(0);
   /** For each page of rows, the time of its last change; 0 if it was never written. */
   pageStamps = new Float64Array(0);
+  /** The latest of those. Two images with the same one are alike throughout. */
+  stamp = 0;
   /** An immutable object for each row, such as a shape. It is shared, never copied. */
   readonly attachments: (Attachment | undefined)[] = [];
   readonly freeRows = new IntList();
@@ -84,7 +86,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   /** Notes that a row was written through `data`. */
   touch(row: number): void {
     const index = (row / this.stride) | 0;
-    this.pageStamps[index >> PAGE_SHIFT] = this.clock.now;
+    this.pageStamps[index >> PAGE_SHIFT] = this.stamp = this.clock.now;
     this.markStale(index);
   }
 
@@ -172,12 +174,14 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
 
   /** Brings an image up to date, copying only the pages that differ. */
   saveTo(image: TableImage<Attachment>): void {
+    if (image.stamp === this.stamp) return;
     image.data = grown(image.data, this.data.length);
     image.pageStamps = grown(image.pageStamps, this.pageStamps.length);
     this.copyPages(this, image);
   }
 
   restoreFrom(image: TableImage<Attachment>): void {
+    if (image.stamp === this.stamp) return;
     this.reserve(image.pageStamps.length * PAGE_ROWS);
     this.forEachChangedRow(image, (row, index) => {
       this.markStale(index);
@@ -216,6 +220,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     }
     to.freeRows.copyFrom(from.freeRows);
     to.usedRows = from.usedRows;
+    to.stamp = from.stamp;
   }
 
   private markStale(index: number): void {

@@ -44,15 +44,11 @@ export class Core {
     dropPastEvents(engine);
     engine.beginPass();
     do {
-      do {
-        phases.findPairs(engine);
-        phases.collideContacts(engine);
-      } while (wakeTouched(engine) || splitOnContact(merging));
+      do phases.findContacts(engine);
+      while (wakeTouched(engine) || splitOnContact(merging));
       phases.solve(engine);
     } while (splitOnLoad(merging));
-    phases.stopFastBodies(engine);
-    phases.storeResults(engine);
-    phases.storeJoints(engine);
+    phases.commitSolve(engine);
     engine.solver.trim();
     engine.manifolds.trim();
     mergeCalmBodies(merging);

@@ -3,6 +3,7 @@ import { mean } from '../../figures.js';
 import type { Player } from './player.js';
 
 const SAMPLE_MICROSECONDS = 200;
+const LEADING_ON = ['step', 'findContacts', 'commitSolve', 'run'];
 
 export interface Phases {
   /** A step with its hash, under the profiler. */
@@ -11,16 +12,18 @@ export interface Phases {
   readonly shares: Record<string, number>;
 }
 
-/** A sample belongs to the outermost of the package's functions on its stack, leaving aside those named `step`. */
+/** A sample belongs to the outermost of the package's functions on its stack, leaving aside those that only lead on. */
 function countSamples({ nodes, samples = [] }: Profiler.Profile): Map<string, number> {
   const packageFolder = new URL('../../../dist/', import.meta.url).href;
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const phaseOfNode = new Map<number, string | undefined>();
   const visit = ({ id, callFrame, children = [] }: Profiler.ProfileNode, outer?: string): void => {
-    const isOurs = callFrame.url.startsWith(packageFolder) || callFrame.functionName === '(garbage collector)';
+    const isKernel = callFrame.url.startsWith('wasm:') && /^[a-zA-Z]+$/.test(callFrame.functionName);
+    const isOurs =
+      isKernel || callFrame.url.startsWith(packageFolder) || callFrame.functionName === '(garbage collector)';
     // The bundler tells equal names apart by a suffix.
     const name = callFrame.functionName.replace(/\$\d+$/, '') || '(anonymous)';
-    const phase = isOurs && (outer === undefined || outer === 'step') ? name : outer;
+    const phase = isOurs && (outer === undefined || LEADING_ON.includes(outer)) ? name : outer;
     phaseOfNode.set(id, phase);
     for (const child of children) visit(byId.get(child) as Profiler.ProfileNode, phase);
   };
