@@ -19,7 +19,7 @@ function namesOfExports(module: binaryen.Module): Uint8Array {
   const FUNCTION_NAMES = 1;
   const exported = exportsOf(module);
   const entries = Array.from({ length: module.getNumFunctions() }, (_, index) => {
-    const internal = binaryen.Function.getName(module.getFunctionByIndex(index));
+    const internal = binaryen.getFunctionInfo(module.getFunctionByIndex(index)).name;
     const name = exported.find(({ value }) => value === internal)?.name;
     return name ? [...varying(index), name.length, ...Buffer.from(name)] : [];
   });
@@ -38,10 +38,6 @@ export function assemble(text: string, keepsNames: boolean): Uint8Array {
   binaryen.setShrinkLevel(0);
   binaryen.setZeroFilledMemory(true);
   if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
-  for (const { value } of exportsOf(module)) {
-    binaryen.setPassArgument('no-inline', value);
-    module.runPasses(['no-inline']);
-  }
   module.optimize();
   if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
   const code = module.emitBinary();

@@ -70,6 +70,7 @@ export class Compiler {
   private readonly substitutes = new Map<string, Callable>();
   private readonly instances = new Map<Callable, Map<string, Instance | undefined>>();
   private readonly holders = new Map<ts.Node, object>();
+  private entries: readonly Callable[] = [];
   private routineCount = 0;
 
   constructor(sources: Sources, substitutes: ts.SourceFile, root: object) {
@@ -84,9 +85,10 @@ export class Compiler {
     }
   }
 
-  /** The routine of a function whose one parameter is the root. */
-  entry(declaration: ts.FunctionDeclaration): Routine {
-    return this.instance(declaration, [NOTHING, constantOf(this.root)]).routine;
+  /** The routines of functions whose one parameter is the root. */
+  compile(entries: readonly Callable[]): Routine[] {
+    this.entries = entries;
+    return entries.map((entry) => this.instance(entry, [NOTHING, constantOf(this.root)]).routine);
   }
 
   /** The object in which a module's variable is kept. */
@@ -177,6 +179,7 @@ export class Compiler {
       isConstant(returned) || parameters.includes(returned) ? undefined : { type: returned.type, isVariable: true };
     if (result) writer.assign(result, returned);
     const routine = { name, parameters, body: writer.body, result };
-    return { routine, isShort: this.sizeOf(writer.body) <= MOST_INLINED_SIZE, returned };
+    const isShort = !this.entries.includes(declaration) && this.sizeOf(writer.body) <= MOST_INLINED_SIZE;
+    return { routine, isShort, returned };
   }
 }

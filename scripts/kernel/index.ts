@@ -20,12 +20,11 @@ export interface KernelSources {
 function entriesOf(compiler: Compiler, file: ts.SourceFile): Map<string, Routine> {
   const { checker } = compiler.sources;
   const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(file) as ts.Symbol);
-  return new Map(
-    exported.map((symbol) => {
-      const { valueDeclaration } = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
-      return [symbol.name, compiler.entry(valueDeclaration as ts.FunctionDeclaration)];
-    }),
+  const symbols = exported.map((symbol) =>
+    symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol,
   );
+  const routines = compiler.compile(symbols.map(({ valueDeclaration }) => valueDeclaration as ts.FunctionDeclaration));
+  return new Map(exported.map(({ name }, index) => [name, routines[index]]));
 }
 
 /** With `keepsNames`, a profile shows each function by its name. */

@@ -114,7 +114,7 @@ test('integers and text come back from bytes as they went in', () => {
       writer.unsigned(unsigned);
       writer.text(text);
       const reader = new ByteReader(writer.toBytes());
-      expect([reader.signed(), reader.unsigned(), reader.text(), reader.remaining]).toEqual([
+      expect([reader.signed(), reader.unsigned(), reader.text(reader.count()), reader.remaining]).toEqual([
         signed,
         unsigned,
         text,
