@@ -21,7 +21,7 @@ export interface Comparison {
   readonly notes: readonly string[];
 }
 
-export function tickOf({ tables }: Snapshot): number | undefined {
+function tickOf({ tables }: Snapshot): number | undefined {
   const world = tables.find(({ name }) => name === 'world');
   return world?.values[world.columns.findIndex(({ name }) => name === 'tick')];
 }

@@ -21,10 +21,10 @@ export const POSITION = xyz(signed(23));
 export const OFFSET = xyz(signed(25));
 export const ROTATION = named(integer(-QUATERNION_ONE - 4, QUATERNION_ONE + 4, 26), 'x', 'y', 'z', 'w');
 export const DIRECTION = xyz(integer(-UNIT_ONE - 16, UNIT_ONE + 16, 24));
-export const VELOCITY = xyz(signed(11, VELOCITY_BITS));
-export const BOUNDS = named(xyz(signed(24)), 'min', 'max');
+const VELOCITY = xyz(signed(11, VELOCITY_BITS));
+const BOUNDS = named(xyz(signed(24)), 'min', 'max');
 /** In m/s a sub-step, on the mass that the patch's `massExponent` gives. */
-export const IMPULSE = signed(22);
+const IMPULSE = signed(22);
 export const EXPONENT = integer(-200, 200);
 const MASS = integer(0, Number.MAX_SAFE_INTEGER, MASS_BITS);
 const DAMPING = unsigned(10);

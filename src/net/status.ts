@@ -12,7 +12,7 @@ export interface Claim {
 }
 
 /** What can be downloaded: a state to start from, the digests of states from a tick on, or the state at a tick. */
-export const SUBJECTS = ['start', 'digests', 'state'] as const;
+const SUBJECTS = ['start', 'digests', 'state'] as const;
 
 /** Asks for pieces of a download. */
 export interface Want {

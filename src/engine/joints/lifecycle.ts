@@ -14,7 +14,7 @@ export function stirJoint(engine: Engine, joint: number): void {
   if (joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
 }
 
-export function clearImpulses({ joints }: Engine, joint: number): void {
+function clearImpulses({ joints }: Engine, joint: number): void {
   joints.edit(joint).fill(0, joint + JOINT.impulses, joint + JOINT.torque + 1);
 }
 

@@ -12,7 +12,7 @@ import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from './table.js';
 
 /** 4096 m/s: a stop further away than this in a sub-step acts as if it were there. */
 const FAR = 0x1_0000_0000;
-export const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
+const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
 const MOST_COMPLIANCE = 0x4_0000_0000_0000;
 
 /** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */

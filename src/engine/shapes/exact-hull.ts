@@ -53,7 +53,7 @@ export class Facet {
 }
 
 /** The first item with the highest score. */
-export function bestOf<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item {
+function bestOf<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item {
   let best: Item | undefined;
   let bestScore = 0;
   for (const item of items) {

@@ -10,7 +10,7 @@ import type { ShapeParts } from './shape.js';
 import { hullSolid } from './solid.js';
 
 /** A cloud with more corners is simplified, because collision costs more with each one. */
-export const MOST_HULL_VERTICES = 256;
+const MOST_HULL_VERTICES = 256;
 /** Triangles join into a face if they are flat to within the hull's least width divided by this. */
 const WIDTH_PER_TOLERANCE = 500;
 

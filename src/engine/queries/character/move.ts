@@ -95,7 +95,7 @@ function solverPlanes({ substeps }: Engine, around: Surroundings, range: number)
 }
 
 /** How far the coming step takes the ground under the capsule's centre. */
-export function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Nearness): Vector {
+function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Nearness): Vector {
   const depth = dotUnit(subtract(new Vector(), point, pose.position), up);
   return travelAt(engine, obstacle.body, moveAlong(new Vector(), pose.position, up, depth));
 }

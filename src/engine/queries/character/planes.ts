@@ -15,7 +15,7 @@ const ROUNDING = 16;
 /** A direction that is this near to lying in a plane, as a sine, cannot lead out of it. */
 const LEAST_RATE = UNIT_ONE / 1024;
 
-export function shortfallOf(move: Vector, { normal, offset }: Plane): number {
+function shortfallOf(move: Vector, { normal, offset }: Plane): number {
   return offset - dotUnit(move, normal);
 }
 
