@@ -2,6 +2,7 @@ import type { Quat, Scene, Vec } from './scenes/scene.js';
 
 export const ENGINES = {
   cairn: { label: 'cairn', package: 'cairn-physics' },
+  fallback: { label: 'cairn, no kernel', package: 'cairn-physics' },
   rapier: { label: 'Rapier', package: '@dimforge/rapier3d-deterministic-compat' },
   jolt: { label: 'Jolt', package: 'jolt-physics' },
   crashcat: { label: 'crashcat', package: 'crashcat' },
@@ -9,6 +10,12 @@ export const ENGINES = {
 };
 export type EngineName = keyof typeof ENGINES;
 export const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
+/** These are shown for context. No target goes by them, so they are run once, and for less time. */
+export const ONLOOKERS: readonly EngineName[] = ['fallback', 'crashcat', 'cannon'];
+
+export function isOurs(engine: EngineName): boolean {
+  return ENGINES[engine].package === ENGINES.cairn.package;
+}
 
 /** Numbered places for saved states. A save may reuse the memory of the state that it replaces. */
 export interface Slots {

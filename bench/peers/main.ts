@@ -17,7 +17,7 @@ import { SCENE_NAMES } from './scenes/index.js';
 const PRINT_RUNTIME = `const { bun, node } = process.versions; console.log(bun ? 'Bun ' + bun : 'Node ' + node)`;
 
 const command: Command = new Command('bench')
-  .addOption(new Option('--engines <names...>').choices(ENGINE_NAMES).default(['cairn', 'rapier', 'jolt']))
+  .addOption(new Option('--engines <names...>').choices(ENGINE_NAMES).default(ENGINE_NAMES, 'all'))
   .addOption(new Option('--scenes <names...>').choices(SCENE_NAMES).default(SCENE_NAMES, 'all'))
   .addOption(new Option('--parts <names...>').choices(PARTS).default(PARTS, 'all'))
   .option('--repeat <count>', 'runs what is timed this many times, in turns, and takes the median', wholeNumber, 1)
@@ -41,7 +41,10 @@ function nameRuntime(): string {
 function describeSetup(runtime: string): string {
   const { engines, repeat, short } = settings;
   return [
-    `- Engines: ${engines.map((engine) => `${ENGINES[engine].label} ${versionOf(engine)}`).join(', ')}.`,
+    `- Engines: ${engines
+      .filter((engine) => engine !== 'fallback')
+      .map((engine) => `${ENGINES[engine].label} ${versionOf(engine)}`)
+      .join(', ')}.`,
     `- Machine: ${runtime} on ${process.platform} ${process.arch}, ${cpus()[0]?.model.trim()}.`,
     `- Times: ${repeat === 1 ? 'one run' : `the median of ${repeat} runs`}.`,
     ...(short ? [`- Cut short to ${short} steps. The targets are set for whole runs.`] : []),

@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
-import { ENGINE_NAMES, ENGINES, type EngineName } from './engines.js';
+import { ENGINE_NAMES, ENGINES, type EngineName, isOurs } from './engines.js';
 
 export function pathOf(relative: string): string {
   return fileURLToPath(new URL(relative, import.meta.url));
@@ -15,12 +15,12 @@ function readManifest(folder: string): { version?: string; dependencies?: Record
 }
 
 export function versionOf(engine: EngineName): string | undefined {
-  return readManifest(engine === 'cairn' ? '../..' : `node_modules/${ENGINES[engine].package}`).version;
+  return readManifest(isOurs(engine) ? '../..' : `node_modules/${ENGINES[engine].package}`).version;
 }
 
 export function installPeers(engines: readonly EngineName[]): void {
   const wanted = readManifest('.').dependencies ?? {};
-  if (engines.every((engine) => engine === 'cairn' || versionOf(engine) === wanted[ENGINES[engine].package])) return;
+  if (engines.every((engine) => isOurs(engine) || versionOf(engine) === wanted[ENGINES[engine].package])) return;
   console.error('Installing the peers.');
   execSync('npm ci --no-audit --no-fund', { cwd: pathOf('.'), stdio: ['ignore', process.stderr, process.stderr] });
 }

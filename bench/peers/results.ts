@@ -1,6 +1,6 @@
 // Plans the runs, starts each in a fresh process, and keeps what they print.
 import { spawnSync } from 'node:child_process';
-import type { EngineName } from './engines.js';
+import { type EngineName, ONLOOKERS } from './engines.js';
 import type { Measured, MeasureName } from './measures/index.js';
 import { middleOf } from './measures/player.js';
 import type { Missing } from './measures/time.js';
@@ -62,7 +62,8 @@ function planJobs({ parts, scenes, engines }: Settings): Job[] {
 }
 
 function runOnce({ measure, scene, engine }: Job, { runtime, cap, short }: Settings): object {
-  const limits = ['--cap', `${cap}`, ...(short ? ['--short', `${short}`] : [])];
+  const seconds = ONLOOKERS.includes(engine) ? Math.ceil(cap / 6) : cap;
+  const limits = ['--cap', `${seconds}`, ...(short ? ['--short', `${short}`] : [])];
   const { status, signal, stdout } = spawnSync(runtime, [pathOf('dist/run.js'), engine, scene, measure, ...limits], {
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -83,14 +84,15 @@ export class Results {
   /** Every job has its turn before any is repeated, so that a slow spell of the machine falls on all engines. */
   constructor(settings: Settings) {
     this.jobs = planJobs(settings);
-    const repeated = this.jobs.filter(({ measure }) => PLANS[measure].rank);
+    const repeated = this.jobs.filter(({ measure, engine }) => PLANS[measure].rank && !ONLOOKERS.includes(engine));
     const turns = [...this.jobs, ...Array.from({ length: settings.repeat - 1 }, () => repeated).flat()];
     for (const [index, job] of turns.entries()) {
       console.error(`[${index + 1}/${turns.length}] ${job.measure}: ${job.scene} in ${job.engine}`);
       job.runs.push(runOnce(job, settings));
     }
     if (settings.parts.includes('size'))
-      for (const engine of settings.engines) this.sizes.set(engine, gzippedSizeOf(engine));
+      for (const engine of settings.engines.filter((name) => name !== 'fallback'))
+        this.sizes.set(engine, gzippedSizeOf(engine));
   }
 
   rows<Name extends MeasureName>(measure: Name): Row<Name>[] {

@@ -1,0 +1,4 @@
+// cairn as it runs where a content security policy forbids WebAssembly.
+export { create } from '../cairn.js';
+
+Reflect.deleteProperty(globalThis, 'WebAssembly');
