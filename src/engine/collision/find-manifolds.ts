@@ -14,7 +14,7 @@ import {
   SAME_FACING,
   takeFootprint,
 } from './footprints.js';
-import { course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './ghosts.js';
+import { allowedGraze, course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './ghosts.js';
 import { lookAhead } from './look-ahead.js';
 import { lookAheadOnSurface } from './look-ahead-surface.js';
 import { matchPatches } from './patch-matching.js';
@@ -87,7 +87,7 @@ function dropGhosts(engine: Engine, first: number, pair: ShapePair, foundCount: 
     if (mayBeGhost(engine, first, foundManifolds[index], pair)) doubts |= 1 << index;
   if (doubts !== 0 && pair.hasSurface) count = lookAheadOnSurface(pair, course, count, doubts, lead);
   else if (doubts !== 0) {
-    count = lookAhead(pair, course, lead);
+    count = lookAhead(pair, course, allowedGraze(engine, first, pair), lead);
     if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
       pair.margin = 0;
   }

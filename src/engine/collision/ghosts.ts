@@ -42,9 +42,14 @@ export function mayHaveGhosts({ substeps }: Engine, row: number, pair: ShapePair
   contact = row;
   isOnScenery = hasScenery;
   mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
-  if (!isOnScenery && (mostlyTurns || 2 * taxicabLength(pair.travel) <= pair.slop)) return false;
+  if (!isOnScenery && (mostlyTurns || (!pair.isRound && 2 * taxicabLength(pair.travel) <= pair.slop))) return false;
   scaleByRatio(centerCourse, pair.travel, substeps + 1, substeps);
   return true;
+}
+
+/** The overlap that a contact may pass through. Round shapes are at no seam if both move, or if their hit has begun. */
+export function allowedGraze(engine: Engine, first: number, pair: ShapePair): number {
+  return pair.isRound && (!isOnScenery || (first !== 0 && isLoaded(engine, first))) ? 0 : grazeOf(pair);
 }
 
 /** Sets `course`, and gives whether it is a guide. The foot of a body that topples may cross a seam as its centre falls. */

@@ -35,6 +35,11 @@ export class ShapePair {
     return this.shapeA.surface !== undefined || this.shapeB.surface !== undefined;
   }
 
+  /** Whether both sides are spheres or capsules. */
+  get isRound(): boolean {
+    return this.shapeA.radius > 0 && this.shapeB.radius > 0;
+  }
+
   swapSides(): this {
     const { poseA, poseB } = this;
     this.poseA = poseB;
