@@ -16,6 +16,11 @@ export class OrderedRows {
     this.flagColumn = flagColumn;
   }
 
+  /** How many members it had when it was last brought up to date. */
+  get size(): number {
+    return this.list.length;
+  }
+
   has(row: number): boolean {
     return this.table.data[row + this.flagColumn] !== 0;
   }

@@ -7,6 +7,7 @@ import { boundsOverlap } from '../broadphase/box.js';
 import { isStillPaired } from '../broadphase/pairs.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { fetchForColliding, isLarge } from '../prefetch.js';
 import { BODY, CONTACT, GEOMETRY } from '../tables.js';
 import { endContact, isSensorContact } from './contacts.js';
 import { findManifolds } from './find-manifolds.js';
@@ -27,6 +28,7 @@ export function collideContacts(engine: Engine): void {
   engine.near.end = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
     const end = readBatch(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
+    if (isLarge(engine)) fetchForColliding(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
     for (let at = 0; at < end; at += ENTRY.stride) visitContact(engine, at);
   }
 }

@@ -6,6 +6,7 @@ import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import type { Engine } from '../engine.js';
+import { fetchForSetUp, startsBatch } from '../prefetch.js';
 import { CONTACT, PATCH } from '../tables.js';
 import { ContactSite, driftOf } from './contact-site.js';
 import { setUpFriction } from './friction-setup.js';
@@ -24,7 +25,8 @@ export function setUpContacts(engine: Engine): void {
   const { contacts, manifolds, solver } = engine;
   const { data: near, end } = engine.near;
   site.writer.bind(solver);
-  for (let at = 0; at < end; at += NEAR.stride) {
+  for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
+    if (startsBatch(engine, index)) fetchForSetUp(engine, index);
     const contact = near[at + NEAR.contact];
     const count = near[at + NEAR.manifoldCount];
     if (count === 0) continue;

@@ -7,6 +7,7 @@ import { MANIFOLD } from '../collision/manifold-pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
+import { fetchForStoring, fetchNear, startsBatch } from '../prefetch.js';
 import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
 import { BLOCK, CONSTRAINT, DISC, POINT, TWIST } from './memory.js';
 import { storeSlots } from './slots.js';
@@ -16,9 +17,15 @@ const impulse = new Vector();
 
 export function storeResults(engine: Engine): void {
   const { constraints } = engine.solver;
-  for (let index = 0; index < constraints.length; index++) storeImpulses(engine, constraints.items[index]);
+  for (let index = 0; index < constraints.length; index++) {
+    if (startsBatch(engine, index)) fetchForStoring(engine, index);
+    storeImpulses(engine, constraints.items[index]);
+  }
   const { data: near, end } = engine.near;
-  for (let at = 0; at < end; at += NEAR.stride) updateTouching(engine, near[at + NEAR.contact]);
+  for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
+    if (startsBatch(engine, index)) fetchNear(engine, index);
+    updateTouching(engine, near[at + NEAR.contact]);
+  }
   storeSlots(engine);
 }
 

@@ -3,10 +3,11 @@
 import type { Engine } from '../engine.js';
 import { weighAssemblies } from '../joints/load.js';
 import { pullJointsTogether, relaxJoints, setUpJoints, warmStartJoints } from '../joints/solve-joints.js';
+import { fetchConstraints, startsBatch } from '../prefetch.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';
-import { CONSTRAINT, type SolverMemory } from './memory.js';
+import { CONSTRAINT } from './memory.js';
 import { advanceGaps, LAST_RELAX, PUSH_OUT, RELAX, solveNormals } from './normals.js';
 import { bounce } from './restitution.js';
 import { loadSlots } from './slots.js';
@@ -21,23 +22,28 @@ export function solve(engine: Engine): void {
     const age = 2 * substep + 1;
     accelerate(solver, substep === 0);
     warmStartJoints(solver);
-    pushOut(solver, age);
+    pushOut(engine, age);
     // Joints have the last word, so that what crushes a machine sinks into it rather than tearing it apart.
     pullJointsTogether(solver);
     advance(engine, substep === substeps - 1);
     relaxJoints(engine);
-    relax(solver, substep === substeps - 1 ? LAST_RELAX : RELAX, age);
+    relax(engine, substep === substeps - 1 ? LAST_RELAX : RELAX, age);
   }
   bounce(engine);
 }
 
-function pushOut({ constraints, rows, slots }: SolverMemory, age: number): void {
-  for (let index = 0; index < constraints.length; index++)
+function pushOut(engine: Engine, age: number): void {
+  const { constraints, rows, slots } = engine.solver;
+  for (let index = 0; index < constraints.length; index++) {
+    if (startsBatch(engine, index)) fetchConstraints(engine, index);
     solveNormals(rows, constraints.items[index], slots, PUSH_OUT, age);
+  }
 }
 
-function relax({ constraints, rows, slots }: SolverMemory, pass: number, age: number): void {
+function relax(engine: Engine, pass: number, age: number): void {
+  const { constraints, rows, slots } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
+    if (startsBatch(engine, index)) fetchConstraints(engine, index);
     const constraint = constraints.items[index];
     advanceGaps(rows, constraint, slots, age);
     solveNormals(rows, constraint, slots, pass, age);
