@@ -157,6 +157,11 @@ export function reachedFrom(entries: Iterable<Routine>): Routine[] {
   return [...reached];
 }
 
+/** A value of such a type is never undefined. */
+export function isPrimitive(type: Type): boolean {
+  return type === 'number' || type === 'boolean';
+}
+
 export function isArray(type: Type): boolean {
   return /(Array|\[\])$/.test(type);
 }
@@ -174,7 +179,7 @@ export function bytesPerElement(array: Type): number {
 export function joinTypes(first: Type, second: Type): Type | undefined {
   if (first === second) return first;
   const members = [...new Set(`${first}|${second}`.split('|'))].filter((member) => member !== 'undefined');
-  const isJoinable = members.length === 1 ? !/^(number|boolean)$/.test(members[0]) : members.every(isClass);
+  const isJoinable = members.length === 1 ? !isPrimitive(members[0]) : members.every(isClass);
   return isJoinable ? members.sort().join('|') : undefined;
 }
 

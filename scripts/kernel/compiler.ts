@@ -11,6 +11,7 @@ import {
   type Operand,
   type Routine,
 } from './code.js';
+import { isAssignment } from './expressions.js';
 import { Frame } from './frame.js';
 import type { Sources } from './sources.js';
 import { type Callable, translateBody } from './statements.js';
@@ -53,8 +54,8 @@ function fixturesOf(classes: Classes, root: object): Map<object, string[]> {
 function assignedNames({ files }: Sources): Set<string> {
   const names = new Set<string>();
   const visit = (node: ts.Node): void => {
-    const isAssignment = ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.EqualsToken;
-    if (isAssignment && ts.isPropertyAccessExpression(node.left)) names.add(node.left.name.text);
+    if (ts.isBinaryExpression(node) && isAssignment(node) && ts.isPropertyAccessExpression(node.left))
+      names.add(node.left.name.text);
     if (!ts.isConstructorDeclaration(node)) node.forEachChild(visit);
   };
   files.forEach(visit);

@@ -1,7 +1,16 @@
 // Translates expressions. Each gives the operand that holds its value.
 import ts from 'typescript';
 import { constantOf } from './classes.js';
-import { type Cell, isConstant, isPure, NOTHING, numberConstant, type Operand, type PureOperation } from './code.js';
+import {
+  type Cell,
+  isConstant,
+  isPrimitive,
+  isPure,
+  NOTHING,
+  numberConstant,
+  type Operand,
+  type PureOperation,
+} from './code.js';
 import type { Frame } from './frame.js';
 import { callMethod, checkFits, elementPlace, memberPlace, type Place } from './members.js';
 import { SourceError } from './sources.js';
@@ -79,6 +88,12 @@ function not({ writer }: Frame, value: Operand): Operand {
   return writer.compute('not', 'boolean', [value]);
 }
 
+/** In a word, 0, false and undefined look alike. */
+function equal({ writer }: Frame, left: Operand, right: Operand): Operand {
+  const areUnlike = left.type !== right.type && (isPrimitive(left.type) || isPrimitive(right.type));
+  return areUnlike ? constantOf(false) : writer.compute('equal', 'boolean', [left, right]);
+}
+
 function asBoolean(frame: Frame, value: Operand): Operand {
   return value.type === 'boolean' ? value : not(frame, not(frame, value));
 }
@@ -124,7 +139,7 @@ function evaluateUnary(frame: Frame, node: ts.PrefixUnaryExpression | ts.Postfix
   if (operator === '!') return not(frame, evaluateCondition(frame, node.operand));
   if (operator === '-') return writer.compute('negate', 'number', [evaluate(frame, node.operand)]);
   if (operator === '~') return writer.compute('xor', 'number', [evaluate(frame, node.operand), numberConstant(-1)]);
-  if (operator === '+') return evaluate(frame, node.operand);
+  if (operator === '+') throw new Error('it has no + before a value');
   const place = placeOf(frame, node.operand);
   const former = place.get();
   const next = writer.compute('add', 'number', [former, numberConstant(operator === '++' ? 1 : -1)]);
@@ -132,12 +147,14 @@ function evaluateUnary(frame: Frame, node: ts.PrefixUnaryExpression | ts.Postfix
   return ts.isPrefixUnaryExpression(node) ? next : former;
 }
 
+export function isAssignment({ operatorToken: { kind } }: ts.BinaryExpression): boolean {
+  return kind >= ts.SyntaxKind.FirstAssignment && kind <= ts.SyntaxKind.LastAssignment;
+}
+
 function evaluateBinary(frame: Frame, node: ts.BinaryExpression): Operand {
   const operator = node.operatorToken.getText();
   const right = (): Operand => evaluate(frame, node.right);
-  const { kind } = node.operatorToken;
-  if (kind < ts.SyntaxKind.FirstAssignment || kind > ts.SyntaxKind.LastAssignment)
-    return combine(frame, operator, evaluate(frame, node.left), right);
+  if (!isAssignment(node)) return combine(frame, operator, evaluate(frame, node.left), right);
   const place = placeOf(frame, node.left);
   const assign = (value: Operand): Operand => {
     place.set(value);
@@ -152,10 +169,9 @@ function evaluateBinary(frame: Frame, node: ts.BinaryExpression): Operand {
 function combine(frame: Frame, operator: string, left: Operand, evaluateRight: () => Operand): Operand {
   const { writer } = frame;
   const settled = (): Operand => (left.type === 'boolean' ? constantOf(operator !== '&&') : left);
+  if (operator === '??' && isPrimitive(left.type)) return left;
   if (operator === '&&')
-    return writer.branch(asCondition(frame, left), evaluateRight, () =>
-      /^(boolean|number)$/.test(left.type) ? settled() : NOTHING,
-    );
+    return writer.branch(asCondition(frame, left), evaluateRight, () => (isPrimitive(left.type) ? settled() : NOTHING));
   if (operator === '||' || operator === '??') return writer.branch(asCondition(frame, left), settled, evaluateRight);
   const right = evaluateRight();
   if (operator === ',') return right;
@@ -163,8 +179,8 @@ function combine(frame: Frame, operator: string, left: Operand, evaluateRight: (
   if (operator === '>') return writer.compute('less', 'boolean', [right, left]);
   if (operator === '<=') return writer.compute('atMost', 'boolean', [left, right]);
   if (operator === '>=') return writer.compute('atMost', 'boolean', [right, left]);
-  if (operator === '===') return writer.compute('equal', 'boolean', [left, right]);
-  if (operator === '!==') return not(frame, writer.compute('equal', 'boolean', [left, right]));
+  if (operator === '===') return equal(frame, left, right);
+  if (operator === '!==') return not(frame, equal(frame, left, right));
   if (operator === '|' && isConstant(right) && right.value === 0) return writer.compute('toInteger', 'number', [left]);
   const operation = ARITHMETIC[operator];
   if (!operation || left.type !== 'number' || right.type !== 'number')

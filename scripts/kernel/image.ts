@@ -37,6 +37,9 @@ export class Image {
     const embedded = new Set<unknown>();
     for (const thing of things) {
       for (const [part, field] of this.partsOf(thing)) {
+        // Each class has a layout of its own, so a subclass or a look-alike cannot stand in.
+        if (field && !field.type.split('|').includes(typeOfValue(part)))
+          throw new Error(`The kernel cannot hold a ${typeOfValue(part)} in ${field.owner}.${field.name}.`);
         things.add(part);
         if (field?.isEmbedded) embedded.add(part);
       }

@@ -1,6 +1,6 @@
 // Puts the compiled kernel in the bundle. Compiling takes seconds, so the result is kept until a source changes.
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
 
@@ -24,7 +24,9 @@ async function manifestText(): Promise<string> {
   const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
   const text = JSON.stringify(await compileKernel(sources, KEEPS_NAMES));
   mkdirSync(CACHE, { recursive: true });
-  writeFileSync(path, text);
+  // Another build may be reading.
+  writeFileSync(`${path}.${process.pid}`, text);
+  renameSync(`${path}.${process.pid}`, path);
   return text;
 }
 

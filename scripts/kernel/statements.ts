@@ -1,6 +1,6 @@
 // Translates a function's body.
 import ts from 'typescript';
-import { type Cell, type Instruction, isConstant, NOTHING, numberConstant, type Operand } from './code.js';
+import { type Cell, type Instruction, isConstant, isPrimitive, NOTHING, numberConstant, type Operand } from './code.js';
 import { at, evaluate, evaluateCondition } from './expressions.js';
 import type { Frame } from './frame.js';
 import { readMember } from './members.js';
@@ -14,7 +14,8 @@ export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAcc
 /** Gives the function's result. */
 export function translateBody(frame: Frame, { parameters, body }: Callable, operands: readonly Operand[]): Operand {
   parameters.forEach(({ name, initializer }, index) => {
-    bind(frame, name, operands[index] ?? (initializer ? evaluate(frame, initializer) : NOTHING));
+    const given = operands[index] ?? NOTHING;
+    bind(frame, name, initializer ? withDefault(frame, given, initializer) : given);
   });
   frame.writer.block((exit) => {
     frame.exit = exit;
@@ -23,11 +24,22 @@ export function translateBody(frame: Frame, { parameters, body }: Callable, oper
   return frame.writer.meet(frame.returns);
 }
 
+function withDefault(frame: Frame, given: Operand, initializer: ts.Expression): Operand {
+  if (isPrimitive(given.type)) return given;
+  return frame.writer.branch(
+    given,
+    () => given,
+    () => evaluate(frame, initializer),
+  );
+}
+
 function bind(frame: Frame, name: ts.BindingName, value: Operand): void {
   if (ts.isArrayBindingPattern(name)) throw new Error('it takes an array apart');
   if (ts.isObjectBindingPattern(name)) {
-    for (const element of name.elements)
-      bind(frame, element.name, readMember(frame, value, (element.propertyName ?? element.name).getText()));
+    for (const { name: inner, propertyName = inner, initializer } of name.elements) {
+      const member = readMember(frame, value, propertyName.getText());
+      bind(frame, inner, initializer ? withDefault(frame, member, initializer) : member);
+    }
   } else if (ts.getCombinedNodeFlags(name.parent) & ts.NodeFlags.Let) {
     const type = value.type === 'undefined' ? frame.compiler.classes.typeOf(name) : value.type;
     const variable: Cell = { type, isVariable: true };

@@ -11,11 +11,11 @@ const PORTABLE_GLOBALS = new Set(
   Float32Array Float64Array`.split(/\s+/),
 );
 /**
- * A host may lack WebAssembly, which changes no result. What the substitutes declare, the kernel imports. The wait for
- * a relay ends before any match begins.
+ * A host may lack WebAssembly, or be slow to collect its memories, which changes no result. What the substitutes
+ * declare, the kernel imports. The wait for a relay ends before any match begins.
  */
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
-  'src/kernel/web-assembly.ts': /^WebAssembly$/,
+  'src/kernel/web-assembly.ts': /^(WebAssembly|FinalizationRegistry)$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
   'src/net/websocket-transport.ts': /^(set|clear)Timeout$/,
 };

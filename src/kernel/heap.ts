@@ -5,6 +5,9 @@ import { PAGE_BYTES, type WasmMemory } from './web-assembly.js';
 export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
 export type Fields = Record<string, unknown>;
 
+/** Past this a kernel might run out of addresses within a phase. */
+const MOST_BYTES = 0x3000_0000;
+
 /** A kernel's memory. Nothing in it is freed: once it holds too much that is dead, the kernel is replaced. */
 export class Heap {
   /** The first free address. */
@@ -30,6 +33,17 @@ export class Heap {
 
   viewOf(array: number, kind: ArrayClass): NumberArray {
     return new kind(this.buffer, array, this.lengthOf(array));
+  }
+
+  /** Grows so that so many more bytes fit. False, with nothing changed, if that is too much for a kernel or the host. */
+  makeRoom(bytes: number): boolean {
+    if (this.top + bytes > MOST_BYTES) return false;
+    try {
+      this.growTo(this.top + bytes);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** Gives the address of a new copy. */
@@ -87,12 +101,15 @@ export class Heap {
   private claim(size: number): number {
     const address = this.top;
     const top = address + 8 * Math.ceil(size / 8);
-    if (top > this.buffer.byteLength) {
-      this.memory.grow(Math.ceil((top + top / 32 - this.buffer.byteLength) / PAGE_BYTES));
-      this.takeViews();
-    }
+    this.growTo(top);
     this.top = top;
     return address;
+  }
+
+  private growTo(top: number): void {
+    if (top <= this.buffer.byteLength) return;
+    this.memory.grow(Math.ceil((top + top / 32 - this.buffer.byteLength) / PAGE_BYTES));
+    this.takeViews();
   }
 
   private takeViews(): void {

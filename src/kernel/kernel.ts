@@ -7,11 +7,13 @@ import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { Table } from '../state/table.js';
 import { Heap } from './heap.js';
 import type { Manifest } from './manifest.js';
-import type * as phases from './phases.js';
+import { commitSolve, findContacts, solve } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type WasmExports } from './web-assembly.js';
 
-export type Phases = Pick<typeof phases, 'findContacts' | 'solve' | 'commitSolve'>;
+/** The TypeScript from which a kernel is compiled. */
+export const reference = { findContacts, solve, commitSolve };
+export type Phases = typeof reference;
 
 /** Bytes that may lie dead in any kernel's memory. A large one may also waste an eighth of what it uses. */
 const SPARE_BYTES = 0x100_0000;
@@ -19,6 +21,8 @@ const SPARE_BYTES = 0x100_0000;
 const BOX_POLYTOPE_BYTES = 1280;
 
 export class Kernel implements Phases {
+  /** The engine has outgrown the memory that can be had. The TypeScript runs from then on. */
+  isFull = false;
   private readonly engine: Engine;
   private heap!: Heap;
   private shared!: SharedFields;
@@ -64,10 +68,6 @@ export class Kernel implements Phases {
     return address;
   }
 
-  get bytes(): number {
-    return this.heap.top;
-  }
-
   /** Whether much of its memory holds outgrown arrays, and shapes that are gone. */
   get isWasteful(): boolean {
     const { top } = this.heap;
@@ -86,24 +86,28 @@ export class Kernel implements Phases {
     this.shared.release();
   }
 
-  private run(phase: () => void): void {
+  private run(phase: keyof Phases): void {
+    this.isFull ||= !this.shared.copyIn();
+    if (this.isFull) {
+      reference[phase](this.engine);
+      return;
+    }
     try {
-      this.shared.copyIn();
-      phase();
+      this.exports[phase]();
     } finally {
       this.shared.copyOut();
     }
   }
 
   findContacts(): void {
-    this.run(this.exports.findContacts);
+    this.run('findContacts');
   }
 
   solve(): void {
-    this.run(this.exports.solve);
+    this.run('solve');
   }
 
   commitSolve(): void {
-    this.run(this.exports.commitSolve);
+    this.run('commitSolve');
   }
 }

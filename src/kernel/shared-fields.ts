@@ -2,7 +2,7 @@
 // Arrays move into that memory, and the engine goes on with views of them, so the tables are never copied.
 import type { NumberArray } from '../state/arrays.js';
 import type { ArrayClass, Fields, Heap } from './heap.js';
-import type { SharedObject, SlotKind } from './manifest.js';
+import { ARRAY_HEADER_BYTES, type SharedObject, type SlotKind } from './manifest.js';
 
 class SharedField {
   readonly owner: Fields;
@@ -47,10 +47,10 @@ export class SharedFields {
     return bytes;
   }
 
-  /** Until `copyOut`, the engine's arrays may be detached. */
-  copyIn(): void {
+  /** Until `copyOut`, the engine's arrays may be detached. False if they do not fit: then only `release` may follow. */
+  copyIn(): boolean {
     const { heap, numbers, arrays } = this;
-    let hasNewArrays = false;
+    let newBytes = 0;
     for (let index = 0; index < arrays.length; index++) {
       const field = arrays[index];
       const array = field.owner[field.name] as NumberArray;
@@ -59,14 +59,17 @@ export class SharedFields {
       field.viewed = array.buffer === heap.buffer ? array.byteOffset : 0;
       field.view = array;
       heap.words[field.address >> 2] = field.viewed;
-      hasNewArrays ||= field.viewed === 0;
+      // Up to 7 bytes of padding follow an array.
+      if (field.viewed === 0) newBytes += ARRAY_HEADER_BYTES + array.byteLength + 7;
     }
-    if (hasNewArrays) this.moveArraysIn();
+    if (!heap.makeRoom(newBytes)) return false;
+    if (newBytes > 0) this.moveArraysIn();
     for (let index = 0; index < numbers.length; index++) {
       const { owner, name, address, kind } = numbers[index];
       if (kind === 'double') heap.doubles[address >> 3] = owner[name] as number;
       else heap.words[address >> 2] = +(owner[name] as number);
     }
+    return true;
   }
 
   private moveArraysIn(): void {

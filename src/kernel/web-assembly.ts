@@ -20,28 +20,53 @@ declare const WebAssembly: {
 /** Addresses are signed. */
 const MOST_PAGES = 0x7fff;
 
-const modules = new WeakMap<Manifest, object | undefined>();
+/**
+ * A browser has addresses for few memories, about 120 in Chromium, and the rest of the page needs some. Kernels take
+ * more than this share only on a host that can give four times as many again.
+ */
+const SHARE = 64;
 
-/** Undefined if the host has no WebAssembly, or no SIMD, or a content security policy forbids it. It is asked once. */
-function moduleOf(manifest: Manifest): object | undefined {
-  if (!modules.has(manifest)) {
-    modules.set(manifest, undefined);
-    modules.set(manifest, new WebAssembly.Module(unpack(manifest.code)));
-  }
-  return modules.get(manifest);
+const modules = new WeakMap<Manifest, object>();
+/** Kernels' memories that are not known to have been collected, and the most that the host has been found to allow. */
+let liveCount = 0;
+let mostLive: number | undefined;
+let collected: FinalizationRegistry<undefined> | undefined;
+
+function createMemory(bytes: number): WasmMemory {
+  return new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES), maximum: MOST_PAGES });
 }
 
-/** Undefined if the host refuses, as it also may when it has too many memories. */
+function canGive(memoryCount: number): boolean {
+  try {
+    Array.from({ length: memoryCount }, () => createMemory(0));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether `instantiate` is worth a try. It is quick, unlike a refusal, before which a host collects all its garbage. */
+export function hasRoomForInstance(): boolean {
+  if (mostLive === undefined && liveCount >= SHARE) mostLive = canGive(4 * SHARE) ? Infinity : SHARE;
+  return liveCount < (mostLive ?? SHARE);
+}
+
+/** Undefined if the host has no WebAssembly, no SIMD or no more memories, or a content security policy forbids it. */
 export function instantiate(
   manifest: Manifest,
   host: object,
 ): { memory: WasmMemory; exports: WasmExports } | undefined {
   try {
-    const module = moduleOf(manifest);
-    if (!module) return undefined;
-    const memory = new WebAssembly.Memory({ initial: Math.ceil(manifest.heapStart / PAGE_BYTES), maximum: MOST_PAGES });
-    return { memory, exports: new WebAssembly.Instance(module, { host: { ...host, memory } }).exports };
+    const module = modules.get(manifest) ?? new WebAssembly.Module(unpack(manifest.code));
+    modules.set(manifest, module);
+    const memory = createMemory(manifest.heapStart);
+    const { exports } = new WebAssembly.Instance(module, { host: { ...host, memory } });
+    collected ??= new FinalizationRegistry(() => liveCount--);
+    collected.register(memory, undefined);
+    liveCount++;
+    return { memory, exports };
   } catch {
+    mostLive = liveCount;
     return undefined;
   }
 }

@@ -225,8 +225,9 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
 
   private markStale(index: number): void {
     if (this.isStale[index] !== 0) return;
-    this.isStale[index] = 1;
+    // In this order, a push that finds no memory cannot leave the row out of the digest for good.
     this.staleRows.push(index);
+    this.isStale[index] = 1;
   }
 
   private reserve(rowCount: number): void {

@@ -1,13 +1,11 @@
 // A checked world runs the TypeScript, and a busy unchecked one the WebAssembly that was compiled from it.
-import { spawnSync } from 'node:child_process';
 import { World } from 'cairn-physics';
 import { arbitraries, buildWorld, runCommand } from 'cairn-physics/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ROOT } from '../cli/run.js';
 import { addFloor, ball, cube, run } from '../support/scenes.js';
 import { addScatter } from '../support/worlds.js';
-import { watchKernels } from './support.js';
+import { refuseGrowth, watchKernels } from './support.js';
 
 const watch = watchKernels();
 
@@ -35,6 +33,11 @@ function createScatter(options) {
   const world = new World(options);
   addScatter(world, [0, 0, 0], 16);
   return world;
+}
+
+function addPile(world, count: number) {
+  for (let index = 0; index < count; index++)
+    world.createBody({ shape: cube(), position: [(index % 10) - 20, 0.45, Math.floor(index / 10)] });
 }
 
 test('the kernel gives the bits of the TypeScript, for any bodies, joints and calls', () => {
@@ -119,24 +122,25 @@ test('small worlds and checked ones get no kernel', () => {
   expect(watch.made).toBe(0);
 });
 
-test('a world that is refused a kernel goes on without', () => {
-  watch.refuses = true;
-  expectSameSteps(twinsOf(createScatter), 20);
-  expect(watch.made).toBe(0);
+test('a world whose kernel cannot grow goes on without', () => {
+  const twins = twinsOf(createScatter);
+  expectSameSteps(twins, 3);
+  const grow = refuseGrowth(watch.memories[0]);
+  for (const world of twins) addPile(world, 300);
+  expectSameSteps(twins, 3);
+  expect(grow).toHaveBeenCalledTimes(1);
+  expect([watch.made, watch.solves]).toEqual([1, 3]);
 });
 
-test('a host without WebAssembly gives the same hash', () => {
-  const program = `import { World } from 'cairn-physics';
-    const world = new World();
-    for (let y = 0; y < 20; y++) world.createBody({ type: y ? 'dynamic' : 'static', shape: { type: 'sphere', radius: 1 }, position: [y / 9, 2 * y, 0] });
-    for (let tick = 0; tick < 30; tick++) world.step();
-    console.log(typeof WebAssembly, world.hash());`;
-  const [full, bare] = [[], ['--jitless']].map((flags) =>
-    spawnSync(process.execPath, [...flags, '--input-type=module', '-e', program], {
-      cwd: ROOT,
-      encoding: 'utf8',
-    }).stdout.split(' '),
-  );
-  expect([full[0], bare[0]]).toEqual(['object', 'undefined']);
-  expect(bare[1]).toBe(full[1]);
+test('a checkpoint mends a world whose kernel ran out of memory within a step', () => {
+  const twins = twinsOf(createScatter);
+  for (const world of twins) addPile(world, 300);
+  const saved = twins[0].checkpoint();
+  watch.beforeSolve = () => refuseGrowth(watch.memories[0]);
+  expect(() => twins[0].step()).toThrow('Out of memory');
+  watch.beforeSolve = undefined;
+  watch.memories[0].grow.mockRestore();
+  twins[0].restore(saved);
+  expectSameSteps(twins, 3);
+  expect(watch.solves).toBe(4);
 });

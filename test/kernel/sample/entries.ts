@@ -111,3 +111,22 @@ export function control(sample: Sample): void {
   sample.put(calls);
   sample.put((a < b ? twice : square).of(b & 255) + (a & 1 || 5));
 }
+
+function orFive(value?: number): number {
+  return (value ?? 5) + (value === undefined ? 100 : 0);
+}
+
+function sumOf(point: Point = second, scale = 3): number {
+  return scale * (point.x + point.y);
+}
+
+export function absentValues(sample: Sample): void {
+  const bit = sample.inputs[0] & 1;
+  first.x = first.y = 1;
+  second.x = second.y = 7;
+  sample.put(orFive(bit));
+  sample.put(orFive(0));
+  sample.put(orFive());
+  sample.put(sumOf(bit === 0 ? first : undefined, bit));
+  sample.put(sumOf(bit === 0 ? undefined : first, undefined));
+}
