@@ -43,9 +43,6 @@ export class EnergyWatch {
   private readonly allowance: number;
   /** J: the most that each body has gained by falling. */
   private readonly falls: number[];
-  /** J: gravity's work so far, by the velocity, which a body keeps when its move is cut short at static geometry. */
-  private readonly works: number[];
-  private readonly tickRate: number;
 
   constructor(world: World) {
     this.gravity = world.gravity;
@@ -53,8 +50,6 @@ export class EnergyWatch {
     this.hasNeedle = this.bodies.some((body) => hasLongLever(world, body));
     this.starts = this.bodies.map(({ centerOfMass }) => centerOfMass);
     this.falls = this.bodies.map(() => 0);
-    this.works = this.bodies.map(() => 0);
-    this.tickRate = world.tickRate;
     // The position lags the velocity, so a tick's worth of gravity is not yet in the fall.
     const freeSpeed = (body: Body): number =>
       FREE_SPEED + (Math.abs(body.gravityScale) * Math.sqrt(dot(this.gravity, this.gravity))) / world.tickRate;
@@ -70,8 +65,7 @@ export class EnergyWatch {
     this.bodies.forEach((body, index) => {
       const drop = dot(this.gravity, body.centerOfMass) - dot(this.gravity, this.starts[index]);
       const weight = body.mass * body.gravityScale;
-      this.works[index] += (weight * dot(this.gravity, body.velocity)) / this.tickRate;
-      this.falls[index] = Math.max(this.falls[index], weight * drop, this.works[index]);
+      this.falls[index] = Math.max(this.falls[index], weight * drop);
       kinetic += kineticEnergy(body);
       accounted += this.falls[index];
     });

@@ -1,8 +1,8 @@
 // Applies the impulses of a joint's rows to its two bodies.
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { isZero, set, Vector } from '../../fixed/vector.js';
+import { isZero, load, set, Vector } from '../../fixed/vector.js';
 import { FIXED_BITS } from '../constants.js';
-import { SLOT, saturated } from '../solver/memory.js';
+import { addJointPush, SLOT } from '../solver/memory.js';
 import { NARROW_PRODUCT } from './arithmetic.js';
 import { LINKAGE, ROW, rowAt, TO_VELOCITY } from './memory.js';
 
@@ -12,6 +12,7 @@ const DELICATE = 1024 * FIXED_ONE * FIXED_ONE;
 const WILD_SPIN = 4;
 
 const force = new Vector();
+const gain = new Vector();
 const torqueA = new Vector();
 const torqueB = new Vector();
 /** The changes of A's spin, then of B's. */
@@ -105,23 +106,20 @@ function findTurn(rows: Float64Array, linkage: number, slots: Float64Array, side
   }
 }
 
-/** The contacts' warm start must not repeat this. */
 function push(rows: Float64Array, linkage: number, slots: Float64Array, side: number): void {
   const scale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
   if (scale === 0) return;
   const slot = rows[linkage + LINKAGE.slotA + side] | 0;
-  for (let axis = 0; axis < 3; axis++) {
-    const at = slot + axis;
-    const inverseMass = (2 * side - 1) * slots[at + SLOT.inverseMass];
-    const impulse = axis === 0 ? force.x : axis === 1 ? force.y : force.z;
-    const high = roundFixed(impulse);
-    const gain =
-      shift(inverseMass * high, scale * FIXED_ONE) + shift(inverseMass * (impulse - high * FIXED_ONE), scale);
-    const velocity = saturated(slots[at] + gain);
-    const spin = saturated(slots[at + SLOT.spin] + turns[3 * side + axis]);
-    slots[at + SLOT.unpushed] += velocity - slots[at];
-    slots[at + SLOT.unpushed + SLOT.spin] += spin - slots[at + SLOT.spin];
-    slots[at] = velocity;
-    slots[at + SLOT.spin] = spin;
-  }
+  const sign = 2 * side - 1;
+  gain.x = gainOf(force.x, sign * slots[slot + SLOT.inverseMass], scale);
+  gain.y = gainOf(force.y, sign * slots[slot + SLOT.inverseMass + 1], scale);
+  gain.z = gainOf(force.z, sign * slots[slot + SLOT.inverseMass + 2], scale);
+  addJointPush(slots, slot + SLOT.velocity, gain);
+  addJointPush(slots, slot + SLOT.spin, load(gain, turns, 3 * side));
+}
+
+/** @inline */
+function gainOf(impulse: number, inverseMass: number, scale: number): number {
+  const high = roundFixed(impulse);
+  return shift(inverseMass * high, scale * FIXED_ONE) + shift(inverseMass * (impulse - high * FIXED_ONE), scale);
 }

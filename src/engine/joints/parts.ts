@@ -3,7 +3,7 @@
 import { FULL_TURN } from '../../fixed/angle.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
-import { divide, multiplyDivide } from '../../fixed/wide.js';
+import { divide, multiplyDivide, squareRoot } from '../../fixed/wide.js';
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
@@ -100,16 +100,21 @@ export class JointParts {
 
   /**
    * The joint's spring, stretched by `stretch`. Implicit Euler gives speed + β × stretch ÷ h + γ × impulse = 0, with
-   * β = hω ÷ (2ζ + hω) and γ = 1 ÷ (m hω (2ζ + hω)).
+   * β = hω ÷ (2ζ + hω) and γ = 1 ÷ (m hω (2ζ + hω)). It is made no stiffer than the rigid rows, whose (hω)² is
+   * bias ÷ softness, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
    */
   spring(role: number, stretch: number): void {
     const { jointData, joint, rows, linkage } = this;
-    const phase = clamp(
+    const givenPhase = clamp(
       multiplyDivide(jointData[joint + JOINT.springHertz], FULL_TURN, this.substepRate * FIXED_ONE),
       128,
       32 * FIXED_ONE,
     );
-    const sum = 2 * jointData[joint + JOINT.springDampingRatio] + phase;
+    const rigidPhase = squareRoot(
+      shift(FIXED_ONE * FIXED_ONE, rows[linkage + LINKAGE.bias] / rows[linkage + LINKAGE.softness]),
+    );
+    const phase = Math.min(givenPhase, rigidPhase);
+    const sum = multiplyDivide(2 * jointData[joint + JOINT.springDampingRatio], givenPhase, phase) + phase;
     const row = this.ask(role, DRIVE);
     rows[row + ROW.low] = rows[row + ROW.high] = timesRatio(speedToCover(this, -stretch), phase, sum);
     const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));

@@ -5,7 +5,7 @@ import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fix
 import { length, load, set, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { JOINT_PULL_SPEED } from '../constants.js';
-import { round18, SLOT, type SolverMemory, saturated } from '../solver/memory.js';
+import { addJointPush, round18, SLOT, type SolverMemory } from '../solver/memory.js';
 import type { JointFrames } from './frames.js';
 import { IMPULSE_ONE, LINKAGE, PIVOT, PLACEMENT, TO_VELOCITY } from './memory.js';
 import { BALL, JOINT } from './table.js';
@@ -30,6 +30,7 @@ const ZZ = 5;
 const arm = new Vector();
 const speed = new Vector();
 const change = new Vector();
+const gain = new Vector();
 const couplings = new Float64Array(6);
 
 /** Whether a joint, whose header is written, can be solved as a pivot. */
@@ -178,7 +179,7 @@ function addSpeed(rows: Float64Array, linkage: number, slots: Float64Array, side
   speed.z += roundFixed(spinX * rows[at + 1] - spinY * rows[at]) + sign * round18(slots[slot + 2]);
 }
 
-/** Applies `change` to both bodies. The contacts' warm start must not repeat it. */
+/** Applies `change` to both bodies. */
 function applyChange(rows: Float64Array, linkage: number, slots: Float64Array): void {
   const droppedBits = Math.max(bitLength(taxicabLength(change)) - APPLIED_BITS, 0);
   const coarseness = twoTo(-droppedBits);
@@ -190,17 +191,14 @@ function applyChange(rows: Float64Array, linkage: number, slots: Float64Array): 
     if (scale === 0) continue;
     const slot = rows[linkage + LINKAGE.slotA + side] | 0;
     const inverseMass = (2 * side - 1) * slots[slot + SLOT.inverseMass];
-    for (let axis = 0; axis < 3; axis++) {
-      const at = slot + axis;
-      const response = linkage + PIVOT.responses + 9 * side + 3 * axis;
-      const velocity = saturated(slots[at] + shift(inverseMass * (axis === 0 ? x : axis === 1 ? y : z), scale));
-      const spin = saturated(
-        slots[at + SLOT.spin] + shift(rows[response] * x + rows[response + 1] * y + rows[response + 2] * z, scale),
-      );
-      slots[at + SLOT.unpushed] += velocity - slots[at];
-      slots[at + SLOT.unpushed + SLOT.spin] += spin - slots[at + SLOT.spin];
-      slots[at] = velocity;
-      slots[at + SLOT.spin] = spin;
-    }
+    const at = linkage + PIVOT.responses + 9 * side;
+    gain.x = shift(inverseMass * x, scale);
+    gain.y = shift(inverseMass * y, scale);
+    gain.z = shift(inverseMass * z, scale);
+    addJointPush(slots, slot + SLOT.velocity, gain);
+    gain.x = shift(rows[at] * x + rows[at + 1] * y + rows[at + 2] * z, scale);
+    gain.y = shift(rows[at + 3] * x + rows[at + 4] * y + rows[at + 5] * z, scale);
+    gain.z = shift(rows[at + 6] * x + rows[at + 7] * y + rows[at + 8] * z, scale);
+    addJointPush(slots, slot + SLOT.spin, gain);
   }
 }

@@ -19,12 +19,7 @@ export function placementOf(engine: Engine, body: number, slot: number): number 
   if (slots[slot + SLOT.placement] !== 0) return slots[slot + SLOT.placement] | 0;
   const placement = solver.claim(PLACEMENT.stride);
   const { rows } = solver;
-  for (let entry = 0; entry < 9; entry++) {
-    rows[placement + PLACEMENT.inverseInertia + entry] = shift(
-      slots[slot + SLOT.inverseInertia + entry],
-      slots[slot + SLOT.inertiaScale] * FIXED_ONE,
-    );
-  }
+  placeInertia(solver, slot, placement);
   if (slot === 0) {
     poseOf(pose, engine, body);
     rotate(offset, pose.axes, load(offset, engine.bodies.data, body + BODY.totalCenter));
@@ -36,6 +31,16 @@ export function placementOf(engine: Engine, body: number, slot: number): number 
     followSlot(solver, slot);
   }
   return placement;
+}
+
+/** Copies a slot's inverse inertia, in the format of a pivot. */
+export function placeInertia({ slots, rows }: SolverMemory, slot: number, placement: number): void {
+  for (let entry = 0; entry < 9; entry++) {
+    rows[placement + PLACEMENT.inverseInertia + entry] = shift(
+      slots[slot + SLOT.inverseInertia + entry],
+      slots[slot + SLOT.inertiaScale] * FIXED_ONE,
+    );
+  }
 }
 
 /** Call this once the bodies have moved. */

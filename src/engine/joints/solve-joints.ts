@@ -30,6 +30,9 @@ const LEAST_DRIVE = 64;
 /** A body that is a thousand million times the heavier does not feel the joint. */
 const MOST_RATIO_BITS = 30;
 
+/** A power of two. */
+const SWEEPS_EACH_WAY = 4;
+
 const frames = new JointFrames();
 const parts = new JointParts();
 const arm = new Vector();
@@ -167,12 +170,15 @@ function solveJoint(rows: Float64Array, linkage: number, slots: Float64Array, pu
   else solveLinkage(rows, linkage, slots, pullsBack);
 }
 
-/** Sweeps go forth and back in turn, so that a load travels a chain from either end. */
+/**
+ * Sweeps go forth and back, so that a load travels a chain from either end. They turn seldom, since a turn solves the end
+ * joint twice running, to no effect: a chain of two joints would get half its sweeps, too few to keep its spring steady.
+ */
 export function pullJointsTogether({ linkages, rows, slots }: SolverMemory): void {
   for (let sweep = 0, isDone = false; !isDone; sweep++) {
     isDone = true;
     for (let index = 0; index < linkages.length; index++) {
-      const linkage = linkages.items[sweep & 1 ? linkages.length - 1 - index : index];
+      const linkage = linkages.items[sweep & SWEEPS_EACH_WAY ? linkages.length - 1 - index : index];
       if (sweep < rows[linkage + LINKAGE.sweeps]) solveJoint(rows, linkage, slots, true);
       isDone &&= sweep + 1 >= rows[linkage + LINKAGE.sweeps];
     }

@@ -1,10 +1,11 @@
 // Turns manifolds into constraints, and applies the impulses that they had at the end of the last step.
 
-import { clamp } from '../../fixed/rounding.js';
-import { add, load, shiftBy, Vector } from '../../fixed/vector.js';
+import { clamp, UNIT_ONE } from '../../fixed/rounding.js';
+import { add, dotUnit, load, shiftBy, Vector } from '../../fixed/vector.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { NEAR } from '../collision/near-contacts.js';
+import { LARGEST_SLOP } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { fetchForSetUp, startsBatch } from '../prefetch.js';
 import { CONTACT, PATCH } from '../tables.js';
@@ -14,6 +15,11 @@ import { AXIS, CONSTRAINT, DISC, POINT, SLOT, TWIST } from './memory.js';
 import { WIDEST_GAP } from './normals.js';
 import { massOf } from './rows.js';
 import { slotOf } from './slots.js';
+
+/** The cosine of 173°. */
+const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
+/** The overlap that a jammed body keeps, so that friction holds it. */
+const GRIPPING_DEPTH = LARGEST_SLOP;
 
 const site = new ContactSite();
 const direction = new Vector();
@@ -39,12 +45,30 @@ export function setUpContacts(engine: Engine): void {
     const isSolved = canYield && rootA !== rootB && manifolds.data[first + MANIFOLD.patch] !== 0;
     if (isSolved) site.set(engine, contact, slotA, slotB);
     for (let manifold = first; manifold < first + count * MANIFOLD.stride; manifold += MANIFOLD.stride) {
-      manifolds.data[manifold + MANIFOLD.constraint] = isSolved ? setUpManifold(engine, manifold) : 0;
+      manifolds.data[manifold + MANIFOLD.constraint] = isSolved
+        ? setUpManifold(engine, manifold, count > 1 ? jamOf(engine, manifold, first, count) : 0)
+        : 0;
     }
   }
 }
 
-function setUpManifold(engine: Engine, manifold: number): number {
+/**
+ * How much of a manifold's overlap cannot be pushed out, because another of the same contact pushes straight back: a body
+ * lies through a two-sided mesh, or in too narrow a slot. To fight over it would load a spring that can fling the body.
+ */
+function jamOf({ manifolds }: Engine, manifold: number, first: number, count: number): number {
+  const depth = -manifolds.separation(manifold);
+  if (depth <= GRIPPING_DEPTH) return 0;
+  load(direction, manifolds.data, manifold + MANIFOLD.normal);
+  let shared = 0;
+  for (let other = first; other < first + count * MANIFOLD.stride; other += MANIFOLD.stride) {
+    if (dotUnit(load(point, manifolds.data, other + MANIFOLD.normal), direction) < OPPOSED)
+      shared = Math.max(shared, Math.min(depth, -manifolds.separation(other)));
+  }
+  return Math.max(shared - GRIPPING_DEPTH, 0);
+}
+
+function setUpManifold(engine: Engine, manifold: number, jam: number): number {
   const { solver } = engine;
   const { data } = engine.manifolds;
   const { writer } = site;
@@ -76,7 +100,7 @@ function setUpManifold(engine: Engine, manifold: number): number {
   for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
     load(point, data, source);
     writer.writeLever(at, add(offsetA, site.fromCenterA, point), add(offsetB, site.fromCenterB, point), direction);
-    rows[at + POINT.gap] = clamp(data[source + SEPARATION] * solver.substepRate, -WIDEST_GAP, WIDEST_GAP);
+    rows[at + POINT.gap] = clamp((data[source + SEPARATION] + jam) * solver.substepRate, -WIDEST_GAP, WIDEST_GAP);
     if (site.restitution > 0) rows[at + POINT.firstSpeed] = writer.movedSpeed(axis, at);
   }
   if (writer.hasLocks) boostPoints(constraint, pointsEnd);

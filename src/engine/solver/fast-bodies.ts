@@ -2,12 +2,16 @@
 // when the step began; one that is hit or deflected during the step is swept here along the way that it really goes.
 import { Axes, rotate, setAxes, unrotate } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { UNIT_ONE } from '../../fixed/rounding.js';
+import { twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import {
   add,
   divideBy,
+  dotUnit,
   isZero,
+  length,
   load,
+  moveAlong,
+  normalize,
   scaleByRatio,
   set,
   store,
@@ -16,6 +20,7 @@ import {
   Vector,
   vector,
 } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { TO_VELOCITY } from '../bodies/motion.js';
 import { loadPlacement, place } from '../bodies/placement.js';
@@ -26,11 +31,11 @@ import { mayCollide, pairUp } from '../collision/contacts.js';
 import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SweepHit } from '../collision/sweep.js';
-import { LARGEST_SLOP, NARROWEST_MOVING } from '../constants.js';
+import { LARGEST_SLOP, NARROWEST_MOVING, VELOCITY_BITS } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
-import { CONSTRAINT, SLOT } from './memory.js';
+import { CONSTRAINT, SLOT, SUM_BITS } from './memory.js';
 import { slotOf } from './slots.js';
 
 /** A ball that fits in any dynamic shape. While it stays outside, a contact pushes its body back to the right side. */
@@ -41,6 +46,8 @@ const hit = new SweepHit();
 const path = new Box();
 const nearby = new IntList();
 const travel = new Vector();
+const velocity = new Vector();
+const heading = new Vector();
 const arm = new Vector();
 const point = new Vector();
 const rotation = new Quaternion();
@@ -60,7 +67,7 @@ export function solvedTravel(out: Vector, engine: Engine, geometry: number): Vec
   return add(out, out, subtract(point, point, arm));
 }
 
-/** Shortens the move of each dynamic root that would end in or beyond static geometry. It keeps its velocity. */
+/** Shortens the move of each dynamic root that would end in or beyond static geometry. */
 export function stopFastBodies(engine: Engine): void {
   const { slots, slotsEnd } = engine.solver;
   const contactCount = engine.contacts.count;
@@ -74,14 +81,25 @@ export function stopFastBodies(engine: Engine): void {
       for (let child = children.first(root); child !== 0; child = children.next(child))
         fraction = Math.min(fraction, clearFraction(engine, child));
     }
-    if (fraction < UNIT_ONE)
-      store(
-        slots,
-        slot + SLOT.velocitySum,
-        scaleByRatio(travel, load(travel, slots, slot + SLOT.velocitySum), fraction, UNIT_ONE),
-      );
+    if (fraction < UNIT_ONE) shortenMove(engine, slot, fraction);
   }
   if (engine.contacts.count > contactCount) listNearContacts(engine);
+}
+
+/**
+ * The body keeps its velocity, so that the contact of the next step can stop or bounce it. It gives back only the speed
+ * that gravity and forces added over the way that it has not gone, or one that is held would gain speed for ever.
+ */
+function shortenMove({ solver: { slots }, bodies, substeps }: Engine, slot: number, fraction: number): void {
+  scaleByRatio(travel, load(travel, slots, slot + SLOT.velocitySum), fraction, UNIT_ONE);
+  store(slots, slot + SLOT.velocitySum, travel);
+  if (!normalize(heading, load(velocity, slots, slot + SLOT.velocity))) return;
+  load(point, bodies.data, (slots[slot + SLOT.body] | 0) + BODY.velocity);
+  const gained = dotUnit(velocity, heading) - length(point) * twoTo(SUM_BITS - VELOCITY_BITS);
+  const unearned = Math.min(gained, substeps * dotUnit(load(point, slots, slot + SLOT.gain), heading));
+  if (unearned <= 0) return;
+  moveAlong(velocity, velocity, heading, multiplyDivide(unearned, fraction - UNIT_ONE, UNIT_ONE));
+  store(slots, slot + SLOT.velocity, velocity);
 }
 
 /** Notes how deep each root lies in what cannot move. One that is being crushed needs only a small move to go through. */

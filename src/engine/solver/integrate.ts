@@ -22,7 +22,8 @@ import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
 import { TOP_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
-import { round18, SLOT, type SolverMemory, saturated } from './memory.js';
+import { round18, SLOT, type SolverMemory, saturate } from './memory.js';
+import { swingLevers, swingSlot } from './slender.js';
 import { DAMPING_ONE } from './slots.js';
 import { accelerateUneven } from './uneven.js';
 
@@ -48,7 +49,7 @@ function addUnpushed(slots: Float64Array, at: number, change: Vector): void {
 }
 
 function cap(slots: Float64Array, at: number, limit: number): void {
-  for (let index = at; index < at + 3; index++) slots[index] = saturated(slots[index]);
+  saturate(slots, at);
   addUnpushed(slots, at, subtract(after, capLength(load(after, slots, at), limit), load(before, slots, at)));
 }
 
@@ -63,8 +64,12 @@ export function accelerate(solver: SolverMemory, isFirstSubstep: boolean): void 
     for (let at = slot; at < slot + 6; at++) {
       const pushed = slots[at] - slots[at + SLOT.unpushed];
       const unpushed = (isFirstSubstep ? slots[at + SLOT.unpushed] : slots[at]) + slots[at + SLOT.gain];
-      slots[at + SLOT.unpushed] = saturated(unpushed);
-      slots[at] = saturated(unpushed + pushed);
+      slots[at + SLOT.unpushed] = unpushed;
+      slots[at] = unpushed + pushed;
+    }
+    for (let at = slot; at < slot + 6; at += 3) {
+      saturate(slots, at);
+      saturate(slots, at + SLOT.unpushed);
     }
     if (slots[slot + SLOT.uneven] !== 0) accelerateUneven(solver, slot);
     for (let kind = 0; kind < 2; kind++) {
@@ -76,8 +81,9 @@ export function accelerate(solver: SolverMemory, isFirstSubstep: boolean): void 
   }
 }
 
-export function advance(engine: Engine, isLastSubstep: boolean): void {
+export function advance(engine: Engine, isLastSubstep: boolean, age: number): void {
   const { slots, slotsEnd, substepRate } = engine.solver;
+  let hasSwung = false;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
     if (taxicabAt(slots, slot + SLOT.velocity) > TOP_VELOCITY) cap(slots, slot + SLOT.velocity, TOP_VELOCITY);
     if (taxicabAt(slots, slot + SLOT.spin) > slots[slot + SLOT.topSpin])
@@ -90,9 +96,11 @@ export function advance(engine: Engine, isLastSubstep: boolean): void {
     // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
     const angleDivisor = (substepRate * 0x2000) / slots[slot + SLOT.sizeScale];
     const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0 || slots[slot + SLOT.uneven] !== 0;
-    if (isDue || taxicabAt(slots, slot + SLOT.spinSum) > MOST_PENDING_TURN * angleDivisor)
-      turn(engine, slot, angleDivisor);
+    if (!isDue && taxicabAt(slots, slot + SLOT.spinSum) <= MOST_PENDING_TURN * angleDivisor) continue;
+    turn(engine, slot, angleDivisor);
+    if (slots[slot + SLOT.slender] !== 0 && swingSlot(engine, slot, age)) hasSwung = true;
   }
+  if (hasSwung) swingLevers(engine.solver, age);
 }
 
 const rotation = new Quaternion();

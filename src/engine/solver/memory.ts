@@ -2,7 +2,8 @@
 //
 // Everything in them is a speed or a ratio. A spin is taken times its body's size, and an impulse is the change of
 // speed that it gives the lighter body, so neither mass nor size is left in the inner loops.
-import { shift } from '../../fixed/rounding.js';
+import { clamp, shift } from '../../fixed/rounding.js';
+import { largestComponent, load, scaleByRatio, store, Vector } from '../../fixed/vector.js';
 import { grown, IntList, trimmed } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 
@@ -33,6 +34,39 @@ export function saturated(velocity: number): number {
   return Math.abs(velocity) <= MOST_VELOCITY ? velocity : Math.sign(velocity) * MOST_VELOCITY;
 }
 
+/** Sums that are past this have lost bits. */
+const MOST_SUM = 16 * MOST_VELOCITY;
+
+const excess = new Vector();
+
+/**
+ * The same for a whole velocity or spin, which keeps its direction: a needle's spin about its length has next to no
+ * energy, and would gain a great deal if it were bent.
+ */
+export function saturate(slots: Float64Array, at: number): void {
+  if (Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]) > MOST_VELOCITY) scaleDown(slots, at);
+}
+
+function scaleDown(slots: Float64Array, at: number): void {
+  for (let index = at; index < at + 3; index++) slots[index] = clamp(slots[index], -MOST_SUM, MOST_SUM);
+  const largest = largestComponent(load(excess, slots, at));
+  if (largest > MOST_VELOCITY) store(slots, at, scaleByRatio(excess, excess, MOST_VELOCITY, largest));
+}
+
+/** Adds a joint's push to a velocity or spin. The contacts' warm start must not repeat it. */
+export function addJointPush(slots: Float64Array, at: number, { x, y, z }: Vector): void {
+  const formerX = slots[at];
+  const formerY = slots[at + 1];
+  const formerZ = slots[at + 2];
+  slots[at] = formerX + x;
+  slots[at + 1] = formerY + y;
+  slots[at + 2] = formerZ + z;
+  saturate(slots, at);
+  slots[at + SLOT.unpushed] += slots[at] - formerX;
+  slots[at + SLOT.unpushed + 1] += slots[at + 1] - formerY;
+  slots[at + SLOT.unpushed + 2] += slots[at + 2] - formerZ;
+}
+
 /** One awake root. Slot 0 stands for everything that does not move. */
 export const SLOT = layout({
   velocity: 3,
@@ -51,6 +85,8 @@ export const SLOT = layout({
   damping: 2,
   /** Its record among the rows, or 0. See uneven.ts. */
   uneven: 1,
+  /** Likewise. See slender.ts. */
+  slender: 1,
   topSpin: 1,
   rotation: 4,
   center: 3,

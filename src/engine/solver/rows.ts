@@ -2,9 +2,9 @@
 //   direction · (vB − vA) + armA · spinA + armB · spinB
 // and A's arm and responses carry the minus sign, so that everything else is a sum.
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { store, type Vector } from '../../fixed/vector.js';
+import { length, load, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturated } from './memory.js';
+import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturate } from './memory.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
 const LEAST_COUPLING = FIXED_ONE / 4;
@@ -14,6 +14,12 @@ const NO_COUPLING = FIXED_ONE / 4096;
 const LARGEST_IMPULSE = 0x8000_0000;
 /** From response × impulse (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
+
+const response = new Vector();
+
+function lengthAt(rows: Float64Array, at: number): number {
+  return length(load(response, rows, at));
+}
 
 /** Of two slots, at least one of them dynamic, the one that gives way more. */
 export function lighterSlot(slots: Float64Array, slotA: number, slotB: number): number {
@@ -142,7 +148,11 @@ export class RowWriter {
     rows[at + 3] = responseX;
     rows[at + 4] = responseY;
     rows[at + 5] = responseZ;
-    const largest = Math.max(Math.abs(responseX), Math.abs(responseY), Math.abs(responseZ));
+    // A slender body's response will swing, so any one component may come to have all of its length.
+    const largest =
+      slots[slot + SLOT.slender] === 0
+        ? Math.max(Math.abs(responseX), Math.abs(responseY), Math.abs(responseZ))
+        : lengthAt(rows, at + 3);
     if (slot === this.slotA) this.largestA = Math.max(this.largestA, largest);
     else this.largestB = Math.max(this.largestB, largest);
   }
@@ -194,17 +204,15 @@ export class RowWriter {
     const scaleA = rows[block + BLOCK.scaleA];
     const scaleB = rows[block + BLOCK.scaleB];
     for (let index = 0; index < 3; index++) {
-      const spinA = slotA + SLOT.spin + index;
-      const spinB = slotB + SLOT.spin + index;
-      slots[spinA] = saturated(slots[spinA] + shift(rows[lever + LEVER.responseA + index] * impulse, scaleA));
-      slots[spinB] = saturated(slots[spinB] + shift(rows[lever + LEVER.responseB + index] * impulse, scaleB));
+      slots[slotA + SLOT.spin + index] += shift(rows[lever + LEVER.responseA + index] * impulse, scaleA);
+      slots[slotB + SLOT.spin + index] += shift(rows[lever + LEVER.responseB + index] * impulse, scaleB);
       if (axis === 0) continue;
-      slots[slotA + index] = saturated(
-        slots[slotA + index] + shift(rows[axis + AXIS.responseA + index] * impulse, scaleA),
-      );
-      slots[slotB + index] = saturated(
-        slots[slotB + index] + shift(rows[axis + AXIS.responseB + index] * impulse, scaleB),
-      );
+      slots[slotA + index] += shift(rows[axis + AXIS.responseA + index] * impulse, scaleA);
+      slots[slotB + index] += shift(rows[axis + AXIS.responseB + index] * impulse, scaleB);
+    }
+    for (let at = 0; at < 6; at += 3) {
+      saturate(slots, slotA + at);
+      saturate(slots, slotB + at);
     }
   }
 }

@@ -35,7 +35,8 @@ import { FIXED_BITS, TOP_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
-import { round18, SLOT, SUM_BITS, saturated } from './memory.js';
+import { round18, SLOT, SUM_BITS, saturate } from './memory.js';
+import { loadSlender } from './slender.js';
 import { loadUneven } from './uneven.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
@@ -84,7 +85,10 @@ function loadSlot(engine: Engine, root: number): void {
     slots[slot + SLOT.unpushed + at] = slots[slot + at];
     slots[slot + SLOT.moved + at] = round18(slots[slot + at]);
   }
-  if (engine.typeOf(root) === DYNAMIC) loadDynamics(engine, root, slot);
+  if (engine.typeOf(root) === DYNAMIC) {
+    loadDynamics(engine, root, slot);
+    loadSlender(engine, root, slot);
+  }
   if (data[root + BODY.unevenness] !== 0) loadUneven(engine, root, slot);
 }
 
@@ -136,7 +140,8 @@ export function solvedTwist(out: Twist, engine: Engine, slot: number): Twist {
   const { slots } = engine.solver;
   const root = slots[slot + SLOT.body] | 0;
   if (slots[slot + SLOT.isDynamic] === 0) return loadTwist(out, engine.bodies.data, root + BODY.velocity);
-  for (let at = slot; at < slot + 6; at++) slots[at] = saturated(slots[at]);
+  saturate(slots, slot + SLOT.velocity);
+  saturate(slots, slot + SLOT.spin);
   loadTwist(out, slots, slot);
   shiftBy(out.linear, out.linear, -EXTRA_BITS);
   shiftBy(out.angular, out.angular, -EXTRA_BITS - engine.bodies.link(root, BODY.sizeExponent));

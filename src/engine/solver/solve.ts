@@ -25,7 +25,7 @@ export function solve(engine: Engine): void {
     pushOut(engine, age);
     // Joints have the last word, so that what crushes a machine sinks into it rather than tearing it apart.
     pullJointsTogether(solver);
-    advance(engine, substep === substeps - 1);
+    advance(engine, substep === substeps - 1, age);
     relaxJoints(engine);
     relax(engine, substep === substeps - 1 ? LAST_RELAX : RELAX, age);
   }

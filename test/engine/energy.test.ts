@@ -1,0 +1,118 @@
+// Scenes in which nothing does work but gravity, so that their energy can only fall.
+import { World } from 'cairn-physics';
+import { expect, it } from 'vitest';
+
+const GRAVITY = 9.81;
+const box = (...halfExtents) => ({ type: 'box', halfExtents });
+const ball = (radius) => ({ type: 'sphere', radius });
+const speedOf = ({ velocity: { x, y, z } }) => Math.hypot(x, y, z);
+
+function kineticEnergy(body) {
+  const { x, y, z } = body.angularVelocity;
+  const spin = [x, y, z];
+  const turning = body.inertia.reduce((sum, entry, at) => sum + entry * spin[at % 3] * spin[Math.floor(at / 3)], 0);
+  return (body.mass * speedOf(body) ** 2 + turning) / 2;
+}
+
+/** J: the energy at the start, and the most that the world has after any of these ticks. */
+function energies(world, ticks) {
+  const bodies = world.bodies().filter(({ type }) => type === 'dynamic');
+  const total = () =>
+    bodies.reduce((sum, body) => sum + kineticEnergy(body) - body.mass * world.gravity.y * body.centerOfMass.y, 0);
+  const start = total();
+  let most = -Infinity;
+  for (let tick = 0; tick < ticks; tick++) {
+    world.step();
+    most = Math.max(most, total());
+  }
+  return { start, most };
+}
+
+it.each([10, 20, 60])('a thin rod that lands at 38 m/s leaves with less energy, at %i ticks a second', (tickRate) => {
+  for (let tilt = 0.1; tilt < 1.5; tilt += 0.1) {
+    const world = new World({ tickRate, checked: true });
+    world.createBody({ type: 'static', shape: box(500, 1, 500), position: [0, -1, 0] });
+    const rod = world.createBody({
+      shape: { type: 'cylinder', radius: 0.006, halfHeight: 0.75 },
+      position: [0, 1, 0],
+      rotation: [0.6 * Math.sin(tilt / 2), 0, 0.8 * Math.sin(tilt / 2), Math.cos(tilt / 2)],
+      velocity: [5, -38, 0],
+    });
+    const { start, most } = energies(world, 4);
+    expect(rod.velocity.y).toBeGreaterThan(-38);
+    expect(most).toBeLessThan(start);
+  }
+});
+
+it('a needle takes no more energy from a spinning disc inside it than pushing out gives', () => {
+  const world = new World({ checked: true });
+  world.createBody({
+    shape: box(0.068, 100, 0.104),
+    mass: 1,
+    position: [-0.0323, 0.00732, 0.0174],
+    rotation: [0.5837, -0.6068, 0.5221, -0.1358],
+  });
+  world.createBody({
+    shape: { type: 'cylinder', radius: 0.119, halfHeight: 0.005 },
+    mass: 1,
+    angularVelocity: [-186, 0, 0],
+  });
+  const { start, most } = energies(world, 5);
+  // Two bodies of 1 kg at 3 m/s.
+  expect(most).toBeLessThan(start + 9);
+});
+
+it('a beam that lies through a two-sided floor is not flung', () => {
+  const world = new World({ checked: true });
+  const vertices = [-285, 0, -285, -285, 0, 285, 285, 0, -285, 285, 0, 285];
+  const indices = [0, 1, 2, 2, 1, 3, 0, 2, 1, 2, 3, 1];
+  world.createBody({ type: 'kinematic', shape: { type: 'mesh', vertices, indices } });
+  world.createBody({ shape: box(1.68, 1.62, 100), mass: 1, rotation: [0, 0.7487, 0, 0.6629] });
+  // 1 kg at the 3 m/s of pushing out.
+  expect(energies(world, 20).most).toBeLessThan(4.5);
+});
+
+/** A body that flies at a wall, to which it is jointed by way of one of 1 kg. */
+function loadBehindLink(mass, speed, wallJoint) {
+  const world = new World({ gravity: [0, 0, 0], checked: true });
+  const wall = world.createBody({ type: 'static' });
+  const link = world.createBody({ shape: ball(0.5), mass: 1 });
+  const load = world.createBody({ shape: ball(0.5), mass, velocity: [0, 0, -speed] });
+  world.createJoint({ type: 'ball', bodyA: link, bodyB: load });
+  world.createJoint({ ...wallJoint, bodyA: wall, bodyB: link });
+  return { world, load };
+}
+
+it.each([
+  ['a very stiff spring', 33, 5, { type: 'slider', axis: [0, 0, 1], spring: { hertz: 688, dampingRatio: 1 } }],
+  ['the same, hit hard', 33, 126, { type: 'slider', axis: [0, 0, 1], spring: { hertz: 688, dampingRatio: 1 } }],
+  ['a ball joint', 127, 2, { type: 'ball' }],
+  ['a lock', 300, 5, { type: 'lock' }],
+])('a heavy body behind a light link comes to rest: %s', (_, mass, speed, wallJoint) => {
+  const { world, load } = loadBehindLink(mass, speed, wallJoint);
+  const { start, most } = energies(world, 120);
+  expect(most).toBeLessThan(start);
+  expect(speedOf(load)).toBeLessThan(speed / 20);
+});
+
+it('a body that is held back at a floor gains no speed from gravity', () => {
+  const world = new World({ tickRate: 30, checked: true });
+  world.createBody({ type: 'static', shape: box(5000, 0.368, 5000), position: [0, -0.368, 0] });
+  world.createBody({
+    type: 'kinematic',
+    shape: box(5000, 14.7, 5000),
+    position: [0, 14.7, 0],
+    rotation: [-0.9145, 0, 0, -0.4046],
+  });
+  const points = [100, 2.24, 47.4, 100, -2.24, -47.4, -100, 2.24, -47.4, -100, -2.24, 47.4];
+  const wedge = world.createBody({
+    shape: { type: 'hull', points },
+    mass: 1,
+    rotation: [0.6962, -0.1138, -0.3254, -0.6297],
+    lockRotation: [true, true, true],
+  });
+  for (let tick = 0; tick < 90; tick++) world.step();
+  // It has not fallen, so it has less than the speed of one tick's fall.
+  expect(wedge.position.y).toBeCloseTo(0, 2);
+  expect(speedOf(wedge)).toBeLessThan(GRAVITY / 30);
+});
