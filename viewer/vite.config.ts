@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vite';
 import { inlineArithmetic } from '../scripts/inline-arithmetic.js';
+import { kernelPlugin } from '../scripts/kernel/plugin.js';
 
 const checks = { pluginTimings: false };
 
@@ -27,11 +28,11 @@ export default defineConfig({
     rolldownOptions: { checks },
     license: { fileName: 'licenses.txt' },
   },
-  // The worker holds the engine, which is fast only as the package builds it: in one scope, with its constants left
-  // as constants and its arithmetic written out.
+  // The worker holds the engine, which is fast only as the package builds it: with its kernel, in one scope, with its
+  // constants left as constants and its arithmetic written out.
   worker: {
     format: 'es',
-    plugins: () => [{ name: 'inline-arithmetic', renderChunk: inlineArithmetic }],
+    plugins: () => [kernelPlugin(), { name: 'inline-arithmetic', renderChunk: inlineArithmetic }],
     rolldownOptions: { checks, output: { topLevelVar: false, minify: false } },
   },
 });

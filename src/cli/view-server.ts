@@ -16,7 +16,8 @@ const TYPES: Readonly<Record<string, string>> = {
 };
 const HEADERS = {
   'cache-control': 'no-store',
-  'content-security-policy': "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+  'content-security-policy':
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; frame-ancestors 'none'",
   'cross-origin-resource-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };

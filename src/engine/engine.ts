@@ -92,6 +92,16 @@ export class Engine {
     this.manifolds.clear();
   }
 
+  /** Gives back the working memory that the world needed while it was busier. Call it once a step is done. */
+  trim(): void {
+    if (this.awakeBodies.current().length === 0) {
+      this.solver.clear(this.substepRate);
+      this.manifolds.clear();
+    }
+    this.solver.trim();
+    this.manifolds.trim();
+  }
+
   /** A number that no scratch column holds yet, in this world or in any of its checkpoints. */
   newStamp(): number {
     return ++this.store.clock.now;

@@ -19,16 +19,20 @@ export class PhaseChoice {
 
   next(): Phases {
     const { engine } = this;
-    if (this.kernel && (this.kernel.isFull || this.kernel.isWasteful)) {
-      this.isTooLarge = this.kernel.isFull;
-      this.kernel.release();
-      this.kernel = undefined;
-    }
     if (this.isTooLarge || !builtKernel || isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
     if (awakeCount === 0) return reference;
     if (!this.kernel && awakeCount + engine.activeContacts.current().length >= LEAST_WORK && hasRoomForInstance())
       this.kernel = Kernel.create(engine, builtKernel);
     return this.kernel ?? reference;
+  }
+
+  /** Drops a kernel that is full, or holds much that is dead. Call it once a step is done. */
+  tidy(): void {
+    const { kernel } = this;
+    if (!kernel || !(kernel.isFull || kernel.isWasteful)) return;
+    this.isTooLarge = kernel.isFull;
+    this.kernel = undefined;
+    kernel.release();
   }
 }

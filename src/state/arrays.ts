@@ -1,5 +1,8 @@
 export type NumberArray = Float64Array | Int32Array | Uint8Array;
 
+/** What a module's scratch object holds in place of a world's array, so that the array can be collected. */
+export const NO_NUMBERS = new Float64Array(0);
+
 /** The array itself if it holds `length` entries; otherwise a longer copy. */
 export function grown<Kind extends NumberArray>(array: Kind, length: number): Kind {
   if (length <= array.length) return array;

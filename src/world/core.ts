@@ -49,14 +49,14 @@ export class Core {
       phases.solve(engine);
     } while (splitOnLoad(merging));
     phases.commitSolve(engine);
-    engine.solver.trim();
-    engine.manifolds.trim();
     mergeCalmBodies(merging);
     breakJoints(engine);
     settle(engine);
     dropForces(engine);
     publishEvents(engine);
     engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
+    engine.trim();
+    this.choice.tidy();
     engine.beginPass();
   }
 

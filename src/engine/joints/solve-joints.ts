@@ -4,6 +4,7 @@ import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { isZero, largestComponent, length, load, moveAlong, store, subtract, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
+import { NO_NUMBERS } from '../../state/arrays.js';
 import { FIXED_BITS, JOINT_GRADES, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { addEvent, JOINT_BREAK } from '../events.js';
@@ -210,6 +211,7 @@ function addReaction(rows: Float64Array, linkage: number): void {
 
 export function storeJoints(engine: Engine): void {
   const { linkages, rows } = engine.solver;
+  parts.rows = parts.slots = parts.jointData = NO_NUMBERS;
   for (let index = 0; index < linkages.length; index++) {
     const linkage = linkages.items[index];
     const joint = rows[linkage + LINKAGE.joint] | 0;

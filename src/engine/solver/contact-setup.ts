@@ -50,6 +50,7 @@ export function setUpContacts(engine: Engine): void {
         : 0;
     }
   }
+  site.writer.unbind();
 }
 
 /**

@@ -32,6 +32,7 @@ export function bounce(engine: Engine): void {
       else solveBounce(constraint);
     }
   }
+  writer.unbind();
 }
 
 function setTargets(engine: Engine, constraint: number): void {

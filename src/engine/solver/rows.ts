@@ -5,6 +5,7 @@ import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/roun
 import { length, load, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturate } from './memory.js';
+import { NO_NUMBERS } from '../../state/arrays.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
 const LEAST_COUPLING = FIXED_ONE / 4;
@@ -41,10 +42,13 @@ export class RowWriter {
   private largestA = 0;
   private largestB = 0;
 
-  /** Call this in each solve, so that the arrays of an earlier one can be collected. */
   bind({ rows, slots }: SolverMemory): void {
     this.rows = rows;
     this.slots = slots;
+  }
+
+  unbind(): void {
+    this.rows = this.slots = NO_NUMBERS;
   }
 
   setPair(slotA: number, slotB: number): void {
