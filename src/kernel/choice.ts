@@ -6,6 +6,8 @@ import { hasRoomForInstance } from './web-assembly.js';
 
 /** A world gets a kernel once it has this many awake bodies and active contacts. A smaller one gains nothing by it. */
 const LEAST_WORK = 16;
+/** More bodies than this would fill a kernel's memory, which cannot reuse an array that it has outgrown. */
+const MOST_AWAKE = 32_768;
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
@@ -21,7 +23,7 @@ export class PhaseChoice {
     const { engine } = this;
     if (this.isTooLarge || !builtKernel || isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
-    if (awakeCount === 0) return reference;
+    if (awakeCount === 0 || awakeCount > MOST_AWAKE) return reference;
     if (!this.kernel && awakeCount + engine.activeContacts.current().length >= LEAST_WORK && hasRoomForInstance())
       this.kernel = Kernel.create(engine, builtKernel);
     return this.kernel ?? reference;

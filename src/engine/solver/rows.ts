@@ -4,8 +4,8 @@
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { length, load, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturate } from './memory.js';
 import { NO_NUMBERS } from '../../state/arrays.js';
+import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturate } from './memory.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
 const LEAST_COUPLING = FIXED_ONE / 4;
