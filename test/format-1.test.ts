@@ -1,4 +1,4 @@
-// The frozen files must pass under every simulation revision, so nothing here depends on a hash or a working column.
+// The frozen files must pass under every simulation revision, so only one test here depends on their hashes.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -104,6 +104,11 @@ describe('the replay', () => {
       header: { ...versions, tickRate: 30, game: match, config: { title: 'Röse 石' } },
       ...{ startTick: 0, endTick: 32, ticks: 34, restores: 2, keyframes: 1, cutShort: false },
     });
+  });
+
+  // If this fails, the engine computes other bits than were released: raise SIMULATION_REVISION.
+  test('verifies for as long as the revision is its own', () => {
+    expect(Replay.parse(replayBytes).verify({ game }).status).toBe(SIMULATION_REVISION === 1 ? 'ok' : 'other-revision');
   });
 
   test('is never called a desync, and names the release that reproduces it', () => {
