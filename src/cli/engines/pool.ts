@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { withFile } from '../../node/file-error.js';
 import { writeBundle } from './bundle.js';
 import type { Engine } from './find.js';
@@ -32,8 +33,21 @@ export async function verifyOnEngines(
     await writeBundle(folder, settings);
     return await new Pool(engines, files, settings, folder).run();
   } finally {
-    // A browser's last processes may still be writing to its profile.
-    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+    await removeScratch(folder);
+  }
+}
+
+/**
+ * A browser's last processes may still be writing to its profile, and Node's own retries pass over new files. A folder
+ * that stays is no reason to lose the verdicts.
+ */
+async function removeScratch(folder: string): Promise<void> {
+  for (let tries = 0; tries < 20; tries++) {
+    try {
+      return rmSync(folder, { recursive: true, force: true });
+    } catch {
+      await setTimeout(100);
+    }
   }
 }
 
