@@ -17,8 +17,8 @@ import type { Sources } from './sources.js';
 import { type Callable, translateBody } from './statements.js';
 import { Writer } from './writer.js';
 
-/** In instructions. Half of this costs a tenth of the speed; twice as much gains next to none. */
-const MOST_INLINED_SIZE = 24;
+/** In instructions. At 24 a step takes 6% longer; twice this gains 2% for 12 kB. */
+const MOST_INLINED_SIZE = 60;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'part', 'pointAt', 'leave', 'not']);
 

@@ -1,4 +1,4 @@
-// Once a world outgrows the processor's cache, a step mostly waits for memory, one row after another. Reading a batch of
+// Once a world outgrows the processor's cache, a step waits for memory, one row after another. Reading a batch of
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
 
 import { MANIFOLD } from './collision/manifold-pool.js';
@@ -7,7 +7,7 @@ import type { Engine } from './engine.js';
 import { CONSTRAINT, SLOT } from './solver/memory.js';
 import { BODY, CONTACT, FOOTPRINT, GEOMETRY, PATCH } from './tables.js';
 
-/** With fewer active contacts, fetching ahead costs more than it saves. */
+/** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const FEWEST_CONTACTS = 16_384;
 const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
@@ -27,8 +27,8 @@ export function isLarge({ activeContacts }: Engine): boolean {
 }
 
 /** Whether a loop that has come to this item should fetch the batch that starts there. */
-export function startsBatch(engine: Engine, index: number): boolean {
-  return index % BATCH_SIZE === 0 && isLarge(engine);
+export function startsBatch(index: number): boolean {
+  return index % BATCH_SIZE === 0;
 }
 
 /** The patches and footprints of some contacts, and their geometries and bodies. */
@@ -68,6 +68,7 @@ export function fetchForSetUp(engine: Engine, first: number): void {
   const { near, bodies, geometries, solver } = engine;
   const end = Math.min((first + BATCH_SIZE) * NEAR.stride, near.end);
   fetchNear(engine, first);
+  if (!isLarge(engine)) return;
   for (let at = first * NEAR.stride; at < end; at += NEAR.stride) {
     for (let side = 0; side < 2; side++) {
       const root = near.data[at + NEAR.rootA + side];

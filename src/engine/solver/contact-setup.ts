@@ -32,7 +32,7 @@ export function setUpContacts(engine: Engine): void {
   const { data: near, end } = engine.near;
   site.writer.bind(solver);
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
-    if (startsBatch(engine, index)) fetchForSetUp(engine, index);
+    if (startsBatch(index)) fetchForSetUp(engine, index);
     const contact = near[at + NEAR.contact];
     const count = near[at + NEAR.manifoldCount];
     if (count === 0) continue;

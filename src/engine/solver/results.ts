@@ -18,12 +18,12 @@ const impulse = new Vector();
 export function storeResults(engine: Engine): void {
   const { constraints } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
-    if (startsBatch(engine, index)) fetchForStoring(engine, index);
+    if (startsBatch(index)) fetchForStoring(engine, index);
     storeImpulses(engine, constraints.items[index]);
   }
   const { data: near, end } = engine.near;
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
-    if (startsBatch(engine, index)) fetchNear(engine, index);
+    if (startsBatch(index)) fetchNear(engine, index);
     updateTouching(engine, near[at + NEAR.contact]);
   }
   storeSlots(engine);

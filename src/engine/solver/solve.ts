@@ -3,7 +3,7 @@
 import type { Engine } from '../engine.js';
 import { weighAssemblies } from '../joints/load.js';
 import { pullJointsTogether, relaxJoints, setUpJoints, warmStartJoints } from '../joints/solve-joints.js';
-import { fetchConstraints, startsBatch } from '../prefetch.js';
+import { fetchConstraints, isLarge, startsBatch } from '../prefetch.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';
@@ -35,7 +35,7 @@ export function solve(engine: Engine): void {
 function pushOut(engine: Engine, age: number): void {
   const { constraints, rows, slots } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
-    if (startsBatch(engine, index)) fetchConstraints(engine, index);
+    if (startsBatch(index) && isLarge(engine)) fetchConstraints(engine, index);
     solveNormals(rows, constraints.items[index], slots, PUSH_OUT, age);
   }
 }
@@ -43,7 +43,7 @@ function pushOut(engine: Engine, age: number): void {
 function relax(engine: Engine, pass: number, age: number): void {
   const { constraints, rows, slots } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
-    if (startsBatch(engine, index)) fetchConstraints(engine, index);
+    if (startsBatch(index) && isLarge(engine)) fetchConstraints(engine, index);
     const constraint = constraints.items[index];
     advanceGaps(rows, constraint, slots, age);
     solveNormals(rows, constraint, slots, pass, age);
