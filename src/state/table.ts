@@ -4,7 +4,7 @@ import { grown, IntList } from './arrays.js';
 import { digestNumbers } from './digest.js';
 import type { Schema } from './schema.js';
 
-const PAGE_SHIFT = 5;
+const PAGE_SHIFT = 3;
 const PAGE_ROWS = 1 << PAGE_SHIFT;
 
 /** Counts checkpoints. Two pages with the same stamp have the same contents. */
@@ -183,44 +183,48 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   restoreFrom(image: TableImage<Attachment>): void {
     if (image.stamp === this.stamp) return;
     this.reserve(image.pageStamps.length * PAGE_ROWS);
-    this.forEachChangedRow(image, (row, index) => {
-      this.markStale(index);
-      if (this.hasAttachments && this.attachments[index] !== image.attachments[index]) this.attachmentCopies[index] = 0;
-      this.rowOfId?.delete(this.data[row]);
-    });
-    if (this.rowOfId) {
-      this.forEachChangedRow(image, (row) => image.data[row] > 0 && this.rowOfId?.set(image.data[row], row));
+    for (let page = 0; page < this.pageStamps.length; page++) {
+      if (this.pageStamps[page] === stampOf(image, page)) continue;
+      for (let index = page * PAGE_ROWS; index < (page + 1) * PAGE_ROWS; index++) this.prepareRestore(image, index);
     }
     this.copyPages(image, this);
   }
 
-  private forEachChangedRow(image: TableImage<Attachment>, visit: (row: number, index: number) => void): void {
-    for (let page = 0; page < this.pageStamps.length; page++) {
-      if (this.pageStamps[page] === stampOf(image, page)) continue;
-      for (let index = page * PAGE_ROWS; index < (page + 1) * PAGE_ROWS; index++) visit(index * this.stride, index);
-    }
+  /** Brings what is cached about a row in line with the image that is about to replace it. */
+  private prepareRestore(image: TableImage<Attachment>, index: number): void {
+    this.markStale(index);
+    if (this.hasAttachments && this.attachments[index] !== image.attachments[index]) this.attachmentCopies[index] = 0;
+    if (!this.rowOfId) return;
+    const row = index * this.stride;
+    const formerId = this.data[row];
+    const id = row < image.data.length ? image.data[row] : 0;
+    if (id === formerId) return;
+    // An earlier row may have taken over that id.
+    if (this.rowOfId.get(formerId) === row) this.rowOfId.delete(formerId);
+    if (id > 0) this.rowOfId.set(id, row);
   }
 
   private copyPages(from: TableImage<Attachment>, to: TableImage<Attachment>): void {
-    const pageLength = PAGE_ROWS * this.stride;
-    const pageCount = to.pageStamps.length;
-    for (let page = 0; page < pageCount; page++) {
+    const { pageStamps } = to;
+    for (let page = 0; page < pageStamps.length; page++) {
       const firstPage = page;
-      for (; page < pageCount && to.pageStamps[page] !== stampOf(from, page); page++) {
-        to.pageStamps[page] = stampOf(from, page);
-      }
-      if (page === firstPage) continue;
-      const copied = from.data.subarray(firstPage * pageLength, page * pageLength);
-      to.data.set(copied, firstPage * pageLength);
-      to.data.fill(0, firstPage * pageLength + copied.length, page * pageLength);
-      const attachmentEnd = Math.min(page * PAGE_ROWS, Math.max(from.attachments.length, to.attachments.length));
-      for (let index = Math.min(firstPage * PAGE_ROWS, to.attachments.length); index < attachmentEnd; index++) {
-        to.attachments[index] = from.attachments[index];
-      }
+      for (; page < pageStamps.length && pageStamps[page] !== stampOf(from, page); page++)
+        pageStamps[page] = stampOf(from, page);
+      if (page > firstPage) this.copyRows(from, to, firstPage * PAGE_ROWS, page * PAGE_ROWS);
     }
     to.freeRows.copyFrom(from.freeRows);
     to.usedRows = from.usedRows;
     to.stamp = from.stamp;
+  }
+
+  private copyRows(from: TableImage<Attachment>, to: TableImage<Attachment>, first: number, end: number): void {
+    const { stride } = this;
+    const copied = from.data.subarray(first * stride, end * stride);
+    to.data.set(copied, first * stride);
+    if (from.data.length < end * stride) to.data.fill(0, first * stride + copied.length, end * stride);
+    const attachmentEnd = Math.min(end, Math.max(from.attachments.length, to.attachments.length));
+    for (let index = Math.min(first, to.attachments.length); index < attachmentEnd; index++)
+      to.attachments[index] = from.attachments[index];
   }
 
   private markStale(index: number): void {
