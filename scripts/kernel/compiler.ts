@@ -13,7 +13,7 @@ import {
 } from './code.js';
 import { isAssignment } from './expressions.js';
 import { Frame } from './frame.js';
-import type { Sources } from './sources.js';
+import { SourceError, type Sources } from './sources.js';
 import { type Callable, translateBody } from './statements.js';
 import { Writer } from './writer.js';
 
@@ -66,7 +66,6 @@ export class Compiler {
   readonly sources: Sources;
   readonly classes: Classes;
   readonly fixtures: ReadonlyMap<object, string[]>;
-  private readonly root: object;
   private readonly assignedNames: ReadonlySet<string>;
   private readonly substitutes = new Map<string, Callable>();
   private readonly instances = new Map<Callable, Map<string, Instance | undefined>>();
@@ -77,7 +76,6 @@ export class Compiler {
   constructor(sources: Sources, substitutes: ts.SourceFile, root: object) {
     this.sources = sources;
     this.classes = new Classes(sources);
-    this.root = root;
     this.fixtures = fixturesOf(this.classes, root);
     this.assignedNames = assignedNames(sources);
     for (const declaration of substitutes.statements.filter(ts.isFunctionDeclaration)) {
@@ -86,10 +84,16 @@ export class Compiler {
     }
   }
 
-  /** The routines of functions whose one parameter is the root. */
+  /** The routines of functions whose one parameter is the root, or the first of its objects that has that class. */
   compile(entries: readonly Callable[]): Routine[] {
     this.entries = entries;
-    return entries.map((entry) => this.instance(entry, [NOTHING, constantOf(this.root)]).routine);
+    const fixtures = [...this.fixtures.keys()].map(constantOf);
+    return entries.map((entry) => {
+      const wanted = this.classes.typeOf(entry.parameters[0]);
+      const given = fixtures.find(({ type }) => type === wanted);
+      if (!given) throw new SourceError(entry, `the root holds no ${wanted}`);
+      return this.instance(entry, [NOTHING, given]).routine;
+    });
   }
 
   /** The object in which a module's variable is kept. */

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
 
-const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/kernel', 'scripts/kernel'];
+const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'scripts/kernel'];
 const CACHE = 'node_modules/.cache/cairn-kernel';
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
 

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
-const LAYERS = 'errors fixed state engine kernel mergesplit world replay index scenes net node testing cli'.split(' ');
+const LAYERS = 'errors fixed state engine mergesplit kernel world replay index scenes net node testing cli'.split(' ');
 /** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
 const NODE_LAYERS = ['node', 'testing', 'cli'];
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */

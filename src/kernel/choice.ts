@@ -1,5 +1,5 @@
-import type { Engine } from '../engine/engine.js';
 import { isChecking } from '../fixed/rounding.js';
+import type { MergeState } from '../mergesplit/state.js';
 import { builtKernel } from './built.js';
 import { Kernel, type Phases, reference } from './kernel.js';
 import { hasRoomForInstance } from './web-assembly.js';
@@ -11,22 +11,28 @@ const MOST_AWAKE = 32_768;
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
-  private readonly engine: Engine;
+  private readonly state: MergeState;
   private kernel: Kernel | undefined;
   private isTooLarge = false;
 
-  constructor(engine: Engine) {
-    this.engine = engine;
+  constructor(state: MergeState) {
+    this.state = state;
   }
 
-  next(): Phases {
-    const { engine } = this;
+  forStep(): Phases {
+    const { engine } = this.state;
     if (this.isTooLarge || !builtKernel || isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
     if (awakeCount === 0 || awakeCount > MOST_AWAKE) return reference;
     if (!this.kernel && awakeCount + engine.activeContacts.current().length >= LEAST_WORK && hasRoomForInstance())
-      this.kernel = Kernel.create(engine, builtKernel);
+      this.kernel = Kernel.create(this.state, builtKernel);
     return this.kernel ?? reference;
+  }
+
+  /** A search makes no kernel of its own. */
+  forSearch(): Phases {
+    const mayUseKernel = !isChecking() && this.state.engine.awakeBodies.size <= MOST_AWAKE;
+    return mayUseKernel && this.kernel ? this.kernel : reference;
   }
 
   /** Drops a kernel that is full, or holds much that is dead. Call it once a step is done. */

@@ -4,21 +4,25 @@ import { boxPolytope } from '../engine/shapes/polytope.js';
 import { BOX, type Shape } from '../engine/shapes/shape.js';
 import { vector } from '../fixed/vector.js';
 import { multiplyDivideByBigInt } from '../fixed/wide.js';
+import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
 import { Heap } from './heap.js';
 import type { Manifest } from './manifest.js';
-import { commitSolve, findContacts, solve } from './phases.js';
+import { commitSolve, findContacts, findOverloaded, propOverloaded, solve } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type WasmExports } from './web-assembly.js';
 
 /** The TypeScript from which a kernel is compiled. */
-export const reference = { findContacts, solve, commitSolve };
+export const reference = { findContacts, solve, commitSolve, findOverloaded, propOverloaded };
 export type Phases = typeof reference;
 
 /** Bytes that may lie dead in any kernel's memory. A large one may also waste an eighth of what it uses. */
 const SPARE_BYTES = 0x100_0000;
 /** At most, for the corners and faces that a box is given once it needs them. */
 const BOX_POLYTOPE_BYTES = 1280;
+
+/** Thrown out of a phase that must be begun again in the TypeScript. */
+const GIVEN_UP = Symbol();
 
 export class Kernel implements Phases {
   /** The engine has outgrown the memory that can be had. The TypeScript runs from then on. */
@@ -37,13 +41,14 @@ export class Kernel implements Phases {
   }
 
   /** Undefined if the host cannot run one. */
-  static create(engine: Engine, manifest: Manifest): Kernel | undefined {
+  static create(state: MergeState, manifest: Manifest): Kernel | undefined {
+    const { engine } = state;
     const kernel = new Kernel(engine);
     const instance = instantiate(manifest, kernel.imports());
     if (!instance) return undefined;
     kernel.exports = instance.exports;
     kernel.heap = new Heap(instance.memory, manifest.heapStart, manifest.layouts);
-    kernel.shared = new SharedFields(kernel.heap, engine, manifest.shared);
+    kernel.shared = new SharedFields(kernel.heap, state, manifest.shared);
     engine.geometries.attachmentCopies.fill(0);
     return kernel;
   }
@@ -57,6 +62,9 @@ export class Kernel implements Phases {
       hostBoxPolytope: (x: number, y: number, z: number) => this.heap.copyOf(boxPolytope(vector(x, y, z)), 'Polytope'),
       hostFind: (table: number, id: number) => tableAt(table).find(id),
       hostMultiplyDivide: multiplyDivideByBigInt,
+      hostGiveUp() {
+        throw GIVEN_UP;
+      },
     };
   }
 
@@ -86,28 +94,38 @@ export class Kernel implements Phases {
     this.shared.release();
   }
 
-  private run(phase: keyof Phases): void {
+  /** False if the TypeScript must run the phase instead. */
+  private run(phase: keyof Phases): boolean {
     this.isFull ||= !this.shared.copyIn();
-    if (this.isFull) {
-      reference[phase](this.engine);
-      return;
-    }
+    if (this.isFull) return false;
     try {
       this.exports[phase]();
+      return true;
+    } catch (thrown) {
+      if (thrown !== GIVEN_UP) throw thrown;
+      return false;
     } finally {
       this.shared.copyOut();
     }
   }
 
-  findContacts(): void {
-    this.run('findContacts');
+  findContacts(engine: Engine): void {
+    if (!this.run('findContacts')) findContacts(engine);
   }
 
-  solve(): void {
-    this.run('solve');
+  solve(engine: Engine): void {
+    if (!this.run('solve')) solve(engine);
   }
 
-  commitSolve(): void {
-    this.run('commitSolve');
+  commitSolve(engine: Engine): void {
+    if (!this.run('commitSolve')) commitSolve(engine);
+  }
+
+  findOverloaded(state: MergeState): void {
+    if (!this.run('findOverloaded')) findOverloaded(state);
+  }
+
+  propOverloaded(state: MergeState): void {
+    if (!this.run('propOverloaded')) propOverloaded(state);
   }
 }

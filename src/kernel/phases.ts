@@ -6,9 +6,10 @@ import { storeJoints } from '../engine/joints/solve-joints.js';
 import { stopFastBodies } from '../engine/solver/fast-bodies.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
+import { findOverloaded, propOverloaded } from '../mergesplit/slips.js';
 
 // Only what is exported has a name in a profile.
-export { collideContacts, findPairs, solve, stopFastBodies, storeJoints, storeResults };
+export { collideContacts, findOverloaded, findPairs, propOverloaded, solve, stopFastBodies, storeJoints, storeResults };
 
 export function findContacts(engine: Engine): void {
   findPairs(engine);

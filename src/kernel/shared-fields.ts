@@ -26,6 +26,8 @@ export class SharedFields {
   private readonly heap: Heap;
   private readonly numbers: SharedField[] = [];
   private readonly arrays: SharedField[] = [];
+  /** The numbers as they were copied in. */
+  private readonly given: Float64Array;
   private viewedBuffer: ArrayBuffer | undefined;
 
   constructor(heap: Heap, root: object, objects: readonly SharedObject[]) {
@@ -36,6 +38,7 @@ export class SharedFields {
       for (const [name, offset, kind] of slots)
         (kind === 'array' ? this.arrays : this.numbers).push(new SharedField(owner, name, address + offset, kind));
     }
+    this.given = new Float64Array(this.numbers.length);
   }
 
   get arrayBytes(): number {
@@ -66,8 +69,9 @@ export class SharedFields {
     if (newBytes > 0) this.moveArraysIn();
     for (let index = 0; index < numbers.length; index++) {
       const { owner, name, address, kind } = numbers[index];
-      if (kind === 'double') heap.doubles[address >> 3] = owner[name] as number;
-      else heap.words[address >> 2] = +(owner[name] as number);
+      this.given[index] = owner[name] as number;
+      if (kind === 'double') heap.doubles[address >> 3] = this.given[index];
+      else heap.words[address >> 2] = this.given[index];
     }
     return true;
   }
@@ -94,7 +98,7 @@ export class SharedFields {
     for (let index = 0; index < numbers.length; index++) {
       const { owner, name, address, kind } = numbers[index];
       const value = kind === 'double' ? doubles[address >> 3] : words[address >> 2];
-      if (value === +(owner[name] as number)) continue;
+      if (value === this.given[index]) continue;
       // A field that has once been given a double is boxed from then on, each time that it is read.
       owner[name] = kind === 'boolean' ? value !== 0 : value === (value | 0) ? value | 0 : value;
     }

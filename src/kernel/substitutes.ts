@@ -5,12 +5,15 @@ import '../engine/shapes/build.js';
 import type { Polytope } from '../engine/shapes/polytope.js';
 import type { Shape } from '../engine/shapes/shape.js';
 import type { Vector } from '../fixed/vector.js';
+import { MergeState } from '../mergesplit/state.js';
 import type { NumberArray } from '../state/arrays.js';
 import { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
+import * as phases from './phases.js';
 
-/** The kernel's objects are laid out after this engine's. */
-export const ROOT = new Engine(new Store({ now: 0 }));
+const store = new Store({ now: 0 });
+/** The kernel's objects are laid out after this state's, and its engine's. */
+export const ROOT = new MergeState(store, new Engine(store), () => phases);
 
 // JavaScript provides these: see kernel.ts.
 declare function hostEnlarge<Kind extends NumberArray>(array: Kind, length: number): Kind;
@@ -18,6 +21,7 @@ declare function hostAttachment(table: Table, row: number): Shape;
 declare function hostBoxPolytope(x: number, y: number, z: number): Polytope;
 declare function hostFind(table: Table, id: number): number;
 declare function hostMultiplyDivide(a: number, b: number, divisor: number): number;
+declare function hostGiveUp(): number;
 
 /** @replaces exact */
 export function unchecked(value: number): number {
@@ -62,4 +66,9 @@ export function findOutside(table: Table, id: number): number {
 /** @replaces boxPolytope */
 export function copiedBoxPolytope({ x, y, z }: Vector): Polytope {
   return hostBoxPolytope(x, y, z);
+}
+
+/** @replaces Bearings.lengthenList */
+export function giveUpSearch(): void {
+  hostGiveUp();
 }

@@ -161,7 +161,8 @@ export class Bearing {
     }
     this.isFace = touchingCount >= 3 && isBroad(manifold, shapeB.outerRadius);
     this.isRound = (this.isSideB ? shapeB : shapeA).rollingRadius > 0;
-    (this.isSideB ? copy : negate)(this.normal, manifold.normal);
+    if (this.isSideB) copy(this.normal, manifold.normal);
+    else negate(this.normal, manifold.normal);
     return isAnyNear;
   }
 }

@@ -23,6 +23,10 @@ const WEIGHT_BITS = 8;
 const MOST_FREE_PINNING = 2;
 /** Force units that rounding may leave over. */
 const ROUNDING = 16;
+const ANY_LEAN = Number.MAX_SAFE_INTEGER;
+
+/** In bearings. A kernel has no more, and leaves a child that needs more to the TypeScript. */
+const FIRST_ROOM = 24;
 
 const contacts = new IntList();
 
@@ -38,8 +42,7 @@ function listContacts(engine: Engine, body: number): void {
 
 /** Everything is in world axes. Forces share one unit, which is chosen for each body. */
 export class Bearings {
-  /** Never empty: V8 would take an empty array for another kind, and discard the compiled survey on meeting it. */
-  readonly list = [new Bearing()];
+  readonly list = Array.from({ length: FIRST_ROOM }, () => new Bearing());
   count = 0;
   body = 0;
   readonly rootPose = new Pose();
@@ -69,7 +72,7 @@ export class Bearings {
     for (let at = 0; at < contacts.length; at++) {
       const contact = contacts.items[at];
       for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch)) {
-        if (this.count === this.list.length) this.list.push(new Bearing());
+        if (this.count === this.list.length) this.lengthenList();
         if (this.list[this.count].read(state, this, contact, patch, constraintOf(engine, contact, index++)))
           this.count++;
       }
@@ -98,7 +101,7 @@ export class Bearings {
 
   /** The tangent of the lean past which rubble may slide as a whole, which no single footing shows. */
   get sweepingLean(): number {
-    return this.isRubble ? this.leastGrip : Number.MAX_SAFE_INTEGER;
+    return this.isRubble ? this.leastGrip : ANY_LEAN;
   }
 
   /** A force that may be left unbalanced. Rubble shifts by a hair under it and is wedged again, above all where it is buried. */
@@ -112,6 +115,10 @@ export class Bearings {
   /** The part of a bearing's force that is along the pull. */
   downForceOf({ normal, pressure, friction }: Bearing): number {
     return shift(dotUnit(this.down, normal) * pressure, 1 / UNIT_ONE) + dotUnit(friction, this.down);
+  }
+
+  private lengthenList(): void {
+    this.list.push(new Bearing());
   }
 
   private shareUnit({ bodies, substepRate }: Engine, pull: number): void {

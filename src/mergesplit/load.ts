@@ -20,16 +20,8 @@ import {
   ZERO,
 } from '../fixed/vector.js';
 import { multiplyFixed } from '../fixed/wide.js';
+import type { Load } from './search.js';
 import { GROUP, type MergeState, SETTINGS } from './state.js';
-
-/** In the parent's frame, with 20 fractional bits. */
-export class Load {
-  /** m/s²: gravity less the acceleration of the parent's origin. */
-  readonly pull = new Vector();
-  /** rad/s, and rad/s². */
-  readonly spin = new Vector();
-  readonly spinGain = new Vector();
-}
 
 const former = new Twist();
 const axes = new Axes();

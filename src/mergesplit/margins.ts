@@ -16,7 +16,8 @@ import {
   Vector,
 } from '../fixed/vector.js';
 import { touchedBy } from './clusters.js';
-import { type Load, pullAt } from './load.js';
+import { pullAt } from './load.js';
+import type { Load } from './search.js';
 import { DIRECTION_COUNT, GROUP, MARGIN, type MergeState } from './state.js';
 
 const down = new Vector();

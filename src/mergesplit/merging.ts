@@ -7,11 +7,12 @@ import { BODY, DYNAMIC } from '../engine/tables.js';
 import { measureCalm } from './calm.js';
 import { automaticChildrenOf, touchedBy } from './clusters.js';
 import { absorb } from './groups.js';
-import { Load, measureLoad, setReferenceLoad } from './load.js';
+import { measureLoad, setReferenceLoad } from './load.js';
 import { forgetLeans, openMargin } from './margins.js';
 import { mayMergeAny } from './merge-rules.js';
 import { rememberImpulses } from './merged-impulses.js';
 import { MergePlan } from './plan.js';
+import { Load } from './search.js';
 import { type MergeState, SETTINGS } from './state.js';
 
 /** Call this once the bodies have moved. */

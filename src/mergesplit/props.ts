@@ -6,6 +6,7 @@ import { BODY } from '../engine/tables.js';
 import { clamp, FIXED_ONE, shift, UNIT_ONE } from '../fixed/rounding.js';
 import { copy, dotUnit, moveAlong, normalize, Vector, ZERO } from '../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../fixed/wide.js';
+import { IntList } from '../state/arrays.js';
 import { type Bearing, FIRM, MERGED } from './bearing.js';
 import { Bearings } from './bearings.js';
 import { isAutomaticChild } from './clusters.js';
@@ -23,6 +24,8 @@ const FEWEST_NEIGHBORS = 3;
 
 const storey = new Bearings();
 const term = new Vector();
+/** Children that are not yet known to stand or fall, each under the one before. */
+const way = new IntList();
 
 /** One search of a group, in which each child's slip is already known. */
 export class Props {
@@ -51,7 +54,8 @@ export class Props {
     let isRigid = true;
     let grip = base.leastGrip;
     let lean = ownLean;
-    for (let count = 0; count < MOST_STOREYS && isRigid && link?.kind === MERGED && share >= LEAST_SHARE; count++) {
+    for (let count = 0; count < MOST_STOREYS && isRigid && link && share >= LEAST_SHARE; count++) {
+      if (link.kind !== MERGED) break;
       const height = clamp(base.halfReach - depthOf(link, bearer, base), 0, weightHeight);
       // An edge or a corner is a hinge. The storey on it can still be held, but nothing higher up holds that.
       isRigid = link.isFace;
@@ -87,24 +91,32 @@ export class Props {
   /** Whether a way leads down from a child to its parent through children that do not slip. */
   private stands(state: MergeState, child: number): boolean {
     const { data } = state.engine.bodies;
-    if (data[child + BODY.mark] < this.standing) {
-      const margin = marginOf(state, child);
+    way.length = 0;
+    if (data[child + BODY.mark] < this.standing) way.push(child);
+    while (way.length > 0) {
+      const lowest = way.items[way.length - 1];
+      const margin = marginOf(state, lowest);
       const isSteady = margin !== 0 && state.margins.get(margin, MARGIN.slip) === 0;
-      data[child + BODY.mark] = isSteady && this.hasStandingSupport(state, child) ? this.standing : this.falling;
+      const support = isSteady ? this.likelySupportOf(state, lowest) : 0;
+      if (support === 0) data[way.pop() + BODY.mark] = this.falling;
+      else if (isAutomaticChild(state, support) && data[support + BODY.mark] < this.standing) way.push(support);
+      else data[way.pop() + BODY.mark] = this.standing;
     }
     return data[child + BODY.mark] === this.standing;
   }
 
-  private hasStandingSupport(state: MergeState, child: number): boolean {
+  /** A firm part of a child's group that it touches, or a child under it that is not known to fall; or 0. */
+  private likelySupportOf(state: MergeState, child: number): number {
     const { engine } = state;
     for (let entry = firstEntryOf(engine, child); entry !== 0; entry = nextEntry(engine, entry)) {
       const contact = contactAt(engine, entry);
       const other = otherBody(engine, contact, child);
       if (!isSolidTouch(engine, contact) || engine.rootOf(other) !== engine.rootOf(child)) continue;
-      if (!isAutomaticChild(state, other)) return true;
-      if (liesUnder(state, other, child, this.down) && this.stands(state, other)) return true;
+      if (!isAutomaticChild(state, other)) return other;
+      if (engine.bodies.get(other, BODY.mark) !== this.falling && liesUnder(state, other, child, this.down))
+        return other;
     }
-    return false;
+    return 0;
   }
 }
 

@@ -34,7 +34,7 @@ const unsupported = new IntList();
 export function splitOnLoad(state: MergeState): boolean {
   if (state.groups.count === 0 || state.setting(SETTINGS.isEnabled) === 0) return false;
   const { engine } = state;
-  const { slots, slotsEnd, constraints, rows } = engine.solver;
+  const { slotsEnd, constraints, rows } = engine.solver;
   balance.begin(engine);
   strayed.length = 0;
   for (let index = 0; index < constraints.length; index++) {
@@ -60,7 +60,8 @@ export function splitOnLoad(state: MergeState): boolean {
   for (let index = 0; index < strayed.length; index++) rememberImpulse(engine, strayed.items[index]);
   let hasSplit = false;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    const root = slots[slot + SLOT.body] | 0;
+    // A search may move the slots.
+    const root = engine.solver.slots[slot + SLOT.body] | 0;
     if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, slot)))
       hasSplit = true;
   }

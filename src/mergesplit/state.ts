@@ -6,6 +6,7 @@ import { LIST_LINKS, RowList } from '../state/row-list.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
+import { Search } from './search.js';
 
 // A body's `merge` option, from the most lenient to the strictest. Stored in snapshots.
 export const MERGE_ANY = 0;
@@ -80,6 +81,12 @@ export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
 
 export const SETTINGS_ROW = SETTINGS.stride;
 
+/** The functions of slips.ts, as they are or compiled. */
+interface SearchPhases {
+  findOverloaded(state: MergeState): void;
+  propOverloaded(state: MergeState): void;
+}
+
 export class MergeState {
   readonly engine: Engine;
   readonly settings: Table;
@@ -88,11 +95,14 @@ export class MergeState {
   readonly margins: Table;
   readonly weldsOfParent: RowList;
   readonly marginsInDoubt: OrderedRows;
+  readonly search = new Search();
+  readonly searchPhases: () => SearchPhases;
   private searchedAt = 0;
   private searches = 0;
 
-  constructor(store: Store, engine: Engine) {
+  constructor(store: Store, engine: Engine, searchPhases: () => SearchPhases) {
     this.engine = engine;
+    this.searchPhases = searchPhases;
     this.settings = store.createTable(SETTINGS_SCHEMA);
     this.welds = store.createTable(WELD_SCHEMA, { findById: true });
     this.groups = store.createTable(GROUP_SCHEMA, { findById: true });

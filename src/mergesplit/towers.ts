@@ -44,7 +44,7 @@ export function riseOver(state: MergeState, base: Bearings, lowest: Bearing, pul
   let rise = 0;
   // Of the tower's weight, that which lies above `bearing`.
   let share = FIXED_ONE;
-  for (let storey = 0; storey < MOST_STOREYS && bearing?.isFace && bearing.kind === MERGED; storey++) {
+  for (let storey = 0; storey < MOST_STOREYS && bearing.isFace && bearing.kind === MERGED; storey++) {
     upper.survey(state, bearing.other, base.down, pull);
     const centerDepth = dotUnit(subtract(term, upper.center, base.center), base.down);
     rise += multiplyFixed(Math.max(depth - centerDepth, 0), share);

@@ -34,13 +34,13 @@ export class Core {
   constructor(clock: Clock) {
     this.store = new Store(clock);
     this.engine = new Engine(this.store);
-    this.merging = new MergeState(this.store, this.engine);
-    this.choice = new PhaseChoice(this.engine);
+    this.merging = new MergeState(this.store, this.engine, () => this.choice.forSearch());
+    this.choice = new PhaseChoice(this.merging);
   }
 
   step(): void {
     const { engine, merging } = this;
-    const phases = this.choice.next();
+    const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
     do {

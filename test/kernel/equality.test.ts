@@ -2,9 +2,9 @@
 import { World } from 'cairn-physics';
 import { arbitraries, buildWorld, runCommand } from 'cairn-physics/testing';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { addFloor, ball, cube, run } from '../support/scenes.js';
-import { addScatter } from '../support/worlds.js';
+import { addBed, addCube, addScatter, slab } from '../support/worlds.js';
 import { refuseGrowth, watchKernels } from './support.js';
 
 const watch = watchKernels();
@@ -65,6 +65,50 @@ test('the kernel gives the bits of the TypeScript, for any bodies, joints and ca
   fc.assert(property, { numRuns: Number(process.env.KERNEL_RUNS ?? 16) });
   expect(watch.made).toBeGreaterThanOrEqual(12);
   expect([...seen]).toEqual(expect.arrayContaining(['createJoint', 'removeBody', 'restore', 'applyForce', 'merge']));
+});
+
+describe('the search for slipping cargo', () => {
+  /** Lets the cargo merge into a bed, drives off ever harder, and gives the number of bodies that were split off. */
+  function driveOff(addCargo) {
+    const twins = twinsOf((mode) => new World({ mergeSplit: true, ...mode }));
+    const beds = twins.map((world) => addBed(world));
+    const [cargo] = twins.map(addCargo);
+    expectSameSteps(twins, 120);
+    expect(cargo.filter((body) => !body.isMerged)).toEqual([]);
+    const freed = new Set();
+    for (let tick = 1; tick <= 60; tick++) {
+      for (const bed of beds) bed.setVelocity([tick ** 2 / 1000, 0, 0]);
+      expectSameSteps(twins, 1);
+      for (const body of cargo) if (!body.isMerged) freed.add(body);
+    }
+    expect(twins[0].snapshot()).toEqual(twins[1].snapshot());
+    return freed.size;
+  }
+
+  function addTowers(world) {
+    const heights = [1, 2, 3, 4, 5, 6];
+    return heights.flatMap((height) =>
+      heights.slice(0, height).map((storey) => addCube(world, [height, storey - 0.5, 0])),
+    );
+  }
+
+  test('frees the same bodies in the kernel', () => {
+    expect(driveOff(addTowers)).toBeGreaterThan(10);
+    expect(watch.searches).toBeGreaterThan(10);
+    expect(watch.givenUp).toBe(0);
+  });
+
+  test('is begun again in the TypeScript for a pallet that bears 30 crates', () => {
+    const addPallet = (world) => [
+      ...addTowers(world),
+      world.createBody({ shape: slab(4, 0.25, 3.5), position: [-6, 0.25, 0] }),
+      ...Array.from({ length: 30 }, (_, index) =>
+        addCube(world, [1.25 * (index % 6) - 9, 1, 1.25 * Math.floor(index / 6) - 2.5]),
+      ),
+    ];
+    expect(driveOff(addPallet)).toBeGreaterThan(40);
+    expect(watch.givenUp).toBeGreaterThan(0);
+  });
 });
 
 test('a row that a rollback gives another shape is not taken for the old one', () => {

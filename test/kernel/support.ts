@@ -2,10 +2,20 @@ import { afterEach, beforeEach, vi } from 'vitest';
 
 /** Watches the kernels that the built package makes during each test. */
 export function watchKernels() {
-  const watch = { made: 0, solves: 0, memories: [], beforeSolve: undefined };
+  const nothingSeen = () => ({ made: 0, solves: 0, searches: 0, givenUp: 0, memories: [], beforeSolve: undefined });
+  const watch = nothingSeen();
+  const watchSearch = (search) => () => {
+    watch.searches++;
+    try {
+      search();
+    } catch (thrown) {
+      watch.givenUp++;
+      throw thrown;
+    }
+  };
   const { Instance } = WebAssembly;
   beforeEach(() => {
-    Object.assign(watch, { made: 0, solves: 0, memories: [], beforeSolve: undefined });
+    Object.assign(watch, nothingSeen());
     vi.spyOn(WebAssembly, 'Instance').mockImplementation(
       class {
         exports;
@@ -14,7 +24,7 @@ export function watchKernels() {
           const solve = () => [watch.solves++, watch.beforeSolve?.(), exports.solve()];
           watch.made++;
           watch.memories.push(imports.host.memory);
-          this.exports = { ...exports, solve };
+          this.exports = { ...exports, solve, findOverloaded: watchSearch(exports.findOverloaded) };
         }
       },
     );
