@@ -21,6 +21,19 @@ class SharedField {
   }
 }
 
+/** A load by a name that varies takes several times as long, so the names that each table and list has are written out. */
+function read(owner: Fields, name: string): unknown {
+  if (name === 'items') return owner.items;
+  if (name === 'length') return owner.length;
+  if (name === 'data') return owner.data;
+  if (name === 'stamp') return owner.stamp;
+  if (name === 'pageStamps') return owner.pageStamps;
+  if (name === 'isStale') return owner.isStale;
+  if (name === 'usedRows') return owner.usedRows;
+  if (name === 'rowDigests') return owner.rowDigests;
+  return name === 'attachmentCopies' ? owner.attachmentCopies : owner[name];
+}
+
 export class SharedFields {
   readonly objectAt = new Map<number, object>();
   private readonly heap: Heap;
@@ -56,7 +69,7 @@ export class SharedFields {
     let newBytes = 0;
     for (let index = 0; index < arrays.length; index++) {
       const field = arrays[index];
-      const array = field.owner[field.name] as NumberArray;
+      const array = read(field.owner, field.name) as NumberArray;
       if (array === field.view) continue;
       // Two fields may have swapped their arrays.
       field.viewed = array.buffer === heap.buffer ? array.byteOffset : 0;
@@ -69,7 +82,7 @@ export class SharedFields {
     if (newBytes > 0) this.moveArraysIn();
     for (let index = 0; index < numbers.length; index++) {
       const { owner, name, address, kind } = numbers[index];
-      this.given[index] = owner[name] as number;
+      this.given[index] = read(owner, name) as number;
       if (kind === 'double') heap.doubles[address >> 3] = this.given[index];
       else heap.words[address >> 2] = this.given[index];
     }
