@@ -16,6 +16,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts', 'examples/testing/test/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
+    tags: [{ name: 'slow', description: 'Left out of `npm test`, and run by `npm run test:slow`.' }],
     maxWorkers: '100%',
     // Files that share a worker share its optimised code.
     isolate: false,

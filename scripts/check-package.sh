@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the package outside the checkout as a user would, and uses it: alone, in a browser, from git, and in
-# examples/testing. The tarball is made from the working tree; the git install takes the last commit. It needs Chromium.
+# examples/testing. The tarball is made from the last build; the git install takes the last commit. It needs Chromium.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -106,11 +106,13 @@ check_example() (
   cairn diff matches/a.cairn migrated.cairn
 )
 
+[[ -f dist/types/index.d.ts ]] || fail 'There is no build. Run: npm run build'
+
 # The git install builds the package anew, which takes as long as all the rest.
 check_git >"$scratch/git.log" 2>&1 &
 git_check=$!
 
-npm pack --loglevel=warn --pack-destination "$scratch"
+npm pack --ignore-scripts --loglevel=warn --pack-destination "$scratch"
 tarball=$(echo "$scratch"/cairn-physics-*.tgz)
 check_manifest
 check_tarball

@@ -1,4 +1,5 @@
 // The project has its own copy of the library, so the game does not come from the one that the command runs.
+// @module-tag slow
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readReplay } from 'cairn-physics/node';

@@ -142,7 +142,7 @@ test('a world keeps its state as its kernel grows', () => {
   expect(watch.memories[0].buffer.byteLength).toBeGreaterThan(2 * firstSize);
 });
 
-test('terrain that comes and goes does not pile up in a kernel', () => {
+test('terrain that comes and goes does not pile up in a kernel', { tags: ['slow'] }, () => {
   const twins = twinsOf(createScatter);
   const [side, tiles] = [512, 12];
   for (let tile = 1; tile <= tiles; tile++) {

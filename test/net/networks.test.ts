@@ -1,4 +1,5 @@
 // Whole matches over seeded networks, with seeded mishaps.
+// @module-tag slow
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { crates } from './crates.js';

@@ -120,7 +120,7 @@ describe('a session', () => {
     expect(session.stats.rejectedPackets).toBe(4096);
   });
 
-  test('neither throws nor spoils its replay, whatever a player forges', () => {
+  test('neither throws nor spoils its replay, whatever a player forges', { tags: ['slow'] }, () => {
     const numbers = fc.oneof(fc.nat(3), fc.nat(600), fc.constantFrom(2 ** 31, 2 ** 32 - 1, 2 ** 47));
     const lies = fc.array(fc.tuple(fc.nat(), numbers), { minLength: 1, maxLength: 30 });
     const property = (edits, packets, isLate, every) => {

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { defineGame } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { crates } from './crates.js';

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Recorder, Replay, Simulation } from 'cairn-physics';
 import fc from 'fast-check';

@@ -19,7 +19,7 @@ test('each scene has a golden replay', () => {
 });
 
 describe.each([...SCENES])('the golden replay of %s', (name, game) => {
-  test('verifies from its commands', () => {
+  test('verifies from its commands', { tags: ['slow'] }, () => {
     expect(Replay.parse(golden(name)).verify()).toMatchObject(OK);
   });
 

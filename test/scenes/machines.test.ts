@@ -1,3 +1,4 @@
+// @module-tag slow
 import { math, Simulation } from 'cairn-physics';
 import { expect, test } from 'vitest';
 import { isOnBed } from '../../src/scenes/dump-truck.js';

@@ -99,7 +99,7 @@ describe('simulation code', () => {
 describe('the script', () => {
   const folder = scratchFolder();
 
-  test('passes sound source, and fails at the file and line of a fault', () => {
+  test('passes sound source, and fails at the file and line of a fault', { tags: ['slow'] }, () => {
     mkdirSync(join(folder, 'src/engine/solver'), { recursive: true });
     const check = (text: string) => {
       writeFileSync(join(folder, ENGINE), text);

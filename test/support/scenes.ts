@@ -33,12 +33,14 @@ class ReloadingWorld extends World {
 const MODES = [
   { name: 'merging off', mergeSplit: false, Kind: World },
   { name: 'merging on', mergeSplit: true, Kind: World },
-  { name: 'merging on, restored before every tick', mergeSplit: true, Kind: ReloadingWorld },
+  { name: 'merging on, restored before every tick', mergeSplit: true, Kind: ReloadingWorld, tags: ['slow'] },
 ];
 
 /** Declares tests once for each way of running. `createWorld` gives checked worlds of that way. */
 export function inEachMode(declare) {
-  describe.each(MODES)('$name', ({ mergeSplit, Kind }) => {
-    declare((options = {}) => new Kind({ checked: true, mergeSplit, ...options }), mergeSplit);
-  });
+  for (const { name, mergeSplit, Kind, tags = [] } of MODES) {
+    describe(name, { tags }, () => {
+      declare((options = {}) => new Kind({ checked: true, mergeSplit, ...options }), mergeSplit);
+    });
+  }
 }

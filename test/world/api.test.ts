@@ -89,7 +89,7 @@ describe('handles', () => {
   });
 });
 
-test('a world holds 131,072 bodies, and refuses one more', () => {
+test('a world holds 131,072 bodies, and refuses one more', { tags: ['slow'] }, () => {
   const world = new World();
   for (let count = 0; count < 131_072; count++) world.createBody({ type: 'static' });
   expect(() => world.createBody({ type: 'static' })).toThrow(expect.objectContaining({ code: 'limit-exceeded' }));

@@ -134,7 +134,7 @@ describe('with neither sleep nor merging', () => {
     ['boxes', ['box']],
     ['rocks', ['rock']],
     ['mixed shapes', ['rock', 'box', 'cylinder', 'capsule', 'sphere']],
-  ])('brings a pile of %s to rest, and leaves it so', (name, kinds) => {
+  ])('brings a pile of %s to rest, and leaves it so', { tags: ['slow'] }, (name, kinds) => {
     const [world, { between, direction }] = [createWorld(), randomSource(name)];
     addFloor(world);
     for (const [x, z] of [
