@@ -21,17 +21,24 @@ class SharedField {
   }
 }
 
-/** A load by a name that varies takes several times as long, so the names that each table and list has are written out. */
-function read(owner: Fields, name: string): unknown {
+// A load by a name that varies takes several times as long, and boxes a double. So the common names are written out.
+
+function arrayOf({ owner, name }: SharedField): unknown {
   if (name === 'items') return owner.items;
-  if (name === 'length') return owner.length;
   if (name === 'data') return owner.data;
-  if (name === 'stamp') return owner.stamp;
   if (name === 'pageStamps') return owner.pageStamps;
   if (name === 'isStale') return owner.isStale;
-  if (name === 'usedRows') return owner.usedRows;
   if (name === 'rowDigests') return owner.rowDigests;
   return name === 'attachmentCopies' ? owner.attachmentCopies : owner[name];
+}
+
+function numberOf({ owner, name }: SharedField): unknown {
+  if (name === 'length') return owner.length;
+  if (name === 'stamp') return owner.stamp;
+  if (name === 'usedRows') return owner.usedRows;
+  if (name === 'x') return owner.x;
+  if (name === 'y') return owner.y;
+  return name === 'z' ? owner.z : owner[name];
 }
 
 export class SharedFields {
@@ -69,7 +76,7 @@ export class SharedFields {
     let newBytes = 0;
     for (let index = 0; index < arrays.length; index++) {
       const field = arrays[index];
-      const array = read(field.owner, field.name) as NumberArray;
+      const array = arrayOf(field) as NumberArray;
       if (array === field.view) continue;
       // Two fields may have swapped their arrays.
       field.viewed = array.buffer === heap.buffer ? array.byteOffset : 0;
@@ -81,8 +88,8 @@ export class SharedFields {
     if (!heap.makeRoom(newBytes)) return false;
     if (newBytes > 0) this.moveArraysIn();
     for (let index = 0; index < numbers.length; index++) {
-      const { owner, name, address, kind } = numbers[index];
-      this.given[index] = read(owner, name) as number;
+      const { address, kind } = numbers[index];
+      this.given[index] = Number(numberOf(numbers[index]));
       if (kind === 'double') heap.doubles[address >> 3] = this.given[index];
       else heap.words[address >> 2] = this.given[index];
     }
