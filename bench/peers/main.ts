@@ -20,7 +20,7 @@ const command: Command = new Command('bench')
   .addOption(new Option('--engines <names...>').choices(ENGINE_NAMES).default(ENGINE_NAMES, 'all'))
   .addOption(new Option('--scenes <names...>').choices(SCENE_NAMES).default(SCENE_NAMES, 'all'))
   .addOption(new Option('--parts <names...>').choices(PARTS).default(PARTS, 'all'))
-  .option('--repeat <count>', 'runs what is timed this many times, in turns, and takes the median', wholeNumber, 1)
+  .option('--repeat <count>', 'runs what is timed this many times, and takes the median', wholeNumber, 1)
   .addOption(new Option('--runtime <program>', 'such as bun, or another node').default(process.execPath, 'this Node'))
   .addOption(shortOption)
   .addOption(capOption)
@@ -69,4 +69,6 @@ if (!existsSync(pathOf('../../dist/index.js'))) command.error('error: there is n
 const runtime = nameRuntime();
 installPeers(settings.engines);
 await buildRuns();
-if (!settings.buildOnly) report(new Results(settings), runtime);
+// A frozen run would outlive a signal, which skips the handlers of `exit`.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+if (!settings.buildOnly) report(await new Results().measure(settings), runtime);

@@ -1,5 +1,4 @@
 // Plans the runs, starts each in a fresh process, and keeps what they print.
-import { spawnSync } from 'node:child_process';
 import { type EngineName, ONLOOKERS } from './engines.js';
 import type { Measured, MeasureName } from './measures/index.js';
 import { middleOf } from './measures/player.js';
@@ -8,6 +7,7 @@ import type { Limits } from './options.js';
 import { pathOf } from './prepare.js';
 import { SCENE_NAMES, type SceneName } from './scenes/index.js';
 import { gzippedSizeOf } from './size.js';
+import { Run, runInTurns } from './turns.js';
 
 export interface Settings extends Limits {
   readonly engines: EngineName[];
@@ -50,49 +50,63 @@ export interface Row<Name extends MeasureName> {
   readonly result: Measured<Name> | Missing;
 }
 
-function planJobs({ parts, scenes, engines }: Settings): Job[] {
-  const jobs: Job[] = [];
-  for (const measure of parts.filter((part) => part !== 'size')) {
+/** The jobs of each measure and scene. */
+function planHeats({ parts, scenes, engines }: Settings): Job[][] {
+  const measures = parts.filter((part) => part !== 'size');
+  return measures.flatMap((measure) => {
     const plan = PLANS[measure];
-    for (const scene of scenes.filter((name) => plan.scenes.includes(name)))
-      for (const engine of engines.filter((name) => plan.hasPeers || name === 'cairn'))
-        jobs.push({ measure, scene, engine, runs: [] });
-  }
-  return jobs;
+    const entrants = engines.filter((name) => plan.hasPeers || name === 'cairn');
+    return scenes
+      .filter((name) => plan.scenes.includes(name))
+      .map((scene) => entrants.map((engine) => ({ measure, scene, engine, runs: [] })));
+  });
 }
 
-function runOnce({ measure, scene, engine }: Job, { runtime, cap, short }: Settings): object {
+function runOf({ measure, scene, engine }: Job, { runtime, cap, short }: Settings, hasRivals: boolean): Run {
   const seconds = ONLOOKERS.includes(engine) ? Math.ceil(cap / 6) : cap;
-  const limits = ['--cap', `${seconds}`, ...(short ? ['--short', `${short}`] : [])];
-  const { status, signal, stdout } = spawnSync(runtime, [pathOf('dist/run.js'), engine, scene, measure, ...limits], {
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  if (status !== 0) {
+  const flags = [
+    '--cap',
+    `${seconds}`,
+    ...(short ? ['--short', `${short}`] : []),
+    ...(hasRivals ? ['--in-turns'] : []),
+  ];
+  return new Run(runtime, [pathOf('dist/run.js'), engine, scene, measure, ...flags]);
+}
+
+function resultOf({ ending, output }: Run): object {
+  if (ending !== 0) {
     process.exitCode = 1;
-    return { missing: `failed with ${signal ?? `exit code ${status}`}` };
+    return { missing: `failed with ${typeof ending === 'number' ? `exit code ${ending}` : ending}` };
   }
   // An engine may print lines of its own first.
-  return JSON.parse(stdout.trim().split('\n').at(-1) ?? '', (_, value) => (value === 'NaN' ? Number.NaN : value));
+  return JSON.parse(output.trim().split('\n').at(-1) ?? '', (_, value) => (value === 'NaN' ? Number.NaN : value));
 }
 
 export class Results {
   /** Bytes, gzipped. */
   readonly sizes = new Map<EngineName, number>();
-  private readonly jobs: Job[];
+  private readonly jobs: Job[] = [];
 
-  /** Every job has its turn before any is repeated, so that a slow spell of the machine falls on all engines. */
-  constructor(settings: Settings) {
-    this.jobs = planJobs(settings);
-    const repeated = this.jobs.filter(({ measure, engine }) => PLANS[measure].rank && !ONLOOKERS.includes(engine));
-    const turns = [...this.jobs, ...Array.from({ length: settings.repeat - 1 }, () => repeated).flat()];
-    for (const [index, job] of turns.entries()) {
-      console.error(`[${index + 1}/${turns.length}] ${job.measure}: ${job.scene} in ${job.engine}`);
-      job.runs.push(runOnce(job, settings));
+  async measure(settings: Settings): Promise<this> {
+    const first = planHeats(settings);
+    const repeated = first.map((jobs) =>
+      jobs.filter(({ measure, engine }) => PLANS[measure].rank && !ONLOOKERS.includes(engine)),
+    );
+    const heats = [...first, ...Array.from({ length: settings.repeat - 1 }, () => repeated).flat()].filter(
+      (jobs) => jobs.length > 0,
+    );
+    this.jobs.push(...first.flat());
+    for (const [index, jobs] of heats.entries()) {
+      const engines = jobs.map(({ engine }) => engine).join(', ');
+      console.error(`[${index + 1}/${heats.length}] ${jobs[0].measure}: ${jobs[0].scene} in ${engines}`);
+      const runs = jobs.map((job) => runOf(job, settings, jobs.length > 1));
+      await runInTurns(runs);
+      for (const [place, job] of jobs.entries()) job.runs.push(resultOf(runs[place]));
     }
     if (settings.parts.includes('size'))
       for (const engine of settings.engines.filter((name) => name !== 'fallback'))
         this.sizes.set(engine, gzippedSizeOf(engine));
+    return this;
   }
 
   rows<Name extends MeasureName>(measure: Name): Row<Name>[] {

@@ -5,6 +5,7 @@ import { MEASURES, type MeasureName } from './measures/index.js';
 import { Player } from './measures/player.js';
 import { capOption, type Limits, shortOption } from './options.js';
 import { cutShort, SCENE_NAMES, SCENES, type SceneName } from './scenes/index.js';
+import { endTurn } from './turns.js';
 
 const command = new Command('run.js')
   .addArgument(new Argument('<engine>').choices(ENGINE_NAMES))
@@ -12,13 +13,14 @@ const command = new Command('run.js')
   .addArgument(new Argument('[measure]').choices(Object.keys(MEASURES)).default('step'))
   .addOption(shortOption)
   .addOption(capOption)
+  .option('--in-turns', 'waits for a byte of input before each part of the scene')
   .parse();
 const [engine, sceneName, measure] = command.processedArgs as [EngineName, SceneName, MeasureName];
-const { short, cap } = command.opts<Limits>();
+const { short, cap, inTurns } = command.opts<Limits & { inTurns?: boolean }>();
 
 const create = await loadEngine(engine);
 const result = await MEASURES[measure]({
-  start: (scene) => new Player(create, cutShort(scene, short), cap),
+  start: (scene) => new Player(create, cutShort(scene, short), cap, inTurns ? endTurn : undefined),
   scene: SCENES[sceneName](),
   isShort: short !== undefined,
 });

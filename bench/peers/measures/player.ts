@@ -12,6 +12,9 @@ export function millisecondsOf(work: () => void): number {
   return performance.now() - start;
 }
 
+/** Into how many parts a series of steps is cut. */
+const TURNS = 25;
+
 /** Plays a scene's script in one engine. */
 export class Player {
   readonly scene: Scene;
@@ -21,11 +24,13 @@ export class Player {
   /** Whether settling or timing was stopped for taking too long. */
   isCapped = false;
   private readonly capMs: number;
+  private readonly endTurn: (() => void) | undefined;
 
-  constructor(create: CreateSim, scene: Scene, capSeconds: number) {
+  constructor(create: CreateSim, scene: Scene, capSeconds: number, endTurn?: () => void) {
     this.scene = scene;
     this.sim = create(scene);
     this.capMs = 1000 * capSeconds;
+    this.endTurn = endTurn;
   }
 
   step(): void {
@@ -42,9 +47,12 @@ export class Player {
 
   /** Calls `work` `count` times or until the cap, but at least once, and gives its results. */
   repeat<Result>(count: number, work: () => Result): Result[] {
-    const deadline = performance.now() + this.capMs;
+    let deadline = performance.now() + this.capMs;
     const results: Result[] = [];
-    while (results.length < count && (results.length === 0 || performance.now() < deadline)) results.push(work());
+    while (results.length < count && (results.length === 0 || performance.now() < deadline)) {
+      if (this.endTurn && results.length % Math.ceil(count / TURNS) === 0) deadline += millisecondsOf(this.endTurn);
+      results.push(work());
+    }
     this.isCapped ||= results.length < count;
     return results;
   }
