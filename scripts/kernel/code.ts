@@ -91,6 +91,8 @@ export type Operation =
   | 'getElement'
   | 'setElement'
   | 'call'
+  /** See anchors.ts. */
+  | 'anchor'
   | 'if'
   /** A loop repeats until a `leave` goes past the end of a block around it. */
   | 'loop'

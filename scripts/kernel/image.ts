@@ -17,7 +17,9 @@ export function isDouble({ type, isInteger }: { type: Type; isInteger?: boolean 
 }
 
 export class Image {
-  end = FIRST_ADDRESS;
+  /** The address of a double that nothing reads. */
+  readonly unread = FIRST_ADDRESS;
+  end = FIRST_ADDRESS + 8;
   private readonly fields = new Map<Type, Set<Field>>();
   private readonly offsets = new Map<Field, number>();
   /** Classes whose first word tells them from the others of a union. */

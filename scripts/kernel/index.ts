@@ -1,6 +1,7 @@
 // Compiles the phases of a step from their TypeScript to WebAssembly. See docs/kernel.md.
 import ts from 'typescript';
 import type { Manifest } from '../../src/kernel/manifest.js';
+import { addAnchors } from './anchors.js';
 import { assemble, pack } from './assemble.js';
 import { isArray, type Routine, reachedFrom } from './code.js';
 import { Compiler } from './compiler.js';
@@ -39,6 +40,7 @@ export async function compileKernel(paths: KernelSources, keepsNames = false): P
   prune(routines, [...compiler.fixtures.keys()]);
   findIntegers(routines);
   const image = new Image(routines, compiler.fixtures);
+  addAnchors(routines);
   const copied = routines.flatMap(({ isImported, result }) => (isImported && result ? [result.type] : []));
   return {
     code: pack(assemble(moduleText(routines, entries, image), keepsNames)),

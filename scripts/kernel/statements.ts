@@ -7,7 +7,7 @@ import { readMember } from './members.js';
 
 /** A counted loop is written out if it has no more rounds than this, and they come to no more instructions. */
 const MOST_UNROLLED_ROUNDS = 6;
-const MOST_UNROLLED_SIZE = 200;
+const MOST_UNROLLED_SIZE = 600;
 
 export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAccessorDeclaration;
 
@@ -109,11 +109,13 @@ function translateLoop(frame: Frame, node: ts.ForStatement | ts.WhileStatement |
           () => void writer.leave(whole),
         );
     };
+    // V8 moves work out of a loop only if every round does it. With the test first, it even moves work in.
+    if (!ts.isDoStatement(node)) test();
+    if (writer.hasLeft) return;
     writer.loop(() => {
-      if (!ts.isDoStatement(node)) test();
       translateRound(frame, whole, node.statement);
       if (incrementor) evaluate(frame, incrementor);
-      if (ts.isDoStatement(node)) test();
+      test();
     });
   });
 }

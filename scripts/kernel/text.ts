@@ -120,6 +120,7 @@ class RoutineText {
     const { operation, operands, out, field, body, otherwise, target } = instruction;
     if (out) return `(local.set ${this.local(out)} ${this.value(instruction, out)})`;
     if (operation === 'call') return this.call(instruction);
+    if (operation === 'anchor') return `(f64.store (i32.const ${this.image.unread}) ${this.double(operands[0])})`;
     if (field)
       return `(${valueType(field)}.store offset=${this.image.offsetOf(field)} ${this.word(operands[0])} ${this.as(field, operands[1])})`;
     if (operation === 'setElement') return this.element(instruction, 'store', 'store8');
