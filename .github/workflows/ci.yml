@@ -18,6 +18,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: scripts/check-package.sh
 
   # The golden replays on each operating system and CPU type.
   determinism:
