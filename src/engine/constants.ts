@@ -64,6 +64,8 @@ export const JOINT_GRADES = [
 ];
 /** m/s. The fastest that a joint which has been pulled apart closes. */
 export const JOINT_PULL_SPEED = fixed(16);
+/** A warm start may close a joint at its spring's pull ÷ 2^this, so that a long chain recovers but does not bounce. */
+export const SLOW_MENDING_BITS = 7;
 /** The share of its error that a servo closes in one sub-step. */
 export const SERVO_GAIN = 1 / 16;
 /** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */

@@ -1,32 +1,12 @@
 // Scenes in which nothing does work but gravity, so that their energy can only fall.
 import { World } from 'cairn-physics';
 import { expect, it } from 'vitest';
+import { energies } from '../support/energy.js';
 
 const GRAVITY = 9.81;
 const box = (...halfExtents) => ({ type: 'box', halfExtents });
 const ball = (radius) => ({ type: 'sphere', radius });
 const speedOf = ({ velocity: { x, y, z } }) => Math.hypot(x, y, z);
-
-function kineticEnergy(body) {
-  const { x, y, z } = body.angularVelocity;
-  const spin = [x, y, z];
-  const turning = body.inertia.reduce((sum, entry, at) => sum + entry * spin[at % 3] * spin[Math.floor(at / 3)], 0);
-  return (body.mass * speedOf(body) ** 2 + turning) / 2;
-}
-
-/** J: the energy at the start, and the most that the world has after any of these ticks. */
-function energies(world, ticks) {
-  const bodies = world.bodies().filter(({ type }) => type === 'dynamic');
-  const total = () =>
-    bodies.reduce((sum, body) => sum + kineticEnergy(body) - body.mass * world.gravity.y * body.centerOfMass.y, 0);
-  const start = total();
-  let most = -Infinity;
-  for (let tick = 0; tick < ticks; tick++) {
-    world.step();
-    most = Math.max(most, total());
-  }
-  return { start, most };
-}
 
 it.each([10, 20, 60])('a thin rod that lands at 38 m/s leaves with less energy, at %i ticks a second', (tickRate) => {
   for (let tilt = 0.1; tilt < 1.5; tilt += 0.1) {
@@ -115,4 +95,26 @@ it('a body that is held back at a floor gains no speed from gravity', () => {
   // It has not fallen, so it has less than the speed of one tick's fall.
   expect(wedge.position.y).toBeCloseTo(0, 2);
   expect(speedOf(wedge)).toBeLessThan(GRAVITY / 30);
+});
+
+it.each([
+  ['a plank', 0.9, 1, [{ shape: box(0.03, 0.3, 0.1) }]],
+  [
+    'a hammer',
+    1,
+    1.25,
+    [
+      { shape: { type: 'capsule', radius: 0.02, halfHeight: 0.25 } },
+      { shape: box(0.1, 0.04, 0.04), position: [0, 0.25, 0], density: 7000 },
+    ],
+  ],
+])('%s that spins on a slick floor is not wound up by bouncing', (_, restitution, mostGain, geometries) => {
+  for (let turn = 0; turn < 12; turn++) {
+    const world = new World({ sleep: false });
+    world.createBody({ type: 'static', shape: box(500, 1, 500), position: [0, -1, 0], friction: 0, restitution });
+    const angularVelocity = [30 * Math.cos(turn), 25 * Math.sin(2 * turn), 30 * Math.sin(turn)];
+    world.createBody({ geometries, position: [0, 0.7, 0], angularVelocity });
+    const { start, most } = energies(world, 480);
+    expect(most).toBeLessThan(mostGain * start);
+  }
 });

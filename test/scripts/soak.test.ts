@@ -66,6 +66,34 @@ describe('scenes that the soak has found', () => {
       },
     ],
     [
+      'small bodies in the ground, whose joints would repeat a blow after they have turned',
+      {
+        isPassive: true,
+        bodies: [
+          { shape: rod(0.0309, 0.013), mass: 1e7, position: [-0.0317, -0.0223, 0.0108] },
+          { shape: box(0.0178, 0.018, 0.0192), mass: 1e7, position: [0.021, -0.0482, -0.0546], velocity: [0, 40, 0] },
+          { type: 'kinematic', shape: box(5000, 1480, 5000), position: [0, -1480.0322, 0] },
+          { type: 'kinematic', position: [0, 0.0483, 0] },
+        ],
+        joints: [
+          { type: 'ball', bodyA: 1, bodyB: 3 },
+          ...joining('ball', { spring: { hertz: 5.21, dampingRatio: 1000 } }),
+        ],
+      },
+    ],
+    [
+      'a ball joint with a twist limit that swings through half a turn',
+      {
+        isPassive: true,
+        ticks: 80,
+        bodies: [POST, { shape: ball(0.0144), velocity: [0.00426, 0.00369, -0.00814] }],
+        joints: joining('ball', {
+          anchor: [0.011836, -0.84181, 0.168736],
+          limits: { cone: 3.14, twist: [-0.00117, 0.0175] },
+        }),
+      },
+    ],
+    [
       'a needle that a far slider holds in an obstacle',
       {
         isPassive: true,
@@ -101,7 +129,7 @@ describe('scenes that the soak has found', () => {
     ],
   ])('%s', (_, scene) => {
     const { ticks, counts, fault } = play(library, { ticks: 12, world: {}, ...scene });
-    expect([fault, ticks, counts.refusal]).toEqual([undefined, 12, 0]);
+    expect([fault, ticks, counts.refusal]).toEqual([undefined, scene.ticks ?? 12, 0]);
   });
 });
 

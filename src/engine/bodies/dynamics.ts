@@ -119,21 +119,26 @@ export function principalAxesAt(out: Axes, bodyData: Float64Array, root: number,
   return setAxes(out, multiplyQuaternions(principalRotation, rotation, principalRotation));
 }
 
-const bodyRotation = new Quaternion();
 const worldAxes = new Axes();
 const rootInertia = new Vector();
 const first = new Vector();
 const second = new Vector();
 const third = new Vector();
 
-/** Writes W ÷ 2^inertiaExponent in world axes, as a full 3×3 matrix of entries up to 2^32. */
-export function writeInverseInertia(out: Float64Array, at: number, bodyData: Float64Array, root: number): void {
+/** Writes W ÷ 2^inertiaExponent in world axes, for a root with this rotation, as a full 3×3 matrix of entries up to 2^32. */
+export function writeInverseInertia(
+  out: Float64Array,
+  at: number,
+  bodyData: Float64Array,
+  root: number,
+  rotation: Quaternion,
+): void {
   load(rootInertia, bodyData, root + BODY.rootInverseInertia);
   if (isIsotropic(bodyData, root)) {
     for (let entry = 1; entry < 8; entry++) out[at + entry] = 0;
     out[at] = out[at + 4] = out[at + 8] = roundFixed(rootInertia.x * rootInertia.x);
   } else {
-    principalAxesAt(worldAxes, bodyData, root, loadQuaternion(bodyRotation, bodyData, root + BODY.rotation));
+    principalAxesAt(worldAxes, bodyData, root, rotation);
     moveAlong(first, ZERO, worldAxes.x, rootInertia.x);
     moveAlong(second, ZERO, worldAxes.y, rootInertia.y);
     moveAlong(third, ZERO, worldAxes.z, rootInertia.z);

@@ -1,4 +1,5 @@
 // What impulses and forces do to a root.
+import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { bitLength, twoTo } from '../../fixed/rounding.js';
 import { add, largestComponent, scaleByRatio, set, shiftBy, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
@@ -19,6 +20,7 @@ export class Wrench {
 const LARGEST_CHANGE_BITS = 50;
 
 const inverseInertia = new Float64Array(9);
+const rotation = new Quaternion();
 const arm = new Vector();
 const rootCenter = new Vector();
 const torque = new Scaled();
@@ -51,7 +53,7 @@ export function addResponse(twist: Twist, engine: Engine, body: number, impulse:
 
   subtract(arm, centerOf(arm, engine, body), totalCenterOf(rootCenter, engine, root));
   const { mantissa } = torque.setMoment(arm, impulse.linear).add(impulse.angular);
-  writeInverseInertia(inverseInertia, 0, data, root);
+  writeInverseInertia(inverseInertia, 0, data, root, loadQuaternion(rotation, data, root + BODY.rotation));
   set(change, inertiaRow(0, mantissa), inertiaRow(3, mantissa), inertiaRow(6, mantissa));
   const inertiaExponent = VELOCITY_BITS - 12 + data[root + BODY.inertiaExponent] - 2 * data[root + BODY.sizeExponent];
   addSaturated(twist.angular, scaleByRatio(change, change, 1, divisor), torque.exponent + inertiaExponent + exponent);

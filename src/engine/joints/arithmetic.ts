@@ -1,7 +1,12 @@
 // Arithmetic for the joints' couplings and impulses, which span a wider range than a contact's.
-import { bitLength, shift, twoTo } from '../../fixed/rounding.js';
-import { divide, multiplyDivide } from '../../fixed/wide.js';
+import { bitLength, clamp, shift, twoTo } from '../../fixed/rounding.js';
+import { divide, multiplyDivide, multiplyShift } from '../../fixed/wide.js';
+import { IMPULSE_ONE } from './memory.js';
 
+/** 1024 m/s. */
+const MOST_POWER_SPEED = 0x4000_0000;
+/** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
+const MOST_TRIAL = 0x2_0000_0000_0000;
 const DIGIT = 0x4000;
 /** Products under this are exact as they are. */
 export const NARROW_PRODUCT = 0x8_0000_0000_0000;
@@ -32,4 +37,33 @@ function longDivide(value: number, numerator: number, divisor: number): number {
   const quotient = divide(high * numerator, divisor);
   const rest = (high * numerator - quotient * divisor) * DIGIT + (value - high * DIGIT) * numerator;
   return quotient * DIGIT + divide(rest, divisor);
+}
+
+/**
+ * speed × impulse × scale. The speed is held to 30 bits.
+ * @inline
+ */
+export function powerOf(speed: number, impulse: number, scale: number): number {
+  return multiplyShift(clamp(speed, -MOST_POWER_SPEED, MOST_POWER_SPEED), impulse, scale);
+}
+
+/** @inline */
+export function bounded(trial: number): number {
+  return Math.abs(trial) <= MOST_TRIAL ? trial : Math.sign(trial) * MOST_TRIAL;
+}
+
+/**
+ * The change of speed that an impulse makes through a coupling.
+ * @inline
+ */
+export function effectOf(coupling: number, impulse: number): number {
+  const product = coupling * impulse;
+  return Math.abs(product) < NARROW_PRODUCT
+    ? shift(product, 1 / IMPULSE_ONE)
+    : timesRatio(impulse, coupling, IMPULSE_ONE);
+}
+
+/** @inline */
+export function dotAt(a: Float64Array, atA: number, b: Float64Array, atB: number): number {
+  return a[atA] * b[atB] + a[atA + 1] * b[atB + 1] + a[atA + 2] * b[atB + 2];
 }

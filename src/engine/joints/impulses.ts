@@ -6,11 +6,6 @@ import { addJointPush, SLOT } from '../solver/memory.js';
 import { NARROW_PRODUCT } from './arithmetic.js';
 import { LINKAGE, ROW, rowAt, TO_VELOCITY } from './memory.js';
 
-/** A row whose arm × response passes this has a lever of over 32 radii of gyration. */
-const DELICATE = 1024 * FIXED_ONE * FIXED_ONE;
-/** Times a body's top spin: half a turn in a sub-step. */
-const WILD_SPIN = 4;
-
 const force = new Vector();
 const gain = new Vector();
 const torqueA = new Vector();
@@ -18,35 +13,9 @@ const torqueB = new Vector();
 /** The changes of A's spin, then of B's. */
 const turns = new Float64Array(6);
 
-/**
- * Repeats the last sub-step's impulses. On a needle or a long lever they all but cancel, and no longer do once the rows
- * have turned. If they would now spin a body wildly, the joint starts from nothing, before a contact can feel that.
- */
-export function warmStartLinkage(rows: Float64Array, linkage: number, slots: Float64Array): void {
-  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
-  sumImpulses(rows, linkage, slots, ROW.impulse);
-  if ((spinsWildly(rows, linkage, slots, 0) || spinsWildly(rows, linkage, slots, 1)) && isDelicate(rows, linkage)) {
-    for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) rows[row + ROW.impulse] = 0;
-    return;
-  }
-  push(rows, linkage, slots, 0);
-  push(rows, linkage, slots, 1);
-}
-
-function spinsWildly(rows: Float64Array, linkage: number, slots: Float64Array, side: number): boolean {
-  const turn = Math.abs(turns[3 * side]) + Math.abs(turns[3 * side + 1]) + Math.abs(turns[3 * side + 2]);
-  return turn > WILD_SPIN * slots[(rows[linkage + LINKAGE.slotA + side] | 0) + SLOT.topSpin];
-}
-
-function isDelicate(rows: Float64Array, linkage: number): boolean {
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
-    if (rows[row + ROW.largestJacobian] * rows[row + ROW.largestResponse] > DELICATE) return true;
-  }
-  return false;
-}
-
-export function applyChanges(rows: Float64Array, linkage: number, slots: Float64Array): void {
-  sumImpulses(rows, linkage, slots, ROW.change);
+/** Applies the impulses that are in this `column` of each row. */
+export function applyImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
+  sumImpulses(rows, linkage, slots, column);
   push(rows, linkage, slots, 0);
   push(rows, linkage, slots, 1);
 }

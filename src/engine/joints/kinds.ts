@@ -106,6 +106,8 @@ function writeBall(parts: JointParts, frames: JointFrames, joint: number): void 
     frames.misalignment(error);
     for (let index = 0; index < 3; index++)
       parts.about(axisOf(WORLD_AXES, index)).spring(SPRING_ROLE + index, component(error, index));
+    // A long lever couples the three so tightly that, solved one by one, they would drive each other.
+    parts.closeBlock();
   }
   if (data[joint + JOINT.motorMode] !== NO_MOTOR) {
     parts.about(frames.twistAxis(direction)).drive(MOTOR_ROLE, JOINT.motorMode, frames.twistAngle());
@@ -114,8 +116,11 @@ function writeBall(parts: JointParts, frames: JointFrames, joint: number): void 
     parts.about(across).brake(MOTOR_ROLE + 1, JOINT.motorMode);
     parts.about(crossUnit(across, across, direction)).brake(MOTOR_ROLE + 2, JOINT.motorMode);
   }
-  if (data[joint + JOINT.hasLimits] !== 0)
-    parts.about(frames.twistAxis(direction)).limit(LIMIT_ROLE, JOINT.hasLimits, frames.twistAngle());
+  if (data[joint + JOINT.hasLimits] !== 0) {
+    parts.about(frames.twistAxis(direction));
+    // The twist changes by the turn about that axis ÷ cos(swing ÷ 2), so without bound near a swing of half a turn.
+    parts.limit(LIMIT_ROLE, JOINT.hasLimits, frames.twistAngle(), Math.abs(dotUnit(direction, frames.a.axes.x)));
+  }
   if (data[joint + JOINT.hasSecondLimits] !== 0) {
     const swing = frames.swingAngle(direction);
     parts.about(direction).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, swing);

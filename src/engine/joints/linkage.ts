@@ -1,132 +1,19 @@
-// Solves the rows of one joint together. The rigid rows are eliminated from the coupling matrix, so that a motor or a
-// limit feels the body as the joint holds it, however long its lever; the others are then solved one by one.
-import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
-import { FIXED_BITS, JOINT_PULL_SPEED, SERVO_GAIN } from '../constants.js';
+// Solves the rows of one joint: those that couplings.ts has eliminated as one, and the others one by one.
+import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
+import { multiplyDivide, multiplyShift } from '../../fixed/wide.js';
+import { JOINT_PULL_SPEED, SLOW_MENDING_BITS } from '../constants.js';
 import { round18, SLOT } from '../solver/memory.js';
-import { NARROW_PRODUCT, timesRatio } from './arithmetic.js';
-import { applyChanges } from './impulses.js';
-import { DRIVE, FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, ROW, rowAt, SERVO_DRIVE } from './memory.js';
-import { JOINT_IMPULSE_BITS } from './table.js';
-
-const MOST_COUPLING = 0x4_0000_0000_0000;
-/** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
-const MOST_TRIAL = 0x2_0000_0000_0000;
-/** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
-const LEAST_PIVOT = 32;
-/** An impulse is at most 2^12 m/s, and at most 2^20 m/s once it is multiplied by its arm ÷ L. */
-const MOST_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
-const MOST_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
-
-const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
+import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
+import { couplingsAt, LEAST_PIVOT } from './couplings.js';
+import { solveDrivesAsOne } from './drives.js';
+import { applyImpulses } from './impulses.js';
+import { FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, RIGID, ROW, rowAt } from './memory.js';
 
 const velocities = new Float64Array(FREEDOMS);
 
-/** @inline */
-function bounded(trial: number): number {
-  return Math.abs(trial) <= MOST_TRIAL ? trial : Math.sign(trial) * MOST_TRIAL;
-}
-
-/**
- * The change of speed that an impulse makes through a coupling.
- * @inline
- */
-function effectOf(coupling: number, impulse: number): number {
-  const product = coupling * impulse;
-  return Math.abs(product) < NARROW_PRODUCT
-    ? shift(product, 1 / IMPULSE_ONE)
-    : timesRatio(impulse, coupling, IMPULSE_ONE);
-}
-
-/** Where the row `index` of the coupling matrix starts. Only the part from the diagonal rightward is kept. */
-function couplingsAt(rows: Float64Array, linkage: number, index: number): number {
-  const count = rows[linkage + LINKAGE.rowCount] | 0;
-  return rowAt(linkage, count) + index * count;
-}
-
-/** The room that a joint with this many rows takes. */
-export function linkageWidth(rowCount: number): number {
-  return rowAt(0, rowCount) + rowCount * rowCount;
-}
-
-/** Works out the couplings of freshly written rows, and eliminates the rigid ones. */
-export function factorize(rows: Float64Array, linkage: number): void {
-  const count = rows[linkage + LINKAGE.rowCount] | 0;
-  const matrix = couplingsAt(rows, linkage, 0);
-  for (let index = 0; index < count; index++) {
-    const row = rowAt(linkage, index);
-    const effortBits = Math.min(MOST_IMPULSE_BITS, MOST_MOMENT_BITS - bitLength(rows[row + ROW.largestJacobian]));
-    rows[row + ROW.effort] = Math.min(rows[row + ROW.effort], twoTo(effortBits));
-    for (let other = index; other < count; other++)
-      couple(rows, linkage, rowAt(linkage, other), row, matrix + index * count + other);
-  }
-
-  for (let pivot = 0; pivot < rows[linkage + LINKAGE.rigidCount]; pivot++) eliminate(rows, matrix, count, pivot);
-  for (let index = rows[linkage + LINKAGE.rigidCount] | 0; index < count; index++) {
-    if (rows[rowAt(linkage, index) + ROW.kind] === SERVO_DRIVE)
-      aimServo(rows, rowAt(linkage, index), matrix + index * count + index);
-  }
-}
-
-/** @inline */
-function dotAt(a: Float64Array, atA: number, b: Float64Array, atB: number): number {
-  return a[atA] * b[atB] + a[atA + 1] * b[atB + 1] + a[atA + 2] * b[atB + 2];
-}
-
-/** Writes to `out` how much a unit impulse on the row `pushed` changes the speed of `row`. */
-function couple(rows: Float64Array, linkage: number, row: number, pushed: number, out: number): void {
-  const isNarrow = rows[row + ROW.largestJacobian] * rows[pushed + ROW.largestResponse] < 2 * NARROW_PRODUCT;
-  const isLinear = rows[row + ROW.isAngular] + rows[pushed + ROW.isAngular] === 0;
-  let coupling = 0;
-  for (let side = 0; side < 2; side++) {
-    const scale = rows[linkage + LINKAGE.scaleA + side] / FIXED_ONE;
-    if (scale === 0) continue;
-    const jacobian = row + ROW.jacobian + 6 * side;
-    const response = pushed + ROW.response + 6 * side;
-    const linear = isLinear ? dotAt(rows, jacobian, rows, response) : 0;
-    coupling += isNarrow
-      ? shift(linear + dotAt(rows, jacobian + 3, rows, response + 3), scale)
-      : wideCoupling(rows, jacobian, response, scale);
-  }
-  rows[out] = clamp(coupling, -MOST_COUPLING, MOST_COUPLING);
-}
-
-function wideCoupling(rows: Float64Array, jacobian: number, response: number, scale: number): number {
-  let sum = 0;
-  for (let freedom = 0; freedom < 6; freedom++)
-    sum += multiplyShift(rows[jacobian + freedom], rows[response + freedom], scale);
-  return sum;
-}
-
-function eliminate(rows: Float64Array, matrix: number, count: number, pivot: number): void {
-  const pivotRow = matrix + pivot * count;
-  const diagonal = rows[pivotRow + pivot];
-  if (diagonal < LEAST_PIVOT) return;
-  for (let index = pivot + 1; index < count; index++) {
-    const factor = rows[pivotRow + index];
-    for (let other = index; other < count && factor !== 0; other++) {
-      const at = matrix + index * count + other;
-      // Rounding can leave a tiny pivot beside large couplings, and their quotient without meaning.
-      rows[at] = clamp(rows[at] - timesRatio(factor, rows[pivotRow + other], diagonal), -MOST_COUPLING, MOST_COUPLING);
-    }
-  }
-}
-
-/** A servo closes a share of its error in each sub-step, but never faster than it can brake: v² ≤ a × distance. */
-function aimServo(rows: Float64Array, row: number, diagonal: number): void {
-  const distance = Math.abs(rows[row + ROW.low]);
-  const coupling = Math.max(rows[diagonal], 1);
-  const effort = Math.min(rows[row + ROW.effort], timesRatio(twoTo(31), IMPULSE_ONE, coupling));
-  const braking = squareRoot(effectOf(coupling, effort)) * squareRoot(distance);
-  const speed = Math.sign(rows[row + ROW.low]) * Math.min(shift(distance, SERVO_GAIN), braking, rows[row + ROW.high]);
-  // One that has all but arrived no longer keeps its bodies awake.
-  if (Math.abs(speed) === rows[row + ROW.high] || Math.abs(speed) > SERVO_ARRIVAL_SPEED) rows[row + ROW.kind] = DRIVE;
-  rows[row + ROW.low] = rows[row + ROW.high] = speed;
-}
-
-function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array): void {
-  const slotA = rows[linkage + LINKAGE.slotA] | 0;
-  const slotB = rows[linkage + LINKAGE.slotB] | 0;
+function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array, motion: number): void {
+  const slotA = (rows[linkage + LINKAGE.slotA] | 0) + motion;
+  const slotB = (rows[linkage + LINKAGE.slotB] | 0) + motion;
   let fastest = 0;
   for (let axis = 0; axis < 3; axis++) {
     // The linear parts of A and B differ only in sign, so B's serves for both.
@@ -159,20 +46,44 @@ function wideSpeed(rows: Float64Array, row: number): number {
   return sum;
 }
 
+/** The sum of its impulses × their rows' speeds beyond their aims × `scale`, in the `motion` of the slots. */
+export function linkagePower(
+  rows: Float64Array,
+  linkage: number,
+  slots: Float64Array,
+  motion: number,
+  scale: number,
+): number {
+  const mending = rows[linkage + LINKAGE.bias] * twoTo(-SLOW_MENDING_BITS);
+  let power = 0;
+  readSpeeds(rows, linkage, slots, motion);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
+    const impulse = rows[row + ROW.impulse];
+    const kind = rows[row + ROW.kind];
+    let aim = kind === RIGID ? shift(rows[row + ROW.error], mending) : rows[row + ROW.low];
+    if (kind === LIMIT) aim = impulse > 0 ? Math.min(aim, 0) : Math.max(rows[row + ROW.high], 0);
+    // A spring yields only once its impulse is applied.
+    if (motion === SLOT.velocity) aim -= effectOf(rows[row + ROW.compliance], impulse);
+    power += powerOf(rows[row + ROW.speed] - aim, impulse, scale);
+  }
+  return power;
+}
+
 /** With `pullsBack` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
 export function solveLinkage(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
   const count = rows[linkage + LINKAGE.rowCount] | 0;
-  const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
-  readSpeeds(rows, linkage, slots);
-  for (let index = 0; index < rigidCount; index++) passOn(rows, linkage, index, pullsBack);
-  for (let index = rigidCount; index < count; index++) solveLooseRow(rows, linkage, index, pullsBack);
-  for (let index = rigidCount - 1; index >= 0; index--) solveRigidRow(rows, linkage, index);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rigidCount); row += ROW.stride) {
+  const blockCount = rows[linkage + LINKAGE.blockCount] | 0;
+  readSpeeds(rows, linkage, slots, SLOT.velocity);
+  for (let index = 0; index < blockCount; index++) passOn(rows, linkage, index, pullsBack);
+  for (let index = solveDrivesAsOne(rows, linkage); index < count; index++)
+    solveLooseRow(rows, linkage, index, pullsBack);
+  for (let index = blockCount - 1; index >= 0; index--) solveBlockRow(rows, linkage, index);
+  for (let row = rowAt(linkage, 0); row < rowAt(linkage, blockCount); row += ROW.stride) {
     if (Math.abs(rows[row + ROW.impulse] + rows[row + ROW.change]) > rows[row + ROW.effort]) weaken(rows, linkage, row);
   }
   for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride)
     rows[row + ROW.impulse] += rows[row + ROW.change];
-  applyChanges(rows, linkage, slots);
+  applyImpulses(rows, linkage, slots, ROW.change);
 }
 
 /** Scales all the new impulses so that one row's is within its range. They cancel each other, so none is cut alone. */
@@ -185,27 +96,30 @@ function weaken(rows: Float64Array, linkage: number, strained: number): void {
   }
 }
 
-/** Settles how much of a rigid row's speed to stop, and takes what that will do out of the later rows' speeds. */
+/** Settles how much of a block row's speed to stop, and takes what that will do out of the later rows' speeds. */
 function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
   const row = rowAt(linkage, index);
   const couplings = couplingsAt(rows, linkage, index);
   const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
   if (rows[couplings + index] < LEAST_PIVOT) return;
-  let speed = bounded(rows[row + ROW.speed]);
+  const speed = bounded(rows[row + ROW.speed]);
   let softened = speed;
-  if (pullsBack) {
-    speed -= clamp(shift(rows[row + ROW.low], rows[linkage + LINKAGE.bias]), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
+  if (index >= rigidCount) {
+    const yielded = effectOf(rows[row + ROW.compliance], rows[row + ROW.impulse]);
+    softened = bounded(speed + yielded - rows[row + ROW.low]);
+  } else if (pullsBack) {
+    softened -= clamp(shift(rows[row + ROW.low], rows[linkage + LINKAGE.bias]), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
     // The spring gives up a share of what all the impulses do to this row: speed ← (1 − s) speed + s K λ, in eliminated
     // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
     let held = 0;
     for (let other = index; other < rows[linkage + LINKAGE.rowCount]; other++) {
       held += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse]);
     }
-    softened = speed + shift(bounded(held) - speed, rows[linkage + LINKAGE.softness]);
+    softened += shift(bounded(held) - softened, rows[linkage + LINKAGE.softness]);
   }
   rows[row + ROW.speed] = softened;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
-    const passed = other < rigidCount ? speed : softened;
+    const passed = index < rigidCount ? speed : softened;
     rows[rowAt(linkage, other) + ROW.speed] -= timesRatio(passed, rows[couplings + other], rows[couplings + index]);
   }
 }
@@ -239,7 +153,7 @@ function solveLooseRow(rows: Float64Array, linkage: number, index: number, pulls
   }
 }
 
-function solveRigidRow(rows: Float64Array, linkage: number, index: number): void {
+function solveBlockRow(rows: Float64Array, linkage: number, index: number): void {
   const row = rowAt(linkage, index);
   const couplings = couplingsAt(rows, linkage, index);
   const diagonal = rows[couplings + index];

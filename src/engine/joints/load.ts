@@ -47,21 +47,20 @@ export function weighAssemblies(engine: Engine): void {
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
     if (slots[slot + SLOT.jointCount] === 0) continue;
     const assembly = assemblyOf(engine, slot);
+    slots[slot + SLOT.assembly] = assembly;
     const massExponent = slots[slot + SLOT.massExponent];
     slots[assembly + SLOT.heaviest] = Math.max(slots[assembly + SLOT.heaviest], massExponent);
     if (slots[slot + SLOT.jointCount] > 1)
       slots[assembly + SLOT.lightestLink] = Math.min(slots[assembly + SLOT.lightestLink], massExponent);
-    if (slots[slot + SLOT.tautness] !== 0) thicken(engine, slot);
+    thicken(engine, slot);
   }
 }
 
 /**
- * Which of JOINT_GRADES a joint of this slot gets. One sweep passes a load along a link only as far as the link's own
+ * Which of JOINT_GRADES a joint of this assembly gets. One sweep passes a load along a link only as far as the link's own
  * mass allows, so an assembly with links much lighter than its heaviest body gets more sweeps, and a stiffer spring.
  */
-export function gradeOf(engine: Engine, slot: number): number {
-  const { slots } = engine.solver;
-  const assembly = assemblyOf(engine, slot);
+export function gradeOf(slots: Float64Array, assembly: number): number {
   return clamp(
     (slots[assembly + SLOT.heaviest] - slots[assembly + SLOT.lightestLink] - 1) >> 1,
     0,
@@ -89,7 +88,8 @@ const STEADY_MARGIN = 4;
  * A taut joint swings a body about its centre like a stiff spring. If that swing were quicker than the sub-steps, it
  * would grow without end, so the body is given the inertia to slow it (Andrews, Teichmann and Kry, 2017).
  */
-function thicken({ solver: { slots }, bodies }: Engine, slot: number): void {
+export function thicken({ solver: { slots }, bodies }: Engine, slot: number): void {
+  if (slots[slot + SLOT.tautness] === 0) return;
   const tautness = Math.min(slots[slot + SLOT.tautness], twoTo(36)) * STEADY_MARGIN;
   const inertia = slot + SLOT.inverseInertia;
   const inertiaExponent = bodies.link(slots[slot + SLOT.body] | 0, BODY.inertiaExponent);

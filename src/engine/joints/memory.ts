@@ -7,11 +7,14 @@ import { JOINT_IMPULSE_BITS } from './table.js';
 /** A row's arm counts for at most this many of a body's smallest radii of gyration, which keeps couplings under 2^30. */
 export const LONGEST_ARM = 20_000;
 
+/** 4096 m/s: a stop further away than this in a sub-step acts as if it were there. */
+export const FAR = 0x1_0000_0000;
+
 export const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
 /** From response × impulse to a solver velocity. */
 export const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
 
-/** What a row asks for. Rigid rows come first, and are solved as one. */
+/** What a row asks for. Rigid rows come first. */
 export const RIGID = 0;
 export const LIMIT = 1;
 export const DRIVE = 2;
@@ -37,6 +40,10 @@ export const ROW = layout({
    */
   low: 1,
   high: 1,
+  /** The share of the row's error that those two ask to mend. */
+  gain: 1,
+  /** A rigid row's `low` before the rows ahead of it were eliminated. */
+  error: 1,
   /** Added to the row's coupling: it makes a drive a spring. */
   compliance: 1,
   /** The largest impulse that it may use: a drive's strength, and never so much that its moment leaves its range. */
@@ -60,6 +67,8 @@ export const LINKAGE = layout({
   slotA: 1,
   slotB: 1,
   placements: 2,
+  /** The slot that stands for all that is jointed together. */
+  assembly: 1,
   /** From each centre of mass to its anchor, in the body's axes. */
   localArms: 6,
   /** Shifts that hold the ratio of the masses; 0 for a body that is not dynamic. */
@@ -71,6 +80,8 @@ export const LINKAGE = layout({
   isPivot: 1,
   rowCount: 1,
   rigidCount: 1,
+  /** The leading rows that are solved as one: the rigid ones, and then a ball joint's springs. */
+  blockCount: 1,
   /** See JOINT_GRADES. */
   bias: 1,
   softness: 1,

@@ -1,17 +1,15 @@
 // The parts from which every joint is built: a row along or about a direction, and four things that a row can ask.
 
 import { FULL_TURN } from '../../fixed/angle.js';
-import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
-import { divide, multiplyDivide, squareRoot } from '../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../fixed/wide.js';
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
-import { DRIVE, LIMIT, LINKAGE, LONGEST_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
+import { DRIVE, FAR, LIMIT, LINKAGE, LONGEST_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from './table.js';
 
-/** 4096 m/s: a stop further away than this in a sub-step acts as if it were there. */
-const FAR = 0x1_0000_0000;
 const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
 const MOST_COMPLIANCE = 0x4_0000_0000_0000;
 
@@ -37,6 +35,7 @@ export class JointParts {
     this.joint = this.rows[linkage + LINKAGE.joint] | 0;
     this.rows[linkage + LINKAGE.rowCount] = 0;
     this.rows[linkage + LINKAGE.rigidCount] = 0;
+    this.rows[linkage + LINKAGE.blockCount] = 0;
   }
 
   /** Speed = direction · (vB + ωB × armB − vA − ωA × armA). */
@@ -60,7 +59,13 @@ export class JointParts {
   /** Keeps `error`, in m or rad, at zero. */
   hold(error: number): void {
     const row = this.ask(this.rows[this.linkage + LINKAGE.rigidCount]++, RIGID);
-    this.rows[row + ROW.low] = speedToCover(this, -error);
+    this.rows[row + ROW.low] = this.rows[row + ROW.error] = speedToCover(this, -error);
+    this.closeBlock();
+  }
+
+  /** Has all rows so far solved as one. Only rigid rows and springs can be. */
+  closeBlock(): void {
+    this.rows[this.linkage + LINKAGE.blockCount] = this.rows[this.linkage + LINKAGE.rowCount];
   }
 
   /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid rows. */
@@ -70,13 +75,21 @@ export class JointParts {
     this.rows[row + ROW.high] = FAR;
   }
 
-  /** Keeps `position` within the limits that start at `column`. */
-  limit(role: number, column: number, position: number): void {
+  /** Keeps `position` within the limits that start at `column`. The row moves `gearing` ÷ 2^24 as fast as that does. */
+  limit(role: number, column: number, position: number, gearing = UNIT_ONE): void {
     const at = this.joint + column;
     const { jointData, rows } = this;
     const row = this.ask(role, LIMIT);
-    rows[row + ROW.low] = speedToCover(this, jointData[at + LIMITS.min] - position);
-    rows[row + ROW.high] = speedToCover(this, jointData[at + LIMITS.max] - position);
+    rows[row + ROW.low] = multiplyShift(
+      speedToCover(this, jointData[at + LIMITS.min] - position),
+      gearing,
+      1 / UNIT_ONE,
+    );
+    rows[row + ROW.high] = multiplyShift(
+      speedToCover(this, jointData[at + LIMITS.max] - position),
+      gearing,
+      1 / UNIT_ONE,
+    );
   }
 
   /** Runs the motor that starts at `column`. */
@@ -117,6 +130,7 @@ export class JointParts {
     const sum = multiplyDivide(2 * jointData[joint + JOINT.springDampingRatio], givenPhase, phase) + phase;
     const row = this.ask(role, DRIVE);
     rows[row + ROW.low] = rows[row + ROW.high] = timesRatio(speedToCover(this, -stretch), phase, sum);
+    rows[row + ROW.gain] = multiplyDivide(FIXED_ONE, phase, sum);
     const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));
     const perPhase = multiplyDivide(perInertia, twoTo(18), phase);
     const exponent =
@@ -149,6 +163,7 @@ export class JointParts {
     rows[row + ROW.kind] = kind;
     rows[row + ROW.low] = 0;
     rows[row + ROW.high] = 0;
+    rows[row + ROW.gain] = kind === DRIVE ? 0 : FIXED_ONE;
     rows[row + ROW.compliance] = 0;
     rows[row + ROW.effort] = NO_EFFORT_LIMIT;
     return row;

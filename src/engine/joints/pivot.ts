@@ -2,10 +2,11 @@
 // same as three rigid rows along the world's axes, but its couplings are small enough to be inverted outright, with no
 // wide product. docs/numbers.md gives the bounds.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
-import { length, load, set, taxicabLength, Vector } from '../../fixed/vector.js';
+import { length, load, set, shiftBy, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { JOINT_PULL_SPEED } from '../constants.js';
+import { JOINT_PULL_SPEED, SLOW_MENDING_BITS } from '../constants.js';
 import { addJointPush, round18, SLOT, type SolverMemory } from '../solver/memory.js';
+import { powerOf } from './arithmetic.js';
 import type { JointFrames } from './frames.js';
 import { IMPULSE_ONE, LINKAGE, PIVOT, PLACEMENT, TO_VELOCITY } from './memory.js';
 import { BALL, JOINT } from './table.js';
@@ -136,12 +137,29 @@ export function warmStartPivot(rows: Float64Array, linkage: number, slots: Float
   applyChange(rows, linkage, slots);
 }
 
+/** Its impulse × its speed beyond a slow mending × `scale`, in the `motion` of the slots. */
+export function pivotPower(
+  rows: Float64Array,
+  linkage: number,
+  slots: Float64Array,
+  motion: number,
+  scale: number,
+): number {
+  shiftBy(speed, load(speed, rows, linkage + PIVOT.pull), -SLOW_MENDING_BITS);
+  addSpeed(rows, linkage, slots, motion, 0);
+  addSpeed(rows, linkage, slots, motion, 1);
+  const at = linkage + PIVOT.impulse;
+  return (
+    powerOf(speed.x, rows[at], scale) + powerOf(speed.y, rows[at + 1], scale) + powerOf(speed.z, rows[at + 2], scale)
+  );
+}
+
 /** With `pullsBack` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
 export function solvePivot(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
   if (pullsBack) load(speed, rows, linkage + PIVOT.pull);
   else set(speed, 0, 0, 0);
-  addSpeed(rows, linkage, slots, 0);
-  addSpeed(rows, linkage, slots, 1);
+  addSpeed(rows, linkage, slots, SLOT.velocity, 0);
+  addSpeed(rows, linkage, slots, SLOT.velocity, 1);
   const x = clamp(speed.x, -MOST_SPEED, MOST_SPEED);
   const y = clamp(speed.y, -MOST_SPEED, MOST_SPEED);
   const z = clamp(speed.z, -MOST_SPEED, MOST_SPEED);
@@ -167,8 +185,8 @@ function changeOf(impulse: number, momentum: number, softness: number): number {
 }
 
 /** Adds ±(v + ω × r) of one body to `speed`. */
-function addSpeed(rows: Float64Array, linkage: number, slots: Float64Array, side: number): void {
-  const slot = rows[linkage + LINKAGE.slotA + side] | 0;
+function addSpeed(rows: Float64Array, linkage: number, slots: Float64Array, motion: number, side: number): void {
+  const slot = (rows[linkage + LINKAGE.slotA + side] | 0) + motion;
   const at = linkage + PIVOT.arms + 3 * side;
   const sign = 2 * side - 1;
   const spinX = round18(slots[slot + SLOT.spin]);

@@ -3,10 +3,12 @@ import { Pose, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { add, divideBy, load, store, Vector } from '../../fixed/vector.js';
+import { isIsotropic, writeInverseInertia } from '../bodies/dynamics.js';
 import { poseOf } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
 import { SLOT, type SolverMemory } from '../solver/memory.js';
 import { BODY } from '../tables.js';
+import { thicken } from './load.js';
 import { PLACEMENT } from './memory.js';
 
 const pose = new Pose();
@@ -34,7 +36,7 @@ export function placementOf(engine: Engine, body: number, slot: number): number 
 }
 
 /** Copies a slot's inverse inertia, in the format of a pivot. */
-export function placeInertia({ slots, rows }: SolverMemory, slot: number, placement: number): void {
+function placeInertia({ slots, rows }: SolverMemory, slot: number, placement: number): void {
   for (let entry = 0; entry < 9; entry++) {
     rows[placement + PLACEMENT.inverseInertia + entry] = shift(
       slots[slot + SLOT.inverseInertia + entry],
@@ -44,11 +46,26 @@ export function placeInertia({ slots, rows }: SolverMemory, slot: number, placem
 }
 
 /** Call this once the bodies have moved. */
-export function followSlots(solver: SolverMemory): void {
+export function followSlots(engine: Engine): void {
+  const { solver } = engine;
   const { slots, slotsEnd } = solver;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (slots[slot + SLOT.placement] !== 0) followSlot(solver, slot);
+    if (slots[slot + SLOT.placement] === 0) continue;
+    followSlot(solver, slot);
+    if (slots[slot + SLOT.isDynamic] !== 0) followInertia(engine, slot);
   }
+}
+
+/** A joint pulls at a spinning body all the time. Through an inertia that lagged behind it, that would add energy. */
+function followInertia(engine: Engine, slot: number): void {
+  const { slots } = engine.solver;
+  const { data } = engine.bodies;
+  const root = slots[slot + SLOT.body] | 0;
+  if (isIsotropic(data, root)) return;
+  loadQuaternion(pose.rotation, slots, slot + SLOT.rotation);
+  writeInverseInertia(slots, slot + SLOT.inverseInertia, data, root, pose.rotation);
+  thicken(engine, slot);
+  placeInertia(engine.solver, slot, slots[slot + SLOT.placement] | 0);
 }
 
 function followSlot({ slots, rows, substepRate }: SolverMemory, slot: number): void {

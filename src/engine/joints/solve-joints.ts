@@ -13,15 +13,15 @@ import { lighterSlot } from '../solver/rows.js';
 import { slotOf } from '../solver/slots.js';
 import { BODY, EVENT } from '../tables.js';
 import { cappedShift } from './arithmetic.js';
+import { factorize, linkageWidth } from './couplings.js';
 import { JointFrames } from './frames.js';
-import { warmStartLinkage } from './impulses.js';
 import { writeRows } from './kinds.js';
 import { setJointEnabled } from './lifecycle.js';
-import { factorize, linkageWidth, solveLinkage } from './linkage.js';
+import { solveLinkage } from './linkage.js';
 import { gradeOf } from './load.js';
 import { DRIVE, LINKAGE, LONGEST_ARM, MOST_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
 import { JointParts } from './parts.js';
-import { fitsPivot, MOST_PIVOT_IMPULSE, solvePivot, warmStartPivot, writePivot } from './pivot.js';
+import { fitsPivot, MOST_PIVOT_IMPULSE, solvePivot, writePivot } from './pivot.js';
 import { followSlots, placementOf } from './placement.js';
 import { DISTANCE, HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './table.js';
 
@@ -92,8 +92,10 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
   const lighter = lighterSlot(slots, slotA, slotB);
   const massExponent = slots[lighter + SLOT.massExponent] | 0;
   for (let at = 0; at < LINKAGE.stride; at++) rows[linkage + at] = 0;
-  const { bias, softness, sweeps } = JOINT_GRADES[gradeOf(engine, lighter)];
+  const assembly = slots[lighter + SLOT.assembly] | 0;
+  const { bias, softness, sweeps } = JOINT_GRADES[gradeOf(slots, assembly)];
   rows[linkage + LINKAGE.joint] = joint;
+  rows[linkage + LINKAGE.assembly] = assembly;
   rows[linkage + LINKAGE.bias] = bias;
   rows[linkage + LINKAGE.softness] = softness;
   rows[linkage + LINKAGE.sweeps] = sweeps;
@@ -158,14 +160,6 @@ function rewriteRows({ joints, solver }: Engine, linkage: number): void {
   factorize(rows, linkage);
 }
 
-export function warmStartJoints({ linkages, rows, slots }: SolverMemory): void {
-  for (let index = 0; index < linkages.length; index++) {
-    const linkage = linkages.items[index];
-    if (rows[linkage + LINKAGE.isPivot] !== 0) warmStartPivot(rows, linkage, slots);
-    else warmStartLinkage(rows, linkage, slots);
-  }
-}
-
 function solveJoint(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
   if (rows[linkage + LINKAGE.isPivot] !== 0) solvePivot(rows, linkage, slots, pullsBack);
   else solveLinkage(rows, linkage, slots, pullsBack);
@@ -188,7 +182,7 @@ export function pullJointsTogether({ linkages, rows, slots }: SolverMemory): voi
 
 export function relaxJoints(engine: Engine): void {
   const { linkages, rows, slots } = engine.solver;
-  if (linkages.length > 0) followSlots(engine.solver);
+  if (linkages.length > 0) followSlots(engine);
   for (let index = 0; index < linkages.length; index++) {
     const linkage = linkages.items[index];
     rewrite(engine, linkage);

@@ -99,8 +99,13 @@ export const SLOT = layout({
   /** See joints/load.ts. */
   jointCount: 1,
   tautness: 1,
+  assembly: 1,
   heaviest: 1,
   lightestLink: 1,
+  /** See joints/warm-start.ts. */
+  coldMotion: 6,
+  coldPower: 1,
+  warmPower: 1,
   /** m: its deepest overlap with something that does not move. */
   sinking: 1,
   /** Whether a caller's force acts on it. */

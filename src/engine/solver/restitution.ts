@@ -1,11 +1,16 @@
 // Bounces, after the sub-steps have brought each impact to a stop. Their impulses are not kept for the next step.
+
+import { Axes, rotate, setAxes } from '../../fixed/pose.js';
+import { conjugate, loadQuaternion, multiplyQuaternions, Quaternion } from '../../fixed/quaternion.js';
 import { clamp } from '../../fixed/rounding.js';
-import { dotUnit, load, Vector } from '../../fixed/vector.js';
+import { add, dotUnit, load, store, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
+import { isIsotropic } from '../bodies/dynamics.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { BOUNCE_TICKS, SLOWEST_BOUNCE } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { BLOCK, CONSTRAINT, POINT, round18, SLOT } from './memory.js';
 import { RowWriter } from './rows.js';
 
@@ -15,10 +20,16 @@ const SWEEPS = 8;
 const writer = new RowWriter();
 const normal = new Vector();
 const gravity = new Vector();
+const spin = new Vector();
+const change = new Vector();
+const rotation = new Quaternion();
+const turn = new Quaternion();
+const axes = new Axes();
 
-// The sub-steps are over, so two fields of each point are put to new use.
+// The sub-steps are over, so two fields of each point, and one of each slot, are put to new use.
 const TARGET = POINT.firstSpeed;
 const BOUNCE = POINT.gap;
+const UNBOUNCED_SPIN = SLOT.unpushed + SLOT.spin;
 
 export function bounce(engine: Engine): void {
   const { bouncing, rows } = engine.solver;
@@ -33,11 +44,35 @@ export function bounce(engine: Engine): void {
     }
   }
   writer.unbind();
+  for (let index = 0; index < bouncing.length; index++) {
+    const constraint = bouncing.items[index];
+    if (rows[constraint + CONSTRAINT.wasPressed] === 0) continue;
+    turnBounce(engine, rows[constraint + CONSTRAINT.slotA] | 0);
+    turnBounce(engine, rows[constraint + CONSTRAINT.slotB] | 0);
+  }
+}
+
+/**
+ * A bounce is worked out for the pose at the start of the step. Its change of spin turns with the body since then, or what
+ * was cheap about a long axis would be dear about a short one.
+ */
+function turnBounce({ solver: { slots }, bodies: { data } }: Engine, slot: number): void {
+  const root = slots[slot + SLOT.body] | 0;
+  if (slots[slot + SLOT.isDynamic] === 0 || slots[slot + SLOT.slender] !== 0 || isIsotropic(data, root)) return;
+  if ((slots[slot + SLOT.locks] & ROTATION_LOCKS) !== 0) return;
+  subtract(change, load(change, slots, slot + SLOT.spin), load(spin, slots, slot + UNBOUNCED_SPIN));
+  conjugate(turn, loadQuaternion(turn, data, root + BODY.rotation));
+  setAxes(axes, multiplyQuaternions(turn, loadQuaternion(rotation, slots, slot + SLOT.rotation), turn));
+  add(spin, spin, rotate(change, axes, change));
+  store(slots, slot + SLOT.spin, spin);
+  store(slots, slot + UNBOUNCED_SPIN, spin);
 }
 
 function setTargets(engine: Engine, constraint: number): void {
   const { rows, slots, slotA, slotB } = writer;
   const { substepRate } = engine.solver;
+  store(slots, slotA + UNBOUNCED_SPIN, load(spin, slots, slotA + SLOT.spin));
+  store(slots, slotB + UNBOUNCED_SPIN, load(spin, slots, slotB + SLOT.spin));
   const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
   load(normal, engine.manifolds.data, manifold + MANIFOLD.normal);
   const pull = Math.abs(dotUnit(engine.gravity(gravity), normal));

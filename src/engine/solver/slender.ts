@@ -1,4 +1,4 @@
-// A slot's inverse inertia and its contacts' levers are written once for a step. That will not do for a rod: its spin
+// A contact's levers, and the body's responses to them, are written once for a step. That will not do for a rod: its spin
 // about its length is cheap, and once the rod has swung, the same spin is partly end over end, and dear. So all that
 // was written for a slender body swings with its long axis. Couplings do not change, and an impulse costs what it should.
 import { Axes, axisOf, rotate, setAxes } from '../../fixed/pose.js';
@@ -16,7 +16,6 @@ import {
   dotUnit,
   largestComponent,
   load,
-  set,
   store,
   subtract,
   taxicabLength,
@@ -26,12 +25,11 @@ import { divide } from '../../fixed/wide.js';
 import { layout } from '../../state/schema.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
 import type { Engine } from '../engine.js';
-import { placeInertia } from '../joints/placement.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { CONSTRAINT, DISC, LEVER, POINT, SLOT, type SolverMemory, TWIST } from './memory.js';
 
-/** The ratio of its radii of gyration from which a body is slender: a rod of ten diameters. */
-const LEAST_SLENDERNESS = 8;
+/** The ratio of its radii of gyration from which a body is slender: a rod of two and a half diameters. */
+const LEAST_SLENDERNESS = 2;
 /** rad × slenderness, which is about the share by which an impulse's energy can be wrong. */
 const MOST_LAG = UNIT_ONE / 16;
 
@@ -87,8 +85,6 @@ export function swingSlot({ solver, bodies: { data } }: Engine, slot: number, ag
   store(rows, record + SLENDER.axis, longAxis);
   rows[record + SLENDER.swungAt] = age;
 
-  swingInertia(slots, slot + SLOT.inverseInertia);
-  if (slots[slot + SLOT.placement] !== 0) placeInertia(solver, slot, slots[slot + SLOT.placement] | 0);
   swingVector(slots, slot + SLOT.moved + SLOT.spin);
   swingVector(slots, slot + SLOT.gain + SLOT.spin);
   // The spin itself is already right. What the warm start will add to it again is not.
@@ -96,20 +92,6 @@ export function swingSlot({ solver, bodies: { data } }: Engine, slot: number, ag
   subtract(part, load(former, slots, slot + SLOT.spin), load(part, slots, unpushed));
   store(slots, unpushed, subtract(turned, former, rotate(turned, axes, part)));
   return true;
-}
-
-/** W ← S W Sᵀ. */
-function swingInertia(slots: Float64Array, at: number): void {
-  for (let row = at; row < at + 9; row += 3) swingVector(slots, row);
-  for (let column = at; column < at + 3; column++) {
-    rotate(turned, axes, set(part, slots[column], slots[column + 3], slots[column + 6]));
-    slots[column] = turned.x;
-    slots[column + 3] = turned.y;
-    slots[column + 6] = turned.z;
-  }
-  slots[at + 3] = slots[at + 1];
-  slots[at + 6] = slots[at + 2];
-  slots[at + 7] = slots[at + 5];
 }
 
 /** Swings the contacts' levers on each slot that has swung in this sub-step. */

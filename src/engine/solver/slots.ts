@@ -102,7 +102,13 @@ function loadDynamics({ bodies: { data }, solver: { slots, substepRate } }: Engi
   slots[slot + SLOT.gyrationRadius] = data[root + BODY.smallestGyrationRadius];
   slots[slot + SLOT.inertiaScale] = twoTo(data[root + BODY.inertiaExponent] | 0);
   store(slots, slot + SLOT.inverseMass, clearLocked(set(gain, inverseMass, inverseMass, inverseMass), locks));
-  writeInverseInertia(slots, slot + SLOT.inverseInertia, data, root);
+  writeInverseInertia(
+    slots,
+    slot + SLOT.inverseInertia,
+    data,
+    root,
+    loadQuaternion(rotation, data, root + BODY.rotation),
+  );
   if (gravityScale === FIXED_ONE) copy(gain, gravity);
   else scaleByRatio(gain, gravity, gravityScale, FIXED_ONE);
   store(slots, slot + SLOT.gain, clearLocked(gain, locks));

@@ -2,7 +2,8 @@
 
 import type { Engine } from '../engine.js';
 import { weighAssemblies } from '../joints/load.js';
-import { pullJointsTogether, relaxJoints, setUpJoints, warmStartJoints } from '../joints/solve-joints.js';
+import { pullJointsTogether, relaxJoints, setUpJoints } from '../joints/solve-joints.js';
+import { warmStartJoints } from '../joints/warm-start.js';
 import { fetchConstraints, isLarge, startsBatch } from '../prefetch.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';

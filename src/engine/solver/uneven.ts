@@ -1,7 +1,7 @@
 // The damping and gravity of a group whose members differ: see bodies/unevenness.ts. Each damper takes an implicit
 // Euler step of its own, which can only take energy away, so any damping is stable and axis locks hold.
 import { Axes, axisOf, rotate, setAxes } from '../../fixed/pose.js';
-import { loadQuaternion, multiplyQuaternions, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
+import { loadQuaternion, multiplyQuaternions, Quaternion } from '../../fixed/quaternion.js';
 import { bitLength, exact, FIXED_ONE, nearest, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { load, set, shiftBy, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
@@ -12,7 +12,7 @@ import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
 import { round18, SLOT, type SolverMemory, SUM_BITS, saturated } from './memory.js';
 
-/** The solver's record is a copy of the body's row, whose rotation follows the sub-steps, and then gravity. */
+/** The solver's record is a copy of the body's row, and then gravity. */
 const GRAVITY = BODY.stride;
 const NO_AXIS = -1;
 /** Fractional bits of a damper's speed. */
@@ -44,9 +44,8 @@ export function accelerateUneven({ slots, rows }: SolverMemory, slot: number): v
   const unevenness = rows[record + BODY.unevenness] | 0;
   // A torque that lagged behind the rotation would feed a swing.
   setAxes(axes, loadQuaternion(rotation, slots, slot + SLOT.rotation));
-  storeQuaternion(rows, record + BODY.rotation, rotation);
   // Joints may have added inertia, and must balance the torque on the body as they see it.
-  if (slots[slot + SLOT.isJointed] === 0) writeInverseInertia(inertia, 0, rows, record);
+  if (slots[slot + SLOT.isJointed] === 0) writeInverseInertia(inertia, 0, rows, record, rotation);
   else for (let entry = 0; entry < 9; entry++) inertia[entry] = slots[slot + SLOT.inverseInertia + entry];
   if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(slots, slot, rows, record);
   if (unevenness & UNEVEN_DRAG) {

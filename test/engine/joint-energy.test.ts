@@ -1,0 +1,84 @@
+// Mechanisms of ordinary size with nothing to drive them, so that their energy can only fall.
+import { World } from 'cairn-physics';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { energies } from '../support/energy.js';
+import { ball, run, size } from '../support/scenes.js';
+import { slab } from '../support/worlds.js';
+
+const rod = (radius, halfHeight) => ({ type: 'capsule', radius, halfHeight });
+const upTo = (most) => fc.noBias(fc.integer({ min: -1000, max: 1000 })).map((part) => (most * part) / 1000);
+const vectorUpTo = (most) => fc.tuple(upTo(most), upTo(most), upTo(most));
+
+/** Each body hangs by its joint from the one before it, and the first from a post. */
+function hang(links, gravity = [0, 0, 0]) {
+  const world = new World({ gravity, sleep: false });
+  let last = world.createBody({ type: 'static' });
+  for (const [body, joint] of links) {
+    const bodyA = last;
+    last = world.createBody({ ...body, mask: 0 });
+    world.createJoint({ ...joint, bodyA, bodyB: last });
+  }
+  return { world, last };
+}
+
+function expectNoGain(world, ticks) {
+  const { start, most } = energies(world, ticks);
+  expect(most).toBeLessThan(1.02 * start + 1e-6);
+}
+
+it('a body that tumbles on a ball joint does not speed up', () => {
+  const shapes = fc.constantFrom(rod(0.05, 0.25), slab(0.06, 0.3, 0.2), slab(0.1, 0.3, 0.04));
+  fc.assert(
+    fc.property(shapes, vectorUpTo(20), vectorUpTo(0.15), (shape, angularVelocity, anchor) => {
+      const { world } = hang([
+        [
+          { shape, angularVelocity },
+          { type: 'ball', anchor },
+        ],
+      ]);
+      // The joint first takes the motion that it forbids.
+      run(world, 10);
+      expectNoGain(world, 300);
+    }),
+    { numRuns: 30 },
+  );
+});
+
+it.each([
+  ['a stiff spring', { spring: { hertz: 60, dampingRatio: 0 } }],
+  ['a damped spring', { spring: { hertz: 1000 } }],
+  ['a brake', { motor: { speed: 0 } }],
+  ['a servo', { motor: { target: 0 } }],
+])('a small body on a long lever is calmed by a ball joint with %s', (_, control) => {
+  const body = { shape: ball(0.1), velocity: [0.2, -0.1, 0.1], angularVelocity: [-0.9, 0, 0.3] };
+  const { world, last } = hang([[body, { type: 'ball', anchor: [0.4, -1.9, -0.6], axis: [-1, -5, 1], ...control }]]);
+  expectNoGain(world, 180);
+  expect(size(last.velocity)).toBeLessThan(0.01);
+});
+
+it('rows that mend at different rates do not work against each other', () => {
+  const { world } = hang([
+    [
+      { shape: rod(0.086, 0.51), position: [0.67, 0.33, 0.17], velocity: [0.21, 0.09, -0.07] },
+      { type: 'wheel', anchor: [-0.89, 0.15, -0.47], axis: [0, 0, 1] },
+    ],
+    [
+      { shape: rod(0.051, 0.29), position: [0.29, -0.21, 0.22], velocity: [-0.43, 0.14, -0.1] },
+      { type: 'slider', anchor: [-0.66, 0.53, -1], axis: [-0.83, -0.99, 0.2] },
+    ],
+  ]);
+  expectNoGain(world, 180);
+});
+
+it.each(['ball', 'hinge'])('a hanging chain of 40 %s joints stops bouncing', (type) => {
+  const links = Array.from({ length: 40 }, (_, index) => [
+    { shape: rod(0.05, 0.2), mass: 1, position: [0, -0.25 - index / 2, 0] },
+    { type, anchor: [0, -index / 2, 0], axis: [0, 0, 1] },
+  ]);
+  const { world, last } = hang(links, [0, -9.81, 0]);
+  const heights = [];
+  run(world, 240);
+  run(world, 60, () => heights.push(last.position.y));
+  expect(Math.max(...heights) - Math.min(...heights)).toBeLessThan(0.005);
+});
