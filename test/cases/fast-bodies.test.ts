@@ -28,6 +28,29 @@ inEachMode((createWorld) => {
     expect(body.velocity.x / speed).toBeGreaterThan(0.995);
   });
 
+  it.each([3, 10, 25])('bounces a ball at %i m/s off a floor near a seam as off one piece', (speed) => {
+    const [along, down] = [0.8 * speed, 0.6 * speed];
+    for (let landing = -1; landing < 0.2; landing += 0.05) {
+      const world = createWorld(NO_GRAVITY);
+      for (const x of [-5, 5])
+        world.createBody({ type: 'static', shape: box(5, 0.5, 2), position: [x, -0.5, 0], friction: 0 });
+      const position = [(landing * along - 2.2 * along) / 60, 0.1 + (2.2 * down) / 60, 0];
+      const body = world.createBody({ shape: ball(0.1), position, velocity: [along, -down, 0], restitution: 0.5 });
+      run(world, 5);
+      expect(Math.hypot(body.velocity.x - along, body.velocity.y - down / 2)).toBeLessThan(speed / 50);
+    }
+  });
+
+  it.each([0.05, 2])('lets no ball that has just landed through a kerb %f m high', (height) => {
+    for (let landing = -0.4; landing < -0.1; landing += 0.02) {
+      const world = createWorld(NO_GRAVITY);
+      world.createBody({ type: 'static', shape: box(5, 0.5, 2), position: [-5, -0.5, 0], friction: 0 });
+      world.createBody({ type: 'static', shape: box(5, 2, 2), position: [5, height - 2, 0], friction: 0 });
+      const body = world.createBody({ shape: ball(0.04), position: [landing - 0.1, 0.1, 0], velocity: [30, -18, 0] });
+      run(world, 5, () => expect(body.position.x).toBeLessThan(-0.03));
+    }
+  });
+
   it('lets a cube be pushed over a seam from rest', () => {
     const world = createWorld();
     for (const x of [-1, 1])

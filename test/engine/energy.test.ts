@@ -102,7 +102,8 @@ it.each([
   [
     'a hammer',
     1,
-    1.25,
+    // docs/limits.md allows this much at a restitution of 1.
+    4 / 3,
     [
       { shape: { type: 'capsule', radius: 0.02, halfHeight: 0.25 } },
       { shape: box(0.1, 0.04, 0.04), position: [0, 0.25, 0], density: 7000 },

@@ -82,3 +82,26 @@ it.each(['ball', 'hinge'])('a hanging chain of 40 %s joints stops bouncing', (ty
   run(world, 60, () => heights.push(last.position.y));
   expect(Math.max(...heights) - Math.min(...heights)).toBeLessThan(0.005);
 });
+
+function levelArm(count, control) {
+  const links = Array.from({ length: count }, (_, index) => [
+    { shape: slab(0.25, 0.04, 0.04), mass: 5, position: [0.25 + index / 2, 0, 0] },
+    { type: 'hinge', anchor: [index / 2, 0, 0], axis: [0, 0, 1], ...control },
+  ]);
+  return hang(links, [0, -9.81, 0]);
+}
+
+it('an arm of ten servos holds still, and nearly level', () => {
+  const { world, last } = levelArm(10, { motor: { target: 0 } });
+  run(world, 600);
+  run(world, 60, () => expect(size(last.velocity)).toBeLessThan(0.02));
+  expect(Math.abs(last.position.y)).toBeLessThan(0.03);
+});
+
+it('an arm that rests on its limits does not creep past them', () => {
+  const { world, last } = levelArm(6, { limits: [0, 1] });
+  run(world, 600);
+  const settled = last.position.y;
+  run(world, 1200);
+  expect(Math.abs(last.position.y - settled)).toBeLessThan(0.01);
+});

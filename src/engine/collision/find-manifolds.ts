@@ -22,6 +22,7 @@ import { firstPatch, nextPatch, resizePatches } from './patches.js';
 import type { ShapePair } from './shape-pair.js';
 
 const lead = new Vector();
+let hasLookedAhead = false;
 
 /** Adds the manifolds of a contact's placed pair to the pool, and returns how many there are. */
 export function findManifolds(engine: Engine, contact: number, pair: ShapePair): number {
@@ -45,6 +46,7 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
   if (count > 0 && !hasScenery && foundManifolds[0].leastSeparation() > marginAlong(pair, foundManifolds[0].normal))
     count = 0;
   copy(lead, ZERO);
+  hasLookedAhead = false;
   if (count > 0 && isWary) count = dropGhosts(engine, first, pair, count);
   if (count === 0 && first === 0) return 0;
   if (keepsPoints && first === 0) measurePair(pair);
@@ -52,7 +54,7 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
   else resizePatches(engine, contact, count);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     if (keepsPoints) takeFootprint(engine, patch, foundManifolds[index], pair);
-    engine.manifolds.add(foundManifolds[index], patch, lead);
+    engine.manifolds.add(foundManifolds[index], patch, lead, hasScenery && hasLookedAhead);
   }
   return count;
 }
@@ -87,6 +89,7 @@ function dropGhosts(engine: Engine, first: number, pair: ShapePair, foundCount: 
     if (mayBeGhost(engine, first, foundManifolds[index], pair)) doubts |= 1 << index;
   if (doubts !== 0 && pair.hasSurface) count = lookAheadOnSurface(pair, course, count, doubts, lead);
   else if (doubts !== 0) {
+    hasLookedAhead = true;
     count = lookAhead(pair, course, allowedGraze(engine, first, pair), lead);
     if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
       pair.margin = 0;

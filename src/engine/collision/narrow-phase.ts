@@ -13,6 +13,7 @@ import { endContact, isSensorContact } from './contacts.js';
 import { findManifolds } from './find-manifolds.js';
 import { NEAR } from './near-contacts.js';
 import { resizePatches } from './patches.js';
+import { dropHitsPastSeams } from './seams.js';
 import { ShapePair } from './shape-pair.js';
 
 const BATCH_SIZE = 128;
@@ -31,6 +32,7 @@ export function collideContacts(engine: Engine): void {
     if (isLarge(engine)) fetchForColliding(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
     for (let at = 0; at < end; at += ENTRY.stride) visitContact(engine, at);
   }
+  if (dropHitsPastSeams(engine)) listNearContacts(engine);
 }
 
 /** Contacts' rows are scattered. In a loop with no other work, the processor can fetch many of them at once. */

@@ -29,7 +29,7 @@ export function linkageWidth(rowCount: number): number {
   return rowAt(0, rowCount) + rowCount * rowCount;
 }
 
-/** Works out the couplings of freshly written rows, and eliminates the rigid ones. */
+/** Works out the couplings of freshly written rows, and eliminates the block. */
 export function factorize(rows: Float64Array, linkage: number): void {
   const count = rows[linkage + LINKAGE.rowCount] | 0;
   const matrix = couplingsAt(rows, linkage, 0);

@@ -61,7 +61,7 @@ export function linkagePower(
     const impulse = rows[row + ROW.impulse];
     const kind = rows[row + ROW.kind];
     let aim = kind === RIGID ? shift(rows[row + ROW.error], mending) : rows[row + ROW.low];
-    if (kind === LIMIT) aim = impulse > 0 ? Math.min(aim, 0) : Math.max(rows[row + ROW.high], 0);
+    if (kind === LIMIT) aim = impulse > 0 ? leastSpeed(aim, mending) : -leastSpeed(-rows[row + ROW.high], mending);
     // A spring yields only once its impulse is applied.
     if (motion === SLOT.velocity) aim -= effectOf(rows[row + ROW.compliance], impulse);
     power += powerOf(rows[row + ROW.speed] - aim, impulse, scale);

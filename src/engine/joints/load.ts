@@ -1,5 +1,5 @@
 // Two measures that keep a chain of light links steady under a heavy load.
-import { clamp, twoTo } from '../../fixed/rounding.js';
+import { twoTo } from '../../fixed/rounding.js';
 import { component, length, load, subtract, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
@@ -9,10 +9,12 @@ import { SLOT } from '../solver/memory.js';
 import { slotOf } from '../solver/slots.js';
 import { BODY } from '../tables.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
-import { JOINT } from './table.js';
+import { HINGE, JOINT, NO_MOTOR, SLIDER } from './table.js';
 
 /** Past every mass exponent. */
 const NO_LINK = 1000;
+/** Hinges and sliders with motors, of which one sweep can steady a row. */
+const EASY_MOTORS = 4;
 const TAUTNESS_BITS = 30;
 
 const arm = new Vector();
@@ -54,18 +56,26 @@ export function weighAssemblies(engine: Engine): void {
       slots[assembly + SLOT.lightestLink] = Math.min(slots[assembly + SLOT.lightestLink], massExponent);
     thicken(engine, slot);
   }
+  for (let index = 0; index < active.length; index++) countMotor(engine, active.items[index]);
+}
+
+function countMotor(engine: Engine, joint: number): void {
+  const type = engine.joints.link(joint, JOINT.type);
+  if ((type !== HINGE && type !== SLIDER) || engine.joints.link(joint, JOINT.motorMode) === NO_MOTOR) return;
+  const { slots } = engine.solver;
+  const slot = dynamicSlot(engine, joint, 0) || dynamicSlot(engine, joint, 1);
+  if (slot !== 0) slots[(slots[slot + SLOT.assembly] | 0) + SLOT.motorCount]++;
 }
 
 /**
  * Which of JOINT_GRADES a joint of this assembly gets. One sweep passes a load along a link only as far as the link's own
  * mass allows, so an assembly with links much lighter than its heaviest body gets more sweeps, and a stiffer spring.
+ * So does an arm of many motors, along which a bending load passes more slowly still.
  */
 export function gradeOf(slots: Float64Array, assembly: number): number {
-  return clamp(
-    (slots[assembly + SLOT.heaviest] - slots[assembly + SLOT.lightestLink] - 1) >> 1,
-    0,
-    JOINT_GRADES.length - 1,
-  );
+  const byMass = Math.max((slots[assembly + SLOT.heaviest] - slots[assembly + SLOT.lightestLink] - 1) >> 1, 0);
+  const byMotors = Math.max(slots[assembly + SLOT.motorCount] - EASY_MOTORS, 0);
+  return Math.min(byMass + byMotors, JOINT_GRADES.length - 1);
 }
 
 /** Adds h² × force × arm to a slot's `tautness`, in the units of 1 ÷ W. */

@@ -51,6 +51,8 @@ export const ROW = layout({
   impulse: 1,
   speed: 1,
   change: 1,
+  /** See rebound.ts. */
+  keptImpulse: 1,
 });
 
 /** A jointed body, in world axes. */
@@ -103,6 +105,7 @@ export const PIVOT = layout({
   /** The speed at which the spring would close the gap. */
   pull: 3,
   impulse: 3,
+  keptImpulse: 3,
 });
 
 /** Three rows for each of a ball joint's point, motor and spring, and two limits. */

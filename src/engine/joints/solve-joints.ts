@@ -160,7 +160,7 @@ function rewriteRows({ joints, solver }: Engine, linkage: number): void {
   factorize(rows, linkage);
 }
 
-function solveJoint(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
+export function solveJoint(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
   if (rows[linkage + LINKAGE.isPivot] !== 0) solvePivot(rows, linkage, slots, pullsBack);
   else solveLinkage(rows, linkage, slots, pullsBack);
 }

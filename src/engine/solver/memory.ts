@@ -102,10 +102,13 @@ export const SLOT = layout({
   assembly: 1,
   heaviest: 1,
   lightestLink: 1,
+  motorCount: 1,
   /** See joints/warm-start.ts. */
   coldMotion: 6,
   coldPower: 1,
   warmPower: 1,
+  /** Of an assembly: see joints/rebound.ts. */
+  isStruck: 1,
   /** m: its deepest overlap with something that does not move. */
   sinking: 1,
   /** Whether a caller's force acts on it. */

@@ -10,6 +10,7 @@ import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { BOUNCE_TICKS, SLOWEST_BOUNCE } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { beginRebound, endRebound, passOnRebound, strike } from '../joints/rebound.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { BLOCK, CONSTRAINT, POINT, round18, SLOT } from './memory.js';
 import { RowWriter } from './rows.js';
@@ -33,6 +34,7 @@ const UNBOUNCED_SPIN = SLOT.unpushed + SLOT.spin;
 
 export function bounce(engine: Engine): void {
   const { bouncing, rows } = engine.solver;
+  if (bouncing.length === 0) return;
   writer.bind(engine.solver);
   for (let sweep = 0; sweep <= SWEEPS; sweep++) {
     for (let index = 0; index < bouncing.length; index++) {
@@ -42,7 +44,10 @@ export function bounce(engine: Engine): void {
       if (sweep === 0) setTargets(engine, constraint);
       else solveBounce(constraint);
     }
+    if (sweep === 0) beginRebound(engine.solver);
+    else passOnRebound(engine.solver);
   }
+  endRebound(engine.solver);
   writer.unbind();
   for (let index = 0; index < bouncing.length; index++) {
     const constraint = bouncing.items[index];
@@ -59,7 +64,7 @@ export function bounce(engine: Engine): void {
 function turnBounce({ solver: { slots }, bodies: { data } }: Engine, slot: number): void {
   const root = slots[slot + SLOT.body] | 0;
   if (slots[slot + SLOT.isDynamic] === 0 || slots[slot + SLOT.slender] !== 0 || isIsotropic(data, root)) return;
-  if ((slots[slot + SLOT.locks] & ROTATION_LOCKS) !== 0) return;
+  if ((slots[slot + SLOT.locks] & ROTATION_LOCKS) !== 0 || slots[slot + SLOT.isJointed] !== 0) return;
   subtract(change, load(change, slots, slot + SLOT.spin), load(spin, slots, slot + UNBOUNCED_SPIN));
   conjugate(turn, loadQuaternion(turn, data, root + BODY.rotation));
   setAxes(axes, multiplyQuaternions(turn, loadQuaternion(rotation, slots, slot + SLOT.rotation), turn));
@@ -93,6 +98,9 @@ function setTargets(engine: Engine, constraint: number): void {
     if (hasHit) closing += multiplyDivide(closingGain, Math.min(crossed, closing * engine.substeps), closing);
     rows[point + TARGET] = hasHit ? multiplyFixed(Math.max(closing, 0), rows[constraint + CONSTRAINT.restitution]) : 0;
     rows[point + BOUNCE] = 0;
+    if (rows[point + TARGET] === 0) continue;
+    strike(slots, slotA);
+    strike(slots, slotB);
   }
 }
 
