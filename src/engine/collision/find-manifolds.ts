@@ -22,7 +22,6 @@ import { firstPatch, nextPatch, resizePatches } from './patches.js';
 import type { ShapePair } from './shape-pair.js';
 
 const lead = new Vector();
-let hasLookedAhead = false;
 
 /** Adds the manifolds of a contact's placed pair to the pool, and returns how many there are. */
 export function findManifolds(engine: Engine, contact: number, pair: ShapePair): number {
@@ -46,15 +45,14 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
   if (count > 0 && !hasScenery && foundManifolds[0].leastSeparation() > marginAlong(pair, foundManifolds[0].normal))
     count = 0;
   copy(lead, ZERO);
-  hasLookedAhead = false;
-  if (count > 0 && isWary) count = dropGhosts(engine, first, pair, count);
+  if (count > 0 && isWary) count = dropGhosts(engine, contact, pair, count);
   if (count === 0 && first === 0) return 0;
   if (keepsPoints && first === 0) measurePair(pair);
   if (pair.hasSurface) matchPatches(engine, contact, pair, count);
   else resizePatches(engine, contact, count);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     if (keepsPoints) takeFootprint(engine, patch, foundManifolds[index], pair);
-    engine.manifolds.add(foundManifolds[index], patch, lead, hasScenery && hasLookedAhead);
+    engine.manifolds.add(foundManifolds[index], patch, lead);
   }
   return count;
 }
@@ -81,7 +79,8 @@ function reuseManifolds(engine: Engine, first: number, pair: ShapePair, isWary: 
  * Puts right the found manifolds that are in doubt, sets `lead`, and returns the new count. If the result holds only
  * for this tick's course, the pair is left with no margin, so that its footprints are never used again.
  */
-function dropGhosts(engine: Engine, first: number, pair: ShapePair, foundCount: number): number {
+function dropGhosts(engine: Engine, contact: number, pair: ShapePair, foundCount: number): number {
+  const first = firstPatch(engine, contact);
   const solidCount = dropGrazes(engine, first, pair, foundCount);
   let count = solidCount;
   let doubts = 0;
@@ -89,8 +88,8 @@ function dropGhosts(engine: Engine, first: number, pair: ShapePair, foundCount: 
     if (mayBeGhost(engine, first, foundManifolds[index], pair)) doubts |= 1 << index;
   if (doubts !== 0 && pair.hasSurface) count = lookAheadOnSurface(pair, course, count, doubts, lead);
   else if (doubts !== 0) {
-    hasLookedAhead = true;
     count = lookAhead(pair, course, allowedGraze(engine, first, pair), lead);
+    if (count > 0) engine.near.foreseen.push(contact);
     if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
       pair.margin = 0;
   }

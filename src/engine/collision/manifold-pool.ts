@@ -12,8 +12,6 @@ export const MANIFOLD = layout({
   points: MOST_POINTS * POINT_WIDTH,
   /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
   lead: 3,
-  /** Whether it was found by looking ahead at scenery. See seams.ts. */
-  isForeseen: 1,
   /** Where the deepest point starts, from the start of the record. */
   deepestPoint: 1,
   /** Where the solver keeps its constraint; 0 if it has none. */
@@ -42,7 +40,7 @@ export class ManifoldPool {
     return this.end;
   }
 
-  add(manifold: Manifold, patch: number, lead: Vector, isForeseen = false): void {
+  add(manifold: Manifold, patch: number, lead: Vector): void {
     const at = this.end;
     this.end += MANIFOLD.stride;
     this.data = grown(this.data, this.end);
@@ -51,7 +49,6 @@ export class ManifoldPool {
     data[at + MANIFOLD.patch] = patch;
     data[at + MANIFOLD.pointCount] = count;
     data[at + MANIFOLD.constraint] = 0;
-    data[at + MANIFOLD.isForeseen] = isForeseen ? 1 : 0;
     store(data, at + MANIFOLD.normal, manifold.normal);
     store(data, at + MANIFOLD.lead, lead);
     for (let index = 0; index < count * POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];

@@ -26,7 +26,7 @@ const travelA = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
-  engine.near.end = 0;
+  engine.near.end = engine.near.foreseen.length = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
     const end = readBatch(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
     if (isLarge(engine)) fetchForColliding(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));

@@ -1,4 +1,4 @@
-import { grown } from '../../state/arrays.js';
+import { grown, IntList } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 
 /** The bodies are the original ones, and the roots are as they were when the list was made. */
@@ -11,6 +11,8 @@ export const NEAR = layout({ contact: 1, bodyA: 1, bodyB: 1, rootA: 1, rootB: 1,
 export class NearContacts {
   data = new Int32Array(16 * NEAR.stride);
   end = 0;
+  /** The contacts whose manifolds the last collision found by looking ahead. See seams.ts. */
+  readonly foreseen = new IntList();
 
   /** Returns where the new record starts. `data` may be a new array afterwards. */
   add(): number {

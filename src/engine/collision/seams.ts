@@ -11,7 +11,6 @@ import { reachAlong } from '../shapes/support.js';
 import { CONTACT, DYNAMIC, GEOMETRY, STATIC } from '../tables.js';
 import { SAME_COSINE } from './feature.js';
 import { MANIFOLD } from './manifold-pool.js';
-import { NEAR } from './near-contacts.js';
 import { resizePatches } from './patches.js';
 import { slopOf } from './touching.js';
 
@@ -59,13 +58,11 @@ function isDynamic(engine: Engine, geometry: number): boolean {
 
 /** Call this once all contacts are collided. It says whether it dropped any manifold. */
 export function dropHitsPastSeams(engine: Engine): boolean {
-  const { contacts, manifolds } = engine;
-  const { data: near, end } = engine.near;
+  const { contacts } = engine;
+  const { foreseen } = engine.near;
   let hasDropped = false;
-  for (let at = 0; at < end; at += NEAR.stride) {
-    if (near[at + NEAR.manifoldCount] !== 1) continue;
-    const contact = near[at + NEAR.contact];
-    if (manifolds.data[contacts.link(contact, CONTACT.firstManifold) + MANIFOLD.isForeseen] === 0) continue;
+  for (let index = 0; index < foreseen.length; index++) {
+    const contact = foreseen.items[index];
     if (!isPastSeam(engine, contact)) continue;
     contacts.data[contact + CONTACT.manifoldCount] = 0;
     resizePatches(engine, contact, 0);
