@@ -94,25 +94,29 @@ export function fetchForSetUp(engine: Engine, first: number): void {
     }
 }
 
-/** The rows of a batch of constraints, and their bodies' velocities. */
-export function fetchConstraints({ solver: { constraints, rows, slots } }: Engine, first: number): void {
+/**
+ * The rows of the constraint three after this one, and the velocities of the bodies of the one before that. Rows lie in
+ * order, so a steady walk keeps the processor's own prefetcher at work during the solve, as a batch would not.
+ */
+export function fetchAhead({ solver: { constraints, rows, slots } }: Engine, index: number): void {
+  const { items } = constraints;
+  if (index + 4 >= constraints.length) return;
+  let sum = 0;
+  for (let at = items[index + 3]; at < items[index + 4]; at += LINE) sum += rows[at];
+  for (let side = 0; side < 2; side++) {
+    const slot = rows[items[index + 2] + CONSTRAINT.slotA + side] | 0;
+    sum += slots[slot] + slots[slot + SLOT.unpushed - 1];
+  }
+  sink[0] = sum;
+}
+
+/** The rows of a batch of constraints, and the patches in which their impulses are kept. */
+export function fetchForStoring({ solver: { constraints, rows }, manifolds, patches }: Engine, first: number): void {
   const { items } = constraints;
   const end = Math.min(first + BATCH_SIZE, constraints.length);
   fetch(rows, items[first], items[end - 1] + CONSTRAINT.stride - items[first]);
-  for (let index = first; index < end; index++)
-    for (let side = 0; side < 2; side++) fetch(slots, rows[items[index] + CONSTRAINT.slotA + side] | 0, SLOT.unpushed);
-}
-
-/** The same, with the patches in which their impulses are kept. */
-export function fetchForStoring(engine: Engine, first: number): void {
-  const {
-    solver: { constraints, rows },
-    manifolds,
-    patches,
-  } = engine;
-  fetchConstraints(engine, first);
-  for (let index = first; index < Math.min(first + BATCH_SIZE, constraints.length); index++) {
-    const manifold = rows[constraints.items[index] + CONSTRAINT.manifold] | 0;
+  for (let index = first; index < end; index++) {
+    const manifold = rows[items[index] + CONSTRAINT.manifold] | 0;
     fetch(patches.data, manifolds.data[manifold + MANIFOLD.patch] | 0, PATCH.stride);
   }
 }

@@ -153,6 +153,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   digest(): Int32Array {
     const { data, rowDigests, digestSum, stride } = this;
     const stateWidth = this.schema.stateWidth;
+    if (2 * this.staleRows.length > this.usedRows) this.sortStaleRows();
     while (this.staleRows.length > 0) {
       const index = this.staleRows.pop();
       const row = index * stride;
@@ -165,6 +166,16 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
       digestSum[1] += rowDigests[2 * index + 1];
     }
     return digestSum;
+  }
+
+  /** Rows that are read in the order of memory come faster, and the sum is the same. */
+  private sortStaleRows(): void {
+    const { isStale } = this;
+    const { items } = this.staleRows;
+    for (let index = 0, left = this.staleRows.length; left > 0; index++) {
+      items[left - 1] = index;
+      left -= isStale[index];
+    }
   }
 
   /** Drops the cached digests, so that the next `digest` reads every row. */

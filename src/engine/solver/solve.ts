@@ -4,7 +4,7 @@ import type { Engine } from '../engine.js';
 import { weighAssemblies } from '../joints/load.js';
 import { pullJointsTogether, relaxJoints, setUpJoints } from '../joints/solve-joints.js';
 import { warmStartJoints } from '../joints/warm-start.js';
-import { fetchConstraints, isLarge, startsBatch } from '../prefetch.js';
+import { fetchAhead, isLarge } from '../prefetch.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';
@@ -36,7 +36,7 @@ export function solve(engine: Engine): void {
 function pushOut(engine: Engine, age: number): void {
   const { constraints, rows, slots } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
-    if (startsBatch(index) && isLarge(engine)) fetchConstraints(engine, index);
+    if (isLarge(engine)) fetchAhead(engine, index);
     solveNormals(rows, constraints.items[index], slots, PUSH_OUT, age);
   }
 }
@@ -44,7 +44,7 @@ function pushOut(engine: Engine, age: number): void {
 function relax(engine: Engine, pass: number, age: number): void {
   const { constraints, rows, slots } = engine.solver;
   for (let index = 0; index < constraints.length; index++) {
-    if (startsBatch(index) && isLarge(engine)) fetchConstraints(engine, index);
+    if (isLarge(engine)) fetchAhead(engine, index);
     const constraint = constraints.items[index];
     advanceGaps(rows, constraint, slots, age);
     solveNormals(rows, constraint, slots, pass, age);
