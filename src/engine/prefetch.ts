@@ -31,27 +31,23 @@ export function startsBatch(index: number): boolean {
   return index % BATCH_SIZE === 0;
 }
 
-/** The patches and footprints of some contacts, and their geometries and bodies. */
+/** The patches and footprints of some contacts, and the bounds of side B. In key order, side A seldom changes. */
 export function fetchForColliding(
-  { contacts, patches, footprints, geometries, bodies }: Engine,
+  { contacts, patches, footprints, geometries }: Engine,
   items: Int32Array,
   start: number,
   end: number,
 ): void {
   for (let index = start; index < end; index++) {
+    const geometry = contacts.link(items[index], CONTACT.geometryB);
     fetch(patches.data, contacts.link(items[index], CONTACT.firstPatch), PATCH.stride);
-    for (let side = 0; side < 2; side++) {
-      const geometry = contacts.link(items[index], CONTACT.geometryA + side);
-      fetch(geometries.data, geometry + GEOMETRY.placedAt, GEOMETRY.stride - GEOMETRY.placedAt);
-      sink[0] = bodies.get(geometries.link(geometry, GEOMETRY.body), BODY.root);
-    }
+    fetch(geometries.data, geometry + GEOMETRY.sweptBounds, 6);
+    sink[0] = geometries.get(geometry, GEOMETRY.placedAt);
   }
-  for (let index = start; index < end; index++)
-    fetch(
-      footprints.data,
-      patches.link(contacts.link(items[index], CONTACT.firstPatch), PATCH.footprint),
-      FOOTPRINT.stride,
-    );
+  for (let index = start; index < end; index++) {
+    const patch = contacts.link(items[index], CONTACT.firstPatch);
+    if (patch !== 0) fetch(footprints.data, patches.link(patch, PATCH.footprint), FOOTPRINT.stride);
+  }
 }
 
 /** The contacts and patches of a batch of the near list. */

@@ -1,14 +1,21 @@
 import { grown, IntList } from './arrays.js';
 import type { Table } from './table.js';
 
+const UNCHANGED = 0;
+const DELETED = 1;
+const ADDED = 2;
+
 /** The rows of a table whose flag column is set, in key order. Keeping it costs those rows, not the table. */
 export class OrderedRows {
   private readonly table: Table;
   private readonly flagColumn: number;
   private readonly list = new IntList();
   private readonly added = new IntList();
-  /** By row index. A row that was freed and used again has a new key, so its old place must not count. */
-  private wasAdded = new Uint8Array(0);
+  /**
+   * By row index, so that settling need not read the scattered rows. A row that was freed and used again has a new key,
+   * so its old place must not count.
+   */
+  private changes = new Uint8Array(0);
   private isSettled = true;
 
   constructor(table: Table, flagColumn: number) {
@@ -28,18 +35,17 @@ export class OrderedRows {
   add(row: number): void {
     if (this.has(row)) return;
     this.table.set(row, this.flagColumn, 1);
-    this.isSettled = false;
-    const index = (row / this.table.stride) | 0;
-    this.wasAdded = grown(this.wasAdded, this.table.usedRows);
-    if (this.wasAdded[index] === 0) this.added.push(row);
-    this.wasAdded[index] = 1;
+    const index = this.beginChange(row);
+    if (this.changes[index] !== ADDED) this.added.push(row);
+    this.changes[index] = ADDED;
   }
 
   /** Call this before the row leaves its table, too. */
   delete(row: number): void {
     if (!this.has(row)) return;
     this.table.set(row, this.flagColumn, 0);
-    this.isSettled = false;
+    const index = this.beginChange(row);
+    if (this.changes[index] === UNCHANGED) this.changes[index] = DELETED;
   }
 
   /** The members. The list stays as it is through `add` and `delete`, until the next call of this. */
@@ -58,33 +64,58 @@ export class OrderedRows {
     for (const row of this.table.rows()) if (this.has(row)) this.list.push(row);
   }
 
+  /** Returns the row's index. */
+  private beginChange(row: number): number {
+    this.isSettled = false;
+    this.changes = grown(this.changes, this.table.usedRows);
+    return (row / this.table.stride) | 0;
+  }
+
   private settle(): void {
     const { table, list, added } = this;
-    this.wasAdded = grown(this.wasAdded, table.usedRows);
-    const wasAdded = this.wasAdded;
+    this.changes = grown(this.changes, table.usedRows);
+    const changes = this.changes;
     let keptCount = 0;
     for (let place = 0; place < list.length; place++) {
       const row = list.items[place];
-      if (this.has(row) && wasAdded[(row / table.stride) | 0] !== 1) list.items[keptCount++] = row;
+      const index = (row / table.stride) | 0;
+      if (changes[index] === UNCHANGED) list.items[keptCount++] = row;
+      changes[index] = UNCHANGED;
     }
     let addedCount = 0;
     for (let place = 0; place < added.length; place++) {
       const row = added.items[place];
-      wasAdded[(row / table.stride) | 0] = 0;
+      changes[(row / table.stride) | 0] = UNCHANGED;
       if (this.has(row)) added.items[addedCount++] = row;
     }
     heapSort(table, added.items, addedCount);
     list.length = keptCount + addedCount;
     list.items = grown(list.items, list.length);
     // Merging from the end needs no second list, and stops at the first row that is added.
-    for (let kept = keptCount - 1, next = addedCount - 1; next >= 0; ) {
-      const place = kept + next + 1;
-      const takesKept = kept >= 0 && table.compare(list.items[kept], added.items[next]) > 0;
-      list.items[place] = takesKept ? list.items[kept--] : added.items[next--];
+    for (let end = keptCount, next = addedCount - 1; next >= 0; next--) {
+      const place = placeBefore(table, list.items, end, added.items[next]);
+      for (; end > place; end--) list.items[end + next] = list.items[end - 1];
+      list.items[place + next] = added.items[next];
     }
     added.length = 0;
     this.isSettled = true;
   }
+}
+
+/** Where a row belongs among the sorted rows before `end`. Strides that double from there read few of them. */
+function placeBefore(table: Table, rows: Int32Array, end: number, row: number): number {
+  let high = end;
+  let low = end - 1;
+  for (let stride = 2; low >= 0 && table.compare(rows[low], row) > 0; stride *= 2) {
+    high = low;
+    low = Math.max(low - stride, -1);
+  }
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (table.compare(rows[middle], row) > 0) high = middle;
+    else low = middle;
+  }
+  return high;
 }
 
 /** Sorts rows by key in place; the built-in sort would allocate. */
