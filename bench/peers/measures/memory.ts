@@ -1,5 +1,6 @@
 // These measures read V8's heap, so they need Node.
 import v8 from 'node:v8';
+import { mean } from '../../figures.js';
 import { bytesInUse } from '../../heap.js';
 import { widePile } from '../scenes/heaps.js';
 import type { Scene } from '../scenes/scene.js';
@@ -9,6 +10,8 @@ import { dynamicBodiesOf, type Quality, qualityOf } from './quality.js';
 import { type Timing, timeSteps } from './time.js';
 
 type Start = (scene: Scene) => Player;
+
+const SMALL_WORLDS_A_SIDE = 5;
 
 export interface Sized extends Timing {
   readonly bodies: number;
@@ -34,7 +37,10 @@ export function measureGrowth(start: Start, isShort: boolean): Growth {
   const [small, large] = isShort ? [widePile(5, 2), widePile(10, 10)] : [widePile(10, 10), widePile(40, 25)];
   // Compiling would otherwise be charged to the small world, and hide the growth.
   measure(small);
-  return { small: measure(small), large: measure(large) };
+  // One small world is over in half a second, which would measure the machine's spell more than the world.
+  const measureSmall = (): Sized[] => Array.from({ length: isShort ? 1 : SMALL_WORLDS_A_SIDE }, () => measure(small));
+  const [before, grown, after] = [measureSmall(), measure(large), measureSmall()];
+  return { small: { ...before[0], ms: mean([...before, ...after].map(({ ms }) => ms)) }, large: grown };
 }
 
 export interface Resting {
