@@ -99,11 +99,9 @@ export function fetchAhead({ solver: { constraints, rows, slots } }: Engine, ind
   if (index + 4 >= constraints.length) return;
   let sum = 0;
   for (let at = items[index + 3]; at < items[index + 4]; at += LINE) sum += rows[at];
-  for (let side = 0; side < 2; side++) {
-    const slot = rows[items[index + 2] + CONSTRAINT.slotA + side] | 0;
-    sum += slots[slot] + slots[slot + SLOT.unpushed - 1];
-  }
   sink[0] = sum;
+  for (let side = 0; side < 2; side++)
+    fetch(slots, rows[items[index + 2] + CONSTRAINT.slotA + side] | 0, SLOT.unpushed);
 }
 
 /** The rows of a batch of constraints, and the patches in which their impulses are kept. */

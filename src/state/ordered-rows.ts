@@ -72,9 +72,7 @@ export class OrderedRows {
   }
 
   private settle(): void {
-    const { table, list, added } = this;
-    this.changes = grown(this.changes, table.usedRows);
-    const changes = this.changes;
+    const { table, list, added, changes } = this;
     let keptCount = 0;
     for (let place = 0; place < list.length; place++) {
       const row = list.items[place];
