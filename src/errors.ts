@@ -42,12 +42,12 @@ export class CairnError extends Error {
   }
 }
 
-const LONGEST_QUOTE = 60;
+const MAX_QUOTE_LENGTH = 60;
 
 /** Shows a caller's value in a message: short, and with control characters escaped. */
 export function describe(value: unknown): string {
   if (typeof value === 'string') {
-    const text = value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value;
+    const text = value.length > MAX_QUOTE_LENGTH ? `${value.slice(0, MAX_QUOTE_LENGTH)}…` : value;
     return JSON.stringify(text).replace(
       /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
       (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

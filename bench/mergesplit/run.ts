@@ -37,7 +37,7 @@ export interface Sample {
 }
 
 /** A pile that was copied finds its contact forces again in the least of these, and falls asleep within the most. */
-const [LEAST_WARM_TICKS, MOST_WARM_TICKS] = [20, 120];
+const [MIN_WARM_TICKS, MAX_WARM_TICKS] = [20, 120];
 
 export class Run<State> {
   readonly world: ReadonlyWorld;
@@ -95,7 +95,7 @@ export class Run<State> {
   fork(way: Way): Run<State> {
     const run = this.#copy(way);
     const isWarm = (): boolean => way === 'neither' || run.rocks.every((rock) => rock.isSleeping || rock.isMerged);
-    while (run.world.tick < LEAST_WARM_TICKS || (run.world.tick < MOST_WARM_TICKS && !isWarm())) run.step();
+    while (run.world.tick < MIN_WARM_TICKS || (run.world.tick < MAX_WARM_TICKS && !isWarm())) run.step();
     return run;
   }
 }

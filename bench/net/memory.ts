@@ -6,7 +6,7 @@ import { Match } from './match.js';
 
 const SAMPLES = 6;
 /** MB. A leak of 5 bytes a tick in each session would pass it within the hour. */
-const MOST_GROWTH = 1.5;
+const MAX_GROWTH = 1.5;
 const WIDTHS = [8, 10, 15];
 
 /** Two sessions of a small game that merges and splits all the time. The first sample comes once the session's own history has filled. */
@@ -24,6 +24,6 @@ export function measureMemory(minutes: number): Figure[] {
     return other;
   });
   const growth = Math.max(...others) - others[0];
-  const [measured, target] = [`${growth.toFixed(2)} MB`, `under ${MOST_GROWTH} MB`];
-  return [{ name: 'Growth of memory, recordings apart', measured, target, passes: growth < MOST_GROWTH }];
+  const [measured, target] = [`${growth.toFixed(2)} MB`, `under ${MAX_GROWTH} MB`];
+  return [{ name: 'Growth of memory, recordings apart', measured, target, passes: growth < MAX_GROWTH }];
 }

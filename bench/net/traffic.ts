@@ -9,7 +9,7 @@ const NETWORKS = {
   '100 ms, 5% loss': { delay: 40, jitter: 20, loss: 0.05 },
   '300 ms, 25% loss': { delay: 130, jitter: 40, loss: 0.25 },
 };
-const MOST_BYTES_A_SECOND = 4000;
+const MAX_BYTES_A_SECOND = 4000;
 const WIDTHS = [18, 8, 8, 9, 14, 8];
 
 export function measureTraffic(rocks: number, seconds: number): Figure[] {
@@ -34,6 +34,6 @@ export function measureTraffic(rocks: number, seconds: number): Figure[] {
     measure('100 ms, 5% loss', 'sticks', { frameRate: 144 }),
     measure('100 ms, 5% loss', 'sticks', { players: 8 }),
   );
-  const [measured, target] = [`${most.toFixed(0)} B/s at most`, `under ${MOST_BYTES_A_SECOND} B/s`];
-  return [{ name: 'Traffic to each peer', measured, target, passes: most < MOST_BYTES_A_SECOND }];
+  const [measured, target] = [`${most.toFixed(0)} B/s at most`, `under ${MAX_BYTES_A_SECOND} B/s`];
+  return [{ name: 'Traffic to each peer', measured, target, passes: most < MAX_BYTES_A_SECOND }];
 }

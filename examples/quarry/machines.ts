@@ -13,7 +13,7 @@ export interface Machine {
 }
 
 /** m and m/s. */
-const [WHEEL_RADIUS, TURNING_RADIUS, TOP_SPEED] = [0.7, 5, 4];
+const [WHEEL_RADIUS, TURNING_RADIUS, MAX_SPEED] = [0.7, 5, 4];
 
 export function box(halfExtents: Vec3Like, position: Vec3Like, slope = 0): GeometryOptions {
   return { shape: { type: 'box', halfExtents }, position, rotation: math.fromAxisAngle([0, 0, 1], slope) };
@@ -80,7 +80,7 @@ export function drive(world: World, machine: Machine, throttle: number, steer: n
   for (const { joint, x, z } of machine.wheels) {
     // Each wheel is aimed and spun for its own circle about one centre, so that no tyre scrubs.
     const [forward, leftward] = [1 - (steer * z) / TURNING_RADIUS, (-steer * x) / TURNING_RADIUS];
-    const speed = (throttle * TOP_SPEED * math.length([forward, 0, leftward])) / WHEEL_RADIUS;
+    const speed = (throttle * MAX_SPEED * math.length([forward, 0, leftward])) / WHEEL_RADIUS;
     world.getJoint(joint)?.setMotor({ speed, maxTorque: 12_000 });
     if (x > 0) world.getJoint(joint)?.setSteering(math.atan2(leftward, forward));
   }

@@ -4,7 +4,7 @@ import { defineGame, math, type World } from 'cairn-physics';
 export const TURN_TICKS = 90;
 const BALL_SPEED = 7;
 /** rad, at full aim. */
-const WIDEST_AIM = 0.2;
+const MAX_AIM = 0.2;
 const PIN_PLACES = [
   [0, -3],
   [-0.15, -3.25],
@@ -20,7 +20,7 @@ function setUpPins(world: World): number[] {
 }
 
 function rollBall(world: World, aim: number): void {
-  const angle = aim * WIDEST_AIM;
+  const angle = aim * MAX_AIM;
   const velocity = [BALL_SPEED * math.sin(angle), 0, -BALL_SPEED * math.cos(angle)];
   world.createBody({ shape: { type: 'sphere', radius: 0.11 }, position: [0, 0.11, 0], velocity, mass: 6 });
 }

@@ -4,7 +4,7 @@ import { type Instruction, instructionsIn, isConstant, isPure, type Operand, typ
 import { isDouble } from './image.js';
 
 /** A result is anchored if at least this many doubles wait on it. */
-const LEAST_WEIGHT = 3;
+const MIN_WEIGHT = 3;
 const PARTING = /^(if|loop|call)$/;
 
 function anchorOf(cell: Operand): Instruction {
@@ -35,7 +35,7 @@ function anchorRoutine(routine: Routine): void {
     body.flatMap((instruction) => {
       const { operation } = instruction;
       weigh(instruction);
-      const heavy = PARTING.test(operation) ? [...weights].filter(([, weight]) => weight >= LEAST_WEIGHT) : [];
+      const heavy = PARTING.test(operation) ? [...weights].filter(([, weight]) => weight >= MIN_WEIGHT) : [];
       for (const branch of ['body', 'otherwise'] as const) {
         if (operation !== 'block' && instruction[branch]) weights.clear();
         instruction[branch] &&= anchored(instruction[branch]);

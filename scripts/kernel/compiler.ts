@@ -18,7 +18,7 @@ import { type Callable, translateBody } from './statements.js';
 import { Writer } from './writer.js';
 
 /** In instructions. At 24 a step takes 6% longer; twice this gains 2% for 12 kB. */
-const MOST_INLINED_SIZE = 60;
+const MAX_INLINED_SIZE = 60;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'part', 'pointAt', 'leave', 'not']);
 
@@ -184,7 +184,7 @@ export class Compiler {
       isConstant(returned) || parameters.includes(returned) ? undefined : { type: returned.type, isVariable: true };
     if (result) writer.assign(result, returned);
     const routine = { name, parameters, body: writer.body, result };
-    const isShort = !this.entries.includes(declaration) && this.sizeOf(writer.body) <= MOST_INLINED_SIZE;
+    const isShort = !this.entries.includes(declaration) && this.sizeOf(writer.body) <= MAX_INLINED_SIZE;
     return { routine, isShort, returned };
   }
 }

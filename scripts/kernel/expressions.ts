@@ -141,10 +141,10 @@ function evaluateUnary(frame: Frame, node: ts.PrefixUnaryExpression | ts.Postfix
   if (operator === '~') return writer.compute('xor', 'number', [evaluate(frame, node.operand), numberConstant(-1)]);
   if (operator === '+') throw new Error('it has no + before a value');
   const place = placeOf(frame, node.operand);
-  const former = place.get();
-  const next = writer.compute('add', 'number', [former, numberConstant(operator === '++' ? 1 : -1)]);
+  const previous = place.get();
+  const next = writer.compute('add', 'number', [previous, numberConstant(operator === '++' ? 1 : -1)]);
   place.set(next);
-  return ts.isPrefixUnaryExpression(node) ? next : former;
+  return ts.isPrefixUnaryExpression(node) ? next : previous;
 }
 
 export function isAssignment({ operatorToken: { kind } }: ts.BinaryExpression): boolean {

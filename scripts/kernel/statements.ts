@@ -6,8 +6,8 @@ import type { Frame } from './frame.js';
 import { readMember } from './members.js';
 
 /** A counted loop is written out if it has no more rounds than this, and they come to no more instructions. */
-const MOST_UNROLLED_ROUNDS = 6;
-const MOST_UNROLLED_SIZE = 600;
+const MAX_UNROLLED_ROUNDS = 6;
+const MAX_UNROLLED_SIZE = 600;
 
 export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAccessorDeclaration;
 
@@ -140,7 +140,7 @@ function unroll(
   const [first, end] = [counter.initializer, condition.right].map(
     (bound) => writer.aside(() => evaluate(frame, bound)).value,
   );
-  if (!isConstant(first) || !isConstant(end) || Number(end.value) - Number(first.value) > MOST_UNROLLED_ROUNDS)
+  if (!isConstant(first) || !isConstant(end) || Number(end.value) - Number(first.value) > MAX_UNROLLED_ROUNDS)
     return false;
   const returnCount = frame.returns.length;
   const { body } = writer.aside(() => {
@@ -150,7 +150,7 @@ function unroll(
     }
     return undefined;
   });
-  const isShort = compiler.sizeOf(body) <= MOST_UNROLLED_SIZE;
+  const isShort = compiler.sizeOf(body) <= MAX_UNROLLED_SIZE;
   if (isShort) writer.body.push(...body);
   else frame.returns.length = returnCount;
   return isShort;

@@ -5,8 +5,8 @@ import type { Action, Scene, SceneJoint, Triple } from './scene.js';
 
 const WORLD_EDGE = 8_000_000;
 /** Half widths, in m. */
-const SMALLEST = 0.005;
-const LARGEST = 100;
+const MIN_SIZE = 0.005;
+const MAX_SIZE = 100;
 
 export function generateScene(seed: string): Scene {
   return new Generator(new Dice(seed)).scene();
@@ -26,7 +26,7 @@ class Generator {
     this.dice = dice;
     this.isPassive = dice.chance(0.35);
     this.wildness = dice.pick(0, 0.3, 1);
-    this.scale = dice.size(SMALLEST, LARGEST / 2);
+    this.scale = dice.size(MIN_SIZE, MAX_SIZE / 2);
     this.mass = dice.size(1e-4, 1e7);
     const far = (): number => dice.signed(1000, WORLD_EDGE - 4 * this.scale);
     this.origin = dice.chance(0.25) ? [far(), dice.pick(0, far()), dice.pick(0, far())] : [0, 0, 0];
@@ -56,7 +56,7 @@ class Generator {
 
   private halfWidth(): number {
     const { dice, scale } = this;
-    return this.isWild() ? dice.size(SMALLEST, LARGEST) : rounded(scale * (1 + dice.next()));
+    return this.isWild() ? dice.size(MIN_SIZE, MAX_SIZE) : rounded(scale * (1 + dice.next()));
   }
 
   private place(spread: number, from: Triple = this.origin): Triple {

@@ -6,7 +6,7 @@ import type { Action, Scene } from './scene.js';
 export type Library = Pick<typeof Cairn, 'World' | 'CairnError'>;
 
 /** An explosion has this many times the energy that can be accounted for. */
-const MOST_ENERGY_RATIO = 4;
+const MAX_ENERGY_RATIO = 4;
 
 /** With this many awake bodies an unchecked world takes to the WebAssembly kernel, and it keeps it when they have gone. */
 const CROWD = 16;
@@ -109,7 +109,7 @@ function watch(library: Library, scene: Scene, outcome: Outcome): Fault | undefi
     if (world.hash() !== twin.world.hash())
       return { kind: 'The unchecked twin differs.', detail: `${twin.world.hash()} is not ${world.hash()}.` };
     const ratio = energy?.ratio() ?? 0;
-    if (!(ratio < MOST_ENERGY_RATIO))
+    if (!(ratio < MAX_ENERGY_RATIO))
       return {
         kind: energy?.hasNeedle ? 'A needle gains energy.' : 'Energy comes from nothing.',
         isKnown: energy?.hasNeedle,

@@ -15,9 +15,9 @@ const CRUISING_TICKS = 120;
 /** Each of these is one sample of a step's time. */
 const BATCH_TICKS = 10;
 const WARM_UP_BATCHES = 3;
-const FEWEST_BATCHES = 9;
+const MIN_BATCHES = 9;
 const TIMING_MILLISECONDS = 300;
-const MOST_BATCHES = 1000;
+const MAX_BATCHES = 1000;
 
 export function demo({ seed, out, force, json }: DemoFlags): number {
   const simulation = new Simulation(truck, { seed });
@@ -67,7 +67,7 @@ function timeStep(snapshot: Uint8Array, isMerging: boolean): number {
   for (let batch = 0; batch < WARM_UP_BATCHES; batch++) timeBatch(world);
   const samples: number[] = [];
   const end = performance.now() + TIMING_MILLISECONDS;
-  while (samples.length < FEWEST_BATCHES || (samples.length < MOST_BATCHES && performance.now() < end)) {
+  while (samples.length < MIN_BATCHES || (samples.length < MAX_BATCHES && performance.now() < end)) {
     samples.push(timeBatch(world));
   }
   return samples.sort((a, b) => a - b)[samples.length >> 1] / BATCH_TICKS;

@@ -7,7 +7,7 @@ import { readPipe, readWhole } from '../node/read-whole.js';
 import { type Game, Replay } from '../replay/index.js';
 import { explainOtherGame } from '../replay/verify.js';
 import type { RawDifference } from '../state/diff.js';
-import { decodeSnapshot, isSnapshot, LARGEST_SNAPSHOT, type Snapshot } from '../state/snapshot.js';
+import { decodeSnapshot, isSnapshot, MAX_SNAPSHOT_BYTES, type Snapshot } from '../state/snapshot.js';
 import { type Comparison, compareRecordings, compareSnapshots, compareWithSnapshot, type Part } from './compare.js';
 import { stateFirst } from './engines/protocol.js';
 import { bodiesIn, describeBodies, SHOWN_FIELDS, tabulateFields } from './fields.js';
@@ -85,7 +85,7 @@ function open(file: string, game: Required<Game> | undefined): Recording | Snaps
 function readUnlessReplay(path: string): Uint8Array | undefined {
   if (withFile('read', path, () => statSync(path)).isFIFO()) return readPipe(path);
   const isStored = isSnapshot(withFile('read', path, () => readHead(path)));
-  return isStored ? readWhole('The snapshot', path, LARGEST_SNAPSHOT) : undefined;
+  return isStored ? readWhole('The snapshot', path, MAX_SNAPSHOT_BYTES) : undefined;
 }
 
 function readHead(path: string): Uint8Array {

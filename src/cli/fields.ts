@@ -5,7 +5,7 @@ import { alignColumns, counted } from './terminal.js';
 
 export const SHOWN_FIELDS = 20;
 const SHOWN_BODIES = 20;
-const LONGEST_VALUE = 60;
+const MAX_VALUE_LENGTH = 60;
 
 /** By the name of a field of the engine's. */
 const UNITS: readonly (readonly [RegExp, string])[] = [
@@ -36,7 +36,7 @@ export function tabulateFields(
 ): string[] {
   const header = ['field', nameA, nameB, `raw ${nameA}`, `raw ${nameB}`, 'raw unit'];
   const rows = differences.map(({ path, a, b, raw }) => {
-    if (!raw) return [path, showValue(a, LONGEST_VALUE), showValue(b, LONGEST_VALUE), '', '', ''];
+    if (!raw) return [path, showValue(a, MAX_VALUE_LENGTH), showValue(b, MAX_VALUE_LENGTH), '', '', ''];
     const unit = UNITS.find(([pattern]) => pattern.test(path))?.[1] ?? '';
     // Just enough digits to show a change of one raw unit.
     const digits = Math.ceil(raw.fractionBits * Math.log10(2));

@@ -1,6 +1,6 @@
 // The commands and their flags.
 import { Command } from 'commander';
-import { MOST_PLAYERS } from '../replay/inputs.js';
+import { MAX_PLAYERS } from '../replay/inputs.js';
 import { PACKAGE_VERSION } from '../state/versions.js';
 import { demo } from './demo.js';
 import { addDiffCommand } from './diff.js';
@@ -41,7 +41,7 @@ export function createProgram(): Command {
     .requiredOption('--ticks <count>', 'how many ticks to run', integerFrom(0, 1_000_000_000))
     .requiredOption('--out <file>', 'the replay file to write')
     .option('--seed <text>', 'the seed of the world and the bots')
-    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MOST_PLAYERS))
+    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MAX_PLAYERS))
     .option('--config <file>', "a JSON file for the game's setup")
     .option(...KEYFRAMES_FLAG)
     .option(...PLAIN_FLAG)

@@ -4,11 +4,11 @@ import { encodingOf } from '../replay/utf16.js';
 import { checkJsonLimits } from '../state/json-limits.js';
 
 /** Well under the longest line of a replay, whose header must hold the config. */
-const LARGEST_CONFIG = 32 * 0x10_0000;
+const MAX_CONFIG_BYTES = 32 * 0x10_0000;
 
 /** Reads a JSON file in UTF-8, or in the UTF-16 that PowerShell writes. */
 export function readConfig(path: string): unknown {
-  const text = decode(path, readWhole('The config', path, LARGEST_CONFIG));
+  const text = decode(path, readWhole('The config', path, MAX_CONFIG_BYTES));
   checkJsonLimits(`The config ${path}`, text);
   try {
     return JSON.parse(text);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { MOST_PLAYERS } from '../replay/inputs.js';
+import { MAX_PLAYERS } from '../replay/inputs.js';
 import { CallWatch } from '../testing/call-watch.js';
-import { DEFAULT_TICKS, MOST_TICKS, runSyncTest } from '../testing/sync-test.js';
+import { DEFAULT_TICKS, MAX_TICKS, runSyncTest } from '../testing/sync-test.js';
 import { CHECKED_FLAG, finish, GAME, integerFrom, JSON_FLAG } from './flags.js';
 import { loadGame } from './load-game.js';
 import { readConfig } from './read-config.js';
@@ -22,9 +22,9 @@ export function addSyncTestCommand(program: Command): void {
     .command('synctest')
     .description('look for what would desync a game: state kept outside it, random numbers, clocks, inexact math')
     .argument('<game>', GAME)
-    .option('--ticks <count>', 'how many ticks to run', integerFrom(1, MOST_TICKS), DEFAULT_TICKS)
+    .option('--ticks <count>', 'how many ticks to run', integerFrom(1, MAX_TICKS), DEFAULT_TICKS)
     .option('--seed <text>', 'the seed of the world and the bots')
-    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MOST_PLAYERS))
+    .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MAX_PLAYERS))
     .option('--config <file>', "a JSON file for the game's setup")
     .option('--allow <names>', 'functions that the game may call, with commas between', (text) => text.split(','))
     .option(...CHECKED_FLAG)

@@ -27,7 +27,7 @@ interface VerifyFlags {
 }
 
 /** Each job may be a browser, so a large machine's memory would run out before its cores did. */
-const MOST_USUAL_JOBS = 8;
+const MAX_USUAL_JOBS = 8;
 
 /** Where files fare differently, the first of these that any of them has decides. */
 const EXIT_CODES: readonly (readonly [Result['status'], number])[] = [
@@ -45,7 +45,7 @@ export function addVerifyCommand(program: Command): void {
     .argument('<paths...>', 'replay files, or folders to search for *.cairn')
     .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
     .option('--engines <list>', `with commas: ${ENGINE_NAMES}, NAME=PROGRAM, or installed (default: node)`)
-    .option('--jobs <count>', `replays at a time (default: one a core, up to ${MOST_USUAL_JOBS})`, integerFrom(1, 256))
+    .option('--jobs <count>', `replays at a time (default: one a core, up to ${MAX_USUAL_JOBS})`, integerFrom(1, 256))
     .option('--shard <i/n>', 'take only the ith of n parts of the replays', readShard)
     .option('--junit <file>', 'also write the results as JUnit XML')
     .option('--timeout <seconds>', 'give up on an engine that is silent for this long', integerFrom(1, 86_400), 300)
@@ -57,7 +57,7 @@ export function addVerifyCommand(program: Command): void {
 
 async function verify(paths: readonly string[], flags: VerifyFlags): Promise<number> {
   const { game, shard, junit, timeout, checked = false, force, json } = flags;
-  const { jobs = Math.min(availableParallelism(), MOST_USUAL_JOBS) } = flags;
+  const { jobs = Math.min(availableParallelism(), MAX_USUAL_JOBS) } = flags;
   const engines = findEngines(flags.engines ?? 'node');
   const names = engines.map(({ name }) => name);
   // A game that does not load is one error, and not one for each replay.

@@ -17,31 +17,31 @@ export const GYRATION_BITS = 36;
 /** m, along each axis. */
 export const WORLD_LIMIT = fixed(8_000_000);
 /** m across, in every direction, of a shape on a dynamic body. */
-export const NARROWEST_MOVING = fixed(0.01);
+export const MIN_MOVING_WIDTH = fixed(0.01);
 /** m across, in every direction, of any other shape. */
-export const NARROWEST_FIXED = fixed(0.001);
+export const MIN_FIXED_WIDTH = fixed(0.001);
 /** m across, of a dynamic body or a moving group; also how far such a one may reach from its origin. */
-export const WIDEST_MOVING = fixed(200);
+export const MAX_MOVING_WIDTH = fixed(200);
 /** m across, of a static or kinematic shape; also how far it may lie from its body's origin. */
-export const WIDEST_FIXED = fixed(10_000);
-export const LIGHTEST_BODY_KG = 0.0001;
-export const HEAVIEST_BODY_KG = 10_000_000;
-export const HEAVIEST_GROUP_KG = 1_000_000_000;
+export const MAX_FIXED_WIDTH = fixed(10_000);
+export const MIN_BODY_KG = 0.0001;
+export const MAX_BODY_KG = 10_000_000;
+export const MAX_GROUP_KG = 1_000_000_000;
 /** m/s, of a centre of mass, and of a body's rim about it. */
-export const TOP_SPEED = fixed(400);
+export const MAX_SPEED = fixed(400);
 /** rad a sub-step: 45°. */
-export const TOP_TURN = fixed(Math.PI / 4);
+export const MAX_SUBSTEP_TURN = fixed(Math.PI / 4);
 /** Room for 100,000 bodies that move, and for their scenery. */
-export const MOST_BODIES = 0x2_0000;
-export const FEWEST_SUBSTEPS_A_SECOND = 240;
+export const MAX_BODIES = 0x2_0000;
+export const MIN_SUBSTEP_RATE = 240;
 
 /** m. Gaps and overlaps under this do not matter. Small shapes get less: see SLOP_PER_THICKNESS. */
-export const LARGEST_SLOP = fixed(0.005);
+export const MAX_SLOP = fixed(0.005);
 export const SLOP_PER_THICKNESS = 10;
 /** Shapes at rest get contact points from this many slops apart. */
 export const SPECULATIVE_SLOPS = 4;
 /** m. The most by which a moving geometry's box in the tree is padded, so that it need not move at each tick. */
-export const LARGEST_PADDING = fixed(0.1);
+export const MAX_PADDING = fixed(0.1);
 
 /** m/s. The fastest that an overlap is pushed out. */
 export const PUSH_OUT_SPEED = fixed(3);
@@ -69,7 +69,7 @@ export const SLOW_MENDING_BITS = 7;
 /** The share of its error that a servo closes in one sub-step. */
 export const SERVO_GAIN = 1 / 16;
 /** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */
-export const SLOWEST_BOUNCE = fixed(0.05);
+export const MIN_BOUNCE_SPEED = fixed(0.05);
 export const BOUNCE_TICKS = 3;
 
 /** m/s, at the rim. An island sleeps when all of it has been slower than this for half a second. */

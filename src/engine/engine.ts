@@ -5,7 +5,7 @@ import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { ManifoldPool } from './collision/manifold-pool.js';
 import { NearContacts } from './collision/near-contacts.js';
-import { FEWEST_SUBSTEPS_A_SECOND } from './constants.js';
+import { MIN_SUBSTEP_RATE } from './constants.js';
 import { JOINT, JOINT_SCHEMA } from './joints/table.js';
 import type { Shape } from './shapes/shape.js';
 import { SolverMemory } from './solver/memory.js';
@@ -112,7 +112,7 @@ export class Engine {
   }
 
   get substeps(): number {
-    return Math.ceil(FEWEST_SUBSTEPS_A_SECOND / this.tickRate) | 0;
+    return Math.ceil(MIN_SUBSTEP_RATE / this.tickRate) | 0;
   }
 
   get substepRate(): number {

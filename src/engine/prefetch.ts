@@ -8,7 +8,7 @@ import { CONSTRAINT, SLOT } from './solver/memory.js';
 import { BODY, CONTACT, FOOTPRINT, GEOMETRY, PATCH } from './tables.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
-const FEWEST_CONTACTS = 16_384;
+const MIN_CONTACTS = 16_384;
 const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
 const LINE = 8;
@@ -23,7 +23,7 @@ function fetch(data: Float64Array, start: number, width: number): void {
 }
 
 export function isLarge({ activeContacts }: Engine): boolean {
-  return activeContacts.size >= FEWEST_CONTACTS;
+  return activeContacts.size >= MIN_CONTACTS;
 }
 
 /** Whether a loop that has come to this item should fetch the batch that starts there. */

@@ -15,7 +15,7 @@ import { checkSizes, measureBody } from './bodies/measure.js';
 import { insertProxy, resetProxies } from './broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
-import { MOST_BODIES } from './constants.js';
+import { MAX_BODIES } from './constants.js';
 import { type Engine, WORLD_ROW } from './engine.js';
 import { linkJoint } from './joints/links.js';
 import { JOINT } from './joints/table.js';
@@ -23,17 +23,17 @@ import { StoredShapes } from './stored-shapes.js';
 import { BODY, BODY_SCHEMA, DYNAMIC, EVENT, FOOTPRINT, FORCE, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
 
 /** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
-const LARGEST_FORCE_EXPONENT = 200;
+const MAX_FORCE_EXPONENT = 200;
 /** No world gets this far, and one that started here would not count to 2^53. */
-const LARGEST_COUNTER = 0x10_0000_0000_0000;
+const MAX_COUNTER = 0x10_0000_0000_0000;
 
 /** Call it before the tables are filled. */
 export function checkBodyCount({ tables }: Snapshot): void {
   for (const { name, columns, values } of tables) {
-    if (name !== BODY_SCHEMA.name || values.length <= MOST_BODIES * columns.length) continue;
+    if (name !== BODY_SCHEMA.name || values.length <= MAX_BODIES * columns.length) continue;
     throw new CairnError(
       'limit-exceeded',
-      `The snapshot has more than the ${MOST_BODIES} bodies that a world can hold.`,
+      `The snapshot has more than the ${MAX_BODIES} bodies that a world can hold.`,
     );
   }
 }
@@ -58,7 +58,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   const { world, bodies, geometries, forces, events } = engine;
   expectSound(world.count === 1, 'it has no world');
   for (const counter of [WORLD.tick, WORLD.lastBodyId, WORLD.lastGeometryId, WORLD.lastJointId]) {
-    expectSound(world.get(WORLD_ROW, counter) <= LARGEST_COUNTER, 'its tick or an id is out of range');
+    expectSound(world.get(WORLD_ROW, counter) <= MAX_COUNTER, 'its tick or an id is out of range');
   }
   expectSound(
     bodies.rows().every((body) => engine.idOf(body) <= world.get(WORLD_ROW, WORLD.lastBodyId)),
@@ -75,7 +75,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   for (const force of forces.rows()) {
     resolve(bodies, forces.data[force]);
     const exponents = [FORCE.force, FORCE.torque].map((column) => Math.abs(forces.get(force, column + 3)));
-    expectSound(Math.max(...exponents) <= LARGEST_FORCE_EXPONENT, 'a force is out of range');
+    expectSound(Math.max(...exponents) <= MAX_FORCE_EXPONENT, 'a force is out of range');
     engine.pendingForces.add(force);
   }
   for (const joint of engine.joints.rows()) rebuildJoint(engine, joint, hasWorkingPart);
@@ -122,7 +122,7 @@ function rebuildJoint(engine: Engine, joint: number, hasWorkingPart: boolean): v
 
 function restart(engine: Engine, body: number): void {
   const data = engine.bodies.edit(body);
-  data.copyWithin(body + BODY.formerPosition, body + BODY.position, body + BODY.angularVelocity + 3);
+  data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.angularVelocity + 3);
   if (engine.typeOf(body) !== STATIC) engine.awakeBodies.add(body);
   resetProxies(engine, body);
 }

@@ -3,7 +3,20 @@ import { QUATERNION_ONE } from '../fixed/quaternion.js';
 import { FIXED_ONE, twoTo, UNIT_ONE } from '../fixed/rounding.js';
 import { LIST_LINKS } from '../state/row-list.js';
 import type { Field } from '../state/schema.js';
-import { ANY, COUNT, declareTable, FLAG, ID, integer, LINK, named, repeated, WORD, xyz } from '../state/schema.js';
+import {
+  ANY,
+  COUNT,
+  declareTable,
+  FLAG,
+  ID,
+  integer,
+  LINK,
+  named,
+  repeated,
+  storedAs,
+  WORD,
+  xyz,
+} from '../state/schema.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS, VELOCITY_BITS } from './constants.js';
 
 /** A value of either sign, under 2^wholeBits. */
@@ -83,8 +96,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     localPosition: OFFSET,
     localRotation: ROTATION,
     /** The pose one tick ago, for interpolation. */
-    formerPosition: POSITION,
-    formerRotation: ROTATION,
+    previousPosition: storedAs('formerPosition', POSITION),
+    previousRotation: storedAs('formerRotation', ROTATION),
     /** As the last step left them, before any call changed them. */
     steppedVelocity: VELOCITY,
     steppedAngularVelocity: VELOCITY,
@@ -209,7 +222,7 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
   scratch: { collidedAt: COUNT, firstManifold: LINK, manifoldCount: COUNT },
 });
 
-export const MOST_POINTS = 4;
+export const MAX_POINTS = 4;
 
 /** The impulses on one area of a contact, which start the next step's solve. */
 export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
@@ -219,7 +232,7 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     index: integer(0, 15),
     /** The impulses are those on a mass of 2^massExponent units. */
     massExponent: EXPONENT,
-    normalImpulses: repeated({ ...IMPULSE, min: 0 }, MOST_POINTS),
+    normalImpulses: repeated({ ...IMPULSE, min: 0 }, MAX_POINTS),
     frictionImpulse: xyz(IMPULSE),
     /** While both sides are in one group, the friction and rolling impulses are in its axes, not the world's. */
     isInner: FLAG,
@@ -243,8 +256,8 @@ export const [FOOTPRINT_SCHEMA, FOOTPRINT] = declareTable('footprints', 3, {
     rotation: ROTATION,
     margin: unsigned(24),
     normal: DIRECTION,
-    pointCount: integer(1, MOST_POINTS),
-    points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MOST_POINTS),
+    pointCount: integer(1, MAX_POINTS),
+    points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MAX_POINTS),
   },
 });
 

@@ -4,7 +4,7 @@ import { FIXED_ONE } from './rounding.js';
 import type { Fixed } from './types.js';
 
 /** The largest `Fixed` as an ordinary number: 2^33 − 2^-20. */
-export const LARGEST_NUMBER = 8589934591.999999;
+export const MAX_NUMBER = 8589934591.999999;
 
 /** The error for a value that is not `kind`, or is but lies outside ±limit. */
 export function refusal(field: string, value: unknown, kind: string, isKind: boolean, limit: number): CairnError {
@@ -31,7 +31,7 @@ export function outsideDomain(field: string, value: number, domain: string): Cai
 
 /** `outcome` completes "The result must be in range, but …". */
 export function overflow(operation: string, outcome: string): CairnError {
-  const range = `from ${-LARGEST_NUMBER} to ${LARGEST_NUMBER}`;
+  const range = `from ${-MAX_NUMBER} to ${MAX_NUMBER}`;
   return new CairnError('overflow', `The result of ${operation} must be ${range}, but ${outcome}.`);
 }
 

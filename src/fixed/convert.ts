@@ -1,5 +1,5 @@
 // The ways into and out of `Fixed` and `Unit`.
-import { checkFixed, LARGEST_NUMBER, refusal } from './checks.js';
+import { checkFixed, MAX_NUMBER, refusal } from './checks.js';
 import { QUATERNION_ONE } from './quaternion.js';
 import { FIXED_ONE, nearest } from './rounding.js';
 import type { Fixed, Real, Unit } from './types.js';
@@ -8,8 +8,8 @@ const TWO_52 = 0x10_0000_0000_0000;
 
 /** Rounds a caller's number to a `Fixed`, over the whole range. `field` is the name that an error gives it. */
 export function roundNumber(field: string, value: unknown, member = ''): Fixed {
-  if (typeof value !== 'number' || !(Math.abs(value) <= LARGEST_NUMBER)) {
-    throw refusal(field + member, value, 'a finite number', Number.isFinite(value), LARGEST_NUMBER);
+  if (typeof value !== 'number' || !(Math.abs(value) <= MAX_NUMBER)) {
+    throw refusal(field + member, value, 'a finite number', Number.isFinite(value), MAX_NUMBER);
   }
   // `nearest` stops at 2^51. On a magnitude the same addition holds to 2^52, and from there no fraction is left.
   const scaled = Math.abs(value) * FIXED_ONE;

@@ -25,10 +25,10 @@ const VANISHING_LOG = -15;
 /** e^23 is past 2^33. */
 const OVERFLOWING_LOG = 23;
 // Within these two the error of the precise path, which grows with the result and the exponent, is under 0.01 steps.
-const LARGEST_PRECISE_LOG = 9;
-const LARGEST_PRECISE_EXPONENT = 32;
+const MAX_PRECISE_LOG = 9;
+const MAX_PRECISE_EXPONENT = 32;
 
-/** e^power as a `Fixed`, for a precise power up to `LARGEST_PRECISE_LOG`. */
+/** e^power as a `Fixed`, for a precise power up to `MAX_PRECISE_LOG`. */
 function expOfPrecise(power: number): Fixed {
   if (power < VANISHING_LOG * PRECISE_ONE) return 0 as Fixed;
   // e^power = 2^doublings × e^rest. For |rest| ≤ ln 2 ÷ 2 the twelfth term is under 2^-47.
@@ -80,7 +80,7 @@ function bigLog(value: number): bigint {
 
 /** e^value, within 0.51 × 2^-20. Throws above 33 ln 2 (22.87), where it overflows. */
 export function exp(value: Fixed): Fixed {
-  if (checkFixed('exp: value', value) > LARGEST_PRECISE_LOG * FIXED_ONE) return expOfBig('exp', toBig(value));
+  if (checkFixed('exp: value', value) > MAX_PRECISE_LOG * FIXED_ONE) return expOfBig('exp', toBig(value));
   return expOfPrecise(value * PRECISE_STEP);
 }
 
@@ -91,9 +91,9 @@ export function log(value: Fixed): Fixed {
 }
 
 function powOfPositive(base: number, exponent: number): Fixed {
-  if (Math.abs(exponent) <= LARGEST_PRECISE_EXPONENT * FIXED_ONE) {
+  if (Math.abs(exponent) <= MAX_PRECISE_EXPONENT * FIXED_ONE) {
     const power = multiplyFixed(preciseLog(base), exponent);
-    if (power <= LARGEST_PRECISE_LOG * PRECISE_ONE) return expOfPrecise(power);
+    if (power <= MAX_PRECISE_LOG * PRECISE_ONE) return expOfPrecise(power);
   }
   return expOfBig('pow', bigShift(bigLog(base) * BigInt(exponent), -20));
 }

@@ -13,11 +13,11 @@ const ROUNDER = 0x18_0000_0000_0000;
 
 let checking = false;
 
-/** Turns overflow checks on or off for the work that follows, and returns the former setting. */
+/** Turns overflow checks on or off for the work that follows, and returns the previous setting. */
 export function setChecking(enabled: boolean): boolean {
-  const former = checking;
+  const previous = checking;
   checking = enabled;
-  return former;
+  return previous;
 }
 
 export function isChecking(): boolean {
@@ -69,11 +69,11 @@ export function nearest(value: number): number {
   return value + ROUNDER - ROUNDER;
 }
 
-const LARGEST_EXPONENT = 300;
-const POWERS_OF_TWO = new Float64Array(2 * LARGEST_EXPONENT + 1).fill(1);
-for (let exponent = 1; exponent <= LARGEST_EXPONENT; exponent++) {
-  POWERS_OF_TWO[LARGEST_EXPONENT + exponent] = POWERS_OF_TWO[LARGEST_EXPONENT + exponent - 1] * 2;
-  POWERS_OF_TWO[LARGEST_EXPONENT - exponent] = POWERS_OF_TWO[LARGEST_EXPONENT - exponent + 1] / 2;
+const MAX_EXPONENT = 300;
+const POWERS_OF_TWO = new Float64Array(2 * MAX_EXPONENT + 1).fill(1);
+for (let exponent = 1; exponent <= MAX_EXPONENT; exponent++) {
+  POWERS_OF_TWO[MAX_EXPONENT + exponent] = POWERS_OF_TWO[MAX_EXPONENT + exponent - 1] * 2;
+  POWERS_OF_TWO[MAX_EXPONENT - exponent] = POWERS_OF_TWO[MAX_EXPONENT - exponent + 1] / 2;
 }
 
 /**
@@ -81,7 +81,7 @@ for (let exponent = 1; exponent <= LARGEST_EXPONENT; exponent++) {
  * @inline
  */
 export function twoTo(exponent: number): number {
-  return POWERS_OF_TWO[exponent + LARGEST_EXPONENT];
+  return POWERS_OF_TWO[exponent + MAX_EXPONENT];
 }
 
 /**

@@ -89,7 +89,7 @@ function isDiagonal(tensor: Tensor, tolerance: bigint): boolean {
 
 /** Bits of the rotation while the principal axes are sought. */
 const JACOBI_BITS = 40;
-const MOST_JACOBI_TURNS = 24;
+const MAX_JACOBI_TURNS = 24;
 
 /** The turn about `axis` that clears the off-diagonal entry of the other two axes. Not normalised. */
 function jacobiTurn(tensor: Tensor, axis: number): BigQuaternion {
@@ -117,7 +117,7 @@ export function principalAxes(tensor: Tensor): { moments: BigVector; rotation: Q
   const tolerance = (bigAbs(fine[0]) + bigAbs(fine[1]) + bigAbs(fine[2])) >> 28n;
   let turn: BigQuaternion = [0n, 0n, 0n, 1n << BigInt(JACOBI_BITS)];
   let seen = fine;
-  for (let count = 0; count < MOST_JACOBI_TURNS && !isDiagonal(seen, tolerance); count++) {
+  for (let count = 0; count < MAX_JACOBI_TURNS && !isDiagonal(seen, tolerance); count++) {
     const [xy, xz, yz] = [bigAbs(seen[3]), bigAbs(seen[4]), bigAbs(seen[5])];
     turn = composeTurns(turn, jacobiTurn(seen, yz >= xz && yz >= xy ? 0 : xz >= xy ? 1 : 2));
     seen = turnTensor(fine, [-turn[0], -turn[1], -turn[2], turn[3]]);

@@ -5,9 +5,9 @@ import { Kernel, type Phases, reference } from './kernel.js';
 import { hasRoomForInstance } from './web-assembly.js';
 
 /** A world gets a kernel once it has this many awake bodies and active contacts. A smaller one gains nothing by it. */
-const LEAST_WORK = 16;
+const MIN_WORK = 16;
 /** More bodies than this would fill a kernel's memory, which cannot reuse an array that it has outgrown. */
-const MOST_AWAKE = 32_768;
+const MAX_AWAKE = 32_768;
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
@@ -23,15 +23,15 @@ export class PhaseChoice {
     const { engine } = this.state;
     if (this.isTooLarge || !builtKernel || isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
-    if (awakeCount === 0 || awakeCount > MOST_AWAKE) return reference;
-    if (!this.kernel && awakeCount + engine.activeContacts.current().length >= LEAST_WORK && hasRoomForInstance())
+    if (awakeCount === 0 || awakeCount > MAX_AWAKE) return reference;
+    if (!this.kernel && awakeCount + engine.activeContacts.current().length >= MIN_WORK && hasRoomForInstance())
       this.kernel = Kernel.create(this.state, builtKernel);
     return this.kernel ?? reference;
   }
 
   /** A search makes no kernel of its own. */
   forSearch(): Phases {
-    const mayUseKernel = !isChecking() && this.state.engine.awakeBodies.size <= MOST_AWAKE;
+    const mayUseKernel = !isChecking() && this.state.engine.awakeBodies.size <= MAX_AWAKE;
     return mayUseKernel && this.kernel ? this.kernel : reference;
   }
 

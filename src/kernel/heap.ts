@@ -6,7 +6,7 @@ export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: n
 export type Fields = Record<string, unknown>;
 
 /** Past this a kernel might run out of addresses within a phase. */
-const MOST_BYTES = 0x3000_0000;
+const MAX_BYTES = 0x3000_0000;
 
 /** A kernel's memory. Nothing in it is freed: once it holds too much that is dead, the kernel is replaced. */
 export class Heap {
@@ -37,7 +37,7 @@ export class Heap {
 
   /** Grows so that so many more bytes fit. False, with nothing changed, if that is too much for a kernel or the host. */
   makeRoom(bytes: number): boolean {
-    if (this.top + bytes > MOST_BYTES) return false;
+    if (this.top + bytes > MAX_BYTES) return false;
     try {
       this.growTo(this.top + bytes);
       return true;
@@ -56,9 +56,9 @@ export class Heap {
   /** As `grown`, for an array that is too short. */
   enlarge(array: number, length: number): number {
     const width = this.words[(array >> 2) - 1];
-    const formerLength = this.lengthOf(array);
-    const longer = this.claimArray(Math.max(length, 2 * formerLength), width);
-    this.words.copyWithin(longer >> 2, array >> 2, (array + formerLength * width + 3) >> 2);
+    const previousLength = this.lengthOf(array);
+    const longer = this.claimArray(Math.max(length, 2 * previousLength), width);
+    this.words.copyWithin(longer >> 2, array >> 2, (array + previousLength * width + 3) >> 2);
     return longer;
   }
 

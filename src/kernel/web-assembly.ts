@@ -18,7 +18,7 @@ declare const WebAssembly: {
 };
 
 /** Addresses are signed. */
-const MOST_PAGES = 0x7fff;
+const MAX_PAGES = 0x7fff;
 
 /**
  * A browser has addresses for few memories, about 120 in Chromium, and the rest of the page needs some. Kernels take
@@ -33,7 +33,7 @@ let mostLive: number | undefined;
 let collected: FinalizationRegistry<undefined> | undefined;
 
 function createMemory(bytes: number): WasmMemory {
-  return new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES), maximum: MOST_PAGES });
+  return new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES), maximum: MAX_PAGES });
 }
 
 function canGive(memoryCount: number): boolean {

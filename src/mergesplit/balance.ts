@@ -16,14 +16,14 @@ import { isStacked } from './rubble.js';
 import type { MergeState } from './state.js';
 
 /** A load that comes back to one child more often than this has found no way down. */
-const [MOST_SIDEWAYS_VISITS, MOST_VISITS] = [6, 24];
+const [MAX_SIDEWAYS_VISITS, MAX_VISITS] = [6, 24];
 /** Which of the other children a child may lean on. */
 const [BELOW, BESIDE, ALL_AROUND] = [0, 1, 2];
-const FEWEST_PACKING = 4;
+const MIN_PACKING = 4;
 const NEVER_AGAIN = 0x7fff_ffff;
 /** Between two children, a force may double, and grow by this many times the lighter one's weight. The solver must find more. */
 const SPARE_WEIGHTS = 4;
-const FEWEST_WEDGING = 3;
+const MIN_WEDGING = 3;
 /** The columns of a patch that hold its forces. */
 const FORCES_WIDTH = PATCH.frictionImpulse + 3 - PATCH.normalImpulses;
 
@@ -45,7 +45,7 @@ export class Balance {
   private nextVisit = 0;
   private readonly changedChildren = new IntList();
   private readonly changedPatches = new IntList();
-  private formerForces = new Float64Array(0);
+  private previousForces = new Float64Array(0);
   /** The children that must be freed. */
   readonly failures = new IntList();
 
@@ -88,7 +88,7 @@ export class Balance {
       const patch = this.changedPatches.items[index];
       const data = patches.edit(patch);
       for (let column = 0; column < FORCES_WIDTH; column++)
-        data[patch + PATCH.normalImpulses + column] = this.formerForces[index * FORCES_WIDTH + column];
+        data[patch + PATCH.normalImpulses + column] = this.previousForces[index * FORCES_WIDTH + column];
     }
   }
 
@@ -115,12 +115,12 @@ export class Balance {
     for (let index = 0; index < bearings.count; index++) footing.addLoad(bearings.list[index]);
     if (length(footing.force) + length(footing.torque) <= toleranceOf(bearings)) return true;
     const visits = this.visitCount[child / BODY.stride];
-    if (visits > MOST_VISITS) return false;
+    if (visits > MAX_VISITS) return false;
     if (bearings.isRubble && !isStacked(bearings))
       return !isShoved(bearings) && holdsOn(engine, ALL_AROUND) && this.passWeightOn(engine, visit);
     // Straight down if it can be, so that a tower takes one pass and a load stays in its column.
     if (holdsOn(engine, BELOW)) return this.passForcesOn(engine, visit, BELOW);
-    return visits <= MOST_SIDEWAYS_VISITS && holdsOn(engine, BESIDE) && this.passForcesOn(engine, visit, BESIDE);
+    return visits <= MAX_SIDEWAYS_VISITS && holdsOn(engine, BESIDE) && this.passForcesOn(engine, visit, BESIDE);
   }
 
   private passForcesOn(engine: Engine, visit: number, reach: number): true {
@@ -154,9 +154,9 @@ export class Balance {
     const at = this.changedPatches.length * FORCES_WIDTH;
     this.changedPatches.push(bearing.patch);
     this.changedChildren.push(bearings.body);
-    this.formerForces = grown(this.formerForces, at + FORCES_WIDTH);
+    this.previousForces = grown(this.previousForces, at + FORCES_WIDTH);
     for (let column = 0; column < FORCES_WIDTH; column++)
-      this.formerForces[at + column] = engine.patches.get(bearing.patch, PATCH.normalImpulses + column);
+      this.previousForces[at + column] = engine.patches.get(bearing.patch, PATCH.normalImpulses + column);
     bearing.save(engine, bearings);
     if (bearing.kind === MERGED && 2 * change > bearings.tolerance) this.disturb(bearing.other, visit);
   }
@@ -164,7 +164,7 @@ export class Balance {
 
 /** Where many bodies are packed together, a hair of movement evens out a small error. */
 function toleranceOf({ tolerance, count, borneWeight }: Bearings): number {
-  return count < FEWEST_PACKING ? tolerance : Math.max(tolerance, shift(borneWeight, 1 / 16));
+  return count < MIN_PACKING ? tolerance : Math.max(tolerance, shift(borneWeight, 1 / 16));
 }
 
 /**
@@ -191,7 +191,7 @@ function holdsOn(engine: Engine, reach: number): boolean {
     const strength = 2 * bearing.mergedPressure + SPARE_WEIGHTS * bearings.lesserWeight(engine, bearing);
     footing.addFeet(bearing, 0, bearing.kind === FIRM ? FULL_STRENGTH : Math.min(strength, FULL_STRENGTH));
   }
-  if (bearings.isRubble || bearings.count >= FEWEST_PACKING)
+  if (bearings.isRubble || bearings.count >= MIN_PACKING)
     for (let index = 0; index < bearings.count; index++) addYieldingFeet(engine, bearings.list[index]);
   return footing.holds(footing.force, footing.torque, toleranceOf(bearings));
 }
@@ -210,6 +210,6 @@ function addYieldingFeet(engine: Engine, bearing: Bearing): void {
 function isWedged(engine: Engine, body: number): boolean {
   let count = 0;
   for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry))
-    if (isTouching(engine, contactAt(engine, entry)) && ++count === FEWEST_WEDGING) return true;
+    if (isTouching(engine, contactAt(engine, entry)) && ++count === MIN_WEDGING) return true;
   return false;
 }

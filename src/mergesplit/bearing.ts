@@ -6,7 +6,7 @@ import type { Engine } from '../engine/engine.js';
 import { pairFriction } from '../engine/solver/contact-site.js';
 import { CONSTRAINT } from '../engine/solver/memory.js';
 import { meanFrictionOf, pointImpulseOf, rescaled } from '../engine/solver/results.js';
-import { CONTACT, DYNAMIC, GEOMETRY, MOST_POINTS, PATCH } from '../engine/tables.js';
+import { CONTACT, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../engine/tables.js';
 import { type Pose, rotate, unrotate } from '../fixed/pose.js';
 import { FIXED_ONE, shift, twoTo } from '../fixed/rounding.js';
 import {
@@ -29,12 +29,12 @@ import type { MergeState } from './state.js';
 /** What a child bears on: its parent or something immovable, which bears any load; another child; or a free body. */
 export const [FIRM, MERGED, FREE] = [0, 1, 2];
 
-export const MOST_GRIP = 8 * FIXED_ONE;
+export const MAX_GRIP = 8 * FIXED_ONE;
 /** In half reaches. Only a point that hovers over the body lies further out. */
-const LONGEST_ARM = 3 * FIXED_ONE;
+const MAX_ARM = 3 * FIXED_ONE;
 
 /** Within the range of a patch's columns. */
-const MOST_STORED = twoTo(41);
+const MAX_STORED = twoTo(41);
 
 const term = new Vector();
 const firstSide = new Vector();
@@ -65,7 +65,7 @@ export class Bearing {
   /** The forces are impulses in a sub-step, in m/s on a mass of 2^exponent units. */
   exponent = 0;
   readonly normal = new Vector();
-  readonly points = Array.from({ length: MOST_POINTS }, () => new Point());
+  readonly points = Array.from({ length: MAX_POINTS }, () => new Point());
   pointCount = 0;
   /** Whether it touches over an area, and so passes on a tower's leverage. */
   isFace = false;
@@ -98,7 +98,7 @@ export class Bearing {
     if (!this.isSideB) negate(this.friction, this.friction);
     const frictionA = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryA), GEOMETRY.friction);
     const frictionB = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryB), GEOMETRY.friction);
-    this.grip = Math.min(pairFriction(frictionA, frictionB), MOST_GRIP);
+    this.grip = Math.min(pairFriction(frictionA, frictionB), MAX_GRIP);
     return this.readPoints(engine, bearer, recallManifold(engine, contact, patch), constraint);
   }
 
@@ -110,11 +110,11 @@ export class Bearing {
     for (let index = 0; index < this.pointCount; index++)
       data[patch + PATCH.normalImpulses + index] = Math.min(
         rescaled(this.points[index].pressure, exponent),
-        MOST_STORED,
+        MAX_STORED,
       );
     (this.isSideB ? copy : negate)(term, this.friction);
     if (data[patch + PATCH.isInner] !== 0) unrotate(term, rootPose.axes, term);
-    store(data, patch + PATCH.frictionImpulse, capLength(shiftBy(term, term, Math.min(exponent, 20)), MOST_STORED));
+    store(data, patch + PATCH.frictionImpulse, capLength(shiftBy(term, term, Math.min(exponent, 20)), MAX_STORED));
   }
 
   changeUnit(exponent: number, mostPressure: number): void {
@@ -157,7 +157,7 @@ export class Bearing {
       if (manifold.separation(index) <= slop >> 3) touchingCount++;
       this.pressure += point.pressure;
       subtract(term, add(term, load(term, manifold.points, index * POINT_WIDTH), poseB.position), bearer.center);
-      capLength(scaleByRatio(point.arm, term, FIXED_ONE, bearer.halfReach), LONGEST_ARM);
+      capLength(scaleByRatio(point.arm, term, FIXED_ONE, bearer.halfReach), MAX_ARM);
     }
     this.isFace = touchingCount >= 3 && isBroad(manifold, shapeB.outerRadius);
     this.isRound = (this.isSideB ? shapeB : shapeA).rollingRadius > 0;

@@ -11,7 +11,7 @@ import { copy, dotUnit, taxicabLength, Vector } from '../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';
 import { heapSort } from '../state/ordered-rows.js';
-import { Bearing, FIRM, FREE, MERGED, MOST_GRIP } from './bearing.js';
+import { Bearing, FIRM, FREE, MAX_GRIP, MERGED } from './bearing.js';
 import { liesAsRubble, SQUARE_COSINE } from './rubble.js';
 import type { MergeState } from './state.js';
 
@@ -20,7 +20,7 @@ const FORCE_BITS = 22;
 export const FULL_STRENGTH = twoTo(FORCE_BITS + 2);
 const WEIGHT_BITS = 8;
 /** In the body's own weights. */
-const MOST_FREE_PINNING = 2;
+const MAX_FREE_PINNING = 2;
 /** Force units that rounding may leave over. */
 const ROUNDING = 16;
 const ANY_LEAN = Number.MAX_SAFE_INTEGER;
@@ -149,12 +149,12 @@ export class Bearings {
   private sumUp(): void {
     this.borneWeight = this.weight;
     this.pinningWeight = 0;
-    this.leastGrip = MOST_GRIP;
+    this.leastGrip = MAX_GRIP;
     for (let index = 0; index < this.count; index++) {
       const bearing = this.list[index];
       const carried = this.liesOn(bearing) ? Math.max(this.downForceOf(bearing), 0) : 0;
       this.borneWeight += carried;
-      this.pinningWeight += bearing.kind === FREE ? Math.min(carried, MOST_FREE_PINNING * this.weight) : carried;
+      this.pinningWeight += bearing.kind === FREE ? Math.min(carried, MAX_FREE_PINNING * this.weight) : carried;
       if (bearing.pressure > 0) this.leastGrip = Math.min(this.leastGrip, bearing.grip);
     }
   }

@@ -26,7 +26,7 @@ import { type MergeState, SETTINGS } from './state.js';
  * In velocity thresholds. A support whose velocity is set at each tick gains it in steps, and its load ends each tick
  * at the same point of the same small sway. Up to this speed, a steady one is judged by how far it has moved.
  */
-const MOST_SWAY = 3;
+const MAX_SWAY = 3;
 
 const inner = new Twist();
 const outer = new Twist();
@@ -37,7 +37,7 @@ const term = new Vector();
 const frame = new Pose();
 const pose = new Pose();
 const seat = new Pose();
-const formerSeat = new Pose();
+const previousSeat = new Pose();
 
 /** The motion of root `small` against root `large`, at the former's centre, which is `offset` from the latter's. */
 function relativeMotion(out: Twist, data: Float64Array, small: number, large: number, column: number): Twist {
@@ -76,7 +76,7 @@ export function countCalm(state: MergeState, contact: number, rootA: number, roo
   relativeMotion(now, data, small, large, BODY.velocity);
   const reach = data[small + BODY.reach];
   const threshold = state.setting(SETTINGS.velocityThreshold);
-  if (!isUnder(now, reach, MOST_SWAY * threshold)) return 0;
+  if (!isUnder(now, reach, MAX_SWAY * threshold)) return 0;
   const isSlow = isUnder(now, reach, threshold);
   subtract(now.linear, now.linear, before.linear);
   subtract(now.angular, now.angular, before.angular);
@@ -88,11 +88,11 @@ export function countCalm(state: MergeState, contact: number, rootA: number, roo
 /** m: the farthest that any point of root `small` has moved against root `large` in this step. */
 function lastMoveOf(engine: Engine, small: number, large: number): number {
   const { data } = engine.bodies;
-  seatOf(formerSeat, data, small, large, BODY.formerPosition);
+  seatOf(previousSeat, data, small, large, BODY.previousPosition);
   seatOf(seat, data, small, large, BODY.position);
-  const { x, y, z } = relativeRotation(seat.rotation, formerSeat.rotation, seat.rotation);
+  const { x, y, z } = relativeRotation(seat.rotation, previousSeat.rotation, seat.rotation);
   const swing = multiplyDivide(2 * hypotenuse(x, y, z), data[small + BODY.reach], QUATERNION_ONE);
-  return length(subtract(term, seat.position, formerSeat.position)) + swing;
+  return length(subtract(term, seat.position, previousSeat.position)) + swing;
 }
 
 /** The pose of one root in the frame of another, moved to its centre of mass. */

@@ -13,7 +13,7 @@ import { countCalm } from './calm-contact.js';
 import { type MergeState, SETTINGS } from './state.js';
 
 /** A quarter of a second, and at least this many ticks. */
-const FEWEST_CALM_TICKS = 4;
+const MIN_CALM_TICKS = 4;
 
 const NEVER = 0x4000_0000;
 const PEER_MASS_RATIO = 8;
@@ -62,7 +62,7 @@ export function measureCalm(state: MergeState): Calm {
   const { engine } = state;
   const { contacts } = engine;
   const { data } = engine.bodies;
-  const enoughTicks = Math.max(FEWEST_CALM_TICKS, engine.tickRate >> 2);
+  const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> 2);
   // Sleep serves only what cannot merge, so what is about to sleep counts as calm, unless the thresholds ask for more.
   const trustsSleep =
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;

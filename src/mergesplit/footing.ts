@@ -34,7 +34,7 @@ const FOOT = layout({
   firstForces: 3,
   forces: 3,
 });
-const MOST_SWEEPS = 48;
+const MAX_SWEEPS = 48;
 /** Progress is judged over this many. */
 const SWEEPS_A_ROUND = 4;
 
@@ -102,14 +102,14 @@ export class Footing {
     store(left, 3, loadTorque);
     for (let foot = 0; foot < this.feetEnd; foot += FOOT.stride)
       for (let row = 0; row < 3; row++) feet[foot + FOOT.forces + row] = feet[foot + FOOT.firstForces + row];
-    let former = 0;
-    for (let sweep = 0; sweep <= MOST_SWEEPS; sweep++) {
+    let previous = 0;
+    for (let sweep = 0; sweep <= MAX_SWEEPS; sweep++) {
       const size = hypotenuse(left[0], left[1], left[2]) + hypotenuse(left[3], left[4], left[5]);
       if (size <= tolerance) return true;
       if (sweep % SWEEPS_A_ROUND === 0) {
         // What no longer shrinks is the part of the load that nothing can bear.
-        if (sweep > 0 && 16 * size > 15 * former) return false;
-        former = size;
+        if (sweep > 0 && 16 * size > 15 * previous) return false;
+        previous = size;
       }
       for (let foot = 0; foot < this.feetEnd; foot += FOOT.stride) this.press(foot);
     }

@@ -39,9 +39,9 @@ export function refreshRoot(state: MergeState, root: number): void {
 /** Gives a root the dynamics of its books, and carries the twists in these columns along to its new centre. */
 function moveCenter(state: MergeState, root: number, columns: readonly number[]): void {
   const { engine } = state;
-  const formerCenter = totalCenterOf(new Vector(), engine, root);
+  const previousCenter = totalCenterOf(new Vector(), engine, root);
   setDynamics(engine, root, totalDynamics(state, root));
-  const moved = subtract(formerCenter, totalCenterOf(new Vector(), engine, root), formerCenter);
+  const moved = subtract(previousCenter, totalCenterOf(new Vector(), engine, root), previousCenter);
   for (const column of columns) {
     storeTwist(
       engine.bodies.data,

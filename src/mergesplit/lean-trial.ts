@@ -21,7 +21,7 @@ import type { MergeState } from './state.js';
 import { middleOf, riseOver } from './towers.js';
 
 /** In half reaches. */
-const HIGHEST_RISE = 64 * FIXED_ONE;
+const MAX_RISE = 64 * FIXED_ONE;
 
 const middle = new Vector();
 const force = new Vector();
@@ -62,7 +62,7 @@ export class LeanTrial {
       const rise = bearings.isRubble
         ? 0
         : multiplyDivide(riseOver(state, bearings, bearing, pull), FIXED_ONE, bearings.halfReach);
-      moveAlong(middle, middleOf(middle, bearing), down, -Math.min(rise, HIGHEST_RISE));
+      moveAlong(middle, middleOf(middle, bearing), down, -Math.min(rise, MAX_RISE));
       this.weight += carried;
       add(
         weightCenter,

@@ -13,10 +13,10 @@ import type { Props } from './props.js';
 import { DIRECTION_COUNT, MARGIN, type MergeState } from './state.js';
 
 /** The tangent of 45°: no margin is taken to be wider. */
-const STEEPEST_LEAN = FIXED_ONE;
+const MAX_LEAN = FIXED_ONE;
 /** A lean is tried at this, and then at twice as much whenever that is not enough. */
 const FIRST_LEAN = FIXED_ONE / 8;
-const FINEST_STEP = FIXED_ONE / 64;
+const MIN_STEP = FIXED_ONE / 64;
 /** A footing may leave this share of its load unbalanced, and so seems to hold as much more lean than it does. */
 const FOOTING_TOLERANCE = FIXED_ONE / 128;
 /** The low bits of a stored lean: it holds and more may; it is the limit of the child's own footing; or of its props too. */
@@ -49,11 +49,11 @@ function leanTo(direction: number, lean: number): Vector {
 /** Tries a steeper lean than one that is known to hold, as steep as `wanted` if it can. If that fails, finds the limit. */
 function steeperLean(direction: number, known: number, wanted: number): number {
   let tried = Math.max(2 * known, FIRST_LEAN);
-  while (tried < Math.min(wanted, STEEPEST_LEAN)) tried *= 2;
-  if (trial.holds(leanTo(direction, tried))) return tried === STEEPEST_LEAN ? tried + FINAL : tried;
+  while (tried < Math.min(wanted, MAX_LEAN)) tried *= 2;
+  if (trial.holds(leanTo(direction, tried))) return tried === MAX_LEAN ? tried + FINAL : tried;
   let held = known;
-  while (tried - held > FINEST_STEP) {
-    const middle = held + (((tried - held) / FINEST_STEP) >> 1) * FINEST_STEP;
+  while (tried - held > MIN_STEP) {
+    const middle = held + (((tried - held) / MIN_STEP) >> 1) * MIN_STEP;
     if (trial.holds(leanTo(direction, middle))) held = middle;
     else tried = middle;
   }
@@ -71,7 +71,7 @@ export function addProps(state: MergeState, child: number, props: Props): void {
     if (!isSurveyed) surveyChild(state, child, margin);
     isSurveyed = true;
     normalize(sideways, leanTo(direction, FIXED_ONE));
-    const propped = Math.min(props.widen(state, trial, sideways, lean), STEEPEST_LEAN);
+    const propped = Math.min(props.widen(state, trial, sideways, lean), MAX_LEAN);
     state.margins.set(margin, MARGIN.leans + direction, (propped & ~STAGE_BITS) + FINAL);
   }
 }

@@ -3,7 +3,7 @@ import { extentOf, extentOfPieces, fitsMovingLimit, piecesOf } from '../engine/b
 import { KILOGRAM } from '../engine/bodies/measure.js';
 import { poseOf } from '../engine/bodies/motion.js';
 import { Box } from '../engine/broadphase/box.js';
-import { HEAVIEST_GROUP_KG } from '../engine/constants.js';
+import { MAX_GROUP_KG } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
@@ -31,7 +31,7 @@ export class Bulk {
     if (engine.typeOf(root) === STATIC) return true;
     const pose = relativePose(new Pose(), poseOf(new Pose(), engine, root), poseOf(new Pose(), engine, other.root));
     const extent = new Box().setAroundBox(other.extent, pose).include(this.extent);
-    if (!fitsMovingLimit(extent) || other.mass > HEAVIEST_GROUP_KG * KILOGRAM - this.mass) return false;
+    if (!fitsMovingLimit(extent) || other.mass > MAX_GROUP_KG * KILOGRAM - this.mass) return false;
     this.extent = extent;
     this.mass += other.mass;
     return true;
@@ -48,7 +48,7 @@ function fitTogether(engine: Engine, bodies: readonly number[]): boolean {
     extent.include(new Box().setAroundBox(extentOfPieces(piecesOf(engine, body)), pose));
     mass += engine.bodies.get(body, BODY.mass);
   }
-  return fitsMovingLimit(extent) && mass <= HEAVIEST_GROUP_KG * KILOGRAM;
+  return fitsMovingLimit(extent) && mass <= MAX_GROUP_KG * KILOGRAM;
 }
 
 /** Dynamic bodies that are welded to each other, and by one of them to the ground, are one split away from moving. */

@@ -23,7 +23,7 @@ import { multiplyFixed } from '../fixed/wide.js';
 import type { Load } from './search.js';
 import { GROUP, type MergeState, SETTINGS } from './state.js';
 
-const former = new Twist();
+const previous = new Twist();
 const axes = new Axes();
 const rotation = new Quaternion();
 const center = new Vector();
@@ -33,13 +33,13 @@ const term = new Vector();
 export function measureLoad(out: Load, engine: Engine, root: number, twist: Twist, rotationColumn: number): Load {
   const { data } = engine.bodies;
   const { pull, spin, spinGain } = out;
-  loadTwist(former, data, root + BODY.steppedVelocity);
+  loadTwist(previous, data, root + BODY.steppedVelocity);
   setAxes(axes, loadQuaternion(rotation, data, root + rotationColumn));
   engine.gravity(pull);
   if (engine.typeOf(root) === DYNAMIC) scaleByRatio(pull, pull, data[root + BODY.totalGravityScale], FIXED_ONE);
-  scaleByRatio(term, subtract(term, twist.linear, former.linear), engine.tickRate, TO_VELOCITY);
+  scaleByRatio(term, subtract(term, twist.linear, previous.linear), engine.tickRate, TO_VELOCITY);
   unrotate(pull, axes, subtract(pull, pull, term));
-  if (isZero(twist.angular) && isZero(former.angular)) {
+  if (isZero(twist.angular) && isZero(previous.angular)) {
     copy(spinGain, copy(spin, ZERO));
     return out;
   }
@@ -47,7 +47,7 @@ export function measureLoad(out: Load, engine: Engine, root: number, twist: Twis
   unrotate(
     spinGain,
     axes,
-    scaleByRatio(term, subtract(term, twist.angular, former.angular), engine.tickRate, TO_VELOCITY),
+    scaleByRatio(term, subtract(term, twist.angular, previous.angular), engine.tickRate, TO_VELOCITY),
   );
   // The origin stays put when a merge moves the centre of mass c. It accelerates by a − α × c − ω × (ω × c).
   load(center, data, root + BODY.totalCenter);

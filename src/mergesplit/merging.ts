@@ -27,7 +27,7 @@ function mergeInto(state: MergeState, parent: number, children: readonly number[
   const { engine } = state;
   const hadCargo = state.hasAutomaticChildren(parent);
   const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);
-  const presentLoad = measureLoad(new Load(), engine, parent, twist, BODY.formerRotation);
+  const presentLoad = measureLoad(new Load(), engine, parent, twist, BODY.previousRotation);
   const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
   for (const child of children) {
     for (const member of membersOf(engine, child)) rememberImpulses(engine, member);

@@ -13,14 +13,14 @@ import { isAutomaticChild } from './clusters.js';
 import type { LeanTrial } from './lean-trial.js';
 import { liesUnder, marginOf } from './margins.js';
 import { MARGIN, type MergeState } from './state.js';
-import { depthOf, heaviestRiderOf, MOST_STOREYS } from './towers.js';
+import { depthOf, heaviestRiderOf, MAX_STOREYS } from './towers.js';
 
 /** The cosine of 14°. A flatter bearing is a floor or a lid, which a storey can tip away from. */
 const FLAT_COSINE = UNIT_ONE - UNIT_ONE / 32;
 /** The search up a tower ends where less than this share of the load on its base comes from further up. */
-const LEAST_SHARE = FIXED_ONE / 16;
+const MIN_SHARE = FIXED_ONE / 16;
 /** A child that touches fewer others has nothing behind it, and can push no harder than it does. */
-const FEWEST_NEIGHBORS = 3;
+const MIN_NEIGHBORS = 3;
 
 const storey = new Bearings();
 const term = new Vector();
@@ -54,7 +54,7 @@ export class Props {
     let isRigid = true;
     let grip = base.leastGrip;
     let lean = ownLean;
-    for (let count = 0; count < MOST_STOREYS && isRigid && link && share >= LEAST_SHARE; count++) {
+    for (let count = 0; count < MAX_STOREYS && isRigid && link && share >= MIN_SHARE; count++) {
       if (link.kind !== MERGED) break;
       const height = clamp(base.halfReach - depthOf(link, bearer, base), 0, weightHeight);
       // An edge or a corner is a hinge. The storey on it can still be held, but nothing higher up holds that.
@@ -127,7 +127,7 @@ function isInHeap(state: MergeState, child: number): boolean {
     const contact = contactAt(engine, entry);
     if (isSolidTouch(engine, contact) && isAutomaticChild(state, otherBody(engine, contact, child))) count++;
   }
-  return count >= FEWEST_NEIGHBORS;
+  return count >= MIN_NEIGHBORS;
 }
 
 function markInTower(state: MergeState, child: number): void {

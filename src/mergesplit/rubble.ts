@@ -7,7 +7,7 @@ import { type Bearing, FIRM, FREE } from './bearing.js';
 export const SQUARE_COSINE = UNIT_ONE / 16;
 const FLUSH_COSINE = UNIT_ONE - UNIT_ONE / 512;
 /** So many bodies around a round one keep it from rolling out. */
-const FEWEST_HOLDERS = 5;
+const MIN_HOLDERS = 5;
 
 /** The first `count` of `list` are all the bearings of one child. */
 interface Seat {
@@ -46,7 +46,7 @@ function mayRollOut({ list, count, down }: Seat): boolean {
     if (kind === FIRM) firmCount++;
     if (dotUnit(down, normal) < -FLUSH_COSINE) floorCount++;
   }
-  return holderCount === 0 || (floorCount > 0 && firmCount <= floorCount && holderCount < FEWEST_HOLDERS);
+  return holderCount === 0 || (floorCount > 0 && firmCount <= floorCount && holderCount < MIN_HOLDERS);
 }
 
 /** Whether it stands in a row or a stack, square and face to face, so that only free bodies lie askew against it. */

@@ -53,11 +53,11 @@ function updateSlip(state: MergeState, child: number, turning: number): number {
   else return 0;
   // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
   const tick = engine.world.get(WORLD_ROW, WORLD.tick);
-  if (data[margin + MARGIN.slipTick] !== tick) data[margin + MARGIN.formerSlip] = data[margin + MARGIN.slip];
+  if (data[margin + MARGIN.slipTick] !== tick) data[margin + MARGIN.previousSlip] = data[margin + MARGIN.slip];
   margins.set(margin, MARGIN.slipTick, tick);
   data[margin + MARGIN.slip] =
     excess === 0
       ? 0
-      : Math.min(data[margin + MARGIN.formerSlip] + divide(excess, engine.tickRate) + 1, FIXED_ONE * 512);
+      : Math.min(data[margin + MARGIN.previousSlip] + divide(excess, engine.tickRate) + 1, FIXED_ONE * 512);
   return data[margin + MARGIN.slip];
 }

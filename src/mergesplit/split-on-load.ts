@@ -19,7 +19,7 @@ import { releaseOverloaded } from './overload.js';
 import { type MergeState, SETTINGS } from './state.js';
 import { isDriven } from './supports.js';
 
-/** The share of its former impulse by which a contact's may stray. */
+/** The share of its previous impulse by which a contact's may stray. */
 const IMPULSE_TOLERANCE = 1 / 16;
 /** The share of its pressure by which the friction under a free group's foot may stray beyond that. */
 const DRAG_TOLERANCE = 1 / 8;
@@ -98,21 +98,21 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
   const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
   const unit = rows[constraint + CONSTRAINT.massExponent];
-  const formerNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
-  const formerFriction = rescaled(data[patch + PATCH.mergedFrictionImpulse], data[patch + PATCH.massExponent] - unit);
+  const previousNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
+  const previousFriction = rescaled(data[patch + PATCH.mergedFrictionImpulse], data[patch + PATCH.massExponent] - unit);
   const childExponent = engine.bodies.link(child, BODY.massExponent) - unit;
   const perSubstep = divide(state.setting(SETTINGS.accelerationThreshold), substepRate);
-  const tolerance = rescaled(perSubstep, childExponent) + shift(formerNormal, IMPULSE_TOLERANCE);
+  const tolerance = rescaled(perSubstep, childExponent) + shift(previousNormal, IMPULSE_TOLERANCE);
   const normal = normalImpulseOf(engine, constraint);
-  const isLost = formerNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
+  const isLost = previousNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
   if (isLost) noteSplit(child, 'separation');
-  const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - formerFriction);
+  const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - previousFriction);
   // A weight that rolls along a plank changes no impulse, and yet tips it.
   const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
-  if (Math.abs(normal - formerNormal) + frictionChange <= tolerance && !isMoving) return;
+  if (Math.abs(normal - previousNormal) + frictionChange <= tolerance && !isMoving) return;
   if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
     // A free group shares its weight among its feet anew once it is rigid, which means nothing. A drive or a drag does.
-    const spare = isMoving ? 0 : shift(Math.max(normal, formerNormal), DRAG_TOLERANCE);
+    const spare = isMoving ? 0 : shift(Math.max(normal, previousNormal), DRAG_TOLERANCE);
     if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child))) noteSplit(child, 'load');
     // It may be sliding over an edge.
     else if (isMoving) balance.disturb(child);
@@ -120,7 +120,7 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   }
   // A blow that has come through a free body is still a blow.
   const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
-  if (normal > 2 * formerNormal + blow) noteSplit(child, 'load');
+  if (normal > 2 * previousNormal + blow) noteSplit(child, 'load');
   else balance.disturb(child);
   strayed.push(constraint);
 }

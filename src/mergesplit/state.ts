@@ -3,7 +3,7 @@ import type { Engine } from '../engine/engine.js';
 import { BODY, DIRECTION, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
 import type { OrderedRows } from '../state/ordered-rows.js';
 import { LIST_LINKS, RowList } from '../state/row-list.js';
-import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, xyz } from '../state/schema.js';
+import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, storedAs, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { Search } from './search.js';
@@ -74,7 +74,7 @@ export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
     /** Whether it slipped at the last search, or has lost its leans since. */
     isInDoubt: FLAG,
     slip: unsigned(9),
-    formerSlip: unsigned(9),
+    previousSlip: storedAs('formerSlip', unsigned(9)),
     slipTick: COUNT,
   },
 });

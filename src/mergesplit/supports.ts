@@ -12,7 +12,7 @@ import { DYNAMIC } from '../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../fixed/vector.js';
 
 /** 2^-16 m/s, with the bits of a stored velocity. Anything slower rounds to no move at all. */
-const LEAST_MOTION = 0x1_0000;
+const MIN_MOTION = 0x1_0000;
 
 const point = new Vector();
 const first = new Twist();
@@ -23,7 +23,7 @@ export function moveAgainstEachOther(engine: Engine, contact: number, firstRoot:
   deepestPointOf(point, engine, contact, nearestManifold(engine, contact));
   twistAt(first, engine, firstRoot, point);
   twistAt(second, engine, secondRoot, point);
-  return taxicabLength(subtract(point, first.linear, second.linear)) > LEAST_MOTION;
+  return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_MOTION;
 }
 
 /** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */

@@ -7,7 +7,7 @@ import { Bearings } from './bearings.js';
 import type { MergeState } from './state.js';
 
 /** A body that bears a tower feels its height. The search up it ends after this many. */
-export const MOST_STOREYS = 24;
+export const MAX_STOREYS = 24;
 
 const upper = new Bearings();
 const middle = new Vector();
@@ -44,7 +44,7 @@ export function riseOver(state: MergeState, base: Bearings, lowest: Bearing, pul
   let rise = 0;
   // Of the tower's weight, that which lies above `bearing`.
   let share = FIXED_ONE;
-  for (let storey = 0; storey < MOST_STOREYS && bearing.isFace && bearing.kind === MERGED; storey++) {
+  for (let storey = 0; storey < MAX_STOREYS && bearing.isFace && bearing.kind === MERGED; storey++) {
     upper.survey(state, bearing.other, base.down, pull);
     const centerDepth = dotUnit(subtract(term, upper.center, base.center), base.down);
     rise += multiplyFixed(Math.max(depth - centerDepth, 0), share);

@@ -2,7 +2,7 @@
 import type { Claim } from './status.js';
 import type { Timeline } from './timeline.js';
 
-const MOST_WAITING = 64;
+const MAX_WAITING = 64;
 
 /** Different inputs are a fork, which rejoining mends. Only different states from the same inputs are a desync. */
 export interface Finding {
@@ -24,7 +24,7 @@ export class Audit {
   check(peer: number, latest: Claim): Finding | undefined {
     const claims = this.waiting.get(peer) ?? [];
     this.waiting.set(peer, claims);
-    if (claims.length < MOST_WAITING && latest.tick !== claims.at(-1)?.tick) claims.push(latest);
+    if (claims.length < MAX_WAITING && latest.tick !== claims.at(-1)?.tick) claims.push(latest);
     while (claims.length > 0 && claims[0].tick <= this.timeline.confirmed) {
       const { tick, inputs, states } = claims.shift() as Claim;
       const own = this.timeline.claimAt(tick);

@@ -2,7 +2,7 @@
 import { CairnError } from '../errors.js';
 
 const LENGTH_WIDTH = 6;
-const WIDEST_NUMBER = 48;
+const MAX_NUMBER_BITS = 48;
 
 export function malformed(): CairnError {
   return new CairnError('network-error', 'The packet is malformed.');
@@ -90,7 +90,7 @@ export class BitReader {
 
   number(most = Number.MAX_SAFE_INTEGER): number {
     const width = this.bits(LENGTH_WIDTH);
-    if (width > WIDEST_NUMBER) throw malformed();
+    if (width > MAX_NUMBER_BITS) throw malformed();
     let highest = Math.min(width, 1);
     for (let bit = 1; bit < width; bit++) highest *= 2;
     const value = highest + this.bits(width - 1);

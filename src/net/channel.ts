@@ -27,7 +27,7 @@ export interface ChannelEvent {
 }
 
 /** Bytes. Past this the link is slower than the session, and to queue more would only add delay. */
-const MOST_BUFFERED = 0x4_0000;
+const MAX_BUFFERED = 0x4_0000;
 
 /** @internal */
 export function prepareChannel(field: string, channel: Channel): Channel {
@@ -50,7 +50,7 @@ export function isOpen({ readyState }: Channel): boolean {
 
 /** @internal Drops what cannot be sent now, as a network would. */
 export function offer(channel: Channel, data: Uint8Array | string): void {
-  if (!isOpen(channel) || channel.bufferedAmount > MOST_BUFFERED) return;
+  if (!isOpen(channel) || channel.bufferedAmount > MAX_BUFFERED) return;
   try {
     channel.send(data as never);
   } catch {

@@ -7,7 +7,7 @@ import type { Packet, PacketCodec } from './packet.js';
 import type { Settings } from './settings.js';
 import { ADDRESSES, type Delivery, hasTag } from './transport.js';
 
-const MOST_READ_AN_UPDATE = 4096;
+const MAX_READ_AN_UPDATE = 4096;
 /** ms between hellos, and for which a spectator is answered after its last packet. */
 const [HELLO_PAUSE, SPECTATOR_STAY] = [500, 2000];
 
@@ -55,7 +55,7 @@ export class Exchange {
       } else {
         this.counts.rejectedPackets++;
       }
-      if (++count === MOST_READ_AN_UPDATE) break;
+      if (++count === MAX_READ_AN_UPDATE) break;
     }
   }
 

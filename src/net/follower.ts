@@ -115,7 +115,7 @@ export class Follower {
     } else if (roster.parent === this.asked && since > log.known && !this.needsSnapshot) {
       this.enter(roster, now);
     } else {
-      // The place is that of a former session in this slot.
+      // The place is that of a previous session in this slot.
       membership.left = roster;
     }
   }

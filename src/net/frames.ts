@@ -23,7 +23,7 @@ export interface Frame {
 }
 
 const ANCHOR_SPACING = 32;
-const MOST_SPARES = 16;
+const MAX_SPARES = 16;
 
 /** One frame for each tick from the oldest kept, which has a checkpoint, to the present. */
 export class Frames {
@@ -86,7 +86,7 @@ export class Frames {
   }
 
   private release(frame: Frame): void {
-    if (frame.checkpoint && this.spares.length < MOST_SPARES) this.spares.push(frame.checkpoint);
+    if (frame.checkpoint && this.spares.length < MAX_SPARES) this.spares.push(frame.checkpoint);
     frame.checkpoint = undefined;
   }
 }

@@ -21,7 +21,7 @@ export interface Term {
 }
 
 /** @internal */
-export const LONGEST_TERM = 48;
+export const MAX_TERM_LENGTH = 48;
 /** Rises with any change to the packets or to what they mean. */
 const PROTOCOL_VERSION = 1;
 
@@ -51,7 +51,7 @@ function termOf(value: unknown, shown?: string): Term {
   const text = (shown ?? json).replace(/[^ -~]/g, '?');
   return {
     digest: digestOfText(json)[0] >>> 0,
-    text: text.length > LONGEST_TERM ? `${text.slice(0, LONGEST_TERM - 3)}...` : text,
+    text: text.length > MAX_TERM_LENGTH ? `${text.slice(0, MAX_TERM_LENGTH - 3)}...` : text,
   };
 }
 

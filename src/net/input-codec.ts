@@ -10,9 +10,9 @@ export type Codes = readonly number[];
 export type Row = readonly (Codes | null)[];
 
 /** Bits. A row of eight such inputs still fits a packet. */
-const WIDEST_INPUT = 768;
+const MAX_INPUT_BITS = 768;
 /** A stick moves a few steps a tick: a change of 1 to 8 either way is a sign and 3 bits. */
-const [NUDGE_WIDTH, LONGEST_NUDGE] = [3, 8];
+const [NUDGE_WIDTH, MAX_NUDGE] = [3, 8];
 
 interface Field {
   readonly name: string;
@@ -41,8 +41,8 @@ export class InputCodec {
       return { name, control, most, width: widthOf(most) };
     });
     const width = this.fields.reduce((sum, field) => sum + (field.most > 1 ? field.width + 2 : 1), 0);
-    if (width > WIDEST_INPUT) {
-      const limit = `a session carries at most ${WIDEST_INPUT}`;
+    if (width > MAX_INPUT_BITS) {
+      const limit = `a session carries at most ${MAX_INPUT_BITS}`;
       throw new CairnError('limit-exceeded', `game.input takes ${width} bits for each player, and ${limit}.`);
     }
     this.widest = width + 1;
@@ -73,12 +73,12 @@ export class InputCodec {
     return latest.map((code, index) => (this.fields[index].control === 'button' ? code | earlier[index] : code));
   }
 
-  write(writer: BitWriter, codes: Codes, former: Codes): void {
-    if (!writer.flag(!isSameCodes(codes, former))) return;
+  write(writer: BitWriter, codes: Codes, previous: Codes): void {
+    if (!writer.flag(!isSameCodes(codes, previous))) return;
     this.fields.forEach(({ most, width }, index) => {
-      const change = codes[index] - former[index];
+      const change = codes[index] - previous[index];
       if (!writer.flag(change !== 0) || most <= 1) return;
-      if (width > NUDGE_WIDTH + 1 && writer.flag(Math.abs(change) <= LONGEST_NUDGE)) {
+      if (width > NUDGE_WIDTH + 1 && writer.flag(Math.abs(change) <= MAX_NUDGE)) {
         writer.flag(change < 0);
         writer.bits(Math.abs(change) - 1, NUDGE_WIDTH);
       } else {
@@ -87,18 +87,18 @@ export class InputCodec {
     });
   }
 
-  read(reader: BitReader, former: Codes): Codes {
-    if (!reader.flag()) return former;
+  read(reader: BitReader, previous: Codes): Codes {
+    if (!reader.flag()) return previous;
     return this.fields.map((field, index) => {
-      const code = reader.flag() ? readChanged(reader, field, former[index]) : former[index];
+      const code = reader.flag() ? readChanged(reader, field, previous[index]) : previous[index];
       if (code < 0 || code > field.most) throw malformed();
       return code;
     });
   }
 }
 
-function readChanged(reader: BitReader, { most, width }: Field, former: number): number {
-  if (most <= 1) return 1 - former;
+function readChanged(reader: BitReader, { most, width }: Field, previous: number): number {
+  if (most <= 1) return 1 - previous;
   if (width <= NUDGE_WIDTH + 1 || !reader.flag()) return reader.bits(width);
-  return former + (reader.flag() ? -1 : 1) * (reader.bits(NUDGE_WIDTH) + 1);
+  return previous + (reader.flag() ? -1 : 1) * (reader.bits(NUDGE_WIDTH) + 1);
 }

@@ -2,12 +2,12 @@
 import { mix } from './bits.js';
 import type { Codes, Row } from './input-codec.js';
 import type { Roster } from './roster.js';
-import { LONGEST_RUN, type MemberPart } from './status.js';
+import { MAX_RUN_LENGTH, type MemberPart } from './status.js';
 
 /** For how many ticks rows and digests are kept, for those who are catching up. */
 export const HISTORY = 4096;
 /** Ticks past `known` for which inputs are held. No honest peer is that far ahead. */
-const MOST_AHEAD = 512;
+const MAX_AHEAD = 512;
 
 interface Stream {
   /** As in the roster. */
@@ -75,7 +75,7 @@ export class InputLog {
     const stream = this.streams[player];
     const next = this.lastOf(player) + 1;
     if (!stream || first > next) return;
-    const end = Math.min(first + items.length, this.known + MOST_AHEAD);
+    const end = Math.min(first + items.length, this.known + MAX_AHEAD);
     for (let tick = next; tick < end; tick++) {
       stream.inputs.set(tick, items[tick - first]);
       stream.last = tick;
@@ -133,5 +133,5 @@ export class InputLog {
 }
 
 function runOf<Item>(first: number, last: number, itemAt: (tick: number) => Item): Item[] {
-  return Array.from({ length: Math.min(last - first + 1, LONGEST_RUN) }, (_, index) => itemAt(first + index));
+  return Array.from({ length: Math.min(last - first + 1, MAX_RUN_LENGTH) }, (_, index) => itemAt(first + index));
 }

@@ -69,7 +69,7 @@ export class Membership {
     if (!this.roster) return;
     this.dropSilent(now, elapsed, mayStartAlone);
     if (this.change) this.conclude(this.roster, this.change, now);
-    // An answer also brings word of any input that a former session in this slot gave.
+    // An answer also brings word of any input that a previous session in this slot gave.
     this.hasStarted ||= this.links.every((link) => this.attendance[link.address] && link.isTwoWay(now));
     if (!this.change) this.log.complete();
   }
@@ -129,7 +129,7 @@ export class Membership {
 
   private hearFellow(link: Link, { ack, change, inputs, rows }: MemberPart, known: number, now: number): void {
     const { log, settings } = this;
-    // Input that this session never gave is that of a former session in its slot.
+    // Input that this session never gave is that of a previous session in its slot.
     if (ack > log.lastOf(settings.address)) {
       this.leave(link);
     } else if (change && !has(change.keep, settings.address)) {

@@ -2,15 +2,15 @@
 import { clamp } from '../fixed/rounding.js';
 
 /** One update runs at most the new ticks of so many ms, or the least slice if that is more. */
-const [SLICE_TIME, LEAST_SLICE] = [250, 15];
+const [SLICE_TIME, MIN_SLICE] = [250, 15];
 /** ms. The session's own clock skips the rest of a longer gap, so that it blames no peer for its own absence. */
-const LONGEST_STEP = 250;
+const MAX_STEP = 250;
 /** ms: a gap that no game in view has, and the most of one that is made up. */
-const [LONG_GAP, MOST_OWED] = [500, 1000];
+const [LONG_GAP, MAX_OWED] = [500, 1000];
 /** Ticks that stay owed while the session waits for input. */
 const OWED_IN_STALL = 2;
 /** A lead of up to this many ticks is let be. Each tick more slows time by a share, up to the most. */
-const [FREE_LEAD, SLOWING, MOST_SLOWING] = [0.25, 0.04, 0.1];
+const [FREE_LEAD, SLOWING, MAX_SLOWING] = [0.25, 0.04, 0.1];
 const SMOOTHING = 0.1;
 /** Advantages travel in sixteenths of a tick. */
 const ADVANTAGE_UNITS = 16;
@@ -46,7 +46,7 @@ export class Pace {
     this.gap = Math.max(time - (this.lastTime ?? time), 0);
     this.lastTime = time;
     this.longGaps = this.gap > LONG_GAP ? this.longGaps + 1 : 0;
-    this.elapsed = Math.min(this.gap, LONGEST_STEP);
+    this.elapsed = Math.min(this.gap, MAX_STEP);
     this.now += this.elapsed;
   }
 
@@ -55,8 +55,8 @@ export class Pace {
   }
 
   observe(peer: number, ticksAhead: number): void {
-    const former = this.advantages.get(peer) ?? ticksAhead;
-    this.advantages.set(peer, former + (ticksAhead - former) * SMOOTHING);
+    const previous = this.advantages.get(peer) ?? ticksAhead;
+    this.advantages.set(peer, previous + (ticksAhead - previous) * SMOOTHING);
   }
 
   forget(peer: number): void {
@@ -74,9 +74,9 @@ export class Pace {
 
   /** Calls `step` for each tick that is due, and for `extra` more, until it gives false. */
   run(lead: number, extra: number, step: () => boolean): void {
-    const rate = 1 - clamp((lead - FREE_LEAD) * SLOWING, 0, MOST_SLOWING);
-    this.owed = Math.min(this.owed + this.ticksIn(this.gap) * rate, this.ticksIn(MOST_OWED));
-    const slice = Math.max(Math.floor(this.ticksIn(SLICE_TIME)), LEAST_SLICE);
+    const rate = 1 - clamp((lead - FREE_LEAD) * SLOWING, 0, MAX_SLOWING);
+    this.owed = Math.min(this.owed + this.ticksIn(this.gap) * rate, this.ticksIn(MAX_OWED));
+    const slice = Math.max(Math.floor(this.ticksIn(SLICE_TIME)), MIN_SLICE);
     for (let done = 0; done < slice && (done < extra || this.owed + SLACK >= 1); done++) {
       if (!step()) {
         this.owed = Math.min(this.owed, OWED_IN_STALL);

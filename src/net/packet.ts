@@ -2,9 +2,9 @@
 // except in a hello, the terms of the match: so what is damaged, misrouted or of another match is never read.
 import { CairnError } from '../errors.js';
 import { BitReader, BitWriter, malformed, mix } from './bits.js';
-import { LONGEST_TERM, type Term } from './handshake.js';
+import { MAX_TERM_LENGTH, type Term } from './handshake.js';
 import type { Status, StatusCodec } from './status.js';
-import { LONGEST_PACKET } from './transport.js';
+import { MAX_PACKET_BYTES } from './transport.js';
 
 /** A part of a download. */
 export interface Piece {
@@ -18,12 +18,12 @@ export interface Piece {
 export type Packet = { hello: readonly Term[] } | { status: Status } | { piece: Piece };
 
 /** Bytes in a piece, and pieces in a download. */
-export const [PIECE_LENGTH, MOST_PIECES] = [1024, 0x1_0000];
+export const [PIECE_LENGTH, MAX_PIECES] = [1024, 0x1_0000];
 
 const [HELLO, STATUS, PIECE] = [0, 1, 2];
 const KIND_WIDTH = 2;
 const CHECKSUM_LENGTH = 4;
-const MOST_TERMS = 20;
+const MAX_TERMS = 20;
 const LETTER_WIDTH = 7;
 
 export class PacketCodec {
@@ -56,7 +56,7 @@ export class PacketCodec {
 
   /** Gives `undefined` for anything but a sound packet. */
   read(from: number, to: number, bytes: Uint8Array): Packet | undefined {
-    if (bytes.length <= CHECKSUM_LENGTH || bytes.length > LONGEST_PACKET) return undefined;
+    if (bytes.length <= CHECKSUM_LENGTH || bytes.length > MAX_PACKET_BYTES) return undefined;
     const body = bytes.subarray(0, -CHECKSUM_LENGTH);
     const stated = new DataView(bytes.buffer, bytes.byteOffset).getUint32(body.length, true);
     if (stated !== this.checksum(from, to, body)) return undefined;
@@ -72,7 +72,7 @@ export class PacketCodec {
     const kind = reader.bits(KIND_WIDTH);
     if (kind === HELLO) return { hello: readHello(reader) };
     if (kind === STATUS) return { status: this.statuses.read(reader) };
-    const [id, index, count] = [reader.number(), reader.number(), reader.number(MOST_PIECES)];
+    const [id, index, count] = [reader.number(), reader.number(), reader.number(MAX_PIECES)];
     if (kind !== PIECE || index >= count) throw malformed();
     return { piece: { id, index, count, bytes: reader.rest() } };
   }
@@ -95,9 +95,9 @@ function writeHello(writer: BitWriter, terms: readonly Term[]): void {
 }
 
 function readHello(reader: BitReader): Term[] {
-  return Array.from({ length: reader.number(MOST_TERMS) }, () => {
+  return Array.from({ length: reader.number(MAX_TERMS) }, () => {
     const digest = reader.word();
-    const letters = Array.from({ length: reader.number(LONGEST_TERM) }, () => reader.bits(LETTER_WIDTH));
+    const letters = Array.from({ length: reader.number(MAX_TERM_LENGTH) }, () => reader.bits(LETTER_WIDTH));
     const text = String.fromCharCode(...letters);
     if (/[^ -~]/.test(text)) throw malformed();
     return { digest, text };

@@ -12,7 +12,7 @@ export const PROBE = '?';
 /** The codes of a close: a refusal that is final, and one that may pass. */
 export const [REFUSED, BUSY] = [4000, 4001];
 
-const LONGEST_ROOM = 100;
+const MAX_ROOM_LENGTH = 100;
 const TOKEN = /^[\w-]{16,64}$/;
 
 export interface SeatRequest {
@@ -22,8 +22,8 @@ export interface SeatRequest {
 }
 
 export function readSeatRequest({ room, slot, token }: Record<string, unknown>): SeatRequest {
-  if (typeof room !== 'string' || room.length === 0 || room.length > LONGEST_ROOM) {
-    throw invalid('room', room, `a string of 1 to ${LONGEST_ROOM} characters`);
+  if (typeof room !== 'string' || room.length === 0 || room.length > MAX_ROOM_LENGTH) {
+    throw invalid('room', room, `a string of 1 to ${MAX_ROOM_LENGTH} characters`);
   }
   const given = token ?? undefined;
   if (given !== undefined && !(typeof given === 'string' && TOKEN.test(given))) {

@@ -21,7 +21,7 @@ export interface Change {
 }
 
 /** Ticks. No newcomer's input starts later than this after its roster. */
-export const LONGEST_GRACE = 240;
+export const MAX_GRACE = 240;
 
 export function createRoster(parent: number, epoch: number, base: number, since: readonly number[]): Roster {
   return { id: [epoch, base, ...since].reduce(mix, parent), parent, epoch, base, since };

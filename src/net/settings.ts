@@ -37,7 +37,7 @@ export interface Settings {
   readonly tickRate: number;
 }
 
-const MOST_PLAYERS = 8;
+const MAX_PLAYERS = 8;
 const KEYS =
   'seed players config checked localPlayer spectator transport inputDelay maxRollback timeout startTimeout'.split(' ');
 
@@ -46,7 +46,7 @@ export function readSettings(options: unknown): Omit<Settings, 'tickRate'> {
   const given = readOptions('options', options, KEYS);
   const { localPlayer, spectator, transport, inputDelay = 2, maxRollback = 8, timeout = 3000 } = given;
   const { startTimeout = 5000 } = given;
-  const players = readInteger('players', given.players, 1, MOST_PLAYERS);
+  const players = readInteger('players', given.players, 1, MAX_PLAYERS);
   const isSpectator = spectator !== undefined;
   if (isSpectator && localPlayer !== undefined) {
     throw new CairnError('invalid-argument', 'A session takes localPlayer or spectator, but was given both.');

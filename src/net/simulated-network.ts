@@ -14,8 +14,8 @@ export interface NetworkConditions {
   readonly repeats?: number;
 }
 
-const LONGEST_DELAY = 60_000;
-const MOST_IN_FLIGHT = 4096;
+const MAX_DELAY = 60_000;
+const MAX_IN_FLIGHT = 4096;
 const WORD_COUNT = 0x1_0000_0000;
 const CONDITIONS = ['delay', 'jitter', 'loss', 'repeats'];
 
@@ -56,7 +56,7 @@ export class SimulatedNetwork {
     const given = readOptions('conditions', conditions, CONDITIONS);
     const read = (name: keyof NetworkConditions, most: number): number =>
       readNumber(name, given[name] ?? this.#conditions[name], 0, most);
-    const [delay, jitter] = [read('delay', LONGEST_DELAY), read('jitter', LONGEST_DELAY)];
+    const [delay, jitter] = [read('delay', MAX_DELAY), read('jitter', MAX_DELAY)];
     this.#conditions = { delay, jitter, loss: read('loss', 1), repeats: read('repeats', 1) };
   }
 
@@ -66,7 +66,7 @@ export class SimulatedNetwork {
     this.#cutOff = new Set(addresses.map((address) => readAddress(address)));
   }
 
-  /** The transport of a slot or spectator, from 0 to 63. Asking again cuts off the former one, as a restart does. */
+  /** The transport of a slot or spectator, from 0 to 63. Asking again cuts off the previous one, as a restart does. */
   transport(address: number): Transport {
     const from = readAddress(address);
     const queue: (Delivery & { at: number })[] = [];
@@ -92,7 +92,7 @@ export class SimulatedNetwork {
       while (place > 0 && queue[place - 1].at > at) place--;
       queue.splice(place, 0, { from, bytes: new Uint8Array(bytes), at });
     }
-    if (queue.length > MOST_IN_FLIGHT) queue.splice(0, MOST_IN_FLIGHT / 2);
+    if (queue.length > MAX_IN_FLIGHT) queue.splice(0, MAX_IN_FLIGHT / 2);
   }
 
   #draw(): number {

@@ -1,8 +1,8 @@
 // The packet that peers send each other many times a second. Each one makes all before it needless.
 import { type BitReader, type BitWriter, malformed } from './bits.js';
 import type { Codes, InputCodec, Row } from './input-codec.js';
-import { type Change, createRoster, LONGEST_GRACE, type Roster } from './roster.js';
-import { LONGEST_PACKET } from './transport.js';
+import { type Change, createRoster, MAX_GRACE, type Roster } from './roster.js';
+import { MAX_PACKET_BYTES } from './transport.js';
 
 /** Digests of all the inputs, and of all the states, up to a confirmed tick. */
 export interface Claim {
@@ -69,9 +69,9 @@ export interface Status {
 }
 
 /** The most inputs or rows in a packet, and the most pieces that it asks for. */
-export const [LONGEST_RUN, MOST_WANTED] = [256, 32];
+export const [MAX_RUN_LENGTH, MAX_WANTED] = [256, 32];
 /** Bits, with some left for the checksum and the ends of runs. */
-const ROOM = 8 * (LONGEST_PACKET - 32);
+const ROOM = 8 * (MAX_PACKET_BYTES - 32);
 
 /** Ticks are written as offsets from `known`. Runs of inputs and rows are cut where the packet is full. */
 export class StatusCodec {
@@ -106,7 +106,7 @@ export class StatusCodec {
       id: reader.number(),
       subject: SUBJECTS[reader.number(SUBJECTS.length - 1)],
       tick: reader.number(),
-      pieces: Array.from({ length: reader.number(MOST_WANTED) }, () => reader.number()),
+      pieces: Array.from({ length: reader.number(MAX_WANTED) }, () => reader.number()),
     }));
     const member = reader.optional(() => this.readMember(reader, known));
     const readId = (): number | undefined => reader.optional(() => reader.word());
@@ -129,15 +129,17 @@ export class StatusCodec {
     writer.optional(part.rows, ({ first, digest, items }) => {
       writer.signed(first - known);
       writer.word(digest);
-      writeRun(writer, items, players * (codec.widest + 1), (row, former) => {
+      writeRun(writer, items, players * (codec.widest + 1), (row, previous) => {
         row.forEach((codes, player) => {
-          writer.optional(codes ?? undefined, (given) => codec.write(writer, given, former?.[player] ?? codec.neutral));
+          writer.optional(codes ?? undefined, (given) =>
+            codec.write(writer, given, previous?.[player] ?? codec.neutral),
+          );
         });
       });
     });
     writer.optional(part.inputs, ({ first, items }) => {
       writer.signed(first - known);
-      writeRun(writer, items, codec.widest, (codes, former) => codec.write(writer, codes, former ?? codec.neutral));
+      writeRun(writer, items, codec.widest, (codes, previous) => codec.write(writer, codes, previous ?? codec.neutral));
     });
   }
 
@@ -148,9 +150,9 @@ export class StatusCodec {
       if (tick < 0) throw malformed();
       return tick;
     };
-    const readRow = (former?: Row): Row =>
+    const readRow = (previous?: Row): Row =>
       Array.from({ length: players }, (_, player) =>
-        reader.flag() ? codec.read(reader, former?.[player] ?? codec.neutral) : null,
+        reader.flag() ? codec.read(reader, previous?.[player] ?? codec.neutral) : null,
       );
     const rosterId = reader.word();
     return {
@@ -164,14 +166,14 @@ export class StatusCodec {
       rows: reader.optional(() => ({ first: readTick(), digest: reader.word(), items: readRun(reader, readRow) })),
       inputs: reader.optional(() => ({
         first: readTick(),
-        items: readRun<Codes>(reader, (former) => codec.read(reader, former ?? codec.neutral)),
+        items: readRun<Codes>(reader, (previous) => codec.read(reader, previous ?? codec.neutral)),
       })),
     };
   }
 
   private readRoster(reader: BitReader, id: number): Roster {
     const [parent, epoch, base] = [reader.word(), reader.number(), reader.number()];
-    const since = Array.from({ length: this.players }, () => reader.number(base + LONGEST_GRACE));
+    const since = Array.from({ length: this.players }, () => reader.number(base + MAX_GRACE));
     const roster = createRoster(parent, epoch, base, since);
     if (roster.id !== id) throw malformed();
     return roster;
@@ -182,15 +184,15 @@ function writeRun<Item>(
   writer: BitWriter,
   items: readonly Item[],
   widest: number,
-  write: (item: Item, former?: Item) => void,
+  write: (item: Item, previous?: Item) => void,
 ): void {
   for (let index = 0; writer.flag(index < items.length && writer.length + widest < ROOM); index++) {
     write(items[index], items[index - 1]);
   }
 }
 
-function readRun<Item>(reader: BitReader, read: (former?: Item) => Item): Item[] {
+function readRun<Item>(reader: BitReader, read: (previous?: Item) => Item): Item[] {
   const items: Item[] = [];
-  while (reader.flag()) if (items.push(read(items.at(-1))) > LONGEST_RUN) throw malformed();
+  while (reader.flag()) if (items.push(read(items.at(-1))) > MAX_RUN_LENGTH) throw malformed();
   return items;
 }

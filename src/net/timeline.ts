@@ -81,11 +81,11 @@ export class Timeline {
   /** Call it after `correct`. */
   confirm(): void {
     while (this.confirmed < Math.min(this.log.known, this.tick)) {
-      const former = this.digests[this.confirmed % HISTORY];
+      const previous = this.digests[this.confirmed % HISTORY];
       this.frames.retire(this.confirmed);
       const tick = ++this.log.played;
       const { row, log, events, hash, worldHash, stateHash } = this.frames.at(tick);
-      this.digests[tick % HISTORY] = mix(former, Number.parseInt(hash.slice(0, 8), 16));
+      this.digests[tick % HISTORY] = mix(previous, Number.parseInt(hash.slice(0, 8), 16));
       this.recording.addTick({ tick, ...log, hash: worldHash, stateHash });
       this.ledger.settle(tick, events);
       row.forEach((codes, player) => {

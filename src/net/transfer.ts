@@ -3,13 +3,13 @@ import { gzipSync } from 'fflate';
 import { CairnError } from '../errors.js';
 import { joinBytes, unpack } from '../replay/gzip.js';
 import { Allowance, type Link } from './link.js';
-import { MOST_PIECES, PIECE_LENGTH, type Piece } from './packet.js';
-import { MOST_WANTED, type Want } from './status.js';
+import { MAX_PIECES, PIECE_LENGTH, type Piece } from './packet.js';
+import { MAX_WANTED, type Want } from './status.js';
 
 /** Pieces: asked for before their number is known, and on their way at one time. */
 const [FIRST_PIECES, WINDOW] = [8, 128];
 const PIECES_A_SECOND = 400;
-const LONGEST_UNPACKED = MOST_PIECES * PIECE_LENGTH;
+const MAX_UNPACKED_BYTES = MAX_PIECES * PIECE_LENGTH;
 /** ms: before a piece is asked for again, between downloads prepared for one peer, and for which one is kept unasked. */
 const [RETRY_PAUSE, PEER_PAUSE, SHELF_LIFE] = [100, 250, 5000];
 
@@ -36,7 +36,7 @@ export class Download {
     // The first and last few are asked for again without waiting for an answer, since all else waits on them.
     const patience = RETRY_PAUSE + (this.askedAt.size > FIRST_PIECES ? 1.25 * this.source.roundTrip : 0);
     const due = [...this.askedAt].filter(([, at]) => now - at > patience);
-    const pieces = due.slice(0, MOST_WANTED).map(([index]) => index);
+    const pieces = due.slice(0, MAX_WANTED).map(([index]) => index);
     for (const index of pieces) this.askedAt.set(index, now);
     return pieces.length > 0 ? { ...this.request, pieces } : undefined;
   }
@@ -58,7 +58,7 @@ export class Download {
     try {
       for (const part of unpack([packed])) {
         length += part.length;
-        if (length > LONGEST_UNPACKED) return new Uint8Array(0);
+        if (length > MAX_UNPACKED_BYTES) return new Uint8Array(0);
         parts.push(part);
       }
     } catch (error) {
@@ -118,13 +118,13 @@ export class Uploads {
   }
 
   private offerFor(peer: number, want: Want, now: number): Offer | undefined {
-    const former = this.offers.get(peer);
-    if (former?.id === want.id) return former;
+    const previous = this.offers.get(peer);
+    if (previous?.id === want.id) return previous;
     const preparing = this.preparing[want.subject];
-    if (!preparing.isLeft(now) || (former && now - former.madeAt < PEER_PAUSE)) return undefined;
+    if (!preparing.isLeft(now) || (previous && now - previous.madeAt < PEER_PAUSE)) return undefined;
     preparing.spend(1);
     const bytes = gzipSync(this.prepare(want) ?? new Uint8Array(0), { level: 1, mtime: 0 });
-    const allowance = former?.allowance ?? new Allowance(PIECES_A_SECOND, WINDOW);
+    const allowance = previous?.allowance ?? new Allowance(PIECES_A_SECOND, WINDOW);
     const offer = { id: want.id, bytes, madeAt: now, askedAt: now, allowance };
     this.offers.set(peer, offer);
     return offer;

@@ -17,17 +17,17 @@ export type Delivery = {
 /** @internal Players come first, then spectators. */
 export const ADDRESSES = 64;
 /** @internal Bytes. It fits one datagram on any path. */
-export const LONGEST_PACKET = 1200;
+export const MAX_PACKET_BYTES = 1200;
 
-const MOST_WAITING = 2048;
+const MAX_WAITING = 2048;
 
 /** @internal Holds packets until the next frame. A hidden tab has none, so the oldest give way. */
 export class Inbox {
   private waiting: Delivery[] = [];
 
   add(from: number, bytes: Uint8Array): void {
-    if (bytes.length > LONGEST_PACKET) return;
-    if (this.waiting.push({ from, bytes }) > MOST_WAITING) this.waiting.splice(0, MOST_WAITING / 2);
+    if (bytes.length > MAX_PACKET_BYTES) return;
+    if (this.waiting.push({ from, bytes }) > MAX_WAITING) this.waiting.splice(0, MAX_WAITING / 2);
   }
 
   take(): Delivery[] {

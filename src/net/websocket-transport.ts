@@ -17,7 +17,7 @@ export interface JoinOptions {
 }
 
 /** In ms. */
-const [USUAL_TIMEOUT, LONGEST_TIMEOUT] = [10_000, 3_600_000];
+const [USUAL_TIMEOUT, MAX_TIMEOUT] = [10_000, 3_600_000];
 /** Calls of `receive`, which is to say frames, from losing a socket to opening the next. */
 const RETRY_FRAMES = 60;
 /**
@@ -55,7 +55,7 @@ export class WebSocketTransport implements Transport {
   static async join(open: () => Channel, options: JoinOptions): Promise<WebSocketTransport> {
     if (typeof open !== 'function') throw invalid('open', open, 'a function that makes a WebSocket');
     const { timeout = USUAL_TIMEOUT, ...seat } = readOptions('options', options, ['room', 'slot', 'token', 'timeout']);
-    const wait = readNumber('timeout', timeout, 1, LONGEST_TIMEOUT);
+    const wait = readNumber('timeout', timeout, 1, MAX_TIMEOUT);
     const transport = new WebSocketTransport(open, readSeatRequest(seat));
     await new Promise<void>((resolve, reject) => {
       // No frames are counted before a session has the transport, so this one wait goes by a timer.

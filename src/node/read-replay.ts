@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { CairnError } from '../errors.js';
-import { LARGEST_TEXT, textTooLarge } from '../replay/format.js';
+import { MAX_TEXT_BYTES, textTooLarge } from '../replay/format.js';
 import { Replay } from '../replay/replay.js';
 import { withFile } from './file-error.js';
 import { readPipe } from './read-whole.js';
@@ -19,7 +19,7 @@ export function readReplay(path: string | URL): Replay {
     const kind = opened.isDirectory() ? 'a folder' : 'not a regular file';
     throw new CairnError('file-error', `Cannot read ${String(path)}: it is ${kind}.`);
   }
-  if (opened.size > LARGEST_TEXT) throw textTooLarge();
+  if (opened.size > MAX_TEXT_BYTES) throw textTooLarge();
   const realPath = withFile('read', path, () => realpathSync(path));
   return Replay.open(() => readChunks(realPath, opened));
 }

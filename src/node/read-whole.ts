@@ -3,10 +3,10 @@ import { CairnError } from '../errors.js';
 import { withFile } from './file-error.js';
 
 const MIB = 0x10_0000;
-const LARGEST_PIPED = 256 * MIB;
+const MAX_PIPED_BYTES = 256 * MIB;
 
 export function readPipe(path: string | URL): Uint8Array {
-  return readWhole('What comes through the pipe', path, LARGEST_PIPED);
+  return readWhole('What comes through the pipe', path, MAX_PIPED_BYTES);
 }
 
 /** Reads a file or a pipe into memory. A pipe does not tell its length, so it is read no further than the limit. */

@@ -6,11 +6,11 @@ import { isRecord } from '../replay/plain-data.js';
 import type { Refusal, Rooms, Seat } from './relay-rooms.js';
 
 /** Bytes waiting for a slow receiver, past which its packets are dropped. */
-const MOST_BUFFERED = 0x4_0000;
+const MAX_BUFFERED = 0x4_0000;
 /** ms: to ask for a slot, between pings, and to answer a close. */
 const [JOIN_TIME, PING_PAUSE, CLOSE_TIME] = [5000, 15_000, 1000];
 /** A close frame has room for this much. */
-const LONGEST_REASON = 123;
+const MAX_REASON_LENGTH = 123;
 
 export class RelayClient {
   private readonly socket: WebSocket;
@@ -32,9 +32,9 @@ export class RelayClient {
       if (!this.count()) return;
       if (!this.seat) this.join(isBinary ? '' : String(data));
       else if (isBinary) this.forward(this.seat, data as Buffer);
-      else if (String(data) === PROBE && socket.bufferedAmount <= MOST_BUFFERED) socket.send(PROBE);
+      else if (String(data) === PROBE && socket.bufferedAmount <= MAX_BUFFERED) socket.send(PROBE);
     });
-    socket.on('ping', (data) => this.count() && socket.bufferedAmount <= MOST_BUFFERED && socket.pong(data));
+    socket.on('ping', (data) => this.count() && socket.bufferedAmount <= MAX_BUFFERED && socket.pong(data));
     socket.on('pong', () => {
       this.count();
       this.owesPong = false;
@@ -83,7 +83,7 @@ export class RelayClient {
 
   private forward({ room, slot }: Seat<RelayClient>, message: Buffer): void {
     const receiver = room.get(message[0])?.client?.socket;
-    if (!receiver || receiver === this.socket || receiver.bufferedAmount > MOST_BUFFERED) return;
+    if (!receiver || receiver === this.socket || receiver.bufferedAmount > MAX_BUFFERED) return;
     // A copy: the message is a view of a larger buffer, which a slow receiver would otherwise keep alive.
     const stamped = new Uint8Array(message);
     stamped[0] = slot;
@@ -98,7 +98,7 @@ export class RelayClient {
 
   private refuse({ code, reason }: Refusal): void {
     this.leave();
-    this.socket.close(code, reason.replace(/[^ -~]/g, '?').slice(0, LONGEST_REASON));
+    this.socket.close(code, reason.replace(/[^ -~]/g, '?').slice(0, MAX_REASON_LENGTH));
   }
 
   private leave(): void {

@@ -42,7 +42,7 @@ export const RELAY_NUMBERS = {
 } as const;
 
 /** Bytes. */
-const LONGEST_MESSAGE = 2048;
+const MAX_MESSAGE_BYTES = 2048;
 /** ms: between looks for slots to free, and for a connection to become a WebSocket. */
 const [SWEEP_PAUSE, UPGRADE_TIME] = [1000, 5000];
 
@@ -59,7 +59,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   // Loaded here, so that the commands that need no relay start without it.
   const { WebSocketServer } = await import('ws');
   const rooms = new Rooms<RelayClient>(maxRooms);
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: LONGEST_MESSAGE, autoPong: false });
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES, autoPong: false });
   const timeouts = { headersTimeout: UPGRADE_TIME, requestTimeout: UPGRADE_TIME, connectionsCheckingInterval: 1000 };
   const server = createServer(timeouts, (_, response) => {
     response.writeHead(426, { 'content-type': 'text/plain', connection: 'close' });

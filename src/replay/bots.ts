@@ -2,8 +2,8 @@
 import tychei from 'seedrandom/lib/tychei.js';
 import { AXIS_STEPS, type Control, type Input, type InputSchema } from './inputs.js';
 
-const SHORTEST_HOLD = 6;
-const LONGEST_HOLD = 60;
+const MIN_HOLD = 6;
+const MAX_HOLD = 60;
 
 type Draw = (min: number, max: number) => number;
 
@@ -27,7 +27,7 @@ function holdControl(control: Control, seed: string): () => number | boolean {
   return () => {
     if (ticksLeft === 0) {
       value = drawValue(control, draw);
-      ticksLeft = draw(SHORTEST_HOLD, LONGEST_HOLD);
+      ticksLeft = draw(MIN_HOLD, MAX_HOLD);
     }
     ticksLeft--;
     return value;

@@ -5,8 +5,8 @@ import type { Command } from '../world/commands.js';
 import type { InputSchema, TickInputs } from './inputs.js';
 
 /** In bytes: of a line, and of the whole text. */
-export const LONGEST_LINE = 128 * 0x10_0000;
-export const LARGEST_TEXT = 8 * 0x4000_0000;
+export const MAX_LINE_LENGTH = 128 * 0x10_0000;
+export const MAX_TEXT_BYTES = 8 * 0x4000_0000;
 /** How many states back a restore line may point in place of holding a snapshot. */
 export const RECENT_STATES = 32;
 
@@ -54,7 +54,7 @@ export type WrittenLine = Hashes &
 /** Pure ASCII, so that an editor's choice of code page cannot change what it means. */
 export function encodeLine(line: WrittenLine): string {
   const text = escapeNonAscii(JSON.stringify(line));
-  if (text.length > LONGEST_LINE) throw lineTooLong();
+  if (text.length > MAX_LINE_LENGTH) throw lineTooLong();
   checkJsonLimits('A line of the replay', text);
   return `${text}\n`;
 }
@@ -64,11 +64,11 @@ export function escapeNonAscii(json: string): string {
 }
 
 export function textTooLarge(): CairnError {
-  return new CairnError('limit-exceeded', `A replay may be at most ${LARGEST_TEXT / 0x4000_0000} GiB, unpacked.`);
+  return new CairnError('limit-exceeded', `A replay may be at most ${MAX_TEXT_BYTES / 0x4000_0000} GiB, unpacked.`);
 }
 
 export function lineTooLong(): CairnError {
-  return new CairnError('limit-exceeded', `A line of a replay may be at most ${LONGEST_LINE / 0x10_0000} MiB long.`);
+  return new CairnError('limit-exceeded', `A line of a replay may be at most ${MAX_LINE_LENGTH / 0x10_0000} MiB long.`);
 }
 
 export function damagedReplay(cause: string): CairnError {

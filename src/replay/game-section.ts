@@ -4,7 +4,7 @@ import { damagedSnapshot } from '../state/bytes.js';
 import { decodeSnapshot } from '../state/snapshot.js';
 import { readInteger } from '../world/input.js';
 import { describeGame, type GameIdentity, isSameGame, readIdentity } from './game.js';
-import { MOST_PLAYERS } from './inputs.js';
+import { MAX_PLAYERS } from './inputs.js';
 import { encodeState } from './plain-data.js';
 
 export interface GameSection {
@@ -25,7 +25,7 @@ export function readGameSection(snapshot: Uint8Array): GameSection {
     const { game, players, state } = JSON.parse(json);
     return {
       game: readIdentity(game),
-      players: readInteger('players', players, 1, MOST_PLAYERS),
+      players: readInteger('players', players, 1, MAX_PLAYERS),
       state: encodeState(state),
     };
   } catch {

@@ -40,7 +40,7 @@ export interface GameIdentity {
   readonly version: number | string;
 }
 
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 
 /** Checks a game's definition and gives it back frozen, with its types inferred. */
 export function defineGame<State, const Schema extends InputSchema = Record<never, never>, Config = unknown>(
@@ -68,8 +68,8 @@ export function readGame(value: unknown): Required<Game> {
 
 export function readIdentity({ name, version = 0 }: Record<string, unknown>): GameIdentity {
   const isName = (value: unknown): value is string =>
-    typeof value === 'string' && value.length > 0 && value.length <= LONGEST_NAME;
-  if (!isName(name)) throw invalid('game.name', name, `a string of 1 to ${LONGEST_NAME} characters`);
+    typeof value === 'string' && value.length > 0 && value.length <= MAX_NAME_LENGTH;
+  if (!isName(name)) throw invalid('game.name', name, `a string of 1 to ${MAX_NAME_LENGTH} characters`);
   if (!isName(version) && !Number.isFinite(version)) throw invalid('game.version', version, 'a number or a string');
   return { name, version: version as number | string };
 }

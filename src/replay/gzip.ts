@@ -9,8 +9,8 @@ const NO_BYTES = new Uint8Array(0);
 /** A flush and an empty last block, which a `Packer` writes before the trailer. A file that has them was not cut. */
 const END_MARK = [0x00, 0x00, 0xff, 0xff, 0x03, 0x00];
 /** Bytes that may unpack to nothing. The longest sound stretch is a stored block, of 64 KiB. */
-const LONGEST_BARREN_STRETCH = 0x4_0000;
-const LONGEST_SEARCH_FOR_DAMAGE = 64 * 0x10_0000;
+const MAX_BARREN_STRETCH = 0x4_0000;
+const MAX_SEARCH_FOR_DAMAGE = 64 * 0x10_0000;
 
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
   let crc = byte;
@@ -18,8 +18,8 @@ const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
   return crc;
 });
 
-function extendCrc(former: number, bytes: Uint8Array): number {
-  let crc = ~former;
+function extendCrc(previous: number, bytes: Uint8Array): number {
+  let crc = ~previous;
   for (let index = 0; index < bytes.length; index++) crc = CRC_TABLE[(crc ^ bytes[index]) & 255] ^ (crc >>> 8);
   return ~crc;
 }
@@ -91,7 +91,7 @@ class CheckedGunzip {
 
   push(slice: Uint8Array): Uint8Array[] {
     this.output = [];
-    const isBarren = this.pushed - this.pushedAtOutput > LONGEST_BARREN_STRETCH;
+    const isBarren = this.pushed - this.pushedAtOutput > MAX_BARREN_STRETCH;
     if (isBarren || !this.tryPush(slice) || !this.isSound) throw damagedReplay('its gzip data is damaged');
     return this.output;
   }
@@ -146,6 +146,6 @@ export function lookForDamage(chunks: Iterable<Uint8Array>): void {
   let length = 0;
   for (const part of unpack(chunks)) {
     length += part.length;
-    if (length > LONGEST_SEARCH_FOR_DAMAGE) return;
+    if (length > MAX_SEARCH_FOR_DAMAGE) return;
   }
 }

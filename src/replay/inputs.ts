@@ -22,9 +22,9 @@ export type Input<Schema extends InputSchema = InputSchema> = {
 /** A tick's inputs, one for each player; `null` for one who is absent. */
 export type TickInputs = readonly (Input | null)[];
 
-export const MOST_PLAYERS = 64;
-const MOST_CONTROLS = 256;
-const LARGEST_INTEGER = 0x7fff_ffff;
+export const MAX_PLAYERS = 64;
+const MAX_CONTROLS = 256;
+const MAX_INTEGER = 0x7fff_ffff;
 /** A power of two, so that every value of an axis is exact in fixed point and short in a replay. */
 export const AXIS_STEPS = 128;
 
@@ -32,8 +32,8 @@ export const AXIS_STEPS = 128;
 export function readSchema(field: string, value: unknown): InputSchema {
   if (!isRecord(value)) throw invalid(field, value, 'an object that names the controls');
   const names = Object.keys(value).sort();
-  if (names.length > MOST_CONTROLS) {
-    throw new CairnError('limit-exceeded', `${field} has ${names.length} controls, and the most is ${MOST_CONTROLS}.`);
+  if (names.length > MAX_CONTROLS) {
+    throw new CairnError('limit-exceeded', `${field} has ${names.length} controls, and the most is ${MAX_CONTROLS}.`);
   }
   const controls = names.map((name) => [name, readControl(childPath(field, name, false), value[name])]);
   return Object.freeze(Object.fromEntries(controls));
@@ -43,8 +43,8 @@ function readControl(field: string, value: unknown): Control {
   if (value === 'axis' || value === 'button') return value;
   if (!isRecord(value)) throw invalid(field, value, "'axis', 'button' or { min, max }");
   readOptions(field, value, ['min', 'max']);
-  const min = readInteger(`${field}.min`, value.min, -LARGEST_INTEGER - 1, LARGEST_INTEGER);
-  return Object.freeze({ min, max: readInteger(`${field}.max`, value.max, min, LARGEST_INTEGER) });
+  const min = readInteger(`${field}.min`, value.min, -MAX_INTEGER - 1, MAX_INTEGER);
+  return Object.freeze({ min, max: readInteger(`${field}.max`, value.max, min, MAX_INTEGER) });
 }
 
 export function neutralInput(schema: InputSchema): Input {

@@ -5,8 +5,8 @@ import { childPath } from '../state/diff.js';
 /** `Data`, read-only at every depth. */
 export type DeepReadonly<Data> = Data extends object ? { readonly [Key in keyof Data]: DeepReadonly<Data[Key]> } : Data;
 
-const DEEPEST_NESTING = 200;
-const LONGEST_PATH = 200;
+const MAX_NESTING = 200;
+const MAX_PATH_LENGTH = 200;
 const ALLOWED = 'Use only finite numbers, strings, booleans, null, arrays and plain objects.';
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -32,7 +32,7 @@ class Encoder {
     if (typeof value !== 'object') throw this.refusal(`is ${describe(value)}. ${ALLOWED}`);
     if (this.seen?.has(value)) throw this.refusal('is an object that appears twice. Store a copy of it, or an id.');
     this.seen?.add(value);
-    if (this.keys.length >= DEEPEST_NESTING) throw this.refusal(`is nested more than ${DEEPEST_NESTING} deep.`);
+    if (this.keys.length >= MAX_NESTING) throw this.refusal(`is nested more than ${MAX_NESTING} deep.`);
     if (Object.getOwnPropertySymbols(value).length > 0) throw this.refusal(`has a symbol as a key. ${ALLOWED}`);
     return Array.isArray(value) ? this.encodeArray(value) : this.encodeObject(value as Record<string, unknown>);
   }
@@ -70,7 +70,7 @@ class Encoder {
     for (const key of this.keys) path = childPath(path, String(key), typeof key === 'number');
     return new CairnError(
       this.code,
-      `${path.length > LONGEST_PATH ? `${path.slice(0, LONGEST_PATH)}…` : path} ${problem}`,
+      `${path.length > MAX_PATH_LENGTH ? `${path.slice(0, MAX_PATH_LENGTH)}…` : path} ${problem}`,
     );
   }
 }

@@ -9,7 +9,7 @@ import { invalid, readInteger, readNumber } from '../world/input.js';
 import { damagedReplay, RECENT_STATES, type ReplayHeader } from './format.js';
 import { readIdentity } from './game.js';
 import { unpack } from './gzip.js';
-import { MOST_PLAYERS, readSchema } from './inputs.js';
+import { MAX_PLAYERS, readSchema } from './inputs.js';
 import { copyConfig, isRecord } from './plain-data.js';
 import { readTextLines } from './text-lines.js';
 
@@ -155,7 +155,7 @@ function readRecordedGame(game: unknown): ReplayHeader['game'] {
   return Object.freeze({
     ...readIdentity(game),
     input: readSchema('game.input', game.input),
-    players: readInteger('game.players', game.players, 1, MOST_PLAYERS),
+    players: readInteger('game.players', game.players, 1, MAX_PLAYERS),
     seed: readText('game.seed', game.seed),
   });
 }

@@ -31,7 +31,7 @@ export interface RecorderOptions {
 }
 
 const USUAL_KEYFRAME_INTERVAL = 600;
-const MOST_KEYFRAME_BYTES_A_TICK = 1024;
+const MAX_KEYFRAME_BYTES_A_TICK = 1024;
 
 /** Records a world or a simulation from its present tick on, restores included. */
 export class Recorder {
@@ -137,7 +137,7 @@ export class Recorder {
 
   /** It goes by the world's tick, so that the recordings of two peers have their keyframes at the same ticks. */
   #isKeyframeDue(): boolean {
-    const stretch = Math.ceil(this.#snapshotLength / (USUAL_KEYFRAME_INTERVAL * MOST_KEYFRAME_BYTES_A_TICK));
+    const stretch = Math.ceil(this.#snapshotLength / (USUAL_KEYFRAME_INTERVAL * MAX_KEYFRAME_BYTES_A_TICK));
     const interval = this.#keyframeInterval ?? USUAL_KEYFRAME_INTERVAL * stretch;
     return interval > 0 && this.#world.tick % interval === 0;
   }

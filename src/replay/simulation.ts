@@ -6,7 +6,7 @@ import { invalid, readInteger, readOptions } from '../world/input.js';
 import { type Checkpoint, type ReadonlyWorld, World, type WorldOptions } from '../world/world.js';
 import { type Game, readGame } from './game.js';
 import { assertSameMatch, encodeGameSection, type GameSection, readGameSection } from './game-section.js';
-import { type Input, type InputSchema, MOST_PLAYERS, neutralInput, readInputs, type TickInputs } from './inputs.js';
+import { type Input, type InputSchema, MAX_PLAYERS, neutralInput, readInputs, type TickInputs } from './inputs.js';
 import { copyConfig, type DeepReadonly, encodeState, isRecord, parseFrozen } from './plain-data.js';
 
 /** How a match starts. Peers must agree on all but `checked`. */
@@ -78,7 +78,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     const { seed = this.game.world.seed ?? '', players = 1, checked = this.game.world.checked ?? false } = given;
     if (typeof seed !== 'string') throw invalid('seed', seed, 'a string');
     this.seed = seed;
-    this.players = readInteger('players', players, 1, MOST_PLAYERS);
+    this.players = readInteger('players', players, 1, MAX_PLAYERS);
     this.config = copyConfig(given.config);
     this.#neutral = neutralInput(this.game.input);
     this.#world = new World({ ...this.game.world, seed, checked } as WorldOptions);

@@ -1,7 +1,7 @@
 // Splits bytes into lines, whatever an editor has done to their ends.
 import { strFromU8 } from 'fflate';
 import { CairnError } from '../errors.js';
-import { LARGEST_TEXT, LONGEST_LINE, lineTooLong, textTooLarge } from './format.js';
+import { lineTooLong, MAX_LINE_LENGTH, MAX_TEXT_BYTES, textTooLarge } from './format.js';
 import { joinBytes } from './gzip.js';
 import { asUtf8 } from './utf16.js';
 
@@ -54,11 +54,11 @@ function* splitLines(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
   let previous = 0;
   for (const chunk of chunks) {
     total += chunk.length;
-    if (total > LARGEST_TEXT) throw textTooLarge();
+    if (total > MAX_TEXT_BYTES) throw textTooLarge();
     for (let start = 0; start < chunk.length; ) {
       const end = findLineEnd(chunk, start);
       lineLength += end - start;
-      if (lineLength > LONGEST_LINE) throw lineTooLong();
+      if (lineLength > MAX_LINE_LENGTH) throw lineTooLong();
       if (end > start) pieces.push(chunk.subarray(start, end));
       if (end === chunk.length) break;
       const completesCrLf = lineLength === 0 && previous === CARRIAGE_RETURN && chunk[end] === LINE_FEED;

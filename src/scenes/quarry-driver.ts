@@ -34,7 +34,7 @@ const EMPTY = { boom: 1.3, bucket: 0 };
 /** rad off a posture at which a lever is at its stop, and at which the posture is reached. */
 const [FULL_LEVER, CLOSE_ENOUGH] = [0.12, 0.04];
 /** A driver waits no longer than this for the hydraulics. */
-const LONGEST_WAIT = 300;
+const MAX_WAIT = 300;
 /** m/s. */
 const [DIGGING_SPEED, YARD_SPEED, TRUCK_SPEED] = [1, 2, 4];
 /** m from the loader's middle to the truck's as it dumps, and from its lip to the back of the bay as it curls. */
@@ -53,12 +53,12 @@ function* loadTruck(world: ReadonlyWorld, loader: Loader, scoops: number): Scrip
   const drive = (aim: Posture, leg: Leg): Script => meanwhile(driveLeg(LOADER, chassis, leg), () => levers(aim));
   function* reach(aim: Posture, feet: Controls = PARKED): Script {
     const isThere = (): boolean => errors(aim).every((error) => Math.abs(error) < CLOSE_ENOUGH);
-    for (let tick = 0; tick < LONGEST_WAIT && !isThere(); tick++) yield { ...feet, ...levers(aim) };
+    for (let tick = 0; tick < MAX_WAIT && !isThere(); tick++) yield { ...feet, ...levers(aim) };
   }
   /** A quarter turn at full left lock: backward to face the truck, forward to face the bay. */
   function* swing(aim: Posture, sign: number): Script {
     const facing = (): number => math.rotate(chassis.rotation, [1, 0, 0])[sign < 0 ? 'x' : 'z'];
-    for (let tick = 1; tick < 2 * LONGEST_WAIT && facing() > 0.1; tick++) {
+    for (let tick = 1; tick < 2 * MAX_WAIT && facing() > 0.1; tick++) {
       const pace = Math.min(tick * PACE_A_TICK, YARD_SPEED);
       yield { throttle: (sign * pace) / LOADER.topSpeed, steer: -1, ...levers(aim) };
     }

@@ -18,13 +18,13 @@ export interface Stack {
   readonly rockSize: number;
 }
 
-const MOST_ROCKS = 10_000;
+const MAX_ROCKS = 10_000;
 const POINTS_A_ROCK = 14;
 const GRANITE = { density: 2650, friction: 0.7 };
 
 export function rockCount(config: RubbleConfig, usual: number): number {
   const { rocks = usual } = readOptions('config', config ?? {}, ['rocks']);
-  return readInteger('config.rocks', rocks, 0, MOST_ROCKS);
+  return readInteger('config.rocks', rocks, 0, MAX_ROCKS);
 }
 
 /** A rock with a shape of its own, that fits in a ball `size` across. Gives its id. */

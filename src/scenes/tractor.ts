@@ -42,7 +42,7 @@ const BLADE_LIMITS = [-0.12, 0.3];
 /** rad/s and N·m. */
 const [LIFT_SPEED, LIFT_TORQUE] = [0.25, 80_000];
 
-const [ROCKS, MOST_ROCKS_A_SIDE] = [2000, 40];
+const [ROCKS, MAX_ROCKS_A_SIDE] = [2000, 40];
 /** m. Such rocks weigh about 25 kg. */
 const ROCK_SIZE = 0.4;
 const [CELLS, CELL_SIZE] = [48, 1];
@@ -85,7 +85,7 @@ export const tractor = defineGame({
     });
     // Two layers, which fall into a bed that hides the ground.
     const rocks = rockCount(config, ROCKS);
-    const side = Math.min(Math.ceil(math.sqrt(rocks / 2)) + 1.5, MOST_ROCKS_A_SIDE) * ROCK_SIZE;
+    const side = Math.min(Math.ceil(math.sqrt(rocks / 2)) + 1.5, MAX_ROCKS_A_SIDE) * ROCK_SIZE;
     stackRocks(world, rocks, { base: [side / 2, SWELL, 0], length: side, width: side, rockSize: ROCK_SIZE });
     return { tractor: vehicle, arms: arms.id, side };
   },

@@ -5,7 +5,7 @@ import { randomRotation, tray } from './parts.js';
 
 const HALF_SIDE = 4;
 const DROP_TICKS = 12;
-const MOST_PIECES = 32;
+const MAX_PIECES = 32;
 /** N. */
 const PUSH = 300;
 /** N·s. */
@@ -42,7 +42,7 @@ export const yard = defineGame({
 
   update(world, state, inputs, { connected }): void {
     if (world.tick % DROP_TICKS === 0) state.pieces.push(dropPiece(world));
-    if (state.pieces.length > MOST_PIECES) removeOldestPiece(world, state);
+    if (state.pieces.length > MAX_PIECES) removeOldestPiece(world, state);
     state.players.forEach((player, slot) => {
       if (connected[slot]) play(world, state, player, inputs[slot]);
     });

@@ -12,11 +12,11 @@ export function grown<Kind extends NumberArray>(array: Kind, length: number): Ki
 }
 
 /** Under this many entries, an array is not worth making again. */
-const LEAST_TRIMMED = 0x10_0000;
+const MIN_TRIMMED = 0x10_0000;
 
 /** The array itself, unless it is large and nearly all of it lies past `length`; then a shorter copy. */
 export function trimmed(array: Float64Array<ArrayBuffer>, length: number): Float64Array<ArrayBuffer> {
-  return array.length > LEAST_TRIMMED && array.length > 32 * length ? array.slice(0, 2 * length) : array;
+  return array.length > MIN_TRIMMED && array.length > 32 * length ? array.slice(0, 2 * length) : array;
 }
 
 /** A list of 32-bit integers that allocates only to grow. */

@@ -3,7 +3,7 @@
 import { CairnError } from '../errors.js';
 import { grown } from './arrays.js';
 
-const LONGEST_INTEGER = 9;
+const MAX_INTEGER_BYTES = 9;
 /** Few enough code units to pass as arguments. */
 const TEXT_BATCH_LENGTH = 0x4000;
 
@@ -12,7 +12,7 @@ export class ByteWriter {
   private length = 0;
 
   unsigned(value: number): void {
-    this.bytes = grown(this.bytes, this.length + LONGEST_INTEGER);
+    this.bytes = grown(this.bytes, this.length + MAX_INTEGER_BYTES);
     let rest = value;
     for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.bytes[this.length++] = (rest & 0x7f) | 0x80;
     this.bytes[this.length++] = rest;

@@ -2,11 +2,11 @@
 // So text from a file or a peer is measured before it is parsed.
 import { CairnError } from '../errors.js';
 
-const DEEPEST_NESTING = 256;
+const MAX_NESTING = 256;
 /** The largest mesh has 12.6 million numbers. */
-const MOST_VALUES = 16_000_000;
+const MAX_VALUES = 16_000_000;
 /** The calls that make the most bodies have about 2 million strings, arrays and objects. */
-const MOST_ALLOCATIONS = 4_000_000;
+const MAX_ALLOCATIONS = 4_000_000;
 
 /** `what` starts the message. The text need not be sound JSON: this gives how many brackets it leaves open. */
 export function checkJsonLimits(what: string, text: string): number {
@@ -15,14 +15,14 @@ export function checkJsonLimits(what: string, text: string): number {
   for (let at = 0; at < text.length; at++) {
     const character = text[at];
     if (character === ',') {
-      if (++values > MOST_VALUES) throw refusal(`has more than ${MOST_VALUES} values`);
+      if (++values > MAX_VALUES) throw refusal(`has more than ${MAX_VALUES} values`);
     } else if (character === ']' || character === '}') {
       depth--;
     } else if (character === '"' || character === '[' || character === '{') {
-      if (++allocations > MOST_ALLOCATIONS)
-        throw refusal(`has more than ${MOST_ALLOCATIONS} strings, arrays and objects`);
+      if (++allocations > MAX_ALLOCATIONS)
+        throw refusal(`has more than ${MAX_ALLOCATIONS} strings, arrays and objects`);
       if (character === '"') at = endOfString(text, at);
-      else if (++depth > DEEPEST_NESTING) throw refusal(`is nested more than ${DEEPEST_NESTING} deep`);
+      else if (++depth > MAX_NESTING) throw refusal(`is nested more than ${MAX_NESTING} deep`);
     }
   }
   return depth;

@@ -14,9 +14,11 @@ export interface Field {
   readonly fractionBits: number;
   readonly min: number;
   readonly max: number;
+  /** Its name in snapshots and in `diff`, where that is not its name in the code. */
+  readonly storedName?: string;
 }
 
-export interface Column extends Omit<Field, 'suffixes'> {
+export interface Column extends Omit<Field, 'suffixes' | 'storedName'> {
   readonly name: string;
   readonly part: Part;
 }
@@ -41,6 +43,11 @@ export const WORD = integer(-0x8000_0000, 0x7fff_ffff);
 export const ID = integer(0, Number.MAX_SAFE_INTEGER);
 /** Where a row starts in its table's data; 0 for none. */
 export const LINK = integer(0, 0x7fff_ffff);
+
+/** Lets the code rename a field that stored snapshots know by this name. */
+export function storedAs(storedName: string, field: Field): Field {
+  return { ...field, storedName };
+}
 
 export function named(field: Field, ...names: string[]): Field {
   return { ...field, suffixes: names.flatMap((name) => field.suffixes.map((suffix) => `.${name}${suffix}`)) };
@@ -85,9 +92,11 @@ export function declareTable<
   const columns: Column[] = [];
   const widths: Record<string, number> = {};
   for (const part of ['lasting', 'working', 'derived', 'scratch'] as const) {
-    for (const [fieldName, { suffixes, ...format }] of Object.entries<Field>(parts[part] ?? {})) {
+    for (const [fieldName, { suffixes, storedName = fieldName, ...format }] of Object.entries<Field>(
+      parts[part] ?? {},
+    )) {
       widths[fieldName] = suffixes.length;
-      for (const suffix of suffixes) columns.push({ name: fieldName + suffix, part, ...format });
+      for (const suffix of suffixes) columns.push({ name: storedName + suffix, part, ...format });
     }
   }
   const stateWidth = columns.filter(({ part }) => part === 'lasting' || part === 'working').length;

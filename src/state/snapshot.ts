@@ -31,13 +31,13 @@ export interface Snapshot {
 
 const MAGIC = Array.from('CAIRNSNP', (letter) => letter.charCodeAt(0));
 const CHECKSUM_LENGTH = 8;
-const MOST_FRACTION_BITS = 128;
+const MAX_FRACTION_BITS = 128;
 
 /** In bytes. */
-export const LARGEST_SNAPSHOT = 256 * 0x10_0000;
+export const MAX_SNAPSHOT_BYTES = 256 * 0x10_0000;
 /** One byte can ask for eight of memory, or for a whole object, so counts have limits of their own. */
-const MOST = {
-  bytes: LARGEST_SNAPSHOT,
+const MAX = {
+  bytes: MAX_SNAPSHOT_BYTES,
   tables: 256,
   'columns in a table': 1024,
   'characters in a name': 256,
@@ -45,9 +45,9 @@ const MOST = {
   'numbers and characters': 64_000_000,
 };
 
-function limited(what: keyof typeof MOST, count: number): number {
-  if (count <= MOST[what]) return count;
-  throw new CairnError('limit-exceeded', `A snapshot may have at most ${MOST[what]} ${what}.`);
+function limited(what: keyof typeof MAX, count: number): number {
+  if (count <= MAX[what]) return count;
+  throw new CairnError('limit-exceeded', `A snapshot may have at most ${MAX[what]} ${what}.`);
 }
 
 export function checksumOf(bytes: Uint8Array): number[] {
@@ -129,7 +129,7 @@ export function decodeSnapshot(bytes: Uint8Array): Snapshot {
 class PartReader extends ByteReader {
   private total = 0;
 
-  list<Item>(what: keyof typeof MOST, readItem: () => Item): Item[] {
+  list<Item>(what: keyof typeof MAX, readItem: () => Item): Item[] {
     return Array.from({ length: limited(what, this.count()) }, readItem);
   }
 
@@ -163,7 +163,7 @@ function readTable(reader: PartReader): StoredTable {
     keyWidth >= 1 &&
     keyWidth <= columns.length &&
     values.length % columns.length === 0 &&
-    columns.every((column) => column.fractionBits <= MOST_FRACTION_BITS);
+    columns.every((column) => column.fractionBits <= MAX_FRACTION_BITS);
   if (!isSound) throw damagedSnapshot(`its table ${describe(name)} is malformed`);
   return { name, keyWidth, columns, values };
 }

@@ -207,11 +207,11 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     if (this.hasAttachments && this.attachments[index] !== image.attachments[index]) this.attachmentCopies[index] = 0;
     if (!this.rowOfId) return;
     const row = index * this.stride;
-    const formerId = this.data[row];
+    const previousId = this.data[row];
     const id = row < image.data.length ? image.data[row] : 0;
-    if (id === formerId) return;
+    if (id === previousId) return;
     // An earlier row may have taken over that id.
-    if (this.rowOfId.get(formerId) === row) this.rowOfId.delete(formerId);
+    if (this.rowOfId.get(previousId) === row) this.rowOfId.delete(previousId);
     if (id > 0) this.rowOfId.set(id, row);
   }
 

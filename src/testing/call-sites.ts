@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 
 type Callee = (...values: never[]) => unknown;
 
-const DEEPEST_STACK = 40;
+const MAX_STACK_DEPTH = 40;
 const FRAME = /^\s*at (?:.*? \()?(.+?)(?:\?[^:]*)?:(\d+):(\d+)\)?$/;
 /** tsx runs a CommonJS module from a data URL with no source map, so its file is known but not its lines. */
 const UNMAPPED_FRAME = /data:text\/javascript,.*\?filePath=(.+?)(?:%3F[^:]*)?:\d+:\d+\)?$/;
@@ -28,7 +28,7 @@ export function callKey(callee: Callee): string {
 
 /** The callers as `file:line:column`, innermost first, through whatever source maps the host applies. */
 export function callersOf(callee: Callee): string[] {
-  return capture(callee, DEEPEST_STACK)
+  return capture(callee, MAX_STACK_DEPTH)
     .split('\n')
     .flatMap((line) => {
       const unmapped = UNMAPPED_FRAME.exec(line);

@@ -1,6 +1,6 @@
 import type { Random, Stream, Value } from 'fast-check';
 import { type Game, readGame } from '../replay/game.js';
-import { AXIS_STEPS, type Control, type Input, type InputSchema, MOST_PLAYERS } from '../replay/inputs.js';
+import { AXIS_STEPS, type Control, type Input, type InputSchema, MAX_PLAYERS } from '../replay/inputs.js';
 import { readInteger, readOptions } from '../world/input.js';
 import { fastCheck } from './fast-check.js';
 import { type Hold, simplifications, tidy } from './holds.js';
@@ -15,7 +15,7 @@ export interface InputRanges {
   readonly ticks?: number;
 }
 
-const LONGEST_HOLD = 60;
+const MAX_HOLD = 60;
 
 /**
  * For each tick, an input for each player. Controls are held for up to 60 ticks, as players hold them. It shrinks toward
@@ -27,13 +27,13 @@ export function inputs<Schema extends InputSchema>(
 ): Arbitrary<Input<Schema>[][]> {
   const fc = fastCheck();
   const given = readOptions('options', ranges, ['players', 'ticks']);
-  const players = readInteger('players', given.players ?? 1, 1, MOST_PLAYERS);
+  const players = readInteger('players', given.players ?? 1, 1, MAX_PLAYERS);
   const ticks = readInteger('ticks', given.ticks ?? 300, 1, 1_000_000);
   const schema = readGame(game).input;
   const input = fields<Input>(
     Object.fromEntries(Object.entries(schema).map(([name, control]) => [name, valueOfControl(control)])),
   );
-  const longest = Math.min(LONGEST_HOLD, Math.ceil(ticks / 4));
+  const longest = Math.min(MAX_HOLD, Math.ceil(ticks / 4));
   const hold = fields<Hold>({
     // Taps as well as long holds. Their mean is about a third of the longest.
     ticks: fc.oneof(fc.integer({ min: 1, max: longest }), fc.integer({ min: 1, max: Math.ceil(longest / 4) })),

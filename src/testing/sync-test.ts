@@ -36,7 +36,7 @@ export interface SyncTestResult {
 }
 
 export const DEFAULT_TICKS = 600;
-export const MOST_TICKS = 1_000_000;
+export const MAX_TICKS = 1_000_000;
 const OPTIONS = ['ticks', 'seed', 'players', 'config', 'checked', 'inputs', 'allow', 'onProgress'];
 
 /**
@@ -58,7 +58,7 @@ export function syncTest<State, Schema extends InputSchema, Config>(
 export function runSyncTest(game: Required<Game>, options: SyncTestOptions, watch: CallWatch): SyncTestResult {
   readOptions('options', options, OPTIONS);
   const { ticks = DEFAULT_TICKS, inputs, allow = [], onProgress, ...match } = options;
-  readInteger('ticks', ticks, 1, MOST_TICKS);
+  readInteger('ticks', ticks, 1, MAX_TICKS);
   for (const [field, value] of Object.entries({ inputs, onProgress })) {
     if (value !== undefined && typeof value !== 'function') throw invalid(field, value, 'a function');
   }

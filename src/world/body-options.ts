@@ -1,7 +1,7 @@
 // Reads the options of bodies and geometries into plain data of ordinary numbers, already rounded to their formats.
 // Reading such data again changes nothing, so a caller's options and a replay's commands go through the same checks.
 import { KILOGRAM } from '../engine/bodies/measure.js';
-import { HEAVIEST_BODY_KG, LIGHTEST_BODY_KG, TOP_SPEED, WIDEST_FIXED, WORLD_LIMIT } from '../engine/constants.js';
+import { MAX_BODY_KG, MAX_FIXED_WIDTH, MAX_SPEED, MIN_BODY_KG, WORLD_LIMIT } from '../engine/constants.js';
 import { CairnError } from '../errors.js';
 import { QUATERNION_ONE } from '../fixed/quaternion.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
@@ -23,7 +23,7 @@ export const BODY_TYPES = ['dynamic', 'kinematic', 'static'] as const;
 export const MERGE_OPTIONS = ['any', 'static', 'never'] as const;
 
 /** rad/s: more than 45° a sub-step at any tick rate. The exact limit is checked when the world is known. */
-const FASTEST_SPIN = 400;
+const MAX_SPIN = 400;
 
 type Reader<Value> = (field: string, value: unknown) => Value;
 export type ReadBy<Readers extends Record<string, Reader<unknown>>> = {
@@ -39,7 +39,7 @@ export function readPosition(field: string, value: unknown): number[] {
 }
 
 function readOffset(field: string, value: unknown): number[] {
-  return readRoundedVector(field, value, WIDEST_FIXED / FIXED_ONE);
+  return readRoundedVector(field, value, MAX_FIXED_WIDTH / FIXED_ONE);
 }
 
 function readQuaternion(field: string, value: unknown): number[] {
@@ -83,9 +83,9 @@ export const BODY_READERS = {
   type: (field: string, value: unknown) => readChoice(field, value, BODY_TYPES),
   position: readPosition,
   rotation: readQuaternion,
-  velocity: (field: string, value: unknown) => readRoundedVector(field, value, TOP_SPEED / FIXED_ONE),
-  angularVelocity: (field: string, value: unknown) => readRoundedVector(field, value, FASTEST_SPIN),
-  mass: between(LIGHTEST_BODY_KG, HEAVIEST_BODY_KG, KILOGRAM),
+  velocity: (field: string, value: unknown) => readRoundedVector(field, value, MAX_SPEED / FIXED_ONE),
+  angularVelocity: (field: string, value: unknown) => readRoundedVector(field, value, MAX_SPIN),
+  mass: between(MIN_BODY_KG, MAX_BODY_KG, KILOGRAM),
   centerOfMass: readOffset,
   linearDamping: between(0, 1000),
   angularDamping: between(0, 1000),

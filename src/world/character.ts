@@ -1,6 +1,6 @@
 // The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
 import { KILOGRAM } from '../engine/bodies/measure.js';
-import { TOP_SPEED } from '../engine/constants.js';
+import { MAX_SPEED } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import type { Character } from '../engine/queries/character/character.js';
 import { planMove } from '../engine/queries/character/move.js';
@@ -106,11 +106,11 @@ export function moveCharacter(host: Host, search: Search, body: Body, wish: unkn
   const { engine } = host.core;
   const row = host.bodyHandles.ticketOf('body', body).row();
   const character = readCharacter(host, row, options);
-  const longestMove = Math.floor(TOP_SPEED / engine.tickRate) - 1;
+  const longestMove = Math.floor(MAX_SPEED / engine.tickRate) - 1;
   const move = planMove(
     search,
     character,
-    toVector(readRoundedVector('displacement', wish, TOP_SPEED / FIXED_ONE / engine.tickRate)),
+    toVector(readRoundedVector('displacement', wish, MAX_SPEED / FIXED_ONE / engine.tickRate)),
   );
   const displacement = capLength(move.displacement, longestMove);
   const pushes = pushesOf(engine, character, move);

@@ -5,7 +5,7 @@ import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
 import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
 import { restrain, storeTwist, Twist } from '../engine/bodies/motion.js';
 import { resetProxies } from '../engine/broadphase/proxies.js';
-import { MOST_BODIES, TOP_SPEED, TOP_TURN } from '../engine/constants.js';
+import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../engine/constants.js';
 import { type Engine, WORLD_ROW } from '../engine/engine.js';
 import { BODY, GEOMETRY, STATIC, WORLD } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
@@ -40,7 +40,7 @@ export function toMotion(
   parts: readonly number[],
 ): Vector {
   const motion = toVector(parts);
-  const [limit, unit] = field === 'velocity' ? [TOP_SPEED, 'm/s'] : [TOP_TURN * engine.substepRate, 'rad/s'];
+  const [limit, unit] = field === 'velocity' ? [MAX_SPEED, 'm/s'] : [MAX_SUBSTEP_TURN * engine.substepRate, 'rad/s'];
   const size = length(motion);
   if (type === STATIC && size > 0)
     throw new CairnError('invalid-argument', `A static body cannot be given ${field}: make it kinematic.`);
@@ -97,8 +97,8 @@ export function addGeometry(engine: Engine, body: number, data: GeometryData, pi
 
 /** Returns the new body's id. All that can fail is done before the first change. */
 export function createBody({ engine, merging }: Core, options: BodyData): number {
-  if (engine.bodies.count >= MOST_BODIES)
-    throw new CairnError('limit-exceeded', `A world can hold at most ${MOST_BODIES} bodies.`);
+  if (engine.bodies.count >= MAX_BODIES)
+    throw new CairnError('limit-exceeded', `A world can hold at most ${MAX_BODIES} bodies.`);
   const type = BODY_TYPES.indexOf(options.type ?? 'dynamic');
   const pieces = options.geometries.map(toPiece);
   checkSizes(type, pieces);
@@ -125,7 +125,7 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   data[body + BODY.merge] = MERGE_OPTIONS.indexOf(merge);
   data[body + BODY.tag] = options.tag ?? 0;
   storePose(data, body + BODY.position, pose);
-  storePose(data, body + BODY.formerPosition, pose);
+  storePose(data, body + BODY.previousPosition, pose);
   pieces.forEach((piece, index) => {
     addGeometry(engine, body, options.geometries[index], piece, birth);
   });

@@ -1,7 +1,7 @@
 // Makes joints from options that have been read.
 import { nextId } from '../engine/bodies/lifecycle.js';
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
-import { WIDEST_FIXED, WIDEST_MOVING } from '../engine/constants.js';
+import { MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { setJointEnabled } from '../engine/joints/lifecycle.js';
 import { linkJoint } from '../engine/joints/links.js';
@@ -37,9 +37,9 @@ import {
 import { JOINT_TYPES, type JointData } from './joint-options.js';
 
 /** An anchor may lie this many radii of gyration from a dynamic body's centre, which keeps couplings under 2^53. */
-const LONGEST_LEVER = 8192;
+const MAX_LEVER = 8192;
 /** The sine of 3°: how far a suspension may lean from a right angle with its axle. */
-const MOST_LEAN = UNIT_ONE / 19;
+const MAX_LEAN = UNIT_ONE / 19;
 
 function toDirection(parts: readonly number[]): Vector {
   const direction = toVector(parts.map((part) => part * 64));
@@ -63,7 +63,7 @@ function axesOf(
   if (type !== WHEEL) perpendicular(axes.y, axes.x);
   else {
     const up = suspensionAxis ? toDirection(suspensionAxis) : vector(0, UNIT_ONE, 0);
-    if (Math.abs(dotUnit(up, axes.x)) > MOST_LEAN) {
+    if (Math.abs(dotUnit(up, axes.x)) > MAX_LEAN) {
       throw new CairnError(
         'invalid-argument',
         "A wheel's suspensionAxis must be within 3° of a right angle to its axis.",
@@ -79,8 +79,8 @@ function axesOf(
 /** The joint's frame as seen from a body. */
 function frameIn(engine: Engine, body: number, field: string, anchor: Vector, axes: Axes): Pose {
   const distance = length(subtract(new Vector(), anchor, centerOf(new Vector(), engine, body)));
-  const lever = Math.min(LONGEST_LEVER * engine.bodies.get(body, BODY.smallestGyrationRadius), 2 * WIDEST_MOVING);
-  const farthest = engine.typeOf(body) === DYNAMIC ? lever : 2 * WIDEST_FIXED;
+  const lever = Math.min(MAX_LEVER * engine.bodies.get(body, BODY.smallestGyrationRadius), 2 * MAX_MOVING_WIDTH);
+  const farthest = engine.typeOf(body) === DYNAMIC ? lever : 2 * MAX_FIXED_WIDTH;
   if (distance > farthest && engine.typeOf(body) !== STATIC) {
     const [most, found] = [farthest, distance].map((size) => Number((size / FIXED_ONE).toPrecision(4)));
     throw new CairnError(

@@ -49,15 +49,15 @@ function makeupOf(engine: Engine, body: number): Makeup {
 
 /** Checks a new makeup; then, with the body on its own, runs `change` and stores the new mass properties. */
 function remake({ engine, merging }: Core, body: number, changes: Partial<Makeup>, change?: () => void): void {
-  const former = makeupOf(engine, body);
-  const { type, pieces, mass, center } = { ...former, ...changes };
+  const previous = makeupOf(engine, body);
+  const { type, pieces, mass, center } = { ...previous, ...changes };
   checkSizes(type, pieces);
   const properties = measureBody(type, pieces, mass, center);
   if (type !== DYNAMIC) {
     freeSurroundings(merging, body);
     split(merging, body, 'edit');
   }
-  const mayGrow = changes.center === undefined && pieces.length >= former.pieces.length;
+  const mayGrow = changes.center === undefined && pieces.length >= previous.pieces.length;
   const store = (): void => {
     change?.();
     engine.bodies.set(body, BODY.hasGivenMass, mass === undefined ? 0 : 1);

@@ -84,16 +84,16 @@ export class Host {
 
   restore(source: Uint8Array | StoreImage): void {
     this.demandAccess();
-    const formerIds = this.lastIds();
+    const previousIds = this.lastIds();
     if (source instanceof StoreImage) this.core.store.restoreFrom(source);
     else this.core = Core.fromSnapshot(source, this.core.store.clock);
     this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
     this.events = undefined;
     const ids = this.lastIds();
-    this.bodyHandles.endBetween(ids[0], formerIds[0]);
-    this.geometryHandles.endBetween(ids[1], formerIds[1]);
-    this.jointHandles.endBetween(ids[2], formerIds[2]);
+    this.bodyHandles.endBetween(ids[0], previousIds[0]);
+    this.geometryHandles.endBetween(ids[1], previousIds[1]);
+    this.jointHandles.endBetween(ids[2], previousIds[2]);
     for (const observer of this.observers) observer.restored();
   }
 

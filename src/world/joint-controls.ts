@@ -39,7 +39,7 @@ import {
 export type Writer = (row: Float64Array, engine: Engine, joint: number) => void;
 
 /** m/s or rad/s: a servo that is given no speed goes as fast as any body can. */
-const TOP_SERVO_SPEED = 400;
+const MAX_SERVO_SPEED = 400;
 
 export function refuse(type: number, option: string, hint = ''): never {
   throw new CairnError('invalid-argument', `A ${JOINT_TYPES[type]} joint takes no ${option}.${hint && ` ${hint}`}`);
@@ -75,7 +75,7 @@ export function motorWriter(type: number, motor: MotorData | null): Writer {
   if (isLinear && motor.maxTorque !== undefined) refuse(type, 'motor.maxTorque', 'Give maxForce.');
   if (!isLinear && motor.maxForce !== undefined) refuse(type, 'motor.maxForce', 'Give maxTorque.');
   if (type === WHEEL && motor.target !== undefined) refuse(type, 'motor.target', 'A speed of 0 is a brake.');
-  const { speed = TOP_SERVO_SPEED, target } = motor;
+  const { speed = MAX_SERVO_SPEED, target } = motor;
   return (row) => {
     row.set(
       target === undefined ? [SPEED_MOTOR, toFixed(speed), 0] : [SERVO, toFixed(Math.abs(speed)), toFixed(target)],
@@ -95,7 +95,7 @@ export function steeringWriter(type: number, steering: MotorData | null): Writer
     }
     const { speed, target, maxTorque, limits } = steering;
     if (row[JOINT.steeringMode] === NO_MOTOR) {
-      row.set([SERVO, toFixed(TOP_SERVO_SPEED), 0], JOINT.steeringMode);
+      row.set([SERVO, toFixed(MAX_SERVO_SPEED), 0], JOINT.steeringMode);
       writeAmount(row, JOINT.steeringEffort);
     }
     if (speed !== undefined) row[JOINT.steering] = toFixed(Math.abs(speed));

@@ -13,13 +13,13 @@ import { toVector } from './create-body.js';
 import { readComponents, toMantissas } from './input.js';
 
 const MANTISSA_BITS = 30;
-const LARGEST = twoTo(60);
+const MAX_PUSH = twoTo(60);
 /** Far under what can turn the lightest and smallest body. */
 const NEGLIGIBLE = twoTo(-80);
 
 /** Three numbers, rounded to 30 bits below the top of the largest. */
 export function readScaled(field: string, value: unknown): number[] {
-  const parts = readComponents(field, value, 3, -LARGEST, LARGEST);
+  const parts = readComponents(field, value, 3, -MAX_PUSH, MAX_PUSH);
   if (parts.every((part) => Math.abs(part) < NEGLIGIBLE)) return [0, 0, 0];
   const { mantissas, exponent } = toMantissas(parts, MANTISSA_BITS);
   return mantissas.map((mantissa) => mantissa * twoTo(exponent));

@@ -16,7 +16,7 @@ export interface PoseBuffer {
 }
 
 const POSE_WIDTH = 7;
-const former = new Pose();
+const previous = new Pose();
 const present = new Pose();
 
 export function readPoses(engine: Engine, ids: ArrayLike<number>, out: PoseBuffer, alpha: number): void {
@@ -36,7 +36,12 @@ export function readPoses(engine: Engine, ids: ArrayLike<number>, out: PoseBuffe
   for (let index = 0; index < ids.length; index++) {
     const body = engine.bodies.find(ids[index]);
     poseOf(present, engine, body);
-    blend(out, POSE_WIDTH * index, alpha === 1 ? present : poseOf(former, engine, body, BODY.formerPosition), alpha);
+    blend(
+      out,
+      POSE_WIDTH * index,
+      alpha === 1 ? present : poseOf(previous, engine, body, BODY.previousPosition),
+      alpha,
+    );
   }
 }
 

@@ -1,8 +1,8 @@
 // Shapes as callers describe them.
-import { WIDEST_FIXED } from '../engine/constants.js';
+import { MAX_FIXED_WIDTH } from '../engine/constants.js';
 import { heightFieldOf, hullOf, meshOf, primitiveOf } from '../engine/shapes/build.js';
-import { HEIGHTS_START, MOST_HEIGHTS } from '../engine/shapes/height-field.js';
-import { MOST_MESH_VERTICES, MOST_TRIANGLES, splitMeshData } from '../engine/shapes/mesh.js';
+import { HEIGHTS_START, MAX_HEIGHTS } from '../engine/shapes/height-field.js';
+import { MAX_MESH_VERTICES, MAX_TRIANGLES, splitMeshData } from '../engine/shapes/mesh.js';
 import { BOX, CAPSULE, CYLINDER, HULL, MESH, type Shape, SPHERE } from '../engine/shapes/shape.js';
 import { CairnError } from '../errors.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
@@ -31,9 +31,9 @@ const SHAPE_KEYS = {
 };
 const SHAPE_TYPES = Object.keys(SHAPE_KEYS) as (keyof typeof SHAPE_KEYS)[];
 /** m. The limits for each type of body are checked when the body is known. */
-const SMALLEST_HALF = 0.0005;
-const FARTHEST = WIDEST_FIXED / FIXED_ONE;
-const LARGEST_HALF = FARTHEST / 2;
+const MIN_HALF_EXTENT = 0.0005;
+const MAX_DISTANCE = MAX_FIXED_WIDTH / FIXED_ONE;
+const MAX_HALF_EXTENT = MAX_DISTANCE / 2;
 
 /** A shape with data has one frozen description, so reading or building that again costs nothing. */
 const descriptions = new WeakMap<Shape, ShapeOptions>();
@@ -59,22 +59,22 @@ function readCoordinates(out: Float64Array, field: string, list: ArrayLike<unkno
   for (let index = 0; index < list.length; index++) {
     const value = list[index];
     // Naming a million fields would take longer than reading them.
-    const isSound = typeof value === 'number' && Math.abs(value) <= FARTHEST;
-    out[index] = toFixed(isSound ? value : readNumber(`${field}[${index}]`, value, -FARTHEST, FARTHEST));
+    const isSound = typeof value === 'number' && Math.abs(value) <= MAX_DISTANCE;
+    out[index] = toFixed(isSound ? value : readNumber(`${field}[${index}]`, value, -MAX_DISTANCE, MAX_DISTANCE));
   }
   return out;
 }
 
 function readHull(field: string, options: Options): Shape {
-  const points = readTriples(`${field}.points`, options.points, 'points', 4, MOST_MESH_VERTICES);
+  const points = readTriples(`${field}.points`, options.points, 'points', 4, MAX_MESH_VERTICES);
   const shape = hullOf(readCoordinates(new Float64Array(points.length), `${field}.points`, points));
   if (shape) return shape;
   throw new CairnError('invalid-argument', `${field}.points must enclose a volume, but they all lie in one plane.`);
 }
 
 function readMesh(field: string, options: Options): Shape {
-  const givenVertices = readTriples(`${field}.vertices`, options.vertices, 'vertices', 3, MOST_MESH_VERTICES);
-  const givenIndices = readTriples(`${field}.indices`, options.indices, 'triangles', 1, MOST_TRIANGLES);
+  const givenVertices = readTriples(`${field}.vertices`, options.vertices, 'vertices', 3, MAX_MESH_VERTICES);
+  const givenIndices = readTriples(`${field}.indices`, options.indices, 'triangles', 1, MAX_TRIANGLES);
   const data = new Float64Array(1 + givenVertices.length + givenIndices.length);
   data[0] = givenVertices.length / 3;
   const { vertices, indices } = splitMeshData(data);
@@ -90,9 +90,9 @@ function readMesh(field: string, options: Options): Shape {
 }
 
 function readHeightField(field: string, options: Options): Shape {
-  const rows = readInteger(`${field}.rows`, options.rows, 2, MOST_HEIGHTS >> 1);
-  const columns = readInteger(`${field}.columns`, options.columns, 2, Math.floor(MOST_HEIGHTS / rows));
-  const cellSize = readRounded(`${field}.cellSize`, options.cellSize, 2 * SMALLEST_HALF, FARTHEST);
+  const rows = readInteger(`${field}.rows`, options.rows, 2, MAX_HEIGHTS >> 1);
+  const columns = readInteger(`${field}.columns`, options.columns, 2, Math.floor(MAX_HEIGHTS / rows));
+  const cellSize = readRounded(`${field}.cellSize`, options.cellSize, 2 * MIN_HALF_EXTENT, MAX_DISTANCE);
   const heights = readList(`${field}.heights`, options.heights);
   if (heights.length !== rows * columns) {
     const message = `${field}.heights must hold rows × columns = ${rows * columns} numbers, but holds ${heights.length}.`;
@@ -112,8 +112,8 @@ export function readShape(field: string, value: unknown): ShapeOptions {
   if (describedShapes.has(given)) return given as ShapeOptions;
   const type = readChoice(`${field}.type`, (given as { type?: unknown }).type, SHAPE_TYPES);
   const options = readOptions(field, value, SHAPE_KEYS[type]);
-  const readHalf = (name: string, least = SMALLEST_HALF): number =>
-    readRounded(`${field}.${name}`, options[name], least, LARGEST_HALF);
+  const readHalf = (name: string, least = MIN_HALF_EXTENT): number =>
+    readRounded(`${field}.${name}`, options[name], least, MAX_HALF_EXTENT);
   if (type === 'sphere') return { type, radius: readHalf('radius') };
   if (type === 'capsule') return { type, radius: readHalf('radius'), halfHeight: readHalf('halfHeight', 0) };
   if (type === 'cylinder') return { type, radius: readHalf('radius'), halfHeight: readHalf('halfHeight') };
@@ -122,7 +122,7 @@ export function readShape(field: string, value: unknown): ShapeOptions {
   return {
     type,
     halfExtents: halves.map((half, axis) =>
-      readRounded(`${field}.halfExtents.${'xyz'[axis]}`, half, SMALLEST_HALF, LARGEST_HALF),
+      readRounded(`${field}.halfExtents.${'xyz'[axis]}`, half, MIN_HALF_EXTENT, MAX_HALF_EXTENT),
     ),
   };
 }

@@ -10,12 +10,12 @@ const bar = { type: 'box', halfExtents: [0.5, 0.05, 0.05] };
 /** The mean time between upward zero crossings. */
 function periodOf(world, ticks, read) {
   const crossings = [];
-  let former = read();
+  let previous = read();
   for (let tick = 0; tick < ticks; tick++) {
     world.step();
     const value = read();
-    if (former < 0 && value >= 0) crossings.push(tick + former / (former - value));
-    former = value;
+    if (previous < 0 && value >= 0) crossings.push(tick + previous / (previous - value));
+    previous = value;
   }
   expect(crossings.length).toBeGreaterThan(1);
   return (crossings.at(-1) - crossings[0]) / (crossings.length - 1) / world.tickRate;

@@ -43,12 +43,12 @@ test('near multiples of a quarter turn', () => {
 
 test('tan at the closest approaches to its poles', () => {
   // The numerators of the continued fraction of π/2 are the angles nearest to its multiples.
-  let [top, bottom, former, numerator] = [oracle.PI, 2n * real(1), 0n, 1n];
+  let [top, bottom, previous, numerator] = [oracle.PI, 2n * real(1), 0n, 1n];
   let overflows = 0;
   while (numerator <= MAX) {
     checkAngle(fromRaw(Number(numerator)));
     if (oracle.abs(oracle.cos(real(numerator))) < real(1, 33)) overflows++;
-    [top, bottom, former, numerator] = [bottom, top % bottom, numerator, (top / bottom) * numerator + former];
+    [top, bottom, previous, numerator] = [bottom, top % bottom, numerator, (top / bottom) * numerator + previous];
   }
   expect(overflows).toBeGreaterThan(0);
 });

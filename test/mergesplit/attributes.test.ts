@@ -163,9 +163,9 @@ test('no damping adds energy, and nothing overflows under the strongest gravity'
       const bodies = assemble(world, members);
       const mass = bodies.reduce((sum, body) => sum + body.mass, 0);
       for (let tick = 0; tick < 8; tick++) {
-        const former = energyOf(bodies);
+        const previous = energyOf(bodies);
         world.step();
-        expect(energyOf(bodies)).toBeLessThanOrEqual(1.001 * former + 1e-8 * mass);
+        expect(energyOf(bodies)).toBeLessThanOrEqual(1.001 * previous + 1e-8 * mass);
       }
       world.setGravity([1000, -1000, 1000]);
       run(world, 8);

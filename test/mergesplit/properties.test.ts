@@ -83,10 +83,10 @@ function expectSoundGroups(world) {
 
 /** Runs a change that must keep both momenta and add no energy. `changed` are the same bodies afterwards. */
 function expectConserving(bodies, change, changed = bodies) {
-  const [before, { mass, radius, spin: formerSpin }] = [momentaOf(bodies), scalesOf(bodies)];
+  const [before, { mass, radius, spin: previousSpin }] = [momentaOf(bodies), scalesOf(bodies)];
   change();
   const after = momentaOf(changed);
-  const spin = Math.max(formerSpin, scalesOf(changed).spin);
+  const spin = Math.max(previousSpin, scalesOf(changed).spin);
   const speed = Math.sqrt((2 * before.energy) / mass);
   // A centre of mass is rounded to one unit of length, which a spin turns into an error of speed.
   const slip = UNIT * (1 + spin + radius + speed);
@@ -127,7 +127,7 @@ test('welds and splits keep mass, centre, inertia and momenta, add no energy, an
 
 const massOf = ({ mass, centerOfMass, inertia }) => ({ mass, centerOfMass, inertia });
 
-test('the order of merging does not matter, and a split gives back the former mass properties bit for bit', () => {
+test('the order of merging does not matter, and a split gives back the previous mass properties bit for bit', () => {
   fc.assert(
     fc.property(looseBodies, fc.shuffledSubarray([0, 1, 2, 3, 4], { minLength: 5 }), (options, order) => {
       const [world, other] = [createSpace(), createSpace()];
@@ -136,9 +136,9 @@ test('the order of merging does not matter, and a split gives back the former ma
       const whole = () => massOf(world.mergeSplit.groupOf(parent) ?? parent);
       const own = children.map(({ mass }) => mass);
       const history = children.map((child) => {
-        const former = whole();
+        const previous = whole();
         expect(world.mergeSplit.merge(child, parent)).toBe(true);
-        return former;
+        return previous;
       });
       for (const index of order) if (index < children.length) other.mergeSplit.merge(otherChildren[index], otherParent);
       expect(massOf(other.mergeSplit.groupOf(otherParent))).toEqual(whole());
@@ -191,10 +191,10 @@ test('so do automatic merges and splits, mixed with direct ones', () => {
       const bodies = options.map((body) => world.createBody(body));
       const settle = () => {
         for (let tick = 0; tick < 6; tick++) {
-          const former = world.snapshot();
+          const previous = world.snapshot();
           world.step();
           if (ofType(world.events, 'merge').length === 0) continue;
-          expectConserving(stepWithoutMerging(former).bodies(), () => {}, bodies);
+          expectConserving(stepWithoutMerging(previous).bodies(), () => {}, bodies);
           expectSoundGroups(world);
         }
       };

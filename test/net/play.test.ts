@@ -157,12 +157,12 @@ describe('time', () => {
     const update = seats[0].update.bind(seats[0]);
     seats[0].update = (now) => update(now * 1.02);
     const depths = [0, 0];
-    let former = 0;
+    let previous = 0;
     match.run(900, () => {
       for (const [player, { session }] of seats.entries())
         depths[player] += session.simulation.tick - session.confirmedTick;
-      expect(seats[0].session.simulation.tick - former).toBeLessThanOrEqual(2);
-      former = seats[0].session.simulation.tick;
+      expect(seats[0].session.simulation.tick - previous).toBeLessThanOrEqual(2);
+      previous = seats[0].session.simulation.tick;
     });
     // Left alone, the fast one would be 18 ticks ahead, and sit at its limit of 8 with the other at 0.
     expect(Math.abs(depths[0] - depths[1]) / 900).toBeLessThan(2);

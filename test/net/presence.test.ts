@@ -145,10 +145,10 @@ describe('a hidden tab', () => {
     match.run(300);
     expect(shown.session.confirmedTick).toBeGreaterThan(170);
     hidden.isPaused = false;
-    let former = hidden.session.simulation.tick;
+    let previous = hidden.session.simulation.tick;
     match.run(60, () => {
-      expect(hidden.session.simulation.tick - former).toBeLessThanOrEqual(15);
-      former = hidden.session.simulation.tick;
+      expect(hidden.session.simulation.tick - previous).toBeLessThanOrEqual(15);
+      previous = hidden.session.simulation.tick;
     });
     match.settle();
     expectUnbroken(seats);

@@ -6,7 +6,7 @@ import { hillHeight, offroad, PICKUP } from '../../src/scenes/offroad.js';
 import { size } from '../support/scenes.js';
 import { dynamicBodies, isAtRest, pointOf } from './support.js';
 
-const { topSpeed: TOP_SPEED, travel: TRAVEL, turningRadius: TURNING_RADIUS, wheelbase: WHEELBASE } = PICKUP;
+const { topSpeed: MAX_SPEED, travel: TRAVEL, turningRadius: TURNING_RADIUS, wheelbase: WHEELBASE } = PICKUP;
 const WHEEL_RADIUS = PICKUP.wheel.radius;
 
 /** m. The height field is flat between its points, where the hills curve. */
@@ -51,7 +51,7 @@ test.each([1, -1])('at throttle %d it reaches its top speed with rolling wheels,
   drive(270, { throttle });
   expect(chassis.position.x * throttle).toBeGreaterThan(18);
   expect(Math.abs(chassis.position.z)).toBeLessThan(2);
-  expect(size(chassis.velocity) / TOP_SPEED).toBeCloseTo(1, 1);
+  expect(size(chassis.velocity) / MAX_SPEED).toBeCloseTo(1, 1);
   for (const { speed } of wheels) expect((speed * WHEEL_RADIUS) / size(chassis.velocity)).toBeCloseTo(throttle, 1);
   const start = chassis.position;
   drive(210, { brake: true });
@@ -71,7 +71,7 @@ test.each([1, -1])('at steer %d it follows the circle that its wheels aim for', 
     turned -= chassis.angularVelocity.y / 60;
     last = rearAxle();
   });
-  expect(travelled / (6 * 0.4 * TOP_SPEED)).toBeCloseTo(1, 1);
+  expect(travelled / (6 * 0.4 * MAX_SPEED)).toBeCloseTo(1, 1);
   expect(travelled / turned / TURNING_RADIUS).toBeCloseTo(steer, 1);
 });
 

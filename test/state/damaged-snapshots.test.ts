@@ -1,7 +1,7 @@
 import { diff, Simulation, World } from 'cairn-physics';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MOST_BODIES } from '../../src/engine/constants.js';
+import { MAX_BODIES } from '../../src/engine/constants.js';
 import { ByteWriter } from '../../src/state/bytes.js';
 import { checksumOf, decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
 import game from '../fixtures/format-1/game.js';
@@ -116,7 +116,7 @@ describe('a snapshot past a limit is refused', () => {
   });
 
   test.each([
-    ['bodies', MOST_BODIES + 1, 'limit-exceeded', /bodies that a world can hold/],
+    ['bodies', MAX_BODIES + 1, 'limit-exceeded', /bodies that a world can hold/],
     ['geometries', 9, 'invalid-snapshot', /lacks most of its columns/],
   ])('with %s that are only ids', (name, length, code, message) => {
     const bytes = edited(late, ({ tables }) => {

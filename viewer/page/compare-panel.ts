@@ -6,7 +6,7 @@ import type { Links } from './inspector.js';
 import type { Playhead } from './playhead.js';
 import type { Track } from './track.js';
 
-const LONGEST_VALUE = 80;
+const MAX_VALUE_LENGTH = 80;
 
 const EXPLANATIONS: Record<DifferenceKind, string> = {
   world: '',
@@ -117,9 +117,9 @@ export class ComparePanel {
   private rows({ fields }: Differences): HTMLElement[] {
     return fields.map(({ path, a, b }) => {
       const id = /^bodies\[(\d+)\]/.exec(path)?.[1];
-      const label = path.slice(0, LONGEST_VALUE);
+      const label = path.slice(0, MAX_VALUE_LENGTH);
       const name = id ? button(label, () => this.links.select(Number(id)), 'link') : label;
-      const cells = spell(a, b).map((text) => element('td', '', text.slice(0, LONGEST_VALUE)));
+      const cells = spell(a, b).map((text) => element('td', '', text.slice(0, MAX_VALUE_LENGTH)));
       return element('tr', '', element('th', '', name), ...cells);
     });
   }

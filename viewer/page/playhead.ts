@@ -4,7 +4,7 @@ import type { History } from './history.js';
 /** With fewer frames than this in hand, play slows down in proportion, which looks better than stopping and starting. */
 const CUSHION = 8;
 /** s. A longer gap between pictures, as in a hidden tab, is not made up for. */
-const LONGEST_GAP = 0.25;
+const MAX_GAP = 0.25;
 
 /** Where on the timeline the viewer is, and how it moves. */
 export class Playhead {
@@ -63,7 +63,7 @@ export class Playhead {
     this.seek(this.position);
     this.isHeldBack = false;
     if (!this.isPlaying || !this.isReady(this.index)) return;
-    const wanted = Math.min(seconds, LONGEST_GAP) * outline.tickRate * this.speed;
+    const wanted = Math.min(seconds, MAX_GAP) * outline.tickRate * this.speed;
     const cushion = Math.max(CUSHION, wanted);
     let last = this.index;
     while (last < this.position + cushion && this.isReady(last + 1)) last++;

@@ -2,7 +2,7 @@ import { type Difference, diff } from '../../src/index.js';
 import { diffPlainData } from '../../src/state/diff.js';
 import type { Differences, Specimen } from '../protocol.js';
 
-const MOST_FIELDS = 200;
+const MAX_FIELDS = 200;
 
 /** Causes come before their effects: the inputs, the calls, the game's state, and then the world. */
 export function compareSpecimens(a: Specimen, b: Specimen): Differences {
@@ -17,7 +17,7 @@ export function compareSpecimens(a: Specimen, b: Specimen): Differences {
   const effects = [...found.filter(isState), ...found.filter((field) => !isState(field))];
   const ids = effects.flatMap(({ path }) => /^bodies\[(\d+)\]/.exec(path)?.[1] ?? []);
   return {
-    fields: [...causes.slice(0, MOST_FIELDS / 4), ...effects.slice(0, MOST_FIELDS)].slice(0, MOST_FIELDS),
+    fields: [...causes.slice(0, MAX_FIELDS / 4), ...effects.slice(0, MAX_FIELDS)].slice(0, MAX_FIELDS),
     count: causes.length + effects.length,
     isRecorded,
     bodies: [...new Set(ids)].map(Number),

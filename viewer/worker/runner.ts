@@ -2,10 +2,10 @@ import { hostOf } from '../../src/world/host.js';
 import type { Source } from './source.js';
 
 /** Bytes of keyframes. Past either limit every other one is dropped. */
-const [BUDGET, MOST_KEYFRAMES] = [192 * 0x10_0000, 256];
+const [BUDGET, MAX_KEYFRAMES] = [192 * 0x10_0000, 256];
 const FIRST_SPACING = 16;
 /** One for each kind of work that takes turns with the world. */
-const MOST_BOOKMARKS = 3;
+const MAX_BOOKMARKS = 3;
 
 interface Saved {
   readonly index: number;
@@ -38,7 +38,7 @@ export class Runner {
 
   private jumpTo(saved: Saved): void {
     const { bookmarks, source } = this;
-    const spare = bookmarks.length < MOST_BOOKMARKS ? -1 : bookmarks.findIndex((bookmark) => bookmark !== saved);
+    const spare = bookmarks.length < MAX_BOOKMARKS ? -1 : bookmarks.findIndex((bookmark) => bookmark !== saved);
     const reused = spare < 0 ? undefined : bookmarks.splice(spare, 1)[0].checkpoint;
     bookmarks.push({ index: this.index, checkpoint: source.checkpoint(reused) });
     source.restore(saved.checkpoint);
@@ -63,7 +63,7 @@ export class Runner {
     this.keyframes.push({ index: this.index, checkpoint: this.source.checkpoint() });
     const { tables } = hostOf(this.source.world).core.store;
     const bytes = tables.reduce((sum, { data }) => sum + data.byteLength, 0);
-    if (this.keyframes.length <= Math.max(2, Math.min(BUDGET / bytes, MOST_KEYFRAMES))) return;
+    if (this.keyframes.length <= Math.max(2, Math.min(BUDGET / bytes, MAX_KEYFRAMES))) return;
     this.spacing *= 2;
     this.keyframes = this.keyframes.filter(({ index }) => index % this.spacing === 0);
   }

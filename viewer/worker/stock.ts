@@ -4,7 +4,7 @@ import type { SentFrame } from '../protocol.js';
 const BUDGET = 256 * 0x10_0000;
 /** Rough sizes of the objects around the arrays. */
 const [FRAME_BYTES, PART_BYTES] = [1000, 500];
-const MOST_AHEAD = 300;
+const MAX_AHEAD = 300;
 
 /** Which frames the page holds. The worker keeps this list, so that it never makes one that is on its way. */
 export class Stock {
@@ -19,7 +19,7 @@ export class Stock {
 
   /** How many frames on each side of the playhead are worth their room. They are never dropped. */
   get reach(): number {
-    return Math.max(1, Math.min(Math.floor(this.budget / 4 / this.largest), MOST_AHEAD));
+    return Math.max(1, Math.min(Math.floor(this.budget / 4 / this.largest), MAX_AHEAD));
   }
 
   get hasRoom(): boolean {

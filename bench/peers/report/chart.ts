@@ -3,7 +3,7 @@ import { ENGINES, type EngineName } from '../engines.js';
 import { isMissing, type Results, type Row } from '../results.js';
 
 /** px. */
-const [WIDTH, MARGIN, LINE, BARS_LEFT, LONGEST_BAR] = [720, 16, 18, 230, 370];
+const [WIDTH, MARGIN, LINE, BARS_LEFT, MAX_BAR_LENGTH] = [720, 16, 18, 230, 370];
 
 type Bar = Row<'step' | 'rollback'>;
 
@@ -20,7 +20,7 @@ function drawGroup(title: string, bars: Bar[], top: number): string[] {
     const y = top + index * LINE;
     const name = text(BARS_LEFT - 8, y, ENGINES[engine].label, ' text-anchor="end"');
     if (isMissing(result)) return [name, text(BARS_LEFT, y, result.missing)];
-    const length = Math.ceil((LONGEST_BAR * result.ms) / longest);
+    const length = Math.ceil((MAX_BAR_LENGTH * result.ms) / longest);
     return [
       name,
       `<rect x="${BARS_LEFT}" y="${y + 1}" width="${length}" height="${LINE - 4}" fill="${colourOf(engine)}"/>`,

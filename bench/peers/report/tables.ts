@@ -6,7 +6,7 @@ import { isMissing, type Results } from '../results.js';
 import { centimetres, describeQuality, type Table } from './format.js';
 
 /** Phases that stay under this share in every scene are shown together. */
-const LEAST_SHARE = 0.01;
+const MIN_SHARE = 0.01;
 
 /** One or more rows for each run of a measure, after its scene and its engine. */
 function tableOf<Name extends MeasureName>(
@@ -38,7 +38,7 @@ function phaseTable(results: Results): Table {
   const sharesOf = (phase: string): number[] => columns.map(({ shares }) => shares[phase] ?? 0);
   const largest = (phase: string): number => Math.max(...sharesOf(phase));
   const phases = [...new Set(columns.flatMap(({ shares }) => Object.keys(shares)))]
-    .filter((phase) => largest(phase) >= LEAST_SHARE)
+    .filter((phase) => largest(phase) >= MIN_SHARE)
     .sort((a, b) => largest(b) - largest(a));
   const others = columns.map(({ shares }) => phases.reduce((left, phase) => left - (shares[phase] ?? 0), 1));
   const cell = (share: number): string => `${Math.max(0, 100 * share).toFixed(1)}%`;

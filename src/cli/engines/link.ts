@@ -27,9 +27,9 @@ export interface Link {
 }
 
 /** In base64 this is still a string that every engine can hold. */
-const LARGEST_SENT_REPLAY = 256 * 0x10_0000;
+const MAX_SENT_REPLAY_BYTES = 256 * 0x10_0000;
 const KEPT_OUTPUT_LINES = 8;
-const LONGEST_OUTPUT_LINE = 300;
+const MAX_OUTPUT_LINE_LENGTH = 300;
 const GRACE_MILLISECONDS = 3000;
 
 export async function startThread(workload: Workload, listener: Listener): Promise<Link> {
@@ -53,8 +53,8 @@ export function startShell(program: string, args: readonly string[], folder: str
 export function readAsBase64(file: string): string {
   const stats = withFile('read', file, () => statSync(file));
   if (!stats.isFile()) throw new CairnError('file-error', `Cannot read ${file}: it is not a regular file.`);
-  if (stats.size > LARGEST_SENT_REPLAY) {
-    const limit = `${LARGEST_SENT_REPLAY / 0x10_0000} MiB`;
+  if (stats.size > MAX_SENT_REPLAY_BYTES) {
+    const limit = `${MAX_SENT_REPLAY_BYTES / 0x10_0000} MiB`;
     throw new CairnError('limit-exceeded', `A replay of more than ${limit} can be verified only on the engine node.`);
   }
   return withFile('read', file, () => readFileSync(file, 'base64'));
@@ -84,7 +84,7 @@ export class Program {
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on('line', (line) => {
         if (hearLine(line, listener) || line.trim() === '') return;
-        if (output.push(line.trim().slice(0, LONGEST_OUTPUT_LINE)) > KEPT_OUTPUT_LINES) output.shift();
+        if (output.push(line.trim().slice(0, MAX_OUTPUT_LINE_LENGTH)) > KEPT_OUTPUT_LINES) output.shift();
       });
     }
     // A write fails only when the process has ended, which is reported below.

@@ -19,7 +19,7 @@ export type Report = { readonly version: string } | { readonly ticks: number } |
 export const REPORT_MARK = 'cairn-report ';
 
 const PROGRESS_MILLISECONDS = 200;
-const MOST_DIFFERENCES = 100;
+const MAX_DIFFERENCES = 100;
 
 export function verifyAndReport(
   open: () => Replay,
@@ -36,7 +36,7 @@ export function verifyAndReport(
     const replay = open();
     const { differences, ...outcome } = replay.verify({ ...options, onProgress });
     const fields = differences && {
-      differences: stateFirst(differences).slice(0, MOST_DIFFERENCES),
+      differences: stateFirst(differences).slice(0, MAX_DIFFERENCES),
       differenceCount: differences.length,
     };
     report({ verdict: { ...outcome, ...fields, hash: outcome.ok ? replay.hash : undefined } });

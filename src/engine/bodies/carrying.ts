@@ -11,7 +11,7 @@ import { isCarried, poseOf, storeTwist, Twist, twistOf } from './motion.js';
 /** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
 function clearMotion(data: Float64Array, body: number): void {
   data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
-  data.fill(0, body + BODY.formerPosition, body + BODY.steppedVelocity + 6);
+  data.fill(0, body + BODY.previousPosition, body + BODY.steppedVelocity + 6);
   data[body + BODY.restTicks] = 0;
 }
 
@@ -52,21 +52,21 @@ export function attach(engine: Engine, child: number, parent: number, pose: Pose
   clearMotion(data, child);
   data[child + BODY.parentId] = engine.idOf(parent);
   storePose(data, child + (isGrounded ? BODY.position : BODY.localPosition), pose);
-  if (isGrounded) storePose(data, child + BODY.formerPosition, pose);
+  if (isGrounded) storePose(data, child + BODY.previousPosition, pose);
   linkChild(engine, child, parent);
   if (!isGrounded) turnInnerImpulses(engine, child, true);
   resetProxies(engine, child);
 }
 
 const pose = new Pose();
-const formerPose = new Pose();
+const previousPose = new Pose();
 const twist = new Twist();
 const steppedTwist = new Twist();
 
 /** Makes a child an awake root, with its parent's velocity at its place. It is in no tree until `rejoinScene`. */
 export function detach(engine: Engine, child: number): void {
   poseOf(pose, engine, child);
-  poseOf(formerPose, engine, child, BODY.formerPosition);
+  poseOf(previousPose, engine, child, BODY.previousPosition);
   twistOf(twist, engine, child);
   twistOf(steppedTwist, engine, child, BODY.steppedVelocity);
   if (isCarried(engine, child)) turnInnerImpulses(engine, child, false);
@@ -76,7 +76,7 @@ export function detach(engine: Engine, child: number): void {
   data.fill(0, child + BODY.parentId, child + BODY.localPosition + 7);
   data[child + BODY.root] = child;
   storePose(data, child + BODY.position, pose);
-  storePose(data, child + BODY.formerPosition, formerPose);
+  storePose(data, child + BODY.previousPosition, previousPose);
   storeTwist(data, child + BODY.velocity, twist);
   storeTwist(data, child + BODY.steppedVelocity, steppedTwist);
   engine.awakeBodies.add(child);

@@ -26,8 +26,8 @@ export interface Dynamics extends MassProperties, Unevenness {
 
 // The solver's products stay under 2^53 if no radius of gyration is under these shares of a body's size. Only needles
 // and bodies with long weightless arms are affected: they turn as if a little thicker.
-const LEAST_GYRATION_PER_SIZE = 1024n;
-const LEAST_GYRATION_PER_WIDTH = 32n;
+const MIN_GYRATION_PER_SIZE = 1024n;
+const MIN_GYRATION_PER_WIDTH = 32n;
 /** The bits of the largest entry of `rootInverseInertia`. */
 const ROOT_BITS = 26;
 
@@ -77,7 +77,7 @@ function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dy
   const axes = setAxes(new Axes(), rotation);
   const moments = mapEntries(trueMoments, (moment, index) => {
     const width = BigInt(farthestFromAxis(corners, center, axisOf(axes, index)));
-    const [bySize, byWidth] = [size / LEAST_GYRATION_PER_SIZE, width / LEAST_GYRATION_PER_WIDTH];
+    const [bySize, byWidth] = [size / MIN_GYRATION_PER_SIZE, width / MIN_GYRATION_PER_WIDTH];
     const leastRadius = bigMax(bySize, byWidth);
     return bigMax(moment, leastRadius * leastRadius);
   });

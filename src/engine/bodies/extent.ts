@@ -2,7 +2,7 @@
 import { copyPose, loadPose, Pose, transformPoint } from '../../fixed/pose.js';
 import { length, subtract, Vector } from '../../fixed/vector.js';
 import { Box } from '../broadphase/box.js';
-import { WIDEST_MOVING } from '../constants.js';
+import { MAX_MOVING_WIDTH } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, GEOMETRY, NODE } from '../tables.js';
 import type { Piece } from './mass.js';
@@ -57,5 +57,5 @@ export function reachOf(engine: Engine, root: number, center: Vector): number {
 /** Whether something of this extent in its own frame is small enough to move as one body. */
 export function fitsMovingLimit({ min, max }: Box): boolean {
   const spans = [max.x - min.x, max.y - min.y, max.z - min.z, max.x, max.y, max.z, -min.x, -min.y, -min.z];
-  return Math.max(...spans) <= WIDEST_MOVING;
+  return Math.max(...spans) <= MAX_MOVING_WIDTH;
 }

@@ -17,7 +17,7 @@ export class Wrench {
 }
 
 /** A change past 2^18 m/s is cut down to that, keeping its direction. The speed caps do the rest. */
-const LARGEST_CHANGE_BITS = 50;
+const MAX_CHANGE_BITS = 50;
 
 const inverseInertia = new Float64Array(9);
 const rotation = new Quaternion();
@@ -27,7 +27,7 @@ const torque = new Scaled();
 const change = new Vector();
 
 function addSaturated(sum: Vector, mantissa: Vector, exponent: number): void {
-  const room = LARGEST_CHANGE_BITS - bitLength(largestComponent(mantissa));
+  const room = MAX_CHANGE_BITS - bitLength(largestComponent(mantissa));
   add(sum, sum, shiftBy(mantissa, mantissa, Math.min(exponent, room)));
 }
 

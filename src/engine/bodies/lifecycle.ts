@@ -48,7 +48,7 @@ export function linkGeometry(engine: Engine, geometry: number, body: number): vo
 export function jumpTo(engine: Engine, body: number, pose: Pose): void {
   const data = engine.bodies.edit(body);
   storePose(data, body + BODY.position, pose);
-  storePose(data, body + BODY.formerPosition, pose);
+  storePose(data, body + BODY.previousPosition, pose);
   resetProxies(engine, body);
   followCargo(engine, body);
   activateContacts(engine, body);

@@ -4,13 +4,13 @@ import { FIXED_ONE, nearest, twoTo } from '../../fixed/rounding.js';
 import { ZERO_TENSOR } from '../../fixed/tensor.js';
 import { largestComponent, Vector } from '../../fixed/vector.js';
 import {
-  HEAVIEST_BODY_KG,
-  LIGHTEST_BODY_KG,
   MASS_BITS,
-  NARROWEST_FIXED,
-  NARROWEST_MOVING,
-  WIDEST_FIXED,
-  WIDEST_MOVING,
+  MAX_BODY_KG,
+  MAX_FIXED_WIDTH,
+  MAX_MOVING_WIDTH,
+  MIN_BODY_KG,
+  MIN_FIXED_WIDTH,
+  MIN_MOVING_WIDTH,
 } from '../constants.js';
 import { DYNAMIC } from '../tables.js';
 import { extentOfPieces, fitsMovingLimit } from './extent.js';
@@ -33,7 +33,7 @@ function outOfRange(message: string): CairnError {
 
 export function checkSizes(type: number, pieces: readonly Piece[]): void {
   const isDynamic = type === DYNAMIC;
-  const [least, most] = isDynamic ? [NARROWEST_MOVING, WIDEST_MOVING] : [NARROWEST_FIXED, WIDEST_FIXED];
+  const [least, most] = isDynamic ? [MIN_MOVING_WIDTH, MAX_MOVING_WIDTH] : [MIN_FIXED_WIDTH, MAX_FIXED_WIDTH];
   for (const { shape } of pieces) {
     if (isDynamic && shape.surface) {
       const message = 'A mesh or a heightfield needs a static or kinematic body. Give a dynamic body hulls instead.';
@@ -53,7 +53,7 @@ export function checkSizes(type: number, pieces: readonly Piece[]): void {
   if (pieces.length === 0)
     throw new CairnError('invalid-argument', 'A dynamic body needs a shape, or at least one geometry.');
   if (!fitsMovingLimit(extentOfPieces(pieces))) {
-    const limit = metres(WIDEST_MOVING);
+    const limit = metres(MAX_MOVING_WIDTH);
     throw outOfRange(
       `The geometries of a dynamic body must span at most ${limit}, and lie within ${limit} of its origin.`,
     );
@@ -70,15 +70,15 @@ export function measureBody(
   if (type !== DYNAMIC) return { mass: givenMass ?? 0, center: givenCenter ?? new Vector(), gyration: ZERO_TENSOR };
   const natural = propertiesOfPieces(pieces);
   const mass = givenMass ?? natural.mass;
-  if (mass < nearest(LIGHTEST_BODY_KG * KILOGRAM) || mass > HEAVIEST_BODY_KG * KILOGRAM) {
-    const range = `from ${LIGHTEST_BODY_KG} to ${HEAVIEST_BODY_KG} kg`;
+  if (mass < nearest(MIN_BODY_KG * KILOGRAM) || mass > MAX_BODY_KG * KILOGRAM) {
+    const range = `from ${MIN_BODY_KG} to ${MAX_BODY_KG} kg`;
     throw outOfRange(
       `A body's mass must be ${range}, but its size and density give ${shown(mass / KILOGRAM)} kg. Set mass or density.`,
     );
   }
-  if (givenCenter && largestComponent(givenCenter) > WIDEST_MOVING) {
+  if (givenCenter && largestComponent(givenCenter) > MAX_MOVING_WIDTH) {
     throw outOfRange(
-      `centerOfMass must lie within ${metres(WIDEST_MOVING)} of a dynamic body's origin, but is ${metres(largestComponent(givenCenter))} away.`,
+      `centerOfMass must lie within ${metres(MAX_MOVING_WIDTH)} of a dynamic body's origin, but is ${metres(largestComponent(givenCenter))} away.`,
     );
   }
   return { mass, center: givenCenter ?? natural.center, gyration: natural.gyration };

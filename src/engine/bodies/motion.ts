@@ -3,7 +3,7 @@ import { composePoses, loadPose, Pose, rotate, transformPoint } from '../../fixe
 import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { add, capLength, copy, crossFixed, isZero, load, store, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
-import { FIXED_BITS, TOP_SPEED, TOP_TURN, VELOCITY_BITS } from '../constants.js';
+import { FIXED_BITS, MAX_SPEED, MAX_SUBSTEP_TURN, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, STATIC } from '../tables.js';
 
@@ -44,7 +44,7 @@ export function isCarried(engine: Engine, body: number): boolean {
 const parentPose = new Pose();
 const localPose = new Pose();
 
-/** `column` is BODY.position, or BODY.formerPosition for the pose one tick ago. */
+/** `column` is BODY.position, or BODY.previousPosition for the pose one tick ago. */
 export function poseOf(out: Pose, engine: Engine, body: number, column = BODY.position): Pose {
   const data = engine.bodies.data;
   if (!isCarried(engine, body)) return loadPose(out, data, body + column);
@@ -84,7 +84,7 @@ export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.
   if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular))
     twistAt(out, engine, root, centerOf(ownCenter, engine, body), column);
   // A centre of mass that was given can lie far outside the rim whose speed is capped.
-  capLength(out.linear, 3 * TOP_SPEED * TO_VELOCITY);
+  capLength(out.linear, 3 * MAX_SPEED * TO_VELOCITY);
   return out;
 }
 
@@ -96,9 +96,9 @@ export function copyTwist(out: Twist, source: Twist): Twist {
 
 /** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past the top speed. */
 export function topSpinOf(engine: Engine, root: number): number {
-  const bySubstep = TOP_TURN * engine.substepRate;
+  const bySubstep = MAX_SUBSTEP_TURN * engine.substepRate;
   const reach = engine.bodies.data[root + BODY.reach];
-  return reach <= FIXED_ONE ? bySubstep : Math.min(bySubstep, multiplyDivide(TOP_SPEED, FIXED_ONE, reach));
+  return reach <= FIXED_ONE ? bySubstep : Math.min(bySubstep, multiplyDivide(MAX_SPEED, FIXED_ONE, reach));
 }
 
 /** Holds a root's motion to its axis locks and to the speed caps. */
@@ -108,7 +108,7 @@ export function restrain(twist: Twist, engine: Engine, root: number): Twist {
     clearLocked(twist.linear, locks);
     clearLocked(twist.angular, locks >> 3);
   }
-  capLength(twist.linear, TOP_SPEED * TO_VELOCITY);
+  capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
   capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
   return twist;
 }

@@ -20,7 +20,7 @@ import { islandOf, joinIslands, resetIslands } from './islands.js';
 import { TO_VELOCITY } from './motion.js';
 
 const velocity = new Vector();
-const former = new Vector();
+const previous = new Vector();
 /** Roots that have been woken, and whose neighbours have not. */
 const roused = new IntList();
 
@@ -85,7 +85,7 @@ export function putToSleep(engine: Engine, root: number): void {
   const data = engine.bodies.edit(root);
   data.fill(0, root + BODY.velocity, root + BODY.velocity + 6);
   data.fill(0, root + BODY.steppedVelocity, root + BODY.steppedVelocity + 6);
-  data.copyWithin(root + BODY.formerPosition, root + BODY.position, root + BODY.position + 7);
+  data.copyWithin(root + BODY.previousPosition, root + BODY.position, root + BODY.position + 7);
   engine.awakeBodies.delete(root);
   engine.mayHaveIdleContacts = true;
   // No step will bring its bounds up to date now.
@@ -148,7 +148,7 @@ function fastestSpeed({ bodies: { data }, tickRate }: Engine, root: number): num
   const spin = shift(taxicabLength(load(velocity, data, root + BODY.angularVelocity)), 1 / TO_VELOCITY);
   const speed = shift(taxicabLength(load(velocity, data, root + BODY.velocity)), 1 / TO_VELOCITY);
   // Pushing out of an overlap moves a body without giving it a velocity.
-  subtract(velocity, load(velocity, data, root + BODY.position), load(former, data, root + BODY.formerPosition));
+  subtract(velocity, load(velocity, data, root + BODY.position), load(previous, data, root + BODY.previousPosition));
   return (
     Math.max(speed, taxicabLength(velocity) * tickRate) +
     multiplyFixed(spin, Math.max(data[root + BODY.reach], FIXED_ONE / 4))

@@ -28,13 +28,13 @@ export const UNEVEN_GRAVITY = 4;
 
 const SPIN_DRAG_BITS = AREA_BITS + FIXED_BITS;
 const MOMENT_BITS = 24;
-const SOFTEST = 1n << 51n;
+const MAX_SOFTNESS = 1n << 51n;
 
 /** numerator × 2^exponent ÷ drag; or 0, for no damper, if it is too soft to matter. */
 function softnessOf(numerator: bigint, exponent: number, drag: bigint): number {
   if (drag <= 0n) return 0;
   const softness = bigDivide(bigShift(numerator, exponent), drag);
-  return softness > SOFTEST ? 0 : Number(bigMax(softness, 1n));
+  return softness > MAX_SOFTNESS ? 0 : Number(bigMax(softness, 1n));
 }
 
 /** The root's other totals must be up to date. */

@@ -4,7 +4,7 @@ import { loadPose, Pose } from '../../fixed/pose.js';
 import { divideBy, load, taxicabLength, Vector } from '../../fixed/vector.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../bodies/motion.js';
 import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../bodies/placement.js';
-import { LARGEST_PADDING, LARGEST_SLOP, SPECULATIVE_SLOPS } from '../constants.js';
+import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
 import { BODY, GEOMETRY, NODE, STATIC, WORLD } from '../tables.js';
 import { Box } from './box.js';
@@ -51,7 +51,7 @@ function paddingOf({ geometries }: Engine, geometry: number): number {
   const { data } = geometries;
   const { outerRadius } = geometries.attachment(geometry);
   const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
-  return Math.min(LARGEST_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
+  return Math.min(MAX_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
 }
 
 /** Works out a geometry's bounds afresh, after a jump or a change of parent. */
@@ -117,7 +117,7 @@ export class CargoSweep {
   }
 }
 
-const CARGO_MARGIN = (SPECULATIVE_SLOPS / 2) * LARGEST_SLOP;
+const CARGO_MARGIN = (SPECULATIVE_SLOPS / 2) * MAX_SLOP;
 const sweep = new CargoSweep();
 
 /** Keeps a root's one leaf in the world's tree around its cargo. */
@@ -126,9 +126,9 @@ export function followCargo(engine: Engine, root: number): void {
   const leaf = bodies.link(root, BODY.cargoLeaf);
   const hasCargo = bodies.link(root, BODY.cargoTree) !== 0;
   if (hasCargo) sweep.set(engine, root);
-  const slack = 3 * (LARGEST_PADDING + taxicabLength(sweep.travel));
+  const slack = 3 * (MAX_PADDING + taxicabLength(sweep.travel));
   if (leaf === 0 ? !hasCargo : hasCargo && sweep.bounds.fitsIn(nodes.data, leaf + NODE.bounds, slack)) return;
   removeFromTree(engine, 0, leaf);
-  const padded = sweep.bounds.sweep(sweep.travel).grow(LARGEST_PADDING);
+  const padded = sweep.bounds.sweep(sweep.travel).grow(MAX_PADDING);
   bodies.set(root, BODY.cargoLeaf, hasCargo ? addToTree(engine, 0, -root, padded) : 0);
 }

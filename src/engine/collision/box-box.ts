@@ -23,11 +23,11 @@ import { Polygon } from './polygon.js';
 import type { ShapePair } from './shape-pair.js';
 
 /** Edges within about half a degree of each other give no axis of their own. */
-const LEAST_EDGE_SINE = UNIT_ONE / 128;
+const MIN_EDGE_SINE = UNIT_ONE / 128;
 /** The cosine of 0.1°. */
 const EDGE_AS_FACE_COSINE = UNIT_ONE - 26;
 /** 8 m. */
-const LARGEST_SECOND_BOX = 0x80_0000;
+const MAX_SECOND_BOX = 0x80_0000;
 
 const UPRIGHT = new Axes();
 const axesB = new Axes();
@@ -70,7 +70,7 @@ function findEdges(halfA: Vector, halfB: Vector): boolean {
       // The axis is (0, -last, next) in the order edgeA, nextA, lastA.
       const next = component(axisOf(axesB, edgeB), nextA);
       const last = component(axisOf(axesB, edgeB), lastA);
-      if (Math.abs(next) + Math.abs(last) < LEAST_EDGE_SINE) continue;
+      if (Math.abs(next) + Math.abs(last) < MIN_EDGE_SINE) continue;
       const distance = sumUnitProducts(component(centerB, lastA), -component(centerB, nextA), 0, next, last, 0);
       const extentA = sumUnitProducts(
         component(halfA, nextA),
@@ -177,8 +177,7 @@ function touchFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, face
 /** Gives false if the boxes are near, but a face does not tell how near: if two edges or corners do. */
 export function collideBoxes(out: Manifold, pair: ShapePair): boolean {
   // The rounding of the axes is multiplied by B's size, and only added to A's.
-  if (pair.shapeB.outerRadius <= Math.max(pair.shapeA.outerRadius, LARGEST_SECOND_BOX))
-    return collideInOrder(out, pair);
+  if (pair.shapeB.outerRadius <= Math.max(pair.shapeA.outerRadius, MAX_SECOND_BOX)) return collideInOrder(out, pair);
   const isSettled = collideInOrder(out, pair.swapSides());
   out.swapSides(pair.swapSides().offset);
   return isSettled;

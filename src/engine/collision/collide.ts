@@ -5,13 +5,13 @@ import { Manifold } from './manifold.js';
 import type { ShapePair } from './shape-pair.js';
 import { type SweepHit, sweepConvex } from './sweep.js';
 import { collideSurface } from './triangles.js';
-import { MOST_MANIFOLDS } from './triangles-groups.js';
+import { MAX_MANIFOLDS } from './triangles-groups.js';
 import { sweepSurface } from './triangles-sweep.js';
 
-export { MOST_MANIFOLDS };
+export { MAX_MANIFOLDS };
 
 /** The result of the last `collideShapes`. */
-export const foundManifolds: readonly Manifold[] = Array.from({ length: MOST_MANIFOLDS }, () => new Manifold());
+export const foundManifolds: readonly Manifold[] = Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
 
 /** Fills `foundManifolds`, and returns how many there are. */
 export function collideShapes(pair: ShapePair): number {

@@ -4,7 +4,7 @@ import { BOX, CAPSULE, SPHERE } from '../shapes/shape.js';
 import { faceToward, hasFaces, NARROW_RADIUS } from '../shapes/support.js';
 import { collideBoxes } from './box-box.js';
 import { Approach, findApproach } from './distance.js';
-import { followFormerAxis } from './former-axis.js';
+import { followPreviousAxis } from './former-axis.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { largeFeature, layOnFace, liesOver, overlayFeatures, smallFeature } from './overlay.js';
 import { ConvexFrame, type PlacedConvex } from './placed-convex.js';
@@ -37,8 +37,8 @@ function collideAny(out: Manifold, pair: ShapePair): void {
   const { large, small } = frame.set(pair, pair.offset);
   const { margin } = pair;
   const arePolytopes = hasFaces(large.shape) && hasFaces(small.shape) && suitsSeparatingAxes(frame);
-  if (arePolytopes && frame.isLargeA && !isZero(pair.formerNormal)) {
-    followFormerAxis(approach, frame, pair.formerNormal);
+  if (arePolytopes && frame.isLargeA && !isZero(pair.previousNormal)) {
+    followPreviousAxis(approach, frame, pair.previousNormal);
     // A deep overlap may have a shorter way out by other features.
     if (approach.distance >= -pair.slop && settlesOnAxis(out, pair)) return;
   }

@@ -22,7 +22,7 @@ import type { ShapePair } from './shape-pair.js';
 import { Simplex } from './simplex.js';
 
 /** Only a cylinder kilometres across needs half as many. */
-const MOST_STEPS = 64;
+const MAX_STEPS = 64;
 
 /** In world axes. The points lie on the surfaces, and are given from B's centre, as those of a Manifold are. */
 export class ClosestPoints {
@@ -87,7 +87,7 @@ function searchNearest(normal: Vector, frame: ConvexFrame): boolean {
     for (let index = 0; index < simplex.count; index++) {
       if (dotUnit(subtract(step, point, corners[index].point), normal) >= -SEARCH_TOLERANCE) return true;
     }
-    if (steps === MOST_STEPS || dotSign(direction, step) >= 0) return true;
+    if (steps === MAX_STEPS || dotSign(direction, step) >= 0) return true;
     simplex.count++;
     simplex.reduce();
     if (simplex.count === 4) break;

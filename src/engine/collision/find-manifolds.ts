@@ -8,7 +8,7 @@ import {
   facesAsBefore,
   footprintFits,
   keepsFootprints,
-  loadFormerNormal,
+  loadPreviousNormal,
   measurePair,
   reuseFootprint,
   SAME_FACING,
@@ -38,9 +38,9 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
     const reused = reuseManifolds(engine, first, pair, isWary);
     if (reused > 0) return reused;
   }
-  // At a seam in the scenery, the former features may be just those of a ghost.
-  if (keepsPoints && first !== 0 && !hasScenery) loadFormerNormal(pair.formerNormal, engine, first);
-  else copy(pair.formerNormal, ZERO);
+  // At a seam in the scenery, the previous features may be just those of a ghost.
+  if (keepsPoints && first !== 0 && !hasScenery) loadPreviousNormal(pair.previousNormal, engine, first);
+  else copy(pair.previousNormal, ZERO);
   let count = collideShapes(pair);
   if (count > 0 && !hasScenery && foundManifolds[0].leastSeparation() > marginAlong(pair, foundManifolds[0].normal))
     count = 0;

@@ -14,28 +14,28 @@ import { shift, UNIT_ONE } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { SPHERE } from '../shapes/shape.js';
-import { FOOTPRINT, MOST_POINTS, PATCH } from '../tables.js';
+import { FOOTPRINT, MAX_POINTS, PATCH } from '../tables.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import type { ShapePair } from './shape-pair.js';
 
 // The most that a pair may have turned, as the sine of half the angle. A round shape rolls on a stale normal, so it
 // gets less: 0.06° against 0.45°.
-const MOST_TURN = QUATERNION_ONE / 256;
-const MOST_TURN_OF_ROUND = QUATERNION_ONE / 2048;
+const MAX_TURN = QUATERNION_ONE / 256;
+const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
 
 /** The cosine of 29°. */
 export const SAME_FACING = UNIT_ONE - UNIT_ONE / 8;
 
 const position = new Vector();
 const rotation = new Quaternion();
-const formerRotation = new Quaternion();
+const previousRotation = new Quaternion();
 const moved = new Vector();
 const turned = new Vector();
 const normal = new Vector();
 const tilt = new Vector();
 const point = new Vector();
-const formerPoint = new Vector();
-const impulses = new Float64Array(MOST_POINTS);
+const previousPoint = new Vector();
+const impulses = new Float64Array(MAX_POINTS);
 
 /** A sphere's one point on a convex shape is quicker to find again than to keep. */
 export function keepsFootprints(pair: ShapePair): boolean {
@@ -51,8 +51,8 @@ export function measurePair({ poseA, poseB, offset }: ShapePair): void {
 /** Works out how the pair has moved and turned since a footprint was taken. Returns the size of the turn's vector part. */
 export function measureDrift({ footprints: { data } }: Engine, footprint: number): number {
   subtract(moved, position, load(moved, data, footprint + FOOTPRINT.position));
-  conjugate(formerRotation, loadQuaternion(formerRotation, data, footprint + FOOTPRINT.rotation));
-  const { x, y, z, w } = multiplyQuaternions(formerRotation, rotation, formerRotation);
+  conjugate(previousRotation, loadQuaternion(previousRotation, data, footprint + FOOTPRINT.rotation));
+  const { x, y, z, w } = multiplyQuaternions(previousRotation, rotation, previousRotation);
   // Twice the vector part is the angle; from 26 fractional bits to 24.
   const scale = w < 0 ? -0.5 : 0.5;
   set(turned, shift(x, scale), shift(y, scale), shift(z, scale));
@@ -63,7 +63,7 @@ export function measureDrift({ footprints: { data } }: Engine, footprint: number
 export function footprintFits(engine: Engine, footprint: number, pair: ShapePair): boolean {
   const { shapeA, shapeB, slop } = pair;
   if (pair.margin > engine.footprints.get(footprint, FOOTPRINT.margin) + 2 * slop) return false;
-  const mostTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MOST_TURN_OF_ROUND : MOST_TURN;
+  const mostTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
   if (measureDrift(engine, footprint) > mostTurn || taxicabLength(moved) > slop) return false;
   return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
 }
@@ -100,7 +100,7 @@ export function footprintOf({ patches, footprints }: Engine, patch: number): num
 }
 
 /** The way that a patch last faced, in A's axes; zero if it has no footprint. */
-export function loadFormerNormal(out: Vector, { patches, footprints }: Engine, patch: number): Vector {
+export function loadPreviousNormal(out: Vector, { patches, footprints }: Engine, patch: number): Vector {
   return load(out, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
 }
 
@@ -112,7 +112,7 @@ export function facesAsBefore(
   pair: ShapePair,
   cosine: number,
 ): boolean {
-  return dotUnit(rotate(normal, pair.poseA.axes, loadFormerNormal(normal, engine, patch)), manifold.normal) > cosine;
+  return dotUnit(rotate(normal, pair.poseA.axes, loadPreviousNormal(normal, engine, patch)), manifold.normal) > cosine;
 }
 
 /** Replaces a patch's footprint, and hands each old point's impulse to the nearest new point. */
@@ -127,7 +127,7 @@ export function takeFootprint(engine: Engine, patch: number, manifold: Manifold,
   data[footprint + FOOTPRINT.margin] = pair.margin;
   store(data, footprint + FOOTPRINT.normal, unrotate(normal, axes, manifold.normal));
   data[footprint + FOOTPRINT.pointCount] = manifold.count;
-  for (let index = 0; index < MOST_POINTS; index++) {
+  for (let index = 0; index < MAX_POINTS; index++) {
     const at = footprint + FOOTPRINT.points + index * POINT_WIDTH;
     const isUsed = index < manifold.count;
     store(
@@ -147,20 +147,20 @@ function passImpulsesOn(
   manifold: Manifold,
   pair: ShapePair,
 ): void {
-  for (let index = 0; index < MOST_POINTS; index++) impulses[index] = 0;
-  for (let former = 0; former < MOST_POINTS; former++) {
-    if (patchData[impulsesAt + former] === 0) continue;
-    load(formerPoint, footprintData, footprint + FOOTPRINT.points + former * POINT_WIDTH);
-    rotate(formerPoint, pair.poseA.axes, formerPoint);
+  for (let index = 0; index < MAX_POINTS; index++) impulses[index] = 0;
+  for (let previous = 0; previous < MAX_POINTS; previous++) {
+    if (patchData[impulsesAt + previous] === 0) continue;
+    load(previousPoint, footprintData, footprint + FOOTPRINT.points + previous * POINT_WIDTH);
+    rotate(previousPoint, pair.poseA.axes, previousPoint);
     let nearest = 0;
     let nearestDistance = 0;
     for (let index = 0; index < manifold.count; index++) {
-      const distance = taxicabLength(subtract(point, load(point, manifold.points, index * POINT_WIDTH), formerPoint));
+      const distance = taxicabLength(subtract(point, load(point, manifold.points, index * POINT_WIDTH), previousPoint));
       if (index > 0 && distance >= nearestDistance) continue;
       nearest = index;
       nearestDistance = distance;
     }
-    impulses[nearest] += patchData[impulsesAt + former];
+    impulses[nearest] += patchData[impulsesAt + previous];
   }
-  for (let index = 0; index < MOST_POINTS; index++) patchData[impulsesAt + index] = impulses[index];
+  for (let index = 0; index < MAX_POINTS; index++) patchData[impulsesAt + index] = impulses[index];
 }

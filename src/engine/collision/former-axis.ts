@@ -6,7 +6,7 @@ import { largeFeature, smallFeature } from './overlay.js';
 import type { ConvexFrame } from './placed-convex.js';
 
 /** Edges that are more nearly parallel than this are left to the full search. */
-const LEAST_SINE = UNIT_ONE / 16;
+const MIN_SINE = UNIT_ONE / 16;
 
 const backward = new Vector();
 const axis = new Vector();
@@ -14,25 +14,25 @@ const otherEdge = new Vector();
 const point = new Vector();
 
 /**
- * Sets `out` to an axis of the faces or the edges that lie toward `former`, and the gap along it. That is never more
+ * Sets `out` to an axis of the faces or the edges that lie toward `previous`, and the gap along it. That is never more
  * than the shapes' distance, but only points of contact can show that it is no less.
  */
-export function followFormerAxis(out: Approach, { large, small }: ConvexFrame, former: Vector): void {
-  large.faceNormal(out.normal, largeFeature.chooseFace(large, former));
-  negate(axis, small.faceNormal(axis, smallFeature.chooseFace(small, negate(backward, former))));
-  takeIfNearer(out, former);
+export function followPreviousAxis(out: Approach, { large, small }: ConvexFrame, previous: Vector): void {
+  large.faceNormal(out.normal, largeFeature.chooseFace(large, previous));
+  negate(axis, small.faceNormal(axis, smallFeature.chooseFace(small, negate(backward, previous))));
+  takeIfNearer(out, previous);
   if (largeFeature.edge >= 0 && smallFeature.edge >= 0) {
     load(axis, large.shape.polytope.edgeDirections, 3 * largeFeature.edge);
     small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * smallFeature.edge));
-    if (taxicabLength(crossUnit(axis, axis, otherEdge)) > LEAST_SINE) {
-      normalize(axis, dotUnit(axis, former) < 0 ? negate(axis, axis) : axis);
-      takeIfNearer(out, former);
+    if (taxicabLength(crossUnit(axis, axis, otherEdge)) > MIN_SINE) {
+      normalize(axis, dotUnit(axis, previous) < 0 ? negate(axis, axis) : axis);
+      takeIfNearer(out, previous);
     }
   }
   out.distance = dotUnit(small.support(point, negate(backward, out.normal), 1), out.normal);
   out.distance -= dotUnit(large.support(point, out.normal, 1), out.normal);
 }
 
-function takeIfNearer(out: Approach, former: Vector): void {
-  if (dotUnit(axis, former) > dotUnit(out.normal, former)) copy(out.normal, axis);
+function takeIfNearer(out: Approach, previous: Vector): void {
+  if (dotUnit(axis, previous) > dotUnit(out.normal, previous)) copy(out.normal, axis);
 }

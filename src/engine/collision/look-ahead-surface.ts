@@ -17,22 +17,22 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
-import { foundManifolds, MOST_MANIFOLDS, sweepShapes } from './collide.js';
+import { foundManifolds, MAX_MANIFOLDS, sweepShapes } from './collide.js';
 import { collideAhead, isHarmless, takeBack, wouldStop } from './look-ahead.js';
 import { Manifold, POINT_WIDTH } from './manifold.js';
 import { grazeOf, type ShapePair } from './shape-pair.js';
 import { SweepHit } from './sweep.js';
 
 /** Enough for a corner of a room. */
-const MOST_HITS = 3;
+const MAX_HITS = 3;
 /** The cosine of 0.5°, within which the triangles of a surface share a manifold. */
 const SAME_NORMAL = UNIT_ONE - 640;
 
 /** Where B is at each hit, from where it is now, and then at the end of its course. */
-const stops = Array.from({ length: MOST_HITS + 1 }, () => new Vector());
-const hitNormals = Array.from({ length: MOST_HITS }, () => new Vector());
+const stops = Array.from({ length: MAX_HITS + 1 }, () => new Vector());
+const hitNormals = Array.from({ length: MAX_HITS }, () => new Vector());
 /** The manifolds of the present, and then those that are taken from further on. */
-const gathered = Array.from({ length: 2 * MOST_MANIFOLDS }, () => new Manifold());
+const gathered = Array.from({ length: 2 * MAX_MANIFOLDS }, () => new Manifold());
 const hit = new SweepHit();
 const way = new Vector();
 const start = new Vector();
@@ -60,7 +60,7 @@ export function lookAheadOnSurface(
   for (let index = 0; index < hits; index++) if (!bearOut(hitNormals[index])) gatherHit(pair, stops[index]);
   if (doubted !== 0) gatherEnd(pair, travel, stops[hits]);
   let kept = 0;
-  for (let index = 0; index < gatheredCount && kept < MOST_MANIFOLDS; index++) {
+  for (let index = 0; index < gatheredCount && kept < MAX_MANIFOLDS; index++) {
     if (((doubted >> index) & 1) === 0) foundManifolds[kept++].copy(gathered[index]);
   }
   // A footprint with no margin is never used again.
@@ -87,7 +87,7 @@ function followCourse(pair: ShapePair): number {
   const { position } = pair.poseB;
   copy(start, position);
   let hits = 0;
-  while (hits < MOST_HITS && sweepShapes(hit, pair.set(pair.shapeA, pair.shapeB), way, -grazeOf(pair))) {
+  while (hits < MAX_HITS && sweepShapes(hit, pair.set(pair.shapeA, pair.shapeB), way, -grazeOf(pair))) {
     add(position, position, scaleByRatio(point, way, hit.fraction, UNIT_ONE));
     subtract(stops[hits], position, start);
     copy(hitNormals[hits++], hit.normal);
@@ -96,7 +96,7 @@ function followCourse(pair: ShapePair): number {
     // Out of the graze again, so that the same face is not hit twice.
     moveAlong(position, position, hit.normal, grazeOf(pair));
   }
-  add(stops[hits], subtract(point, position, start), hits < MOST_HITS ? way : ZERO);
+  add(stops[hits], subtract(point, position, start), hits < MAX_HITS ? way : ZERO);
   copy(position, start);
   pair.set(pair.shapeA, pair.shapeB);
   return hits;

@@ -30,7 +30,7 @@ import { grazeOf, type ShapePair } from './shape-pair.js';
 import { SweepHit } from './sweep.js';
 
 /** A round shape that barely hits halves the way that is left at each step. */
-const MOST_STEPS = 24;
+const MAX_STEPS = 24;
 /** A normal within about 1° of square to a cylinder's axis is that of its side. */
 const SIDE_SINE = UNIT_ONE / 64;
 
@@ -94,7 +94,7 @@ function advanceToHit(pair: ShapePair, graze: number): boolean {
   const overshoot = 2 + (graze >> 4);
   gone = 0;
   copy(ahead, ZERO);
-  for (let steps = 0; steps < MOST_STEPS; steps++) {
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
     const room = manifold.leastSeparation() + graze;
     if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return false;
@@ -123,7 +123,7 @@ function isSmooth(shape: Shape, { axes }: Pose, normal: Vector): boolean {
 function backToFirstTouch(pair: ShapePair): boolean {
   const manifold = foundManifolds[0];
   const span = length(way);
-  for (let steps = 0; steps < MOST_STEPS; steps++) {
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
     const separation = manifold.leastSeparation();
     if (closing <= 0 || Math.abs(separation) <= 1) break;

@@ -1,7 +1,7 @@
 import { store, type Vector } from '../../fixed/vector.js';
 import { grown, trimmed } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
-import { MOST_POINTS } from '../tables.js';
+import { MAX_POINTS } from '../tables.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 
 /** One manifold of this pass, in world axes. */
@@ -9,7 +9,7 @@ export const MANIFOLD = layout({
   patch: 1,
   pointCount: 1,
   normal: 3,
-  points: MOST_POINTS * POINT_WIDTH,
+  points: MAX_POINTS * POINT_WIDTH,
   /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
   lead: 3,
   /** Where the deepest point starts, from the start of the record. */

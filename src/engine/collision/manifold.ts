@@ -1,7 +1,7 @@
 import { type Axes, rotate } from '../../fixed/pose.js';
 import { bitLength, shift, twoTo } from '../../fixed/rounding.js';
 import { copy, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
-import { MOST_POINTS } from '../tables.js';
+import { MAX_POINTS } from '../tables.js';
 
 /** A point is its position, then the separation there. */
 export const POINT_WIDTH = 4;
@@ -11,7 +11,7 @@ const CAPACITY = 164;
 const TOUCHING_WORTH = 8;
 
 const point = new Vector();
-const kept = new Float64Array(MOST_POINTS * POINT_WIDTH);
+const kept = new Float64Array(MAX_POINTS * POINT_WIDTH);
 const flat = new Float64Array(2 * CAPACITY);
 const worth = new Float64Array(CAPACITY);
 
@@ -63,7 +63,7 @@ export class Manifold {
 
   /** Keeps four points that span the most area, starting from a deepest one. Points that touch count for more. */
   reduce(slop: number): void {
-    if (this.count <= MOST_POINTS) return;
+    if (this.count <= MAX_POINTS) return;
     this.flatten();
     const deepest = this.leastSeparation();
     for (let index = 0; index < this.count; index++) {

@@ -28,12 +28,12 @@ import { rescale } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';
 
 /** A face that is steeper than this to the normal is no base to measure gaps from. */
-const LEAST_COSINE = UNIT_ONE / 4;
+const MIN_COSINE = UNIT_ONE / 4;
 /** Lines within about 7° of each other touch at both ends of the stretch that they share. */
 const PARALLEL_SINE = UNIT_ONE / 8;
 /** A point that only rounding puts outside a face stays. */
 const SIDE_SLACK = 4;
-const MOST_RIM_CUTS = 32;
+const MAX_RIM_CUTS = 32;
 
 export const largeFeature = new Feature();
 export const smallFeature = new Feature();
@@ -52,11 +52,11 @@ export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePa
   smallFeature.load(small, negate(backward, normal));
   const hasLine = largeFeature.outline.count === 2 || smallFeature.outline.count === 2;
   const cosine = Math.max(largeFeature.cosine, smallFeature.cosine);
-  if (cosine >= LEAST_COSINE) {
+  if (cosine >= MIN_COSINE) {
     if (isLargeTheBase(frame)) layOnFace(out, pair, largeFeature, smallFeature.outline, normal);
     else layOnFace(out, pair, smallFeature, largeFeature.outline, backward);
   }
-  if (cosine >= SAME_COSINE || (cosine >= LEAST_COSINE && !hasLine)) return;
+  if (cosine >= SAME_COSINE || (cosine >= MIN_COSINE && !hasLine)) return;
   // No face carries the contact squarely, so two lines may.
   if (largeFeature.edge >= 0) largeFeature.loadEdge(large);
   else largeFeature.load(large, normal);
@@ -122,7 +122,7 @@ export function liesOver(face: Feature, position: Vector, inset: number): boolea
 /** Cuts along the tangent under the corner that is farthest out, until all are over the cap or within 1% of it. */
 function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB }: ShapePair): void {
   const slack = SIDE_SLACK + (Math.min(cap.capRadius, shapeA.outerRadius, shapeB.outerRadius, NARROW_RADIUS) >> 7);
-  for (let cuts = 0; cuts < MOST_RIM_CUTS; cuts++) {
+  for (let cuts = 0; cuts < MAX_RIM_CUTS; cuts++) {
     let farthest = 0;
     for (let at = 0; at < 3 * outline.count; at += 3) {
       moveAlong(point, load(point, outline.corners, at), up, -gapOver(cap, point));

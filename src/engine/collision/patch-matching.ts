@@ -4,15 +4,15 @@ import { unrotate } from '../../fixed/pose.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { FOOTPRINT, PATCH } from '../tables.js';
-import { foundManifolds, MOST_MANIFOLDS } from './collide.js';
+import { foundManifolds, MAX_MANIFOLDS } from './collide.js';
 import { footprintOf, SAME_FACING } from './footprints.js';
 import { firstPatch, nextPatch, resizePatches } from './patches.js';
 import type { ShapePair } from './shape-pair.js';
 
-const formerPatches = new Float64Array(MOST_MANIFOLDS * PATCH.stride);
-const formerFootprints = new Float64Array(MOST_MANIFOLDS * FOOTPRINT.stride);
+const previousPatches = new Float64Array(MAX_MANIFOLDS * PATCH.stride);
+const previousFootprints = new Float64Array(MAX_MANIFOLDS * FOOTPRINT.stride);
 const normal = new Vector();
-const formerNormal = new Vector();
+const previousNormal = new Vector();
 
 function copyColumns(
   to: Float64Array,
@@ -30,9 +30,9 @@ export function matchPatches(engine: Engine, contact: number, pair: ShapePair, c
   const { patches, footprints } = engine;
   let unclaimed = 0;
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
-    copyColumns(formerPatches, index * PATCH.stride, patches.data, patch, PATCH.massExponent, PATCH.next);
+    copyColumns(previousPatches, index * PATCH.stride, patches.data, patch, PATCH.massExponent, PATCH.next);
     copyColumns(
-      formerFootprints,
+      previousFootprints,
       index * FOOTPRINT.stride,
       footprints.data,
       patches.link(patch, PATCH.footprint),
@@ -46,11 +46,11 @@ export function matchPatches(engine: Engine, contact: number, pair: ShapePair, c
     const match = nearestOf(unclaimed, unrotate(normal, pair.poseA.axes, foundManifolds[index].normal));
     const footprint = footprintOf(engine, patch);
     if (match >= 0) unclaimed &= ~(1 << match);
-    copyColumns(patches.edit(patch), patch, formerPatches, match * PATCH.stride, PATCH.massExponent, PATCH.next);
+    copyColumns(patches.edit(patch), patch, previousPatches, match * PATCH.stride, PATCH.massExponent, PATCH.next);
     copyColumns(
       footprints.edit(footprint),
       footprint,
-      formerFootprints,
+      previousFootprints,
       match * FOOTPRINT.stride,
       FOOTPRINT.normal,
       FOOTPRINT.stride,
@@ -58,13 +58,13 @@ export function matchPatches(engine: Engine, contact: number, pair: ShapePair, c
   }
 }
 
-/** Of the former patches whose bits are set, the one that faces most as `direction` does; -1 if none is near. */
+/** Of the previous patches whose bits are set, the one that faces most as `direction` does; -1 if none is near. */
 function nearestOf(candidates: number, direction: Vector): number {
   let nearest = -1;
   let best = SAME_FACING;
   for (let index = 0; candidates >> index !== 0; index++) {
     const cosine = dotUnit(
-      load(formerNormal, formerFootprints, index * FOOTPRINT.stride + FOOTPRINT.normal),
+      load(previousNormal, previousFootprints, index * FOOTPRINT.stride + FOOTPRINT.normal),
       direction,
     );
     if (((candidates >> index) & 1) === 0 || cosine <= best) continue;

@@ -1,6 +1,6 @@
 // A contact's patches: one for each manifold, holding the impulses that start the next solve.
 import type { Engine } from '../engine.js';
-import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
+import { CONTACT, MAX_POINTS, PATCH } from '../tables.js';
 
 export function firstPatch({ contacts }: Engine, contact: number): number {
   return contacts.data[contact + CONTACT.firstPatch] | 0;
@@ -42,6 +42,6 @@ export function resizePatches(engine: Engine, contact: number, count: number): v
 
 /** Whether any point of a patch pushed at the end of the last step. */
 export function isLoaded({ patches: { data } }: Engine, patch: number): boolean {
-  for (let index = 0; index < MOST_POINTS; index++) if (data[patch + PATCH.normalImpulses + index] > 0) return true;
+  for (let index = 0; index < MAX_POINTS; index++) if (data[patch + PATCH.normalImpulses + index] > 0) return true;
   return false;
 }

@@ -7,8 +7,8 @@ import { Corner, type Simplex } from './simplex.js';
 
 /** Zoomed units. A search ends when it can gain no more than this. */
 export const SEARCH_TOLERANCE = 2;
-const MOST_CORNERS = 96;
-const MOST_FACETS = 2 * MOST_CORNERS;
+const MAX_CORNERS = 96;
+const MAX_FACETS = 2 * MAX_CORNERS;
 
 class Facet {
   /** Clockwise from outside. */
@@ -20,11 +20,11 @@ class Facet {
   depth = 0;
 }
 
-const corners = Array.from({ length: MOST_CORNERS }, () => new Corner());
-const facets = Array.from({ length: MOST_FACETS }, () => new Facet());
+const corners = Array.from({ length: MAX_CORNERS }, () => new Corner());
+const facets = Array.from({ length: MAX_FACETS }, () => new Facet());
 let facetCount = 0;
-/** The edges around the facets that a new corner sees, each as first corner × MOST_CORNERS + second. */
-const horizon = new Int32Array(3 * MOST_FACETS);
+/** The edges around the facets that a new corner sees, each as first corner × MAX_CORNERS + second. */
+const horizon = new Int32Array(3 * MAX_FACETS);
 let horizonCount = 0;
 const edge = new Vector();
 const otherEdge = new Vector();
@@ -42,7 +42,7 @@ export function findWayOut(normal: Vector, simplex: Simplex, frame: ConvexFrame)
   isSound = isSound && addFacet(third, second, 3) && addFacet(0, third, 3);
   let leastDepth = 0;
   simplex.count = 3;
-  for (let count = 4; isSound && count < MOST_CORNERS; count++) {
+  for (let count = 4; isSound && count < MAX_CORNERS; count++) {
     const facet = shallowestFacet();
     const { point } = corners[count].setLowest(frame, facet.normal);
     const gain = heightBeyond(facet, point);
@@ -82,7 +82,7 @@ function growToTetrahedron(normal: Vector, simplex: Simplex, frame: ConvexFrame)
 }
 
 function addFacet(first: number, second: number, third: number): boolean {
-  if (facetCount === MOST_FACETS) return false;
+  if (facetCount === MAX_FACETS) return false;
   const facet = facets[facetCount++];
   const { point } = corners[first];
   facet.corners[0] = first;
@@ -124,7 +124,7 @@ function addCorner(corner: number): boolean {
     facets[facetCount] = facet;
   }
   for (let index = 0; index < horizonCount; index++) {
-    if (!addFacet((horizon[index] / MOST_CORNERS) | 0, horizon[index] % MOST_CORNERS, corner)) return false;
+    if (!addFacet((horizon[index] / MAX_CORNERS) | 0, horizon[index] % MAX_CORNERS, corner)) return false;
   }
   return horizonCount > 0;
 }
@@ -132,11 +132,11 @@ function addCorner(corner: number): boolean {
 /** An edge between two seen facets comes once in each direction, and is no part of the horizon. */
 function toggleEdge(from: number, to: number): void {
   for (let index = 0; index < horizonCount; index++) {
-    if (horizon[index] !== to * MOST_CORNERS + from) continue;
+    if (horizon[index] !== to * MAX_CORNERS + from) continue;
     horizon[index] = horizon[--horizonCount];
     return;
   }
-  horizon[horizonCount++] = from * MOST_CORNERS + to;
+  horizon[horizonCount++] = from * MAX_CORNERS + to;
 }
 
 /** Whether the ray from the origin against `normal` leaves through a facet. */

@@ -25,9 +25,9 @@ import { farthestVertex } from '../shapes/support.js';
 import { rescale } from './predicates.js';
 import type { ShapePair } from './shape-pair.js';
 
-const MOST_ZOOM_BITS = 10;
+const MAX_ZOOM_BITS = 10;
 /** What is left around a mere point when a shape is trimmed. */
-const LEAST_REACH = 4096;
+const MIN_REACH = 4096;
 
 const local = new Vector();
 
@@ -80,7 +80,7 @@ export class PlacedConvex {
     const { center, low, high } = this;
     const { x, y, z } = this.shape.halfExtents;
     const depth = Math.min(x - Math.abs(center.x), y - Math.abs(center.y), z - Math.abs(center.z));
-    const reach = 2 * (radius + Math.max(depth, 0)) + LEAST_REACH;
+    const reach = 2 * (radius + Math.max(depth, 0)) + MIN_REACH;
     set(
       local,
       clamp(0 - center.x, low.x, high.x),
@@ -155,7 +155,7 @@ export class ConvexFrame {
     const radius = small.shape.outerRadius;
     if (large.shape.type < HULL && large.shape.outerRadius > 2 * radius) large.trim(radius);
     const extentBits = bitLength(largestComponent(large.center) + large.shape.outerRadius);
-    this.zoom = 1 << Math.max(Math.min(22 - bitLength(radius), 44 - extentBits, MOST_ZOOM_BITS), 0);
+    this.zoom = 1 << Math.max(Math.min(22 - bitLength(radius), 44 - extentBits, MAX_ZOOM_BITS), 0);
     return this;
   }
 

@@ -19,26 +19,26 @@ import type { Approach } from './distance.js';
 import type { ConvexFrame, PlacedConvex } from './placed-convex.js';
 
 /** The cost grows as the square of this, and that of a search by support points only in proportion. */
-const MOST_VERTICES = 40;
-const MOST_FACES = 2 * MOST_VERTICES;
-const MOST_EDGES = 3 * MOST_VERTICES;
+const MAX_VERTICES = 40;
+const MAX_FACES = 2 * MAX_VERTICES;
+const MAX_EDGES = 3 * MAX_VERTICES;
 /** A face wins over what is better only by rounding. */
 const FACE_BIAS = 2;
 /** With 48 fractional bits. Edges that are more nearly parallel than this give no axis that can be trusted. */
-const LEAST_SINE = 0x10_0000_0000;
+const MIN_SINE = 0x10_0000_0000;
 /** A direction, the normals of the two faces, and a vertex. */
 const ARC_WIDTH = 12;
 
 /** What is worked out for one of the two polytopes. */
 class Workings {
   /** The other's vertices, in this one's coordinates. */
-  readonly visitors = new Float64Array(3 * MOST_VERTICES);
+  readonly visitors = new Float64Array(3 * MAX_VERTICES);
   /** For each face, where in `visitors` the vertex is that showed it to be no better than the best. */
-  readonly witnesses = new Int32Array(MOST_FACES);
+  readonly witnesses = new Int32Array(MAX_FACES);
   /** For each face, the height over it of the visitor that lies deepest along the best axis. It rules out most of them. */
-  readonly firstHeights = new Float64Array(MOST_FACES);
+  readonly firstHeights = new Float64Array(MAX_FACES);
   /** The edges that may still give a better axis, in the frame's coordinates. */
-  readonly arcs = new Float64Array(ARC_WIDTH * MOST_EDGES);
+  readonly arcs = new Float64Array(ARC_WIDTH * MAX_EDGES);
   arcsEnd = 0;
 }
 
@@ -50,8 +50,8 @@ const axis = new Vector();
 
 export function suitsSeparatingAxes({ large, small }: ConvexFrame): boolean {
   return (
-    large.shape.polytope.vertexCount <= MOST_VERTICES &&
-    small.shape.polytope.vertexCount <= MOST_VERTICES &&
+    large.shape.polytope.vertexCount <= MAX_VERTICES &&
+    small.shape.polytope.vertexCount <= MAX_VERTICES &&
     taxicabLength(large.center) + large.shape.outerRadius < NARROW_RADIUS
   );
 }
@@ -162,7 +162,7 @@ function findEdges(best: Approach): void {
       const w = small[to + 2];
       if (u * large[at + 3] + v * large[at + 4] + w * large[at + 5] > 0 !== isRising) continue;
       if (u * large[at + 6] + v * large[at + 7] + w * large[at + 8] > 0 === isRising) continue;
-      if (taxicabLength(set(axis, y * w - z * v, z * u - x * w, x * v - y * u)) < LEAST_SINE) continue;
+      if (taxicabLength(set(axis, y * w - z * v, z * u - x * w, x * v - y * u)) < MIN_SINE) continue;
       normalize(axis, isRising ? axis : negate(axis, axis));
       const distance = dotUnit(subtract(point, load(point, small, to + 9), load(otherPoint, large, at + 9)), axis);
       if (distance <= bar) continue;

@@ -7,9 +7,9 @@ import { ClosestPoints, closestPoints } from './distance.js';
 import type { ShapePair } from './shape-pair.js';
 
 /** A graze halves the way that is left at each step, and all else is far quicker. */
-const MOST_STEPS = 48;
+const MAX_STEPS = 48;
 /** Coming nearer than the gap by less than this, in units of 2^-20 m, is only rounding and no hit. */
-const LEAST_INTRUSION = 4;
+const MIN_INTRUSION = 4;
 /** A direction has 24 bits, so a length along it is in doubt by this share. */
 const DOUBT = 1 / 0x40_0000;
 
@@ -41,10 +41,10 @@ export function sweepConvex(out: SweepHit, pair: ShapePair, travel: Vector, gap:
   copy(out.normal, closest.normal);
   add(out.point, closest.pointA, offset);
   const level = Math.min(gap, closest.distance);
-  const tolerance = LEAST_INTRUSION + shift(Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius), DOUBT);
+  const tolerance = MIN_INTRUSION + shift(Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius), DOUBT);
   let gone = 0;
   let clear = 0;
-  for (let steps = 0; steps < MOST_STEPS; steps++) {
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(travel, closest.normal);
     if (closing <= shift(way, DOUBT)) return false;
     const room = closest.distance - level - shift(Math.abs(closest.distance), DOUBT);

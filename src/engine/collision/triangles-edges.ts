@@ -10,11 +10,11 @@ import { clipToCube, type NearTriangle } from './triangles-near.js';
 /** Normals this near to a face's are the face's: about 0.2°. */
 const SAME_NORMAL = UNIT_ONE / 256;
 /** A triangle does not push towards its back within 45°. */
-const MOST_BACKWARD = -0.75 * UNIT_ONE;
+const MAX_BACKWARD = -0.75 * UNIT_ONE;
 /** The steepest that the surface may rise from a point of contact. */
-const MOST_RISE = 1 / 1024;
+const MAX_RISE = 1 / 1024;
 /** The same for a side that lies along a ridge. It needs points on every stretch of the ridge, though it tilts a little. */
-const MOST_RISE_ALONG_RIDGE = 1 / 32;
+const MAX_RISE_ALONG_RIDGE = 1 / 32;
 const UNREACHED = -0x4000_0000;
 
 const neighbors = new IntList();
@@ -32,7 +32,7 @@ function heightNear(frame: SurfaceFrame, triangle: number, point: Vector, half: 
 /** Whether a normal is neither that of a triangle's front nor near that of its back. */
 export function isEdgeNormal(triangle: NearTriangle, normal: Vector): boolean {
   const isFront = taxicabLength(subtract(corner, normal, triangle.normal)) < SAME_NORMAL;
-  return !isFront && dotUnit(normal, triangle.normal) >= MOST_BACKWARD;
+  return !isFront && dotUnit(normal, triangle.normal) >= MAX_BACKWARD;
 }
 
 /**
@@ -51,7 +51,7 @@ export function isExposed(
   const half = frame.slop + 2 * triangle.doubt;
   const own = heightNear(frame, triangle.index, point, half, normal);
   if (own === UNREACHED) return true;
-  const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MOST_RISE_ALONG_RIDGE : MOST_RISE);
+  const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MAX_RISE_ALONG_RIDGE : MAX_RISE);
   const widestCrack = (frame.slop >> 3) + 2 * triangle.doubt;
   findTriangles(neighbors, frame.ground, region.setEmpty().includePoint(point).grow(widestCrack));
   for (let at = 0; at < neighbors.length; at++) {

@@ -4,7 +4,7 @@ import { copy, load, subtract, taxicabLength, Vector } from '../../fixed/vector.
 import { Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 
 /** The most areas in which one pair can touch. Two convex shapes have one. */
-export const MOST_MANIFOLDS = 8;
+export const MAX_MANIFOLDS = 8;
 /** Normals within about half a degree share a manifold. */
 const SAME_NORMAL = UNIT_ONE / 96;
 /** A group is reduced when it has this many points. */
@@ -35,7 +35,7 @@ function mergePoint(group: Manifold, source: Manifold, index: number, slop: numb
 /** Groups stay in the order of their first triangles. If there are too many, the nearest are kept. */
 export class ManifoldGroups {
   count = 0;
-  private readonly groups = Array.from({ length: MOST_MANIFOLDS }, () => new Manifold());
+  private readonly groups = Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
 
   add(source: Manifold, slop: number): void {
     if (source.count === 0) return;
@@ -52,7 +52,7 @@ export class ManifoldGroups {
       if (separation < group.leastSeparation() - (slop >> 6)) copy(group.normal, source.normal);
       return group;
     }
-    if (this.count === MOST_MANIFOLDS && !this.dropFartherThan(separation)) return undefined;
+    if (this.count === MAX_MANIFOLDS && !this.dropFartherThan(separation)) return undefined;
     const group = groups[this.count++];
     group.count = 0;
     copy(group.normal, source.normal);

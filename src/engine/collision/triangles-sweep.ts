@@ -13,7 +13,7 @@ import { SurfaceFrame } from './triangles-frame.js';
 import { NearTriangle } from './triangles-near.js';
 
 /** A long sweep is searched a stretch at a time, so that its box stays small and it can stop early. */
-const MOST_STRETCHES = 1024;
+const MAX_STRETCHES = 1024;
 /** Lengths under this are rounding. */
 const ROUNDING = 16;
 const NO_HIT = 2 * UNIT_ONE;
@@ -27,24 +27,24 @@ const motion = new Vector();
 const useful = new Vector();
 const place = new Vector();
 let candidates = new IntList();
-let formerCandidates = new IntList();
+let previousCandidates = new IntList();
 
 /** As `sweepConvex`, for a pair of which exactly one shape has a surface. */
 export function sweepSurface(out: SweepHit, pair: ShapePair, travel: Vector, gap: number): boolean {
   frame.set(pair);
   unrotate(motion, frame.groundPose.axes, travel);
   if (!frame.isSurfaceA) negate(motion, motion);
-  const stretches = clamp(divide(length(motion), 4 * (frame.body.outerRadius + Math.abs(gap))), 1, MOST_STRETCHES);
+  const stretches = clamp(divide(length(motion), 4 * (frame.body.outerRadius + Math.abs(gap))), 1, MAX_STRETCHES);
   out.startDistance = gap + 1;
   out.fraction = 0;
   candidates.length = 0;
   let best = NO_HIT;
   for (let stretch = 0; stretch < stretches && best * stretches > stretch * UNIT_ONE; stretch++) {
     findCandidates(stretch, stretches, gap);
-    for (let at = 0, former = 0; at < candidates.length; at++) {
+    for (let at = 0, previous = 0; at < candidates.length; at++) {
       const index = candidates.items[at];
-      while (former < formerCandidates.length && formerCandidates.items[former] < index) former++;
-      if (former < formerCandidates.length && formerCandidates.items[former] === index) continue;
+      while (previous < previousCandidates.length && previousCandidates.items[previous] < index) previous++;
+      if (previous < previousCandidates.length && previousCandidates.items[previous] === index) continue;
       best = sweepTriangle(out, index, gap, best);
     }
   }
@@ -62,8 +62,8 @@ export function sweepSurface(out: SweepHit, pair: ShapePair, travel: Vector, gap
 }
 
 function findCandidates(stretch: number, stretches: number, gap: number): void {
-  const spare = formerCandidates;
-  formerCandidates = candidates;
+  const spare = previousCandidates;
+  previousCandidates = candidates;
   candidates = spare;
   frame.boundsAt(region, add(place, frame.origin, scaleByRatio(place, motion, stretch, stretches)));
   frame.boundsAt(stretchEnd, add(place, frame.origin, scaleByRatio(place, motion, stretch + 1, stretches)));

@@ -4,9 +4,9 @@ import { divide, multiplyDivide, multiplyShift } from '../../fixed/wide.js';
 import { IMPULSE_ONE } from './memory.js';
 
 /** 1024 m/s. */
-const MOST_POWER_SPEED = 0x4000_0000;
+const MAX_POWER_SPEED = 0x4000_0000;
 /** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
-const MOST_TRIAL = 0x2_0000_0000_0000;
+const MAX_TRIAL = 0x2_0000_0000_0000;
 const DIGIT = 0x4000;
 /** Products under this are exact as they are. */
 export const NARROW_PRODUCT = 0x8_0000_0000_0000;
@@ -44,12 +44,12 @@ function longDivide(value: number, numerator: number, divisor: number): number {
  * @inline
  */
 export function powerOf(speed: number, impulse: number, scale: number): number {
-  return multiplyShift(clamp(speed, -MOST_POWER_SPEED, MOST_POWER_SPEED), impulse, scale);
+  return multiplyShift(clamp(speed, -MAX_POWER_SPEED, MAX_POWER_SPEED), impulse, scale);
 }
 
 /** @inline */
 export function bounded(trial: number): number {
-  return Math.abs(trial) <= MOST_TRIAL ? trial : Math.sign(trial) * MOST_TRIAL;
+  return Math.abs(trial) <= MAX_TRIAL ? trial : Math.sign(trial) * MAX_TRIAL;
 }
 
 /**

@@ -7,14 +7,14 @@ import { dotAt, effectOf, NARROW_PRODUCT, timesRatio } from './arithmetic.js';
 import { DRIVE, FAR, IMPULSE_ONE, LINKAGE, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
-const MOST_COUPLING = 0x4_0000_0000_0000;
+const MAX_COUPLING = 0x4_0000_0000_0000;
 /** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
-export const LEAST_PIVOT = 32;
+export const MIN_PIVOT = 32;
 /** An impulse is at most 2^12 m/s, and at most 2^20 m/s once it is multiplied by its arm ÷ L. */
-const MOST_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
-const MOST_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
+const MAX_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
+const MAX_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
 /** Times its compliance, it is a speed of at most 49 bits. */
-const MOST_YIELD_BITS = 49 + JOINT_IMPULSE_BITS;
+const MAX_YIELD_BITS = 49 + JOINT_IMPULSE_BITS;
 
 const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
@@ -36,9 +36,9 @@ export function factorize(rows: Float64Array, linkage: number): void {
   for (let index = 0; index < count; index++) {
     const row = rowAt(linkage, index);
     const effortBits = Math.min(
-      MOST_IMPULSE_BITS,
-      MOST_MOMENT_BITS - bitLength(rows[row + ROW.largestJacobian]),
-      MOST_YIELD_BITS - bitLength(rows[row + ROW.compliance]),
+      MAX_IMPULSE_BITS,
+      MAX_MOMENT_BITS - bitLength(rows[row + ROW.largestJacobian]),
+      MAX_YIELD_BITS - bitLength(rows[row + ROW.compliance]),
     );
     rows[row + ROW.effort] = Math.min(rows[row + ROW.effort], twoTo(effortBits));
     for (let other = index; other < count; other++)
@@ -72,7 +72,7 @@ function couple(rows: Float64Array, linkage: number, row: number, pushed: number
       ? shift(linear + dotAt(rows, jacobian + 3, rows, response + 3), scale)
       : wideCoupling(rows, jacobian, response, scale);
   }
-  rows[out] = clamp(coupling, -MOST_COUPLING, MOST_COUPLING);
+  rows[out] = clamp(coupling, -MAX_COUPLING, MAX_COUPLING);
 }
 
 function wideCoupling(rows: Float64Array, jacobian: number, response: number, scale: number): number {
@@ -85,13 +85,13 @@ function wideCoupling(rows: Float64Array, jacobian: number, response: number, sc
 export function eliminate(rows: Float64Array, matrix: number, count: number, pivot: number): void {
   const pivotRow = matrix + pivot * count;
   const diagonal = rows[pivotRow + pivot];
-  if (diagonal < LEAST_PIVOT) return;
+  if (diagonal < MIN_PIVOT) return;
   for (let index = pivot + 1; index < count; index++) {
     const factor = rows[pivotRow + index];
     for (let other = index; other < count && factor !== 0; other++) {
       const at = matrix + index * count + other;
       // Rounding can leave a tiny pivot beside large couplings, and their quotient without meaning.
-      rows[at] = clamp(rows[at] - timesRatio(factor, rows[pivotRow + other], diagonal), -MOST_COUPLING, MOST_COUPLING);
+      rows[at] = clamp(rows[at] - timesRatio(factor, rows[pivotRow + other], diagonal), -MAX_COUPLING, MAX_COUPLING);
     }
   }
 }
@@ -103,7 +103,7 @@ export function eliminate(rows: Float64Array, matrix: number, count: number, piv
 function passOnError(rows: Float64Array, linkage: number, index: number): void {
   const couplings = couplingsAt(rows, linkage, index);
   const error = rows[rowAt(linkage, index) + ROW.low];
-  if (rows[couplings + index] < LEAST_PIVOT) return;
+  if (rows[couplings + index] < MIN_PIVOT) return;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
     const row = rowAt(linkage, other);
     const passed = clamp(timesRatio(error, rows[couplings + other], rows[couplings + index]), -FAR, FAR);

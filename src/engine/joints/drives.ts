@@ -1,14 +1,14 @@
 // A long lever couples a joint's motors and springs so tightly that, solved one by one, they would never settle.
 import { bounded, effectOf, timesRatio } from './arithmetic.js';
-import { couplingsAt, eliminate, LEAST_PIVOT } from './couplings.js';
+import { couplingsAt, eliminate, MIN_PIVOT } from './couplings.js';
 import { IMPULSE_ONE, LIMIT, LINKAGE, ROW, rowAt } from './memory.js';
 
 /** A ball joint's motor, or a wheel's spring, motor and steering. */
-const MOST_DRIVES = 3;
+const MAX_DRIVES = 3;
 
-const matrix = new Float64Array(MOST_DRIVES * MOST_DRIVES);
-const shortfalls = new Float64Array(MOST_DRIVES);
-const changes = new Float64Array(MOST_DRIVES);
+const matrix = new Float64Array(MAX_DRIVES * MAX_DRIVES);
+const shortfalls = new Float64Array(MAX_DRIVES);
+const changes = new Float64Array(MAX_DRIVES);
 
 /** Solves the drives that follow a joint's block, if there are several and none lacks the strength. Gives the next row to solve. */
 export function solveDrivesAsOne(rows: Float64Array, linkage: number): number {
@@ -32,7 +32,7 @@ function findChanges(rows: Float64Array, linkage: number, first: number, count: 
   for (let index = 0; index < count; index++) {
     const row = rowAt(linkage, first + index);
     const couplings = couplingsAt(rows, linkage, first + index) + first;
-    if (rows[couplings + index] < LEAST_PIVOT) return false;
+    if (rows[couplings + index] < MIN_PIVOT) return false;
     for (let other = index; other < count; other++) matrix[index * count + other] = rows[couplings + other];
     matrix[index * count + index] += rows[row + ROW.compliance];
     const yielded = effectOf(rows[row + ROW.compliance], rows[row + ROW.impulse]);
@@ -40,7 +40,7 @@ function findChanges(rows: Float64Array, linkage: number, first: number, count: 
   }
   for (let index = 0; index < count; index++) {
     const diagonal = matrix[index * count + index];
-    if (diagonal < LEAST_PIVOT) return false;
+    if (diagonal < MIN_PIVOT) return false;
     eliminate(matrix, 0, count, index);
     for (let other = index + 1; other < count; other++)
       shortfalls[other] -= bounded(timesRatio(shortfalls[index], matrix[index * count + other], diagonal));

@@ -4,7 +4,7 @@ import { multiplyDivide, multiplyShift } from '../../fixed/wide.js';
 import { JOINT_PULL_SPEED, SLOW_MENDING_BITS } from '../constants.js';
 import { round18, SLOT } from '../solver/memory.js';
 import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
-import { couplingsAt, LEAST_PIVOT } from './couplings.js';
+import { couplingsAt, MIN_PIVOT } from './couplings.js';
 import { solveDrivesAsOne } from './drives.js';
 import { applyImpulses } from './impulses.js';
 import { FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, RIGID, ROW, rowAt } from './memory.js';
@@ -91,8 +91,8 @@ function weaken(rows: Float64Array, linkage: number, strained: number): void {
   const most = rows[strained + ROW.effort];
   const wanted = Math.abs(rows[strained + ROW.impulse] + rows[strained + ROW.change]);
   for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
-    const former = rows[row + ROW.impulse];
-    rows[row + ROW.change] = multiplyDivide(former + rows[row + ROW.change], most, wanted) - former;
+    const previous = rows[row + ROW.impulse];
+    rows[row + ROW.change] = multiplyDivide(previous + rows[row + ROW.change], most, wanted) - previous;
   }
 }
 
@@ -101,7 +101,7 @@ function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: b
   const row = rowAt(linkage, index);
   const couplings = couplingsAt(rows, linkage, index);
   const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
-  if (rows[couplings + index] < LEAST_PIVOT) return;
+  if (rows[couplings + index] < MIN_PIVOT) return;
   const speed = bounded(rows[row + ROW.speed]);
   let softened = speed;
   if (index >= rigidCount) {
@@ -134,19 +134,19 @@ function solveLooseRow(rows: Float64Array, linkage: number, index: number, pulls
   const row = rowAt(linkage, index);
   const couplings = couplingsAt(rows, linkage, index);
   const coupling = rows[couplings + index];
-  const former = rows[row + ROW.impulse];
-  rows[row + ROW.change] = -former;
-  if (coupling < LEAST_PIVOT) return;
+  const previous = rows[row + ROW.impulse];
+  rows[row + ROW.change] = -previous;
+  if (coupling < MIN_PIVOT) return;
   const isLimit = rows[row + ROW.kind] === LIMIT;
   const bias = pullsBack ? rows[linkage + LINKAGE.bias] : 0;
   const low = isLimit ? leastSpeed(rows[row + ROW.low], bias) : rows[row + ROW.low];
   const high = isLimit ? -leastSpeed(-rows[row + ROW.high], bias) : rows[row + ROW.high];
-  const freeSpeed = bounded(rows[row + ROW.speed] - effectOf(coupling, former));
+  const freeSpeed = bounded(rows[row + ROW.speed] - effectOf(coupling, previous));
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
   const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
   const compliance = isPastStop ? shift(coupling, rows[linkage + LINKAGE.softness]) : rows[row + ROW.compliance];
   const most = rows[row + ROW.effort];
-  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - former;
+  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - previous;
   rows[row + ROW.change] = change;
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount] && change !== 0; other++) {
     rows[rowAt(linkage, other) + ROW.speed] += effectOf(rows[couplings + other], change);
@@ -158,7 +158,7 @@ function solveBlockRow(rows: Float64Array, linkage: number, index: number): void
   const couplings = couplingsAt(rows, linkage, index);
   const diagonal = rows[couplings + index];
   rows[row + ROW.change] = -rows[row + ROW.impulse];
-  if (diagonal < LEAST_PIVOT) return;
+  if (diagonal < MIN_PIVOT) return;
   let speed = rows[row + ROW.speed];
   for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
     speed += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change]);

@@ -5,7 +5,7 @@ import { SUM_BITS } from '../solver/memory.js';
 import { JOINT_IMPULSE_BITS } from './table.js';
 
 /** A row's arm counts for at most this many of a body's smallest radii of gyration, which keeps couplings under 2^30. */
-export const LONGEST_ARM = 20_000;
+export const MAX_ARM = 20_000;
 
 /** 4096 m/s: a stop further away than this in a sub-step acts as if it were there. */
 export const FAR = 0x1_0000_0000;
@@ -109,7 +109,7 @@ export const PIVOT = layout({
 });
 
 /** Three rows for each of a ball joint's point, motor and spring, and two limits. */
-export const MOST_ROWS = 11;
+export const MAX_ROWS = 11;
 
 export function rowAt(linkage: number, index: number): number {
   return linkage + LINKAGE.stride + index * ROW.stride;

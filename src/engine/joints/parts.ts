@@ -7,11 +7,11 @@ import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../fixed/w
 import { MASS_BITS } from '../constants.js';
 import { SLOT } from '../solver/memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
-import { DRIVE, FAR, LIMIT, LINKAGE, LONGEST_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
+import { DRIVE, FAR, LIMIT, LINKAGE, MAX_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './memory.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from './table.js';
 
 const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
-const MOST_COMPLIANCE = 0x4_0000_0000_0000;
+const MAX_COMPLIANCE = 0x4_0000_0000_0000;
 
 /** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */
 const SHORT_ARM = 1.5 * FIXED_ONE;
@@ -138,7 +138,7 @@ export class JointParts {
       MASS_BITS +
       2 * this.unitExponent -
       jointData[joint + JOINT.springInertia + 1];
-    rows[row + ROW.compliance] = cappedShift(timesRatio(perPhase, twoTo(22), sum), exponent - 32, MOST_COMPLIANCE);
+    rows[row + ROW.compliance] = cappedShift(timesRatio(perPhase, twoTo(22), sum), exponent - 32, MAX_COMPLIANCE);
   }
 
   private setEffort(at: number): void {
@@ -187,7 +187,7 @@ export class JointParts {
     const sign = 2 * side - 1;
     const scale = sign * twoTo(exponent) * slots[slot + SLOT.sizeScale];
     // Only a joint that has been torn far apart, or a body that has shrunk since, has so long an arm.
-    const longest = shift(LONGEST_ARM * slots[slot + SLOT.gyrationRadius], twoTo(-exponent));
+    const longest = shift(MAX_ARM * slots[slot + SLOT.gyrationRadius], twoTo(-exponent));
     const lever = slot !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
     const x = shift(lever.x, scale);
     const y = shift(lever.y, scale);

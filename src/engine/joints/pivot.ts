@@ -12,12 +12,12 @@ import { IMPULSE_ONE, LINKAGE, PIVOT, PLACEMENT, TO_VELOCITY } from './memory.js
 import { BALL, JOINT } from './table.js';
 
 /** The longest arm, in units of the body's L and of its smallest radius of gyration; and the most that L is of that. */
-const MOST_ARM_PER_SIZE = 4;
-const MOST_ARM_PER_GYRATION = 32;
-const MOST_SIZE_PER_GYRATION = 64;
+const MAX_ARM_PER_SIZE = 4;
+const MAX_ARM_PER_GYRATION = 32;
+const MAX_SIZE_PER_GYRATION = 64;
 /** 2048 m/s, as an impulse and as a speed. */
-export const MOST_PIVOT_IMPULSE = 0x80_0000_0000;
-const MOST_SPEED = 0x8000_0000;
+export const MAX_PIVOT_IMPULSE = 0x80_0000_0000;
+const MAX_PIVOT_SPEED = 0x8000_0000;
 /** An impulse is applied to this many significant bits. */
 const APPLIED_BITS = 21;
 /** The entries of a symmetric matrix. */
@@ -54,8 +54,8 @@ function isCompact(rows: Float64Array, linkage: number, slots: Float64Array, sid
   const reach = length(load(arm, rows, linkage + LINKAGE.localArms + 3 * side));
   return (
     slots[slot + SLOT.locks] === 0 &&
-    size <= MOST_SIZE_PER_GYRATION * gyration &&
-    reach <= Math.min(MOST_ARM_PER_SIZE * size, MOST_ARM_PER_GYRATION * gyration)
+    size <= MAX_SIZE_PER_GYRATION * gyration &&
+    reach <= Math.min(MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration)
   );
 }
 
@@ -160,9 +160,9 @@ export function solvePivot(rows: Float64Array, linkage: number, slots: Float64Ar
   else set(speed, 0, 0, 0);
   addSpeed(rows, linkage, slots, SLOT.velocity, 0);
   addSpeed(rows, linkage, slots, SLOT.velocity, 1);
-  const x = clamp(speed.x, -MOST_SPEED, MOST_SPEED);
-  const y = clamp(speed.y, -MOST_SPEED, MOST_SPEED);
-  const z = clamp(speed.z, -MOST_SPEED, MOST_SPEED);
+  const x = clamp(speed.x, -MAX_PIVOT_SPEED, MAX_PIVOT_SPEED);
+  const y = clamp(speed.y, -MAX_PIVOT_SPEED, MAX_PIVOT_SPEED);
+  const z = clamp(speed.z, -MAX_PIVOT_SPEED, MAX_PIVOT_SPEED);
   const mass = linkage + PIVOT.mass;
   const at = linkage + PIVOT.impulse;
   const softness = pullsBack ? rows[linkage + LINKAGE.softness] : 0;
@@ -181,7 +181,7 @@ export function solvePivot(rows: Float64Array, linkage: number, slots: Float64Ar
  */
 function changeOf(impulse: number, momentum: number, softness: number): number {
   const rigid = impulse - shift(momentum, IMPULSE_ONE / (FIXED_ONE * FIXED_ONE));
-  return clamp(rigid - shift(rigid, softness), -MOST_PIVOT_IMPULSE, MOST_PIVOT_IMPULSE) - impulse;
+  return clamp(rigid - shift(rigid, softness), -MAX_PIVOT_IMPULSE, MAX_PIVOT_IMPULSE) - impulse;
 }
 
 /** Adds ±(v + ω × r) of one body to `speed`. */

@@ -19,17 +19,17 @@ import { writeRows } from './kinds.js';
 import { setJointEnabled } from './lifecycle.js';
 import { solveLinkage } from './linkage.js';
 import { gradeOf } from './load.js';
-import { DRIVE, LINKAGE, LONGEST_ARM, MOST_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
+import { DRIVE, LINKAGE, MAX_ARM, MAX_ROWS, PIVOT, PLACEMENT, ROW, rowAt } from './memory.js';
 import { JointParts } from './parts.js';
-import { fitsPivot, MOST_PIVOT_IMPULSE, solvePivot, writePivot } from './pivot.js';
+import { fitsPivot, MAX_PIVOT_IMPULSE, solvePivot, writePivot } from './pivot.js';
 import { followSlots, placementOf } from './placement.js';
 import { DISTANCE, HINGE, JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from './table.js';
 
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
-const LEAST_DRIVE = 64;
+const MIN_DRIVE = 64;
 
 /** A body that is a thousand million times the heavier does not feel the joint. */
-const MOST_RATIO_BITS = 30;
+const MAX_RATIO_BITS = 30;
 
 /** A power of two. */
 const SWEEPS_EACH_WAY = 4;
@@ -68,7 +68,7 @@ function setUpJoint(engine: Engine, joint: number, slotA: number, slotB: number)
   const leverChange = joints.link(joint, JOINT.sizeExponent) - (rows[linkage + LINKAGE.sizeExponent] | 0);
   for (let axis = 0; axis < 3 && isPivot; axis++) {
     const stored = joints.data[joint + JOINT.impulses + axis];
-    rows[linkage + PIVOT.impulse + axis] = carriedOver(stored, massChange, MOST_PIVOT_IMPULSE);
+    rows[linkage + PIVOT.impulse + axis] = carriedOver(stored, massChange, MAX_PIVOT_IMPULSE);
   }
   for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride) {
     const stored = joints.data[joint + JOINT.impulses + (rows[row + ROW.role] | 0)];
@@ -87,7 +87,7 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
   const { joints, solver } = engine;
   const placementA = placementOf(engine, joints.link(joint, JOINT.bodyA), slotA);
   const placementB = placementOf(engine, joints.link(joint, JOINT.bodyB), slotB);
-  const linkage = solver.claim(linkageWidth(MOST_ROWS));
+  const linkage = solver.claim(linkageWidth(MAX_ROWS));
   const { rows, slots } = solver;
   const lighter = lighterSlot(slots, slotA, slotB);
   const massExponent = slots[lighter + SLOT.massExponent] | 0;
@@ -106,7 +106,7 @@ function writeHeader(engine: Engine, joint: number, slotA: number, slotB: number
     rows[linkage + LINKAGE.slotA + side] = slot;
     const ratioBits = (slots[slot + SLOT.massExponent] | 0) - massExponent;
     rows[linkage + LINKAGE.scaleA + side] =
-      ratioBits > MOST_RATIO_BITS ? 0 : slots[slot + SLOT.isDynamic] * twoTo(-ratioBits);
+      ratioBits > MAX_RATIO_BITS ? 0 : slots[slot + SLOT.isDynamic] * twoTo(-ratioBits);
     rows[linkage + LINKAGE.placements + side] = side === 0 ? placementA : placementB;
     load(arm, joints.data, joint + (side === 0 ? JOINT.anchorA : JOINT.anchorB));
     load(center, engine.bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter);
@@ -125,7 +125,7 @@ function leverExponent(rows: Float64Array, linkage: number, slots: Float64Array,
   let lever = Math.max(size, largestComponent(load(arm, rows, linkage + LINKAGE.localArms + 3 * lighterSide)));
   for (let side = 0; side < 2; side++) {
     const slot = rows[linkage + LINKAGE.slotA + side] | 0;
-    if (slot !== 0) lever = Math.min(lever, LONGEST_ARM * slots[slot + SLOT.gyrationRadius]);
+    if (slot !== 0) lever = Math.min(lever, MAX_ARM * slots[slot + SLOT.gyrationRadius]);
   }
   return bitLength(lever) - 1 - FIXED_BITS;
 }
@@ -228,7 +228,7 @@ export function storeJoints(engine: Engine): void {
 function isDriving(rows: Float64Array, row: number): boolean {
   const isMotor = rows[row + ROW.kind] === DRIVE && rows[row + ROW.role] < SPRING_ROLE;
   return (
-    isMotor && Math.abs(rows[row + ROW.low]) > LEAST_DRIVE && Math.abs(rows[row + ROW.impulse]) < rows[row + ROW.effort]
+    isMotor && Math.abs(rows[row + ROW.low]) > MIN_DRIVE && Math.abs(rows[row + ROW.impulse]) < rows[row + ROW.effort]
   );
 }
 

@@ -13,7 +13,7 @@ import { pivotPower, warmStartPivot } from './pivot.js';
 
 /** Bits that are dropped from speed × impulse, on an assembly's heaviest body. A joint's sum is then under 2^52. */
 const DROPPED_BITS = 22;
-const MOST_POWER = 0x4_0000_0000_0000;
+const MAX_POWER = 0x4_0000_0000_0000;
 
 export function warmStartJoints(solver: SolverMemory): void {
   const { linkages, rows, slots, slotsEnd } = solver;
@@ -41,7 +41,7 @@ function addPower(rows: Float64Array, linkage: number, slots: Float64Array, isWa
       ? pivotPower(rows, linkage, slots, motion, scale)
       : linkagePower(rows, linkage, slots, motion, scale);
   const sum = assembly + (isWarm ? SLOT.warmPower : SLOT.coldPower);
-  slots[sum] = clamp(slots[sum] + power, -MOST_POWER, MOST_POWER);
+  slots[sum] = clamp(slots[sum] + power, -MAX_POWER, MAX_POWER);
 }
 
 function takeBackExcess({ linkages, rows, slots, slotsEnd }: SolverMemory): void {

@@ -12,7 +12,7 @@ import { firstPatch, nextPatch } from '../collision/patches.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
+import { CONTACT, MAX_POINTS, PATCH } from '../tables.js';
 
 /** One area in which a body's geometry touches another. */
 export interface Touch {
@@ -43,7 +43,7 @@ function pointsOf(manifold: Manifold): Vector[] {
 function impulseOf(engine: Engine, body: number, patch: number, normal: Vector): Vector {
   const { data } = engine.patches;
   let pressure = 0;
-  for (let point = 0; point < MOST_POINTS; point++) pressure += data[patch + PATCH.normalImpulses + point];
+  for (let point = 0; point < MAX_POINTS; point++) pressure += data[patch + PATCH.normalImpulses + point];
   const friction = load(new Vector(), data, patch + PATCH.frictionImpulse);
   if (data[patch + PATCH.isInner] !== 0) rotate(friction, poseOf(rootPose, engine, engine.rootOf(body)).axes, friction);
   return moveAlong(friction, friction, normal, pressure);

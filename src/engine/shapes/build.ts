@@ -3,11 +3,11 @@
 import { equals, isZero, length, Vector, vector } from '../../fixed/vector.js';
 import { damagedSnapshot } from '../../state/bytes.js';
 import { digestOf } from '../../state/digest.js';
-import { WIDEST_FIXED } from '../constants.js';
+import { MAX_FIXED_WIDTH } from '../constants.js';
 import { cached, sameNumbers } from './cache.js';
-import { HEIGHTS_START, HeightField, MOST_HEIGHTS } from './height-field.js';
+import { HEIGHTS_START, HeightField, MAX_HEIGHTS } from './height-field.js';
 import { hullCorners, measureHull } from './hull.js';
-import { Mesh, MOST_MESH_VERTICES, MOST_TRIANGLES, splitMeshData } from './mesh.js';
+import { MAX_MESH_VERTICES, MAX_TRIANGLES, Mesh, splitMeshData } from './mesh.js';
 import { BOX, HEIGHTFIELD, HULL, MESH, Shape, type ShapeParts, SPHERE } from './shape.js';
 
 function shapeWithData(type: number, data: Float64Array, parts: ShapeParts): Shape {
@@ -26,7 +26,7 @@ function surfaceShape(type: number, data: Float64Array, surface: Mesh | HeightFi
 }
 
 function areCoordinates(values: Float64Array): boolean {
-  return values.every((value) => Math.abs(value) <= WIDEST_FIXED);
+  return values.every((value) => Math.abs(value) <= MAX_FIXED_WIDTH);
 }
 
 function isTriples({ length }: Float64Array, least: number, most: number): boolean {
@@ -35,7 +35,7 @@ function isTriples({ length }: Float64Array, least: number, most: number): boole
 
 /** The hull of x, y, z triples; undefined unless they are in range and span a volume. */
 export const hullOf: (cloud: Float64Array) => Shape | undefined = cached((cloud) => {
-  const corners = isTriples(cloud, 4, MOST_MESH_VERTICES) && areCoordinates(cloud) ? hullCorners(cloud) : undefined;
+  const corners = isTriples(cloud, 4, MAX_MESH_VERTICES) && areCoordinates(cloud) ? hullCorners(cloud) : undefined;
   if (!corners) return undefined;
   return sameNumbers(corners, cloud) ? shapeWithData(HULL, corners, measureHull(corners)) : hullOf(corners);
 });
@@ -45,8 +45,8 @@ export const meshOf: (data: Float64Array) => Shape | undefined = cached((data) =
   const { vertices, indices } = splitMeshData(data);
   const isSound =
     data[0] >= 3 &&
-    isTriples(vertices, 3, MOST_MESH_VERTICES) &&
-    isTriples(indices, 1, MOST_TRIANGLES) &&
+    isTriples(vertices, 3, MAX_MESH_VERTICES) &&
+    isTriples(indices, 1, MAX_TRIANGLES) &&
     areCoordinates(vertices) &&
     indices.every((index) => index >= 0 && index < data[0]);
   const mesh = isSound ? new Mesh(data) : undefined;
@@ -57,7 +57,7 @@ export const meshOf: (data: Float64Array) => Shape | undefined = cached((data) =
 export const heightFieldOf: (data: Float64Array) => Shape | undefined = cached((data) => {
   const [rows, columns, cellSize] = data;
   const count = data.length - HEIGHTS_START;
-  const isGrid = rows >= 2 && columns >= 2 && rows * columns === count && count <= MOST_HEIGHTS;
+  const isGrid = rows >= 2 && columns >= 2 && rows * columns === count && count <= MAX_HEIGHTS;
   const isSound = isGrid && cellSize > 0 && areCoordinates(data);
   return isSound ? surfaceShape(HEIGHTFIELD, data, new HeightField(data)) : undefined;
 });

@@ -5,7 +5,7 @@ const BUDGET = 0x40_0000;
 /** What an entry counts for beyond its input. */
 const OVERHEAD = 512;
 /** So many are kept whatever their size. */
-const FEWEST_ENTRIES = 4;
+const MIN_ENTRIES = 4;
 
 export function sameNumbers(first: Float64Array, second: Float64Array): boolean {
   if (first.length !== second.length) return false;
@@ -31,7 +31,7 @@ export function cached<Result>(build: (input: Float64Array) => Result): (input: 
     entries.set(key, entry);
     weight += input.length + OVERHEAD;
     for (const oldest of entries.keys()) {
-      if (weight <= BUDGET || entries.size <= FEWEST_ENTRIES) break;
+      if (weight <= BUDGET || entries.size <= MIN_ENTRIES) break;
       forget(oldest);
     }
     return entry.result;

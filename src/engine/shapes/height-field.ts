@@ -6,7 +6,7 @@ import type { Surface } from './surface.js';
 
 export const HEIGHTS_START = 3;
 /** Rows × columns: 2,049 each way. */
-export const MOST_HEIGHTS = 2049 * 2049;
+export const MAX_HEIGHTS = 2049 * 2049;
 /** Each run of 2^4 cells along a row keeps the range of its heights. */
 const RUN_BITS = 4;
 

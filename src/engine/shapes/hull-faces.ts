@@ -11,9 +11,9 @@ import {
 } from '../../fixed/tensor.js';
 import { dotUnit, normalize, subtract, Vector } from '../../fixed/vector.js';
 import { cornersOf, exactHull, type Facet, farCorner } from './exact-hull.js';
-import { MOST_FACE_VERTICES, Polytope } from './polytope.js';
+import { MAX_FACE_VERTICES, Polytope } from './polytope.js';
 
-const MOST_PRUNINGS = 4;
+const MAX_PRUNINGS = 4;
 
 /** A large triangle has the truest normal, so faces grow from the largest. */
 function largestFirst(facets: readonly Facet[]): Facet[] {
@@ -44,7 +44,7 @@ function verticesOf(facets: readonly Facet[]): Vector[] {
 function pruned(exact: readonly Facet[], tolerance: number): readonly Facet[] {
   const vertices = verticesOf(exact);
   let facets = exact;
-  for (let round = 0; round < MOST_PRUNINGS; round++) {
+  for (let round = 0; round < MAX_PRUNINGS; round++) {
     const corners = distinctCorners(facets, tolerance);
     const simpler = corners.length >= 4 && corners.length < facets.length / 2 + 2 ? exactHull(corners) : undefined;
     if (!simpler?.every((facet) => vertices.every((vertex) => facet.heightOf(vertex) <= 2 * tolerance))) break;
@@ -66,7 +66,7 @@ function growFace(seed: Facet, taken: Set<Facet>, tolerance: number): { outline:
   const seedNormal = seed.exactNormal();
   let sum = seedNormal;
   taken.add(seed);
-  for (let edge = 0; edge < outline.length && outline.length < MOST_FACE_VERTICES; ) {
+  for (let edge = 0; edge < outline.length && outline.length < MAX_FACE_VERTICES; ) {
     const around = (step: number): Vector => outline[(edge + step + outline.length) % outline.length];
     const neighbor = owners[edge].neighbors[owners[edge].corners.indexOf(outline[edge])];
     const corner = farCorner(owners[edge], neighbor);

@@ -3,14 +3,14 @@ import { clamp } from '../../fixed/rounding.js';
 import { length, load, subtract, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { Box } from '../broadphase/box.js';
-import { LARGEST_SLOP } from '../constants.js';
+import { MAX_SLOP } from '../constants.js';
 import { cornersOf, exactHull, type Facet, farCorner } from './exact-hull.js';
 import { polytopeOfHull } from './hull-faces.js';
 import type { ShapeParts } from './shape.js';
 import { hullSolid } from './solid.js';
 
 /** A cloud with more corners is simplified, because collision costs more with each one. */
-const MOST_HULL_VERTICES = 256;
+const MAX_HULL_VERTICES = 256;
 /** Triangles join into a face if they are flat to within the hull's least width divided by this. */
 const WIDTH_PER_TOLERANCE = 500;
 
@@ -20,7 +20,7 @@ function toPoints(coordinates: Float64Array): Vector[] {
 
 /** The stored data for a cloud of points, or undefined if they lie in one plane. Given such data, it gives the same. */
 export function hullCorners(cloud: Float64Array): Float64Array | undefined {
-  const facets = exactHull(toPoints(cloud), MOST_HULL_VERTICES);
+  const facets = exactHull(toPoints(cloud), MAX_HULL_VERTICES);
   if (!facets) return undefined;
   const corners = cornersOf(facets, (facet, neighbor) => facet.sideOf(farCorner(facet, neighbor)) !== 0);
   return Float64Array.from(corners.flatMap(({ x, y, z }) => [x, y, z]));
@@ -43,7 +43,7 @@ export function measureHull(corners: Float64Array): ShapeParts {
     outerRadius: Math.max(...points.map(length)) + 1,
     thickness: Math.ceil(width / 2),
     innerRadius: Math.min(...facets.map((facet) => 0 - facet.heightOf(solid.centroid))),
-    polytope: polytopeOfHull(facets, clamp(divide(width, WIDTH_PER_TOLERANCE), 2, LARGEST_SLOP >> 2)),
+    polytope: polytopeOfHull(facets, clamp(divide(width, WIDTH_PER_TOLERANCE), 2, MAX_SLOP >> 2)),
     solid,
   };
 }

@@ -6,7 +6,7 @@ import { crossDirection } from './polytope.js';
 
 export const NO_WING = -1;
 /** Of the triangles that share one edge, only so many are compared. */
-const MOST_SHARERS = 32;
+const MAX_SHARERS = 32;
 
 const origin = new Vector();
 const along = new Vector();
@@ -100,7 +100,7 @@ export class MeshLinks {
 
   private isRepeat(side: number): boolean {
     let other = this.slots[this.slotOf(this.corners[side], this.corners[side + 1])];
-    for (let count = 0; other >= 0 && count < MOST_SHARERS; other = this.sharers[other], count++) {
+    for (let count = 0; other >= 0 && count < MAX_SHARERS; other = this.sharers[other], count++) {
       if (this.farVertex(other) === this.farVertex(side)) return true;
     }
     return false;
@@ -115,7 +115,7 @@ export class MeshLinks {
     this.aimAt(side);
     normalize(along, along);
     crossUnit(outward, along, normal);
-    for (let count = 0; other >= 0 && count < MOST_SHARERS; other = this.sharers[other], count++) {
+    for (let count = 0; other >= 0 && count < MAX_SHARERS; other = this.sharers[other], count++) {
       if (this.foldOf(side, this.farVertex(other)) > this.foldOf(side, wing)) wing = this.farVertex(other);
     }
     return wing;

@@ -5,8 +5,8 @@ import { Box } from '../broadphase/box.js';
 import { MeshLinks, NO_WING } from './mesh-links.js';
 import type { Surface } from './surface.js';
 
-export const MOST_TRIANGLES = 0x10_0000;
-export const MOST_MESH_VERTICES = 3 * MOST_TRIANGLES;
+export const MAX_TRIANGLES = 0x10_0000;
+export const MAX_MESH_VERTICES = 3 * MAX_TRIANGLES;
 const LEAF_SIZE = 4;
 const BOX_WIDTH = 6;
 

@@ -6,7 +6,7 @@ import { largestComponent, load, normalize, set, store, subtract, Vector } from 
 export const PLANE_WIDTH = 4;
 /** Two vertices, then two faces. */
 export const EDGE_WIDTH = 4;
-export const MOST_FACE_VERTICES = 64;
+export const MAX_FACE_VERTICES = 64;
 
 const start = new Vector();
 const direction = new Vector();

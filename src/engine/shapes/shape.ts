@@ -1,6 +1,6 @@
 import { isZero, length, Vector, vector } from '../../fixed/vector.js';
 import { divide, hypotenuse } from '../../fixed/wide.js';
-import { LARGEST_SLOP, SLOP_PER_THICKNESS } from '../constants.js';
+import { MAX_SLOP, SLOP_PER_THICKNESS } from '../constants.js';
 import { boxPolytope, type Polytope } from './polytope.js';
 import type { Solid } from './solid.js';
 import type { Surface } from './surface.js';
@@ -105,7 +105,7 @@ export class Shape {
     this.leverage = type === SPHERE ? 1 : 4;
     // A thin sheet is still a large thing. Triangles have no inside to be lost in, so only their extent counts.
     const scale = Math.max(this.thickness, divide(this.outerRadius, parts.surface ? 2 : 20));
-    this.slop = Math.min(LARGEST_SLOP, divide(scale, SLOP_PER_THICKNESS));
+    this.slop = Math.min(MAX_SLOP, divide(scale, SLOP_PER_THICKNESS));
   }
 
   /** Only for a box, a hull or a triangle. */

@@ -5,21 +5,21 @@ import { add, dotUnit, load, shiftBy, Vector } from '../../fixed/vector.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
 import { NEAR } from '../collision/near-contacts.js';
-import { LARGEST_SLOP } from '../constants.js';
+import { MAX_SLOP } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { fetchForSetUp, startsBatch } from '../prefetch.js';
 import { CONTACT, PATCH } from '../tables.js';
 import { ContactSite, driftOf } from './contact-site.js';
 import { setUpFriction } from './friction-setup.js';
 import { AXIS, CONSTRAINT, DISC, POINT, SLOT, TWIST } from './memory.js';
-import { WIDEST_GAP } from './normals.js';
+import { MAX_GAP } from './normals.js';
 import { massOf } from './rows.js';
 import { slotOf } from './slots.js';
 
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 /** The overlap that a jammed body keeps, so that friction holds it. */
-const GRIPPING_DEPTH = LARGEST_SLOP;
+const GRIPPING_DEPTH = MAX_SLOP;
 
 const site = new ContactSite();
 const direction = new Vector();
@@ -101,7 +101,7 @@ function setUpManifold(engine: Engine, manifold: number, jam: number): number {
   for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
     load(point, data, source);
     writer.writeLever(at, add(offsetA, site.fromCenterA, point), add(offsetB, site.fromCenterB, point), direction);
-    rows[at + POINT.gap] = clamp((data[source + SEPARATION] + jam) * solver.substepRate, -WIDEST_GAP, WIDEST_GAP);
+    rows[at + POINT.gap] = clamp((data[source + SEPARATION] + jam) * solver.substepRate, -MAX_GAP, MAX_GAP);
     if (site.restitution > 0) rows[at + POINT.firstSpeed] = writer.movedSpeed(axis, at);
   }
   if (writer.hasLocks) boostPoints(constraint, pointsEnd);

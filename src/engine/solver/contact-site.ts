@@ -19,8 +19,8 @@ import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';
 import { BLOCK, MASS_ONE, SLOT } from './memory.js';
 import { RowWriter } from './rows.js';
 
-const MOST_OWN_COUPLING = 0x100_0000_0000;
-const LEAST_FIRMNESS = MASS_ONE / 1024;
+const MAX_OWN_COUPLING = 0x100_0000_0000;
+const MIN_FIRMNESS = MASS_ONE / 1024;
 
 const center = new Vector();
 const spinA = new Vector();
@@ -103,9 +103,9 @@ export class ContactSite {
    * the same load at the same depth when they merge or split, and nothing is jolted.
    */
   firmness(block: number, coupling: number): number {
-    const own = Math.min(this.ownCoupling * this.writer.rows[block + BLOCK.boost], MOST_OWN_COUPLING);
+    const own = Math.min(this.ownCoupling * this.writer.rows[block + BLOCK.boost], MAX_OWN_COUPLING);
     const sum = coupling + shift(Math.max(own, coupling), this.spring.softness);
-    return sum <= 0 ? 0 : Math.max(divide(coupling * MASS_ONE, sum), LEAST_FIRMNESS);
+    return sum <= 0 ? 0 : Math.max(divide(coupling * MASS_ONE, sum), MIN_FIRMNESS);
   }
 
   /** What a geometry's body, with all that is welded to it, adds to the coupling at a typical point of its surface. */

@@ -31,7 +31,7 @@ import { mayCollide, pairUp } from '../collision/contacts.js';
 import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SweepHit } from '../collision/sweep.js';
-import { LARGEST_SLOP, NARROWEST_MOVING, VELOCITY_BITS } from '../constants.js';
+import { MAX_SLOP, MIN_MOVING_WIDTH, VELOCITY_BITS } from '../constants.js';
 import { type Engine, WORLD_ROW } from '../engine.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
@@ -39,7 +39,7 @@ import { CONSTRAINT, SLOT, SUM_BITS } from './memory.js';
 import { slotOf } from './slots.js';
 
 /** A ball that fits in any dynamic shape. While it stays outside, a contact pushes its body back to the right side. */
-const CORE = new Shape(SPHERE, vector(NARROWEST_MOVING >> 2, 0, 0));
+const CORE = new Shape(SPHERE, vector(MIN_MOVING_WIDTH >> 2, 0, 0));
 
 const pair = new ShapePair();
 const hit = new SweepHit();
@@ -118,7 +118,7 @@ function noteSinking({ solver: { constraints, rows, slots }, manifolds }: Engine
 function hasLeftCourse({ solver, bodies, tickRate }: Engine, root: number, slot: number): boolean {
   divideBy(travel, load(travel, solver.slots, slot + SLOT.velocitySum), solver.substepRate * 0x4_0000);
   divideBy(point, load(point, bodies.data, root + BODY.velocity), tickRate * TO_VELOCITY);
-  return taxicabLength(subtract(travel, travel, point)) > 2 * LARGEST_SLOP;
+  return taxicabLength(subtract(travel, travel, point)) > 2 * MAX_SLOP;
 }
 
 /** The share of its move that a body's geometries can make, with 24 fractional bits. */

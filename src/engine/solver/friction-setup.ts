@@ -123,19 +123,19 @@ function leastGyrationRadius({ slots, slotA, slotB }: RowWriter): number {
 }
 
 /** A couple at this many radii of gyration is as strong as the solver's products allow. */
-const LONGEST_SAFE_LEVER = 32;
+const MAX_SAFE_LEVER = 32;
 
 /** Whether one body's arm, which its response follows, is still within that strength at twice its length. */
 function mayDouble(rows: Float64Array, arm: number): boolean {
   const strength = rows[arm] * rows[arm + 3] + rows[arm + 1] * rows[arm + 4] + rows[arm + 2] * rows[arm + 5];
-  return 4 * strength <= LONGEST_SAFE_LEVER * LONGEST_SAFE_LEVER * FIXED_ONE * FIXED_ONE;
+  return 4 * strength <= MAX_SAFE_LEVER * MAX_SAFE_LEVER * FIXED_ONE * FIXED_ONE;
 }
 
 /** Returns the radius at which a twist is measured: the points' spread, or less if a thin body turns easily that way. */
 function writeTwistLever({ writer, normal }: ContactSite, twist: number, spread: number): number {
   const lever = twist + TWIST.lever;
   const least = leastGyrationRadius(writer);
-  let radius = clamp(spread, least, LONGEST_SAFE_LEVER * least);
+  let radius = clamp(spread, least, MAX_SAFE_LEVER * least);
   writer.writeCouple(lever, shiftBy(direction, normal, -4), radius);
   while (radius < spread && mayDouble(writer.rows, lever + LEVER.armA) && mayDouble(writer.rows, lever + LEVER.armB)) {
     radius = Math.min(2 * radius, spread);

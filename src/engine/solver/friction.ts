@@ -27,10 +27,10 @@ export function solveDisc(
   slots: Float64Array,
   age: number,
 ): void {
-  const former1 = rows[disc + DISC.impulse1];
-  const former2 = rows[disc + DISC.impulse2];
+  const previous1 = rows[disc + DISC.impulse1];
+  const previous2 = rows[disc + DISC.impulse2];
   const load = rows[constraint + CONSTRAINT.load];
-  if (load === 0 && former1 === 0 && former2 === 0) return;
+  if (load === 0 && previous1 === 0 && previous2 === 0) return;
   const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
   const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
   const axis1 = disc + DISC.axis1;
@@ -58,12 +58,12 @@ export function solveDisc(
     Math.min(load * rows[disc + DISC.grip], rows[disc + BLOCK.limit] * FRICTION_ONE),
     1 / FRICTION_ONE,
   );
-  let impulse1 = former1 - round18(rows[disc + DISC.mass11] * speed1 + rows[disc + DISC.mass12] * speed2);
-  let impulse2 = former2 - round18(rows[disc + DISC.mass12] * speed1 + rows[disc + DISC.mass22] * speed2);
+  let impulse1 = previous1 - round18(rows[disc + DISC.mass11] * speed1 + rows[disc + DISC.mass12] * speed2);
+  let impulse2 = previous2 - round18(rows[disc + DISC.mass12] * speed1 + rows[disc + DISC.mass22] * speed2);
   if (Math.abs(impulse1) + Math.abs(impulse2) > radius && !isWithin(impulse1, impulse2, radius)) {
     // It slides. With one mass for both rows, friction comes to oppose the slip exactly, so a body keeps its heading.
-    impulse1 = former1 - round18(rows[disc + DISC.slidingMass] * speed1);
-    impulse2 = former2 - round18(rows[disc + DISC.slidingMass] * speed2);
+    impulse1 = previous1 - round18(rows[disc + DISC.slidingMass] * speed1);
+    impulse2 = previous2 - round18(rows[disc + DISC.slidingMass] * speed2);
     const factor = shrinkFactor(impulse1, impulse2, radius);
     impulse1 = roundFixed(impulse1 * factor);
     impulse2 = roundFixed(impulse2 * factor);
@@ -73,8 +73,8 @@ export function solveDisc(
   rows[disc + DISC.sums] += impulse1;
   rows[disc + DISC.sums + 1] += impulse2;
 
-  const change1 = impulse1 - former1;
-  const change2 = impulse2 - former2;
+  const change1 = impulse1 - previous1;
+  const change2 = impulse2 - previous2;
   const scaleA = rows[disc + BLOCK.scaleA];
   const scaleB = rows[disc + BLOCK.scaleB];
   for (let index = 0; index < 3; index++) {
@@ -99,9 +99,9 @@ export function solveDisc(
 }
 
 export function solveTwist(rows: Float64Array, constraint: number, twist: number, slots: Float64Array): void {
-  const former = rows[twist + TWIST.impulse];
+  const previous = rows[twist + TWIST.impulse];
   const hold = rows[constraint + CONSTRAINT.twistLimit];
-  if (hold === 0 && former === 0) return;
+  if (hold === 0 && previous === 0) return;
   const spinA = (rows[constraint + CONSTRAINT.slotA] | 0) + SLOT.spin;
   const spinB = (rows[constraint + CONSTRAINT.slotB] | 0) + SLOT.spin;
   const lever = twist + TWIST.lever;
@@ -112,10 +112,10 @@ export function solveTwist(rows: Float64Array, constraint: number, twist: number
       rows[lever + LEVER.armB + index] * round18(slots[spinB + index]);
   }
   const limit = shift(Math.min(hold, rows[twist + BLOCK.limit] * FRICTION_ONE), 1 / FRICTION_ONE);
-  let impulse = former - round18(rows[twist + TWIST.mass] * roundFixed(sum));
+  let impulse = previous - round18(rows[twist + TWIST.mass] * roundFixed(sum));
   if (Math.abs(impulse) > limit) impulse = impulse < 0 ? -limit : limit;
   rows[twist + TWIST.impulse] = impulse;
-  const change = impulse - former;
+  const change = impulse - previous;
   const scaleA = rows[twist + BLOCK.scaleA];
   const scaleB = rows[twist + BLOCK.scaleB];
   for (let index = 0; index < 3; index++) {

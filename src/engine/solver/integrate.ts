@@ -19,7 +19,7 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
-import { TOP_SPEED } from '../constants.js';
+import { MAX_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { round18, SLOT, type SolverMemory, saturate } from './memory.js';
@@ -27,12 +27,12 @@ import { swingLevers, swingSlot } from './slender.js';
 import { DAMPING_ONE } from './slots.js';
 import { accelerateUneven } from './uneven.js';
 
-const TOP_VELOCITY = TOP_SPEED * 0x4_0000;
+const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;
 /** 1 rad in the format of `turnBy`. */
 const RADIAN = 0x200_0000;
 /** A rotation is brought up to date once it has fallen this far behind, and at the end of the step. */
-const MOST_PENDING_TURN = RADIAN / 16;
-const MOST_MIDPOINT_ROUNDS = 24;
+const MAX_PENDING_TURN = RADIAN / 16;
+const MAX_MIDPOINT_ROUNDS = 24;
 
 const before = new Vector();
 const after = new Vector();
@@ -85,7 +85,8 @@ export function advance(engine: Engine, isLastSubstep: boolean, age: number): vo
   const { slots, slotsEnd, substepRate } = engine.solver;
   let hasSwung = false;
   for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (taxicabAt(slots, slot + SLOT.velocity) > TOP_VELOCITY) cap(slots, slot + SLOT.velocity, TOP_VELOCITY);
+    if (taxicabAt(slots, slot + SLOT.velocity) > MAX_LINEAR_VELOCITY)
+      cap(slots, slot + SLOT.velocity, MAX_LINEAR_VELOCITY);
     if (taxicabAt(slots, slot + SLOT.spin) > slots[slot + SLOT.topSpin])
       cap(slots, slot + SLOT.spin, slots[slot + SLOT.topSpin]);
     for (let at = slot; at < slot + 6; at++) {
@@ -96,7 +97,7 @@ export function advance(engine: Engine, isLastSubstep: boolean, age: number): vo
     // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
     const angleDivisor = (substepRate * 0x2000) / slots[slot + SLOT.sizeScale];
     const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0 || slots[slot + SLOT.uneven] !== 0;
-    if (!isDue && taxicabAt(slots, slot + SLOT.spinSum) <= MOST_PENDING_TURN * angleDivisor) continue;
+    if (!isDue && taxicabAt(slots, slot + SLOT.spinSum) <= MAX_PENDING_TURN * angleDivisor) continue;
     turn(engine, slot, angleDivisor);
     if (slots[slot + SLOT.slender] !== 0 && swingSlot(engine, slot, age)) hasSwung = true;
   }
@@ -111,7 +112,7 @@ const spinAngle = new Vector();
 const localSpin = new Vector();
 const middle = new Vector();
 const change = new Vector();
-const formerChange = new Vector();
+const previousChange = new Vector();
 
 function turn({ solver: { slots }, bodies: { data } }: Engine, slot: number, angleDivisor: number): void {
   const root = slots[slot + SLOT.body] | 0;
@@ -141,11 +142,11 @@ function turn({ solver: { slots }, bodies: { data } }: Engine, slot: number, ang
 /** Sets `change` by the implicit midpoint rule on Euler's equations, which keeps both energy and |momentum|. */
 function solveEuler({ x, y, z }: Vector): void {
   set(change, 0, 0, 0);
-  for (let round = 0; round < MOST_MIDPOINT_ROUNDS; round++) {
-    add(middle, localSpin, shiftBy(middle, copy(formerChange, change), -1));
+  for (let round = 0; round < MAX_MIDPOINT_ROUNDS; round++) {
+    add(middle, localSpin, shiftBy(middle, copy(previousChange, change), -1));
     change.x = roundUnit(x * shift(middle.y * middle.z, 1 / RADIAN));
     change.y = roundUnit(y * shift(middle.z * middle.x, 1 / RADIAN));
     change.z = roundUnit(z * shift(middle.x * middle.y, 1 / RADIAN));
-    if (equals(change, formerChange)) return;
+    if (equals(change, previousChange)) return;
   }
 }

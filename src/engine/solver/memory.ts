@@ -23,7 +23,7 @@ export function round18(value: number): number {
 }
 
 /** 1024 m/s. */
-const MOST_VELOCITY = 0x1_0000_0000_0000;
+const MAX_VELOCITY = 0x1_0000_0000_0000;
 
 /**
  * Holds a component of a slot's velocity or spin to what rows can read. Solving only slows bodies, but impulses that are
@@ -31,11 +31,11 @@ const MOST_VELOCITY = 0x1_0000_0000_0000;
  * @inline
  */
 export function saturated(velocity: number): number {
-  return Math.abs(velocity) <= MOST_VELOCITY ? velocity : Math.sign(velocity) * MOST_VELOCITY;
+  return Math.abs(velocity) <= MAX_VELOCITY ? velocity : Math.sign(velocity) * MAX_VELOCITY;
 }
 
 /** Sums that are past this have lost bits. */
-const MOST_SUM = 16 * MOST_VELOCITY;
+const MAX_SUM = 16 * MAX_VELOCITY;
 
 const excess = new Vector();
 
@@ -44,27 +44,27 @@ const excess = new Vector();
  * energy, and would gain a great deal if it were bent.
  */
 export function saturate(slots: Float64Array, at: number): void {
-  if (Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]) > MOST_VELOCITY) scaleDown(slots, at);
+  if (Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]) > MAX_VELOCITY) scaleDown(slots, at);
 }
 
 function scaleDown(slots: Float64Array, at: number): void {
-  for (let index = at; index < at + 3; index++) slots[index] = clamp(slots[index], -MOST_SUM, MOST_SUM);
+  for (let index = at; index < at + 3; index++) slots[index] = clamp(slots[index], -MAX_SUM, MAX_SUM);
   const largest = largestComponent(load(excess, slots, at));
-  if (largest > MOST_VELOCITY) store(slots, at, scaleByRatio(excess, excess, MOST_VELOCITY, largest));
+  if (largest > MAX_VELOCITY) store(slots, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
 }
 
 /** Adds a joint's push to a velocity or spin. The contacts' warm start must not repeat it. */
 export function addJointPush(slots: Float64Array, at: number, { x, y, z }: Vector): void {
-  const formerX = slots[at];
-  const formerY = slots[at + 1];
-  const formerZ = slots[at + 2];
-  slots[at] = formerX + x;
-  slots[at + 1] = formerY + y;
-  slots[at + 2] = formerZ + z;
+  const previousX = slots[at];
+  const previousY = slots[at + 1];
+  const previousZ = slots[at + 2];
+  slots[at] = previousX + x;
+  slots[at + 1] = previousY + y;
+  slots[at + 2] = previousZ + z;
   saturate(slots, at);
-  slots[at + SLOT.unpushed] += slots[at] - formerX;
-  slots[at + SLOT.unpushed + 1] += slots[at + 1] - formerY;
-  slots[at + SLOT.unpushed + 2] += slots[at + 2] - formerZ;
+  slots[at + SLOT.unpushed] += slots[at] - previousX;
+  slots[at + SLOT.unpushed + 1] += slots[at + 1] - previousY;
+  slots[at + SLOT.unpushed + 2] += slots[at + 2] - previousZ;
 }
 
 /** One awake root. Slot 0 stands for everything that does not move. */

@@ -9,11 +9,11 @@ export const LAST_RELAX = 2;
 /** No move follows the last pass, so it must not slow a body for a gap that only the next step could close. */
 const LAST_LEEWAY = 64;
 /** 4096 m/s: a wider gap acts as this one. */
-export const WIDEST_GAP = 0x1_0000_0000;
+export const MAX_GAP = 0x1_0000_0000;
 
 /** m/s. One sweep loads the first point most, so after a larger change a box that landed flat would spin away. */
 const SETTLED_CHANGE = FIXED_ONE / 64;
-const MOST_SWEEPS = 12;
+const MAX_SWEEPS = 12;
 
 /**
  * In PUSH_OUT a contact is a damped spring; otherwise it only stops motion, which takes back the speed that pushing
@@ -26,7 +26,7 @@ export function solveNormals(
   pass: number,
   age: number,
 ): void {
-  for (let sweep = 1; sweepPoints(rows, constraint, slots, pass, age) && sweep < MOST_SWEEPS; sweep++);
+  for (let sweep = 1; sweepPoints(rows, constraint, slots, pass, age) && sweep < MAX_SWEEPS; sweep++);
   if (pass !== PUSH_OUT) rows[constraint + CONSTRAINT.loadSum] += rows[constraint + CONSTRAINT.load];
 }
 
@@ -81,18 +81,18 @@ function sweepPoints(rows: Float64Array, constraint: number, slots: Float64Array
         rows[point + POINT.coupling] * lastChange,
     );
     const gap = rows[point + POINT.gap];
-    const former = rows[point + POINT.impulse];
+    const previous = rows[point + POINT.impulse];
     const isSoft = pushesOut && gap <= 0;
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
       ? Math.max(shift(gap, rows[constraint + CONSTRAINT.bias]), -PUSH_OUT_SPEED)
-      : Math.min((gap + Math.abs(gap)) * halfLeeway, WIDEST_GAP);
-    let impulse = former - round18(rows[point + POINT.mass] * (speed + bias));
+      : Math.min((gap + Math.abs(gap)) * halfLeeway, MAX_GAP);
+    let impulse = previous - round18(rows[point + POINT.mass] * (speed + bias));
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
     impulse = (impulse + Math.abs(impulse)) * 0.5;
     if (impulse > limit) impulse = limit;
     if (isSoft) impulse = round18(impulse * rows[point + POINT.firmness]);
-    const change = impulse - former;
+    const change = impulse - previous;
     rows[point + POINT.impulse] = impulse;
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;

@@ -8,7 +8,7 @@ import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { isIsotropic } from '../bodies/dynamics.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
 import { MANIFOLD } from '../collision/manifold-pool.js';
-import { BOUNCE_TICKS, SLOWEST_BOUNCE } from '../constants.js';
+import { BOUNCE_TICKS, MIN_BOUNCE_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { beginRebound, endRebound, passOnRebound, strike } from '../joints/rebound.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
@@ -81,7 +81,7 @@ function setTargets(engine: Engine, constraint: number): void {
   const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
   load(normal, engine.manifolds.data, manifold + MANIFOLD.normal);
   const pull = Math.abs(dotUnit(engine.gravity(gravity), normal));
-  const slowest = SLOWEST_BOUNCE + multiplyDivide(pull, BOUNCE_TICKS, engine.tickRate);
+  const slowest = MIN_BOUNCE_SPEED + multiplyDivide(pull, BOUNCE_TICKS, engine.tickRate);
   const closingGain = closingGainOf(slots, slotA) - closingGainOf(slots, slotB);
   let source = manifold + MANIFOLD.points;
   for (

@@ -8,7 +8,7 @@ import { NEAR } from '../collision/near-contacts.js';
 import { updateTouching } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
 import { fetchForStoring, fetchNear, startsBatch } from '../prefetch.js';
-import { CONTACT, MOST_POINTS, PATCH } from '../tables.js';
+import { CONTACT, MAX_POINTS, PATCH } from '../tables.js';
 import { BLOCK, CONSTRAINT, DISC, POINT, TWIST } from './memory.js';
 import { storeSlots } from './slots.js';
 
@@ -39,7 +39,7 @@ function storeImpulses({ solver: { rows }, manifolds, patches }: Engine, constra
     }
     data[patch + PATCH.massExponent] = massExponent;
   }
-  for (let index = 0, at = constraint + CONSTRAINT.stride; index < MOST_POINTS; index++, at += POINT.stride) {
+  for (let index = 0, at = constraint + CONSTRAINT.stride; index < MAX_POINTS; index++, at += POINT.stride) {
     const isUsed = at < rows[constraint + CONSTRAINT.pointsEnd];
     data[patch + PATCH.normalImpulses + index] = isUsed ? rows[at + POINT.impulse] * rows[constraint + BLOCK.boost] : 0;
   }

@@ -8,11 +8,11 @@ import { NO_NUMBERS } from '../../state/arrays.js';
 import { AXIS, BLOCK, LEVER, MASS_ONE, SLOT, type SolverMemory, saturate } from './memory.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
-const LEAST_COUPLING = FIXED_ONE / 4;
+const MIN_COUPLING = FIXED_ONE / 4;
 /** A row this weak can move nothing: its axis is locked. */
 const NO_COUPLING = FIXED_ONE / 4096;
 /** 2048 m/s. */
-const LARGEST_IMPULSE = 0x8000_0000;
+const MAX_IMPULSE = 0x8000_0000;
 /** From response × impulse (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
 
@@ -93,7 +93,7 @@ export class RowWriter {
     // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch.
     const turning = Math.max(this.largestA * rows[block + BLOCK.scaleA], this.largestB * rows[block + BLOCK.scaleB]);
     const limit = Math.min(byProduct, twoTo(51 - bitLength(Math.min(turning / TO_SUM, twoTo(51)))));
-    rows[block + BLOCK.limit] = Math.min(LARGEST_IMPULSE, Math.max(limit, 1), twoTo(40) / rows[block + BLOCK.boost]);
+    rows[block + BLOCK.limit] = Math.min(MAX_IMPULSE, Math.max(limit, 1), twoTo(40) / rows[block + BLOCK.boost]);
   }
 
   /** `direction` has 20 fractional bits. */
@@ -228,5 +228,5 @@ const TO_COUPLING = 1 / (TO_SUM * FIXED_ONE);
  * @inline
  */
 export function massOf(coupling: number): number {
-  return coupling < NO_COUPLING ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(coupling, LEAST_COUPLING));
+  return coupling < NO_COUPLING ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(coupling, MIN_COUPLING));
 }

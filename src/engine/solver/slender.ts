@@ -29,9 +29,9 @@ import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { CONSTRAINT, DISC, LEVER, POINT, SLOT, type SolverMemory, TWIST } from './memory.js';
 
 /** The ratio of its radii of gyration from which a body is slender: a rod of two and a half diameters. */
-const LEAST_SLENDERNESS = 2;
+const MIN_SLENDERNESS = 2;
 /** rad × slenderness, which is about the share by which an impulse's energy can be wrong. */
-const MOST_LAG = UNIT_ONE / 16;
+const MAX_LAG = UNIT_ONE / 16;
 
 const SLENDER = layout({
   /** Which principal axis is the long one, and the direction that it has in all that is written. */
@@ -45,7 +45,7 @@ const SLENDER = layout({
 
 const rotation = new Quaternion();
 const axes = new Axes();
-const former = new Vector();
+const previous = new Vector();
 const longAxis = new Vector();
 const part = new Vector();
 const turned = new Vector();
@@ -54,7 +54,7 @@ const turned = new Vector();
 export function loadSlender({ solver, bodies: { data } }: Engine, root: number, slot: number): void {
   const most = largestComponent(load(part, data, root + BODY.rootInverseInertia));
   const least = Math.min(part.x, part.y, part.z);
-  if (most < LEAST_SLENDERNESS * least || (data[root + BODY.locks] & ROTATION_LOCKS) !== 0) return;
+  if (most < MIN_SLENDERNESS * least || (data[root + BODY.locks] & ROTATION_LOCKS) !== 0) return;
   const record = solver.claim(SLENDER.stride);
   const { slots, rows } = solver;
   const axisIndex = part.x === most ? 0 : part.y === most ? 1 : 2;
@@ -76,10 +76,10 @@ export function swingSlot({ solver, bodies: { data } }: Engine, slot: number, ag
   const record = slots[slot + SLOT.slender] | 0;
   principalAxesAt(axes, data, slots[slot + SLOT.body] | 0, loadQuaternion(rotation, slots, slot + SLOT.rotation));
   copy(longAxis, axisOf(axes, rows[record + SLENDER.axisIndex] | 0));
-  crossUnit(part, load(former, rows, record + SLENDER.axis), longAxis);
-  if (taxicabLength(part) * rows[record + SLENDER.slenderness] < MOST_LAG) return false;
+  crossUnit(part, load(previous, rows, record + SLENDER.axis), longAxis);
+  if (taxicabLength(part) * rows[record + SLENDER.slenderness] < MAX_LAG) return false;
   // The shortest turn from a to b is (a × b, 1 + a · b).
-  normalizeQuaternion(setQuaternion(rotation, part.x, part.y, part.z, UNIT_ONE + dotUnit(former, longAxis)));
+  normalizeQuaternion(setQuaternion(rotation, part.x, part.y, part.z, UNIT_ONE + dotUnit(previous, longAxis)));
   setAxes(axes, rotation);
   storeQuaternion(rows, record + SLENDER.swing, rotation);
   store(rows, record + SLENDER.axis, longAxis);
@@ -89,8 +89,8 @@ export function swingSlot({ solver, bodies: { data } }: Engine, slot: number, ag
   swingVector(slots, slot + SLOT.gain + SLOT.spin);
   // The spin itself is already right. What the warm start will add to it again is not.
   const unpushed = slot + SLOT.unpushed + SLOT.spin;
-  subtract(part, load(former, slots, slot + SLOT.spin), load(part, slots, unpushed));
-  store(slots, unpushed, subtract(turned, former, rotate(turned, axes, part)));
+  subtract(part, load(previous, slots, slot + SLOT.spin), load(part, slots, unpushed));
+  store(slots, unpushed, subtract(turned, previous, rotate(turned, axes, part)));
   return true;
 }
 

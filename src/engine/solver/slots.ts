@@ -31,7 +31,7 @@ import {
   totalCenterOf,
 } from '../bodies/motion.js';
 import { putToSleep } from '../bodies/sleep.js';
-import { FIXED_BITS, TOP_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
+import { FIXED_BITS, MAX_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
@@ -131,14 +131,14 @@ function loadPendingForce(engine: Engine, row: number): void {
   set(twist.linear, 0, 0, 0);
   set(twist.angular, 0, 0, 0);
   addResponse(twist, engine, body, loadForce(force, engine, row), substepRate);
-  capLength(twist.linear, TOP_SPEED * TO_VELOCITY);
+  capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
   capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
   addGain(slots, slot + SLOT.gain, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
   addGain(slots, slot + SLOT.gain + 3, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
 }
 
 function addGain(slots: Float64Array, at: number, more: Vector): void {
-  store(slots, at, capLength(add(gain, load(gain, slots, at), more), 2 * TOP_SPEED * twoTo(SUM_BITS - FIXED_BITS)));
+  store(slots, at, capLength(add(gain, load(gain, slots, at), more), 2 * MAX_SPEED * twoTo(SUM_BITS - FIXED_BITS)));
 }
 
 /** The motion that the last solve gave a slot, in the form in which bodies store it. */
@@ -162,7 +162,7 @@ function storeSlot(engine: Engine, slot: number): void {
   const { slots, substepRate } = engine.solver;
   const root = slots[slot + SLOT.body] | 0;
   const data = engine.bodies.edit(root);
-  for (let at = 0; at < 7; at++) data[root + BODY.formerPosition + at] = data[root + BODY.position + at];
+  for (let at = 0; at < 7; at++) data[root + BODY.previousPosition + at] = data[root + BODY.position + at];
   storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, slot));
   storeQuaternion(data, root + BODY.rotation, loadQuaternion(rotation, slots, slot + SLOT.rotation));
   divideBy(position, load(position, slots, slot + SLOT.velocitySum), substepRate * 0x4_0000);

@@ -80,11 +80,11 @@ export function manifoldErrors(pair, _random, slack = 0) {
   };
 }
 
-/** A search that starts from a former normal, near the true one or not, must find the same within a slop of overlap. */
+/** A search that starts from a previous normal, near the true one or not, must find the same within a slop of overlap. */
 export function warmManifoldErrors(pair, random) {
   const { normal, distance } = closestPoints(new ClosestPoints(), pair);
-  const former = unit(plus(unit(triple(normal)), random.direction(), random.pick([0, 0.001, 0.05, 3])));
-  unrotate(pair.formerNormal, pair.poseA.axes, toVector(times(former, UNIT)));
+  const previous = unit(plus(unit(triple(normal)), random.direction(), random.pick([0, 0.001, 0.05, 3])));
+  unrotate(pair.previousNormal, pair.poseA.axes, toVector(times(previous, UNIT)));
   return manifoldErrors(pair, random, distance < 0 ? pair.slop : 0);
 }
 

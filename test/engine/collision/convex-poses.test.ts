@@ -136,7 +136,7 @@ describe.each(RESTERS)('a %s', (_, make, rotation, pointCount) => {
     const half = METRE / 2;
     for (const makeGround of GROUNDS) {
       const [ground, shape] = [makeGround(METRE), make(half)];
-      let former: number | undefined;
+      let previous: number | undefined;
       for (let step = -150; step <= 150; step++) {
         const halfAngle = step * 1e-5;
         const [x, y, z, w] = rotation;
@@ -144,8 +144,8 @@ describe.each(RESTERS)('a %s', (_, make, rotation, pointCount) => {
         const offset = [0.8 * METRE, ground.halfExtents.y + half - 1000, -0.55 * METRE];
         const depth = manifoldOf(placePair(ground, shape, offset, UPRIGHT, tilted)).leastSeparation();
         // A step moves no point more than 21 units, and two ways to a depth may differ by 24.
-        if (former !== undefined) expect(Math.abs(depth - former)).toBeLessThan(45);
-        former = depth;
+        if (previous !== undefined) expect(Math.abs(depth - previous)).toBeLessThan(45);
+        previous = depth;
       }
     }
   });

@@ -9,7 +9,7 @@ afterAll(() => void setChecking(false));
 describe.each([
   ['distance, normal and points', distanceErrors, 40],
   ['manifold', manifoldErrors, 50],
-  ['manifold from a former normal', warmManifoldErrors, 20],
+  ['manifold from a previous normal', warmManifoldErrors, 20],
   ['sweep', sweepErrors, 10],
 ])('from 1 cm to 10 km, the %s', (_, errorsOf, cases) => {
   it.each(PAIRINGS)('of a %s and a %s', (...kinds) => {

@@ -25,8 +25,8 @@ const unit = (a) => plus([0, 0, 0], a, 1 / Math.hypot(...a));
 const build = (options) => buildShape(readShape('shape', options));
 
 beforeAll(() => {
-  const former = setChecking(true);
-  return () => setChecking(former);
+  const previous = setChecking(true);
+  return () => setChecking(previous);
 });
 
 /** The ground as A, in its geometry's frame, and a body with its centre at `position` as B. */

@@ -99,8 +99,8 @@ export function control(sample: Sample): void {
   while (low < high) {
     first.x += low++;
     if (low === 3) continue;
-    const former = high--;
-    if (former === 11) break;
+    const previous = high--;
+    if (previous === 11) break;
     sample.put(first.x);
   }
   do sample.put(low);

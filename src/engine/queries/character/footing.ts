@@ -7,7 +7,7 @@ import { flattened } from './planes.js';
 import type { Nearness, Surroundings } from './surroundings.js';
 
 /** A normal that points up by less than this is that of an upright wall, but for rounding. */
-export const LEAST_TILT = UNIT_ONE / 256;
+export const MIN_TILT = UNIT_ONE / 256;
 
 /** For an edge, `normal` is that of the top beyond it. */
 export type Footing = Nearness;
@@ -27,7 +27,7 @@ export function footingOn(around: Surroundings, nearness: Nearness): Footing | u
   if (isWalkable(character, normal)) return nearness;
   const uprightness = dotUnit(normal, up);
   const inward = flattened(negate(new Vector(), normal), up);
-  if (uprightness < LEAST_TILT || !normalize(inward, inward)) return undefined;
+  if (uprightness < MIN_TILT || !normalize(inward, inward)) return undefined;
   const edgeHeight = multiplyDivide(shape.radius + gap, UNIT_ONE - uprightness, UNIT_ONE);
   if (edgeHeight > stepHeight + 2 * tolerance) return undefined;
   const lookout = moveAlong(new Vector(), point, up, 2 * stepWidth);

@@ -13,12 +13,12 @@ import { type Slide, slide } from './slide.js';
 import { type Block, type Nearness, Surroundings } from './surroundings.js';
 
 /** m/s. What comes faster than this is not seen coming, and pushes the character out a tick late. */
-const FASTEST_FORESEEN = 30 * FIXED_ONE;
+const MAX_FORESEEN_SPEED = 30 * FIXED_ONE;
 
 export interface Move {
   readonly displacement: Vector;
   /** What it stands on before the move and after it. */
-  readonly formerGround: Footing | undefined;
+  readonly previousGround: Footing | undefined;
   readonly ground: Footing | undefined;
   /** What it met, in order. */
   readonly blocks: readonly Block[];
@@ -105,12 +105,12 @@ export function planMove(search: Search, character: Character, wish: Vector): Mo
   const { up, gap, stepHeight, stepWidth, snapDistance, pose } = character;
   const start = pose.position;
   const ownRange = length(wish) + stepHeight + snapDistance + 2 * (gap + stepWidth);
-  const range = ownRange + divide(FASTEST_FORESEEN, engine.tickRate);
+  const range = ownRange + divide(MAX_FORESEEN_SPEED, engine.tickRate);
   let around = new Surroundings(character, findObstacles(search, character, range));
-  const formerGround = groundAt(around, start);
-  const carry = formerGround ? carryOf(engine, character, formerGround) : new Vector();
+  const previousGround = groundAt(around, start);
+  const carry = previousGround ? carryOf(engine, character, previousGround) : new Vector();
   if (!isZero(carry)) around = new Surroundings(character, findObstacles(search, character, range + length(carry)));
-  expectTravel(engine, character, around.obstacles, formerGround?.obstacle.body ?? 0, carry);
+  expectTravel(engine, character, around.obstacles, previousGround?.obstacle.body ?? 0, carry);
   const planes = solverPlanes(engine, around, 2 * ownRange);
 
   const lift = dotUnit(wish, up);
@@ -119,21 +119,21 @@ export function planMove(search: Search, character: Character, wish: Vector): Mo
   const walk = slide(around, start, stride, 'walk');
   around.advance();
   const walls = walk.blocks.filter(({ normal }) => !isWalkable(character, normal));
-  const staysDown = formerGround !== undefined && lift <= 0;
+  const staysDown = previousGround !== undefined && lift <= 0;
   const step =
     staysDown && walls.length > 0 && stepHeight > 0
       ? stepUp(
           around,
           walk.end,
           add(new Vector(), start, stride),
-          formerGround,
-          add(new Vector(), formerGround.point, carry),
+          previousGround,
+          add(new Vector(), previousGround.point, carry),
         )
       : undefined;
   const landing = step ?? (staysDown ? snapOrFall(around, walk.end, drop) : fall(around, walk.end, drop));
   return {
     displacement: subtract(new Vector(), spare(around, planes, landing.end), start),
-    formerGround,
+    previousGround,
     ground: landing.ground,
     blocks: step ? step.blocks : [...walk.blocks, ...landing.blocks],
     walls: step ? [] : walls,

@@ -13,7 +13,7 @@ export interface Plane {
 /** A plane that is crossed by no more than this is not crossed: about 15 µm. */
 const ROUNDING = 16;
 /** A direction that is this near to lying in a plane, as a sine, cannot lead out of it. */
-const LEAST_RATE = UNIT_ONE / 1024;
+const MIN_RATE = UNIT_ONE / 1024;
 
 function shortfallOf(move: Vector, { normal, offset }: Plane): number {
   return offset - dotUnit(move, normal);
@@ -22,7 +22,7 @@ function shortfallOf(move: Vector, { normal, offset }: Plane): number {
 /** Moves along a unit, forward or back, onto a plane. Gives false if the two are parallel. */
 export function moveOnto(move: Vector, plane: Plane, unit: Vector): boolean {
   const rate = dotUnit(unit, plane.normal);
-  if (Math.abs(rate) < LEAST_RATE) return false;
+  if (Math.abs(rate) < MIN_RATE) return false;
   moveAlong(move, move, unit, multiplyDivide(shortfallOf(move, plane), UNIT_ONE, rate));
   return true;
 }

@@ -25,7 +25,7 @@ import { flattened } from './planes.js';
 import type { Block } from './surroundings.js';
 
 /** A body bears at most this many times its own weight. More would press a pebble into the floor. */
-const MOST_BURDEN = 10;
+const MAX_BURDEN = 10;
 
 export interface Push {
   readonly body: number;
@@ -63,9 +63,9 @@ function shove(engine: Engine, { up, pushForce }: Character, block: Block, strid
 }
 
 /** One push for each dynamic body that the character walks against, and its weight on the one that it stands on. */
-export function pushesOf(engine: Engine, character: Character, { walls, stride, formerGround }: Move): Push[] {
+export function pushesOf(engine: Engine, character: Character, { walls, stride, previousGround }: Move): Push[] {
   const pushes: Push[] = [];
-  const groundBody = formerGround?.obstacle.body;
+  const groundBody = previousGround?.obstacle.body;
   for (const block of walls) {
     const { body, mass } = block.obstacle;
     // Nobody moves a cart by pushing it from inside.
@@ -73,9 +73,9 @@ export function pushesOf(engine: Engine, character: Character, { walls, stride, 
     const push = shove(engine, character, block, stride);
     if (push) pushes.push(push);
   }
-  if (formerGround && formerGround.obstacle.mass > 0) {
-    const { obstacle, point } = formerGround;
-    const burden = Math.min(character.mass, MOST_BURDEN * obstacle.mass);
+  if (previousGround && previousGround.obstacle.mass > 0) {
+    const { obstacle, point } = previousGround;
+    const burden = Math.min(character.mass, MAX_BURDEN * obstacle.mass);
     const weight = engine.gravity(new Vector());
     pushes.push({ body: obstacle.body, force: scaleByRatio(weight, weight, burden, KILOGRAM), point });
   }

@@ -3,13 +3,13 @@
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, dotUnit, length, normalize, scaleByRatio, subtract, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
-import { footingOn, isWalkable, LEAST_TILT } from './footing.js';
+import { footingOn, isWalkable, MIN_TILT } from './footing.js';
 import { flattened, isCrossed, moveOnto, nearestClearMove, type Plane } from './planes.js';
 import type { Block, Surroundings } from './surroundings.js';
 
-const MOST_BLOCKS = 16;
+const MAX_BLOCKS = 16;
 /** A wedge may squeeze the capsule out this many times faster than it closes. */
-const MOST_SQUEEZE = 4;
+const MAX_SQUEEZE = 4;
 
 /** In a walk, steep slopes are walls. In a fall they are slid down, and the edges of steps hold. */
 export type Gait = 'walk' | 'fall';
@@ -31,7 +31,7 @@ function wallOf({ normal, offset }: Plane, up: Vector, aim: Vector): Plane[] {
   const uprightness = dotUnit(normal, up);
   const outward = flattened(normal, up);
   const spread = length(outward);
-  if (uprightness < LEAST_TILT || !normalize(outward, outward)) return [];
+  if (uprightness < MIN_TILT || !normalize(outward, outward)) return [];
   const rest = offset - multiplyDivide(dotUnit(aim, up), uprightness, UNIT_ONE);
   return [{ normal: outward, offset: multiplyDivide(rest, UNIT_ONE, spread) }];
 }
@@ -45,7 +45,7 @@ function resolve(up: Vector, wish: Vector, gait: Gait, blocks: readonly Block[],
     const walls = gait === 'walk' ? planes.flatMap((plane, index) => (holds[index] ? [] : wallOf(plane, up, aim))) : [];
     const limits = [...walls, ...planes];
     const move = nearestClearMove(aim, limits);
-    const farthest = 2 * length(aim) + MOST_SQUEEZE * Math.max(0, ...limits.map(({ offset }) => offset));
+    const farthest = 2 * length(aim) + MAX_SQUEEZE * Math.max(0, ...limits.map(({ offset }) => offset));
     if (move && length(subtract(aim, move, aim)) <= farthest) return move;
   }
   return new Vector();
@@ -57,7 +57,7 @@ export function slide(around: Surroundings, start: Vector, wish: Vector, gait: G
   const holds: boolean[] = [];
   let move = copy(new Vector(), wish);
   for (let block = around.firstBlock(start, move, blocks); block; block = around.firstBlock(start, move, blocks)) {
-    if (blocks.length === MOST_BLOCKS) {
+    if (blocks.length === MAX_BLOCKS) {
       scaleByRatio(move, move, block.fraction, UNIT_ONE);
       break;
     }
