@@ -23,11 +23,9 @@ import {
   NODE_SCHEMA,
   PATCH_SCHEMA,
   WORLD,
+  WORLD_ROW,
   WORLD_SCHEMA,
 } from './tables.js';
-
-/** The one row of the `world` table. */
-export const WORLD_ROW = WORLD.stride;
 
 /** The engine's tables and working memory. The functions of this folder act on it. */
 export class Engine {

@@ -1,6 +1,6 @@
 // The events of the last step, followed by those that calls have made since, which belong to the next step.
-import { type Engine, WORLD_ROW } from './engine.js';
-import { EVENT, WORLD } from './tables.js';
+import type { Engine } from './engine.js';
+import { EVENT, WORLD, WORLD_ROW } from './tables.js';
 
 // Stored in snapshots.
 export const CONTACT_START = 0;

@@ -5,9 +5,9 @@ import { IntList } from '../state/arrays.js';
 import { isCarried } from './bodies/motion.js';
 import { queryTree } from './broadphase/tree.js';
 import { isIdle } from './collision/contacts.js';
-import { type Engine, WORLD_ROW } from './engine.js';
+import type { Engine } from './engine.js';
 import { hasEnabledJoint } from './joints/links.js';
-import { BODY, GEOMETRY, STATIC, WORLD } from './tables.js';
+import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from './tables.js';
 
 export function insist(condition: boolean, rule: string, id: number): void {
   if (!condition) throw new CairnError('broken-invariant', `Body ${id} breaks a rule of the engine: ${rule}.`);

@@ -6,21 +6,33 @@ import { load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import type { Snapshot } from '../state/snapshot.js';
 import type { Table } from '../state/table.js';
-import { linkChild } from './bodies/carrying.js';
 import { ownDynamics, setDynamics } from './bodies/dynamics.js';
 import { piecesOf } from './bodies/extent.js';
-import { linkGeometry } from './bodies/lifecycle.js';
 import { storeOwnProperties } from './bodies/mass.js';
 import { checkSizes, measureBody } from './bodies/measure.js';
 import { insertProxy, resetProxies } from './broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/patches.js';
 import { MAX_BODIES } from './constants.js';
-import { type Engine, WORLD_ROW } from './engine.js';
+import type { Engine } from './engine.js';
 import { linkJoint } from './joints/links.js';
 import { JOINT } from './joints/table.js';
+import { linkGeometry } from './lifecycle/bodies.js';
+import { linkChild } from './lifecycle/carrying.js';
 import { StoredShapes } from './stored-shapes.js';
-import { BODY, BODY_SCHEMA, DYNAMIC, EVENT, FOOTPRINT, FORCE, GEOMETRY, PATCH, STATIC, WORLD } from './tables.js';
+import {
+  BODY,
+  BODY_SCHEMA,
+  DYNAMIC,
+  EVENT,
+  FOOTPRINT,
+  FORCE,
+  GEOMETRY,
+  PATCH,
+  STATIC,
+  WORLD,
+  WORLD_ROW,
+} from './tables.js';
 
 /** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
 const MAX_FORCE_EXPONENT = 200;

@@ -68,6 +68,9 @@ export const [WORLD_SCHEMA, WORLD] = declareTable('world', 1, {
   derived: { treeRoot: LINK },
 });
 
+/** The one row of the `world` table. */
+export const WORLD_ROW = WORLD.stride;
+
 export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
   lasting: {
     id: ID,

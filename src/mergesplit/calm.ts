@@ -1,11 +1,11 @@
 // Counts for how long each contact has been calm, and finds the piles, and the parts of piles, that are.
 import { islandOf, joinIslands, resetIslands } from '../engine/bodies/islands.js';
-import { isAwake, isDrowsy } from '../engine/bodies/sleep.js';
 import { isSolidTouch } from '../engine/collision/contacts.js';
 import { NEAR } from '../engine/collision/near-contacts.js';
 import { nearestManifold, slopOf } from '../engine/collision/touching.js';
 import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
+import { isAwake, isDrowsy } from '../engine/solver/sleep.js';
 import { BODY, CONTACT, DYNAMIC } from '../engine/tables.js';
 import { divide } from '../fixed/wide.js';
 import { IntList } from '../state/arrays.js';

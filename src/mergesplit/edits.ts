@@ -1,7 +1,6 @@
 // What a caller's change to a body means for its group. Every change is about the body itself, merged or not.
-import { rejoinScene } from '../engine/bodies/carrying.js';
+
 import { addResponse, type Wrench } from '../engine/bodies/forces.js';
-import { jumpTo } from '../engine/bodies/lifecycle.js';
 import {
   centerOf,
   copyTwist,
@@ -14,9 +13,11 @@ import {
   Twist,
   totalCenterOf,
 } from '../engine/bodies/motion.js';
-import { wake, wakeNeighbors } from '../engine/bodies/sleep.js';
 import { activateContacts } from '../engine/collision/contacts.js';
 import { WORLD_LIMIT } from '../engine/constants.js';
+import { jumpTo } from '../engine/lifecycle/bodies.js';
+import { rejoinScene } from '../engine/lifecycle/carrying.js';
+import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';

@@ -1,11 +1,11 @@
 // The two changes that a group can undergo: it takes in other roots, or lets clusters go. Both keep the books.
 
-import { attach, detach, localPoseOf, rejoinScene } from '../engine/bodies/carrying.js';
 import { setDynamics } from '../engine/bodies/dynamics.js';
 import { loadTwist, poseOf, restrain, shiftTwist, storeTwist, Twist, totalCenterOf } from '../engine/bodies/motion.js';
-import { membersOf, wake } from '../engine/bodies/sleep.js';
 import { followCargo } from '../engine/broadphase/proxies.js';
 import type { Engine } from '../engine/engine.js';
+import { attach, detach, localPoseOf, rejoinScene } from '../engine/lifecycle/carrying.js';
+import { membersOf, wake } from '../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { composePoses, Pose, relativePose } from '../fixed/pose.js';
 import { subtract, Vector } from '../fixed/vector.js';

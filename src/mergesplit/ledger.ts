@@ -1,10 +1,11 @@
 // The books of a group: exact sums over its children, in the parent's frame. A merge adds a child's terms and a split
 // subtracts the same terms, so order does not matter and nothing drifts.
-import { localPoseOf } from '../engine/bodies/carrying.js';
+
 import { type Dynamics, ownDynamics } from '../engine/bodies/dynamics.js';
 import { type Moments, momentsAt, propertiesOf } from '../engine/bodies/mass.js';
 import { poseOf } from '../engine/bodies/motion.js';
 import type { Engine } from '../engine/engine.js';
+import { localPoseOf } from '../engine/lifecycle/carrying.js';
 import { DYNAMIC, STATIC } from '../engine/tables.js';
 import { bigAbs, bigDivide } from '../fixed/big.js';
 import { Pose } from '../fixed/pose.js';

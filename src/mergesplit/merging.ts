@@ -1,8 +1,8 @@
 // Merges what has come to move as one.
 
 import { loadTwist, Twist } from '../engine/bodies/motion.js';
-import { delaySleep, membersOf } from '../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../engine/events.js';
+import { delaySleep, membersOf } from '../engine/solver/sleep.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { measureCalm } from './calm.js';
 import { automaticChildrenOf, touchedBy } from './clusters.js';

@@ -1,7 +1,6 @@
 // The busy parts of a search for slipping children. A kernel can run them, and may give up part of the way, so each
 // must come to the same end if it is begun again.
-import { WORLD_ROW } from '../engine/engine.js';
-import { BODY, WORLD } from '../engine/tables.js';
+import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import { length, load, moveAlong, subtract, Vector, ZERO } from '../fixed/vector.js';
 import { divide, multiplyFixed } from '../fixed/wide.js';

@@ -1,9 +1,9 @@
 // Direct merges and splits.
 
 import { poseOf } from '../engine/bodies/motion.js';
-import { wake, wakeNeighbors } from '../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../engine/events.js';
 import { hasEnabledJoint } from '../engine/joints/links.js';
+import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { Pose, relativePose, storePose } from '../fixed/pose.js';
 import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent } from './clusters.js';

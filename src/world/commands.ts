@@ -1,10 +1,9 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
 
-import { removeBodyRow } from '../engine/bodies/lifecycle.js';
-import { WORLD_ROW } from '../engine/engine.js';
 import { removeJointRow, stirJoint } from '../engine/joints/lifecycle.js';
 import { JOINT } from '../engine/joints/table.js';
-import { WORLD } from '../engine/tables.js';
+import { removeBodyRow } from '../engine/lifecycle/bodies.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';
 import { feelNewGravity, removeFromGroups, setEnabled } from '../mergesplit/edits.js';

@@ -2,14 +2,14 @@
 
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
-import { settle, wakeTouched } from '../engine/bodies/sleep.js';
-import { Engine, WORLD_ROW } from '../engine/engine.js';
+import { Engine } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/joints/solve-joints.js';
 import { checkBodyCount, rebuildEngine } from '../engine/rebuild.js';
+import { settle, wakeTouched } from '../engine/solver/sleep.js';
 import { shapeDataOf } from '../engine/stored-shapes.js';
-import { BODY, WORLD } from '../engine/tables.js';
+import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
 import { PhaseChoice } from '../kernel/choice.js';

@@ -1,13 +1,13 @@
 // Makes bodies and geometries from options that have been read.
 import { ownDynamics, setDynamics } from '../engine/bodies/dynamics.js';
-import { addBodyRow, addGeometryRow } from '../engine/bodies/lifecycle.js';
 import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
 import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
 import { restrain, storeTwist, Twist } from '../engine/bodies/motion.js';
 import { resetProxies } from '../engine/broadphase/proxies.js';
 import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../engine/constants.js';
-import { type Engine, WORLD_ROW } from '../engine/engine.js';
-import { BODY, GEOMETRY, STATIC, WORLD } from '../engine/tables.js';
+import type { Engine } from '../engine/engine.js';
+import { addBodyRow, addGeometryRow } from '../engine/lifecycle/bodies.js';
+import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { loadPose, Pose, storePose } from '../fixed/pose.js';
 import { QUATERNION_ONE } from '../fixed/quaternion.js';

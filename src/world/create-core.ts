@@ -1,6 +1,5 @@
 // A new world's state, from its options.
-import { WORLD_ROW } from '../engine/engine.js';
-import { WORLD } from '../engine/tables.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { SETTINGS, SETTINGS_ROW } from '../mergesplit/state.js';
 import type { Clock } from '../state/table.js';
 import { MERGE_OPTIONS, readGravity } from './body-options.js';

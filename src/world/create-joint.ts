@@ -1,11 +1,12 @@
 // Makes joints from options that have been read.
-import { nextId } from '../engine/bodies/lifecycle.js';
+
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
 import { MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { setJointEnabled } from '../engine/joints/lifecycle.js';
 import { linkJoint } from '../engine/joints/links.js';
 import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from '../engine/joints/table.js';
+import { nextId } from '../engine/lifecycle/bodies.js';
 import { BODY, DYNAMIC, STATIC, WORLD } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Axes, Pose, relativePose, rotationOfAxes, storePose } from '../fixed/pose.js';

@@ -1,7 +1,7 @@
 // The last step's events, as plain data.
-import { type Engine, WORLD_ROW } from '../engine/engine.js';
+import type { Engine } from '../engine/engine.js';
 import { CONTACT_END, CONTACT_START, JOINT_BREAK, MERGE, SENSOR_ENTER, SENSOR_EXIT, SPLIT } from '../engine/events.js';
-import { EVENT, WORLD } from '../engine/tables.js';
+import { EVENT, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { FIXED_ONE, UNIT_ONE } from '../fixed/rounding.js';
 import { load, Vector } from '../fixed/vector.js';
 import { SPLIT_REASONS } from '../mergesplit/state.js';

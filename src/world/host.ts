@@ -1,7 +1,6 @@
 // What stands behind a World: its state, and the one door through which that state changes.
 
-import { WORLD_ROW } from '../engine/engine.js';
-import { WORLD } from '../engine/tables.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { setChecking } from '../fixed/rounding.js';
 import { StoreImage } from '../state/store.js';

@@ -2,7 +2,7 @@
 import { addForce, Wrench } from '../engine/bodies/forces.js';
 import { centerOf } from '../engine/bodies/motion.js';
 import type { Scaled } from '../engine/bodies/scaled.js';
-import { wake } from '../engine/bodies/sleep.js';
+import { wake } from '../engine/solver/sleep.js';
 import { DYNAMIC } from '../engine/tables.js';
 import { twoTo } from '../fixed/rounding.js';
 import { load, subtract, Vector } from '../fixed/vector.js';

@@ -1,7 +1,7 @@
 // The world's random generator: seedrandom's Tyche-i, with its four words of state in the world's table.
 import tychei from 'seedrandom/lib/tychei.js';
-import { type Engine, WORLD_ROW } from '../engine/engine.js';
-import { WORLD } from '../engine/tables.js';
+import type { Engine } from '../engine/engine.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 
 type Generator = ReturnType<typeof tychei>;
 

@@ -1,5 +1,4 @@
-import { WORLD_ROW } from '../engine/engine.js';
-import { WORLD } from '../engine/tables.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import type { Real } from '../fixed/types.js';
 import { Vector } from '../fixed/vector.js';

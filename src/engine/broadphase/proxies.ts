@@ -5,8 +5,8 @@ import { divideBy, load, taxicabLength, Vector } from '../../fixed/vector.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../bodies/motion.js';
 import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../bodies/placement.js';
 import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS } from '../constants.js';
-import { type Engine, WORLD_ROW } from '../engine.js';
-import { BODY, GEOMETRY, NODE, STATIC, WORLD } from '../tables.js';
+import type { Engine } from '../engine.js';
+import { BODY, GEOMETRY, NODE, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { Box } from './box.js';
 import { createLeaf, insertLeaf, removeLeaf } from './tree.js';
 

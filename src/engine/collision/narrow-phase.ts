@@ -7,12 +7,12 @@ import { boundsOverlap } from '../broadphase/box.js';
 import { isStillPaired } from '../broadphase/pairs.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { fetchForColliding, isLarge } from '../prefetch.js';
 import { BODY, CONTACT, GEOMETRY } from '../tables.js';
 import { endContact, isSensorContact } from './contacts.js';
 import { findManifolds } from './find-manifolds.js';
 import { NEAR } from './near-contacts.js';
 import { resizePatches } from './patches.js';
+import { fetchForColliding, isLarge } from './prefetch.js';
 import { dropHitsPastSeams } from './seams.js';
 import { ShapePair } from './shape-pair.js';
 

@@ -1,8 +1,9 @@
 // Switches joints on and off, and removes them. Both bodies of an enabled joint must be roots.
-import { wake } from '../bodies/sleep.js';
+
 import { resetProxies } from '../broadphase/proxies.js';
 import { contactsOf, endContact, isSensorContact, otherBody } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
+import { wake } from '../solver/sleep.js';
 import { unlinkJoint } from './links.js';
 import { JOINT } from './table.js';
 

@@ -10,8 +10,8 @@ import { poseOf } from '../bodies/motion.js';
 import { shapePoseIn } from '../bodies/placement.js';
 import { Box } from '../broadphase/box.js';
 import { createLeaf, insertLeaf } from '../broadphase/tree.js';
-import { type Engine, WORLD_ROW } from '../engine.js';
-import { BODY, GEOMETRY, NODE, NODE_SCHEMA, WORLD } from '../tables.js';
+import type { Engine } from '../engine.js';
+import { BODY, GEOMETRY, NODE, NODE_SCHEMA, WORLD, WORLD_ROW } from '../tables.js';
 import { ENDLESS, Path } from './path.js';
 
 /** Which geometries a query sees. */

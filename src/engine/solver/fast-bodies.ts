@@ -32,9 +32,9 @@ import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SweepHit } from '../collision/sweep.js';
 import { MAX_SLOP, MIN_MOVING_WIDTH, VELOCITY_BITS } from '../constants.js';
-import { type Engine, WORLD_ROW } from '../engine.js';
+import type { Engine } from '../engine.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
-import { BODY, GEOMETRY, STATIC, WORLD } from '../tables.js';
+import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { CONSTRAINT, SLOT, SUM_BITS } from './memory.js';
 import { slotOf } from './slots.js';
 

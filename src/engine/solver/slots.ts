@@ -30,12 +30,12 @@ import {
   topSpinOf,
   totalCenterOf,
 } from '../bodies/motion.js';
-import { putToSleep } from '../bodies/sleep.js';
 import { FIXED_BITS, MAX_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
 import { round18, SLOT, SUM_BITS, saturate } from './memory.js';
+import { putToSleep } from './sleep.js';
 import { loadSlender } from './slender.js';
 import { loadUneven } from './uneven.js';
 

@@ -1,10 +1,11 @@
 // The sub-stepped soft solver, after Erin Catto's "Solver2D" and Box2D v3. It changes no state: see results.ts.
 
+import { isLarge } from '../collision/prefetch.js';
+import { fetchAhead } from '../constraints/prefetch.js';
 import type { Engine } from '../engine.js';
 import { weighAssemblies } from '../joints/load.js';
 import { pullJointsTogether, relaxJoints, setUpJoints } from '../joints/solve-joints.js';
 import { warmStartJoints } from '../joints/warm-start.js';
-import { fetchAhead, isLarge } from '../prefetch.js';
 import { setUpContacts } from './contact-setup.js';
 import { solveDisc, solveTwist } from './friction.js';
 import { accelerate, advance } from './integrate.js';

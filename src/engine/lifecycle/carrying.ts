@@ -1,12 +1,12 @@
 // The mechanism of merging: a body that a parent carries. What to merge, and the books, are not decided here.
 import { loadPose, Pose, rotate, storePose, unrotate } from '../../fixed/pose.js';
 import { load, store, Vector } from '../../fixed/vector.js';
+import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../bodies/motion.js';
 import { removeProxy, resetProxies } from '../broadphase/proxies.js';
 import { activateContacts, contactsOf, otherBody } from '../collision/contacts.js';
 import { firstPatch, nextPatch } from '../collision/patches.js';
 import type { Engine } from '../engine.js';
 import { BODY, PATCH, STATIC } from '../tables.js';
-import { isCarried, poseOf, storeTwist, Twist, twistOf } from './motion.js';
 
 /** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
 function clearMotion(data: Float64Array, body: number): void {

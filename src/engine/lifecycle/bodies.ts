@@ -2,14 +2,14 @@
 
 import { type Pose, storePose } from '../../fixed/pose.js';
 import { store } from '../../fixed/vector.js';
+import { dropForce } from '../bodies/forces.js';
+import type { Piece } from '../bodies/mass.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
-import { type Engine, WORLD_ROW } from '../engine.js';
+import type { Engine } from '../engine.js';
 import { removeJointRow } from '../joints/lifecycle.js';
-import { BODY, CONTACT, GEOMETRY, STATIC, WORLD } from '../tables.js';
-import { dropForce } from './forces.js';
-import type { Piece } from './mass.js';
-import { putToSleep, wake } from './sleep.js';
+import { putToSleep, wake } from '../solver/sleep.js';
+import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 
 export function nextId({ world }: Engine, column: number): number {
   world.set(WORLD_ROW, column, world.get(WORLD_ROW, column) + 1);

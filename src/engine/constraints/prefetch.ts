@@ -1,0 +1,73 @@
+// Software prefetching for the contact constraints. See collision/prefetch.ts.
+
+import { MANIFOLD } from '../collision/manifold-pool.js';
+import { NEAR } from '../collision/near-contacts.js';
+import { BATCH_SIZE, CACHE_LINE, isLarge, prefetch, sink } from '../collision/prefetch.js';
+import type { Engine } from '../engine.js';
+import { CONSTRAINT, SLOT } from '../solver/memory.js';
+import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+
+/** The contacts and patches of a batch of the near list. */
+export function fetchNear({ near, contacts, patches }: Engine, first: number): void {
+  const end = Math.min((first + BATCH_SIZE) * NEAR.stride, near.end);
+  for (let at = first * NEAR.stride; at < end; at += NEAR.stride)
+    prefetch(contacts.data, near.data[at + NEAR.contact], CONTACT.stride);
+  for (let at = first * NEAR.stride; at < end; at += NEAR.stride)
+    prefetch(patches.data, contacts.link(near.data[at + NEAR.contact], CONTACT.firstPatch), PATCH.stride);
+}
+
+/** The same, with what their constraints are made from. */
+export function fetchForSetUp(engine: Engine, first: number): void {
+  const { near, bodies, geometries, solver } = engine;
+  const end = Math.min((first + BATCH_SIZE) * NEAR.stride, near.end);
+  fetchNear(engine, first);
+  if (!isLarge(engine)) return;
+  for (let at = first * NEAR.stride; at < end; at += NEAR.stride) {
+    for (let side = 0; side < 2; side++) {
+      const root = near.data[at + NEAR.rootA + side];
+      const geometry = engine.contacts.link(near.data[at + NEAR.contact], CONTACT.geometryA + side);
+      sink[0] =
+        bodies.get(root, BODY.type) +
+        bodies.get(root, BODY.angularVelocity) +
+        bodies.get(root, BODY.isAwake) +
+        bodies.get(root, BODY.cluster) +
+        bodies.get(root, BODY.totalMass) +
+        bodies.get(root, BODY.inverseMass) +
+        bodies.get(root, BODY.solverSlot);
+      sink[0] =
+        geometries.get(geometry, GEOMETRY.friction) +
+        geometries.get(geometry, GEOMETRY.body) +
+        geometries.get(geometry, GEOMETRY.center);
+    }
+  }
+  for (let at = first * NEAR.stride; at < end; at += NEAR.stride)
+    for (let side = 0; side < 2; side++) {
+      const root = near.data[at + NEAR.rootA + side];
+      if (bodies.get(root, BODY.isAwake) !== 0) prefetch(solver.slots, bodies.link(root, BODY.solverSlot), SLOT.stride);
+    }
+}
+
+/**
+ * The rows of the constraint three after this one, and the velocities of the bodies of the one before that. Rows lie in
+ * order, so a steady walk keeps the processor's own prefetcher at work during the solve, as a batch would not.
+ */
+export function fetchAhead({ solver: { constraints, rows, slots } }: Engine, index: number): void {
+  const { items } = constraints;
+  if (index + 4 >= constraints.length) return;
+  let sum = 0;
+  for (let at = items[index + 3]; at < items[index + 4]; at += CACHE_LINE) sum += rows[at];
+  sink[0] = sum;
+  for (let side = 0; side < 2; side++)
+    prefetch(slots, rows[items[index + 2] + CONSTRAINT.slotA + side] | 0, SLOT.unpushed);
+}
+
+/** The rows of a batch of constraints, and the patches in which their impulses are kept. */
+export function fetchForStoring({ solver: { constraints, rows }, manifolds, patches }: Engine, first: number): void {
+  const { items } = constraints;
+  const end = Math.min(first + BATCH_SIZE, constraints.length);
+  prefetch(rows, items[first], items[end - 1] + CONSTRAINT.stride - items[first]);
+  for (let index = first; index < end; index++) {
+    const manifold = rows[items[index] + CONSTRAINT.manifold] | 0;
+    prefetch(patches.data, manifolds.data[manifold + MANIFOLD.patch] | 0, PATCH.stride);
+  }
+}
