@@ -3,7 +3,7 @@ import type { OrderedRows } from '../state/ordered-rows.js';
 import { RowList } from '../state/row-list.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
-import { ManifoldPool } from './collision/manifold-pool.js';
+import { ManifoldPool } from './collision/manifold/pool.js';
 import { NearContacts } from './collision/near-contacts.js';
 import { MIN_SUBSTEP_RATE } from './constants.js';
 import { JOINT, JOINT_SCHEMA } from './joints/table.js';

@@ -3,7 +3,7 @@
 import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
 import { isCarried } from './bodies/motion.js';
-import { queryTree } from './broadphase/tree.js';
+import { queryBVH } from './collision/broadphase/bvh.js';
 import { isIdle } from './collision/contacts.js';
 import type { Engine } from './engine.js';
 import { hasEnabledJoint } from './joints/links.js';
@@ -19,7 +19,7 @@ export function checkEngine(engine: Engine): void {
   const { bodies, geometries, nodes } = engine;
   const ownerOf = new Map<number, number>();
   const noteTree = (owner: number, tree: number): void => {
-    for (const item of queryTree(new IntList(), nodes, tree, EVERYWHERE).toArray()) {
+    for (const item of queryBVH(new IntList(), nodes, tree, EVERYWHERE).toArray()) {
       insist(!ownerOf.has(item), 'a geometry has one owner', engine.idOf(item < 0 ? -item : engine.bodyOf(item)));
       ownerOf.set(item, owner);
     }

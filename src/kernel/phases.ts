@@ -1,5 +1,5 @@
 // The parts of a step that are compiled to WebAssembly, with all that they call.
-import { findPairs } from '../engine/broadphase/pairs.js';
+import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
 import type { Engine } from '../engine/engine.js';
 import { storeJoints } from '../engine/joints/solve-joints.js';

@@ -1,6 +1,6 @@
 // One patch of contact, as a child feels it: where it is, what it pushes with, and what is on its other side.
 import { otherBody } from '../engine/collision/contacts.js';
-import { type Manifold, POINT_WIDTH } from '../engine/collision/manifold.js';
+import { type Manifold, POINT_WIDTH } from '../engine/collision/manifold/manifold.js';
 import { recalledPair, recallManifold } from '../engine/collision/recall.js';
 import type { Engine } from '../engine/engine.js';
 import { pairFriction } from '../engine/solver/contact-site.js';

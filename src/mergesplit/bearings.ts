@@ -1,7 +1,7 @@
 // The forces on one child: its weight, and each area in which it bears on another body.
 import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
-import { firstPatch, nextPatch } from '../engine/collision/patches.js';
+import { firstPatch, nextPatch } from '../engine/collision/manifold/warm-start.js';
 import type { Engine } from '../engine/engine.js';
 import { constraintOf } from '../engine/solver/results.js';
 import { BODY } from '../engine/tables.js';

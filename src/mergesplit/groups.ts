@@ -2,7 +2,7 @@
 
 import { setDynamics } from '../engine/bodies/dynamics.js';
 import { loadTwist, poseOf, restrain, shiftTwist, storeTwist, Twist, totalCenterOf } from '../engine/bodies/motion.js';
-import { followCargo } from '../engine/broadphase/proxies.js';
+import { followCargo } from '../engine/collision/broadphase/proxies.js';
 import type { Engine } from '../engine/engine.js';
 import { attach, detach, localPoseOf, rejoinScene } from '../engine/lifecycle/carrying.js';
 import { membersOf, wake } from '../engine/solver/sleep.js';

@@ -2,9 +2,9 @@
 import { extentOf, extentOfPieces, fitsMovingLimit, piecesOf } from '../engine/bodies/extent.js';
 import { KILOGRAM } from '../engine/bodies/measure.js';
 import { poseOf } from '../engine/bodies/motion.js';
-import { Box } from '../engine/broadphase/box.js';
 import { MAX_GROUP_KG } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
+import { AABB } from '../engine/shapes/aabb.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, relativePose } from '../fixed/pose.js';
@@ -15,13 +15,13 @@ import type { MergeState } from './state.js';
 export class Bulk {
   private readonly engine: Engine;
   private readonly root: number;
-  private extent: Box;
+  private extent: AABB;
   private mass: number;
 
   constructor(engine: Engine, root: number) {
     this.engine = engine;
     this.root = root;
-    this.extent = engine.typeOf(root) === STATIC ? new Box() : extentOf(engine, root);
+    this.extent = engine.typeOf(root) === STATIC ? new AABB() : extentOf(engine, root);
     this.mass = engine.bodies.get(root, BODY.totalMass);
   }
 
@@ -30,7 +30,7 @@ export class Bulk {
     const { engine, root } = this;
     if (engine.typeOf(root) === STATIC) return true;
     const pose = relativePose(new Pose(), poseOf(new Pose(), engine, root), poseOf(new Pose(), engine, other.root));
-    const extent = new Box().setAroundBox(other.extent, pose).include(this.extent);
+    const extent = new AABB().setAroundAABB(other.extent, pose).include(this.extent);
     if (!fitsMovingLimit(extent) || other.mass > MAX_GROUP_KG * KILOGRAM - this.mass) return false;
     this.extent = extent;
     this.mass += other.mass;
@@ -41,11 +41,11 @@ export class Bulk {
 /** Whether some bodies could move as one, with the first as the parent. */
 function fitTogether(engine: Engine, bodies: readonly number[]): boolean {
   const frame = poseOf(new Pose(), engine, bodies[0]);
-  const extent = new Box().setEmpty();
+  const extent = new AABB().setEmpty();
   let mass = 0;
   for (const body of bodies) {
     const pose = relativePose(new Pose(), frame, poseOf(new Pose(), engine, body));
-    extent.include(new Box().setAroundBox(extentOfPieces(piecesOf(engine, body)), pose));
+    extent.include(new AABB().setAroundAABB(extentOfPieces(piecesOf(engine, body)), pose));
     mass += engine.bodies.get(body, BODY.mass);
   }
   return fitsMovingLimit(extent) && mass <= MAX_GROUP_KG * KILOGRAM;

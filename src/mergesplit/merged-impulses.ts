@@ -1,6 +1,6 @@
 // Remembers what a child's contacts bore in this step, so that split-on-load.ts can tell when that has changed.
 import { contactsOf, isSolidTouch } from '../engine/collision/contacts.js';
-import { MANIFOLD } from '../engine/collision/manifold-pool.js';
+import { MANIFOLD } from '../engine/collision/manifold/pool.js';
 import type { Engine } from '../engine/engine.js';
 import { CONSTRAINT } from '../engine/solver/memory.js';
 import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';

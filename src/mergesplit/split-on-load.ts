@@ -1,6 +1,6 @@
 // Ends the merges that a solve tells against. The step is then solved again, so that nothing meets a false wall.
 import { Twist } from '../engine/bodies/motion.js';
-import { MANIFOLD } from '../engine/collision/manifold-pool.js';
+import { MANIFOLD } from '../engine/collision/manifold/pool.js';
 import { NEAR } from '../engine/collision/near-contacts.js';
 import { slopOf } from '../engine/collision/touching.js';
 import { CONTACT_END } from '../engine/events.js';

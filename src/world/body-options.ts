@@ -15,7 +15,7 @@ import {
   readRounded,
   readRoundedVector,
 } from './input.js';
-import { readShape } from './shape-options.js';
+import { readShape } from './shape/options.js';
 import type { ShapeOptions } from './types.js';
 
 // In the order of their stored codes.

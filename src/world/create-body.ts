@@ -3,7 +3,7 @@ import { ownDynamics, setDynamics } from '../engine/bodies/dynamics.js';
 import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
 import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
 import { restrain, storeTwist, Twist } from '../engine/bodies/motion.js';
-import { resetProxies } from '../engine/broadphase/proxies.js';
+import { resetProxies } from '../engine/collision/broadphase/proxies.js';
 import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../engine/lifecycle/bodies.js';
@@ -18,7 +18,7 @@ import { digestOfText } from '../state/digest.js';
 import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './body-options.js';
 import type { Core } from './core.js';
 import { toFixed } from './input.js';
-import { buildShape } from './shape-options.js';
+import { buildShape } from './shape/options.js';
 
 export function toVector(parts: readonly number[]): Vector {
   return load(new Vector(), parts.map(toFixed), 0);

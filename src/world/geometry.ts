@@ -5,7 +5,7 @@ import type { Real } from '../fixed/types.js';
 import type { Body, ReadonlyBody } from './body.js';
 import { Handle, ticketOf } from './handles.js';
 import { type Quat, toQuat, toVec3, type Vec3 } from './input.js';
-import { describeShape } from './shape-options.js';
+import { describeShape } from './shape/options.js';
 import type { ShapeOptions } from './types.js';
 
 /** A geometry as seen from outside a game's `setup` and `update`. */

@@ -1,20 +1,20 @@
-import { Box } from '../engine/broadphase/box.js';
 import { type Cast, findAtPoint, findHits, findOverlaps } from '../engine/queries/find.js';
 import { Path } from '../engine/queries/path.js';
 import { castRayAt } from '../engine/queries/ray.js';
 import { Search } from '../engine/queries/search.js';
 import { castShapeAt } from '../engine/queries/shape-tests.js';
+import { AABB } from '../engine/shapes/aabb.js';
 import { Vector } from '../fixed/vector.js';
 import type { Body, ReadonlyBody } from './body.js';
 import { moveCharacter } from './character.js';
 import type { CharacterMove, CharacterOptions } from './character-types.js';
-import { type DebugLines, drawWorld } from './debug-lines.js';
 import type { ReadonlyGeometry } from './geometry.js';
 import { type Host, hostOf } from './host.js';
 import { readOptions, type Vec3Like } from './input.js';
 import { readFilter, readHeading, readPoint, readProbe, readReach } from './query-input.js';
 import { inModeOf, toHit, toOverlap } from './query-output.js';
 import type { Hit, Overlap, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './query-types.js';
+import { type DebugLines, drawWorld } from './shape/debug-lines.js';
 import type { ReadonlyWorld } from './world.js';
 
 const FILTER_KEYS = ['mask', 'ignore', 'includeSensors'];
@@ -24,7 +24,7 @@ const SHAPE_KEYS = ['shape', 'position', 'rotation', ...FILTER_KEYS];
 const SHAPE_CAST_KEYS = [...SHAPE_KEYS, 'direction', 'maxDistance'];
 
 const path = new Path();
-const bounds = new Box();
+const bounds = new AABB();
 const middle = new Vector();
 
 /** A hit whose handles can only be read. */

@@ -10,7 +10,7 @@ import { BODY_READERS, readBits, readPosition } from './body-options.js';
 import { toPose, toVector } from './create-body.js';
 import type { Host } from './host.js';
 import { readBoolean, readComponents, readNumber, toFixed } from './input.js';
-import { buildShape, readShape } from './shape-options.js';
+import { buildShape, readShape } from './shape/options.js';
 
 type Options = Record<string, unknown>;
 

@@ -2,7 +2,7 @@
 
 import type { Real } from '../fixed/types.js';
 import type { QuatLike, Vec3Like } from './input.js';
-import type { ShapeOptions } from './shape-types.js';
+import type { ShapeOptions } from './shape/types.js';
 
 /** A dynamic body is moved by forces and contacts, a kinematic one by the velocity that it is given, a static one not at all. */
 export type BodyType = 'dynamic' | 'kinematic' | 'static';

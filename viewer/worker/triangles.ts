@@ -2,7 +2,7 @@
 import type { Shape } from '../../src/engine/shapes/shape.js';
 import { FIXED_ONE } from '../../src/fixed/rounding.js';
 import type { ShapeOptions } from '../../src/index.js';
-import { describeShape } from '../../src/world/shape-options.js';
+import { describeShape } from '../../src/world/shape/options.js';
 import type { Triangles } from '../protocol.js';
 
 export function trianglesOf(shape: Shape): Triangles {

@@ -1,9 +1,9 @@
 // How far a root's geometries, and its cargo, extend in its own frame.
 import { copyPose, loadPose, Pose, transformPoint } from '../../fixed/pose.js';
 import { length, subtract, Vector } from '../../fixed/vector.js';
-import { Box } from '../broadphase/box.js';
 import { MAX_MOVING_WIDTH } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
 import { BODY, GEOMETRY, NODE } from '../tables.js';
 import type { Piece } from './mass.js';
 
@@ -24,19 +24,19 @@ function centerPoseOf({ shape, pose }: Piece): Pose {
   return centered;
 }
 
-export function extentOfPieces(pieces: readonly Piece[]): Box {
-  const extent = new Box().setEmpty();
-  for (const piece of pieces) extent.include(new Box().setAroundShape(piece.shape, centerPoseOf(piece)));
+export function extentOfPieces(pieces: readonly Piece[]): AABB {
+  const extent = new AABB().setEmpty();
+  for (const piece of pieces) extent.include(new AABB().setAroundShape(piece.shape, centerPoseOf(piece)));
   return extent;
 }
 
 /** The box around a root's cargo, or undefined. It is the union of the tree's leaves, whatever the tree's shape. */
-function cargoExtentOf(engine: Engine, root: number): Box | undefined {
+function cargoExtentOf(engine: Engine, root: number): AABB | undefined {
   const tree = engine.bodies.link(root, BODY.cargoTree);
-  return tree === 0 ? undefined : new Box().load(engine.nodes.data, tree + NODE.bounds);
+  return tree === 0 ? undefined : new AABB().load(engine.nodes.data, tree + NODE.bounds);
 }
 
-export function extentOf(engine: Engine, root: number): Box {
+export function extentOf(engine: Engine, root: number): AABB {
   const extent = extentOfPieces(piecesOf(engine, root));
   return extent.include(cargoExtentOf(engine, root) ?? extent);
 }
@@ -55,7 +55,7 @@ export function reachOf(engine: Engine, root: number, center: Vector): number {
 }
 
 /** Whether something of this extent in its own frame is small enough to move as one body. */
-export function fitsMovingLimit({ min, max }: Box): boolean {
+export function fitsMovingLimit({ min, max }: AABB): boolean {
   const spans = [max.x - min.x, max.y - min.y, max.z - min.z, max.x, max.y, max.z, -min.x, -min.y, -min.z];
   return Math.max(...spans) <= MAX_MOVING_WIDTH;
 }

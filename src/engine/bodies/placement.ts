@@ -16,9 +16,9 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
-import { Box } from '../broadphase/box.js';
 import { FIXED_BITS, SPECULATIVE_SLOPS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
 import { CAPSULE, CYLINDER } from '../shapes/shape.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
@@ -31,7 +31,7 @@ const arm = new Vector();
 const travel = new Vector();
 const coarseSpin = new Vector();
 const gravity = new Vector();
-const swept = new Box();
+const swept = new AABB();
 
 function sitsAtOrigin(data: Float64Array, geometry: number): boolean {
   const at = geometry + GEOMETRY.position;

@@ -4,7 +4,7 @@ import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
 import { isShieldedByJoint } from '../joints/links.js';
 import { CONTACT, DYNAMIC, EVENT, GEOMETRY, STATIC } from '../tables.js';
-import { resizePatches } from './patches.js';
+import { resizePatches } from './manifold/warm-start.js';
 
 /** A contact's entry in the list of its geometry B is its row plus this. */
 const ENTRY_B = 2;

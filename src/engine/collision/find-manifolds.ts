@@ -2,8 +2,11 @@
 import { copy, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { DYNAMIC, PATCH } from '../tables.js';
-import { isPlainlyClear, marginAlong } from './clearance.js';
-import { collideShapes, foundManifolds } from './collide.js';
+import { allowedGraze, course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './continuous/ghosts.js';
+import { lookAhead } from './continuous/look-ahead.js';
+import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
+import { isPlainlyClear, marginAlong } from './convex/clearance.js';
+import { collideShapes, foundManifolds } from './dispatch.js';
 import {
   facesAsBefore,
   footprintFits,
@@ -13,12 +16,9 @@ import {
   reuseFootprint,
   SAME_FACING,
   takeFootprint,
-} from './footprints.js';
-import { allowedGraze, course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './ghosts.js';
-import { lookAhead } from './look-ahead.js';
-import { lookAheadOnSurface } from './look-ahead-surface.js';
-import { matchPatches } from './patch-matching.js';
-import { firstPatch, nextPatch, resizePatches } from './patches.js';
+} from './manifold/cache.js';
+import { matchPatches } from './manifold/matching.js';
+import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import type { ShapePair } from './shape-pair.js';
 
 const lead = new Vector();

@@ -1,9 +1,9 @@
 // Two polytopes mostly meet by the features that they met by a tick ago. The normal of that time points these out.
 import { UNIT_ONE } from '../../fixed/rounding.js';
 import { copy, crossUnit, dotUnit, load, negate, normalize, taxicabLength, Vector } from '../../fixed/vector.js';
-import type { Approach } from './distance.js';
-import { largeFeature, smallFeature } from './overlay.js';
-import type { ConvexFrame } from './placed-convex.js';
+import { largeFeature, smallFeature } from './convex/clipping.js';
+import type { Approach } from './convex/closest-points.js';
+import type { ConvexFrame } from './convex/convex-frame.js';
 
 /** Edges that are more nearly parallel than this are left to the full search. */
 const MIN_SINE = UNIT_ONE / 16;

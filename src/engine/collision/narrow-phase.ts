@@ -3,17 +3,17 @@
 import { length, load, subtract, Vector } from '../../fixed/vector.js';
 import { layout } from '../../state/schema.js';
 import { loadPlacement, place } from '../bodies/placement.js';
-import { boundsOverlap } from '../broadphase/box.js';
-import { isStillPaired } from '../broadphase/pairs.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { aabbsOverlap } from '../shapes/aabb.js';
 import { BODY, CONTACT, GEOMETRY } from '../tables.js';
+import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact } from './contacts.js';
+import { dropHitsPastSeams } from './continuous/seams.js';
 import { findManifolds } from './find-manifolds.js';
+import { resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { resizePatches } from './patches.js';
 import { fetchForColliding, isLarge } from './prefetch.js';
-import { dropHitsPastSeams } from './seams.js';
 import { ShapePair } from './shape-pair.js';
 
 const BATCH_SIZE = 128;
@@ -56,7 +56,7 @@ function visitContact(engine: Engine, at: number): void {
   const geometryB = batch[at + ENTRY.geometryB];
   place(engine, geometryA);
   place(engine, geometryB);
-  const boundsMeet = boundsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
+  const boundsMeet = aabbsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
   if (!boundsMeet && !isStillPaired(engine, geometryA, geometryB)) {
     endContact(engine, contact);
     return;

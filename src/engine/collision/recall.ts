@@ -2,9 +2,9 @@
 import { place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import { CONTACT, PATCH } from '../tables.js';
-import { collideShapes, foundManifolds } from './collide.js';
-import { measureDrift, measurePair, reuseFootprint } from './footprints.js';
-import type { Manifold } from './manifold.js';
+import { collideShapes, foundManifolds } from './dispatch.js';
+import { measureDrift, measurePair, reuseFootprint } from './manifold/cache.js';
+import type { Manifold } from './manifold/manifold.js';
 import { placePair } from './narrow-phase.js';
 import { ShapePair } from './shape-pair.js';
 

@@ -4,10 +4,10 @@ import { loadPlacement, place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import { solvedTravel } from '../solver/fast-bodies.js';
 import { CONTACT } from '../tables.js';
-import { sweepShapes } from './collide.js';
 import { isTouching } from './contacts.js';
+import { SweepHit } from './continuous/time-of-impact.js';
+import { sweepShapes } from './dispatch.js';
 import { ShapePair } from './shape-pair.js';
-import { SweepHit } from './sweep.js';
 
 const pair = new ShapePair();
 const hit = new SweepHit();

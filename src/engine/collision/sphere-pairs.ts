@@ -4,9 +4,9 @@ import { clamp, UNIT_ONE } from '../../fixed/rounding.js';
 import { length, normalize, set, Vector } from '../../fixed/vector.js';
 import { hypotenuse } from '../../fixed/wide.js';
 import { BOX, CYLINDER, type Shape } from '../shapes/shape.js';
-import type { Manifold } from './manifold.js';
-import { moveToRim } from './placed-convex.js';
-import { addRoundPoint } from './round-pairs.js';
+import { moveToRim } from './convex/convex-frame.js';
+import { addRoundPoint } from './convex/round-pairs.js';
+import type { Manifold } from './manifold/manifold.js';
 import type { ShapePair } from './shape-pair.js';
 
 const center = new Vector();

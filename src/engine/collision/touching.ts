@@ -7,7 +7,7 @@ import type { Engine } from '../engine.js';
 import { CONSTRAINT } from '../solver/memory.js';
 import { CONTACT, EVENT, GEOMETRY } from '../tables.js';
 import { isReportedFromB, isSensorContact, isTouching, setTouching } from './contacts.js';
-import { MANIFOLD } from './manifold-pool.js';
+import { MANIFOLD } from './manifold/pool.js';
 import { isSensed } from './sensors.js';
 
 const center = new Vector();

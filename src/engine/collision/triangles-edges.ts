@@ -2,10 +2,10 @@
 import { shift, UNIT_ONE } from '../../fixed/rounding.js';
 import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
-import { Box } from '../broadphase/box.js';
+import { AABB } from '../shapes/aabb.js';
 import { findTriangles } from '../shapes/triangles.js';
+import { clipToCube, type NearTriangle } from './mesh/triangle.js';
 import type { SurfaceFrame } from './triangles-frame.js';
-import { clipToCube, type NearTriangle } from './triangles-near.js';
 
 /** Normals this near to a face's are the face's: about 0.2°. */
 const SAME_NORMAL = UNIT_ONE / 256;
@@ -18,7 +18,7 @@ const MAX_RISE_ALONG_RIDGE = 1 / 32;
 const UNREACHED = -0x4000_0000;
 
 const neighbors = new IntList();
-const region = new Box();
+const region = new AABB();
 const corner = new Vector();
 
 /** How far a triangle comes along a normal, within a cube. */

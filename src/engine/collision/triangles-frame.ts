@@ -2,7 +2,7 @@
 // near the body has small coordinates, however large the triangles are.
 import { Pose, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
 import { copy, dotUnit, negate, Vector } from '../../fixed/vector.js';
-import type { Box } from '../broadphase/box.js';
+import type { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import { reachAlong } from '../shapes/support.js';
 import type { Surface } from '../shapes/surface.js';
@@ -51,7 +51,7 @@ export class SurfaceFrame {
   }
 
   /** The box around the body when its centre is at `center`. */
-  boundsAt(out: Box, center: Vector): Box {
+  boundsAt(out: AABB, center: Vector): AABB {
     copy(this.inner.poseB.position, center);
     return out.setAroundShape(this.body, this.inner.poseB).grow(2);
   }

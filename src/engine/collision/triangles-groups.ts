@@ -1,7 +1,7 @@
 // Gathers the contacts of many triangles into a few manifolds, one for each normal.
 import { UNIT_ONE } from '../../fixed/rounding.js';
 import { copy, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
-import { Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
+import { Manifold, POINT_WIDTH, SEPARATION } from './manifold/manifold.js';
 
 /** The most areas in which one pair can touch. Two convex shapes have one. */
 export const MAX_MANIFOLDS = 8;

@@ -1,6 +1,6 @@
 // Software prefetching for the contact constraints. See collision/prefetch.ts.
 
-import { MANIFOLD } from '../collision/manifold-pool.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { BATCH_SIZE, CACHE_LINE, isLarge, prefetch, sink } from '../collision/prefetch.js';
 import type { Engine } from '../engine.js';

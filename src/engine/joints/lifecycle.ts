@@ -1,6 +1,5 @@
 // Switches joints on and off, and removes them. Both bodies of an enabled joint must be roots.
-
-import { resetProxies } from '../broadphase/proxies.js';
+import { resetProxies } from '../collision/broadphase/proxies.js';
 import { contactsOf, endContact, isSensorContact, otherBody } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
 import { wake } from '../solver/sleep.js';

@@ -4,7 +4,7 @@ import { type Pose, storePose } from '../../fixed/pose.js';
 import { store } from '../../fixed/vector.js';
 import { dropForce } from '../bodies/forces.js';
 import type { Piece } from '../bodies/mass.js';
-import { followCargo, removeProxy, resetProxies, resetProxy } from '../broadphase/proxies.js';
+import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
 import { removeJointRow } from '../joints/lifecycle.js';

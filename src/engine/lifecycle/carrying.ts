@@ -2,9 +2,9 @@
 import { loadPose, Pose, rotate, storePose, unrotate } from '../../fixed/pose.js';
 import { load, store, Vector } from '../../fixed/vector.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../bodies/motion.js';
-import { removeProxy, resetProxies } from '../broadphase/proxies.js';
+import { removeProxy, resetProxies } from '../collision/broadphase/proxies.js';
 import { activateContacts, contactsOf, otherBody } from '../collision/contacts.js';
-import { firstPatch, nextPatch } from '../collision/patches.js';
+import { firstPatch, nextPatch } from '../collision/manifold/warm-start.js';
 import type { Engine } from '../engine.js';
 import { BODY, PATCH, STATIC } from '../tables.js';
 

@@ -2,8 +2,8 @@
 import { localPoint, Pose } from '../../fixed/pose.js';
 import { Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';
-import { Box } from '../broadphase/box.js';
 import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import type { Path } from './path.js';
 import { Impact } from './ray.js';
@@ -21,7 +21,7 @@ export type Cast = (out: Impact, path: Path, shape: Shape, pose: Pose) => boolea
 
 const placed = new Pose();
 const local = new Vector();
-const bounds = new Box();
+const bounds = new AABB();
 
 /** Where a geometry's shape is now. */
 export function placementOf(out: Pose, engine: Engine, geometry: number): Pose {

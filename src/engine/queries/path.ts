@@ -1,8 +1,8 @@
 import { localPoint, type Pose, unrotate } from '../../fixed/pose.js';
 import { bitLength, FIXED_ONE, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import { add, copy, extentAlong, length, normalize, scaleByRatio, set, Vector, vector } from '../../fixed/vector.js';
-import type { Box } from '../broadphase/box.js';
-import type { Region } from '../broadphase/tree.js';
+import type { Region } from '../collision/broadphase/bvh.js';
+import type { AABB } from '../shapes/aabb.js';
 
 /** Longer than any line through the world. */
 export const ENDLESS = 0x2000_0000_0000;
@@ -35,7 +35,7 @@ export class Path implements Region {
   }
 
   /** Stands still, and covers a box. */
-  cover(box: Box): this {
+  cover(box: AABB): this {
     box.enclose(this.origin, this.halfExtents);
     this.reach = 0;
     return this;

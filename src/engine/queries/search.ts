@@ -8,9 +8,9 @@ import { Store } from '../../state/store.js';
 import type { Table } from '../../state/table.js';
 import { poseOf } from '../bodies/motion.js';
 import { shapePoseIn } from '../bodies/placement.js';
-import { Box } from '../broadphase/box.js';
-import { createLeaf, insertLeaf } from '../broadphase/tree.js';
+import { createLeaf, insertLeaf } from '../collision/broadphase/bvh.js';
 import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
 import { BODY, GEOMETRY, NODE, NODE_SCHEMA, WORLD, WORLD_ROW } from '../tables.js';
 import { ENDLESS, Path } from './path.js';
 
@@ -29,8 +29,8 @@ const pending = new IntList();
 const cargoPath = new Path();
 const bodyPose = new Pose();
 const shapePose = new Pose();
-const bounds = new Box();
-const cargoBounds = new Box();
+const bounds = new AABB();
+const cargoBounds = new AABB();
 
 /** Calls `visit` with the item of each leaf that the path meets, the nearer ones first as a rule. */
 function walkTree({ data }: Table, root: number, path: Path, visit: Visit): void {
@@ -78,7 +78,7 @@ export class Search {
       }
       const cargoTree = bodies.link(root, BODY.cargoTree);
       if (cargoTree === 0) continue;
-      bounds.setAroundBox(cargoBounds.load(nodes.data, cargoTree + NODE.bounds), bodyPose);
+      bounds.setAroundAABB(cargoBounds.load(nodes.data, cargoTree + NODE.bounds), bodyPose);
       if (!bounds.fitsIn(nodes.data, bodies.link(root, BODY.cargoLeaf) + NODE.bounds, ENDLESS)) this.addStray(-root);
     }
   }
@@ -107,7 +107,7 @@ export class Search {
   }
 
   /** The geometries whose bounds may meet a box, in id order. */
-  within(box: Box, filter: Filter): number[] {
+  within(box: AABB, filter: Filter): number[] {
     const found = new Set<number>();
     this.along(new Path().cover(box), filter, (geometry) => found.add(geometry));
     return this.engine.geometries.sorted([...found]);

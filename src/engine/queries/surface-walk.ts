@@ -1,7 +1,7 @@
 // Finds the triangles along a path: down a mesh's tree, or across a height field's grid from near to far.
 import { dotUnit, moveAlong, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
-import { Box } from '../broadphase/box.js';
+import { AABB } from '../shapes/aabb.js';
 import { HEIGHTFIELD, type Shape } from '../shapes/shape.js';
 import type { Surface } from '../shapes/surface.js';
 import { findTriangles } from '../shapes/triangles.js';
@@ -12,12 +12,12 @@ const CELLS_A_STRETCH = 2;
 
 const triangles = new IntList();
 const point = new Vector();
-const shapeBounds = new Box();
-const triangleBounds = new Box();
+const shapeBounds = new AABB();
+const triangleBounds = new AABB();
 const stored = new Float64Array(6);
 
 /** The box around a stretch of a path, which lets a search of a tree into only the nodes that the path itself meets. */
-class Stretch extends Box {
+class Stretch extends AABB {
   path = new Path();
 
   span(from: number, to: number): this {

@@ -5,9 +5,9 @@ import { damagedSnapshot } from '../../state/bytes.js';
 import { digestOf } from '../../state/digest.js';
 import { MAX_FIXED_WIDTH } from '../constants.js';
 import { cached, sameNumbers } from './cache.js';
-import { HEIGHTS_START, HeightField, MAX_HEIGHTS } from './height-field.js';
-import { hullCorners, measureHull } from './hull.js';
-import { MAX_MESH_VERTICES, MAX_TRIANGLES, Mesh, splitMeshData } from './mesh.js';
+import { HEIGHTS_START, HeightField, MAX_HEIGHTS } from './definitions/height-field.js';
+import { hullCorners, measureHull } from './definitions/hull.js';
+import { MAX_MESH_VERTICES, MAX_TRIANGLES, Mesh, splitMeshData } from './definitions/mesh.js';
 import { BOX, HEIGHTFIELD, HULL, MESH, Shape, type ShapeParts, SPHERE } from './shape.js';
 
 function shapeWithData(type: number, data: Float64Array, parts: ShapeParts): Shape {

@@ -10,8 +10,8 @@ import {
   toBigVector,
 } from '../../fixed/tensor.js';
 import { dotUnit, normalize, subtract, Vector } from '../../fixed/vector.js';
-import { cornersOf, exactHull, type Facet, farCorner } from './exact-hull.js';
 import { MAX_FACE_VERTICES, Polytope } from './polytope.js';
+import { cornersOf, exactHull, type Facet, farCorner } from './quickhull.js';
 
 const MAX_PRUNINGS = 4;
 

@@ -1,7 +1,7 @@
 // The triangles of meshes and height fields, one at a time, as convex shapes.
 import { dotUnit, length, load, negate, store, subtract, Vector } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
-import { Box } from '../broadphase/box.js';
+import { AABB } from './aabb.js';
 import { crossDirection, PLANE_WIDTH, Polytope } from './polytope.js';
 import { Shape, TRIANGLE } from './shape.js';
 import type { Surface } from './surface.js';
@@ -20,14 +20,14 @@ const triangle: Shape & { outerRadius: number; slop: number } = new Shape(TRIANG
   thickness: 0,
   polytope,
 });
-const bounds = new Box();
+const bounds = new AABB();
 const first = new Vector();
 const second = new Vector();
 const third = new Vector();
 const normal = new Vector();
 
 /** The triangles of a mesh or a height field whose bounds meet a box in the shape's coordinates, in ascending order. */
-export function findTriangles(out: IntList, shape: Shape, localBox: Box): IntList {
+export function findTriangles(out: IntList, shape: Shape, localBox: AABB): IntList {
   out.length = 0;
   shape.surface?.find(out, localBox);
   return out;

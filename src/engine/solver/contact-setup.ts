@@ -2,8 +2,8 @@
 
 import { clamp, UNIT_ONE } from '../../fixed/rounding.js';
 import { add, dotUnit, load, shiftBy, Vector } from '../../fixed/vector.js';
-import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
-import { MANIFOLD } from '../collision/manifold-pool.js';
+import { POINT_WIDTH, SEPARATION } from '../collision/manifold/manifold.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { startsBatch } from '../collision/prefetch.js';
 import { MAX_SLOP } from '../constants.js';

@@ -12,7 +12,7 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../fixed/wide.js';
-import { MANIFOLD } from '../collision/manifold-pool.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
 import { CONTACT_SPRING, SMALL_CONTACT_SPRING, SMALL_RADIUS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../tables.js';

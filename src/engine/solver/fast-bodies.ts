@@ -24,15 +24,15 @@ import { multiplyDivide } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { TO_VELOCITY } from '../bodies/motion.js';
 import { loadPlacement, place } from '../bodies/placement.js';
-import { Box } from '../broadphase/box.js';
-import { queryTree } from '../broadphase/tree.js';
-import { sweepShapes } from '../collision/collide.js';
+import { queryBVH } from '../collision/broadphase/bvh.js';
 import { mayCollide, pairUp } from '../collision/contacts.js';
+import { SweepHit } from '../collision/continuous/time-of-impact.js';
+import { sweepShapes } from '../collision/dispatch.js';
 import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
-import { SweepHit } from '../collision/sweep.js';
 import { MAX_SLOP, MIN_MOVING_WIDTH, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { CONSTRAINT, SLOT, SUM_BITS } from './memory.js';
@@ -43,7 +43,7 @@ const CORE = new Shape(SPHERE, vector(MIN_MOVING_WIDTH >> 2, 0, 0));
 
 const pair = new ShapePair();
 const hit = new SweepHit();
-const path = new Box();
+const path = new AABB();
 const nearby = new IntList();
 const travel = new Vector();
 const velocity = new Vector();
@@ -131,7 +131,7 @@ function clearFraction(engine: Engine, body: number): number {
     const shape = geometries.attachment(geometry);
     if (2 * (taxicabLength(solvedTravel(travel, engine, geometry)) + sinking) <= shape.thickness) continue;
     path.setAroundShape(shape, loadPlacement(pair.poseB, geometries.data, geometry)).sweep(travel);
-    queryTree(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path);
+    queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path);
     for (let index = 0; index < nearby.length; index++) {
       if (nearby.items[index] > 0) fraction = Math.min(fraction, fractionBefore(engine, nearby.items[index], geometry));
     }

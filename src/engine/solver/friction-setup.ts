@@ -18,8 +18,8 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
-import { POINT_WIDTH, SEPARATION } from '../collision/manifold.js';
-import { MANIFOLD } from '../collision/manifold-pool.js';
+import { POINT_WIDTH, SEPARATION } from '../collision/manifold/manifold.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
 import type { Engine } from '../engine.js';
 import { PATCH } from '../tables.js';
 import { type ContactSite, driftOf } from './contact-site.js';

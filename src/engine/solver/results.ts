@@ -2,8 +2,8 @@
 import { shift, twoTo } from '../../fixed/rounding.js';
 import { divideBy, load, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../fixed/wide.js';
-import { POINT_WIDTH } from '../collision/manifold.js';
-import { MANIFOLD } from '../collision/manifold-pool.js';
+import { POINT_WIDTH } from '../collision/manifold/manifold.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { startsBatch } from '../collision/prefetch.js';
 import { updateTouching } from '../collision/touching.js';

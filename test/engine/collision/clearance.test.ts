@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { isPlainlyClear } from '../../../src/engine/collision/clearance.js';
-import { ClosestPoints, closestPoints } from '../../../src/engine/collision/distance.js';
+import { isPlainlyClear } from '../../../src/engine/collision/convex/clearance.js';
+import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
 import { BOX } from '../../../src/engine/shapes/shape.js';
 import { depthIn, reachAlong } from '../../../src/engine/shapes/support.js';
 import { Pose } from '../../../src/fixed/pose.js';

@@ -1,8 +1,9 @@
 // Each function gives the errors of one random case as shares of their bounds, so that under 1 passes.
-import { collideConvex } from '../../../src/engine/collision/convex.js';
-import { ClosestPoints, closestPoints } from '../../../src/engine/collision/distance.js';
-import { Manifold } from '../../../src/engine/collision/manifold.js';
-import { SweepHit, sweepConvex } from '../../../src/engine/collision/sweep.js';
+
+import { SweepHit, sweepConvex } from '../../../src/engine/collision/continuous/time-of-impact.js';
+import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
+import { collideConvex } from '../../../src/engine/collision/convex/collide-convex.js';
+import { Manifold } from '../../../src/engine/collision/manifold/manifold.js';
 import { CYLINDER } from '../../../src/engine/shapes/shape.js';
 import { unrotate } from '../../../src/fixed/pose.js';
 import {

@@ -1,9 +1,9 @@
 // Poses whose answers are known.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { collideConvex } from '../../../src/engine/collision/convex.js';
-import { ClosestPoints, closestPoints } from '../../../src/engine/collision/distance.js';
-import { Manifold } from '../../../src/engine/collision/manifold.js';
-import { SweepHit, sweepConvex } from '../../../src/engine/collision/sweep.js';
+import { SweepHit, sweepConvex } from '../../../src/engine/collision/continuous/time-of-impact.js';
+import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
+import { collideConvex } from '../../../src/engine/collision/convex/collide-convex.js';
+import { Manifold } from '../../../src/engine/collision/manifold/manifold.js';
 import { BOX, CAPSULE, CYLINDER, SPHERE } from '../../../src/engine/shapes/shape.js';
 import { setChecking } from '../../../src/fixed/rounding.js';
 import {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { dotSign, wideCross } from '../../../src/engine/collision/predicates.js';
+import { dotSign, wideCross } from '../../../src/engine/collision/convex/predicates.js';
 import { bigCross, bigDot, toBigVector } from '../../../src/fixed/tensor.js';
 import { add, Vector, vector } from '../../../src/fixed/vector.js';
 

@@ -1,12 +1,12 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { collideShapes, foundManifolds, sweepShapes } from '../../../src/engine/collision/collide.js';
+import { SweepHit } from '../../../src/engine/collision/continuous/time-of-impact.js';
+import { collideShapes, foundManifolds, sweepShapes } from '../../../src/engine/collision/dispatch.js';
 import { ShapePair } from '../../../src/engine/collision/shape-pair.js';
-import { SweepHit } from '../../../src/engine/collision/sweep.js';
 import { setAxes } from '../../../src/fixed/pose.js';
 import { normalizeQuaternion, setQuaternion } from '../../../src/fixed/quaternion.js';
 import { setChecking } from '../../../src/fixed/rounding.js';
 import { load, Vector } from '../../../src/fixed/vector.js';
-import { buildShape, readShape } from '../../../src/world/shape-options.js';
+import { buildShape, readShape } from '../../../src/world/shape/options.js';
 import { boxCorners, field, randomBetween, soup, strip, trianglesOf } from '../../support/shapes.js';
 
 const ONE = 2 ** 20;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { hullOf } from '../../../src/engine/shapes/build.js';
-import { hullCorners } from '../../../src/engine/shapes/hull.js';
+import { hullCorners } from '../../../src/engine/shapes/definitions/hull.js';
 import type { Shape } from '../../../src/engine/shapes/shape.js';
 import { boxCorners, pointsOnSphere, randomBetween } from '../../support/shapes.js';
 

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { shapeFromStored } from '../../../src/engine/shapes/build.js';
 import { HEIGHTFIELD, HULL, MESH, SPHERE } from '../../../src/engine/shapes/shape.js';
 import { Vector, vector } from '../../../src/fixed/vector.js';
-import { buildShape, readShape } from '../../../src/world/shape-options.js';
+import { buildShape, readShape } from '../../../src/world/shape/options.js';
 import { cube, run } from '../../support/scenes.js';
 import { boxCorners, field, randomBetween, rock, soup, trianglesOf } from '../../support/shapes.js';
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { Box } from '../../../src/engine/broadphase/box.js';
+import { AABB } from '../../../src/engine/shapes/aabb.js';
 import { findTriangles, loadTriangle } from '../../../src/engine/shapes/triangles.js';
 import { Vector, vector } from '../../../src/fixed/vector.js';
 import { IntList } from '../../../src/state/arrays.js';
-import { buildShape, readShape } from '../../../src/world/shape-options.js';
+import { buildShape, readShape } from '../../../src/world/shape/options.js';
 import { field, randomBetween, soup, strip, trianglesOf } from '../../support/shapes.js';
 
 const ONE = 2 ** 20;
@@ -11,7 +11,7 @@ const random = randomBetween('triangles');
 const terrain = field(36, 0.5, (x, z) => Math.round(16 * Math.sin(x / 3) * z + random(0, 4)) / 32);
 const triangles = trianglesOf(terrain);
 const build = (options) => buildShape(readShape('shape', options));
-const everywhere = new Box().grow(2 ** 35);
+const everywhere = new AABB().grow(2 ** 35);
 
 function wingOf({ surface, center }, triangle: number, edge: number) {
   const wing = new Vector();
@@ -30,7 +30,7 @@ describe.each([terrain, soup(triangles)])('a $type', (options) => {
           (at, axis) => corners.some((p) => p[axis] <= at + half) && corners.some((p) => p[axis] >= at - half),
         );
       const center = vector(middle[0] * ONE, middle[1] * ONE - shape.center.y, middle[2] * ONE);
-      const found = findTriangles(new IntList(), shape, new Box().setCentered(center, new Vector()).grow(half * ONE));
+      const found = findTriangles(new IntList(), shape, new AABB().setCentered(center, new Vector()).grow(half * ONE));
       expect(found.toArray()).toEqual(triangles.flatMap((corners, index) => (meets(corners) ? [index] : [])));
     }
   });

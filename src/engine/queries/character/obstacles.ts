@@ -4,12 +4,12 @@ import { Quaternion, turnBy } from '../../../fixed/quaternion.js';
 import { twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, divideBy, dotUnit, isZero, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
-import { Box } from '../../broadphase/box.js';
-import { ClosestPoints, closestPoints } from '../../collision/distance.js';
+import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
 import { ShapePair } from '../../collision/shape-pair.js';
 import { VELOCITY_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { isShieldedByJoint } from '../../joints/links.js';
+import { AABB } from '../../shapes/aabb.js';
 import { CAPSULE, type Shape } from '../../shapes/shape.js';
 import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../tables.js';
 import { placementOf } from '../find.js';
@@ -34,7 +34,7 @@ export interface Obstacle {
 /** From a stored spin to the format of `turnBy`. */
 const TO_TURN = twoTo(VELOCITY_BITS - 25);
 
-const bounds = new Box();
+const bounds = new AABB();
 const twist = new Twist();
 const axes = new Axes();
 const pair = new ShapePair();
@@ -66,7 +66,7 @@ export function findObstacles(search: Search, character: Character, range: numbe
     const shape = geometries.attachment(geometry);
     const pose = placementOf(new Pose(), engine, geometry);
     // The search errs towards more by an amount that depends on the past, which must not affect the move.
-    if (!bounds.meets(new Box().setAroundShape(shape, pose))) continue;
+    if (!bounds.meets(new AABB().setAroundShape(shape, pose))) continue;
     const mass = engine.typeOf(cluster) === DYNAMIC ? bodies.get(cluster, BODY.clusterMass) : 0;
     const isLight = mass > 0 && mass < character.mass;
     const pushShare = isLight ? 0 : isOtherCharacter(engine, body, shape, pose, character.up) ? 1 / 2 : 1;

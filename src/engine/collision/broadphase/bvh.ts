@@ -1,0 +1,140 @@
+// Bounding trees over the rows of one node table. A tree is known by its root, which its owner keeps.
+// Insertion descends by least growth, and rotations keep the tree tight (Kopta and others, 2012).
+import { IntList } from '../../../state/arrays.js';
+import type { Table } from '../../../state/table.js';
+import type { AABB } from '../../shapes/aabb.js';
+import { NODE } from '../../tables.js';
+
+/** Anything that can tell whether it meets the box stored at an offset. */
+export interface Region {
+  overlaps(data: ArrayLike<number>, at: number): boolean;
+}
+
+/** The sum of the sides of the box around two nodes: the cost of keeping them together. */
+function girth(data: Float64Array, first: number, second: number): number {
+  let sum = 0;
+  for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
+    const highFirst = data[first + at + 3];
+    const highSecond = data[second + at + 3];
+    const lowFirst = data[first + at];
+    const lowSecond = data[second + at];
+    // For two numbers, a + b + |a − b| is twice the larger. This needs no branch.
+    sum += highFirst + highSecond + Math.abs(highFirst - highSecond);
+    sum -= lowFirst + lowSecond - Math.abs(lowFirst - lowSecond);
+  }
+  return sum;
+}
+
+function refit(nodes: Table, node: number): void {
+  const data = nodes.edit(node);
+  const left = data[node + NODE.left] | 0;
+  const right = data[node + NODE.right] | 0;
+  for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
+    data[node + at] = Math.min(data[left + at], data[right + at]);
+    data[node + at + 3] = Math.max(data[left + at + 3], data[right + at + 3]);
+  }
+}
+
+function replaceChild(nodes: Table, parent: number, child: number, replacement: number): void {
+  nodes.set(replacement, NODE.parent, parent);
+  if (parent !== 0) nodes.set(parent, nodes.link(parent, NODE.left) === child ? NODE.left : NODE.right, replacement);
+}
+
+/** Swaps `uncle` with one of `branch`'s children if that makes `branch` smaller. */
+function tryRotation(nodes: Table, node: number, branch: number, uncle: number): boolean {
+  const data = nodes.data;
+  const left = data[branch + NODE.left] | 0;
+  if (left === 0) return false;
+  const right = data[branch + NODE.right] | 0;
+  const keepingLeft = girth(data, left, uncle);
+  const keepingRight = girth(data, right, uncle);
+  if (Math.min(keepingLeft, keepingRight) >= girth(data, branch, branch)) return false;
+  const raised = keepingLeft < keepingRight ? right : left;
+  replaceChild(nodes, node, uncle, raised);
+  replaceChild(nodes, branch, raised, uncle);
+  refit(nodes, branch);
+  return true;
+}
+
+/** Mends the boxes from `start` upward, and returns the root. */
+function refitUpward(nodes: Table, start: number, mayRotate: boolean): number {
+  for (let node = start; ; node = nodes.link(node, NODE.parent)) {
+    const left = nodes.link(node, NODE.left);
+    const right = nodes.link(node, NODE.right);
+    if (mayRotate && !tryRotation(nodes, node, left, right)) tryRotation(nodes, node, right, left);
+    refit(nodes, node);
+    if (nodes.link(node, NODE.parent) === 0) return node;
+  }
+}
+
+function bestSibling(data: Float64Array, root: number, leaf: number): number {
+  let node = root;
+  for (let left = data[node + NODE.left] | 0; left !== 0; left = data[node + NODE.left] | 0) {
+    const right = data[node + NODE.right] | 0;
+    const viaLeft = descentCost(data, left, leaf);
+    const viaRight = descentCost(data, right, leaf);
+    if (girth(data, node, node) < Math.min(viaLeft, viaRight)) break;
+    node = viaLeft < viaRight ? left : right;
+  }
+  return node;
+}
+
+/** A lower bound on what putting `leaf` at or under `node` adds to the tree. */
+function descentCost(data: Float64Array, node: number, leaf: number): number {
+  const joined = girth(data, node, leaf);
+  if (data[node + NODE.left] === 0) return joined;
+  // The last term breaks ties between branches that both hold the leaf, in favour of the smaller.
+  return joined - girth(data, node, node) + girth(data, leaf, leaf) + Math.floor(joined / 16);
+}
+
+export function createLeaf(nodes: Table, item: number, bounds: AABB): number {
+  const leaf = nodes.add(item);
+  bounds.store(nodes.data, leaf + NODE.bounds);
+  return leaf;
+}
+
+/** Returns the new root. */
+export function insertLeaf(nodes: Table, root: number, leaf: number): number {
+  if (root === 0) return leaf;
+  const sibling = bestSibling(nodes.data, root, leaf);
+  const branch = nodes.add(0);
+  replaceChild(nodes, nodes.link(sibling, NODE.parent), sibling, branch);
+  nodes.set(branch, NODE.left, sibling);
+  nodes.set(branch, NODE.right, leaf);
+  nodes.set(sibling, NODE.parent, branch);
+  nodes.set(leaf, NODE.parent, branch);
+  return refitUpward(nodes, branch, true);
+}
+
+/** Frees the leaf, and returns the new root. */
+export function removeLeaf(nodes: Table, leaf: number): number {
+  const branch = nodes.link(leaf, NODE.parent);
+  nodes.remove(leaf);
+  if (branch === 0) return 0;
+  const left = nodes.link(branch, NODE.left);
+  const sibling = left === leaf ? nodes.link(branch, NODE.right) : left;
+  const parent = nodes.link(branch, NODE.parent);
+  replaceChild(nodes, parent, branch, sibling);
+  nodes.remove(branch);
+  return parent === 0 ? sibling : refitUpward(nodes, parent, false);
+}
+
+const pending = new IntList();
+
+/** Fills `items` with those of the leaves that meet a region, in no set order. */
+export function queryBVH(items: IntList, nodes: Table, root: number, region: Region): IntList {
+  const data = nodes.data;
+  items.length = 0;
+  if (root !== 0) pending.push(root);
+  while (pending.length > 0) {
+    const node = pending.pop();
+    if (!region.overlaps(data, node + NODE.bounds)) continue;
+    const left = data[node + NODE.left] | 0;
+    if (left === 0) items.push(data[node + NODE.item] | 0);
+    else {
+      pending.push(left);
+      pending.push(data[node + NODE.right] | 0);
+    }
+  }
+  return items;
+}

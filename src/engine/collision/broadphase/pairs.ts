@@ -1,0 +1,167 @@
+// Finds the pairs of geometries whose bounds have come to overlap. The trees only narrow the search: whether a pair is
+// made depends on the state alone, and contacts are later taken in id order.
+
+import { copyPose, Pose, transformPoint } from '../../../fixed/pose.js';
+import { load, negate, subtract, Vector } from '../../../fixed/vector.js';
+import { IntList } from '../../../state/arrays.js';
+import { loadPlacement, place } from '../../bodies/placement.js';
+import { SPECULATIVE_SLOPS } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
+import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
+import { endContact, pairUp } from '../contacts.js';
+import { queryBVH, type Region } from './bvh.js';
+import { Probe } from './probe.js';
+import { CargoSweep, followCargo, followProxies } from './proxies.js';
+import { TerrainProbe } from './terrain-probe.js';
+
+const nearby = new IntList();
+const nearbyCargo = new IntList();
+const facingCargo = new IntList();
+const bounds = new AABB();
+const probe = new Probe();
+const terrainProbe = new TerrainProbe();
+const carriedBounds = new AABB();
+const cargo = new CargoSweep();
+const otherCargo = new CargoSweep();
+const upright = new Pose();
+const turned = new Pose();
+const halfExtents = new Vector();
+const travel = new Vector();
+
+export function findPairs(engine: Engine): void {
+  const awake = engine.awakeBodies.current();
+  for (let index = 0; index < awake.length; index++) {
+    followProxies(engine, awake.items[index]);
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) followCargo(engine, awake.items[index]);
+  }
+  const moved = engine.movedGeometries.current();
+  for (let index = 0; index < moved.length; index++) {
+    pairGeometry(engine, moved.items[index]);
+    engine.movedGeometries.delete(moved.items[index]);
+  }
+  let hasCargo = false;
+  for (let index = 0; index < awake.length; index++) {
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
+    pairCargo(engine, awake.items[index]);
+    hasCargo = true;
+  }
+  if (hasCargo) partCargoFromLargeShapes(engine);
+}
+
+/** Other contacts end when their upright bounds part, but cargo never leaves those of its chassis, or of the hills. */
+function partCargoFromLargeShapes(engine: Engine): void {
+  const { contacts, geometries } = engine;
+  const active = engine.activeContacts.current();
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    const geometryA = contacts.link(contact, CONTACT.geometryA);
+    const geometryB = contacts.link(contact, CONTACT.geometryB);
+    if (geometries.link(geometryA, GEOMETRY.carrier) + geometries.link(geometryB, GEOMETRY.carrier) === 0) continue;
+    const shapeA = geometries.attachment(geometryA);
+    const shapeB = geometries.attachment(geometryB);
+    if (!shapeA.surface && !shapeB.surface && shapeA.outerRadius < 2 * shapeB.outerRadius) continue;
+    if (!isStillPaired(engine, geometryA, geometryB)) endContact(engine, contact);
+  }
+}
+
+function queryWorld(engine: Engine, region: AABB): IntList {
+  return queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
+}
+
+function pairGeometry(engine: Engine, geometry: number): void {
+  queryWorld(engine, bounds.load(engine.geometries.data, geometry + GEOMETRY.bounds));
+  for (let index = 0; index < nearby.length; index++) {
+    const item = nearby.items[index];
+    if (item > 0) {
+      // If both have moved, the later one makes the pair.
+      if (!engine.movedGeometries.has(item)) pairUp(engine, geometry, item);
+    } else if (!engine.awakeBodies.has(-item)) {
+      const isNear = cargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
+      if (isNear) pairWithCargo(engine, geometry, -item);
+    }
+  }
+}
+
+/** Cargo moves against everything else whenever its parent does, so this runs at each tick, and as it falls asleep. */
+export function pairCargo(engine: Engine, root: number): void {
+  queryWorld(engine, cargo.set(engine, root).bounds);
+  for (let index = 0; index < nearby.length; index++) {
+    const item = nearby.items[index];
+    if (item > 0) pairWithCargo(engine, item, root);
+    else if (item !== -root) pairCargoes(engine, root, -item);
+  }
+}
+
+function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
+  if (!otherCargo.set(engine, otherRoot).bounds.meets(cargo.bounds)) return;
+  aimAtBox(otherCargo, cargo, cargo.localBounds);
+  queryBVH(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), probe);
+  for (let index = 0; index < facingCargo.length; index++) pairWithCargo(engine, facingCargo.items[index], root);
+}
+
+/** `cargo` must be set to `root`. */
+function pairWithCargo(engine: Engine, geometry: number, root: number): void {
+  if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
+  const region = aimAtGeometry(engine, geometry, root, cargo.localBounds);
+  queryBVH(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
+  for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
+}
+
+/** Sets the probe to a box in the frame of `source`, as seen from `target`. */
+function aimAtBox(target: CargoSweep, source: CargoSweep, box: AABB): Probe {
+  box.split(copyPose(turned, source.pose).position, halfExtents);
+  transformPoint(turned.position, source.pose, turned.position);
+  subtract(travel, source.travel, target.travel);
+  return probe.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
+}
+
+/** Sets `turned` to a geometry's pose, and `travel` to its travel against `cargo`. Returns how far it may stray from that. */
+function follow(engine: Engine, geometry: number): number {
+  const { data } = engine.geometries;
+  place(engine, geometry);
+  loadPlacement(turned, data, geometry);
+  subtract(travel, load(travel, data, geometry + GEOMETRY.travel), cargo.travel);
+  const { slop } = engine.geometries.attachment(geometry);
+  return cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * slop;
+}
+
+function aimAtTerrain(engine: Engine, geometry: number, within: AABB): Region {
+  const margin = follow(engine, geometry);
+  return terrainProbe.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
+}
+
+/** A geometry, as seen from the part of `cargo` that lies `within` a box. `cargo` must be set to `root`. */
+function aimAtGeometry(engine: Engine, geometry: number, root: number, within: AABB): Region {
+  const { geometries } = engine;
+  if (geometries.attachment(geometry).surface) return aimAtTerrain(engine, geometry, within);
+  const carrier = geometries.link(geometry, GEOMETRY.carrier);
+  bounds.load(geometries.data, geometry + GEOMETRY.bounds);
+  if (carrier !== 0) return aimAtBox(cargo, otherCargo.set(engine, carrier), bounds);
+  if (!engine.awakeBodies.has(root) && engine.typeOf(engine.rootOf(engine.bodyOf(geometry))) !== STATIC) {
+    // Cargo that sleeps is looked at again only when the geometry leaves its padded bounds.
+    bounds.split(upright.position, halfExtents);
+    return probe.set(cargo.pose, upright, halfExtents, negate(travel, cargo.travel), cargo.margin);
+  }
+  // The upright bounds of a long slope, or of a chassis, would take in much of a load that rides over it.
+  const margin = follow(engine, geometry);
+  return probe.set(cargo.pose, turned, geometries.attachment(geometry).halfExtents, travel, margin);
+}
+
+/** Whether the bounds of two geometries still overlap, so that their contact should be kept. */
+export function isStillPaired(engine: Engine, geometryA: number, geometryB: number): boolean {
+  const data = engine.geometries.data;
+  if (data[geometryA + GEOMETRY.carrier] === 0 && data[geometryB + GEOMETRY.carrier] === 0) {
+    return aabbsOverlap(data, geometryA + GEOMETRY.bounds, geometryB + GEOMETRY.bounds);
+  }
+  return meetsAsCargo(engine, geometryA, geometryB) || meetsAsCargo(engine, geometryB, geometryA);
+}
+
+function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
+  const carrier = engine.geometries.link(carried, GEOMETRY.carrier);
+  if (carrier === 0) return false;
+  cargo.set(engine, carrier);
+  const { data } = engine.geometries;
+  carriedBounds.load(data, carried + GEOMETRY.bounds);
+  return aimAtGeometry(engine, other, carrier, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
+}

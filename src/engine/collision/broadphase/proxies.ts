@@ -1,0 +1,135 @@
+// Keeps each geometry's padded bounds in a tree: the world's, or that of the moving parent that carries it.
+// A parent's cargo is one leaf in the world's tree.
+
+import { loadPose, Pose } from '../../../fixed/pose.js';
+import { divideBy, load, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
+import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/placement.js';
+import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import { AABB } from '../../shapes/aabb.js';
+import { BODY, GEOMETRY, NODE, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
+import { createLeaf, insertLeaf, removeLeaf } from './bvh.js';
+
+const bounds = new AABB();
+const travel = new Vector();
+const childPose = new Pose();
+const shapePose = new Pose();
+
+function addToTree(engine: Engine, carrier: number, item: number, box: AABB): number {
+  const { nodes, bodies, world } = engine;
+  const leaf = createLeaf(nodes, item, box);
+  if (carrier !== 0) bodies.set(carrier, BODY.cargoTree, insertLeaf(nodes, bodies.link(carrier, BODY.cargoTree), leaf));
+  else world.set(WORLD_ROW, WORLD.treeRoot, insertLeaf(nodes, world.link(WORLD_ROW, WORLD.treeRoot), leaf));
+  return leaf;
+}
+
+function removeFromTree(engine: Engine, carrier: number, leaf: number): void {
+  if (leaf === 0) return;
+  const root = removeLeaf(engine.nodes, leaf);
+  if (carrier !== 0) engine.bodies.set(carrier, BODY.cargoTree, root);
+  else engine.world.set(WORLD_ROW, WORLD.treeRoot, root);
+}
+
+export function removeProxy(engine: Engine, geometry: number): void {
+  const { geometries } = engine;
+  removeFromTree(engine, geometries.link(geometry, GEOMETRY.carrier), geometries.link(geometry, GEOMETRY.leaf));
+  geometries.set(geometry, GEOMETRY.leaf, 0);
+  geometries.set(geometry, GEOMETRY.carrier, 0);
+}
+
+/** Enters a geometry in the right tree, with the bounds that its row holds. */
+export function insertProxy(engine: Engine, geometry: number): void {
+  const { geometries } = engine;
+  const body = engine.bodyOf(geometry);
+  const carrier = isCarried(engine, body) ? engine.rootOf(body) : 0;
+  bounds.load(geometries.data, geometry + GEOMETRY.bounds);
+  geometries.set(geometry, GEOMETRY.leaf, addToTree(engine, carrier, geometry, bounds));
+  geometries.set(geometry, GEOMETRY.carrier, carrier);
+}
+
+function paddingOf({ geometries }: Engine, geometry: number): number {
+  const { data } = geometries;
+  const { outerRadius } = geometries.attachment(geometry);
+  const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
+  return Math.min(MAX_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
+}
+
+/** Works out a geometry's bounds afresh, after a jump or a change of parent. */
+export function resetProxy(engine: Engine, geometry: number): void {
+  const { geometries } = engine;
+  const body = engine.bodyOf(geometry);
+  removeProxy(engine, geometry);
+  if (isCarried(engine, body)) {
+    loadPose(childPose, engine.bodies.data, body + BODY.localPosition);
+    bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, childPose));
+    engine.movedGeometries.delete(geometry);
+  } else {
+    placeAgain(engine, geometry);
+    bounds.load(geometries.data, geometry + GEOMETRY.sweptBounds);
+    if (engine.typeOf(engine.rootOf(body)) !== STATIC) {
+      bounds.sweep(load(travel, geometries.data, geometry + GEOMETRY.travel)).grow(paddingOf(engine, geometry));
+    }
+    engine.movedGeometries.add(geometry);
+  }
+  bounds.store(geometries.edit(geometry), geometry + GEOMETRY.bounds);
+  insertProxy(engine, geometry);
+}
+
+export function resetProxies(engine: Engine, body: number): void {
+  const list = engine.geometriesOfBody;
+  for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) resetProxy(engine, geometry);
+}
+
+/** Moves the bounds of those of a root's own geometries that are about to leave them, or have slowed down in them. */
+export function followProxies(engine: Engine, root: number): void {
+  const list = engine.geometriesOfBody;
+  for (let geometry = list.first(root); geometry !== 0; geometry = list.next(geometry)) {
+    place(engine, geometry);
+    const data = engine.geometries.data;
+    const slack = 3 * (paddingOf(engine, geometry) + taxicabLength(load(travel, data, geometry + GEOMETRY.travel)));
+    bounds.load(data, geometry + GEOMETRY.sweptBounds);
+    if (!bounds.fitsIn(data, geometry + GEOMETRY.bounds, slack)) resetProxy(engine, geometry);
+  }
+}
+
+const twist = new Twist();
+
+/** A root's cargo in the coming tick. */
+export class CargoSweep {
+  readonly pose = new Pose();
+  readonly travel = new Vector();
+  /** In the root's frame. */
+  readonly localBounds = new AABB();
+  /** All that it may reach, in the world. */
+  readonly bounds = new AABB();
+  /** How far it may stray from its travel, with the margin for contacts. */
+  margin = 0;
+
+  set(engine: Engine, root: number): this {
+    const { data } = engine.bodies;
+    loadPose(this.pose, data, root + BODY.position);
+    loadTwist(twist, data, root + BODY.velocity);
+    divideBy(this.travel, twist.linear, engine.tickRate * TO_VELOCITY);
+    this.margin = swingOf(engine, twist.angular, data[root + BODY.reach]) + fallOf(engine, root) + CARGO_MARGIN;
+    this.localBounds.load(engine.nodes.data, engine.bodies.link(root, BODY.cargoTree) + NODE.bounds);
+    this.bounds.setAroundAABB(this.localBounds, this.pose).sweep(this.travel).grow(this.margin);
+    return this;
+  }
+}
+
+const CARGO_MARGIN = (SPECULATIVE_SLOPS / 2) * MAX_SLOP;
+const sweep = new CargoSweep();
+
+/** Keeps a root's one leaf in the world's tree around its cargo. */
+export function followCargo(engine: Engine, root: number): void {
+  const { bodies, nodes } = engine;
+  const leaf = bodies.link(root, BODY.cargoLeaf);
+  const hasCargo = bodies.link(root, BODY.cargoTree) !== 0;
+  if (hasCargo) sweep.set(engine, root);
+  const slack = 3 * (MAX_PADDING + taxicabLength(sweep.travel));
+  if (leaf === 0 ? !hasCargo : hasCargo && sweep.bounds.fitsIn(nodes.data, leaf + NODE.bounds, slack)) return;
+  removeFromTree(engine, 0, leaf);
+  const padded = sweep.bounds.sweep(sweep.travel).grow(MAX_PADDING);
+  bodies.set(root, BODY.cargoLeaf, hasCargo ? addToTree(engine, 0, -root, padded) : 0);
+}

@@ -1,0 +1,180 @@
+// A speculative contact is a plane without edges, so it would stop a body that only passes a corner, or slides over
+// the seam between two boxes. Before one acts, it is worked out again where the shapes will really meet.
+
+import { type Pose, unrotate } from '../../../fixed/pose.js';
+import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  add,
+  copy,
+  divideBy,
+  dotUnit,
+  length,
+  load,
+  moveAlong,
+  negate,
+  normalize,
+  scaleByRatio,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
+import { multiplyDivide } from '../../../fixed/wide.js';
+import { SPECULATIVE_SLOPS } from '../../constants.js';
+import { CYLINDER, type Shape } from '../../shapes/shape.js';
+import { depthIn } from '../../shapes/support.js';
+import { SAME_COSINE } from '../convex/feature.js';
+import { collideShapes, foundManifolds, sweepShapes } from '../dispatch.js';
+import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
+import { grazeOf, type ShapePair } from '../shape-pair.js';
+import { SweepHit } from './time-of-impact.js';
+
+/** A round shape that barely hits halves the way that is left at each step. */
+const MAX_STEPS = 24;
+/** A normal within about 1° of square to a cylinder's axis is that of its side. */
+const SIDE_SINE = UNIT_ONE / 64;
+
+const firstNormal = new Vector();
+const hit = new SweepHit();
+const way = new Vector();
+const ahead = new Vector();
+const sideways = new Vector();
+const middle = new Vector();
+const point = new Vector();
+/** How far along `way` B is at `ahead`. */
+let gone = 0;
+
+/** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
+export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
+  return -dotUnit(travel, manifold.normal) > Math.max(manifold.leastSeparation(), pair.slop >> 5);
+}
+
+/** A shift that turns the normal of two round shapes by 0.06° at most. */
+function finestShift({ shapeA, shapeB }: ShapePair): number {
+  return (shapeA.radius + shapeB.radius) >> 10;
+}
+
+/** Whether B travels across the normal of a manifold that would stop it, so that it may meet A somewhere else than it faces now. */
+export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
+  const closing = -dotUnit(travel, manifold.normal);
+  const across = taxicabLength(moveAlong(sideways, travel, manifold.normal, closing));
+  if (!pair.isRound) return across > pair.slop;
+  // Their normal turns with any shift, but only that before they touch counts.
+  return multiplyDivide(across, Math.max(manifold.leastSeparation(), 0), closing) > 2 * finestShift(pair);
+}
+
+/**
+ * Replaces the one manifold of a convex pair by that at the first real hit, or else at the end of `travel`, with its
+ * separations taken back to now. Gives 0 if none is left. `lead` is set to how far B has gone across the normal by then.
+ * A hit is real if it would go deeper than `graze`.
+ */
+export function lookAhead(pair: ShapePair, travel: Vector, graze: number, lead: Vector): number {
+  const manifold = foundManifolds[0];
+  const separation = manifold.leastSeparation();
+  if (!wouldStop(manifold, pair, travel) || !normalize(way, travel)) negate(way, manifold.normal);
+  // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
+  moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
+  copy(firstNormal, manifold.normal);
+  const isHit = advanceToHit(pair, graze);
+  if (isHit && needsFirstTouch(manifold, pair) && !backToFirstTouch(pair)) return 0;
+  if (!isHit && collideAhead(pair, copy(ahead, way)) === 0) return 0;
+  takeBack(manifold, ahead);
+  moveAlong(lead, ahead, manifold.normal, -dotUnit(ahead, manifold.normal));
+  if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_COSINE) return 1;
+  return isHarmless(manifold, pair, travel, separation) ? 1 : 0;
+}
+
+/**
+ * Moves B along `way` until it overlaps by more than a graze, as `sweepConvex` would, and leaves the place in `ahead`
+ * and the manifold there as the found one. Flat features need one step, since their manifold tells the true distance.
+ */
+function advanceToHit(pair: ShapePair, graze: number): boolean {
+  const manifold = foundManifolds[0];
+  const span = length(way);
+  const overshoot = 2 + (graze >> 4);
+  gone = 0;
+  copy(ahead, ZERO);
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
+    const closing = -dotUnit(way, manifold.normal);
+    const room = manifold.leastSeparation() + graze;
+    if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return false;
+    if (room <= 0) break;
+    gone += multiplyDivide(room + overshoot, span, closing);
+    if (collideAhead(pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
+  }
+  return true;
+}
+
+/**
+ * Whether a hit is between smooth curves, and its normal has turned on the way there. An edge may be part of a seam,
+ * where the deeper normal is nearer to that of the floor.
+ */
+function needsFirstTouch({ normal }: Manifold, { shapeA, shapeB, poseA, poseB }: ShapePair): boolean {
+  return (
+    dotUnit(firstNormal, normal) < SAME_COSINE && isSmooth(shapeA, poseA, normal) && isSmooth(shapeB, poseB, normal)
+  );
+}
+
+function isSmooth(shape: Shape, { axes }: Pose, normal: Vector): boolean {
+  return shape.radius > 0 || (shape.type === CYLINDER && Math.abs(dotUnit(normal, axes.y)) < SIDE_SINE);
+}
+
+/** Takes `ahead` and the found manifold from a hit back to where it began, by Newton's method. False if it is lost. */
+function backToFirstTouch(pair: ShapePair): boolean {
+  const manifold = foundManifolds[0];
+  const span = length(way);
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
+    const closing = -dotUnit(way, manifold.normal);
+    const separation = manifold.leastSeparation();
+    if (closing <= 0 || Math.abs(separation) <= 1) break;
+    // No step is longer than the way, which also bounds the quotient.
+    const step = multiplyDivide(clamp(separation, -closing, closing), span, closing);
+    const next = clamp(gone + step, 0, span);
+    if (Math.abs(next - gone) <= finestShift(pair)) break;
+    gone = next;
+    if (collideAhead(pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
+  }
+  return true;
+}
+
+/** Whether B, pushed straight at a manifold, would slide past with no more than a graze. */
+export function isOnlyGrazed(manifold: Manifold, pair: ShapePair): boolean {
+  moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.leastSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
+  return !swallowsContact(manifold, pair, way) && !sweepShapes(hit, pair, way, -grazeOf(pair));
+}
+
+/** Whether, after `move`, the middle of a manifold's nearest points on A lies well inside B. That is no graze. */
+function swallowsContact(manifold: Manifold, pair: ShapePair, move: Vector): boolean {
+  if (pair.shapeB.surface) return false;
+  const level = manifold.leastSeparation() + pair.slop;
+  let count = 0;
+  copy(middle, ZERO);
+  for (let index = 0; index < manifold.count; index++) {
+    if (manifold.separation(index) > level) continue;
+    add(middle, middle, load(point, manifold.points, index * POINT_WIDTH));
+    moveAlong(middle, middle, manifold.normal, -manifold.separation(index));
+    count++;
+  }
+  subtract(middle, divideBy(middle, middle, count), move);
+  return depthIn(pair.shapeB, unrotate(middle, pair.poseB.axes, middle)) > 2 * grazeOf(pair);
+}
+
+/** As `collideShapes`, with B moved by `move`. */
+export function collideAhead(pair: ShapePair, move: Vector): number {
+  add(pair.poseB.position, pair.poseB.position, move);
+  const count = collideShapes(pair.set(pair.shapeA, pair.shapeB));
+  subtract(pair.poseB.position, pair.poseB.position, move);
+  pair.set(pair.shapeA, pair.shapeB);
+  return count;
+}
+
+/** Makes the separations of a manifold that was found after `move` those of now. */
+export function takeBack(manifold: Manifold, move: Vector): void {
+  const rise = dotUnit(move, manifold.normal);
+  for (let at = SEPARATION; at < manifold.count * POINT_WIDTH; at += POINT_WIDTH) manifold.points[at] -= rise;
+}
+
+/** What is not hit must neither push B out nor slow it: once past a corner, B faces a plane that it is behind. */
+export function isHarmless(manifold: Manifold, pair: ShapePair, travel: Vector, separation: number): boolean {
+  return manifold.leastSeparation() >= Math.min(separation, 0) - grazeOf(pair) && !wouldStop(manifold, pair, travel);
+}

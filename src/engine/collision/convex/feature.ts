@@ -1,0 +1,151 @@
+// The part of a shape's surface that faces a direction: a face, a cap, a line or a point.
+import { UNIT_ONE } from '../../../fixed/rounding.js';
+import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { multiplyDivide, squareRoot } from '../../../fixed/wide.js';
+import { EDGE_WIDTH, PLANE_WIDTH } from '../../shapes/polytope.js';
+import { BOX, CYLINDER } from '../../shapes/shape.js';
+import { facingFaceAt, farthestVertex, hasFaces, NARROW_RADIUS } from '../../shapes/support.js';
+import { Polygon } from '../manifold/polygon.js';
+import { moveToRim, type PlacedConvex } from './convex-frame.js';
+import { rescale, wideCross } from './predicates.js';
+
+/** The cosine of 0.04°. A direction this near to a face's normal is that normal. */
+export const SAME_COSINE = UNIT_ONE - 4;
+/** An edge that slopes less than this touches along its length, or where it crosses another. */
+export const LEVEL_SINE = UNIT_ONE / 2048;
+export const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
+/** The cosines of eight places on a rim. They turn with the cylinder, so one that stands keeps the same points. */
+export const RIM = Int32Array.of(
+  UNIT_ONE,
+  HALF_ROOT_TWO,
+  0,
+  -HALF_ROOT_TWO,
+  -UNIT_ONE,
+  -HALF_ROOT_TWO,
+  0,
+  HALF_ROOT_TWO,
+);
+
+const local = new Vector();
+const point = new Vector();
+const first = new Vector();
+const second = new Vector();
+
+/** In the coordinates of a ConvexFrame. */
+export class Feature {
+  /** Counter-clockwise from outside, for a face. */
+  readonly outline = new Polygon();
+  /** Of the angle between the direction and a face's or a cap's normal; 0 for a line or a point. */
+  cosine = 0;
+  /** A face or a cap lies where normal · p = level. */
+  readonly normal = new Vector();
+  level = 0;
+  /** 0 but for a cap. */
+  capRadius = 0;
+  readonly capCenter = new Vector();
+  /** Of a polytope: the most level edge at the farthest vertex, or -1 if a face meets the direction squarely. */
+  edge = -1;
+
+  /** `toward` is a unit that points out of the shape. */
+  load(side: PlacedConvex, toward: Vector): void {
+    const { shape } = side;
+    this.outline.count = 0;
+    this.cosine = 0;
+    this.capRadius = 0;
+    this.edge = -1;
+    if (hasFaces(shape)) {
+      this.loadFace(side, this.chooseFace(side, toward), toward);
+      return;
+    }
+    side.toOwnAxes(local, toward);
+    if (shape.type === CYLINDER && Math.abs(local.y) > HALF_ROOT_TWO) this.loadCap(side);
+    else this.loadLine(side);
+  }
+
+  /** The face that is nearest to `toward` among those that hold the farthest vertex or edge. Sets `edge`. */
+  chooseFace(side: PlacedConvex, toward: Vector): number {
+    const { shape } = side;
+    side.toOwnAxes(local, toward);
+    this.edge = -1;
+    const { planes, edges, vertexStarts, vertexEdges, edgeDirections } = shape.polytope;
+    const vertex = farthestVertex(shape, local);
+    const facing = facingFaceAt(shape, vertex, local);
+    if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
+    let best = facing;
+    let bestCosine = -2 * UNIT_ONE;
+    let leastSlope = 2 * UNIT_ONE;
+    for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
+      const edge = vertexEdges[spoke];
+      const at = EDGE_WIDTH * edge;
+      const slope = Math.abs(dotUnit(load(point, edgeDirections, 3 * edge), local));
+      if (slope < leastSlope) {
+        leastSlope = slope;
+        this.edge = edge;
+        if (slope < LEVEL_SINE) bestCosine = -2 * UNIT_ONE;
+      } else if (leastSlope < LEVEL_SINE) continue;
+      for (let place = at + 2; place < at + EDGE_WIDTH; place++) {
+        const cosine = dotUnit(load(point, planes, PLANE_WIDTH * edges[place]), local);
+        if (cosine <= bestCosine) continue;
+        best = edges[place];
+        bestCosine = cosine;
+      }
+    }
+    return best;
+  }
+
+  loadFace(side: PlacedConvex, face: number, toward: Vector): void {
+    const { faceStarts, faceVertices, planes } = side.shape.polytope;
+    this.outline.count = 0;
+    this.capRadius = 0;
+    for (let at = faceStarts[face]; at < faceStarts[face + 1]; at++) {
+      this.outline.add(side.vertex(point, faceVertices[at]));
+    }
+    this.cosine = dotUnit(side.faceNormal(this.normal, face), toward);
+    if (side.shape.outerRadius >= NARROW_RADIUS && side.shape.type !== BOX) this.levelByCorners();
+    else this.level = planes[PLANE_WIDTH * face + 3] + dotUnit(side.center, this.normal);
+  }
+
+  /** Over kilometres a unit normal strays from its face by a good part of a millimetre. The corners do not. */
+  private levelByCorners(): void {
+    const { corners, count } = this.outline;
+    load(point, corners, 0);
+    subtract(first, load(first, corners, 3 * ((count / 3) | 0)), point);
+    subtract(second, load(second, corners, 3 * (((2 * count) / 3) | 0)), point);
+    wideCross(first, first, second);
+    const size = length(rescale(first, first, 40));
+    this.level =
+      multiplyDivide(first.x, point.x, size) +
+      multiplyDivide(first.y, point.y, size) +
+      multiplyDivide(first.z, point.z, size);
+  }
+
+  loadEdge(side: PlacedConvex): void {
+    const { edges } = side.shape.polytope;
+    this.outline.count = 0;
+    this.outline.add(side.vertex(point, edges[EDGE_WIDTH * this.edge]));
+    this.outline.add(side.vertex(point, edges[EDGE_WIDTH * this.edge + 1]));
+  }
+
+  private loadCap(side: PlacedConvex): void {
+    const { halfHeight, rollingRadius } = side.shape;
+    this.cosine = Math.abs(local.y);
+    this.capRadius = rollingRadius;
+    side.fromOwnAxes(this.normal, set(point, 0, local.y < 0 ? -UNIT_ONE : UNIT_ONE, 0));
+    moveAlong(this.capCenter, side.center, this.normal, halfHeight);
+    this.level = halfHeight + dotUnit(side.center, this.normal);
+    for (let index = 0; index < RIM.length; index++) {
+      side.fromOwnAxes(point, set(point, RIM[index], 0, RIM[(index + 2) % RIM.length]));
+      this.outline.add(moveAlong(point, this.capCenter, point, rollingRadius));
+    }
+  }
+
+  /** The line along the side of a cylinder or a capsule, or a sphere's point. */
+  private loadLine(side: PlacedConvex): void {
+    const { shape } = side;
+    if (shape.type === CYLINDER) moveToRim(copy(first, ZERO), local, shape.rollingRadius);
+    else moveAlong(first, ZERO, local, shape.radius);
+    this.outline.add(side.fromOwnPoint(point, set(point, first.x, first.y + side.low.y, first.z)));
+    if (shape.halfHeight === 0) return;
+    this.outline.add(side.fromOwnPoint(point, set(point, first.x, first.y + side.high.y, first.z)));
+  }
+}

@@ -1,0 +1,87 @@
+// Spheres and capsules against each other. Each is a segment with a radius, and a sphere's segment is a point.
+import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  crossUnit,
+  dotUnit,
+  length,
+  moveAlong,
+  negate,
+  normalize,
+  perpendicular,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
+import { multiplyDivide } from '../../../fixed/wide.js';
+import type { Manifold } from '../manifold/manifold.js';
+import type { ShapePair } from '../shape-pair.js';
+
+/** Segments within about 3° of each other get a point at each end of the stretch that they share. */
+const PARALLEL_SINE = UNIT_ONE / 20;
+
+const onA = new Vector();
+const onB = new Vector();
+const gap = new Vector();
+const across = new Vector();
+const sideways = new Vector();
+
+/** Adds the point of B's surface that faces A from the place `along` its segment. */
+export function addRoundPoint(out: Manifold, pair: ShapePair, along: number, separation: number): void {
+  if (separation > pair.margin) return;
+  moveAlong(onB, ZERO, pair.poseB.axes.y, along);
+  out.add(moveAlong(onB, onB, out.normal, -pair.shapeB.radius), separation);
+}
+
+/** From A's segment to the place `along` B's. */
+function gapAt({ shapeA, poseA, poseB, offset }: ShapePair, along: number): Vector {
+  moveAlong(gap, offset, poseB.axes.y, along);
+  if (shapeA.halfHeight === 0) return gap;
+  return moveAlong(gap, gap, poseA.axes.y, -clamp(dotUnit(gap, poseA.axes.y), -shapeA.halfHeight, shapeA.halfHeight));
+}
+
+/** The place along B's segment that is nearest to A's. `across` must hold the cross product of their directions. */
+function nearestAlongB({ shapeA, shapeB, poseA, poseB, offset }: ShapePair, sine: number): number {
+  let alongA = dotUnit(offset, poseA.axes.y);
+  if (sine > UNIT_ONE / 0x1_0000 && normalize(sideways, across)) {
+    // Where the two lines pass each other: A's line meets the plane that holds B's line and their common normal.
+    crossUnit(sideways, poseB.axes.y, sideways);
+    alongA = multiplyDivide(dotUnit(offset, sideways), UNIT_ONE, sine);
+  }
+  moveAlong(onA, negate(onA, offset), poseA.axes.y, clamp(alongA, -shapeA.halfHeight, shapeA.halfHeight));
+  return clamp(dotUnit(onA, poseB.axes.y), -shapeB.halfHeight, shapeB.halfHeight);
+}
+
+export function collideRounds(out: Manifold, pair: ShapePair): void {
+  const { shapeA, shapeB, poseA, poseB } = pair;
+  const radii = shapeA.radius + shapeB.radius;
+  const hasTwoSegments = shapeA.halfHeight > 0 && shapeB.halfHeight > 0;
+  const sine = hasTwoSegments ? length(crossUnit(across, poseA.axes.y, poseB.axes.y)) : 0;
+  const along = shapeB.halfHeight > 0 ? nearestAlongB(pair, sine) : 0;
+  const distance = length(gapAt(pair, along));
+  if (distance - radii > pair.margin) return;
+  // Where the segments cross, the gap is only rounding and gives no direction.
+  if (distance > 4) normalize(out.normal, gap);
+  else if (sine === 0 || !normalize(out.normal, across))
+    perpendicular(out.normal, (shapeA.halfHeight > 0 ? poseA : poseB).axes.y);
+  const isSideOn =
+    hasTwoSegments && sine < PARALLEL_SINE && Math.abs(dotUnit(out.normal, poseA.axes.y)) < PARALLEL_SINE;
+  if (!isSideOn || !addParallelEnds(out, pair, along, distance - radii))
+    addRoundPoint(out, pair, along, distance - radii);
+}
+
+/** Adds the ends of the stretch of B that lies beside A, and the nearest place if it is well between them. */
+function addParallelEnds(out: Manifold, pair: ShapePair, nearest: number, nearestSeparation: number): boolean {
+  const { shapeA, shapeB, poseA, poseB, offset } = pair;
+  const middle = -dotUnit(offset, poseB.axes.y);
+  const half = Math.abs(dotUnit(moveAlong(onA, ZERO, poseA.axes.y, shapeA.halfHeight), poseB.axes.y));
+  const from = Math.max(middle - half, -shapeB.halfHeight);
+  const to = Math.min(middle + half, shapeB.halfHeight);
+  if (to - from <= pair.slop) return false;
+  const radii = shapeA.radius + shapeB.radius;
+  const fromSeparation = length(gapAt(pair, from)) - radii;
+  const toSeparation = length(gapAt(pair, to)) - radii;
+  addRoundPoint(out, pair, from, fromSeparation);
+  addRoundPoint(out, pair, to, toSeparation);
+  if (nearestSeparation < Math.min(fromSeparation, toSeparation) - 16)
+    addRoundPoint(out, pair, nearest, nearestSeparation);
+  return true;
+}

@@ -1,0 +1,174 @@
+// The axis along which two polytopes overlap least, among their faces and those pairs of edges whose arcs cross on the
+// Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so both shapes must be narrow.
+import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  copy,
+  dotUnit,
+  load,
+  negate,
+  normalize,
+  set,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+} from '../../../fixed/vector.js';
+import { EDGE_WIDTH, PLANE_WIDTH, type Polytope } from '../../shapes/polytope.js';
+import { farthestVertex, NARROW_RADIUS } from '../../shapes/support.js';
+import type { Approach } from './closest-points.js';
+import type { ConvexFrame, PlacedConvex } from './convex-frame.js';
+
+/** The cost grows as the square of this, and that of a search by support points only in proportion. */
+const MAX_VERTICES = 40;
+const MAX_FACES = 2 * MAX_VERTICES;
+const MAX_EDGES = 3 * MAX_VERTICES;
+/** A face wins over what is better only by rounding. */
+const FACE_BIAS = 2;
+/** With 48 fractional bits. Edges that are more nearly parallel than this give no axis that can be trusted. */
+const MIN_SINE = 0x10_0000_0000;
+/** A direction, the normals of the two faces, and a vertex. */
+const ARC_WIDTH = 12;
+
+/** What is worked out for one of the two polytopes. */
+class Workings {
+  /** The other's vertices, in this one's coordinates. */
+  readonly visitors = new Float64Array(3 * MAX_VERTICES);
+  /** For each face, where in `visitors` the vertex is that showed it to be no better than the best. */
+  readonly witnesses = new Int32Array(MAX_FACES);
+  /** For each face, the height over it of the visitor that lies deepest along the best axis. It rules out most of them. */
+  readonly firstHeights = new Float64Array(MAX_FACES);
+  /** The edges that may still give a better axis, in the frame's coordinates. */
+  readonly arcs = new Float64Array(ARC_WIDTH * MAX_EDGES);
+  arcsEnd = 0;
+}
+
+const ofLarge = new Workings();
+const ofSmall = new Workings();
+const point = new Vector();
+const otherPoint = new Vector();
+const axis = new Vector();
+
+export function suitsSeparatingAxes({ large, small }: ConvexFrame): boolean {
+  return (
+    large.shape.polytope.vertexCount <= MAX_VERTICES &&
+    small.shape.polytope.vertexCount <= MAX_VERTICES &&
+    taxicabLength(large.center) + large.shape.outerRadius < NARROW_RADIUS
+  );
+}
+
+/**
+ * Improves on the axis and the distance that `best` holds. If the shapes overlap, the result is their depth. Otherwise
+ * it is only a bound: the search ends at the first axis that parts them by more than `enough`.
+ */
+export function findSeparatingAxis(best: Approach, { large, small }: ConvexFrame, enough: number): void {
+  const largeFace = findFace(best, ofLarge, large, small);
+  if (largeFace >= 0) large.faceNormal(best.normal, largeFace);
+  if (best.distance > enough) return;
+  const smallFace = findFace(best, ofSmall, small, large);
+  if (smallFace >= 0) negate(best.normal, small.faceNormal(best.normal, smallFace));
+  if (best.distance > enough) return;
+  const ceiling = Math.min(best.distance + FACE_BIAS, 0);
+  collectArcs(ofLarge, large, ceiling);
+  collectArcs(ofSmall, small, ceiling);
+  findEdges(best);
+}
+
+/** Gives the face of `side` that beats `best.distance`, which it raises, or -1. */
+function findFace(
+  best: Approach,
+  { visitors, witnesses, firstHeights }: Workings,
+  side: PlacedConvex,
+  other: PlacedConvex,
+): number {
+  const { planes, faceCount } = side.shape.polytope;
+  const end = 3 * other.shape.polytope.vertexCount;
+  for (let index = 0; 3 * index < end; index++)
+    store(visitors, 3 * index, side.toOwnPoint(point, other.vertex(point, index)));
+  let bestFace = -1;
+  other.toOwnAxes(axis, best.normal);
+  const first = 3 * farthestVertex(other.shape, other.isLarge ? axis : negate(axis, axis));
+  let witness = first;
+  for (let face = 0, plane = 0; face < faceCount; face++, plane += PLANE_WIDTH) {
+    const x = planes[plane];
+    const y = planes[plane + 1];
+    const z = planes[plane + 2];
+    const bar = (planes[plane + 3] + best.distance + (bestFace < 0 ? FACE_BIAS : 0)) * UNIT_ONE;
+    const firstHeight = visitors[first] * x + visitors[first + 1] * y + visitors[first + 2] * z;
+    firstHeights[face] = firstHeight - planes[plane + 3] * UNIT_ONE;
+    witnesses[face] = first;
+    if (firstHeight < bar) continue;
+    // The vertex that ruled out the last face mostly rules out this one too.
+    let lowest = visitors[witness] * x + visitors[witness + 1] * y + visitors[witness + 2] * z;
+    for (let at = lowest < bar ? end : 0; at < end; at += 3) {
+      const height = visitors[at] * x + visitors[at + 1] * y + visitors[at + 2] * z;
+      if (height >= lowest) continue;
+      lowest = height;
+      witness = at;
+    }
+    witnesses[face] = witness;
+    if (lowest < bar) continue;
+    bestFace = face;
+    best.distance = roundUnit(lowest) - planes[plane + 3];
+  }
+  return bestFace;
+}
+
+function isBelow({ planes }: Polytope, face: number, visitors: Float64Array, at: number, ceiling: number): boolean {
+  const plane = PLANE_WIDTH * face;
+  const height =
+    visitors[at] * planes[plane] + visitors[at + 1] * planes[plane + 1] + visitors[at + 2] * planes[plane + 2];
+  return height < (planes[plane + 3] + ceiling) * UNIT_ONE;
+}
+
+/** An edge's axes lie between its faces' normals. So a vertex that is deep below both faces rules all of them out. */
+function collectArcs(workings: Workings, side: PlacedConvex, ceiling: number): void {
+  const { polytope } = side.shape;
+  const { edges, edgeCount, edgeDirections } = polytope;
+  const { visitors, witnesses, firstHeights, arcs } = workings;
+  let end = 0;
+  for (let edge = 0, at = 0; edge < edgeCount; edge++, at += EDGE_WIDTH) {
+    const first = edges[at + 2];
+    const second = edges[at + 3];
+    let isRuledOut = Math.max(firstHeights[first], firstHeights[second]) < ceiling * UNIT_ONE;
+    for (let place = at + 2; place < at + EDGE_WIDTH && !isRuledOut; place++) {
+      const witness = witnesses[edges[place]];
+      isRuledOut =
+        isBelow(polytope, first, visitors, witness, ceiling) && isBelow(polytope, second, visitors, witness, ceiling);
+    }
+    if (isRuledOut) continue;
+    store(arcs, end, side.fromOwnAxes(point, load(point, edgeDirections, 3 * edge)));
+    store(arcs, end + 3, side.faceNormal(point, first));
+    store(arcs, end + 6, side.faceNormal(point, second));
+    store(arcs, end + 9, side.vertex(point, edges[at]));
+    end += ARC_WIDTH;
+  }
+  workings.arcsEnd = end;
+}
+
+function findEdges(best: Approach): void {
+  const { arcs: large, arcsEnd: largeEnd } = ofLarge;
+  const { arcs: small, arcsEnd: smallEnd } = ofSmall;
+  let bar = best.distance + FACE_BIAS;
+  for (let at = 0; at < largeEnd; at += ARC_WIDTH) {
+    const x = large[at];
+    const y = large[at + 1];
+    const z = large[at + 2];
+    for (let to = 0; to < smallEnd; to += ARC_WIDTH) {
+      // The arcs cross if each edge runs out of one face of the other and into the second, in the same order.
+      const isRising = x * small[to + 3] + y * small[to + 4] + z * small[to + 5] > 0;
+      if (x * small[to + 6] + y * small[to + 7] + z * small[to + 8] > 0 === isRising) continue;
+      const u = small[to];
+      const v = small[to + 1];
+      const w = small[to + 2];
+      if (u * large[at + 3] + v * large[at + 4] + w * large[at + 5] > 0 !== isRising) continue;
+      if (u * large[at + 6] + v * large[at + 7] + w * large[at + 8] > 0 === isRising) continue;
+      if (taxicabLength(set(axis, y * w - z * v, z * u - x * w, x * v - y * u)) < MIN_SINE) continue;
+      normalize(axis, isRising ? axis : negate(axis, axis));
+      const distance = dotUnit(subtract(point, load(point, small, to + 9), load(otherPoint, large, at + 9)), axis);
+      if (distance <= bar) continue;
+      bar = distance;
+      best.distance = distance;
+      copy(best.normal, axis);
+    }
+  }
+}

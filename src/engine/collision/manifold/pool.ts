@@ -1,0 +1,62 @@
+import { store, type Vector } from '../../../fixed/vector.js';
+import { grown, trimmed } from '../../../state/arrays.js';
+import { layout } from '../../../state/schema.js';
+import { MAX_POINTS } from '../../tables.js';
+import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
+
+/** One manifold of this pass, in world axes. */
+export const MANIFOLD = layout({
+  patch: 1,
+  pointCount: 1,
+  normal: 3,
+  points: MAX_POINTS * POINT_WIDTH,
+  /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
+  lead: 3,
+  /** Where the deepest point starts, from the start of the record. */
+  deepestPoint: 1,
+  /** Where the solver keeps its constraint; 0 if it has none. */
+  constraint: 1,
+});
+
+/** What the narrow phase hands to the solver. The manifolds of one contact lie side by side. */
+export class ManifoldPool {
+  data = new Float64Array(16 * MANIFOLD.stride);
+  private end = 0;
+
+  clear(): void {
+    this.end = 0;
+  }
+
+  trim(): void {
+    this.data = trimmed(this.data, this.end);
+  }
+
+  rewindTo(at: number): void {
+    this.end = at;
+  }
+
+  /** Where the next record will start. */
+  get next(): number {
+    return this.end;
+  }
+
+  add(manifold: Manifold, patch: number, lead: Vector): void {
+    const at = this.end;
+    this.end += MANIFOLD.stride;
+    this.data = grown(this.data, this.end);
+    const { data } = this;
+    const { points, count } = manifold;
+    data[at + MANIFOLD.patch] = patch;
+    data[at + MANIFOLD.pointCount] = count;
+    data[at + MANIFOLD.constraint] = 0;
+    store(data, at + MANIFOLD.normal, manifold.normal);
+    store(data, at + MANIFOLD.lead, lead);
+    for (let index = 0; index < count * POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];
+    data[at + MANIFOLD.deepestPoint] = MANIFOLD.points + manifold.deepestIndex() * POINT_WIDTH;
+  }
+
+  /** The least separation of the record at `at`. */
+  separation(at: number): number {
+    return this.data[at + (this.data[at + MANIFOLD.deepestPoint] | 0) + SEPARATION];
+  }
+}

@@ -1,0 +1,47 @@
+// A contact's patches: one for each manifold, holding the impulses that start the next solve.
+import type { Engine } from '../../engine.js';
+import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
+
+export function firstPatch({ contacts }: Engine, contact: number): number {
+  return contacts.data[contact + CONTACT.firstPatch] | 0;
+}
+
+export function nextPatch({ patches }: Engine, patch: number): number {
+  return patches.data[patch + PATCH.next] | 0;
+}
+
+/** Makes `patch` follow `previous` in a contact's chain, or head it if `previous` is 0. */
+export function chainPatch(engine: Engine, contact: number, previous: number, patch: number): void {
+  if (previous === 0) engine.contacts.set(contact, CONTACT.firstPatch, patch);
+  else engine.patches.set(previous, PATCH.next, patch);
+}
+
+/** Gives a contact exactly `count` patches, adding or removing at the end of its chain. */
+export function resizePatches(engine: Engine, contact: number, count: number): void {
+  const { contacts, patches, footprints } = engine;
+  let previous = 0;
+  let patch = firstPatch(engine, contact);
+  for (let index = 0; index < count; index++) {
+    if (patch === 0) {
+      patch = patches.add(contacts.get(contact, CONTACT.lowerId));
+      patches.data[patch + PATCH.higherId] = contacts.get(contact, CONTACT.higherId);
+      patches.data[patch + PATCH.index] = index;
+      chainPatch(engine, contact, previous, patch);
+    }
+    previous = patch;
+    patch = nextPatch(engine, patch);
+  }
+  if (patch !== 0) chainPatch(engine, contact, previous, 0);
+  while (patch !== 0) {
+    const next = nextPatch(engine, patch);
+    if (patches.link(patch, PATCH.footprint) !== 0) footprints.remove(patches.link(patch, PATCH.footprint));
+    patches.remove(patch);
+    patch = next;
+  }
+}
+
+/** Whether any point of a patch pushed at the end of the last step. */
+export function isLoaded({ patches: { data } }: Engine, patch: number): boolean {
+  for (let index = 0; index < MAX_POINTS; index++) if (data[patch + PATCH.normalImpulses + index] > 0) return true;
+  return false;
+}

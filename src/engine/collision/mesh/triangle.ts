@@ -1,0 +1,136 @@
+// One triangle as a body meets it: its plane, and what lies beyond each edge.
+import { shift } from '../../../fixed/rounding.js';
+import { crossUnit, dotUnit, largestComponent, load, normalize, subtract, Vector } from '../../../fixed/vector.js';
+import { multiplyDivide } from '../../../fixed/wide.js';
+import { crossDirection } from '../../shapes/polytope.js';
+import type { Surface } from '../../shapes/surface.js';
+import { Polygon } from '../manifold/polygon.js';
+import type { SurfaceFrame } from '../triangles-frame.js';
+
+/** 64 m. Over a longer triangle, the last digit of the normal would move the plane by more than 0.01 mm. */
+const LONG = 0x400_0000;
+/** 0.12 mm. Rounding leaves a narrower triangle no true normal, and nothing can fall through its place. */
+const SLIVER = 128;
+/** An edge is flat if it folds by less than 1 in this many. */
+const FLATNESS = 512;
+
+const side = new Vector();
+const otherSide = new Vector();
+const corner = new Vector();
+const polygon = new Polygon();
+
+/** The part of a triangle within a cube, from the cube's centre. */
+export function clipToCube(surface: Surface, triangle: number, center: Vector, half: number): Polygon {
+  polygon.count = 0;
+  for (let index = 0; index < 3; index++) {
+    polygon.add(subtract(corner, surface.loadCorner(corner, triangle, index), center));
+  }
+  for (let axis = 0; axis < 3; axis++) {
+    polygon.clipOnAxis(axis, 1, half);
+    polygon.clipOnAxis(axis, -1, half);
+  }
+  return polygon;
+}
+
+/** From the corner `index` to the next. */
+export class NearEdge {
+  /** From the body's centre. */
+  readonly start = new Vector();
+  readonly direction = new Vector();
+  /** In the triangle's plane. */
+  readonly outward = new Vector();
+  /** position · outward ≤ limit inside. */
+  limit = 0;
+  /** How far past the edge the triangle's plane still holds. */
+  overhang = 0;
+  /** The edge is convex or open, so it can be touched. Flat and concave ones cannot. */
+  isRidge = false;
+  isConcave = false;
+  /** The neighbour's far corner, from `start`. */
+  readonly wing = new Vector();
+}
+
+export class NearTriangle {
+  index = 0;
+  readonly edges = [new NearEdge(), new NearEdge(), new NearEdge()];
+  readonly normal = new Vector();
+  /** position · normal = level in the plane. */
+  level = 0;
+  /** How far the rounding of a direction can move a line of this triangle. */
+  doubt = 0;
+
+  /** Sets the corners and the plane. */
+  load({ surface, origin }: SurfaceFrame, index: number): void {
+    const { edges } = this;
+    this.index = index;
+    for (let at = 0; at < 3; at++) subtract(edges[at].start, surface.loadCorner(corner, index, at), origin);
+    subtract(side, edges[1].start, edges[0].start);
+    subtract(otherSide, edges[2].start, edges[0].start);
+    crossDirection(this.normal, side, otherSide);
+    this.level = dotUnit(edges[0].start, this.normal);
+    this.doubt = shift(Math.max(largestComponent(side), largestComponent(otherSide)), 1 / 0x20_0000);
+  }
+
+  /** Measures a long triangle's plane again where it passes the body. Gives false if it comes nowhere near. */
+  refineLevel({ surface, origin, body, margin }: SurfaceFrame): boolean {
+    if (this.doubt < LONG / 0x20_0000) return true;
+    const { corners, count } = clipToCube(surface, this.index, origin, body.outerRadius + margin);
+    if (count > 0) this.level = dotUnit(load(corner, corners, 0), this.normal);
+    return count > 0;
+  }
+
+  /** Whether the body belongs to the front when it has risen by `rise`. One that is pressed in a little still does. */
+  faces({ centroid, body }: SurfaceFrame, rise: number): boolean {
+    return 4 * (dotUnit(centroid, this.normal) + rise - this.level) >= -body.thickness;
+  }
+
+  /** Sets the edges' lines. Gives false for a sliver. */
+  aimEdges(): boolean {
+    const { edges, normal } = this;
+    for (let at = 0; at < 3; at++) {
+      const edge = edges[at];
+      normalize(edge.direction, subtract(side, edges[(at + 1) % 3].start, edge.start));
+      crossUnit(edge.outward, edge.direction, normal);
+      edge.limit = dotUnit(edge.start, edge.outward);
+      const width = edge.limit - dotUnit(edges[(at + 2) % 3].start, edge.outward);
+      if (width < SLIVER && 16 * width < largestComponent(side)) return false;
+    }
+    return true;
+  }
+
+  /** Sets what each edge knows of its neighbour. */
+  classifyEdges({ surface, origin, body, slop }: SurfaceFrame): void {
+    for (let at = 0; at < 3; at++) {
+      const edge = this.edges[at];
+      const { wing } = edge;
+      edge.isRidge = true;
+      edge.isConcave = false;
+      if (surface.loadWing(wing, this.index, at)) {
+        subtract(wing, subtract(wing, wing, origin), edge.start);
+        const across = dotUnit(wing, edge.outward);
+        const rise = dotUnit(wing, this.normal);
+        edge.isConcave = rise >= SLIVER;
+        edge.isRidge = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
+      }
+      // A round shape that is just past a ridge has so nearly the face's normal that it is left to the face.
+      const reach = !edge.isRidge ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
+      edge.overhang = this.doubt + 4 + shift(reach, 2 / FLATNESS);
+    }
+  }
+
+  /** Whether a point lies past a concave edge, where the plane runs on under the neighbour. */
+  isOverValley(position: Vector): boolean {
+    for (let at = 0; at < 3; at++) {
+      const { start, direction, outward, limit, wing, isConcave } = this.edges[at];
+      if (!isConcave) continue;
+      const past = dotUnit(position, outward) - limit;
+      const across = dotUnit(wing, outward);
+      if (past <= 0 || past >= across) continue;
+      const along = dotUnit(subtract(side, position, start), direction);
+      const span = dotUnit(subtract(side, this.edges[(at + 1) % 3].start, start), direction);
+      const first = multiplyDivide(dotUnit(wing, direction), past, across);
+      if (along >= first && along <= first + multiplyDivide(span, across - past, across)) return true;
+    }
+    return false;
+  }
+}
