@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
-import { kernelPlugin } from './scripts/kernel/plugin.js';
+import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
 export default defineConfig({
   input: {

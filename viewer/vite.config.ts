@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vite';
 import { inlineArithmetic } from '../scripts/inline-arithmetic.js';
-import { kernelPlugin } from '../scripts/kernel/plugin.js';
+import { kernelPlugin } from '../tools/kernel-compiler/plugin.js';
 
 const checks = { pluginTimings: false };
 

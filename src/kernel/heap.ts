@@ -1,5 +1,5 @@
 import type { NumberArray } from '../state/arrays.js';
-import { ARRAY_HEADER_BYTES, type Layout, type Slot } from './manifest.js';
+import { ARRAY_HEADER_BYTES, type FieldLayout, type Layout } from './manifest.js';
 import { PAGE_BYTES, type WasmMemory } from './web-assembly.js';
 
 export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
@@ -48,7 +48,7 @@ export class Heap {
 
   /** Gives the address of a new copy. */
   addArray(source: NumberArray): number {
-    const array = this.claimArray(source.length, source.BYTES_PER_ELEMENT);
+    const array = this.allocateArray(source.length, source.BYTES_PER_ELEMENT);
     this.viewOf(array, source.constructor as ArrayClass).set(source);
     return array;
   }
@@ -57,7 +57,7 @@ export class Heap {
   enlarge(array: number, length: number): number {
     const width = this.words[(array >> 2) - 1];
     const previousLength = this.lengthOf(array);
-    const longer = this.claimArray(Math.max(length, 2 * previousLength), width);
+    const longer = this.allocateArray(Math.max(length, 2 * previousLength), width);
     this.words.copyWithin(longer >> 2, array >> 2, (array + previousLength * width + 3) >> 2);
     return longer;
   }
@@ -73,17 +73,17 @@ export class Heap {
   }
 
   private addObject(source: Fields, classes: readonly string[]): number {
-    const fits = ([, , slots]: Layout): boolean => classes.length === 1 || slots.every(([name]) => name in source);
-    const [size, tag, slots] = classes.map((name) => this.layouts[name]).find(fits) as Layout;
-    const address = this.claim(size);
+    const fits = ([, , fields]: Layout): boolean => classes.length === 1 || fields.every(([name]) => name in source);
+    const [size, tag, fields] = classes.map((name) => this.layouts[name]).find(fits) as Layout;
+    const address = this.allocate(size);
     this.words[address >> 2] = tag;
-    for (const slot of slots) this.fill(address, slot, source[slot[0]]);
+    for (const field of fields) this.fill(address, field, source[field[0]]);
     return address;
   }
 
-  private fill(object: number, [, offset, kind, ...classes]: Slot, value: unknown): void {
-    if (kind === 'part') {
-      for (const slot of this.layouts[classes[0]][2]) this.fill(object + offset, slot, (value as Fields)[slot[0]]);
+  private fill(object: number, [, offset, kind, ...classes]: FieldLayout, value: unknown): void {
+    if (kind === 'embedded') {
+      for (const field of this.layouts[classes[0]][2]) this.fill(object + offset, field, (value as Fields)[field[0]]);
       return;
     }
     const number = kind === 'array' || kind === 'object' ? this.copyOf(value as object, ...classes) : Number(value);
@@ -91,14 +91,14 @@ export class Heap {
     else this.words[(object + offset) >> 2] = number;
   }
 
-  private claimArray(length: number, width: number): number {
-    const header = this.claim(ARRAY_HEADER_BYTES + length * width);
+  private allocateArray(length: number, width: number): number {
+    const header = this.allocate(ARRAY_HEADER_BYTES + length * width);
     this.words[header >> 2] = length;
     this.words[(header >> 2) + 1] = width;
     return header + ARRAY_HEADER_BYTES;
   }
 
-  private claim(size: number): number {
+  private allocate(size: number): number {
     const address = this.top;
     const top = address + 8 * Math.ceil(size / 8);
     this.growTo(top);

@@ -3,17 +3,17 @@
 /** Before its elements an array has two words: its length, and the bytes in an element. */
 export const ARRAY_HEADER_BYTES = 8;
 
-/** An `object` is an address, and a `part` is an object that lies within its owner. */
-export type SlotKind = 'double' | 'integer' | 'boolean' | 'array' | 'object' | 'part';
+/** An `object` is an address, and an `embedded` object lies within its owner. */
+export type FieldKind = 'double' | 'integer' | 'boolean' | 'array' | 'object' | 'embedded';
 
 /** A field of an object in the kernel's memory. One that holds an object lists the classes that it may have. */
-export type Slot = readonly [name: string, offset: number, kind: SlotKind, ...classes: string[]];
+export type FieldLayout = readonly [name: string, offset: number, kind: FieldKind, ...classes: string[]];
 
 /** One of an engine's objects, with those of its fields that can change. */
-export type SharedObject = readonly [path: readonly string[], address: number, slots: readonly Slot[]];
+export type SharedObject = readonly [path: readonly string[], address: number, fields: readonly FieldLayout[]];
 
 /** A class whose objects are copied in. A tag that is not 0 is their first word. */
-export type Layout = readonly [size: number, tag: number, slots: readonly Slot[]];
+export type Layout = readonly [size: number, tag: number, fields: readonly FieldLayout[]];
 
 export interface Manifest {
   /** The module: see packing.ts. */

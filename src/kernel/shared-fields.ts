@@ -2,18 +2,18 @@
 // Arrays move into that memory, and the engine goes on with views of them, so the tables are never copied.
 import type { NumberArray } from '../state/arrays.js';
 import type { ArrayClass, Fields, Heap } from './heap.js';
-import { ARRAY_HEADER_BYTES, type SharedObject, type SlotKind } from './manifest.js';
+import { ARRAY_HEADER_BYTES, type FieldKind, type SharedObject } from './manifest.js';
 
 class SharedField {
   readonly owner: Fields;
   readonly name: string;
   readonly address: number;
-  readonly kind: SlotKind;
+  readonly kind: FieldKind;
   /** For an array: the view that its owner was last given, and where that lies. */
   view: NumberArray | undefined = undefined;
   viewed = 0;
 
-  constructor(owner: Fields, name: string, address: number, kind: SlotKind) {
+  constructor(owner: Fields, name: string, address: number, kind: FieldKind) {
     this.owner = owner;
     this.name = name;
     this.address = address;
@@ -52,10 +52,10 @@ export class SharedFields {
 
   constructor(heap: Heap, root: object, objects: readonly SharedObject[]) {
     this.heap = heap;
-    for (const [path, address, slots] of objects) {
+    for (const [path, address, fields] of objects) {
       const owner = path.reduce((holder, name) => holder[name] as Fields, root as Fields);
       this.objectAt.set(address, owner);
-      for (const [name, offset, kind] of slots)
+      for (const [name, offset, kind] of fields)
         (kind === 'array' ? this.arrays : this.numbers).push(new SharedField(owner, name, address + offset, kind));
     }
     this.given = new Float64Array(this.numbers.length);

@@ -29,7 +29,7 @@ const SHARE = 64;
 const modules = new WeakMap<Manifest, object>();
 /** Kernels' memories that are not known to have been collected, and the most that the host has been found to allow. */
 let liveCount = 0;
-let mostLive: number | undefined;
+let maxLive: number | undefined;
 let collected: FinalizationRegistry<undefined> | undefined;
 
 function createMemory(bytes: number): WasmMemory {
@@ -47,8 +47,8 @@ function canGive(memoryCount: number): boolean {
 
 /** Whether `instantiate` is worth a try. It is quick, unlike a refusal, before which a host collects all its garbage. */
 export function hasRoomForInstance(): boolean {
-  if (mostLive === undefined && liveCount >= SHARE) mostLive = canGive(4 * SHARE) ? Infinity : SHARE;
-  return liveCount < (mostLive ?? SHARE);
+  if (maxLive === undefined && liveCount >= SHARE) maxLive = canGive(4 * SHARE) ? Infinity : SHARE;
+  return liveCount < (maxLive ?? SHARE);
 }
 
 /** Undefined if the host has no WebAssembly, no SIMD or no more memories, or a content security policy forbids it. */
@@ -66,7 +66,7 @@ export function instantiate(
     liveCount++;
     return { memory, exports };
   } catch {
-    mostLive = liveCount;
+    maxLive = liveCount;
     return undefined;
   }
 }

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { compileKernel } from '../../scripts/kernel/index.js';
 import { Heap } from '../../src/kernel/heap.js';
 import { SharedFields } from '../../src/kernel/shared-fields.js';
 import { instantiate } from '../../src/kernel/web-assembly.js';
+import { compileKernel } from '../../tools/kernel-compiler/index.js';
 import * as entries from './sample/entries.js';
 import { Sample } from './sample/substitutes.js';
 
@@ -38,8 +38,14 @@ test.each(Object.entries(entries))('compiled code gives what JavaScript gives: %
   fc.assert(property, { numRuns: 2000 });
 });
 
-test('a line that cannot be compiled is named', async () => {
-  await expect(compileKernel({ entries: 'test/kernel/sample/allocating.ts', substitutes })).rejects.toThrow(
-    /allocating\.ts:4: the kernel cannot compile this: .*NewExpression/,
+test.each([
+  ['allocating.ts', 4, 'it has no translation for a NewExpression'],
+  ['falling-through.ts', 6, 'a case falls through to the next'],
+  ['variable-case.ts', 5, 'a case is not a constant number'],
+])('a line that cannot be compiled is named: %s', async (file, line, why) => {
+  const entries = `test/kernel/sample/${file}`;
+  await expect(compileKernel({ entries, substitutes })).rejects.toHaveProperty(
+    'message',
+    `${entries}:${line}: the kernel cannot compile this: ${why}`,
   );
 });

@@ -130,3 +130,90 @@ export function absentValues(sample: Sample): void {
   sample.put(sumOf(bit === 0 ? first : undefined, bit));
   sample.put(sumOf(bit === 0 ? undefined : first, undefined));
 }
+
+const [RED, GREEN, BLUE] = [0, 1, 2] as const;
+type Colour = typeof RED | typeof GREEN | typeof BLUE;
+
+function unhandled(value: never): never {
+  throw new Error(`${value} is not handled.`);
+}
+
+function isWarm(colour: Colour): boolean {
+  switch (colour) {
+    case RED:
+      return true;
+    case GREEN:
+    case BLUE:
+      return false;
+    default:
+      return unhandled(colour);
+  }
+}
+
+function rankOf(colour: Colour): number {
+  switch (colour) {
+    case RED:
+      return 1;
+    default:
+      return colour === GREEN ? 2 : colour === BLUE ? 3 : colour;
+  }
+}
+
+function weightOf(colour: Colour): number {
+  switch (colour) {
+    case RED:
+      return 30;
+    case GREEN:
+      return 59;
+    case BLUE:
+      return 11;
+  }
+}
+
+export function switches(sample: Sample): void {
+  const [a, b] = [sample.inputs[0], sample.inputs[1]];
+  const colour = ((a & 255) % 3) as Colour;
+  sample.put(isWarm(colour) ? weightOf(colour) : -weightOf(colour));
+  sample.put(weightOf(GREEN) + (isWarm(RED) ? 100 : 0));
+  sample.put(rankOf(colour));
+  let next = b & 7;
+  for (let round = 0; round < 8; round++) {
+    switch (next++) {
+      case 1:
+        continue;
+      case 2: {
+        if (a < 0) break;
+        for (let inner = 0; inner < 9; inner++) if (inner === colour) break;
+        sample.put(20);
+        break;
+      }
+      // biome-ignore lint/suspicious/useDefaultSwitchClauseLast: its place must not matter
+      default:
+        sample.put(next);
+        break;
+      case 4:
+      case 6:
+        sample.put(40);
+    }
+    if (next === 9) break;
+    sample.put(round);
+  }
+}
+
+type Row = { readonly table: 'sample' } & number;
+
+class Cursor<Index extends number> {
+  at = 0 as Index;
+}
+
+const cursor = new Cursor<Row>();
+
+export function brandedNumbers(sample: Sample): void {
+  let row: Row;
+  if (sample.inputs[1] < 0) row = 2 as Row;
+  else row = (sample.inputs[0] & 3) as Row;
+  cursor.at = row satisfies number as Row;
+  sample.put(sample.inputs[row]);
+  sample.put(sample.inputs[3 - cursor.at]);
+  sample.put(cursor.at);
+}

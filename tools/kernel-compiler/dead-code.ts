@@ -1,32 +1,32 @@
-// Takes out what has no effect: unused results, and stores to scratch objects that nothing reads any more.
-import { type Field, type Instruction, instructionsIn, isConstant, type Operand, type Routine } from './code.js';
+// Dead code and dead store elimination: unused results, and stores to scratch objects that nothing reads any more.
+import { type Field, type Instruction, type IrFunction, instructionsIn, isConstant, type Operand } from './ir.js';
 
 /** Says whether a field of a known object is ever read. */
 type ReadTest = (owner: object, field: Field) => boolean;
 
 /** `shared` objects are read by JavaScript too. */
-function findReads(routines: readonly Routine[], shared: Iterable<object>): ReadTest {
+function findReads(functions: readonly IrFunction[], shared: Iterable<object>): ReadTest {
   const reads = new Map<unknown, Set<Field>>();
-  /** Objects whose address is passed about, so that any code may read them. */
-  const loose = new Set<unknown>(shared);
-  for (const { operation, operands, field } of routines.flatMap(({ body }) => [...instructionsIn(body)])) {
+  /** Objects whose address escapes, so that any code may read them. */
+  const escaped = new Set<unknown>(shared);
+  for (const { operation, operands, field } of functions.flatMap(({ body }) => [...instructionsIn(body)])) {
     operands.forEach((operand, index) => {
       if (!isConstant(operand) || typeof operand.value !== 'object') return;
       const isOwner = index === 0 && field !== undefined;
-      if (!isOwner) loose.add(operand.value);
+      if (!isOwner) escaped.add(operand.value);
       else if (operation === 'getField') {
         reads.set(operand.value, (reads.get(operand.value) ?? new Set()).add(field));
-        loose.add((operand.value as Record<string, unknown>)[field.name]);
+        escaped.add((operand.value as Record<string, unknown>)[field.name]);
       }
     });
   }
-  for (const object of loose)
+  for (const object of escaped)
     if (typeof object === 'object' && object && !ArrayBuffer.isView(object))
-      for (const part of Object.values(object)) loose.add(part);
-  return (owner, field) => loose.has(owner) || (reads.get(owner)?.has(field) ?? false);
+      for (const part of Object.values(object)) escaped.add(part);
+  return (owner, field) => escaped.has(owner) || (reads.get(owner)?.has(field) ?? false);
 }
 
-/** Whether a later store in the same straight run of code replaces that at `index` before anything can read it. */
+/** Whether a later store in the same basic block replaces that at `index` before anything can read it. */
 function isOverwritten(body: readonly Instruction[], index: number): boolean {
   const { field, operands } = body[index];
   const ownerOf = ([owner]: Operand[]): unknown => (isConstant(owner) ? owner.value : owner);
@@ -39,12 +39,12 @@ function isOverwritten(body: readonly Instruction[], index: number): boolean {
 }
 
 /** Says whether it took anything out. */
-function pruneOnce(routine: Routine, isRead: ReadTest): boolean {
-  const used = new Set<Operand | undefined>([...instructionsIn(routine.body)].flatMap(({ operands }) => operands)).add(
-    routine.result,
+function sweep(func: IrFunction, isRead: ReadTest): boolean {
+  const used = new Set<Operand | undefined>([...instructionsIn(func.body)].flatMap(({ operands }) => operands)).add(
+    func.result,
   );
-  let hasPruned = false;
-  const matters = (
+  let hasChanged = false;
+  const isLive = (
     { operation, operands: [owner], out, field, body, otherwise }: Instruction,
     index: number,
     siblings: readonly Instruction[],
@@ -58,18 +58,18 @@ function pruneOnce(routine: Routine, isRead: ReadTest): boolean {
       if (instruction.body) instruction.body = keep(instruction.body);
       if (instruction.otherwise) instruction.otherwise = keep(instruction.otherwise);
     }
-    const kept = body.filter(matters);
-    hasPruned ||= kept.length < body.length;
+    const kept = body.filter(isLive);
+    hasChanged ||= kept.length < body.length;
     return kept;
   };
-  routine.body = keep(routine.body);
-  return hasPruned;
+  func.body = keep(func.body);
+  return hasChanged;
 }
 
-export function prune(routines: readonly Routine[], shared: readonly object[]): void {
-  const pruneAll = (isRead: ReadTest): void => {
-    for (const routine of routines) while (pruneOnce(routine, isRead));
+export function eliminateDeadCode(functions: readonly IrFunction[], shared: readonly object[]): void {
+  const sweepAll = (isRead: ReadTest): void => {
+    for (const func of functions) while (sweep(func, isRead));
   };
-  pruneAll(() => true);
-  pruneAll(findReads(routines, shared));
+  sweepAll(() => true);
+  sweepAll(findReads(functions, shared));
 }

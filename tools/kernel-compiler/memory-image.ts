@@ -1,12 +1,12 @@
 // Lays out classes, and the memory with which a kernel starts: the engine's own objects and the modules' scratch ones.
-import { ARRAY_HEADER_BYTES, type Layout, type SharedObject, type SlotKind } from '../../src/kernel/manifest.js';
+import { ARRAY_HEADER_BYTES, type FieldKind, type Layout, type SharedObject } from '../../src/kernel/manifest.js';
 import { typeOfValue } from './classes.js';
-import { bytesPerElement, type Field, instructionsIn, isArray, isConstant, type Routine, type Type } from './code.js';
+import { bytesPerElement, type Field, type IrFunction, instructionsIn, isArray, isConstant, type Type } from './ir.js';
 
 /** Left empty, so that a pointer to just before an array is still positive. */
 const FIRST_ADDRESS = 0x2000;
 
-type Thing = Record<string, unknown>;
+type HeapObject = Record<string, unknown>;
 
 function aligned(size: number): number {
   return Math.ceil(size / 8) * 8;
@@ -16,52 +16,52 @@ export function isDouble({ type, isInteger }: { type: Type; isInteger?: boolean 
   return type === 'number' && !isInteger;
 }
 
-export class Image {
+export class MemoryImage {
   /** The address of a double that nothing reads. */
-  readonly unread = FIRST_ADDRESS;
+  readonly sink = FIRST_ADDRESS;
   end = FIRST_ADDRESS + 8;
   private readonly fields = new Map<Type, Set<Field>>();
   private readonly offsets = new Map<Field, number>();
   /** Classes whose first word tells them from the others of a union. */
   private readonly tagged: Type[] = [];
   private readonly addresses = new Map<unknown, number>();
-  private readonly fixtures: ReadonlyMap<object, string[]>;
+  private readonly singletons: ReadonlyMap<object, string[]>;
 
-  constructor(routines: readonly Routine[], fixtures: ReadonlyMap<object, string[]>) {
-    this.fixtures = fixtures;
-    const things = new Set<Thing>();
-    for (const { operands, field, tested } of routines.flatMap(({ body }) => [...instructionsIn(body)])) {
+  constructor(functions: readonly IrFunction[], singletons: ReadonlyMap<object, string[]>) {
+    this.singletons = singletons;
+    const objects = new Set<HeapObject>();
+    for (const { operands, field, tested } of functions.flatMap(({ body }) => [...instructionsIn(body)])) {
       if (field) this.fields.set(field.owner, (this.fields.get(field.owner) ?? new Set()).add(field));
       if (tested) this.tagged.push(...operands[0].type.split('|').filter((type) => !this.tagged.includes(type)));
       for (const operand of operands.filter(isConstant))
-        if (typeof operand.value === 'object') things.add(operand.value as Thing);
+        if (typeof operand.value === 'object') objects.add(operand.value as HeapObject);
     }
     const embedded = new Set<unknown>();
-    for (const thing of things) {
-      for (const [part, field] of this.partsOf(thing)) {
+    for (const object of objects) {
+      for (const [part, field] of this.partsOf(object)) {
         // Each class has a layout of its own, so a subclass or a look-alike cannot stand in.
         if (field && !field.type.split('|').includes(typeOfValue(part)))
           throw new Error(`The kernel cannot hold a ${typeOfValue(part)} in ${field.owner}.${field.name}.`);
-        things.add(part);
+        objects.add(part);
         if (field?.isEmbedded) embedded.add(part);
       }
     }
     // Objects come before arrays, which are long, so that the addresses in the code are short.
-    for (const thing of things)
-      if (!embedded.has(thing) && !isArray(typeOfValue(thing)))
-        this.place(thing, this.claim(this.sizeOf(typeOfValue(thing))));
-    for (const thing of things) {
-      const type = typeOfValue(thing);
+    for (const object of objects)
+      if (!embedded.has(object) && !isArray(typeOfValue(object)))
+        this.place(object, this.allocate(this.sizeOf(typeOfValue(object))));
+    for (const object of objects) {
+      const type = typeOfValue(object);
       if (isArray(type))
         this.addresses.set(
-          thing,
-          this.claim(ARRAY_HEADER_BYTES + Number(thing.length) * bytesPerElement(type)) + ARRAY_HEADER_BYTES,
+          object,
+          this.allocate(ARRAY_HEADER_BYTES + Number(object.length) * bytesPerElement(type)) + ARRAY_HEADER_BYTES,
         );
     }
   }
 
-  addressOf(thing: unknown): number {
-    return this.addresses.get(thing) ?? 0;
+  addressOf(object: unknown): number {
+    return this.addresses.get(object) ?? 0;
   }
 
   tagOf(type: Type): number {
@@ -88,24 +88,24 @@ export class Image {
     return Math.max(aligned(size), 8);
   }
 
-  private claim(size: number): number {
+  private allocate(size: number): number {
     this.end += aligned(size);
     return this.end - aligned(size);
   }
 
-  /** The objects and arrays that a thing leads to, but for the arrays that each engine brings. */
-  private partsOf(thing: Thing): [Thing, Field?][] {
-    const parts: [unknown, Field?][] = Array.isArray(thing)
-      ? thing.map((item) => [item])
-      : this.fieldsOf(typeOfValue(thing))
-          .filter((field) => !this.fixtures.has(thing) || !isArray(field.type))
-          .map((field) => [thing[field.name], field]);
-    return parts.filter((part): part is [Thing, Field?] => typeof part[0] === 'object');
+  /** The objects and arrays that an object leads to, but for the arrays that each engine brings. */
+  private partsOf(object: HeapObject): [HeapObject, Field?][] {
+    const parts: [unknown, Field?][] = Array.isArray(object)
+      ? object.map((item) => [item])
+      : this.fieldsOf(typeOfValue(object))
+          .filter((field) => !this.singletons.has(object) || !isArray(field.type))
+          .map((field) => [object[field.name], field]);
+    return parts.filter((part): part is [HeapObject, Field?] => typeof part[0] === 'object');
   }
 
-  private place(thing: Thing, address: number): void {
-    this.addresses.set(thing, address);
-    for (const [part, field] of this.partsOf(thing))
+  private place(object: HeapObject, address: number): void {
+    this.addresses.set(object, address);
+    for (const [part, field] of this.partsOf(object))
       if (field?.isEmbedded) this.place(part, address + this.offsetOf(field));
   }
 
@@ -118,41 +118,43 @@ export class Image {
       else if (width === 4) view.setInt32(address, number, true);
       else view.setUint8(address, number);
     };
-    for (const [thing, address] of this.addresses as Map<Thing, number>) {
-      const type = typeOfValue(thing);
+    for (const [object, address] of this.addresses as Map<HeapObject, number>) {
+      const type = typeOfValue(object);
       if (isArray(type)) {
         const width = bytesPerElement(type);
-        put(address - ARRAY_HEADER_BYTES, 4, thing.length);
+        put(address - ARRAY_HEADER_BYTES, 4, object.length);
         put(address - ARRAY_HEADER_BYTES + 4, 4, width);
-        for (let index = 0; index < Number(thing.length); index++) put(address + index * width, width, thing[index]);
+        for (let index = 0; index < Number(object.length); index++) put(address + index * width, width, object[index]);
       } else {
         if (this.tagOf(type) !== 0) put(address, 4, this.tagOf(type));
         for (const field of this.fieldsOf(type))
-          if (!field.isEmbedded) put(address + this.offsetOf(field), isDouble(field) ? 8 : 4, thing[field.name]);
+          if (!field.isEmbedded) put(address + this.offsetOf(field), isDouble(field) ? 8 : 4, object[field.name]);
       }
     }
     return new Uint8Array(view.buffer);
   }
 
-  private kindOf(field: Field): SlotKind {
+  private kindOf(field: Field): FieldKind {
     if (field.type === 'number') return field.isInteger ? 'integer' : 'double';
     if (field.type === 'boolean') return 'boolean';
-    if (field.isEmbedded) return 'part';
+    if (field.isEmbedded) return 'embedded';
     return isArray(field.type) ? 'array' : 'object';
   }
 
   /** The fields of the engine's objects that JavaScript and the kernel must tell each other. */
-  sharedObjects(isSettled: (owner: Thing, name: string) => boolean): SharedObject[] {
-    return [...this.fixtures]
-      .filter(([fixture]) => this.addresses.has(fixture))
-      .map(([fixture, path]) => {
-        const changing = this.fieldsOf(typeOfValue(fixture)).filter(({ name }) => !isSettled(fixture as Thing, name));
+  sharedObjects(isImmutable: (owner: HeapObject, name: string) => boolean): SharedObject[] {
+    return [...this.singletons]
+      .filter(([singleton]) => this.addresses.has(singleton))
+      .map(([singleton, path]) => {
+        const changing = this.fieldsOf(typeOfValue(singleton)).filter(
+          ({ name }) => !isImmutable(singleton as HeapObject, name),
+        );
         const odd = changing.find((field) => this.kindOf(field) === 'object' || field.type.endsWith('[]'));
         if (odd)
           throw new Error(`The kernel cannot share ${odd.owner}.${odd.name}, which is a ${odd.type} and can change.`);
         return [
           path,
-          this.addressOf(fixture),
+          this.addressOf(singleton),
           changing.map((field) => [field.name, this.offsetOf(field), this.kindOf(field)]),
         ];
       });
@@ -167,7 +169,7 @@ export class Image {
       const odd = fields.find((field) => field.type.endsWith('[]'));
       if (odd) throw new Error(`The kernel cannot copy ${odd.owner}.${odd.name}.`);
       const classesOf = (field: Field): Type[] =>
-        /^(object|part)$/.test(this.kindOf(field)) ? field.type.split('|') : [];
+        /^(object|embedded)$/.test(this.kindOf(field)) ? field.type.split('|') : [];
       for (const part of fields.flatMap(classesOf)) reached.add(part);
       layouts[type] = [
         this.sizeOf(type),

@@ -1,10 +1,11 @@
 // Puts the compiled kernel in the bundle. Compiling takes seconds, so the result is kept until a source changes.
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
+import { cached } from './cache.js';
 
-const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'scripts/kernel'];
+const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'tools/kernel-compiler'];
 const CACHE = 'node_modules/.cache/cairn-kernel';
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
 
@@ -17,17 +18,12 @@ function digestOfInputs(): string {
   return hash.digest('hex');
 }
 
-async function manifestText(): Promise<string> {
-  const path = join(CACHE, `${digestOfInputs()}.json`);
-  if (existsSync(path)) return readFileSync(path, 'utf8');
-  const { compileKernel } = await import('./index.js');
-  const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
-  const text = JSON.stringify(await compileKernel(sources, KEEPS_NAMES));
-  mkdirSync(CACHE, { recursive: true });
-  // Another build may be reading.
-  writeFileSync(`${path}.${process.pid}`, text);
-  renameSync(`${path}.${process.pid}`, path);
-  return text;
+function manifestText(): Promise<string> {
+  return cached(CACHE, `${digestOfInputs()}.json`, async () => {
+    const { compileKernel } = await import('./index.js');
+    const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
+    return JSON.stringify(await compileKernel(sources, KEEPS_NAMES));
+  });
 }
 
 export function kernelPlugin(): Plugin {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import ts from 'typescript';
-import { namesDeclaredIn } from '../declared-names.js';
+import { namesDeclaredIn } from '../../scripts/declared-names.js';
 
 type Scopes = Record<string, Record<string, unknown>>;
 

@@ -1,18 +1,18 @@
-// Writes routines in WebAssembly's text format.
+// Emits the IR in WebAssembly's text format (WAT).
 import { ARRAY_HEADER_BYTES } from '../../src/kernel/manifest.js';
 import {
   bytesPerElement,
-  type Cell,
   type Field,
-  type Holder,
   type Instruction,
+  type IrFunction,
   instructionsIn,
   isConstant,
   type Operand,
-  type Routine,
-} from './code.js';
-import { type Image, isDouble } from './image.js';
-import { isIntegerValue } from './integers.js';
+  type Register,
+  type Storage,
+} from './ir.js';
+import { isDouble, type MemoryImage } from './memory-image.js';
+import { isIntegerValue } from './narrowing.js';
 
 /** Adding this to an integer under 2^51 leaves the integer in the low bits. */
 const ROUNDER = 0x18_0000_0000_0000;
@@ -32,7 +32,7 @@ const OF_INTEGERS: Record<string, string> = {
   multiply: 'mul',
   remainder: 'rem_s',
   less: 'lt_s',
-  atMost: 'le_s',
+  lessOrEqual: 'le_s',
   equal: 'eq',
 };
 const OF_DOUBLES: Record<string, string> = {
@@ -42,27 +42,27 @@ const OF_DOUBLES: Record<string, string> = {
   divide: 'div',
   negate: 'neg',
   less: 'lt',
-  atMost: 'le',
+  lessOrEqual: 'le',
   equal: 'eq',
 };
 
-function valueType(holder: Holder): string {
-  return isDouble(holder) ? 'f64' : 'i32';
+function valueType(storage: Storage): string {
+  return isDouble(storage) ? 'f64' : 'i32';
 }
 
-class RoutineText {
-  private readonly image: Image;
-  private readonly names = new Map<Cell | Instruction, string>();
+class FunctionEmitter {
+  private readonly image: MemoryImage;
+  private readonly names = new Map<Register | Instruction, string>();
   private readonly definitions = new Map<Operand, Instruction>();
   private readonly locals: string[] = [];
 
-  constructor(image: Image) {
+  constructor(image: MemoryImage) {
     this.image = image;
   }
 
-  of({ name, parameters, body, result, isImported }: Routine): string {
+  of({ name, parameters, body, result, isImported }: IrFunction): string {
     for (const parameter of parameters) this.names.set(parameter, `$${this.names.size}`);
-    const signature = `${parameters.map((cell) => `(param ${this.local(cell)} ${valueType(cell)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
+    const signature = `${parameters.map((register) => `(param ${this.local(register)} ${valueType(register)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
     if (isImported) return `(import "host" "${name.split('.')[0]}" (func $${name} ${signature}))`;
     for (const instruction of instructionsIn(body))
       if (instruction.out) this.definitions.set(instruction.out, instruction);
@@ -70,12 +70,12 @@ class RoutineText {
     return `(func $${name} ${signature} ${this.locals.join(' ')}\n${code})`;
   }
 
-  private local(cell: Cell): string {
-    if (!this.names.has(cell)) {
-      this.names.set(cell, `$${this.names.size}`);
-      this.locals.push(`(local ${this.names.get(cell)} ${valueType(cell)})`);
+  private local(register: Register): string {
+    if (!this.names.has(register)) {
+      this.names.set(register, `$${this.names.size}`);
+      this.locals.push(`(local ${this.names.get(register)} ${valueType(register)})`);
     }
-    return this.names.get(cell) as string;
+    return this.names.get(register) as string;
   }
 
   private double(operand: Operand): string {
@@ -108,8 +108,8 @@ class RoutineText {
     return `(i32.wrap_i64 (i64.reinterpret_f64 (f64.add ${this.double(operand)} (f64.const ${ROUNDER}))))`;
   }
 
-  private as(holder: Holder, operand: Operand): string {
-    return isDouble(holder) ? this.double(operand) : this.word(operand);
+  private as(storage: Storage, operand: Operand): string {
+    return isDouble(storage) ? this.double(operand) : this.word(operand);
   }
 
   private statements(body: readonly Instruction[] = []): string {
@@ -119,8 +119,9 @@ class RoutineText {
   private statement(instruction: Instruction): string {
     const { operation, operands, out, field, body, otherwise, target } = instruction;
     if (out) return `(local.set ${this.local(out)} ${this.value(instruction, out)})`;
+    if (operation === 'unreachable') return '(unreachable)';
     if (operation === 'call') return this.call(instruction);
-    if (operation === 'anchor') return `(f64.store (i32.const ${this.image.unread}) ${this.double(operands[0])})`;
+    if (operation === 'pin') return `(f64.store (i32.const ${this.image.sink}) ${this.double(operands[0])})`;
     if (field)
       return `(${valueType(field)}.store offset=${this.image.offsetOf(field)} ${this.word(operands[0])} ${this.as(field, operands[1])})`;
     if (operation === 'setElement') return this.element(instruction, 'store', 'store8');
@@ -133,7 +134,7 @@ class RoutineText {
   }
 
   private call({ callee, operands }: Instruction): string {
-    const { name, parameters } = callee as Routine;
+    const { name, parameters } = callee as IrFunction;
     return `(call $${name} ${parameters.map((parameter, index) => this.as(parameter, operands[index])).join(' ')})`;
   }
 
@@ -143,7 +144,7 @@ class RoutineText {
     return `(${width === 8 ? 'f64' : 'i32'}.${width === 1 ? byteAccess : access} offset=${offset * width} ${this.word(pointer)} ${stored})`;
   }
 
-  private value(instruction: Instruction, out: Cell): string {
+  private value(instruction: Instruction, out: Register): string {
     const { operation, operands, field, tested, callee } = instruction;
     const [first, second] = operands;
     /** From what gives an `isWord` or a double, to the type of `out`. */
@@ -153,19 +154,19 @@ class RoutineText {
       case 'copy':
         return this.as(out, first);
       case 'call':
-        return from(!isDouble(callee?.result as Cell), this.call(instruction));
+        return from(!isDouble(callee?.result as Register), this.call(instruction));
       case 'getField':
         return from(
           !isDouble(field as Field),
           `(${valueType(field as Field)}.load offset=${this.image.offsetOf(field as Field)} ${this.word(first)})`,
         );
-      case 'part':
+      case 'fieldAddress':
         return `(i32.add ${this.word(first)} (i32.const ${this.image.offsetOf(field as Field)}))`;
-      case 'isA':
+      case 'instanceOf':
         return `(i32.eq (i32.load ${this.word(first)}) (i32.const ${this.image.tagOf(tested as string)}))`;
       case 'length':
         return `(i32.load (i32.sub ${this.word(first)} (i32.const ${ARRAY_HEADER_BYTES})))`;
-      case 'pointAt':
+      case 'elementAddress':
         return `(i32.add ${this.word(first)} (i32.mul ${this.wholeWord(second)} (i32.const ${bytesPerElement(first.type)})))`;
       case 'getElement':
         return this.element(instruction, 'load', 'load8_u');
@@ -181,7 +182,7 @@ class RoutineText {
     }
   }
 
-  private arithmetic({ operation, operands }: Instruction, out: Cell): string {
+  private arithmetic({ operation, operands }: Instruction, out: Register): string {
     const words = (): string[] => operands.map((operand) => this.word(operand));
     if (operation in BITWISE) {
       const text = `(i32.${BITWISE[operation]} ${words().join(' ')})`;
@@ -219,17 +220,21 @@ function ofDoubles(operation: string, [first, second = '']: string[]): string {
   return `(f64.${OF_DOUBLES[operation] ?? operation} ${first} ${second})`;
 }
 
-export function moduleText(routines: readonly Routine[], entries: ReadonlyMap<string, Routine>, image: Image): string {
+export function emitModule(
+  functions: readonly IrFunction[],
+  entries: ReadonlyMap<string, IrFunction>,
+  image: MemoryImage,
+): string {
   const textsOf = (isImported: boolean): string[] =>
-    routines
-      .filter((routine) => (routine.isImported ?? false) === isImported)
-      .map((routine) => new RoutineText(image).of(routine));
+    functions
+      .filter((func) => (func.isImported ?? false) === isImported)
+      .map((func) => new FunctionEmitter(image).of(func));
   const bytes = Array.from(image.bytes(), (byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('');
   return [
     '(module (import "host" "memory" (memory 1))',
     ...textsOf(true),
     ...textsOf(false),
-    ...[...entries].map(([name, routine]) => `(export "${name}" (func $${routine.name}))`),
+    ...[...entries].map(([name, func]) => `(export "${name}" (func $${func.name}))`),
     `(data (i32.const 0) "${bytes}"))`,
   ].join('\n');
 }

@@ -1,6 +1,6 @@
 // The types of values and declarations, and the members of classes.
 import ts from 'typescript';
-import type { Constant, Field, Type } from './code.js';
+import type { Constant, Field, Type } from './ir.js';
 import type { Sources } from './sources.js';
 
 const TYPED_ARRAYS = ['Float64Array', 'Int32Array', 'Uint8Array'];
@@ -57,8 +57,11 @@ export class Classes {
   nameOf(declared: ts.Type): Type {
     const { checker } = this;
     if (declared.flags & (ts.TypeFlags.Void | ts.TypeFlags.Undefined)) return 'undefined';
-    const type = checker.getNonNullableType(declared);
-    if (type.flags & ts.TypeFlags.NumberLike) return 'number';
+    const isParameter = declared.flags & ts.TypeFlags.TypeParameter;
+    const type = checker.getNonNullableType((isParameter && checker.getBaseConstraintOfType(declared)) || declared);
+    const parts = type.isIntersection() ? type.types : [type];
+    // A brand, as in `number & { table: 'body' }`, exists only for the type checker.
+    if (parts.some(({ flags }) => flags & ts.TypeFlags.NumberLike)) return 'number';
     if (type.flags & ts.TypeFlags.BooleanLike) return 'boolean';
     if (type.isUnionOrIntersection()) return this.nameOf(type.types[0]);
     if (type.aliasSymbol?.name === 'Readonly' && type.aliasTypeArguments)

@@ -1,24 +1,24 @@
-// Decides which numbers are kept in 32 bits. All others are doubles, as in JavaScript.
+// Integer narrowing: decides which numbers are kept in 32 bits. All others are doubles, as in JavaScript.
 //
 // A number can be so kept if all that is put in it is. Arithmetic could overflow, so it is done in 32 bits only where it
 // leads to an index or to an index's bound, or where only 32 bits of it are used.
-import { type Holder, type Instruction, instructionsIn, isConstant, type Operand, type Routine } from './code.js';
+import { type Instruction, type IrFunction, instructionsIn, isConstant, type Operand, type Storage } from './ir.js';
 
 const BITWISE = /^(toInteger|and|or|xor|shiftLeft|shiftRight|clz32|imul|length)$/;
 /** A small result of these says nothing of the size of their operands. */
 const BOUNDING = /^(min|max|remainder)$/;
 const ARITHMETIC = /^(add|subtract|multiply|negate|abs)$/;
-const COMPARISON = /^(less|atMost|equal)$/;
+const COMPARISON = /^(less|lessOrEqual|equal)$/;
 
-/** One way in which a holder gets a value. Without `from`, it is not known to be an integer. */
+/** One way in which a storage gets a value. Without `from`, it is not known to be an integer. */
 interface Flow {
-  readonly to: Holder;
-  readonly from?: readonly (Holder | Operand)[];
+  readonly to: Storage;
+  readonly from?: readonly (Storage | Operand)[];
   readonly mayOverflow?: boolean;
   readonly isBounding?: boolean;
 }
 
-export function isIntegerValue(source: Holder | Operand): boolean {
+export function isIntegerValue(source: Storage | Operand): boolean {
   return isConstant(source) ? Object.is(source.value, Number(source.value) | 0) : source.isInteger === true;
 }
 
@@ -29,7 +29,7 @@ function flowsOf(instruction: Instruction): Flow[] {
     const passed = callee.parameters.map(
       (to, index): Flow => ({ to, from: callee.isImported ? undefined : [operands[index]] }),
     );
-    return out ? [...passed, { to: out, from: callee.isImported ? undefined : [callee.result as Holder] }] : passed;
+    return out ? [...passed, { to: out, from: callee.isImported ? undefined : [callee.result as Storage] }] : passed;
   }
   if (!out) return [];
   if (operation === 'getField' && field) return [{ to: out, from: [field] }];
@@ -42,8 +42,8 @@ function flowsOf(instruction: Instruction): Flow[] {
   return [{ to: out, from: ARITHMETIC.test(operation) ? operands : undefined, mayOverflow: true }];
 }
 
-/** Keeps as integers the most holders that `isAllowed` lets. */
-function settle(flows: readonly Flow[], isAllowed: (flow: Flow) => boolean): void {
+/** The greatest fixed point: keeps as integers all that `isAllowed` lets. */
+function propagate(flows: readonly Flow[], isAllowed: (flow: Flow) => boolean): void {
   for (let hasChanged = true; hasChanged; ) {
     hasChanged = false;
     for (const flow of flows) {
@@ -55,40 +55,40 @@ function settle(flows: readonly Flow[], isAllowed: (flow: Flow) => boolean): voi
 }
 
 /** The integers that lead to an index, or are compared with one. */
-function findIndices(instructions: readonly Instruction[], flows: readonly Flow[]): Set<Holder | Operand> {
-  const related = new Map<Holder | Operand, (Holder | Operand)[]>();
-  const relate = (from: Holder | Operand, to: readonly (Holder | Operand)[]): void => {
+function findIndices(instructions: readonly Instruction[], flows: readonly Flow[]): Set<Storage | Operand> {
+  const related = new Map<Storage | Operand, (Storage | Operand)[]>();
+  const relate = (from: Storage | Operand, to: readonly (Storage | Operand)[]): void => {
     if (!isConstant(from) && from.isInteger) related.set(from, [...(related.get(from) ?? []), ...to]);
   };
   for (const { to, from, isBounding } of flows) if (!isBounding) relate(to, from ?? []);
   for (const { operation, operands } of instructions)
     if (COMPARISON.test(operation)) for (const operand of operands) relate(operand, operands);
-  const indices = new Set<Holder | Operand>(
-    instructions.filter(({ operation }) => operation === 'pointAt').map(({ operands }) => operands[1]),
+  const indices = new Set<Storage | Operand>(
+    instructions.filter(({ operation }) => operation === 'elementAddress').map(({ operands }) => operands[1]),
   );
   for (const index of indices) for (const source of related.get(index) ?? []) indices.add(source);
   return indices;
 }
 
 /** The sums and differences of which only the low 32 bits are used. */
-function findWrapping(instructions: readonly Instruction[]): Set<Holder> {
+function findWrapping(instructions: readonly Instruction[]): Set<Storage> {
   const sums = instructions.filter(({ operation }) => operation === 'add' || operation === 'subtract');
-  const wrapping = new Set(sums.map(({ out }) => out as Holder));
+  const wrapping = new Set(sums.map(({ out }) => out as Storage));
   for (const { operation, operands } of instructions)
     if (!BITWISE.test(operation)) for (const operand of operands) wrapping.delete(operand);
   return wrapping;
 }
 
-export function findIntegers(routines: readonly Routine[]): void {
-  const instructions = routines.flatMap(({ body }) => [...instructionsIn(body)]);
+export function narrowIntegers(functions: readonly IrFunction[]): void {
+  const instructions = functions.flatMap(({ body }) => [...instructionsIn(body)]);
   const flows = instructions.flatMap(flowsOf);
-  const fields = new Set<Holder>(instructions.flatMap(({ field }) => field ?? []));
-  for (const holder of [...flows.map(({ to }) => to), ...fields]) holder.isInteger = holder.type === 'number';
-  settle(flows, () => true);
+  const fields = new Set<Storage>(instructions.flatMap(({ field }) => field ?? []));
+  for (const storage of [...flows.map(({ to }) => to), ...fields]) storage.isInteger = storage.type === 'number';
+  propagate(flows, () => true);
   const indices = findIndices(instructions, flows);
   for (const index of indices) if (!isConstant(index)) index.isIndex = true;
   const wrapping = findWrapping(instructions);
   // JavaScript may put any number in a field.
   for (const field of fields) field.isInteger &&= indices.has(field);
-  settle(flows, ({ to, mayOverflow }) => !mayOverflow || indices.has(to) || wrapping.has(to));
+  propagate(flows, ({ to, mayOverflow }) => !mayOverflow || indices.has(to) || wrapping.has(to));
 }

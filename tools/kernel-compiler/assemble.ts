@@ -4,8 +4,8 @@ import binaryen from 'binaryen';
 import { nextStream, STREAM_COUNT } from '../../src/kernel/packing.js';
 
 /** An unsigned number in LEB128. */
-function varying(number: number): number[] {
-  return number < 0x80 ? [number] : [0x80 | (number & 0x7f), ...varying(number >> 7)];
+function leb128(number: number): number[] {
+  return number < 0x80 ? [number] : [0x80 | (number & 0x7f), ...leb128(number >> 7)];
 }
 
 function exportsOf(module: binaryen.Module): binaryen.ExportInfo[] {
@@ -21,10 +21,10 @@ function namesOfExports(module: binaryen.Module): Uint8Array {
   const entries = Array.from({ length: module.getNumFunctions() }, (_, index) => {
     const internal = binaryen.getFunctionInfo(module.getFunctionByIndex(index)).name;
     const name = exported.find(({ value }) => value === internal)?.name;
-    return name ? [...varying(index), name.length, ...Buffer.from(name)] : [];
+    return name ? [...leb128(index), name.length, ...Buffer.from(name)] : [];
   });
   const list = [exported.length, ...entries.flat()];
-  return Uint8Array.of(FUNCTION_NAMES, ...varying(list.length), ...list);
+  return Uint8Array.of(FUNCTION_NAMES, ...leb128(list.length), ...list);
 }
 
 export function assemble(text: string, keepsNames: boolean): Uint8Array {

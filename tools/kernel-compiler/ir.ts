@@ -1,4 +1,4 @@
-// The form between TypeScript and WebAssembly: structured control flow over operations that each give one result.
+// The intermediate representation (IR): three-address code with structured control flow, in SSA form but for variables.
 
 /**
  * `number`, `boolean`, `undefined`, a typed array's name, a class's name, `{sorted,keys}` for a plain object, any of
@@ -6,8 +6,8 @@
  */
 export type Type = string;
 
-/** What holds a value: a local, a field or a function's result. `findIntegers` settles the flags. */
-export interface Holder {
+/** What holds a value: a local, a field or a function's result. `narrowIntegers` sets the flags. */
+export interface Storage {
   readonly type: Type;
   /** A number that is kept in 32 bits. */
   isInteger?: boolean;
@@ -15,8 +15,8 @@ export interface Holder {
   isIndex?: boolean;
 }
 
-/** A local. All but variables are set once. */
-export interface Cell extends Holder {
+/** A virtual register. All but variables are assigned once. */
+export interface Register extends Storage {
   readonly isVariable?: boolean;
 }
 
@@ -26,20 +26,20 @@ export interface Constant {
   readonly value: unknown;
 }
 
-export type Operand = Cell | Constant;
+export type Operand = Register | Constant;
 
-export interface Field extends Holder {
+export interface Field extends Storage {
   readonly owner: Type;
   readonly name: string;
   /** The object that it holds lies within its owner. */
   readonly isEmbedded: boolean;
 }
 
-export interface Routine {
+export interface IrFunction {
   readonly name: string;
-  readonly parameters: Cell[];
+  readonly parameters: Register[];
   body: Instruction[];
-  result?: Cell;
+  result?: Register;
   /** JavaScript provides it. */
   readonly isImported?: boolean;
 }
@@ -70,7 +70,7 @@ export const PURE = {
   clz32: Math.clz32,
   imul: Math.imul,
   less: (a: number, b: number) => a < b,
-  atMost: (a: number, b: number) => a <= b,
+  lessOrEqual: (a: number, b: number) => a <= b,
   equal: (a: unknown, b: unknown) => a === b,
   not: (a: unknown) => !a,
 };
@@ -80,35 +80,37 @@ export type PureOperation = keyof typeof PURE;
 export type Operation =
   | PureOperation
   | 'copy'
-  /** Of an object. `part` is the address of an embedded one, and `isA` tells which class of a union it has. */
+  /** Of an object. `fieldAddress` is the address of an embedded one, and `instanceOf` tells which class of a union it has. */
   | 'getField'
   | 'setField'
-  | 'part'
-  | 'isA'
-  /** Of an array. `pointAt` gives the address from which the next two count their `offset`. */
+  | 'fieldAddress'
+  | 'instanceOf'
+  /** Of an array. `elementAddress` gives the address from which the next two count their `offset`. */
   | 'length'
-  | 'pointAt'
+  | 'elementAddress'
   | 'getElement'
   | 'setElement'
   | 'call'
-  /** See anchors.ts. */
-  | 'anchor'
+  /** See scheduling.ts. */
+  | 'pin'
   | 'if'
-  /** A loop repeats until a `leave` goes past the end of a block around it. */
+  /** A loop repeats until a `jump` goes past the end of a block around it. */
   | 'loop'
   | 'block'
-  | 'leave';
+  | 'jump'
+  /** The type checker has proved that control cannot come here. */
+  | 'unreachable';
 
 export interface Instruction {
   readonly operation: Operation;
   operands: Operand[];
-  readonly out?: Cell;
+  readonly out?: Register;
   readonly field?: Field;
   readonly tested?: Type;
   /** In elements. */
   offset?: number;
-  readonly callee?: Routine;
-  /** The block that a `leave` leaves. */
+  readonly callee?: IrFunction;
+  /** The block that a `jump` goes to the end of. */
   readonly target?: Instruction;
   body?: Instruction[];
   otherwise?: Instruction[];
@@ -126,7 +128,11 @@ export function numberConstant(value: number): Constant {
   return { type: 'number', value };
 }
 
-export const NOTHING: Constant = { type: 'undefined', value: undefined };
+export const UNDEFINED: Constant = { type: 'undefined', value: undefined };
+
+export function isTerminator(instruction: Instruction | undefined): boolean {
+  return instruction?.operation === 'jump' || instruction?.operation === 'unreachable';
+}
 
 export function isSame(first: Operand, second: Operand): boolean {
   return first === second || (isConstant(first) && isConstant(second) && first.value === second.value);
@@ -147,13 +153,13 @@ export function* instructionsIn(body: readonly Instruction[] = []): Generator<In
   }
 }
 
-/** Some routines and all that they call, each after those that it calls. */
-export function reachedFrom(entries: Iterable<Routine>): Routine[] {
-  const reached = new Set<Routine>();
-  const visit = (routine: Routine): void => {
-    if (reached.has(routine)) return;
-    for (const { callee } of instructionsIn(routine.body)) if (callee) visit(callee);
-    reached.add(routine);
+/** Some functions and all that they call, callees first. */
+export function callGraphPostorder(entries: Iterable<IrFunction>): IrFunction[] {
+  const reached = new Set<IrFunction>();
+  const visit = (func: IrFunction): void => {
+    if (reached.has(func)) return;
+    for (const { callee } of instructionsIn(func.body)) if (callee) visit(callee);
+    reached.add(func);
   };
   for (const entry of entries) visit(entry);
   return [...reached];

@@ -1,18 +1,18 @@
-// Translates expressions. Each gives the operand that holds its value.
+// Lowers expressions to the IR. Each gives the operand that holds its value.
 import ts from 'typescript';
 import { constantOf } from './classes.js';
+import type { Frame } from './frame.js';
 import {
-  type Cell,
   isConstant,
   isPrimitive,
   isPure,
-  NOTHING,
   numberConstant,
   type Operand,
   type PureOperation,
-} from './code.js';
-import type { Frame } from './frame.js';
-import { callMethod, checkFits, elementPlace, memberPlace, type Place } from './members.js';
+  type Register,
+  UNDEFINED,
+} from './ir.js';
+import { callMethod, checkFits, elementLValue, type LValue, memberLValue } from './members.js';
 import { SourceError } from './sources.js';
 
 const ARITHMETIC: Record<string, PureOperation | undefined> = {
@@ -29,10 +29,10 @@ const ARITHMETIC: Record<string, PureOperation | undefined> = {
   '>>>': 'shiftUnsigned',
 };
 
-/** Runs `translate`, and gives any fault in it the place of `node`. */
-export function at<Result>(node: ts.Node, translate: () => Result): Result {
+/** Runs `lower`, and gives any fault in it the place of `node`. */
+export function at<Result>(node: ts.Node, lower: () => Result): Result {
   try {
-    return translate();
+    return lower();
   } catch (error) {
     throw error instanceof SourceError ? error : new SourceError(node, (error as Error).message);
   }
@@ -44,13 +44,13 @@ export function evaluate(frame: Frame, node: ts.Expression): Operand {
     if (node.kind === ts.SyntaxKind.TrueKeyword) return constantOf(true);
     if (node.kind === ts.SyntaxKind.FalseKeyword) return constantOf(false);
     if (node.kind === ts.SyntaxKind.ThisKeyword) return frame.self;
-    if (ts.isParenthesizedExpression(node)) return evaluate(frame, node.expression);
+    if (ts.isParenthesizedExpression(node) || ts.isSatisfiesExpression(node)) return evaluate(frame, node.expression);
     if (ts.isAsExpression(node)) return evaluateCast(frame, node);
     if (ts.isBinaryExpression(node)) return evaluateBinary(frame, node);
     if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return evaluateUnary(frame, node);
     if (ts.isCallExpression(node)) return evaluateCall(frame, node);
-    if (!ts.isConditionalExpression(node)) return placeOf(frame, node).get();
-    return frame.writer.branch(
+    if (!ts.isConditionalExpression(node)) return lvalueOf(frame, node).get();
+    return frame.builder.branch(
       evaluateCondition(frame, node.condition),
       () => evaluate(frame, node.whenTrue),
       () => evaluate(frame, node.whenFalse),
@@ -62,12 +62,12 @@ export function evaluate(frame: Frame, node: ts.Expression): Operand {
 function evaluateCast(frame: Frame, node: ts.AsExpression): Operand {
   const value = evaluate(frame, node.expression);
   const isForced = ts.isAsExpression(node.expression) && node.expression.type.kind === ts.SyntaxKind.UnknownKeyword;
-  return isForced ? frame.writer.compute('copy', frame.compiler.classes.typeOf(node), [value]) : value;
+  return isForced ? frame.builder.compute('copy', frame.compiler.classes.typeOf(node), [value]) : value;
 }
 
 function asCondition(frame: Frame, value: Operand): Operand {
   return value.type === 'number'
-    ? not(frame, frame.writer.compute('equal', 'boolean', [value, numberConstant(0)]))
+    ? not(frame, frame.builder.compute('equal', 'boolean', [value, numberConstant(0)]))
     : value;
 }
 
@@ -77,54 +77,56 @@ export function evaluateCondition(frame: Frame, node: ts.Expression): Operand {
   const operator = ts.isBinaryExpression(node) ? node.operatorToken.getText() : '';
   if (ts.isBinaryExpression(node) && (operator === '&&' || operator === '||')) {
     const right = (): Operand => asBoolean(frame, evaluateCondition(frame, node.right));
-    const settled = (): Operand => constantOf(operator === '||');
+    const shortCircuit = (): Operand => constantOf(operator === '||');
     const left = evaluateCondition(frame, node.left);
-    return operator === '&&' ? frame.writer.branch(left, right, settled) : frame.writer.branch(left, settled, right);
+    return operator === '&&'
+      ? frame.builder.branch(left, right, shortCircuit)
+      : frame.builder.branch(left, shortCircuit, right);
   }
   return asCondition(frame, evaluate(frame, node));
 }
 
-function not({ writer }: Frame, value: Operand): Operand {
-  return writer.compute('not', 'boolean', [value]);
+function not({ builder }: Frame, value: Operand): Operand {
+  return builder.compute('not', 'boolean', [value]);
 }
 
 /** In a word, 0, false and undefined look alike. */
-function equal({ writer }: Frame, left: Operand, right: Operand): Operand {
+function equal({ builder }: Frame, left: Operand, right: Operand): Operand {
   const areUnlike = left.type !== right.type && (isPrimitive(left.type) || isPrimitive(right.type));
-  return areUnlike ? constantOf(false) : writer.compute('equal', 'boolean', [left, right]);
+  return areUnlike ? constantOf(false) : builder.compute('equal', 'boolean', [left, right]);
 }
 
 function asBoolean(frame: Frame, value: Operand): Operand {
   return value.type === 'boolean' ? value : not(frame, not(frame, value));
 }
 
-function placeOf(frame: Frame, node: ts.Expression): Place {
+function lvalueOf(frame: Frame, node: ts.Expression): LValue {
   if (ts.isPropertyAccessExpression(node) && !node.questionDotToken)
-    return memberPlace(frame, evaluate(frame, node.expression), node.name.text);
+    return memberLValue(frame, evaluate(frame, node.expression), node.name.text);
   if (ts.isElementAccessExpression(node))
-    return elementPlace(frame, evaluate(frame, node.expression), evaluate(frame, node.argumentExpression));
+    return elementLValue(frame, evaluate(frame, node.expression), evaluate(frame, node.argumentExpression));
   if (!ts.isIdentifier(node)) throw new Error(`it has no translation for a ${ts.SyntaxKind[node.kind]}`);
-  if (node.text === 'undefined') return readOnly(NOTHING);
+  if (node.text === 'undefined') return readOnly(UNDEFINED);
   const declaration = frame.compiler.sources.declarationOf(node) as ts.NamedDeclaration;
-  const local = frame.locals.get(declaration) as Cell | undefined;
-  if (!local) return globalPlace(frame, declaration);
+  const local = frame.locals.get(declaration) as Register | undefined;
+  if (!local) return globalLValue(frame, declaration);
   if (!local.isVariable) return readOnly(local);
   return {
-    get: () => frame.writer.compute('copy', local.type, [local]),
-    set: (value) => frame.writer.assign(local, checkFits(value, local.type)),
+    get: () => frame.builder.compute('copy', local.type, [local]),
+    set: (value) => frame.builder.assign(local, checkFits(value, local.type)),
   };
 }
 
-function globalPlace(frame: Frame, declaration: ts.NamedDeclaration): Place {
+function globalLValue(frame: Frame, declaration: ts.NamedDeclaration): LValue {
   const { sources } = frame.compiler;
   if (ts.getCombinedNodeFlags(declaration) & ts.NodeFlags.Const)
     return readOnly(constantOf(sources.valueOf(declaration)));
   if (!ts.isVariableDeclaration(declaration)) throw new Error('it has no functions or classes as values');
-  const holder = frame.compiler.holderOf(declaration);
-  return memberPlace(frame, constantOf(holder), Object.keys(holder)[0]);
+  const box = frame.compiler.boxOf(declaration);
+  return memberLValue(frame, constantOf(box), Object.keys(box)[0]);
 }
 
-function readOnly(value: Operand): Place {
+function readOnly(value: Operand): LValue {
   return {
     get: () => value,
     set() {
@@ -134,15 +136,15 @@ function readOnly(value: Operand): Place {
 }
 
 function evaluateUnary(frame: Frame, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): Operand {
-  const { writer } = frame;
+  const { builder } = frame;
   const operator = ts.tokenToString(node.operator);
   if (operator === '!') return not(frame, evaluateCondition(frame, node.operand));
-  if (operator === '-') return writer.compute('negate', 'number', [evaluate(frame, node.operand)]);
-  if (operator === '~') return writer.compute('xor', 'number', [evaluate(frame, node.operand), numberConstant(-1)]);
+  if (operator === '-') return builder.compute('negate', 'number', [evaluate(frame, node.operand)]);
+  if (operator === '~') return builder.compute('xor', 'number', [evaluate(frame, node.operand), numberConstant(-1)]);
   if (operator === '+') throw new Error('it has no + before a value');
-  const place = placeOf(frame, node.operand);
+  const place = lvalueOf(frame, node.operand);
   const previous = place.get();
-  const next = writer.compute('add', 'number', [previous, numberConstant(operator === '++' ? 1 : -1)]);
+  const next = builder.compute('add', 'number', [previous, numberConstant(operator === '++' ? 1 : -1)]);
   place.set(next);
   return ts.isPrefixUnaryExpression(node) ? next : previous;
 }
@@ -155,7 +157,7 @@ function evaluateBinary(frame: Frame, node: ts.BinaryExpression): Operand {
   const operator = node.operatorToken.getText();
   const right = (): Operand => evaluate(frame, node.right);
   if (!isAssignment(node)) return combine(frame, operator, evaluate(frame, node.left), right);
-  const place = placeOf(frame, node.left);
+  const place = lvalueOf(frame, node.left);
   const assign = (value: Operand): Operand => {
     place.set(value);
     return value;
@@ -167,44 +169,47 @@ function evaluateBinary(frame: Frame, node: ts.BinaryExpression): Operand {
 }
 
 function combine(frame: Frame, operator: string, left: Operand, evaluateRight: () => Operand): Operand {
-  const { writer } = frame;
-  const settled = (): Operand => (left.type === 'boolean' ? constantOf(operator !== '&&') : left);
+  const { builder } = frame;
+  const shortCircuit = (): Operand => (left.type === 'boolean' ? constantOf(operator !== '&&') : left);
   if (operator === '??' && isPrimitive(left.type)) return left;
   if (operator === '&&')
-    return writer.branch(asCondition(frame, left), evaluateRight, () => (isPrimitive(left.type) ? settled() : NOTHING));
-  if (operator === '||' || operator === '??') return writer.branch(asCondition(frame, left), settled, evaluateRight);
+    return builder.branch(asCondition(frame, left), evaluateRight, () =>
+      isPrimitive(left.type) ? shortCircuit() : UNDEFINED,
+    );
+  if (operator === '||' || operator === '??')
+    return builder.branch(asCondition(frame, left), shortCircuit, evaluateRight);
   const right = evaluateRight();
   if (operator === ',') return right;
-  if (operator === '<') return writer.compute('less', 'boolean', [left, right]);
-  if (operator === '>') return writer.compute('less', 'boolean', [right, left]);
-  if (operator === '<=') return writer.compute('atMost', 'boolean', [left, right]);
-  if (operator === '>=') return writer.compute('atMost', 'boolean', [right, left]);
+  if (operator === '<') return builder.compute('less', 'boolean', [left, right]);
+  if (operator === '>') return builder.compute('less', 'boolean', [right, left]);
+  if (operator === '<=') return builder.compute('lessOrEqual', 'boolean', [left, right]);
+  if (operator === '>=') return builder.compute('lessOrEqual', 'boolean', [right, left]);
   if (operator === '===') return equal(frame, left, right);
   if (operator === '!==') return not(frame, equal(frame, left, right));
-  if (operator === '|' && isConstant(right) && right.value === 0) return writer.compute('toInteger', 'number', [left]);
+  if (operator === '|' && isConstant(right) && right.value === 0) return builder.compute('toInteger', 'number', [left]);
   const operation = ARITHMETIC[operator];
   if (!operation || left.type !== 'number' || right.type !== 'number')
     throw new Error(`it has no ${operator} for a ${left.type} and a ${right.type}`);
-  return writer.compute(operation, 'number', [left, right]);
+  return builder.compute(operation, 'number', [left, right]);
 }
 
 function evaluateCall(frame: Frame, { expression: callee, arguments: given }: ts.CallExpression): Operand {
-  const { compiler, writer } = frame;
+  const { compiler, builder } = frame;
   const operands = (): Operand[] => given.map((argument) => evaluate(frame, argument));
   if (!ts.isPropertyAccessExpression(callee)) {
     const declaration = compiler.sources.declarationOf(callee);
     if (!declaration || !ts.isFunctionDeclaration(declaration)) throw new Error('it calls only declared functions');
-    return compiler.call(frame, declaration, NOTHING, operands());
+    return compiler.call(frame, declaration, UNDEFINED, operands());
   }
   const name = callee.name.text;
   if (callee.expression.getText() === 'Math') {
     const operation = name as PureOperation;
     if (!isPure(operation)) throw new Error(`it has no Math.${name}`);
     const [first, ...rest] = operands();
-    if (rest.length === 0) return writer.compute(operation, 'number', [first]);
-    return rest.reduce((result, next) => writer.compute(operation, 'number', [result, next]), first);
+    if (rest.length === 0) return builder.compute(operation, 'number', [first]);
+    return rest.reduce((result, next) => builder.compute(operation, 'number', [result, next]), first);
   }
   const owner = evaluate(frame, callee.expression);
   const call = (): Operand => callMethod(frame, owner, name, operands());
-  return callee.questionDotToken ? writer.branch(owner, call) : call();
+  return callee.questionDotToken ? builder.branch(owner, call) : call();
 }

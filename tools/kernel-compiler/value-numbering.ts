@@ -1,35 +1,38 @@
-// Reuses values that are already at hand: results worked out before, and what was just stored in a field, an element
-// or a variable. An engine cannot do this for WebAssembly, where any store may change any load.
+// Value numbering: common subexpression elimination, constant folding, and store-to-load forwarding for fields,
+// elements and variables. An engine cannot do this for WebAssembly, where any store may change any load.
 import { constantOf } from './classes.js';
 import {
-  type Cell,
   type Field,
   fold,
   type Instruction,
+  type IrFunction,
   instructionsIn,
   isConstant,
   isPure,
   isSame,
+  isTerminator,
   numberConstant,
   type Operand,
-  type Routine,
-} from './code.js';
+  type Register,
+} from './ir.js';
 
-/** A place in memory, or a variable. Places of different `kind` never overlap. Without a `base`, all of the kind. */
+/** A place in memory, or a variable. Places of different `kind` never alias. Without a `base`, all of the kind. */
 interface Location {
-  readonly kind: Field | Cell | string;
+  readonly kind: Field | Register | string;
   readonly base?: Operand;
   readonly offset?: number;
 }
 
 /** What is known to hold a value, by key. A pure result has no location. */
-type Facts = Map<string, { readonly value: Operand; readonly location?: Location }>;
+type Available = Map<string, { readonly value: Operand; readonly location?: Location }>;
 
 const identities = new Map<unknown, number>();
 
-function idOf(thing: unknown): number {
+function idOf(object: unknown): number {
   const key =
-    typeof thing === 'object' && thing && isConstant(thing as Operand) ? (thing as { value: unknown }).value : thing;
+    typeof object === 'object' && object && isConstant(object as Operand)
+      ? (object as { value: unknown }).value
+      : object;
   if (!identities.has(key)) identities.set(key, identities.size);
   return identities.get(key) as number;
 }
@@ -38,7 +41,7 @@ function keyOf({ kind, base, offset }: Location): string {
   return `${idOf(kind)} ${idOf(base)} ${offset}`;
 }
 
-function mayOverlap(first: Location, second: Location): boolean {
+function mayAlias(first: Location, second: Location): boolean {
   if (first.kind !== second.kind) return false;
   if (!first.base || !second.base) return true;
   if (isSame(first.base, second.base)) return first.offset === second.offset;
@@ -49,14 +52,14 @@ function locationOf({ operation, operands: [base], field, offset, out }: Instruc
   if (operation === 'getField' || operation === 'setField') return { kind: field as Field, base };
   if (operation === 'getElement' || operation === 'setElement') return { kind: base.type, base, offset };
   if (out?.isVariable) return { kind: out };
-  return operation === 'copy' && (base as Cell).isVariable ? { kind: base } : undefined;
+  return operation === 'copy' && (base as Register).isVariable ? { kind: base } : undefined;
 }
 
 function isStore({ operation, out }: Instruction): boolean {
   return operation === 'setField' || operation === 'setElement' || out?.isVariable === true;
 }
 
-const writesOfRoutine = new Map<Routine, Location[]>();
+const writesOfFunction = new Map<IrFunction, Location[]>();
 
 /** What some code may write. Only constants and the operands in `kept` stay as bases. */
 function writesOf(body: readonly Instruction[], kept: readonly Operand[]): Location[] {
@@ -75,113 +78,114 @@ function writesOf(body: readonly Instruction[], kept: readonly Operand[]): Locat
 }
 
 function writesOfCall({ callee, operands }: Instruction): Location[] {
-  const { parameters } = callee as Routine;
-  return (writesOfRoutine.get(callee as Routine) ?? []).map(({ kind, base }) => ({
+  const { parameters } = callee as IrFunction;
+  return (writesOfFunction.get(callee as IrFunction) ?? []).map(({ kind, base }) => ({
     kind,
     base: base && (isConstant(base) ? base : operands[parameters.indexOf(base)]),
   }));
 }
 
-function forget(facts: Facts, writes: readonly Location[]): void {
-  for (const [key, { location }] of facts)
-    if (location && writes.some((write) => mayOverlap(write, location))) facts.delete(key);
+function kill(available: Available, writes: readonly Location[]): void {
+  for (const [key, { location }] of available)
+    if (location && writes.some((write) => mayAlias(write, location))) available.delete(key);
 }
 
-/** What holds on every way to a place; undefined if no way leads there. */
-function common(ways: readonly (Facts | undefined)[]): Facts | undefined {
-  const [first, ...others] = ways.filter((facts) => facts !== undefined);
+/** What holds on every edge into a join point; undefined if it cannot be reached. */
+function intersect(ways: readonly (Available | undefined)[]): Available | undefined {
+  const [first, ...others] = ways.filter((available) => available !== undefined);
   const holdsElsewhere = ([key, { value }]: [string, { value: Operand }]): boolean =>
-    others.every((facts) => facts.has(key) && isSame(facts.get(key)?.value as Operand, value));
+    others.every((available) => available.has(key) && isSame(available.get(key)?.value as Operand, value));
   return first && (others.length === 0 ? first : new Map([...first].filter(holdsElsewhere)));
 }
 
-class Simplifier {
+class ValueNumbering {
   private readonly replacements = new Map<Operand, Operand>();
   private readonly definitions = new Map<Operand, Instruction>();
   /** For a pointer, by how many elements its uses must make up for a constant that was taken out of its index. */
-  private readonly shortfalls = new Map<Operand, number>();
-  private readonly leavers = new Map<Instruction, Facts[]>();
+  private readonly displacements = new Map<Operand, number>();
+  private readonly predecessors = new Map<Instruction, Available[]>();
 
   /** Appends the simpler code to `out`, and gives what is known at its end, if that is reached. */
-  run(body: readonly Instruction[], out: Instruction[], start: Facts): Facts | undefined {
-    let facts: Facts | undefined = start;
+  run(body: readonly Instruction[], out: Instruction[], start: Available): Available | undefined {
+    let available: Available | undefined = start;
     for (const instruction of body) {
-      if (!facts) break;
-      if (instruction.offset !== undefined) instruction.offset += this.shortfalls.get(instruction.operands[0]) ?? 0;
+      if (!available) break;
+      if (instruction.offset !== undefined) instruction.offset += this.displacements.get(instruction.operands[0]) ?? 0;
       instruction.operands = instruction.operands.map((operand) => this.replacements.get(operand) ?? operand);
-      if (instruction.body || instruction.target) facts = this.runControl(instruction, out, facts);
-      else if (this.isNeeded(instruction, facts)) out.push(instruction);
+      if (instruction.body || isTerminator(instruction)) available = this.runControl(instruction, out, available);
+      else if (this.isNeeded(instruction, available)) out.push(instruction);
     }
-    return facts;
+    return available;
   }
 
-  private runControl(instruction: Instruction, out: Instruction[], facts: Facts): Facts | undefined {
+  private runControl(instruction: Instruction, out: Instruction[], available: Available): Available | undefined {
     const { operation, operands, body = [], otherwise = [], target } = instruction;
     if (operation === 'if' && isConstant(operands[0]))
-      return this.run(operands[0].value ? body : otherwise, out, facts);
+      return this.run(operands[0].value ? body : otherwise, out, available);
     if (operation === 'block') {
-      const leavers: Facts[] = [];
+      const predecessors: Available[] = [];
       const inner: Instruction[] = [];
-      this.leavers.set(instruction, leavers);
-      const end = this.run(body, inner, facts);
-      const endsByLeaving = inner.at(-1)?.target === instruction;
-      if (endsByLeaving) inner.pop();
+      this.predecessors.set(instruction, predecessors);
+      const end = this.run(body, inner, available);
+      const endsWithJump = inner.at(-1)?.target === instruction;
+      if (endsWithJump) inner.pop();
       instruction.body = inner;
-      out.push(...(leavers.length > (endsByLeaving ? 1 : 0) ? [instruction] : inner));
-      return common([end, ...leavers]);
+      out.push(...(predecessors.length > (endsWithJump ? 1 : 0) ? [instruction] : inner));
+      return intersect([end, ...predecessors]);
     }
     out.push(instruction);
-    if (target) return void this.leavers.get(target)?.push(facts);
+    if (target) return void this.predecessors.get(target)?.push(available);
+    if (operation === 'unreachable') return undefined;
     instruction.body = [];
     if (operation === 'loop') {
-      forget(facts, writesOf(body, []));
-      return void this.run(body, instruction.body, facts);
+      kill(available, writesOf(body, []));
+      return void this.run(body, instruction.body, available);
     }
     instruction.otherwise = [];
-    return common([
-      this.run(body, instruction.body, new Map(facts)),
-      this.run(otherwise, instruction.otherwise, facts),
+    return intersect([
+      this.run(body, instruction.body, new Map(available)),
+      this.run(otherwise, instruction.otherwise, available),
     ]);
   }
 
-  private isNeeded(instruction: Instruction, facts: Facts): boolean {
+  private isNeeded(instruction: Instruction, available: Available): boolean {
     const { operation, operands, field, tested, out } = instruction;
     if (operation === 'call') {
-      forget(facts, writesOfCall(instruction));
+      kill(available, writesOfCall(instruction));
       return true;
     }
-    if (operation === 'pointAt') this.takeOutOffset(instruction);
+    if (operation === 'elementAddress') this.foldDisplacement(instruction);
     const location = locationOf(instruction);
     if (location && isStore(instruction)) {
-      forget(facts, [location]);
+      kill(available, [location]);
       const value = operands[operands.length - 1];
       // A narrow element may not give back what was put in it.
       if (!/^(Int32|Uint8)Array$/.test(operands[0].type) || operation !== 'setElement')
-        facts.set(keyOf(location), { value, location });
+        available.set(keyOf(location), { value, location });
       return true;
     }
     const key = location ? keyOf(location) : `${operation} ${idOf(field ?? tested)} ${out?.type} ${operands.map(idOf)}`;
-    const known = this.shortcut(instruction) ?? facts.get(key)?.value;
-    if (known) this.replacements.set(out as Cell, known);
+    const known = this.simplify(instruction) ?? available.get(key)?.value;
+    if (known) this.replacements.set(out as Register, known);
     else {
-      facts.set(key, { value: out as Cell, location });
-      this.definitions.set(out as Cell, instruction);
+      available.set(key, { value: out as Register, location });
+      this.definitions.set(out as Register, instruction);
     }
     return !known;
   }
 
-  private shortcut({ operation, operands, field, tested }: Instruction): Operand | undefined {
+  private simplify({ operation, operands, field, tested }: Instruction): Operand | undefined {
     const [first] = operands;
-    if (operation === 'copy' && !(first as Cell).isVariable) return first;
+    if (operation === 'copy' && !(first as Register).isVariable) return first;
     if (isPure(operation) || !isConstant(first) || first.value === undefined) return fold(operation, operands);
-    if (operation === 'isA') return constantOf(first.type === tested);
-    return operation === 'part'
+    if (operation === 'instanceOf') return constantOf(first.type === tested);
+    return operation === 'fieldAddress'
       ? constantOf((first.value as Record<string, unknown>)[(field as Field).name])
       : undefined;
   }
 
   /** `array[index + 3]` and `array[index + 4]` come to share one pointer. */
-  private takeOutOffset(pointer: Instruction): void {
+  private foldDisplacement(pointer: Instruction): void {
     let [index, offset] = [pointer.operands[1], 0];
     for (;;) {
       const terms = isConstant(index)
@@ -196,17 +200,17 @@ class Simplifier {
       if (isConstant(index)) break;
     }
     pointer.operands[1] = index;
-    this.shortfalls.set(pointer.out as Cell, offset);
+    this.displacements.set(pointer.out as Register, offset);
   }
 }
 
-/** The routines must come each after those that it calls. */
-export function simplify(routines: readonly Routine[]): void {
-  for (const routine of routines) {
+/** Callees must come before their callers. */
+export function numberValues(functions: readonly IrFunction[]): void {
+  for (const func of functions) {
     const body: Instruction[] = [];
-    new Simplifier().run(routine.body, body, new Map());
-    routine.body = body;
-    const isShared = ({ kind }: Location): boolean => !(kind as Cell).isVariable;
-    writesOfRoutine.set(routine, writesOf(body, routine.parameters).filter(isShared));
+    new ValueNumbering().run(func.body, body, new Map());
+    func.body = body;
+    const isShared = ({ kind }: Location): boolean => !(kind as Register).isVariable;
+    writesOfFunction.set(func, writesOf(body, func.parameters).filter(isShared));
   }
 }
