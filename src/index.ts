@@ -7,7 +7,7 @@ export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptio
 export type { SplitReason, WorldEvent } from './world/events.js';
 export type { Geometry, ReadonlyGeometry } from './world/geometry.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
-export type { Joint, ReadonlyJoint } from './world/joint.js';
+export type { Joint, ReadonlyJoint } from './world/joint/joint.js';
 export type {
   JointLimits,
   JointOptions,
@@ -15,7 +15,7 @@ export type {
   MotorOptions,
   SpringOptions,
   SteeringOptions,
-} from './world/joint-types.js';
+} from './world/joint/types.js';
 export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
 export type * from './world/query-types.js';

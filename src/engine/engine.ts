@@ -6,9 +6,9 @@ import type { Table } from '../state/table.js';
 import { ManifoldPool } from './collision/manifold/pool.js';
 import { NearContacts } from './collision/near-contacts.js';
 import { MIN_SUBSTEP_RATE } from './constants.js';
-import { JOINT, JOINT_SCHEMA } from './joints/table.js';
+import { SolverMemory } from './constraints/solver-memory.js';
+import { JOINT, JOINT_SCHEMA } from './joint-table.js';
 import type { Shape } from './shapes/shape.js';
-import { SolverMemory } from './solver/memory.js';
 import {
   BODY,
   BODY_SCHEMA,

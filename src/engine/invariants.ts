@@ -2,11 +2,11 @@
 
 import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
+import { hasEnabledJoint } from './bodies/joint-links.js';
 import { isCarried } from './bodies/motion.js';
 import { queryBVH } from './collision/broadphase/bvh.js';
 import { isIdle } from './collision/contacts.js';
 import type { Engine } from './engine.js';
-import { hasEnabledJoint } from './joints/links.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from './tables.js';
 
 export function insist(condition: boolean, rule: string, id: number): void {

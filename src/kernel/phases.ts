@@ -1,9 +1,9 @@
 // The parts of a step that are compiled to WebAssembly, with all that they call.
 import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
+import { storeJoints } from '../engine/constraints/joint/stages.js';
 import type { Engine } from '../engine/engine.js';
-import { storeJoints } from '../engine/joints/solve-joints.js';
-import { stopFastBodies } from '../engine/solver/fast-bodies.js';
+import { stopFastBodies } from '../engine/solver/continuous.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
 import { findOverloaded, propOverloaded } from '../mergesplit/slips.js';

@@ -2,10 +2,10 @@
 import { otherBody } from '../engine/collision/contacts.js';
 import { type Manifold, POINT_WIDTH } from '../engine/collision/manifold/manifold.js';
 import { recalledPair, recallManifold } from '../engine/collision/recall.js';
+import { pairFriction } from '../engine/constraints/contact/context.js';
+import { CONSTRAINT } from '../engine/constraints/contact/layout.js';
+import { meanFrictionOf, pointImpulseOf, rescaled } from '../engine/constraints/contact/store.js';
 import type { Engine } from '../engine/engine.js';
-import { pairFriction } from '../engine/solver/contact-site.js';
-import { CONSTRAINT } from '../engine/solver/memory.js';
-import { meanFrictionOf, pointImpulseOf, rescaled } from '../engine/solver/results.js';
 import { CONTACT, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../engine/tables.js';
 import { type Pose, rotate, unrotate } from '../fixed/pose.js';
 import { FIXED_ONE, shift, twoTo } from '../fixed/rounding.js';

@@ -2,8 +2,8 @@
 import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
 import { centerOf, poseOf } from '../engine/bodies/motion.js';
 import { firstPatch, nextPatch } from '../engine/collision/manifold/warm-start.js';
+import { constraintOf } from '../engine/constraints/contact/store.js';
 import type { Engine } from '../engine/engine.js';
-import { constraintOf } from '../engine/solver/results.js';
 import { BODY } from '../engine/tables.js';
 import { Pose } from '../fixed/pose.js';
 import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../fixed/rounding.js';

@@ -1,8 +1,7 @@
 // Whether the two sides of one contact have moved as one in this step.
 import { loadTwist, TO_VELOCITY, Twist } from '../engine/bodies/motion.js';
+import { SLOT, slotOf } from '../engine/constraints/solver-body.js';
 import type { Engine } from '../engine/engine.js';
-import { SLOT } from '../engine/solver/memory.js';
-import { slotOf } from '../engine/solver/slots.js';
 import { BODY, CONTACT, DYNAMIC } from '../engine/tables.js';
 import { loadPose, Pose, relativePose, transformPoint } from '../fixed/pose.js';
 import { QUATERNION_ONE, relativeRotation } from '../fixed/quaternion.js';

@@ -1,7 +1,7 @@
 // Whether two roots that are calm against each other may merge, and which would be the parent.
 
+import { hasEnabledJoint } from '../engine/bodies/joint-links.js';
 import type { Engine } from '../engine/engine.js';
-import { hasEnabledJoint } from '../engine/joints/links.js';
 import { isAwake } from '../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { FIXED_ONE } from '../fixed/rounding.js';

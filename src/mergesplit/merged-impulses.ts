@@ -1,9 +1,9 @@
 // Remembers what a child's contacts bore in this step, so that split-on-load.ts can tell when that has changed.
 import { contactsOf, isSolidTouch } from '../engine/collision/contacts.js';
 import { MANIFOLD } from '../engine/collision/manifold/pool.js';
+import { CONSTRAINT } from '../engine/constraints/contact/layout.js';
+import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/constraints/contact/store.js';
 import type { Engine } from '../engine/engine.js';
-import { CONSTRAINT } from '../engine/solver/memory.js';
-import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/solver/results.js';
 import { CONTACT, PATCH } from '../engine/tables.js';
 
 export function rememberImpulses(engine: Engine, body: number): void {

@@ -1,5 +1,5 @@
 // The quarry's two drivers: first the loader's, then the truck's.
-import type { ReadonlyJoint } from '../world/joint.js';
+import type { ReadonlyJoint } from '../world/joint/joint.js';
 import { math } from '../world/math.js';
 import type { ReadonlyWorld } from '../world/world.js';
 import {

@@ -4,8 +4,8 @@ import { isRecord } from '../replay/plain-data.js';
 import type { Body } from '../world/body.js';
 import type { Geometry } from '../world/geometry.js';
 import { invalid, readChoice, readInteger, type Vec3Like } from '../world/input.js';
-import type { Joint } from '../world/joint.js';
-import type { JointOptions } from '../world/joint-types.js';
+import type { Joint } from '../world/joint/joint.js';
+import type { JointOptions } from '../world/joint/types.js';
 import type { BodyOptions, GeometryOptions } from '../world/types.js';
 import { type Checkpoint, World } from '../world/world.js';
 

@@ -1,7 +1,7 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
 
-import { removeJointRow, stirJoint } from '../engine/joints/lifecycle.js';
-import { JOINT } from '../engine/joints/table.js';
+import { removeJointRow, stirJoint } from '../engine/constraints/joint/lifecycle.js';
+import { JOINT } from '../engine/joint-table.js';
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
@@ -20,7 +20,6 @@ import {
 } from './body-options.js';
 import type { Core } from './core.js';
 import { createBody, toVector } from './create-body.js';
-import { createJoint, enableJoint } from './create-joint.js';
 import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './edit-body.js';
 import { invalid, readBoolean, readInteger, readOptions } from './input.js';
 import {
@@ -30,8 +29,9 @@ import {
   steeringWriter,
   type Writer,
   writeControls,
-} from './joint-controls.js';
-import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint-options.js';
+} from './joint/controls.js';
+import { createJoint, enableJoint } from './joint/create.js';
+import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint/options.js';
 import { push, readScaled } from './push.js';
 import { drawWord } from './random.js';
 

@@ -1,6 +1,6 @@
 // The one handle that each body, geometry or joint has.
 import type { Engine } from '../engine/engine.js';
-import { JOINT } from '../engine/joints/table.js';
+import { JOINT } from '../engine/joint-table.js';
 import { BODY, GEOMETRY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import type { Table } from '../state/table.js';

@@ -10,7 +10,7 @@ import { Core } from './core.js';
 import type { WorldEvent } from './events.js';
 import { Geometry } from './geometry.js';
 import { Handles } from './handles.js';
-import { Joint } from './joint.js';
+import { Joint } from './joint/joint.js';
 import type { ReadonlyWorld } from './world.js';
 
 /** Each is called once the thing has succeeded. */

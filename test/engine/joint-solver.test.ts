@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { timesRatio } from '../../src/engine/joints/arithmetic.js';
-import { LINKAGE } from '../../src/engine/joints/memory.js';
+import { timesRatio } from '../../src/engine/constraints/joint/arithmetic.js';
+import { LINKAGE } from '../../src/engine/constraints/joint/layout.js';
 import { bigDivide } from '../../src/fixed/big.js';
 import { World } from '../../src/index.js';
 import { hostOf } from '../../src/world/host.js';

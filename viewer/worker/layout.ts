@@ -1,6 +1,6 @@
 // Reads what seldom changes: which bodies there are, what they look like, and how they are joined.
 import type { Engine } from '../../src/engine/engine.js';
-import { JOINT } from '../../src/engine/joints/table.js';
+import { JOINT } from '../../src/engine/joint-table.js';
 import type { Shape } from '../../src/engine/shapes/shape.js';
 import { BODY, GEOMETRY } from '../../src/engine/tables.js';
 import { math, type ReadonlyBody, type ReadonlyGeometry, type ReadonlyWorld, type Vec3 } from '../../src/index.js';

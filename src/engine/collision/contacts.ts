@@ -1,8 +1,8 @@
 // The life of a contact: made when two geometries' bounds overlap, and ended when they part or one is removed.
 
+import { isShieldedByJoint } from '../bodies/joint-links.js';
 import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
-import { isShieldedByJoint } from '../joints/links.js';
 import { CONTACT, DYNAMIC, EVENT, GEOMETRY, STATIC } from '../tables.js';
 import { resizePatches } from './manifold/warm-start.js';
 

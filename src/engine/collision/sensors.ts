@@ -2,7 +2,7 @@
 import { add, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
-import { solvedTravel } from '../solver/fast-bodies.js';
+import { solvedTravel } from '../solver/continuous.js';
 import { CONTACT } from '../tables.js';
 import { isTouching } from './contacts.js';
 import { SweepHit } from './continuous/time-of-impact.js';

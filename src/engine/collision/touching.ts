@@ -3,8 +3,8 @@
 import { shift } from '../../fixed/rounding.js';
 import { add, dotUnit, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
+import { CONSTRAINT } from '../constraints/contact/layout.js';
 import type { Engine } from '../engine.js';
-import { CONSTRAINT } from '../solver/memory.js';
 import { CONTACT, EVENT, GEOMETRY } from '../tables.js';
 import { isReportedFromB, isSensorContact, isTouching, setTouching } from './contacts.js';
 import { MANIFOLD } from './manifold/pool.js';

@@ -4,8 +4,9 @@ import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { BATCH_SIZE, CACHE_LINE, isLarge, prefetch, sink } from '../collision/prefetch.js';
 import type { Engine } from '../engine.js';
-import { CONSTRAINT, SLOT } from '../solver/memory.js';
 import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import { CONSTRAINT } from './contact/layout.js';
+import { SLOT } from './solver-body.js';
 
 /** The contacts and patches of a batch of the near list. */
 export function fetchNear({ near, contacts, patches }: Engine, first: number): void {

@@ -6,8 +6,8 @@ import { dropForce } from '../bodies/forces.js';
 import type { Piece } from '../bodies/mass.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
+import { removeJointRow } from '../constraints/joint/lifecycle.js';
 import type { Engine } from '../engine.js';
-import { removeJointRow } from '../joints/lifecycle.js';
 import { putToSleep, wake } from '../solver/sleep.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 

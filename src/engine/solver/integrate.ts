@@ -20,11 +20,12 @@ import {
 } from '../../fixed/vector.js';
 import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
 import { MAX_SPEED } from '../constants.js';
+import { round18, SLOT, saturate } from '../constraints/solver-body.js';
+import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
-import { round18, SLOT, type SolverMemory, saturate } from './memory.js';
+import { DAMPING_ONE } from './bodies.js';
 import { swingLevers, swingSlot } from './slender.js';
-import { DAMPING_ONE } from './slots.js';
 import { accelerateUneven } from './uneven.js';
 
 const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;

@@ -7,6 +7,7 @@ import { IntList } from '../../state/arrays.js';
 import { contactAt, firstEntryOf, nextEntry } from '../bodies/contact-walk.js';
 import { hasForce } from '../bodies/forces.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
+import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
 import { TO_VELOCITY } from '../bodies/motion.js';
 import { pairCargo } from '../collision/broadphase/pairs.js';
 import { followCargo, resetProxies } from '../collision/broadphase/proxies.js';
@@ -15,8 +16,7 @@ import { NEAR } from '../collision/near-contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { SLEEP_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { enabledJointsOf, otherJointedBody } from '../joints/links.js';
-import { JOINT } from '../joints/table.js';
+import { JOINT } from '../joint-table.js';
 import { BODY, DYNAMIC, KINEMATIC, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 
 const velocity = new Vector();

@@ -24,9 +24,11 @@ import {
 import { divide } from '../../fixed/wide.js';
 import { layout } from '../../state/schema.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
+import { CONSTRAINT, DISC, LEVER, POINT, TWIST } from '../constraints/contact/layout.js';
+import { SLOT } from '../constraints/solver-body.js';
+import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
-import { CONSTRAINT, DISC, LEVER, POINT, SLOT, type SolverMemory, TWIST } from './memory.js';
 
 /** The ratio of its radii of gyration from which a body is slender: a rod of two and a half diameters. */
 const MIN_SLENDERNESS = 2;

@@ -8,9 +8,10 @@ import { divide } from '../../fixed/wide.js';
 import { writeInverseInertia } from '../bodies/dynamics.js';
 import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG } from '../bodies/unevenness.js';
 import { FIXED_BITS } from '../constants.js';
+import { round18, SLOT, SUM_BITS, saturated } from '../constraints/solver-body.js';
+import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
-import { round18, SLOT, type SolverMemory, SUM_BITS, saturated } from './memory.js';
 
 /** The solver's record is a copy of the body's row, and then gravity. */
 const GRAVITY = BODY.stride;

@@ -1,8 +1,8 @@
 // Lines for a renderer. They use floats, but only on the way out.
 import { poseOf } from '../../engine/bodies/motion.js';
+import { JointFrames } from '../../engine/constraints/joint/frames.js';
 import type { Engine } from '../../engine/engine.js';
-import { JointFrames } from '../../engine/joints/frames.js';
-import { JOINT } from '../../engine/joints/table.js';
+import { JOINT } from '../../engine/joint-table.js';
 import { placementOf } from '../../engine/queries/find.js';
 import { DYNAMIC, GEOMETRY, STATIC } from '../../engine/tables.js';
 import { Pose } from '../../fixed/pose.js';

@@ -1,0 +1,133 @@
+import { clamp, shift } from '../../fixed/rounding.js';
+import { largestComponent, load, scaleByRatio, store, Vector } from '../../fixed/vector.js';
+import { layout } from '../../state/schema.js';
+import type { Engine } from '../engine.js';
+import { BODY } from '../tables.js';
+
+/** Fractional bits of a velocity in the solver. Reactions add up at this precision; rows read 20 bits of it. */
+export const SUM_BITS = 38;
+/** 1 in the format of a row's effective mass. */
+export const MASS_ONE = 0x4_0000;
+
+/**
+ * value ÷ 2^18: a velocity as a row reads it, or a product with an effective mass.
+ * @inline
+ */
+export function round18(value: number): number {
+  return shift(value, 1 / MASS_ONE);
+}
+
+/** 1024 m/s. */
+const MAX_VELOCITY = 0x1_0000_0000_0000;
+
+/**
+ * Holds a component of a slot's velocity or spin to what rows can read. Solving only slows bodies, but impulses that are
+ * carried over can add up past that on a body that is crushed.
+ * @inline
+ */
+export function saturated(velocity: number): number {
+  return Math.abs(velocity) <= MAX_VELOCITY ? velocity : Math.sign(velocity) * MAX_VELOCITY;
+}
+
+/** Sums that are past this have lost bits. */
+const MAX_SUM = 16 * MAX_VELOCITY;
+
+const excess = new Vector();
+
+/**
+ * The same for a whole velocity or spin, which keeps its direction: a needle's spin about its length has next to no
+ * energy, and would gain a great deal if it were bent.
+ */
+export function saturate(slots: Float64Array, at: number): void {
+  if (Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]) > MAX_VELOCITY) scaleDown(slots, at);
+}
+
+function scaleDown(slots: Float64Array, at: number): void {
+  for (let index = at; index < at + 3; index++) slots[index] = clamp(slots[index], -MAX_SUM, MAX_SUM);
+  const largest = largestComponent(load(excess, slots, at));
+  if (largest > MAX_VELOCITY) store(slots, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
+}
+
+/** Adds a joint's push to a velocity or spin. The contacts' warm start must not repeat it. */
+export function addJointPush(slots: Float64Array, at: number, { x, y, z }: Vector): void {
+  const previousX = slots[at];
+  const previousY = slots[at + 1];
+  const previousZ = slots[at + 2];
+  slots[at] = previousX + x;
+  slots[at + 1] = previousY + y;
+  slots[at + 2] = previousZ + z;
+  saturate(slots, at);
+  slots[at + SLOT.unpushed] += slots[at] - previousX;
+  slots[at + SLOT.unpushed + 1] += slots[at + 1] - previousY;
+  slots[at + SLOT.unpushed + 2] += slots[at + 2] - previousZ;
+}
+
+/** One awake root. Slot 0 stands for everything that does not move. */
+export const SLOT = layout({
+  velocity: 3,
+  spin: 3,
+  /** Velocity and spin, with 20 fractional bits, with which the body last moved. */
+  moved: 6,
+  /** Velocity and spin without this sub-step's contact impulses. */
+  unpushed: 6,
+  /** What gravity and forces add to velocity and spin in a sub-step. */
+  gain: 6,
+  /** Sums over sub-steps, so that slow motion does not round away. */
+  velocitySum: 3,
+  spinSum: 3,
+  spinSumSubsteps: 1,
+  /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
+  damping: 2,
+  /** Its record among the rows, or 0. See uneven.ts. */
+  uneven: 1,
+  /** Likewise. See slender.ts. */
+  slender: 1,
+  topSpin: 1,
+  rotation: 4,
+  center: 3,
+  body: 1,
+  isDynamic: 1,
+  /** Whether a joint needs its rotation at every sub-step. */
+  isJointed: 1,
+  /** Its record among the rows, or 0. See joint/body-poses.ts. */
+  placement: 1,
+  /** See joints/load.ts. */
+  jointCount: 1,
+  tautness: 1,
+  assembly: 1,
+  heaviest: 1,
+  lightestLink: 1,
+  motorCount: 1,
+  /** See joints/warm-start.ts. */
+  coldMotion: 6,
+  coldPower: 1,
+  warmPower: 1,
+  /** Of an assembly: see joints/rebound.ts. */
+  isStruck: 1,
+  /** m: its deepest overlap with something that does not move. */
+  sinking: 1,
+  /** Whether a caller's force acts on it. */
+  isPushed: 1,
+  locks: 1,
+  /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
+  sizeScale: 1,
+  inertiaScale: 1,
+  massExponent: 1,
+  gyrationRadius: 1,
+  /** For each axis; 0 where it is locked. */
+  inverseMass: 3,
+  inverseInertia: 9,
+});
+
+/** A root's slot in this solve; 0 if it is static or asleep. */
+export function slotOf({ bodies: { data } }: Engine, root: number): number {
+  return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverSlot] | 0;
+}
+
+/** Of two slots, at least one of them dynamic, the one that gives way more. */
+export function lighterSlot(slots: Float64Array, slotA: number, slotB: number): number {
+  if (slots[slotA + SLOT.isDynamic] === 0) return slotB;
+  return slots[slotB + SLOT.isDynamic] === 0 || slots[slotA + SLOT.massExponent] < slots[slotB + SLOT.massExponent]
+    ? slotA
+    : slotB;
+}
