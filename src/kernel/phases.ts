@@ -6,7 +6,7 @@ import type { Engine } from '../engine/engine.js';
 import { stopFastBodies } from '../engine/solver/continuous.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
-import { findOverloaded, propOverloaded } from '../mergesplit/slips.js';
+import { findOverloaded, propOverloaded } from '../mergesplit/split/slips.js';
 
 // Only what is exported has a name in a profile.
 export { collideContacts, findOverloaded, findPairs, propOverloaded, solve, stopFastBodies, storeJoints, storeResults };

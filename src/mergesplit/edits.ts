@@ -23,13 +23,13 @@ import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import { isZero, largestComponent, subtract, Vector } from '../fixed/vector.js';
-import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './clusters.js';
-import { refreshRoot } from './groups.js';
-import { checkWeldFits } from './limits.js';
-import { releaseOverloaded } from './overload.js';
-import { parentsOf, releaseAll, releasePile } from './release.js';
+import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './groups/clusters.js';
+import { refreshRoot } from './groups/groups.js';
+import { checkWeldFits } from './groups/limits.js';
+import { fasten, split, unfasten, weldPoseNow } from './groups/welds.js';
+import { releaseOverloaded } from './split/overload.js';
+import { parentsOf, releaseAll, releasePile } from './split/release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
-import { fasten, split, unfasten, weldPoseNow } from './welds.js';
 
 /** Frees and wakes all that merged with a body or rests on it, before it is changed, moved or removed. */
 export function freeSurroundings(state: MergeState, body: number): void {

@@ -3,10 +3,10 @@ import { isCarried } from '../engine/bodies/motion.js';
 import { insist } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
-import { clusterOf, moveToCluster, weldOf, weldParent } from './clusters.js';
-import { openBooks, seatWelds } from './groups.js';
-import { readLedger, sumChildren, totalDynamics } from './ledger.js';
-import { marginOf } from './margins.js';
+import { clusterOf, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
+import { openBooks, seatWelds } from './groups/groups.js';
+import { readLedger, sumChildren, totalDynamics } from './groups/ledger.js';
+import { marginOf } from './split/margins.js';
 import { GROUP, type MergeState, WELD } from './state.js';
 
 export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): void {

@@ -6,7 +6,7 @@ import { LIST_LINKS, RowList } from '../state/row-list.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, storedAs, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
-import { Search } from './search.js';
+import { Search } from './split/search.js';
 
 // A body's `merge` option, from the most lenient to the strictest. Stored in snapshots.
 export const MERGE_ANY = 0;

@@ -1,5 +1,5 @@
 // What the scripted drivers share. They see only what a player sees, and give only a player's inputs.
-import type { ReadonlyBody } from '../world/body.js';
+import type { ReadonlyBody } from '../world/body/body.js';
 import type { Vec3, Vec3Like } from '../world/input.js';
 import { math } from '../world/math.js';
 import type { ReadonlyWorld } from '../world/world.js';

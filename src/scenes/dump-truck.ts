@@ -1,5 +1,5 @@
 // A site dump truck of 12 t that carries as much again. Its bed has a sloping tail in place of a gate.
-import type { Body, ReadonlyBody } from '../world/body.js';
+import type { Body, ReadonlyBody } from '../world/body/body.js';
 import type { Vec3Like } from '../world/input.js';
 import { math } from '../world/math.js';
 import type { World } from '../world/world.js';

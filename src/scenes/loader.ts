@@ -1,5 +1,5 @@
 // A wheel loader of 15 t, with a boom and a bucket of about 1.5 m³.
-import type { Body } from '../world/body.js';
+import type { Body } from '../world/body/body.js';
 import type { Vec3Like } from '../world/input.js';
 import { math } from '../world/math.js';
 import type { GeometryOptions } from '../world/types.js';

@@ -1,6 +1,6 @@
 // A tractor with a blade clears lanes through a field of rocks.
 import { defineGame, type SetupContext } from '../replay/index.js';
-import type { Body } from '../world/body.js';
+import type { Body } from '../world/body/body.js';
 import { math } from '../world/math.js';
 import type { ReadonlyWorld, World } from '../world/world.js';
 import { chassisOf, type Driver, driveLeg, hold, meanwhile, PARKED, type Script, SETTLING_TICKS } from './driver.js';

@@ -1,5 +1,5 @@
 // Four-wheel-drive vehicles. In a vehicle's frame X is forward, Y up and Z to the right, from the ground under its middle.
-import type { Body } from '../world/body.js';
+import type { Body } from '../world/body/body.js';
 import type { Vec3Like } from '../world/input.js';
 import type { SpringOptions } from '../world/joint/types.js';
 import { math } from '../world/math.js';

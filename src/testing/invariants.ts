@@ -3,7 +3,7 @@ import { insist } from '../engine/invariants.js';
 import { CairnError } from '../errors.js';
 import { Simulation } from '../replay/simulation.js';
 import { diff } from '../state/diff.js';
-import type { ReadonlyBody } from '../world/body.js';
+import type { ReadonlyBody } from '../world/body/body.js';
 import { hostOf } from '../world/host.js';
 import { invalid } from '../world/input.js';
 import { type ReadonlyWorld, World } from '../world/world.js';

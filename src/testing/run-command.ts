@@ -1,8 +1,8 @@
 // Makes a generated command as a caller would: through the world's public methods and handles.
 import { CairnError, describe } from '../errors.js';
 import { isRecord } from '../replay/plain-data.js';
-import type { Body } from '../world/body.js';
-import type { Geometry } from '../world/geometry.js';
+import type { Body } from '../world/body/body.js';
+import type { Geometry } from '../world/body/geometry.js';
 import { invalid, readChoice, readInteger, type Vec3Like } from '../world/input.js';
 import type { Joint } from '../world/joint/joint.js';
 import type { JointOptions } from '../world/joint/types.js';

@@ -1,6 +1,6 @@
 import type { Real } from '../fixed/types.js';
 import type { Vec3, Vec3Like } from './input.js';
-import type { Overlap, QueryFilter } from './query-types.js';
+import type { Overlap, QueryFilter } from './query/types.js';
 
 /** `mask` and `ignore` narrow what the capsule's own category and mask let it meet. */
 export interface CharacterOptions extends Pick<QueryFilter, 'mask' | 'ignore'> {

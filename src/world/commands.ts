@@ -7,8 +7,10 @@ import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';
 import { feelNewGravity, removeFromGroups, setEnabled } from '../mergesplit/edits.js';
-import { split, weld } from '../mergesplit/welds.js';
+import { split, weld } from '../mergesplit/groups/welds.js';
 import type { Table } from '../state/table.js';
+import { createBody, toVector } from './body/create.js';
+import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './body/edit.js';
 import {
   BODY_READERS,
   MATERIAL_READERS,
@@ -17,10 +19,12 @@ import {
   readGeometry,
   readGravity,
   readPosition,
-} from './body-options.js';
+} from './body/options.js';
+import { push, readScaled } from './body/push.js';
 import type { Core } from './core.js';
 import { createBody, toVector } from './create-body.js';
 import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './edit-body.js';
+import { createJoint, enableJoint } from './create-joint.js';
 import { invalid, readBoolean, readInteger, readOptions } from './input.js';
 import {
   limitsWriter,
@@ -29,10 +33,8 @@ import {
   steeringWriter,
   type Writer,
   writeControls,
-} from './joint/controls.js';
-import { createJoint, enableJoint } from './joint/create.js';
-import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint/options.js';
-import { push, readScaled } from './push.js';
+} from './joint-controls.js';
+import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint-options.js';
 import { drawWord } from './random.js';
 
 /** As the recorder logs it: `op` names the call, bodies are ids, and numbers are ordinary ones, already rounded. */

@@ -1,9 +1,9 @@
 import { KILOGRAM } from '../engine/bodies/measure.js';
 import { transformPoint } from '../fixed/pose.js';
 import { Vector } from '../fixed/vector.js';
-import { groupProperties } from '../mergesplit/ledger.js';
+import { groupProperties } from '../mergesplit/groups/ledger.js';
 import { SETTINGS } from '../mergesplit/state.js';
-import type { Body } from './body.js';
+import type { Body } from './body/body.js';
 import type { Host } from './host.js';
 import { readOptions, toVec3, type Vec3 } from './input.js';
 import { toInertia } from './mass-output.js';

@@ -6,7 +6,7 @@ import { FIXED_ONE, setChecking, twoTo, UNIT_ONE } from '../fixed/rounding.js';
 import { scaleByRatio } from '../fixed/vector.js';
 import type { Host } from './host.js';
 import { toVec3 } from './input.js';
-import type { Contact, Hit, Overlap } from './query-types.js';
+import type { Contact, Hit, Overlap } from './query/types.js';
 
 /** Runs some work with overflow checks on, if the world has them. */
 export function inModeOf<Result>(host: Host, work: () => Result): Result {

@@ -3,19 +3,19 @@ import { CairnError, describe } from '../errors.js';
 import type { Real } from '../fixed/types.js';
 import { Vector } from '../fixed/vector.js';
 import { StoreImage } from '../state/store.js';
-import type { Body, ReadonlyBody } from './body.js';
-import { createCore } from './create-core.js';
+import type { Body, ReadonlyBody } from './body/body.js';
+import type { Geometry, ReadonlyGeometry } from './body/geometry.js';
+import { type PoseBuffer, readPoses } from './body/read-poses.js';
 import { readEvents, type WorldEvent } from './events.js';
-import type { Geometry, ReadonlyGeometry } from './geometry.js';
 import { adoptHost, Host } from './host.js';
 import { invalid, readBoolean, readInteger, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
 import type { Joint, ReadonlyJoint } from './joint/joint.js';
 import { JOINT_KEYS } from './joint/options.js';
 import type { JointOptions } from './joint/types.js';
 import { type Group, MergeSplit } from './merge-split.js';
-import { type ReadonlyQueries, WorldQueries } from './queries.js';
-import { type PoseBuffer, readPoses } from './read-poses.js';
+import { type ReadonlyQueries, WorldQueries } from './query/queries.js';
 import type { BodyOptions, WorldOptions } from './types.js';
+import { createCore } from './world-options.js';
 
 export type { WorldOptions };
 

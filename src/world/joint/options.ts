@@ -2,6 +2,9 @@
 import { CairnError } from '../../errors.js';
 import { twoTo } from '../../fixed/rounding.js';
 import { readPosition } from '../body-options.js';
+import { CairnError } from '../errors.js';
+import { twoTo } from '../fixed/rounding.js';
+import { readPosition } from './body/options.js';
 import {
   invalid,
   readBoolean,

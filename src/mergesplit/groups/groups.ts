@@ -1,0 +1,153 @@
+// The two changes that a group can undergo: it takes in other roots, or lets clusters go. Both keep the books.
+
+import { setDynamics } from '../engine/bodies/dynamics.js';
+import { loadTwist, poseOf, restrain, shiftTwist, storeTwist, Twist, totalCenterOf } from '../engine/bodies/motion.js';
+import { followCargo } from '../engine/collision/broadphase/proxies.js';
+import type { Engine } from '../engine/engine.js';
+import { attach, detach, localPoseOf, rejoinScene } from '../engine/lifecycle/carrying.js';
+import { membersOf, wake } from '../engine/solver/sleep.js';
+import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
+import { composePoses, Pose, relativePose } from '../fixed/pose.js';
+import { subtract, Vector } from '../fixed/vector.js';
+import { attach, detach, localPoseOf, rejoinScene } from '../../engine/bodies/carrying.js';
+import { setDynamics } from '../../engine/bodies/dynamics.js';
+import {
+  loadTwist,
+  poseOf,
+  restrain,
+  shiftTwist,
+  storeTwist,
+  Twist,
+  totalCenterOf,
+} from '../../engine/bodies/motion.js';
+import { membersOf, wake } from '../../engine/bodies/sleep.js';
+import { followCargo } from '../../engine/broadphase/proxies.js';
+import type { Engine } from '../../engine/engine.js';
+import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
+import { composePoses, Pose, relativePose } from '../../fixed/pose.js';
+import { subtract, Vector } from '../../fixed/vector.js';
+import { GROUP, type MergeState } from '../state.js';
+import { clusterOf, weldOf, weldParent, weldPose } from './clusters.js';
+import { addTerms, readLedger, termsOf, totalDynamics, writeLedger } from './ledger.js';
+import { moverOf, sharedTwist } from './momentum.js';
+
+/** Enters children in their parent's books, or strikes them out. Each must be attached when this is called. */
+function book(state: MergeState, root: number, children: readonly number[], sign: 1n | -1n): void {
+  const { engine, groups } = state;
+  const group = groups.find(engine.idOf(root)) || groups.add(engine.idOf(root));
+  const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;
+  groups.set(group, GROUP.automaticCount, groups.get(group, GROUP.automaticCount) + Number(sign) * automaticCount);
+  if (engine.typeOf(root) !== DYNAMIC) return;
+  let ledger = readLedger(state, group);
+  for (const child of children) ledger = addTerms(ledger, termsOf(engine, child, localPoseOf(engine, child)), sign);
+  writeLedger(state, group, ledger);
+}
+
+/** Brings a root up to date with its mass and its children. Its points keep their velocities, so its centre's may change. */
+export function refreshRoot(state: MergeState, root: number): void {
+  const { engine, groups } = state;
+  const group = groups.find(engine.idOf(root));
+  if (group !== 0 && engine.childrenOfBody.first(root) === 0) groups.remove(group);
+  moveCenter(state, root, [BODY.velocity, BODY.steppedVelocity]);
+  restrainRoot(engine, root);
+  followCargo(engine, root);
+}
+
+/** Gives a root the dynamics of its books, and carries the twists in these columns along to its new centre. */
+function moveCenter(state: MergeState, root: number, columns: readonly number[]): void {
+  const { engine } = state;
+  const previousCenter = totalCenterOf(new Vector(), engine, root);
+  setDynamics(engine, root, totalDynamics(state, root));
+  const moved = subtract(previousCenter, totalCenterOf(new Vector(), engine, root), previousCenter);
+  for (const column of columns) {
+    storeTwist(
+      engine.bodies.data,
+      root + column,
+      shiftTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
+    );
+  }
+}
+
+function restrainRoot(engine: Engine, root: number): void {
+  for (const at of [root + BODY.velocity, root + BODY.steppedVelocity]) {
+    storeTwist(engine.bodies.edit(root), at, restrain(loadTwist(new Twist(), engine.bodies.data, at), engine, root));
+  }
+}
+
+/** Attaches bodies that are roots without children. One that is welded comes after its weld's parent, and sits where the weld says. */
+function seat(state: MergeState, root: number, bodies: readonly number[]): void {
+  const { engine } = state;
+  const rootPose = poseOf(new Pose(), engine, root);
+  for (const body of bodies) {
+    const weld = weldOf(state, body);
+    let pose = poseOf(new Pose(), engine, body);
+    if (engine.typeOf(root) !== STATIC) {
+      if (weld === 0) pose = relativePose(new Pose(), rootPose, pose);
+      else if (weldParent(state, weld) === root) pose = weldPose(state, weld);
+      else pose = composePoses(new Pose(), localPoseOf(engine, weldParent(state, weld)), weldPose(state, weld));
+    }
+    attach(engine, body, root, pose);
+  }
+  book(state, root, bodies, 1n);
+}
+
+/** Makes each child of a root a bare root, and returns all of them with it, each after its weld's parent. */
+function takeApart(state: MergeState, root: number): number[] {
+  const { engine } = state;
+  const members = membersOf(engine, root);
+  if (members.length === 1) return members;
+  for (const child of members.slice(1)) detach(engine, child);
+  refreshRoot(state, root);
+  return members
+    .filter((member) => member === root || weldOf(state, member) === 0)
+    .flatMap((head) => clusterOf(state, head));
+}
+
+/** Makes dynamic roots, and all that they carry, children of `root`. Under a dynamic root, momentum is kept. */
+export function absorb(state: MergeState, root: number, others: readonly number[]): void {
+  const { engine } = state;
+  const isFree = engine.typeOf(root) === DYNAMIC;
+  const parts = isFree ? [root, ...others].map((part) => moverOf(state, part)) : [];
+  const newcomers = others.flatMap((other) => takeApart(state, other));
+  seat(state, root, newcomers);
+  refreshRoot(state, root);
+  for (const newcomer of newcomers) rejoinScene(engine, newcomer);
+  if (!isFree) return;
+  const rotationLocks = engine.bodies.link(root, BODY.locks) >> 3;
+  const twist = restrain(sharedTwist(moverOf(state, root), parts, rotationLocks), engine, root);
+  storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
+}
+
+/** Makes each of these children the root of what is welded to it. It leaves with the group's velocity at its place. */
+export function letGo(state: MergeState, root: number, heads: readonly number[]): void {
+  const { engine } = state;
+  const clusters = heads.map((head) => clusterOf(state, head));
+  const leavers = clusters.flat();
+  if (engine.typeOf(root) === DYNAMIC) wake(engine, root);
+  book(state, root, leavers, -1n);
+  for (const leaver of leavers) detach(engine, leaver);
+  refreshRoot(state, root);
+  for (const [head, ...welded] of clusters) {
+    if (welded.length === 0) restrainRoot(engine, head);
+    else {
+      seat(state, head, welded);
+      refreshRoot(state, head);
+    }
+  }
+  for (const leaver of leavers) rejoinScene(engine, leaver);
+}
+
+/** Attaches what is welded to a root, for a snapshot that came without its groups. The bodies already move as one. */
+export function seatWelds(state: MergeState, root: number): void {
+  seat(state, root, clusterOf(state, root).slice(1));
+  refreshRoot(state, root);
+}
+
+/** Opens the books of a root whose children were attached by a snapshot. */
+export function openBooks(state: MergeState, root: number): void {
+  const { engine } = state;
+  book(state, root, engine.childrenOfBody.sorted(root), 1n);
+  // A snapshot gives the velocity of the root's own centre. Moving it back to the group's is exact.
+  moveCenter(state, root, [BODY.velocity]);
+  followCargo(engine, root);
+}

@@ -1,0 +1,58 @@
+// What holds or moves a group from outside.
+
+import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
+import { hasEnabledJoint } from '../engine/bodies/joint-links.js';
+import { Twist, twistAt } from '../engine/bodies/motion.js';
+import { isSolidTouch, otherBody } from '../engine/collision/contacts.js';
+import { deepestPointOf, nearestManifold } from '../engine/collision/touching.js';
+import { SLOT, slotOf } from '../engine/constraints/solver-body.js';
+import type { Engine } from '../engine/engine.js';
+import { DYNAMIC } from '../engine/tables.js';
+import { subtract, taxicabLength, Vector } from '../fixed/vector.js';
+import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
+import { Twist, twistAt } from '../../engine/bodies/motion.js';
+import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
+import { deepestPointOf, nearestManifold } from '../../engine/collision/touching.js';
+import type { Engine } from '../../engine/engine.js';
+import { hasEnabledJoint } from '../../engine/joints/links.js';
+import { SLOT } from '../../engine/solver/memory.js';
+import { slotOf } from '../../engine/solver/slots.js';
+import { DYNAMIC } from '../../engine/tables.js';
+import { subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+
+/** 2^-16 m/s, with the bits of a stored velocity. Anything slower rounds to no move at all. */
+const MIN_MOTION = 0x1_0000;
+
+const point = new Vector();
+const first = new Twist();
+const second = new Twist();
+
+/** Whether two static or kinematic roots move against each other, however slowly, where a contact is. */
+export function moveAgainstEachOther(engine: Engine, contact: number, firstRoot: number, secondRoot: number): boolean {
+  deepestPointOf(point, engine, contact, nearestManifold(engine, contact));
+  twistAt(first, engine, firstRoot, point);
+  twistAt(second, engine, secondRoot, point);
+  return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_MOTION;
+}
+
+/** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */
+export function isDriven(engine: Engine, root: number): boolean {
+  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] !== 0 || hasEnabledJoint(engine, root);
+}
+
+/** Whether a dynamic root, or one of its children, touches a static or kinematic body or a child of one. */
+export function touchesImmovable(engine: Engine, root: number): boolean {
+  const children = engine.childrenOfBody;
+  for (let child = children.first(root); child !== 0; child = children.next(child))
+    if (liesOnImmovable(engine, child)) return true;
+  return liesOnImmovable(engine, root);
+}
+
+function liesOnImmovable(engine: Engine, body: number): boolean {
+  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
+    const contact = contactAt(engine, entry);
+    const otherRoot = engine.rootOf(otherBody(engine, contact, body));
+    if (isSolidTouch(engine, contact) && engine.typeOf(otherRoot) !== DYNAMIC) return true;
+  }
+  return false;
+}

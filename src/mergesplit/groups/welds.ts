@@ -1,0 +1,84 @@
+// Direct merges and splits.
+
+import { hasEnabledJoint } from '../engine/bodies/joint-links.js';
+import { poseOf } from '../engine/bodies/motion.js';
+import { addEvent, MERGE } from '../engine/events.js';
+import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
+import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
+import { Pose, relativePose, storePose } from '../fixed/pose.js';
+import { poseOf } from '../../engine/bodies/motion.js';
+import { wake, wakeNeighbors } from '../../engine/bodies/sleep.js';
+import { addEvent, MERGE } from '../../engine/events.js';
+import { hasEnabledJoint } from '../../engine/joints/links.js';
+import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
+import { Pose, relativePose, storePose } from '../../fixed/pose.js';
+import { release, releaseAll, releasePile, reportSplit, restartCalm } from '../split/release.js';
+import { MERGE_ANY, MERGE_STATIC, type MergeState, type SplitReason, WELD } from '../state.js';
+import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent } from './clusters.js';
+import { absorb, letGo } from './groups.js';
+import { checkWeldFits } from './limits.js';
+
+function mayWeld(state: MergeState, child: number, parent: number): boolean {
+  const { engine } = state;
+  if (engine.typeOf(child) !== DYNAMIC || weldOf(state, child) !== 0 || headOf(state, parent) === child) return false;
+  if (hasEnabledJoint(engine, child)) return false;
+  const option = engine.bodies.link(child, BODY.merge);
+  return option === MERGE_ANY || (option === MERGE_STATIC && engine.typeOf(parent) === STATIC);
+}
+
+/** Welds two bodies where they are, and says whether it did. If it throws, the caller must undo what it has done. */
+export function weld(state: MergeState, child: number, parent: number, isBreakable: boolean): boolean {
+  if (!mayWeld(state, child, parent)) return false;
+  const { engine } = state;
+  // The weld may change the motion of either side, which automatic cargo must be free to feel.
+  if (isAutomaticChild(state, child)) release(state, engine.rootOf(child), [child], 'call');
+  releasePile(state, parent, 'call');
+  releaseAll(state, child, 'call');
+  if (engine.typeOf(engine.rootOf(parent)) === DYNAMIC) releaseAll(state, engine.rootOf(parent), 'call');
+  for (const member of clusterOf(state, child)) wakeNeighbors(engine, member);
+  checkWeldFits(state, child, parent);
+  fasten(state, child, parent, isBreakable, weldPoseNow(state, child, parent));
+  addEvent(engine, MERGE, child, parent);
+  return true;
+}
+
+export function weldPoseNow({ engine }: MergeState, child: number, parent: number): Pose {
+  return relativePose(new Pose(), poseOf(new Pose(), engine, parent), poseOf(new Pose(), engine, child));
+}
+
+/** Makes the weld itself. `child` is a root, and `pose` is in the parent's frame. */
+export function fasten(state: MergeState, child: number, parent: number, isBreakable: boolean, pose: Pose): void {
+  const { engine, welds } = state;
+  const root = engine.rootOf(parent);
+  const row = welds.add(engine.idOf(child));
+  welds.data[row + WELD.parentId] = engine.idOf(parent);
+  welds.data[row + WELD.isBreakable] = isBreakable ? 1 : 0;
+  storePose(welds.data, row + WELD.position, pose);
+  state.weldsOfParent.insert(parent, row);
+  moveToCluster(state, child, headOf(state, parent));
+  wake(engine, root);
+  absorb(state, root, [child]);
+}
+
+/** Ends a child's weld without an event. */
+export function unfasten(state: MergeState, child: number): void {
+  const row = weldOf(state, child);
+  letGo(state, state.engine.rootOf(child), [child]);
+  state.weldsOfParent.remove(weldParent(state, row), row);
+  state.welds.remove(row);
+  moveToCluster(state, child, child);
+}
+
+/** Frees a child, with what is welded to it, and says whether it was one. */
+export function split(state: MergeState, child: number, reason: SplitReason): boolean {
+  const row = weldOf(state, child);
+  const root = state.engine.rootOf(child);
+  if (root === child) return false;
+  if (row === 0) release(state, root, [child], reason);
+  else {
+    reportSplit(state, child, weldParent(state, row), reason);
+    unfasten(state, child);
+    restartCalm(state, child);
+  }
+  return true;
+}

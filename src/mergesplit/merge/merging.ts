@@ -1,0 +1,51 @@
+// Merges what has come to move as one.
+
+import { loadTwist, Twist } from '../engine/bodies/motion.js';
+import { addEvent, MERGE } from '../engine/events.js';
+import { delaySleep, membersOf } from '../engine/solver/sleep.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
+import { loadTwist, Twist } from '../../engine/bodies/motion.js';
+import { delaySleep, membersOf } from '../../engine/bodies/sleep.js';
+import { addEvent, MERGE } from '../../engine/events.js';
+import { BODY, DYNAMIC } from '../../engine/tables.js';
+import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
+import { absorb } from '../groups/groups.js';
+import { measureLoad, setReferenceLoad } from '../split/load.js';
+import { forgetLeans, openMargin } from '../split/margins.js';
+import { rememberImpulses } from '../split/merged-impulses.js';
+import { Load } from '../split/search.js';
+import { type MergeState, SETTINGS } from '../state.js';
+import { measureCalm } from './calm.js';
+import { mayMergeAny } from './merge-rules.js';
+import { MergePlan } from './plan.js';
+
+/** Call this once the bodies have moved. */
+export function mergeCalmBodies(state: MergeState): void {
+  if (state.engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
+  const calm = measureCalm(state);
+  if (!mayMergeAny(state, calm)) return;
+  for (const [parent, children] of new MergePlan(state, calm).merges()) mergeInto(state, parent, children);
+}
+
+function mergeInto(state: MergeState, parent: number, children: readonly number[]): void {
+  const { engine } = state;
+  const hadCargo = state.hasAutomaticChildren(parent);
+  const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);
+  const presentLoad = measureLoad(new Load(), engine, parent, twist, BODY.previousRotation);
+  const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
+  for (const child of children) {
+    for (const member of membersOf(engine, child)) rememberImpulses(engine, member);
+    addEvent(engine, MERGE, child, parent);
+  }
+  absorb(state, parent, children);
+  for (const head of heads) {
+    openMargin(state, head, presentLoad);
+    for (const neighbor of touchedBy(state, head)) {
+      // It may now have more to carry, or one more to lean on.
+      forgetLeans(state, neighbor);
+      // Cut off from the rest of its island, it could fall asleep just before it would merge.
+      if (engine.typeOf(neighbor) === DYNAMIC) delaySleep(engine, neighbor);
+    }
+  }
+  if (!hadCargo) setReferenceLoad(state, parent, presentLoad);
+}

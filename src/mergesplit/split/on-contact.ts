@@ -1,0 +1,71 @@
+// Ends the merges that a pass's manifolds tell against. The step then looks again, so that nothing meets a false wall.
+import { isTouching } from '../engine/collision/contacts.js';
+import { NEAR } from '../engine/collision/near-contacts.js';
+import { closingSpeed, nearestManifold, slopOf } from '../engine/collision/touching.js';
+import type { Engine } from '../engine/engine.js';
+import { willTouch } from '../engine/solver/sleep.js';
+import { BODY, DYNAMIC } from '../engine/tables.js';
+import { multiplyDivide } from '../fixed/wide.js';
+import { isAutomaticChild } from './clusters.js';
+import { willTouch } from '../../engine/bodies/sleep.js';
+import { isTouching } from '../../engine/collision/contacts.js';
+import { NEAR } from '../../engine/collision/near-contacts.js';
+import { closingSpeed, nearestManifold, slopOf } from '../../engine/collision/touching.js';
+import type { Engine } from '../../engine/engine.js';
+import { BODY, DYNAMIC } from '../../engine/tables.js';
+import { multiplyDivide } from '../../fixed/wide.js';
+import { isAutomaticChild } from '../groups/clusters.js';
+import { moveAgainstEachOther } from '../groups/supports.js';
+import { type MergeState, SETTINGS, type SplitReason } from '../state.js';
+import { actOnFindings, noteShaken, noteSplit } from './findings.js';
+
+/** Whether a contact on this body could end a merge. Nothing that hits a static or kinematic parent itself can. */
+function isExposed(engine: Engine, body: number): boolean {
+  return engine.rootOf(body) !== body || (engine.childrenOfBody.first(body) !== 0 && engine.typeOf(body) === DYNAMIC);
+}
+
+/** Looks for impacts and for supports that move, and says whether it freed anything. */
+export function splitOnContact(state: MergeState): boolean {
+  const { engine } = state;
+  const { data: near, end } = engine.near;
+  if (end === 0 || state.groups.count === 0) return false;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    if (near[at + NEAR.manifoldCount] === 0 || near[at + NEAR.rootA] === near[at + NEAR.rootB]) continue;
+    const contact = near[at + NEAR.contact];
+    const bodyA = near[at + NEAR.bodyA];
+    const bodyB = near[at + NEAR.bodyB];
+    if (isExposed(engine, bodyA)) noteSplit(bodyA, contactReason(state, contact, bodyA, bodyB));
+    if (isExposed(engine, bodyB)) noteSplit(bodyB, contactReason(state, contact, bodyB, bodyA));
+  }
+  return actOnFindings(state);
+}
+
+function contactReason(state: MergeState, contact: number, body: number, other: number): SplitReason | undefined {
+  const { engine } = state;
+  if (!willTouch(engine, contact)) return undefined;
+  const manifold = nearestManifold(engine, contact);
+  const speed = closingSpeed(engine, contact, manifold);
+  const root = engine.rootOf(body);
+  const otherRoot = engine.rootOf(other);
+  if (speed > state.setting(SETTINGS.impactThreshold)) {
+    if (joltOf(engine, root, otherRoot, speed) > state.setting(SETTINGS.velocityThreshold)) noteShaken(root);
+    return 'impact';
+  }
+  if (!isAutomaticChild(state, body)) return undefined;
+  const touched = isTouching(engine, contact);
+  if (!touched && engine.manifolds.separation(manifold) < -slopOf(engine, contact)) return 'load';
+  if (engine.typeOf(otherRoot) === DYNAMIC) return undefined;
+  const isTorn = engine.typeOf(root) !== DYNAMIC && moveAgainstEachOther(engine, contact, root, otherRoot);
+  return isTorn ? 'support' : undefined;
+}
+
+/** m/s that a root gains when another, moving at `speed`, sticks to it. */
+function joltOf(engine: Engine, root: number, otherRoot: number, speed: number): number {
+  if (engine.typeOf(otherRoot) !== DYNAMIC) return speed;
+  const otherMass = engine.bodies.get(otherRoot, BODY.totalMass);
+  return multiplyDivide(
+    speed,
+    otherMass,
+    Math.min(otherMass + engine.bodies.get(root, BODY.totalMass), Number.MAX_SAFE_INTEGER),
+  );
+}

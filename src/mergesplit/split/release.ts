@@ -1,0 +1,84 @@
+// Ends automatic merges. What is let go merges again once it is calm.
+
+import { contactsOf, isSolidTouch } from '../../engine/collision/contacts.js';
+import { addEvent, SPLIT } from '../../engine/events.js';
+import { CONTACT, EVENT } from '../../engine/tables.js';
+import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
+import { letGo } from '../groups/groups.js';
+import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
+import { dropMargin, forgetTower } from './margins.js';
+
+export function reportSplit({ engine }: MergeState, child: number, parent: number, reason: SplitReason): void {
+  engine.events.set(addEvent(engine, SPLIT, child, parent), EVENT.reason, SPLIT_REASONS.indexOf(reason));
+}
+
+/** Makes a cluster wait out the calm ticks again, so that nothing flickers. */
+export function restartCalm(state: MergeState, head: number): void {
+  const { engine } = state;
+  for (const member of clusterOf(state, head)) {
+    // Not 0, which would tell merged neighbours that this body has begun to move.
+    for (const contact of contactsOf(engine, member)) {
+      if (!isSolidTouch(engine, contact)) continue;
+      engine.contacts.set(contact, CONTACT.calmTicks, 1);
+      engine.contacts.set(contact, CONTACT.slowTicks, 0);
+    }
+  }
+}
+
+function forgetLeansAround(state: MergeState, head: number): void {
+  if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetTower(state, neighbor);
+}
+
+/** Lets these automatic children of a root go, and no others. */
+export function release(state: MergeState, root: number, heads: readonly number[], reason: SplitReason): void {
+  if (heads.length === 0) return;
+  letGo(state, root, heads);
+  for (const head of heads) {
+    reportSplit(state, head, root, reason);
+    restartCalm(state, head);
+    dropMargin(state, head);
+    forgetLeansAround(state, head);
+  }
+}
+
+export function releaseAll(state: MergeState, root: number, reason: SplitReason): void {
+  release(state, root, automaticChildrenOf(state, root), reason);
+}
+
+/** The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them. */
+export function surroundingsOf(state: MergeState, bodies: readonly number[], layers: number): number[] {
+  const { engine } = state;
+  const layerOf = new Map(
+    bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
+  );
+  for (const [head, layer] of layerOf) {
+    for (const neighbor of layer < layers ? touchedBy(state, head) : []) {
+      const isSibling = engine.rootOf(neighbor) === engine.rootOf(head) && isAutomaticChild(state, neighbor);
+      if (isSibling && !layerOf.has(headOf(state, neighbor))) layerOf.set(headOf(state, neighbor), layer + 1);
+    }
+  }
+  return engine.bodies.sorted([...layerOf.keys()]);
+}
+
+export function releaseAround(state: MergeState, bodies: readonly number[], layers: number, reason: SplitReason): void {
+  const { engine } = state;
+  const heads = surroundingsOf(state, bodies, layers);
+  for (const root of new Set(heads.map((head) => engine.rootOf(head)))) {
+    release(
+      state,
+      root,
+      heads.filter((head) => engine.rootOf(head) === root),
+      reason,
+    );
+  }
+}
+
+/** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
+export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
+  if (isAutomaticChild(state, body)) releaseAround(state, [body], Number.POSITIVE_INFINITY, reason);
+}
+
+/** Every root that has children, in id order. */
+export function parentsOf({ engine, groups }: MergeState): number[] {
+  return groups.rows().map((group) => engine.bodies.find(groups.data[group]));
+}

@@ -1,0 +1,244 @@
+import { ownProperties } from '../../engine/bodies/mass.js';
+import { KILOGRAM } from '../../engine/bodies/measure.js';
+import { centerOf, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { BODY, DYNAMIC } from '../../engine/tables.js';
+import { CairnError } from '../../errors.js';
+import { Pose } from '../../fixed/pose.js';
+import { FIXED_ONE } from '../../fixed/rounding.js';
+import type { Real } from '../../fixed/types.js';
+import { shiftBy, Vector } from '../../fixed/vector.js';
+import { Handle, ticketOf } from '../handles.js';
+import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
+import { toInertia } from '../mass-output.js';
+import type { Contact } from '../query/types.js';
+import { readContacts } from '../query-output.js';
+import type { AxisLocks, BodyType, GeometryOptions, MergeOption } from '../types.js';
+import type { Geometry, ReadonlyGeometry } from './geometry.js';
+import { BODY_TYPES, MERGE_OPTIONS } from './options.js';
+
+const pose = new Pose();
+const twist = new Twist();
+const result = new Vector();
+
+/** A body as seen from outside a game's `setup` and `update`. */
+export type ReadonlyBody = Omit<
+  Body,
+  `set${string}` | `apply${string}` | `${'add' | 'remove'}Geometry` | 'geometries' | 'contacts'
+> & {
+  /** Its own geometries, in id order. */
+  readonly geometries: readonly ReadonlyGeometry[];
+  /** Where it touches others. */
+  readonly contacts: readonly Contact<ReadonlyBody, ReadonlyGeometry>[];
+};
+
+/** A rigid body. All that it says and does is about the body itself, whether it is merged or not. */
+export class Body extends Handle {
+  readonly #ticket = ticketOf(this);
+
+  /** How it moves. */
+  get type(): BodyType {
+    return BODY_TYPES[this.#ticket.read(BODY.type)];
+  }
+
+  /** m, of the body's origin. */
+  get position(): Vec3 {
+    return toVec3(poseOf(pose, this.#ticket.engine, this.#ticket.row()).position);
+  }
+
+  /** From the body's axes to the world's. */
+  get rotation(): Quat {
+    return toQuat(poseOf(pose, this.#ticket.engine, this.#ticket.row()).rotation);
+  }
+
+  /** m/s, of the centre of mass. */
+  get velocity(): Vec3 {
+    return toVec3(shiftBy(result, twistOf(twist, this.#ticket.engine, this.#ticket.row()).linear, -12));
+  }
+
+  /** rad/s, in world axes. */
+  get angularVelocity(): Vec3 {
+    return toVec3(shiftBy(result, twistOf(twist, this.#ticket.engine, this.#ticket.row()).angular, -12));
+  }
+
+  /** kg; 0 unless the body is dynamic. */
+  get mass(): number {
+    return this.#ticket.read(BODY.type) === DYNAMIC ? this.#ticket.read(BODY.mass) / KILOGRAM : 0;
+  }
+
+  /** m, in the world. That of a static or kinematic body is its origin, unless it was given one. */
+  get centerOfMass(): Vec3 {
+    return toVec3(centerOf(result, this.#ticket.engine, this.#ticket.row()));
+  }
+
+  /** kg·m²: nine numbers, about the centre of mass, in world axes. */
+  get inertia(): readonly number[] {
+    const { mass, gyration } = ownProperties(this.#ticket.engine, this.#ticket.row());
+    return toInertia(BigInt(mass), gyration, poseOf(pose, this.#ticket.engine, this.#ticket.row()).rotation);
+  }
+
+  /** Its own geometries, in id order. */
+  get geometries(): readonly Geometry[] {
+    const rows = this.#ticket.engine.geometriesOfBody.sorted(this.#ticket.row());
+    return Object.freeze(rows.map((row) => this.#ticket.host.geometryHandles.of(row)));
+  }
+
+  /** Where it touches others: from each pair's `contactStart` until they part, asleep or merged too. Sensors are left out. */
+  get contacts(): readonly Contact[] {
+    return readContacts(this.#ticket.host, this.#ticket.row());
+  }
+
+  /** Whether it is dynamic and steps pass it by. A child sleeps with its parent, and a child of the ground is asleep. */
+  get isSleeping(): boolean {
+    return (
+      this.#ticket.read(BODY.type) === DYNAMIC && !this.#ticket.engine.awakeBodies.has(this.#ticket.read(BODY.root))
+    );
+  }
+
+  /** Whether it is a child in a group. */
+  get isMerged(): boolean {
+    return this.#ticket.read(BODY.parentId) !== 0;
+  }
+
+  /** 1/s. */
+  get linearDamping(): number {
+    return this.#ticket.read(BODY.linearDamping) / FIXED_ONE;
+  }
+
+  /** 1/s. */
+  get angularDamping(): number {
+    return this.#ticket.read(BODY.angularDamping) / FIXED_ONE;
+  }
+
+  /** The share of gravity that it feels. */
+  get gravityScale(): number {
+    return this.#ticket.read(BODY.gravityScale) / FIXED_ONE;
+  }
+
+  /** For X, Y and Z: whether it cannot move along that world axis. */
+  get lockTranslation(): readonly boolean[] {
+    return Object.freeze([1, 2, 4].map((bit) => (this.#ticket.read(BODY.locks) & bit) !== 0));
+  }
+
+  /** For X, Y and Z: whether it cannot turn about that world axis. */
+  get lockRotation(): readonly boolean[] {
+    return Object.freeze([8, 16, 32].map((bit) => (this.#ticket.read(BODY.locks) & bit) !== 0));
+  }
+
+  /** What it may merge with. */
+  get merge(): MergeOption {
+    return MERGE_OPTIONS[this.#ticket.read(BODY.merge)];
+  }
+
+  /** The caller's integer. */
+  get tag(): number {
+    return this.#ticket.read(BODY.tag);
+  }
+
+  /** Changes how it moves. A body with a mesh or a height field, or with no geometry, cannot be dynamic. */
+  setType(type: BodyType): void {
+    this.#ticket.run('setType', type);
+  }
+
+  /** m. Teleports the body, with whatever is welded to it. */
+  setPosition(position: Vec3Like): void {
+    this.#ticket.run('setPosition', position);
+  }
+
+  /** Turns the body about its origin at once. */
+  setRotation(rotation: QuatLike): void {
+    this.#ticket.run('setRotation', rotation);
+  }
+
+  /** m/s, up to 400. */
+  setVelocity(velocity: Vec3Like): void {
+    this.#ticket.run('setVelocity', velocity);
+  }
+
+  /** rad/s, up to 45° a sub-step. */
+  setAngularVelocity(angularVelocity: Vec3Like): void {
+    this.#ticket.run('setAngularVelocity', angularVelocity);
+  }
+
+  /** kg. From now on the body has this mass, whatever its densities. */
+  setMass(mass: Real): void {
+    this.#ticket.run('setMass', mass);
+  }
+
+  /** m, in the body's frame. */
+  setCenterOfMass(center: Vec3Like): void {
+    this.#ticket.run('setCenterOfMass', center);
+  }
+
+  /** 1/s, from 0 to 1000. */
+  setLinearDamping(damping: Real): void {
+    this.#ticket.run('setLinearDamping', damping);
+  }
+
+  /** 1/s, from 0 to 1000. */
+  setAngularDamping(damping: Real): void {
+    this.#ticket.run('setAngularDamping', damping);
+  }
+
+  /** The share of gravity that it feels, from -100 to 100. */
+  setGravityScale(scale: Real): void {
+    this.#ticket.run('setGravityScale', scale);
+  }
+
+  /** The world axes about which it cannot turn. Those left out are freed. */
+  setLockRotation(locks: AxisLocks): void {
+    this.#ticket.run('setLockRotation', locks);
+  }
+
+  /** The world axes along which it cannot move. Those left out are freed. */
+  setLockTranslation(locks: AxisLocks): void {
+    this.#ticket.run('setLockTranslation', locks);
+  }
+
+  /** Changes what it may merge with. A weld that exists is kept. */
+  setMerge(option: MergeOption): void {
+    this.#ticket.run('setMerge', option);
+  }
+
+  /** Any safe integer. It has no effect on the physics. */
+  setTag(tag: number): void {
+    this.#ticket.run('setTag', tag);
+  }
+
+  /** N, for the next tick, at a point of the world or else at the centre of mass. Only dynamic bodies feel pushes. */
+  applyForce(force: Vec3Like, point?: Vec3Like): void {
+    this.#ticket.run('applyForce', force, point);
+  }
+
+  /** N·m, for the next tick. */
+  applyTorque(torque: Vec3Like): void {
+    this.#ticket.run('applyTorque', torque);
+  }
+
+  /** N·s, at once, at a point of the world or else at the centre of mass. */
+  applyImpulse(impulse: Vec3Like, point?: Vec3Like): void {
+    this.#ticket.run('applyImpulse', impulse, point);
+  }
+
+  /** N·m·s, at once. */
+  applyAngularImpulse(angularImpulse: Vec3Like): void {
+    this.#ticket.run('applyAngularImpulse', angularImpulse);
+  }
+
+  /** Adds a geometry, and updates the body's mass properties. */
+  addGeometry(options: GeometryOptions): Geometry {
+    const { host } = this.#ticket;
+    return host.geometryHandles.withId(
+      host.run({ op: 'addGeometry', body: this.#ticket.liveId(), options }) as number,
+    ) as Geometry;
+  }
+
+  /** Takes one of its geometries away. A dynamic body must keep at least one. */
+  removeGeometry(geometry: Geometry): void {
+    const { host } = this.#ticket;
+    const ticket = host.geometryHandles.ticketOf('geometry', geometry);
+    if (this.#ticket.engine.bodyOf(ticket.row()) !== this.#ticket.row()) {
+      throw new CairnError('invalid-argument', `Geometry ${ticket.id} does not belong to body ${this.id}.`);
+    }
+    host.run({ op: 'removeGeometry', geometry: ticket.id });
+  }
+}

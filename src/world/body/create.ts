@@ -1,0 +1,159 @@
+// Makes bodies and geometries from options that have been read.
+import { ownDynamics, setDynamics } from '../engine/bodies/dynamics.js';
+import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
+import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
+import { restrain, storeTwist, Twist } from '../engine/bodies/motion.js';
+import { resetProxies } from '../engine/collision/broadphase/proxies.js';
+import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../engine/constants.js';
+import type { Engine } from '../engine/engine.js';
+import { addBodyRow, addGeometryRow } from '../engine/lifecycle/bodies.js';
+import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
+import { CairnError } from '../errors.js';
+import { loadPose, Pose, storePose } from '../fixed/pose.js';
+import { QUATERNION_ONE } from '../fixed/quaternion.js';
+import { FIXED_ONE } from '../fixed/rounding.js';
+import { length, load, shiftBy, Vector } from '../fixed/vector.js';
+import { SETTINGS } from '../mergesplit/state.js';
+import { digestOfText } from '../state/digest.js';
+import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './body-options.js';
+import type { Core } from './core.js';
+import { toFixed } from './input.js';
+import { buildShape } from './shape/options.js';
+import { ownDynamics, setDynamics } from '../../engine/bodies/dynamics.js';
+import { addBodyRow, addGeometryRow } from '../../engine/bodies/lifecycle.js';
+import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
+import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/measure.js';
+import { restrain, storeTwist, Twist } from '../../engine/bodies/motion.js';
+import { resetProxies } from '../../engine/broadphase/proxies.js';
+import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../../engine/constants.js';
+import { type Engine, WORLD_ROW } from '../../engine/engine.js';
+import { BODY, GEOMETRY, STATIC, WORLD } from '../../engine/tables.js';
+import { CairnError } from '../../errors.js';
+import { loadPose, Pose, storePose } from '../../fixed/pose.js';
+import { QUATERNION_ONE } from '../../fixed/quaternion.js';
+import { FIXED_ONE } from '../../fixed/rounding.js';
+import { length, load, shiftBy, Vector } from '../../fixed/vector.js';
+import { SETTINGS } from '../../mergesplit/state.js';
+import { digestOfText } from '../../state/digest.js';
+import type { Core } from '../core.js';
+import { toFixed } from '../input.js';
+import { buildShape } from '../shape-options.js';
+import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './options.js';
+
+export function toVector(parts: readonly number[]): Vector {
+  return load(new Vector(), parts.map(toFixed), 0);
+}
+
+export function toPose(position: readonly number[] = [0, 0, 0], rotation: readonly number[] = [0, 0, 0, 1]): Pose {
+  return loadPose(new Pose(), [...position.map(toFixed), ...rotation.map((part) => part * QUATERNION_ONE)], 0);
+}
+
+export function toLockBits(locks: readonly boolean[] = []): number {
+  return (locks[0] ? 1 : 0) | (locks[1] ? 2 : 0) | (locks[2] ? 4 : 0);
+}
+
+/** A velocity or a spin in its stored format. One past the cap is refused, but for what rounding a capped one can add. */
+export function toMotion(
+  engine: Engine,
+  type: number,
+  field: 'velocity' | 'angularVelocity',
+  parts: readonly number[],
+): Vector {
+  const motion = toVector(parts);
+  const [limit, unit] = field === 'velocity' ? [MAX_SPEED, 'm/s'] : [MAX_SUBSTEP_TURN * engine.substepRate, 'rad/s'];
+  const size = length(motion);
+  if (type === STATIC && size > 0)
+    throw new CairnError('invalid-argument', `A static body cannot be given ${field}: make it kinematic.`);
+  if (size <= limit + 4) return shiftBy(motion, motion, 12);
+  const [most, given] = [limit, size].map((value) => Number((value / FIXED_ONE).toPrecision(6)));
+  throw new CairnError('out-of-range', `${field} must be from 0 to ${most} ${unit} in size, but is ${given}.`);
+}
+
+export function toPiece({ shape, position, rotation, density = 1000 }: GeometryData): Piece {
+  return { shape: buildShape(shape), pose: toPose(position, rotation), density: toFixed(density) };
+}
+
+/** Tells apart things that were given the same id on different timelines. */
+export function birthOf({ world }: Engine, data: object): number {
+  return digestOfText(`${world.get(WORLD_ROW, WORLD.tick)}${JSON.stringify(data)}`)[0];
+}
+
+export const MATERIAL_COLUMNS = {
+  density: GEOMETRY.density,
+  friction: GEOMETRY.friction,
+  restitution: GEOMETRY.restitution,
+  rollingResistance: GEOMETRY.rollingResistance,
+  sensor: GEOMETRY.isSensor,
+  category: GEOMETRY.category,
+  mask: GEOMETRY.mask,
+};
+
+export function toMaterialValue(name: keyof MaterialData, value: number | boolean): number {
+  return name === 'category' || name === 'mask' || name === 'sensor' ? Number(value) : toFixed(Number(value));
+}
+
+const MATERIAL_DEFAULTS = {
+  density: 1000,
+  friction: 0.5,
+  restitution: 0,
+  rollingResistance: 0,
+  sensor: false,
+  category: 1,
+  mask: 0xffff_ffff,
+};
+const MATERIAL_NAMES = Object.keys(MATERIAL_DEFAULTS) as (keyof MaterialData)[];
+
+export function addGeometry(engine: Engine, body: number, data: GeometryData, piece: Piece, birth: number): number {
+  const geometry = addGeometryRow(engine, body, piece);
+  for (const name of MATERIAL_NAMES) {
+    engine.geometries.data[geometry + MATERIAL_COLUMNS[name]] = toMaterialValue(
+      name,
+      data[name] ?? MATERIAL_DEFAULTS[name],
+    );
+  }
+  engine.geometries.data[geometry + GEOMETRY.birth] = birth;
+  return geometry;
+}
+
+/** Returns the new body's id. All that can fail is done before the first change. */
+export function createBody({ engine, merging }: Core, options: BodyData): number {
+  if (engine.bodies.count >= MAX_BODIES)
+    throw new CairnError('limit-exceeded', `A world can hold at most ${MAX_BODIES} bodies.`);
+  const type = BODY_TYPES.indexOf(options.type ?? 'dynamic');
+  const pieces = options.geometries.map(toPiece);
+  checkSizes(type, pieces);
+  const givenMass = options.mass === undefined ? undefined : options.mass * KILOGRAM;
+  const properties = measureBody(type, pieces, givenMass, options.centerOfMass && toVector(options.centerOfMass));
+  const twist = new Twist();
+  Object.assign(twist.linear, toMotion(engine, type, 'velocity', options.velocity ?? [0, 0, 0]));
+  Object.assign(twist.angular, toMotion(engine, type, 'angularVelocity', options.angularVelocity ?? [0, 0, 0]));
+
+  const body = addBodyRow(engine);
+  const { data } = engine.bodies;
+  const pose = toPose(options.position, options.rotation);
+  const birth = birthOf(engine, options);
+  data[body + BODY.type] = type;
+  data[body + BODY.birth] = birth;
+  data[body + BODY.hasGivenMass] = options.mass === undefined ? 0 : 1;
+  data[body + BODY.hasGivenCenter] = options.centerOfMass === undefined ? 0 : 1;
+  data[body + BODY.linearDamping] = toFixed(options.linearDamping ?? 0);
+  data[body + BODY.angularDamping] = toFixed(options.angularDamping ?? 0);
+  data[body + BODY.gravityScale] = toFixed(options.gravityScale ?? 1);
+  data[body + BODY.locks] = toLockBits(options.lockTranslation) | (toLockBits(options.lockRotation) << 3);
+  // The ground takes any body that may merge, so that `bodyDefault: 'never'` lets bodies opt in one by one.
+  const merge = options.merge ?? (type === STATIC ? 'any' : MERGE_OPTIONS[merging.setting(SETTINGS.bodyDefault)]);
+  data[body + BODY.merge] = MERGE_OPTIONS.indexOf(merge);
+  data[body + BODY.tag] = options.tag ?? 0;
+  storePose(data, body + BODY.position, pose);
+  storePose(data, body + BODY.previousPosition, pose);
+  pieces.forEach((piece, index) => {
+    addGeometry(engine, body, options.geometries[index], piece, birth);
+  });
+  storeOwnProperties(engine, body, properties);
+  setDynamics(engine, body, ownDynamics(engine, body));
+  storeTwist(data, body + BODY.velocity, restrain(twist, engine, body));
+  storeTwist(data, body + BODY.steppedVelocity, twist);
+  if (type !== STATIC) engine.awakeBodies.add(body);
+  resetProxies(engine, body);
+  return engine.idOf(body);
+}

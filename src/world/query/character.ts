@@ -1,0 +1,127 @@
+// The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
+import { KILOGRAM } from '../../engine/bodies/measure.js';
+import { MAX_SPEED } from '../../engine/constants.js';
+import type { Engine } from '../../engine/engine.js';
+import type { Character } from '../../engine/queries/character/character.js';
+import { planMove } from '../../engine/queries/character/move.js';
+import { travelAt } from '../../engine/queries/character/obstacles.js';
+import { pushesOf } from '../../engine/queries/character/pushes.js';
+import type { Nearness } from '../../engine/queries/character/surroundings.js';
+import { placementOf } from '../../engine/queries/find.js';
+import type { Search } from '../../engine/queries/search.js';
+import { CAPSULE } from '../../engine/shapes/shape.js';
+import { GEOMETRY, KINEMATIC } from '../../engine/tables.js';
+import { CairnError } from '../../errors.js';
+import { Pose } from '../../fixed/pose.js';
+import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
+import { cos } from '../../fixed/trig.js';
+import type { Fixed } from '../../fixed/types.js';
+import { capLength, equals, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
+import { divide } from '../../fixed/wide.js';
+import type { Body } from '../body/body.js';
+import { toVector } from '../body/create.js';
+import type { CharacterCollision, CharacterGround, CharacterMove } from '../character-types.js';
+import type { Host } from '../host.js';
+import { readOptions, readRounded, readRoundedVector, toFixed, toVec3 } from '../input.js';
+import { toOverlap } from '../query-output.js';
+import { readFilter, readHeading } from './conversions.js';
+
+const OPTION_KEYS = [
+  'up',
+  'maxSlope',
+  'stepHeight',
+  'stepWidth',
+  'snapDistance',
+  'gap',
+  'mass',
+  'pushForce',
+  'mask',
+  'ignore',
+];
+/** Lets a ramp that was built at just the limit be climbed, however it was rounded. */
+const SLOPE_ALLOWANCE = UNIT_ONE / 0x4000;
+
+function capsuleOf(engine: Engine, body: number): number {
+  const { geometries } = engine;
+  const solids = engine.geometriesOfBody.sorted(body).filter((row) => geometries.get(row, GEOMETRY.isSensor) === 0);
+  const isCapsule = solids.length === 1 && geometries.attachment(solids[0]).type === CAPSULE;
+  if (isCapsule && engine.typeOf(body) === KINEMATIC && engine.rootOf(body) === body) return solids[0];
+  throw new CairnError(
+    'invalid-argument',
+    `A character must be a kinematic body, welded to no parent, whose one solid geometry is a capsule, but body ${engine.idOf(body)} is not.`,
+  );
+}
+
+function readCharacter(host: Host, body: number, given: unknown): Character {
+  const { engine } = host.core;
+  const options = readOptions('moveCharacter', given, OPTION_KEYS);
+  const read = (name: string, least: number, most: number, usual: number): number =>
+    toFixed(options[name] === undefined ? usual : readRounded(name, options[name], least, most));
+  const geometry = capsuleOf(engine, body);
+  const shape = engine.geometries.attachment(geometry);
+  const up = options.up === undefined ? vector(0, 1, 0) : readHeading('up', options.up);
+  normalize(up, up);
+  const gap = read('gap', 0.0005, 1, Math.max(0.0005, Math.min(0.02, divide(shape.radius, 10) / FIXED_ONE)));
+  return {
+    geometry,
+    shape,
+    pose: placementOf(new Pose(), engine, geometry),
+    up,
+    gap,
+    tolerance: divide(gap, 16),
+    leastUprightness: cos(read('maxSlope', 0, 1.5, Math.PI / 4) as Fixed) * (UNIT_ONE / FIXED_ONE) - SLOPE_ALLOWANCE,
+    stepHeight: read('stepHeight', 0, 100, 0.3),
+    stepWidth: read('stepWidth', 0.001, 100, 0.05),
+    snapDistance: read('snapDistance', 0, 100, 0.3),
+    mass: read('mass', 0, 1_000_000, 80) * (KILOGRAM / FIXED_ONE),
+    pushForce: read('pushForce', 0, 100_000_000, 600),
+    filter: readFilter(host, options),
+  };
+}
+
+function toCollision(host: Host, { obstacle, point, normal }: Nearness): CharacterCollision {
+  return Object.freeze({
+    ...toOverlap(host, obstacle.geometry),
+    point: toVec3(point),
+    normal: toVec3(normal, UNIT_ONE),
+  });
+}
+
+function toGround(host: Host, ground: Nearness): CharacterGround {
+  const { engine } = host.core;
+  const travel = travelAt(engine, ground.obstacle.body, ground.point);
+  return Object.freeze({
+    ...toCollision(host, ground),
+    velocity: toVec3(scaleByRatio(travel, travel, engine.tickRate, 1)),
+  });
+}
+
+function isFirstOfKind(block: Nearness, index: number, blocks: readonly Nearness[]): boolean {
+  return (
+    blocks.findIndex(({ obstacle, normal }) => obstacle === block.obstacle && equals(normal, block.normal)) === index
+  );
+}
+
+export function moveCharacter(host: Host, search: Search, body: Body, wish: unknown, options: unknown): CharacterMove {
+  const { engine } = host.core;
+  const row = host.bodyHandles.ticketOf('body', body).row();
+  const character = readCharacter(host, row, options);
+  const longestMove = Math.floor(MAX_SPEED / engine.tickRate) - 1;
+  const move = planMove(
+    search,
+    character,
+    toVector(readRoundedVector('displacement', wish, MAX_SPEED / FIXED_ONE / engine.tickRate)),
+  );
+  const displacement = capLength(move.displacement, longestMove);
+  const pushes = pushesOf(engine, character, move);
+  const result = Object.freeze({
+    displacement: toVec3(displacement),
+    isGrounded: move.ground !== undefined,
+    ground: move.ground ? toGround(host, move.ground) : null,
+    collisions: Object.freeze(move.blocks.filter(isFirstOfKind).map((block) => toCollision(host, block))),
+  });
+  body.setVelocity(toVec3(scaleByRatio(new Vector(), displacement, engine.tickRate, 1)));
+  for (const { body: pushed, force, point } of pushes)
+    host.bodyHandles.of(pushed).applyForce(toVec3(force), toVec3(point));
+  return result;
+}

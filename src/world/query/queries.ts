@@ -1,0 +1,151 @@
+import { type Cast, findAtPoint, findHits, findOverlaps } from '../engine/queries/find.js';
+import { Path } from '../engine/queries/path.js';
+import { castRayAt } from '../engine/queries/ray.js';
+import { Search } from '../engine/queries/search.js';
+import { castShapeAt } from '../engine/queries/shape-tests.js';
+import { AABB } from '../engine/shapes/aabb.js';
+import { Vector } from '../fixed/vector.js';
+import type { Body, ReadonlyBody } from './body.js';
+import { moveCharacter } from './character.js';
+import type { CharacterMove, CharacterOptions } from './character-types.js';
+import type { ReadonlyGeometry } from './geometry.js';
+import { type Host, hostOf } from './host.js';
+import { readOptions, type Vec3Like } from './input.js';
+import { readFilter, readHeading, readPoint, readProbe, readReach } from './query-input.js';
+import { inModeOf, toHit, toOverlap } from './query-output.js';
+import type { Hit, Overlap, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './query-types.js';
+import { type DebugLines, drawWorld } from './shape/debug-lines.js';
+import type { ReadonlyWorld } from './world.js';
+import { Box } from '../../engine/broadphase/box.js';
+import { type Cast, findAtPoint, findHits, findOverlaps } from '../../engine/queries/find.js';
+import { Path } from '../../engine/queries/path.js';
+import { castRayAt } from '../../engine/queries/ray.js';
+import { Search } from '../../engine/queries/search.js';
+import { castShapeAt } from '../../engine/queries/shape-tests.js';
+import { Vector } from '../../fixed/vector.js';
+import type { Body, ReadonlyBody } from '../body/body.js';
+import type { ReadonlyGeometry } from '../body/geometry.js';
+import type { CharacterMove, CharacterOptions } from '../character-types.js';
+import { type DebugLines, drawWorld } from '../debug-lines.js';
+import { type Host, hostOf } from '../host.js';
+import { readOptions, type Vec3Like } from '../input.js';
+import { inModeOf, toHit, toOverlap } from '../query-output.js';
+import type { ReadonlyWorld } from '../world.js';
+import { readFilter, readHeading, readPoint, readProbe, readReach } from './conversions.js';
+import type { Hit, Overlap, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './types.js';
+
+const FILTER_KEYS = ['mask', 'ignore', 'includeSensors'];
+const POINT_KEYS = ['point', ...FILTER_KEYS];
+const RAY_KEYS = ['origin', 'direction', 'maxDistance', ...FILTER_KEYS];
+const SHAPE_KEYS = ['shape', 'position', 'rotation', ...FILTER_KEYS];
+const SHAPE_CAST_KEYS = [...SHAPE_KEYS, 'direction', 'maxDistance'];
+
+const path = new Path();
+const bounds = new AABB();
+const middle = new Vector();
+
+/** A hit whose handles can only be read. */
+type ReadonlyHit = Hit<ReadonlyBody, ReadonlyGeometry>;
+/** An overlap whose handles can only be read. */
+type ReadonlyOverlap = Overlap<ReadonlyBody, ReadonlyGeometry>;
+
+/** The queries of a world that can only be read. */
+export interface ReadonlyQueries extends Pick<WorldQueries, 'debugLines'> {
+  /** The nearest hit, or `null`. */
+  castRay(query: RayQuery): ReadonlyHit | null;
+  /** The first hit on each geometry, nearest first. */
+  castRayAll(query: RayQuery): ReadonlyHit[];
+  /** The first hit of a moving shape, or `null`. */
+  castShape(query: ShapeCastQuery): ReadonlyHit | null;
+  /** The geometries that a shape overlaps, in id order. */
+  overlapShape(query: ShapeQuery): ReadonlyOverlap[];
+  /** The geometries that hold a point, in id order. */
+  overlapPoint(query: PointQuery): ReadonlyOverlap[];
+}
+
+/** The part of a World that asks what is where. Only `moveCharacter` changes anything. */
+export abstract class WorldQueries {
+  #watchedHost: Host | undefined;
+  #currentSearch: Search | undefined;
+
+  /** The nearest hit, and of equals that with the lowest geometry id. A ray passes out of a shape that it starts inside. */
+  castRay(query: RayQuery): Hit | null {
+    return this.#castRay('castRay', query, true)[0] ?? null;
+  }
+
+  /** The first hit on each geometry, by distance and then by geometry id. */
+  castRayAll(query: RayQuery): Hit[] {
+    return this.#castRay('castRayAll', query, false);
+  }
+
+  /** The first hit of a moving shape. What it overlaps at the start is hit at distance 0, but only if it moves deeper. */
+  castShape(query: ShapeCastQuery): Hit | null {
+    const host = this.#host;
+    const options = readOptions('castShape', query, SHAPE_CAST_KEYS);
+    const { shape, pose } = readProbe(options);
+    const filter = readFilter(host, options);
+    path.aim(pose.position, readHeading('direction', options.direction), readReach(options.maxDistance));
+    bounds.setAroundShape(shape, pose).enclose(middle, path.halfExtents);
+    const cast: Cast = (out, along, other, otherPose) => castShapeAt(out, along, shape, pose, other, otherPose);
+    const [nearest] = inModeOf(host, () => findHits(this.#search, path, filter, cast, true));
+    return nearest ? toHit(host, nearest) : null;
+  }
+
+  /** The geometries that a shape overlaps, in id order. Of a mesh or a height field, only the triangles count. */
+  overlapShape(query: ShapeQuery): Overlap[] {
+    const host = this.#host;
+    const options = readOptions('overlapShape', query, SHAPE_KEYS);
+    const { shape, pose } = readProbe(options);
+    const filter = readFilter(host, options);
+    return inModeOf(host, () => findOverlaps(this.#search, shape, pose, filter)).map((row) => toOverlap(host, row));
+  }
+
+  /** The geometries that hold a point, in id order. A mesh or a height field holds none. */
+  overlapPoint(query: PointQuery): Overlap[] {
+    const host = this.#host;
+    const options = readOptions('overlapPoint', query, POINT_KEYS);
+    const point = readPoint('point', options.point);
+    const filter = readFilter(host, options);
+    return inModeOf(host, () => findAtPoint(this.#search, point, filter)).map((row) => toOverlap(host, row));
+  }
+
+  /**
+   * Sets the velocity of a kinematic capsule so that the next step moves it as near as it can get to `displacement`,
+   * in metres, on top of the motion of its ground. Call it once before every step. Gravity and jumps are the caller's.
+   */
+  moveCharacter(body: Body, displacement: Vec3Like, options: CharacterOptions = {}): CharacterMove {
+    const host = this.#host;
+    return inModeOf(host, () => moveCharacter(host, this.#search, body, displacement, options));
+  }
+
+  /** The outline of every geometry and joint, in fresh arrays. */
+  debugLines(): DebugLines {
+    return drawWorld(this.#host.core.engine);
+  }
+
+  #castRay(name: string, query: RayQuery, isNearestOnly: boolean): Hit[] {
+    const host = this.#host;
+    const options = readOptions(name, query, RAY_KEYS);
+    const filter = readFilter(host, options);
+    const origin = readPoint('origin', options.origin);
+    path.aim(origin, readHeading('direction', options.direction), readReach(options.maxDistance));
+    const found = inModeOf(host, () => findHits(this.#search, path, filter, castRayAt, isNearestOnly));
+    return (isNearestOnly ? found.slice(0, 1) : found).map((each) => toHit(host, each));
+  }
+
+  get #host(): Host {
+    if (!this.#watchedHost) {
+      const forget = (): void => {
+        this.#currentSearch = undefined;
+      };
+      this.#watchedHost = hostOf(this as unknown as ReadonlyWorld);
+      this.#watchedHost.observers.add({ command(): void {}, stepped: forget, restored: forget });
+    }
+    return this.#watchedHost;
+  }
+
+  get #search(): Search {
+    this.#currentSearch ??= new Search(this.#host.core.engine);
+    return this.#currentSearch;
+  }
+}

@@ -1,0 +1,52 @@
+// A new world's state, from its options.
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
+import { SETTINGS, SETTINGS_ROW } from '../mergesplit/state.js';
+import type { Clock } from '../state/table.js';
+import { MERGE_OPTIONS, readGravity } from './body/options.js';
+import { Core } from './core.js';
+import { invalid, readBoolean, readChoice, readInteger, readOptions, readRounded, toFixed } from './input.js';
+import { seedRandom } from './random.js';
+
+const WORLD_KEYS = ['gravity', 'tickRate', 'seed', 'sleep', 'mergeSplit', 'checked'];
+const MERGE_KEYS = ['velocityThreshold', 'accelerationThreshold', 'impactThreshold', 'bodyDefault'];
+
+export function createCore(options: unknown, clock: Clock): Core {
+  const {
+    gravity = [0, -9.81, 0],
+    tickRate = 60,
+    seed = '',
+    sleep = true,
+    mergeSplit = false,
+  } = readOptions('World', options, WORLD_KEYS);
+  const core = new Core(clock);
+  const { world } = core.engine;
+  if (typeof seed !== 'string') throw invalid('seed', seed, 'a string');
+  world.add(1);
+  world.data.set(readGravity('gravity', gravity).map(toFixed), WORLD_ROW + WORLD.gravity);
+  world.data[WORLD_ROW + WORLD.tickRate] = readInteger('tickRate', tickRate, 10, 240);
+  world.data[WORLD_ROW + WORLD.sleep] = readBoolean('sleep', sleep) ? 1 : 0;
+  seedRandom(core.engine, seed);
+  setUpMerging(core, mergeSplit);
+  return core;
+}
+
+function setUpMerging({ merging: { settings } }: Core, options: unknown): void {
+  if (typeof options !== 'boolean' && typeof options !== 'object')
+    throw invalid('mergeSplit', options, 'true, false or an object');
+  const {
+    velocityThreshold = 0.02,
+    accelerationThreshold = 0.1,
+    impactThreshold = 0.5,
+    bodyDefault = 'any',
+  } = typeof options === 'boolean' ? {} : readOptions('mergeSplit', options, MERGE_KEYS);
+  const set = (column: number, value: number): void => settings.set(SETTINGS_ROW, column, value);
+  settings.add(1);
+  set(SETTINGS.isEnabled, options === false ? 0 : 1);
+  set(SETTINGS.velocityThreshold, toFixed(readRounded('mergeSplit.velocityThreshold', velocityThreshold, 0, 400)));
+  set(
+    SETTINGS.accelerationThreshold,
+    toFixed(readRounded('mergeSplit.accelerationThreshold', accelerationThreshold, 0, 10_000)),
+  );
+  set(SETTINGS.impactThreshold, toFixed(readRounded('mergeSplit.impactThreshold', impactThreshold, 0, 1000)));
+  set(SETTINGS.bodyDefault, MERGE_OPTIONS.indexOf(readChoice('mergeSplit.bodyDefault', bodyDefault, MERGE_OPTIONS)));
+}
