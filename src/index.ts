@@ -4,7 +4,6 @@ export { type Difference, diff, type RawDifference } from './state/diff.js';
 export { SIMULATION_REVISION } from './state/versions.js';
 export type { Body, ReadonlyBody } from './world/body/body.js';
 export type { Geometry, ReadonlyGeometry } from './world/body/geometry.js';
-export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './world/character-types.js';
 export type { SplitReason, WorldEvent } from './world/events.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
 export type { Joint, ReadonlyJoint } from './world/joint/joint.js';
@@ -18,7 +17,8 @@ export type {
 } from './world/joint/types.js';
 export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
-export type { DebugLines } from './world/shape/debug-lines.js';
+export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './world/query/character.js';
 export type * from './world/query/types.js';
+export type { DebugLines } from './world/shape/debug-lines.js';
 export type * from './world/types.js';
 export { type Checkpoint, type Random, type ReadonlyWorld, World } from './world/world.js';

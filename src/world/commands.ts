@@ -22,9 +22,6 @@ import {
 } from './body/options.js';
 import { push, readScaled } from './body/push.js';
 import type { Core } from './core.js';
-import { createBody, toVector } from './create-body.js';
-import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './edit-body.js';
-import { createJoint, enableJoint } from './create-joint.js';
 import { invalid, readBoolean, readInteger, readOptions } from './input.js';
 import {
   limitsWriter,
@@ -33,8 +30,9 @@ import {
   steeringWriter,
   type Writer,
   writeControls,
-} from './joint-controls.js';
-import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint-options.js';
+} from './joint/controls.js';
+import { createJoint, enableJoint } from './joint/create.js';
+import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint/options.js';
 import { drawWord } from './random.js';
 
 /** As the recorder logs it: `op` names the call, bodies are ids, and numbers are ordinary ones, already rounded. */

@@ -4,9 +4,9 @@ import { Vector } from '../fixed/vector.js';
 import { groupProperties } from '../mergesplit/groups/ledger.js';
 import { SETTINGS } from '../mergesplit/state.js';
 import type { Body } from './body/body.js';
+import { toInertia } from './body/body.js';
 import type { Host } from './host.js';
 import { readOptions, toVec3, type Vec3 } from './input.js';
-import { toInertia } from './mass-output.js';
 
 /** Bodies that are simulated as one. The mass properties are those of its dynamic members. */
 export interface Group<Member = Body> {

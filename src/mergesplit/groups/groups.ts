@@ -1,15 +1,5 @@
 // The two changes that a group can undergo: it takes in other roots, or lets clusters go. Both keep the books.
 
-import { setDynamics } from '../engine/bodies/dynamics.js';
-import { loadTwist, poseOf, restrain, shiftTwist, storeTwist, Twist, totalCenterOf } from '../engine/bodies/motion.js';
-import { followCargo } from '../engine/collision/broadphase/proxies.js';
-import type { Engine } from '../engine/engine.js';
-import { attach, detach, localPoseOf, rejoinScene } from '../engine/lifecycle/carrying.js';
-import { membersOf, wake } from '../engine/solver/sleep.js';
-import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
-import { composePoses, Pose, relativePose } from '../fixed/pose.js';
-import { subtract, Vector } from '../fixed/vector.js';
-import { attach, detach, localPoseOf, rejoinScene } from '../../engine/bodies/carrying.js';
 import { setDynamics } from '../../engine/bodies/dynamics.js';
 import {
   loadTwist,
@@ -20,16 +10,16 @@ import {
   Twist,
   totalCenterOf,
 } from '../../engine/bodies/motion.js';
-import { membersOf, wake } from '../../engine/bodies/sleep.js';
-import { followCargo } from '../../engine/broadphase/proxies.js';
+import { followCargo } from '../../engine/collision/broadphase/proxies.js';
 import type { Engine } from '../../engine/engine.js';
+import { attach, detach, localPoseOf, rejoinScene } from '../../engine/lifecycle/carrying.js';
+import { membersOf, wake } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { composePoses, Pose, relativePose } from '../../fixed/pose.js';
 import { subtract, Vector } from '../../fixed/vector.js';
 import { GROUP, type MergeState } from '../state.js';
 import { clusterOf, weldOf, weldParent, weldPose } from './clusters.js';
-import { addTerms, readLedger, termsOf, totalDynamics, writeLedger } from './ledger.js';
-import { moverOf, sharedTwist } from './momentum.js';
+import { addTerms, moverOf, readLedger, sharedTwist, termsOf, totalDynamics, writeLedger } from './ledger.js';
 
 /** Enters children in their parent's books, or strikes them out. Each must be attached when this is called. */
 function book(state: MergeState, root: number, children: readonly number[], sign: 1n | -1n): void {

@@ -1,19 +1,11 @@
 // A group that moves may be no wider than a dynamic shape, and no heavier than the books can count.
-import { extentOf, extentOfPieces, fitsMovingLimit, piecesOf } from '../engine/bodies/extent.js';
-import { KILOGRAM } from '../engine/bodies/measure.js';
-import { poseOf } from '../engine/bodies/motion.js';
-import { MAX_GROUP_KG } from '../engine/constants.js';
-import type { Engine } from '../engine/engine.js';
-import { AABB } from '../engine/shapes/aabb.js';
-import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
-import { CairnError } from '../errors.js';
-import { Pose, relativePose } from '../fixed/pose.js';
+
 import { extentOf, extentOfPieces, fitsMovingLimit, piecesOf } from '../../engine/bodies/extent.js';
 import { KILOGRAM } from '../../engine/bodies/measure.js';
 import { poseOf } from '../../engine/bodies/motion.js';
-import { Box } from '../../engine/broadphase/box.js';
 import { MAX_GROUP_KG } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
+import { AABB } from '../../engine/shapes/aabb.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose, relativePose } from '../../fixed/pose.js';

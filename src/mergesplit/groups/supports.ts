@@ -1,22 +1,12 @@
 // What holds or moves a group from outside.
 
-import { contactAt, firstEntryOf, nextEntry } from '../engine/bodies/contact-walk.js';
-import { hasEnabledJoint } from '../engine/bodies/joint-links.js';
-import { Twist, twistAt } from '../engine/bodies/motion.js';
-import { isSolidTouch, otherBody } from '../engine/collision/contacts.js';
-import { deepestPointOf, nearestManifold } from '../engine/collision/touching.js';
-import { SLOT, slotOf } from '../engine/constraints/solver-body.js';
-import type { Engine } from '../engine/engine.js';
-import { DYNAMIC } from '../engine/tables.js';
-import { subtract, taxicabLength, Vector } from '../fixed/vector.js';
 import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
+import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import { Twist, twistAt } from '../../engine/bodies/motion.js';
 import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
 import { deepestPointOf, nearestManifold } from '../../engine/collision/touching.js';
+import { SLOT, slotOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
-import { hasEnabledJoint } from '../../engine/joints/links.js';
-import { SLOT } from '../../engine/solver/memory.js';
-import { slotOf } from '../../engine/solver/slots.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 

@@ -1,15 +1,9 @@
 // Direct merges and splits.
 
-import { hasEnabledJoint } from '../engine/bodies/joint-links.js';
-import { poseOf } from '../engine/bodies/motion.js';
-import { addEvent, MERGE } from '../engine/events.js';
-import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
-import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
-import { Pose, relativePose, storePose } from '../fixed/pose.js';
+import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import { poseOf } from '../../engine/bodies/motion.js';
-import { wake, wakeNeighbors } from '../../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../../engine/events.js';
-import { hasEnabledJoint } from '../../engine/joints/links.js';
+import { wake, wakeNeighbors } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { Pose, relativePose, storePose } from '../../fixed/pose.js';
 import { release, releaseAll, releasePile, reportSplit, restartCalm } from '../split/release.js';

@@ -1,23 +1,18 @@
 // Merges what has come to move as one.
 
-import { loadTwist, Twist } from '../engine/bodies/motion.js';
-import { addEvent, MERGE } from '../engine/events.js';
-import { delaySleep, membersOf } from '../engine/solver/sleep.js';
-import { BODY, DYNAMIC } from '../engine/tables.js';
 import { loadTwist, Twist } from '../../engine/bodies/motion.js';
-import { delaySleep, membersOf } from '../../engine/bodies/sleep.js';
 import { addEvent, MERGE } from '../../engine/events.js';
+import { delaySleep, membersOf } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
 import { measureLoad, setReferenceLoad } from '../split/load.js';
 import { forgetLeans, openMargin } from '../split/margins.js';
-import { rememberImpulses } from '../split/merged-impulses.js';
+import { rememberImpulses } from '../split/on-load.js';
 import { Load } from '../split/search.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { measureCalm } from './calm.js';
-import { mayMergeAny } from './merge-rules.js';
-import { MergePlan } from './plan.js';
+import { MergePlan, mayMergeAny } from './plan.js';
 
 /** Call this once the bodies have moved. */
 export function mergeCalmBodies(state: MergeState): void {

@@ -9,11 +9,10 @@ import { crossUnit, dotUnit, length, moveAlong, scaleByRatio, Vector } from '../
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import type { MergeState } from '../state.js';
-import { Bearings, FULL_STRENGTH } from './bearings.js';
 import { Footing } from './equilibrium.js';
 import { forgetLeans, mergedPullOf } from './margins.js';
 import { isStacked } from './rubble.js';
-import { type Bearing, FIRM, FREE, MERGED } from './support-contacts.js';
+import { type Bearing, Bearings, FIRM, FREE, FULL_STRENGTH, MERGED } from './support-contacts.js';
 
 /** A load that comes back to one child more often than this has found no way down. */
 const [MAX_SIDEWAYS_VISITS, MAX_VISITS] = [6, 24];

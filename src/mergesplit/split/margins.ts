@@ -1,11 +1,7 @@
 // What is kept about each automatic child of a moving parent: the pull under which it merged, and its leans (leans.ts).
-import { poseOf } from '../engine/bodies/motion.js';
-import { localPoseOf } from '../engine/lifecycle/carrying.js';
-import { BODY, STATIC } from '../engine/tables.js';
-import { Pose, rotate, transformPoint } from '../fixed/pose.js';
-import { FIXED_ONE } from '../fixed/rounding.js';
-import { localPoseOf } from '../../engine/bodies/carrying.js';
+
 import { poseOf } from '../../engine/bodies/motion.js';
+import { localPoseOf } from '../../engine/lifecycle/carrying.js';
 import { BODY, STATIC } from '../../engine/tables.js';
 import { Pose, rotate, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';

@@ -1,17 +1,10 @@
 // Ends the merges that a pass's manifolds tell against. The step then looks again, so that nothing meets a false wall.
-import { isTouching } from '../engine/collision/contacts.js';
-import { NEAR } from '../engine/collision/near-contacts.js';
-import { closingSpeed, nearestManifold, slopOf } from '../engine/collision/touching.js';
-import type { Engine } from '../engine/engine.js';
-import { willTouch } from '../engine/solver/sleep.js';
-import { BODY, DYNAMIC } from '../engine/tables.js';
-import { multiplyDivide } from '../fixed/wide.js';
-import { isAutomaticChild } from './clusters.js';
-import { willTouch } from '../../engine/bodies/sleep.js';
+
 import { isTouching } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { closingSpeed, nearestManifold, slopOf } from '../../engine/collision/touching.js';
 import type { Engine } from '../../engine/engine.js';
+import { willTouch } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { isAutomaticChild } from '../groups/clusters.js';

@@ -1,25 +1,16 @@
 // Ends the merges that a solve tells against. The step is then solved again, so that nothing meets a false wall.
-import { Twist } from '../engine/bodies/motion.js';
-import { MANIFOLD } from '../engine/collision/manifold/pool.js';
-import { NEAR } from '../engine/collision/near-contacts.js';
-import { slopOf } from '../engine/collision/touching.js';
-import { CONSTRAINT } from '../engine/constraints/contact/layout.js';
-import { frictionImpulseOf, normalImpulseOf, rescaled } from '../engine/constraints/contact/store.js';
-import { SLOT } from '../engine/constraints/solver-body.js';
-import { CONTACT_END } from '../engine/events.js';
-import { solvedTwist } from '../engine/solver/bodies.js';
-import { BODY, CONTACT, DYNAMIC, EVENT, PATCH } from '../engine/tables.js';
-import { shift } from '../fixed/rounding.js';
-import { divide } from '../fixed/wide.js';
-import { IntList } from '../state/arrays.js';
+
 import { Twist } from '../../engine/bodies/motion.js';
-import { MANIFOLD } from '../../engine/collision/manifold-pool.js';
+import { contactsOf, isSolidTouch } from '../../engine/collision/contacts.js';
+import { MANIFOLD } from '../../engine/collision/manifold/pool.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { slopOf } from '../../engine/collision/touching.js';
+import { CONSTRAINT } from '../../engine/constraints/contact/layout.js';
+import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
+import { SLOT } from '../../engine/constraints/solver-body.js';
+import type { Engine } from '../../engine/engine.js';
 import { CONTACT_END } from '../../engine/events.js';
-import { CONSTRAINT, SLOT } from '../../engine/solver/memory.js';
-import { frictionImpulseOf, normalImpulseOf, rescaled } from '../../engine/solver/results.js';
-import { solvedTwist } from '../../engine/solver/slots.js';
+import { solvedTwist } from '../../engine/solver/bodies.js';
 import { BODY, CONTACT, DYNAMIC, EVENT, PATCH } from '../../engine/tables.js';
 import { shift } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
@@ -29,7 +20,6 @@ import { isDriven } from '../groups/supports.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { Balance } from './balance.js';
 import { actOnFindings, hasFindings, noteSplit } from './findings.js';
-import { rememberImpulse } from './merged-impulses.js';
 import { releaseOverloaded } from './overload.js';
 
 /** The share of its previous impulse by which a contact's may stray. */
@@ -136,4 +126,26 @@ function checkImpulse(state: MergeState, constraint: number, child: number, othe
   if (normal > 2 * previousNormal + blow) noteSplit(child, 'load');
   else balance.disturb(child);
   strayed.push(constraint);
+}
+
+// Remembers what a child's contacts bore in this step, so that split-on-load.ts can tell when that has changed.
+
+export function rememberImpulses(engine: Engine, body: number): void {
+  for (const contact of contactsOf(engine, body)) {
+    for (let index = 0; index < engine.contacts.link(contact, CONTACT.manifoldCount); index++) {
+      const constraint = constraintOf(engine, contact, index);
+      if (constraint !== 0) rememberImpulse(engine, constraint);
+    }
+  }
+}
+
+export function rememberImpulse(engine: Engine, constraint: number): void {
+  const { rows } = engine.solver;
+  const patch = engine.manifolds.data[(rows[constraint + CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+  const data = engine.patches.edit(patch);
+  const exponent = rows[constraint + CONSTRAINT.massExponent] - data[patch + PATCH.massExponent];
+  // 0 is kept for a contact that did not touch.
+  const least = isSolidTouch(engine, rows[constraint + CONSTRAINT.contact] | 0) ? 1 : 0;
+  data[patch + PATCH.mergedNormalImpulse] = Math.max(rescaled(normalImpulseOf(engine, constraint), exponent), least);
+  data[patch + PATCH.mergedFrictionImpulse] = rescaled(frictionImpulseOf(engine, constraint), exponent);
 }

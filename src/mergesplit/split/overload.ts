@@ -6,11 +6,10 @@ import { multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { headOf, weldOf } from '../groups/clusters.js';
 import { GROUP, MARGIN, type MergeState, SETTINGS } from '../state.js';
-import { Bearings } from './bearings.js';
 import { isNearReference, measureLoad, pullAt, setReferenceLoad } from './load.js';
 import { marginOf, mergedPullOf } from './margins.js';
 import { releaseAll, releaseAround, surroundingsOf } from './release.js';
-import { MERGED } from './support-contacts.js';
+import { Bearings, MERGED } from './support-contacts.js';
 
 /** A pile goes as a whole if one in this many of its rocks may slide. */
 const SWEEPING_QUORUM = 16;

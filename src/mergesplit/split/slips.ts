@@ -1,20 +1,14 @@
 // The busy parts of a search for slipping children. A kernel can run them, and may give up part of the way, so each
 // must come to the same end if it is begun again.
-import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
-import { FIXED_ONE } from '../fixed/rounding.js';
-import { length, load, moveAlong, subtract, Vector, ZERO } from '../fixed/vector.js';
-import { divide, multiplyFixed } from '../fixed/wide.js';
-import { addProps, excessOf } from './leans.js';
-import { WORLD_ROW } from '../../engine/engine.js';
-import { BODY, WORLD } from '../../engine/tables.js';
+import { BODY, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { length, load, moveAlong, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { MARGIN, type MergeState, SETTINGS } from '../state.js';
 import { pullAt } from './load.js';
 import { marginOf } from './margins.js';
-import { Props } from './props.js';
 import { addProps, excessOf } from './tilt.js';
+import { Props } from './towers.js';
 
 const pull = new Vector();
 const term = new Vector();

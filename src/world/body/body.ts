@@ -1,17 +1,19 @@
-import { ownProperties } from '../../engine/bodies/mass.js';
+import { AREA_BITS, ownProperties } from '../../engine/bodies/mass.js';
 import { KILOGRAM } from '../../engine/bodies/measure.js';
 import { centerOf, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { MASS_BITS } from '../../engine/constants.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
-import { FIXED_ONE } from '../../fixed/rounding.js';
+import type { Quaternion } from '../../fixed/quaternion.js';
+import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
+import { mapEntries, rotateTensor, type Tensor } from '../../fixed/tensor.js';
 import type { Real } from '../../fixed/types.js';
 import { shiftBy, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
-import { toInertia } from '../mass-output.js';
+import { readContacts } from '../query/conversions.js';
 import type { Contact } from '../query/types.js';
-import { readContacts } from '../query-output.js';
 import type { AxisLocks, BodyType, GeometryOptions, MergeOption } from '../types.js';
 import type { Geometry, ReadonlyGeometry } from './geometry.js';
 import { BODY_TYPES, MERGE_OPTIONS } from './options.js';
@@ -241,4 +243,14 @@ export class Body extends Handle {
     }
     host.run({ op: 'removeGeometry', geometry: ticket.id });
   }
+}
+
+/** kg·m², row by row, in world axes. */
+export function toInertia(mass: bigint, gyration: Tensor, rotation: Quaternion): readonly number[] {
+  const inertia = rotateTensor(
+    mapEntries(gyration, (entry) => entry * mass),
+    rotation,
+  );
+  const [xx, yy, zz, xy, xz, yz] = inertia.map((entry) => Number(entry) * twoTo(-MASS_BITS - AREA_BITS));
+  return Object.freeze([xx, xy, xz, xy, yy, yz, xz, yz, zz]);
 }

@@ -1,33 +1,14 @@
 // Makes bodies and geometries from options that have been read.
-import { ownDynamics, setDynamics } from '../engine/bodies/dynamics.js';
-import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
-import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
-import { restrain, storeTwist, Twist } from '../engine/bodies/motion.js';
-import { resetProxies } from '../engine/collision/broadphase/proxies.js';
-import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../engine/constants.js';
-import type { Engine } from '../engine/engine.js';
-import { addBodyRow, addGeometryRow } from '../engine/lifecycle/bodies.js';
-import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
-import { CairnError } from '../errors.js';
-import { loadPose, Pose, storePose } from '../fixed/pose.js';
-import { QUATERNION_ONE } from '../fixed/quaternion.js';
-import { FIXED_ONE } from '../fixed/rounding.js';
-import { length, load, shiftBy, Vector } from '../fixed/vector.js';
-import { SETTINGS } from '../mergesplit/state.js';
-import { digestOfText } from '../state/digest.js';
-import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './body-options.js';
-import type { Core } from './core.js';
-import { toFixed } from './input.js';
-import { buildShape } from './shape/options.js';
+
 import { ownDynamics, setDynamics } from '../../engine/bodies/dynamics.js';
-import { addBodyRow, addGeometryRow } from '../../engine/bodies/lifecycle.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/measure.js';
 import { restrain, storeTwist, Twist } from '../../engine/bodies/motion.js';
-import { resetProxies } from '../../engine/broadphase/proxies.js';
+import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
 import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../../engine/constants.js';
-import { type Engine, WORLD_ROW } from '../../engine/engine.js';
-import { BODY, GEOMETRY, STATIC, WORLD } from '../../engine/tables.js';
+import type { Engine } from '../../engine/engine.js';
+import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
+import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { loadPose, Pose, storePose } from '../../fixed/pose.js';
 import { QUATERNION_ONE } from '../../fixed/quaternion.js';
@@ -37,7 +18,7 @@ import { SETTINGS } from '../../mergesplit/state.js';
 import { digestOfText } from '../../state/digest.js';
 import type { Core } from '../core.js';
 import { toFixed } from '../input.js';
-import { buildShape } from '../shape-options.js';
+import { buildShape } from '../shape/options.js';
 import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './options.js';
 
 export function toVector(parts: readonly number[]): Vector {

@@ -1,24 +1,11 @@
 // Changes to a body or a geometry. Writing the value that it already has does nothing, so nothing splits or wakes.
-import { piecesOf } from '../engine/bodies/extent.js';
-import { type Piece, storeOwnProperties } from '../engine/bodies/mass.js';
-import { checkSizes, KILOGRAM, measureBody } from '../engine/bodies/measure.js';
-import { poseOf, Twist, twistOf } from '../engine/bodies/motion.js';
-import type { Engine } from '../engine/engine.js';
-import { refilter, removeGeometryRow, setBodyType } from '../engine/lifecycle/bodies.js';
-import { BODY, DYNAMIC, GEOMETRY, ROTATION_LOCKS, TRANSLATION_LOCKS } from '../engine/tables.js';
-import { Pose, setAxes } from '../fixed/pose.js';
-import { copyQuaternion, sameRotation } from '../fixed/quaternion.js';
-import { copy, equals, load, shiftBy, Vector } from '../fixed/vector.js';
-import { editAlone, freeSurroundings, setMotion, teleport } from '../mergesplit/edits.js';
-import { split } from '../mergesplit/welds.js';
-import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './body-options.js';
-import type { Core } from './core.js';
+
 import { piecesOf } from '../../engine/bodies/extent.js';
-import { refilter, removeGeometryRow, setBodyType } from '../../engine/bodies/lifecycle.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/measure.js';
 import { poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import type { Engine } from '../../engine/engine.js';
+import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';
 import { BODY, DYNAMIC, GEOMETRY, ROTATION_LOCKS, TRANSLATION_LOCKS } from '../../engine/tables.js';
 import { Pose, setAxes } from '../../fixed/pose.js';
 import { copyQuaternion, sameRotation } from '../../fixed/quaternion.js';

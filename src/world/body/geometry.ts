@@ -4,13 +4,9 @@ import { FIXED_ONE } from '../../fixed/rounding.js';
 import type { Real } from '../../fixed/types.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, toQuat, toVec3, type Vec3 } from '../input.js';
-import { describeShape } from '../shape-options.js';
+import { describeShape } from '../shape/options.js';
 import type { ShapeOptions } from '../types.js';
 import type { Body, ReadonlyBody } from './body.js';
-import { Handle, ticketOf } from './handles.js';
-import { type Quat, toQuat, toVec3, type Vec3 } from './input.js';
-import { describeShape } from './shape/options.js';
-import type { ShapeOptions } from './types.js';
 
 /** A geometry as seen from outside a game's `setup` and `update`. */
 export type ReadonlyGeometry = Omit<Geometry, `set${string}` | 'body' | 'mergedInto'> & {

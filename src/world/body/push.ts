@@ -1,20 +1,9 @@
 // Forces, torques and impulses from callers.
-import { addForce, Wrench } from '../engine/bodies/forces.js';
-import { centerOf } from '../engine/bodies/motion.js';
-import type { Scaled } from '../engine/bodies/scaled.js';
-import { wake } from '../engine/solver/sleep.js';
-import { DYNAMIC } from '../engine/tables.js';
-import { twoTo } from '../fixed/rounding.js';
-import { load, subtract, Vector } from '../fixed/vector.js';
-import { applyImpulse } from '../mergesplit/edits.js';
-import { releasePile } from '../mergesplit/release.js';
-import type { Core } from './core.js';
-import { toVector } from './create-body.js';
-import { readComponents, toMantissas } from './input.js';
+
 import { addForce, Wrench } from '../../engine/bodies/forces.js';
 import { centerOf } from '../../engine/bodies/motion.js';
 import type { Scaled } from '../../engine/bodies/scaled.js';
-import { wake } from '../../engine/bodies/sleep.js';
+import { wake } from '../../engine/solver/sleep.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { twoTo } from '../../fixed/rounding.js';
 import { load, subtract, Vector } from '../../fixed/vector.js';

@@ -21,11 +21,11 @@ import {
   subtract,
   Vector,
   vector,
-} from '../fixed/vector.js';
-import { split } from '../mergesplit/groups/welds.js';
-import { birthOf, toVector } from './body/create.js';
-import type { Core } from './core.js';
-import { toFixed } from './input.js';
+} from '../../fixed/vector.js';
+import { split } from '../../mergesplit/groups/welds.js';
+import { birthOf, toVector } from '../body/create.js';
+import type { Core } from '../core.js';
+import { toFixed } from '../input.js';
 import {
   limitsWriter,
   motorWriter,

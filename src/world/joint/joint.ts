@@ -6,24 +6,11 @@ import { BALL, DISTANCE, JOINT, LOCK, SLIDER, WHEEL } from '../../engine/joint-t
 import { FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import type { Real } from '../../fixed/types.js';
 import { dotUnit, subtract, Vector } from '../../fixed/vector.js';
-import type { Body, ReadonlyBody } from '../body.js';
+import type { Body, ReadonlyBody } from '../body/body.js';
 import { Handle, ticketOf } from '../handles.js';
 import { toVec3, type Vec3 } from '../input.js';
 import { JOINT_TYPES } from './options.js';
 import type { JointLimits, JointType, MotorOptions, SpringOptions, SteeringOptions } from './types.js';
-import { Twist, twistAt } from '../engine/bodies/motion.js';
-import { VELOCITY_BITS } from '../engine/constants.js';
-import { JointFrames } from '../engine/joints/frames.js';
-import { reactionExponent } from '../engine/joints/solve-joints.js';
-import { BALL, DISTANCE, JOINT, LOCK, SLIDER, WHEEL } from '../engine/joints/table.js';
-import { FIXED_ONE, shift, twoTo } from '../fixed/rounding.js';
-import type { Real } from '../fixed/types.js';
-import { dotUnit, subtract, Vector } from '../fixed/vector.js';
-import type { Body, ReadonlyBody } from './body/body.js';
-import { Handle, ticketOf } from './handles.js';
-import { toVec3, type Vec3 } from './input.js';
-import { JOINT_TYPES } from './joint-options.js';
-import type { JointLimits, JointType, MotorOptions, SpringOptions, SteeringOptions } from './joint-types.js';
 
 const frames = new JointFrames();
 

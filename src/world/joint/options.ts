@@ -1,10 +1,7 @@
 // Reads the options of joints into rounded plain data, which reads again unchanged. null takes a part away.
 import { CairnError } from '../../errors.js';
 import { twoTo } from '../../fixed/rounding.js';
-import { readPosition } from '../body-options.js';
-import { CairnError } from '../errors.js';
-import { twoTo } from '../fixed/rounding.js';
-import { readPosition } from './body/options.js';
+import { readPosition } from '../body/options.js';
 import {
   invalid,
   readBoolean,

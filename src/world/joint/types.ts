@@ -1,9 +1,6 @@
 import type { Real } from '../../fixed/types.js';
-import type { Body } from '../body.js';
+import type { Body } from '../body/body.js';
 import type { Reals, Vec3Like } from '../input.js';
-import type { Real } from '../fixed/types.js';
-import type { Body } from './body/body.js';
-import type { Reals, Vec3Like } from './input.js';
 
 /** The kinds of joint. Later releases may add kinds. */
 export type JointType = 'hinge' | 'slider' | 'ball' | 'lock' | 'distance' | 'wheel';

@@ -1,13 +1,8 @@
-import type { Real } from '../fixed/types.js';
-import type { Body, ReadonlyBody } from './body.js';
-import type { Geometry } from './geometry.js';
-import type { QuatLike, Vec3, Vec3Like } from './input.js';
-import type { ShapeOptions } from './shape/types.js';
 import type { Real } from '../../fixed/types.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import type { Geometry } from '../body/geometry.js';
 import type { QuatLike, Vec3, Vec3Like } from '../input.js';
-import type { ShapeOptions } from '../shape-types.js';
+import type { ShapeOptions } from '../shape/types.js';
 
 /** Which geometries a query sees. */
 export interface QueryFilter {
