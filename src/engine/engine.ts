@@ -12,14 +12,17 @@ import type { Shape } from './shapes/shape.js';
 import {
   BODY,
   BODY_SCHEMA,
+  type BodyRow,
   CONTACT,
   CONTACT_SCHEMA,
+  type ContactRow,
   EVENT_SCHEMA,
   FOOTPRINT_SCHEMA,
   FORCE,
   FORCE_SCHEMA,
   GEOMETRY,
   GEOMETRY_SCHEMA,
+  type GeometryRow,
   NODE_SCHEMA,
   PATCH_SCHEMA,
   WORLD,
@@ -29,27 +32,27 @@ import {
 
 /** The engine's tables and working memory. The functions of this folder act on it. */
 export class Engine {
-  readonly world: Table;
-  readonly bodies: Table;
-  readonly geometries: Table<Shape>;
-  readonly joints: Table;
-  readonly contacts: Table;
-  readonly patches: Table;
-  readonly footprints: Table;
-  readonly forces: Table;
-  readonly events: Table;
-  readonly nodes: Table;
+  readonly world: Table<'world'>;
+  readonly bodies: Table<'bodies'>;
+  readonly geometries: Table<'geometries', Shape>;
+  readonly joints: Table<'joints'>;
+  readonly contacts: Table<'contacts'>;
+  readonly patches: Table<'patches'>;
+  readonly footprints: Table<'footprints'>;
+  readonly forces: Table<'forces'>;
+  readonly events: Table<'events'>;
+  readonly nodes: Table<'nodes'>;
 
-  readonly awakeBodies: OrderedRows;
-  readonly movedGeometries: OrderedRows;
-  readonly activeContacts: OrderedRows;
-  readonly activeJoints: OrderedRows;
-  readonly pendingForces: OrderedRows;
+  readonly awakeBodies: OrderedRows<'bodies'>;
+  readonly movedGeometries: OrderedRows<'geometries'>;
+  readonly activeContacts: OrderedRows<'contacts'>;
+  readonly activeJoints: OrderedRows<'joints'>;
+  readonly pendingForces: OrderedRows<'forces'>;
 
-  readonly geometriesOfBody: RowList;
-  readonly childrenOfBody: RowList;
-  readonly jointsOfBody: RowList;
-  readonly contactsOfGeometry: RowList;
+  readonly geometriesOfBody: RowList<'bodies', 'geometries'>;
+  readonly childrenOfBody: RowList<'bodies', 'bodies'>;
+  readonly jointsOfBody: RowList<'bodies', 'joints'>;
+  readonly contactsOfGeometry: RowList<'geometries', 'contacts'>;
 
   readonly manifolds = new ManifoldPool();
   readonly near = new NearContacts();
@@ -121,28 +124,28 @@ export class Engine {
     return load(out, this.world.data, WORLD_ROW + WORLD.gravity);
   }
 
-  idOf(body: number): number {
+  idOf(body: BodyRow): number {
     return this.bodies.data[body + BODY.id];
   }
 
-  typeOf(body: number): number {
+  typeOf(body: BodyRow): number {
     return this.bodies.data[body + BODY.type] | 0;
   }
 
-  rootOf(body: number): number {
+  rootOf(body: BodyRow): BodyRow {
     return this.bodies.data[body + BODY.root] | 0;
   }
 
-  bodyOf(geometry: number): number {
+  bodyOf(geometry: GeometryRow): BodyRow {
     return this.geometries.data[geometry + GEOMETRY.body] | 0;
   }
 
   /** The original body on side A of a contact. */
-  bodyA(contact: number): number {
+  bodyA(contact: ContactRow): BodyRow {
     return this.bodyOf(this.contacts.data[contact + CONTACT.geometryA] | 0);
   }
 
-  bodyB(contact: number): number {
+  bodyB(contact: ContactRow): BodyRow {
     return this.bodyOf(this.contacts.data[contact + CONTACT.geometryB] | 0);
   }
 }

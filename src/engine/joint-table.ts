@@ -1,5 +1,5 @@
 import { LIST_LINKS } from '../state/row-list.js';
-import { ANY, declareTable, type Field, FLAG, ID, integer, LINK, named, repeated, WORD } from '../state/schema.js';
+import { ANY, declareTable, type Field, FLAG, ID, integer, linkTo, named, repeated, WORD } from '../state/schema.js';
 import { EXPONENT, OFFSET, ROTATION, signed, unsigned } from './tables.js';
 
 // Stored in snapshots.
@@ -81,5 +81,5 @@ export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
     force: ANY,
     torque: ANY,
   },
-  derived: { bodyA: LINK, bodyB: LINK, links: named(LIST_LINKS, 'a', 'b') },
+  derived: { bodyA: linkTo('bodies'), bodyB: linkTo('bodies'), links: named(LIST_LINKS, 'a', 'b') },
 });

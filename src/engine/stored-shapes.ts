@@ -7,7 +7,7 @@ import type { Shape } from './shapes/shape.js';
 import { GEOMETRY } from './tables.js';
 
 /** The data of every shape that has some, each once, in the order of first use. */
-export function shapeDataOf(geometries: Table<Shape>): Float64Array[] {
+export function shapeDataOf(geometries: Table<'geometries', Shape>): Float64Array[] {
   const byDigest = new Map<string, Float64Array>();
   for (const geometry of geometries.rows()) {
     const { data, digest } = geometries.attachment(geometry);

@@ -2,7 +2,7 @@
 import { QUATERNION_ONE } from '../fixed/quaternion.js';
 import { FIXED_ONE, twoTo, UNIT_ONE } from '../fixed/rounding.js';
 import { LIST_LINKS } from '../state/row-list.js';
-import type { Field } from '../state/schema.js';
+import type { Field, TableRow } from '../state/schema.js';
 import {
   ANY,
   COUNT,
@@ -11,6 +11,7 @@ import {
   ID,
   integer,
   LINK,
+  linkTo,
   named,
   repeated,
   storedAs,
@@ -18,6 +19,16 @@ import {
   xyz,
 } from '../state/schema.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS, VELOCITY_BITS } from './constants.js';
+
+export type BodyRow = TableRow<'bodies'>;
+export type GeometryRow = TableRow<'geometries'>;
+export type JointRow = TableRow<'joints'>;
+export type ContactRow = TableRow<'contacts'>;
+export type PatchRow = TableRow<'patches'>;
+export type FootprintRow = TableRow<'footprints'>;
+export type ForceRow = TableRow<'forces'>;
+export type EventRow = TableRow<'events'>;
+export type NodeRow = TableRow<'nodes'>;
 
 /** A value of either sign, under 2^wholeBits. */
 export function signed(wholeBits: number, fractionBits = FIXED_BITS): Field {
@@ -65,11 +76,11 @@ export const [WORLD_SCHEMA, WORLD] = declareTable('world', 1, {
     /** How many events the last step made. The rest wait for the next one. */
     eventCount: COUNT,
   },
-  derived: { treeRoot: LINK },
+  derived: { treeRoot: linkTo('nodes') },
 });
 
 /** The one row of the `world` table. */
-export const WORLD_ROW = WORLD.stride;
+export const WORLD_ROW: TableRow<'world'> = WORLD.stride;
 
 export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
   lasting: {
@@ -109,18 +120,18 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
   },
   derived: {
     /** The body that is simulated for this one: its parent, or itself. */
-    root: LINK,
-    firstGeometry: LINK,
-    firstChild: LINK,
+    root: linkTo('bodies'),
+    firstGeometry: linkTo('geometries'),
+    firstChild: linkTo('bodies'),
     childLinks: LIST_LINKS,
-    firstJoint: LINK,
-    firstWeld: LINK,
+    firstJoint: linkTo('joints'),
+    firstWeld: linkTo('welds'),
     /** The head of the bodies that are welded into one with this; and, on that head, their mass. */
-    cluster: LINK,
+    cluster: linkTo('bodies'),
     clusterMass: MASS,
     /** The tree of the children's geometries in this body's frame, and its one leaf in the world's tree. */
-    cargoTree: LINK,
-    cargoLeaf: LINK,
+    cargoTree: linkTo('nodes'),
+    cargoLeaf: linkTo('nodes'),
     /** The body's own inertia per unit mass, about its centre of mass, in its axes. */
     gyration: named(signed(16, GYRATION_BITS), 'xx', 'yy', 'zz', 'xy', 'xz', 'yz'),
     // The rest describes a root as the solver sees it, children included. See bodies/dynamics.ts.
@@ -152,7 +163,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     gravityMoment: xyz(signed(24, 0)),
     gravityMomentExponent: EXPONENT,
   },
-  scratch: { solverSlot: LINK, island: LINK, mark: COUNT, unrest: COUNT },
+  scratch: { solverSlot: LINK, island: linkTo('bodies'), mark: COUNT, unrest: COUNT },
 });
 
 export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
@@ -182,12 +193,12 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     hasMoved: FLAG,
   },
   derived: {
-    body: LINK,
+    body: linkTo('bodies'),
     bodyLinks: LIST_LINKS,
     /** The moving parent whose tree holds this geometry, or 0. */
-    carrier: LINK,
-    leaf: LINK,
-    firstContact: LINK,
+    carrier: linkTo('bodies'),
+    leaf: linkTo('nodes'),
+    firstContact: linkTo('contacts'),
   },
   // Where the shape is in this pass. See bodies/placement.ts.
   scratch: {
@@ -216,10 +227,10 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
   },
   derived: {
     /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
-    geometryA: LINK,
-    geometryB: LINK,
+    geometryA: linkTo('geometries'),
+    geometryB: linkTo('geometries'),
     hasSensor: FLAG,
-    firstPatch: LINK,
+    firstPatch: linkTo('patches'),
     links: named(LIST_LINKS, 'a', 'b'),
   },
   scratch: { collidedAt: COUNT, firstManifold: LINK, manifoldCount: COUNT },
@@ -245,7 +256,7 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     mergedNormalImpulse: unsigned(24),
     mergedFrictionImpulse: unsigned(24),
   },
-  derived: { next: LINK, footprint: LINK },
+  derived: { next: linkTo('patches'), footprint: linkTo('footprints') },
 });
 
 /** A patch's points as they were last worked out, in A's axes. They serve until the pair has moved too far. */
@@ -295,8 +306,8 @@ export const [NODE_SCHEMA, NODE] = declareTable('nodes', 1, {
     /** For a leaf, its geometry, or minus the body whose cargo it stands for. */
     item: WORD,
     bounds: BOUNDS,
-    parent: LINK,
-    left: LINK,
-    right: LINK,
+    parent: linkTo('nodes'),
+    left: linkTo('nodes'),
+    right: linkTo('nodes'),
   },
 });

@@ -55,7 +55,8 @@ export class Kernel implements Phases {
 
   /** What substitutes.ts declares. */
   private imports(): object {
-    const tableAt = (address: number): Table<Shape> => this.shared.objectAt.get(address) as Table<Shape>;
+    const tableAt = (address: number): Table<'geometries', Shape> =>
+      this.shared.objectAt.get(address) as Table<'geometries', Shape>;
     return {
       hostEnlarge: (array: number, length: number) => this.heap.enlarge(array, length),
       hostAttachment: (table: number, row: number) => this.copyShape(tableAt(table).attachment(row)),

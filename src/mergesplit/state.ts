@@ -89,12 +89,12 @@ interface SearchPhases {
 
 export class MergeState {
   readonly engine: Engine;
-  readonly settings: Table;
-  readonly welds: Table;
-  readonly groups: Table;
-  readonly margins: Table;
-  readonly weldsOfParent: RowList;
-  readonly marginsInDoubt: OrderedRows;
+  readonly settings: Table<'mergeSplit'>;
+  readonly welds: Table<'welds'>;
+  readonly groups: Table<'groups'>;
+  readonly margins: Table<'margins'>;
+  readonly weldsOfParent: RowList<'bodies', 'welds'>;
+  readonly marginsInDoubt: OrderedRows<'margins'>;
   readonly search = new Search();
   readonly searchPhases: () => SearchPhases;
   private searchedAt = 0;

@@ -20,20 +20,20 @@ export function trimmed(array: Float64Array<ArrayBuffer>, length: number): Float
 }
 
 /** A list of 32-bit integers that allocates only to grow. */
-export class IntList {
-  items = new Int32Array(16);
+export class IntList<Item extends number = number> {
+  items = new Int32Array(16) as Int32Array<ArrayBuffer> & Record<number, Item>;
   length = 0;
 
-  push(item: number): void {
+  push(item: Item): void {
     if (this.length === this.items.length) this.items = grown(this.items, this.length + 1);
     this.items[this.length++] = item;
   }
 
-  pop(): number {
+  pop(): Item {
     return this.items[--this.length];
   }
 
-  copyFrom(source: IntList): void {
+  copyFrom(source: IntList<Item>): void {
     this.items = grown(this.items, source.length);
     // A view costs as much as copying some dozens by hand.
     if (source.length > 64) this.items.set(source.items.subarray(0, source.length));
@@ -41,7 +41,7 @@ export class IntList {
     this.length = source.length;
   }
 
-  toArray(): number[] {
-    return Array.from(this.items.subarray(0, this.length));
+  toArray(): Item[] {
+    return Array.from(this.items.subarray(0, this.length)) as Item[];
   }
 }

@@ -1,4 +1,5 @@
 import { grown, IntList } from './arrays.js';
+import type { ColumnOffset, TableRow } from './schema.js';
 import type { Table } from './table.js';
 
 const UNCHANGED = 0;
@@ -6,8 +7,8 @@ const DELETED = 1;
 const ADDED = 2;
 
 /** The rows of a table whose flag column is set, in key order. Keeping it costs those rows, not the table. */
-export class OrderedRows {
-  private readonly table: Table;
+export class OrderedRows<Name extends string = string> {
+  private readonly table: Table<Name>;
   private readonly flagColumn: number;
   private readonly list = new IntList();
   private readonly added = new IntList();
@@ -18,7 +19,7 @@ export class OrderedRows {
   private changes = new Uint8Array(0);
   private isSettled = true;
 
-  constructor(table: Table, flagColumn: number) {
+  constructor(table: Table<Name>, flagColumn: ColumnOffset<Name>) {
     this.table = table;
     this.flagColumn = flagColumn;
   }
@@ -28,11 +29,11 @@ export class OrderedRows {
     return this.list.length;
   }
 
-  has(row: number): boolean {
+  has(row: TableRow<Name>): boolean {
     return this.table.data[row + this.flagColumn] !== 0;
   }
 
-  add(row: number): void {
+  add(row: TableRow<Name>): void {
     if (this.has(row)) return;
     this.table.set(row, this.flagColumn, 1);
     const index = this.beginChange(row);
@@ -41,7 +42,7 @@ export class OrderedRows {
   }
 
   /** Call this before the row leaves its table, too. */
-  delete(row: number): void {
+  delete(row: TableRow<Name>): void {
     if (!this.has(row)) return;
     this.table.set(row, this.flagColumn, 0);
     const index = this.beginChange(row);
@@ -49,7 +50,7 @@ export class OrderedRows {
   }
 
   /** The members. The list stays as it is through `add` and `delete`, until the next call of this. */
-  current(): IntList {
+  current(): IntList<TableRow<Name>> {
     if (!this.isSettled) this.settle();
     return this.list;
   }

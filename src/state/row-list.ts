@@ -1,4 +1,4 @@
-import { LINK, named } from './schema.js';
+import { type ColumnOffset, LINK, named, type TableRow } from './schema.js';
 import type { Table } from './table.js';
 
 /** The two derived columns that hold an item's place in a list. */
@@ -10,32 +10,37 @@ export const LIST_LINKS = named(LINK, 'next', 'previous');
  *
  * An item that is in two lists, as a contact is, has two pairs of links. Its entries are its row and its row + 2.
  */
-export class RowList {
-  private readonly owners: Table;
+export class RowList<Owner extends string, Item extends string> {
+  private readonly owners: Table<Owner>;
   private readonly headColumn: number;
-  private readonly items: Table;
+  private readonly items: Table<Item>;
   private readonly linksColumn: number;
 
-  constructor(owners: Table, headColumn: number, items: Table, linksColumn: number) {
+  constructor(
+    owners: Table<Owner>,
+    headColumn: ColumnOffset<Owner, Item>,
+    items: Table<Item>,
+    linksColumn: ColumnOffset<Item>,
+  ) {
     this.owners = owners;
     this.headColumn = headColumn;
     this.items = items;
     this.linksColumn = linksColumn;
   }
 
-  first(owner: number): number {
+  first(owner: TableRow<Owner>): TableRow<Item> {
     return this.owners.data[owner + this.headColumn] | 0;
   }
 
-  next(entry: number): number {
+  next(entry: TableRow<Item>): TableRow<Item> {
     return this.items.data[entry + this.linksColumn] | 0;
   }
 
-  rowOf(entry: number): number {
+  rowOf(entry: TableRow<Item>): TableRow<Item> {
     return entry - (entry % this.items.stride);
   }
 
-  insert(owner: number, entry: number): void {
+  insert(owner: TableRow<Owner>, entry: TableRow<Item>): void {
     const next = this.first(owner);
     this.items.set(entry, this.linksColumn, next);
     this.items.set(entry, this.linksColumn + 1, 0);
@@ -43,7 +48,7 @@ export class RowList {
     this.owners.set(owner, this.headColumn, entry);
   }
 
-  remove(owner: number, entry: number): void {
+  remove(owner: TableRow<Owner>, entry: TableRow<Item>): void {
     const next = this.next(entry);
     const previous = this.items.link(entry, this.linksColumn + 1);
     if (previous === 0) this.owners.set(owner, this.headColumn, next);
@@ -52,7 +57,7 @@ export class RowList {
   }
 
   /** An owner's items, in key order. */
-  sorted(owner: number): number[] {
+  sorted(owner: TableRow<Owner>): TableRow<Item>[] {
     const rows: number[] = [];
     for (let entry = this.first(owner); entry !== 0; entry = this.next(entry)) rows.push(this.rowOf(entry));
     return this.items.sorted(rows);

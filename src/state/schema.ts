@@ -18,13 +18,31 @@ export interface Field {
   readonly storedName?: string;
 }
 
+/** A derived column that holds a row of the table `Target`. */
+export interface LinkField<Target extends string> extends Field {
+  readonly target: Target;
+}
+
+// The next two are numbers at run time: their properties exist only for the type checker. It refuses one table's row or
+// column in the place of another's, and takes a plain number, such as 0 or a sum, for any of them.
+
+/** Where a row of the table `Name` starts in its data; 0 for none. */
+export type TableRow<Name extends string> = number & { readonly kind?: 'row'; readonly table?: Name };
+
+/** Where a field starts in a row of the table `Name`. If it is a link, `Target` is the table that it leads to. */
+export type ColumnOffset<Name extends string, Target extends string = string> = number & {
+  readonly kind?: 'column';
+  readonly table?: Name;
+  readonly target?: Target;
+};
+
 export interface Column extends Omit<Field, 'suffixes' | 'storedName'> {
   readonly name: string;
   readonly part: Part;
 }
 
-export interface Schema {
-  readonly name: string;
+export interface Schema<Name extends string = string> {
+  readonly name: Name;
   readonly columns: readonly Column[];
   /** How many leading columns name a row. The first is never 0 in a live row. */
   readonly keyWidth: number;
@@ -41,8 +59,12 @@ export const COUNT = integer(0, Number.MAX_SAFE_INTEGER);
 export const ANY = integer(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
 export const WORD = integer(-0x8000_0000, 0x7fff_ffff);
 export const ID = integer(0, Number.MAX_SAFE_INTEGER);
-/** Where a row starts in its table's data; 0 for none. */
+/** Where a record starts in its array; 0 for none. */
 export const LINK = integer(0, 0x7fff_ffff);
+
+export function linkTo<Target extends string>(target: Target): LinkField<Target> {
+  return { ...LINK, target };
+}
 
 /** Lets the code rename a field that stored snapshots know by this name. */
 export function storedAs(storedName: string, field: Field): Field {
@@ -77,28 +99,34 @@ export function layout<Name extends string>(widths: Record<Name, number>): Offse
   return JSON.parse(JSON.stringify({ ...offsets, stride }));
 }
 
-type Fields<Name extends string> = Record<Name, Field>;
+type Fields = Record<string, Field>;
+type NoFields = Record<never, Field>;
+
+type ColumnOffsets<Name extends string, Declared> = {
+  readonly [Key in keyof Declared]: ColumnOffset<Name, Declared[Key] extends LinkField<infer Target> ? Target : never>;
+} & { readonly stride: number };
 
 export function declareTable<
-  Lasting extends string = never,
-  Working extends string = never,
-  Derived extends string = never,
-  Scratch extends string = never,
+  Name extends string,
+  Lasting extends Fields = NoFields,
+  Working extends Fields = NoFields,
+  Derived extends Fields = NoFields,
+  Scratch extends Fields = NoFields,
 >(
-  name: string,
+  name: Name,
   keyWidth: number,
-  parts: { lasting?: Fields<Lasting>; working?: Fields<Working>; derived?: Fields<Derived>; scratch?: Fields<Scratch> },
-): [Schema, Offsets<Lasting | Working | Derived | Scratch>] {
+  parts: { lasting?: Lasting; working?: Working; derived?: Derived; scratch?: Scratch },
+): [Schema<Name>, ColumnOffsets<Name, Lasting & Working & Derived & Scratch>] {
   const columns: Column[] = [];
   const widths: Record<string, number> = {};
   for (const part of ['lasting', 'working', 'derived', 'scratch'] as const) {
-    for (const [fieldName, { suffixes, storedName = fieldName, ...format }] of Object.entries<Field>(
-      parts[part] ?? {},
-    )) {
-      widths[fieldName] = suffixes.length;
-      for (const suffix of suffixes) columns.push({ name: storedName + suffix, part, ...format });
+    for (const [key, field] of Object.entries<Field>(parts[part] ?? {})) {
+      const { suffixes, storedName = key, fractionBits, min, max } = field;
+      widths[key] = suffixes.length;
+      for (const suffix of suffixes) columns.push({ name: storedName + suffix, part, fractionBits, min, max });
     }
   }
   const stateWidth = columns.filter(({ part }) => part === 'lasting' || part === 'working').length;
-  return [{ name, columns, keyWidth, stateWidth }, layout(widths) as Offsets<Lasting | Working | Derived | Scratch>];
+  const offsets = layout(widths) as ColumnOffsets<Name, Lasting & Working & Derived & Scratch>;
+  return [{ name, columns, keyWidth, stateWidth }, offsets];
 }

@@ -2,7 +2,7 @@ import { CairnError } from '../errors.js';
 import { grown, IntList } from './arrays.js';
 import { digestNumbers, digestToHex } from './digest.js';
 import { OrderedRows } from './ordered-rows.js';
-import type { Schema } from './schema.js';
+import type { ColumnOffset, Schema } from './schema.js';
 import { type Clock, Table, TableImage, type TableOptions } from './table.js';
 
 /** All that a checkpoint keeps. */
@@ -27,15 +27,15 @@ export class Store {
     clock.now++;
   }
 
-  createTable<Attachment>(schema: Schema, options?: TableOptions): Table<Attachment> {
-    const table = new Table<Attachment>(schema, this.clock, options);
+  createTable<Name extends string, Attachment>(schema: Schema<Name>, options?: TableOptions): Table<Name, Attachment> {
+    const table = new Table<Name, Attachment>(schema, this.clock, options);
     this.tables.push(table);
     if (schema.stateWidth > 0) this.stateTables.push(table);
     this.tableDigests = grown(this.tableDigests, 2 * this.stateTables.length);
     return table;
   }
 
-  createList(table: Table, flagColumn: number): OrderedRows {
+  createList<Name extends string>(table: Table<Name>, flagColumn: ColumnOffset<NoInfer<Name>>): OrderedRows<Name> {
     const list = new OrderedRows(table, flagColumn);
     this.lists.push(list);
     return list;

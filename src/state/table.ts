@@ -2,7 +2,7 @@
 // Which offset a row gets never affects a result, a hash or a snapshot: only its key does.
 import { grown, IntList } from './arrays.js';
 import { digestNumbers } from './digest.js';
-import type { Schema } from './schema.js';
+import type { ColumnOffset, Schema, TableRow } from './schema.js';
 
 const PAGE_SHIFT = 3;
 const PAGE_ROWS = 1 << PAGE_SHIFT;
@@ -31,8 +31,8 @@ export interface TableOptions {
   readonly hasAttachments?: boolean;
 }
 
-export class Table<Attachment = unknown> extends TableImage<Attachment> {
-  readonly schema: Schema;
+export class Table<Name extends string = string, Attachment = unknown> extends TableImage<Attachment> {
+  readonly schema: Schema<Name>;
   readonly stride: number;
   /** By row index: where a kernel has its copy of the attachment, or 0. */
   attachmentCopies = new Int32Array(0);
@@ -45,7 +45,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   /** The sum of the rows' digests, so that one row can be taken out and put in again. */
   private readonly digestSum = new Int32Array(2);
 
-  constructor(schema: Schema, clock: Clock, options: TableOptions = {}) {
+  constructor(schema: Schema<Name>, clock: Clock, options: TableOptions = {}) {
     super();
     this.schema = schema;
     this.stride = schema.columns.length;
@@ -60,7 +60,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   }
 
   /** Adds a row of zeros but for its first column. `data` may be a new array afterwards. */
-  add(id: number): number {
+  add(id: number): TableRow<Name> {
     if (this.freeRows.length === 0) this.reserve(this.usedRows + 1);
     const row = this.freeRows.length > 0 ? this.freeRows.pop() : this.usedRows++ * this.stride;
     this.set(row, 0, id);
@@ -68,7 +68,7 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     return row;
   }
 
-  remove(row: number): void {
+  remove(row: TableRow<Name>): void {
     this.rowOfId?.delete(this.data[row]);
     this.data.fill(0, row, row + this.stride);
     if (this.hasAttachments) this.attach(row, undefined);
@@ -84,33 +84,33 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
   }
 
   /** Notes that a row was written through `data`. */
-  touch(row: number): void {
+  touch(row: TableRow<Name>): void {
     const index = (row / this.stride) | 0;
     this.pageStamps[index >> PAGE_SHIFT] = this.stamp = this.clock.now;
     this.markStale(index);
   }
 
-  get(row: number, column: number): number {
+  get(row: TableRow<Name>, column: ColumnOffset<Name>): number {
     return this.data[row + column];
   }
 
   /** Reads a column that holds a row's offset or another small integer. */
-  link(row: number, column: number): number {
+  link<Target extends string = never>(row: TableRow<Name>, column: ColumnOffset<Name, Target>): TableRow<Target> {
     return this.data[row + column] | 0;
   }
 
-  set(row: number, column: number, value: number): void {
+  set(row: TableRow<Name>, column: ColumnOffset<Name>, value: number): void {
     this.data[row + column] = value;
     this.touch(row);
   }
 
   /** `data`, for writing to one row. */
-  edit(row: number): Float64Array {
+  edit(row: TableRow<Name>): Float64Array {
     this.touch(row);
     return this.data;
   }
 
-  attach(row: number, attachment: Attachment | undefined): void {
+  attach(row: TableRow<Name>, attachment: Attachment | undefined): void {
     const index = row / this.stride;
     while (this.attachments.length <= index) this.attachments.push(undefined);
     this.attachments[index] = attachment;
@@ -118,17 +118,17 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     this.touch(row);
   }
 
-  attachment(row: number): Attachment {
+  attachment(row: TableRow<Name>): Attachment {
     return this.attachments[(row / this.stride) | 0] as Attachment;
   }
 
   /** The row with this id, or 0. */
-  find(id: number): number {
+  find(id: number): TableRow<Name> {
     return this.rowOfId?.get(id) ?? 0;
   }
 
   /** Negative if row `a` comes before row `b` in key order. */
-  compare(a: number, b: number): number {
+  compare(a: TableRow<Name>, b: TableRow<Name>): number {
     const data = this.data;
     for (let column = 0; column < this.schema.keyWidth; column++) {
       if (data[a + column] !== data[b + column]) return data[a + column] < data[b + column] ? -1 : 1;
@@ -136,12 +136,12 @@ export class Table<Attachment = unknown> extends TableImage<Attachment> {
     return 0;
   }
 
-  sorted(rows: number[]): number[] {
+  sorted(rows: TableRow<Name>[]): TableRow<Name>[] {
     return rows.sort((a, b) => this.compare(a, b));
   }
 
   /** Every live row, in key order. */
-  rows(): number[] {
+  rows(): TableRow<Name>[] {
     const rows: number[] = [];
     for (let row = this.stride; row < this.usedRows * this.stride; row += this.stride) {
       if (this.data[row] !== 0) rows.push(row);
