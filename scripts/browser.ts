@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { findEngines } from '../src/cli/engines/find.js';
+import { findEngines } from '../src/cli/engines/catalog.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const FLAGS = [

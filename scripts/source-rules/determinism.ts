@@ -17,7 +17,7 @@ const PORTABLE_GLOBALS = new Set(
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/kernel/web-assembly.ts': /^(WebAssembly|FinalizationRegistry)$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
-  'src/net/websocket-transport.ts': /^(set|clear)Timeout$/,
+  'src/net/transport/websocket.ts': /^(set|clear)Timeout$/,
 };
 const NODE_TYPES = ['Buffer', 'NodeJS'];
 const LOCALE_MEMBER = /^(toLocale|localeCompare$)/;

@@ -2,17 +2,17 @@
 import { Command } from 'commander';
 import { MAX_PLAYERS } from '../replay/inputs.js';
 import { PACKAGE_VERSION } from '../state/versions.js';
-import { demo } from './demo.js';
-import { addDiffCommand } from './diff.js';
+import { demo } from './commands/demo.js';
+import { addDiffCommand } from './commands/diff.js';
+import { info } from './commands/info.js';
+import { addMigrateCommand } from './commands/migrate.js';
+import { record } from './commands/record.js';
+import { addRelayCommand } from './commands/relay.js';
+import { addSyncTestCommand } from './commands/synctest.js';
+import { addVerifyCommand } from './commands/verify.js';
+import { addViewCommand } from './commands/view.js';
 import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG, KEYFRAMES_FLAG, PLAIN_FLAG } from './flags.js';
-import { info } from './info.js';
-import { addMigrateCommand } from './migrate.js';
-import { record } from './record.js';
-import { addRelayCommand } from './relay.js';
-import { addSyncTestCommand } from './synctest.js';
 import { printable } from './terminal.js';
-import { addVerifyCommand } from './verify.js';
-import { addViewCommand } from './view.js';
 
 const EXIT_CODES = `
 Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;

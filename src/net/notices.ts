@@ -1,7 +1,7 @@
 // What a session tells its listeners.
 import type { Replay } from '../replay/replay.js';
 import type { Difference } from '../state/diff.js';
-import type { Mismatch } from './handshake.js';
+import type { Mismatch } from './protocol/handshake.js';
 
 /** Two peers ran the same inputs and came to different states. */
 export interface DesyncReport {

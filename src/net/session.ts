@@ -3,9 +3,9 @@ import { type Input, type InputSchema, readInput } from '../replay/inputs.js';
 import { Replay } from '../replay/replay.js';
 import { Simulation } from '../replay/simulation.js';
 import { invalid, readChoice, readNumber } from '../world/input.js';
-import type { SessionUpdate } from './event-ledger.js';
 import type { Notify, SessionNotices } from './notices.js';
 import { Peer } from './peer.js';
+import type { SessionUpdate } from './rollback/event-ledger.js';
 import { readSettings, type SessionOptions } from './settings.js';
 
 /**
@@ -64,11 +64,11 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
   /** Where the session stands. */
   get status(): SessionStatus {
     if (this.#isClosed) return 'closed';
-    if (this.#peer.inquiry) return 'desynced';
-    const { membership, follower, exchange, log, pace, settings } = this.#peer.parts;
-    if (membership.roster && membership.hasStarted) return membership.isHeldUp(pace.now) ? 'waiting' : 'running';
+    if (this.#peer.diagnosis) return 'desynced';
+    const { membership, follower, endpoint, log, timeSync, settings } = this.#peer.parts;
+    if (membership.roster && membership.hasStarted) return membership.isHeldUp(timeSync.now) ? 'waiting' : 'running';
     const hasMatch = log.known > 0 || (follower.host?.status?.known ?? 0) > 0;
-    if (!hasMatch) return exchange.isRefused ? 'refused' : 'connecting';
+    if (!hasMatch) return endpoint.isRefused ? 'refused' : 'connecting';
     if (!settings.isSpectator || follower.download) return 'joining';
     return follower.host ? 'running' : 'waiting';
   }
@@ -85,15 +85,15 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
 
   /** From 0 to 1: how far the time of the last update lies toward the next tick. Pass it to `world.readPoses`. */
   get alpha(): number {
-    return this.#peer.parts.pace.alpha;
+    return this.#peer.parts.timeSync.alpha;
   }
 
   /** A copy of the counts. */
   get stats(): SessionStats {
-    const { timeline, exchange, links, pace } = this.#peer.parts;
+    const { timeline, endpoint, links, timeSync } = this.#peer.parts;
     const { rollbacks, rerunTicks, recording } = timeline;
-    const roundTrip = Math.max(0, ...links.map((link) => (link.isTwoWay(pace.now) ? link.roundTrip : 0)));
-    return { rollbacks, rerunTicks, roundTrip, ...exchange.counts, recordedBytes: recording.size };
+    const roundTrip = Math.max(0, ...links.map((link) => (link.isTwoWay(timeSync.now) ? link.roundTrip : 0)));
+    return { rollbacks, rerunTicks, roundTrip, ...endpoint.counts, recordedBytes: recording.size };
   }
 
   /**

@@ -2,7 +2,7 @@ import { CairnError } from '../errors.js';
 import { isRecord } from '../replay/plain-data.js';
 import type { SimulationOptions } from '../replay/simulation.js';
 import { invalid, readInteger, readNumber, readOptions } from '../world/input.js';
-import { ADDRESSES, type Transport } from './transport.js';
+import { ADDRESSES, type Transport } from './transport/transport.js';
 
 /** Options of a `Session`. Peers must agree on `seed`, `players` and `config`; the rest is each one's own. */
 export interface SessionOptions<Config = unknown> extends SimulationOptions<Config> {

@@ -1,7 +1,7 @@
 // Serves one socket of a relay.
 import type { WebSocket } from 'ws';
 import { CairnError } from '../errors.js';
-import { BUSY, PROBE, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/relay-protocol.js';
+import { BUSY, PROBE, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/transport/relay-protocol.js';
 import { isRecord } from '../replay/plain-data.js';
 import type { Refusal, Rooms, Seat } from './relay-rooms.js';
 

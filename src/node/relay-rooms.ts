@@ -1,7 +1,7 @@
 // Who sits where in a relay. A slot belongs to its token, and is held for a while after its client has gone.
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { BUSY, REFUSED, type SeatRequest } from '../net/relay-protocol.js';
-import { ADDRESSES } from '../net/transport.js';
+import { BUSY, REFUSED, type SeatRequest } from '../net/transport/relay-protocol.js';
+import { ADDRESSES } from '../net/transport/transport.js';
 
 export interface Seat<Client> {
   readonly room: Map<number, Seat<Client>>;

@@ -24,3 +24,6 @@ function load(): FastCheck {
   const canShare = Reflect.get(process.features, 'require_module') === true && import.meta.resolve !== undefined;
   return require(canShare ? fileURLToPath(import.meta.resolve('fast-check')) : 'fast-check');
 }
+
+// The one place where the declarations name fast-check, which is an optional peer.
+export type { Arbitrary } from 'fast-check';

@@ -1,7 +1,7 @@
 import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readConfig } from '../../src/cli/read-config.js';
+import { readConfig } from '../../src/cli/files.js';
 import { scratchFolder } from '../node/scratch.js';
 
 const path = join(scratchFolder(), 'level.json');

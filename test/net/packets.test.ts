@@ -3,10 +3,10 @@ import { gzipSync } from 'node:zlib';
 import { Simulation } from 'cairn-physics';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { termsOf } from '../../src/net/handshake.js';
-import { InputCodec } from '../../src/net/input-codec.js';
-import { PacketCodec } from '../../src/net/packet.js';
-import { StatusCodec } from '../../src/net/status.js';
+import { termsOf } from '../../src/net/protocol/handshake.js';
+import { InputCodec } from '../../src/net/protocol/input-codec.js';
+import { PacketCodec } from '../../src/net/protocol/packet.js';
+import { StatusCodec } from '../../src/net/protocol/status.js';
 import { damageOf, EFFORT } from '../support/damage.js';
 import { crates } from './crates.js';
 import { expectAgreement, Match } from './support.js';
@@ -59,7 +59,7 @@ describe('the reader', () => {
       expect([codec.read(0, 1, bytes), codec.read(2, 0, bytes)]).toEqual([undefined, undefined]);
       for (const [name, value] of Object.entries({ ...packet, ...packet.status?.member })) if (value) kinds.add(name);
     }
-    expect([...kinds]).toEqual(expect.arrayContaining(['hello', 'piece', 'roster', 'change', 'rows', 'inputs']));
+    expect([...kinds]).toEqual(expect.arrayContaining(['hello', 'fragment', 'roster', 'change', 'rows', 'inputs']));
   });
 
   test('refuses cut, flipped and spliced bytes', () => {
@@ -131,8 +131,8 @@ describe('a session', () => {
         const copy = structuredClone(packet);
         const places = placesOfNumbers(copy);
         const [holder, key] = places[pick % places.length];
-        if (key !== 'known' && holder !== copy.status?.claim) holder[key] = value;
-        else copy.status.known = copy.status.claim.tick = value;
+        if (key !== 'known' && holder !== copy.status?.checksums) holder[key] = value;
+        else copy.status.known = copy.status.checksums.tick = value;
         return copy;
       };
       const extra = [];
@@ -184,10 +184,12 @@ describe('a session', () => {
   ])('asks again for a download that %s', (_, bytes) => {
     let isLying = true;
     const count = Math.ceil(bytes.length / 1024);
-    const edit = ({ piece, ...rest }) => {
-      if (!piece) return rest;
+    const edit = ({ fragment, ...rest }) => {
+      if (!fragment) return rest;
       return {
-        piece: isLying ? { ...piece, count, bytes: bytes.subarray(1024 * piece.index).subarray(0, 1024) } : piece,
+        fragment: isLying
+          ? { ...fragment, count, bytes: bytes.subarray(1024 * fragment.index).subarray(0, 1024) }
+          : fragment,
       };
     };
     const match = new Match(2);
@@ -200,7 +202,7 @@ describe('a session', () => {
     match.settle();
   });
 
-  test('gives a spectator who asks without end a bounded number of pieces', () => {
+  test('gives a spectator who asks without end a bounded number of fragments', () => {
     const extra = [];
     const match = new Match(2);
     const { session } = match.join(0, { wrap: tapped(extra), startTimeout: 0 });
@@ -212,13 +214,13 @@ describe('a session', () => {
     let sequence = 0;
     match.run(60, () => {
       for (let count = 0; count < 100; count++) {
-        const want = { id: ++sequence % 2, subject: 'start', tick: 0, pieces: new Array(32).fill(0) };
+        const want = { id: ++sequence % 2, subject: 'start', tick: 0, fragments: new Array(32).fill(0) };
         const asking = { ...status, sequence, want, member: undefined, outsider: { follows: true, asks: 1 } };
         extra.push({ from: 9, bytes: codec.write(9, 0, { status: asking }) });
       }
     });
     expect(session.stats.bytesSent).toBeGreaterThan(100_000);
-    // 128 pieces at once and 400 in the second, of 1 KiB and a header each, and the statuses.
+    // 128 fragments at once and 400 in the second, of 1 KiB and a header each, and the statuses.
     expect(session.stats.bytesSent).toBeLessThan(528 * 1040 + 10_000);
     expect(session.confirmedTick).toBe(59);
   });

@@ -6,7 +6,7 @@ import { expectAgreement, Match, ROUGH, type Seat } from './support.js';
 
 const LAN = { delay: 20, jitter: 10 };
 
-/** Its snapshot takes about 60 pieces, and its ticks cost little. */
+/** Its snapshot takes about 60 fragments, and its ticks cost little. */
 const bulky = defineGame({
   ...crates,
   setup(world, context) {
@@ -78,7 +78,7 @@ describe('a player who drops', () => {
     expectAgreement(seats);
   });
 
-  test.each([0, 1])('from slot %i comes back from a snapshot in pieces, over a rough network', (slot) => {
+  test.each([0, 1])('from slot %i comes back from a snapshot in fragments, over a rough network', (slot) => {
     const match = new Match(2, ROUGH, { game: bulky });
     const stayer = match.joinAll()[1 - slot];
     match.run(120);

@@ -1,6 +1,13 @@
 import seedrandom from 'seedrandom';
 
-export { boxCorners, field, pointsOnSphere, rock, soup, trianglesOf } from '../../src/testing/shape-builders.js';
+export {
+  boxCorners,
+  field,
+  pointsOnSphere,
+  rock,
+  soup,
+  trianglesOf,
+} from '../../src/testing/arbitraries/shape-builders.js';
 
 /** Gives numbers between two limits, the same on every run. */
 export function randomBetween(seed: string) {

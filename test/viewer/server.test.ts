@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
-import { serveViewer } from '../../src/cli/view-server.js';
+import { serveViewer } from '../../src/cli/commands/view.js';
 import { cairnIn, ROOT } from '../cli/run.js';
 import { scratchFolder } from '../node/scratch.js';
 

@@ -1,0 +1,156 @@
+// Finds where two replays, or snapshots, part ways.
+import { CairnError } from '../../errors.js';
+import { isSameData } from '../../replay/plain-data.js';
+import type { Entry } from '../../replay/reader.js';
+import { diffDecoded, diffPlainData, type RawDifference } from '../../state/diff.js';
+import type { Snapshot } from '../../state/snapshot.js';
+import type { Recording, State } from './recording.js';
+
+/** What the logs of one tick may differ in, causes before their effects. */
+export type Part = 'inputs' | 'commands' | 'world' | 'state';
+
+export interface Comparison {
+  readonly status: 'same' | 'different' | 'other-revision';
+  /** The first that differs. */
+  readonly tick?: number;
+  readonly parts?: readonly Part[];
+  /** At `tick`. */
+  readonly differences: readonly RawDifference[];
+  /** Where the fields that differ at `tick` cannot be had, those at the next keyframe. */
+  readonly keyframe?: { readonly tick: number; readonly differences: readonly RawDifference[] };
+  readonly notes: readonly string[];
+}
+
+function tickOf({ tables }: Snapshot): number | undefined {
+  const world = tables.find(({ name }) => name === 'world');
+  return world?.values[world.columns.findIndex(({ name }) => name === 'tick')];
+}
+
+export function compareSnapshots(a: Snapshot, b: Snapshot, notes: readonly string[] = []): Comparison {
+  const differences = diffDecoded(a, b);
+  if (differences.length === 0) return { status: 'same', differences, notes };
+  const tick = tickOf(a) === tickOf(b) ? tickOf(a) : undefined;
+  return { status: a.revision === b.revision ? 'different' : 'other-revision', tick, differences, notes };
+}
+
+/** Compares a snapshot with the replay at the same tick. */
+export function compareWithSnapshot(recording: Recording, snapshot: Snapshot, isSnapshotFirst: boolean): Comparison {
+  const tick = tickOf(snapshot) ?? -1;
+  const state = recording.stateAt(tick);
+  if (!state) {
+    throw new CairnError(
+      'out-of-range',
+      `The snapshot is of tick ${tick}, which ${recording.file} cannot be played to.`,
+    );
+  }
+  const [ours, theirs] = alike(state.snapshot, snapshot);
+  const notes = doubtsAbout(recording, state, tick);
+  if (snapshot.game !== '' && theirs.game === '') notes.push("The game's state is not compared. That needs --game.");
+  return isSnapshotFirst ? compareSnapshots(theirs, ours, notes) : compareSnapshots(ours, theirs, notes);
+}
+
+export function compareRecordings(a: Recording, b: Recording): Comparison {
+  const notes = compareHeaders(a, b);
+  if (a.replay.header.simulationRevision !== b.replay.header.simulationRevision) return compareRevisions(a, b, notes);
+  let agreed: { first: number; last: number } | undefined;
+  for (const [entryA, entryB] of pairEntries(a.entries(), b.entries())) {
+    const parts = partsThatDiffer(entryA, entryB);
+    if (parts.length > 0) return explain([a, b], [entryA, entryB], parts, notes);
+    agreed = { first: agreed?.first ?? entryA.tick, last: entryA.tick };
+  }
+  const ranges = [a, b].map(({ file, steps }) => `${file} runs from tick ${steps[0].tick} to ${steps.at(-1)?.tick}`);
+  if (!agreed) {
+    throw new CairnError('invalid-argument', `The replays have no tick in common: ${ranges.join(', and ')}.`);
+  }
+  notes.push(`Ticks ${agreed.first} to ${agreed.last} agree.`);
+  const isWhole = a.steps[0].tick === b.steps[0].tick && a.replay.endTick === b.replay.endTick;
+  return { status: 'same', differences: [], notes: isWhole ? notes : [...notes, `${ranges.join(', and ')}.`] };
+}
+
+function compareHeaders(a: Recording, b: Recording): string[] {
+  const [headerA, headerB] = [a, b].map(({ replay: { header } }) => ({ ...header.game, config: header.config }));
+  const found: RawDifference[] = [];
+  diffPlainData('', headerA, headerB, found);
+  const keys = new Set(found.map(({ path }) => path.split(/[.[]/)[0] || 'config'));
+  if (!a.replay.header.game !== !b.replay.header.game) return ['One is of a bare world, so only worlds are compared.'];
+  return keys.size === 0 ? [] : [`The matches differ in their ${[...keys].join(', ')}.`];
+}
+
+/** The lines of the ticks that both have. Closing lines pair only with each other. */
+function* pairEntries(a: Generator<Entry>, b: Generator<Entry>): Generator<[Entry, Entry]> {
+  const placeOf = ({ tick, kind }: Entry): number => tick + (kind === 'end' ? 0.5 : 0);
+  try {
+    for (let [nextA, nextB] = [a.next(), b.next()]; !nextA.done && !nextB.done; ) {
+      const order = placeOf(nextA.value) - placeOf(nextB.value);
+      if (order === 0) yield [nextA.value, nextB.value];
+      if (order <= 0) nextA = a.next();
+      if (order >= 0) nextB = b.next();
+    }
+  } finally {
+    for (const entries of [a, b]) entries.return(undefined);
+  }
+}
+
+function partsThatDiffer(a: Entry, b: Entry): Part[] {
+  const areGames = a.stateHash !== undefined && b.stateHash !== undefined;
+  const inputs = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.inputs, b.inputs);
+  const commands = 'commands' in a && 'commands' in b && !isSameData(a.commands, b.commands);
+  // A tick's state hash covers its inputs, so it tells of the state only where those agree.
+  const state = areGames && !inputs && (a.kind === 'tick') === (b.kind === 'tick') && a.stateHash !== b.stateHash;
+  const differs = { inputs, commands, world: a.hash !== b.hash, state };
+  return (Object.keys(differs) as Part[]).filter((part) => differs[part]);
+}
+
+function explain(recordings: Recording[], entries: Entry[], parts: Part[], notes: string[]): Comparison {
+  const { tick, kind } = entries[0];
+  const logged: RawDifference[] = [];
+  for (const part of ['inputs', 'commands'] as const) {
+    const [a, b] = entries.map((entry) => (entry as Entry & Record<Part, unknown>)[part]);
+    if (parts.includes(part)) diffPlainData(part, a, b, logged);
+  }
+  const fields = fieldsAt(recordings, tick, notes, kind === 'end') ?? [];
+  const found = { status: 'different', tick, parts, differences: [...logged, ...fields], notes } as const;
+  const isState = ({ path }: RawDifference): boolean => /^state\b/.test(path);
+  const lacksWorld = parts.includes('world') && fields.every(isState);
+  const lacksState = parts.includes('state') && !fields.some(isState);
+  if (!lacksWorld && !lacksState) return found;
+
+  const [ticksA, ticksB] = recordings.map((recording) => recording.storedTicks().filter((stored) => stored > tick));
+  // Where only one has a keyframe, the other is run to it.
+  const later = ticksA.find((stored) => ticksB.includes(stored)) ?? ticksB[0] ?? ticksA[0];
+  const differences = later === undefined ? undefined : fieldsAt(recordings, later, notes);
+  if (differences?.length) return { ...found, keyframe: { tick: later, differences } };
+  notes.push(`To see the fields, ${lacksState ? 'add --game, or ' : ''}record with more keyframes (--keyframes).`);
+  return found;
+}
+
+/** Hashes of two revisions always differ, so this compares what users can see, where an old replay has it stored. */
+function compareRevisions(a: Recording, b: Recording, notes: string[]): Comparison {
+  const [older, newer] = [a, b].sort((x, y) => x.replay.header.simulationRevision - y.replay.header.simulationRevision);
+  const revisions = [a, b].map(({ replay }) => replay.header.simulationRevision).join(' and ');
+  notes.push(`They are of simulation revisions ${revisions}, so they are compared only at keyframes.`);
+  for (const tick of [...new Set([...older.storedTicks(), ...newer.storedTicks()])].sort((x, y) => x - y)) {
+    const differences = fieldsAt([a, b], tick, notes)?.filter(({ path }) => path !== 'revision');
+    if (differences?.length) return { status: 'other-revision', tick, differences, notes };
+  }
+  return { status: 'other-revision', differences: [], notes };
+}
+
+function fieldsAt(recordings: Recording[], tick: number, notes: string[], atEnd = false): RawDifference[] | undefined {
+  const a = recordings[0].stateAt(tick, atEnd);
+  const b = a && recordings[1].stateAt(tick, atEnd);
+  if (!a || !b) return undefined;
+  notes.push(...doubtsAbout(recordings[0], a, tick), ...doubtsAbout(recordings[1], b, tick));
+  return diffDecoded(...alike(a.snapshot, b.snapshot));
+}
+
+/** Leaves out the game's state unless both have one. */
+function alike(a: Snapshot, b: Snapshot): [Snapshot, Snapshot] {
+  const bare = (snapshot: Snapshot): Snapshot => ({ ...snapshot, game: '' });
+  return a.game === '' || b.game === '' ? [bare(a), bare(b)] : [a, b];
+}
+
+function doubtsAbout({ file }: Recording, { isRecorded }: State, tick: number): string[] {
+  if (isRecorded) return [];
+  return [`${file} does not give its logged hash at tick ${tick} here, so its fields are not the recorded ones.`];
+}

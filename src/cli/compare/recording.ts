@@ -1,0 +1,138 @@
+// A replay as `diff` and `migrate` see it: one line for each tick that lasted, and the state at any of them.
+// Two peers roll back at different ticks, and only the ticks that lasted are common to both.
+
+import { CairnError } from '../../errors.js';
+import { RECENT_STATES } from '../../replay/format.js';
+import { readGameSection } from '../../replay/game-section.js';
+import type { Replay } from '../../replay/index.js';
+import { type Game, Simulation } from '../../replay/index.js';
+import { Playback } from '../../replay/playback.js';
+import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../replay/reader.js';
+import { explainOtherRevision } from '../../replay/verify.js';
+import { digestOfText, digestToHex } from '../../state/digest.js';
+import { decodeSnapshot, type Snapshot } from '../../state/snapshot.js';
+import { Progress } from '../terminal.js';
+
+/** A line of a replay, without its bulk. */
+export interface Step extends Pick<Entry, 'kind' | 'line' | 'tick' | 'hash' | 'stateHash'> {
+  readonly hasSnapshot: boolean;
+  /** As JSON. */
+  readonly inputs: string;
+  readonly before: Step | undefined;
+}
+
+/**
+ * The lines that lead to the last one, in order. A restore of a state that the replay has been in is left out, with
+ * all that it undid. A restore of any other state, such as a saved game, stays.
+ */
+export function lastingSteps(replay: Replay): Step[] {
+  const byHash = new Map<unknown, Step[]>();
+  const recent: Step[] = [];
+  for (const entry of replay.entries()) {
+    let step: Step | undefined;
+    if (entry.kind === 'rewind') step = recent[recent.length - entry.back];
+    if (entry.kind === 'restore')
+      step = findRestored(replay, entry.snapshot, [...(byHash.get(entry.hash) ?? [])].reverse());
+    if (!step) {
+      const { kind, line, tick, hash, stateHash } = entry;
+      const inputs = JSON.stringify((entry.kind === 'tick' && entry.inputs) || []);
+      step = { kind, line, tick, hash, stateHash, inputs, hasSnapshot: holdsSnapshot(entry), before: recent.at(-1) };
+      if (replay.restores > 0 && !byHash.get(hash)?.push(step)) byHash.set(hash, [step]);
+    }
+    if (recent.push(step) > RECENT_STATES) recent.shift();
+  }
+  const steps: Step[] = [];
+  for (let step = recent.at(-1); step; step = step.before) steps.push(step);
+  return steps.reverse();
+}
+
+/** `candidates` have the snapshot's world, latest first. A line's `stateHash` covers its inputs, so it is worked out for each. */
+function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: readonly Step[]): Step | undefined {
+  if (!header.game || candidates.length === 0) return candidates[0];
+  const hashText = (text: string): string => digestToHex(digestOfText(text));
+  const state = hashText(readGameSection(snapshot).state);
+  return candidates.find(({ inputs, stateHash }) => hashText(state + inputs) === stateHash);
+}
+
+/** The whole lines of some steps, which must be in order. */
+export function* entriesOf(replay: Replay, steps: readonly Step[]): Generator<Entry> {
+  let next = 0;
+  for (const entry of replay.entries()) {
+    if (entry.line !== steps[next]?.line) continue;
+    yield entry;
+    if (++next === steps.length) return;
+  }
+}
+
+export interface State {
+  readonly snapshot: Snapshot;
+  /** Whether it is known to be the recorded one: it was stored, or has the logged hashes. */
+  readonly isRecorded: boolean;
+}
+
+export class Recording {
+  readonly file: string;
+  readonly replay: Replay;
+  /** By rising tick. The closing line, if there is one, repeats the last tick. */
+  readonly steps: Step[] = [];
+  private readonly game: Game | undefined;
+
+  constructor(file: string, replay: Replay, game: Game | undefined) {
+    this.file = file;
+    this.replay = replay;
+    this.game = game;
+    for (const step of lastingSteps(replay)) {
+      while (step.kind === 'restore' && (this.steps.at(-1)?.tick ?? -1) >= step.tick) this.steps.pop();
+      this.steps.push(step);
+    }
+  }
+
+  entries(): Generator<Entry> {
+    return entriesOf(this.replay, this.steps);
+  }
+
+  /** The ticks at which the file holds a snapshot. */
+  storedTicks(): number[] {
+    return this.steps.filter(({ hasSnapshot }) => hasSnapshot).map(({ tick }) => tick);
+  }
+
+  /** `undefined` if it is not stored and this release cannot work it out. `atEnd` adds the calls after the last step. */
+  stateAt(tick: number, atEnd = false): State | undefined {
+    const last = atEnd ? this.steps.length - 1 : this.steps.findIndex((step) => step.tick === tick);
+    if (last < 0) return undefined;
+    let first = last;
+    while (!this.steps[first].hasSnapshot) first--;
+    const steps = this.steps.slice(first, last + 1);
+    const [origin] = entriesOf(this.replay, [steps[0]]);
+    const snapshot = snapshotIn(origin) as Uint8Array;
+    if (first === last) return { snapshot: atLine(origin.line, () => decodeSnapshot(snapshot)), isRecorded: true };
+    if (explainOtherRevision(this.replay.header)) return undefined;
+    const start: StartEntry = { ...origin, kind: 'start', header: this.replay.header, fromSetup: false, snapshot };
+    // A game that is not deterministic may make other calls here, and the logged ones still give the recorded world.
+    const throughGame = this.game && this.play(start, steps.slice(1), this.game);
+    return throughGame?.isRecorded ? throughGame : this.play(start, steps.slice(1), undefined);
+  }
+
+  private play(start: StartEntry, steps: readonly Step[], game: Game | undefined): State | undefined {
+    const playback = new Playback(start, game, false);
+    const progress = new Progress(`Running ${this.file}`, steps[steps.length - 1].tick);
+    try {
+      for (const entry of entriesOf(this.replay, steps)) {
+        playback.play(entry);
+        progress.show(entry.tick);
+      }
+    } catch (error) {
+      if (error instanceof CairnError && error.code !== 'file-error') return undefined;
+      throw error;
+    } finally {
+      progress.clear();
+    }
+    const { subject } = playback;
+    const { hash, stateHash, inputs } = steps[steps.length - 1];
+    const isRecorded =
+      subject instanceof Simulation
+        ? subject.world.hash() === hash && subject.stateHash(JSON.parse(inputs)) === stateHash
+        : subject.hash() === hash;
+    return { snapshot: decodeSnapshot(subject.snapshot()), isRecorded };
+  }
+}

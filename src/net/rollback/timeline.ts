@@ -1,0 +1,253 @@
+// Runs the simulation ahead on predicted input, rolls back when a prediction was wrong, and confirms what is sure.
+
+import { CairnError } from '../../errors.js';
+import { encodeGameSection, type GameSection } from '../../replay/game-section.js';
+import type { Simulation, SimulationCheckpoint, TickLog } from '../../replay/simulation.js';
+import type { WorldEvent } from '../../world/events.js';
+import { hostOf } from '../../world/host.js';
+import { World } from '../../world/world.js';
+import type { Notify } from '../notices.js';
+import { mix } from '../protocol/bit-stream.js';
+import type { InputRow } from '../protocol/input-codec.js';
+import { type InputCodec, isSameRow } from '../protocol/input-codec.js';
+import type { Checksums } from '../protocol/status.js';
+import { EventLedger } from './event-ledger.js';
+import { HISTORY, type InputLog } from './input-log.js';
+import { Recording } from './recording.js';
+
+/** A tick that has been run, and the state after it. */
+export interface Frame {
+  readonly tick: number;
+  checkpoint: SimulationCheckpoint | undefined;
+  readonly section: GameSection;
+  readonly row: InputRow;
+  readonly log: TickLog;
+  readonly events: readonly WorldEvent[];
+  readonly hash: string;
+  readonly worldHash: string;
+  /** As a replay has them: in a tick's line, and in a closing line. */
+  readonly stateHash: string;
+  readonly closingHash: string;
+}
+
+const ANCHOR_SPACING = 32;
+const MAX_SPARES = 16;
+
+/**
+ * One frame for each tick from the oldest kept, which has a checkpoint, to the present.
+ * A checkpoint is as large as the world, so of the confirmed ticks only the last and a few anchors
+ * keep theirs. The others are rebuilt from logged commands, which repeats even what game code would not do twice.
+ */
+class FrameHistory {
+  private readonly frames: Frame[] = [];
+  private readonly spares: SimulationCheckpoint[] = [];
+
+  at(tick: number): Frame {
+    return this.frames[tick - this.frames[0].tick];
+  }
+
+  capture(simulation: Simulation, row: InputRow, log: TickLog): void {
+    const { tick, world } = simulation;
+    const checkpoint = simulation.checkpoint(this.spares.pop());
+    this.frames.push({
+      tick,
+      checkpoint,
+      section: checkpoint.section,
+      row,
+      log,
+      events: world.events,
+      hash: simulation.hash(),
+      worldHash: world.hash(),
+      stateHash: simulation.stateHash(log.inputs),
+      closingHash: simulation.stateHash(),
+    });
+  }
+
+  /** No rollback will go to this tick any more. */
+  retire(tick: number): void {
+    if (tick % ANCHOR_SPACING !== 0 && tick !== this.frames[0].tick) this.release(this.at(tick));
+  }
+
+  dropAfter(tick: number): void {
+    for (const frame of this.frames.splice(tick + 1 - this.frames[0].tick)) this.release(frame);
+  }
+
+  /** Keeps what it takes to rebuild `tick` and all after it. */
+  dropBefore(tick: number): void {
+    const anchor = tick - (tick % ANCHOR_SPACING);
+    for (const frame of this.frames.splice(0, anchor - this.frames[0].tick)) this.release(frame);
+  }
+
+  /** The last tick up to `tick` that has a checkpoint. */
+  anchorOf(tick: number): number | undefined {
+    let anchor = tick;
+    while (this.at(anchor) && !this.at(anchor).checkpoint) anchor--;
+    return this.at(anchor)?.tick;
+  }
+
+  /** Takes a snapshot on to a later tick. Gives `undefined` if that does not lead to the state that was there. */
+  rebuild(snapshot: Uint8Array, tick: number): Uint8Array | undefined {
+    const world = World.fromSnapshot(snapshot);
+    const host = hostOf(world);
+    while (world.tick < tick) {
+      for (const command of this.at(world.tick + 1).log.commands) host.run(command);
+      world.step();
+      if (world.hash() !== this.at(world.tick).worldHash) return undefined;
+    }
+    return host.snapshot(encodeGameSection(this.at(tick).section));
+  }
+
+  private release(frame: Frame): void {
+    if (frame.checkpoint && this.spares.length < MAX_SPARES) this.spares.push(frame.checkpoint);
+    frame.checkpoint = undefined;
+  }
+}
+
+const NO_LOG: TickLog = { commands: [], inputs: [] };
+
+export class Timeline {
+  readonly simulation: Simulation;
+  readonly ledger = new EventLedger();
+  readonly recording = new Recording();
+  rollbacks = 0;
+  rerunTicks = 0;
+
+  private readonly log: InputLog;
+  private readonly codec: InputCodec;
+  private readonly notify: Notify;
+  private frames = new FrameHistory();
+  /** For each confirmed tick from `start` on, a digest of all the states up to it. */
+  private readonly digests = new Uint32Array(HISTORY);
+  private start = 0;
+  private lastLog = NO_LOG;
+  private readonly isPresent: boolean[];
+
+  constructor(simulation: Simulation, log: InputLog, codec: InputCodec, notify: Notify) {
+    this.simulation = simulation;
+    this.log = log;
+    this.codec = codec;
+    this.notify = notify;
+    this.isPresent = new Array(simulation.players).fill(false);
+    simulation.isLocked = true;
+    simulation.observers.add({ stepped: (tickLog) => (this.lastLog = tickLog), restored() {} });
+    this.begin(0, 0);
+  }
+
+  get tick(): number {
+    return this.simulation.tick;
+  }
+
+  get confirmed(): number {
+    return this.log.played;
+  }
+
+  get confirmedHash(): string {
+    return this.frames.at(this.confirmed).hash;
+  }
+
+  /** Runs the next tick. Gives false if the game threw on predicted input, which the real input may not cause. */
+  step(): boolean {
+    const row = this.log.rowAt(this.tick + 1);
+    try {
+      this.unlocked(() => this.simulation.step(row.map((codes) => codes && this.codec.toInput(codes))));
+    } catch (error) {
+      if (error instanceof CairnError && this.tick >= this.log.known) return false;
+      throw error;
+    }
+    this.frames.capture(this.simulation, row, this.lastLog);
+    this.ledger.note(this.tick, this.simulation.world.events);
+    return true;
+  }
+
+  /** Runs again from the first tick whose inputs have turned out otherwise. */
+  correct(): void {
+    const present = this.tick;
+    let sound = this.confirmed;
+    while (sound < present && isSameRow(this.frames.at(sound + 1).row, this.log.rowAt(sound + 1))) sound++;
+    if (sound === present) return;
+    this.rollbacks++;
+    this.goTo(sound);
+    this.frames.dropAfter(sound);
+    while (this.tick < present && this.step()) this.rerunTicks++;
+  }
+
+  /** Call it after `correct`. */
+  confirm(): void {
+    while (this.confirmed < Math.min(this.log.known, this.tick)) {
+      const previous = this.digests[this.confirmed % HISTORY];
+      this.frames.retire(this.confirmed);
+      const tick = ++this.log.played;
+      const { row, log, events, hash, worldHash, stateHash } = this.frames.at(tick);
+      this.digests[tick % HISTORY] = mix(previous, Number.parseInt(hash.slice(0, 8), 16));
+      this.recording.addTick({ tick, ...log, hash: worldHash, stateHash });
+      this.ledger.settle(tick, events);
+      row.forEach((codes, player) => {
+        if (this.isPresent[player] === (codes !== null)) return;
+        this.isPresent[player] = codes !== null;
+        this.notify(codes ? 'join' : 'leave', { player, tick });
+      });
+    }
+  }
+
+  forgetBefore(tick: number): void {
+    this.frames.dropBefore(Math.min(tick, this.confirmed));
+  }
+
+  checksumsAt(tick: number): Checksums | undefined {
+    const inputs = this.log.digestAt(tick);
+    if (inputs === undefined || tick > this.confirmed) return undefined;
+    return { tick, inputs, states: this.digests[tick % HISTORY] };
+  }
+
+  get checksums(): Checksums {
+    return this.checksumsAt(this.confirmed) as Checksums;
+  }
+
+  /** The state at a confirmed tick, if it is still kept. */
+  snapshotAt(tick: number): Uint8Array | undefined {
+    const anchor = tick <= this.confirmed ? this.frames.anchorOf(tick) : undefined;
+    if (anchor === undefined) return undefined;
+    const present = this.tick;
+    this.goTo(anchor);
+    const snapshot = this.simulation.snapshot();
+    this.goTo(present);
+    return anchor === tick ? snapshot : this.frames.rebuild(snapshot, tick);
+  }
+
+  /** Takes up another peer's state. Of the own confirmed ticks, those up to `shared` stay in the recording. */
+  adopt(snapshot: Uint8Array, { inputs, states }: Omit<Checksums, 'tick'>, shared: number): void {
+    this.unlocked(() => this.simulation.restore(snapshot));
+    this.ledger.cancelAll();
+    const undone = this.confirmed - Math.max(shared, this.start);
+    this.log.startAt(this.tick, inputs);
+    this.begin(states, undone);
+    this.notify('resync', { tick: this.tick });
+  }
+
+  replayBytes(): Uint8Array {
+    const { worldHash, closingHash } = this.frames.at(this.confirmed);
+    return this.recording.toBytes(this.confirmed, { hash: worldHash, stateHash: closingHash });
+  }
+
+  private begin(digest: number, undone: number): void {
+    this.start = this.tick;
+    this.digests[this.tick % HISTORY] = digest;
+    this.frames = new FrameHistory();
+    this.frames.capture(this.simulation, [], NO_LOG);
+    this.recording.startAt(this.simulation, undone);
+  }
+
+  private goTo(tick: number): void {
+    if (tick !== this.tick)
+      this.unlocked(() => this.simulation.restore(this.frames.at(tick).checkpoint as SimulationCheckpoint));
+  }
+
+  private unlocked(run: () => void): void {
+    this.simulation.isLocked = false;
+    try {
+      run();
+    } finally {
+      this.simulation.isLocked = true;
+    }
+  }
+}
