@@ -13,11 +13,11 @@ import {
   BODY,
   BODY_SCHEMA,
   type BodyRow,
+  CACHED_MANIFOLD_SCHEMA,
   CONTACT,
   CONTACT_SCHEMA,
   type ContactRow,
   EVENT_SCHEMA,
-  FOOTPRINT_SCHEMA,
   FORCE,
   FORCE_SCHEMA,
   GEOMETRY,
@@ -38,7 +38,7 @@ export class Engine {
   readonly joints: Table<'joints'>;
   readonly contacts: Table<'contacts'>;
   readonly patches: Table<'patches'>;
-  readonly footprints: Table<'footprints'>;
+  readonly cachedManifolds: Table<'footprints'>;
   readonly forces: Table<'forces'>;
   readonly events: Table<'events'>;
   readonly nodes: Table<'nodes'>;
@@ -71,7 +71,7 @@ export class Engine {
     this.joints = store.createTable(JOINT_SCHEMA, { findById: true });
     this.contacts = store.createTable(CONTACT_SCHEMA);
     this.patches = store.createTable(PATCH_SCHEMA);
-    this.footprints = store.createTable(FOOTPRINT_SCHEMA);
+    this.cachedManifolds = store.createTable(CACHED_MANIFOLD_SCHEMA);
     this.forces = store.createTable(FORCE_SCHEMA, { findById: true });
     this.events = store.createTable(EVENT_SCHEMA);
     this.nodes = store.createTable(NODE_SCHEMA);

@@ -23,9 +23,9 @@ import { StoredShapes } from './stored-shapes.js';
 import {
   BODY,
   BODY_SCHEMA,
+  CACHED_MANIFOLD,
   DYNAMIC,
   EVENT,
-  FOOTPRINT,
   FORCE,
   GEOMETRY,
   PATCH,
@@ -154,12 +154,12 @@ function rebuildParent(engine: Engine, body: number): void {
 }
 
 function rebuildContacts(engine: Engine): void {
-  const { geometries, contacts, patches, footprints } = engine;
+  const { geometries, contacts, patches, cachedManifolds } = engine;
   const pairOf = (table: Table, row: number): [number, number] => {
     expectSound(table.data[row] < table.data[row + 1], `a row of its ${table.schema.name} has a malformed key`);
     return [resolve(geometries, table.data[row]), resolve(geometries, table.data[row + 1])];
   };
-  /** The contact of a patch or a footprint, and the patch with this index; 0 for the index before the first. */
+  /** The contact of a patch or a cached manifold, and the patch with this index; 0 for the index before the first. */
   const patchOf = (table: Table, row: number, index: number): [number, number] => {
     const contact = findContact(engine, ...pairOf(table, row));
     let patch = index < 0 ? 0 : firstPatch(engine, contact);
@@ -170,11 +170,11 @@ function rebuildContacts(engine: Engine): void {
   for (const contact of contacts.rows()) linkContact(engine, contact, ...pairOf(contacts, contact));
   for (const patch of patches.rows())
     chainPatch(engine, ...patchOf(patches, patch, patches.get(patch, PATCH.index) - 1), patch);
-  for (const footprint of footprints.rows()) {
+  for (const cached of cachedManifolds.rows()) {
     patches.set(
-      patchOf(footprints, footprint, footprints.get(footprint, FOOTPRINT.index))[1],
-      PATCH.footprint,
-      footprint,
+      patchOf(cachedManifolds, cached, cachedManifolds.get(cached, CACHED_MANIFOLD.index))[1],
+      PATCH.cachedManifold,
+      cached,
     );
   }
 }

@@ -256,11 +256,11 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     mergedNormalImpulse: unsigned(24),
     mergedFrictionImpulse: unsigned(24),
   },
-  derived: { next: linkTo('patches'), footprint: linkTo('footprints') },
+  derived: { next: linkTo('patches'), cachedManifold: linkTo('footprints') },
 });
 
 /** A patch's points as they were last worked out, in A's axes. They serve until the pair has moved too far. */
-export const [FOOTPRINT_SCHEMA, FOOTPRINT] = declareTable('footprints', 3, {
+export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprints', 3, {
   working: {
     lowerId: ID,
     higherId: ID,

@@ -3,10 +3,9 @@ import type { Vector } from '../../fixed/vector.js';
 import { type SweepHit, sweepConvex } from './continuous/time-of-impact.js';
 import { collideConvex } from './convex/collide-convex.js';
 import { Manifold } from './manifold/manifold.js';
-import { collideSurface } from './mesh/collide-mesh.js';
+import { collideSurface, MAX_MANIFOLDS } from './mesh/collide-mesh.js';
 import { sweepSurface } from './mesh/sweep-mesh.js';
 import type { ShapePair } from './shape-pair.js';
-import { MAX_MANIFOLDS } from './triangles-groups.js';
 
 export { MAX_MANIFOLDS };
 

@@ -1,21 +1,21 @@
-// One contact's manifolds: from its footprints if they still fit, and otherwise afresh.
+// One contact's manifolds: from its cached manifolds if they still fit, and otherwise afresh.
 import { copy, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { DYNAMIC, PATCH } from '../tables.js';
 import { allowedGraze, course, dropGrazes, mayBeGhost, mayHaveGhosts, mayTurnIntoGhost } from './continuous/ghosts.js';
 import { lookAhead } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
-import { isPlainlyClear, marginAlong } from './convex/clearance.js';
+import { isSeparatedOnCenterAxis, marginAlong } from './convex/clearance.js';
 import { collideShapes, foundManifolds } from './dispatch.js';
 import {
+  cacheManifold,
   facesAsBefore,
-  footprintFits,
-  keepsFootprints,
-  loadPreviousNormal,
+  isCacheValid,
+  loadCachedManifold,
+  loadCachedNormal,
   measurePair,
-  reuseFootprint,
-  SAME_FACING,
-  takeFootprint,
+  SAME_FACING_COSINE,
+  usesManifoldCache,
 } from './manifold/cache.js';
 import { matchPatches } from './manifold/matching.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
@@ -30,8 +30,8 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
     pair.hasSurface ||
     engine.typeOf(engine.bodyA(contact)) !== DYNAMIC ||
     engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
-  const keepsPoints = keepsFootprints(pair);
-  if (first === 0 && keepsPoints && !pair.hasSurface && isPlainlyClear(pair, !hasScenery)) return 0;
+  const keepsPoints = usesManifoldCache(pair);
+  if (first === 0 && keepsPoints && !pair.hasSurface && isSeparatedOnCenterAxis(pair, !hasScenery)) return 0;
   const isWary = mayHaveGhosts(engine, contact, pair, hasScenery);
   if (keepsPoints && first !== 0) {
     measurePair(pair);
@@ -39,10 +39,10 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
     if (reused > 0) return reused;
   }
   // At a seam in the scenery, the previous features may be just those of a ghost.
-  if (keepsPoints && first !== 0 && !hasScenery) loadPreviousNormal(pair.previousNormal, engine, first);
-  else copy(pair.previousNormal, ZERO);
+  if (keepsPoints && first !== 0 && !hasScenery) loadCachedNormal(pair.cachedAxis, engine, first);
+  else copy(pair.cachedAxis, ZERO);
   let count = collideShapes(pair);
-  if (count > 0 && !hasScenery && foundManifolds[0].leastSeparation() > marginAlong(pair, foundManifolds[0].normal))
+  if (count > 0 && !hasScenery && foundManifolds[0].minSeparation() > marginAlong(pair, foundManifolds[0].normal))
     count = 0;
   copy(lead, ZERO);
   if (count > 0 && isWary) count = dropGhosts(engine, contact, pair, count);
@@ -51,21 +51,21 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
   if (pair.hasSurface) matchPatches(engine, contact, pair, count);
   else resizePatches(engine, contact, count);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
-    if (keepsPoints) takeFootprint(engine, patch, foundManifolds[index], pair);
+    if (keepsPoints) cacheManifold(engine, patch, foundManifolds[index], pair);
     engine.manifolds.add(foundManifolds[index], patch, lead);
   }
   return count;
 }
 
-/** Adds the manifolds that the footprints give, and returns how many; 0 if they do not fit, or one is in doubt. */
+/** Adds the manifolds that the cached manifolds give, and returns how many; 0 if they do not fit, or one is in doubt. */
 function reuseManifolds(engine: Engine, first: number, pair: ShapePair, isWary: boolean): number {
   const { manifolds, patches } = engine;
-  if (!footprintFits(engine, patches.link(first, PATCH.footprint), pair)) return 0;
+  if (!isCacheValid(engine, patches.link(first, PATCH.cachedManifold), pair)) return 0;
   const start = manifolds.next;
   const manifold = foundManifolds[0];
   let count = 0;
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
-    reuseFootprint(manifold, engine, patches.link(patch, PATCH.footprint), pair);
+    loadCachedManifold(manifold, engine, patches.link(patch, PATCH.cachedManifold), pair);
     if (isWary && (mayTurnIntoGhost(engine, first, manifold, pair) || mayBeGhost(engine, first, manifold, pair))) {
       manifolds.rewindTo(start);
       return 0;
@@ -77,7 +77,7 @@ function reuseManifolds(engine: Engine, first: number, pair: ShapePair, isWary: 
 
 /**
  * Puts right the found manifolds that are in doubt, sets `lead`, and returns the new count. If the result holds only
- * for this tick's course, the pair is left with no margin, so that its footprints are never used again.
+ * for this tick's course, the pair is left with no margin, so that its cached manifolds are never used again.
  */
 function dropGhosts(engine: Engine, contact: number, pair: ShapePair, foundCount: number): number {
   const first = firstPatch(engine, contact);
@@ -90,7 +90,7 @@ function dropGhosts(engine: Engine, contact: number, pair: ShapePair, foundCount
   else if (doubts !== 0) {
     count = lookAhead(pair, course, allowedGraze(engine, first, pair), lead);
     if (count > 0) engine.near.foreseen.push(contact);
-    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING))
+    if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, foundManifolds[0], pair, SAME_FACING_COSINE))
       pair.margin = 0;
   }
   if (solidCount < foundCount) pair.margin = 0;

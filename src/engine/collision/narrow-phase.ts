@@ -61,7 +61,7 @@ function visitContact(engine: Engine, at: number): void {
     endContact(engine, contact);
     return;
   }
-  if (boundsMeet) setCourse(pair, engine, geometryA, geometryB);
+  if (boundsMeet) setSweep(pair, engine, geometryA, geometryB);
   const isInReach =
     boundsMeet && length(pair.offset) - pair.shapeA.outerRadius - pair.shapeB.outerRadius <= pair.margin;
   if (!isInReach && batch[at + ENTRY.ties] === 0) return;
@@ -109,12 +109,12 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
 export function placePair(out: ShapePair, engine: Engine, geometryA: number, geometryB: number): ShapePair {
   loadPlacement(out.poseA, engine.geometries.data, geometryA);
   loadPlacement(out.poseB, engine.geometries.data, geometryB);
-  setCourse(out, engine, geometryA, geometryB);
+  setSweep(out, engine, geometryA, geometryB);
   return out;
 }
 
 /** All of `placePair` but the rotations. */
-function setCourse(out: ShapePair, { geometries }: Engine, geometryA: number, geometryB: number): void {
+function setSweep(out: ShapePair, { geometries }: Engine, geometryA: number, geometryB: number): void {
   const { data } = geometries;
   const { travel } = out;
   load(out.poseA.position, data, geometryA + GEOMETRY.center);

@@ -2,7 +2,7 @@
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
 
 import type { Engine } from '../engine.js';
-import { CONTACT, FOOTPRINT, GEOMETRY, PATCH } from '../tables.js';
+import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
@@ -28,9 +28,9 @@ export function startsBatch(index: number): boolean {
   return index % BATCH_SIZE === 0;
 }
 
-/** The patches and footprints of some contacts, and the bounds of side B. In key order, side A seldom changes. */
+/** The patches and cached manifolds of some contacts, and the bounds of side B. In key order, side A seldom changes. */
 export function fetchForColliding(
-  { contacts, patches, footprints, geometries }: Engine,
+  { contacts, patches, cachedManifolds, geometries }: Engine,
   items: Int32Array,
   start: number,
   end: number,
@@ -43,6 +43,6 @@ export function fetchForColliding(
   }
   for (let index = start; index < end; index++) {
     const patch = contacts.link(items[index], CONTACT.firstPatch);
-    if (patch !== 0) prefetch(footprints.data, patches.link(patch, PATCH.footprint), FOOTPRINT.stride);
+    if (patch !== 0) prefetch(cachedManifolds.data, patches.link(patch, PATCH.cachedManifold), CACHED_MANIFOLD.stride);
   }
 }

@@ -3,7 +3,7 @@ import { place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import { CONTACT, PATCH } from '../tables.js';
 import { collideShapes, foundManifolds } from './dispatch.js';
-import { measureDrift, measurePair, reuseFootprint } from './manifold/cache.js';
+import { loadCachedManifold, measureDrift, measurePair } from './manifold/cache.js';
 import type { Manifold } from './manifold/manifold.js';
 import { placePair } from './narrow-phase.js';
 import { ShapePair } from './shape-pair.js';
@@ -15,15 +15,15 @@ export const recalledPair = new ShapePair();
 export function recallManifold(engine: Engine, contact: number, patch: number): Manifold {
   const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
   const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
-  const footprint = engine.patches.link(patch, PATCH.footprint);
+  const cached = engine.patches.link(patch, PATCH.cachedManifold);
   const manifold = foundManifolds[0];
   place(engine, geometryA);
   place(engine, geometryB);
   placePair(recalledPair, engine, geometryA, geometryB);
-  if (footprint !== 0) {
+  if (cached !== 0) {
     measurePair(recalledPair);
-    measureDrift(engine, footprint);
-    reuseFootprint(manifold, engine, footprint, recalledPair);
+    measureDrift(engine, cached);
+    loadCachedManifold(manifold, engine, cached, recalledPair);
   } else if (collideShapes(recalledPair) === 0) manifold.count = 0;
   return manifold;
 }

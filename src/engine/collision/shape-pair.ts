@@ -19,7 +19,7 @@ export class ShapePair {
   readonly travel = new Vector();
   swings = 0;
   /** The normal that the pair last had, in A's axes, where a search may start; or zero. */
-  readonly previousNormal = new Vector();
+  readonly cachedAxis = new Vector();
 
   /** Call this once the poses are in place. */
   set(shapeA: Shape, shapeB: Shape): this {

@@ -1,14 +1,11 @@
-// What this pass's manifolds say about a contact: how near it is, how fast it closes, and whether it touches.
-
+// What this pass's manifolds say about a contact: how near it is, and how fast it closes.
 import { shift } from '../../fixed/rounding.js';
-import { add, dotUnit, load, moveAlong, negate, store, subtract, Vector } from '../../fixed/vector.js';
+import { add, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
-import { CONSTRAINT } from '../constraints/contact/layout.js';
 import type { Engine } from '../engine.js';
-import { CONTACT, EVENT, GEOMETRY } from '../tables.js';
-import { isReportedFromB, isSensorContact, isTouching, setTouching } from './contacts.js';
+import { CONTACT, GEOMETRY } from '../tables.js';
+import { isTouching } from './contacts.js';
 import { MANIFOLD } from './manifold/pool.js';
-import { isSensed } from './sensors.js';
 
 const center = new Vector();
 const velocity = new Vector();
@@ -33,35 +30,9 @@ export function slopOf({ contacts, geometries }: Engine, contact: number): numbe
   return Math.min(shapeA.slop, geometries.attachment(contacts.link(contact, CONTACT.geometryB)).slop);
 }
 
-function wasPressed({ contacts, manifolds: { data }, solver: { rows } }: Engine, contact: number): boolean {
-  const first = contacts.link(contact, CONTACT.firstManifold);
-  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
-  for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
-    const constraint = data[manifold + MANIFOLD.constraint] | 0;
-    if (constraint !== 0 && rows[constraint + CONSTRAINT.wasPressed] !== 0) return true;
-  }
-  return false;
-}
-
 /** The separation under which a contact counts as touching. It starts nearer than it ends, so events do not flicker. */
 export function touchingDistance(engine: Engine, contact: number): number {
   return isTouching(engine, contact) ? slopOf(engine, contact) : slopOf(engine, contact) >> 3;
-}
-
-function doSolidsTouch(engine: Engine, contact: number): boolean {
-  if (engine.contacts.link(contact, CONTACT.manifoldCount) === 0) return false;
-  return (
-    wasPressed(engine, contact) ||
-    engine.manifolds.separation(nearestManifold(engine, contact)) <= touchingDistance(engine, contact)
-  );
-}
-
-/** Call this after the solve and before the bodies move. */
-export function updateTouching(engine: Engine, contact: number): void {
-  const touches = isSensorContact(engine, contact) ? isSensed(engine, contact) : doSolidsTouch(engine, contact);
-  if (touches === isTouching(engine, contact)) return;
-  const event = setTouching(engine, contact, touches);
-  if (touches && !isSensorContact(engine, contact)) describeStart(engine, contact, event);
 }
 
 /** Sets `out` to the deepest point of a manifold, in the world. */
@@ -86,14 +57,4 @@ export function relativeVelocityAt(out: Vector, engine: Engine, contact: number,
 export function closingSpeed(engine: Engine, contact: number, manifold: number): number {
   relativeVelocityAt(velocity, engine, contact, deepestPointOf(point, engine, contact, manifold));
   return -shift(dotUnit(velocity, load(normal, engine.manifolds.data, manifold + MANIFOLD.normal)), 1 / TO_VELOCITY);
-}
-
-function describeStart(engine: Engine, contact: number, event: number): void {
-  const { data } = engine.events;
-  const manifold = nearestManifold(engine, contact);
-  data[event + EVENT.speed] = Math.max(closingSpeed(engine, contact, manifold), 0);
-  // The surfaces may have been apart when the step began. They met on that of the larger shape, as near as is known.
-  add(point, point, load(center, engine.manifolds.data, manifold + MANIFOLD.lead));
-  store(data, event + EVENT.point, moveAlong(point, point, normal, -engine.manifolds.separation(manifold)));
-  store(data, event + EVENT.normal, isReportedFromB(engine, contact) ? negate(normal, normal) : normal);
 }

@@ -7,7 +7,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import type { Path } from './path.js';
 import { Impact } from './ray.js';
-import { holdsPoint } from './ray-convex.js';
+import { containsPoint } from './ray-convex.js';
 import type { Filter, Search } from './search.js';
 import { overlaps } from './shape-tests.js';
 
@@ -53,7 +53,7 @@ export function findAtPoint(search: Search, point: Vector, filter: Filter): numb
   return search
     .within(bounds.setCentered(point, ZERO), filter)
     .filter((geometry) =>
-      holdsPoint(
+      containsPoint(
         engine.geometries.attachment(geometry),
         localPoint(local, placementOf(placed, engine, geometry), point),
       ),

@@ -9,7 +9,7 @@ export const ENDLESS = 0x2000_0000_0000;
 /** 2 mm: more than rounding can put a hit outside its shape's bounds, at short range. */
 export const BOUNDS_SLACK = FIXED_ONE / 512;
 /** A box is scaled down to this many bits, so that its products with a direction are exact. */
-const BOX_BITS = 26;
+const AABB_BITS = 26;
 
 const step = new Vector();
 
@@ -68,14 +68,14 @@ export class Path implements Region {
     let halfZ = data[at + 5] - data[at + 2] + 2 * halfExtents.z;
     const span = Math.abs(x) + Math.abs(y) + Math.abs(z) + halfX + halfY + halfZ;
     const slack = 2 * BOUNDS_SLACK + Math.floor(span / 0x8_0000);
-    const scale = span < 1 << BOX_BITS ? 1 : twoTo(BOX_BITS - bitLength(span));
+    const scale = span < 1 << AABB_BITS ? 1 : twoTo(AABB_BITS - bitLength(span));
     x = Math.floor(x * scale);
     y = Math.floor(y * scale);
     z = Math.floor(z * scale);
     halfX = Math.ceil((halfX + slack) * scale);
     halfY = Math.ceil((halfY + slack) * scale);
     halfZ = Math.ceil((halfZ + slack) * scale);
-    const reach = Math.min(Math.ceil(2 * this.reach * scale), 2 << BOX_BITS);
+    const reach = Math.min(Math.ceil(2 * this.reach * scale), 2 << AABB_BITS);
     const { x: alongX, y: alongY, z: alongZ } = direction;
     return (
       Math.abs(2 * UNIT_ONE * x - reach * alongX) <= 2 * UNIT_ONE * halfX + reach * Math.abs(alongX) &&

@@ -133,7 +133,7 @@ export function rayAgainstConvex(outNormal: Vector, shape: Shape, origin: Vector
 }
 
 /** Whether a point lies in a shape or on its surface. A mesh or a height field has no inside. */
-export function holdsPoint(shape: Shape, point: Vector): boolean {
+export function containsPoint(shape: Shape, point: Vector): boolean {
   const { x, y, z } = point;
   const { type, halfExtents, halfHeight } = shape;
   if (shape.surface || Math.abs(x) > halfExtents.x || Math.abs(y) > halfExtents.y || Math.abs(z) > halfExtents.z) {

@@ -22,7 +22,7 @@ const start = new Vector();
  * How far along a path it is safe to skip, to come near a sphere, or MISS if the path passes far from it. Starting
  * from there keeps the numbers small, however long the path is.
  */
-export function approach(path: Path, center: Vector, radius: number): number {
+export function skipToSphere(path: Path, center: Vector, radius: number): number {
   let skipped = 0;
   // The first guess is only as good as the 24 bits of the direction.
   for (let round = 0; round < 2; round++) {
@@ -35,7 +35,7 @@ export function approach(path: Path, center: Vector, radius: number): number {
 
 /** Whether a ray meets a placed shape within its reach. The reach does not affect where. */
 export function castRayAt(out: Impact, path: Path, shape: Shape, pose: Pose): boolean {
-  const skipped = approach(path, pose.position, shape.outerRadius);
+  const skipped = skipToSphere(path, pose.position, shape.outerRadius);
   if (skipped === MISS || skipped > path.reach) return false;
   const { origin, direction } = localPath;
   localPoint(origin, pose, skipped === 0 ? path.origin : path.pointAt(start, skipped));

@@ -33,7 +33,7 @@ const bounds = new AABB();
 const cargoBounds = new AABB();
 
 /** Calls `visit` with the item of each leaf that the path meets, the nearer ones first as a rule. */
-function walkTree({ data }: Table, root: number, path: Path, visit: Visit): void {
+function walkBVH({ data }: Table, root: number, path: Path, visit: Visit): void {
   const base = pending.length;
   if (root !== 0) pending.push(root);
   while (pending.length > base) {
@@ -95,15 +95,15 @@ export class Search {
       if (item > 0) visitGeometry(item);
       else {
         cargoPath.setLocal(path, loadPose(bodyPose, bodies.data, BODY.position - item));
-        walkTree(nodes, bodies.link(-item, BODY.cargoTree), cargoPath, (geometry) => {
+        walkBVH(nodes, bodies.link(-item, BODY.cargoTree), cargoPath, (geometry) => {
           visitGeometry(geometry);
           cargoPath.reach = path.reach;
         });
       }
     };
     pending.length = 0;
-    walkTree(nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path, visitItem);
-    if (strays) walkTree(strays, this.strayRoot, path, visitItem);
+    walkBVH(nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path, visitItem);
+    if (strays) walkBVH(strays, this.strayRoot, path, visitItem);
   }
 
   /** The geometries whose bounds may meet a box, in id order. */

@@ -10,7 +10,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import { Path } from './path.js';
 import { pairWithPiece, WHOLE } from './pieces.js';
-import { approach, Impact } from './ray.js';
+import { Impact, skipToSphere } from './ray.js';
 import { MISS } from './ray-convex.js';
 import { walkSurface } from './surface-walk.js';
 
@@ -56,7 +56,7 @@ function sweepStretch(path: Path, from: number, length: number): boolean {
 /** The stretch depends on the pair alone, so that the path's reach cannot affect the rounding. */
 function sweepPair(path: Path): boolean {
   const radius = pair.shapeA.outerRadius + pair.shapeB.outerRadius;
-  const skipped = approach(path, pair.poseA.position, radius);
+  const skipped = skipToSphere(path, pair.poseA.position, radius);
   if (skipped === MISS || skipped > path.reach) return false;
   subtract(travel, pair.poseA.position, path.pointAt(travel, skipped));
   const length = dotUnit(travel, path.direction) + radius + FIXED_ONE / 64;

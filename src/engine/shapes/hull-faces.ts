@@ -11,7 +11,7 @@ import {
 } from '../../fixed/tensor.js';
 import { dotUnit, normalize, subtract, Vector } from '../../fixed/vector.js';
 import { MAX_FACE_VERTICES, Polytope } from './polytope.js';
-import { cornersOf, exactHull, type Facet, farCorner } from './quickhull.js';
+import { cornersOf, type Facet, farCorner, quickhull } from './quickhull.js';
 
 const MAX_PRUNINGS = 4;
 
@@ -46,7 +46,7 @@ function pruned(exact: readonly Facet[], tolerance: number): readonly Facet[] {
   let facets = exact;
   for (let round = 0; round < MAX_PRUNINGS; round++) {
     const corners = distinctCorners(facets, tolerance);
-    const simpler = corners.length >= 4 && corners.length < facets.length / 2 + 2 ? exactHull(corners) : undefined;
+    const simpler = corners.length >= 4 && corners.length < facets.length / 2 + 2 ? quickhull(corners) : undefined;
     if (!simpler?.every((facet) => vertices.every((vertex) => facet.heightOf(vertex) <= 2 * tolerance))) break;
     facets = simpler;
   }

@@ -4,7 +4,7 @@ import { crossUnit, dotUnit, load, normalize, subtract, Vector } from '../../fix
 import { digestNumbers } from '../../state/digest.js';
 import { crossDirection } from './polytope.js';
 
-export const NO_WING = -1;
+export const NO_NEIGHBOR = -1;
 /** Of the triangles that share one edge, only so many are compared. */
 const MAX_SHARERS = 32;
 
@@ -37,17 +37,17 @@ function weld(vertices: Float64Array): Int32Array {
 }
 
 /** A side is one edge of one triangle. It has the number of the corner at which it starts: 3 × triangle + 0, 1 or 2. */
-function nextSide(side: number): number {
+function nextHalfEdge(side: number): number {
   return side % 3 === 2 ? side - 2 : side + 1;
 }
 
-export class MeshLinks {
+export class MeshAdjacency {
   /** Three welded vertices a triangle. */
   readonly corners: Int32Array;
   /** The triangles that have an area and repeat no earlier one. */
   readonly kept: Int32Array;
   /** For each side, the far vertex of the neighbour, or NO_WING. */
-  readonly wings: Int32Array;
+  readonly oppositeVertices: Int32Array;
   private readonly vertices: Float64Array;
   private readonly slots: Int32Array;
   /** Chains the sides that have the same two ends. */
@@ -59,20 +59,21 @@ export class MeshLinks {
     this.corners = new Int32Array(indices).map((index) => firsts[index]);
     this.slots = emptySlots(indices.length);
     this.sharers = new Int32Array(indices.length);
-    this.wings = new Int32Array(indices.length);
+    this.oppositeVertices = new Int32Array(indices.length);
     const kept: number[] = [];
     for (let first = 0; first < indices.length; first += 3) {
-      if (!this.aimAt(first) || this.isRepeat(first)) continue;
+      if (!this.loadHalfEdge(first) || this.isRepeat(first)) continue;
       kept.push(first / 3);
       for (let side = first; side < first + 3; side++) {
-        const slot = this.slotOf(this.corners[side], this.corners[nextSide(side)]);
+        const slot = this.slotOf(this.corners[side], this.corners[nextHalfEdge(side)]);
         this.sharers[side] = this.slots[slot];
         this.slots[slot] = side;
       }
     }
     this.kept = Int32Array.from(kept);
     for (const triangle of kept) {
-      for (let side = 3 * triangle; side < 3 * triangle + 3; side++) this.wings[side] = this.wingOf(side);
+      for (let side = 3 * triangle; side < 3 * triangle + 3; side++)
+        this.oppositeVertices[side] = this.oppositeVertexOf(side);
     }
   }
 
@@ -80,21 +81,21 @@ export class MeshLinks {
     const { slots, corners } = this;
     const mixed = Math.imul(Math.imul(from, 0x9e3779b1) ^ to, 0x85ebca6b);
     let slot = (mixed ^ (mixed >>> 15)) & (slots.length - 1);
-    while (slots[slot] >= 0 && (corners[slots[slot]] !== from || corners[nextSide(slots[slot])] !== to)) {
+    while (slots[slot] >= 0 && (corners[slots[slot]] !== from || corners[nextHalfEdge(slots[slot])] !== to)) {
       slot = (slot + 1) & (slots.length - 1);
     }
     return slot;
   }
 
   private farVertex(side: number): number {
-    return this.corners[nextSide(nextSide(side))];
+    return this.corners[nextHalfEdge(nextHalfEdge(side))];
   }
 
   /** Sets `origin`, `along` and `normal` for a side. Gives false if its triangle has no area. */
-  private aimAt(side: number): boolean {
+  private loadHalfEdge(side: number): boolean {
     const { vertices, corners } = this;
     load(origin, vertices, 3 * corners[side]);
-    subtract(along, load(along, vertices, 3 * corners[nextSide(side)]), origin);
+    subtract(along, load(along, vertices, 3 * corners[nextHalfEdge(side)]), origin);
     return crossDirection(normal, along, subtract(arm, load(arm, vertices, 3 * this.farVertex(side)), origin));
   }
 
@@ -107,12 +108,12 @@ export class MeshLinks {
   }
 
   /** Where several triangles meet at an edge, the neighbour is the one that folds farthest towards the front. */
-  private wingOf(side: number): number {
-    let other = this.slots[this.slotOf(this.corners[nextSide(side)], this.corners[side])];
-    if (other < 0) return NO_WING;
+  private oppositeVertexOf(side: number): number {
+    let other = this.slots[this.slotOf(this.corners[nextHalfEdge(side)], this.corners[side])];
+    if (other < 0) return NO_NEIGHBOR;
     let wing = this.farVertex(other);
     if (this.sharers[other] < 0) return wing;
-    this.aimAt(side);
+    this.loadHalfEdge(side);
     normalize(along, along);
     crossUnit(outward, along, normal);
     for (let count = 0; other >= 0 && count < MAX_SHARERS; other = this.sharers[other], count++) {

@@ -50,11 +50,11 @@ export class Polytope {
     this.vertexStarts = startsOf(fans);
     this.vertexEdges = Int32Array.from(fans.flat());
     this.edgeDirections = new Float64Array(3 * this.edgeCount);
-    this.aimEdges();
+    this.updateEdgeDirections();
   }
 
   /** Works out `edgeDirections` from the vertices. */
-  aimEdges(): void {
+  updateEdgeDirections(): void {
     const { vertices, edges } = this;
     for (let edge = 0; edge < this.edgeCount; edge++) {
       load(start, vertices, 3 * edges[EDGE_WIDTH * edge]);

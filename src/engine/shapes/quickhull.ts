@@ -96,7 +96,7 @@ function raiseCone(rim: readonly { facet: Facet; edge: number }[], apex: Vector)
   return [...byStart.values()];
 }
 
-function shareOut(points: readonly Vector[], facets: readonly Facet[]): void {
+function assignOutsidePoints(points: readonly Vector[], facets: readonly Facet[]): void {
   for (const point of points) facets.find((facet) => facet.sideOf(point) > 0)?.take(point);
 }
 
@@ -104,10 +104,10 @@ function shareOut(points: readonly Vector[], facets: readonly Facet[]): void {
  * The hull's triangles, or undefined if the points lie in one plane. The point that stands out most is always added
  * next, so stopping at `mostVertices` leaves a good simplification.
  */
-export function exactHull(points: readonly Vector[], mostVertices = points.length): Facet[] | undefined {
+export function quickhull(points: readonly Vector[], mostVertices = points.length): Facet[] | undefined {
   const start = firstTetrahedron(points);
   if (!start) return undefined;
-  shareOut(points, start);
+  assignOutsidePoints(points, start);
   const facets = new Set(start);
   // By Euler's formula, V vertices make 2 V − 4 triangles.
   while (facets.size < 2 * mostVertices - 4) {
@@ -125,7 +125,7 @@ export function exactHull(points: readonly Vector[], mostVertices = points.lengt
     }
     const cone = raiseCone(rim, apex);
     for (const side of cone) facets.add(side);
-    for (const facet of seen) shareOut(facet.outside, cone);
+    for (const facet of seen) assignOutsidePoints(facet.outside, cone);
   }
   return [...facets];
 }

@@ -15,7 +15,7 @@ export function hasFaces({ type }: Shape): boolean {
 }
 
 /** The index of the vertex that lies farthest along a unit in the shape's own axes. */
-export function farthestVertex(shape: Shape, { x, y, z }: Vector): number {
+export function supportVertex(shape: Shape, { x, y, z }: Vector): number {
   const { vertices, vertexCount } = shape.polytope;
   const isNarrow = shape.outerRadius < NARROW_RADIUS;
   let best = 0;
@@ -85,8 +85,7 @@ function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: 
 export function reachAlong(shape: Shape, unit: Vector): number {
   const { type, radius, halfExtents } = shape;
   const doubt = 2 + roundUnit(4 * shape.outerRadius);
-  if (type >= HULL)
-    return dotUnit(load(corner, shape.polytope.vertices, 3 * farthestVertex(shape, unit)), unit) + doubt;
+  if (type >= HULL) return dotUnit(load(corner, shape.polytope.vertices, 3 * supportVertex(shape, unit)), unit) + doubt;
   const alongX = type === CYLINDER ? hypotenuse(unit.x, 0, unit.z) : Math.abs(unit.x);
   const alongZ = type === CYLINDER ? 0 : Math.abs(unit.z);
   const { x, y, z } = halfExtents;

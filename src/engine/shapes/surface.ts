@@ -9,5 +9,5 @@ export interface Surface {
   /** Corners 0, 1 and 2 run counter-clockwise from the front. */
   loadCorner(out: Vector, triangle: number, corner: number): Vector;
   /** The far corner of the neighbour across the edge from corner `edge` to the next. False for an open edge. */
-  loadWing(out: Vector, triangle: number, edge: number): boolean;
+  loadOppositeVertex(out: Vector, triangle: number, edge: number): boolean;
 }

@@ -53,6 +53,6 @@ export function loadTriangle(shape: Shape, index: number): Shape {
   planes[3] = dotUnit(load(first, vertices, 0), normal);
   store(planes, PLANE_WIDTH, negate(normal, normal));
   planes[PLANE_WIDTH + 3] = 0 - planes[3];
-  polytope.aimEdges();
+  polytope.updateEdgeDirections();
   return triangle;
 }

@@ -1,11 +1,11 @@
 // Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
 import { NEAR } from '../collision/near-contacts.js';
 import { startsBatch } from '../collision/prefetch.js';
-import { updateTouching } from '../collision/touching.js';
 import { storeContacts } from '../constraints/contact/store.js';
 import { fetchNear } from '../constraints/prefetch.js';
 import type { Engine } from '../engine.js';
 import { storeSlots } from './bodies.js';
+import { updateTouching } from './contact-events.js';
 
 export function storeResults(engine: Engine): void {
   storeContacts(engine);

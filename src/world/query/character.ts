@@ -5,7 +5,6 @@ import type { Character } from '../../engine/queries/character/character.js';
 import { planMove } from '../../engine/queries/character/move.js';
 import { travelAt } from '../../engine/queries/character/obstacles.js';
 import { pushesOf } from '../../engine/queries/character/pushes.js';
-import type { Nearness } from '../../engine/queries/character/surroundings.js';
 import { placementOf } from '../../engine/queries/find.js';
 import type { Search } from '../../engine/queries/search.js';
 import { CAPSULE } from '../../engine/shapes/shape.js';
@@ -72,6 +71,7 @@ export interface CharacterMove {
 }
 
 // The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
+import type { Proximity } from '../../engine/queries/character/surroundings.js';
 
 const OPTION_KEYS = [
   'up',
@@ -126,7 +126,7 @@ function readCharacter(host: Host, body: number, given: unknown): Character {
   };
 }
 
-function toCollision(host: Host, { obstacle, point, normal }: Nearness): CharacterCollision {
+function toCollision(host: Host, { obstacle, point, normal }: Proximity): CharacterCollision {
   return Object.freeze({
     ...toOverlap(host, obstacle.geometry),
     point: toVec3(point),
@@ -134,7 +134,7 @@ function toCollision(host: Host, { obstacle, point, normal }: Nearness): Charact
   });
 }
 
-function toGround(host: Host, ground: Nearness): CharacterGround {
+function toGround(host: Host, ground: Proximity): CharacterGround {
   const { engine } = host.core;
   const travel = travelAt(engine, ground.obstacle.body, ground.point);
   return Object.freeze({
@@ -143,7 +143,7 @@ function toGround(host: Host, ground: Nearness): CharacterGround {
   });
 }
 
-function isFirstOfKind(block: Nearness, index: number, blocks: readonly Nearness[]): boolean {
+function isFirstOfKind(block: Proximity, index: number, blocks: readonly Proximity[]): boolean {
   return (
     blocks.findIndex(({ obstacle, normal }) => obstacle === block.obstacle && equals(normal, block.normal)) === index
   );

@@ -67,7 +67,8 @@ function surfaceOutline(shape: Shape, surface: Surface): number[] {
       surface.loadCorner(to, triangle, (edge + 1) % 3);
       // A neighbour has the same edge the other way round, and only one of the two draws it.
       const isForward = (to.x - from.x || to.y - from.y || to.z - from.z) > 0;
-      if (isForward || !surface.loadWing(wing, triangle, edge)) ends.push(from.x, from.y, from.z, to.x, to.y, to.z);
+      if (isForward || !surface.loadOppositeVertex(wing, triangle, edge))
+        ends.push(from.x, from.y, from.z, to.x, to.y, to.z);
     }
   }
   return ends;

@@ -74,7 +74,7 @@ export function manifoldErrors(pair, _random, slack = 0) {
   return {
     count: manifold.count / 4.5,
     margin: Math.max(...points.map((point) => point[3] - pair.margin)) / bound,
-    depth: Math.abs(manifold.leastSeparation() - distance) / bound,
+    depth: Math.abs(manifold.minSeparation() - distance) / bound,
     gapAlongNormal: (distance - gapAlong(solids, normal)) / (bound + small / 128),
     onB: Math.max(...points.map((point) => offSurface(solids[1], point, point[3]))),
     onA: Math.max(...points.map((point) => offSurface(solids[0], plus(point, normal, -point[3]), point[3]))),

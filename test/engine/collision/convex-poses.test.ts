@@ -102,7 +102,7 @@ describe.each(RESTERS)('a %s', (_, make, rotation, pointCount) => {
       const offset = triple(toVector(plus(onFace, normal, SMALL)));
       const pair = placePair(triangleFrom(corners), make(SMALL), offset, UPRIGHT, rotation);
       const expected = dot(plus(offset, corners[0], -1), normal) - solidsOf(pair)[1].reach(times(normal, -1));
-      expect(Math.abs(manifoldOf(pair).leastSeparation() - expected)).toBeLessThan(3);
+      expect(Math.abs(manifoldOf(pair).minSeparation() - expected)).toBeLessThan(3);
       expect(Math.abs(closestPoints(new ClosestPoints(), pair).distance - expected)).toBeLessThan(3);
     }
   });
@@ -142,7 +142,7 @@ describe.each(RESTERS)('a %s', (_, make, rotation, pointCount) => {
         const [x, y, z, w] = rotation;
         const tilted = [x - halfAngle * y, y + halfAngle * x, z + halfAngle * w, w - halfAngle * z];
         const offset = [0.8 * METRE, ground.halfExtents.y + half - 1000, -0.55 * METRE];
-        const depth = manifoldOf(placePair(ground, shape, offset, UPRIGHT, tilted)).leastSeparation();
+        const depth = manifoldOf(placePair(ground, shape, offset, UPRIGHT, tilted)).minSeparation();
         // A step moves no point more than 21 units, and two ways to a depth may differ by 24.
         if (previous !== undefined) expect(Math.abs(depth - previous)).toBeLessThan(45);
         previous = depth;
@@ -176,6 +176,6 @@ it("pushes a box that grazes a triangle's edge out the short way", () => {
   const box = primitive(BOX, METRE, METRE, METRE);
   for (const order of [(pair) => pair, (pair) => pair.swapSides()]) {
     const atEdge = order(placePair(flatTriangle(4 * METRE), box, [0, METRE - 3000, -5 * METRE + 1000]));
-    expect(manifoldOf(atEdge).leastSeparation()).toBe(-1000);
+    expect(manifoldOf(atEdge).minSeparation()).toBe(-1000);
   }
 });

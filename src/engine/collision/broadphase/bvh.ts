@@ -11,7 +11,7 @@ export interface Region {
 }
 
 /** The sum of the sides of the box around two nodes: the cost of keeping them together. */
-function girth(data: Float64Array, first: number, second: number): number {
+function perimeter(data: Float64Array, first: number, second: number): number {
   let sum = 0;
   for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
     const highFirst = data[first + at + 3];
@@ -46,9 +46,9 @@ function tryRotation(nodes: Table, node: number, branch: number, uncle: number):
   const left = data[branch + NODE.left] | 0;
   if (left === 0) return false;
   const right = data[branch + NODE.right] | 0;
-  const keepingLeft = girth(data, left, uncle);
-  const keepingRight = girth(data, right, uncle);
-  if (Math.min(keepingLeft, keepingRight) >= girth(data, branch, branch)) return false;
+  const keepingLeft = perimeter(data, left, uncle);
+  const keepingRight = perimeter(data, right, uncle);
+  if (Math.min(keepingLeft, keepingRight) >= perimeter(data, branch, branch)) return false;
   const raised = keepingLeft < keepingRight ? right : left;
   replaceChild(nodes, node, uncle, raised);
   replaceChild(nodes, branch, raised, uncle);
@@ -73,7 +73,7 @@ function bestSibling(data: Float64Array, root: number, leaf: number): number {
     const right = data[node + NODE.right] | 0;
     const viaLeft = descentCost(data, left, leaf);
     const viaRight = descentCost(data, right, leaf);
-    if (girth(data, node, node) < Math.min(viaLeft, viaRight)) break;
+    if (perimeter(data, node, node) < Math.min(viaLeft, viaRight)) break;
     node = viaLeft < viaRight ? left : right;
   }
   return node;
@@ -81,10 +81,10 @@ function bestSibling(data: Float64Array, root: number, leaf: number): number {
 
 /** A lower bound on what putting `leaf` at or under `node` adds to the tree. */
 function descentCost(data: Float64Array, node: number, leaf: number): number {
-  const joined = girth(data, node, leaf);
+  const joined = perimeter(data, node, leaf);
   if (data[node + NODE.left] === 0) return joined;
   // The last term breaks ties between branches that both hold the leaf, in favour of the smaller.
-  return joined - girth(data, node, node) + girth(data, leaf, leaf) + Math.floor(joined / 16);
+  return joined - perimeter(data, node, node) + perimeter(data, leaf, leaf) + Math.floor(joined / 16);
 }
 
 export function createLeaf(nodes: Table, item: number, bounds: AABB): number {

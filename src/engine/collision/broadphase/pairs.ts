@@ -11,20 +11,19 @@ import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
 import { queryBVH, type Region } from './bvh.js';
-import { Probe } from './probe.js';
 import { CargoSweep, followCargo, followProxies } from './proxies.js';
-import { TerrainProbe } from './terrain-probe.js';
+import { OBBRegion, TerrainRegion } from './regions.js';
 
 const nearby = new IntList();
 const nearbyCargo = new IntList();
 const facingCargo = new IntList();
 const bounds = new AABB();
-const probe = new Probe();
-const terrainProbe = new TerrainProbe();
+const obbRegion = new OBBRegion();
+const terrainRegion = new TerrainRegion();
 const carriedBounds = new AABB();
 const cargo = new CargoSweep();
 const otherCargo = new CargoSweep();
-const upright = new Pose();
+const axisAligned = new Pose();
 const turned = new Pose();
 const halfExtents = new Vector();
 const travel = new Vector();
@@ -95,25 +94,25 @@ export function pairCargo(engine: Engine, root: number): void {
 
 function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
   if (!otherCargo.set(engine, otherRoot).bounds.meets(cargo.bounds)) return;
-  aimAtBox(otherCargo, cargo, cargo.localBounds);
-  queryBVH(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), probe);
+  regionOfAABB(otherCargo, cargo, cargo.localBounds);
+  queryBVH(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), obbRegion);
   for (let index = 0; index < facingCargo.length; index++) pairWithCargo(engine, facingCargo.items[index], root);
 }
 
 /** `cargo` must be set to `root`. */
 function pairWithCargo(engine: Engine, geometry: number, root: number): void {
   if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
-  const region = aimAtGeometry(engine, geometry, root, cargo.localBounds);
+  const region = regionOfGeometry(engine, geometry, root, cargo.localBounds);
   queryBVH(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
   for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
 }
 
 /** Sets the probe to a box in the frame of `source`, as seen from `target`. */
-function aimAtBox(target: CargoSweep, source: CargoSweep, box: AABB): Probe {
+function regionOfAABB(target: CargoSweep, source: CargoSweep, box: AABB): OBBRegion {
   box.split(copyPose(turned, source.pose).position, halfExtents);
   transformPoint(turned.position, source.pose, turned.position);
   subtract(travel, source.travel, target.travel);
-  return probe.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
+  return obbRegion.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
 }
 
 /** Sets `turned` to a geometry's pose, and `travel` to its travel against `cargo`. Returns how far it may stray from that. */
@@ -126,26 +125,26 @@ function follow(engine: Engine, geometry: number): number {
   return cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * slop;
 }
 
-function aimAtTerrain(engine: Engine, geometry: number, within: AABB): Region {
+function regionOfTerrain(engine: Engine, geometry: number, within: AABB): Region {
   const margin = follow(engine, geometry);
-  return terrainProbe.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
+  return terrainRegion.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
 }
 
 /** A geometry, as seen from the part of `cargo` that lies `within` a box. `cargo` must be set to `root`. */
-function aimAtGeometry(engine: Engine, geometry: number, root: number, within: AABB): Region {
+function regionOfGeometry(engine: Engine, geometry: number, root: number, within: AABB): Region {
   const { geometries } = engine;
-  if (geometries.attachment(geometry).surface) return aimAtTerrain(engine, geometry, within);
+  if (geometries.attachment(geometry).surface) return regionOfTerrain(engine, geometry, within);
   const carrier = geometries.link(geometry, GEOMETRY.carrier);
   bounds.load(geometries.data, geometry + GEOMETRY.bounds);
-  if (carrier !== 0) return aimAtBox(cargo, otherCargo.set(engine, carrier), bounds);
+  if (carrier !== 0) return regionOfAABB(cargo, otherCargo.set(engine, carrier), bounds);
   if (!engine.awakeBodies.has(root) && engine.typeOf(engine.rootOf(engine.bodyOf(geometry))) !== STATIC) {
     // Cargo that sleeps is looked at again only when the geometry leaves its padded bounds.
-    bounds.split(upright.position, halfExtents);
-    return probe.set(cargo.pose, upright, halfExtents, negate(travel, cargo.travel), cargo.margin);
+    bounds.split(axisAligned.position, halfExtents);
+    return obbRegion.set(cargo.pose, axisAligned, halfExtents, negate(travel, cargo.travel), cargo.margin);
   }
   // The upright bounds of a long slope, or of a chassis, would take in much of a load that rides over it.
   const margin = follow(engine, geometry);
-  return probe.set(cargo.pose, turned, geometries.attachment(geometry).halfExtents, travel, margin);
+  return obbRegion.set(cargo.pose, turned, geometries.attachment(geometry).halfExtents, travel, margin);
 }
 
 /** Whether the bounds of two geometries still overlap, so that their contact should be kept. */
@@ -163,5 +162,5 @@ function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
   cargo.set(engine, carrier);
   const { data } = engine.geometries;
   carriedBounds.load(data, carried + GEOMETRY.bounds);
-  return aimAtGeometry(engine, other, carrier, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
+  return regionOfGeometry(engine, other, carrier, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
 }

@@ -16,7 +16,7 @@ const travel = new Vector();
 const childPose = new Pose();
 const shapePose = new Pose();
 
-function addToTree(engine: Engine, carrier: number, item: number, box: AABB): number {
+function addToBVH(engine: Engine, carrier: number, item: number, box: AABB): number {
   const { nodes, bodies, world } = engine;
   const leaf = createLeaf(nodes, item, box);
   if (carrier !== 0) bodies.set(carrier, BODY.cargoTree, insertLeaf(nodes, bodies.link(carrier, BODY.cargoTree), leaf));
@@ -24,7 +24,7 @@ function addToTree(engine: Engine, carrier: number, item: number, box: AABB): nu
   return leaf;
 }
 
-function removeFromTree(engine: Engine, carrier: number, leaf: number): void {
+function removeFromBVH(engine: Engine, carrier: number, leaf: number): void {
   if (leaf === 0) return;
   const root = removeLeaf(engine.nodes, leaf);
   if (carrier !== 0) engine.bodies.set(carrier, BODY.cargoTree, root);
@@ -33,7 +33,7 @@ function removeFromTree(engine: Engine, carrier: number, leaf: number): void {
 
 export function removeProxy(engine: Engine, geometry: number): void {
   const { geometries } = engine;
-  removeFromTree(engine, geometries.link(geometry, GEOMETRY.carrier), geometries.link(geometry, GEOMETRY.leaf));
+  removeFromBVH(engine, geometries.link(geometry, GEOMETRY.carrier), geometries.link(geometry, GEOMETRY.leaf));
   geometries.set(geometry, GEOMETRY.leaf, 0);
   geometries.set(geometry, GEOMETRY.carrier, 0);
 }
@@ -44,7 +44,7 @@ export function insertProxy(engine: Engine, geometry: number): void {
   const body = engine.bodyOf(geometry);
   const carrier = isCarried(engine, body) ? engine.rootOf(body) : 0;
   bounds.load(geometries.data, geometry + GEOMETRY.bounds);
-  geometries.set(geometry, GEOMETRY.leaf, addToTree(engine, carrier, geometry, bounds));
+  geometries.set(geometry, GEOMETRY.leaf, addToBVH(engine, carrier, geometry, bounds));
   geometries.set(geometry, GEOMETRY.carrier, carrier);
 }
 
@@ -129,7 +129,7 @@ export function followCargo(engine: Engine, root: number): void {
   if (hasCargo) sweep.set(engine, root);
   const slack = 3 * (MAX_PADDING + taxicabLength(sweep.travel));
   if (leaf === 0 ? !hasCargo : hasCargo && sweep.bounds.fitsIn(nodes.data, leaf + NODE.bounds, slack)) return;
-  removeFromTree(engine, 0, leaf);
+  removeFromBVH(engine, 0, leaf);
   const padded = sweep.bounds.sweep(sweep.travel).grow(MAX_PADDING);
-  bodies.set(root, BODY.cargoLeaf, hasCargo ? addToTree(engine, 0, -root, padded) : 0);
+  bodies.set(root, BODY.cargoLeaf, hasCargo ? addToBVH(engine, 0, -root, padded) : 0);
 }

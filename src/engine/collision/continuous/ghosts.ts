@@ -16,7 +16,7 @@ import type { Engine } from '../../engine.js';
 import { CYLINDER } from '../../shapes/shape.js';
 import { SAME_COSINE } from '../convex/feature.js';
 import { foundManifolds } from '../dispatch.js';
-import { facesAsBefore, keepsFootprints, SAME_FACING } from '../manifold/cache.js';
+import { facesAsBefore, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
 import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
@@ -53,7 +53,7 @@ export function allowedGraze(engine: Engine, first: number, pair: ShapePair): nu
 }
 
 /** Sets `course`, and gives whether it is a guide. The foot of a body that topples may cross a seam as its centre falls. */
-function findCourse(engine: Engine, manifold: Manifold, pair: ShapePair): boolean {
+function findSweep(engine: Engine, manifold: Manifold, pair: ShapePair): boolean {
   const { shapeA, shapeB, swings } = pair;
   copy(course, centerCourse);
   const turnsGently = swings > pair.slop && GENTLE_TURN * swings < shapeB.outerRadius;
@@ -77,11 +77,11 @@ function findCourse(engine: Engine, manifold: Manifold, pair: ShapePair): boolea
 /** Whether a body's turning may bring a manifold that bears nothing yet into play, unseen by looking ahead. */
 export function mayTurnIntoGhost(engine: Engine, first: number, manifold: Manifold, pair: ShapePair): boolean {
   if (pair.swings <= pair.slop || !isOnScenery) return false;
-  const separation = manifold.leastSeparation();
+  const separation = manifold.minSeparation();
   if (separation < -grazeOf(pair) || separation > pair.swings - dotUnit(centerCourse, manifold.normal)) return false;
   if (wouldStop(manifold, pair, centerCourse) && !mostlyTurns) return false;
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
-    if (isLoaded(engine, patch) && facesAsBefore(engine, patch, manifold, pair, SAME_FACING)) return false;
+    if (isLoaded(engine, patch) && facesAsBefore(engine, patch, manifold, pair, SAME_FACING_COSINE)) return false;
   }
   return true;
 }
@@ -100,16 +100,16 @@ export function dropGrazes(engine: Engine, first: number, pair: ShapePair, count
 
 /** Whether a manifold is about to act where the shapes may not really meet. `first` is the contact's first patch. */
 export function mayBeGhost(engine: Engine, first: number, manifold: Manifold, pair: ShapePair): boolean {
-  if (!findCourse(engine, manifold, pair)) return false;
+  if (!findSweep(engine, manifold, pair)) return false;
   const isStopping = wouldStop(manifold, pair, course);
   if (!isOnScenery) return isStopping && travelsAcross(manifold, pair, course);
-  if (manifold.leastSeparation() > pair.slop) return isStopping;
-  if (!pair.hasSurface && (isStopping || !keepsFootprints(pair))) return isStopping;
+  if (manifold.minSeparation() > pair.slop) return isStopping;
+  if (!pair.hasSurface && (isStopping || !usesManifoldCache(pair))) return isStopping;
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one. What already
   // bears the body is real.
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
     if (isStopping && !isLoaded(engine, patch)) continue;
-    if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING)) return false;
+    if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING_COSINE)) return false;
   }
   return true;
 }

@@ -53,17 +53,17 @@ export function lookAheadOnSurface(
   lead: Vector,
 ): number {
   aim(pair, travel, count, doubts);
-  const hits = followCourse(pair);
+  const hits = followSweep(pair);
   for (let index = 0; index < count; index++) gathered[index].copy(foundManifolds[index]);
   gatheredCount = count;
   doubted = doubts;
-  for (let index = 0; index < hits; index++) if (!bearOut(hitNormals[index])) gatherHit(pair, stops[index]);
+  for (let index = 0; index < hits; index++) if (!confirm(hitNormals[index])) gatherHit(pair, stops[index]);
   if (doubted !== 0) gatherEnd(pair, travel, stops[hits]);
   let kept = 0;
   for (let index = 0; index < gatheredCount && kept < MAX_MANIFOLDS; index++) {
     if (((doubted >> index) & 1) === 0) foundManifolds[kept++].copy(gathered[index]);
   }
-  // A footprint with no margin is never used again.
+  // A cached manifold with no margin is never used again.
   if (doubted !== 0 || gatheredCount > count) pair.margin = 0;
   if (kept === 1 && hits === 1 && pair.shapeA.surface)
     moveAlong(lead, stops[0], hitNormals[0], -dotUnit(stops[0], hitNormals[0]));
@@ -83,7 +83,7 @@ function aim(pair: ShapePair, travel: Vector, count: number, doubts: number): vo
 }
 
 /** Slides B along `way`, fills `stops` and `hitNormals`, and returns the number of hits. */
-function followCourse(pair: ShapePair): number {
+function followSweep(pair: ShapePair): number {
   const { position } = pair.poseB;
   copy(start, position);
   let hits = 0;
@@ -112,7 +112,7 @@ function gatheredWith(normal: Vector): number {
 }
 
 /** Clears the doubt from the gathered manifolds with a normal, and gives whether there is one. */
-function bearOut(normal: Vector): boolean {
+function confirm(normal: Vector): boolean {
   const bits = gatheredWith(normal);
   doubted &= ~bits;
   return bits !== 0;
@@ -122,7 +122,7 @@ function gatherHit(pair: ShapePair, stop: Vector): void {
   const count = collideAhead(pair, stop);
   for (let index = 0; index < count; index++) {
     const manifold = foundManifolds[index];
-    if (manifold.leastSeparation() > 0 || bearOut(manifold.normal)) continue;
+    if (manifold.minSeparation() > 0 || confirm(manifold.normal)) continue;
     takeBack(manifold, stop);
     gather(manifold, pair, stop);
   }
@@ -134,7 +134,7 @@ function gatherEnd(pair: ShapePair, travel: Vector, stop: Vector): void {
   for (let index = 0; index < count; index++) {
     const manifold = foundManifolds[index];
     const alike = gatheredWith(manifold.normal);
-    if (manifold.leastSeparation() > pair.swings + pair.slop || (alike & ~doubted) !== 0) continue;
+    if (manifold.minSeparation() > pair.swings + pair.slop || (alike & ~doubted) !== 0) continue;
     takeBack(manifold, stop);
     // It replaces a doubted one in its plane, whose points may have passed the face by then.
     if (alike !== 0 || isHarmless(manifold, pair, travel, 0)) gather(manifold, pair, stop);

@@ -46,7 +46,7 @@ let gone = 0;
 
 /** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
 export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
-  return -dotUnit(travel, manifold.normal) > Math.max(manifold.leastSeparation(), pair.slop >> 5);
+  return -dotUnit(travel, manifold.normal) > Math.max(manifold.minSeparation(), pair.slop >> 5);
 }
 
 /** A shift that turns the normal of two round shapes by 0.06° at most. */
@@ -60,7 +60,7 @@ export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vecto
   const across = taxicabLength(moveAlong(sideways, travel, manifold.normal, closing));
   if (!pair.isRound) return across > pair.slop;
   // Their normal turns with any shift, but only that before they touch counts.
-  return multiplyDivide(across, Math.max(manifold.leastSeparation(), 0), closing) > 2 * finestShift(pair);
+  return multiplyDivide(across, Math.max(manifold.minSeparation(), 0), closing) > 2 * finestShift(pair);
 }
 
 /**
@@ -70,12 +70,12 @@ export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vecto
  */
 export function lookAhead(pair: ShapePair, travel: Vector, graze: number, lead: Vector): number {
   const manifold = foundManifolds[0];
-  const separation = manifold.leastSeparation();
+  const separation = manifold.minSeparation();
   if (!wouldStop(manifold, pair, travel) || !normalize(way, travel)) negate(way, manifold.normal);
   // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
   moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
   copy(firstNormal, manifold.normal);
-  const isHit = advanceToHit(pair, graze);
+  const isHit = advanceToImpact(pair, graze);
   if (isHit && needsFirstTouch(manifold, pair) && !backToFirstTouch(pair)) return 0;
   if (!isHit && collideAhead(pair, copy(ahead, way)) === 0) return 0;
   takeBack(manifold, ahead);
@@ -88,7 +88,7 @@ export function lookAhead(pair: ShapePair, travel: Vector, graze: number, lead: 
  * Moves B along `way` until it overlaps by more than a graze, as `sweepConvex` would, and leaves the place in `ahead`
  * and the manifold there as the found one. Flat features need one step, since their manifold tells the true distance.
  */
-function advanceToHit(pair: ShapePair, graze: number): boolean {
+function advanceToImpact(pair: ShapePair, graze: number): boolean {
   const manifold = foundManifolds[0];
   const span = length(way);
   const overshoot = 2 + (graze >> 4);
@@ -96,7 +96,7 @@ function advanceToHit(pair: ShapePair, graze: number): boolean {
   copy(ahead, ZERO);
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
-    const room = manifold.leastSeparation() + graze;
+    const room = manifold.minSeparation() + graze;
     if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return false;
     if (room <= 0) break;
     gone += multiplyDivide(room + overshoot, span, closing);
@@ -125,7 +125,7 @@ function backToFirstTouch(pair: ShapePair): boolean {
   const span = length(way);
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
-    const separation = manifold.leastSeparation();
+    const separation = manifold.minSeparation();
     if (closing <= 0 || Math.abs(separation) <= 1) break;
     // No step is longer than the way, which also bounds the quotient.
     const step = multiplyDivide(clamp(separation, -closing, closing), span, closing);
@@ -139,14 +139,14 @@ function backToFirstTouch(pair: ShapePair): boolean {
 
 /** Whether B, pushed straight at a manifold, would slide past with no more than a graze. */
 export function isOnlyGrazed(manifold: Manifold, pair: ShapePair): boolean {
-  moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.leastSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
+  moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.minSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
   return !swallowsContact(manifold, pair, way) && !sweepShapes(hit, pair, way, -grazeOf(pair));
 }
 
 /** Whether, after `move`, the middle of a manifold's nearest points on A lies well inside B. That is no graze. */
 function swallowsContact(manifold: Manifold, pair: ShapePair, move: Vector): boolean {
   if (pair.shapeB.surface) return false;
-  const level = manifold.leastSeparation() + pair.slop;
+  const level = manifold.minSeparation() + pair.slop;
   let count = 0;
   copy(middle, ZERO);
   for (let index = 0; index < manifold.count; index++) {
@@ -176,5 +176,5 @@ export function takeBack(manifold: Manifold, move: Vector): void {
 
 /** What is not hit must neither push B out nor slow it: once past a corner, B faces a plane that it is behind. */
 export function isHarmless(manifold: Manifold, pair: ShapePair, travel: Vector, separation: number): boolean {
-  return manifold.leastSeparation() >= Math.min(separation, 0) - grazeOf(pair) && !wouldStop(manifold, pair, travel);
+  return manifold.minSeparation() >= Math.min(separation, 0) - grazeOf(pair) && !wouldStop(manifold, pair, travel);
 }

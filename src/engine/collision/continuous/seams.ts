@@ -22,7 +22,7 @@ const place = new Vector();
 const direction = new Vector();
 
 /** A moving geometry's way toward one convex piece of scenery. */
-class Approach {
+class SceneryHit {
   scenery = 0;
   /** Out of the scenery. */
   readonly normal = new Vector();
@@ -49,8 +49,8 @@ class Approach {
   }
 }
 
-const edge = new Approach();
-const floor = new Approach();
+const edge = new SceneryHit();
+const floor = new SceneryHit();
 
 function isDynamic(engine: Engine, geometry: number): boolean {
   return engine.typeOf(engine.bodyOf(geometry)) === DYNAMIC;

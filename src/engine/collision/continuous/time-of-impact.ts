@@ -11,7 +11,7 @@ const MAX_STEPS = 48;
 /** Coming nearer than the gap by less than this, in units of 2^-20 m, is only rounding and no hit. */
 const MIN_INTRUSION = 4;
 /** A direction has 24 bits, so a length along it is in doubt by this share. */
-const DOUBT = 1 / 0x40_0000;
+const DIRECTION_ERROR = 1 / 0x40_0000;
 
 export class SweepHit {
   /** Of the travel, with 24 fractional bits, rounded down. */
@@ -41,13 +41,13 @@ export function sweepConvex(out: SweepHit, pair: ShapePair, travel: Vector, gap:
   copy(out.normal, closest.normal);
   add(out.point, closest.pointA, offset);
   const level = Math.min(gap, closest.distance);
-  const tolerance = MIN_INTRUSION + shift(Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius), DOUBT);
+  const tolerance = MIN_INTRUSION + shift(Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius), DIRECTION_ERROR);
   let gone = 0;
   let clear = 0;
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(travel, closest.normal);
-    if (closing <= shift(way, DOUBT)) return false;
-    const room = closest.distance - level - shift(Math.abs(closest.distance), DOUBT);
+    if (closing <= shift(way, DIRECTION_ERROR)) return false;
+    const room = closest.distance - level - shift(Math.abs(closest.distance), DIRECTION_ERROR);
     // Aiming a little past the gap tells a hit from a graze, which never gets there.
     const aim = room + 2 * tolerance;
     if (aim > multiplyDivide(closing, way - gone, way)) return false;
@@ -60,7 +60,7 @@ export function sweepConvex(out: SweepHit, pair: ShapePair, travel: Vector, gap:
   if (out.startDistance <= gap) return true;
   add(out.point, closest.pointA, offset);
   // Just past a hit, the shortest way out may be a sideways one, which would not stop the travel.
-  copy(out.normal, dotUnit(travel, closest.normal) < -shift(way, DOUBT) ? closest.normal : lastNormal);
+  copy(out.normal, dotUnit(travel, closest.normal) < -shift(way, DIRECTION_ERROR) ? closest.normal : lastNormal);
   out.fraction = multiplyDivide(clear, UNIT_ONE, way);
   if (out.fraction > 0 && multiplyDivide(out.fraction, way, UNIT_ONE) > clear) out.fraction--;
   return true;

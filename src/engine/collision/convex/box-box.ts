@@ -29,7 +29,7 @@ const EDGE_AS_FACE_COSINE = UNIT_ONE - 26;
 /** 8 m. */
 const MAX_SECOND_BOX = 0x80_0000;
 
-const UPRIGHT = new Axes();
+const IDENTITY = new Axes();
 const axesB = new Axes();
 const centerB = new Vector();
 const normal = new Vector();
@@ -110,7 +110,7 @@ function nearestAxis({ x, y, z }: Vector): number {
 }
 
 /** Clips the face of B that looks at A's face to that face's sides. */
-function touchFaceOfA(out: Manifold, { shapeA, shapeB, margin }: ShapePair, faceAxis: number): void {
+function clipToFaceOfA(out: Manifold, { shapeA, shapeB, margin }: ShapePair, faceAxis: number): void {
   const sign = component(centerB, faceAxis) < 0 ? -1 : 1;
   setComponent(copy(normal, ZERO), faceAxis, sign * UNIT_ONE);
   const facing = nearestAxis(unrotate(axis, axesB, normal));
@@ -138,7 +138,7 @@ function touchFaceOfA(out: Manifold, { shapeA, shapeB, margin }: ShapePair, face
 }
 
 /** Clips the face of A that looks at B's face to that face's sides. */
-function touchFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, faceAxis: number): void {
+function clipToFaceOfB(out: Manifold, { shapeA, shapeB, margin }: ShapePair, faceAxis: number): void {
   copy(normal, axisOf(axesB, faceAxis));
   if (dotUnit(centerB, normal) < 0) negate(normal, normal);
   const facing = nearestAxis(normal);
@@ -197,9 +197,9 @@ function collideInOrder(out: Manifold, pair: ShapePair): boolean {
   const tolerance = 6 + (slop >> 9);
   const usesFaceB = best.separation > separationA + tolerance;
   const separation = usesFaceB ? best.separation : separationA;
-  if (usesFaceB) touchFaceOfB(out, pair, best.index);
-  else touchFaceOfA(out, pair, faceA);
-  const least = out.count === 0 ? margin + 1 : out.leastSeparation();
+  if (usesFaceB) clipToFaceOfB(out, pair, best.index);
+  else clipToFaceOfA(out, pair, faceA);
+  const least = out.count === 0 ? margin + 1 : out.minSeparation();
   // A gap that the points bear out is the distance. An overlap may be shallower between two edges.
   const isBorneOut = out.count > 0 && least <= separation + tolerance;
   if (!isBorneOut || separation < -tolerance) {
@@ -221,6 +221,6 @@ function collideInOrder(out: Manifold, pair: ShapePair): boolean {
 
 /** Whether the face's normal is as good as that of the best pair of edges. */
 function isAlongEdgeAxis(): boolean {
-  crossUnit(axis, axisOf(UPRIGHT, (best.index / 3) | 0), axisOf(axesB, best.index % 3));
+  crossUnit(axis, axisOf(IDENTITY, (best.index / 3) | 0), axisOf(axesB, best.index % 3));
   return normalize(axis, axis) && Math.abs(dotUnit(axis, normal)) >= EDGE_AS_FACE_COSINE;
 }

@@ -20,7 +20,7 @@ export function marginAlong({ slop, swings, travel }: ShapePair, unit: Vector): 
  * Tries one axis: to B's centre from the nearest place in A's core, or from its centre if it is a hull. The gap must be
  * over the whole margin if B may be turned from its course, and otherwise over the part along the axis.
  */
-export function isPlainlyClear(pair: ShapePair, keepsCourse: boolean): boolean {
+export function isSeparatedOnCenterAxis(pair: ShapePair, keepsCourse: boolean): boolean {
   const { shapeA, shapeB, poseA, poseB } = pair;
   const { x, y, z } = unrotate(center, poseA.axes, pair.offset);
   const { halfExtents: half, radius } = shapeA;

@@ -46,15 +46,15 @@ const radial = new Vector();
 const other = new Vector();
 
 /** Adds points on the small shape, in the frame's coordinates. */
-export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePair, normal: Vector): void {
+export function clipFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePair, normal: Vector): void {
   const { large, small } = frame;
   largeFeature.load(large, normal);
   smallFeature.load(small, negate(backward, normal));
   const hasLine = largeFeature.outline.count === 2 || smallFeature.outline.count === 2;
   const cosine = Math.max(largeFeature.cosine, smallFeature.cosine);
   if (cosine >= MIN_COSINE) {
-    if (isLargeTheBase(frame)) layOnFace(out, pair, largeFeature, smallFeature.outline, normal);
-    else layOnFace(out, pair, smallFeature, largeFeature.outline, backward);
+    if (isLargeTheReference(frame)) clipToFace(out, pair, largeFeature, smallFeature.outline, normal);
+    else clipToFace(out, pair, smallFeature, largeFeature.outline, backward);
   }
   if (cosine >= SAME_COSINE || (cosine >= MIN_COSINE && !hasLine)) return;
   // No face carries the contact squarely, so two lines may.
@@ -63,18 +63,18 @@ export function overlayFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePa
   if (smallFeature.edge >= 0) smallFeature.loadEdge(small);
   else smallFeature.load(small, backward);
   if (largeFeature.outline.count === 2 && smallFeature.outline.count === 2)
-    layOnLine(out, pair, normal, small.shape.rollingRadius);
+    clipToLine(out, pair, normal, small.shape.rollingRadius);
 }
 
 /** Of two features that both lie fairly flat, the wider is the base: its corners may be kilometres away. */
-function isLargeTheBase({ small }: ConvexFrame): boolean {
+function isLargeTheReference({ small }: ConvexFrame): boolean {
   if (Math.min(largeFeature.cosine, smallFeature.cosine) < UNIT_ONE / 2)
     return largeFeature.cosine >= smallFeature.cosine;
   return largeFeature.capRadius === 0 || largeFeature.capRadius >= (smallFeature.capRadius || small.shape.outerRadius);
 }
 
 /** `up` is the normal, turned to point out of the base. */
-export function layOnFace(out: Manifold, pair: ShapePair, base: Feature, outline: Polygon, up: Vector): void {
+export function clipToFace(out: Manifold, pair: ShapePair, base: Feature, outline: Polygon, up: Vector): void {
   if (base.capRadius > 0) clipToRim(outline, base, up, pair);
   else clipToSides(outline, base.outline, up);
   for (let at = 0; at < 3 * outline.count; at += 3) {
@@ -138,7 +138,7 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB 
   }
 }
 
-function layOnLine(
+function clipToLine(
   out: Manifold,
   { shapeA, shapeB, margin, slop }: ShapePair,
   normal: Vector,

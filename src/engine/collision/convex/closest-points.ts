@@ -17,7 +17,7 @@ import { CYLINDER } from '../../shapes/shape.js';
 import { facingFace, hasFaces } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
-import { findWayOut, SEARCH_TOLERANCE } from './epa.js';
+import { epa, GJK_TOLERANCE } from './epa.js';
 import { Simplex } from './gjk.js';
 import { dotSign, wideCross } from './predicates.js';
 
@@ -35,7 +35,7 @@ export class ClosestPoints {
 }
 
 /** The same in a ConvexFrame. */
-export class Approach {
+export class Separation {
   distance = 0;
   readonly normal = new Vector();
   readonly onLarge = new Vector();
@@ -51,25 +51,25 @@ const found = new Vector();
 /** Zoomed, along the best normal so far. */
 const best = { gap: 0 };
 const sharedFrame = new ConvexFrame();
-const approach = new Approach();
+const separation = new Separation();
 
 /** For any two convex shapes. `offset`, from A's centre to B's, may stand in for the pair's own. */
 export function closestPoints(out: ClosestPoints, pair: ShapePair, offset: Vector = pair.offset): ClosestPoints {
   const frame = sharedFrame.set(pair, offset);
-  out.distance = findApproach(approach, frame).distance;
-  frame.exportNormal(out.normal, approach.normal);
-  frame.exportPoint(frame.isLargeA ? out.pointA : out.pointB, approach.onLarge);
-  frame.exportPoint(frame.isLargeA ? out.pointB : out.pointA, approach.onSmall);
+  out.distance = findSeparation(separation, frame).distance;
+  frame.exportNormal(out.normal, separation.normal);
+  frame.exportPoint(frame.isLargeA ? out.pointA : out.pointB, separation.onLarge);
+  frame.exportPoint(frame.isLargeA ? out.pointB : out.pointA, separation.onSmall);
   return out;
 }
 
-export function findApproach(out: Approach, frame: ConvexFrame): Approach {
+export function findSeparation(out: Separation, frame: ConvexFrame): Separation {
   const { large, small, zoom } = frame;
   const { normal } = out;
-  if (!searchNearest(normal, frame)) findWayOut(normal, simplex, frame);
-  simplex.findPoints(onLarge, onSmall, normal);
+  if (!gjk(normal, frame)) epa(normal, simplex, frame);
+  simplex.findWitnessPoints(onLarge, onSmall, normal);
   best.gap = frame.gapAlong(normal, onLarge);
-  if (large.shape.type === CYLINDER || small.shape.type === CYLINDER) sharpenNormal(normal, frame);
+  if (large.shape.type === CYLINDER || small.shape.type === CYLINDER) refineNormal(normal, frame);
   out.distance = divide(best.gap, zoom) - large.shape.radius - small.shape.radius;
   moveAlong(out.onLarge, divideBy(step, onLarge, zoom), normal, large.shape.radius);
   moveAlong(out.onSmall, divideBy(step, onSmall, zoom), normal, -small.shape.radius);
@@ -77,15 +77,15 @@ export function findApproach(out: Approach, frame: ConvexFrame): Approach {
 }
 
 /** Sets the normal if the cores are apart. Otherwise the simplex holds the origin. */
-function searchNearest(normal: Vector, frame: ConvexFrame): boolean {
-  const { corners, direction } = simplex;
+function gjk(normal: Vector, frame: ConvexFrame): boolean {
+  const { vertices, direction } = simplex;
   if (!normalize(normal, negate(normal, frame.large.center))) set(normal, 0, UNIT_ONE, 0);
-  copy(direction, corners[0].setLowest(frame, normal).point);
+  copy(direction, vertices[0].setLowest(frame, normal).point);
   simplex.count = 1;
   for (let steps = 0; normalize(normal, direction); steps++) {
-    const { point } = corners[simplex.count].setLowest(frame, normal);
+    const { point } = vertices[simplex.count].setLowest(frame, normal);
     for (let index = 0; index < simplex.count; index++) {
-      if (dotUnit(subtract(step, point, corners[index].point), normal) >= -SEARCH_TOLERANCE) return true;
+      if (dotUnit(subtract(step, point, vertices[index].point), normal) >= -GJK_TOLERANCE) return true;
     }
     if (steps === MAX_STEPS || dotSign(direction, step) >= 0) return true;
     simplex.count++;
@@ -99,7 +99,7 @@ function searchNearest(normal: Vector, frame: ConvexFrame): boolean {
  * On a curved side the search finds the distance long before the normal. So this tries the normals that the features
  * would give exactly, and takes any that parts the shapes as well. The last ones tried have the last word.
  */
-function sharpenNormal(normal: Vector, frame: ConvexFrame): void {
+function refineNormal(normal: Vector, frame: ConvexFrame): void {
   const { large, small } = frame;
   copy(found, normal);
   if (large.shape.type === CYLINDER) trySide(normal, frame, large, small);
@@ -143,7 +143,7 @@ function tryNormal(normal: Vector, frame: ConvexFrame, line: Vector): void {
   if (Math.abs(cosine) < UNIT_ONE - UNIT_ONE / 1024) return;
   if (cosine < 0) negate(step, step);
   const gap = frame.gapAlong(step, onLarge);
-  if (gap < best.gap - SEARCH_TOLERANCE) return;
+  if (gap < best.gap - GJK_TOLERANCE) return;
   best.gap = gap;
   copy(normal, step);
 }

@@ -2,19 +2,17 @@ import { roundUnit } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../../fixed/vector.js';
 import { BOX, CAPSULE, SPHERE } from '../../shapes/shape.js';
 import { faceToward, hasFaces, NARROW_RADIUS } from '../../shapes/support.js';
-import { followPreviousAxis } from '../former-axis.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
-import { collideWithSphere, isSimpleForSphere } from '../sphere-pairs.js';
 import { collideBoxes } from './box-box.js';
-import { largeFeature, layOnFace, liesOver, overlayFeatures, smallFeature } from './clipping.js';
-import { Approach, findApproach } from './closest-points.js';
+import { clipFeatures, clipToFace, largeFeature, liesOver, smallFeature } from './clipping.js';
+import { findSeparation, Separation } from './closest-points.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
-import { collideRounds } from './round-pairs.js';
-import { findSeparatingAxis, suitsSeparatingAxes } from './sat.js';
+import { collideRounds, collideWithSphere, isSimpleForSphere } from './round-pairs.js';
+import { findSeparatingAxis, followCachedAxis, suitsSAT } from './sat.js';
 
 const frame = new ConvexFrame();
-const approach = new Approach();
+const separation = new Separation();
 const point = new Vector();
 const up = new Vector();
 const down = new Vector();
@@ -30,51 +28,51 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
   else if (typeA === SPHERE && isSimpleForSphere(typeB)) {
     collideWithSphere(out, pair.swapSides());
     out.swapSides(pair.swapSides().offset);
-  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) collideAny(out, pair);
+  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) collideGeneral(out, pair);
 }
 
-function collideAny(out: Manifold, pair: ShapePair): void {
+function collideGeneral(out: Manifold, pair: ShapePair): void {
   const { large, small } = frame.set(pair, pair.offset);
   const { margin } = pair;
-  const arePolytopes = hasFaces(large.shape) && hasFaces(small.shape) && suitsSeparatingAxes(frame);
-  if (arePolytopes && frame.isLargeA && !isZero(pair.previousNormal)) {
-    followPreviousAxis(approach, frame, pair.previousNormal);
+  const arePolytopes = hasFaces(large.shape) && hasFaces(small.shape) && suitsSAT(frame);
+  if (arePolytopes && frame.isLargeA && !isZero(pair.cachedAxis)) {
+    followCachedAxis(separation, frame, pair.cachedAxis);
     // A deep overlap may have a shorter way out by other features.
-    if (approach.distance >= -pair.slop && settlesOnAxis(out, pair)) return;
+    if (separation.distance >= -pair.slop && confirmsAxis(out, pair)) return;
   }
   out.count = 0;
   if (hasFaces(large.shape) || hasFaces(small.shape)) {
     const side = hasFaces(large.shape) ? large : small;
     measureOverFace(side, faceToward(side.shape, side.toOwnPoint(point, (side === large ? small : large).center)));
-    if (approach.distance > margin) return;
+    if (separation.distance > margin) return;
     // No way round the face is shorter than a shallow overlap that lies well inside it.
-    const depth = Math.max(-approach.distance, 0);
+    const depth = Math.max(-separation.distance, 0);
     if (depth <= pair.slop && liesOver(side === large ? largeFeature : smallFeature, deepest, depth)) {
-      layOverFace(out, pair, side);
+      clipOverFace(out, pair, side);
       addDeepest(out, pair);
       finish(out, pair);
       return;
     }
   }
   if (arePolytopes) {
-    findSeparatingAxis(approach, frame, margin);
-    if (settlesOnAxis(out, pair)) return;
+    findSeparatingAxis(separation, frame, margin);
+    if (confirmsAxis(out, pair)) return;
   }
   out.count = 0;
-  if (findApproach(approach, frame).distance > margin) return;
-  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) overlayFeatures(out, frame, pair, approach.normal);
+  if (findSeparation(separation, frame).distance > margin) return;
+  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) clipFeatures(out, frame, pair, separation.normal);
   // The point on B is the one that must be true to its surface.
-  if (!frame.isLargeA) moveAlong(approach.onSmall, approach.onLarge, approach.normal, approach.distance);
+  if (!frame.isLargeA) moveAlong(separation.onSmall, separation.onLarge, separation.normal, separation.distance);
   addDeepest(out, pair);
   finish(out, pair);
 }
 
 /** Gives false if no points bear out the gap in `approach`: the nearest features are others, such as two corners. */
-function settlesOnAxis(out: Manifold, pair: ShapePair): boolean {
+function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
   out.count = 0;
-  if (approach.distance > pair.margin) return true;
-  overlayFeatures(out, frame, pair, approach.normal);
-  if (out.count === 0 || Math.abs(out.leastSeparation() - approach.distance) > depthTolerance(pair, frame.large))
+  if (separation.distance > pair.margin) return true;
+  clipFeatures(out, frame, pair, separation.normal);
+  if (out.count === 0 || Math.abs(out.minSeparation() - separation.distance) > depthTolerance(pair, frame.large))
     return false;
   finish(out, pair);
   return true;
@@ -87,18 +85,18 @@ function measureOverFace(side: PlacedConvex, face: number): void {
   const other = isLarge ? frame.small : frame.large;
   base.loadFace(side, face, side.faceNormal(up, face));
   moveAlong(deepest, other.support(deepest, negate(down, up), 1), down, other.shape.radius);
-  approach.distance = dotUnit(deepest, up) - base.level;
-  copy(approach.normal, isLarge ? up : down);
-  moveAlong(approach.onSmall, deepest, down, isLarge ? 0 : approach.distance);
+  separation.distance = dotUnit(deepest, up) - base.level;
+  copy(separation.normal, isLarge ? up : down);
+  moveAlong(separation.onSmall, deepest, down, isLarge ? 0 : separation.distance);
 }
 
-function layOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void {
+function clipOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void {
   const isLarge = side === frame.large;
   const other = isLarge ? frame.small : frame.large;
   if (other.shape.type === SPHERE) return;
   const feature = isLarge ? smallFeature : largeFeature;
   feature.load(other, down);
-  layOnFace(out, pair, isLarge ? largeFeature : smallFeature, feature.outline, up);
+  clipToFace(out, pair, isLarge ? largeFeature : smallFeature, feature.outline, up);
 }
 
 /** By how much two ways of finding one depth can differ. */
@@ -108,22 +106,22 @@ function depthTolerance({ slop }: ShapePair, { shape: { outerRadius } }: PlacedC
 
 /** Makes sure that the points tell the depth in `approach`. On a rim it may lie between them. */
 function addDeepest(out: Manifold, pair: ShapePair): void {
-  if (out.count > 0 && out.leastSeparation() <= approach.distance + depthTolerance(pair, frame.small)) return;
-  out.add(approach.onSmall, approach.distance);
+  if (out.count > 0 && out.minSeparation() <= separation.distance + depthTolerance(pair, frame.small)) return;
+  out.add(separation.onSmall, separation.distance);
 }
 
 /** Brings the points from the small shape and the frame's coordinates to B and to world axes. */
 function finish(out: Manifold, pair: ShapePair): void {
   const { points } = out;
-  copy(out.normal, approach.normal);
+  copy(out.normal, separation.normal);
   for (let at = SEPARATION; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
-    points[at] = Math.max(points[at], approach.distance);
+    points[at] = Math.max(points[at], separation.distance);
   }
   out.reduce(pair.slop);
-  frame.exportNormal(out.normal, approach.normal);
+  frame.exportNormal(out.normal, separation.normal);
   for (let at = 0; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
     load(point, points, at);
-    if (!frame.isLargeA) moveAlong(point, point, approach.normal, -points[at + SEPARATION]);
+    if (!frame.isLargeA) moveAlong(point, point, separation.normal, -points[at + SEPARATION]);
     store(points, at, frame.exportPoint(point, point));
   }
 }

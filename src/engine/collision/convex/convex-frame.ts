@@ -21,7 +21,7 @@ import {
 } from '../../../fixed/vector.js';
 import { PLANE_WIDTH } from '../../shapes/polytope.js';
 import { BOX, CYLINDER, HULL, Shape, SPHERE } from '../../shapes/shape.js';
-import { farthestVertex } from '../../shapes/support.js';
+import { supportVertex } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 import { rescale } from './predicates.js';
 
@@ -95,7 +95,7 @@ export class PlacedConvex {
   support(out: Vector, direction: Vector, zoom: number): Vector {
     const { shape, low, high, center } = this;
     this.toOwnAxes(local, direction);
-    if (shape.type >= HULL) load(out, shape.polytope.vertices, 3 * farthestVertex(shape, local));
+    if (shape.type >= HULL) load(out, shape.polytope.vertices, 3 * supportVertex(shape, local));
     else {
       out.x = local.x < 0 ? low.x : high.x;
       out.y = local.y < 0 ? low.y : high.y;

@@ -2,25 +2,25 @@
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, normalize, perpendicular, set, subtract, Vector } from '../../../fixed/vector.js';
 import type { ConvexFrame } from './convex-frame.js';
-import { Corner, type Simplex } from './gjk.js';
+import { type Simplex, SupportPoint } from './gjk.js';
 import { dotSign, wideCross } from './predicates.js';
 
 /** Zoomed units. A search ends when it can gain no more than this. */
-export const SEARCH_TOLERANCE = 2;
-const MAX_CORNERS = 96;
-const MAX_FACETS = 2 * MAX_CORNERS;
+export const GJK_TOLERANCE = 2;
+const MAX_VERTICES = 96;
+const MAX_FACETS = 2 * MAX_VERTICES;
 
 class Facet {
   /** Clockwise from outside. */
-  readonly corners = new Int32Array(3);
+  readonly vertices = new Int32Array(3);
   /** Inward, at any scale. */
-  readonly across = new Vector();
+  readonly exactNormal = new Vector();
   /** Inward: the way that the small shape must go to leave through this facet. */
   readonly normal = new Vector();
   depth = 0;
 }
 
-const corners = Array.from({ length: MAX_CORNERS }, () => new Corner());
+const vertices = Array.from({ length: MAX_VERTICES }, () => new SupportPoint());
 const facets = Array.from({ length: MAX_FACETS }, () => new Facet());
 let facetCount = 0;
 /** The edges around the facets that a new corner sees, each as first corner × MAX_CORNERS + second. */
@@ -30,39 +30,39 @@ const edge = new Vector();
 const otherEdge = new Vector();
 
 /** Takes a simplex that holds the origin. Sets `normal`, and leaves in the simplex the corners that lie that way. */
-export function findWayOut(normal: Vector, simplex: Simplex, frame: ConvexFrame): void {
+export function epa(normal: Vector, simplex: Simplex, frame: ConvexFrame): void {
   if (!growToTetrahedron(normal, simplex, frame)) return;
-  for (let index = 0; index < 4; index++) corners[index].copy(simplex.corners[index]);
+  for (let index = 0; index < 4; index++) vertices[index].copy(simplex.vertices[index]);
   facetCount = 0;
   addFacet(0, 1, 2);
-  const second = dotSign(facets[0].across, subtract(edge, corners[3].point, corners[0].point)) > 0 ? 1 : 2;
+  const second = dotSign(facets[0].exactNormal, subtract(edge, vertices[3].point, vertices[0].point)) > 0 ? 1 : 2;
   const third = 3 - second;
   facetCount = 0;
   let isSound = addFacet(0, second, third) && addFacet(second, 0, 3);
   isSound = isSound && addFacet(third, second, 3) && addFacet(0, third, 3);
   let leastDepth = 0;
   simplex.count = 3;
-  for (let count = 4; isSound && count < MAX_CORNERS; count++) {
+  for (let count = 4; isSound && count < MAX_VERTICES; count++) {
     const facet = shallowestFacet();
-    const { point } = corners[count].setLowest(frame, facet.normal);
+    const { point } = vertices[count].setLowest(frame, facet.normal);
     const gain = heightBeyond(facet, point);
-    if (count === 4 || facet.depth + gain <= leastDepth + SEARCH_TOLERANCE) {
+    if (count === 4 || facet.depth + gain <= leastDepth + GJK_TOLERANCE) {
       leastDepth = facet.depth + gain;
       copy(normal, facet.normal);
-      takeCorners(simplex, facet);
+      takeVertices(simplex, facet);
     }
-    if (gain <= SEARCH_TOLERANCE || !sees(point, facet)) break;
-    isSound = addCorner(count);
+    if (gain <= GJK_TOLERANCE || !sees(point, facet)) break;
+    isSound = addVertex(count);
   }
   // A flat side is made of several facets, and the way out may pass through any of them.
   for (let index = 0; isSound && index < facetCount; index++) {
-    if (isPierced(facets[index], normal)) takeCorners(simplex, facets[index]);
+    if (isPierced(facets[index], normal)) takeVertices(simplex, facets[index]);
   }
 }
 
 /** Gives false, with the normal set, if the shapes turn out only to touch. */
 function growToTetrahedron(normal: Vector, simplex: Simplex, frame: ConvexFrame): boolean {
-  const known = simplex.corners;
+  const known = simplex.vertices;
   const touchingCount = simplex.count;
   for (; simplex.count < 4; simplex.count++) {
     subtract(edge, known[1].point, known[0].point);
@@ -73,7 +73,7 @@ function growToTetrahedron(normal: Vector, simplex: Simplex, frame: ConvexFrame)
     subtract(otherEdge, point, known[0].point);
     if (simplex.count === 2) wideCross(edge, edge, otherEdge);
     const isFlat = simplex.count === 3 ? dotSign(edge, otherEdge) >= 0 : simplex.count === 2 && isZero(edge);
-    if (isFlat || dotUnit(point, normal) >= -SEARCH_TOLERANCE) {
+    if (isFlat || dotUnit(point, normal) >= -GJK_TOLERANCE) {
       simplex.count = touchingCount;
       return false;
     }
@@ -84,13 +84,13 @@ function growToTetrahedron(normal: Vector, simplex: Simplex, frame: ConvexFrame)
 function addFacet(first: number, second: number, third: number): boolean {
   if (facetCount === MAX_FACETS) return false;
   const facet = facets[facetCount++];
-  const { point } = corners[first];
-  facet.corners[0] = first;
-  facet.corners[1] = second;
-  facet.corners[2] = third;
-  subtract(edge, corners[second].point, point);
-  wideCross(facet.across, edge, subtract(otherEdge, corners[third].point, point));
-  if (!normalize(facet.normal, facet.across)) return false;
+  const { point } = vertices[first];
+  facet.vertices[0] = first;
+  facet.vertices[1] = second;
+  facet.vertices[2] = third;
+  subtract(edge, vertices[second].point, point);
+  wideCross(facet.exactNormal, edge, subtract(otherEdge, vertices[third].point, point));
+  if (!normalize(facet.normal, facet.exactNormal)) return false;
   facet.depth = -dotUnit(point, facet.normal);
   return true;
 }
@@ -106,25 +106,25 @@ function heightBeyond(facet: Facet, point: Vector): number {
 }
 
 function sees(point: Vector, facet: Facet): boolean {
-  return dotSign(facet.across, subtract(edge, point, corners[facet.corners[0]].point)) < 0;
+  return dotSign(facet.exactNormal, subtract(edge, point, vertices[facet.vertices[0]].point)) < 0;
 }
 
-function takeCorners(simplex: Simplex, facet: Facet): void {
-  for (let index = 0; index < 3; index++) simplex.corners[index].copy(corners[facet.corners[index]]);
+function takeVertices(simplex: Simplex, facet: Facet): void {
+  for (let index = 0; index < 3; index++) simplex.vertices[index].copy(vertices[facet.vertices[index]]);
 }
 
 /** Replaces the facets that a corner sees by a cone from it. */
-function addCorner(corner: number): boolean {
+function addVertex(corner: number): boolean {
   horizonCount = 0;
   for (let index = facetCount - 1; index >= 0; index--) {
     const facet = facets[index];
-    if (!sees(corners[corner].point, facet)) continue;
-    for (let side = 0; side < 3; side++) toggleEdge(facet.corners[side], facet.corners[(side + 1) % 3]);
+    if (!sees(vertices[corner].point, facet)) continue;
+    for (let side = 0; side < 3; side++) toggleEdge(facet.vertices[side], facet.vertices[(side + 1) % 3]);
     facets[index] = facets[--facetCount];
     facets[facetCount] = facet;
   }
   for (let index = 0; index < horizonCount; index++) {
-    if (!addFacet((horizon[index] / MAX_CORNERS) | 0, horizon[index] % MAX_CORNERS, corner)) return false;
+    if (!addFacet((horizon[index] / MAX_VERTICES) | 0, horizon[index] % MAX_VERTICES, corner)) return false;
   }
   return horizonCount > 0;
 }
@@ -132,18 +132,18 @@ function addCorner(corner: number): boolean {
 /** An edge between two seen facets comes once in each direction, and is no part of the horizon. */
 function toggleEdge(from: number, to: number): void {
   for (let index = 0; index < horizonCount; index++) {
-    if (horizon[index] !== to * MAX_CORNERS + from) continue;
+    if (horizon[index] !== to * MAX_VERTICES + from) continue;
     horizon[index] = horizon[--horizonCount];
     return;
   }
-  horizon[horizonCount++] = from * MAX_CORNERS + to;
+  horizon[horizonCount++] = from * MAX_VERTICES + to;
 }
 
 /** Whether the ray from the origin against `normal` leaves through a facet. */
 function isPierced(facet: Facet, normal: Vector): boolean {
   if (dotUnit(facet.normal, normal) < UNIT_ONE / 2) return false;
   for (let side = 0; side < 3; side++) {
-    wideCross(edge, corners[facet.corners[side]].point, corners[facet.corners[(side + 1) % 3]].point);
+    wideCross(edge, vertices[facet.vertices[side]].point, vertices[facet.vertices[(side + 1) % 3]].point);
     if (dotSign(edge, normal) < 0) return false;
   }
   return true;

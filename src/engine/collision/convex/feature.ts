@@ -4,7 +4,7 @@ import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } f
 import { multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../../shapes/polytope.js';
 import { BOX, CYLINDER } from '../../shapes/shape.js';
-import { facingFaceAt, farthestVertex, hasFaces, NARROW_RADIUS } from '../../shapes/support.js';
+import { facingFaceAt, hasFaces, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
 import { Polygon } from '../manifold/polygon.js';
 import { moveToRim, type PlacedConvex } from './convex-frame.js';
 import { rescale, wideCross } from './predicates.js';
@@ -68,7 +68,7 @@ export class Feature {
     side.toOwnAxes(local, toward);
     this.edge = -1;
     const { planes, edges, vertexStarts, vertexEdges, edgeDirections } = shape.polytope;
-    const vertex = farthestVertex(shape, local);
+    const vertex = supportVertex(shape, local);
     const facing = facingFaceAt(shape, vertex, local);
     if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
     let best = facing;

@@ -18,7 +18,7 @@ import { componentBits, dotSign, rescale, wideCross } from './predicates.js';
 const backward = new Vector();
 
 /** A difference of two support points, zoomed. */
-export class Corner {
+export class SupportPoint {
   readonly point = new Vector();
   readonly onLarge = new Vector();
   readonly onSmall = new Vector();
@@ -30,7 +30,7 @@ export class Corner {
     return this;
   }
 
-  copy(source: Corner): void {
+  copy(source: SupportPoint): void {
     copy(this.point, source.point);
     copy(this.onLarge, source.onLarge);
     copy(this.onSmall, source.onSmall);
@@ -50,7 +50,7 @@ const weights = new Vector();
 const exponents = new Int32Array(3);
 
 /** Turns the last two weights into shares of the sum, with 24 fractional bits. */
-function shareOut(): void {
+function normalizeWeights(): void {
   const { x, y, z } = rescale(weights, weights, 26);
   const total = Math.max(x + y + z, 1);
   weights.y = divide(y * UNIT_ONE, total);
@@ -64,7 +64,7 @@ function blend(out: Vector, first: Vector, second: Vector, third: Vector): void 
 }
 
 export class Simplex {
-  readonly corners = [new Corner(), new Corner(), new Corner(), new Corner()];
+  readonly vertices = [new SupportPoint(), new SupportPoint(), new SupportPoint(), new SupportPoint()];
   count = 0;
   /** From the origin to the nearest point, at any scale; zero if that is the origin. */
   readonly direction = new Vector();
@@ -72,10 +72,10 @@ export class Simplex {
   /** Keeps the corners around the point nearest to the origin, which the newest is among. All four stay if they hold it. */
   reduce(): void {
     const older = this.count - 1;
-    const newest = this.corners[older].point;
+    const newest = this.vertices[older].point;
     let leadsNearer = 0;
     for (let index = 0; index < older; index++) {
-      subtract(edges[index], this.corners[index].point, newest);
+      subtract(edges[index], this.vertices[index].point, newest);
       if (dotSign(newest, edges[index]) < 0) leadsNearer |= 1 << index;
     }
     if (leadsNearer === 0) {
@@ -104,7 +104,7 @@ export class Simplex {
 
   /** `overOrigin` has a bit for each triangle that the origin lies straight above or below. */
   private keepTriangle(overOrigin: number): void {
-    const newest = this.corners[this.count - 1].point;
+    const newest = this.vertices[this.count - 1].point;
     let chosen = this.count === 3 ? 0 : -1;
     const inward = this.count === 3 ? 0 : dotSign(normals[0], edges[2]);
     for (let index = 0; index < 3 && this.count === 4; index++) {
@@ -121,37 +121,37 @@ export class Simplex {
 
   /** Keeps the newest corner, and the older ones whose bits are set. */
   private keep(mask: number): void {
-    const { corners, count } = this;
+    const { vertices, count } = this;
     this.count = 0;
     for (let index = 0; index < count; index++) {
       if (index < count - 1 && ((mask >> index) & 1) === 0) continue;
-      const kept = corners[index];
-      corners[index] = corners[this.count];
-      corners[this.count++] = kept;
+      const kept = vertices[index];
+      vertices[index] = vertices[this.count];
+      vertices[this.count++] = kept;
     }
   }
 
   /** The shapes' points that go with the place where the line along `normal` meets up to three corners. */
-  findPoints(onLarge: Vector, onSmall: Vector, normal: Vector): void {
-    const { corners, count } = this;
-    const first = corners[0];
-    const second = corners[Math.min(1, count - 1)];
-    const third = corners[count - 1];
-    if (count === 3) this.weighTriangle(normal);
+  findWitnessPoints(onLarge: Vector, onSmall: Vector, normal: Vector): void {
+    const { vertices, count } = this;
+    const first = vertices[0];
+    const second = vertices[Math.min(1, count - 1)];
+    const third = vertices[count - 1];
+    if (count === 3) this.setBarycentricWeights(normal);
     else if (normalize(unit, subtract(scratch, second.point, first.point))) {
       set(weights, Math.max(dotUnit(second.point, unit), 0), Math.max(0 - dotUnit(first.point, unit), 0), 0);
     } else set(weights, 1, 0, 0);
-    shareOut();
+    normalizeWeights();
     blend(onLarge, first.onLarge, second.onLarge, third.onLarge);
     blend(onSmall, first.onSmall, second.onSmall, third.onSmall);
   }
 
   /** Each corner's weight is the area, seen along `normal`, that the origin makes with the other two. */
-  private weighTriangle(normal: Vector): void {
-    const { corners } = this;
+  private setBarycentricWeights(normal: Vector): void {
+    const { vertices } = this;
     let bits = 0;
     for (let index = 0; index < 3; index++) {
-      exponents[index] = wideCross(moments[index], corners[(index + 1) % 3].point, corners[(index + 2) % 3].point);
+      exponents[index] = wideCross(moments[index], vertices[(index + 1) % 3].point, vertices[(index + 2) % 3].point);
       bits = Math.max(bits, exponents[index] + componentBits(moments[index]));
     }
     for (let index = 0; index < 3; index++) {

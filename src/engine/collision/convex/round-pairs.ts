@@ -1,4 +1,6 @@
 // Spheres and capsules against each other. Each is a segment with a radius, and a sphere's segment is a point.
+
+import { rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   crossUnit,
@@ -8,12 +10,15 @@ import {
   negate,
   normalize,
   perpendicular,
+  set,
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
-import { multiplyDivide } from '../../../fixed/wide.js';
+import { hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
+import { BOX, CYLINDER, type Shape } from '../../shapes/shape.js';
 import type { Manifold } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
+import { moveToRim } from './convex-frame.js';
 
 /** Segments within about 3° of each other get a point at each end of the stretch that they share. */
 const PARALLEL_SINE = UNIT_ONE / 20;
@@ -84,4 +89,59 @@ function addParallelEnds(out: Manifold, pair: ShapePair, nearest: number, neares
   if (nearestSeparation < Math.min(fromSeparation, toSeparation) - 16)
     addRoundPoint(out, pair, nearest, nearestSeparation);
   return true;
+}
+
+// A box or a cylinder (A) against a sphere (B), in closed form. The work is done in A's frame.
+
+const center = new Vector();
+const sphereNormal = new Vector();
+
+export function isSimpleForSphere(type: number): boolean {
+  return type === BOX || type === CYLINDER;
+}
+
+export function collideWithSphere(out: Manifold, pair: ShapePair): void {
+  const { shapeA, poseA } = pair;
+  unrotate(center, poseA.axes, pair.offset);
+  const separation =
+    (shapeA.type === BOX ? distanceToBox(shapeA.halfExtents) : distanceToCylinder(shapeA)) - pair.shapeB.radius;
+  if (separation > pair.margin) return;
+  rotate(out.normal, poseA.axes, sphereNormal);
+  addRoundPoint(out, pair, 0, separation);
+}
+
+function unitToward(coordinate: number): number {
+  return coordinate < 0 ? -UNIT_ONE : UNIT_ONE;
+}
+
+/** Sets `normal`, and gives the distance from the surface to `center`; negative inside. */
+function distanceToBox(half: Vector): number {
+  const { x, y, z } = center;
+  const beyondX = Math.abs(x) - half.x;
+  const beyondY = Math.abs(y) - half.y;
+  const beyondZ = Math.abs(z) - half.z;
+  if ((beyondX > 0 ? 1 : 0) + (beyondY > 0 ? 1 : 0) + (beyondZ > 0 ? 1 : 0) > 1) {
+    set(center, x - clamp(x, -half.x, half.x), y - clamp(y, -half.y, half.y), z - clamp(z, -half.z, half.z));
+    normalize(sphereNormal, center);
+    return length(center);
+  }
+  const beyond = Math.max(beyondX, beyondY, beyondZ);
+  if (beyond === beyondY) set(sphereNormal, 0, unitToward(y), 0);
+  else if (beyond === beyondX) set(sphereNormal, unitToward(x), 0, 0);
+  else set(sphereNormal, 0, 0, unitToward(z));
+  return beyond;
+}
+
+function distanceToCylinder({ rollingRadius, halfHeight }: Shape): number {
+  const beyondSide = hypotenuse(center.x, 0, center.z) - rollingRadius;
+  const beyondCap = Math.abs(center.y) - halfHeight;
+  if (beyondSide > 0 && beyondCap > 0) {
+    // Magnified, so that a centre very near the rim still has a fine direction.
+    moveToRim(set(sphereNormal, 0, Math.sign(center.y) * beyondCap * 16, 0), center, beyondSide * 16);
+    normalize(sphereNormal, sphereNormal);
+    return hypotenuse(beyondSide, beyondCap, 0);
+  }
+  if (beyondCap >= beyondSide) set(sphereNormal, 0, unitToward(center.y), 0);
+  else if (!normalize(sphereNormal, set(sphereNormal, center.x, 0, center.z))) set(sphereNormal, UNIT_ONE, 0, 0);
+  return Math.max(beyondSide, beyondCap);
 }

@@ -3,6 +3,7 @@
 import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
+  crossUnit,
   dotUnit,
   load,
   negate,
@@ -14,8 +15,9 @@ import {
   Vector,
 } from '../../../fixed/vector.js';
 import { EDGE_WIDTH, PLANE_WIDTH, type Polytope } from '../../shapes/polytope.js';
-import { farthestVertex, NARROW_RADIUS } from '../../shapes/support.js';
-import type { Approach } from './closest-points.js';
+import { NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
+import { largeFeature, smallFeature } from './clipping.js';
+import type { Separation } from './closest-points.js';
 import type { ConvexFrame, PlacedConvex } from './convex-frame.js';
 
 /** The cost grows as the square of this, and that of a search by support points only in proportion. */
@@ -30,9 +32,9 @@ const MIN_SINE = 0x10_0000_0000;
 const ARC_WIDTH = 12;
 
 /** What is worked out for one of the two polytopes. */
-class Workings {
+class Workspace {
   /** The other's vertices, in this one's coordinates. */
-  readonly visitors = new Float64Array(3 * MAX_VERTICES);
+  readonly otherVertices = new Float64Array(3 * MAX_VERTICES);
   /** For each face, where in `visitors` the vertex is that showed it to be no better than the best. */
   readonly witnesses = new Int32Array(MAX_FACES);
   /** For each face, the height over it of the visitor that lies deepest along the best axis. It rules out most of them. */
@@ -42,13 +44,13 @@ class Workings {
   arcsEnd = 0;
 }
 
-const ofLarge = new Workings();
-const ofSmall = new Workings();
+const ofLarge = new Workspace();
+const ofSmall = new Workspace();
 const point = new Vector();
 const otherPoint = new Vector();
 const axis = new Vector();
 
-export function suitsSeparatingAxes({ large, small }: ConvexFrame): boolean {
+export function suitsSAT({ large, small }: ConvexFrame): boolean {
   return (
     large.shape.polytope.vertexCount <= MAX_VERTICES &&
     small.shape.polytope.vertexCount <= MAX_VERTICES &&
@@ -60,7 +62,7 @@ export function suitsSeparatingAxes({ large, small }: ConvexFrame): boolean {
  * Improves on the axis and the distance that `best` holds. If the shapes overlap, the result is their depth. Otherwise
  * it is only a bound: the search ends at the first axis that parts them by more than `enough`.
  */
-export function findSeparatingAxis(best: Approach, { large, small }: ConvexFrame, enough: number): void {
+export function findSeparatingAxis(best: Separation, { large, small }: ConvexFrame, enough: number): void {
   const largeFace = findFace(best, ofLarge, large, small);
   if (largeFace >= 0) large.faceNormal(best.normal, largeFace);
   if (best.distance > enough) return;
@@ -75,32 +77,32 @@ export function findSeparatingAxis(best: Approach, { large, small }: ConvexFrame
 
 /** Gives the face of `side` that beats `best.distance`, which it raises, or -1. */
 function findFace(
-  best: Approach,
-  { visitors, witnesses, firstHeights }: Workings,
+  best: Separation,
+  { otherVertices, witnesses, firstHeights }: Workspace,
   side: PlacedConvex,
   other: PlacedConvex,
 ): number {
   const { planes, faceCount } = side.shape.polytope;
   const end = 3 * other.shape.polytope.vertexCount;
   for (let index = 0; 3 * index < end; index++)
-    store(visitors, 3 * index, side.toOwnPoint(point, other.vertex(point, index)));
+    store(otherVertices, 3 * index, side.toOwnPoint(point, other.vertex(point, index)));
   let bestFace = -1;
   other.toOwnAxes(axis, best.normal);
-  const first = 3 * farthestVertex(other.shape, other.isLarge ? axis : negate(axis, axis));
+  const first = 3 * supportVertex(other.shape, other.isLarge ? axis : negate(axis, axis));
   let witness = first;
   for (let face = 0, plane = 0; face < faceCount; face++, plane += PLANE_WIDTH) {
     const x = planes[plane];
     const y = planes[plane + 1];
     const z = planes[plane + 2];
     const bar = (planes[plane + 3] + best.distance + (bestFace < 0 ? FACE_BIAS : 0)) * UNIT_ONE;
-    const firstHeight = visitors[first] * x + visitors[first + 1] * y + visitors[first + 2] * z;
+    const firstHeight = otherVertices[first] * x + otherVertices[first + 1] * y + otherVertices[first + 2] * z;
     firstHeights[face] = firstHeight - planes[plane + 3] * UNIT_ONE;
     witnesses[face] = first;
     if (firstHeight < bar) continue;
     // The vertex that ruled out the last face mostly rules out this one too.
-    let lowest = visitors[witness] * x + visitors[witness + 1] * y + visitors[witness + 2] * z;
+    let lowest = otherVertices[witness] * x + otherVertices[witness + 1] * y + otherVertices[witness + 2] * z;
     for (let at = lowest < bar ? end : 0; at < end; at += 3) {
-      const height = visitors[at] * x + visitors[at + 1] * y + visitors[at + 2] * z;
+      const height = otherVertices[at] * x + otherVertices[at + 1] * y + otherVertices[at + 2] * z;
       if (height >= lowest) continue;
       lowest = height;
       witness = at;
@@ -121,10 +123,10 @@ function isBelow({ planes }: Polytope, face: number, visitors: Float64Array, at:
 }
 
 /** An edge's axes lie between its faces' normals. So a vertex that is deep below both faces rules all of them out. */
-function collectArcs(workings: Workings, side: PlacedConvex, ceiling: number): void {
+function collectArcs(workings: Workspace, side: PlacedConvex, ceiling: number): void {
   const { polytope } = side.shape;
   const { edges, edgeCount, edgeDirections } = polytope;
-  const { visitors, witnesses, firstHeights, arcs } = workings;
+  const { otherVertices, witnesses, firstHeights, arcs } = workings;
   let end = 0;
   for (let edge = 0, at = 0; edge < edgeCount; edge++, at += EDGE_WIDTH) {
     const first = edges[at + 2];
@@ -133,7 +135,8 @@ function collectArcs(workings: Workings, side: PlacedConvex, ceiling: number): v
     for (let place = at + 2; place < at + EDGE_WIDTH && !isRuledOut; place++) {
       const witness = witnesses[edges[place]];
       isRuledOut =
-        isBelow(polytope, first, visitors, witness, ceiling) && isBelow(polytope, second, visitors, witness, ceiling);
+        isBelow(polytope, first, otherVertices, witness, ceiling) &&
+        isBelow(polytope, second, otherVertices, witness, ceiling);
     }
     if (isRuledOut) continue;
     store(arcs, end, side.fromOwnAxes(point, load(point, edgeDirections, 3 * edge)));
@@ -145,7 +148,7 @@ function collectArcs(workings: Workings, side: PlacedConvex, ceiling: number): v
   workings.arcsEnd = end;
 }
 
-function findEdges(best: Approach): void {
+function findEdges(best: Separation): void {
   const { arcs: large, arcsEnd: largeEnd } = ofLarge;
   const { arcs: small, arcsEnd: smallEnd } = ofSmall;
   let bar = best.distance + FACE_BIAS;
@@ -171,4 +174,36 @@ function findEdges(best: Approach): void {
       copy(best.normal, axis);
     }
   }
+}
+
+// Two polytopes mostly meet by the features that they met by a tick ago. The normal of that time points these out.
+
+/** Edges that are more nearly parallel than this are left to the full search. */
+const MIN_CACHED_SINE = UNIT_ONE / 16;
+
+const backward = new Vector();
+const otherEdge = new Vector();
+
+/**
+ * Sets `out` to an axis of the faces or the edges that lie toward `previous`, and the gap along it. That is never more
+ * than the shapes' distance, but only points of contact can show that it is no less.
+ */
+export function followCachedAxis(out: Separation, { large, small }: ConvexFrame, previous: Vector): void {
+  large.faceNormal(out.normal, largeFeature.chooseFace(large, previous));
+  negate(axis, small.faceNormal(axis, smallFeature.chooseFace(small, negate(backward, previous))));
+  takeIfNearer(out, previous);
+  if (largeFeature.edge >= 0 && smallFeature.edge >= 0) {
+    load(axis, large.shape.polytope.edgeDirections, 3 * largeFeature.edge);
+    small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * smallFeature.edge));
+    if (taxicabLength(crossUnit(axis, axis, otherEdge)) > MIN_CACHED_SINE) {
+      normalize(axis, dotUnit(axis, previous) < 0 ? negate(axis, axis) : axis);
+      takeIfNearer(out, previous);
+    }
+  }
+  out.distance = dotUnit(small.support(point, negate(backward, out.normal), 1), out.normal);
+  out.distance -= dotUnit(large.support(point, out.normal, 1), out.normal);
+}
+
+function takeIfNearer(out: Separation, previous: Vector): void {
+  if (dotUnit(axis, previous) > dotUnit(out.normal, previous)) copy(out.normal, axis);
 }

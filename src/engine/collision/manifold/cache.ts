@@ -1,4 +1,4 @@
-// Reuses a manifold while its pair has barely moved, after Box3D's contact recycling. A footprint is kept in A's axes
+// Reuses a manifold while its pair has barely moved, after Box3D's contact recycling. A cached manifold is kept in A's axes
 // and turned with A at each step, so its normal cannot go stale on a bed that tips.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import {
@@ -14,7 +14,7 @@ import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
-import { FOOTPRINT, MAX_POINTS, PATCH } from '../../tables.js';
+import { CACHED_MANIFOLD, MAX_POINTS, PATCH } from '../../tables.js';
 import type { ShapePair } from '../shape-pair.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 
@@ -24,7 +24,7 @@ const MAX_TURN = QUATERNION_ONE / 256;
 const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
 
 /** The cosine of 29°. */
-export const SAME_FACING = UNIT_ONE - UNIT_ONE / 8;
+export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
 const position = new Vector();
 const rotation = new Quaternion();
@@ -38,7 +38,7 @@ const previousPoint = new Vector();
 const impulses = new Float64Array(MAX_POINTS);
 
 /** A sphere's one point on a convex shape is quicker to find again than to keep. */
-export function keepsFootprints(pair: ShapePair): boolean {
+export function usesManifoldCache(pair: ShapePair): boolean {
   return pair.hasSurface || (pair.shapeA.type !== SPHERE && pair.shapeB.type !== SPHERE);
 }
 
@@ -48,10 +48,10 @@ export function measurePair({ poseA, poseB, offset }: ShapePair): void {
   relativeRotation(rotation, poseA.rotation, poseB.rotation);
 }
 
-/** Works out how the pair has moved and turned since a footprint was taken. Returns the size of the turn's vector part. */
-export function measureDrift({ footprints: { data } }: Engine, footprint: number): number {
-  subtract(moved, position, load(moved, data, footprint + FOOTPRINT.position));
-  conjugate(previousRotation, loadQuaternion(previousRotation, data, footprint + FOOTPRINT.rotation));
+/** Works out how the pair has moved and turned since a cached manifold was taken. Returns the size of the turn's vector part. */
+export function measureDrift({ cachedManifolds: { data } }: Engine, cached: number): number {
+  subtract(moved, position, load(moved, data, cached + CACHED_MANIFOLD.position));
+  conjugate(previousRotation, loadQuaternion(previousRotation, data, cached + CACHED_MANIFOLD.rotation));
   const { x, y, z, w } = multiplyQuaternions(previousRotation, rotation, previousRotation);
   // Twice the vector part is the angle; from 26 fractional bits to 24.
   const scale = w < 0 ? -0.5 : 0.5;
@@ -59,49 +59,49 @@ export function measureDrift({ footprints: { data } }: Engine, footprint: number
   return Math.abs(x) + Math.abs(y) + Math.abs(z);
 }
 
-/** Whether the pair is still near enough to where it was when a footprint was taken. */
-export function footprintFits(engine: Engine, footprint: number, pair: ShapePair): boolean {
+/** Whether the pair is still near enough to where it was when a cached manifold was taken. */
+export function isCacheValid(engine: Engine, cached: number, pair: ShapePair): boolean {
   const { shapeA, shapeB, slop } = pair;
-  if (pair.margin > engine.footprints.get(footprint, FOOTPRINT.margin) + 2 * slop) return false;
+  if (pair.margin > engine.cachedManifolds.get(cached, CACHED_MANIFOLD.margin) + 2 * slop) return false;
   const mostTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
-  if (measureDrift(engine, footprint) > mostTurn || taxicabLength(moved) > slop) return false;
+  if (measureDrift(engine, cached) > mostTurn || taxicabLength(moved) > slop) return false;
   return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
 }
 
-/** Brings a footprint that fits up to date, to first order in the pair's movement. */
-export function reuseFootprint(
+/** Brings a cached manifold that fits up to date, to first order in the pair's movement. */
+export function loadCachedManifold(
   out: Manifold,
-  { footprints: { data } }: Engine,
-  footprint: number,
+  { cachedManifolds: { data } }: Engine,
+  cached: number,
   pair: ShapePair,
 ): void {
   const { axes } = pair.poseA;
-  load(normal, data, footprint + FOOTPRINT.normal);
+  load(normal, data, cached + CACHED_MANIFOLD.normal);
   rotate(out.normal, axes, normal);
   // n · (moved + turned × p) = n · moved + p · (n × turned)
   const lift = dotUnit(moved, normal);
   crossUnit(tilt, normal, turned);
   out.count = 0;
-  const end = footprint + FOOTPRINT.points + (data[footprint + FOOTPRINT.pointCount] | 0) * POINT_WIDTH;
-  for (let at = footprint + FOOTPRINT.points; at < end; at += POINT_WIDTH) {
+  const end = cached + CACHED_MANIFOLD.points + (data[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
+  for (let at = cached + CACHED_MANIFOLD.points; at < end; at += POINT_WIDTH) {
     const separation = data[at + SEPARATION] + lift + dotUnit(load(point, data, at), tilt);
     out.add(rotate(point, axes, point), separation);
   }
 }
 
-/** A patch's footprint, which is made if it has none. */
-export function cachedManifoldOf({ patches, footprints }: Engine, patch: number): number {
-  if (patches.link(patch, PATCH.footprint) !== 0) return patches.link(patch, PATCH.footprint);
-  const footprint = footprints.add(patches.get(patch, PATCH.lowerId));
-  footprints.data[footprint + FOOTPRINT.higherId] = patches.get(patch, PATCH.higherId);
-  footprints.data[footprint + FOOTPRINT.index] = patches.get(patch, PATCH.index);
-  patches.set(patch, PATCH.footprint, footprint);
-  return footprint;
+/** A patch's cached manifold, which is made if it has none. */
+export function cachedManifoldOf({ patches, cachedManifolds }: Engine, patch: number): number {
+  if (patches.link(patch, PATCH.cachedManifold) !== 0) return patches.link(patch, PATCH.cachedManifold);
+  const cached = cachedManifolds.add(patches.get(patch, PATCH.lowerId));
+  cachedManifolds.data[cached + CACHED_MANIFOLD.higherId] = patches.get(patch, PATCH.higherId);
+  cachedManifolds.data[cached + CACHED_MANIFOLD.index] = patches.get(patch, PATCH.index);
+  patches.set(patch, PATCH.cachedManifold, cached);
+  return cached;
 }
 
-/** The way that a patch last faced, in A's axes; zero if it has no footprint. */
-export function loadPreviousNormal(out: Vector, { patches, footprints }: Engine, patch: number): Vector {
-  return load(out, footprints.data, patches.link(patch, PATCH.footprint) + FOOTPRINT.normal);
+/** The way that a patch last faced, in A's axes; zero if it has no cached manifold. */
+export function loadCachedNormal(out: Vector, { patches, cachedManifolds }: Engine, patch: number): Vector {
+  return load(out, cachedManifolds.data, patches.link(patch, PATCH.cachedManifold) + CACHED_MANIFOLD.normal);
 }
 
 /** Whether a manifold faces the way that a patch last did, to within an angle that is given by its cosine. */
@@ -112,23 +112,23 @@ export function facesAsBefore(
   pair: ShapePair,
   cosine: number,
 ): boolean {
-  return dotUnit(rotate(normal, pair.poseA.axes, loadPreviousNormal(normal, engine, patch)), manifold.normal) > cosine;
+  return dotUnit(rotate(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine;
 }
 
-/** Replaces a patch's footprint, and hands each old point's impulse to the nearest new point. */
-export function takeFootprint(engine: Engine, patch: number, manifold: Manifold, pair: ShapePair): void {
-  const { patches, footprints } = engine;
-  const footprint = cachedManifoldOf(engine, patch);
-  const data = footprints.edit(footprint);
+/** Replaces a patch's cached manifold, and hands each old point's impulse to the nearest new point. */
+export function cacheManifold(engine: Engine, patch: number, manifold: Manifold, pair: ShapePair): void {
+  const { patches, cachedManifolds } = engine;
+  const cached = cachedManifoldOf(engine, patch);
+  const data = cachedManifolds.edit(cached);
   const { axes } = pair.poseA;
-  passImpulsesOn(patches.edit(patch), patch + PATCH.normalImpulses, data, footprint, manifold, pair);
-  store(data, footprint + FOOTPRINT.position, position);
-  storeQuaternion(data, footprint + FOOTPRINT.rotation, rotation);
-  data[footprint + FOOTPRINT.margin] = pair.margin;
-  store(data, footprint + FOOTPRINT.normal, unrotate(normal, axes, manifold.normal));
-  data[footprint + FOOTPRINT.pointCount] = manifold.count;
+  matchImpulses(patches.edit(patch), patch + PATCH.normalImpulses, data, cached, manifold, pair);
+  store(data, cached + CACHED_MANIFOLD.position, position);
+  storeQuaternion(data, cached + CACHED_MANIFOLD.rotation, rotation);
+  data[cached + CACHED_MANIFOLD.margin] = pair.margin;
+  store(data, cached + CACHED_MANIFOLD.normal, unrotate(normal, axes, manifold.normal));
+  data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
   for (let index = 0; index < MAX_POINTS; index++) {
-    const at = footprint + FOOTPRINT.points + index * POINT_WIDTH;
+    const at = cached + CACHED_MANIFOLD.points + index * POINT_WIDTH;
     const isUsed = index < manifold.count;
     store(
       data,
@@ -139,18 +139,18 @@ export function takeFootprint(engine: Engine, patch: number, manifold: Manifold,
   }
 }
 
-function passImpulsesOn(
+function matchImpulses(
   patchData: Float64Array,
   impulsesAt: number,
-  footprintData: Float64Array,
-  footprint: number,
+  cacheData: Float64Array,
+  cached: number,
   manifold: Manifold,
   pair: ShapePair,
 ): void {
   for (let index = 0; index < MAX_POINTS; index++) impulses[index] = 0;
   for (let previous = 0; previous < MAX_POINTS; previous++) {
     if (patchData[impulsesAt + previous] === 0) continue;
-    load(previousPoint, footprintData, footprint + FOOTPRINT.points + previous * POINT_WIDTH);
+    load(previousPoint, cacheData, cached + CACHED_MANIFOLD.points + previous * POINT_WIDTH);
     rotate(previousPoint, pair.poseA.axes, previousPoint);
     let nearest = 0;
     let nearestDistance = 0;

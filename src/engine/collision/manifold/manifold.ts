@@ -8,19 +8,19 @@ export const POINT_WIDTH = 4;
 export const SEPARATION = 3;
 /** Room for the points of two clipped faces, before they are reduced. */
 const CAPACITY = 164;
-const TOUCHING_WORTH = 8;
+const TOUCHING_WEIGHT = 8;
 
 const point = new Vector();
 const kept = new Float64Array(MAX_POINTS * POINT_WIDTH);
 const flat = new Float64Array(2 * CAPACITY);
-const worth = new Float64Array(CAPACITY);
+const weights = new Float64Array(CAPACITY);
 
 /** The area that a point makes with a line, times the point's worth; negative on the right. */
-function worthBeside(start: number, end: number, index: number): number {
+function weightedArea(start: number, end: number, index: number): number {
   const x = flat[2 * start];
   const y = flat[2 * start + 1];
   return (
-    ((flat[2 * end] - x) * (flat[2 * index + 1] - y) - (flat[2 * end + 1] - y) * (flat[2 * index] - x)) * worth[index]
+    ((flat[2 * end] - x) * (flat[2 * index + 1] - y) - (flat[2 * end + 1] - y) * (flat[2 * index] - x)) * weights[index]
   );
 }
 
@@ -65,9 +65,9 @@ export class Manifold {
   reduce(slop: number): void {
     if (this.count <= MAX_POINTS) return;
     this.flatten();
-    const deepest = this.leastSeparation();
+    const deepest = this.minSeparation();
     for (let index = 0; index < this.count; index++) {
-      worth[index] = this.separation(index) <= Math.max(deepest, 0) + (slop >> 2) ? TOUCHING_WORTH : 1;
+      weights[index] = this.separation(index) <= Math.max(deepest, 0) + (slop >> 2) ? TOUCHING_WEIGHT : 1;
     }
     const first = this.outermostBelow(deepest + 4 + (slop >> 8));
     const second = this.farthestFrom(first);
@@ -85,7 +85,8 @@ export class Manifold {
       // The first two are a side of the outline, so the fourth lies beyond another side of the triangle.
       const one = this.farthestBeside(start, third);
       const other = this.farthestBeside(third, end);
-      fourth = one < 0 || (other >= 0 && worthBeside(third, end, other) > worthBeside(start, third, one)) ? other : one;
+      fourth =
+        one < 0 || (other >= 0 && weightedArea(third, end, other) > weightedArea(start, third, one)) ? other : one;
     }
     let keptCount = this.keep(0, first);
     if (third >= 0) keptCount = this.keep(keptCount, third);
@@ -130,7 +131,7 @@ export class Manifold {
     for (let index = 0; index < this.count; index++) {
       const x = flat[2 * index] - flat[2 * origin];
       const y = flat[2 * index + 1] - flat[2 * origin + 1];
-      const square = (x * x + y * y) * worth[index];
+      const square = (x * x + y * y) * weights[index];
       if (square <= bestSquare) continue;
       best = index;
       bestSquare = square;
@@ -143,7 +144,7 @@ export class Manifold {
     let best = -1;
     let bestArea = 0;
     for (let index = 0; index < this.count; index++) {
-      const area = worthBeside(start, end, index);
+      const area = weightedArea(start, end, index);
       if (area <= bestArea) continue;
       best = index;
       bestArea = area;
@@ -164,7 +165,7 @@ export class Manifold {
     return deepest;
   }
 
-  leastSeparation(): number {
+  minSeparation(): number {
     return this.separation(this.deepestIndex());
   }
 

@@ -3,14 +3,14 @@
 import { unrotate } from '../../../fixed/pose.js';
 import { dotUnit, load, Vector } from '../../../fixed/vector.js';
 import type { Engine } from '../../engine.js';
-import { FOOTPRINT, PATCH } from '../../tables.js';
+import { CACHED_MANIFOLD, PATCH } from '../../tables.js';
 import { foundManifolds, MAX_MANIFOLDS } from '../dispatch.js';
 import type { ShapePair } from '../shape-pair.js';
-import { cachedManifoldOf, SAME_FACING } from './cache.js';
+import { cachedManifoldOf, SAME_FACING_COSINE } from './cache.js';
 import { firstPatch, nextPatch, resizePatches } from './warm-start.js';
 
 const previousPatches = new Float64Array(MAX_MANIFOLDS * PATCH.stride);
-const previousFootprints = new Float64Array(MAX_MANIFOLDS * FOOTPRINT.stride);
+const previousManifolds = new Float64Array(MAX_MANIFOLDS * CACHED_MANIFOLD.stride);
 const normal = new Vector();
 const previousNormal = new Vector();
 
@@ -25,35 +25,35 @@ function copyColumns(
   for (let column = first; column < end; column++) to[at + column] = source < 0 ? 0 : from[source + column];
 }
 
-/** Gives a contact a patch for each of `count` found manifolds. Each of its patches must have a footprint. */
+/** Gives a contact a patch for each of `count` found manifolds. Each of its patches must have a cached manifold. */
 export function matchPatches(engine: Engine, contact: number, pair: ShapePair, count: number): void {
-  const { patches, footprints } = engine;
+  const { patches, cachedManifolds } = engine;
   let unclaimed = 0;
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     copyColumns(previousPatches, index * PATCH.stride, patches.data, patch, PATCH.massExponent, PATCH.next);
     copyColumns(
-      previousFootprints,
-      index * FOOTPRINT.stride,
-      footprints.data,
-      patches.link(patch, PATCH.footprint),
-      FOOTPRINT.normal,
-      FOOTPRINT.stride,
+      previousManifolds,
+      index * CACHED_MANIFOLD.stride,
+      cachedManifolds.data,
+      patches.link(patch, PATCH.cachedManifold),
+      CACHED_MANIFOLD.normal,
+      CACHED_MANIFOLD.stride,
     );
     unclaimed |= 1 << index;
   }
   resizePatches(engine, contact, count);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
     const match = nearestOf(unclaimed, unrotate(normal, pair.poseA.axes, foundManifolds[index].normal));
-    const footprint = cachedManifoldOf(engine, patch);
+    const cached = cachedManifoldOf(engine, patch);
     if (match >= 0) unclaimed &= ~(1 << match);
     copyColumns(patches.edit(patch), patch, previousPatches, match * PATCH.stride, PATCH.massExponent, PATCH.next);
     copyColumns(
-      footprints.edit(footprint),
-      footprint,
-      previousFootprints,
-      match * FOOTPRINT.stride,
-      FOOTPRINT.normal,
-      FOOTPRINT.stride,
+      cachedManifolds.edit(cached),
+      cached,
+      previousManifolds,
+      match * CACHED_MANIFOLD.stride,
+      CACHED_MANIFOLD.normal,
+      CACHED_MANIFOLD.stride,
     );
   }
 }
@@ -61,10 +61,10 @@ export function matchPatches(engine: Engine, contact: number, pair: ShapePair, c
 /** Of the previous patches whose bits are set, the one that faces most as `direction` does; -1 if none is near. */
 function nearestOf(candidates: number, direction: Vector): number {
   let nearest = -1;
-  let best = SAME_FACING;
+  let best = SAME_FACING_COSINE;
   for (let index = 0; candidates >> index !== 0; index++) {
     const cosine = dotUnit(
-      load(previousNormal, previousFootprints, index * FOOTPRINT.stride + FOOTPRINT.normal),
+      load(previousNormal, previousManifolds, index * CACHED_MANIFOLD.stride + CACHED_MANIFOLD.normal),
       direction,
     );
     if (((candidates >> index) & 1) === 0 || cosine <= best) continue;

@@ -18,7 +18,7 @@ export function chainPatch(engine: Engine, contact: number, previous: number, pa
 
 /** Gives a contact exactly `count` patches, adding or removing at the end of its chain. */
 export function resizePatches(engine: Engine, contact: number, count: number): void {
-  const { contacts, patches, footprints } = engine;
+  const { contacts, patches, cachedManifolds } = engine;
   let previous = 0;
   let patch = firstPatch(engine, contact);
   for (let index = 0; index < count; index++) {
@@ -34,7 +34,8 @@ export function resizePatches(engine: Engine, contact: number, count: number): v
   if (patch !== 0) chainPatch(engine, contact, previous, 0);
   while (patch !== 0) {
     const next = nextPatch(engine, patch);
-    if (patches.link(patch, PATCH.footprint) !== 0) footprints.remove(patches.link(patch, PATCH.footprint));
+    if (patches.link(patch, PATCH.cachedManifold) !== 0)
+      cachedManifolds.remove(patches.link(patch, PATCH.cachedManifold));
     patches.remove(patch);
     patch = next;
   }

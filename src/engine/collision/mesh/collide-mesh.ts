@@ -1,8 +1,21 @@
 // A convex body against a mesh or a height field. Each triangle can touch in two ways: its face meets the body's
 // underside, and its ridges meet the body anywhere. Flat and concave edges touch nothing, so they cause no bumps.
 import { rotate } from '../../../fixed/pose.js';
-import { clamp } from '../../../fixed/rounding.js';
-import { add, copy, dotUnit, length, load, moveAlong, negate, normalize, Vector, ZERO } from '../../../fixed/vector.js';
+import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  add,
+  copy,
+  dotUnit,
+  length,
+  load,
+  moveAlong,
+  negate,
+  normalize,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
 import { IntList } from '../../../state/arrays.js';
 import { AABB } from '../../shapes/aabb.js';
 import { CYLINDER, SPHERE } from '../../shapes/shape.js';
@@ -10,20 +23,95 @@ import { hasFaces } from '../../shapes/support.js';
 import { findTriangles } from '../../shapes/triangles.js';
 import { ClosestPoints, closestPoints } from '../convex/closest-points.js';
 import { collideConvex } from '../convex/collide-convex.js';
-import { Manifold, POINT_WIDTH } from '../manifold/manifold.js';
+import { Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
-import { isEdgeNormal, isExposed } from '../triangles-edges.js';
-import { SurfaceFrame } from '../triangles-frame.js';
-import { ManifoldGroups } from '../triangles-groups.js';
-import { Underside } from './face-contact.js';
+import { isEdgeNormal, isExposed } from './active-edges.js';
+import { SupportingFace } from './face-contact.js';
+import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
+
+/** The most areas in which one pair can touch. Two convex shapes have one. */
+export const MAX_MANIFOLDS = 8;
+/** Normals within about half a degree share a manifold. */
+const SAME_GROUP_NORMAL = UNIT_ONE / 96;
+/** A group is reduced when it has this many points. */
+const MAX_GROUP_POINTS = 64;
+
+const groupPoint = new Vector();
+const other = new Vector();
+
+function between(first: Manifold, firstIndex: number, second: Manifold, secondIndex: number): Vector {
+  load(other, second.points, secondIndex * POINT_WIDTH);
+  return subtract(other, other, load(groupPoint, first.points, firstIndex * POINT_WIDTH));
+}
+
+/** Adds a point, unless the group has one at nearly that place: then it keeps the deeper. */
+function mergePoint(group: Manifold, source: Manifold, index: number, slop: number): void {
+  for (let known = 0; known < group.count; known++) {
+    if (taxicabLength(between(source, index, group, known)) > slop) continue;
+    if (source.separation(index) >= group.separation(known) - 2) return;
+    for (let at = 0; at <= SEPARATION; at++) {
+      group.points[known * POINT_WIDTH + at] = source.points[index * POINT_WIDTH + at];
+    }
+    return;
+  }
+  if (group.count === MAX_GROUP_POINTS) group.reduce(slop);
+  group.add(load(groupPoint, source.points, index * POINT_WIDTH), source.separation(index));
+}
+
+/** Groups stay in the order of their first triangles. If there are too many, the nearest are kept. */
+export class ManifoldGroups {
+  count = 0;
+  private readonly groups = Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
+
+  add(source: Manifold, slop: number): void {
+    if (source.count === 0) return;
+    const group = this.groupFor(source, slop);
+    for (let index = 0; group && index < source.count; index++) mergePoint(group, source, index, slop);
+  }
+
+  private groupFor(source: Manifold, slop: number): Manifold | undefined {
+    const { groups } = this;
+    const separation = source.minSeparation();
+    for (let index = 0; index < this.count; index++) {
+      const group = groups[index];
+      if (taxicabLength(subtract(groupPoint, group.normal, source.normal)) > SAME_GROUP_NORMAL) continue;
+      if (separation < group.minSeparation() - (slop >> 6)) copy(group.normal, source.normal);
+      return group;
+    }
+    if (this.count === MAX_MANIFOLDS && !this.dropFartherThan(separation)) return undefined;
+    const group = groups[this.count++];
+    group.count = 0;
+    copy(group.normal, source.normal);
+    return group;
+  }
+
+  private dropFartherThan(separation: number): boolean {
+    const { groups } = this;
+    let farthest = 0;
+    for (let index = 1; index < this.count; index++) {
+      if (groups[index].minSeparation() >= groups[farthest].minSeparation()) farthest = index;
+    }
+    const dropped = groups[farthest];
+    if (dropped.minSeparation() <= separation) return false;
+    for (let index = farthest + 1; index < this.count; index++) groups[index - 1] = groups[index];
+    groups[--this.count] = dropped;
+    return true;
+  }
+
+  /** Copies one group, with at most four points. */
+  copyTo(out: Manifold, index: number, slop: number): void {
+    this.groups[index].reduce(slop);
+    out.copy(this.groups[index]);
+  }
+}
 
 /** A body whose way out over a ridge is this many times shorter than that along the normal only grazes the triangle. */
 const GRAZE_RATIO = 4;
 
 const frame = new SurfaceFrame();
 const triangle = new NearTriangle();
-const underside = new Underside();
+const supportingFace = new SupportingFace();
 const groups = new ManifoldGroups();
 const onFace = new Manifold();
 const onEdge = new Manifold();
@@ -36,14 +124,14 @@ const nearestPoint = new Vector();
 /** Exactly one shape of the pair must have a surface. Fills `out`, and returns how many manifolds there are. */
 export function collideSurface(out: readonly Manifold[], pair: ShapePair): number {
   frame.set(pair);
-  findTriangles(candidates, frame.ground, frame.boundsAt(region, frame.origin).grow(pair.margin));
+  findTriangles(candidates, frame.terrain, frame.boundsAt(region, frame.origin).grow(pair.margin));
   groups.count = 0;
   for (let at = 0; at < candidates.length; at++) if (isNear(candidates.items[at])) collideTriangle();
   for (let index = 0; index < groups.count; index++) {
     const manifold = out[index];
     groups.copyTo(manifold, index, pair.slop);
-    rotate(manifold.normal, frame.groundPose.axes, manifold.normal);
-    manifold.rotatePoints(frame.groundPose.axes);
+    rotate(manifold.normal, frame.terrainPose.axes, manifold.normal);
+    manifold.rotatePoints(frame.terrainPose.axes);
     if (!frame.isSurfaceA) manifold.swapSides(pair.offset);
   }
   return groups.count;
@@ -53,25 +141,25 @@ export function collideSurface(out: readonly Manifold[], pair: ShapePair): numbe
 function isNear(index: number): boolean {
   triangle.load(frame, index);
   if (!triangle.refineLevel(frame) || !triangle.faces(frame, 0)) return false;
-  if (frame.liesAbove(triangle.normal, triangle.level + frame.margin) || !triangle.aimEdges()) return false;
+  if (frame.liesAbove(triangle.normal, triangle.level + frame.margin) || !triangle.setEdges()) return false;
   for (let at = 0; at < 3; at++) {
     const { outward, limit } = triangle.edges[at];
-    if (frame.liesAbove(outward, limit + frame.margin + triangle.doubt)) return false;
+    if (frame.liesAbove(outward, limit + frame.margin + triangle.roundingError)) return false;
   }
   return true;
 }
 
 function collideTriangle(): void {
-  underside.set(frame, triangle.normal);
-  const height = dotUnit(underside.lowest, triangle.normal) - triangle.level;
+  supportingFace.set(frame, triangle.normal);
+  const height = dotUnit(supportingFace.lowest, triangle.normal) - triangle.level;
   if (height > frame.margin) return;
   triangle.classifyEdges(frame);
   let isOverFace = true;
   let passesRidge = false;
   for (let at = 0; at < 3; at++) {
-    const { outward, limit, isRidge } = triangle.edges[at];
-    isOverFace &&= dotUnit(underside.lowest, outward) <= limit;
-    passesRidge ||= isRidge && frame.reachesPast(outward, limit);
+    const { outward, limit, isActive } = triangle.edges[at];
+    isOverFace &&= dotUnit(supportingFace.lowest, outward) <= limit;
+    passesRidge ||= isActive && frame.reachesPast(outward, limit);
   }
   let deepest = height - frame.slop;
   let touchesRidge = false;
@@ -80,11 +168,11 @@ function collideTriangle(): void {
   // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
   if (isOverFace ? isSunk && passesRidge && frame.body.type !== SPHERE : isSunk || passesRidge) {
     onEdge.count = 0;
-    if (frame.body.type === SPHERE) collideSphereWithRim();
+    if (frame.body.type === SPHERE) collideSphereWithEdges();
     else collideConvex(onEdge, frame.pairWith(triangle.index));
     if (onEdge.count === 0) return;
     // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
-    const depth = Math.min(onEdge.leastSeparation(), 0);
+    const depth = Math.min(onEdge.minSeparation(), 0);
     if (!isOverFace || GRAZE_RATIO * depth > height) {
       deepest = depth - (depth >= -graze ? graze : frame.slop);
       touchesRidge = passesRidge && isEdgeContactReal();
@@ -92,7 +180,7 @@ function collideTriangle(): void {
   }
   copy(onFace.normal, triangle.normal);
   onFace.count = 0;
-  underside.addPoints(onFace, frame, triangle, deepest, !touchesRidge);
+  supportingFace.addPoints(onFace, frame, triangle, deepest, !touchesRidge);
   groups.add(onFace, frame.slop);
   if (touchesRidge) groups.add(onEdge, frame.slop);
 }
@@ -117,7 +205,7 @@ function isLevel(nearest: number): boolean {
 }
 
 /** For a sphere whose centre lies beyond some edge. */
-function collideSphereWithRim(): void {
+function collideSphereWithEdges(): void {
   const { edges } = triangle;
   const { radius } = frame.body;
   let distance = radius + frame.margin + 1;

@@ -16,12 +16,12 @@ import {
 import { multiplyDivide } from '../../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import { CAPSULE, CYLINDER, type Shape, SPHERE } from '../../shapes/shape.js';
-import { facingFaceAt, farthestVertex } from '../../shapes/support.js';
+import { facingFaceAt, supportVertex } from '../../shapes/support.js';
 import { moveToRim } from '../convex/convex-frame.js';
 import { HALF_ROOT_TWO, RIM } from '../convex/feature.js';
 import type { Manifold } from '../manifold/manifold.js';
 import { Polygon } from '../manifold/polygon.js';
-import type { SurfaceFrame } from '../triangles-frame.js';
+import type { SurfaceFrame } from './surface-frame.js';
 import type { NearTriangle } from './triangle.js';
 
 /** A side lies on a face if it rises by less than 1 in this many. */
@@ -33,7 +33,7 @@ const rim = new Vector();
 const clipped = new Polygon();
 
 /** The side of a body that is turned to a plane: a point, a segment or a polygon on its surface. */
-export class Underside {
+export class SupportingFace {
   readonly lowest = new Vector();
   private readonly outline = new Polygon();
 
@@ -48,7 +48,7 @@ export class Underside {
     if (body.type === CAPSULE || body.type === CYLINDER) this.setRound(frame, normal);
     else {
       const { polytope } = body;
-      const vertex = farthestVertex(body, down);
+      const vertex = supportVertex(body, down);
       const face = facingFaceAt(body, vertex, down);
       rotate(this.lowest, axes, load(point, polytope.vertices, 3 * vertex));
       for (let place = polytope.faceStarts[face]; place < polytope.faceStarts[face + 1]; place++) {
@@ -90,7 +90,8 @@ export class Underside {
     if (frame.margin <= (SPECULATIVE_SLOPS + 1) * frame.slop) return;
     for (let at = 0; at < 3 * outline.count; at += 3) {
       const separation = dotUnit(load(point, outline.corners, at), normal) - triangle.level;
-      if (separation >= 0 && separation <= frame.margin && triangle.isOverValley(point)) out.add(point, separation);
+      if (separation >= 0 && separation <= frame.margin && triangle.isPastConcaveEdge(point))
+        out.add(point, separation);
     }
   }
 

@@ -18,8 +18,8 @@ import { AABB } from '../../shapes/aabb.js';
 import { findTriangles } from '../../shapes/triangles.js';
 import { SweepHit, sweepConvex } from '../continuous/time-of-impact.js';
 import type { ShapePair } from '../shape-pair.js';
-import { isEdgeNormal, isExposed } from '../triangles-edges.js';
-import { SurfaceFrame } from '../triangles-frame.js';
+import { isEdgeNormal, isExposed } from './active-edges.js';
+import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
 
 /** A long sweep is searched a stretch at a time, so that its box stays small and it can stop early. */
@@ -42,7 +42,7 @@ let previousCandidates = new IntList();
 /** As `sweepConvex`, for a pair of which exactly one shape has a surface. */
 export function sweepSurface(out: SweepHit, pair: ShapePair, travel: Vector, gap: number): boolean {
   frame.set(pair);
-  unrotate(motion, frame.groundPose.axes, travel);
+  unrotate(motion, frame.terrainPose.axes, travel);
   if (!frame.isSurfaceA) negate(motion, motion);
   const stretches = clamp(divide(length(motion), 4 * (frame.body.outerRadius + Math.abs(gap))), 1, MAX_STRETCHES);
   out.startDistance = gap + 1;
@@ -59,12 +59,12 @@ export function sweepSurface(out: SweepHit, pair: ShapePair, travel: Vector, gap
     }
   }
   if (best === NO_HIT && out.startDistance > gap) return false;
-  rotate(out.normal, frame.groundPose.axes, out.normal);
-  if (frame.isSurfaceA) rotate(out.point, frame.groundPose.axes, out.point);
+  rotate(out.normal, frame.terrainPose.axes, out.normal);
+  if (frame.isSurfaceA) rotate(out.point, frame.terrainPose.axes, out.point);
   else {
     // From the surface to the body, and from the body's centre at the time of the hit.
     subtract(out.point, out.point, add(place, frame.origin, scaleByRatio(place, motion, out.fraction, UNIT_ONE)));
-    rotate(out.point, frame.groundPose.axes, out.point);
+    rotate(out.point, frame.terrainPose.axes, out.point);
     moveAlong(out.point, out.point, out.normal, out.fraction > 0 ? gap : Math.min(gap, out.startDistance));
     negate(out.normal, out.normal);
   }
@@ -77,12 +77,12 @@ function findCandidates(stretch: number, stretches: number, gap: number): void {
   candidates = spare;
   frame.boundsAt(region, add(place, frame.origin, scaleByRatio(place, motion, stretch, stretches)));
   frame.boundsAt(stretchEnd, add(place, frame.origin, scaleByRatio(place, motion, stretch + 1, stretches)));
-  findTriangles(candidates, frame.ground, region.include(stretchEnd).grow(Math.max(gap, 0) + ROUNDING));
+  findTriangles(candidates, frame.terrain, region.include(stretchEnd).grow(Math.max(gap, 0) + ROUNDING));
 }
 
 /** Whether the body is above a plane of the triangle all along the useful part of its motion. */
 function staysAbove(unit: Vector, level: number): boolean {
-  return frame.liesAbove(unit, level + triangle.doubt + ROUNDING - Math.min(dotUnit(useful, unit), 0));
+  return frame.liesAbove(unit, level + triangle.roundingError + ROUNDING - Math.min(dotUnit(useful, unit), 0));
 }
 
 /** Takes a triangle's hit if it ranks before `best`, and returns the better rank: a fraction, or nearly one. */
@@ -92,7 +92,7 @@ function sweepTriangle(out: SweepHit, index: number, gap: number, best: number):
   // What is only reached after the best hit so far cannot win.
   scaleByRatio(useful, motion, Math.min(best + 1, UNIT_ONE), UNIT_ONE);
   if (staysAbove(triangle.normal, triangle.level + gap)) return best;
-  if (!triangle.faces(frame, Math.max(rise, 0)) || !triangle.aimEdges()) return best;
+  if (!triangle.faces(frame, Math.max(rise, 0)) || !triangle.setEdges()) return best;
   for (let at = 0; at < 3; at++)
     if (staysAbove(triangle.edges[at].outward, triangle.edges[at].limit + gap)) return best;
   const pair = frame.pairWith(index);

@@ -5,7 +5,7 @@ import { multiplyDivide } from '../../../fixed/wide.js';
 import { crossDirection } from '../../shapes/polytope.js';
 import type { Surface } from '../../shapes/surface.js';
 import { Polygon } from '../manifold/polygon.js';
-import type { SurfaceFrame } from '../triangles-frame.js';
+import type { SurfaceFrame } from './surface-frame.js';
 
 /** 64 m. Over a longer triangle, the last digit of the normal would move the plane by more than 0.01 mm. */
 const LONG = 0x400_0000;
@@ -44,10 +44,10 @@ export class NearEdge {
   /** How far past the edge the triangle's plane still holds. */
   overhang = 0;
   /** The edge is convex or open, so it can be touched. Flat and concave ones cannot. */
-  isRidge = false;
+  isActive = false;
   isConcave = false;
   /** The neighbour's far corner, from `start`. */
-  readonly wing = new Vector();
+  readonly oppositeVertex = new Vector();
 }
 
 export class NearTriangle {
@@ -57,7 +57,7 @@ export class NearTriangle {
   /** position · normal = level in the plane. */
   level = 0;
   /** How far the rounding of a direction can move a line of this triangle. */
-  doubt = 0;
+  roundingError = 0;
 
   /** Sets the corners and the plane. */
   load({ surface, origin }: SurfaceFrame, index: number): void {
@@ -68,12 +68,12 @@ export class NearTriangle {
     subtract(otherSide, edges[2].start, edges[0].start);
     crossDirection(this.normal, side, otherSide);
     this.level = dotUnit(edges[0].start, this.normal);
-    this.doubt = shift(Math.max(largestComponent(side), largestComponent(otherSide)), 1 / 0x20_0000);
+    this.roundingError = shift(Math.max(largestComponent(side), largestComponent(otherSide)), 1 / 0x20_0000);
   }
 
   /** Measures a long triangle's plane again where it passes the body. Gives false if it comes nowhere near. */
   refineLevel({ surface, origin, body, margin }: SurfaceFrame): boolean {
-    if (this.doubt < LONG / 0x20_0000) return true;
+    if (this.roundingError < LONG / 0x20_0000) return true;
     const { corners, count } = clipToCube(surface, this.index, origin, body.outerRadius + margin);
     if (count > 0) this.level = dotUnit(load(corner, corners, 0), this.normal);
     return count > 0;
@@ -85,7 +85,7 @@ export class NearTriangle {
   }
 
   /** Sets the edges' lines. Gives false for a sliver. */
-  aimEdges(): boolean {
+  setEdges(): boolean {
     const { edges, normal } = this;
     for (let at = 0; at < 3; at++) {
       const edge = edges[at];
@@ -102,33 +102,33 @@ export class NearTriangle {
   classifyEdges({ surface, origin, body, slop }: SurfaceFrame): void {
     for (let at = 0; at < 3; at++) {
       const edge = this.edges[at];
-      const { wing } = edge;
-      edge.isRidge = true;
+      const { oppositeVertex } = edge;
+      edge.isActive = true;
       edge.isConcave = false;
-      if (surface.loadWing(wing, this.index, at)) {
-        subtract(wing, subtract(wing, wing, origin), edge.start);
-        const across = dotUnit(wing, edge.outward);
-        const rise = dotUnit(wing, this.normal);
+      if (surface.loadOppositeVertex(oppositeVertex, this.index, at)) {
+        subtract(oppositeVertex, subtract(oppositeVertex, oppositeVertex, origin), edge.start);
+        const across = dotUnit(oppositeVertex, edge.outward);
+        const rise = dotUnit(oppositeVertex, this.normal);
         edge.isConcave = rise >= SLIVER;
-        edge.isRidge = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
+        edge.isActive = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
       }
       // A round shape that is just past a ridge has so nearly the face's normal that it is left to the face.
-      const reach = !edge.isRidge ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
-      edge.overhang = this.doubt + 4 + shift(reach, 2 / FLATNESS);
+      const reach = !edge.isActive ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
+      edge.overhang = this.roundingError + 4 + shift(reach, 2 / FLATNESS);
     }
   }
 
   /** Whether a point lies past a concave edge, where the plane runs on under the neighbour. */
-  isOverValley(position: Vector): boolean {
+  isPastConcaveEdge(position: Vector): boolean {
     for (let at = 0; at < 3; at++) {
-      const { start, direction, outward, limit, wing, isConcave } = this.edges[at];
+      const { start, direction, outward, limit, oppositeVertex, isConcave } = this.edges[at];
       if (!isConcave) continue;
       const past = dotUnit(position, outward) - limit;
-      const across = dotUnit(wing, outward);
+      const across = dotUnit(oppositeVertex, outward);
       if (past <= 0 || past >= across) continue;
       const along = dotUnit(subtract(side, position, start), direction);
       const span = dotUnit(subtract(side, this.edges[(at + 1) % 3].start, start), direction);
-      const first = multiplyDivide(dotUnit(wing, direction), past, across);
+      const first = multiplyDivide(dotUnit(oppositeVertex, direction), past, across);
       if (along >= first && along <= first + multiplyDivide(span, across - past, across)) return true;
     }
     return false;

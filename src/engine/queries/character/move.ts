@@ -6,11 +6,11 @@ import { divide } from '../../../fixed/wide.js';
 import type { Engine } from '../../engine.js';
 import type { Search } from '../search.js';
 import type { Character } from './character.js';
-import { type Footing, groundAt, isWalkable } from './footing.js';
+import { type Ground, groundAt, isWalkable } from './ground.js';
 import { expectTravel, findObstacles, travelAt } from './obstacles.js';
 import { flattened, isCrossed, moveOnto, type Plane } from './planes.js';
 import { type Slide, slide } from './slide.js';
-import { type Block, type Nearness, Surroundings } from './surroundings.js';
+import { type Block, type Proximity, Surroundings } from './surroundings.js';
 
 /** m/s. What comes faster than this is not seen coming, and pushes the character out a tick late. */
 const MAX_FORESEEN_SPEED = 30 * FIXED_ONE;
@@ -18,8 +18,8 @@ const MAX_FORESEEN_SPEED = 30 * FIXED_ONE;
 export interface Move {
   readonly displacement: Vector;
   /** What it stands on before the move and after it. */
-  readonly previousGround: Footing | undefined;
-  readonly ground: Footing | undefined;
+  readonly previousGround: Ground | undefined;
+  readonly ground: Ground | undefined;
   /** What it met, in order. */
   readonly blocks: readonly Block[];
   /** What it walked against, and how far it meant to walk, with its ground's travel. */
@@ -28,7 +28,7 @@ export interface Move {
 }
 
 interface Landing extends Slide {
-  readonly ground: Footing | undefined;
+  readonly ground: Ground | undefined;
 }
 
 function fall(around: Surroundings, start: Vector, distance: number): Landing {
@@ -49,7 +49,7 @@ function snapOrFall(around: Surroundings, start: Vector, drop: number): Landing 
 }
 
 /** Tries to get from where a walk was stopped to its goal by going up, across and down. */
-function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Footing, base: Vector): Landing | undefined {
+function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Ground, base: Vector): Landing | undefined {
   const { up, stepHeight, gap, tolerance } = around.character;
   const shortOf = (position: Vector): Vector => flattened(subtract(new Vector(), goal, position), up);
   const raised = slide(around, stop, moveAlong(new Vector(), ZERO, up, stepHeight), 'walk').end;
@@ -70,7 +70,7 @@ function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Footing,
  * The step takes the body along a straight line, which may cut the corner of a dynamic body that the move went round.
  * The solver would then shove that body with no limit of force. So the move also heeds the planes that the solver will.
  */
-function spare(around: Surroundings, planes: readonly Plane[], end: Vector): Vector {
+function avoidDynamicBodies(around: Surroundings, planes: readonly Plane[], end: Vector): Vector {
   const { up, pose } = around.character;
   const move = subtract(new Vector(), end, pose.position);
   for (const plane of planes) {
@@ -95,7 +95,7 @@ function solverPlanes({ substeps }: Engine, around: Surroundings, range: number)
 }
 
 /** How far the coming step takes the ground under the capsule's centre. */
-function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Nearness): Vector {
+function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Proximity): Vector {
   const depth = dotUnit(subtract(new Vector(), point, pose.position), up);
   return travelAt(engine, obstacle.body, moveAlong(new Vector(), pose.position, up, depth));
 }
@@ -132,7 +132,7 @@ export function planMove(search: Search, character: Character, wish: Vector): Mo
       : undefined;
   const landing = step ?? (staysDown ? snapOrFall(around, walk.end, drop) : fall(around, walk.end, drop));
   return {
-    displacement: subtract(new Vector(), spare(around, planes, landing.end), start),
+    displacement: subtract(new Vector(), avoidDynamicBodies(around, planes, landing.end), start),
     previousGround,
     ground: landing.ground,
     blocks: step ? step.blocks : [...walk.blocks, ...landing.blocks],

@@ -25,7 +25,7 @@ import { flattened } from './planes.js';
 import type { Block } from './surroundings.js';
 
 /** A body bears at most this many times its own weight. More would press a pebble into the floor. */
-const MAX_BURDEN = 10;
+const MAX_WEIGHT_RATIO = 10;
 
 export interface Push {
   readonly body: number;
@@ -75,7 +75,7 @@ export function pushesOf(engine: Engine, character: Character, { walls, stride, 
   }
   if (previousGround && previousGround.obstacle.mass > 0) {
     const { obstacle, point } = previousGround;
-    const burden = Math.min(character.mass, MAX_BURDEN * obstacle.mass);
+    const burden = Math.min(character.mass, MAX_WEIGHT_RATIO * obstacle.mass);
     const weight = engine.gravity(new Vector());
     pushes.push({ body: obstacle.body, force: scaleByRatio(weight, weight, burden, KILOGRAM), point });
   }

@@ -3,7 +3,7 @@
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, dotUnit, length, normalize, scaleByRatio, subtract, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
-import { footingOn, isWalkable, MIN_TILT } from './footing.js';
+import { groundOn, isWalkable, MIN_TILT } from './ground.js';
 import { flattened, isCrossed, moveOnto, nearestClearMove, type Plane } from './planes.js';
 import type { Block, Surroundings } from './surroundings.js';
 
@@ -62,7 +62,7 @@ export function slide(around: Surroundings, start: Vector, wish: Vector, gait: G
       break;
     }
     blocks.push(block);
-    holds.push(gait === 'walk' ? isWalkable(character, block.normal) : footingOn(around, block) !== undefined);
+    holds.push(gait === 'walk' ? isWalkable(character, block.normal) : groundOn(around, block) !== undefined);
     move = resolve(character.up, wish, gait, blocks, holds);
   }
   return { end: add(move, move, start), blocks };

@@ -17,7 +17,7 @@ import type { Obstacle } from './obstacles.js';
 import { isCrossed, type Plane } from './planes.js';
 
 /** The capsule against one convex piece of an obstacle. */
-export interface Nearness {
+export interface Proximity {
   readonly obstacle: Obstacle;
   readonly piece: number;
   /** Out of the obstacle. */
@@ -29,7 +29,7 @@ export interface Nearness {
 }
 
 /** A piece in the way of a move, and the plane that keeps the move clear of it. One plane does, as the piece is convex. */
-export interface Block extends Nearness, Plane {
+export interface Block extends Proximity, Plane {
   /** Of the move, with 24 fractional bits. */
   readonly fraction: number;
   /** The part of the offset that mends an overlap. */
@@ -66,8 +66,8 @@ export class Surroundings {
   }
 
   /** The pieces within `range` of the capsule at a position. */
-  near(position: Vector, range: number, obstacles = this.obstacles): Nearness[] {
-    const found: Nearness[] = [];
+  near(position: Vector, range: number, obstacles = this.obstacles): Proximity[] {
+    const found: Proximity[] = [];
     for (const obstacle of obstacles) {
       this.forEachPiece(obstacle, position, ZERO, range, (piece) => {
         const { distance, normal, pointA } = closestPoints(closest, pair);

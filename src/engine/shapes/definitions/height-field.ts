@@ -90,7 +90,7 @@ export class HeightField implements Surface {
     return out;
   }
 
-  loadWing(out: Vector, triangle: number, edge: number): boolean {
+  loadOppositeVertex(out: Vector, triangle: number, edge: number): boolean {
     return this.loadPoint(out, triangle, 3 + edge);
   }
 

@@ -5,7 +5,7 @@ import { divide } from '../../../fixed/wide.js';
 import { MAX_SLOP } from '../../constants.js';
 import { AABB } from '../aabb.js';
 import { polytopeOfHull } from '../hull-faces.js';
-import { cornersOf, exactHull, type Facet, farCorner } from '../quickhull.js';
+import { cornersOf, type Facet, farCorner, quickhull } from '../quickhull.js';
 import type { ShapeParts } from '../shape.js';
 import { hullSolid } from '../solid.js';
 
@@ -20,7 +20,7 @@ function toPoints(coordinates: Float64Array): Vector[] {
 
 /** The stored data for a cloud of points, or undefined if they lie in one plane. Given such data, it gives the same. */
 export function hullCorners(cloud: Float64Array): Float64Array | undefined {
-  const facets = exactHull(toPoints(cloud), MAX_HULL_VERTICES);
+  const facets = quickhull(toPoints(cloud), MAX_HULL_VERTICES);
   if (!facets) return undefined;
   const corners = cornersOf(facets, (facet, neighbor) => facet.sideOf(farCorner(facet, neighbor)) !== 0);
   return Float64Array.from(corners.flatMap(({ x, y, z }) => [x, y, z]));
@@ -33,7 +33,7 @@ export function measureHull(corners: Float64Array): ShapeParts {
   for (const point of points) bounds.includePoint(point);
   bounds.enclose(center, halfExtents);
   for (const point of points) subtract(point, point, center);
-  const facets = exactHull(points) as Facet[];
+  const facets = quickhull(points) as Facet[];
   let width = 2 * Math.min(halfExtents.x, halfExtents.y, halfExtents.z);
   for (const facet of facets) width = Math.min(width, Math.max(...points.map((point) => 0 - facet.heightOf(point))));
   const solid = hullSolid(facets.map((facet) => facet.corners));

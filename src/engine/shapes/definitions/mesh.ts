@@ -2,13 +2,13 @@
 import { add, component, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
 import { grown, type IntList } from '../../../state/arrays.js';
 import { AABB } from '../aabb.js';
-import { MeshLinks, NO_WING } from '../mesh-adjacency.js';
+import { MeshAdjacency, NO_NEIGHBOR } from '../mesh-adjacency.js';
 import type { Surface } from '../surface.js';
 
 export const MAX_TRIANGLES = 0x10_0000;
 export const MAX_MESH_VERTICES = 3 * MAX_TRIANGLES;
 const LEAF_SIZE = 4;
-const BOX_WIDTH = 6;
+const AABB_WIDTH = 6;
 
 const point = new Vector();
 const bounds = new AABB();
@@ -38,11 +38,11 @@ export class Mesh implements Surface {
   readonly halfExtents = new Vector();
   private readonly vertices: Float64Array;
   private readonly corners: Int32Array;
-  private readonly wings: Int32Array;
+  private readonly oppositeVertices: Int32Array;
   /** The triangles, leaf by leaf. */
   private readonly order: Int32Array;
   private nodeCount = 0;
-  private boxes = new Float64Array(BOX_WIDTH);
+  private aabbs = new Float64Array(AABB_WIDTH);
   /** For each node, the next one that is not under it. */
   private skips = new Int32Array(1);
   /** Where each node's triangles start in `order`, and where the last one's end. */
@@ -50,10 +50,10 @@ export class Mesh implements Surface {
 
   constructor(data: Float64Array) {
     const { vertices, indices } = splitMeshData(data);
-    const { corners, wings, kept } = new MeshLinks(vertices, indices);
+    const { corners, oppositeVertices, kept } = new MeshAdjacency(vertices, indices);
     this.vertices = vertices.slice();
     this.corners = corners;
-    this.wings = wings;
+    this.oppositeVertices = oppositeVertices;
     this.order = kept;
     if (kept.length === 0) return;
     // Twice the middle of each triangle's bounds, in the order of `order`.
@@ -84,7 +84,7 @@ export class Mesh implements Surface {
 
   private addNode(middles: Float64Array, from: number, to: number): number {
     const node = this.nodeCount++;
-    this.boxes = grown(this.boxes, BOX_WIDTH * this.nodeCount);
+    this.aabbs = grown(this.aabbs, AABB_WIDTH * this.nodeCount);
     this.skips = grown(this.skips, this.nodeCount);
     this.starts = grown(this.starts, this.nodeCount + 1);
     this.starts[node] = from;
@@ -96,9 +96,9 @@ export class Mesh implements Surface {
       const left = this.addNode(middles, from, cut);
       // The second call leaves its own box in `nodeBounds`.
       this.addNode(middles, cut, to);
-      nodeBounds.include(bounds.load(this.boxes, BOX_WIDTH * left));
+      nodeBounds.include(bounds.load(this.aabbs, AABB_WIDTH * left));
     }
-    nodeBounds.store(this.boxes, BOX_WIDTH * node);
+    nodeBounds.store(this.aabbs, AABB_WIDTH * node);
     this.skips[node] = this.nodeCount;
     return node;
   }
@@ -126,9 +126,9 @@ export class Mesh implements Surface {
   }
 
   find(out: IntList, box: AABB): void {
-    const { boxes, skips, starts, order } = this;
+    const { aabbs, skips, starts, order } = this;
     for (let node = 0; node < this.nodeCount; ) {
-      if (box.overlaps(boxes, BOX_WIDTH * node)) {
+      if (box.overlaps(aabbs, AABB_WIDTH * node)) {
         // A branch starts where its first child does, so this is empty for all but leaves.
         for (let place = starts[node]; place < starts[node + 1]; place++) {
           if (box.meets(this.boundsOf(order[place]))) out.push(order[place]);
@@ -143,9 +143,9 @@ export class Mesh implements Surface {
     return load(out, this.vertices, 3 * this.corners[3 * triangle + corner]);
   }
 
-  loadWing(out: Vector, triangle: number, edge: number): boolean {
-    const wing = this.wings[3 * triangle + edge];
-    if (wing !== NO_WING) load(out, this.vertices, 3 * wing);
-    return wing !== NO_WING;
+  loadOppositeVertex(out: Vector, triangle: number, edge: number): boolean {
+    const wing = this.oppositeVertices[3 * triangle + edge];
+    if (wing !== NO_NEIGHBOR) load(out, this.vertices, 3 * wing);
+    return wing !== NO_NEIGHBOR;
   }
 }

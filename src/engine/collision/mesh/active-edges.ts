@@ -1,11 +1,11 @@
 // Tells real contacts with edges and vertices from ghosts, which a triangle alone cannot do.
-import { shift, UNIT_ONE } from '../../fixed/rounding.js';
-import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
-import { IntList } from '../../state/arrays.js';
-import { AABB } from '../shapes/aabb.js';
-import { findTriangles } from '../shapes/triangles.js';
-import { clipToCube, type NearTriangle } from './mesh/triangle.js';
-import type { SurfaceFrame } from './triangles-frame.js';
+import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
+import { dotUnit, load, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { IntList } from '../../../state/arrays.js';
+import { AABB } from '../../shapes/aabb.js';
+import { findTriangles } from '../../shapes/triangles.js';
+import type { SurfaceFrame } from './surface-frame.js';
+import { clipToCube, type NearTriangle } from './triangle.js';
 
 /** Normals this near to a face's are the face's: about 0.2°. */
 const SAME_NORMAL = UNIT_ONE / 256;
@@ -14,7 +14,7 @@ const MAX_BACKWARD = -0.75 * UNIT_ONE;
 /** The steepest that the surface may rise from a point of contact. */
 const MAX_RISE = 1 / 1024;
 /** The same for a side that lies along a ridge. It needs points on every stretch of the ridge, though it tilts a little. */
-const MAX_RISE_ALONG_RIDGE = 1 / 32;
+const MAX_RISE_ALONG_EDGE = 1 / 32;
 const UNREACHED = -0x4000_0000;
 
 const neighbors = new IntList();
@@ -48,12 +48,12 @@ export function isExposed(
   isLine: boolean,
 ): boolean {
   const turn = taxicabLength(subtract(corner, normal, triangle.normal));
-  const half = frame.slop + 2 * triangle.doubt;
+  const half = frame.slop + 2 * triangle.roundingError;
   const own = heightNear(frame, triangle.index, point, half, normal);
   if (own === UNREACHED) return true;
-  const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MAX_RISE_ALONG_RIDGE : MAX_RISE);
-  const widestCrack = (frame.slop >> 3) + 2 * triangle.doubt;
-  findTriangles(neighbors, frame.ground, region.setEmpty().includePoint(point).grow(widestCrack));
+  const limit = own + 3 + shift(half, isLine && turn > UNIT_ONE / 16 ? MAX_RISE_ALONG_EDGE : MAX_RISE);
+  const widestCrack = (frame.slop >> 3) + 2 * triangle.roundingError;
+  findTriangles(neighbors, frame.terrain, region.setEmpty().includePoint(point).grow(widestCrack));
   for (let at = 0; at < neighbors.length; at++) {
     const other = neighbors.items[at];
     if (other === triangle.index || heightNear(frame, other, point, half, normal) <= limit) continue;

@@ -1,13 +1,13 @@
 // A convex body beside a mesh or a height field, in the surface's axes and about the body's centre. So all that is
 // near the body has small coordinates, however large the triangles are.
-import { Pose, relativeAxes, rotate, unrotate } from '../../fixed/pose.js';
-import { copy, dotUnit, negate, Vector } from '../../fixed/vector.js';
-import type { AABB } from '../shapes/aabb.js';
-import type { Shape } from '../shapes/shape.js';
-import { reachAlong } from '../shapes/support.js';
-import type { Surface } from '../shapes/surface.js';
-import { loadTriangle } from '../shapes/triangles.js';
-import { ShapePair } from './shape-pair.js';
+import { Pose, relativeAxes, rotate, unrotate } from '../../../fixed/pose.js';
+import { copy, dotUnit, negate, Vector } from '../../../fixed/vector.js';
+import type { AABB } from '../../shapes/aabb.js';
+import type { Shape } from '../../shapes/shape.js';
+import { reachAlong } from '../../shapes/support.js';
+import type { Surface } from '../../shapes/surface.js';
+import { loadTriangle } from '../../shapes/triangles.js';
+import { ShapePair } from '../shape-pair.js';
 
 const local = new Vector();
 
@@ -15,10 +15,10 @@ export class SurfaceFrame {
   /** A triangle and the body. */
   private readonly inner = new ShapePair();
   private pairedIndex = -1;
-  ground: Shape = this.inner.shapeA;
+  terrain: Shape = this.inner.shapeA;
   body: Shape = this.inner.shapeB;
   isSurfaceA = true;
-  groundPose = new Pose();
+  terrainPose = new Pose();
   /** The body's axes. */
   readonly axes = this.inner.poseB.axes;
   /** The body's centre, in the surface's coordinates. */
@@ -33,21 +33,21 @@ export class SurfaceFrame {
     const isSurfaceA = shapeA.surface !== undefined;
     const body = isSurfaceA ? shapeB : shapeA;
     this.isSurfaceA = isSurfaceA;
-    this.ground = isSurfaceA ? shapeA : shapeB;
+    this.terrain = isSurfaceA ? shapeA : shapeB;
     this.body = body;
-    this.groundPose = isSurfaceA ? poseA : poseB;
+    this.terrainPose = isSurfaceA ? poseA : poseB;
     this.margin = margin;
     this.pairedIndex = -1;
     this.slop = slop;
-    relativeAxes(this.axes, this.groundPose.axes, (isSurfaceA ? poseB : poseA).axes);
-    unrotate(this.origin, this.groundPose.axes, offset);
+    relativeAxes(this.axes, this.terrainPose.axes, (isSurfaceA ? poseB : poseA).axes);
+    unrotate(this.origin, this.terrainPose.axes, offset);
     if (!isSurfaceA) negate(this.origin, this.origin);
     rotate(this.centroid, this.axes, body.centroid);
     return this;
   }
 
   get surface(): Surface {
-    return this.ground.surface as Surface;
+    return this.terrain.surface as Surface;
   }
 
   /** The box around the body when its centre is at `center`. */
@@ -74,7 +74,7 @@ export class SurfaceFrame {
     copy(this.inner.poseB.position, this.origin);
     if (index === this.pairedIndex) return this.inner;
     this.pairedIndex = index;
-    const triangle = loadTriangle(this.ground, index);
+    const triangle = loadTriangle(this.terrain, index);
     copy(this.inner.poseA.position, triangle.center);
     this.inner.margin = this.margin;
     return this.inner.set(triangle, this.body);

@@ -4,13 +4,13 @@ import { dotUnit, moveAlong, negate, normalize, Vector } from '../../../fixed/ve
 import { multiplyDivide } from '../../../fixed/wide.js';
 import type { Character } from './character.js';
 import { flattened } from './planes.js';
-import type { Nearness, Surroundings } from './surroundings.js';
+import type { Proximity, Surroundings } from './surroundings.js';
 
 /** A normal that points up by less than this is that of an upright wall, but for rounding. */
 export const MIN_TILT = UNIT_ONE / 256;
 
 /** For an edge, `normal` is that of the top beyond it. */
-export type Footing = Nearness;
+export type Ground = Proximity;
 
 export function isWalkable({ up, leastUprightness }: Character, normal: Vector): boolean {
   return dotUnit(normal, up) >= leastUprightness;
@@ -20,7 +20,7 @@ export function isWalkable({ up, leastUprightness }: Character, normal: Vector):
  * The round foot of a capsule meets the edge of a step at a steep angle. That holds it all the same, if the edge is
  * low enough and there is free, walkable ground a step's width beyond it.
  */
-export function footingOn(around: Surroundings, nearness: Nearness): Footing | undefined {
+export function groundOn(around: Surroundings, nearness: Proximity): Ground | undefined {
   const { character } = around;
   const { up, stepWidth, stepHeight, gap, tolerance, shape } = character;
   const { normal, point } = nearness;
@@ -37,11 +37,11 @@ export function footingOn(around: Surroundings, nearness: Nearness): Footing | u
 }
 
 /** What the capsule stands on at a position: the firmest, and then the most level, of what is under it. */
-export function groundAt(around: Surroundings, position: Vector): Footing | undefined {
+export function groundAt(around: Surroundings, position: Vector): Ground | undefined {
   const { up, gap, tolerance } = around.character;
-  const merit = ({ obstacle, normal }: Nearness): number => dotUnit(normal, up) - (obstacle.isLight ? UNIT_ONE : 0);
+  const merit = ({ obstacle, normal }: Proximity): number => dotUnit(normal, up) - (obstacle.isLight ? UNIT_ONE : 0);
   for (const nearness of around.near(position, gap + 2 * tolerance).sort((a, b) => merit(b) - merit(a))) {
-    const footing = footingOn(around, nearness);
+    const footing = groundOn(around, nearness);
     if (footing) return footing;
   }
   return undefined;
