@@ -44,28 +44,28 @@ export const SPECULATIVE_SLOPS = 4;
 export const MAX_PADDING = fixed(0.1);
 
 /** m/s. The fastest that an overlap is pushed out. */
-export const PUSH_OUT_SPEED = fixed(3);
-// A contact is a damped spring. In each sub-step it pushes out the share `bias` of its overlap, and gives way as if its
+export const MAX_CONTACT_BIAS = fixed(3);
+// A contact is a damped spring. In each sub-step it pushes out the share `biasRate` of its overlap, and gives way as if its
 // inverse mass were larger by the share `softness`. With h the sub-step, ω the angular frequency and ζ the damping
 // ratio, bias = hω ÷ (2ζ + hω) and softness = 1 ÷ (hω (2ζ + hω)). Stacks shake if the softness is much under 1/24.
 /** 54 Hz and ζ = 5, at 240 sub-steps a second. */
-export const CONTACT_SPRING = { bias: 1 / 8, softness: 1 / 16 };
+export const CONTACT_SPRING = { biasRate: 1 / 8, softness: 1 / 16 };
 /** 76 Hz and ζ = 1. A column of small bodies buckles on the softer spring. */
-export const SMALL_CONTACT_SPRING = { bias: 1 / 2, softness: 1 / 8 };
+export const SMALL_CONTACT_SPRING = { biasRate: 1 / 2, softness: 1 / 8 };
 /** m. A shape is small if it fits in a sphere of this radius. */
 export const SMALL_RADIUS = fixed(0.1);
 /** The same for joints, with the sweeps that make each spring steady. See `gradeOf`. */
 export const JOINT_GRADES = [
-  { bias: 1 / 4, softness: 1 / 16, sweeps: 1 },
-  { bias: 1 / 4, softness: 1 / 32, sweeps: 4 },
-  { bias: 1 / 2, softness: 1 / 32, sweeps: 8 },
-  { bias: 1 / 2, softness: 1 / 32, sweeps: 8 },
-  { bias: 1 / 2, softness: 1 / 64, sweeps: 24 },
+  { biasRate: 1 / 4, softness: 1 / 16, iterations: 1 },
+  { biasRate: 1 / 4, softness: 1 / 32, iterations: 4 },
+  { biasRate: 1 / 2, softness: 1 / 32, iterations: 8 },
+  { biasRate: 1 / 2, softness: 1 / 32, iterations: 8 },
+  { biasRate: 1 / 2, softness: 1 / 64, iterations: 24 },
 ];
 /** m/s. The fastest that a joint which has been pulled apart closes. */
-export const JOINT_PULL_SPEED = fixed(16);
+export const MAX_JOINT_BIAS = fixed(16);
 /** A warm start may close a joint at its spring's pull ÷ 2^this, so that a long chain recovers but does not bounce. */
-export const SLOW_MENDING_BITS = 7;
+export const WARM_START_BIAS_BITS = 7;
 /** The share of its error that a servo closes in one sub-step. */
 export const SERVO_GAIN = 1 / 16;
 /** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */

@@ -3,13 +3,22 @@ import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { storeJoints } from '../engine/constraints/joint/stages.js';
 import type { Engine } from '../engine/engine.js';
-import { stopFastBodies } from '../engine/solver/continuous.js';
+import { solveContinuous } from '../engine/solver/continuous.js';
 import { storeResults } from '../engine/solver/results.js';
 import { solve } from '../engine/solver/solve.js';
 import { findOverloaded, propOverloaded } from '../mergesplit/split/slips.js';
 
 // Only what is exported has a name in a profile.
-export { collideContacts, findOverloaded, findPairs, propOverloaded, solve, stopFastBodies, storeJoints, storeResults };
+export {
+  collideContacts,
+  findOverloaded,
+  findPairs,
+  propOverloaded,
+  solve,
+  solveContinuous,
+  storeJoints,
+  storeResults,
+};
 
 export function findContacts(engine: Engine): void {
   findPairs(engine);
@@ -18,7 +27,7 @@ export function findContacts(engine: Engine): void {
 
 /** Makes the last solve the new state. */
 export function commitSolve(engine: Engine): void {
-  stopFastBodies(engine);
+  solveContinuous(engine);
   storeResults(engine);
   storeJoints(engine);
 }

@@ -1,6 +1,6 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
 
-import { removeJointRow, stirJoint } from '../engine/constraints/joint/lifecycle.js';
+import { removeJointRow, wakeJoint } from '../engine/constraints/joint/lifecycle.js';
 import { JOINT } from '../engine/joint-table.js';
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
@@ -142,7 +142,7 @@ function defineControl<Data>(
   define(setterOf(name), { joint: readId, value: (value) => read(name, value) }, (core, { joint, value }) => {
     const row = jointRow(core, joint);
     if (!writeControls(core.engine, row, [writerOf(core.engine.joints.link(row, JOINT.type), value)])) return;
-    stirJoint(core.engine, row);
+    wakeJoint(core.engine, row);
   });
 }
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { timesRatio } from '../../src/engine/constraints/joint/arithmetic.js';
-import { LINKAGE } from '../../src/engine/constraints/joint/layout.js';
+import { JOINT_CONSTRAINT } from '../../src/engine/constraints/joint/layout.js';
 import { bigDivide } from '../../src/fixed/big.js';
 import { World } from '../../src/index.js';
 import { hostOf } from '../../src/world/host.js';
@@ -30,8 +30,10 @@ describe('a plain ball joint', () => {
   const IDLE = { cone: 3.1 };
 
   function pivotsIn(world) {
-    const { linkages, rows } = hostOf(world).core.engine.solver;
-    return linkages.items.slice(0, linkages.length).filter((linkage) => rows[linkage + LINKAGE.isPivot]).length;
+    const { jointConstraints, records } = hostOf(world).core.engine.solver;
+    return jointConstraints.items
+      .slice(0, jointConstraints.length)
+      .filter((constraint) => records[constraint + JOINT_CONSTRAINT.isPointConstraint]).length;
   }
 
   function chain(shape, masses, limits) {
@@ -50,7 +52,7 @@ describe('a plain ball joint', () => {
     [ball(0.2), [1, 1, 1]],
     [{ type: 'box', halfExtents: [0.45, 0.03, 0.05] }, [3, 0.7, 20]],
     [{ type: 'box', halfExtents: [0.3, 0.4, 0.02] }, [1e6, 0.001, 0.002]],
-  ])('moves %o as general rows do', (shape, masses) => {
+  ])('moves %o as general equations do', (shape, masses) => {
     const [plain, general] = [chain(shape, masses), chain(shape, masses, IDLE)];
     for (const { world } of [plain, general]) run(world, 20);
     expect([plain, general].map(({ world }) => pivotsIn(world))).toEqual([3, 0]);

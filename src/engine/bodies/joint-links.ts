@@ -35,7 +35,7 @@ export function hasEnabledJoint({ joints, jointsOfBody }: Engine, body: number):
 }
 
 /** Whether a joint keeps two bodies from colliding. `first` should be the one with fewer joints. */
-export function isShieldedByJoint(engine: Engine, first: number, second: number): boolean {
+export function isFilteredByJoint(engine: Engine, first: number, second: number): boolean {
   const { joints, jointsOfBody } = engine;
   if (jointsOfBody.first(second) === 0) return false;
   for (let entry = jointsOfBody.first(first); entry !== 0; entry = jointsOfBody.next(entry)) {

@@ -1,6 +1,6 @@
 // The life of a contact: made when two geometries' bounds overlap, and ended when they part or one is removed.
 
-import { isShieldedByJoint } from '../bodies/joint-links.js';
+import { isFilteredByJoint } from '../bodies/joint-links.js';
 import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
 import { CONTACT, DYNAMIC, EVENT, GEOMETRY, STATIC } from '../tables.js';
@@ -23,8 +23,8 @@ export function mayCollide(engine: Engine, first: number, second: number): boole
   const sensorCount = data[first + GEOMETRY.isSensor] + data[second + GEOMETRY.isSensor];
   if (sensorCount === 0) {
     if (firstType !== DYNAMIC)
-      return secondType === DYNAMIC && !isShieldedByJoint(engine, engine.bodyOf(second), engine.bodyOf(first));
-    return !isShieldedByJoint(engine, engine.bodyOf(first), engine.bodyOf(second));
+      return secondType === DYNAMIC && !isFilteredByJoint(engine, engine.bodyOf(second), engine.bodyOf(first));
+    return !isFilteredByJoint(engine, engine.bodyOf(first), engine.bodyOf(second));
   }
   return sensorCount === 1 && (firstType !== STATIC || secondType !== STATIC);
 }

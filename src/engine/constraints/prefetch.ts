@@ -5,8 +5,8 @@ import { NEAR } from '../collision/near-contacts.js';
 import { BATCH_SIZE, CACHE_LINE, isLarge, prefetch, sink } from '../collision/prefetch.js';
 import type { Engine } from '../engine.js';
 import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
-import { CONSTRAINT } from './contact/layout.js';
-import { SLOT } from './solver-body.js';
+import { CONTACT_CONSTRAINT } from './contact/layout.js';
+import { SOLVER_BODY } from './solver-body.js';
 
 /** The contacts and patches of a batch of the near list. */
 export function fetchNear({ near, contacts, patches }: Engine, first: number): void {
@@ -44,7 +44,8 @@ export function fetchForSetUp(engine: Engine, first: number): void {
   for (let at = first * NEAR.stride; at < end; at += NEAR.stride)
     for (let side = 0; side < 2; side++) {
       const root = near.data[at + NEAR.rootA + side];
-      if (bodies.get(root, BODY.isAwake) !== 0) prefetch(solver.slots, bodies.link(root, BODY.solverSlot), SLOT.stride);
+      if (bodies.get(root, BODY.isAwake) !== 0)
+        prefetch(solver.solverBodies, bodies.link(root, BODY.solverSlot), SOLVER_BODY.stride);
     }
 }
 
@@ -52,23 +53,30 @@ export function fetchForSetUp(engine: Engine, first: number): void {
  * The rows of the constraint three after this one, and the velocities of the bodies of the one before that. Rows lie in
  * order, so a steady walk keeps the processor's own prefetcher at work during the solve, as a batch would not.
  */
-export function fetchAhead({ solver: { constraints, rows, slots } }: Engine, index: number): void {
-  const { items } = constraints;
-  if (index + 4 >= constraints.length) return;
+export function fetchAhead({ solver: { contactConstraints, records, solverBodies } }: Engine, index: number): void {
+  const { items } = contactConstraints;
+  if (index + 4 >= contactConstraints.length) return;
   let sum = 0;
-  for (let at = items[index + 3]; at < items[index + 4]; at += CACHE_LINE) sum += rows[at];
+  for (let at = items[index + 3]; at < items[index + 4]; at += CACHE_LINE) sum += records[at];
   sink[0] = sum;
   for (let side = 0; side < 2; side++)
-    prefetch(slots, rows[items[index + 2] + CONSTRAINT.slotA + side] | 0, SLOT.unpushed);
+    prefetch(
+      solverBodies,
+      records[items[index + 2] + CONTACT_CONSTRAINT.bodyA + side] | 0,
+      SOLVER_BODY.withoutContacts,
+    );
 }
 
 /** The rows of a batch of constraints, and the patches in which their impulses are kept. */
-export function fetchForStoring({ solver: { constraints, rows }, manifolds, patches }: Engine, first: number): void {
-  const { items } = constraints;
-  const end = Math.min(first + BATCH_SIZE, constraints.length);
-  prefetch(rows, items[first], items[end - 1] + CONSTRAINT.stride - items[first]);
+export function fetchForStoring(
+  { solver: { contactConstraints, records }, manifolds, patches }: Engine,
+  first: number,
+): void {
+  const { items } = contactConstraints;
+  const end = Math.min(first + BATCH_SIZE, contactConstraints.length);
+  prefetch(records, items[first], items[end - 1] + CONTACT_CONSTRAINT.stride - items[first]);
   for (let index = first; index < end; index++) {
-    const manifold = rows[items[index] + CONSTRAINT.manifold] | 0;
+    const manifold = records[items[index] + CONTACT_CONSTRAINT.manifold] | 0;
     prefetch(patches.data, manifolds.data[manifold + MANIFOLD.patch] | 0, PATCH.stride);
   }
 }

@@ -38,40 +38,41 @@ const excess = new Vector();
  * The same for a whole velocity or spin, which keeps its direction: a needle's spin about its length has next to no
  * energy, and would gain a great deal if it were bent.
  */
-export function saturate(slots: Float64Array, at: number): void {
-  if (Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]) > MAX_VELOCITY) scaleDown(slots, at);
+export function saturate(solverBodies: Float64Array, at: number): void {
+  if (Math.abs(solverBodies[at]) + Math.abs(solverBodies[at + 1]) + Math.abs(solverBodies[at + 2]) > MAX_VELOCITY)
+    scaleDown(solverBodies, at);
 }
 
-function scaleDown(slots: Float64Array, at: number): void {
-  for (let index = at; index < at + 3; index++) slots[index] = clamp(slots[index], -MAX_SUM, MAX_SUM);
-  const largest = largestComponent(load(excess, slots, at));
-  if (largest > MAX_VELOCITY) store(slots, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
+function scaleDown(solverBodies: Float64Array, at: number): void {
+  for (let index = at; index < at + 3; index++) solverBodies[index] = clamp(solverBodies[index], -MAX_SUM, MAX_SUM);
+  const largest = largestComponent(load(excess, solverBodies, at));
+  if (largest > MAX_VELOCITY) store(solverBodies, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
 }
 
 /** Adds a joint's push to a velocity or spin. The contacts' warm start must not repeat it. */
-export function addJointPush(slots: Float64Array, at: number, { x, y, z }: Vector): void {
-  const previousX = slots[at];
-  const previousY = slots[at + 1];
-  const previousZ = slots[at + 2];
-  slots[at] = previousX + x;
-  slots[at + 1] = previousY + y;
-  slots[at + 2] = previousZ + z;
-  saturate(slots, at);
-  slots[at + SLOT.unpushed] += slots[at] - previousX;
-  slots[at + SLOT.unpushed + 1] += slots[at + 1] - previousY;
-  slots[at + SLOT.unpushed + 2] += slots[at + 2] - previousZ;
+export function addJointVelocity(solverBodies: Float64Array, at: number, { x, y, z }: Vector): void {
+  const previousX = solverBodies[at];
+  const previousY = solverBodies[at + 1];
+  const previousZ = solverBodies[at + 2];
+  solverBodies[at] = previousX + x;
+  solverBodies[at + 1] = previousY + y;
+  solverBodies[at + 2] = previousZ + z;
+  saturate(solverBodies, at);
+  solverBodies[at + SOLVER_BODY.withoutContacts] += solverBodies[at] - previousX;
+  solverBodies[at + SOLVER_BODY.withoutContacts + 1] += solverBodies[at + 1] - previousY;
+  solverBodies[at + SOLVER_BODY.withoutContacts + 2] += solverBodies[at + 2] - previousZ;
 }
 
 /** One awake root. Slot 0 stands for everything that does not move. */
-export const SLOT = layout({
+export const SOLVER_BODY = layout({
   velocity: 3,
   spin: 3,
   /** Velocity and spin, with 20 fractional bits, with which the body last moved. */
   moved: 6,
   /** Velocity and spin without this sub-step's contact impulses. */
-  unpushed: 6,
+  withoutContacts: 6,
   /** What gravity and forces add to velocity and spin in a sub-step. */
-  gain: 6,
+  acceleration: 6,
   /** Sums over sub-steps, so that slow motion does not round away. */
   velocitySum: 3,
   spinSum: 3,
@@ -85,18 +86,18 @@ export const SLOT = layout({
   topSpin: 1,
   rotation: 4,
   center: 3,
-  body: 1,
+  root: 1,
   isDynamic: 1,
   /** Whether a joint needs its rotation at every sub-step. */
   isJointed: 1,
   /** Its record among the rows, or 0. See joint/body-poses.ts. */
-  placement: 1,
+  bodyPose: 1,
   /** See joints/load.ts. */
   jointCount: 1,
-  tautness: 1,
-  assembly: 1,
-  heaviest: 1,
-  lightestLink: 1,
+  geometricStiffness: 1,
+  jointIsland: 1,
+  maxMassExponent: 1,
+  minLinkMassExponent: 1,
   motorCount: 1,
   /** See joints/warm-start.ts. */
   coldMotion: 6,
@@ -120,14 +121,15 @@ export const SLOT = layout({
 });
 
 /** A root's slot in this solve; 0 if it is static or asleep. */
-export function slotOf({ bodies: { data } }: Engine, root: number): number {
+export function solverBodyOf({ bodies: { data } }: Engine, root: number): number {
   return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverSlot] | 0;
 }
 
 /** Of two slots, at least one of them dynamic, the one that gives way more. */
-export function lighterSlot(slots: Float64Array, slotA: number, slotB: number): number {
-  if (slots[slotA + SLOT.isDynamic] === 0) return slotB;
-  return slots[slotB + SLOT.isDynamic] === 0 || slots[slotA + SLOT.massExponent] < slots[slotB + SLOT.massExponent]
-    ? slotA
-    : slotB;
+export function lighterBody(solverBodies: Float64Array, bodyA: number, bodyB: number): number {
+  if (solverBodies[bodyA + SOLVER_BODY.isDynamic] === 0) return bodyB;
+  return solverBodies[bodyB + SOLVER_BODY.isDynamic] === 0 ||
+    solverBodies[bodyA + SOLVER_BODY.massExponent] < solverBodies[bodyB + SOLVER_BODY.massExponent]
+    ? bodyA
+    : bodyB;
 }

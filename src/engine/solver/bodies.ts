@@ -31,137 +31,161 @@ import {
   totalCenterOf,
 } from '../bodies/motion.js';
 import { FIXED_BITS, MAX_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
-import { round18, SLOT, SUM_BITS, saturate, slotOf } from '../constraints/solver-body.js';
+import { round18, SOLVER_BODY, SUM_BITS, saturate, solverBodyOf } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
 import { putToSleep } from './sleep.js';
-import { loadSlender } from './slender.js';
-import { loadUneven } from './uneven.js';
+import { prepareSlender } from './slender.js';
+import { prepareUneven } from './uneven.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
 export const DAMPING_ONE = 0x1_0000_0000;
 
 const twist = new Twist();
 const gravity = new Vector();
-const gain = new Vector();
+const acceleration = new Vector();
 const position = new Vector();
 const offset = new Vector();
 const rotation = new Quaternion();
 const axes = new Axes();
 const force = new Wrench();
 
-export function loadSlots(engine: Engine): void {
+export function prepareBodies(engine: Engine): void {
   engine.solver.clear(engine.substepRate);
   divideBy(gravity, shiftBy(gravity, engine.gravity(gravity), SUM_BITS - FIXED_BITS), engine.solver.substepRate);
   const awake = engine.awakeBodies.current();
-  for (let index = 0; index < awake.length; index++) loadSlot(engine, awake.items[index]);
+  for (let index = 0; index < awake.length; index++) prepareBody(engine, awake.items[index]);
   const pending = engine.pendingForces.current();
-  for (let index = 0; index < pending.length; index++) loadPendingForce(engine, pending.items[index]);
+  for (let index = 0; index < pending.length; index++) addPendingForce(engine, pending.items[index]);
 }
 
-function loadSlot(engine: Engine, root: number): void {
-  const slot = engine.solver.addSlot();
-  const { slots } = engine.solver;
+function prepareBody(engine: Engine, root: number): void {
+  const body = engine.solver.addBody();
+  const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  data[root + BODY.solverSlot] = slot;
-  for (let at = SLOT.gain; at < SLOT.stride; at++) slots[slot + at] = 0;
-  slots[slot + SLOT.body] = root;
-  slots[slot + SLOT.sizeScale] = twoTo(-sizeExponent);
-  slots[slot + SLOT.gyrationRadius] = twoTo(sizeExponent + FIXED_BITS);
-  slots[slot + SLOT.topSpin] = topSpinOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
-  store(slots, slot + SLOT.center, totalCenterOf(position, engine, root));
-  storeQuaternion(slots, slot + SLOT.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
+  data[root + BODY.solverSlot] = body;
+  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.stride; at++) solverBodies[body + at] = 0;
+  solverBodies[body + SOLVER_BODY.root] = root;
+  solverBodies[body + SOLVER_BODY.sizeScale] = twoTo(-sizeExponent);
+  solverBodies[body + SOLVER_BODY.gyrationRadius] = twoTo(sizeExponent + FIXED_BITS);
+  solverBodies[body + SOLVER_BODY.topSpin] = topSpinOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
+  store(solverBodies, body + SOLVER_BODY.center, totalCenterOf(position, engine, root));
+  storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
   loadTwist(twist, data, root + BODY.velocity);
-  store(slots, slot + SLOT.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
-  store(slots, slot + SLOT.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
+  store(solverBodies, body + SOLVER_BODY.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
+  store(solverBodies, body + SOLVER_BODY.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
   for (let at = 0; at < 6; at++) {
-    slots[slot + SLOT.unpushed + at] = slots[slot + at];
-    slots[slot + SLOT.moved + at] = round18(slots[slot + at]);
+    solverBodies[body + SOLVER_BODY.withoutContacts + at] = solverBodies[body + at];
+    solverBodies[body + SOLVER_BODY.moved + at] = round18(solverBodies[body + at]);
   }
   if (engine.typeOf(root) === DYNAMIC) {
-    loadDynamics(engine, root, slot);
-    loadSlender(engine, root, slot);
+    prepareDynamics(engine, root, body);
+    prepareSlender(engine, root, body);
   }
-  if (data[root + BODY.unevenness] !== 0) loadUneven(engine, root, slot);
+  if (data[root + BODY.unevenness] !== 0) prepareUneven(engine, root, body);
 }
 
-function loadDynamics({ bodies: { data }, solver: { slots, substepRate } }: Engine, root: number, slot: number): void {
+function prepareDynamics(
+  { bodies: { data }, solver: { solverBodies, substepRate } }: Engine,
+  root: number,
+  body: number,
+): void {
   const locks = data[root + BODY.locks] | 0;
   const inverseMass = data[root + BODY.inverseMass];
   const gravityScale = data[root + BODY.totalGravityScale];
-  slots[slot + SLOT.isDynamic] = 1;
-  slots[slot + SLOT.locks] = locks;
-  slots[slot + SLOT.massExponent] = data[root + BODY.massExponent];
-  slots[slot + SLOT.gyrationRadius] = data[root + BODY.smallestGyrationRadius];
-  slots[slot + SLOT.inertiaScale] = twoTo(data[root + BODY.inertiaExponent] | 0);
-  store(slots, slot + SLOT.inverseMass, clearLocked(set(gain, inverseMass, inverseMass, inverseMass), locks));
+  solverBodies[body + SOLVER_BODY.isDynamic] = 1;
+  solverBodies[body + SOLVER_BODY.locks] = locks;
+  solverBodies[body + SOLVER_BODY.massExponent] = data[root + BODY.massExponent];
+  solverBodies[body + SOLVER_BODY.gyrationRadius] = data[root + BODY.smallestGyrationRadius];
+  solverBodies[body + SOLVER_BODY.inertiaScale] = twoTo(data[root + BODY.inertiaExponent] | 0);
+  store(
+    solverBodies,
+    body + SOLVER_BODY.inverseMass,
+    clearLocked(set(acceleration, inverseMass, inverseMass, inverseMass), locks),
+  );
   writeInverseInertia(
-    slots,
-    slot + SLOT.inverseInertia,
+    solverBodies,
+    body + SOLVER_BODY.inverseInertia,
     data,
     root,
     loadQuaternion(rotation, data, root + BODY.rotation),
   );
-  if (gravityScale === FIXED_ONE) copy(gain, gravity);
-  else scaleByRatio(gain, gravity, gravityScale, FIXED_ONE);
-  store(slots, slot + SLOT.gain, clearLocked(gain, locks));
+  if (gravityScale === FIXED_ONE) copy(acceleration, gravity);
+  else scaleByRatio(acceleration, gravity, gravityScale, FIXED_ONE);
+  store(solverBodies, body + SOLVER_BODY.acceleration, clearLocked(acceleration, locks));
   for (let kind = 0; kind < 2; kind++) {
     // Implicit Euler: v ← v ÷ (1 + h c), which is stable for any c.
     const damping = data[root + BODY.totalLinearDamping + kind];
     if (damping !== 0)
-      slots[slot + SLOT.damping + kind] = multiplyDivide(damping, DAMPING_ONE, substepRate * FIXED_ONE + damping);
+      solverBodies[body + SOLVER_BODY.damping + kind] = multiplyDivide(
+        damping,
+        DAMPING_ONE,
+        substepRate * FIXED_ONE + damping,
+      );
   }
 }
 
-function loadPendingForce(engine: Engine, row: number): void {
-  const body = engine.bodies.find(engine.forces.get(row, FORCE.bodyId));
-  const root = engine.rootOf(body);
-  const slot = slotOf(engine, root);
-  const { slots, substepRate } = engine.solver;
-  if (slots[slot + SLOT.isDynamic] === 0) return;
-  slots[slot + SLOT.isPushed] = 1;
+function addPendingForce(engine: Engine, row: number): void {
+  const member = engine.bodies.find(engine.forces.get(row, FORCE.bodyId));
+  const root = engine.rootOf(member);
+  const body = solverBodyOf(engine, root);
+  const { solverBodies, substepRate } = engine.solver;
+  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) return;
+  solverBodies[body + SOLVER_BODY.isPushed] = 1;
   const sizeExponent = engine.bodies.link(root, BODY.sizeExponent);
   set(twist.linear, 0, 0, 0);
   set(twist.angular, 0, 0, 0);
-  addResponse(twist, engine, body, loadForce(force, engine, row), substepRate);
+  addResponse(twist, engine, member, loadForce(force, engine, row), substepRate);
   capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
   capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
-  addGain(slots, slot + SLOT.gain, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
-  addGain(slots, slot + SLOT.gain + 3, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
+  addAcceleration(solverBodies, body + SOLVER_BODY.acceleration, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
+  addAcceleration(
+    solverBodies,
+    body + SOLVER_BODY.acceleration + 3,
+    shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent),
+  );
 }
 
-function addGain(slots: Float64Array, at: number, more: Vector): void {
-  store(slots, at, capLength(add(gain, load(gain, slots, at), more), 2 * MAX_SPEED * twoTo(SUM_BITS - FIXED_BITS)));
+function addAcceleration(solverBodies: Float64Array, at: number, more: Vector): void {
+  store(
+    solverBodies,
+    at,
+    capLength(
+      add(acceleration, load(acceleration, solverBodies, at), more),
+      2 * MAX_SPEED * twoTo(SUM_BITS - FIXED_BITS),
+    ),
+  );
 }
 
 /** The motion that the last solve gave a slot, in the form in which bodies store it. */
-export function solvedTwist(out: Twist, engine: Engine, slot: number): Twist {
-  const { slots } = engine.solver;
-  const root = slots[slot + SLOT.body] | 0;
-  if (slots[slot + SLOT.isDynamic] === 0) return loadTwist(out, engine.bodies.data, root + BODY.velocity);
-  saturate(slots, slot + SLOT.velocity);
-  saturate(slots, slot + SLOT.spin);
-  loadTwist(out, slots, slot);
+export function solvedTwist(out: Twist, engine: Engine, body: number): Twist {
+  const { solverBodies } = engine.solver;
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) return loadTwist(out, engine.bodies.data, root + BODY.velocity);
+  saturate(solverBodies, body + SOLVER_BODY.velocity);
+  saturate(solverBodies, body + SOLVER_BODY.spin);
+  loadTwist(out, solverBodies, body);
   shiftBy(out.linear, out.linear, -EXTRA_BITS);
   shiftBy(out.angular, out.angular, -EXTRA_BITS - engine.bodies.link(root, BODY.sizeExponent));
   return restrain(out, engine, root);
 }
 
-export function storeSlots(engine: Engine): void {
-  for (let slot = SLOT.stride; slot < engine.solver.slotsEnd; slot += SLOT.stride) storeSlot(engine, slot);
+export function storeBodies(engine: Engine): void {
+  for (let body = SOLVER_BODY.stride; body < engine.solver.solverBodiesEnd; body += SOLVER_BODY.stride)
+    storeBody(engine, body);
 }
 
-function storeSlot(engine: Engine, slot: number): void {
-  const { slots, substepRate } = engine.solver;
-  const root = slots[slot + SLOT.body] | 0;
+function storeBody(engine: Engine, body: number): void {
+  const { solverBodies, substepRate } = engine.solver;
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
   const data = engine.bodies.edit(root);
   for (let at = 0; at < 7; at++) data[root + BODY.previousPosition + at] = data[root + BODY.position + at];
-  storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, slot));
-  storeQuaternion(data, root + BODY.rotation, loadQuaternion(rotation, slots, slot + SLOT.rotation));
-  divideBy(position, load(position, slots, slot + SLOT.velocitySum), substepRate * 0x4_0000);
-  add(position, position, load(offset, slots, slot + SLOT.center));
+  storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, body));
+  storeQuaternion(data, root + BODY.rotation, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
+  divideBy(position, load(position, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
+  add(position, position, load(offset, solverBodies, body + SOLVER_BODY.center));
   if (!isZero(load(offset, data, root + BODY.totalCenter)))
     subtract(position, position, rotate(offset, setAxes(axes, rotation), offset));
   store(data, root + BODY.position, position);

@@ -8,7 +8,7 @@ import { sweepShapes } from '../collision/dispatch.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { closingSpeed, deepestPointOf, nearestManifold, touchingDistance } from '../collision/touching.js';
-import { CONSTRAINT } from '../constraints/contact/layout.js';
+import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
 import type { Engine } from '../engine.js';
 import { CONTACT, EVENT } from '../tables.js';
 import { solvedTravel } from './continuous.js';
@@ -38,12 +38,12 @@ function isSensed(engine: Engine, contact: number): boolean {
   return hit.startDistance <= pair.slop;
 }
 
-function wasPressed({ contacts, manifolds: { data }, solver: { rows } }: Engine, contact: number): boolean {
+function wasPressed({ contacts, manifolds: { data }, solver: { records } }: Engine, contact: number): boolean {
   const first = contacts.link(contact, CONTACT.firstManifold);
   const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
     const constraint = data[manifold + MANIFOLD.constraint] | 0;
-    if (constraint !== 0 && rows[constraint + CONSTRAINT.wasPressed] !== 0) return true;
+    if (constraint !== 0 && records[constraint + CONTACT_CONSTRAINT.wasPressed] !== 0) return true;
   }
   return false;
 }

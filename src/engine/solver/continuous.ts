@@ -31,8 +31,8 @@ import { sweepShapes } from '../collision/dispatch.js';
 import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { MAX_SLOP, MIN_MOVING_WIDTH, VELOCITY_BITS } from '../constants.js';
-import { CONSTRAINT } from '../constraints/contact/layout.js';
-import { SLOT, SUM_BITS, slotOf } from '../constraints/solver-body.js';
+import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
+import { SOLVER_BODY, SUM_BITS, solverBodyOf } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
@@ -56,32 +56,36 @@ const axes = new Axes();
 /** How far the last solve moves the centre of a geometry that has been placed. */
 export function solvedTravel(out: Vector, engine: Engine, geometry: number): Vector {
   const root = engine.rootOf(engine.bodyOf(geometry));
-  const slot = slotOf(engine, root);
-  const { slots, substepRate } = engine.solver;
-  if (slot === 0) return set(out, 0, 0, 0);
-  divideBy(out, load(out, slots, slot + SLOT.velocitySum), substepRate * 0x4_0000);
-  subtract(arm, load(arm, engine.geometries.data, geometry + GEOMETRY.center), load(point, slots, slot + SLOT.center));
+  const body = solverBodyOf(engine, root);
+  const { solverBodies, substepRate } = engine.solver;
+  if (body === 0) return set(out, 0, 0, 0);
+  divideBy(out, load(out, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
+  subtract(
+    arm,
+    load(arm, engine.geometries.data, geometry + GEOMETRY.center),
+    load(point, solverBodies, body + SOLVER_BODY.center),
+  );
   if (isZero(arm)) return out;
   unrotate(point, setAxes(axes, loadQuaternion(rotation, engine.bodies.data, root + BODY.rotation)), arm);
-  rotate(point, setAxes(axes, loadQuaternion(rotation, slots, slot + SLOT.rotation)), point);
+  rotate(point, setAxes(axes, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation)), point);
   return add(out, out, subtract(point, point, arm));
 }
 
 /** Shortens the move of each dynamic root that would end in or beyond static geometry. */
-export function stopFastBodies(engine: Engine): void {
-  const { slots, slotsEnd } = engine.solver;
+export function solveContinuous(engine: Engine): void {
+  const { solverBodies, solverBodiesEnd } = engine.solver;
   const contactCount = engine.contacts.count;
   noteSinking(engine);
-  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (slots[slot + SLOT.isDynamic] === 0) continue;
-    const root = slots[slot + SLOT.body] | 0;
-    let fraction = clearFraction(engine, root);
+  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
+    const root = solverBodies[body + SOLVER_BODY.root] | 0;
+    let fraction = timeOfImpact(engine, root);
     const children = engine.childrenOfBody;
-    if (children.first(root) !== 0 && hasLeftCourse(engine, root, slot)) {
+    if (children.first(root) !== 0 && hasLeftPrediction(engine, root, body)) {
       for (let child = children.first(root); child !== 0; child = children.next(child))
-        fraction = Math.min(fraction, clearFraction(engine, child));
+        fraction = Math.min(fraction, timeOfImpact(engine, child));
     }
-    if (fraction < UNIT_ONE) shortenMove(engine, slot, fraction);
+    if (fraction < UNIT_ONE) shortenMove(engine, body, fraction);
   }
   if (engine.contacts.count > contactCount) listNearContacts(engine);
 }
@@ -90,41 +94,47 @@ export function stopFastBodies(engine: Engine): void {
  * The body keeps its velocity, so that the contact of the next step can stop or bounce it. It gives back only the speed
  * that gravity and forces added over the way that it has not gone, or one that is held would gain speed for ever.
  */
-function shortenMove({ solver: { slots }, bodies, substeps }: Engine, slot: number, fraction: number): void {
-  scaleByRatio(travel, load(travel, slots, slot + SLOT.velocitySum), fraction, UNIT_ONE);
-  store(slots, slot + SLOT.velocitySum, travel);
-  if (!normalize(heading, load(velocity, slots, slot + SLOT.velocity))) return;
-  load(point, bodies.data, (slots[slot + SLOT.body] | 0) + BODY.velocity);
+function shortenMove({ solver: { solverBodies }, bodies, substeps }: Engine, body: number, fraction: number): void {
+  scaleByRatio(travel, load(travel, solverBodies, body + SOLVER_BODY.velocitySum), fraction, UNIT_ONE);
+  store(solverBodies, body + SOLVER_BODY.velocitySum, travel);
+  if (!normalize(heading, load(velocity, solverBodies, body + SOLVER_BODY.velocity))) return;
+  load(point, bodies.data, (solverBodies[body + SOLVER_BODY.root] | 0) + BODY.velocity);
   const gained = dotUnit(velocity, heading) - length(point) * twoTo(SUM_BITS - VELOCITY_BITS);
-  const unearned = Math.min(gained, substeps * dotUnit(load(point, slots, slot + SLOT.gain), heading));
+  const unearned = Math.min(
+    gained,
+    substeps * dotUnit(load(point, solverBodies, body + SOLVER_BODY.acceleration), heading),
+  );
   if (unearned <= 0) return;
   moveAlong(velocity, velocity, heading, multiplyDivide(unearned, fraction - UNIT_ONE, UNIT_ONE));
-  store(slots, slot + SLOT.velocity, velocity);
+  store(solverBodies, body + SOLVER_BODY.velocity, velocity);
 }
 
 /** Notes how deep each root lies in what cannot move. One that is being crushed needs only a small move to go through. */
-function noteSinking({ solver: { constraints, rows, slots }, manifolds }: Engine): void {
-  for (let index = 0; index < constraints.length; index++) {
-    const constraint = constraints.items[index];
-    const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
-    const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
-    if (slotA !== 0 && slotB !== 0) continue;
-    const at = slotA + slotB + SLOT.sinking;
-    slots[at] = Math.max(slots[at], -manifolds.separation(rows[constraint + CONSTRAINT.manifold] | 0));
+function noteSinking({ solver: { contactConstraints, records, solverBodies }, manifolds }: Engine): void {
+  for (let index = 0; index < contactConstraints.length; index++) {
+    const constraint = contactConstraints.items[index];
+    const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+    const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+    if (bodyA !== 0 && bodyB !== 0) continue;
+    const at = bodyA + bodyB + SOLVER_BODY.sinking;
+    solverBodies[at] = Math.max(
+      solverBodies[at],
+      -manifolds.separation(records[constraint + CONTACT_CONSTRAINT.manifold] | 0),
+    );
   }
 }
 
 /** A group on its course is guarded by its speculative contacts, and must cost the same at any size. */
-function hasLeftCourse({ solver, bodies, tickRate }: Engine, root: number, slot: number): boolean {
-  divideBy(travel, load(travel, solver.slots, slot + SLOT.velocitySum), solver.substepRate * 0x4_0000);
+function hasLeftPrediction({ solver, bodies, tickRate }: Engine, root: number, body: number): boolean {
+  divideBy(travel, load(travel, solver.solverBodies, body + SOLVER_BODY.velocitySum), solver.substepRate * 0x4_0000);
   divideBy(point, load(point, bodies.data, root + BODY.velocity), tickRate * TO_VELOCITY);
   return taxicabLength(subtract(travel, travel, point)) > 2 * MAX_SLOP;
 }
 
 /** The share of its move that a body's geometries can make, with 24 fractional bits. */
-function clearFraction(engine: Engine, body: number): number {
+function timeOfImpact(engine: Engine, body: number): number {
   const { geometries, geometriesOfBody } = engine;
-  const sinking = engine.solver.slots[slotOf(engine, engine.rootOf(body)) + SLOT.sinking];
+  const sinking = engine.solver.solverBodies[solverBodyOf(engine, engine.rootOf(body)) + SOLVER_BODY.sinking];
   let fraction = UNIT_ONE;
   for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
     place(engine, geometry);
@@ -133,14 +143,15 @@ function clearFraction(engine: Engine, body: number): number {
     path.setAroundShape(shape, loadPlacement(pair.poseB, geometries.data, geometry)).sweep(travel);
     queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path);
     for (let index = 0; index < nearby.length; index++) {
-      if (nearby.items[index] > 0) fraction = Math.min(fraction, fractionBefore(engine, nearby.items[index], geometry));
+      if (nearby.items[index] > 0)
+        fraction = Math.min(fraction, timeOfImpactWith(engine, nearby.items[index], geometry));
     }
   }
   return fraction;
 }
 
 /** `pair.poseB` and `travel` must be those of `geometry`. */
-function fractionBefore(engine: Engine, obstacle: number, geometry: number): number {
+function timeOfImpactWith(engine: Engine, obstacle: number, geometry: number): number {
   const { geometries } = engine;
   if (geometries.get(obstacle, GEOMETRY.isSensor) + geometries.get(geometry, GEOMETRY.isSensor) > 0) {
     // A sensor off the expected course has no contact yet to notice the visit.

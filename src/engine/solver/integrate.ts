@@ -20,12 +20,12 @@ import {
 } from '../../fixed/vector.js';
 import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
 import { MAX_SPEED } from '../constants.js';
-import { round18, SLOT, saturate } from '../constraints/solver-body.js';
+import { round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { DAMPING_ONE } from './bodies.js';
-import { swingLevers, swingSlot } from './slender.js';
+import { swingBody, swingJacobians } from './slender.js';
 import { accelerateUneven } from './uneven.js';
 
 const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;
@@ -39,70 +39,87 @@ const before = new Vector();
 const after = new Vector();
 
 /** @inline */
-function taxicabAt(slots: Float64Array, at: number): number {
-  return Math.abs(slots[at]) + Math.abs(slots[at + 1]) + Math.abs(slots[at + 2]);
+function taxicabAt(solverBodies: Float64Array, at: number): number {
+  return Math.abs(solverBodies[at]) + Math.abs(solverBodies[at + 1]) + Math.abs(solverBodies[at + 2]);
 }
 
 /** Changes a slot's velocity or spin by something other than a contact, which the warm start must not repeat. */
-function addUnpushed(slots: Float64Array, at: number, change: Vector): void {
-  store(slots, at, add(before, load(before, slots, at), change));
-  store(slots, at + SLOT.unpushed, add(before, load(before, slots, at + SLOT.unpushed), change));
+function addNonContactVelocity(solverBodies: Float64Array, at: number, change: Vector): void {
+  store(solverBodies, at, add(before, load(before, solverBodies, at), change));
+  store(
+    solverBodies,
+    at + SOLVER_BODY.withoutContacts,
+    add(before, load(before, solverBodies, at + SOLVER_BODY.withoutContacts), change),
+  );
 }
 
-function cap(slots: Float64Array, at: number, limit: number): void {
-  saturate(slots, at);
-  addUnpushed(slots, at, subtract(after, capLength(load(after, slots, at), limit), load(before, slots, at)));
+function cap(solverBodies: Float64Array, at: number, limit: number): void {
+  saturate(solverBodies, at);
+  addNonContactVelocity(
+    solverBodies,
+    at,
+    subtract(after, capLength(load(after, solverBodies, at), limit), load(before, solverBodies, at)),
+  );
 }
 
 /**
  * Applies gravity, forces, damping and the warm start. Rows keep their directions through a step, so the impulses of
  * the last sub-step do again just what they did: the warm start costs a sum for each body, not a pass over contacts.
  */
-export function accelerate(solver: SolverMemory, isFirstSubstep: boolean): void {
-  const { slots, slotsEnd } = solver;
-  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (slots[slot + SLOT.isDynamic] === 0) continue;
-    for (let at = slot; at < slot + 6; at++) {
-      const pushed = slots[at] - slots[at + SLOT.unpushed];
-      const unpushed = (isFirstSubstep ? slots[at + SLOT.unpushed] : slots[at]) + slots[at + SLOT.gain];
-      slots[at + SLOT.unpushed] = unpushed;
-      slots[at] = unpushed + pushed;
+export function integrateVelocities(solver: SolverMemory, isFirstSubstep: boolean): void {
+  const { solverBodies, solverBodiesEnd } = solver;
+  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
+    for (let at = body; at < body + 6; at++) {
+      const pushed = solverBodies[at] - solverBodies[at + SOLVER_BODY.withoutContacts];
+      const withoutContacts =
+        (isFirstSubstep ? solverBodies[at + SOLVER_BODY.withoutContacts] : solverBodies[at]) +
+        solverBodies[at + SOLVER_BODY.acceleration];
+      solverBodies[at + SOLVER_BODY.withoutContacts] = withoutContacts;
+      solverBodies[at] = withoutContacts + pushed;
     }
-    for (let at = slot; at < slot + 6; at += 3) {
-      saturate(slots, at);
-      saturate(slots, at + SLOT.unpushed);
+    for (let at = body; at < body + 6; at += 3) {
+      saturate(solverBodies, at);
+      saturate(solverBodies, at + SOLVER_BODY.withoutContacts);
     }
-    if (slots[slot + SLOT.uneven] !== 0) accelerateUneven(solver, slot);
+    if (solverBodies[body + SOLVER_BODY.uneven] !== 0) accelerateUneven(solver, body);
     for (let kind = 0; kind < 2; kind++) {
-      const at = slot + 3 * kind;
-      const damping = slots[slot + SLOT.damping + kind];
+      const at = body + 3 * kind;
+      const damping = solverBodies[body + SOLVER_BODY.damping + kind];
       if (damping !== 0)
-        addUnpushed(slots, at, scaleByRatio(after, load(after, slots, at + SLOT.unpushed), -damping, DAMPING_ONE));
+        addNonContactVelocity(
+          solverBodies,
+          at,
+          scaleByRatio(after, load(after, solverBodies, at + SOLVER_BODY.withoutContacts), -damping, DAMPING_ONE),
+        );
     }
   }
 }
 
-export function advance(engine: Engine, isLastSubstep: boolean, age: number): void {
-  const { slots, slotsEnd, substepRate } = engine.solver;
+export function integratePositions(engine: Engine, isLastSubstep: boolean, age: number): void {
+  const { solverBodies, solverBodiesEnd, substepRate } = engine.solver;
   let hasSwung = false;
-  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (taxicabAt(slots, slot + SLOT.velocity) > MAX_LINEAR_VELOCITY)
-      cap(slots, slot + SLOT.velocity, MAX_LINEAR_VELOCITY);
-    if (taxicabAt(slots, slot + SLOT.spin) > slots[slot + SLOT.topSpin])
-      cap(slots, slot + SLOT.spin, slots[slot + SLOT.topSpin]);
-    for (let at = slot; at < slot + 6; at++) {
-      slots[at + SLOT.moved] = round18(slots[at]);
-      slots[at + SLOT.velocitySum] += slots[at];
+  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (taxicabAt(solverBodies, body + SOLVER_BODY.velocity) > MAX_LINEAR_VELOCITY)
+      cap(solverBodies, body + SOLVER_BODY.velocity, MAX_LINEAR_VELOCITY);
+    if (taxicabAt(solverBodies, body + SOLVER_BODY.spin) > solverBodies[body + SOLVER_BODY.topSpin])
+      cap(solverBodies, body + SOLVER_BODY.spin, solverBodies[body + SOLVER_BODY.topSpin]);
+    for (let at = body; at < body + 6; at++) {
+      solverBodies[at + SOLVER_BODY.moved] = round18(solverBodies[at]);
+      solverBodies[at + SOLVER_BODY.velocitySum] += solverBodies[at];
     }
-    slots[slot + SLOT.spinSumSubsteps]++;
+    solverBodies[body + SOLVER_BODY.spinSumSubsteps]++;
     // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
-    const angleDivisor = (substepRate * 0x2000) / slots[slot + SLOT.sizeScale];
-    const isDue = isLastSubstep || slots[slot + SLOT.isJointed] !== 0 || slots[slot + SLOT.uneven] !== 0;
-    if (!isDue && taxicabAt(slots, slot + SLOT.spinSum) <= MAX_PENDING_TURN * angleDivisor) continue;
-    turn(engine, slot, angleDivisor);
-    if (slots[slot + SLOT.slender] !== 0 && swingSlot(engine, slot, age)) hasSwung = true;
+    const angleDivisor = (substepRate * 0x2000) / solverBodies[body + SOLVER_BODY.sizeScale];
+    const isDue =
+      isLastSubstep ||
+      solverBodies[body + SOLVER_BODY.isJointed] !== 0 ||
+      solverBodies[body + SOLVER_BODY.uneven] !== 0;
+    if (!isDue && taxicabAt(solverBodies, body + SOLVER_BODY.spinSum) <= MAX_PENDING_TURN * angleDivisor) continue;
+    turn(engine, body, angleDivisor);
+    if (solverBodies[body + SOLVER_BODY.slender] !== 0 && swingBody(engine, body, age)) hasSwung = true;
   }
-  if (hasSwung) swingLevers(engine.solver, age);
+  if (hasSwung) swingJacobians(engine.solver, age);
 }
 
 const rotation = new Quaternion();
@@ -115,18 +132,18 @@ const middle = new Vector();
 const change = new Vector();
 const previousChange = new Vector();
 
-function turn({ solver: { slots }, bodies: { data } }: Engine, slot: number, angleDivisor: number): void {
-  const root = slots[slot + SLOT.body] | 0;
-  let substeps = slots[slot + SLOT.spinSumSubsteps];
-  divideBy(angle, load(angle, slots, slot + SLOT.spinSum), angleDivisor);
-  for (let at = 0; at < 4; at++) slots[slot + SLOT.spinSum + at] = 0;
+function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: number, angleDivisor: number): void {
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  let substeps = solverBodies[body + SOLVER_BODY.spinSumSubsteps];
+  divideBy(angle, load(angle, solverBodies, body + SOLVER_BODY.spinSum), angleDivisor);
+  for (let at = 0; at < 4; at++) solverBodies[body + SOLVER_BODY.spinSum + at] = 0;
   if (isZero(angle)) return;
-  loadQuaternion(rotation, slots, slot + SLOT.rotation);
-  let tumbles = !isIsotropic(data, root) && (slots[slot + SLOT.locks] & ROTATION_LOCKS) === 0;
+  loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
+  let tumbles = !isIsotropic(data, root) && (solverBodies[body + SOLVER_BODY.locks] & ROTATION_LOCKS) === 0;
   if (tumbles) {
     // A body that was hit late in the interval has had its spin for less of it.
-    if (taxicabAt(slots, slot + SLOT.spin) * substeps > RADIAN * angleDivisor) substeps = 1;
-    scaleByRatio(spinAngle, load(spinAngle, slots, slot + SLOT.spin), substeps, angleDivisor);
+    if (taxicabAt(solverBodies, body + SOLVER_BODY.spin) * substeps > RADIAN * angleDivisor) substeps = 1;
+    scaleByRatio(spinAngle, load(spinAngle, solverBodies, body + SOLVER_BODY.spin), substeps, angleDivisor);
     tumbles = taxicabLength(spinAngle) > RADIAN / 4096;
   }
   if (tumbles) {
@@ -134,10 +151,14 @@ function turn({ solver: { slots }, bodies: { data } }: Engine, slot: number, ang
     solveEuler(load(factors, data, root + BODY.eulerFactors));
     add(angle, angle, rotate(middle, axes, shiftBy(middle, change, -1)));
   }
-  storeQuaternion(slots, slot + SLOT.rotation, turnBy(rotation, angle));
+  storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, turnBy(rotation, angle));
   if (!tumbles) return;
   rotate(after, principalAxesAt(axes, data, root, rotation), add(after, localSpin, change));
-  addUnpushed(slots, slot + SLOT.spin, scaleByRatio(after, subtract(after, after, spinAngle), angleDivisor, substeps));
+  addNonContactVelocity(
+    solverBodies,
+    body + SOLVER_BODY.spin,
+    scaleByRatio(after, subtract(after, after, spinAngle), angleDivisor, substeps),
+  );
 }
 
 /** Sets `change` by the implicit midpoint rule on Euler's equations, which keeps both energy and |momentum|. */

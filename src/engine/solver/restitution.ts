@@ -9,19 +9,19 @@ import { isIsotropic } from '../bodies/dynamics.js';
 import { POINT_WIDTH, SEPARATION } from '../collision/manifold/manifold.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { BOUNCE_TICKS, MIN_BOUNCE_SPEED } from '../constants.js';
-import { RowWriter } from '../constraints/contact/jacobian-writer.js';
-import { BLOCK, CONSTRAINT, POINT } from '../constraints/contact/layout.js';
-import { LINKAGE, PIVOT, ROW, rowAt } from '../constraints/joint/layout.js';
+import { JacobianWriter } from '../constraints/contact/jacobian-writer.js';
+import { CONTACT_CONSTRAINT, CONTACT_POINT, PART } from '../constraints/contact/layout.js';
+import { EQUATION, equationAt, JOINT_CONSTRAINT, POINT_CONSTRAINT } from '../constraints/joint/layout.js';
 import { solveJoint } from '../constraints/joint/stages.js';
-import { round18, SLOT } from '../constraints/solver-body.js';
+import { round18, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 
 /** Sweeps, so that the points of a face share an impact evenly and it bounces without spin. */
-const SWEEPS = 8;
+const ITERATIONS = 8;
 
-const writer = new RowWriter();
+const writer = new JacobianWriter();
 const normal = new Vector();
 const gravity = new Vector();
 const spin = new Vector();
@@ -31,32 +31,35 @@ const turn = new Quaternion();
 const axes = new Axes();
 
 // The sub-steps are over, so two fields of each point, and one of each slot, are put to new use.
-const TARGET = POINT.firstSpeed;
-const BOUNCE = POINT.gap;
-const UNBOUNCED_SPIN = SLOT.unpushed + SLOT.spin;
+const TARGET = CONTACT_POINT.initialSpeed;
+const BOUNCE = CONTACT_POINT.separation;
+const UNBOUNCED_SPIN = SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
 
-export function bounce(engine: Engine): void {
-  const { bouncing, rows } = engine.solver;
+export function applyRestitution(engine: Engine): void {
+  const { bouncing, records } = engine.solver;
   if (bouncing.length === 0) return;
   writer.bind(engine.solver);
-  for (let sweep = 0; sweep <= SWEEPS; sweep++) {
+  for (let iteration = 0; iteration <= ITERATIONS; iteration++) {
     for (let index = 0; index < bouncing.length; index++) {
       const constraint = bouncing.items[index];
-      if (rows[constraint + CONSTRAINT.wasPressed] === 0) continue;
-      writer.setPair(rows[constraint + CONSTRAINT.slotA] | 0, rows[constraint + CONSTRAINT.slotB] | 0);
-      if (sweep === 0) setTargets(engine, constraint);
+      if (records[constraint + CONTACT_CONSTRAINT.wasPressed] === 0) continue;
+      writer.setPair(
+        records[constraint + CONTACT_CONSTRAINT.bodyA] | 0,
+        records[constraint + CONTACT_CONSTRAINT.bodyB] | 0,
+      );
+      if (iteration === 0) setTargets(engine, constraint);
       else solveBounce(constraint);
     }
-    if (sweep === 0) beginRebound(engine.solver);
+    if (iteration === 0) beginRebound(engine.solver);
     else passOnRebound(engine.solver);
   }
   endRebound(engine.solver);
   writer.unbind();
   for (let index = 0; index < bouncing.length; index++) {
     const constraint = bouncing.items[index];
-    if (rows[constraint + CONSTRAINT.wasPressed] === 0) continue;
-    turnBounce(engine, rows[constraint + CONSTRAINT.slotA] | 0);
-    turnBounce(engine, rows[constraint + CONSTRAINT.slotB] | 0);
+    if (records[constraint + CONTACT_CONSTRAINT.wasPressed] === 0) continue;
+    turnBounce(engine, records[constraint + CONTACT_CONSTRAINT.bodyA] | 0);
+    turnBounce(engine, records[constraint + CONTACT_CONSTRAINT.bodyB] | 0);
   }
 }
 
@@ -64,87 +67,103 @@ export function bounce(engine: Engine): void {
  * A bounce is worked out for the pose at the start of the step. Its change of spin turns with the body since then, or what
  * was cheap about a long axis would be dear about a short one.
  */
-function turnBounce({ solver: { slots }, bodies: { data } }: Engine, slot: number): void {
-  const root = slots[slot + SLOT.body] | 0;
-  if (slots[slot + SLOT.isDynamic] === 0 || slots[slot + SLOT.slender] !== 0 || isIsotropic(data, root)) return;
-  if ((slots[slot + SLOT.locks] & ROTATION_LOCKS) !== 0 || slots[slot + SLOT.isJointed] !== 0) return;
-  subtract(change, load(change, slots, slot + SLOT.spin), load(spin, slots, slot + UNBOUNCED_SPIN));
+function turnBounce({ solver: { solverBodies }, bodies: { data } }: Engine, body: number): void {
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  if (
+    solverBodies[body + SOLVER_BODY.isDynamic] === 0 ||
+    solverBodies[body + SOLVER_BODY.slender] !== 0 ||
+    isIsotropic(data, root)
+  )
+    return;
+  if (
+    (solverBodies[body + SOLVER_BODY.locks] & ROTATION_LOCKS) !== 0 ||
+    solverBodies[body + SOLVER_BODY.isJointed] !== 0
+  )
+    return;
+  subtract(
+    change,
+    load(change, solverBodies, body + SOLVER_BODY.spin),
+    load(spin, solverBodies, body + UNBOUNCED_SPIN),
+  );
   conjugate(turn, loadQuaternion(turn, data, root + BODY.rotation));
-  setAxes(axes, multiplyQuaternions(turn, loadQuaternion(rotation, slots, slot + SLOT.rotation), turn));
+  setAxes(axes, multiplyQuaternions(turn, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation), turn));
   add(spin, spin, rotate(change, axes, change));
-  store(slots, slot + SLOT.spin, spin);
-  store(slots, slot + UNBOUNCED_SPIN, spin);
+  store(solverBodies, body + SOLVER_BODY.spin, spin);
+  store(solverBodies, body + UNBOUNCED_SPIN, spin);
 }
 
 function setTargets(engine: Engine, constraint: number): void {
-  const { rows, slots, slotA, slotB } = writer;
+  const { records, solverBodies, bodyA, bodyB } = writer;
   const { substepRate } = engine.solver;
-  store(slots, slotA + UNBOUNCED_SPIN, load(spin, slots, slotA + SLOT.spin));
-  store(slots, slotB + UNBOUNCED_SPIN, load(spin, slots, slotB + SLOT.spin));
-  const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
+  store(solverBodies, bodyA + UNBOUNCED_SPIN, load(spin, solverBodies, bodyA + SOLVER_BODY.spin));
+  store(solverBodies, bodyB + UNBOUNCED_SPIN, load(spin, solverBodies, bodyB + SOLVER_BODY.spin));
+  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
   load(normal, engine.manifolds.data, manifold + MANIFOLD.normal);
-  const pull = Math.abs(dotUnit(engine.gravity(gravity), normal));
-  const slowest = MIN_BOUNCE_SPEED + multiplyDivide(pull, BOUNCE_TICKS, engine.tickRate);
-  const closingGain = closingGainOf(slots, slotA) - closingGainOf(slots, slotB);
+  const normalGravity = Math.abs(dotUnit(engine.gravity(gravity), normal));
+  const slowest = MIN_BOUNCE_SPEED + multiplyDivide(normalGravity, BOUNCE_TICKS, engine.tickRate);
+  const closingGain = closingGainOf(solverBodies, bodyA) - closingGainOf(solverBodies, bodyB);
   let source = manifold + MANIFOLD.points;
   for (
-    let point = constraint + CONSTRAINT.stride;
-    point < rows[constraint + CONSTRAINT.pointsEnd];
-    point += POINT.stride, source += POINT_WIDTH
+    let point = constraint + CONTACT_CONSTRAINT.stride;
+    point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
+    point += CONTACT_POINT.stride, source += POINT_WIDTH
   ) {
-    let closing = -rows[point + POINT.firstSpeed];
-    const gap = Math.max(rows[point + POINT.gap], 0);
+    let closing = -records[point + CONTACT_POINT.initialSpeed];
+    const gap = Math.max(records[point + CONTACT_POINT.separation], 0);
     // A point that is being slowed short of the surface must bounce now: the next step would not know its speed.
-    const hasHit = closing > slowest && (4 * gap < closing || rows[point + POINT.impulse] > 0);
+    const hasHit = closing > slowest && (4 * gap < closing || records[point + CONTACT_POINT.impulse] > 0);
     const crossed = Math.max(engine.manifolds.data[source + SEPARATION] * substepRate - gap, 0);
     // It went on falling across the gap that it had at the start of the step.
     if (hasHit) closing += multiplyDivide(closingGain, Math.min(crossed, closing * engine.substeps), closing);
-    rows[point + TARGET] = hasHit ? multiplyFixed(Math.max(closing, 0), rows[constraint + CONSTRAINT.restitution]) : 0;
-    rows[point + BOUNCE] = 0;
-    if (rows[point + TARGET] === 0) continue;
-    strike(slots, slotA);
-    strike(slots, slotB);
+    records[point + TARGET] = hasHit
+      ? multiplyFixed(Math.max(closing, 0), records[constraint + CONTACT_CONSTRAINT.restitution])
+      : 0;
+    records[point + BOUNCE] = 0;
+    if (records[point + TARGET] === 0) continue;
+    strike(solverBodies, bodyA);
+    strike(solverBodies, bodyB);
   }
 }
 
 /** What a slot gains along the normal in a sub-step. */
-function closingGainOf(slots: Float64Array, slot: number): number {
-  return round18(dotUnit(load(gravity, slots, slot + SLOT.gain), normal));
+function closingGainOf(solverBodies: Float64Array, body: number): number {
+  return round18(dotUnit(load(gravity, solverBodies, body + SOLVER_BODY.acceleration), normal));
 }
 
 function solveBounce(constraint: number): void {
-  const { rows, slots, slotA, slotB } = writer;
-  const axis = constraint + CONSTRAINT.axis;
+  const { records, solverBodies, bodyA, bodyB } = writer;
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
   for (
-    let point = constraint + CONSTRAINT.stride;
-    point < rows[constraint + CONSTRAINT.pointsEnd];
-    point += POINT.stride
+    let point = constraint + CONTACT_CONSTRAINT.stride;
+    point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
+    point += CONTACT_POINT.stride
   ) {
-    if (rows[point + TARGET] === 0) continue;
+    if (records[point + TARGET] === 0) continue;
     for (let at = 0; at < 6; at++) {
-      slots[slotA + SLOT.moved + at] = round18(slots[slotA + at]);
-      slots[slotB + SLOT.moved + at] = round18(slots[slotB + at]);
+      solverBodies[bodyA + SOLVER_BODY.moved + at] = round18(solverBodies[bodyA + at]);
+      solverBodies[bodyB + SOLVER_BODY.moved + at] = round18(solverBodies[bodyB + at]);
     }
-    const shortfall = rows[point + TARGET] - writer.movedSpeed(axis, point);
+    const shortfall = records[point + TARGET] - writer.movedSpeed(linear, point);
     const impulse = clamp(
-      rows[point + BOUNCE] + round18(rows[point + POINT.mass] * shortfall),
+      records[point + BOUNCE] + round18(records[point + CONTACT_POINT.effectiveMass] * shortfall),
       0,
-      rows[constraint + BLOCK.limit],
+      records[constraint + PART.limit],
     );
-    writer.push(constraint, axis, point, impulse - rows[point + BOUNCE]);
-    rows[point + BOUNCE] = impulse;
+    writer.applyImpulse(constraint, linear, point, impulse - records[point + BOUNCE]);
+    records[point + BOUNCE] = impulse;
   }
 }
 
 // A bounce passes through joints, so that a ball feels the hinge behind a paddle. Those impulses are not kept.
 
 /** Notes that a slot is about to bounce. */
-export function strike(slots: Float64Array, slot: number): void {
-  if (slots[slot + SLOT.jointCount] !== 0) slots[(slots[slot + SLOT.assembly] | 0) + SLOT.isStruck] = 1;
+export function strike(solverBodies: Float64Array, body: number): void {
+  if (solverBodies[body + SOLVER_BODY.jointCount] !== 0)
+    solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.isStruck] = 1;
 }
 
-function isStruck(rows: Float64Array, linkage: number, slots: Float64Array): boolean {
-  return slots[(rows[linkage + LINKAGE.assembly] | 0) + SLOT.isStruck] !== 0;
+function isStruck(records: Float64Array, constraint: number, solverBodies: Float64Array): boolean {
+  return solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.isStruck] !== 0;
 }
 
 export function beginRebound(solver: SolverMemory): void {
@@ -152,27 +171,36 @@ export function beginRebound(solver: SolverMemory): void {
 }
 
 /** One sweep over the joints of all that is struck. */
-export function passOnRebound({ linkages, rows, slots }: SolverMemory): void {
-  for (let index = 0; index < linkages.length; index++)
-    if (isStruck(rows, linkages.items[index], slots)) solveJoint(rows, linkages.items[index], slots, false);
+export function passOnRebound({ jointConstraints, records, solverBodies }: SolverMemory): void {
+  for (let index = 0; index < jointConstraints.length; index++)
+    if (isStruck(records, jointConstraints.items[index], solverBodies))
+      solveJoint(records, jointConstraints.items[index], solverBodies, false);
 }
 
 export function endRebound(solver: SolverMemory): void {
   copyImpulses(solver, false);
 }
 
-function copyImpulses({ linkages, rows, slots }: SolverMemory, isKeeping: boolean): void {
-  for (let index = 0; index < linkages.length; index++) {
-    const linkage = linkages.items[index];
-    if (!isStruck(rows, linkage, slots)) continue;
-    for (let at = linkage; at < linkage + 3 && rows[linkage + LINKAGE.isPivot] !== 0; at++)
-      copyImpulse(rows, at + PIVOT.impulse, at + PIVOT.keptImpulse, isKeeping);
-    for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride)
-      copyImpulse(rows, row + ROW.impulse, row + ROW.keptImpulse, isKeeping);
+function copyImpulses({ jointConstraints, records, solverBodies }: SolverMemory, isKeeping: boolean): void {
+  for (let index = 0; index < jointConstraints.length; index++) {
+    const constraint = jointConstraints.items[index];
+    if (!isStruck(records, constraint, solverBodies)) continue;
+    for (
+      let at = constraint;
+      at < constraint + 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0;
+      at++
+    )
+      copyImpulse(records, at + POINT_CONSTRAINT.impulse, at + POINT_CONSTRAINT.keptImpulse, isKeeping);
+    for (
+      let equation = equationAt(constraint, 0);
+      equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+      equation += EQUATION.stride
+    )
+      copyImpulse(records, equation + EQUATION.impulse, equation + EQUATION.keptImpulse, isKeeping);
   }
 }
 
-function copyImpulse(rows: Float64Array, impulse: number, kept: number, isKeeping: boolean): void {
-  if (isKeeping) rows[kept] = rows[impulse];
-  else rows[impulse] = rows[kept];
+function copyImpulse(records: Float64Array, impulse: number, kept: number, isKeeping: boolean): void {
+  if (isKeeping) records[kept] = records[impulse];
+  else records[impulse] = records[kept];
 }

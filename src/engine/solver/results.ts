@@ -4,7 +4,7 @@ import { startsBatch } from '../collision/prefetch.js';
 import { storeContacts } from '../constraints/contact/store.js';
 import { fetchNear } from '../constraints/prefetch.js';
 import type { Engine } from '../engine.js';
-import { storeSlots } from './bodies.js';
+import { storeBodies } from './bodies.js';
 import { updateTouching } from './contact-events.js';
 
 export function storeResults(engine: Engine): void {
@@ -14,5 +14,5 @@ export function storeResults(engine: Engine): void {
     if (startsBatch(index)) fetchNear(engine, index);
     updateTouching(engine, near[at + NEAR.contact]);
   }
-  storeSlots(engine);
+  storeBodies(engine);
 }

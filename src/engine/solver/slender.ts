@@ -24,8 +24,8 @@ import {
 import { divide } from '../../fixed/wide.js';
 import { layout } from '../../state/schema.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
-import { CONSTRAINT, DISC, LEVER, POINT, TWIST } from '../constraints/contact/layout.js';
-import { SLOT } from '../constraints/solver-body.js';
+import { ANGULAR, CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, TWIST } from '../constraints/contact/layout.js';
+import { SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
@@ -53,78 +53,84 @@ const part = new Vector();
 const turned = new Vector();
 
 /** Gives a dynamic slot a record if it is slender. */
-export function loadSlender({ solver, bodies: { data } }: Engine, root: number, slot: number): void {
+export function prepareSlender({ solver, bodies: { data } }: Engine, root: number, body: number): void {
   const most = largestComponent(load(part, data, root + BODY.rootInverseInertia));
   const least = Math.min(part.x, part.y, part.z);
   if (most < MIN_SLENDERNESS * least || (data[root + BODY.locks] & ROTATION_LOCKS) !== 0) return;
   const record = solver.claim(SLENDER.stride);
-  const { slots, rows } = solver;
+  const { solverBodies, records } = solver;
   const axisIndex = part.x === most ? 0 : part.y === most ? 1 : 2;
-  slots[slot + SLOT.slender] = record;
-  rows[record + SLENDER.axisIndex] = axisIndex;
-  rows[record + SLENDER.slenderness] = divide(most, least);
-  rows[record + SLENDER.swungAt] = 0;
-  principalAxesAt(axes, data, root, loadQuaternion(rotation, slots, slot + SLOT.rotation));
-  store(rows, record + SLENDER.axis, axisOf(axes, axisIndex));
+  solverBodies[body + SOLVER_BODY.slender] = record;
+  records[record + SLENDER.axisIndex] = axisIndex;
+  records[record + SLENDER.slenderness] = divide(most, least);
+  records[record + SLENDER.swungAt] = 0;
+  principalAxesAt(axes, data, root, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
+  store(records, record + SLENDER.axis, axisOf(axes, axisIndex));
 }
 
 function swingVector(data: Float64Array, at: number): void {
   store(data, at, rotate(turned, axes, load(part, data, at)));
 }
 
-/** Call this once a slender slot has turned. If it gives true, `swingLevers` must follow. */
-export function swingSlot({ solver, bodies: { data } }: Engine, slot: number, age: number): boolean {
-  const { slots, rows } = solver;
-  const record = slots[slot + SLOT.slender] | 0;
-  principalAxesAt(axes, data, slots[slot + SLOT.body] | 0, loadQuaternion(rotation, slots, slot + SLOT.rotation));
-  copy(longAxis, axisOf(axes, rows[record + SLENDER.axisIndex] | 0));
-  crossUnit(part, load(previous, rows, record + SLENDER.axis), longAxis);
-  if (taxicabLength(part) * rows[record + SLENDER.slenderness] < MAX_LAG) return false;
+/** Call this once a slender slot has turned. If it gives true, `swingJacobians` must follow. */
+export function swingBody({ solver, bodies: { data } }: Engine, body: number, age: number): boolean {
+  const { solverBodies, records } = solver;
+  const record = solverBodies[body + SOLVER_BODY.slender] | 0;
+  principalAxesAt(
+    axes,
+    data,
+    solverBodies[body + SOLVER_BODY.root] | 0,
+    loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation),
+  );
+  copy(longAxis, axisOf(axes, records[record + SLENDER.axisIndex] | 0));
+  crossUnit(part, load(previous, records, record + SLENDER.axis), longAxis);
+  if (taxicabLength(part) * records[record + SLENDER.slenderness] < MAX_LAG) return false;
   // The shortest turn from a to b is (a × b, 1 + a · b).
   normalizeQuaternion(setQuaternion(rotation, part.x, part.y, part.z, UNIT_ONE + dotUnit(previous, longAxis)));
   setAxes(axes, rotation);
-  storeQuaternion(rows, record + SLENDER.swing, rotation);
-  store(rows, record + SLENDER.axis, longAxis);
-  rows[record + SLENDER.swungAt] = age;
+  storeQuaternion(records, record + SLENDER.swing, rotation);
+  store(records, record + SLENDER.axis, longAxis);
+  records[record + SLENDER.swungAt] = age;
 
-  swingVector(slots, slot + SLOT.moved + SLOT.spin);
-  swingVector(slots, slot + SLOT.gain + SLOT.spin);
+  swingVector(solverBodies, body + SOLVER_BODY.moved + SOLVER_BODY.spin);
+  swingVector(solverBodies, body + SOLVER_BODY.acceleration + SOLVER_BODY.spin);
   // The spin itself is already right. What the warm start will add to it again is not.
-  const unpushed = slot + SLOT.unpushed + SLOT.spin;
-  subtract(part, load(previous, slots, slot + SLOT.spin), load(part, slots, unpushed));
-  store(slots, unpushed, subtract(turned, previous, rotate(turned, axes, part)));
+  const withoutContacts = body + SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
+  subtract(part, load(previous, solverBodies, body + SOLVER_BODY.spin), load(part, solverBodies, withoutContacts));
+  store(solverBodies, withoutContacts, subtract(turned, previous, rotate(turned, axes, part)));
   return true;
 }
 
 /** Swings the contacts' levers on each slot that has swung in this sub-step. */
-export function swingLevers({ constraints, rows, slots }: SolverMemory, age: number): void {
-  for (let index = 0; index < constraints.length; index++) {
-    const constraint = constraints.items[index];
+export function swingJacobians({ contactConstraints, records, solverBodies }: SolverMemory, age: number): void {
+  for (let index = 0; index < contactConstraints.length; index++) {
+    const constraint = contactConstraints.items[index];
     for (let side = 0; side < 2; side++) {
-      const record = slots[(rows[constraint + CONSTRAINT.slotA + side] | 0) + SLOT.slender] | 0;
-      if (record === 0 || rows[record + SLENDER.swungAt] !== age) continue;
-      setAxes(axes, loadQuaternion(rotation, rows, record + SLENDER.swing));
-      swingSide(rows, constraint, side === 0 ? LEVER.armA : LEVER.armB);
+      const record =
+        solverBodies[(records[constraint + CONTACT_CONSTRAINT.bodyA + side] | 0) + SOLVER_BODY.slender] | 0;
+      if (record === 0 || records[record + SLENDER.swungAt] !== age) continue;
+      setAxes(axes, loadQuaternion(rotation, records, record + SLENDER.swing));
+      swingSide(records, constraint, side === 0 ? ANGULAR.jacobianA : ANGULAR.jacobianB);
     }
   }
 }
 
-function swingSide(rows: Float64Array, constraint: number, arm: number): void {
-  const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
-  for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride)
-    swingArm(rows, point + arm);
-  const twist = rows[constraint + CONSTRAINT.twist] | 0;
-  if (twist !== 0) swingArm(rows, twist + TWIST.lever + arm);
+function swingSide(records: Float64Array, constraint: number, jacobian: number): void {
+  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride)
+    swingJacobian(records, point + jacobian);
+  const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
+  if (twist !== 0) swingJacobian(records, twist + TWIST.angular + jacobian);
   for (let kind = 0; kind < 2; kind++) {
-    const disc = rows[constraint + (kind === 0 ? CONSTRAINT.friction : CONSTRAINT.rolling)] | 0;
-    if (disc === 0) continue;
-    swingArm(rows, disc + DISC.lever1 + arm);
-    swingArm(rows, disc + DISC.lever2 + arm);
+    const friction = records[constraint + (kind === 0 ? CONTACT_CONSTRAINT.friction : CONTACT_CONSTRAINT.rolling)] | 0;
+    if (friction === 0) continue;
+    swingJacobian(records, friction + FRICTION.angular1 + jacobian);
+    swingJacobian(records, friction + FRICTION.angular2 + jacobian);
   }
 }
 
 /** An arm, and the response that follows it. */
-function swingArm(rows: Float64Array, arm: number): void {
-  swingVector(rows, arm);
-  swingVector(rows, arm + 3);
+function swingJacobian(records: Float64Array, jacobian: number): void {
+  swingVector(records, jacobian);
+  swingVector(records, jacobian + 3);
 }

@@ -8,7 +8,7 @@ import { divide } from '../../fixed/wide.js';
 import { writeInverseInertia } from '../bodies/dynamics.js';
 import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG } from '../bodies/unevenness.js';
 import { FIXED_BITS } from '../constants.js';
-import { round18, SLOT, SUM_BITS, saturated } from '../constraints/solver-body.js';
+import { round18, SOLVER_BODY, SUM_BITS, saturated } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
@@ -25,45 +25,45 @@ const dragRotation = new Quaternion();
 const axes = new Axes();
 const arm = new Vector();
 const gravity = new Vector();
-const lever = new Vector();
-const response = new Vector();
+const jacobian = new Vector();
+const invMassJt = new Vector();
 
-export function loadUneven(engine: Engine, root: number, slot: number): void {
+export function prepareUneven(engine: Engine, root: number, body: number): void {
   const record = engine.solver.claim(GRAVITY + 3);
-  const { slots, rows } = engine.solver;
+  const { solverBodies, records } = engine.solver;
   const { data } = engine.bodies;
-  for (let at = 0; at < BODY.stride; at++) rows[record + at] = data[root + at];
-  store(rows, record + GRAVITY, engine.gravity(gravity));
-  slots[slot + SLOT.uneven] = record;
-  if (data[root + BODY.unevenness] & UNEVEN_DRAG) slots[slot + SLOT.damping] = 0;
-  if (data[root + BODY.unevenness] & UNEVEN_SPIN_DRAG) slots[slot + SLOT.damping + 1] = 0;
+  for (let at = 0; at < BODY.stride; at++) records[record + at] = data[root + at];
+  store(records, record + GRAVITY, engine.gravity(gravity));
+  solverBodies[body + SOLVER_BODY.uneven] = record;
+  if (data[root + BODY.unevenness] & UNEVEN_DRAG) solverBodies[body + SOLVER_BODY.damping] = 0;
+  if (data[root + BODY.unevenness] & UNEVEN_SPIN_DRAG) solverBodies[body + SOLVER_BODY.damping + 1] = 0;
 }
 
 /** Applies one sub-step of what the means leave out. */
-export function accelerateUneven({ slots, rows }: SolverMemory, slot: number): void {
-  const record = slots[slot + SLOT.uneven] | 0;
-  const unevenness = rows[record + BODY.unevenness] | 0;
+export function accelerateUneven({ solverBodies, records }: SolverMemory, body: number): void {
+  const record = solverBodies[body + SOLVER_BODY.uneven] | 0;
+  const unevenness = records[record + BODY.unevenness] | 0;
   // A torque that lagged behind the rotation would feed a swing.
-  setAxes(axes, loadQuaternion(rotation, slots, slot + SLOT.rotation));
+  setAxes(axes, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
   // Joints may have added inertia, and must balance the torque on the body as they see it.
-  if (slots[slot + SLOT.isJointed] === 0) writeInverseInertia(inertia, 0, rows, record, rotation);
-  else for (let entry = 0; entry < 9; entry++) inertia[entry] = slots[slot + SLOT.inverseInertia + entry];
-  if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(slots, slot, rows, record);
+  if (solverBodies[body + SOLVER_BODY.isJointed] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
+  else for (let entry = 0; entry < 9; entry++) inertia[entry] = solverBodies[body + SOLVER_BODY.inverseInertia + entry];
+  if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(solverBodies, body, records, record);
   if (unevenness & UNEVEN_DRAG) {
-    rotate(arm, axes, load(arm, rows, record + BODY.dragArm));
+    rotate(arm, axes, load(arm, records, record + BODY.dragArm));
     for (let axis = 0; axis < 3; axis++) {
-      if (axis === 0) set(lever, 0, arm.z, 0 - arm.y);
-      else if (axis === 1) set(lever, 0 - arm.z, 0, arm.x);
-      else set(lever, arm.y, 0 - arm.x, 0);
-      damp(slots, slot, rows, record + BODY.dragSoftness, axis);
+      if (axis === 0) set(jacobian, 0, arm.z, 0 - arm.y);
+      else if (axis === 1) set(jacobian, 0 - arm.z, 0, arm.x);
+      else set(jacobian, arm.y, 0 - arm.x, 0);
+      damp(solverBodies, body, records, record + BODY.dragSoftness, axis);
     }
   }
   if (unevenness & UNEVEN_SPIN_DRAG) {
-    loadQuaternion(dragRotation, rows, record + BODY.spinDragRotation);
+    loadQuaternion(dragRotation, records, record + BODY.spinDragRotation);
     setAxes(axes, multiplyQuaternions(dragRotation, rotation, dragRotation));
     for (let axis = 0; axis < 3; axis++) {
-      shiftBy(lever, axisOf(axes, axis), -4);
-      damp(slots, slot, rows, record + BODY.spinDragSoftness + axis, NO_AXIS);
+      shiftBy(jacobian, axisOf(axes, axis), -4);
+      damp(solverBodies, body, records, record + BODY.spinDragSoftness + axis, NO_AXIS);
     }
   }
 }
@@ -75,55 +75,65 @@ function keepBits(out: Vector, bits: number): number {
   return exponent;
 }
 
-/** Sets `response` to the inverse inertia times `lever`, whose length is at most 2^20, ÷ 2^20. */
-function respond(): void {
-  response.x = roundFixed(inertia[0] * lever.x + inertia[1] * lever.y + inertia[2] * lever.z);
-  response.y = roundFixed(inertia[3] * lever.x + inertia[4] * lever.y + inertia[5] * lever.z);
-  response.z = roundFixed(inertia[6] * lever.x + inertia[7] * lever.y + inertia[8] * lever.z);
+/** Sets `invMassJt` to the inverse inertia times `jacobian`, whose length is at most 2^20, ÷ 2^20. */
+function writeInvMassJt(): void {
+  invMassJt.x = roundFixed(inertia[0] * jacobian.x + inertia[1] * jacobian.y + inertia[2] * jacobian.z);
+  invMassJt.y = roundFixed(inertia[3] * jacobian.x + inertia[4] * jacobian.y + inertia[5] * jacobian.z);
+  invMassJt.z = roundFixed(inertia[6] * jacobian.x + inertia[7] * jacobian.y + inertia[8] * jacobian.z);
 }
 
-/** Adds `response` × factor × 2^exponent to a velocity or spin, in a way that the warm start does not repeat. */
-function addResponse(slots: Float64Array, start: number, factor: number, exponent: number): void {
+/** Adds `invMassJt` × factor × 2^exponent to a velocity or spin, in a way that the warm start does not repeat. */
+function addVelocity(solverBodies: Float64Array, start: number, factor: number, exponent: number): void {
   for (let axis = 0; axis < 3; axis++) {
-    const part = axis === 0 ? response.x : axis === 1 ? response.y : response.z;
+    const part = axis === 0 ? invMassJt.x : axis === 1 ? invMassJt.y : invMassJt.z;
     const change = nearest(saturated(exact(part * factor) * twoTo(exponent)));
-    slots[start + axis] = saturated(slots[start + axis] + change);
-    slots[start + axis + SLOT.unpushed] = saturated(slots[start + axis + SLOT.unpushed] + change);
+    solverBodies[start + axis] = saturated(solverBodies[start + axis] + change);
+    solverBodies[start + axis + SOLVER_BODY.withoutContacts] = saturated(
+      solverBodies[start + axis + SOLVER_BODY.withoutContacts] + change,
+    );
   }
 }
 
-function applyGravityTorque(slots: Float64Array, slot: number, rows: Float64Array, record: number): void {
-  const { x, y, z } = rotate(arm, axes, load(arm, rows, record + BODY.gravityMoment));
-  let exponent = keepBits(load(gravity, rows, record + GRAVITY), 25) - FIXED_BITS;
-  lever.x = y * gravity.z - z * gravity.y;
-  lever.y = z * gravity.x - x * gravity.z;
-  lever.z = x * gravity.y - y * gravity.x;
-  exponent += keepBits(lever, FIXED_BITS - 1) + (rows[record + BODY.gravityMomentExponent] | 0);
-  respond();
-  addResponse(slots, slot + SLOT.spin, 1, exponent + FIXED_BITS + SUM_BITS + (rows[record + BODY.inertiaExponent] | 0));
+function applyGravityTorque(solverBodies: Float64Array, body: number, records: Float64Array, record: number): void {
+  const { x, y, z } = rotate(arm, axes, load(arm, records, record + BODY.gravityMoment));
+  let exponent = keepBits(load(gravity, records, record + GRAVITY), 25) - FIXED_BITS;
+  jacobian.x = y * gravity.z - z * gravity.y;
+  jacobian.y = z * gravity.x - x * gravity.z;
+  jacobian.z = x * gravity.y - y * gravity.x;
+  exponent += keepBits(jacobian, FIXED_BITS - 1) + (records[record + BODY.gravityMomentExponent] | 0);
+  writeInvMassJt();
+  addVelocity(
+    solverBodies,
+    body + SOLVER_BODY.spin,
+    1,
+    exponent + FIXED_BITS + SUM_BITS + (records[record + BODY.inertiaExponent] | 0),
+  );
 }
 
-/** A damper on `lever` · spin, plus the velocity along an axis if one is given. Its impulse is −speed ÷ (softness + coupling). */
-function damp(slots: Float64Array, slot: number, rows: Float64Array, softnessAt: number, axis: number): void {
-  if (rows[softnessAt] === 0) return;
-  const inertiaExponent = rows[(slots[slot + SLOT.uneven] | 0) + BODY.inertiaExponent] | 0;
-  const spin = slot + SLOT.unpushed + SLOT.spin;
-  let speed = round18(slots[spin]) * lever.x + round18(slots[spin + 1]) * lever.y + round18(slots[spin + 2]) * lever.z;
-  if (axis !== NO_AXIS) speed += round18(slots[slot + SLOT.unpushed + axis]) * FIXED_ONE;
+/** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. Its impulse is −speed ÷ (softness + coupling). */
+function damp(solverBodies: Float64Array, body: number, records: Float64Array, softnessAt: number, axis: number): void {
+  if (records[softnessAt] === 0) return;
+  const inertiaExponent = records[(solverBodies[body + SOLVER_BODY.uneven] | 0) + BODY.inertiaExponent] | 0;
+  const spin = body + SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
+  let speed =
+    round18(solverBodies[spin]) * jacobian.x +
+    round18(solverBodies[spin + 1]) * jacobian.y +
+    round18(solverBodies[spin + 2]) * jacobian.z;
+  if (axis !== NO_AXIS) speed += round18(solverBodies[body + SOLVER_BODY.withoutContacts + axis]) * FIXED_ONE;
   if (speed === 0) return;
-  respond();
+  writeInvMassJt();
   // The power of two in which softness and coupling are counted.
   const unit = axis === NO_AXIS ? inertiaExponent : -FIXED_BITS;
-  const turning = Math.max(response.x * lever.x + response.y * lever.y + response.z * lever.z, 0);
-  const inverseMass = axis === NO_AXIS ? 0 : slots[slot + SLOT.inverseMass + axis] | 0;
-  const give = rows[softnessAt] + inverseMass + shift(turning, twoTo(inertiaExponent - FIXED_BITS - unit));
+  const turning = Math.max(invMassJt.x * jacobian.x + invMassJt.y * jacobian.y + invMassJt.z * jacobian.z, 0);
+  const inverseMass = axis === NO_AXIS ? 0 : solverBodies[body + SOLVER_BODY.inverseMass + axis] | 0;
+  const k = records[softnessAt] + inverseMass + shift(turning, twoTo(inertiaExponent - FIXED_BITS - unit));
   // A quotient of 44 bits by 25 leaves an impulse of 20, which any response can multiply.
   const speedShift = 44 - bitLength(Math.abs(speed));
-  const giveShift = 25 - bitLength(give);
-  const impulse = divide(shift(0 - speed, twoTo(speedShift)), shift(give, twoTo(giveShift))) | 0;
-  const exponent = SUM_BITS - SPEED_BITS - speedShift + giveShift - unit;
-  addResponse(slots, slot + SLOT.spin, impulse, exponent + inertiaExponent);
+  const kShift = 25 - bitLength(k);
+  const impulse = divide(shift(0 - speed, twoTo(speedShift)), shift(k, twoTo(kShift))) | 0;
+  const exponent = SUM_BITS - SPEED_BITS - speedShift + kShift - unit;
+  addVelocity(solverBodies, body + SOLVER_BODY.spin, impulse, exponent + inertiaExponent);
   if (inverseMass === 0) return;
-  set(response, axis === 0 ? inverseMass : 0, axis === 1 ? inverseMass : 0, axis === 2 ? inverseMass : 0);
-  addResponse(slots, slot + SLOT.velocity, impulse, exponent - FIXED_BITS);
+  set(invMassJt, axis === 0 ? inverseMass : 0, axis === 1 ? inverseMass : 0, axis === 2 ? inverseMass : 0);
+  addVelocity(solverBodies, body + SOLVER_BODY.velocity, impulse, exponent - FIXED_BITS);
 }

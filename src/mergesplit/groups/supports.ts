@@ -5,7 +5,7 @@ import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import { Twist, twistAt } from '../../engine/bodies/motion.js';
 import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
 import { deepestPointOf, nearestManifold } from '../../engine/collision/touching.js';
-import { SLOT, slotOf } from '../../engine/constraints/solver-body.js';
+import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../../fixed/vector.js';
@@ -27,7 +27,9 @@ export function moveAgainstEachOther(engine: Engine, contact: number, firstRoot:
 
 /** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */
 export function isDriven(engine: Engine, root: number): boolean {
-  return engine.solver.slots[slotOf(engine, root) + SLOT.isPushed] !== 0 || hasEnabledJoint(engine, root);
+  return (
+    engine.solver.solverBodies[solverBodyOf(engine, root) + SOLVER_BODY.isPushed] !== 0 || hasEnabledJoint(engine, root)
+  );
 }
 
 /** Whether a dynamic root, or one of its children, touches a static or kinematic body or a child of one. */

@@ -6,7 +6,7 @@ import { isSolidTouch } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { nearestManifold, slopOf } from '../../engine/collision/touching.js';
 import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../../engine/constants.js';
-import { SLOT, slotOf } from '../../engine/constraints/solver-body.js';
+import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { isAwake, isDrowsy } from '../../engine/solver/sleep.js';
 import { BODY, CONTACT, DYNAMIC } from '../../engine/tables.js';
@@ -193,17 +193,21 @@ function isUnder({ linear, angular }: Twist, reach: number, limit: number): bool
 export function countCalm(state: MergeState, contact: number, rootA: number, rootB: number): number {
   const { engine } = state;
   const { data } = engine.bodies;
-  const { slots } = engine.solver;
+  const { solverBodies } = engine.solver;
   const usesA =
     engine.typeOf(rootB) !== DYNAMIC ||
     (engine.typeOf(rootA) === DYNAMIC && data[rootA + BODY.reach] < data[rootB + BODY.reach]);
   const small = usesA ? rootA : rootB;
   const large = usesA ? rootB : rootA;
-  const smallSlot = slotOf(engine, small);
-  const largeSlot = slotOf(engine, large);
-  if (smallSlot === 0) return 0;
+  const smallSolverBody = solverBodyOf(engine, small);
+  const largeSolverBody = solverBodyOf(engine, large);
+  if (smallSolverBody === 0) return 0;
   // The solver still holds the centres as they were before the step. Velocities go with the moves that they made.
-  subtract(offset, load(offset, slots, smallSlot + SLOT.center), load(term, slots, largeSlot + SLOT.center));
+  subtract(
+    offset,
+    load(offset, solverBodies, smallSolverBody + SOLVER_BODY.center),
+    load(term, solverBodies, largeSolverBody + SOLVER_BODY.center),
+  );
   relativeMotion(before, data, small, large, BODY.steppedVelocity);
   subtract(term, load(term, data, small + BODY.velocity), load(outer.linear, data, large + BODY.velocity));
   add(offset, offset, divideBy(term, term, engine.tickRate * TO_VELOCITY));

@@ -5,9 +5,9 @@ import { contactsOf, isSolidTouch } from '../../engine/collision/contacts.js';
 import { MANIFOLD } from '../../engine/collision/manifold/pool.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { slopOf } from '../../engine/collision/touching.js';
-import { CONSTRAINT } from '../../engine/constraints/contact/layout.js';
+import { CONTACT_CONSTRAINT } from '../../engine/constraints/contact/layout.js';
 import { constraintOf, frictionImpulseOf, normalImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
-import { SLOT } from '../../engine/constraints/solver-body.js';
+import { SOLVER_BODY } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { CONTACT_END } from '../../engine/events.js';
 import { solvedTwist } from '../../engine/solver/bodies.js';
@@ -37,12 +37,12 @@ const unsupported = new IntList();
 export function splitOnLoad(state: MergeState): boolean {
   if (state.groups.count === 0 || state.setting(SETTINGS.isEnabled) === 0) return false;
   const { engine } = state;
-  const { slotsEnd, constraints, rows } = engine.solver;
+  const { solverBodiesEnd, contactConstraints, records } = engine.solver;
   balance.begin(engine);
   strayed.length = 0;
-  for (let index = 0; index < constraints.length; index++) {
-    const constraint = constraints.items[index];
-    const contact = rows[constraint + CONSTRAINT.contact] | 0;
+  for (let index = 0; index < contactConstraints.length; index++) {
+    const constraint = contactConstraints.items[index];
+    const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
     const bodyA = engine.bodyA(contact);
     const bodyB = engine.bodyB(contact);
     if (isAutomaticChild(state, bodyA)) checkImpulse(state, constraint, bodyA, bodyB);
@@ -62,10 +62,10 @@ export function splitOnLoad(state: MergeState): boolean {
   balance.commit(state);
   for (let index = 0; index < strayed.length; index++) rememberImpulse(engine, strayed.items[index]);
   let hasSplit = false;
-  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
+  for (let solverBody = SOLVER_BODY.stride; solverBody < solverBodiesEnd; solverBody += SOLVER_BODY.stride) {
     // A search may move the slots.
-    const root = engine.solver.slots[slot + SLOT.body] | 0;
-    if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, slot)))
+    const root = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
+    if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, solverBody)))
       hasSplit = true;
   }
   return hasSplit;
@@ -95,12 +95,12 @@ function noteUnsupported(state: MergeState, body: number): void {
 
 function checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
   const { engine } = state;
-  const { rows, substepRate } = engine.solver;
+  const { records, substepRate } = engine.solver;
   const { data } = engine.patches;
-  const contact = rows[constraint + CONSTRAINT.contact] | 0;
-  const manifold = rows[constraint + CONSTRAINT.manifold] | 0;
+  const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
   const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
-  const unit = rows[constraint + CONSTRAINT.massExponent];
+  const unit = records[constraint + CONTACT_CONSTRAINT.massExponent];
   const previousNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
   const previousFriction = rescaled(data[patch + PATCH.mergedFrictionImpulse], data[patch + PATCH.massExponent] - unit);
   const childExponent = engine.bodies.link(child, BODY.massExponent) - unit;
@@ -140,12 +140,12 @@ export function rememberImpulses(engine: Engine, body: number): void {
 }
 
 export function rememberImpulse(engine: Engine, constraint: number): void {
-  const { rows } = engine.solver;
-  const patch = engine.manifolds.data[(rows[constraint + CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+  const { records } = engine.solver;
+  const patch = engine.manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = engine.patches.edit(patch);
-  const exponent = rows[constraint + CONSTRAINT.massExponent] - data[patch + PATCH.massExponent];
+  const exponent = records[constraint + CONTACT_CONSTRAINT.massExponent] - data[patch + PATCH.massExponent];
   // 0 is kept for a contact that did not touch.
-  const least = isSolidTouch(engine, rows[constraint + CONSTRAINT.contact] | 0) ? 1 : 0;
+  const least = isSolidTouch(engine, records[constraint + CONTACT_CONSTRAINT.contact] | 0) ? 1 : 0;
   data[patch + PATCH.mergedNormalImpulse] = Math.max(rescaled(normalImpulseOf(engine, constraint), exponent), least);
   data[patch + PATCH.mergedFrictionImpulse] = rescaled(frictionImpulseOf(engine, constraint), exponent);
 }

@@ -7,7 +7,7 @@ import { type Manifold, POINT_WIDTH } from '../../engine/collision/manifold/mani
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recalledPair, recallManifold } from '../../engine/collision/recall.js';
 import { pairFriction } from '../../engine/constraints/contact/context.js';
-import { CONSTRAINT } from '../../engine/constraints/contact/layout.js';
+import { CONTACT_CONSTRAINT } from '../../engine/constraints/contact/layout.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../../engine/tables.js';
@@ -102,7 +102,7 @@ export class Bearing {
       load(this.friction, data, patch + PATCH.frictionImpulse);
       if (data[patch + PATCH.isInner] !== 0) rotate(this.friction, bearer.rootPose.axes, this.friction);
     } else {
-      this.exponent = engine.solver.rows[constraint + CONSTRAINT.massExponent] | 0;
+      this.exponent = engine.solver.records[constraint + CONTACT_CONSTRAINT.massExponent] | 0;
       copy(this.friction, meanFrictionOf(engine, constraint));
     }
     if (!this.isSideB) negate(this.friction, this.friction);

@@ -16,12 +16,12 @@ import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { CONTACT_SPRING, SMALL_CONTACT_SPRING, SMALL_RADIUS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
-import { MASS_ONE, SLOT } from '../solver-body.js';
-import { RowWriter } from './jacobian-writer.js';
-import { BLOCK } from './layout.js';
+import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
+import { JacobianWriter } from './jacobian-writer.js';
+import { PART } from './layout.js';
 
-const MAX_OWN_COUPLING = 0x100_0000_0000;
-const MIN_FIRMNESS = MASS_ONE / 1024;
+const MAX_OWN_K = 0x100_0000_0000;
+const MIN_MASS_SCALE = MASS_ONE / 1024;
 
 const center = new Vector();
 const spinA = new Vector();
@@ -37,8 +37,8 @@ export function pairFriction(first: number, second: number): number {
 }
 
 /** What the rows of one contact have in common, while they are set up. */
-export class ContactSite {
-  readonly writer = new RowWriter();
+export class ContactContext {
+  readonly writer = new JacobianWriter();
   /** From each root's centre of mass to the centre of shape B, from which a manifold's points are given. */
   readonly fromCenterA = new Vector();
   readonly fromCenterB = new Vector();
@@ -46,12 +46,12 @@ export class ContactSite {
   readonly drift = new Vector();
   readonly normal = new Vector();
   spring = CONTACT_SPRING;
-  /** The coupling that a point would have between the original bodies. See `firmness`. */
-  private ownCoupling = 0;
-  friction = 0;
+  /** The coupling that a point would have between the original bodies. See `massScale`. */
+  private ownK = 0;
+  frictionCoefficient = 0;
   restitution = 0;
   /** m: the torque that a unit of normal force can hold against rolling. */
-  rollingLever = 0;
+  rollingResistance = 0;
   slop = 0;
   contact = 0;
   manifold = 0;
@@ -59,35 +59,35 @@ export class ContactSite {
   /** The shift from the patch's stored impulses to this step's unit, which differs after a merge or a split. */
   private storedExponent = 0;
 
-  set(engine: Engine, contact: number, slotA: number, slotB: number): void {
+  set(engine: Engine, contact: number, bodyA: number, bodyB: number): void {
     const { geometries, contacts } = engine;
     const { data } = geometries;
-    const { slots } = engine.solver;
+    const { solverBodies } = engine.solver;
     const geometryA = contacts.link(contact, CONTACT.geometryA);
     const geometryB = contacts.link(contact, CONTACT.geometryB);
     const shapeA = geometries.attachment(geometryA);
     const shapeB = geometries.attachment(geometryB);
     this.contact = contact;
-    this.writer.setPair(slotA, slotB);
+    this.writer.setPair(bodyA, bodyB);
     load(center, data, geometryB + GEOMETRY.center);
-    subtract(this.fromCenterA, center, load(this.fromCenterA, slots, slotA + SLOT.center));
-    subtract(this.fromCenterB, center, load(this.fromCenterB, slots, slotB + SLOT.center));
+    subtract(this.fromCenterA, center, load(this.fromCenterA, solverBodies, bodyA + SOLVER_BODY.center));
+    subtract(this.fromCenterB, center, load(this.fromCenterB, solverBodies, bodyB + SOLVER_BODY.center));
     this.slop = Math.min(shapeA.slop, shapeB.slop);
     this.spring = shapeB.outerRadius <= SMALL_RADIUS ? SMALL_CONTACT_SPRING : CONTACT_SPRING;
-    this.ownCoupling = this.typicalCoupling(engine, geometryA) + this.typicalCoupling(engine, geometryB);
-    this.friction = pairFriction(data[geometryA + GEOMETRY.friction], data[geometryB + GEOMETRY.friction]);
+    this.ownK = this.typicalK(engine, geometryA) + this.typicalK(engine, geometryB);
+    this.frictionCoefficient = pairFriction(data[geometryA + GEOMETRY.friction], data[geometryB + GEOMETRY.friction]);
     this.restitution = Math.max(data[geometryA + GEOMETRY.restitution], data[geometryB + GEOMETRY.restitution]);
     const resistance = Math.max(
       data[geometryA + GEOMETRY.rollingResistance],
       data[geometryB + GEOMETRY.rollingResistance],
     );
     const radius = Math.max(
-      shapeA.rollingRadius * slots[slotA + SLOT.isDynamic],
-      shapeB.rollingRadius * slots[slotB + SLOT.isDynamic],
+      shapeA.rollingRadius * solverBodies[bodyA + SOLVER_BODY.isDynamic],
+      shapeB.rollingRadius * solverBodies[bodyB + SOLVER_BODY.isDynamic],
     );
-    this.rollingLever = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
+    this.rollingResistance = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
     set(this.drift, 0, 0, 0);
-    if (slotA !== 0 && slotB !== 0) this.findDrift(engine);
+    if (bodyA !== 0 && bodyB !== 0) this.findDrift(engine);
   }
 
   setManifold({ manifolds, patches }: Engine, manifold: number): void {
@@ -103,14 +103,14 @@ export class ContactSite {
    * K ÷ (K + softness × K₀) for a point with coupling K. The spring goes by the original bodies, K₀, so that it bears
    * the same load at the same depth when they merge or split, and nothing is jolted.
    */
-  firmness(block: number, coupling: number): number {
-    const own = Math.min(this.ownCoupling * this.writer.rows[block + BLOCK.boost], MAX_OWN_COUPLING);
-    const sum = coupling + shift(Math.max(own, coupling), this.spring.softness);
-    return sum <= 0 ? 0 : Math.max(divide(coupling * MASS_ONE, sum), MIN_FIRMNESS);
+  massScale(part: number, k: number): number {
+    const own = Math.min(this.ownK * this.writer.records[part + PART.boost], MAX_OWN_K);
+    const sum = k + shift(Math.max(own, k), this.spring.softness);
+    return sum <= 0 ? 0 : Math.max(divide(k * MASS_ONE, sum), MIN_MASS_SCALE);
   }
 
   /** What a geometry's body, with all that is welded to it, adds to the coupling at a typical point of its surface. */
-  private typicalCoupling(engine: Engine, geometry: number): number {
+  private typicalK(engine: Engine, geometry: number): number {
     const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
     if (engine.typeOf(cluster) !== DYNAMIC) return 0;
     const { data } = engine.bodies;
@@ -123,26 +123,26 @@ export class ContactSite {
   }
 
   /** A stored impulse in the unit of a block. */
-  fromStored(block: number, stored: number): number {
+  fromStored(part: number, stored: number): number {
     if (stored === 0) return 0;
-    const { rows } = this.writer;
-    const scale = twoTo(this.storedExponent) / rows[block + BLOCK.boost];
-    const limit = rows[block + BLOCK.limit];
+    const { records } = this.writer;
+    const scale = twoTo(this.storedExponent) / records[part + PART.boost];
+    const limit = records[part + PART.limit];
     return scale > 1 ? clamp(stored * scale, -limit, limit) : clamp(shift(stored, scale), -limit, limit);
   }
 
   /** Sets `drift` if the two bodies turn as one, each within a quarter of what that would take. */
-  private findDrift({ solver: { slots, substepRate }, bodies: { data } }: Engine): void {
-    const rootA = slots[this.writer.slotA + SLOT.body] | 0;
-    const rootB = slots[this.writer.slotB + SLOT.body] | 0;
+  private findDrift({ solver: { solverBodies, substepRate }, bodies: { data } }: Engine): void {
+    const rootA = solverBodies[this.writer.bodyA + SOLVER_BODY.root] | 0;
+    const rootB = solverBodies[this.writer.bodyB + SOLVER_BODY.root] | 0;
     const spinSize = taxicabLength(load(spinA, data, rootA + BODY.angularVelocity));
     load(spinB, data, rootB + BODY.angularVelocity);
     if (4 * taxicabLength(subtract(difference, spinB, spinA)) >= spinSize) return;
     shiftBy(spinA, spinA, -12);
     subtract(
       velocity,
-      load(velocity, slots, this.writer.slotB + SLOT.moved),
-      load(difference, slots, this.writer.slotA + SLOT.moved),
+      load(velocity, solverBodies, this.writer.bodyB + SOLVER_BODY.moved),
+      load(difference, solverBodies, this.writer.bodyA + SOLVER_BODY.moved),
     );
     crossFixed(orbit, spinA, subtract(difference, this.fromCenterA, this.fromCenterB));
     if (4 * taxicabLength(subtract(difference, velocity, orbit)) >= taxicabLength(orbit)) return;
@@ -155,6 +155,6 @@ export class ContactSite {
  * How much a row's true speed gains on its computed one in half a sub-step. Rows are fixed for a step, so a crate on
  * a turntable would follow the tangent and creep outward. This is the centripetal term that keeps it on its circle.
  */
-export function driftOf({ drift }: ContactSite, unit: Vector): number {
+export function driftOf({ drift }: ContactContext, unit: Vector): number {
   return isZero(drift) ? 0 : dotUnit(drift, unit);
 }

@@ -5,222 +5,253 @@ import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/r
 import { length, load, store, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { NO_NUMBERS } from '../../../state/arrays.js';
-import { lighterSlot, MASS_ONE, SLOT, saturate } from '../solver-body.js';
+import { lighterBody, MASS_ONE, SOLVER_BODY, saturate } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { AXIS, BLOCK, LEVER } from './layout.js';
+import { ANGULAR, LINEAR, PART } from './layout.js';
 
 /** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
-const MIN_COUPLING = FIXED_ONE / 4;
+const MIN_K = FIXED_ONE / 4;
 /** A row this weak can move nothing: its axis is locked. */
-const NO_COUPLING = FIXED_ONE / 4096;
+const LOCKED_K = FIXED_ONE / 4096;
 /** 2048 m/s. */
 const MAX_IMPULSE = 0x8000_0000;
 /** From response × impulse (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
 
-const response = new Vector();
+const invMassJt = new Vector();
 
-function lengthAt(rows: Float64Array, at: number): number {
-  return length(load(response, rows, at));
+function lengthAt(records: Float64Array, at: number): number {
+  return length(load(invMassJt, records, at));
 }
 
 /** Two slots, and the arrays in which their rows are written. */
-export class RowWriter {
-  rows = new Float64Array(0);
-  slots = new Float64Array(0);
-  slotA = 0;
-  slotB = 0;
+export class JacobianWriter {
+  records = new Float64Array(0);
+  solverBodies = new Float64Array(0);
+  bodyA = 0;
+  bodyB = 0;
   /** The mass, as a power of two, on which impulses are measured: that of the lighter body. */
   massExponent = 0;
   /** The largest response of each body's spin that has been written since the block began. */
-  private largestA = 0;
-  private largestB = 0;
+  private maxInvMassJtA = 0;
+  private maxInvMassJtB = 0;
 
-  bind({ rows, slots }: SolverMemory): void {
-    this.rows = rows;
-    this.slots = slots;
+  bind({ records, solverBodies }: SolverMemory): void {
+    this.records = records;
+    this.solverBodies = solverBodies;
   }
 
   unbind(): void {
-    this.rows = this.slots = NO_NUMBERS;
+    this.records = this.solverBodies = NO_NUMBERS;
   }
 
-  setPair(slotA: number, slotB: number): void {
-    const { slots } = this;
-    this.slotA = slotA;
-    this.slotB = slotB;
-    this.massExponent = slots[lighterSlot(slots, slotA, slotB) + SLOT.massExponent] | 0;
+  setPair(bodyA: number, bodyB: number): void {
+    const { solverBodies } = this;
+    this.bodyA = bodyA;
+    this.bodyB = bodyB;
+    this.massExponent = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.massExponent] | 0;
   }
 
-  beginBlock(block: number): void {
-    const { rows, slots, slotA, slotB, massExponent } = this;
-    rows[block + BLOCK.scaleA] =
-      slots[slotA + SLOT.isDynamic] * TO_SUM * twoTo(massExponent - (slots[slotA + SLOT.massExponent] | 0));
-    rows[block + BLOCK.scaleB] =
-      slots[slotB + SLOT.isDynamic] * TO_SUM * twoTo(massExponent - (slots[slotB + SLOT.massExponent] | 0));
-    rows[block + BLOCK.boost] = 1;
-    this.largestA = 0;
-    this.largestB = 0;
+  beginPart(part: number): void {
+    const { records, solverBodies, bodyA, bodyB, massExponent } = this;
+    records[part + PART.scaleA] =
+      solverBodies[bodyA + SOLVER_BODY.isDynamic] *
+      TO_SUM *
+      twoTo(massExponent - (solverBodies[bodyA + SOLVER_BODY.massExponent] | 0));
+    records[part + PART.scaleB] =
+      solverBodies[bodyB + SOLVER_BODY.isDynamic] *
+      TO_SUM *
+      twoTo(massExponent - (solverBodies[bodyB + SOLVER_BODY.massExponent] | 0));
+    records[part + PART.boost] = 1;
+    this.maxInvMassJtA = 0;
+    this.maxInvMassJtB = 0;
   }
 
   get hasLocks(): boolean {
-    return this.slots[this.slotA + SLOT.locks] + this.slots[this.slotB + SLOT.locks] !== 0;
+    return this.solverBodies[this.bodyA + SOLVER_BODY.locks] + this.solverBodies[this.bodyB + SOLVER_BODY.locks] !== 0;
   }
 
   /** A locked axis can make the lighter body act as the heavier. Then impulses are measured on a larger mass. */
-  boostBlock(block: number, strongestCoupling: number): void {
-    const { rows } = this;
-    const [scaleA, scaleB] = [rows[block + BLOCK.scaleA], rows[block + BLOCK.scaleB]];
+  boostPart(part: number, maxK: number): void {
+    const { records } = this;
+    const [scaleA, scaleB] = [records[part + PART.scaleA], records[part + PART.scaleB]];
     const massRatio = scaleA * scaleB === 0 ? 1 : TO_SUM / Math.min(scaleA, scaleB);
-    const boost = Math.min(twoTo(Math.max(0, 20 - bitLength(strongestCoupling))), Math.max(massRatio, 16));
-    rows[block + BLOCK.boost] = boost;
-    rows[block + BLOCK.scaleA] = scaleA * boost;
-    rows[block + BLOCK.scaleB] = scaleB * boost;
+    const boost = Math.min(twoTo(Math.max(0, 20 - bitLength(maxK))), Math.max(massRatio, 16));
+    records[part + PART.boost] = boost;
+    records[part + PART.scaleA] = scaleA * boost;
+    records[part + PART.scaleB] = scaleB * boost;
   }
 
   /** Limits the impulses of a block so that four responses times impulses add up to less than 2^53. */
-  endBlock(block: number): void {
-    const { rows } = this;
-    const scale = Math.max(rows[block + BLOCK.scaleA], rows[block + BLOCK.scaleB], TO_SUM) / TO_SUM;
+  endPart(part: number): void {
+    const { records } = this;
+    const scale = Math.max(records[part + PART.scaleA], records[part + PART.scaleB], TO_SUM) / TO_SUM;
     const byProduct =
-      twoTo(51 - bitLength(Math.max(this.largestA, this.largestB, FIXED_ONE))) / Math.max(scale / 16, 1);
+      twoTo(51 - bitLength(Math.max(this.maxInvMassJtA, this.maxInvMassJtB, FIXED_ONE))) / Math.max(scale / 16, 1);
     // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch.
-    const turning = Math.max(this.largestA * rows[block + BLOCK.scaleA], this.largestB * rows[block + BLOCK.scaleB]);
+    const turning = Math.max(
+      this.maxInvMassJtA * records[part + PART.scaleA],
+      this.maxInvMassJtB * records[part + PART.scaleB],
+    );
     const limit = Math.min(byProduct, twoTo(51 - bitLength(Math.min(turning / TO_SUM, twoTo(51)))));
-    rows[block + BLOCK.limit] = Math.min(MAX_IMPULSE, Math.max(limit, 1), twoTo(40) / rows[block + BLOCK.boost]);
+    records[part + PART.limit] = Math.min(MAX_IMPULSE, Math.max(limit, 1), twoTo(40) / records[part + PART.boost]);
   }
 
   /** `direction` has 20 fractional bits. */
-  writeAxis(axis: number, direction: Vector): void {
-    const { rows, slots, slotA, slotB } = this;
-    store(rows, axis + AXIS.direction, direction);
+  writeLinear(linear: number, direction: Vector): void {
+    const { records, solverBodies, bodyA, bodyB } = this;
+    store(records, linear + LINEAR.jacobian, direction);
     for (let index = 0; index < 3; index++) {
-      const part = rows[axis + AXIS.direction + index];
-      rows[axis + AXIS.responseA + index] = roundFixed(-part * slots[slotA + SLOT.inverseMass + index]);
-      rows[axis + AXIS.responseB + index] = roundFixed(part * slots[slotB + SLOT.inverseMass + index]);
+      const part = records[linear + LINEAR.jacobian + index];
+      records[linear + LINEAR.invMassJtA + index] = roundFixed(
+        -part * solverBodies[bodyA + SOLVER_BODY.inverseMass + index],
+      );
+      records[linear + LINEAR.invMassJtB + index] = roundFixed(
+        part * solverBodies[bodyB + SOLVER_BODY.inverseMass + index],
+      );
     }
   }
 
   /** For a push along `direction` at these offsets from the two centres of mass, in metres. */
-  writeLever(lever: number, offsetA: Vector, offsetB: Vector, direction: Vector): void {
-    this.writeArm(lever + LEVER.armA, this.slotA, offsetA, direction, -1);
-    this.writeArm(lever + LEVER.armB, this.slotB, offsetB, direction, 1);
+  writeAngular(angular: number, offsetA: Vector, offsetB: Vector, direction: Vector): void {
+    this.writeAngularSide(angular + ANGULAR.jacobianA, this.bodyA, offsetA, direction, -1);
+    this.writeAngularSide(angular + ANGULAR.jacobianB, this.bodyB, offsetB, direction, 1);
   }
 
   /** For a pure torque about `direction`, measured as a push at `radius`. */
-  writeCouple(lever: number, direction: Vector, radius: number): void {
-    const { rows, slots } = this;
+  writeTorque(angular: number, direction: Vector, radius: number): void {
+    const { records, solverBodies } = this;
     for (let side = 0; side < 2; side++) {
-      const slot = side === 0 ? this.slotA : this.slotB;
-      const at = lever + (side === 0 ? LEVER.armA : LEVER.armB);
-      const arm = shift(side === 0 ? -radius : radius, slots[slot + SLOT.sizeScale]);
-      rows[at] = roundFixed(direction.x * arm);
-      rows[at + 1] = roundFixed(direction.y * arm);
-      rows[at + 2] = roundFixed(direction.z * arm);
-      this.writeResponse(at, slot);
+      const body = side === 0 ? this.bodyA : this.bodyB;
+      const at = angular + (side === 0 ? ANGULAR.jacobianA : ANGULAR.jacobianB);
+      const jacobian = shift(side === 0 ? -radius : radius, solverBodies[body + SOLVER_BODY.sizeScale]);
+      records[at] = roundFixed(direction.x * jacobian);
+      records[at + 1] = roundFixed(direction.y * jacobian);
+      records[at + 2] = roundFixed(direction.z * jacobian);
+      this.writeInvMassJt(at, body);
     }
   }
 
-  private writeArm(at: number, slot: number, offset: Vector, direction: Vector, sign: number): void {
-    const { rows } = this;
-    const scale = sign * this.slots[slot + SLOT.sizeScale];
+  private writeAngularSide(at: number, body: number, offset: Vector, direction: Vector, sign: number): void {
+    const { records } = this;
+    const scale = sign * this.solverBodies[body + SOLVER_BODY.sizeScale];
     const x = shift(offset.x, scale);
     const y = shift(offset.y, scale);
     const z = shift(offset.z, scale);
-    rows[at] = roundFixed(y * direction.z - z * direction.y);
-    rows[at + 1] = roundFixed(z * direction.x - x * direction.z);
-    rows[at + 2] = roundFixed(x * direction.y - y * direction.x);
-    this.writeResponse(at, slot);
+    records[at] = roundFixed(y * direction.z - z * direction.y);
+    records[at + 1] = roundFixed(z * direction.x - x * direction.z);
+    records[at + 2] = roundFixed(x * direction.y - y * direction.x);
+    this.writeInvMassJt(at, body);
   }
 
-  private writeResponse(at: number, slot: number): void {
-    const { rows, slots } = this;
-    const inertia = slot + SLOT.inverseInertia;
-    const scale = slots[slot + SLOT.inertiaScale];
-    const x = rows[at];
-    const y = rows[at + 1];
-    const z = rows[at + 2];
-    const responseX = shift(slots[inertia] * x + slots[inertia + 1] * y + slots[inertia + 2] * z, scale);
-    const responseY = shift(slots[inertia + 3] * x + slots[inertia + 4] * y + slots[inertia + 5] * z, scale);
-    const responseZ = shift(slots[inertia + 6] * x + slots[inertia + 7] * y + slots[inertia + 8] * z, scale);
-    rows[at + 3] = responseX;
-    rows[at + 4] = responseY;
-    rows[at + 5] = responseZ;
+  private writeInvMassJt(at: number, body: number): void {
+    const { records, solverBodies } = this;
+    const inertia = body + SOLVER_BODY.inverseInertia;
+    const scale = solverBodies[body + SOLVER_BODY.inertiaScale];
+    const x = records[at];
+    const y = records[at + 1];
+    const z = records[at + 2];
+    const invMassJtX = shift(
+      solverBodies[inertia] * x + solverBodies[inertia + 1] * y + solverBodies[inertia + 2] * z,
+      scale,
+    );
+    const invMassJtY = shift(
+      solverBodies[inertia + 3] * x + solverBodies[inertia + 4] * y + solverBodies[inertia + 5] * z,
+      scale,
+    );
+    const invMassJtZ = shift(
+      solverBodies[inertia + 6] * x + solverBodies[inertia + 7] * y + solverBodies[inertia + 8] * z,
+      scale,
+    );
+    records[at + 3] = invMassJtX;
+    records[at + 4] = invMassJtY;
+    records[at + 5] = invMassJtZ;
     // A slender body's response will swing, so any one component may come to have all of its length.
     const largest =
-      slots[slot + SLOT.slender] === 0
-        ? Math.max(Math.abs(responseX), Math.abs(responseY), Math.abs(responseZ))
-        : lengthAt(rows, at + 3);
-    if (slot === this.slotA) this.largestA = Math.max(this.largestA, largest);
-    else this.largestB = Math.max(this.largestB, largest);
+      solverBodies[body + SOLVER_BODY.slender] === 0
+        ? Math.max(Math.abs(invMassJtX), Math.abs(invMassJtY), Math.abs(invMassJtZ))
+        : lengthAt(records, at + 3);
+    if (body === this.bodyA) this.maxInvMassJtA = Math.max(this.maxInvMassJtA, largest);
+    else this.maxInvMassJtB = Math.max(this.maxInvMassJtB, largest);
   }
 
   /** How much a unit impulse on one lever changes the speed of another, with 20 fractional bits. */
-  leverCoupling(block: number, lever: number, pushed: number): number {
-    const { rows } = this;
-    const armA = lever + LEVER.armA;
-    const armB = lever + LEVER.armB;
-    const responseA = pushed + LEVER.responseA;
-    const responseB = pushed + LEVER.responseB;
+  angularTermOfK(part: number, angular: number, other: number): number {
+    const { records } = this;
+    const jacobianA = angular + ANGULAR.jacobianA;
+    const jacobianB = angular + ANGULAR.jacobianB;
+    const invMassJtA = other + ANGULAR.invMassJtA;
+    const invMassJtB = other + ANGULAR.invMassJtB;
     const ofA =
-      rows[armA] * rows[responseA] + rows[armA + 1] * rows[responseA + 1] + rows[armA + 2] * rows[responseA + 2];
+      records[jacobianA] * records[invMassJtA] +
+      records[jacobianA + 1] * records[invMassJtA + 1] +
+      records[jacobianA + 2] * records[invMassJtA + 2];
     const ofB =
-      rows[armB] * rows[responseB] + rows[armB + 1] * rows[responseB + 1] + rows[armB + 2] * rows[responseB + 2];
-    return shift(ofA, rows[block + BLOCK.scaleA] * TO_COUPLING) + shift(ofB, rows[block + BLOCK.scaleB] * TO_COUPLING);
+      records[jacobianB] * records[invMassJtB] +
+      records[jacobianB + 1] * records[invMassJtB + 1] +
+      records[jacobianB + 2] * records[invMassJtB + 2];
+    return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
   }
 
   /** The same for two axes. A row's coupling is the sum of the two. */
-  axisCoupling(block: number, axis: number, pushed: number): number {
-    const { rows } = this;
+  linearTermOfK(part: number, linear: number, other: number): number {
+    const { records } = this;
     let ofA = 0;
     let ofB = 0;
     for (let index = 0; index < 3; index++) {
-      ofA -= rows[axis + AXIS.direction + index] * rows[pushed + AXIS.responseA + index];
-      ofB += rows[axis + AXIS.direction + index] * rows[pushed + AXIS.responseB + index];
+      ofA -= records[linear + LINEAR.jacobian + index] * records[other + LINEAR.invMassJtA + index];
+      ofB += records[linear + LINEAR.jacobian + index] * records[other + LINEAR.invMassJtB + index];
     }
-    return shift(ofA, rows[block + BLOCK.scaleA] * TO_COUPLING) + shift(ofB, rows[block + BLOCK.scaleB] * TO_COUPLING);
+    return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
   }
 
   /** The speed of a row, from the velocities with which the bodies last moved. */
-  movedSpeed(axis: number, lever: number): number {
-    const { rows, slots } = this;
-    const movedA = this.slotA + SLOT.moved;
-    const movedB = this.slotB + SLOT.moved;
+  movedSpeed(linear: number, angular: number): number {
+    const { records, solverBodies } = this;
+    const movedA = this.bodyA + SOLVER_BODY.moved;
+    const movedB = this.bodyB + SOLVER_BODY.moved;
     let speed = 0;
     for (let index = 0; index < 3; index++) {
-      speed += rows[axis + AXIS.direction + index] * (slots[movedB + index] - slots[movedA + index]);
-      speed += rows[lever + LEVER.armA + index] * slots[movedA + 3 + index];
-      speed += rows[lever + LEVER.armB + index] * slots[movedB + 3 + index];
+      speed +=
+        records[linear + LINEAR.jacobian + index] * (solverBodies[movedB + index] - solverBodies[movedA + index]);
+      speed += records[angular + ANGULAR.jacobianA + index] * solverBodies[movedA + 3 + index];
+      speed += records[angular + ANGULAR.jacobianB + index] * solverBodies[movedB + 3 + index];
     }
     return roundFixed(speed);
   }
 
-  /** Applies an impulse on one row. `axis` is 0 for a pure torque. */
-  push(block: number, axis: number, lever: number, impulse: number): void {
+  /** Applies an impulse on one row. `linear` is 0 for a pure torque. */
+  applyImpulse(part: number, linear: number, angular: number, impulse: number): void {
     if (impulse === 0) return;
-    const { rows, slots, slotA, slotB } = this;
-    const scaleA = rows[block + BLOCK.scaleA];
-    const scaleB = rows[block + BLOCK.scaleB];
+    const { records, solverBodies, bodyA, bodyB } = this;
+    const scaleA = records[part + PART.scaleA];
+    const scaleB = records[part + PART.scaleB];
     for (let index = 0; index < 3; index++) {
-      slots[slotA + SLOT.spin + index] += shift(rows[lever + LEVER.responseA + index] * impulse, scaleA);
-      slots[slotB + SLOT.spin + index] += shift(rows[lever + LEVER.responseB + index] * impulse, scaleB);
-      if (axis === 0) continue;
-      slots[slotA + index] += shift(rows[axis + AXIS.responseA + index] * impulse, scaleA);
-      slots[slotB + index] += shift(rows[axis + AXIS.responseB + index] * impulse, scaleB);
+      solverBodies[bodyA + SOLVER_BODY.spin + index] += shift(
+        records[angular + ANGULAR.invMassJtA + index] * impulse,
+        scaleA,
+      );
+      solverBodies[bodyB + SOLVER_BODY.spin + index] += shift(
+        records[angular + ANGULAR.invMassJtB + index] * impulse,
+        scaleB,
+      );
+      if (linear === 0) continue;
+      solverBodies[bodyA + index] += shift(records[linear + LINEAR.invMassJtA + index] * impulse, scaleA);
+      solverBodies[bodyB + index] += shift(records[linear + LINEAR.invMassJtB + index] * impulse, scaleB);
     }
     for (let at = 0; at < 6; at += 3) {
-      saturate(slots, slotA + at);
-      saturate(slots, slotB + at);
+      saturate(solverBodies, bodyA + at);
+      saturate(solverBodies, bodyB + at);
     }
   }
 }
 
-const TO_COUPLING = 1 / (TO_SUM * FIXED_ONE);
+const TO_K = 1 / (TO_SUM * FIXED_ONE);
 
 /**
  * The effective mass of a row with this coupling to itself.
  * @inline
  */
-export function massOf(coupling: number): number {
-  return coupling < NO_COUPLING ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(coupling, MIN_COUPLING));
+export function effectiveMassOf(k: number): number {
+  return k < LOCKED_K ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(k, MIN_K));
 }

@@ -10,28 +10,28 @@ import { MAX_SLOP } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { CONTACT, PATCH } from '../../tables.js';
 import { fetchForSetUp } from '../prefetch.js';
-import { SLOT, slotOf } from '../solver-body.js';
-import { ContactSite, driftOf } from './context.js';
-import { massOf } from './jacobian-writer.js';
-import { AXIS, CONSTRAINT, DISC, POINT, TWIST } from './layout.js';
-import { setUpFriction } from './prepare-friction.js';
-import { MAX_GAP } from './solve.js';
+import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
+import { ContactContext, driftOf } from './context.js';
+import { effectiveMassOf } from './jacobian-writer.js';
+import { CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, LINEAR, TWIST } from './layout.js';
+import { prepareFriction } from './prepare-friction.js';
+import { MAX_SEPARATION } from './solve.js';
 
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 /** The overlap that a jammed body keeps, so that friction holds it. */
-const GRIPPING_DEPTH = MAX_SLOP;
+const JAMMED_DEPTH = MAX_SLOP;
 
-const site = new ContactSite();
+const context = new ContactContext();
 const direction = new Vector();
 const point = new Vector();
 const offsetA = new Vector();
 const offsetB = new Vector();
 
-export function setUpContacts(engine: Engine): void {
+export function prepareContacts(engine: Engine): void {
   const { contacts, manifolds, solver } = engine;
   const { data: near, end } = engine.near;
-  site.writer.bind(solver);
+  context.writer.bind(solver);
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
     if (startsBatch(index)) fetchForSetUp(engine, index);
     const contact = near[at + NEAR.contact];
@@ -40,18 +40,19 @@ export function setUpContacts(engine: Engine): void {
     const first = contacts.link(contact, CONTACT.firstManifold);
     const rootA = near[at + NEAR.rootA];
     const rootB = near[at + NEAR.rootB];
-    const slotA = slotOf(engine, rootA);
-    const slotB = slotOf(engine, rootB);
-    const canYield = solver.slots[slotA + SLOT.isDynamic] + solver.slots[slotB + SLOT.isDynamic] > 0;
+    const bodyA = solverBodyOf(engine, rootA);
+    const bodyB = solverBodyOf(engine, rootB);
+    const canYield =
+      solver.solverBodies[bodyA + SOLVER_BODY.isDynamic] + solver.solverBodies[bodyB + SOLVER_BODY.isDynamic] > 0;
     const isSolved = canYield && rootA !== rootB && manifolds.data[first + MANIFOLD.patch] !== 0;
-    if (isSolved) site.set(engine, contact, slotA, slotB);
+    if (isSolved) context.set(engine, contact, bodyA, bodyB);
     for (let manifold = first; manifold < first + count * MANIFOLD.stride; manifold += MANIFOLD.stride) {
       manifolds.data[manifold + MANIFOLD.constraint] = isSolved
-        ? setUpManifold(engine, manifold, count > 1 ? jamOf(engine, manifold, first, count) : 0)
+        ? prepareContact(engine, manifold, count > 1 ? jamOf(engine, manifold, first, count) : 0)
         : 0;
     }
   }
-  site.writer.unbind();
+  context.writer.unbind();
 }
 
 /**
@@ -60,93 +61,112 @@ export function setUpContacts(engine: Engine): void {
  */
 function jamOf({ manifolds }: Engine, manifold: number, first: number, count: number): number {
   const depth = -manifolds.separation(manifold);
-  if (depth <= GRIPPING_DEPTH) return 0;
+  if (depth <= JAMMED_DEPTH) return 0;
   load(direction, manifolds.data, manifold + MANIFOLD.normal);
   let shared = 0;
   for (let other = first; other < first + count * MANIFOLD.stride; other += MANIFOLD.stride) {
     if (dotUnit(load(point, manifolds.data, other + MANIFOLD.normal), direction) < OPPOSED)
       shared = Math.max(shared, Math.min(depth, -manifolds.separation(other)));
   }
-  return Math.max(shared - GRIPPING_DEPTH, 0);
+  return Math.max(shared - JAMMED_DEPTH, 0);
 }
 
-function setUpManifold(engine: Engine, manifold: number, jam: number): number {
+function prepareContact(engine: Engine, manifold: number, jam: number): number {
   const { solver } = engine;
   const { data } = engine.manifolds;
-  const { writer } = site;
+  const { writer } = context;
   const pointCount = data[manifold + MANIFOLD.pointCount] | 0;
   // Room for every block that may follow is made now, so that the array stays the same while it is written.
-  const constraint = solver.claim(CONSTRAINT.stride + pointCount * POINT.stride + 2 * DISC.stride + TWIST.stride);
-  const pointsEnd = constraint + CONSTRAINT.stride + pointCount * POINT.stride;
-  const { rows } = solver;
-  writer.rows = rows;
-  site.setManifold(engine, manifold);
-  solver.constraints.push(constraint);
-  if (site.restitution > 0) solver.bouncing.push(constraint);
-  rows[constraint + CONSTRAINT.slotA] = writer.slotA;
-  rows[constraint + CONSTRAINT.slotB] = writer.slotB;
-  rows[constraint + CONSTRAINT.pointsEnd] = pointsEnd;
-  rows[constraint + CONSTRAINT.bias] = site.spring.bias;
-  rows[constraint + CONSTRAINT.loadSum] = 0;
-  rows[constraint + CONSTRAINT.wasPressed] = 0;
-  rows[constraint + CONSTRAINT.restitution] = site.restitution;
-  rows[constraint + CONSTRAINT.contact] = site.contact;
-  rows[constraint + CONSTRAINT.manifold] = manifold;
-  rows[constraint + CONSTRAINT.massExponent] = writer.massExponent;
+  const constraint = solver.claim(
+    CONTACT_CONSTRAINT.stride + pointCount * CONTACT_POINT.stride + 2 * FRICTION.stride + TWIST.stride,
+  );
+  const pointsEnd = constraint + CONTACT_CONSTRAINT.stride + pointCount * CONTACT_POINT.stride;
+  const { records } = solver;
+  writer.records = records;
+  context.setManifold(engine, manifold);
+  solver.contactConstraints.push(constraint);
+  if (context.restitution > 0) solver.bouncing.push(constraint);
+  records[constraint + CONTACT_CONSTRAINT.bodyA] = writer.bodyA;
+  records[constraint + CONTACT_CONSTRAINT.bodyB] = writer.bodyB;
+  records[constraint + CONTACT_CONSTRAINT.pointsEnd] = pointsEnd;
+  records[constraint + CONTACT_CONSTRAINT.biasRate] = context.spring.biasRate;
+  records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] = 0;
+  records[constraint + CONTACT_CONSTRAINT.wasPressed] = 0;
+  records[constraint + CONTACT_CONSTRAINT.restitution] = context.restitution;
+  records[constraint + CONTACT_CONSTRAINT.contact] = context.contact;
+  records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
+  records[constraint + CONTACT_CONSTRAINT.massExponent] = writer.massExponent;
 
-  const axis = constraint + CONSTRAINT.axis;
-  writer.beginBlock(constraint);
-  writer.writeAxis(axis, shiftBy(direction, site.normal, -4));
-  rows[axis + AXIS.drift] = driftOf(site, site.normal);
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  writer.beginPart(constraint);
+  writer.writeLinear(linear, shiftBy(direction, context.normal, -4));
+  records[linear + LINEAR.drift] = driftOf(context, context.normal);
   let source = manifold + MANIFOLD.points;
-  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
+  for (
+    let at = constraint + CONTACT_CONSTRAINT.stride;
+    at < pointsEnd;
+    at += CONTACT_POINT.stride, source += POINT_WIDTH
+  ) {
     load(point, data, source);
-    writer.writeLever(at, add(offsetA, site.fromCenterA, point), add(offsetB, site.fromCenterB, point), direction);
-    rows[at + POINT.gap] = clamp((data[source + SEPARATION] + jam) * solver.substepRate, -MAX_GAP, MAX_GAP);
-    if (site.restitution > 0) rows[at + POINT.firstSpeed] = writer.movedSpeed(axis, at);
+    writer.writeAngular(
+      at,
+      add(offsetA, context.fromCenterA, point),
+      add(offsetB, context.fromCenterB, point),
+      direction,
+    );
+    records[at + CONTACT_POINT.separation] = clamp(
+      (data[source + SEPARATION] + jam) * solver.substepRate,
+      -MAX_SEPARATION,
+      MAX_SEPARATION,
+    );
+    if (context.restitution > 0) records[at + CONTACT_POINT.initialSpeed] = writer.movedSpeed(linear, at);
   }
   if (writer.hasLocks) boostPoints(constraint, pointsEnd);
-  writer.endBlock(constraint);
-  couplePoints(constraint, pointsEnd);
+  writer.endPart(constraint);
+  writePointMasses(constraint, pointsEnd);
   warmStartPoints(engine, constraint, pointsEnd);
-  solver.rowsEnd = setUpFriction(engine, site, constraint);
+  solver.recordsEnd = prepareFriction(engine, context, constraint);
   return constraint;
 }
 
 function boostPoints(constraint: number, pointsEnd: number): void {
-  const { writer } = site;
-  const axis = constraint + CONSTRAINT.axis;
-  let strongest = 0;
-  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride) {
-    strongest = Math.max(strongest, writer.leverCoupling(constraint, at, at));
+  const { writer } = context;
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  let maxK = 0;
+  for (let at = constraint + CONTACT_CONSTRAINT.stride; at < pointsEnd; at += CONTACT_POINT.stride) {
+    maxK = Math.max(maxK, writer.angularTermOfK(constraint, at, at));
   }
-  writer.boostBlock(constraint, strongest + writer.axisCoupling(constraint, axis, axis));
+  writer.boostPart(constraint, maxK + writer.linearTermOfK(constraint, linear, linear));
 }
 
-function couplePoints(constraint: number, pointsEnd: number): void {
-  const { writer } = site;
-  const { rows } = writer;
-  const firstPoint = constraint + CONSTRAINT.stride;
-  const linear = writer.axisCoupling(constraint, constraint + CONSTRAINT.axis, constraint + CONSTRAINT.axis);
-  for (let at = firstPoint; at < pointsEnd; at += POINT.stride) {
-    const coupling = linear + writer.leverCoupling(constraint, at, at);
-    rows[at + POINT.mass] = massOf(coupling);
-    rows[at + POINT.firmness] = site.firmness(constraint, coupling);
+function writePointMasses(constraint: number, pointsEnd: number): void {
+  const { writer } = context;
+  const { records } = writer;
+  const firstPoint = constraint + CONTACT_CONSTRAINT.stride;
+  const linearTerm = writer.linearTermOfK(
+    constraint,
+    constraint + CONTACT_CONSTRAINT.linear,
+    constraint + CONTACT_CONSTRAINT.linear,
+  );
+  for (let at = firstPoint; at < pointsEnd; at += CONTACT_POINT.stride) {
+    const k = linearTerm + writer.angularTermOfK(constraint, at, at);
+    records[at + CONTACT_POINT.effectiveMass] = effectiveMassOf(k);
+    records[at + CONTACT_POINT.massScale] = context.massScale(constraint, k);
     for (let back = 0; back < 3; back++) {
-      const earlier = at - (back + 1) * POINT.stride;
-      rows[at + POINT.coupling + back] =
-        earlier < firstPoint ? 0 : linear + writer.leverCoupling(constraint, at, earlier);
+      const earlier = at - (back + 1) * CONTACT_POINT.stride;
+      records[at + CONTACT_POINT.offDiagonalK + back] =
+        earlier < firstPoint ? 0 : linearTerm + writer.angularTermOfK(constraint, at, earlier);
     }
   }
 }
 
 function warmStartPoints({ patches: { data } }: Engine, constraint: number, pointsEnd: number): void {
-  const { writer } = site;
-  const { rows } = writer;
-  let stored = site.patch + PATCH.normalImpulses;
-  for (let at = constraint + CONSTRAINT.stride; at < pointsEnd; at += POINT.stride, stored++) {
-    const impulse = rows[at + POINT.mass] === 0 ? 0 : site.fromStored(constraint, data[stored]);
-    rows[at + POINT.impulse] = impulse;
-    writer.push(constraint, constraint + CONSTRAINT.axis, at, impulse);
+  const { writer } = context;
+  const { records } = writer;
+  let stored = context.patch + PATCH.normalImpulses;
+  for (let at = constraint + CONTACT_CONSTRAINT.stride; at < pointsEnd; at += CONTACT_POINT.stride, stored++) {
+    const impulse = records[at + CONTACT_POINT.effectiveMass] === 0 ? 0 : context.fromStored(constraint, data[stored]);
+    records[at + CONTACT_POINT.impulse] = impulse;
+    writer.applyImpulse(constraint, constraint + CONTACT_CONSTRAINT.linear, at, impulse);
   }
 }

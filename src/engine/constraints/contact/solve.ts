@@ -2,62 +2,73 @@
 import { FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
 import { divide, hypotenuse } from '../../../fixed/wide.js';
 import { isLarge } from '../../collision/prefetch.js';
-import { PUSH_OUT_SPEED } from '../../constants.js';
+import { MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { fetchAhead } from '../prefetch.js';
-import { round18, SLOT } from '../solver-body.js';
-import { AXIS, BLOCK, CONSTRAINT, DISC, FRICTION_ONE, LEVER, POINT, TWIST } from './layout.js';
+import { round18, SOLVER_BODY } from '../solver-body.js';
+import { ANGULAR, CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, FRICTION_ONE, LINEAR, PART, TWIST } from './layout.js';
 
-export const PUSH_OUT = 0;
+export const BIASED = 0;
 export const RELAX = 1;
 export const LAST_RELAX = 2;
 /** No move follows the last pass, so it must not slow a body for a gap that only the next step could close. */
 const LAST_LEEWAY = 64;
 /** 4096 m/s: a wider gap acts as this one. */
-export const MAX_GAP = 0x1_0000_0000;
+export const MAX_SEPARATION = 0x1_0000_0000;
 
 /** m/s. One sweep loads the first point most, so after a larger change a box that landed flat would spin away. */
 const SETTLED_CHANGE = FIXED_ONE / 64;
-const MAX_SWEEPS = 12;
+const MAX_ITERATIONS = 12;
 
 /**
  * In PUSH_OUT a contact is a damped spring; otherwise it only stops motion, which takes back the speed that pushing
  * out added. `age` counts half sub-steps.
  */
 export function solveNormals(
-  rows: Float64Array,
+  records: Float64Array,
   constraint: number,
-  slots: Float64Array,
+  solverBodies: Float64Array,
   pass: number,
   age: number,
 ): void {
-  for (let sweep = 1; sweepPoints(rows, constraint, slots, pass, age) && sweep < MAX_SWEEPS; sweep++);
-  if (pass !== PUSH_OUT) rows[constraint + CONSTRAINT.loadSum] += rows[constraint + CONSTRAINT.load];
+  for (
+    let iteration = 1;
+    iteratePoints(records, constraint, solverBodies, pass, age) && iteration < MAX_ITERATIONS;
+    iteration++
+  );
+  if (pass !== BIASED)
+    records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += records[constraint + CONTACT_CONSTRAINT.normalImpulse];
 }
 
 /**
  * One Gauss-Seidel sweep, which says whether another is needed. The velocities are read once and written once; in
  * between, each point sees the impulses before it through its couplings.
  */
-function sweepPoints(rows: Float64Array, constraint: number, slots: Float64Array, pass: number, age: number): boolean {
-  const pushesOut = pass === PUSH_OUT;
+function iteratePoints(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  pass: number,
+  age: number,
+): boolean {
+  const useBias = pass === BIASED;
   const halfLeeway = pass === LAST_RELAX ? LAST_LEEWAY / 2 : 1 / 2;
-  const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
-  const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
-  const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
-  const axis = constraint + CONSTRAINT.axis;
-  const limit = rows[constraint + BLOCK.limit];
-  const spinAX = round18(slots[slotA + SLOT.spin]);
-  const spinAY = round18(slots[slotA + SLOT.spin + 1]);
-  const spinAZ = round18(slots[slotA + SLOT.spin + 2]);
-  const spinBX = round18(slots[slotB + SLOT.spin]);
-  const spinBY = round18(slots[slotB + SLOT.spin + 1]);
-  const spinBZ = round18(slots[slotB + SLOT.spin + 2]);
+  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  const limit = records[constraint + PART.limit];
+  const spinAX = round18(solverBodies[bodyA + SOLVER_BODY.spin]);
+  const spinAY = round18(solverBodies[bodyA + SOLVER_BODY.spin + 1]);
+  const spinAZ = round18(solverBodies[bodyA + SOLVER_BODY.spin + 2]);
+  const spinBX = round18(solverBodies[bodyB + SOLVER_BODY.spin]);
+  const spinBY = round18(solverBodies[bodyB + SOLVER_BODY.spin + 1]);
+  const spinBZ = round18(solverBodies[bodyB + SOLVER_BODY.spin + 2]);
   const linearSpeed =
-    rows[axis] * round18(slots[slotB] - slots[slotA]) +
-    rows[axis + 1] * round18(slots[slotB + 1] - slots[slotA + 1]) +
-    rows[axis + 2] * round18(slots[slotB + 2] - slots[slotA + 2]) +
-    rows[axis + AXIS.drift] * age * FIXED_ONE;
+    records[linear] * round18(solverBodies[bodyB] - solverBodies[bodyA]) +
+    records[linear + 1] * round18(solverBodies[bodyB + 1] - solverBodies[bodyA + 1]) +
+    records[linear + 2] * round18(solverBodies[bodyB + 2] - solverBodies[bodyA + 2]) +
+    records[linear + LINEAR.drift] * age * FIXED_ONE;
 
   let turnAX = 0;
   let turnAY = 0;
@@ -65,105 +76,110 @@ function sweepPoints(rows: Float64Array, constraint: number, slots: Float64Array
   let turnBX = 0;
   let turnBY = 0;
   let turnBZ = 0;
-  let push = 0;
-  let load = 0;
+  let netChange = 0;
+  let normalImpulse = 0;
   let twistLimit = 0;
   let lastChange = 0;
   let secondLastChange = 0;
   let thirdLastChange = 0;
   let totalChange = 0;
-  for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride) {
+  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride) {
     const speed = roundFixed(
       linearSpeed +
-        (rows[point + LEVER.armA] * spinAX +
-          rows[point + LEVER.armA + 1] * spinAY +
-          rows[point + LEVER.armA + 2] * spinAZ) +
-        (rows[point + LEVER.armB] * spinBX +
-          rows[point + LEVER.armB + 1] * spinBY +
-          rows[point + LEVER.armB + 2] * spinBZ) +
-        rows[point + POINT.coupling + 2] * thirdLastChange +
-        rows[point + POINT.coupling + 1] * secondLastChange +
-        rows[point + POINT.coupling] * lastChange,
+        (records[point + ANGULAR.jacobianA] * spinAX +
+          records[point + ANGULAR.jacobianA + 1] * spinAY +
+          records[point + ANGULAR.jacobianA + 2] * spinAZ) +
+        (records[point + ANGULAR.jacobianB] * spinBX +
+          records[point + ANGULAR.jacobianB + 1] * spinBY +
+          records[point + ANGULAR.jacobianB + 2] * spinBZ) +
+        records[point + CONTACT_POINT.offDiagonalK + 2] * thirdLastChange +
+        records[point + CONTACT_POINT.offDiagonalK + 1] * secondLastChange +
+        records[point + CONTACT_POINT.offDiagonalK] * lastChange,
     );
-    const gap = rows[point + POINT.gap];
-    const previous = rows[point + POINT.impulse];
-    const isSoft = pushesOut && gap <= 0;
+    const separation = records[point + CONTACT_POINT.separation];
+    const previous = records[point + CONTACT_POINT.impulse];
+    const isSoft = useBias && separation <= 0;
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
-      ? Math.max(shift(gap, rows[constraint + CONSTRAINT.bias]), -PUSH_OUT_SPEED)
-      : Math.min((gap + Math.abs(gap)) * halfLeeway, MAX_GAP);
-    let impulse = previous - round18(rows[point + POINT.mass] * (speed + bias));
+      ? Math.max(shift(separation, records[constraint + CONTACT_CONSTRAINT.biasRate]), -MAX_CONTACT_BIAS)
+      : Math.min((separation + Math.abs(separation)) * halfLeeway, MAX_SEPARATION);
+    let impulse = previous - round18(records[point + CONTACT_POINT.effectiveMass] * (speed + bias));
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
     impulse = (impulse + Math.abs(impulse)) * 0.5;
     if (impulse > limit) impulse = limit;
-    if (isSoft) impulse = round18(impulse * rows[point + POINT.firmness]);
+    if (isSoft) impulse = round18(impulse * records[point + CONTACT_POINT.massScale]);
     const change = impulse - previous;
-    rows[point + POINT.impulse] = impulse;
+    records[point + CONTACT_POINT.impulse] = impulse;
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;
     lastChange = change;
-    load += impulse;
-    twistLimit += rows[point + POINT.twistGrip] * impulse;
+    normalImpulse += impulse;
+    twistLimit += records[point + CONTACT_POINT.twistCoefficient] * impulse;
     if (change === 0) continue;
     totalChange += Math.abs(change);
-    push += change;
-    turnAX += rows[point + LEVER.responseA] * change;
-    turnAY += rows[point + LEVER.responseA + 1] * change;
-    turnAZ += rows[point + LEVER.responseA + 2] * change;
-    turnBX += rows[point + LEVER.responseB] * change;
-    turnBY += rows[point + LEVER.responseB + 1] * change;
-    turnBZ += rows[point + LEVER.responseB + 2] * change;
+    netChange += change;
+    turnAX += records[point + ANGULAR.invMassJtA] * change;
+    turnAY += records[point + ANGULAR.invMassJtA + 1] * change;
+    turnAZ += records[point + ANGULAR.invMassJtA + 2] * change;
+    turnBX += records[point + ANGULAR.invMassJtB] * change;
+    turnBY += records[point + ANGULAR.invMassJtB + 1] * change;
+    turnBZ += records[point + ANGULAR.invMassJtB + 2] * change;
   }
-  rows[constraint + CONSTRAINT.load] = load;
-  rows[constraint + CONSTRAINT.twistLimit] = twistLimit;
-  if (load > 0) rows[constraint + CONSTRAINT.wasPressed] = 1;
+  records[constraint + CONTACT_CONSTRAINT.normalImpulse] = normalImpulse;
+  records[constraint + CONTACT_CONSTRAINT.twistLimit] = twistLimit;
+  if (normalImpulse > 0) records[constraint + CONTACT_CONSTRAINT.wasPressed] = 1;
   if (totalChange === 0) return false;
 
-  const scaleA = rows[constraint + BLOCK.scaleA];
+  const scaleA = records[constraint + PART.scaleA];
   if (scaleA !== 0) {
-    slots[slotA] += shift(rows[axis + AXIS.responseA] * push, scaleA);
-    slots[slotA + 1] += shift(rows[axis + AXIS.responseA + 1] * push, scaleA);
-    slots[slotA + 2] += shift(rows[axis + AXIS.responseA + 2] * push, scaleA);
-    slots[slotA + SLOT.spin] += shift(turnAX, scaleA);
-    slots[slotA + SLOT.spin + 1] += shift(turnAY, scaleA);
-    slots[slotA + SLOT.spin + 2] += shift(turnAZ, scaleA);
+    solverBodies[bodyA] += shift(records[linear + LINEAR.invMassJtA] * netChange, scaleA);
+    solverBodies[bodyA + 1] += shift(records[linear + LINEAR.invMassJtA + 1] * netChange, scaleA);
+    solverBodies[bodyA + 2] += shift(records[linear + LINEAR.invMassJtA + 2] * netChange, scaleA);
+    solverBodies[bodyA + SOLVER_BODY.spin] += shift(turnAX, scaleA);
+    solverBodies[bodyA + SOLVER_BODY.spin + 1] += shift(turnAY, scaleA);
+    solverBodies[bodyA + SOLVER_BODY.spin + 2] += shift(turnAZ, scaleA);
   }
-  const scaleB = rows[constraint + BLOCK.scaleB];
-  slots[slotB] += shift(rows[axis + AXIS.responseB] * push, scaleB);
-  slots[slotB + 1] += shift(rows[axis + AXIS.responseB + 1] * push, scaleB);
-  slots[slotB + 2] += shift(rows[axis + AXIS.responseB + 2] * push, scaleB);
-  slots[slotB + SLOT.spin] += shift(turnBX, scaleB);
-  slots[slotB + SLOT.spin + 1] += shift(turnBY, scaleB);
-  slots[slotB + SLOT.spin + 2] += shift(turnBZ, scaleB);
-  return totalChange > SETTLED_CHANGE && pointsEnd > constraint + CONSTRAINT.stride + POINT.stride;
+  const scaleB = records[constraint + PART.scaleB];
+  solverBodies[bodyB] += shift(records[linear + LINEAR.invMassJtB] * netChange, scaleB);
+  solverBodies[bodyB + 1] += shift(records[linear + LINEAR.invMassJtB + 1] * netChange, scaleB);
+  solverBodies[bodyB + 2] += shift(records[linear + LINEAR.invMassJtB + 2] * netChange, scaleB);
+  solverBodies[bodyB + SOLVER_BODY.spin] += shift(turnBX, scaleB);
+  solverBodies[bodyB + SOLVER_BODY.spin + 1] += shift(turnBY, scaleB);
+  solverBodies[bodyB + SOLVER_BODY.spin + 2] += shift(turnBZ, scaleB);
+  return totalChange > SETTLED_CHANGE && pointsEnd > constraint + CONTACT_CONSTRAINT.stride + CONTACT_POINT.stride;
 }
 
 /** Moves each point's gap by what the bodies have just moved. */
-export function advanceGaps(rows: Float64Array, constraint: number, slots: Float64Array, age: number): void {
-  const movedA = (rows[constraint + CONSTRAINT.slotA] | 0) + SLOT.moved;
-  const movedB = (rows[constraint + CONSTRAINT.slotB] | 0) + SLOT.moved;
-  const pointsEnd = rows[constraint + CONSTRAINT.pointsEnd] | 0;
-  const axis = constraint + CONSTRAINT.axis;
-  const spinAX = slots[movedA + 3];
-  const spinAY = slots[movedA + 4];
-  const spinAZ = slots[movedA + 5];
-  const spinBX = slots[movedB + 3];
-  const spinBY = slots[movedB + 4];
-  const spinBZ = slots[movedB + 5];
+export function updateSeparations(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  age: number,
+): void {
+  const movedA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.moved;
+  const movedB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.moved;
+  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  const spinAX = solverBodies[movedA + 3];
+  const spinAY = solverBodies[movedA + 4];
+  const spinAZ = solverBodies[movedA + 5];
+  const spinBX = solverBodies[movedB + 3];
+  const spinBY = solverBodies[movedB + 4];
+  const spinBZ = solverBodies[movedB + 5];
   const linearSpeed =
-    rows[axis] * (slots[movedB] - slots[movedA]) +
-    rows[axis + 1] * (slots[movedB + 1] - slots[movedA + 1]) +
-    rows[axis + 2] * (slots[movedB + 2] - slots[movedA + 2]) +
-    rows[axis + AXIS.drift] * age * FIXED_ONE;
-  for (let point = constraint + CONSTRAINT.stride; point < pointsEnd; point += POINT.stride) {
-    rows[point + POINT.gap] += roundFixed(
+    records[linear] * (solverBodies[movedB] - solverBodies[movedA]) +
+    records[linear + 1] * (solverBodies[movedB + 1] - solverBodies[movedA + 1]) +
+    records[linear + 2] * (solverBodies[movedB + 2] - solverBodies[movedA + 2]) +
+    records[linear + LINEAR.drift] * age * FIXED_ONE;
+  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride) {
+    records[point + CONTACT_POINT.separation] += roundFixed(
       linearSpeed +
-        (rows[point + LEVER.armA] * spinAX +
-          rows[point + LEVER.armA + 1] * spinAY +
-          rows[point + LEVER.armA + 2] * spinAZ) +
-        (rows[point + LEVER.armB] * spinBX +
-          rows[point + LEVER.armB + 1] * spinBY +
-          rows[point + LEVER.armB + 2] * spinBZ),
+        (records[point + ANGULAR.jacobianA] * spinAX +
+          records[point + ANGULAR.jacobianA + 1] * spinAY +
+          records[point + ANGULAR.jacobianA + 2] * spinAZ) +
+        (records[point + ANGULAR.jacobianB] * spinBX +
+          records[point + ANGULAR.jacobianB + 1] * spinBY +
+          records[point + ANGULAR.jacobianB + 2] * spinBZ),
     );
   }
 }
@@ -187,130 +203,134 @@ function shrinkFactor(first: number, second: number, radius: number): number {
   return size <= radius ? FIXED_ONE : divide(radius * FIXED_ONE, size);
 }
 
-export function solveDisc(
-  rows: Float64Array,
+export function solveFriction(
+  records: Float64Array,
   constraint: number,
-  disc: number,
-  slots: Float64Array,
+  friction: number,
+  solverBodies: Float64Array,
   age: number,
 ): void {
-  const previous1 = rows[disc + DISC.impulse1];
-  const previous2 = rows[disc + DISC.impulse2];
-  const load = rows[constraint + CONSTRAINT.load];
-  if (load === 0 && previous1 === 0 && previous2 === 0) return;
-  const slotA = rows[constraint + CONSTRAINT.slotA] | 0;
-  const slotB = rows[constraint + CONSTRAINT.slotB] | 0;
-  const axis1 = disc + DISC.axis1;
-  const axis2 = disc + DISC.axis2;
-  const lever1 = disc + DISC.lever1;
-  const lever2 = disc + DISC.lever2;
-  let sum1 = rows[axis1 + AXIS.drift] * age * FIXED_ONE;
-  let sum2 = rows[axis2 + AXIS.drift] * age * FIXED_ONE;
+  const previous1 = records[friction + FRICTION.impulse1];
+  const previous2 = records[friction + FRICTION.impulse2];
+  const normalImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+  if (normalImpulse === 0 && previous1 === 0 && previous2 === 0) return;
+  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  const linear1 = friction + FRICTION.linear1;
+  const linear2 = friction + FRICTION.linear2;
+  const angular1 = friction + FRICTION.angular1;
+  const angular2 = friction + FRICTION.angular2;
+  let sum1 = records[linear1 + LINEAR.drift] * age * FIXED_ONE;
+  let sum2 = records[linear2 + LINEAR.drift] * age * FIXED_ONE;
   for (let index = 0; index < 3; index++) {
-    const velocity = round18(slots[slotB + index] - slots[slotA + index]);
-    const spinA = round18(slots[slotA + SLOT.spin + index]);
-    const spinB = round18(slots[slotB + SLOT.spin + index]);
+    const velocity = round18(solverBodies[bodyB + index] - solverBodies[bodyA + index]);
+    const spinA = round18(solverBodies[bodyA + SOLVER_BODY.spin + index]);
+    const spinB = round18(solverBodies[bodyB + SOLVER_BODY.spin + index]);
     sum1 +=
-      rows[axis1 + index] * velocity +
-      rows[lever1 + LEVER.armA + index] * spinA +
-      rows[lever1 + LEVER.armB + index] * spinB;
+      records[linear1 + index] * velocity +
+      records[angular1 + ANGULAR.jacobianA + index] * spinA +
+      records[angular1 + ANGULAR.jacobianB + index] * spinB;
     sum2 +=
-      rows[axis2 + index] * velocity +
-      rows[lever2 + LEVER.armA + index] * spinA +
-      rows[lever2 + LEVER.armB + index] * spinB;
+      records[linear2 + index] * velocity +
+      records[angular2 + ANGULAR.jacobianA + index] * spinA +
+      records[angular2 + ANGULAR.jacobianB + index] * spinB;
   }
   const speed1 = roundFixed(sum1);
   const speed2 = roundFixed(sum2);
   const radius = shift(
-    Math.min(load * rows[disc + DISC.grip], rows[disc + BLOCK.limit] * FRICTION_ONE),
+    Math.min(normalImpulse * records[friction + FRICTION.coefficient], records[friction + PART.limit] * FRICTION_ONE),
     1 / FRICTION_ONE,
   );
-  let impulse1 = previous1 - round18(rows[disc + DISC.mass11] * speed1 + rows[disc + DISC.mass12] * speed2);
-  let impulse2 = previous2 - round18(rows[disc + DISC.mass12] * speed1 + rows[disc + DISC.mass22] * speed2);
+  let impulse1 =
+    previous1 - round18(records[friction + FRICTION.mass11] * speed1 + records[friction + FRICTION.mass12] * speed2);
+  let impulse2 =
+    previous2 - round18(records[friction + FRICTION.mass12] * speed1 + records[friction + FRICTION.mass22] * speed2);
   if (Math.abs(impulse1) + Math.abs(impulse2) > radius && !isWithin(impulse1, impulse2, radius)) {
     // It slides. With one mass for both rows, friction comes to oppose the slip exactly, so a body keeps its heading.
-    impulse1 = previous1 - round18(rows[disc + DISC.slidingMass] * speed1);
-    impulse2 = previous2 - round18(rows[disc + DISC.slidingMass] * speed2);
+    impulse1 = previous1 - round18(records[friction + FRICTION.slidingMass] * speed1);
+    impulse2 = previous2 - round18(records[friction + FRICTION.slidingMass] * speed2);
     const factor = shrinkFactor(impulse1, impulse2, radius);
     impulse1 = roundFixed(impulse1 * factor);
     impulse2 = roundFixed(impulse2 * factor);
   }
-  rows[disc + DISC.impulse1] = impulse1;
-  rows[disc + DISC.impulse2] = impulse2;
-  rows[disc + DISC.sums] += impulse1;
-  rows[disc + DISC.sums + 1] += impulse2;
+  records[friction + FRICTION.impulse1] = impulse1;
+  records[friction + FRICTION.impulse2] = impulse2;
+  records[friction + FRICTION.sums] += impulse1;
+  records[friction + FRICTION.sums + 1] += impulse2;
 
   const change1 = impulse1 - previous1;
   const change2 = impulse2 - previous2;
-  const scaleA = rows[disc + BLOCK.scaleA];
-  const scaleB = rows[disc + BLOCK.scaleB];
+  const scaleA = records[friction + PART.scaleA];
+  const scaleB = records[friction + PART.scaleB];
   for (let index = 0; index < 3; index++) {
-    slots[slotB + index] += shift(
-      rows[axis1 + AXIS.responseB + index] * change1 + rows[axis2 + AXIS.responseB + index] * change2,
+    solverBodies[bodyB + index] += shift(
+      records[linear1 + LINEAR.invMassJtB + index] * change1 + records[linear2 + LINEAR.invMassJtB + index] * change2,
       scaleB,
     );
-    slots[slotB + SLOT.spin + index] += shift(
-      rows[lever1 + LEVER.responseB + index] * change1 + rows[lever2 + LEVER.responseB + index] * change2,
+    solverBodies[bodyB + SOLVER_BODY.spin + index] += shift(
+      records[angular1 + ANGULAR.invMassJtB + index] * change1 +
+        records[angular2 + ANGULAR.invMassJtB + index] * change2,
       scaleB,
     );
     if (scaleA === 0) continue;
-    slots[slotA + index] += shift(
-      rows[axis1 + AXIS.responseA + index] * change1 + rows[axis2 + AXIS.responseA + index] * change2,
+    solverBodies[bodyA + index] += shift(
+      records[linear1 + LINEAR.invMassJtA + index] * change1 + records[linear2 + LINEAR.invMassJtA + index] * change2,
       scaleA,
     );
-    slots[slotA + SLOT.spin + index] += shift(
-      rows[lever1 + LEVER.responseA + index] * change1 + rows[lever2 + LEVER.responseA + index] * change2,
+    solverBodies[bodyA + SOLVER_BODY.spin + index] += shift(
+      records[angular1 + ANGULAR.invMassJtA + index] * change1 +
+        records[angular2 + ANGULAR.invMassJtA + index] * change2,
       scaleA,
     );
   }
 }
 
-export function solveTwist(rows: Float64Array, constraint: number, twist: number, slots: Float64Array): void {
-  const previous = rows[twist + TWIST.impulse];
-  const hold = rows[constraint + CONSTRAINT.twistLimit];
+export function solveTwist(records: Float64Array, constraint: number, twist: number, solverBodies: Float64Array): void {
+  const previous = records[twist + TWIST.impulse];
+  const hold = records[constraint + CONTACT_CONSTRAINT.twistLimit];
   if (hold === 0 && previous === 0) return;
-  const spinA = (rows[constraint + CONSTRAINT.slotA] | 0) + SLOT.spin;
-  const spinB = (rows[constraint + CONSTRAINT.slotB] | 0) + SLOT.spin;
-  const lever = twist + TWIST.lever;
+  const spinA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.spin;
+  const spinB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.spin;
+  const angular = twist + TWIST.angular;
   let sum = 0;
   for (let index = 0; index < 3; index++) {
     sum +=
-      rows[lever + LEVER.armA + index] * round18(slots[spinA + index]) +
-      rows[lever + LEVER.armB + index] * round18(slots[spinB + index]);
+      records[angular + ANGULAR.jacobianA + index] * round18(solverBodies[spinA + index]) +
+      records[angular + ANGULAR.jacobianB + index] * round18(solverBodies[spinB + index]);
   }
-  const limit = shift(Math.min(hold, rows[twist + BLOCK.limit] * FRICTION_ONE), 1 / FRICTION_ONE);
-  let impulse = previous - round18(rows[twist + TWIST.mass] * roundFixed(sum));
+  const limit = shift(Math.min(hold, records[twist + PART.limit] * FRICTION_ONE), 1 / FRICTION_ONE);
+  let impulse = previous - round18(records[twist + TWIST.effectiveMass] * roundFixed(sum));
   if (Math.abs(impulse) > limit) impulse = impulse < 0 ? -limit : limit;
-  rows[twist + TWIST.impulse] = impulse;
+  records[twist + TWIST.impulse] = impulse;
   const change = impulse - previous;
-  const scaleA = rows[twist + BLOCK.scaleA];
-  const scaleB = rows[twist + BLOCK.scaleB];
+  const scaleA = records[twist + PART.scaleA];
+  const scaleB = records[twist + PART.scaleB];
   for (let index = 0; index < 3; index++) {
-    slots[spinA + index] += shift(rows[lever + LEVER.responseA + index] * change, scaleA);
-    slots[spinB + index] += shift(rows[lever + LEVER.responseB + index] * change, scaleB);
+    solverBodies[spinA + index] += shift(records[angular + ANGULAR.invMassJtA + index] * change, scaleA);
+    solverBodies[spinB + index] += shift(records[angular + ANGULAR.invMassJtB + index] * change, scaleB);
   }
 }
 
-export function pushOut(engine: Engine, age: number): void {
-  const { constraints, rows, slots } = engine.solver;
-  for (let index = 0; index < constraints.length; index++) {
+export function solveContacts(engine: Engine, age: number): void {
+  const { contactConstraints, records, solverBodies } = engine.solver;
+  for (let index = 0; index < contactConstraints.length; index++) {
     if (isLarge(engine)) fetchAhead(engine, index);
-    solveNormals(rows, constraints.items[index], slots, PUSH_OUT, age);
+    solveNormals(records, contactConstraints.items[index], solverBodies, BIASED, age);
   }
 }
 
-export function relax(engine: Engine, pass: number, age: number): void {
-  const { constraints, rows, slots } = engine.solver;
-  for (let index = 0; index < constraints.length; index++) {
+export function relaxContacts(engine: Engine, pass: number, age: number): void {
+  const { contactConstraints, records, solverBodies } = engine.solver;
+  for (let index = 0; index < contactConstraints.length; index++) {
     if (isLarge(engine)) fetchAhead(engine, index);
-    const constraint = constraints.items[index];
-    advanceGaps(rows, constraint, slots, age);
-    solveNormals(rows, constraint, slots, pass, age);
-    const twist = rows[constraint + CONSTRAINT.twist] | 0;
-    const rolling = rows[constraint + CONSTRAINT.rolling] | 0;
-    const friction = rows[constraint + CONSTRAINT.friction] | 0;
-    if (twist !== 0) solveTwist(rows, constraint, twist, slots);
-    if (rolling !== 0) solveDisc(rows, constraint, rolling, slots, age);
-    if (friction !== 0) solveDisc(rows, constraint, friction, slots, age);
+    const constraint = contactConstraints.items[index];
+    updateSeparations(records, constraint, solverBodies, age);
+    solveNormals(records, constraint, solverBodies, pass, age);
+    const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
+    const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+    const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+    if (twist !== 0) solveTwist(records, constraint, twist, solverBodies);
+    if (rolling !== 0) solveFriction(records, constraint, rolling, solverBodies, age);
+    if (friction !== 0) solveFriction(records, constraint, friction, solverBodies, age);
   }
 }

@@ -12,11 +12,11 @@ const DIGIT = 0x4000;
 export const NARROW_PRODUCT = 0x8_0000_0000_0000;
 
 /**
- * mantissa × 2^exponent, or `most` if that is less.
+ * mantissa × 2^exponent, or `max` if that is less.
  * @inline
  */
-export function cappedShift(mantissa: number, exponent: number, most: number): number {
-  return mantissa > 0 && bitLength(mantissa) + exponent > 50 ? most : Math.min(shift(mantissa, twoTo(exponent)), most);
+export function cappedShift(mantissa: number, exponent: number, max: number): number {
+  return mantissa > 0 && bitLength(mantissa) + exponent > 50 ? max : Math.min(shift(mantissa, twoTo(exponent)), max);
 }
 
 /**
@@ -56,11 +56,9 @@ export function bounded(trial: number): number {
  * The change of speed that an impulse makes through a coupling.
  * @inline
  */
-export function effectOf(coupling: number, impulse: number): number {
-  const product = coupling * impulse;
-  return Math.abs(product) < NARROW_PRODUCT
-    ? shift(product, 1 / IMPULSE_ONE)
-    : timesRatio(impulse, coupling, IMPULSE_ONE);
+export function effectOf(k: number, impulse: number): number {
+  const product = k * impulse;
+  return Math.abs(product) < NARROW_PRODUCT ? shift(product, 1 / IMPULSE_ONE) : timesRatio(impulse, k, IMPULSE_ONE);
 }
 
 /** @inline */

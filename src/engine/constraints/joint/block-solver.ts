@@ -2,167 +2,209 @@
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { isZero, load, set, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
-import { FIXED_BITS, JOINT_PULL_SPEED, SLOW_MENDING_BITS } from '../../constants.js';
-import { addJointPush, round18, SLOT } from '../solver-body.js';
+import { FIXED_BITS, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
-import { couplingsAt, eliminate, MIN_PIVOT } from './factorize.js';
-import { FREEDOMS, IMPULSE_ONE, LIMIT, LINKAGE, RIGID, ROW, rowAt, TO_VELOCITY } from './layout.js';
+import { eliminate, kRowAt, MIN_PIVOT } from './factorize.js';
+import {
+  DEGREES_OF_FREEDOM,
+  EQUATION,
+  equationAt,
+  IMPULSE_ONE,
+  IMPULSE_TO_VELOCITY,
+  JOINT_CONSTRAINT,
+  LIMIT,
+  RIGID,
+} from './layout.js';
 
-const velocities = new Float64Array(FREEDOMS);
+const velocities = new Float64Array(DEGREES_OF_FREEDOM);
 
-function readSpeeds(rows: Float64Array, linkage: number, slots: Float64Array, motion: number): void {
-  const slotA = (rows[linkage + LINKAGE.slotA] | 0) + motion;
-  const slotB = (rows[linkage + LINKAGE.slotB] | 0) + motion;
+function readSpeeds(records: Float64Array, constraint: number, solverBodies: Float64Array, motion: number): void {
+  const bodyA = (records[constraint + JOINT_CONSTRAINT.bodyA] | 0) + motion;
+  const bodyB = (records[constraint + JOINT_CONSTRAINT.bodyB] | 0) + motion;
   let fastest = 0;
   for (let axis = 0; axis < 3; axis++) {
     // The linear parts of A and B differ only in sign, so B's serves for both.
-    const spinA = round18(slots[slotA + SLOT.spin + axis]);
-    const velocity = round18(slots[slotB + axis] - slots[slotA + axis]);
-    const spinB = round18(slots[slotB + SLOT.spin + axis]);
+    const spinA = round18(solverBodies[bodyA + SOLVER_BODY.spin + axis]);
+    const velocity = round18(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]);
+    const spinB = round18(solverBodies[bodyB + SOLVER_BODY.spin + axis]);
     velocities[3 + axis] = spinA;
     velocities[6 + axis] = velocity;
     velocities[9 + axis] = spinB;
     fastest += Math.abs(spinA) + Math.abs(velocity) + Math.abs(spinB);
   }
-  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
-  for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
-    const at = row + ROW.jacobian;
-    rows[row + ROW.speed] =
-      rows[row + ROW.largestJacobian] * fastest < 2 * NARROW_PRODUCT
+  const end = equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    const at = equation + EQUATION.jacobian;
+    records[equation + EQUATION.speed] =
+      records[equation + EQUATION.maxJacobian] * fastest < 2 * NARROW_PRODUCT
         ? roundFixed(
-            dotAt(rows, at + 3, velocities, 3) +
-              dotAt(rows, at + 6, velocities, 6) +
-              dotAt(rows, at + 9, velocities, 9),
+            dotAt(records, at + 3, velocities, 3) +
+              dotAt(records, at + 6, velocities, 6) +
+              dotAt(records, at + 9, velocities, 9),
           )
-        : wideSpeed(rows, row);
+        : wideSpeed(records, equation);
   }
 }
 
-function wideSpeed(rows: Float64Array, row: number): number {
+function wideSpeed(records: Float64Array, equation: number): number {
   let sum = 0;
-  for (let freedom = 3; freedom < FREEDOMS; freedom++)
-    sum += multiplyShift(rows[row + freedom], velocities[freedom], 1 / FIXED_ONE);
+  for (let freedom = 3; freedom < DEGREES_OF_FREEDOM; freedom++)
+    sum += multiplyShift(records[equation + freedom], velocities[freedom], 1 / FIXED_ONE);
   return sum;
 }
 
 /** The sum of its impulses × their rows' speeds beyond their aims × `scale`, in the `motion` of the slots. */
-export function linkagePower(
-  rows: Float64Array,
-  linkage: number,
-  slots: Float64Array,
+export function equationsPower(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
   motion: number,
   scale: number,
 ): number {
-  const mending = rows[linkage + LINKAGE.bias] * twoTo(-SLOW_MENDING_BITS);
+  const biasRate = records[constraint + JOINT_CONSTRAINT.biasRate] * twoTo(-WARM_START_BIAS_BITS);
   let power = 0;
-  readSpeeds(rows, linkage, slots, motion);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
-    const impulse = rows[row + ROW.impulse];
-    const kind = rows[row + ROW.kind];
-    let aim = kind === RIGID ? shift(rows[row + ROW.error], mending) : rows[row + ROW.low];
-    if (kind === LIMIT) aim = impulse > 0 ? leastSpeed(aim, mending) : -leastSpeed(-rows[row + ROW.high], mending);
+  readSpeeds(records, constraint, solverBodies, motion);
+  for (
+    let equation = equationAt(constraint, 0);
+    equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+    equation += EQUATION.stride
+  ) {
+    const impulse = records[equation + EQUATION.impulse];
+    const kind = records[equation + EQUATION.kind];
+    let aim = kind === RIGID ? shift(records[equation + EQUATION.error], biasRate) : records[equation + EQUATION.low];
+    if (kind === LIMIT)
+      aim = impulse > 0 ? minSpeed(aim, biasRate) : -minSpeed(-records[equation + EQUATION.high], biasRate);
     // A spring yields only once its impulse is applied.
-    if (motion === SLOT.velocity) aim -= effectOf(rows[row + ROW.compliance], impulse);
-    power += powerOf(rows[row + ROW.speed] - aim, impulse, scale);
+    if (motion === SOLVER_BODY.velocity) aim -= effectOf(records[equation + EQUATION.compliance], impulse);
+    power += powerOf(records[equation + EQUATION.speed] - aim, impulse, scale);
   }
   return power;
 }
 
-/** With `pullsBack` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
-export function solveLinkage(rows: Float64Array, linkage: number, slots: Float64Array, pullsBack: boolean): void {
-  const count = rows[linkage + LINKAGE.rowCount] | 0;
-  const blockCount = rows[linkage + LINKAGE.blockCount] | 0;
-  readSpeeds(rows, linkage, slots, SLOT.velocity);
-  for (let index = 0; index < blockCount; index++) passOn(rows, linkage, index, pullsBack);
-  for (let index = solveDrivesAsOne(rows, linkage); index < count; index++)
-    solveLooseRow(rows, linkage, index, pullsBack);
-  for (let index = blockCount - 1; index >= 0; index--) solveBlockRow(rows, linkage, index);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, blockCount); row += ROW.stride) {
-    if (Math.abs(rows[row + ROW.impulse] + rows[row + ROW.change]) > rows[row + ROW.effort]) weaken(rows, linkage, row);
+/** With `useBias` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
+export function solveEquations(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  useBias: boolean,
+): void {
+  const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
+  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
+  readSpeeds(records, constraint, solverBodies, SOLVER_BODY.velocity);
+  for (let index = 0; index < blockCount; index++) forwardSubstitute(records, constraint, index, useBias);
+  for (let index = solveDriveBlock(records, constraint); index < count; index++)
+    solveSingle(records, constraint, index, useBias);
+  for (let index = blockCount - 1; index >= 0; index--) backSubstitute(records, constraint, index);
+  for (
+    let equation = equationAt(constraint, 0);
+    equation < equationAt(constraint, blockCount);
+    equation += EQUATION.stride
+  ) {
+    if (
+      Math.abs(records[equation + EQUATION.impulse] + records[equation + EQUATION.change]) >
+      records[equation + EQUATION.maxImpulse]
+    )
+      scaleImpulsesDown(records, constraint, equation);
   }
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, count); row += ROW.stride)
-    rows[row + ROW.impulse] += rows[row + ROW.change];
-  applyImpulses(rows, linkage, slots, ROW.change);
+  for (let equation = equationAt(constraint, 0); equation < equationAt(constraint, count); equation += EQUATION.stride)
+    records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
+  applyImpulses(records, constraint, solverBodies, EQUATION.change);
 }
 
 /** Scales all the new impulses so that one row's is within its range. They cancel each other, so none is cut alone. */
-function weaken(rows: Float64Array, linkage: number, strained: number): void {
-  const most = rows[strained + ROW.effort];
-  const wanted = Math.abs(rows[strained + ROW.impulse] + rows[strained + ROW.change]);
-  for (let row = rowAt(linkage, 0); row < rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0); row += ROW.stride) {
-    const previous = rows[row + ROW.impulse];
-    rows[row + ROW.change] = multiplyDivide(previous + rows[row + ROW.change], most, wanted) - previous;
+function scaleImpulsesDown(records: Float64Array, constraint: number, strained: number): void {
+  const max = records[strained + EQUATION.maxImpulse];
+  const wanted = Math.abs(records[strained + EQUATION.impulse] + records[strained + EQUATION.change]);
+  for (
+    let equation = equationAt(constraint, 0);
+    equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+    equation += EQUATION.stride
+  ) {
+    const previous = records[equation + EQUATION.impulse];
+    records[equation + EQUATION.change] =
+      multiplyDivide(previous + records[equation + EQUATION.change], max, wanted) - previous;
   }
 }
 
 /** Settles how much of a block row's speed to stop, and takes what that will do out of the later rows' speeds. */
-function passOn(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
-  const row = rowAt(linkage, index);
-  const couplings = couplingsAt(rows, linkage, index);
-  const rigidCount = rows[linkage + LINKAGE.rigidCount] | 0;
-  if (rows[couplings + index] < MIN_PIVOT) return;
-  const speed = bounded(rows[row + ROW.speed]);
+function forwardSubstitute(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
+  const equation = equationAt(constraint, index);
+  const kRow = kRowAt(records, constraint, index);
+  const rigidCount = records[constraint + JOINT_CONSTRAINT.rigidCount] | 0;
+  if (records[kRow + index] < MIN_PIVOT) return;
+  const speed = bounded(records[equation + EQUATION.speed]);
   let softened = speed;
   if (index >= rigidCount) {
-    const yielded = effectOf(rows[row + ROW.compliance], rows[row + ROW.impulse]);
-    softened = bounded(speed + yielded - rows[row + ROW.low]);
-  } else if (pullsBack) {
-    softened -= clamp(shift(rows[row + ROW.low], rows[linkage + LINKAGE.bias]), -JOINT_PULL_SPEED, JOINT_PULL_SPEED);
+    const yielded = effectOf(records[equation + EQUATION.compliance], records[equation + EQUATION.impulse]);
+    softened = bounded(speed + yielded - records[equation + EQUATION.low]);
+  } else if (useBias) {
+    softened -= clamp(
+      shift(records[equation + EQUATION.low], records[constraint + JOINT_CONSTRAINT.biasRate]),
+      -MAX_JOINT_BIAS,
+      MAX_JOINT_BIAS,
+    );
     // The spring gives up a share of what all the impulses do to this row: speed ← (1 − s) speed + s K λ, in eliminated
     // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
     let held = 0;
-    for (let other = index; other < rows[linkage + LINKAGE.rowCount]; other++) {
-      held += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.impulse]);
+    for (let other = index; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
+      held += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.impulse]);
     }
-    softened += shift(bounded(held) - softened, rows[linkage + LINKAGE.softness]);
+    softened += shift(bounded(held) - softened, records[constraint + JOINT_CONSTRAINT.softness]);
   }
-  rows[row + ROW.speed] = softened;
-  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
+  records[equation + EQUATION.speed] = softened;
+  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
     const passed = index < rigidCount ? speed : softened;
-    rows[rowAt(linkage, other) + ROW.speed] -= timesRatio(passed, rows[couplings + other], rows[couplings + index]);
+    records[equationAt(constraint, other) + EQUATION.speed] -= timesRatio(
+      passed,
+      records[kRow + other],
+      records[kRow + index],
+    );
   }
 }
 
 /** The speed at which a row may move toward its lower stop, or must move away from it. */
-function leastSpeed(toStop: number, bias: number): number {
+function minSpeed(toStop: number, biasRate: number): number {
   if (toStop <= 0) return toStop;
-  return Math.min(shift(toStop, bias), JOINT_PULL_SPEED);
+  return Math.min(shift(toStop, biasRate), MAX_JOINT_BIAS);
 }
 
-function solveLooseRow(rows: Float64Array, linkage: number, index: number, pullsBack: boolean): void {
-  const row = rowAt(linkage, index);
-  const couplings = couplingsAt(rows, linkage, index);
-  const coupling = rows[couplings + index];
-  const previous = rows[row + ROW.impulse];
-  rows[row + ROW.change] = -previous;
-  if (coupling < MIN_PIVOT) return;
-  const isLimit = rows[row + ROW.kind] === LIMIT;
-  const bias = pullsBack ? rows[linkage + LINKAGE.bias] : 0;
-  const low = isLimit ? leastSpeed(rows[row + ROW.low], bias) : rows[row + ROW.low];
-  const high = isLimit ? -leastSpeed(-rows[row + ROW.high], bias) : rows[row + ROW.high];
-  const freeSpeed = bounded(rows[row + ROW.speed] - effectOf(coupling, previous));
+function solveSingle(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
+  const equation = equationAt(constraint, index);
+  const kRow = kRowAt(records, constraint, index);
+  const k = records[kRow + index];
+  const previous = records[equation + EQUATION.impulse];
+  records[equation + EQUATION.change] = -previous;
+  if (k < MIN_PIVOT) return;
+  const isLimit = records[equation + EQUATION.kind] === LIMIT;
+  const biasRate = useBias ? records[constraint + JOINT_CONSTRAINT.biasRate] : 0;
+  const low = isLimit ? minSpeed(records[equation + EQUATION.low], biasRate) : records[equation + EQUATION.low];
+  const high = isLimit ? -minSpeed(-records[equation + EQUATION.high], biasRate) : records[equation + EQUATION.high];
+  const freeSpeed = bounded(records[equation + EQUATION.speed] - effectOf(k, previous));
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
-  const isPastStop = isLimit && pullsBack && (shortfall > 0 ? low > 0 : high < 0);
-  const compliance = isPastStop ? shift(coupling, rows[linkage + LINKAGE.softness]) : rows[row + ROW.compliance];
-  const most = rows[row + ROW.effort];
-  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, coupling + compliance), -most, most) - previous;
-  rows[row + ROW.change] = change;
-  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount] && change !== 0; other++) {
-    rows[rowAt(linkage, other) + ROW.speed] += effectOf(rows[couplings + other], change);
+  const isPastStop = isLimit && useBias && (shortfall > 0 ? low > 0 : high < 0);
+  const compliance = isPastStop
+    ? shift(k, records[constraint + JOINT_CONSTRAINT.softness])
+    : records[equation + EQUATION.compliance];
+  const max = records[equation + EQUATION.maxImpulse];
+  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, k + compliance), -max, max) - previous;
+  records[equation + EQUATION.change] = change;
+  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount] && change !== 0; other++) {
+    records[equationAt(constraint, other) + EQUATION.speed] += effectOf(records[kRow + other], change);
   }
 }
 
-function solveBlockRow(rows: Float64Array, linkage: number, index: number): void {
-  const row = rowAt(linkage, index);
-  const couplings = couplingsAt(rows, linkage, index);
-  const diagonal = rows[couplings + index];
-  rows[row + ROW.change] = -rows[row + ROW.impulse];
+function backSubstitute(records: Float64Array, constraint: number, index: number): void {
+  const equation = equationAt(constraint, index);
+  const kRow = kRowAt(records, constraint, index);
+  const diagonal = records[kRow + index];
+  records[equation + EQUATION.change] = -records[equation + EQUATION.impulse];
   if (diagonal < MIN_PIVOT) return;
-  let speed = rows[row + ROW.speed];
-  for (let other = index + 1; other < rows[linkage + LINKAGE.rowCount]; other++) {
-    speed += effectOf(rows[couplings + other], rows[rowAt(linkage, other) + ROW.change]);
+  let speed = records[equation + EQUATION.speed];
+  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
+    speed += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.change]);
   }
-  rows[row + ROW.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
+  records[equation + EQUATION.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
 }
 
 // A long lever couples a joint's motors and springs so tightly that, solved one by one, they would never settle.
@@ -175,32 +217,32 @@ const shortfalls = new Float64Array(MAX_DRIVES);
 const changes = new Float64Array(MAX_DRIVES);
 
 /** Solves the drives that follow a joint's block, if there are several and none lacks the strength. Gives the next row to solve. */
-export function solveDrivesAsOne(rows: Float64Array, linkage: number): number {
-  const first = rows[linkage + LINKAGE.blockCount] | 0;
-  const rowCount = rows[linkage + LINKAGE.rowCount] | 0;
+export function solveDriveBlock(records: Float64Array, constraint: number): number {
+  const first = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
+  const equationCount = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
   let end = first;
-  while (end < rowCount && rows[rowAt(linkage, end) + ROW.kind] !== LIMIT) end++;
-  if (end - first < 2 || !findChanges(rows, linkage, first, end - first)) return first;
+  while (end < equationCount && records[equationAt(constraint, end) + EQUATION.kind] !== LIMIT) end++;
+  if (end - first < 2 || !findChanges(records, constraint, first, end - first)) return first;
   for (let index = first; index < end; index++) {
-    const couplings = couplingsAt(rows, linkage, index);
+    const kRow = kRowAt(records, constraint, index);
     const change = changes[index - first];
-    rows[rowAt(linkage, index) + ROW.change] = change;
-    for (let limit = end; limit < rowCount; limit++)
-      rows[rowAt(linkage, limit) + ROW.speed] += effectOf(rows[couplings + limit], change);
+    records[equationAt(constraint, index) + EQUATION.change] = change;
+    for (let limit = end; limit < equationCount; limit++)
+      records[equationAt(constraint, limit) + EQUATION.speed] += effectOf(records[kRow + limit], change);
   }
   return end;
 }
 
 /** False if some drive repeats another, or would pass its effort. */
-function findChanges(rows: Float64Array, linkage: number, first: number, count: number): boolean {
+function findChanges(records: Float64Array, constraint: number, first: number, count: number): boolean {
   for (let index = 0; index < count; index++) {
-    const row = rowAt(linkage, first + index);
-    const couplings = couplingsAt(rows, linkage, first + index) + first;
-    if (rows[couplings + index] < MIN_PIVOT) return false;
-    for (let other = index; other < count; other++) matrix[index * count + other] = rows[couplings + other];
-    matrix[index * count + index] += rows[row + ROW.compliance];
-    const yielded = effectOf(rows[row + ROW.compliance], rows[row + ROW.impulse]);
-    shortfalls[index] = rows[row + ROW.low] - yielded - bounded(rows[row + ROW.speed]);
+    const equation = equationAt(constraint, first + index);
+    const kRow = kRowAt(records, constraint, first + index) + first;
+    if (records[kRow + index] < MIN_PIVOT) return false;
+    for (let other = index; other < count; other++) matrix[index * count + other] = records[kRow + other];
+    matrix[index * count + index] += records[equation + EQUATION.compliance];
+    const yielded = effectOf(records[equation + EQUATION.compliance], records[equation + EQUATION.impulse]);
+    shortfalls[index] = records[equation + EQUATION.low] - yielded - bounded(records[equation + EQUATION.speed]);
   }
   for (let index = 0; index < count; index++) {
     const diagonal = matrix[index * count + index];
@@ -210,12 +252,13 @@ function findChanges(rows: Float64Array, linkage: number, first: number, count: 
       shortfalls[other] -= bounded(timesRatio(shortfalls[index], matrix[index * count + other], diagonal));
   }
   for (let index = count - 1; index >= 0; index--) {
-    const row = rowAt(linkage, first + index);
+    const equation = equationAt(constraint, first + index);
     let shortfall = shortfalls[index];
     for (let other = index + 1; other < count; other++)
       shortfall -= bounded(effectOf(matrix[index * count + other], changes[other]));
     changes[index] = bounded(timesRatio(shortfall, IMPULSE_ONE, matrix[index * count + index]));
-    if (Math.abs(rows[row + ROW.impulse] + changes[index]) > rows[row + ROW.effort]) return false;
+    if (Math.abs(records[equation + EQUATION.impulse] + changes[index]) > records[equation + EQUATION.maxImpulse])
+      return false;
   }
   return true;
 }
@@ -223,58 +266,69 @@ function findChanges(rows: Float64Array, linkage: number, first: number, count: 
 // Applies the impulses of a joint's rows to its two bodies.
 
 const force = new Vector();
-const gain = new Vector();
+const deltaVelocity = new Vector();
 const torqueA = new Vector();
 const torqueB = new Vector();
 /** The changes of A's spin, then of B's. */
 const turns = new Float64Array(6);
 
 /** Applies the impulses that are in this `column` of each row. */
-export function applyImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
-  sumImpulses(rows, linkage, slots, column);
-  push(rows, linkage, slots, 0);
-  push(rows, linkage, slots, 1);
+export function applyImpulses(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  column: number,
+): void {
+  sumImpulses(records, constraint, solverBodies, column);
+  push(records, constraint, solverBodies, 0);
+  push(records, constraint, solverBodies, 1);
 }
 
 /**
  * Sets `force` and `turns` from the `column` of each row. The moments are summed before they meet the inertia, since
  * each alone could spin a needle past any range.
  */
-function sumImpulses(rows: Float64Array, linkage: number, slots: Float64Array, column: number): void {
-  const end = rowAt(linkage, rows[linkage + LINKAGE.rowCount] | 0);
+function sumImpulses(records: Float64Array, constraint: number, solverBodies: Float64Array, column: number): void {
+  const end = equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
   set(force, 0, 0, 0);
   set(torqueA, 0, 0, 0);
   set(torqueB, 0, 0, 0);
-  for (let row = rowAt(linkage, 0); row < end; row += ROW.stride) {
-    const at = row + ROW.jacobian;
-    const largest = rows[row + ROW.largestJacobian];
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    const at = equation + EQUATION.jacobian;
+    const largest = records[equation + EQUATION.maxJacobian];
     // A large impulse goes in parts, each with as many of its bits as the row can multiply.
-    for (let rest = rows[row + column]; rest !== 0; ) {
+    for (let rest = records[equation + column]; rest !== 0; ) {
       const size = Math.abs(rest);
       const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) + bitLength(largest) - 52);
       const part = shift(rest, 1 / unit);
       const scale = unit / FIXED_ONE;
       rest -= part * unit;
-      torqueA.x += shift(rows[at + 3] * part, scale);
-      torqueA.y += shift(rows[at + 4] * part, scale);
-      torqueA.z += shift(rows[at + 5] * part, scale);
-      force.x += shift(rows[at + 6] * part, scale);
-      force.y += shift(rows[at + 7] * part, scale);
-      force.z += shift(rows[at + 8] * part, scale);
-      torqueB.x += shift(rows[at + 9] * part, scale);
-      torqueB.y += shift(rows[at + 10] * part, scale);
-      torqueB.z += shift(rows[at + 11] * part, scale);
+      torqueA.x += shift(records[at + 3] * part, scale);
+      torqueA.y += shift(records[at + 4] * part, scale);
+      torqueA.z += shift(records[at + 5] * part, scale);
+      force.x += shift(records[at + 6] * part, scale);
+      force.y += shift(records[at + 7] * part, scale);
+      force.z += shift(records[at + 8] * part, scale);
+      torqueB.x += shift(records[at + 9] * part, scale);
+      torqueB.y += shift(records[at + 10] * part, scale);
+      torqueB.z += shift(records[at + 11] * part, scale);
     }
   }
-  findTurn(rows, linkage, slots, 0, torqueA);
-  findTurn(rows, linkage, slots, 1, torqueB);
+  findTurn(records, constraint, solverBodies, 0, torqueA);
+  findTurn(records, constraint, solverBodies, 1, torqueB);
 }
 
 /** It uses up `torque`, in parts that W can multiply. */
-function findTurn(rows: Float64Array, linkage: number, slots: Float64Array, side: number, torque: Vector): void {
-  const scale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
-  const slot = rows[linkage + LINKAGE.slotA + side] | 0;
-  const inertia = slot + SLOT.inverseInertia;
+function findTurn(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  side: number,
+  torque: Vector,
+): void {
+  const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
+  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+  const inertia = body + SOLVER_BODY.inverseInertia;
   for (let axis = 0; axis < 3; axis++) turns[3 * side + axis] = 0;
   while (scale !== 0 && !isZero(torque)) {
     const size = Math.abs(torque.x) + Math.abs(torque.y) + Math.abs(torque.z);
@@ -282,29 +336,32 @@ function findTurn(rows: Float64Array, linkage: number, slots: Float64Array, side
     const x = shift(torque.x, 1 / unit);
     const y = shift(torque.y, 1 / unit);
     const z = shift(torque.z, 1 / unit);
-    const partScale = scale * unit * slots[slot + SLOT.inertiaScale] * FIXED_ONE;
+    const partScale = scale * unit * solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE;
     torque.x -= x * unit;
     torque.y -= y * unit;
     torque.z -= z * unit;
     for (let axis = 0, at = inertia; axis < 3; axis++, at += 3)
-      turns[3 * side + axis] += shift(slots[at] * x + slots[at + 1] * y + slots[at + 2] * z, partScale);
+      turns[3 * side + axis] += shift(
+        solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z,
+        partScale,
+      );
   }
 }
 
-function push(rows: Float64Array, linkage: number, slots: Float64Array, side: number): void {
-  const scale = rows[linkage + LINKAGE.scaleA + side] * TO_VELOCITY;
+function push(records: Float64Array, constraint: number, solverBodies: Float64Array, side: number): void {
+  const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
   if (scale === 0) return;
-  const slot = rows[linkage + LINKAGE.slotA + side] | 0;
+  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
   const sign = 2 * side - 1;
-  gain.x = gainOf(force.x, sign * slots[slot + SLOT.inverseMass], scale);
-  gain.y = gainOf(force.y, sign * slots[slot + SLOT.inverseMass + 1], scale);
-  gain.z = gainOf(force.z, sign * slots[slot + SLOT.inverseMass + 2], scale);
-  addJointPush(slots, slot + SLOT.velocity, gain);
-  addJointPush(slots, slot + SLOT.spin, load(gain, turns, 3 * side));
+  deltaVelocity.x = deltaVelocityOf(force.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
+  deltaVelocity.y = deltaVelocityOf(force.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);
+  deltaVelocity.z = deltaVelocityOf(force.z, sign * solverBodies[body + SOLVER_BODY.inverseMass + 2], scale);
+  addJointVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
+  addJointVelocity(solverBodies, body + SOLVER_BODY.spin, load(deltaVelocity, turns, 3 * side));
 }
 
 /** @inline */
-function gainOf(impulse: number, inverseMass: number, scale: number): number {
+function deltaVelocityOf(impulse: number, inverseMass: number, scale: number): number {
   const high = roundFixed(impulse);
   return shift(inverseMass * high, scale * FIXED_ONE) + shift(inverseMass * (impulse - high * FIXED_ONE), scale);
 }

@@ -7,79 +7,79 @@ import { isIsotropic, writeInverseInertia } from '../../bodies/dynamics.js';
 import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import { BODY } from '../../tables.js';
-import { SLOT } from '../solver-body.js';
+import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { thicken } from './joint-islands.js';
-import { PLACEMENT } from './layout.js';
+import { augmentInertia } from './joint-islands.js';
+import { BODY_POSE } from './layout.js';
 
 const pose = new Pose();
 const offset = new Vector();
 
 /** The record of a body's place. `solver.rows` may be a new array afterwards. */
-export function placementOf(engine: Engine, body: number, slot: number): number {
+export function bodyPoseOf(engine: Engine, root: number, body: number): number {
   const { solver } = engine;
-  const { slots } = solver;
-  if (slots[slot + SLOT.placement] !== 0) return slots[slot + SLOT.placement] | 0;
-  const placement = solver.claim(PLACEMENT.stride);
-  const { rows } = solver;
-  placeInertia(solver, slot, placement);
-  if (slot === 0) {
-    poseOf(pose, engine, body);
-    rotate(offset, pose.axes, load(offset, engine.bodies.data, body + BODY.totalCenter));
+  const { solverBodies } = solver;
+  if (solverBodies[body + SOLVER_BODY.bodyPose] !== 0) return solverBodies[body + SOLVER_BODY.bodyPose] | 0;
+  const bodyPose = solver.claim(BODY_POSE.stride);
+  const { records } = solver;
+  copyInverseInertia(solver, body, bodyPose);
+  if (body === 0) {
+    poseOf(pose, engine, root);
+    rotate(offset, pose.axes, load(offset, engine.bodies.data, root + BODY.totalCenter));
     add(pose.position, pose.position, offset);
-    storePlacement(rows, placement);
+    storeBodyPose(records, bodyPose);
   } else {
-    slots[slot + SLOT.isJointed] = 1;
-    slots[slot + SLOT.placement] = placement;
-    followSlot(solver, slot);
+    solverBodies[body + SOLVER_BODY.isJointed] = 1;
+    solverBodies[body + SOLVER_BODY.bodyPose] = bodyPose;
+    updateBodyPose(solver, body);
   }
-  return placement;
+  return bodyPose;
 }
 
 /** Copies a slot's inverse inertia, in the format of a pivot. */
-function placeInertia({ slots, rows }: SolverMemory, slot: number, placement: number): void {
+function copyInverseInertia({ solverBodies, records }: SolverMemory, body: number, bodyPose: number): void {
   for (let entry = 0; entry < 9; entry++) {
-    rows[placement + PLACEMENT.inverseInertia + entry] = shift(
-      slots[slot + SLOT.inverseInertia + entry],
-      slots[slot + SLOT.inertiaScale] * FIXED_ONE,
+    records[bodyPose + BODY_POSE.inverseInertia + entry] = shift(
+      solverBodies[body + SOLVER_BODY.inverseInertia + entry],
+      solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE,
     );
   }
 }
 
 /** Call this once the bodies have moved. */
-export function followSlots(engine: Engine): void {
+export function updateBodyPoses(engine: Engine): void {
   const { solver } = engine;
-  const { slots, slotsEnd } = solver;
-  for (let slot = SLOT.stride; slot < slotsEnd; slot += SLOT.stride) {
-    if (slots[slot + SLOT.placement] === 0) continue;
-    followSlot(solver, slot);
-    if (slots[slot + SLOT.isDynamic] !== 0) followInertia(engine, slot);
+  const { solverBodies, solverBodiesEnd } = solver;
+  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (solverBodies[body + SOLVER_BODY.bodyPose] === 0) continue;
+    updateBodyPose(solver, body);
+    if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0) updateInertia(engine, body);
   }
 }
 
 /** A joint pulls at a spinning body all the time. Through an inertia that lagged behind it, that would add energy. */
-function followInertia(engine: Engine, slot: number): void {
-  const { slots } = engine.solver;
+function updateInertia(engine: Engine, body: number): void {
+  const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
-  const root = slots[slot + SLOT.body] | 0;
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
   if (isIsotropic(data, root)) return;
-  loadQuaternion(pose.rotation, slots, slot + SLOT.rotation);
-  writeInverseInertia(slots, slot + SLOT.inverseInertia, data, root, pose.rotation);
-  thicken(engine, slot);
-  placeInertia(engine.solver, slot, slots[slot + SLOT.placement] | 0);
+  loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation);
+  writeInverseInertia(solverBodies, body + SOLVER_BODY.inverseInertia, data, root, pose.rotation);
+  augmentInertia(engine, body);
+  copyInverseInertia(engine.solver, body, solverBodies[body + SOLVER_BODY.bodyPose] | 0);
 }
 
-function followSlot({ slots, rows, substepRate }: SolverMemory, slot: number): void {
-  divideBy(offset, load(offset, slots, slot + SLOT.velocitySum), substepRate * 0x4_0000);
-  add(pose.position, load(pose.position, slots, slot + SLOT.center), offset);
-  setAxes(pose.axes, loadQuaternion(pose.rotation, slots, slot + SLOT.rotation));
-  storePlacement(rows, slots[slot + SLOT.placement] | 0);
+function updateBodyPose({ solverBodies, records, substepRate }: SolverMemory, body: number): void {
+  divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
+  add(pose.position, load(pose.position, solverBodies, body + SOLVER_BODY.center), offset);
+  setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
+  storeBodyPose(records, solverBodies[body + SOLVER_BODY.bodyPose] | 0);
 }
 
-function storePlacement(rows: Float64Array, placement: number): void {
-  store(rows, placement + PLACEMENT.center, pose.position);
-  storeQuaternion(rows, placement + PLACEMENT.rotation, pose.rotation);
-  store(rows, placement + PLACEMENT.axes, pose.axes.x);
-  store(rows, placement + PLACEMENT.axes + 3, pose.axes.y);
-  store(rows, placement + PLACEMENT.axes + 6, pose.axes.z);
+function storeBodyPose(records: Float64Array, bodyPose: number): void {
+  store(records, bodyPose + BODY_POSE.center, pose.position);
+  storeQuaternion(records, bodyPose + BODY_POSE.rotation, pose.rotation);
+  store(records, bodyPose + BODY_POSE.axes, pose.axes.x);
+  store(records, bodyPose + BODY_POSE.axes + 3, pose.axes.y);
+  store(records, bodyPose + BODY_POSE.axes + 6, pose.axes.z);
 }

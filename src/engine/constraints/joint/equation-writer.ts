@@ -6,11 +6,11 @@ import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '
 import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../../fixed/wide.js';
 import { MASS_BITS } from '../../constants.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from '../../joint-table.js';
-import { SLOT } from '../solver-body.js';
+import { SOLVER_BODY } from '../solver-body.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
-import { DRIVE, FAR, LIMIT, LINKAGE, MAX_ARM, RIGID, ROW, rowAt, SERVO_DRIVE } from './layout.js';
+import { DRIVE, EQUATION, equationAt, FAR, JOINT_CONSTRAINT, LIMIT, MAX_ARM, RIGID, SERVO_DRIVE } from './layout.js';
 
-const NO_EFFORT_LIMIT = 0x1_0000_0000_0000;
+const NO_IMPULSE_LIMIT = 0x1_0000_0000_0000;
 const MAX_COMPLIANCE = 0x4_0000_0000_0000;
 
 /** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */
@@ -19,28 +19,28 @@ const SHORT_ARM = 1.5 * FIXED_ONE;
 const moment = new Vector();
 
 /** Writes the rows of one joint. Each call of `along` or `about` starts a row, and the next call says what it asks. */
-export class JointParts {
-  rows = new Float64Array(0);
-  slots = new Float64Array(0);
+export class EquationWriter {
+  records = new Float64Array(0);
+  solverBodies = new Float64Array(0);
   jointData = new Float64Array(0);
   substepRate = 0;
-  private linkage = 0;
+  private constraint = 0;
   private joint = 0;
-  private row = 0;
+  private equation = 0;
   /** From m or rad to the row's own unit, which is m: an angle is taken at a lever of 2^sizeExponent. */
   unitExponent = 0;
 
-  begin(linkage: number): void {
-    this.linkage = linkage;
-    this.joint = this.rows[linkage + LINKAGE.joint] | 0;
-    this.rows[linkage + LINKAGE.rowCount] = 0;
-    this.rows[linkage + LINKAGE.rigidCount] = 0;
-    this.rows[linkage + LINKAGE.blockCount] = 0;
+  begin(constraint: number): void {
+    this.constraint = constraint;
+    this.joint = this.records[constraint + JOINT_CONSTRAINT.joint] | 0;
+    this.records[constraint + JOINT_CONSTRAINT.equationCount] = 0;
+    this.records[constraint + JOINT_CONSTRAINT.rigidCount] = 0;
+    this.records[constraint + JOINT_CONSTRAINT.blockCount] = 0;
   }
 
   /** Speed = direction · (vB + ωB × armB − vA − ωA × armA). */
   along(direction: Vector, armA: Vector, armB: Vector): this {
-    this.startRow(direction, 0);
+    this.startEquation(direction, 0);
     this.writeSide(0, direction, crossUnit(moment, armA, direction), 0);
     this.writeSide(1, direction, crossUnit(moment, armB, direction), 0);
     return this;
@@ -48,9 +48,9 @@ export class JointParts {
 
   /** Speed = direction · (ωB − ωA). */
   about(direction: Vector): this {
-    const sizeExponent = this.rows[this.linkage + LINKAGE.sizeExponent] | 0;
-    this.startRow(direction, sizeExponent);
-    this.rows[this.row + ROW.isAngular] = 1;
+    const sizeExponent = this.records[this.constraint + JOINT_CONSTRAINT.sizeExponent] | 0;
+    this.startEquation(direction, sizeExponent);
+    this.records[this.equation + EQUATION.isAngular] = 1;
     this.writeSide(0, ZERO, direction, sizeExponent - 4);
     this.writeSide(1, ZERO, direction, sizeExponent - 4);
     return this;
@@ -58,34 +58,35 @@ export class JointParts {
 
   /** Keeps `error`, in m or rad, at zero. */
   hold(error: number): void {
-    const row = this.ask(this.rows[this.linkage + LINKAGE.rigidCount]++, RIGID);
-    this.rows[row + ROW.low] = this.rows[row + ROW.error] = speedToCover(this, -error);
+    const equation = this.setKind(this.records[this.constraint + JOINT_CONSTRAINT.rigidCount]++, RIGID);
+    this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(this, -error);
     this.closeBlock();
   }
 
   /** Has all rows so far solved as one. Only rigid rows and springs can be. */
   closeBlock(): void {
-    this.rows[this.linkage + LINKAGE.blockCount] = this.rows[this.linkage + LINKAGE.rowCount];
+    this.records[this.constraint + JOINT_CONSTRAINT.blockCount] =
+      this.records[this.constraint + JOINT_CONSTRAINT.equationCount];
   }
 
   /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid rows. */
   holdByServo(role: number, error: number): void {
-    const row = this.ask(role, SERVO_DRIVE);
-    this.rows[row + ROW.low] = speedToCover(this, -error);
-    this.rows[row + ROW.high] = FAR;
+    const equation = this.setKind(role, SERVO_DRIVE);
+    this.records[equation + EQUATION.low] = speedToCover(this, -error);
+    this.records[equation + EQUATION.high] = FAR;
   }
 
   /** Keeps `position` within the limits that start at `column`. The row moves `gearing` ÷ 2^24 as fast as that does. */
   limit(role: number, column: number, position: number, gearing = UNIT_ONE): void {
     const at = this.joint + column;
-    const { jointData, rows } = this;
-    const row = this.ask(role, LIMIT);
-    rows[row + ROW.low] = multiplyShift(
+    const { jointData, records } = this;
+    const equation = this.setKind(role, LIMIT);
+    records[equation + EQUATION.low] = multiplyShift(
       speedToCover(this, jointData[at + LIMITS.min] - position),
       gearing,
       1 / UNIT_ONE,
     );
-    rows[row + ROW.high] = multiplyShift(
+    records[equation + EQUATION.high] = multiplyShift(
       speedToCover(this, jointData[at + LIMITS.max] - position),
       gearing,
       1 / UNIT_ONE,
@@ -95,20 +96,20 @@ export class JointParts {
   /** Runs the motor that starts at `column`. */
   drive(role: number, column: number, position: number): void {
     const at = this.joint + column;
-    const { jointData, rows } = this;
+    const { jointData, records } = this;
     const speed = shift(jointData[at + MOTOR.speed], twoTo(this.unitExponent));
     const isServo = jointData[at + MOTOR.mode] === SERVO;
-    const row = this.ask(role, isServo ? SERVO_DRIVE : DRIVE);
+    const equation = this.setKind(role, isServo ? SERVO_DRIVE : DRIVE);
     // A servo's aim depends on how hard it can brake, so `aimServo` finishes it once the couplings are known.
-    rows[row + ROW.low] = isServo ? speedToCover(this, jointData[at + MOTOR.target] - position) : speed;
-    rows[row + ROW.high] = speed;
-    this.setEffort(at + MOTOR.effort);
+    records[equation + EQUATION.low] = isServo ? speedToCover(this, jointData[at + MOTOR.target] - position) : speed;
+    records[equation + EQUATION.high] = speed;
+    this.setMaxImpulse(at + MOTOR.effort);
   }
 
   /** Resists all motion with the effort of the motor that starts at `column`. */
   brake(role: number, column: number): void {
-    this.ask(role, DRIVE);
-    this.setEffort(this.joint + column + MOTOR.effort);
+    this.setKind(role, DRIVE);
+    this.setMaxImpulse(this.joint + column + MOTOR.effort);
   }
 
   /**
@@ -117,102 +118,115 @@ export class JointParts {
    * bias ÷ softness, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
    */
   spring(role: number, stretch: number): void {
-    const { jointData, joint, rows, linkage } = this;
+    const { jointData, joint, records, constraint } = this;
     const givenPhase = clamp(
       multiplyDivide(jointData[joint + JOINT.springHertz], FULL_TURN, this.substepRate * FIXED_ONE),
       128,
       32 * FIXED_ONE,
     );
     const rigidPhase = squareRoot(
-      shift(FIXED_ONE * FIXED_ONE, rows[linkage + LINKAGE.bias] / rows[linkage + LINKAGE.softness]),
+      shift(
+        FIXED_ONE * FIXED_ONE,
+        records[constraint + JOINT_CONSTRAINT.biasRate] / records[constraint + JOINT_CONSTRAINT.softness],
+      ),
     );
     const phase = Math.min(givenPhase, rigidPhase);
     const sum = multiplyDivide(2 * jointData[joint + JOINT.springDampingRatio], givenPhase, phase) + phase;
-    const row = this.ask(role, DRIVE);
-    rows[row + ROW.low] = rows[row + ROW.high] = timesRatio(speedToCover(this, -stretch), phase, sum);
-    rows[row + ROW.gain] = multiplyDivide(FIXED_ONE, phase, sum);
+    const equation = this.setKind(role, DRIVE);
+    records[equation + EQUATION.low] = records[equation + EQUATION.high] = timesRatio(
+      speedToCover(this, -stretch),
+      phase,
+      sum,
+    );
+    records[equation + EQUATION.biasRate] = multiplyDivide(FIXED_ONE, phase, sum);
     const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));
     const perPhase = multiplyDivide(perInertia, twoTo(18), phase);
     const exponent =
-      rows[linkage + LINKAGE.massExponent] -
+      records[constraint + JOINT_CONSTRAINT.massExponent] -
       MASS_BITS +
       2 * this.unitExponent -
       jointData[joint + JOINT.springInertia + 1];
-    rows[row + ROW.compliance] = cappedShift(timesRatio(perPhase, twoTo(22), sum), exponent - 32, MAX_COMPLIANCE);
+    records[equation + EQUATION.compliance] = cappedShift(
+      timesRatio(perPhase, twoTo(22), sum),
+      exponent - 32,
+      MAX_COMPLIANCE,
+    );
   }
 
-  private setEffort(at: number): void {
-    const { jointData, rows } = this;
+  private setMaxImpulse(at: number): void {
+    const { jointData, records } = this;
     const exponent =
       jointData[at + 1] +
       MASS_BITS +
       JOINT_IMPULSE_BITS -
-      rows[this.linkage + LINKAGE.massExponent] -
+      records[this.constraint + JOINT_CONSTRAINT.massExponent] -
       this.unitExponent;
-    rows[this.row + ROW.effort] = cappedShift(
+    records[this.equation + EQUATION.maxImpulse] = cappedShift(
       multiplyDivide(jointData[at], 1, this.substepRate),
       exponent,
-      NO_EFFORT_LIMIT,
+      NO_IMPULSE_LIMIT,
     );
   }
 
   /** Returns the row, which asks for no speed so far. */
-  private ask(role: number, kind: number): number {
-    const { rows, row } = this;
-    rows[row + ROW.role] = role;
-    rows[row + ROW.kind] = kind;
-    rows[row + ROW.low] = 0;
-    rows[row + ROW.high] = 0;
-    rows[row + ROW.gain] = kind === DRIVE ? 0 : FIXED_ONE;
-    rows[row + ROW.compliance] = 0;
-    rows[row + ROW.effort] = NO_EFFORT_LIMIT;
-    return row;
+  private setKind(role: number, kind: number): number {
+    const { records, equation } = this;
+    records[equation + EQUATION.role] = role;
+    records[equation + EQUATION.kind] = kind;
+    records[equation + EQUATION.low] = 0;
+    records[equation + EQUATION.high] = 0;
+    records[equation + EQUATION.biasRate] = kind === DRIVE ? 0 : FIXED_ONE;
+    records[equation + EQUATION.compliance] = 0;
+    records[equation + EQUATION.maxImpulse] = NO_IMPULSE_LIMIT;
+    return equation;
   }
 
-  private startRow(direction: Vector, unitExponent: number): void {
-    this.row = rowAt(this.linkage, this.rows[this.linkage + LINKAGE.rowCount]++ | 0);
+  private startEquation(direction: Vector, unitExponent: number): void {
+    this.equation = equationAt(this.constraint, this.records[this.constraint + JOINT_CONSTRAINT.equationCount]++ | 0);
     this.unitExponent = unitExponent;
-    this.rows[this.row + ROW.isAngular] = 0;
-    this.rows[this.row + ROW.largestJacobian] = FIXED_ONE;
-    this.rows[this.row + ROW.largestResponse] = FIXED_ONE;
-    store(this.rows, this.row + ROW.direction, direction);
+    this.records[this.equation + EQUATION.isAngular] = 0;
+    this.records[this.equation + EQUATION.maxJacobian] = FIXED_ONE;
+    this.records[this.equation + EQUATION.maxInvMassJt] = FIXED_ONE;
+    store(this.records, this.equation + EQUATION.direction, direction);
   }
 
   /** `linear` has 24 fractional bits, and `angular` × 2^exponent is in metres. */
   private writeSide(side: number, linear: Vector, angular: Vector, exponent: number): void {
-    const { rows, slots, row } = this;
-    const slot = rows[this.linkage + LINKAGE.slotA + side] | 0;
-    const jacobian = row + ROW.jacobian + 6 * side;
-    const response = row + ROW.response + 6 * side;
+    const { records, solverBodies, equation } = this;
+    const body = records[this.constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    const jacobian = equation + EQUATION.jacobian + 6 * side;
+    const invMassJt = equation + EQUATION.invMassJt + 6 * side;
     const sign = 2 * side - 1;
-    const scale = sign * twoTo(exponent) * slots[slot + SLOT.sizeScale];
+    const scale = sign * twoTo(exponent) * solverBodies[body + SOLVER_BODY.sizeScale];
     // Only a joint that has been torn far apart, or a body that has shrunk since, has so long an arm.
-    const longest = shift(MAX_ARM * slots[slot + SLOT.gyrationRadius], twoTo(-exponent));
-    const lever = slot !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
+    const longest = shift(MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius], twoTo(-exponent));
+    const lever = body !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
     const x = shift(lever.x, scale);
     const y = shift(lever.y, scale);
     const z = shift(lever.z, scale);
-    rows[jacobian] = shift(linear.x, sign / 16);
-    rows[jacobian + 1] = shift(linear.y, sign / 16);
-    rows[jacobian + 2] = shift(linear.z, sign / 16);
-    rows[jacobian + 3] = x;
-    rows[jacobian + 4] = y;
-    rows[jacobian + 5] = z;
+    records[jacobian] = shift(linear.x, sign / 16);
+    records[jacobian + 1] = shift(linear.y, sign / 16);
+    records[jacobian + 2] = shift(linear.z, sign / 16);
+    records[jacobian + 3] = x;
+    records[jacobian + 4] = y;
+    records[jacobian + 5] = z;
     const arm = Math.abs(x) + Math.abs(y) + Math.abs(z);
-    const inertiaScale = slots[slot + SLOT.inertiaScale];
-    let largest = rows[row + ROW.largestResponse];
+    const inertiaScale = solverBodies[body + SOLVER_BODY.inertiaScale];
+    let largest = records[equation + EQUATION.maxInvMassJt];
     for (let axis = 0; axis < 3; axis++) {
-      const at = slot + SLOT.inverseInertia + 3 * axis;
+      const at = body + SOLVER_BODY.inverseInertia + 3 * axis;
       const turning =
         arm < SHORT_ARM
-          ? shift(slots[at] * x + slots[at + 1] * y + slots[at + 2] * z, inertiaScale)
-          : longResponse(slots[at], slots[at + 1], slots[at + 2], x, y, z, inertiaScale);
-      rows[response + axis] = roundFixed(rows[jacobian + axis] * slots[slot + SLOT.inverseMass + axis]);
-      rows[response + 3 + axis] = turning;
+          ? shift(solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z, inertiaScale)
+          : longInvMassJt(solverBodies[at], solverBodies[at + 1], solverBodies[at + 2], x, y, z, inertiaScale);
+      records[invMassJt + axis] = roundFixed(
+        records[jacobian + axis] * solverBodies[body + SOLVER_BODY.inverseMass + axis],
+      );
+      records[invMassJt + 3 + axis] = turning;
       if (Math.abs(turning) > largest) largest = Math.abs(turning);
     }
-    rows[row + ROW.largestResponse] = largest;
-    if (arm > rows[row + ROW.largestJacobian]) rows[row + ROW.largestJacobian] = arm;
+    records[equation + EQUATION.maxInvMassJt] = largest;
+    if (arm > records[equation + EQUATION.maxJacobian]) records[equation + EQUATION.maxJacobian] = arm;
   }
 }
 
@@ -220,15 +234,15 @@ export class JointParts {
  * The speed, in the unit of the row that is being written, that covers `distance` in one sub-step.
  * @inline
  */
-function speedToCover(parts: JointParts, distance: number): number {
-  return clamp(shift(clamp(distance, -FAR, FAR) * parts.substepRate, twoTo(parts.unitExponent)), -FAR, FAR);
+function speedToCover(writer: EquationWriter, distance: number): number {
+  return clamp(shift(clamp(distance, -FAR, FAR) * writer.substepRate, twoTo(writer.unitExponent)), -FAR, FAR);
 }
 
 /**
  * (a, b, c) · (x, y, z) × scale, for a row of W and an arm under 2^39.
  * @inline
  */
-function longResponse(a: number, b: number, c: number, x: number, y: number, z: number, scale: number): number {
+function longInvMassJt(a: number, b: number, c: number, x: number, y: number, z: number, scale: number): number {
   const xHigh = roundFixed(x);
   const yHigh = roundFixed(y);
   const zHigh = roundFixed(z);

@@ -26,7 +26,7 @@ import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from '../../joint-table.js';
 import { BODY } from '../../tables.js';
-import { LINKAGE, PLACEMENT } from './layout.js';
+import { BODY_POSE, JOINT_CONSTRAINT } from './layout.js';
 
 const local = new Vector();
 const turn = new Quaternion();
@@ -41,18 +41,18 @@ export class JointEnd {
   readonly arm = new Vector();
 
   /** Sets the anchor and the arm during a solve. */
-  follow(rows: Float64Array, linkage: number, side: number): void {
+  follow(records: Float64Array, constraint: number, side: number): void {
     const { arm, anchor } = this;
-    const placement = rows[linkage + LINKAGE.placements + side] | 0;
-    const axes = placement + PLACEMENT.axes;
-    const at = linkage + LINKAGE.localArms + 3 * side;
-    const x = rows[at];
-    const y = rows[at + 1];
-    const z = rows[at + 2];
-    arm.x = sumUnitProducts(x, y, z, rows[axes], rows[axes + 3], rows[axes + 6]);
-    arm.y = sumUnitProducts(x, y, z, rows[axes + 1], rows[axes + 4], rows[axes + 7]);
-    arm.z = sumUnitProducts(x, y, z, rows[axes + 2], rows[axes + 5], rows[axes + 8]);
-    add(anchor, load(anchor, rows, placement + PLACEMENT.center), arm);
+    const bodyPose = records[constraint + JOINT_CONSTRAINT.bodyPoses + side] | 0;
+    const axes = bodyPose + BODY_POSE.axes;
+    const at = constraint + JOINT_CONSTRAINT.localArms + 3 * side;
+    const x = records[at];
+    const y = records[at + 1];
+    const z = records[at + 2];
+    arm.x = sumUnitProducts(x, y, z, records[axes], records[axes + 3], records[axes + 6]);
+    arm.y = sumUnitProducts(x, y, z, records[axes + 1], records[axes + 4], records[axes + 7]);
+    arm.z = sumUnitProducts(x, y, z, records[axes + 2], records[axes + 5], records[axes + 8]);
+    add(anchor, load(anchor, records, bodyPose + BODY_POSE.center), arm);
   }
 
   /** Sets the rotation and the axes. `at` is where the end's anchor starts in the joints' data. */

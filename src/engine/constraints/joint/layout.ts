@@ -12,7 +12,7 @@ export const FAR = 0x1_0000_0000;
 
 export const IMPULSE_ONE = twoTo(JOINT_IMPULSE_BITS);
 /** From response × impulse to a solver velocity. */
-export const TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
+export const IMPULSE_TO_VELOCITY = twoTo(SUM_BITS - 20 - JOINT_IMPULSE_BITS);
 
 /** What a row asks for. Rigid rows come first. */
 export const RIGID = 0;
@@ -21,15 +21,15 @@ export const DRIVE = 2;
 export const SERVO_DRIVE = 3;
 
 /** Velocity and spin of body A, then of body B. */
-export const FREEDOMS = 12;
+export const DEGREES_OF_FREEDOM = 12;
 
-export const ROW = layout({
+export const EQUATION = layout({
   /** How each of the twelve freedoms moves the row, and how a unit impulse changes each. */
-  jacobian: FREEDOMS,
-  response: FREEDOMS,
+  jacobian: DEGREES_OF_FREEDOM,
+  invMassJt: DEGREES_OF_FREEDOM,
   /** No entry of those two is larger than these. */
-  largestJacobian: 1,
-  largestResponse: 1,
+  maxJacobian: 1,
+  maxInvMassJt: 1,
   direction: 3,
   isAngular: 1,
   role: 1,
@@ -41,13 +41,13 @@ export const ROW = layout({
   low: 1,
   high: 1,
   /** The share of the row's error that those two ask to mend. */
-  gain: 1,
+  biasRate: 1,
   /** A rigid row's `low` before the rows ahead of it were eliminated. */
   error: 1,
   /** Added to the row's coupling: it makes a drive a spring. */
   compliance: 1,
   /** The largest impulse that it may use: a drive's strength, and never so much that its moment leaves its range. */
-  effort: 1,
+  maxImpulse: 1,
   impulse: 1,
   speed: 1,
   change: 1,
@@ -56,7 +56,7 @@ export const ROW = layout({
 });
 
 /** A jointed body, in world axes. */
-export const PLACEMENT = layout({
+export const BODY_POSE = layout({
   center: 3,
   rotation: 4,
   axes: 9,
@@ -64,13 +64,13 @@ export const PLACEMENT = layout({
   inverseInertia: 9,
 });
 
-export const LINKAGE = layout({
+export const JOINT_CONSTRAINT = layout({
   joint: 1,
-  slotA: 1,
-  slotB: 1,
-  placements: 2,
+  bodyA: 1,
+  bodyB: 1,
+  bodyPoses: 2,
   /** The slot that stands for all that is jointed together. */
-  assembly: 1,
+  jointIsland: 1,
   /** From each centre of mass to its anchor, in the body's axes. */
   localArms: 6,
   /** Shifts that hold the ratio of the masses; 0 for a body that is not dynamic. */
@@ -79,15 +79,15 @@ export const LINKAGE = layout({
   massExponent: 1,
   sizeExponent: 1,
   /** A pivot has no rows. */
-  isPivot: 1,
-  rowCount: 1,
+  isPointConstraint: 1,
+  equationCount: 1,
   rigidCount: 1,
   /** The leading rows that are solved as one: the rigid ones, and then a ball joint's springs. */
   blockCount: 1,
   /** See JOINT_GRADES. */
-  bias: 1,
+  biasRate: 1,
   softness: 1,
-  sweeps: 1,
+  iterations: 1,
   angle: 1,
   /** Sums of impulses over the sub-steps. */
   force: 3,
@@ -95,22 +95,22 @@ export const LINKAGE = layout({
 });
 
 /** See pivot.ts. Arms and responses are A's, then B's. */
-export const PIVOT = layout({
-  header: LINKAGE.stride,
+export const POINT_CONSTRAINT = layout({
+  header: JOINT_CONSTRAINT.stride,
   arms: 6,
   /** How a unit impulse along each axis changes the spin: a 3×3 matrix, row by row. */
-  responses: 18,
+  invMassJt: 18,
   /** The inverse of the couplings, which is symmetric. */
-  mass: 6,
+  effectiveMass: 6,
   /** The speed at which the spring would close the gap. */
-  pull: 3,
+  bias: 3,
   impulse: 3,
   keptImpulse: 3,
 });
 
 /** Three rows for each of a ball joint's point, motor and spring, and two limits. */
-export const MAX_ROWS = 11;
+export const MAX_EQUATIONS = 11;
 
-export function rowAt(linkage: number, index: number): number {
-  return linkage + LINKAGE.stride + index * ROW.stride;
+export function equationAt(constraint: number, index: number): number {
+  return constraint + JOINT_CONSTRAINT.stride + index * EQUATION.stride;
 }

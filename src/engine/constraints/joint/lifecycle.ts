@@ -8,7 +8,7 @@ import { JOINT } from '../../joint-table.js';
 import { wake } from '../../solver/sleep.js';
 
 /** Wakes the bodies of a joint that has changed. */
-export function stirJoint(engine: Engine, joint: number): void {
+export function wakeJoint(engine: Engine, joint: number): void {
   const { joints } = engine;
   wake(engine, joints.link(joint, JOINT.bodyA));
   wake(engine, joints.link(joint, JOINT.bodyB));
@@ -25,7 +25,7 @@ export function setJointEnabled(engine: Engine, joint: number, isEnabled: boolea
   joints.set(joint, JOINT.isEnabled, isEnabled ? 1 : 0);
   engine.activeJoints.delete(joint);
   clearImpulses(engine, joint);
-  stirJoint(engine, joint);
+  wakeJoint(engine, joint);
   if (joints.get(joint, JOINT.collides) !== 0) return;
   if (!isEnabled) resetProxies(engine, bodyB);
   for (const contact of isEnabled ? contactsOf(engine, bodyB) : []) {

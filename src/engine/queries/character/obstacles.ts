@@ -3,7 +3,7 @@ import { Axes, copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
 import { Quaternion, turnBy } from '../../../fixed/quaternion.js';
 import { twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, divideBy, dotUnit, isZero, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
-import { isShieldedByJoint } from '../../bodies/joint-links.js';
+import { isFilteredByJoint } from '../../bodies/joint-links.js';
 import { loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
 import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
 import { ShapePair } from '../../collision/shape-pair.js';
@@ -61,7 +61,7 @@ export function findObstacles(search: Search, character: Character, range: numbe
   for (const geometry of search.within(bounds, filter)) {
     const body = engine.bodyOf(geometry);
     const cluster = bodies.link(body, BODY.cluster);
-    if (body === ownBody || cluster === ownBody || isShieldedByJoint(engine, ownBody, body)) continue;
+    if (body === ownBody || cluster === ownBody || isFilteredByJoint(engine, ownBody, body)) continue;
     if ((geometries.get(geometry, GEOMETRY.mask) & category) === 0) continue;
     const shape = geometries.attachment(geometry);
     const pose = placementOf(new Pose(), engine, geometry);
