@@ -1,16 +1,18 @@
 // Works out the derived columns of tables that were filled from a snapshot, and refuses links that lead nowhere.
+// A geometry's row holds a primitive whole, and names larger data by its digest.
 
 import { CairnError } from '../errors.js';
 import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternion.js';
 import { load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
+import { digestOf } from '../state/digest.js';
 import type { Snapshot } from '../state/snapshot.js';
 import type { Table } from '../state/table.js';
 import { ownDynamics, setDynamics } from './bodies/dynamics.js';
 import { piecesOf } from './bodies/extent.js';
 import { linkJoint } from './bodies/joint-links.js';
+import { checkSizes, measureBody } from './bodies/limits.js';
 import { storeOwnProperties } from './bodies/mass.js';
-import { checkSizes, measureBody } from './bodies/measure.js';
 import { insertProxy, resetProxies } from './collision/broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/manifold/warm-start.js';
@@ -19,7 +21,8 @@ import type { Engine } from './engine.js';
 import { JOINT } from './joint-table.js';
 import { linkGeometry } from './lifecycle/bodies.js';
 import { linkChild } from './lifecycle/carrying.js';
-import { StoredShapes } from './stored-shapes.js';
+import { shapeFromStored } from './shapes/build.js';
+import type { Shape } from './shapes/shape.js';
 import {
   BODY,
   BODY_SCHEMA,
@@ -33,6 +36,36 @@ import {
   WORLD,
   WORLD_ROW,
 } from './tables.js';
+
+/** The data of every shape that has some, each once, in the order of first use. */
+export function shapeDataOf(geometries: Table<'geometries', Shape>): Float64Array[] {
+  const byDigest = new Map<string, Float64Array>();
+  for (const geometry of geometries.rows()) {
+    const { data, digest } = geometries.attachment(geometry);
+    if (data) byDigest.set(digest.join(), data);
+  }
+  return [...byDigest.values()];
+}
+
+/** Builds each shape of a snapshot once, however many geometries share it. */
+class StoredShapes {
+  private readonly dataByDigest: Map<string, Float64Array>;
+  private readonly built = new Map<string, Shape>();
+
+  constructor(shapeData: readonly Float64Array[]) {
+    this.dataByDigest = new Map(shapeData.map((data) => [digestOf(data).join(), data]));
+  }
+
+  of({ data }: Table, geometry: number): Shape {
+    const key = data.subarray(geometry + GEOMETRY.shapeType, geometry + GEOMETRY.shapeDigest + 2).join();
+    const digest = data.subarray(geometry + GEOMETRY.shapeDigest, geometry + GEOMETRY.shapeDigest + 2).join();
+    const size = load(new Vector(), data, geometry + GEOMETRY.shapeSize);
+    const shape =
+      this.built.get(key) ?? shapeFromStored(data[geometry + GEOMETRY.shapeType], size, this.dataByDigest.get(digest));
+    this.built.set(key, shape);
+    return shape;
+  }
+}
 
 /** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
 const MAX_FORCE_EXPONENT = 200;

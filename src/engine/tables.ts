@@ -140,7 +140,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     totalLinearDamping: DAMPING,
     totalAngularDamping: DAMPING,
     totalGravityScale: signed(7),
-    /** Those three are means by mass. These bits say what they leave out: see bodies/unevenness.ts. */
+    /** Those three are means by mass. These bits say what they leave out: see bodies/dynamics.ts. */
     unevenness: integer(0, 7),
     /** The farthest that any point lies from the centre of mass. */
     reach: unsigned(16),
@@ -148,7 +148,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     massExponent: EXPONENT,
     inverseMass: unsigned(0),
     principalRotation: ROTATION,
-    rootInverseInertia: xyz(integer(0, QUATERNION_ONE)),
+    sqrtInverseInertia: xyz(integer(0, QUATERNION_ONE)),
     inertiaExponent: EXPONENT,
     smallestGyrationRadius: unsigned(9),
     eulerFactors: DIRECTION,

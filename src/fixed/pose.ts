@@ -71,7 +71,7 @@ export function unrotate(out: Vector, axes: Axes, source: Vector): Vector {
   return out;
 }
 
-/** The half extents of the upright box around a turned one. */
+/** The half extents of the AABB around a rotated box: |R| e. */
 export function rotateExtents(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
   out.x = sumUnitProducts(x, y, z, Math.abs(axes.x.x), Math.abs(axes.y.x), Math.abs(axes.z.x));
   out.y = sumUnitProducts(x, y, z, Math.abs(axes.x.y), Math.abs(axes.y.y), Math.abs(axes.z.y));

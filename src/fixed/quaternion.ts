@@ -75,7 +75,7 @@ function scaledSquare(source: Quaternion, scale: number): number {
   return x * x + y * y + z * z + w * w;
 }
 
-/** a × b: the rotation b, then a. Not normalised. */
+/** The Hamilton product a × b: the rotation b, then a. Not normalised. */
 export function multiplyQuaternions(out: Quaternion, a: Quaternion, b: Quaternion): Quaternion {
   const x = shift(a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y, PRODUCT_SCALE);
   const y = shift(a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x, PRODUCT_SCALE);
@@ -102,7 +102,10 @@ function seriesStep(square: number, inner: number, divisor: number): number {
 
 const turn = new Quaternion();
 
-/** Turns a rotation by axis × angle, in world axes. `angle` has 25 fractional bits and is at most 1.2 rad long. */
+/**
+ * The exponential map: q ← exp(θ ÷ 2) q, for a rotation vector θ in world axes. `angle` is θ with 25 fractional bits,
+ * and is at most 1.2 rad long.
+ */
 export function turnBy(out: Quaternion, angle: Vector): Quaternion {
   // With 26 fractional bits the same integers are the half angle.
   const square = shift(angle.x * angle.x + angle.y * angle.y + angle.z * angle.z, PRODUCT_SCALE);

@@ -58,7 +58,7 @@ export function adjugateOf([xx, yy, zz, xy, xz, yz]: Tensor): { adjugate: Tensor
 }
 
 /** R T Rᵀ with one rounding. Dividing by the quaternion's length makes R exactly orthogonal. */
-function turnTensor(tensor: Tensor, [x, y, z, w]: BigQuaternion): Tensor {
+function rotateByBig(tensor: Tensor, [x, y, z, w]: BigQuaternion): Tensor {
   const rowX: BigVector = [w * w + x * x - y * y - z * z, 2n * (x * y - z * w), 2n * (x * z + y * w)];
   const rowY: BigVector = [2n * (x * y + z * w), w * w - x * x + y * y - z * z, 2n * (y * z - x * w)];
   const rowZ: BigVector = [2n * (x * z - y * w), 2n * (y * z + x * w), w * w - x * x - y * y + z * z];
@@ -80,7 +80,7 @@ function turnTensor(tensor: Tensor, [x, y, z, w]: BigQuaternion): Tensor {
 export function rotateTensor(tensor: Tensor, { x, y, z, w }: Quaternion): Tensor {
   const isotropic = tensor[0] === tensor[1] && tensor[1] === tensor[2] && isDiagonal(tensor, 0n);
   if (isotropic || (x === 0 && y === 0 && z === 0)) return tensor;
-  return turnTensor(tensor, [BigInt(x), BigInt(y), BigInt(z), BigInt(w)]);
+  return rotateByBig(tensor, [BigInt(x), BigInt(y), BigInt(z), BigInt(w)]);
 }
 
 function isDiagonal(tensor: Tensor, tolerance: bigint): boolean {
@@ -89,10 +89,10 @@ function isDiagonal(tensor: Tensor, tolerance: bigint): boolean {
 
 /** Bits of the rotation while the principal axes are sought. */
 const JACOBI_BITS = 40;
-const MAX_JACOBI_TURNS = 24;
+const MAX_JACOBI_ITERATIONS = 24;
 
-/** The turn about `axis` that clears the off-diagonal entry of the other two axes. Not normalised. */
-function jacobiTurn(tensor: Tensor, axis: number): BigQuaternion {
+/** The Givens rotation about `axis` that clears the off-diagonal entry of the other two axes. Not normalised. */
+function jacobiRotation(tensor: Tensor, axis: number): BigQuaternion {
   // tan 2θ = 2 T_pq ÷ (T_pp − T_qq). Adding a vector's length to its first component halves its angle.
   const spread = tensor[(axis + 1) % 3] - tensor[(axis + 2) % 3];
   const sine = (spread < 0n ? -2n : 2n) * tensor[5 - axis];
@@ -101,7 +101,7 @@ function jacobiTurn(tensor: Tensor, axis: number): BigQuaternion {
   return [axis === 0 ? sine : 0n, axis === 1 ? sine : 0n, axis === 2 ? sine : 0n, cosine];
 }
 
-function composeTurns([ax, ay, az, aw]: BigQuaternion, [bx, by, bz, bw]: BigQuaternion): BigQuaternion {
+function composeRotations([ax, ay, az, aw]: BigQuaternion, [bx, by, bz, bw]: BigQuaternion): BigQuaternion {
   return [
     bigDivide(aw * bx + ax * bw + ay * bz - az * by, bw),
     bigDivide(aw * by - ax * bz + ay * bw + az * bx, bw),
@@ -110,17 +110,17 @@ function composeTurns([ax, ay, az, aw]: BigQuaternion, [bx, by, bz, bw]: BigQuat
   ];
 }
 
-/** Eigenvalues of a tensor, and the rotation from their axes to the tensor's, by Jacobi's method. */
+/** Eigenvalues of a tensor, and the rotation from their axes to the tensor's, by the Jacobi eigenvalue algorithm. */
 export function principalAxes(tensor: Tensor): { moments: BigVector; rotation: Quaternion } {
   const extraBits = 16;
   const fine = mapEntries(tensor, (entry) => entry << BigInt(extraBits));
   const tolerance = (bigAbs(fine[0]) + bigAbs(fine[1]) + bigAbs(fine[2])) >> 28n;
   let turn: BigQuaternion = [0n, 0n, 0n, 1n << BigInt(JACOBI_BITS)];
   let seen = fine;
-  for (let count = 0; count < MAX_JACOBI_TURNS && !isDiagonal(seen, tolerance); count++) {
+  for (let count = 0; count < MAX_JACOBI_ITERATIONS && !isDiagonal(seen, tolerance); count++) {
     const [xy, xz, yz] = [bigAbs(seen[3]), bigAbs(seen[4]), bigAbs(seen[5])];
-    turn = composeTurns(turn, jacobiTurn(seen, yz >= xz && yz >= xy ? 0 : xz >= xy ? 1 : 2));
-    seen = turnTensor(fine, [-turn[0], -turn[1], -turn[2], turn[3]]);
+    turn = composeRotations(turn, jacobiRotation(seen, yz >= xz && yz >= xy ? 0 : xz >= xy ? 1 : 2));
+    seen = rotateByBig(fine, [-turn[0], -turn[1], -turn[2], turn[3]]);
   }
   const rotation = setQuaternion(new Quaternion(), Number(turn[0]), Number(turn[1]), Number(turn[2]), Number(turn[3]));
   return {

@@ -1,5 +1,5 @@
 // Exact operations whose intermediates pass 53 bits. Each splits its operands into high and low digits, so that every
-// partial product is exact. `/` and `Math.sqrt` only guess; an exact remainder settles the result.
+// partial product is exact, as in Dekker's product. `/` and `Math.sqrt` only guess; an exact remainder corrects the result.
 import { bigDivide } from './big.js';
 import { exact, nearest, roundUnit, shift } from './rounding.js';
 
@@ -12,7 +12,7 @@ const TWO_52 = 0x10_0000_0000_0000;
 const NARROW = 0x1fff_0000;
 
 /** Moves a guess that is off by at most one to the nearest quotient. remainder = dividend − guess × divisor. */
-function settleQuotient(guess: number, remainder: number, divisor: number): number {
+function correctQuotient(guess: number, remainder: number, divisor: number): number {
   const excess = 2 * Math.abs(remainder) - Math.abs(divisor);
   return excess < 0 || (excess === 0 && guess % 2 === 0) ? guess : guess + Math.sign(remainder) * Math.sign(divisor);
 }
@@ -24,7 +24,7 @@ function settleQuotient(guess: number, remainder: number, divisor: number): numb
 export function divide(dividend: number, divisor: number): number {
   const guess = nearest(exact(dividend) / divisor);
   const remainder = dividend - exact(guess * divisor);
-  return 2 * Math.abs(remainder) < Math.abs(divisor) ? guess : settleQuotient(guess, remainder, divisor);
+  return 2 * Math.abs(remainder) < Math.abs(divisor) ? guess : correctQuotient(guess, remainder, divisor);
 }
 
 /** a × b − c × d, for operands under 2^52 and a result under 2^53. */
@@ -59,7 +59,7 @@ function multiplyDivideWide(a: number, b: number, divisor: number): number {
     return multiplyDivideByBigInt(a, b, divisor);
   }
   const guess = nearest(estimate);
-  return settleQuotient(guess, productDifference(a, b, guess, divisor), divisor);
+  return correctQuotient(guess, productDifference(a, b, guess, divisor), divisor);
 }
 
 /**
@@ -102,7 +102,7 @@ function sumWideUnitProducts(x: number, y: number, z: number, unitX: number, uni
  * Moves a guess that is off by at most one to the nearest root. remainder = square − guess².
  * @inline
  */
-function settleRoot(guess: number, remainder: number): number {
+function correctRoot(guess: number, remainder: number): number {
   return remainder > guess ? guess + 1 : guess > 0 && remainder <= -guess ? guess - 1 : guess;
 }
 
@@ -112,7 +112,7 @@ function settleRoot(guess: number, remainder: number): number {
  */
 export function squareRoot(square: number): number {
   const guess = nearest(Math.sqrt(exact(square)));
-  return settleRoot(guess, square - guess * guess);
+  return correctRoot(guess, square - guess * guess);
 }
 
 /**
@@ -126,7 +126,7 @@ export function hypotenuse(x: number, y: number, z: number): number {
 
 function wideHypotenuse(x: number, y: number, z: number): number {
   const guess = nearest(Math.sqrt(x * x + y * y + z * z));
-  return settleRoot(guess, wideSquareRemainder(x, y, z, guess));
+  return correctRoot(guess, wideSquareRemainder(x, y, z, guess));
 }
 
 /** x² + y² + z² − root², for a root that is nearly right. */

@@ -1,4 +1,4 @@
-// Integers as variable-length bytes: seven bits a byte, lowest first, with the top bit set on all but the last.
+// Integers as varints (LEB128): seven bits a byte, lowest first, with the top bit set on all but the last.
 // A signed integer gives the lowest bit of its first byte to the sign. Text is a count, then UTF-16 code units.
 import { CairnError } from '../errors.js';
 import { grown } from './arrays.js';

@@ -101,7 +101,7 @@ export class OrderedRows<Name extends string = string> {
   }
 }
 
-/** Where a row belongs among the sorted rows before `end`. Strides that double from there read few of them. */
+/** Where a row belongs among the sorted rows before `end`. A galloping search from there reads few of them. */
 function placeBefore(table: Table, rows: Int32Array, end: number, row: number): number {
   let high = end;
   let low = end - 1;

@@ -5,8 +5,8 @@ import type { Table } from './table.js';
 export const LIST_LINKS = named(LINK, 'next', 'previous');
 
 /**
- * For each row of one table, a linked list of rows of another. The links are derived columns, so the order of a list
- * depends on history and must never affect a result: use `sorted` where order matters.
+ * For each row of one table, an intrusive doubly linked list of rows of another. The links are derived columns, so
+ * the order of a list depends on history and must never affect a result: use `sorted` where order matters.
  *
  * An item that is in two lists, as a contact is, has two pairs of links. Its entries are its row and its row + 2.
  */

@@ -42,7 +42,7 @@ export class Table<Name extends string = string, Attachment = unknown> extends T
   private rowDigests = new Int32Array(0);
   private isStale = new Uint8Array(0);
   private readonly staleRows = new IntList();
-  /** The sum of the rows' digests, so that one row can be taken out and put in again. */
+  /** An incremental hash: the sum of the rows' digests, so that one row can be taken out and put in again. */
   private readonly digestSum = new Int32Array(2);
 
   constructor(schema: Schema<Name>, clock: Clock, options: TableOptions = {}) {

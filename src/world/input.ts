@@ -1,5 +1,6 @@
 // Checks on what callers pass, and its rounding to integers. `field` is the name that an error gives the value.
 import { CairnError, describe } from '../errors.js';
+import type { Real } from '../fixed/public/types.js';
 import {
   isUnitQuaternion,
   loadQuaternion,
@@ -9,7 +10,6 @@ import {
   setQuaternion,
 } from '../fixed/quaternion.js';
 import { FIXED_ONE, nearest } from '../fixed/rounding.js';
-import type { Real } from '../fixed/types.js';
 import type { Vector } from '../fixed/vector.js';
 
 /** A vector as the library gives it out. */

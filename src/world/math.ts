@@ -1,9 +1,10 @@
 // Deterministic mathematics for game code: `cairn-physics/fixed` behind ordinary numbers.
-import { roundNumber, toNumber } from '../fixed/convert.js';
+
 import * as fixed from '../fixed/index.js';
-import { slerp } from '../fixed/public-rotation.js';
-import { sumProducts, vectorResult } from '../fixed/public-vector.js';
-import type { Real } from '../fixed/types.js';
+import { slerp } from '../fixed/public/rotation.js';
+import { roundNumber, toNumber } from '../fixed/public/scalar.js';
+import type { Real } from '../fixed/public/types.js';
+import { sumProducts, vectorResult } from '../fixed/public/vector.js';
 import {
   type Quat,
   type QuatLike,

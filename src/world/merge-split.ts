@@ -1,4 +1,4 @@
-import { KILOGRAM } from '../engine/bodies/measure.js';
+import { KILOGRAM } from '../engine/bodies/limits.js';
 import { transformPoint } from '../fixed/pose.js';
 import { Vector } from '../fixed/vector.js';
 import { groupProperties } from '../mergesplit/groups/ledger.js';

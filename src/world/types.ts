@@ -1,6 +1,6 @@
 // The options that callers pass. Units are metres, kilograms, seconds and radians.
 
-import type { Real } from '../fixed/types.js';
+import type { Real } from '../fixed/public/types.js';
 import type { QuatLike, Vec3Like } from './input.js';
 import type { ShapeOptions } from './shape/types.js';
 

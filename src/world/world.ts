@@ -1,6 +1,6 @@
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
-import type { Real } from '../fixed/types.js';
+import type { Real } from '../fixed/public/types.js';
 import { Vector } from '../fixed/vector.js';
 import { StoreImage } from '../state/store.js';
 import type { Body, ReadonlyBody } from './body/body.js';

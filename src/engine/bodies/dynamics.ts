@@ -7,15 +7,14 @@ import { bigBitLength, bigDivide, bigMax, bigShift, bigSqrt } from '../../fixed/
 import { Axes, axisOf, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, multiplyQuaternions, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { bitLength, clamp, FIXED_ONE, roundFixed, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
-import { type BigVector, mapEntries, principalAxes } from '../../fixed/tensor.js';
-import { crossUnit, length, load, moveAlong, store, subtract, Vector, ZERO } from '../../fixed/vector.js';
+import { type BigVector, fromBigVector, mapEntries, principalAxes, type Tensor } from '../../fixed/tensor.js';
+import { crossUnit, length, load, moveAlong, shiftBy, store, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { FIXED_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, DYNAMIC } from '../tables.js';
 import { extentOf, reachOf } from './extent.js';
-import { type MassProperties, ownProperties } from './mass.js';
-import { setUnevenness, type Unevenness } from './unevenness.js';
+import { AREA_BITS, type MassProperties, ownProperties } from './mass.js';
 
 /** A root with all that it carries. Damping and gravity scale are means by mass, with 20 fractional bits. */
 export interface Dynamics extends MassProperties, Unevenness {
@@ -28,8 +27,8 @@ export interface Dynamics extends MassProperties, Unevenness {
 // and bodies with long weightless arms are affected: they turn as if a little thicker.
 const MIN_GYRATION_PER_SIZE = 1024n;
 const MIN_GYRATION_PER_WIDTH = 32n;
-/** The bits of the largest entry of `rootInverseInertia`. */
-const ROOT_BITS = 26;
+/** The bits of the largest entry of `sqrtInverseInertia`. */
+const SQRT_BITS = 26;
 
 export function ownDynamics(engine: Engine, body: number): Dynamics {
   const data = engine.bodies.data;
@@ -55,8 +54,8 @@ export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): v
   );
   data[root + BODY.reach] = reach;
   // What is not dynamic is taken as at least 1 m, since a joint or a larger body may act on it from afar.
-  const leastSize = engine.typeOf(root) === DYNAMIC ? FIXED_ONE / 256 : FIXED_ONE - 1;
-  data[root + BODY.sizeExponent] = bitLength(Math.max(reach - 1, leastSize)) - FIXED_BITS;
+  const minSize = engine.typeOf(root) === DYNAMIC ? FIXED_ONE / 256 : FIXED_ONE - 1;
+  data[root + BODY.sizeExponent] = bitLength(Math.max(reach - 1, minSize)) - FIXED_BITS;
   if (engine.typeOf(root) !== DYNAMIC) return;
   const massExponent = bitLength(dynamics.mass) - 1;
   data[root + BODY.totalMass] = dynamics.mass;
@@ -69,6 +68,7 @@ export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): v
   setUnevenness(engine, root, dynamics);
 }
 
+/** Diagonalises the inertia tensor, and stores √W along its principal axes. */
 function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dynamics): void {
   const data = engine.bodies.data;
   const { moments: trueMoments, rotation } = principalAxes(gyration);
@@ -78,18 +78,18 @@ function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dy
   const moments = mapEntries(trueMoments, (moment, index) => {
     const width = BigInt(farthestFromAxis(corners, center, axisOf(axes, index)));
     const [bySize, byWidth] = [size / MIN_GYRATION_PER_SIZE, width / MIN_GYRATION_PER_WIDTH];
-    const leastRadius = bigMax(bySize, byWidth);
-    return bigMax(moment, leastRadius * leastRadius);
+    const minRadius = bigMax(bySize, byWidth);
+    return bigMax(moment, minRadius * minRadius);
   });
-  // √W along each principal axis, first with 40 fractional bits, then with as many as ROOT_BITS leaves.
+  // √W along each principal axis, first with 40 fractional bits, then with as many as SQRT_BITS leaves.
   const numerator = bigShift(size * size, 80 + data[root + BODY.massExponent]);
-  const roots = mapEntries(moments, (moment) => bigSqrt(bigDivide(numerator, moment * BigInt(mass))));
-  const droppedBits = Math.max(...roots.map(bigBitLength)) - ROOT_BITS;
+  const squareRoots = mapEntries(moments, (moment) => bigSqrt(bigDivide(numerator, moment * BigInt(mass))));
+  const droppedBits = Math.max(...squareRoots.map(bigBitLength)) - SQRT_BITS;
   storeQuaternion(data, root + BODY.principalRotation, rotation);
   data[root + BODY.inertiaExponent] = FIXED_BITS - 2 * (40 - droppedBits);
   data[root + BODY.smallestGyrationRadius] = Math.min(...moments.map((moment) => Number(bigSqrt(moment))));
   for (let axis = 0; axis < 3; axis++) {
-    data[root + BODY.rootInverseInertia + axis] = Number(bigShift(roots[axis], -droppedBits));
+    data[root + BODY.sqrtInverseInertia + axis] = Number(bigShift(squareRoots[axis], -droppedBits));
     data[root + BODY.eulerFactors + axis] = eulerFactor(moments, axis);
   }
 }
@@ -99,7 +99,7 @@ function farthestFromAxis(points: readonly Vector[], center: Vector, axis: Vecto
   return Math.max(...points.map((point) => length(crossUnit(offset, subtract(offset, point, center), axis))));
 }
 
-/** The factor in Euler's equation dω₁/dt = (I₂ − I₃) ÷ I₁ × ω₂ ω₃. For any real body it is within ±1. */
+/** The gyroscopic factor in Euler's equation dω₁/dt = (I₂ − I₃) ÷ I₁ × ω₂ ω₃. For any real body it is within ±1. */
 function eulerFactor(moments: BigVector, axis: number): number {
   const difference = moments[(axis + 1) % 3] - moments[(axis + 2) % 3];
   return clamp(Number(bigDivide(difference * BigInt(UNIT_ONE), moments[axis])), -UNIT_ONE, UNIT_ONE);
@@ -120,12 +120,15 @@ export function principalAxesAt(out: Axes, bodyData: Float64Array, root: number,
 }
 
 const worldAxes = new Axes();
-const rootInertia = new Vector();
+const sqrtInverse = new Vector();
 const first = new Vector();
 const second = new Vector();
 const third = new Vector();
 
-/** Writes W ÷ 2^inertiaExponent in world axes, for a root with this rotation, as a full 3×3 matrix of entries up to 2^32. */
+/**
+ * The inverse inertia tensor in world axes, W = (R √W)(R √W)ᵀ with R the principal axes of a root that has this rotation.
+ * Writes W ÷ 2^inertiaExponent as a full 3×3 matrix of entries up to 2^32.
+ */
 export function writeInverseInertia(
   out: Float64Array,
   at: number,
@@ -133,15 +136,15 @@ export function writeInverseInertia(
   root: number,
   rotation: Quaternion,
 ): void {
-  load(rootInertia, bodyData, root + BODY.rootInverseInertia);
+  load(sqrtInverse, bodyData, root + BODY.sqrtInverseInertia);
   if (isIsotropic(bodyData, root)) {
     for (let entry = 1; entry < 8; entry++) out[at + entry] = 0;
-    out[at] = out[at + 4] = out[at + 8] = roundFixed(rootInertia.x * rootInertia.x);
+    out[at] = out[at + 4] = out[at + 8] = roundFixed(sqrtInverse.x * sqrtInverse.x);
   } else {
     principalAxesAt(worldAxes, bodyData, root, rotation);
-    moveAlong(first, ZERO, worldAxes.x, rootInertia.x);
-    moveAlong(second, ZERO, worldAxes.y, rootInertia.y);
-    moveAlong(third, ZERO, worldAxes.z, rootInertia.z);
+    moveAlong(first, ZERO, worldAxes.x, sqrtInverse.x);
+    moveAlong(second, ZERO, worldAxes.y, sqrtInverse.y);
+    moveAlong(third, ZERO, worldAxes.z, sqrtInverse.z);
     out[at] = roundFixed(first.x * first.x + second.x * second.x + third.x * third.x);
     out[at + 4] = roundFixed(first.y * first.y + second.y * second.y + third.y * third.y);
     out[at + 8] = roundFixed(first.z * first.z + second.z * second.z + third.z * third.z);
@@ -153,7 +156,7 @@ export function writeInverseInertia(
   for (let axis = 0; rotationLocks >> axis !== 0; axis++) if ((rotationLocks >> axis) & 1) lockAxis(out, at, axis);
 }
 
-/** W − W e eᵀ W ÷ (eᵀ W e): the lock supplies whatever torque keeps the spin about e at zero. */
+/** The Schur complement W − W e eᵀ W ÷ (eᵀ W e): the lock supplies whatever torque keeps the spin about e at zero. */
 function lockAxis(matrix: Float64Array, at: number, axis: number): void {
   const pivot = matrix[at + 4 * axis];
   for (let row = 0; row < 3 && pivot > 0; row++) {
@@ -167,4 +170,66 @@ function lockAxis(matrix: Float64Array, at: number, axis: number): void {
     }
   }
   for (let other = 0; other < 3; other++) matrix[at + 3 * axis + other] = matrix[at + 3 * other + axis] = 0;
+}
+
+// What the mean damping and gravity scale of a group leave out, in the form that solver/uneven.ts uses.
+//
+// The members' damping forces add up to a damper at one point, the centre of drag, and three dampers of spin about
+// axes at right angles. Their weights add up to the mean at the centre of mass, and a torque.
+
+/** In the root's axes. Each is left out where the means tell all. */
+export interface Unevenness {
+  /** m: from the centre of mass to the centre of drag, Σ m c r ÷ Σ m c. */
+  readonly dragArm?: Vector;
+  /** m²/s, with SPIN_DRAG_BITS: the torque per unit of mass and spin, about the centre of drag. */
+  readonly spinDrag?: Tensor;
+  /** m, with AREA_BITS: Σ m s r ÷ Σ m about the centre of mass, where s is the gravity scale. */
+  readonly gravityMoment?: BigVector;
+}
+
+// Bits of BODY.unevenness.
+export const UNEVEN_DRAG = 1;
+export const UNEVEN_SPIN_DRAG = 2;
+export const UNEVEN_GRAVITY = 4;
+
+const SPIN_DRAG_BITS = AREA_BITS + FIXED_BITS;
+const MOMENT_BITS = 24;
+const MAX_SOFTNESS = 1n << 51n;
+
+/** A damper's compliance, 1 ÷ (h × drag), as numerator × 2^exponent ÷ drag; or 0, for no damper, if it is too soft to matter. */
+function softnessOf(numerator: bigint, exponent: number, drag: bigint): number {
+  if (drag <= 0n) return 0;
+  const softness = bigDivide(bigShift(numerator, exponent), drag);
+  return softness > MAX_SOFTNESS ? 0 : Number(bigMax(softness, 1n));
+}
+
+/** The root's other totals must be up to date. */
+export function setUnevenness(engine: Engine, root: number, { dragArm, spinDrag, gravityMoment }: Unevenness): void {
+  const { data } = engine.bodies;
+  const mass = BigInt(data[root + BODY.totalMass]);
+  const massExponent = data[root + BODY.massExponent];
+  const sizeExponent = data[root + BODY.sizeExponent];
+  const rate = BigInt(engine.substepRate);
+  if (dragArm) {
+    const drag = mass * BigInt(data[root + BODY.totalLinearDamping]);
+    data[root + BODY.unevenness] |= UNEVEN_DRAG;
+    store(data, root + BODY.dragArm, shiftBy(new Vector(), dragArm, -sizeExponent));
+    data[root + BODY.dragSoftness] = softnessOf(rate, massExponent + 2 * FIXED_BITS, drag);
+  }
+  if (spinDrag) {
+    const { moments, rotation } = principalAxes(spinDrag);
+    const exponent = massExponent + 2 * sizeExponent + SPIN_DRAG_BITS - data[root + BODY.inertiaExponent];
+    data[root + BODY.unevenness] |= UNEVEN_SPIN_DRAG;
+    storeQuaternion(data, root + BODY.spinDragRotation, rotation);
+    for (let axis = 0; axis < 3; axis++)
+      data[root + BODY.spinDragSoftness + axis] = softnessOf(rate, exponent, mass * moments[axis]);
+  }
+  if (gravityMoment) {
+    const guardBits = 40;
+    const moment = mapEntries(gravityMoment, (entry) => bigDivide(bigShift(entry * mass, guardBits), rate));
+    const droppedBits = Math.max(...moment.map(bigBitLength)) - MOMENT_BITS;
+    data[root + BODY.unevenness] |= UNEVEN_GRAVITY;
+    store(data, root + BODY.gravityMoment, fromBigVector(mapEntries(moment, (entry) => bigShift(entry, -droppedBits))));
+    data[root + BODY.gravityMomentExponent] = droppedBits - guardBits - AREA_BITS - massExponent - sizeExponent;
+  }
 }

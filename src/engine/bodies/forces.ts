@@ -1,14 +1,77 @@
-// What impulses and forces do to a root.
+// Impulses and forces from outside: what they do to a root, and those that wait for the next step.
+// They span some thirty orders of magnitude, so each carries a power of two of its own.
+
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { bitLength, twoTo } from '../../fixed/rounding.js';
-import { add, largestComponent, scaleByRatio, set, shiftBy, subtract, Vector } from '../../fixed/vector.js';
+import {
+  add,
+  copy,
+  crossFixed,
+  isZero,
+  largestComponent,
+  load,
+  scaleByRatio,
+  set,
+  shiftBy,
+  store,
+  subtract,
+  Vector,
+} from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { MASS_BITS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { BODY, FORCE } from '../tables.js';
 import { writeInverseInertia } from './dynamics.js';
 import { centerOf, clearLocked, type Twist, totalCenterOf } from './motion.js';
-import { Scaled } from './scaled.js';
+
+/** Bits of a mantissa's largest component. */
+const MANTISSA_BITS = 34;
+
+/** mantissa × 2^exponent, in SI units. */
+export class Scaled {
+  readonly mantissa = new Vector();
+  exponent = 0;
+
+  set(mantissa: Vector, exponent: number): this {
+    const spareBits = MANTISSA_BITS - bitLength(largestComponent(mantissa));
+    this.exponent = isZero(mantissa) ? 0 : exponent - spareBits;
+    shiftBy(this.mantissa, mantissa, spareBits);
+    return this;
+  }
+
+  load(data: Float64Array, at: number): this {
+    load(this.mantissa, data, at);
+    this.exponent = data[at + 3];
+    return this;
+  }
+
+  store(data: Float64Array, at: number): void {
+    store(data, at, this.mantissa);
+    data[at + 3] = this.exponent;
+  }
+
+  add(other: Scaled): this {
+    if (isZero(other.mantissa)) return this;
+    if (isZero(this.mantissa)) return this.set(other.mantissa, other.exponent);
+    const exponent = Math.max(this.exponent, other.exponent);
+    shiftBy(aligned, other.mantissa, other.exponent - exponent);
+    return this.set(add(aligned, aligned, shiftBy(this.mantissa, this.mantissa, this.exponent - exponent)), exponent);
+  }
+
+  /** arm × force, for an arm with 20 fractional bits. */
+  setMoment(arm: Vector, force: Scaled): this {
+    const spareBits = MANTISSA_BITS - bitLength(largestComponent(arm));
+    return this.set(crossFixed(aligned, shiftBy(aligned, arm, spareBits), force.mantissa), force.exponent - spareBits);
+  }
+
+  copy(source: Scaled): this {
+    copy(this.mantissa, source.mantissa);
+    this.exponent = source.exponent;
+    return this;
+  }
+}
+
+const aligned = new Vector();
 
 /** A force and a torque, or an impulse and an angular impulse, about some body's own centre of mass. */
 export class Wrench {
@@ -40,7 +103,10 @@ function inertiaRow(at: number, { x, y, z }: Vector): number {
   );
 }
 
-/** Adds to `twist` what an impulse on `body`, divided by `divisor`, does to the dynamic root that it belongs to. */
+/**
+ * Adds to `twist` what an impulse (P, L) on `body`, divided by `divisor`, does to its dynamic root:
+ * Δv = P ÷ m and Δω = I⁻¹ (L + r × P), with r from the root's centre of mass to the body's.
+ */
 export function addResponse(twist: Twist, engine: Engine, body: number, impulse: Wrench, divisor: number): Twist {
   const root = engine.rootOf(body);
   const { data } = engine.bodies;

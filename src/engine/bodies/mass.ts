@@ -50,6 +50,7 @@ export interface Piece {
   readonly density: number;
 }
 
+/** The parallel-axis theorem: I = m (R G Rᵀ + |r|² E − r rᵀ), for a gyration tensor G. */
 function momentsOfPart(mass: bigint, center: Vector, gyration: Tensor, rotation: Quaternion): Moments {
   const offset = toBigVector(center);
   const aboutOrigin = addScaled(rotateTensor(gyration, rotation), pointInertia(offset), 1n);

@@ -10,7 +10,7 @@ import { BODY, STATIC } from '../tables.js';
 /** From 20 fractional bits to those of a stored velocity. */
 export const TO_VELOCITY = twoTo(VELOCITY_BITS - FIXED_BITS);
 
-/** The velocity of a point, and the spin about it, with VELOCITY_BITS. */
+/** A spatial velocity: that of a point, and the angular velocity, with VELOCITY_BITS. */
 export class Twist {
   readonly linear = new Vector();
   readonly angular = new Vector();
@@ -29,7 +29,7 @@ export function storeTwist(data: Float64Array, at: number, twist: Twist): void {
 
 const swirl = new Vector();
 
-/** The same rigid motion, seen at a point `offset` away. */
+/** The same rigid motion, seen at a point `offset` away: v + ω × r. */
 export function shiftTwist(twist: Twist, offset: Vector): Twist {
   if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(swirl, twist.angular, offset));
   return twist;
@@ -94,7 +94,7 @@ export function copyTwist(out: Twist, source: Twist): Twist {
   return out;
 }
 
-/** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past the top speed. */
+/** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past MAX_SPEED. */
 export function topSpinOf(engine: Engine, root: number): number {
   const bySubstep = MAX_SUBSTEP_TURN * engine.substepRate;
   const reach = engine.bodies.data[root + BODY.reach];

@@ -1,4 +1,4 @@
-// Where a geometry is in the world, and what it sweeps in the coming tick. Worked out once a pass, when first needed.
+// Where a geometry is in the world, and its swept AABB for the coming tick. Worked out once a pass, when first needed.
 import { composePoses, copyPose, loadPose, Pose, rotate } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
 import {
@@ -50,14 +50,14 @@ export function shapePoseIn(out: Pose, engine: Engine, geometry: number, frame: 
   return out;
 }
 
-/** How far a spin moves a point at this distance in one tick, at most. */
+/** How far a spin moves a point at this distance in one tick, at most: min(|ω| r Δt, 2r). */
 export function swingOf(engine: Engine, spin: Vector, distance: number): number {
   if (isZero(spin) || distance === 0) return 0;
   const rimSpeed = multiplyFixed(length(shiftBy(coarseSpin, spin, FIXED_BITS - VELOCITY_BITS)), distance);
   return Math.min(divide(rimSpeed, engine.tickRate), 2 * distance);
 }
 
-/** How far gravity can move a root in one tick, at most. */
+/** How far gravity can move a root in one tick, at most: |g|₁ Δt². */
 export function fallOf(engine: Engine, root: number): number {
   if (engine.typeOf(root) !== DYNAMIC) return 0;
   const scale = Math.abs(engine.bodies.data[root + BODY.totalGravityScale]);

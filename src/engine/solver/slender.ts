@@ -54,7 +54,7 @@ const turned = new Vector();
 
 /** Gives a dynamic slot a record if it is slender. */
 export function prepareSlender({ solver, bodies: { data } }: Engine, root: number, body: number): void {
-  const most = largestComponent(load(part, data, root + BODY.rootInverseInertia));
+  const most = largestComponent(load(part, data, root + BODY.sqrtInverseInertia));
   const least = Math.min(part.x, part.y, part.z);
   if (most < MIN_SLENDERNESS * least || (data[root + BODY.locks] & ROTATION_LOCKS) !== 0) return;
   const record = solver.claim(SLENDER.stride);

@@ -1,12 +1,11 @@
-// The damping and gravity of a group whose members differ: see bodies/unevenness.ts. Each damper takes an implicit
+// The damping and gravity of a group whose members differ: see bodies/dynamics.ts. Each damper takes an implicit
 // Euler step of its own, which can only take energy away, so any damping is stable and axis locks hold.
 import { Axes, axisOf, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, multiplyQuaternions, Quaternion } from '../../fixed/quaternion.js';
 import { bitLength, exact, FIXED_ONE, nearest, roundFixed, shift, twoTo } from '../../fixed/rounding.js';
 import { load, set, shiftBy, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { writeInverseInertia } from '../bodies/dynamics.js';
-import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG } from '../bodies/unevenness.js';
+import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG, writeInverseInertia } from '../bodies/dynamics.js';
 import { FIXED_BITS } from '../constants.js';
 import { round18, SOLVER_BODY, SUM_BITS, saturated } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';

@@ -1,7 +1,7 @@
 // A group that moves may be no wider than a dynamic shape, and no heavier than the books can count.
 
 import { extentOf, extentOfPieces, fitsMovingLimit, piecesOf } from '../../engine/bodies/extent.js';
-import { KILOGRAM } from '../../engine/bodies/measure.js';
+import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { poseOf } from '../../engine/bodies/motion.js';
 import { MAX_GROUP_KG } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';

@@ -1,14 +1,14 @@
+import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { AREA_BITS, ownProperties } from '../../engine/bodies/mass.js';
-import { KILOGRAM } from '../../engine/bodies/measure.js';
 import { centerOf, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import { MASS_BITS } from '../../engine/constants.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
+import type { Real } from '../../fixed/public/types.js';
 import type { Quaternion } from '../../fixed/quaternion.js';
 import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { mapEntries, rotateTensor, type Tensor } from '../../fixed/tensor.js';
-import type { Real } from '../../fixed/types.js';
 import { shiftBy, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';

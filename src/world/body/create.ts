@@ -1,8 +1,8 @@
 // Makes bodies and geometries from options that have been read.
 
 import { ownDynamics, setDynamics } from '../../engine/bodies/dynamics.js';
+import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
-import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/measure.js';
 import { restrain, storeTwist, Twist } from '../../engine/bodies/motion.js';
 import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
 import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../../engine/constants.js';

@@ -1,8 +1,8 @@
 // Changes to a body or a geometry. Writing the value that it already has does nothing, so nothing splits or wakes.
 
 import { piecesOf } from '../../engine/bodies/extent.js';
+import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
-import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/measure.js';
 import { poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import type { Engine } from '../../engine/engine.js';
 import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';

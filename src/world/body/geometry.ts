@@ -1,7 +1,7 @@
 import { GEOMETRY } from '../../engine/tables.js';
 import { loadPose, Pose } from '../../fixed/pose.js';
+import type { Real } from '../../fixed/public/types.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import type { Real } from '../../fixed/types.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, toQuat, toVec3, type Vec3 } from '../input.js';
 import { describeShape } from '../shape/options.js';

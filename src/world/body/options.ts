@@ -1,6 +1,6 @@
 // Reads the options of bodies and geometries into plain data of ordinary numbers, already rounded to their formats.
 // Reading such data again changes nothing, so a caller's options and a replay's commands go through the same checks.
-import { KILOGRAM } from '../../engine/bodies/measure.js';
+import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { MAX_BODY_KG, MAX_FIXED_WIDTH, MAX_SPEED, MIN_BODY_KG, WORLD_LIMIT } from '../../engine/constants.js';
 import { CairnError } from '../../errors.js';
 import { QUATERNION_ONE } from '../../fixed/quaternion.js';

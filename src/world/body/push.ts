@@ -1,8 +1,8 @@
 // Forces, torques and impulses from callers.
 
+import type { Scaled } from '../../engine/bodies/forces.js';
 import { addForce, Wrench } from '../../engine/bodies/forces.js';
 import { centerOf } from '../../engine/bodies/motion.js';
-import type { Scaled } from '../../engine/bodies/scaled.js';
 import { wake } from '../../engine/solver/sleep.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { twoTo } from '../../fixed/rounding.js';

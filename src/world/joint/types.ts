@@ -1,4 +1,4 @@
-import type { Real } from '../../fixed/types.js';
+import type { Real } from '../../fixed/public/types.js';
 import type { Body } from '../body/body.js';
 import type { Reals, Vec3Like } from '../input.js';
 

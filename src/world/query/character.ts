@@ -1,4 +1,4 @@
-import { KILOGRAM } from '../../engine/bodies/measure.js';
+import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { MAX_SPEED } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Character } from '../../engine/queries/character/character.js';
@@ -11,9 +11,9 @@ import { CAPSULE } from '../../engine/shapes/shape.js';
 import { GEOMETRY, KINEMATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
+import { cos } from '../../fixed/public/trig.js';
+import type { Fixed, Real } from '../../fixed/public/types.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
-import { cos } from '../../fixed/trig.js';
-import type { Fixed, Real } from '../../fixed/types.js';
 import { capLength, equals, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import type { Body } from '../body/body.js';

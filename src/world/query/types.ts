@@ -1,4 +1,4 @@
-import type { Real } from '../../fixed/types.js';
+import type { Real } from '../../fixed/public/types.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import type { Geometry } from '../body/geometry.js';
 import type { QuatLike, Vec3, Vec3Like } from '../input.js';

@@ -1,4 +1,4 @@
-import type { Real } from '../../fixed/types.js';
+import type { Real } from '../../fixed/public/types.js';
 import type { Reals, Vec3Like } from '../input.js';
 
 /** A plain or typed array of numbers. */

@@ -14,7 +14,7 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { multiplyDivide, sumUnitProducts } from '../../../fixed/wide.js';
-import { KILOGRAM } from '../../bodies/measure.js';
+import { KILOGRAM } from '../../bodies/limits.js';
 import { centerOf, poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import { BODY } from '../../tables.js';

@@ -1,5 +1,7 @@
 // Circular functions and their inverses. Every rounding is symmetric about 0, so odd and even symmetry are exact.
-import { bigDivide, bigShift } from './big.js';
+import { bigDivide, bigShift } from '../big.js';
+import { FIXED_ONE, shift } from '../rounding.js';
+import { divide, multiplyDivide, squareRoot } from '../wide.js';
 import { checkFixed, checkResult, outsideDomain } from './checks.js';
 import {
   BIG_BITS,
@@ -12,9 +14,7 @@ import {
   roundPrecise,
   toBig,
 } from './precise.js';
-import { FIXED_ONE, shift } from './rounding.js';
 import type { Fixed } from './types.js';
-import { divide, multiplyDivide, squareRoot } from './wide.js';
 
 /** π, to the nearest 2^-20. */
 export const PI = 0x32_43f7 as Fixed;
@@ -31,7 +31,10 @@ const INVERSE_PERIOD = 0x145_f307;
 /** 2^20 rad. Under it, a count of periods times a digit is far from 2^53. */
 const NARROW_ANGLE = 0x100_0000_0000;
 
-/** A `Fixed` angle as a precise one within about ±2π. The period is 4π so that the half angle stays right too. */
+/**
+ * Cody–Waite range reduction: a `Fixed` angle as a precise one within about ±2π. The period is 4π so that the half angle
+ * stays right too.
+ */
 export function wrapAngle(angle: number): number {
   if (Math.abs(angle) >= NARROW_ANGLE) {
     const big = toBig(angle);

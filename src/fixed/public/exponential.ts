@@ -1,5 +1,7 @@
 // exp, log and pow. Results up to e^9 are worked out in precise values, and larger ones in big values.
-import { bigDivide, bigShift } from './big.js';
+import { bigDivide, bigShift } from '../big.js';
+import { bitLength, FIXED_ONE, shift, twoTo } from '../rounding.js';
+import { divide, multiplyDivide, multiplyFixed } from '../wide.js';
 import { checkFixed, checkResult, outsideDomain, overflow } from './checks.js';
 import {
   BIG_BITS,
@@ -12,9 +14,7 @@ import {
   roundPrecise,
   toBig,
 } from './precise.js';
-import { bitLength, FIXED_ONE, shift, twoTo } from './rounding.js';
 import type { Fixed } from './types.js';
-import { divide, multiplyDivide, multiplyFixed } from './wide.js';
 
 const PRECISE_LN_2 = 0xb172_17f7_d1cf;
 const PRECISE_SQRT_HALF = 0xb504_f333_f9de;
@@ -31,7 +31,7 @@ const MAX_PRECISE_EXPONENT = 32;
 /** e^power as a `Fixed`, for a precise power up to `MAX_PRECISE_LOG`. */
 function expOfPrecise(power: number): Fixed {
   if (power < VANISHING_LOG * PRECISE_ONE) return 0 as Fixed;
-  // e^power = 2^doublings × e^rest. For |rest| ≤ ln 2 ÷ 2 the twelfth term is under 2^-47.
+  // e^power = 2^doublings × e^rest. For |rest| ≤ ln 2 ÷ 2 the twelfth term of its Taylor series is under 2^-47.
   const doublings = divide(power, PRECISE_LN_2);
   const rest = power - doublings * PRECISE_LN_2;
   let sum = PRECISE_ONE;

@@ -1,8 +1,8 @@
 // The working formats of the transcendental functions. A "precise" value is an integer with 48 fractional bits, which
 // leaves 28 to absorb the errors of a series. A "big" one is a BigInt with 128, for results too large for that.
-import { roundUnit, shift, UNIT_ONE } from './rounding.js';
+import { roundUnit, shift, UNIT_ONE } from '../rounding.js';
+import { divide } from '../wide.js';
 import type { Fixed } from './types.js';
-import { divide } from './wide.js';
 
 export const PRECISE_ONE = 0x1_0000_0000_0000;
 /** One step of a `Fixed`, as a precise value. */

@@ -33,7 +33,7 @@ function outOfRange(message: string): CairnError {
 
 export function checkSizes(type: number, pieces: readonly Piece[]): void {
   const isDynamic = type === DYNAMIC;
-  const [least, most] = isDynamic ? [MIN_MOVING_WIDTH, MAX_MOVING_WIDTH] : [MIN_FIXED_WIDTH, MAX_FIXED_WIDTH];
+  const [min, max] = isDynamic ? [MIN_MOVING_WIDTH, MAX_MOVING_WIDTH] : [MIN_FIXED_WIDTH, MAX_FIXED_WIDTH];
   for (const { shape } of pieces) {
     if (isDynamic && shape.surface) {
       const message = 'A mesh or a heightfield needs a static or kinematic body. Give a dynamic body hulls instead.';
@@ -42,11 +42,11 @@ export function checkSizes(type: number, pieces: readonly Piece[]): void {
     const widest = 2 * largestComponent(shape.halfExtents);
     // Triangles have no thickness.
     const narrowest = shape.surface ? widest : 2 * shape.thickness;
-    if (narrowest >= least - 1 && widest <= most) continue;
+    if (narrowest >= min - 1 && widest <= max) continue;
     const kind = isDynamic ? 'dynamic' : 'static or kinematic';
-    const found = metres(widest > most ? widest : narrowest);
+    const found = metres(widest > max ? widest : narrowest);
     throw outOfRange(
-      `A shape of a ${kind} body must be from ${metres(least)} to ${metres(most)} across, but ${shape.sizeField} makes it ${found}.`,
+      `A shape of a ${kind} body must be from ${metres(min)} to ${metres(max)} across, but ${shape.sizeField} makes it ${found}.`,
     );
   }
   if (!isDynamic) return;

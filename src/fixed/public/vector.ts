@@ -1,11 +1,11 @@
 // Immutable, checked vectors of `Fixed`, over the whole range. Products are summed exactly, then rounded once.
-import { bigShift, bigSqrt } from './big.js';
+import { bigShift, bigSqrt } from '../big.js';
+import { bitLength, FIXED_ONE, roundFixed, twoTo } from '../rounding.js';
+import { bigDot, toBigVector } from '../tensor.js';
+import { length as kernelLength, largestComponent, shiftBy, Vector } from '../vector.js';
+import { multiplyDivide, multiplyFixed } from '../wide.js';
 import { checkFixed, checkObject, checkResult } from './checks.js';
-import { bitLength, FIXED_ONE, roundFixed, twoTo } from './rounding.js';
-import { bigDot, toBigVector } from './tensor.js';
 import type { Fixed } from './types.js';
-import { length as kernelLength, largestComponent, shiftBy, Vector } from './vector.js';
-import { multiplyDivide, multiplyFixed } from './wide.js';
 
 /** Three `Fixed` components. */
 export interface FixedVector {

@@ -1,11 +1,7 @@
 // Immutable, checked rotations, in the engine's format.
-import { CairnError } from '../errors.js';
-import { bigShift } from './big.js';
-import { checkFixed, checkObject, outsideDomain } from './checks.js';
-import { checkUnit } from './convert.js';
-import { Axes, rotate, setAxes } from './pose.js';
-import { PRECISE_ONE } from './precise.js';
-import { checkVector, type FixedVector, resize, vectorResult } from './public-vector.js';
+import { CairnError } from '../../errors.js';
+import { bigShift } from '../big.js';
+import { Axes, rotate, setAxes } from '../pose.js';
 import {
   conjugate,
   multiplyQuaternions,
@@ -14,13 +10,17 @@ import {
   Quaternion,
   relativeRotation,
   setQuaternion,
-} from './quaternion.js';
-import { FIXED_ONE, shift } from './rounding.js';
-import { bigDot, toBigVector } from './tensor.js';
+} from '../quaternion.js';
+import { FIXED_ONE, shift } from '../rounding.js';
+import { bigDot, toBigVector } from '../tensor.js';
+import { isZero, length, taxicabLength, type Vector, vector as vectorOf } from '../vector.js';
+import { multiplyFixed } from '../wide.js';
+import { checkFixed, checkObject, outsideDomain } from './checks.js';
+import { PRECISE_ONE } from './precise.js';
+import { checkUnit } from './scalar.js';
 import { preciseAtan2, preciseCos, preciseSin, wrapAngle } from './trig.js';
 import type { Fixed, Unit } from './types.js';
-import { isZero, length, taxicabLength, type Vector, vector as vectorOf } from './vector.js';
-import { multiplyFixed } from './wide.js';
+import { checkVector, type FixedVector, resize, vectorResult } from './vector.js';
 
 /** A quaternion of `Unit` components. One that is passed in is scaled to length 1; one that comes out has it. */
 export interface FixedRotation {

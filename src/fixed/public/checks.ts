@@ -1,6 +1,6 @@
 // Checks on the operands and results of the public functions. Messages show a `Fixed` as the number it stands for.
-import { CairnError, describe } from '../errors.js';
-import { FIXED_ONE } from './rounding.js';
+import { CairnError, describe } from '../../errors.js';
+import { FIXED_ONE } from '../rounding.js';
 import type { Fixed } from './types.js';
 
 /** The largest `Fixed` as an ordinary number: 2^33 − 2^-20. */
