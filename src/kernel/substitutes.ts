@@ -68,7 +68,7 @@ export function copiedBoxPolytope({ x, y, z }: Vector): Polytope {
   return hostBoxPolytope(x, y, z);
 }
 
-/** @replaces Bearings.lengthenList */
+/** @replaces SupportSet.lengthenList */
 export function giveUpSearch(): void {
   hostGiveUp();
 }

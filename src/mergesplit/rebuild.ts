@@ -4,7 +4,7 @@ import { insist } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { clusterOf, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
-import { openBooks, seatWelds } from './groups/groups.js';
+import { attachWelded, openBooks } from './groups/groups.js';
 import { readLedger, sumChildren, totalDynamics } from './groups/ledger.js';
 import { marginOf } from './split/margins.js';
 import { GROUP, type MergeState, WELD } from './state.js';
@@ -30,7 +30,7 @@ export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): v
   for (const head of heads) moveToCluster(state, head, head);
   for (const head of heads) {
     if (engine.childrenOfBody.first(head) !== 0) openBooks(state, head);
-    else if (!hasWorkingPart && bodies.link(head, BODY.firstWeld) !== 0) seatWelds(state, head);
+    else if (!hasWorkingPart && bodies.link(head, BODY.firstWeld) !== 0) attachWelded(state, head);
   }
 }
 

@@ -42,10 +42,10 @@ export const LIMBS = 3;
 export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
   working: {
     parentId: ID,
-    // The load under which the automatic children were last found to hold, in the parent's frame. See load.ts.
-    pull: xyz(signed(30)),
-    spin: xyz(signed(11)),
-    spinGain: xyz(signed(20)),
+    // The FrameMotion under which the automatic children were last found to hold. See split/frame-motion.ts.
+    apparentGravity: storedAs('pull', xyz(signed(30))),
+    angularVelocity: storedAs('spin', xyz(signed(11))),
+    angularAcceleration: storedAs('spinGain', xyz(signed(20))),
     /** Whether the margin of some child is in doubt. */
     isInDoubt: FLAG,
   },
@@ -59,20 +59,22 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
 
 export const DIRECTION_COUNT = 8;
 
-/** An automatic child of a parent that can move. See margins.ts and leans.ts. */
+/** An automatic child of a parent that can move. See split/margins.ts and split/tilt.ts. */
 export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
   working: {
     childId: ID,
-    // In the parent's frame: its centre of mass, the pull under which it merged, and the first direction across that.
+    // In the parent's frame: its centre of mass, the apparent gravity at the merge, and the first direction across that.
     center: OFFSET,
-    pull: unsigned(31),
+    apparentGravity: storedAs('pull', unsigned(31)),
     down: DIRECTION,
     across: DIRECTION,
-    leans: repeated(unsigned(1), DIRECTION_COUNT),
-    /** Whether its leans, or those of a child under it, may count on props further up. See props.ts. */
+    /** The tilt that is known to hold in each direction, as a tangent. */
+    tilts: storedAs('leans', repeated(unsigned(1), DIRECTION_COUNT)),
+    /** Whether its tilts, or those of a child under it, may count on props further up. See split/towers.ts. */
     isInTower: FLAG,
-    /** Whether it slipped at the last search, or has lost its leans since. */
+    /** Whether it slipped at the last search, or has lost its tilts since. */
     isInDoubt: FLAG,
+    /** m/s that it would have gained against its parent while overloaded. */
     slip: unsigned(9),
     previousSlip: storedAs('formerSlip', unsigned(9)),
     slipTick: COUNT,
@@ -81,7 +83,7 @@ export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
 
 export const SETTINGS_ROW = SETTINGS.stride;
 
-/** The functions of slips.ts, as they are or compiled. */
+/** The functions of split/slips.ts, as they are or compiled. */
 interface SearchPhases {
   findOverloaded(state: MergeState): void;
   propOverloaded(state: MergeState): void;
@@ -97,8 +99,6 @@ export class MergeState {
   readonly marginsInDoubt: OrderedRows<'margins'>;
   readonly search = new Search();
   readonly searchPhases: () => SearchPhases;
-  private searchedAt = 0;
-  private searches = 0;
 
   constructor(store: Store, engine: Engine, searchPhases: () => SearchPhases) {
     this.engine = engine;
@@ -113,13 +113,6 @@ export class MergeState {
 
   setting(column: number): number {
     return this.settings.data[SETTINGS_ROW + column];
-  }
-
-  /** Returns how many searches have found something before this one, in this step. */
-  countSearch(): number {
-    this.searches = this.searchedAt === this.engine.pass ? this.searches + 1 : 0;
-    this.searchedAt = this.engine.pass;
-    return this.searches;
   }
 
   /** A root's row in `groups`, or 0. */

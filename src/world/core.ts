@@ -12,10 +12,12 @@ import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
 import { PhaseChoice } from '../kernel/choice.js';
+import { Calm } from '../mergesplit/merge/calm.js';
 import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
+import { Findings } from '../mergesplit/split/findings.js';
 import { splitOnContact } from '../mergesplit/split/on-contact.js';
-import { splitOnLoad } from '../mergesplit/split/on-load.js';
+import { LoadSplitter } from '../mergesplit/split/on-load.js';
 import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import { decodeSnapshot, encodeSnapshot } from '../state/snapshot.js';
@@ -29,6 +31,9 @@ export class Core {
   readonly engine: Engine;
   readonly merging: MergeState;
   private readonly choice: PhaseChoice;
+  private readonly findings = new Findings();
+  private readonly loadSplitter = new LoadSplitter(this.findings);
+  private readonly calm = new Calm();
 
   constructor(clock: Clock) {
     this.store = new Store(clock);
@@ -42,13 +47,15 @@ export class Core {
     const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
+    // Each repeat wakes a root or frees a child, and nothing sleeps or merges until both loops have ended. So together
+    // they repeat at most twice for each body.
     do {
       do phases.findContacts(engine);
-      while (wakeTouched(engine) || splitOnContact(merging));
+      while (wakeTouched(engine) || splitOnContact(merging, this.findings));
       phases.solve(engine);
-    } while (splitOnLoad(merging));
+    } while (this.loadSplitter.split(merging));
     phases.commitSolve(engine);
-    mergeCalmBodies(merging);
+    mergeCalmBodies(merging, this.calm);
     breakJoints(engine);
     settle(engine);
     dropForces(engine);

@@ -19,7 +19,7 @@ import { composePoses, Pose, relativePose } from '../../fixed/pose.js';
 import { subtract, Vector } from '../../fixed/vector.js';
 import { GROUP, type MergeState } from '../state.js';
 import { clusterOf, weldOf, weldParent, weldPose } from './clusters.js';
-import { addTerms, moverOf, readLedger, sharedTwist, termsOf, totalDynamics, writeLedger } from './ledger.js';
+import { addTerms, movingMassOf, readLedger, sharedTwist, termsOf, totalDynamics, writeLedger } from './ledger.js';
 
 /** Enters children in their parent's books, or strikes them out. Each must be attached when this is called. */
 function book(state: MergeState, root: number, children: readonly number[], sign: 1n | -1n): void {
@@ -65,7 +65,7 @@ function restrainRoot(engine: Engine, root: number): void {
 }
 
 /** Attaches bodies that are roots without children. One that is welded comes after its weld's parent, and sits where the weld says. */
-function seat(state: MergeState, root: number, bodies: readonly number[]): void {
+function attachAll(state: MergeState, root: number, bodies: readonly number[]): void {
   const { engine } = state;
   const rootPose = poseOf(new Pose(), engine, root);
   for (const body of bodies) {
@@ -97,14 +97,14 @@ function takeApart(state: MergeState, root: number): number[] {
 export function absorb(state: MergeState, root: number, others: readonly number[]): void {
   const { engine } = state;
   const isFree = engine.typeOf(root) === DYNAMIC;
-  const parts = isFree ? [root, ...others].map((part) => moverOf(state, part)) : [];
+  const parts = isFree ? [root, ...others].map((part) => movingMassOf(state, part)) : [];
   const newcomers = others.flatMap((other) => takeApart(state, other));
-  seat(state, root, newcomers);
+  attachAll(state, root, newcomers);
   refreshRoot(state, root);
   for (const newcomer of newcomers) rejoinScene(engine, newcomer);
   if (!isFree) return;
   const rotationLocks = engine.bodies.link(root, BODY.locks) >> 3;
-  const twist = restrain(sharedTwist(moverOf(state, root), parts, rotationLocks), engine, root);
+  const twist = restrain(sharedTwist(movingMassOf(state, root), parts, rotationLocks), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
 }
 
@@ -120,7 +120,7 @@ export function letGo(state: MergeState, root: number, heads: readonly number[])
   for (const [head, ...welded] of clusters) {
     if (welded.length === 0) restrainRoot(engine, head);
     else {
-      seat(state, head, welded);
+      attachAll(state, head, welded);
       refreshRoot(state, head);
     }
   }
@@ -128,8 +128,8 @@ export function letGo(state: MergeState, root: number, heads: readonly number[])
 }
 
 /** Attaches what is welded to a root, for a snapshot that came without its groups. The bodies already move as one. */
-export function seatWelds(state: MergeState, root: number): void {
-  seat(state, root, clusterOf(state, root).slice(1));
+export function attachWelded(state: MergeState, root: number): void {
+  attachAll(state, root, clusterOf(state, root).slice(1));
   refreshRoot(state, root);
 }
 

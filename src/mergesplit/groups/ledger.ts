@@ -1,5 +1,6 @@
 // The books of a group: exact sums over its children, in the parent's frame. A merge adds a child's terms and a split
-// subtracts the same terms, so order does not matter and nothing drifts.
+// subtracts the same terms, so order does not matter and nothing drifts. Mass properties and momentum follow from them:
+//   M = Σ m,   c = Σ m r / M,   I = Σ (R Iᵢ Rᵀ + m (|r|² E − r rᵀ)) − M (|c|² E − c cᵀ)   (the parallel-axis theorem)
 
 import { type Dynamics, ownDynamics } from '../../engine/bodies/dynamics.js';
 import { type Moments, momentsAt, propertiesOf } from '../../engine/bodies/mass.js';
@@ -37,6 +38,8 @@ export type Ledger = readonly bigint[];
 const EMPTY_LEDGER: Ledger = Array.from({ length: LEDGER_ENTRIES }, () => 0n);
 
 const LIMB_BITS = 48;
+/** For each entry of a tensor, the two axes that it couples, as bits. */
+const COUPLED_AXES = [0, 0, 0, 0b011, 0b101, 0b110];
 // Where the parts of a ledger start.
 const [MASS, DRAG, WEIGHT, ANGULAR_DRAG] = [0, 10, 20, 24];
 
@@ -150,10 +153,8 @@ export function groupProperties(state: MergeState, root: number): Dynamics & { f
   return { ...dynamics, frame: type === STATIC ? new Pose() : poseOf(new Pose(), engine, root) };
 }
 
-// The motion that keeps linear and angular momentum when free bodies become one.
-
 /** A dynamic root with all that it carries, in world axes. */
-export interface Mover {
+export interface MovingMass {
   readonly mass: bigint;
   readonly center: BigVector;
   readonly gyration: Tensor;
@@ -161,7 +162,7 @@ export interface Mover {
   readonly spin: BigVector;
 }
 
-export function moverOf(state: MergeState, root: number): Mover {
+export function movingMassOf(state: MergeState, root: number): MovingMass {
   const { engine } = state;
   const { mass, gyration } = totalDynamics(state, root);
   const { linear, angular } = loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity);
@@ -174,14 +175,13 @@ export function moverOf(state: MergeState, root: number): Mover {
   };
 }
 
-/** For each entry of a tensor, the two axes that it couples, as bits. */
-const COUPLED_AXES = [0, 0, 0, 0b011, 0b101, 0b110];
-
 /**
- * The motion of `whole`, which is made of `parts`. Each of its six numbers is rounded once. The spin about an axis in
- * `rotationLocks` is the caller's to clear: momentum about the others is kept without it.
+ * The motion of `whole`, which is made of `parts`, as after a perfectly inelastic collision:
+ *   v = Σ mᵢ vᵢ / M,   ω = I⁻¹ Σ (Iᵢ ωᵢ + mᵢ (cᵢ − c) × (vᵢ − v))
+ * Each of its six numbers is rounded once. The spin about an axis in `rotationLocks` is the caller's to clear: momentum
+ * about the others is kept without it.
  */
-export function sharedTwist(whole: Mover, parts: readonly Mover[], rotationLocks: number): Twist {
+export function sharedTwist(whole: MovingMass, parts: readonly MovingMass[], rotationLocks: number): Twist {
   const zero: BigVector = [0n, 0n, 0n];
   const momentum = parts.reduce((sum, part) => addScaled(sum, part.velocity, part.mass), zero);
   const velocity = mapEntries(momentum, (entry) => bigDivide(entry, whole.mass));

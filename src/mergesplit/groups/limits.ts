@@ -13,7 +13,7 @@ import type { MergeState } from '../state.js';
 import { clusterOf, weldOf, weldParent } from './clusters.js';
 
 /** The size and mass that a root will have once it has taken in others. */
-export class Bulk {
+export class GroupSize {
   private readonly engine: Engine;
   private readonly root: number;
   private extent: AABB;
@@ -27,7 +27,7 @@ export class Bulk {
   }
 
   /** Adds another, if the sum stays within the limits. */
-  tryAdd(other: Bulk): boolean {
+  tryAdd(other: GroupSize): boolean {
     const { engine, root } = this;
     if (engine.typeOf(root) === STATIC) return true;
     const pose = relativePose(new Pose(), poseOf(new Pose(), engine, root), poseOf(new Pose(), engine, other.root));
@@ -64,7 +64,7 @@ function fitsOnceFreed(state: MergeState, child: number, parent: number): boolea
 /** Throws if a weld would make too large a group. `child` is a root, and `parent` has not merged by itself. */
 export function checkWeldFits(state: MergeState, child: number, parent: number): void {
   const { engine } = state;
-  const fitsNow = new Bulk(engine, engine.rootOf(parent)).tryAdd(new Bulk(engine, child));
+  const fitsNow = new GroupSize(engine, engine.rootOf(parent)).tryAdd(new GroupSize(engine, child));
   if (fitsNow && fitsOnceFreed(state, child, parent)) return;
   const bodies = `Bodies ${engine.idOf(child)} and ${engine.idOf(parent)}`;
   const limits = "span at most 200 m, lie within 200 m of its parent's origin, and weigh at most 1,000,000 t";

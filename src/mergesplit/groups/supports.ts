@@ -9,9 +9,7 @@ import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.
 import type { Engine } from '../../engine/engine.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../../fixed/vector.js';
-
-/** 2^-16 m/s, with the bits of a stored velocity. Anything slower rounds to no move at all. */
-const MIN_MOTION = 0x1_0000;
+import { MIN_SUPPORT_SPEED } from '../tuning.js';
 
 const point = new Vector();
 const first = new Twist();
@@ -22,7 +20,7 @@ export function moveAgainstEachOther(engine: Engine, contact: number, firstRoot:
   deepestPointOf(point, engine, contact, nearestManifold(engine, contact));
   twistAt(first, engine, firstRoot, point);
   twistAt(second, engine, secondRoot, point);
-  return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_MOTION;
+  return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_SUPPORT_SPEED;
 }
 
 /** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */

@@ -1,4 +1,7 @@
-// Counts for how long each contact has been calm, and finds the piles, and the parts of piles, that are.
+// Finds the contacts whose sides have moved as one for long enough to merge, and the piles, or parts of piles, that have.
+// A contact is calm while, for the smaller root against the larger, with r the smaller one's reach,
+//   |Δv| + |Δω| r < velocityThreshold   and   |Δa| + |Δα| r < accelerationThreshold.
+// Piles are the islands of a union-find over the touching contacts.
 
 import { islandOf, joinIslands, resetIslands } from '../../engine/bodies/islands.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../../engine/bodies/motion.js';
@@ -28,16 +31,22 @@ import {
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { type MergeState, SETTINGS } from '../state.js';
-
-/** A quarter of a second, and at least this many ticks. */
-const MIN_CALM_TICKS = 4;
+import { MAX_SWAY, MIN_CALM_TICKS, PARTIAL_MERGE_DELAY, PEER_MASS_RATIO } from '../tuning.js';
 
 const NEVER = 0x4000_0000;
-const PEER_MASS_RATIO = 8;
-/** A part of a pile merges while the rest is not calm only after this many times as long. */
-const PATIENCE = 2;
 
-/** The contacts that are ready to merge, and the bodies that are not. */
+const inner = new Twist();
+const outer = new Twist();
+const now = new Twist();
+const before = new Twist();
+const offset = new Vector();
+const term = new Vector();
+const frame = new Pose();
+const pose = new Pose();
+const presentPose = new Pose();
+const previousPose = new Pose();
+
+/** The contacts that are ready to merge, and the bodies that are not. Each world has one, which every step fills anew. */
 export class Calm {
   readonly contacts = new IntList();
   /** Stamps for BODY.mark: a pile moves against something immovable, or within itself. */
@@ -65,8 +74,6 @@ export class Calm {
   }
 }
 
-const calm = new Calm();
-
 /** A pile may tremble. If it stays under the velocity threshold for this long, its mean acceleration is under that one. */
 function ticksToEvenOut(state: MergeState): number {
   const widestChange = 2 * state.setting(SETTINGS.velocityThreshold) * state.engine.tickRate;
@@ -75,7 +82,7 @@ function ticksToEvenOut(state: MergeState): number {
 }
 
 /** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
-export function measureCalm(state: MergeState): Calm {
+export function measureCalm(calm: Calm, state: MergeState): void {
   const { engine } = state;
   const { contacts } = engine;
   const { data } = engine.bodies;
@@ -105,10 +112,10 @@ export function measureCalm(state: MergeState): Calm {
       counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks + enoughTicks);
     if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
     const earned = Math.max(counted, isResting ? enoughTicks : 0, slowTicks - meanTicks + enoughTicks);
-    let ticks = Math.min(earned, PATIENCE * enoughTicks);
+    let ticks = Math.min(earned, PARTIAL_MERGE_DELAY * enoughTicks);
     if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
-    if (ticks < PATIENCE * enoughTicks) data[rootA + BODY.unrest] = data[rootB + BODY.unrest] = calm.stirred;
+    if (ticks < PARTIAL_MERGE_DELAY * enoughTicks) data[rootA + BODY.unrest] = data[rootB + BODY.unrest] = calm.stirred;
     if (ticks >= enoughTicks) calm.contacts.push(contact);
     else {
       raiseMark(data, rootA, dynamicCount === 2 ? calm.restless : calm.sliding);
@@ -118,15 +125,14 @@ export function measureCalm(state: MergeState): Calm {
   for (let index = 0; index < calm.contacts.length; index++) {
     const rootA = engine.rootOf(engine.bodyA(calm.contacts.items[index]));
     const rootB = engine.rootOf(engine.bodyB(calm.contacts.items[index]));
-    spreadUnrest(engine, rootA, rootB);
-    spreadUnrest(engine, rootB, rootA);
+    spreadUnrest(engine, calm, rootA, rootB);
+    spreadUnrest(engine, calm, rootB, rootA);
   }
   const awake = engine.awakeBodies.current();
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     raiseMark(data, islandOf(data, root), data[root + BODY.mark]);
   }
-  return calm;
 }
 
 /** Whether two dynamic roots belong to one pile. What lies at the two ends of a bed does not. */
@@ -138,7 +144,7 @@ function arePeers(engine: Engine, first: number, second: number): boolean {
 }
 
 /** Leaves a layer of free bodies around one that stirs. A bed is not stirred by what rattles at its other end. */
-function spreadUnrest(engine: Engine, from: number, to: number): void {
+function spreadUnrest(engine: Engine, calm: Calm, from: number, to: number): void {
   const { data } = engine.bodies;
   const isPeer =
     engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < PEER_MASS_RATIO * data[to + BODY.totalMass];
@@ -154,33 +160,20 @@ function isDeep(engine: Engine, contact: number): boolean {
   return engine.manifolds.separation(nearestManifold(engine, contact)) < -SPECULATIVE_SLOPS * slopOf(engine, contact);
 }
 
-// Whether the two sides of one contact have moved as one in this step.
-
-/**
- * In velocity thresholds. A support whose velocity is set at each tick gains it in steps, and its load ends each tick
- * at the same point of the same small sway. Up to this speed, a steady one is judged by how far it has moved.
- */
-const MAX_SWAY = 3;
-
-const inner = new Twist();
-const outer = new Twist();
-const now = new Twist();
-const before = new Twist();
-const offset = new Vector();
-const term = new Vector();
-const frame = new Pose();
-const pose = new Pose();
-const seat = new Pose();
-const previousSeat = new Pose();
-
-/** The motion of root `small` against root `large`, at the former's centre, which is `offset` from the latter's. */
-function relativeMotion(out: Twist, data: Float64Array, small: number, large: number, column: number): Twist {
+/** Δv = v₁ − (v₂ + ω₂ × r) and Δω = ω₁ − ω₂, for root `small` (1), whose centre is at r from that of root `large` (2). */
+function relativeMotion(
+  out: Twist,
+  data: Float64Array,
+  small: number,
+  large: number,
+  r: Vector,
+  column: number,
+): Twist {
   loadTwist(inner, data, small + column);
   loadTwist(outer, data, large + column);
   shiftBy(out.linear, subtract(out.linear, inner.linear, outer.linear), -12);
   shiftBy(out.angular, subtract(out.angular, inner.angular, outer.angular), -12);
-  if (!isZero(outer.angular))
-    subtract(out.linear, out.linear, crossFixed(term, shiftBy(term, outer.angular, -12), offset));
+  if (!isZero(outer.angular)) subtract(out.linear, out.linear, crossFixed(term, shiftBy(term, outer.angular, -12), r));
   return out;
 }
 
@@ -190,7 +183,7 @@ function isUnder({ linear, angular }: Twist, reach: number, limit: number): bool
 }
 
 /** What a contact's count of calm ticks becomes: 0 if its sides move, 1 if they only begin to, or else one more. */
-export function countCalm(state: MergeState, contact: number, rootA: number, rootB: number): number {
+function countCalm(state: MergeState, contact: number, rootA: number, rootB: number): number {
   const { engine } = state;
   const { data } = engine.bodies;
   const { solverBodies } = engine.solver;
@@ -208,10 +201,10 @@ export function countCalm(state: MergeState, contact: number, rootA: number, roo
     load(offset, solverBodies, smallSolverBody + SOLVER_BODY.center),
     load(term, solverBodies, largeSolverBody + SOLVER_BODY.center),
   );
-  relativeMotion(before, data, small, large, BODY.steppedVelocity);
+  relativeMotion(before, data, small, large, offset, BODY.steppedVelocity);
   subtract(term, load(term, data, small + BODY.velocity), load(outer.linear, data, large + BODY.velocity));
   add(offset, offset, divideBy(term, term, engine.tickRate * TO_VELOCITY));
-  relativeMotion(now, data, small, large, BODY.velocity);
+  relativeMotion(now, data, small, large, offset, BODY.velocity);
   const reach = data[small + BODY.reach];
   const threshold = state.setting(SETTINGS.velocityThreshold);
   if (!isUnder(now, reach, MAX_SWAY * threshold)) return 0;
@@ -226,15 +219,15 @@ export function countCalm(state: MergeState, contact: number, rootA: number, roo
 /** m: the farthest that any point of root `small` has moved against root `large` in this step. */
 function lastMoveOf(engine: Engine, small: number, large: number): number {
   const { data } = engine.bodies;
-  seatOf(previousSeat, data, small, large, BODY.previousPosition);
-  seatOf(seat, data, small, large, BODY.position);
-  const { x, y, z } = relativeRotation(seat.rotation, previousSeat.rotation, seat.rotation);
+  relativeCenterPose(previousPose, data, small, large, BODY.previousPosition);
+  relativeCenterPose(presentPose, data, small, large, BODY.position);
+  const { x, y, z } = relativeRotation(presentPose.rotation, previousPose.rotation, presentPose.rotation);
   const swing = multiplyDivide(2 * hypotenuse(x, y, z), data[small + BODY.reach], QUATERNION_ONE);
-  return length(subtract(term, seat.position, previousSeat.position)) + swing;
+  return length(subtract(term, presentPose.position, previousPose.position)) + swing;
 }
 
 /** The pose of one root in the frame of another, moved to its centre of mass. */
-function seatOf(out: Pose, data: Float64Array, root: number, frameRoot: number, column: number): void {
+function relativeCenterPose(out: Pose, data: Float64Array, root: number, frameRoot: number, column: number): void {
   relativePose(out, loadPose(frame, data, frameRoot + column), loadPose(pose, data, root + column));
   copy(out.position, transformPoint(term, out, load(term, data, root + BODY.totalCenter)));
 }

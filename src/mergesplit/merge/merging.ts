@@ -6,18 +6,18 @@ import { delaySleep, membersOf } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
-import { measureLoad, setReferenceLoad } from '../split/load.js';
-import { forgetLeans, openMargin } from '../split/margins.js';
+import { measureFrameMotion, setReferenceMotion } from '../split/frame-motion.js';
+import { forgetTilts, openMargin } from '../split/margins.js';
 import { rememberImpulses } from '../split/on-load.js';
-import { Load } from '../split/search.js';
+import { FrameMotion } from '../split/search.js';
 import { type MergeState, SETTINGS } from '../state.js';
-import { measureCalm } from './calm.js';
+import { type Calm, measureCalm } from './calm.js';
 import { MergePlan, mayMergeAny } from './plan.js';
 
 /** Call this once the bodies have moved. */
-export function mergeCalmBodies(state: MergeState): void {
+export function mergeCalmBodies(state: MergeState, calm: Calm): void {
   if (state.engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
-  const calm = measureCalm(state);
+  measureCalm(calm, state);
   if (!mayMergeAny(state, calm)) return;
   for (const [parent, children] of new MergePlan(state, calm).merges()) mergeInto(state, parent, children);
 }
@@ -26,7 +26,7 @@ function mergeInto(state: MergeState, parent: number, children: readonly number[
   const { engine } = state;
   const hadCargo = state.hasAutomaticChildren(parent);
   const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);
-  const presentLoad = measureLoad(new Load(), engine, parent, twist, BODY.previousRotation);
+  const presentMotion = measureFrameMotion(new FrameMotion(), engine, parent, twist, BODY.previousRotation);
   const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
   for (const child of children) {
     for (const member of membersOf(engine, child)) rememberImpulses(engine, member);
@@ -34,13 +34,13 @@ function mergeInto(state: MergeState, parent: number, children: readonly number[
   }
   absorb(state, parent, children);
   for (const head of heads) {
-    openMargin(state, head, presentLoad);
+    openMargin(state, head, presentMotion);
     for (const neighbor of touchedBy(state, head)) {
-      // It may now have more to carry, or one more to lean on.
-      forgetLeans(state, neighbor);
+      // It may now have more to carry, or one more to rest on.
+      forgetTilts(state, neighbor);
       // Cut off from the rest of its island, it could fall asleep just before it would merge.
       if (engine.typeOf(neighbor) === DYNAMIC) delaySleep(engine, neighbor);
     }
   }
-  if (!hadCargo) setReferenceLoad(state, parent, presentLoad);
+  if (!hadCargo) setReferenceMotion(state, parent, presentMotion);
 }

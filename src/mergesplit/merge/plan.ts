@@ -1,4 +1,4 @@
-// Decides which roots become children of which, from the contacts that have been calm for long enough.
+// Decides which roots become children of which, from the graph of contacts that have been calm for long enough.
 
 import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import type { Engine } from '../../engine/engine.js';
@@ -6,7 +6,7 @@ import { isAwake } from '../../engine/solver/sleep.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { mergeOptionOf } from '../groups/clusters.js';
-import { Bulk } from '../groups/limits.js';
+import { GroupSize } from '../groups/limits.js';
 import { isDriven, moveAgainstEachOther, touchesImmovable } from '../groups/supports.js';
 import type { MergeState } from '../state.js';
 import { MERGE_ANY, MERGE_NEVER } from '../state.js';
@@ -25,7 +25,7 @@ export class MergePlan {
   private readonly neighbors = new Map<number, number[]>();
   /** For each root that will be a child, its parent, or another root of the same group. */
   private readonly parentOf = new Map<number, number>();
-  private readonly bulks = new Map<number, Bulk>();
+  private readonly sizes = new Map<number, GroupSize>();
 
   constructor(state: MergeState, calm: Calm) {
     const { engine } = state;
@@ -40,7 +40,7 @@ export class MergePlan {
       append(this.neighbors, rootA, rootB);
       append(this.neighbors, rootB, rootA);
     }
-    this.anchorPiles();
+    this.attachPiles();
     this.dropTornPiles();
     this.joinFreeBodies();
   }
@@ -57,6 +57,7 @@ export class MergePlan {
     return this.state.engine.typeOf(root) === DYNAMIC;
   }
 
+  /** The find of a union-find, with path compression. */
   private finalParent(root: number): number {
     let parent = root;
     for (let next = this.parentOf.get(parent); next !== undefined; next = this.parentOf.get(parent)) parent = next;
@@ -67,22 +68,23 @@ export class MergePlan {
   private tryAttach(child: number, parent: number): boolean {
     const { engine } = this.state;
     if (engine.typeOf(parent) !== STATIC) {
-      const bulk = this.bulks.get(parent) ?? new Bulk(engine, parent);
-      this.bulks.set(parent, bulk);
-      if (!bulk.tryAdd(this.bulks.get(child) ?? new Bulk(engine, child))) return false;
+      const size = this.sizes.get(parent) ?? new GroupSize(engine, parent);
+      this.sizes.set(parent, size);
+      if (!size.tryAdd(this.sizes.get(child) ?? new GroupSize(engine, child))) return false;
     }
     this.parentOf.set(child, parent);
     return true;
   }
 
-  /** Spreads outward from the static and kinematic bodies, so that each body of a pile goes to the nearest. */
-  private anchorPiles(): void {
+  /** A breadth-first search from all static and kinematic bodies at once, so that each body of a pile goes to the nearest. */
+  private attachPiles(): void {
     const queue = this.state.engine.bodies.sorted([...this.neighbors.keys()].filter((root) => !this.isFree(root)));
     for (const reached of queue) {
-      const anchor = this.finalParent(reached);
+      const immovable = this.finalParent(reached);
       for (const root of this.neighbors.get(reached) ?? []) {
         const isOpen = this.isFree(root) && !this.parentOf.has(root);
-        if (isOpen && mayRide(this.state, this.calm, root, anchor) && this.tryAttach(root, anchor)) queue.push(root);
+        if (isOpen && mayRide(this.state, this.calm, root, immovable) && this.tryAttach(root, immovable))
+          queue.push(root);
       }
     }
   }
@@ -109,7 +111,7 @@ export class MergePlan {
         !mayJoin(this.state, this.calm, first, second)
       )
         continue;
-      if (leaderOf(this.state.engine, first, second) === first) this.tryAttach(second, first);
+      if (parentAmong(this.state.engine, first, second) === first) this.tryAttach(second, first);
       else this.tryAttach(first, second);
     }
   }
@@ -121,15 +123,13 @@ function append(lists: Map<number, number[]>, key: number, item: number): void {
   else lists.set(key, [item]);
 }
 
-// Whether two roots that are calm against each other may merge, and which would be the parent.
-
 /** Whether a dynamic root may become a child of a static or kinematic one. */
-export function mayRide(state: MergeState, calm: Calm, root: number, anchor: number): boolean {
+function mayRide(state: MergeState, calm: Calm, root: number, immovable: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
   if (!calm.isStill(engine, root) || isDriven(engine, root)) return false;
-  const strictest = Math.max(bodies.link(anchor, BODY.merge), mergeOptionOf(state, root));
-  if (engine.typeOf(anchor) === STATIC) return strictest !== MERGE_NEVER;
+  const strictest = Math.max(bodies.link(immovable, BODY.merge), mergeOptionOf(state, root));
+  if (engine.typeOf(immovable) === STATIC) return strictest !== MERGE_NEVER;
   return (
     strictest === MERGE_ANY &&
     bodies.get(root, BODY.locks) === 0 &&
@@ -138,7 +138,7 @@ export function mayRide(state: MergeState, calm: Calm, root: number, anchor: num
 }
 
 /** Of two dynamic roots, the one that would be the parent: that with a joint, or the heavier, or the older. */
-export function leaderOf(engine: Engine, first: number, second: number): number {
+function parentAmong(engine: Engine, first: number, second: number): number {
   const { bodies } = engine;
   if (hasEnabledJoint(engine, first)) return first;
   if (hasEnabledJoint(engine, second)) return second;
@@ -147,10 +147,10 @@ export function leaderOf(engine: Engine, first: number, second: number): number 
 }
 
 /** Whether two dynamic roots may become one. */
-export function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
+function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
   const { engine } = state;
   const { bodies } = engine;
-  const parent = leaderOf(engine, first, second);
+  const parent = parentAmong(engine, first, second);
   const child = parent === first ? second : first;
   return (
     calm.isRigid(engine, child) &&

@@ -1,5 +1,7 @@
-// Passes a change in what a child bears on to its supports, and from them to theirs, until it has spread too thin to
-// matter. If some child cannot pass it on, that child and the path to it must be freed.
+// Passes a change in a child's load on to its supports, and from them to theirs, until it has spread too thin to matter:
+// a breadth-first search, with an equilibrium test at each visit. If some child cannot pass it on, that child and the path
+// to it must be freed.
+
 import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
 import { isTouching } from '../../engine/collision/contacts.js';
 import type { Engine } from '../../engine/engine.js';
@@ -9,29 +11,22 @@ import { crossUnit, dotUnit, length, moveAlong, scaleByRatio, Vector } from '../
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import type { MergeState } from '../state.js';
-import { Footing } from './equilibrium.js';
-import { forgetLeans, mergedPullOf } from './margins.js';
+import { MAX_SIDEWAYS_VISITS, MAX_VISITS, MIN_PACKED_SUPPORTS, MIN_WEDGED_CONTACTS, SPARE_WEIGHTS } from '../tuning.js';
+import { EquilibriumTest } from './equilibrium.js';
+import { forgetTilts, mergedGravityOf } from './margins.js';
 import { isStacked } from './rubble.js';
-import { type Bearing, Bearings, FIRM, FREE, FULL_STRENGTH, MERGED } from './support-contacts.js';
+import { FIRM, FREE, FULL_STRENGTH, MERGED, type SupportContact, SupportSet } from './support-contacts.js';
 
-/** A load that comes back to one child more often than this has found no way down. */
-const [MAX_SIDEWAYS_VISITS, MAX_VISITS] = [6, 24];
-/** Which of the other children a child may lean on. */
+/** Which of the other children a child may rest on. */
 const [BELOW, BESIDE, ALL_AROUND] = [0, 1, 2];
-const MIN_PACKING = 4;
 const NEVER_AGAIN = 0x7fff_ffff;
-/** Between two children, a force may double, and grow by this many times the lighter one's weight. The solver must find more. */
-const SPARE_WEIGHTS = 4;
-const MIN_WEDGING = 3;
 /** The columns of a patch that hold its forces. */
 const FORCES_WIDTH = PATCH.frictionImpulse + 3 - PATCH.normalImpulses;
 
-const bearings = new Bearings();
-const footing = new Footing();
+const supports = new SupportSet();
+const equilibrium = new EquilibriumTest();
 const down = new Vector();
 const sideways = new Vector();
-/** The child that passed the load to the one that is being balanced. */
-let giver = 0;
 
 /** One search. It changes the forces between children as it goes, and can undo that. */
 export class Balance {
@@ -79,7 +74,7 @@ export class Balance {
   /** Keeps the new forces, which the margins no longer fit. */
   commit(state: MergeState): void {
     for (let index = 0; index < this.changedChildren.length; index++)
-      forgetLeans(state, this.changedChildren.items[index]);
+      forgetTilts(state, this.changedChildren.items[index]);
   }
 
   undo({ patches }: Engine): void {
@@ -103,112 +98,117 @@ export class Balance {
   private rebalance(state: MergeState, visit: number): boolean {
     const { engine } = state;
     const child = this.children.items[visit];
-    // A footing is that of one body.
+    // The equilibrium test is for one body.
     if (engine.bodies.link(child, BODY.cluster) !== child || engine.bodies.link(child, BODY.firstWeld) !== 0)
       return false;
-    bearings.survey(state, child, down, mergedPullOf(down, state, child));
+    supports.survey(state, child, down, mergedGravityOf(down, state, child));
     const cause = this.causes.items[visit];
-    giver = cause < 0 ? 0 : this.children.items[cause];
-    footing.clear();
-    moveAlong(footing.force, footing.force, down, bearings.weight);
-    for (let index = 0; index < bearings.count; index++) footing.addLoad(bearings.list[index]);
-    if (length(footing.force) + length(footing.torque) <= toleranceOf(bearings)) return true;
+    const giver = cause < 0 ? 0 : this.children.items[cause];
+    equilibrium.clear();
+    moveAlong(equilibrium.force, equilibrium.force, down, supports.weight);
+    for (let index = 0; index < supports.count; index++) equilibrium.addLoad(supports.list[index]);
+    if (length(equilibrium.force) + length(equilibrium.torque) <= toleranceOf(supports)) return true;
     const visits = this.visitCount[child / BODY.stride];
     if (visits > MAX_VISITS) return false;
-    if (bearings.isRubble && !isStacked(bearings))
-      return !isShoved(bearings) && holdsOn(engine, ALL_AROUND) && this.passWeightOn(engine, visit);
+    if (supports.isRubble && !isStacked(supports))
+      return !isShoved(supports) && holdsOn(engine, ALL_AROUND, giver) && this.passWeightOn(engine, visit);
     // Straight down if it can be, so that a tower takes one pass and a load stays in its column.
-    if (holdsOn(engine, BELOW)) return this.passForcesOn(engine, visit, BELOW);
-    return visits <= MAX_SIDEWAYS_VISITS && holdsOn(engine, BESIDE) && this.passForcesOn(engine, visit, BESIDE);
+    if (holdsOn(engine, BELOW, giver)) return this.passForcesOn(engine, visit, BELOW, giver);
+    return (
+      visits <= MAX_SIDEWAYS_VISITS && holdsOn(engine, BESIDE, giver) && this.passForcesOn(engine, visit, BESIDE, giver)
+    );
   }
 
-  private passForcesOn(engine: Engine, visit: number, reach: number): true {
-    footing.rewind();
-    for (let index = 0; index < bearings.count; index++) {
-      const bearing = bearings.list[index];
-      if (isWithin(reach, bearing)) this.passOn(engine, bearing, visit, footing.takeForces(bearing));
+  private passForcesOn(engine: Engine, visit: number, scope: number, giver: number): true {
+    equilibrium.rewind();
+    for (let index = 0; index < supports.count; index++) {
+      const support = supports.list[index];
+      if (isWithin(scope, support, giver)) this.passOn(engine, support, visit, equilibrium.takeForces(support));
     }
     return true;
   }
 
   /** Rubble passes on weight alone, in proportion. Its exact forces would grow from rock to rock, as through levers. */
   private passWeightOn(engine: Engine, visit: number): true {
-    const excess = dotUnit(footing.force, down);
+    const excess = dotUnit(equilibrium.force, down);
     let supported = 0;
-    for (let index = 0; index < bearings.count; index++)
-      if (isWithin(BELOW, bearings.list[index])) supported += Math.max(-bearings.downForceOf(bearings.list[index]), 0);
-    if (Math.abs(excess) <= bearings.tolerance || supported === 0) return true;
+    for (let index = 0; index < supports.count; index++)
+      if (isWithin(BELOW, supports.list[index])) supported += Math.max(-supports.downForceOf(supports.list[index]), 0);
+    if (Math.abs(excess) <= supports.tolerance || supported === 0) return true;
     const factor = clamp(FIXED_ONE + multiplyDivide(excess, FIXED_ONE, supported), FIXED_ONE / 4, 2 * FIXED_ONE);
-    for (let index = 0; index < bearings.count; index++) {
-      const bearing = bearings.list[index];
-      if (!isWithin(BELOW, bearing) || bearings.downForceOf(bearing) >= 0) continue;
-      for (const point of bearing.points) point.pressure = multiplyFixed(point.pressure, factor);
-      scaleByRatio(bearing.friction, bearing.friction, factor, FIXED_ONE);
-      this.passOn(engine, bearing, visit, multiplyFixed(bearing.pressure, Math.abs(factor - FIXED_ONE)));
+    for (let index = 0; index < supports.count; index++) {
+      const support = supports.list[index];
+      if (!isWithin(BELOW, support) || supports.downForceOf(support) >= 0) continue;
+      for (const point of support.points) point.normalForce = multiplyFixed(point.normalForce, factor);
+      scaleByRatio(support.friction, support.friction, factor, FIXED_ONE);
+      this.passOn(engine, support, visit, multiplyFixed(support.normalForce, Math.abs(factor - FIXED_ONE)));
     }
     return true;
   }
 
-  private passOn(engine: Engine, bearing: Bearing, visit: number, change: number): void {
+  private passOn(engine: Engine, support: SupportContact, visit: number, change: number): void {
     const at = this.changedPatches.length * FORCES_WIDTH;
-    this.changedPatches.push(bearing.patch);
-    this.changedChildren.push(bearings.body);
+    this.changedPatches.push(support.patch);
+    this.changedChildren.push(supports.body);
     this.previousForces = grown(this.previousForces, at + FORCES_WIDTH);
     for (let column = 0; column < FORCES_WIDTH; column++)
-      this.previousForces[at + column] = engine.patches.get(bearing.patch, PATCH.normalImpulses + column);
-    bearing.save(engine, bearings);
-    if (bearing.kind === MERGED && 2 * change > bearings.tolerance) this.disturb(bearing.other, visit);
+      this.previousForces[at + column] = engine.patches.get(support.patch, PATCH.normalImpulses + column);
+    support.save(engine, supports);
+    if (support.kind === MERGED && 2 * change > supports.tolerance) this.disturb(support.other, visit);
   }
 }
 
 /** Where many bodies are packed together, a hair of movement evens out a small error. */
-function toleranceOf({ tolerance, count, borneWeight }: Bearings): number {
-  return count < MIN_PACKING ? tolerance : Math.max(tolerance, shift(borneWeight, 1 / 16));
+function toleranceOf({ tolerance, count, borneWeight }: SupportSet): number {
+  return count < MIN_PACKED_SUPPORTS ? tolerance : Math.max(tolerance, shift(borneWeight, 1 / 16));
 }
 
 /**
- * Whether rubble is pushed from the side by more than can be taken to reach the ground nearby. Rough rubble locks itself
+ * Whether rubble is pushed from the side by more than can be taken to scope the ground nearby. Rough rubble locks itself
  * under a push. The further its friction is below a half, the less it does, and the heap would slide as a whole.
  */
-function isShoved({ leastGrip, borneWeight, tolerance }: Bearings): boolean {
-  const unlocked = multiplyFixed(length(crossUnit(sideways, footing.force, down)), FIXED_ONE - 2 * leastGrip);
-  return unlocked > multiplyFixed(borneWeight, leastGrip) + tolerance;
+function isShoved({ minFrictionCoefficient, borneWeight, tolerance }: SupportSet): boolean {
+  const unlocked = multiplyFixed(
+    length(crossUnit(sideways, equilibrium.force, down)),
+    FIXED_ONE - 2 * minFrictionCoefficient,
+  );
+  return unlocked > multiplyFixed(borneWeight, minFrictionCoefficient) + tolerance;
 }
 
-/** Whether a bearing may take a changed force, and keep it. */
-function isWithin(reach: number, bearing: Bearing): boolean {
-  if (bearing.kind !== MERGED) return bearing.kind === FIRM;
-  if (reach === BELOW) return bearings.standsOn(bearing);
-  return reach === ALL_AROUND || (!bearings.liesOn(bearing) && bearing.other !== giver);
+/** Whether a support contact may take a changed force, and keep it. `giver` is the child that passed the load on, or 0. */
+function isWithin(scope: number, support: SupportContact, giver = 0): boolean {
+  if (support.kind !== MERGED) return support.kind === FIRM;
+  if (scope === BELOW) return supports.standsOn(support);
+  return scope === ALL_AROUND || (!supports.liesOn(support) && support.other !== giver);
 }
 
-function holdsOn(engine: Engine, reach: number): boolean {
-  footing.rewind();
-  for (let index = 0; index < bearings.count; index++) {
-    const bearing = bearings.list[index];
-    if (!isWithin(reach, bearing)) continue;
-    const strength = 2 * bearing.mergedPressure + SPARE_WEIGHTS * bearings.lesserWeight(engine, bearing);
-    footing.addFeet(bearing, 0, bearing.kind === FIRM ? FULL_STRENGTH : Math.min(strength, FULL_STRENGTH));
+function holdsOn(engine: Engine, scope: number, giver: number): boolean {
+  equilibrium.rewind();
+  for (let index = 0; index < supports.count; index++) {
+    const support = supports.list[index];
+    if (!isWithin(scope, support, giver)) continue;
+    const strength = 2 * support.mergedNormalForce + SPARE_WEIGHTS * supports.lesserWeight(engine, support);
+    equilibrium.addReactions(support, 0, support.kind === FIRM ? FULL_STRENGTH : Math.min(strength, FULL_STRENGTH));
   }
-  if (bearings.isRubble || bearings.count >= MIN_PACKING)
-    for (let index = 0; index < bearings.count; index++) addYieldingFeet(engine, bearings.list[index]);
-  return footing.holds(footing.force, footing.torque, toleranceOf(bearings));
+  if (supports.isRubble || supports.count >= MIN_PACKED_SUPPORTS)
+    for (let index = 0; index < supports.count; index++) addYieldingReactions(engine, supports.list[index]);
+  return equilibrium.holds(equilibrium.force, equilibrium.torque, toleranceOf(supports));
 }
 
 /** The force of a free body is given, unless that body is wedged: then a hair of movement would change it by several weights. */
-function addYieldingFeet(engine: Engine, bearing: Bearing): void {
-  const { kind, pressure, other } = bearing;
-  if (kind !== FREE || pressure === 0 || !isWedged(engine, other)) return;
-  const give = Math.min(pressure, SPARE_WEIGHTS * bearings.lesserWeight(engine, bearing));
-  const leastShare = FIXED_ONE - multiplyDivide(give, FIXED_ONE, pressure);
+function addYieldingReactions(engine: Engine, support: SupportContact): void {
+  const { kind, normalForce, other } = support;
+  if (kind !== FREE || normalForce === 0 || !isWedged(engine, other)) return;
+  const give = Math.min(normalForce, SPARE_WEIGHTS * supports.lesserWeight(engine, support));
+  const minShare = FIXED_ONE - multiplyDivide(give, FIXED_ONE, normalForce);
   // A board that is drawn out from under a crate must still drag it along.
-  footing.addFeet(bearing, leastShare, pressure + 4 * give, bearings.isRubble);
+  equilibrium.addReactions(support, minShare, normalForce + 4 * give, supports.isRubble);
 }
 
 /** Whether a body presses on enough others that it would not follow one that gave way by a hair. */
 function isWedged(engine: Engine, body: number): boolean {
   let count = 0;
   for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry))
-    if (isTouching(engine, contactAt(engine, entry)) && ++count === MIN_WEDGING) return true;
+    if (isTouching(engine, contactAt(engine, entry)) && ++count === MIN_WEDGED_CONTACTS) return true;
   return false;
 }

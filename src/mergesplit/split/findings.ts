@@ -1,55 +1,70 @@
 // The merges that a search has found to be over, and the splits that follow from them.
+
 import { DYNAMIC } from '../../engine/tables.js';
 import { IntList } from '../../state/arrays.js';
 import { isAutomaticChild, weldedTo, weldOf, weldParent } from '../groups/clusters.js';
 import { split } from '../groups/welds.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason, WELD } from '../state.js';
+import { LOCAL_SEARCHES } from '../tuning.js';
 import { releaseAll, releaseAround } from './release.js';
 
-/** Bodies, each followed by the index of a reason. Splitting waits until a search is over, since it changes the lists. */
-const findings = new IntList();
-/** The dynamic roots that an impact will jolt by more than the velocity threshold. */
-const shaken = new Set<number>();
+/** Splitting changes the lists that a search walks, so it waits here until the search is over. Each world has one. */
+export class Findings {
+  /** Bodies, each followed by the index of a reason. */
+  private readonly splits = new IntList();
+  /** The dynamic roots that an impact will jolt by more than the velocity threshold. */
+  private readonly shaken = new IntList();
+  /** The pass in which a search last found something, and how many had before it in that pass. */
+  private lastPass = 0;
+  private earlierSearches = 0;
 
-export function noteSplit(body: number, reason: SplitReason | undefined): void {
-  if (reason === undefined) return;
-  findings.push(body);
-  findings.push(SPLIT_REASONS.indexOf(reason));
-}
-
-export function noteShaken(root: number): void {
-  shaken.add(root);
-}
-
-export function hasFindings(): boolean {
-  return findings.length > 0;
-}
-
-/**
- * What the freed bodies then do to their neighbours shows in the next search. After the first few, each search in a step
- * frees twice as many layers around a finding, so that even a blow through a whole pile takes few of them.
- */
-export function actOnFindings(state: MergeState): boolean {
-  if (findings.length === 0) return false;
-  const { engine } = state;
-  const eventCount = engine.events.count;
-  // 0 for the first four searches, then 1, 2, 4 and so on.
-  const layers = (1 << Math.min(state.countSearch(), 30)) >> 4;
-  const found = findings.toArray();
-  findings.length = 0;
-  for (const [code, reason] of SPLIT_REASONS.entries()) {
-    const bodies = found.filter((_, index) => index % 2 === 0 && found[index + 1] === code);
-    const others = bodies.filter((body) => !isAutomaticChild(state, body));
-    // A support that moves away takes no load with it that could be followed from body to body.
-    releaseAround(state, bodies, reason === 'support' ? Number.POSITIVE_INFINITY : layers, reason);
-    for (const body of others) {
-      const root = engine.rootOf(body);
-      if (reason === 'impact' && engine.typeOf(root) === DYNAMIC && shaken.has(root)) releaseAll(state, root, reason);
-    }
-    if (reason === 'impact') for (const body of bodies) breakWelds(state, body);
+  /** Call this as a search starts. A step that threw may have left some behind. */
+  clear(): void {
+    this.splits.length = this.shaken.length = 0;
   }
-  shaken.clear();
-  return engine.events.count > eventCount;
+
+  get isEmpty(): boolean {
+    return this.splits.length === 0;
+  }
+
+  noteSplit(body: number, reason: SplitReason | undefined): void {
+    if (reason === undefined) return;
+    this.splits.push(body);
+    this.splits.push(SPLIT_REASONS.indexOf(reason));
+  }
+
+  noteShaken(root: number): void {
+    this.shaken.push(root);
+  }
+
+  /** Makes the splits, and says whether any body was freed. What those then do to their neighbours shows in the next search. */
+  apply(state: MergeState): boolean {
+    if (this.isEmpty) return false;
+    const { engine } = state;
+    const eventCount = engine.events.count;
+    const layers = this.nextLayerCount(engine.pass);
+    const found = this.splits.toArray();
+    const shaken = new Set(this.shaken.toArray());
+    for (const [code, reason] of SPLIT_REASONS.entries()) {
+      const bodies = found.filter((_, index) => index % 2 === 0 && found[index + 1] === code);
+      const others = bodies.filter((body) => !isAutomaticChild(state, body));
+      // A support that moves away takes no load with it that could be followed from body to body.
+      releaseAround(state, bodies, reason === 'support' ? Number.POSITIVE_INFINITY : layers, reason);
+      for (const body of others) {
+        const root = engine.rootOf(body);
+        if (reason === 'impact' && engine.typeOf(root) === DYNAMIC && shaken.has(root)) releaseAll(state, root, reason);
+      }
+      if (reason === 'impact') for (const body of bodies) breakWelds(state, body);
+    }
+    return engine.events.count > eventCount;
+  }
+
+  /** Layers to free around a finding. They double with each search, so a blow through n layers takes about log₂ n solves. */
+  private nextLayerCount(pass: number): number {
+    this.earlierSearches = this.lastPass === pass ? this.earlierSearches + 1 : 0;
+    this.lastPass = pass;
+    return (1 << Math.min(this.earlierSearches, 30)) >> LOCAL_SEARCHES;
+  }
 }
 
 function isBreakable(state: MergeState, body: number): boolean {

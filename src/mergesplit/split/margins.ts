@@ -1,4 +1,5 @@
-// What is kept about each automatic child of a moving parent: the pull under which it merged, and its leans (leans.ts).
+// What is kept about each automatic child of a moving parent: the apparent gravity under which it merged, and how far
+// that may tilt (tilt.ts).
 
 import { poseOf } from '../../engine/bodies/motion.js';
 import { localPoseOf } from '../../engine/lifecycle/carrying.js';
@@ -18,8 +19,8 @@ import {
 } from '../../fixed/vector.js';
 import { touchedBy } from '../groups/clusters.js';
 import { DIRECTION_COUNT, GROUP, MARGIN, type MergeState } from '../state.js';
-import { pullAt } from './load.js';
-import type { Load } from './search.js';
+import { apparentGravityAt } from './frame-motion.js';
+import type { FrameMotion } from './search.js';
 
 const down = new Vector();
 const across = new Vector();
@@ -39,16 +40,16 @@ export function dropMargin(state: MergeState, child: number): void {
 }
 
 /** Call this when a child's neighbours or their forces have changed. */
-export function forgetLeans(state: MergeState, child: number): void {
+export function forgetTilts(state: MergeState, child: number): void {
   const { engine, groups, margins } = state;
   const margin = marginOf(state, child);
   if (margin === 0) return;
-  const leans = margin + MARGIN.leans;
-  let known = leans;
-  while (known < leans + DIRECTION_COUNT && margins.data[known] === 0) known++;
-  if (known === leans + DIRECTION_COUNT) return;
-  margins.edit(margin).fill(0, leans, leans + DIRECTION_COUNT);
-  // They may have vouched for the parent's present load, so even a steady one must be looked at again.
+  const tilts = margin + MARGIN.tilts;
+  let known = tilts;
+  while (known < tilts + DIRECTION_COUNT && margins.data[known] === 0) known++;
+  if (known === tilts + DIRECTION_COUNT) return;
+  margins.edit(margin).fill(0, tilts, tilts + DIRECTION_COUNT);
+  // They may have vouched for the parent's present motion, so even a steady one must be looked at again.
   state.marginsInDoubt.add(margin);
   const group = state.groupOf(engine.rootOf(child));
   if (group !== 0) groups.set(group, GROUP.isInDoubt, 1);
@@ -58,7 +59,7 @@ export function forgetLeans(state: MergeState, child: number): void {
 export function forgetTower(state: MergeState, child: number): void {
   const { margins } = state;
   const margin = marginOf(state, child);
-  forgetLeans(state, child);
+  forgetTilts(state, child);
   if (margins.link(margin, MARGIN.isInTower) === 0) return;
   margins.set(margin, MARGIN.isInTower, 0);
   for (const other of touchedBy(state, child)) {
@@ -77,8 +78,8 @@ export function liesUnder(state: MergeState, lower: number, upper: number, along
   return lowerMargin !== 0 && dotUnit(place, along) > state.engine.bodies.get(upper, BODY.smallestGyrationRadius);
 }
 
-/** Notes the pull under which an automatic child has just merged. */
-export function openMargin(state: MergeState, child: number, present: Load): void {
+/** Notes the apparent gravity under which an automatic child has just merged. */
+export function openMargin(state: MergeState, child: number, present: FrameMotion): void {
   const { engine, margins } = state;
   dropMargin(state, child);
   if (engine.typeOf(engine.rootOf(child)) === STATIC) return;
@@ -86,22 +87,24 @@ export function openMargin(state: MergeState, child: number, present: Load): voi
   const { data } = margins;
   transformPoint(place, localPoseOf(engine, child), load(place, engine.bodies.data, child + BODY.localCenterOfMass));
   store(data, margin + MARGIN.center, place);
-  const pull = pullAt(term, present, place);
-  data[margin + MARGIN.pull] = length(pull);
-  if (!normalize(down, pull)) return;
+  const apparentGravity = apparentGravityAt(term, present, place);
+  data[margin + MARGIN.apparentGravity] = length(apparentGravity);
+  if (!normalize(down, apparentGravity)) return;
   store(data, margin + MARGIN.down, down);
   store(data, margin + MARGIN.across, perpendicular(across, down));
 }
 
-/** m/s² along `out`, which is in world axes: the pull that a child's stored forces balance. */
-export function mergedPullOf(out: Vector, state: MergeState, child: number): number {
+/** m/s² along `out`, which is in world axes: the apparent gravity that a child's stored forces balance. */
+export function mergedGravityOf(out: Vector, state: MergeState, child: number): number {
   const { engine, margins } = state;
   const margin = marginOf(state, child);
   if (margin === 0) {
-    const pull = length(scaleByRatio(out, engine.gravity(out), engine.bodies.get(child, BODY.gravityScale), FIXED_ONE));
+    const apparentGravity = length(
+      scaleByRatio(out, engine.gravity(out), engine.bodies.get(child, BODY.gravityScale), FIXED_ONE),
+    );
     normalize(out, out);
-    return pull;
+    return apparentGravity;
   }
   rotate(out, poseOf(rootPose, engine, engine.rootOf(child)).axes, load(out, margins.data, margin + MARGIN.down));
-  return margins.get(margin, MARGIN.pull);
+  return margins.get(margin, MARGIN.apparentGravity);
 }

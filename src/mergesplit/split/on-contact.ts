@@ -10,7 +10,7 @@ import { multiplyDivide } from '../../fixed/wide.js';
 import { isAutomaticChild } from '../groups/clusters.js';
 import { moveAgainstEachOther } from '../groups/supports.js';
 import { type MergeState, SETTINGS, type SplitReason } from '../state.js';
-import { actOnFindings, noteShaken, noteSplit } from './findings.js';
+import type { Findings } from './findings.js';
 
 /** Whether a contact on this body could end a merge. Nothing that hits a static or kinematic parent itself can. */
 function isExposed(engine: Engine, body: number): boolean {
@@ -18,22 +18,29 @@ function isExposed(engine: Engine, body: number): boolean {
 }
 
 /** Looks for impacts and for supports that move, and says whether it freed anything. */
-export function splitOnContact(state: MergeState): boolean {
+export function splitOnContact(state: MergeState, findings: Findings): boolean {
   const { engine } = state;
   const { data: near, end } = engine.near;
   if (end === 0 || state.groups.count === 0) return false;
+  findings.clear();
   for (let at = 0; at < end; at += NEAR.stride) {
     if (near[at + NEAR.manifoldCount] === 0 || near[at + NEAR.rootA] === near[at + NEAR.rootB]) continue;
     const contact = near[at + NEAR.contact];
     const bodyA = near[at + NEAR.bodyA];
     const bodyB = near[at + NEAR.bodyB];
-    if (isExposed(engine, bodyA)) noteSplit(bodyA, contactReason(state, contact, bodyA, bodyB));
-    if (isExposed(engine, bodyB)) noteSplit(bodyB, contactReason(state, contact, bodyB, bodyA));
+    if (isExposed(engine, bodyA)) findings.noteSplit(bodyA, contactReason(state, findings, contact, bodyA, bodyB));
+    if (isExposed(engine, bodyB)) findings.noteSplit(bodyB, contactReason(state, findings, contact, bodyB, bodyA));
   }
-  return actOnFindings(state);
+  return findings.apply(state);
 }
 
-function contactReason(state: MergeState, contact: number, body: number, other: number): SplitReason | undefined {
+function contactReason(
+  state: MergeState,
+  findings: Findings,
+  contact: number,
+  body: number,
+  other: number,
+): SplitReason | undefined {
   const { engine } = state;
   if (!willTouch(engine, contact)) return undefined;
   const manifold = nearestManifold(engine, contact);
@@ -41,7 +48,7 @@ function contactReason(state: MergeState, contact: number, body: number, other: 
   const root = engine.rootOf(body);
   const otherRoot = engine.rootOf(other);
   if (speed > state.setting(SETTINGS.impactThreshold)) {
-    if (joltOf(engine, root, otherRoot, speed) > state.setting(SETTINGS.velocityThreshold)) noteShaken(root);
+    if (joltOf(engine, root, otherRoot, speed) > state.setting(SETTINGS.velocityThreshold)) findings.noteShaken(root);
     return 'impact';
   }
   if (!isAutomaticChild(state, body)) return undefined;
@@ -52,7 +59,7 @@ function contactReason(state: MergeState, contact: number, body: number, other: 
   return isTorn ? 'support' : undefined;
 }
 
-/** m/s that a root gains when another, moving at `speed`, sticks to it. */
+/** m/s that a root gains when another, moving at `speed`, sticks to it: Δv = speed × m₂ / (m₁ + m₂). */
 function joltOf(engine: Engine, root: number, otherRoot: number, speed: number): number {
   if (engine.typeOf(otherRoot) !== DYNAMIC) return speed;
   const otherMass = engine.bodies.get(otherRoot, BODY.totalMass);

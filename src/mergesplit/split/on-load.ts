@@ -18,118 +18,128 @@ import { IntList } from '../../state/arrays.js';
 import { isAutomaticChild } from '../groups/clusters.js';
 import { isDriven } from '../groups/supports.js';
 import { type MergeState, SETTINGS } from '../state.js';
+import { DRAG_TOLERANCE, IMPULSE_TOLERANCE } from '../tuning.js';
 import { Balance } from './balance.js';
-import { actOnFindings, hasFindings, noteSplit } from './findings.js';
+import type { Findings } from './findings.js';
 import { releaseOverloaded } from './overload.js';
 
-/** The share of its previous impulse by which a contact's may stray. */
-const IMPULSE_TOLERANCE = 1 / 16;
-/** The share of its pressure by which the friction under a free group's foot may stray beyond that. */
-const DRAG_TOLERANCE = 1 / 8;
-
 const twist = new Twist();
-const balance = new Balance();
-/** The constraints whose impulses have strayed from those that their children were last balanced with. */
-const strayed = new IntList();
-const unsupported = new IntList();
 
-/** Looks at what each child's outside contacts bear, then at each parent's motion, and says whether it freed anything. */
-export function splitOnLoad(state: MergeState): boolean {
-  if (state.groups.count === 0 || state.setting(SETTINGS.isEnabled) === 0) return false;
-  const { engine } = state;
-  const { solverBodiesEnd, contactConstraints, records } = engine.solver;
-  balance.begin(engine);
-  strayed.length = 0;
-  for (let index = 0; index < contactConstraints.length; index++) {
-    const constraint = contactConstraints.items[index];
+/** The search for splits that follows each solve. Each world has one. */
+export class LoadSplitter {
+  private readonly findings: Findings;
+  private readonly balance = new Balance();
+  /** The constraints whose impulses have strayed from those that their children were last balanced with. */
+  private readonly strayed = new IntList();
+  private readonly unsupported = new IntList();
+
+  constructor(findings: Findings) {
+    this.findings = findings;
+  }
+
+  /** Looks at what each child's outside contacts bear, then at each parent's motion, and says whether it freed anything. */
+  split(state: MergeState): boolean {
+    if (state.groups.count === 0 || state.setting(SETTINGS.isEnabled) === 0) return false;
+    const { engine } = state;
+    const { solverBodiesEnd, contactConstraints, records } = engine.solver;
+    this.balance.begin(engine);
+    this.findings.clear();
+    this.strayed.length = 0;
+    for (let index = 0; index < contactConstraints.length; index++) {
+      const constraint = contactConstraints.items[index];
+      const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+      const bodyA = engine.bodyA(contact);
+      const bodyB = engine.bodyB(contact);
+      if (isAutomaticChild(state, bodyA)) this.checkImpulse(state, constraint, bodyA, bodyB);
+      if (isAutomaticChild(state, bodyB)) this.checkImpulse(state, constraint, bodyB, bodyA);
+    }
+    this.findUnsupported(state);
+    for (let index = 0; index < this.unsupported.length; index++) this.balance.disturb(this.unsupported.items[index]);
+    this.balance.spread(state);
+    const { failures } = this.balance;
+    const parted = failures.length > 0 ? new Set(this.unsupported.toArray()) : undefined;
+    for (let index = 0; index < failures.length; index++)
+      this.findings.noteSplit(failures.items[index], parted?.has(failures.items[index]) ? 'separation' : 'load');
+    if (!this.findings.isEmpty) {
+      this.balance.undo(engine);
+      if (this.findings.apply(state)) return true;
+    }
+    this.balance.commit(state);
+    for (let index = 0; index < this.strayed.length; index++) rememberImpulse(engine, this.strayed.items[index]);
+    let hasSplit = false;
+    for (let solverBody = SOLVER_BODY.stride; solverBody < solverBodiesEnd; solverBody += SOLVER_BODY.stride) {
+      // A search may move the solver bodies.
+      const root = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
+      if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, solverBody)))
+        hasSplit = true;
+    }
+    return hasSplit;
+  }
+
+  /** Lists the children that have lost a contact too quickly for any solve to show it. */
+  private findUnsupported(state: MergeState): void {
+    const { engine } = state;
+    const { events, bodies } = engine;
+    const { data: near, end } = engine.near;
+    this.unsupported.length = 0;
+    for (let at = 0; at < end; at += NEAR.stride) {
+      if (near[at + NEAR.manifoldCount] + near[at + NEAR.isSensor] > 0) continue;
+      this.noteUnsupported(state, near[at + NEAR.bodyA]);
+      this.noteUnsupported(state, near[at + NEAR.bodyB]);
+    }
+    for (let event = events.stride; event <= events.count * events.stride; event += events.stride) {
+      if (events.get(event, EVENT.type) !== CONTACT_END) continue;
+      this.noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyA)));
+      this.noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyB)));
+    }
+  }
+
+  private noteUnsupported(state: MergeState, body: number): void {
+    if (body !== 0 && isAutomaticChild(state, body)) this.unsupported.push(body);
+  }
+
+  /** Compares a solved contact's impulse with the one that its child was last balanced with. */
+  private checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
+    const { engine } = state;
+    const { records, substepRate } = engine.solver;
+    const { data } = engine.patches;
     const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
-    const bodyA = engine.bodyA(contact);
-    const bodyB = engine.bodyB(contact);
-    if (isAutomaticChild(state, bodyA)) checkImpulse(state, constraint, bodyA, bodyB);
-    if (isAutomaticChild(state, bodyB)) checkImpulse(state, constraint, bodyB, bodyA);
-  }
-  findUnsupported(state);
-  for (let index = 0; index < unsupported.length; index++) balance.disturb(unsupported.items[index]);
-  balance.spread(state);
-  const { failures } = balance;
-  const parted = failures.length > 0 ? new Set(unsupported.toArray()) : undefined;
-  for (let index = 0; index < failures.length; index++)
-    noteSplit(failures.items[index], parted?.has(failures.items[index]) ? 'separation' : 'load');
-  if (hasFindings()) {
-    balance.undo(engine);
-    if (actOnFindings(state)) return true;
-  }
-  balance.commit(state);
-  for (let index = 0; index < strayed.length; index++) rememberImpulse(engine, strayed.items[index]);
-  let hasSplit = false;
-  for (let solverBody = SOLVER_BODY.stride; solverBody < solverBodiesEnd; solverBody += SOLVER_BODY.stride) {
-    // A search may move the slots.
-    const root = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
-    if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, solverBody)))
-      hasSplit = true;
-  }
-  return hasSplit;
-}
-
-/** Lists the children that have lost a contact too quickly for any solve to show it. */
-function findUnsupported(state: MergeState): void {
-  const { engine } = state;
-  const { events, bodies } = engine;
-  const { data: near, end } = engine.near;
-  unsupported.length = 0;
-  for (let at = 0; at < end; at += NEAR.stride) {
-    if (near[at + NEAR.manifoldCount] + near[at + NEAR.isSensor] > 0) continue;
-    noteUnsupported(state, near[at + NEAR.bodyA]);
-    noteUnsupported(state, near[at + NEAR.bodyB]);
-  }
-  for (let event = events.stride; event <= events.count * events.stride; event += events.stride) {
-    if (events.get(event, EVENT.type) !== CONTACT_END) continue;
-    noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyA)));
-    noteUnsupported(state, bodies.find(events.get(event, EVENT.bodyB)));
+    const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
+    const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
+    const unit = records[constraint + CONTACT_CONSTRAINT.massExponent];
+    const previousNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
+    const previousFriction = rescaled(
+      data[patch + PATCH.mergedFrictionImpulse],
+      data[patch + PATCH.massExponent] - unit,
+    );
+    const childExponent = engine.bodies.link(child, BODY.massExponent) - unit;
+    const perSubstep = divide(state.setting(SETTINGS.accelerationThreshold), substepRate);
+    const tolerance = rescaled(perSubstep, childExponent) + shift(previousNormal, IMPULSE_TOLERANCE);
+    const normal = normalImpulseOf(engine, constraint);
+    const isLost = previousNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
+    if (isLost) this.findings.noteSplit(child, 'separation');
+    const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - previousFriction);
+    // A weight that rolls along a plank changes no impulse, and yet tips it.
+    const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
+    if (Math.abs(normal - previousNormal) + frictionChange <= tolerance && !isMoving) return;
+    if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
+      // A free group shares out its weight anew once it is rigid, which means nothing. A drive or a drag does.
+      const spare = isMoving ? 0 : shift(Math.max(normal, previousNormal), DRAG_TOLERANCE);
+      if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child)))
+        this.findings.noteSplit(child, 'load');
+      // It may be sliding over an edge.
+      else if (isMoving) this.balance.disturb(child);
+      return;
+    }
+    // A blow that has come through a free body is still a blow.
+    const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
+    if (normal > 2 * previousNormal + blow) this.findings.noteSplit(child, 'load');
+    else this.balance.disturb(child);
+    this.strayed.push(constraint);
   }
 }
 
-function noteUnsupported(state: MergeState, body: number): void {
-  if (body !== 0 && isAutomaticChild(state, body)) unsupported.push(body);
-}
-
-function checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
-  const { engine } = state;
-  const { records, substepRate } = engine.solver;
-  const { data } = engine.patches;
-  const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
-  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
-  const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
-  const unit = records[constraint + CONTACT_CONSTRAINT.massExponent];
-  const previousNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
-  const previousFriction = rescaled(data[patch + PATCH.mergedFrictionImpulse], data[patch + PATCH.massExponent] - unit);
-  const childExponent = engine.bodies.link(child, BODY.massExponent) - unit;
-  const perSubstep = divide(state.setting(SETTINGS.accelerationThreshold), substepRate);
-  const tolerance = rescaled(perSubstep, childExponent) + shift(previousNormal, IMPULSE_TOLERANCE);
-  const normal = normalImpulseOf(engine, constraint);
-  const isLost = previousNormal > tolerance && engine.manifolds.separation(manifold) > slopOf(engine, contact);
-  if (isLost) noteSplit(child, 'separation');
-  const frictionChange = Math.abs(frictionImpulseOf(engine, constraint) - previousFriction);
-  // A weight that rolls along a plank changes no impulse, and yet tips it.
-  const isMoving = normal > tolerance && engine.contacts.link(contact, CONTACT.calmTicks) === 0;
-  if (Math.abs(normal - previousNormal) + frictionChange <= tolerance && !isMoving) return;
-  if (engine.typeOf(engine.rootOf(other)) !== DYNAMIC && data[patch + PATCH.mergedNormalImpulse] > 0) {
-    // A free group shares its weight among its feet anew once it is rigid, which means nothing. A drive or a drag does.
-    const spare = isMoving ? 0 : shift(Math.max(normal, previousNormal), DRAG_TOLERANCE);
-    if (frictionChange > tolerance + spare || isDriven(engine, engine.rootOf(child))) noteSplit(child, 'load');
-    // It may be sliding over an edge.
-    else if (isMoving) balance.disturb(child);
-    return;
-  }
-  // A blow that has come through a free body is still a blow.
-  const blow = rescaled(divide(state.setting(SETTINGS.impactThreshold), engine.substeps), childExponent);
-  if (normal > 2 * previousNormal + blow) noteSplit(child, 'load');
-  else balance.disturb(child);
-  strayed.push(constraint);
-}
-
-// Remembers what a child's contacts bore in this step, so that split-on-load.ts can tell when that has changed.
-
+/** Notes what a new child's contacts bore in this step, against which later solves are compared. */
 export function rememberImpulses(engine: Engine, body: number): void {
   for (const contact of contactsOf(engine, body)) {
     for (let index = 0; index < engine.contacts.link(contact, CONTACT.manifoldCount); index++) {
@@ -139,7 +149,7 @@ export function rememberImpulses(engine: Engine, body: number): void {
   }
 }
 
-export function rememberImpulse(engine: Engine, constraint: number): void {
+function rememberImpulse(engine: Engine, constraint: number): void {
   const { records } = engine.solver;
   const patch = engine.manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = engine.patches.edit(patch);

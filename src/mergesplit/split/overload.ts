@@ -1,40 +1,37 @@
 // Frees the children that can no longer follow their parent's motion, and no others.
+
 import type { Twist } from '../../engine/bodies/motion.js';
 import { BODY, STATIC } from '../../engine/tables.js';
 import { crossUnit, dotUnit, length, load, Vector } from '../../fixed/vector.js';
 import { multiplyFixed } from '../../fixed/wide.js';
-import { IntList } from '../../state/arrays.js';
 import { headOf, weldOf } from '../groups/clusters.js';
 import { GROUP, MARGIN, type MergeState, SETTINGS } from '../state.js';
-import { isNearReference, measureLoad, pullAt, setReferenceLoad } from './load.js';
-import { marginOf, mergedPullOf } from './margins.js';
+import { AVALANCHE_QUORUM } from '../tuning.js';
+import { apparentGravityAt, isNearReference, measureFrameMotion, setReferenceMotion } from './frame-motion.js';
+import { marginOf, mergedGravityOf } from './margins.js';
 import { releaseAll, releaseAround, surroundingsOf } from './release.js';
-import { Bearings, MERGED } from './support-contacts.js';
+import { MERGED, SupportSet } from './support-contacts.js';
 
-/** A pile goes as a whole if one in this many of its rocks may slide. */
-const SWEEPING_QUORUM = 16;
-
-const pull = new Vector();
+const apparentGravity = new Vector();
 const down = new Vector();
 const term = new Vector();
-const bearings = new Bearings();
-const slipping = new IntList();
+const supports = new SupportSet();
 
 /**
- * Frees what could not follow if a root's tick ended with this motion, and says whether there was any. While the load
+ * Frees what could not follow if a root's tick ended with this motion, and says whether there was any. While its motion
  * stays as it was at the last search, this costs the same at any size.
  */
 export function releaseOverloaded(state: MergeState, root: number, twist: Twist): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
   const { engine, groups } = state;
-  const present = measureLoad(state.search.load, engine, root, twist, BODY.rotation);
+  const present = measureFrameMotion(state.search.motion, engine, root, twist, BODY.rotation);
   const isSteady = isNearReference(state, root, present);
   if (isSteady && groups.link(state.groupOf(root), GROUP.isInDoubt) === 0) return false;
   if (engine.typeOf(root) === STATIC) {
     releaseAll(state, root, 'load');
     return true;
   }
-  if (!isSteady) setReferenceLoad(state, root, present);
+  if (!isSteady) setReferenceMotion(state, root, present);
   if (!findSlipping(state, root, !isSteady)) return false;
   // A body that is freed no longer props up its neighbours, so the search is repeated.
   do releaseSlipping(state, root);
@@ -42,12 +39,12 @@ export function releaseOverloaded(state: MergeState, root: number, twist: Twist)
   return true;
 }
 
-/** Lists the children that must be freed, of all of them if the load is new, or else of those that are in doubt. */
-function findSlipping(state: MergeState, root: number, isLoadNew: boolean): boolean {
+/** Lists the children that must be freed, of all of them if the motion is new, or else of those that are in doubt. */
+function findSlipping(state: MergeState, root: number, isMotionNew: boolean): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
-  const { children, overloaded } = state.search;
+  const { children, overloaded, slipping } = state.search;
   children.length = slipping.length = 0;
-  if (isLoadNew) listChildren(state, root);
+  if (isMotionNew) listChildren(state, root);
   else listChildrenInDoubt(state, root);
   const phases = state.searchPhases();
   phases.findOverloaded(state);
@@ -84,29 +81,29 @@ function listChildrenInDoubt({ engine, margins, marginsInDoubt, search }: MergeS
 /** Frees the slipping children, with what their margins took to go along with them. */
 function releaseSlipping(state: MergeState, root: number): void {
   const { engine } = state;
-  const freed = new Set(slipping.toArray());
-  const swept: number[] = [];
+  const freed = new Set(state.search.slipping.toArray());
+  const sliding: number[] = [];
   for (const child of freed) {
-    bearings.survey(state, child, down, mergedPullOf(down, state, child));
-    if (bearings.isRubble) {
-      if (leansBeyond(state, child, bearings.sweepingLean)) swept.push(child);
+    supports.survey(state, child, down, mergedGravityOf(down, state, child));
+    if (supports.isRubble) {
+      if (tiltsBeyond(state, child, supports.avalancheTilt)) sliding.push(child);
       continue;
     }
-    for (const bearing of bearings.list.slice(0, bearings.count)) {
-      const isSibling = bearing.kind === MERGED && engine.rootOf(bearing.other) === root;
-      if (isSibling && bearings.liesOn(bearing)) freed.add(headOf(state, bearing.other));
+    for (const support of supports.list.slice(0, supports.count)) {
+      const isSibling = support.kind === MERGED && engine.rootOf(support.other) === root;
+      if (isSibling && supports.liesOn(support)) freed.add(headOf(state, support.other));
     }
   }
-  const pile = surroundingsOf(state, swept, Number.POSITIVE_INFINITY);
-  if (SWEEPING_QUORUM * swept.length >= pile.length) for (const child of pile) freed.add(child);
+  const pile = surroundingsOf(state, sliding, Number.POSITIVE_INFINITY);
+  if (AVALANCHE_QUORUM * sliding.length >= pile.length) for (const child of pile) freed.add(child);
   releaseAround(state, [...freed], 0, 'load');
 }
 
 /** A margin lies up to an eighth inside the true limit, so this allows for as much. */
-function leansBeyond(state: MergeState, child: number, lean: number): boolean {
+function tiltsBeyond(state: MergeState, child: number, tilt: number): boolean {
   const margin = marginOf(state, child);
-  pullAt(pull, state.search.load, load(term, state.margins.data, margin + MARGIN.center));
+  apparentGravityAt(apparentGravity, state.search.motion, load(term, state.margins.data, margin + MARGIN.center));
   load(term, state.margins.data, margin + MARGIN.down);
-  const pressing = dotUnit(pull, term);
-  return 8 * length(crossUnit(term, pull, term)) > 7 * multiplyFixed(pressing, lean);
+  const pressing = dotUnit(apparentGravity, term);
+  return 8 * length(crossUnit(term, apparentGravity, term)) > 7 * multiplyFixed(pressing, tilt);
 }

@@ -25,7 +25,7 @@ export function restartCalm(state: MergeState, head: number): void {
   }
 }
 
-function forgetLeansAround(state: MergeState, head: number): void {
+function forgetTiltsAround(state: MergeState, head: number): void {
   if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetTower(state, neighbor);
 }
 
@@ -37,7 +37,7 @@ export function release(state: MergeState, root: number, heads: readonly number[
     reportSplit(state, head, root, reason);
     restartCalm(state, head);
     dropMargin(state, head);
-    forgetLeansAround(state, head);
+    forgetTiltsAround(state, head);
   }
 }
 

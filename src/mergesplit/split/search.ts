@@ -2,17 +2,19 @@
 import { Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 
-/** What a parent's motion asks of its cargo, in the parent's frame, with 20 fractional bits. */
-export class Load {
-  /** m/s²: gravity less the acceleration of the parent's origin. */
-  readonly pull = new Vector();
-  /** rad/s, and rad/s². */
-  readonly spin = new Vector();
-  readonly spinGain = new Vector();
+/** The motion of a parent's frame as its cargo feels it, in that frame, with 20 fractional bits. */
+export class FrameMotion {
+  /** m/s²: g₀ = g − a, gravity less the acceleration of the parent's origin. */
+  readonly apparentGravity = new Vector();
+  /** ω in rad/s, and α in rad/s². */
+  readonly angularVelocity = new Vector();
+  readonly angularAcceleration = new Vector();
 }
 
 export class Search {
-  readonly load = new Load();
+  readonly motion = new FrameMotion();
+  /** The children to look at; those of them that slip at all; and those that slip enough to be freed. */
   readonly children = new IntList();
   readonly overloaded = new IntList();
+  readonly slipping = new IntList();
 }

@@ -5,20 +5,20 @@ import { FIXED_ONE } from '../../fixed/rounding.js';
 import { length, load, moveAlong, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { MARGIN, type MergeState, SETTINGS } from '../state.js';
-import { pullAt } from './load.js';
+import { apparentGravityAt } from './frame-motion.js';
 import { marginOf } from './margins.js';
 import { addProps, excessOf } from './tilt.js';
 import { Props } from './towers.js';
 
-const pull = new Vector();
+const apparentGravity = new Vector();
 const term = new Vector();
 const props = new Props();
 
 /** Lists those of the searched children that slip at all. */
 export function findOverloaded(state: MergeState): void {
-  const { load: present, children, overloaded } = state.search;
-  const spin = length(present.spin);
-  const turning = length(present.spinGain) + multiplyFixed(spin, spin);
+  const { motion: present, children, overloaded } = state.search;
+  const spin = length(present.angularVelocity);
+  const turning = length(present.angularAcceleration) + multiplyFixed(spin, spin);
   overloaded.length = 0;
   for (let index = 0; index < children.length; index++)
     if (updateSlip(state, children.items[index], turning) > 0) overloaded.push(children.items[index]);
@@ -26,27 +26,31 @@ export function findOverloaded(state: MergeState): void {
 
 /** Only what does not slip is a prop, so no slip may change until all props are found. */
 export function propOverloaded(state: MergeState): void {
-  const { load: present, overloaded } = state.search;
-  props.begin(state.engine, present.pull);
+  const { motion: present, overloaded } = state.search;
+  props.begin(state.engine, present.apparentGravity);
   for (let index = 0; index < overloaded.length; index++) addProps(state, overloaded.items[index], props);
 }
 
 /**
  * m/s at which a child would move against its parent by the end of this tick, had it been free while it was overloaded.
- * So a jolt that would shift it by a hair frees nothing.
+ * It is the excess acceleration summed over time, so a jolt that would shift it by a hair frees nothing.
  */
 function updateSlip(state: MergeState, child: number, turning: number): number {
   const { engine, margins, marginsInDoubt } = state;
   const { data } = margins;
   const margin = marginOf(state, child);
-  pullAt(pull, state.search.load, load(term, data, margin + MARGIN.center));
+  apparentGravityAt(apparentGravity, state.search.motion, load(term, data, margin + MARGIN.center));
   // The body must also be turned with its parent.
   const wobble = multiplyFixed(turning, engine.bodies.get(child, BODY.smallestGyrationRadius) >> 1);
   const change = length(
-    subtract(term, pull, moveAlong(term, ZERO, load(term, data, margin + MARGIN.down), data[margin + MARGIN.pull])),
+    subtract(
+      term,
+      apparentGravity,
+      moveAlong(term, ZERO, load(term, data, margin + MARGIN.down), data[margin + MARGIN.apparentGravity]),
+    ),
   );
   const isAsMerged = 2 * (change + wobble) <= state.setting(SETTINGS.accelerationThreshold);
-  const excess = isAsMerged ? 0 : excessOf(state, child, margin, pull, wobble);
+  const excess = isAsMerged ? 0 : excessOf(state, child, margin, apparentGravity, wobble);
   if (excess > 0) marginsInDoubt.add(margin);
   else if (marginsInDoubt.has(margin)) marginsInDoubt.delete(margin);
   else return 0;

@@ -1,4 +1,5 @@
-// One patch of contact, as a child feels it: where it is, what it pushes with, and what is on its other side.
+// The free-body diagram of one child: its weight, and a support contact for each manifold in which it touches another
+// body, with the forces that the last solve, or the merge, left there.
 
 import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
@@ -34,12 +35,14 @@ import { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { isAutomaticChild } from '../groups/clusters.js';
 import type { MergeState } from '../state.js';
-import { liesAsRubble, SQUARE_COSINE } from './rubble.js';
+import { MAX_FREE_PINNING, SQUARE_COSINE } from '../tuning.js';
+import { liesAsRubble } from './rubble.js';
 
 /** What a child bears on: its parent or something immovable, which bears any load; another child; or a free body. */
 export const [FIRM, MERGED, FREE] = [0, 1, 2];
 
-export const MAX_GRIP = 8 * FIXED_ONE;
+/** A larger coefficient would overflow the products of the equilibrium test. */
+const MAX_FRICTION_COEFFICIENT = 8 * FIXED_ONE;
 /** In half reaches. Only a point that hovers over the body lies further out. */
 const MAX_ARM = 3 * FIXED_ONE;
 
@@ -51,7 +54,7 @@ const firstSide = new Vector();
 const secondSide = new Vector();
 
 /** The child that feels it. */
-export interface Bearer {
+interface Owner {
   readonly body: number;
   readonly center: Vector;
   readonly halfReach: number;
@@ -61,13 +64,13 @@ export interface Bearer {
 class Point {
   /** From the centre of mass, in units of half the body's reach. */
   readonly arm = new Vector();
-  pressure = 0;
+  normalForce = 0;
   /** Whether it is near enough to take load. */
   isNear = false;
 }
 
-/** In world axes. The forces are those on the child. */
-export class Bearing {
+/** One manifold as a child feels it: where it is, its forces on the child, and what is on its other side. In world axes. */
+export class SupportContact {
   patch = 0;
   other = 0;
   kind = FIRM;
@@ -82,25 +85,24 @@ export class Bearing {
   /** Whether the child's own shape there is one that can roll. */
   isRound = false;
   /** The sum over the points, and that which it had when it merged. */
-  pressure = 0;
-  mergedPressure = 0;
+  normalForce = 0;
+  mergedNormalForce = 0;
   readonly friction = new Vector();
-  /** The coefficient of friction. */
-  grip = 0;
+  frictionCoefficient = 0;
 
   /** Takes the forces from a solved constraint, or from the patch if that is 0. Says whether any point is near. */
-  read(state: MergeState, bearer: Bearer, contact: number, patch: number, constraint: number): boolean {
+  read(state: MergeState, owner: Owner, contact: number, patch: number, constraint: number): boolean {
     const { engine } = state;
     const { data } = engine.patches;
     this.patch = patch;
-    this.other = otherBody(engine, contact, bearer.body);
-    this.isSideB = engine.bodyB(contact) === bearer.body;
-    this.kind = this.findKind(state, bearer.body, constraint);
-    this.mergedPressure = constraint === 0 ? data[patch + PATCH.mergedNormalImpulse] : 0;
+    this.other = otherBody(engine, contact, owner.body);
+    this.isSideB = engine.bodyB(contact) === owner.body;
+    this.kind = this.findKind(state, owner.body, constraint);
+    this.mergedNormalForce = constraint === 0 ? data[patch + PATCH.mergedNormalImpulse] : 0;
     if (constraint === 0) {
       this.exponent = data[patch + PATCH.massExponent] | 0;
       load(this.friction, data, patch + PATCH.frictionImpulse);
-      if (data[patch + PATCH.isInner] !== 0) rotate(this.friction, bearer.rootPose.axes, this.friction);
+      if (data[patch + PATCH.isInner] !== 0) rotate(this.friction, owner.rootPose.axes, this.friction);
     } else {
       this.exponent = engine.solver.records[constraint + CONTACT_CONSTRAINT.massExponent] | 0;
       copy(this.friction, meanFrictionOf(engine, constraint));
@@ -108,18 +110,18 @@ export class Bearing {
     if (!this.isSideB) negate(this.friction, this.friction);
     const frictionA = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryA), GEOMETRY.friction);
     const frictionB = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryB), GEOMETRY.friction);
-    this.grip = Math.min(pairFriction(frictionA, frictionB), MAX_GRIP);
-    return this.readPoints(engine, bearer, recallManifold(engine, contact, patch), constraint);
+    this.frictionCoefficient = Math.min(pairFriction(frictionA, frictionB), MAX_FRICTION_COEFFICIENT);
+    return this.readPoints(engine, owner, recallManifold(engine, contact, patch), constraint);
   }
 
   /** Writes the forces back to the patch. */
-  save({ patches }: Engine, { rootPose }: Bearer): void {
+  save({ patches }: Engine, { rootPose }: Owner): void {
     const { patch } = this;
     const data = patches.edit(patch);
     const exponent = this.exponent - patches.link(patch, PATCH.massExponent);
     for (let index = 0; index < this.pointCount; index++)
       data[patch + PATCH.normalImpulses + index] = Math.min(
-        rescaled(this.points[index].pressure, exponent),
+        rescaled(this.points[index].normalForce, exponent),
         MAX_STORED,
       );
     (this.isSideB ? copy : negate)(term, this.friction);
@@ -127,15 +129,15 @@ export class Bearing {
     store(data, patch + PATCH.frictionImpulse, capLength(shiftBy(term, term, Math.min(exponent, 20)), MAX_STORED));
   }
 
-  changeUnit(exponent: number, mostPressure: number): void {
+  changeUnit(exponent: number, maxNormalForce: number): void {
     const change = this.exponent - exponent;
     this.exponent = exponent;
     shiftBy(this.friction, this.friction, change);
-    this.mergedPressure = Math.min(rescaled(this.mergedPressure, change), mostPressure);
-    this.pressure = 0;
+    this.mergedNormalForce = Math.min(rescaled(this.mergedNormalForce, change), maxNormalForce);
+    this.normalForce = 0;
     for (let index = 0; index < this.pointCount; index++) {
-      this.points[index].pressure = shift(this.points[index].pressure, twoTo(change));
-      this.pressure += this.points[index].pressure;
+      this.points[index].normalForce = shift(this.points[index].normalForce, twoTo(change));
+      this.normalForce += this.points[index].normalForce;
     }
   }
 
@@ -149,25 +151,25 @@ export class Bearing {
     return engine.typeOf(otherRoot) === DYNAMIC || isNew ? FREE : FIRM;
   }
 
-  private readPoints(engine: Engine, bearer: Bearer, manifold: Manifold, constraint: number): boolean {
+  private readPoints(engine: Engine, owner: Owner, manifold: Manifold, constraint: number): boolean {
     const { slop, poseB, shapeA, shapeB } = recalledPair;
     let isAnyNear = false;
     let touchingCount = 0;
     this.pointCount = manifold.count;
-    this.pressure = 0;
+    this.normalForce = 0;
     for (let index = 0; index < manifold.count; index++) {
       const point = this.points[index];
-      point.pressure =
+      point.normalForce =
         constraint === 0
           ? engine.patches.get(this.patch, PATCH.normalImpulses + index)
           : pointImpulseOf(engine, constraint, index);
-      point.isNear = point.pressure > 0 || manifold.separation(index) <= slop;
+      point.isNear = point.normalForce > 0 || manifold.separation(index) <= slop;
       if (!point.isNear) continue;
       isAnyNear = true;
       if (manifold.separation(index) <= slop >> 3) touchingCount++;
-      this.pressure += point.pressure;
-      subtract(term, add(term, load(term, manifold.points, index * POINT_WIDTH), poseB.position), bearer.center);
-      capLength(scaleByRatio(point.arm, term, FIXED_ONE, bearer.halfReach), MAX_ARM);
+      this.normalForce += point.normalForce;
+      subtract(term, add(term, load(term, manifold.points, index * POINT_WIDTH), poseB.position), owner.center);
+      capLength(scaleByRatio(point.arm, term, FIXED_ONE, owner.halfReach), MAX_ARM);
     }
     this.isFace = touchingCount >= 3 && isBroad(manifold, shapeB.outerRadius);
     this.isRound = (this.isSideB ? shapeB : shapeA).rollingRadius > 0;
@@ -193,19 +195,15 @@ function sideOf(out: Vector, points: Float64Array, index: number, radius: number
   return scaleByRatio(out, out, FIXED_ONE, radius);
 }
 
-// The forces on one child: its weight, and each area in which it bears on another body.
-
-/** All the forces on a body add up to under 2^FORCE_BITS, which keeps a footing's products exact. */
+/** All the forces on a body add up to under 2^FORCE_BITS, which keeps the equilibrium test's products exact. */
 const FORCE_BITS = 22;
 export const FULL_STRENGTH = twoTo(FORCE_BITS + 2);
 const WEIGHT_BITS = 8;
-/** In the body's own weights. */
-const MAX_FREE_PINNING = 2;
 /** Force units that rounding may leave over. */
 const ROUNDING = 16;
-const ANY_LEAN = Number.MAX_SAFE_INTEGER;
+const ANY_TILT = Number.MAX_SAFE_INTEGER;
 
-/** In bearings. A kernel has no more, and leaves a child that needs more to the TypeScript. */
+/** In support contacts. A kernel has no more, and leaves a child that needs more to the TypeScript. */
 const FIRST_ROOM = 24;
 
 const contacts = new IntList();
@@ -220,9 +218,9 @@ function listContacts(engine: Engine, body: number): void {
   heapSort(engine.contacts, contacts.items, contacts.length);
 }
 
-/** Everything is in world axes. Forces share one unit, which is chosen for each body. */
-export class Bearings {
-  readonly list = Array.from({ length: FIRST_ROOM }, () => new Bearing());
+/** All the support contacts of one child, in world axes. Forces share one unit, which is chosen for each body. */
+export class SupportSet {
+  readonly list = Array.from({ length: FIRST_ROOM }, () => new SupportContact());
   count = 0;
   body = 0;
   readonly rootPose = new Pose();
@@ -235,12 +233,12 @@ export class Bearings {
   borneWeight = 0;
   /** What lies on it, less the most of any blow. */
   private pinningWeight = 0;
-  leastGrip = 0;
+  minFrictionCoefficient = 0;
   /** Whether it lies askew among other bodies, as rocks do and as crates and bricks do not. */
   isRubble = false;
 
-  /** `pull` is in m/s² along `down`. The forces are those of this pass's solve where it has any. */
-  survey(state: MergeState, body: number, down: Vector, pull: number): this {
+  /** `apparentGravity` is in m/s² along `down`. The forces are those of this pass's solve where it has any. */
+  survey(state: MergeState, body: number, down: Vector, apparentGravity: number): this {
     const { engine } = state;
     this.body = body;
     this.count = 0;
@@ -257,7 +255,7 @@ export class Bearings {
           this.count++;
       }
     }
-    this.shareUnit(engine, pull);
+    this.shareUnit(engine, apparentGravity);
     this.sumUp();
     this.findSpreadFaces();
     this.isRubble = liesAsRubble(this);
@@ -265,50 +263,54 @@ export class Bearings {
   }
 
   /** Whether the other body lies on this one. */
-  liesOn({ kind, normal }: Bearing): boolean {
+  liesOn({ kind, normal }: SupportContact): boolean {
     return kind !== FIRM && dotUnit(this.down, normal) > SQUARE_COSINE;
   }
 
-  standsOn({ normal }: Bearing): boolean {
+  standsOn({ normal }: SupportContact): boolean {
     return dotUnit(this.down, normal) < -SQUARE_COSINE;
   }
 
-  /** The weight of the lighter of a bearing's two bodies. */
-  lesserWeight({ bodies }: Engine, { other }: Bearing): number {
+  /** The weight of the lighter of a support contact's two bodies. */
+  lesserWeight({ bodies }: Engine, { other }: SupportContact): number {
     const mass = bodies.get(this.body, BODY.mass);
     return multiplyDivide(this.weight, Math.min(bodies.get(other, BODY.mass), mass), mass);
   }
 
-  /** The tangent of the lean past which rubble may slide as a whole, which no single footing shows. */
-  get sweepingLean(): number {
-    return this.isRubble ? this.leastGrip : ANY_LEAN;
+  /** The tangent of the tilt past which rubble may slide as a whole, which no test of one body shows. */
+  get avalancheTilt(): number {
+    return this.isRubble ? this.minFrictionCoefficient : ANY_TILT;
   }
 
   /** A force that may be left unbalanced. Rubble shifts by a hair under it and is wedged again, above all where it is buried. */
   get tolerance(): number {
-    const least = shift(this.borneWeight, 1 / 128) + ROUNDING;
-    if (!this.isRubble) return least;
+    const min = shift(this.borneWeight, 1 / 128) + ROUNDING;
+    if (!this.isRubble) return min;
     const pinning = shift(this.pinningWeight, 1 / 2) + shift(this.weight, 1 / 8);
-    return least + multiplyFixed(pinning, Math.min(this.leastGrip, FIXED_ONE));
+    return min + multiplyFixed(pinning, Math.min(this.minFrictionCoefficient, FIXED_ONE));
   }
 
-  /** The part of a bearing's force that is along the pull. */
-  downForceOf({ normal, pressure, friction }: Bearing): number {
-    return shift(dotUnit(this.down, normal) * pressure, 1 / UNIT_ONE) + dotUnit(friction, this.down);
+  /** The part of a support contact's force that is along the apparent gravity. */
+  downForceOf({ normal, normalForce, friction }: SupportContact): number {
+    return shift(dotUnit(this.down, normal) * normalForce, 1 / UNIT_ONE) + dotUnit(friction, this.down);
   }
 
   private lengthenList(): void {
-    this.list.push(new Bearing());
+    this.list.push(new SupportContact());
   }
 
-  private shareUnit({ bodies, substepRate }: Engine, pull: number): void {
+  private shareUnit({ bodies, substepRate }: Engine, apparentGravity: number): void {
     const mass = bodies.get(this.body, BODY.mass);
     const weightExponent = bitLength(mass) - WEIGHT_BITS;
-    const weight = multiplyDivide(divide(pull * twoTo(WEIGHT_BITS), substepRate), mass, twoTo(bitLength(mass)));
+    const weight = multiplyDivide(
+      divide(apparentGravity * twoTo(WEIGHT_BITS), substepRate),
+      mass,
+      twoTo(bitLength(mass)),
+    );
     let top = bitLength(weight) + weightExponent;
     for (let index = 0; index < this.count; index++) {
-      const { pressure, friction, exponent } = this.list[index];
-      const size = pressure + taxicabLength(friction);
+      const { normalForce, friction, exponent } = this.list[index];
+      const size = normalForce + taxicabLength(friction);
       if (size > 0) top = Math.max(top, bitLength(size) + exponent);
     }
     const exponent = top + bitLength(this.count) - FORCE_BITS;
@@ -329,13 +331,14 @@ export class Bearings {
   private sumUp(): void {
     this.borneWeight = this.weight;
     this.pinningWeight = 0;
-    this.leastGrip = MAX_GRIP;
+    this.minFrictionCoefficient = MAX_FRICTION_COEFFICIENT;
     for (let index = 0; index < this.count; index++) {
-      const bearing = this.list[index];
-      const carried = this.liesOn(bearing) ? Math.max(this.downForceOf(bearing), 0) : 0;
+      const support = this.list[index];
+      const carried = this.liesOn(support) ? Math.max(this.downForceOf(support), 0) : 0;
       this.borneWeight += carried;
-      this.pinningWeight += bearing.kind === FREE ? Math.min(carried, MAX_FREE_PINNING * this.weight) : carried;
-      if (bearing.pressure > 0) this.leastGrip = Math.min(this.leastGrip, bearing.grip);
+      this.pinningWeight += support.kind === FREE ? Math.min(carried, MAX_FREE_PINNING * this.weight) : carried;
+      if (support.normalForce > 0)
+        this.minFrictionCoefficient = Math.min(this.minFrictionCoefficient, support.frictionCoefficient);
     }
   }
 }

@@ -1,4 +1,9 @@
-// Whether a child holds when the pull on it, and on all that it carries, leans to one side.
+// How far the apparent gravity on each automatic child of a moving parent may tilt before the child slides or tips.
+// A tilt is a tangent: the sideways part over the downward part.
+//
+// The loads that fixed contacts can balance form a convex cone. So tilts that hold in eight directions vouch for all
+// between them, and for any strength of gravity. Each is found by doubling and bisection, only as far as is asked.
+
 import type { Engine } from '../../engine/engine.js';
 import { BODY } from '../../engine/tables.js';
 import { rotate } from '../../fixed/pose.js';
@@ -21,55 +26,73 @@ import {
 import { multiplyDivide, multiplyFixed, squareRoot } from '../../fixed/wide.js';
 import type { MergeState } from '../state.js';
 import { DIRECTION_COUNT, MARGIN } from '../state.js';
-import { Footing } from './equilibrium.js';
-import { marginOf, mergedPullOf } from './margins.js';
-import { type Bearing, Bearings, FIRM, FREE, FULL_STRENGTH } from './support-contacts.js';
+import { FIRST_TILT, MAX_TILT, TILT_ALLOWANCE, TILT_RESOLUTION } from '../tuning.js';
+import { EquilibriumTest } from './equilibrium.js';
+import { marginOf, mergedGravityOf } from './margins.js';
+import { FIRM, FREE, FULL_STRENGTH, type SupportContact, SupportSet } from './support-contacts.js';
 import type { Props } from './towers.js';
-import { middleOf, riseOver } from './towers.js';
+import { centerOfPressure, riseOver } from './towers.js';
 
 /** In half reaches. */
 const MAX_RISE = 64 * FIXED_ONE;
+/** The low bits of a stored tilt: it holds and more may; it is the limit of the child's own supports; or of its props too. */
+const [OPEN, UNPROPPED, FINAL] = [0, 1, 2];
+const STAGE_BITS = 3;
+const HALF_ROOT_TWO = squareRoot((FIXED_ONE * FIXED_ONE) / 2);
+const COSINES = [FIXED_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -FIXED_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO];
 
 const middle = new Vector();
 const force = new Vector();
 const torque = new Vector();
 const term = new Vector();
+const worldDown = new Vector();
+const down = new Vector();
+const across = new Vector();
+const along = new Vector();
+const sideways = new Vector();
 
-export class LeanTrial {
-  readonly bearings = new Bearings();
-  private readonly footing = new Footing();
+/** Whether a child holds when the apparent gravity on it, and on all that it carries, tilts to one side. */
+export class TiltTest {
+  readonly supports = new SupportSet();
+  private readonly equilibrium = new EquilibriumTest();
   /** Its own weight and that of the children on it, and the arm at which that acts. */
   weight = 0;
   private readonly weightCenter = new Vector();
   /** m/s². */
-  pull = 0;
+  apparentGravity = 0;
+  /** In the world: the two axes across the apparent gravity from which the directions are counted. */
+  private readonly across = new Vector();
+  private readonly along = new Vector();
 
-  survey(state: MergeState, child: number, down: Vector, pull: number): void {
-    const { bearings, footing, weightCenter } = this;
-    bearings.survey(state, child, down, pull);
-    this.pull = pull;
-    footing.clear();
+  survey(state: MergeState, child: number, margin: number): void {
+    const { supports, equilibrium, weightCenter, across } = this;
+    const apparentGravity = mergedGravityOf(worldDown, state, child);
+    supports.survey(state, child, worldDown, apparentGravity);
+    rotate(across, supports.rootPose.axes, load(across, state.margins.data, margin + MARGIN.across));
+    crossUnit(this.along, worldDown, across);
+    this.apparentGravity = apparentGravity;
+    equilibrium.clear();
     copy(weightCenter, ZERO);
-    this.weight = bearings.weight;
-    for (let index = 0; index < bearings.count; index++) {
-      const bearing = bearings.list[index];
-      if (!bearings.liesOn(bearing)) {
+    this.weight = supports.weight;
+    for (let index = 0; index < supports.count; index++) {
+      const support = supports.list[index];
+      if (!supports.liesOn(support)) {
         // What pushes it from the side goes on pushing when it gives way.
-        if (bearing.kind === FREE && !bearings.isRubble && !bearings.standsOn(bearing)) continue;
-        footing.addFeet(bearing, 0, Math.min(this.strengthOf(state.engine, bearing), FULL_STRENGTH));
+        if (support.kind === FREE && !supports.isRubble && !supports.standsOn(support)) continue;
+        equilibrium.addReactions(support, 0, Math.min(this.strengthOf(state.engine, support), FULL_STRENGTH));
         continue;
       }
       // A crate goes along with the one under it. A rock that lies on several also steadies each of them.
-      const most = shift(3 * bearing.pressure + bearings.lesserWeight(state.engine, bearing), 1 / 2);
-      if (bearings.isRubble) footing.addFeet(bearing, FIXED_ONE / 2, most);
-      // The lean of a free body shows in its forces, which balance.ts follows.
-      if (bearing.kind === FREE) continue;
-      const carried = Math.max(bearings.downForceOf(bearing), 0);
+      const most = shift(3 * support.normalForce + supports.lesserWeight(state.engine, support), 1 / 2);
+      if (supports.isRubble) equilibrium.addReactions(support, FIXED_ONE / 2, most);
+      // What a tilt does to a free body shows in its forces, which balance.ts follows.
+      if (support.kind === FREE) continue;
+      const carried = Math.max(supports.downForceOf(support), 0);
       if (carried === 0) continue;
-      const rise = bearings.isRubble
+      const rise = supports.isRubble
         ? 0
-        : multiplyDivide(riseOver(state, bearings, bearing, pull), FIXED_ONE, bearings.halfReach);
-      moveAlong(middle, middleOf(middle, bearing), down, -Math.min(rise, MAX_RISE));
+        : multiplyDivide(riseOver(state, supports, support, apparentGravity), FIXED_ONE, supports.halfReach);
+      moveAlong(middle, centerOfPressure(middle, support), worldDown, -Math.min(rise, MAX_RISE));
       this.weight += carried;
       add(
         weightCenter,
@@ -79,110 +102,86 @@ export class LeanTrial {
     }
   }
 
-  /** m: how far above the child's foot that weight acts. */
+  /** m: how far above the child's base that weight acts. */
   get weightHeight(): number {
-    const { halfReach, down } = this.bearings;
+    const { halfReach, down } = this.supports;
     return multiplyFixed(halfReach, FIXED_ONE + Math.max(-dotUnit(this.weightCenter, down), 0));
   }
 
-  /** `lean` is the sideways pull as a share of the downward one. */
-  holds(lean: Vector): boolean {
-    if (length(lean) > this.bearings.sweepingLean) return false;
-    scaleByRatio(force, lean, this.weight, FIXED_ONE);
-    return this.footing.holds(force, crossFixed(torque, this.weightCenter, force), this.bearings.tolerance);
+  /** A tilt in one of the eight directions, in world axes. */
+  toward(out: Vector, direction: number, tilt: number): Vector {
+    moveAlong(out, ZERO, this.across, roundFixed(tilt * COSINES[direction]));
+    return moveAlong(out, out, this.along, roundFixed(tilt * COSINES[(direction + 6) % DIRECTION_COUNT]));
+  }
+
+  holds(tilt: Vector): boolean {
+    if (length(tilt) > this.supports.avalancheTilt) return false;
+    scaleByRatio(force, tilt, this.weight, FIXED_ONE);
+    return this.equilibrium.holds(force, crossFixed(torque, this.weightCenter, force), this.supports.tolerance);
   }
 
   /** The most that a support may be asked to push. What only stands beside the body could itself be pushed away. */
-  private strengthOf(engine: Engine, bearing: Bearing): number {
-    const { bearings } = this;
-    if (bearing.kind === FIRM) return FULL_STRENGTH;
-    if (bearing.kind === FREE) return bearings.isRubble ? 2 * bearing.pressure : 0;
-    const fromBelow = Math.max(-dotUnit(moveAlong(term, ZERO, bearings.down, bearings.borneWeight), bearing.normal), 0);
+  private strengthOf(engine: Engine, support: SupportContact): number {
+    const { supports } = this;
+    if (support.kind === FIRM) return FULL_STRENGTH;
+    if (support.kind === FREE) return supports.isRubble ? 2 * support.normalForce : 0;
+    const fromBelow = Math.max(-dotUnit(moveAlong(term, ZERO, supports.down, supports.borneWeight), support.normal), 0);
     return (
-      bearing.pressure + fromBelow + (bearings.isRubble ? bearing.pressure + bearings.lesserWeight(engine, bearing) : 0)
+      support.normalForce +
+      fromBelow +
+      (supports.isRubble ? support.normalForce + supports.lesserWeight(engine, support) : 0)
     );
   }
 }
 
-// How far the pull on each automatic child of a moving parent may lean before it slides or tips.
-//
-// The pulls that fixed contacts can balance form a convex cone. So a lean that holds in each of eight directions vouches
-// for all between them, and for any strength of pull. Each is tried only as far as a load asks, and kept.
+const test = new TiltTest();
 
-/** The tangent of 45°: no margin is taken to be wider. */
-const MAX_LEAN = FIXED_ONE;
-/** A lean is tried at this, and then at twice as much whenever that is not enough. */
-const FIRST_LEAN = FIXED_ONE / 8;
-const MIN_STEP = FIXED_ONE / 64;
-/** A footing may leave this share of its load unbalanced, and so seems to hold as much more lean than it does. */
-const FOOTING_TOLERANCE = FIXED_ONE / 128;
-/** The low bits of a stored lean: it holds and more may; it is the limit of the child's own footing; or of its props too. */
-const [OPEN, UNPROPPED, FINAL] = [0, 1, 2];
-const STAGE_BITS = 3;
-const HALF_ROOT_TWO = squareRoot((FIXED_ONE * FIXED_ONE) / 2);
-const COSINES = [FIXED_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -FIXED_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO];
-
-const trial = new LeanTrial();
-const worldDown = new Vector();
-const worldAcross = new Vector();
-const worldAlong = new Vector();
-const down = new Vector();
-const across = new Vector();
-const along = new Vector();
-const sideways = new Vector();
-
-function surveyChild(state: MergeState, child: number, margin: number): void {
-  trial.survey(state, child, worldDown, mergedPullOf(worldDown, state, child));
-  rotate(worldAcross, trial.bearings.rootPose.axes, load(worldAcross, state.margins.data, margin + MARGIN.across));
-  crossUnit(worldAlong, worldDown, worldAcross);
-}
-
-/** A lean in one of the directions of the child that was surveyed last, in world axes. */
-function leanTo(direction: number, lean: number): Vector {
-  moveAlong(sideways, ZERO, worldAcross, roundFixed(lean * COSINES[direction]));
-  return moveAlong(sideways, sideways, worldAlong, roundFixed(lean * COSINES[(direction + 6) % DIRECTION_COUNT]));
-}
-
-/** Tries a steeper lean than one that is known to hold, as steep as `wanted` if it can. If that fails, finds the limit. */
-function steeperLean(direction: number, known: number, wanted: number): number {
-  let tried = Math.max(2 * known, FIRST_LEAN);
-  while (tried < Math.min(wanted, MAX_LEAN)) tried *= 2;
-  if (trial.holds(leanTo(direction, tried))) return tried === MAX_LEAN ? tried + FINAL : tried;
+/** Tries a steeper tilt than one that is known to hold, as steep as `wanted` if it can. If that fails, finds the limit. */
+function steeperTilt(test: TiltTest, direction: number, known: number, wanted: number): number {
+  let tried = Math.max(2 * known, FIRST_TILT);
+  while (tried < Math.min(wanted, MAX_TILT)) tried *= 2;
+  if (test.holds(test.toward(sideways, direction, tried))) return tried === MAX_TILT ? tried + FINAL : tried;
   let held = known;
-  while (tried - held > MIN_STEP) {
-    const middle = held + (((tried - held) / MIN_STEP) >> 1) * MIN_STEP;
-    if (trial.holds(leanTo(direction, middle))) held = middle;
-    else tried = middle;
+  while (tried - held > TILT_RESOLUTION) {
+    const halfway = held + (((tried - held) / TILT_RESOLUTION) >> 1) * TILT_RESOLUTION;
+    if (test.holds(test.toward(sideways, direction, halfway))) held = halfway;
+    else tried = halfway;
   }
-  return Math.max(held - FOOTING_TOLERANCE, 0) + UNPROPPED;
+  return Math.max(held - TILT_ALLOWANCE, 0) + UNPROPPED;
 }
 
-/** Adds what props give to those leans of a child that its own footing limits. */
+/** Adds what props give to those tilts of a child that its own supports limit. */
 export function addProps(state: MergeState, child: number, props: Props): void {
   const margin = marginOf(state, child);
   const { data } = state.margins;
   let isSurveyed = false;
   for (let direction = 0; direction < DIRECTION_COUNT; direction++) {
-    const lean = data[margin + MARGIN.leans + direction];
-    if ((lean & STAGE_BITS) !== UNPROPPED) continue;
-    if (!isSurveyed) surveyChild(state, child, margin);
+    const tilt = data[margin + MARGIN.tilts + direction];
+    if ((tilt & STAGE_BITS) !== UNPROPPED) continue;
+    if (!isSurveyed) test.survey(state, child, margin);
     isSurveyed = true;
-    normalize(sideways, leanTo(direction, FIXED_ONE));
-    const propped = Math.min(props.widen(state, trial, sideways, lean), MAX_LEAN);
-    state.margins.set(margin, MARGIN.leans + direction, (propped & ~STAGE_BITS) + FINAL);
+    normalize(sideways, test.toward(sideways, direction, FIXED_ONE));
+    const propped = Math.min(props.widen(state, test, sideways, tilt), MAX_TILT);
+    state.margins.set(margin, MARGIN.tilts + direction, (propped & ~STAGE_BITS) + FINAL);
   }
 }
 
 /**
- * m/s²: how much of a pull, given in the parent's frame, a child's footing cannot bear. `wobble` is added to it in the
- * worst direction.
+ * m/s²: how much of an apparent gravity, given in the parent's frame, a child's supports cannot bear. `wobble` is added
+ * to it in the worst direction.
  */
-export function excessOf(state: MergeState, child: number, margin: number, pull: Vector, wobble: number): number {
+export function excessOf(
+  state: MergeState,
+  child: number,
+  margin: number,
+  apparentGravity: Vector,
+  wobble: number,
+): number {
   const { data } = state.margins;
-  const pressing = dotUnit(pull, load(down, data, margin + MARGIN.down));
-  if (pressing <= 0) return length(pull) + wobble;
-  const x = dotUnit(pull, load(across, data, margin + MARGIN.across));
-  const y = dotUnit(pull, crossUnit(along, down, across));
+  const pressing = dotUnit(apparentGravity, load(down, data, margin + MARGIN.down));
+  if (pressing <= 0) return length(apparentGravity) + wobble;
+  const x = dotUnit(apparentGravity, load(across, data, margin + MARGIN.across));
+  const y = dotUnit(apparentGravity, crossUnit(along, down, across));
   // The sideways part is a sum of the nearest axis and the nearest diagonal.
   const onAxis = Math.abs(Math.abs(x) - Math.abs(y));
   const onDiagonal = multiplyDivide(Math.min(Math.abs(x), Math.abs(y)), FIXED_ONE, HALF_ROOT_TWO);
@@ -190,32 +189,32 @@ export function excessOf(state: MergeState, child: number, margin: number, pull:
   const diagonal = y >= 0 ? (x >= 0 ? 1 : 3) : x >= 0 ? 7 : 5;
   const size = onAxis + onDiagonal + wobble;
   if (size === 0) return 0;
-  const leans = margin + MARGIN.leans;
+  const tilts = margin + MARGIN.tilts;
   for (let isSurveyed = false; ; isSurveyed = true) {
-    const axisLean = data[leans + axis];
-    const diagonalLean = data[leans + diagonal];
-    // The pull that it would take to press the body down firmly enough.
+    const axisTilt = data[tilts + axis];
+    const diagonalTilt = data[tilts + diagonal];
+    // The apparent gravity that it would take to press the body down firmly enough.
     const needed =
-      neededFor(onAxis, axisLean) +
-      neededFor(onDiagonal, diagonalLean) +
-      neededFor(wobble, Math.min(axisLean, diagonalLean));
+      neededFor(onAxis, axisTilt) +
+      neededFor(onDiagonal, diagonalTilt) +
+      neededFor(wobble, Math.min(axisTilt, diagonalTilt));
     if (needed <= pressing) return 0;
-    const isAxisOpen = (axisLean & STAGE_BITS) === OPEN && onAxis + wobble > 0;
-    const isDiagonalOpen = (diagonalLean & STAGE_BITS) === OPEN && onDiagonal + wobble > 0;
+    const isAxisOpen = (axisTilt & STAGE_BITS) === OPEN && onAxis + wobble > 0;
+    const isDiagonalOpen = (diagonalTilt & STAGE_BITS) === OPEN && onDiagonal + wobble > 0;
     if (!isAxisOpen && !isDiagonalOpen) return size - multiplyDivide(size, pressing, needed);
-    const isAxisNext = axisLean === diagonalLean ? onAxis >= onDiagonal : axisLean < diagonalLean;
+    const isAxisNext = axisTilt === diagonalTilt ? onAxis >= onDiagonal : axisTilt < diagonalTilt;
     const next = isAxisOpen && (isAxisNext || !isDiagonalOpen) ? axis : diagonal;
-    // A footing is that of one body, so a welded cluster gets no margin.
+    // The equilibrium test is for one body, so a welded cluster gets no margin.
     if (state.engine.bodies.link(child, BODY.firstWeld) !== 0) {
-      state.margins.set(margin, MARGIN.leans + next, FINAL);
+      state.margins.set(margin, MARGIN.tilts + next, FINAL);
       continue;
     }
-    if (!isSurveyed) surveyChild(state, child, margin);
+    if (!isSurveyed) test.survey(state, child, margin);
     const wanted = multiplyDivide(Math.min(size, pressing), FIXED_ONE, pressing);
-    state.margins.set(margin, MARGIN.leans + next, steeperLean(next, data[leans + next], wanted));
+    state.margins.set(margin, MARGIN.tilts + next, steeperTilt(test, next, data[tilts + next], wanted));
   }
 }
 
-function neededFor(sidewaysPull: number, lean: number): number {
-  return multiplyDivide(Math.min(sidewaysPull, 0x4000_0000), FIXED_ONE, Math.max(lean, 1));
+function neededFor(sidewaysGravity: number, tilt: number): number {
+  return multiplyDivide(Math.min(sidewaysGravity, 0x4000_0000), FIXED_ONE, Math.max(tilt, 1));
 }

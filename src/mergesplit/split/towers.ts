@@ -1,83 +1,71 @@
-// Follows a tower of children up from its base, by the heaviest rider of each storey.
+// Towers of children, followed up from the base by the heaviest rider of each storey: the height at which their weight
+// acts, and how much more tilt they hold because upper storeys rest against walls, or against a heap that stands by itself.
 
 import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
 import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
 import type { Engine } from '../../engine/engine.js';
 import { BODY } from '../../engine/tables.js';
-import { clamp, FIXED_ONE, shift, UNIT_ONE } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { add, copy, dotUnit, moveAlong, normalize, scaleByRatio, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { isAutomaticChild } from '../groups/clusters.js';
 import type { MergeState } from '../state.js';
 import { MARGIN } from '../state.js';
+import { FLAT_COSINE, MAX_STOREYS, MIN_HEAP_NEIGHBORS, MIN_STOREY_SHARE } from '../tuning.js';
 import { liesUnder, marginOf } from './margins.js';
-import { type Bearing, Bearings, FIRM, MERGED } from './support-contacts.js';
-import type { LeanTrial } from './tilt.js';
+import { FIRM, MERGED, type SupportContact, SupportSet } from './support-contacts.js';
+import type { TiltTest } from './tilt.js';
 
-/** A body that bears a tower feels its height. The search up it ends after this many. */
-export const MAX_STOREYS = 24;
-
-const upper = new Bearings();
+const upper = new SupportSet();
 const middle = new Vector();
 const term = new Vector();
+const storey = new SupportSet();
+/** Children that are not yet known to stand or fall, each under the one before. */
+const way = new IntList();
 
-/** The arm of a bearing's centre of pressure. */
-export function middleOf(out: Vector, { points, pointCount, pressure }: Bearing): Vector {
+/** The arm of a support contact's centre of pressure. */
+export function centerOfPressure(out: Vector, { points, pointCount, normalForce }: SupportContact): Vector {
   copy(out, ZERO);
-  for (let index = 0; index < pointCount && pressure > 0; index++)
-    add(out, out, scaleByRatio(term, points[index].arm, points[index].pressure, pressure));
+  for (let index = 0; index < pointCount && normalForce > 0; index++)
+    add(out, out, scaleByRatio(term, points[index].arm, points[index].normalForce, normalForce));
   return out;
 }
 
-/** m: how far below the centre of the tower's base a bearing's centre of pressure lies. */
-export function depthOf(bearing: Bearing, bearer: Bearings, base: Bearings): number {
-  const belowBearer = multiplyDivide(dotUnit(middleOf(middle, bearing), base.down), bearer.halfReach, FIXED_ONE);
-  return belowBearer + dotUnit(subtract(term, bearer.center, base.center), base.down);
+/** m: how far below the centre of the tower's base a support contact's centre of pressure lies. */
+function depthOf(support: SupportContact, owner: SupportSet, base: SupportSet): number {
+  const belowOwner = multiplyDivide(dotUnit(centerOfPressure(middle, support), base.down), owner.halfReach, FIXED_ONE);
+  return belowOwner + dotUnit(subtract(term, owner.center, base.center), base.down);
 }
 
-export function heaviestRiderOf(bearer: Bearings): Bearing | undefined {
-  let heaviest: Bearing | undefined;
-  for (let index = 0; index < bearer.count; index++) {
-    const next = bearer.list[index];
-    if (bearer.liesOn(next) && bearer.downForceOf(next) > (heaviest ? bearer.downForceOf(heaviest) : 0))
-      heaviest = next;
+function heaviestRiderOf(owner: SupportSet): SupportContact | undefined {
+  let heaviest: SupportContact | undefined;
+  for (let index = 0; index < owner.count; index++) {
+    const next = owner.list[index];
+    if (owner.liesOn(next) && owner.downForceOf(next) > (heaviest ? owner.downForceOf(heaviest) : 0)) heaviest = next;
   }
   return heaviest;
 }
 
-/** m above a bearing at which the weight on it acts. Only a face passes on a tower's leverage; a point cannot. */
-export function riseOver(state: MergeState, base: Bearings, lowest: Bearing, pull: number): number {
-  let bearing: Bearing | undefined = lowest;
+/** m above a support contact at which the weight on it acts. Only a face passes on a tower's leverage; a point cannot. */
+export function riseOver(state: MergeState, base: SupportSet, lowest: SupportContact, apparentGravity: number): number {
+  let support: SupportContact | undefined = lowest;
   let depth = depthOf(lowest, base, base);
   let rise = 0;
-  // Of the tower's weight, that which lies above `bearing`.
+  // Of the tower's weight, that which lies above `support`.
   let share = FIXED_ONE;
-  for (let storey = 0; storey < MAX_STOREYS && bearing.isFace && bearing.kind === MERGED; storey++) {
-    upper.survey(state, bearing.other, base.down, pull);
+  for (let storey = 0; storey < MAX_STOREYS && support.isFace && support.kind === MERGED; storey++) {
+    upper.survey(state, support.other, base.down, apparentGravity);
     const centerDepth = dotUnit(subtract(term, upper.center, base.center), base.down);
     rise += multiplyFixed(Math.max(depth - centerDepth, 0), share);
-    bearing = heaviestRiderOf(upper);
-    if (!bearing) break;
-    depth = depthOf(bearing, upper, base);
+    support = heaviestRiderOf(upper);
+    if (!support) break;
+    depth = depthOf(support, upper, base);
     share = multiplyDivide(share, upper.borneWeight - upper.weight, upper.borneWeight);
     rise += multiplyFixed(Math.max(centerDepth - depth, 0), share);
   }
   return rise;
 }
-
-// How much further a tower may lean because its upper storeys bear on walls, or on a heap that stands by itself.
-
-/** The cosine of 14°. A flatter bearing is a floor or a lid, which a storey can tip away from. */
-const FLAT_COSINE = UNIT_ONE - UNIT_ONE / 32;
-/** The search up a tower ends where less than this share of the load on its base comes from further up. */
-const MIN_SHARE = FIXED_ONE / 16;
-/** A child that touches fewer others has nothing behind it, and can push no harder than it does. */
-const MIN_NEIGHBORS = 3;
-
-const storey = new Bearings();
-/** Children that are not yet known to stand or fall, each under the one before. */
-const way = new IntList();
 
 /** One search of a group, in which each child's slip is already known. */
 export class Props {
@@ -87,60 +75,60 @@ export class Props {
   private standing = 0;
   private falling = 0;
 
-  begin(engine: Engine, pull: Vector): void {
-    if (!normalize(this.down, pull)) copy(this.down, ZERO);
+  begin(engine: Engine, apparentGravity: Vector): void {
+    if (!normalize(this.down, apparentGravity)) copy(this.down, ZERO);
     this.standing = engine.newStamp();
     this.falling = engine.newStamp();
   }
 
   /**
-   * The lean toward a direction that a surveyed child holds with the props of the tower on it. Each storey's props take
-   * over some of the sideways pull on what it bears, with the leverage of their height.
+   * The tilt toward a direction that a surveyed child holds with the props of the tower on it. Each storey's props take
+   * over some of the sideways apparent gravity on what it bears, with the leverage of their height.
    */
-  widen(state: MergeState, trial: LeanTrial, toward: Vector, ownLean: number): number {
-    const { bearings: base, weightHeight } = trial;
-    let bearer = base;
+  widen(state: MergeState, test: TiltTest, toward: Vector, ownTilt: number): number {
+    const { supports: base, weightHeight } = test;
+    let owner = base;
     let link = heaviestRiderOf(base);
     // Of the load on the base, that which comes down through `link`.
-    let share = link ? multiplyDivide(base.downForceOf(link), FIXED_ONE, trial.weight) : 0;
+    let share = link ? multiplyDivide(base.downForceOf(link), FIXED_ONE, test.weight) : 0;
     let isRigid = true;
-    let grip = base.leastGrip;
-    let lean = ownLean;
-    for (let count = 0; count < MAX_STOREYS && isRigid && link && share >= MIN_SHARE; count++) {
+    let frictionCoefficient = base.minFrictionCoefficient;
+    let tilt = ownTilt;
+    for (let count = 0; count < MAX_STOREYS && isRigid && link && share >= MIN_STOREY_SHARE; count++) {
       if (link.kind !== MERGED) break;
-      const height = clamp(base.halfReach - depthOf(link, bearer, base), 0, weightHeight);
+      const height = clamp(base.halfReach - depthOf(link, owner, base), 0, weightHeight);
       // An edge or a corner is a hinge. The storey on it can still be held, but nothing higher up holds that.
       isRigid = link.isFace;
-      grip = Math.min(grip, link.grip);
-      const under = bearer.body;
-      bearer = storey.survey(state, link.other, base.down, trial.pull);
+      frictionCoefficient = Math.min(frictionCoefficient, link.frictionCoefficient);
+      const under = owner.body;
+      owner = storey.survey(state, link.other, base.down, test.apparentGravity);
       link = heaviestRiderOf(storey);
       markInTower(state, under);
       markInTower(state, storey.body);
       let force = 0;
       for (let index = 0; index < storey.count; index++) {
-        const bearing = storey.list[index];
-        if (bearing.other !== under && bearing !== link) force += this.resistanceOf(state, bearing, toward);
+        const support = storey.list[index];
+        if (support.other !== under && support !== link) force += this.resistanceOf(state, storey, support, toward);
       }
       const borne = Math.max(storey.borneWeight, 1);
-      const storeyLean = Math.min(multiplyDivide(force, FIXED_ONE, borne), grip);
-      lean += multiplyDivide(multiplyFixed(storeyLean, share), height, weightHeight);
+      const storeyTilt = Math.min(multiplyDivide(force, FIXED_ONE, borne), frictionCoefficient);
+      tilt += multiplyDivide(multiplyFixed(storeyTilt, share), height, weightHeight);
       if (link) share = multiplyDivide(share, storey.downForceOf(link), borne);
     }
-    return Math.max(Math.min(lean, grip), ownLean);
+    return Math.max(Math.min(tilt, frictionCoefficient), ownTilt);
   }
 
-  /** The force that a bearing of `storey` can add against a move toward a direction. Half its friction is taken as spare. */
-  private resistanceOf(state: MergeState, bearing: Bearing, toward: Vector): number {
-    const { kind, normal, pressure, grip, other } = bearing;
-    if (Math.abs(dotUnit(normal, storey.down)) > FLAT_COSINE) return 0;
+  /** The force that a storey's contact can add against a move toward a direction. Half its friction counts as spare. */
+  private resistanceOf(state: MergeState, upperStorey: SupportSet, support: SupportContact, toward: Vector): number {
+    const { kind, normal, normalForce, frictionCoefficient, other } = support;
+    if (Math.abs(dotUnit(normal, upperStorey.down)) > FLAT_COSINE) return 0;
     if (kind !== FIRM && !(kind === MERGED && isInHeap(state, other) && this.stands(state, other))) return 0;
-    const wedging = storey.isRubble ? storey.lesserWeight(state.engine, bearing) : 0;
-    moveAlong(term, ZERO, toward, kind === FIRM ? storey.borneWeight : pressure + wedging);
-    return Math.max(-dotUnit(term, normal), 0) + shift(multiplyFixed(pressure, grip), 1 / 2);
+    const wedging = upperStorey.isRubble ? upperStorey.lesserWeight(state.engine, support) : 0;
+    moveAlong(term, ZERO, toward, kind === FIRM ? upperStorey.borneWeight : normalForce + wedging);
+    return Math.max(-dotUnit(term, normal), 0) + shift(multiplyFixed(normalForce, frictionCoefficient), 1 / 2);
   }
 
-  /** Whether a way leads down from a child to its parent through children that do not slip. */
+  /** By depth-first search: whether a way leads down from a child to its parent through children that do not slip. */
   private stands(state: MergeState, child: number): boolean {
     const { data } = state.engine.bodies;
     way.length = 0;
@@ -149,9 +137,9 @@ export class Props {
       const lowest = way.items[way.length - 1];
       const margin = marginOf(state, lowest);
       const isSteady = margin !== 0 && state.margins.get(margin, MARGIN.slip) === 0;
-      const support = isSteady ? this.likelySupportOf(state, lowest) : 0;
-      if (support === 0) data[way.pop() + BODY.mark] = this.falling;
-      else if (isAutomaticChild(state, support) && data[support + BODY.mark] < this.standing) way.push(support);
+      const below = isSteady ? this.likelySupportOf(state, lowest) : 0;
+      if (below === 0) data[way.pop() + BODY.mark] = this.falling;
+      else if (isAutomaticChild(state, below) && data[below + BODY.mark] < this.standing) way.push(below);
       else data[way.pop() + BODY.mark] = this.standing;
     }
     return data[child + BODY.mark] === this.standing;
@@ -179,7 +167,7 @@ function isInHeap(state: MergeState, child: number): boolean {
     const contact = contactAt(engine, entry);
     if (isSolidTouch(engine, contact) && isAutomaticChild(state, otherBody(engine, contact, child))) count++;
   }
-  return count >= MIN_NEIGHBORS;
+  return count >= MIN_HEAP_NEIGHBORS;
 }
 
 function markInTower(state: MergeState, child: number): void {
