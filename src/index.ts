@@ -4,6 +4,14 @@ export { type Difference, diff, type RawDifference } from './state/diff.js';
 export { SIMULATION_REVISION } from './state/versions.js';
 export type { Body, ReadonlyBody } from './world/body/body.js';
 export type { Geometry, ReadonlyGeometry } from './world/body/geometry.js';
+export type {
+  AxisLocks,
+  BodyOptions,
+  BodyType,
+  GeometryOptions,
+  MaterialOptions,
+  MergeOption,
+} from './world/body/options.js';
 export type { SplitReason, WorldEvent } from './world/events.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
 export type { Joint, ReadonlyJoint } from './world/joint/joint.js';
@@ -19,6 +27,8 @@ export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
 export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './world/query/character.js';
 export type * from './world/query/types.js';
+export type { Random } from './world/random.js';
 export type { DebugLines } from './world/shape/debug-lines.js';
-export type * from './world/types.js';
-export { type Checkpoint, type Random, type ReadonlyWorld, World } from './world/world.js';
+export type { ShapeOptions } from './world/shape/types.js';
+export { type Checkpoint, type ReadonlyWorld, World } from './world/world.js';
+export type { MergeSplitOptions, WorldOptions } from './world/world-options.js';

@@ -1,6 +1,7 @@
 import { describe } from '../errors.js';
 import { invalid, readOptions } from '../world/input.js';
-import type { World, WorldOptions } from '../world/world.js';
+import type { World } from '../world/world.js';
+import type { WorldOptions } from '../world/world-options.js';
 import { type Input, type InputSchema, readSchema } from './inputs.js';
 import { isRecord } from './plain-data.js';
 

@@ -1,8 +1,8 @@
 // A wheel loader of 15 t, with a boom and a bucket of about 1.5 m³.
 import type { Body } from '../world/body/body.js';
+import type { GeometryOptions } from '../world/body/options.js';
 import type { Vec3Like } from '../world/input.js';
 import { math } from '../world/math.js';
-import type { GeometryOptions } from '../world/types.js';
 import type { World } from '../world/world.js';
 import { plate, sideWalls, slab } from './parts.js';
 import { buildVehicle, type Driving, driveVehicle, type Model, type Vehicle } from './vehicle.js';

@@ -1,6 +1,7 @@
 // Pieces that the scenes share.
+
+import type { GeometryOptions } from '../world/body/options.js';
 import { math } from '../world/math.js';
-import type { GeometryOptions } from '../world/types.js';
 import type { World } from '../world/world.js';
 
 interface BoxGeometry {

@@ -1,9 +1,9 @@
 // A figure of eleven bodies, 1.8 m tall. It is built standing with its arms out, facing along X, with Z to its right.
 import type { Body } from '../world/body/body.js';
+import type { GeometryOptions } from '../world/body/options.js';
 import type { Vec3Like } from '../world/input.js';
 import type { JointOptions } from '../world/joint/types.js';
 import { math } from '../world/math.js';
-import type { GeometryOptions } from '../world/types.js';
 import type { World } from '../world/world.js';
 
 interface Bone {

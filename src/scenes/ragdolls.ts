@@ -1,6 +1,6 @@
 // Ragdolls are thrown down a flight of stairs.
 import { defineGame } from '../replay/index.js';
-import type { GeometryOptions } from '../world/types.js';
+import type { GeometryOptions } from '../world/body/options.js';
 import type { World } from '../world/world.js';
 import { tray } from './parts.js';
 import { buildRagdoll } from './ragdoll.js';

@@ -1,9 +1,9 @@
 // Four-wheel-drive vehicles. In a vehicle's frame X is forward, Y up and Z to the right, from the ground under its middle.
 import type { Body } from '../world/body/body.js';
+import type { GeometryOptions } from '../world/body/options.js';
 import type { Vec3Like } from '../world/input.js';
 import type { SpringOptions } from '../world/joint/types.js';
 import { math } from '../world/math.js';
-import type { GeometryOptions } from '../world/types.js';
 import type { World } from '../world/world.js';
 
 /** A make of vehicle, in m, kg, s and N·m. */

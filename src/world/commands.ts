@@ -9,12 +9,12 @@ import { equals, store, Vector } from '../fixed/vector.js';
 import { feelNewGravity, removeFromGroups, setEnabled } from '../mergesplit/edits.js';
 import { split, weld } from '../mergesplit/groups/welds.js';
 import type { Table } from '../state/table.js';
-import { createBody, toVector } from './body/create.js';
-import { addGeometryTo, BODY_SETTERS, removeGeometry, setMaterial } from './body/edit.js';
+import { createBody } from './body/create.js';
+import { addGeometryTo, removeGeometry, setBodyOption, setMaterial } from './body/edit.js';
+import type { BodyOptionName, MaterialAttribute } from './body/options.js';
 import {
   BODY_READERS,
-  MATERIAL_READERS,
-  type MaterialData,
+  MATERIAL_ATTRIBUTES,
   readBody,
   readGeometry,
   readGravity,
@@ -22,7 +22,7 @@ import {
 } from './body/options.js';
 import { push, readScaled } from './body/push.js';
 import type { Core } from './core.js';
-import { invalid, readBoolean, readInteger, readOptions } from './input.js';
+import { invalid, readBoolean, readInteger, readOptions, toVector } from './input.js';
 import {
   limitsWriter,
   motorWriter,
@@ -97,18 +97,18 @@ define('removeGeometry', { geometry: readId }, (core, { geometry }) =>
   removeGeometry(core, geometryRow(core, geometry)),
 );
 
-for (const name of Object.keys(BODY_SETTERS) as (keyof typeof BODY_SETTERS)[]) {
+for (const name of Object.keys(BODY_READERS) as BodyOptionName[]) {
   define(
     setterOf(name),
     { body: readId, value: (value): unknown => BODY_READERS[name](name, value) },
-    (core, { body, value }) => BODY_SETTERS[name](core, bodyRow(core, body), value as never),
+    (core, { body, value }) => setBodyOption(core, bodyRow(core, body), name, value),
   );
 }
-for (const name of Object.keys(MATERIAL_READERS) as (keyof MaterialData)[]) {
+for (const [name, attribute] of Object.entries<MaterialAttribute>(MATERIAL_ATTRIBUTES)) {
   define(
     setterOf(name),
-    { geometry: readId, value: (value) => MATERIAL_READERS[name](name, value) },
-    (core, { geometry, value }) => setMaterial(core, geometryRow(core, geometry), name, value),
+    { geometry: readId, value: (value) => attribute.read(name, value) },
+    (core, { geometry, value }) => setMaterial(core, geometryRow(core, geometry), attribute, value),
   );
 }
 for (const [op, field, isImpulse, isAngular] of [

@@ -1,9 +1,11 @@
 // The one handle that each body, geometry or joint has.
+
 import type { Engine } from '../engine/engine.js';
 import { JOINT } from '../engine/joint-table.js';
 import { BODY, GEOMETRY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import type { Table } from '../state/table.js';
+import type { Attribute } from './body/attribute.js';
 import type { Host } from './host.js';
 import { invalid } from './input.js';
 
@@ -58,6 +60,10 @@ export class Ticket {
 
   read(column: number): number {
     return tableOf(this.host, this.kind).get(this.row(), column) + 0;
+  }
+
+  attribute<Value>(attribute: Attribute<Value>): Value {
+    return attribute.decode(this.read(attribute.column));
   }
 
   /** Runs a command on the thing. */

@@ -1,5 +1,6 @@
-// Checks on what callers pass, and its rounding to integers. `field` is the name that an error gives the value.
+// Checks on what callers pass, its rounding to integers, and the way back. `field` is the name that an error gives the value.
 import { CairnError, describe } from '../errors.js';
+import { loadPose, Pose } from '../fixed/pose.js';
 import type { Real } from '../fixed/public/types.js';
 import {
   isUnitQuaternion,
@@ -10,7 +11,7 @@ import {
   setQuaternion,
 } from '../fixed/quaternion.js';
 import { FIXED_ONE, nearest } from '../fixed/rounding.js';
-import type { Vector } from '../fixed/vector.js';
+import { load, Vector } from '../fixed/vector.js';
 
 /** A vector as the library gives it out. */
 export interface Vec3 {
@@ -129,6 +130,14 @@ export function readRotation(field: string, value: unknown): number[] {
   }
   const rotation = normalizeQuaternion(setQuaternion(new Quaternion(), x, y, z, w));
   return [rotation.x, rotation.y, rotation.z, rotation.w];
+}
+
+export function toVector(parts: readonly number[]): Vector {
+  return load(new Vector(), parts.map(toFixed), 0);
+}
+
+export function toPose(position: readonly number[] = [0, 0, 0], rotation: readonly number[] = [0, 0, 0, 1]): Pose {
+  return loadPose(new Pose(), [...position.map(toFixed), ...rotation.map((part) => part * QUATERNION_ONE)], 0);
 }
 
 /** `one` is what stands for 1 in the vector's format. Adding 0 turns -0 into 0. */

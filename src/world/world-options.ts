@@ -1,11 +1,42 @@
-// A new world's state, from its options.
+// The options of a world, and the state that a new one starts with.
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
+import type { Real } from '../fixed/public/types.js';
 import { SETTINGS, SETTINGS_ROW } from '../mergesplit/state.js';
 import type { Clock } from '../state/table.js';
+import type { MergeOption } from './body/options.js';
 import { MERGE_OPTIONS, readGravity } from './body/options.js';
 import { Core } from './core.js';
+import type { Vec3Like } from './input.js';
 import { invalid, readBoolean, readChoice, readInteger, readOptions, readRounded, toFixed } from './input.js';
 import { seedRandom } from './random.js';
+
+/** When bodies merge by themselves, and when they split. */
+export interface MergeSplitOptions {
+  /** m/s. Bodies merge only while no point of one moves faster than this against the other. Default 0.02. */
+  readonly velocityThreshold?: Real;
+  /** m/s². The same for acceleration; also the change of load that lets cargo go. Default 0.1. */
+  readonly accelerationThreshold?: Real;
+  /** m/s. A contact that closes faster than this is an impact. Default 0.5. */
+  readonly impactThreshold?: Real;
+  /** The `merge` option of a dynamic or kinematic body that gives none. Default `'any'`. */
+  readonly bodyDefault?: MergeOption;
+}
+
+/** Options of a `World`. */
+export interface WorldOptions {
+  /** m/s². Default [0, -9.81, 0]. */
+  readonly gravity?: Vec3Like;
+  /** Steps a second, an integer from 10 to 240. Default 60. */
+  readonly tickRate?: number;
+  /** For `world.random`. Default ''. */
+  readonly seed?: string;
+  /** Whether bodies at rest stop being simulated. Default true. */
+  readonly sleep?: boolean;
+  /** Whether bodies that move as one merge by themselves. Default false. */
+  readonly mergeSplit?: boolean | MergeSplitOptions;
+  /** Checks for overflow and broken invariants. It is slower, and gives the same results. Default false. */
+  readonly checked?: boolean;
+}
 
 const WORLD_KEYS = ['gravity', 'tickRate', 'seed', 'sleep', 'mergeSplit', 'checked'];
 const MERGE_KEYS = ['velocityThreshold', 'accelerationThreshold', 'impactThreshold', 'bodyDefault'];

@@ -5,32 +5,25 @@ import { Vector } from '../fixed/vector.js';
 import { StoreImage } from '../state/store.js';
 import type { Body, ReadonlyBody } from './body/body.js';
 import type { Geometry, ReadonlyGeometry } from './body/geometry.js';
+import type { BodyOptions } from './body/options.js';
 import { type PoseBuffer, readPoses } from './body/read-poses.js';
 import { readEvents, type WorldEvent } from './events.js';
 import { adoptHost, Host } from './host.js';
-import { invalid, readBoolean, readInteger, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
+import { invalid, readBoolean, readOptions, toVec3, type Vec3, type Vec3Like } from './input.js';
 import type { Joint, ReadonlyJoint } from './joint/joint.js';
 import { JOINT_KEYS } from './joint/options.js';
 import type { JointOptions } from './joint/types.js';
 import { type Group, MergeSplit } from './merge-split.js';
 import { type ReadonlyQueries, WorldQueries } from './query/queries.js';
-import type { BodyOptions, WorldOptions } from './types.js';
+import type { Random } from './random.js';
+import { createRandom } from './random.js';
+import type { WorldOptions } from './world-options.js';
 import { createCore } from './world-options.js';
-
-export type { WorldOptions };
 
 /** A world's state in memory, for `restore`. It belongs to the world that made it. */
 export interface Checkpoint {
   /** The tick at which it was taken. */
   readonly tick: number;
-}
-
-/** Random numbers that are part of a world's state, and so the same on every peer. */
-export interface Random {
-  /** In [0, 1), in steps of 2^-32. */
-  next(): number;
-  /** An integer from `min` to `max`, both included, each equally likely. There may be up to 2^32 of them. */
-  int(min: number, max: number): number;
 }
 
 /** A world as seen from outside a game's `setup` and `update`. */
@@ -54,7 +47,6 @@ export interface ReadonlyWorld
   joints(): ReadonlyJoint[];
 }
 
-const WORD_COUNT = 0x1_0000_0000;
 const checkpoints = new WeakMap<object, { host: Host; image: StoreImage }>();
 
 /** Bodies, and all that can affect their future. Y is up; units are metres, kilograms, seconds and radians. */
@@ -209,19 +201,4 @@ export class World extends WorldQueries {
       );
     return saved.image;
   }
-}
-
-function createRandom(host: Host): Random {
-  const draw = (): number => host.run({ op: 'random' }) as number;
-  return Object.freeze({
-    next: (): number => draw() / WORD_COUNT,
-    int(min: number, max: number): number {
-      readInteger('min', min, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
-      const count = readInteger('max', max, min, Math.min(min + WORD_COUNT - 1, Number.MAX_SAFE_INTEGER)) - min + 1;
-      // Words past the last whole multiple of the count would favour the low values.
-      let word = draw();
-      while (word >= WORD_COUNT - (WORD_COUNT % count)) word = draw();
-      return min + (word % count);
-    },
-  });
 }

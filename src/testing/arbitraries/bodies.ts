@@ -1,7 +1,15 @@
 // Arbitraries for bodies and worlds, as plain data.
+
+import type {
+  BodyOptionName,
+  BodyOptions,
+  BodyType,
+  GeometryOptions,
+  MaterialOptions,
+} from '../../world/body/options.js';
 import { invalid, readInteger, readOptions } from '../../world/input.js';
-import type { BodyOptions, BodyType, GeometryOptions, WorldOptions } from '../../world/types.js';
 import { World } from '../../world/world.js';
+import type { WorldOptions } from '../../world/world-options.js';
 import type { Arbitrary } from '../fast-check.js';
 import { fastCheck } from '../fast-check.js';
 import { fields, number, rarely, rareParts, rotation, triple } from './numbers.js';
@@ -27,6 +35,8 @@ export interface WorldRanges extends Ranges {
 }
 
 type Values = Record<string, Arbitrary<unknown>>;
+/** An arbitrary for each of these options, so that the type checker names one that is missing. */
+type EveryValue<Name extends keyof BodyOptions> = { [Option in Name]: Arbitrary<NonNullable<BodyOptions[Option]>> };
 
 const FLOOR: BodyOptions = {
   type: 'static',
@@ -34,8 +44,11 @@ const FLOOR: BodyOptions = {
   position: [0, -0.5, 0],
 };
 
+/** `body` and `commands` draw these themselves, by the body's type or from the caller's ranges. */
+type DrawnApart = 'type' | 'position' | 'velocity' | 'angularVelocity' | 'mass';
+
 /** @internal The options that any type of body takes, and that have setters. */
-export function bodyValues({ size }: Required<Ranges>): Values {
+export function bodyValues({ size }: Required<Ranges>): EveryValue<Exclude<BodyOptionName, DrawnApart>> {
   const fc = fastCheck();
   return {
     rotation: rotation(),
@@ -51,7 +64,7 @@ export function bodyValues({ size }: Required<Ranges>): Values {
 }
 
 /** @internal */
-export function materialValues(): Values {
+export function materialValues(): EveryValue<keyof MaterialOptions> {
   const fc = fastCheck();
   return {
     friction: fc.constantFrom(0, 0.3, 1, 100),

@@ -1,7 +1,7 @@
 // The arbitrary for sequences of commands.
 import { CairnError } from '../../errors.js';
+import type { BodyOptions } from '../../world/body/options.js';
 import { readInteger, readOptions } from '../../world/input.js';
-import type { BodyOptions } from '../../world/types.js';
 import type { Arbitrary } from '../fast-check.js';
 import { fastCheck } from '../fast-check.js';
 import type { WorldCommand } from '../properties/run-command.js';

@@ -1,5 +1,5 @@
 import { invalid, readChoice, readOptions } from '../../world/input.js';
-import type { ShapeOptions } from '../../world/types.js';
+import type { ShapeOptions } from '../../world/shape/types.js';
 import type { Arbitrary } from '../fast-check.js';
 import { fastCheck } from '../fast-check.js';
 import { number, triple } from './numbers.js';

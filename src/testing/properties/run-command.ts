@@ -4,10 +4,10 @@ import { CairnError, describe } from '../../errors.js';
 import { isRecord } from '../../replay/plain-data.js';
 import type { Body } from '../../world/body/body.js';
 import type { Geometry } from '../../world/body/geometry.js';
+import type { BodyOptions, GeometryOptions } from '../../world/body/options.js';
 import { invalid, readChoice, readInteger, type Vec3Like } from '../../world/input.js';
 import type { Joint } from '../../world/joint/joint.js';
 import type { JointOptions } from '../../world/joint/types.js';
-import type { BodyOptions, GeometryOptions } from '../../world/types.js';
 import { type Checkpoint, World } from '../../world/world.js';
 
 /**

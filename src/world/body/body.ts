@@ -7,16 +7,17 @@ import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
 import type { Real } from '../../fixed/public/types.js';
 import type { Quaternion } from '../../fixed/quaternion.js';
-import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
+import { twoTo } from '../../fixed/rounding.js';
 import { mapEntries, rotateTensor, type Tensor } from '../../fixed/tensor.js';
 import { shiftBy, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
 import { readContacts } from '../query/conversions.js';
 import type { Contact } from '../query/types.js';
-import type { AxisLocks, BodyType, GeometryOptions, MergeOption } from '../types.js';
+import type { Accessors } from './attribute.js';
 import type { Geometry, ReadonlyGeometry } from './geometry.js';
-import { BODY_TYPES, MERGE_OPTIONS } from './options.js';
+import type { AxisLocks, BodyOptionName, BodyType, GeometryOptions, MergeOption } from './options.js';
+import { BODY_ATTRIBUTES, BODY_TYPES } from './options.js';
 
 const pose = new Pose();
 const twist = new Twist();
@@ -103,37 +104,37 @@ export class Body extends Handle {
 
   /** 1/s. */
   get linearDamping(): number {
-    return this.#ticket.read(BODY.linearDamping) / FIXED_ONE;
+    return this.#ticket.attribute(BODY_ATTRIBUTES.linearDamping);
   }
 
   /** 1/s. */
   get angularDamping(): number {
-    return this.#ticket.read(BODY.angularDamping) / FIXED_ONE;
+    return this.#ticket.attribute(BODY_ATTRIBUTES.angularDamping);
   }
 
   /** The share of gravity that it feels. */
   get gravityScale(): number {
-    return this.#ticket.read(BODY.gravityScale) / FIXED_ONE;
+    return this.#ticket.attribute(BODY_ATTRIBUTES.gravityScale);
   }
 
   /** For X, Y and Z: whether it cannot move along that world axis. */
   get lockTranslation(): readonly boolean[] {
-    return Object.freeze([1, 2, 4].map((bit) => (this.#ticket.read(BODY.locks) & bit) !== 0));
+    return this.#ticket.attribute(BODY_ATTRIBUTES.lockTranslation);
   }
 
   /** For X, Y and Z: whether it cannot turn about that world axis. */
   get lockRotation(): readonly boolean[] {
-    return Object.freeze([8, 16, 32].map((bit) => (this.#ticket.read(BODY.locks) & bit) !== 0));
+    return this.#ticket.attribute(BODY_ATTRIBUTES.lockRotation);
   }
 
   /** What it may merge with. */
   get merge(): MergeOption {
-    return MERGE_OPTIONS[this.#ticket.read(BODY.merge)];
+    return this.#ticket.attribute(BODY_ATTRIBUTES.merge);
   }
 
   /** The caller's integer. */
   get tag(): number {
-    return this.#ticket.read(BODY.tag);
+    return this.#ticket.attribute(BODY_ATTRIBUTES.tag);
   }
 
   /** Changes how it moves. A body with a mesh or a height field, or with no geometry, cannot be dynamic. */
@@ -244,6 +245,9 @@ export class Body extends Handle {
     host.run({ op: 'removeGeometry', geometry: ticket.id });
   }
 }
+
+// The type checker names any option that lacks its getter or its setter.
+Body.prototype satisfies Accessors<BodyOptionName>;
 
 /** kg·m², row by row, in world axes. */
 export function toInertia(mass: bigint, gyration: Tensor, rotation: Quaternion): readonly number[] {

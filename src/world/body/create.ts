@@ -10,28 +10,23 @@ import type { Engine } from '../../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
-import { loadPose, Pose, storePose } from '../../fixed/pose.js';
-import { QUATERNION_ONE } from '../../fixed/quaternion.js';
+import { storePose } from '../../fixed/pose.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import { length, load, shiftBy, Vector } from '../../fixed/vector.js';
+import { length, shiftBy, type Vector } from '../../fixed/vector.js';
 import { SETTINGS } from '../../mergesplit/state.js';
 import { digestOfText } from '../../state/digest.js';
 import type { Core } from '../core.js';
-import { toFixed } from '../input.js';
+import { toFixed, toPose, toVector } from '../input.js';
 import { buildShape } from '../shape/options.js';
-import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './options.js';
-
-export function toVector(parts: readonly number[]): Vector {
-  return load(new Vector(), parts.map(toFixed), 0);
-}
-
-export function toPose(position: readonly number[] = [0, 0, 0], rotation: readonly number[] = [0, 0, 0, 1]): Pose {
-  return loadPose(new Pose(), [...position.map(toFixed), ...rotation.map((part) => part * QUATERNION_ONE)], 0);
-}
-
-export function toLockBits(locks: readonly boolean[] = []): number {
-  return (locks[0] ? 1 : 0) | (locks[1] ? 2 : 0) | (locks[2] ? 4 : 0);
-}
+import { storeAttributes } from './attribute.js';
+import {
+  BODY_ATTRIBUTES,
+  BODY_TYPES,
+  type BodyData,
+  type GeometryData,
+  MATERIAL_ATTRIBUTES,
+  MERGE_OPTIONS,
+} from './options.js';
 
 /** A velocity or a spin in its stored format. One past the cap is refused, but for what rounding a capped one can add. */
 export function toMotion(
@@ -50,7 +45,12 @@ export function toMotion(
   throw new CairnError('out-of-range', `${field} must be from 0 to ${most} ${unit} in size, but is ${given}.`);
 }
 
-export function toPiece({ shape, position, rotation, density = 1000 }: GeometryData): Piece {
+export function toPiece({
+  shape,
+  position,
+  rotation,
+  density = MATERIAL_ATTRIBUTES.density.default,
+}: GeometryData): Piece {
   return { shape: buildShape(shape), pose: toPose(position, rotation), density: toFixed(density) };
 }
 
@@ -59,39 +59,9 @@ export function birthOf({ world }: Engine, data: object): number {
   return digestOfText(`${world.get(WORLD_ROW, WORLD.tick)}${JSON.stringify(data)}`)[0];
 }
 
-export const MATERIAL_COLUMNS = {
-  density: GEOMETRY.density,
-  friction: GEOMETRY.friction,
-  restitution: GEOMETRY.restitution,
-  rollingResistance: GEOMETRY.rollingResistance,
-  sensor: GEOMETRY.isSensor,
-  category: GEOMETRY.category,
-  mask: GEOMETRY.mask,
-};
-
-export function toMaterialValue(name: keyof MaterialData, value: number | boolean): number {
-  return name === 'category' || name === 'mask' || name === 'sensor' ? Number(value) : toFixed(Number(value));
-}
-
-const MATERIAL_DEFAULTS = {
-  density: 1000,
-  friction: 0.5,
-  restitution: 0,
-  rollingResistance: 0,
-  sensor: false,
-  category: 1,
-  mask: 0xffff_ffff,
-};
-const MATERIAL_NAMES = Object.keys(MATERIAL_DEFAULTS) as (keyof MaterialData)[];
-
 export function addGeometry(engine: Engine, body: number, data: GeometryData, piece: Piece, birth: number): number {
   const geometry = addGeometryRow(engine, body, piece);
-  for (const name of MATERIAL_NAMES) {
-    engine.geometries.data[geometry + MATERIAL_COLUMNS[name]] = toMaterialValue(
-      name,
-      data[name] ?? MATERIAL_DEFAULTS[name],
-    );
-  }
+  storeAttributes(engine.geometries.data, geometry, MATERIAL_ATTRIBUTES, data);
   engine.geometries.data[geometry + GEOMETRY.birth] = birth;
   return geometry;
 }
@@ -117,14 +87,9 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   data[body + BODY.birth] = birth;
   data[body + BODY.hasGivenMass] = options.mass === undefined ? 0 : 1;
   data[body + BODY.hasGivenCenter] = options.centerOfMass === undefined ? 0 : 1;
-  data[body + BODY.linearDamping] = toFixed(options.linearDamping ?? 0);
-  data[body + BODY.angularDamping] = toFixed(options.angularDamping ?? 0);
-  data[body + BODY.gravityScale] = toFixed(options.gravityScale ?? 1);
-  data[body + BODY.locks] = toLockBits(options.lockTranslation) | (toLockBits(options.lockRotation) << 3);
   // The ground takes any body that may merge, so that `bodyDefault: 'never'` lets bodies opt in one by one.
-  const merge = options.merge ?? (type === STATIC ? 'any' : MERGE_OPTIONS[merging.setting(SETTINGS.bodyDefault)]);
-  data[body + BODY.merge] = MERGE_OPTIONS.indexOf(merge);
-  data[body + BODY.tag] = options.tag ?? 0;
+  const worldDefault = type === STATIC ? undefined : MERGE_OPTIONS[merging.setting(SETTINGS.bodyDefault)];
+  storeAttributes(data, body, BODY_ATTRIBUTES, { ...options, merge: options.merge ?? worldDefault });
   storePose(data, body + BODY.position, pose);
   storePose(data, body + BODY.previousPosition, pose);
   pieces.forEach((piece, index) => {

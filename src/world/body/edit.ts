@@ -6,36 +6,27 @@ import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import type { Engine } from '../../engine/engine.js';
 import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';
-import { BODY, DYNAMIC, GEOMETRY, ROTATION_LOCKS, TRANSLATION_LOCKS } from '../../engine/tables.js';
+import { BODY, DYNAMIC, GEOMETRY } from '../../engine/tables.js';
 import { Pose, setAxes } from '../../fixed/pose.js';
 import { copyQuaternion, sameRotation } from '../../fixed/quaternion.js';
 import { copy, equals, load, shiftBy, Vector } from '../../fixed/vector.js';
 import { editAlone, freeSurroundings, setMotion, teleport } from '../../mergesplit/edits.js';
 import { split } from '../../mergesplit/groups/welds.js';
 import type { Core } from '../core.js';
-import { toFixed } from '../input.js';
-import {
-  addGeometry,
-  birthOf,
-  MATERIAL_COLUMNS,
-  toLockBits,
-  toMaterialValue,
-  toMotion,
-  toPiece,
-  toPose,
-  toVector,
-} from './create.js';
-import { BODY_TYPES, type BodyData, type GeometryData, type MaterialData, MERGE_OPTIONS } from './options.js';
+import { toPose, toVector } from '../input.js';
+import { addGeometry, birthOf, toMotion, toPiece } from './create.js';
+import type { BodyAttribute, BodyOptionName, BodyStateName, MaterialAttribute } from './options.js';
+import { BODY_ATTRIBUTES, BODY_TYPES, type BodyData, type GeometryData } from './options.js';
 
 /** What a body's mass properties follow from. */
-interface Makeup {
+interface MassInputs {
   readonly type: number;
   readonly pieces: readonly Piece[];
   readonly mass: number | undefined;
   readonly center: Vector | undefined;
 }
 
-function makeupOf(engine: Engine, body: number): Makeup {
+function massInputsOf(engine: Engine, body: number): MassInputs {
   const { bodies } = engine;
   return {
     type: engine.typeOf(body),
@@ -48,9 +39,9 @@ function makeupOf(engine: Engine, body: number): Makeup {
   };
 }
 
-/** Checks a new makeup; then, with the body on its own, runs `change` and stores the new mass properties. */
-function remake({ engine, merging }: Core, body: number, changes: Partial<Makeup>, change?: () => void): void {
-  const previous = makeupOf(engine, body);
+/** Checks new mass inputs; then, with the body on its own, runs `change` and stores the new mass properties. */
+function updateMass({ engine, merging }: Core, body: number, changes: Partial<MassInputs>, change?: () => void): void {
+  const previous = massInputsOf(engine, body);
   const { type, pieces, mass, center } = { ...previous, ...changes };
   checkSizes(type, pieces);
   const properties = measureBody(type, pieces, mass, center);
@@ -68,14 +59,6 @@ function remake({ engine, merging }: Core, body: number, changes: Partial<Makeup
   editAlone(merging, body, store, mayGrow);
 }
 
-function setAttribute({ engine, merging }: Core, body: number, column: number, value: number): void {
-  if (engine.bodies.get(body, column) !== value) editAlone(merging, body, () => engine.bodies.set(body, column, value));
-}
-
-function setLocks(core: Core, body: number, keptMask: number, bits: number): void {
-  setAttribute(core, body, BODY.locks, (core.engine.bodies.link(body, BODY.locks) & keptMask) | bits);
-}
-
 function setOneMotion(
   { engine, merging }: Core,
   body: number,
@@ -91,17 +74,13 @@ function setOneMotion(
 }
 
 type Setters = {
-  [Name in Exclude<keyof BodyData, 'geometries'>]: (
-    core: Core,
-    body: number,
-    value: NonNullable<BodyData[Name]>,
-  ) => void;
+  [Name in BodyStateName]: (core: Core, body: number, value: NonNullable<BodyData[Name]>) => void;
 };
 
-export const BODY_SETTERS: Setters = {
+const STATE_SETTERS: Setters = {
   type(core, body, value) {
     const type = BODY_TYPES.indexOf(value);
-    if (type !== core.engine.typeOf(body)) remake(core, body, { type }, () => setBodyType(core.engine, body, type));
+    if (type !== core.engine.typeOf(body)) updateMass(core, body, { type }, () => setBodyType(core.engine, body, type));
   },
   position({ engine, merging }, body, value) {
     const pose = poseOf(new Pose(), engine, body);
@@ -120,43 +99,56 @@ export const BODY_SETTERS: Setters = {
   angularVelocity: (core, body, value) => setOneMotion(core, body, 'angularVelocity', value),
   mass(core, body, value) {
     const mass = value * KILOGRAM;
-    if (mass !== core.engine.bodies.get(body, BODY.mass)) remake(core, body, { mass });
+    if (mass !== core.engine.bodies.get(body, BODY.mass)) updateMass(core, body, { mass });
     else core.engine.bodies.set(body, BODY.hasGivenMass, 1);
   },
   centerOfMass(core, body, value) {
     const { bodies } = core.engine;
     const center = toVector(value);
-    if (!equals(center, load(new Vector(), bodies.data, body + BODY.localCenterOfMass))) remake(core, body, { center });
+    if (!equals(center, load(new Vector(), bodies.data, body + BODY.localCenterOfMass)))
+      updateMass(core, body, { center });
     else bodies.set(body, BODY.hasGivenCenter, 1);
   },
-  linearDamping: (core, body, value) => setAttribute(core, body, BODY.linearDamping, toFixed(value)),
-  angularDamping: (core, body, value) => setAttribute(core, body, BODY.angularDamping, toFixed(value)),
-  gravityScale: (core, body, value) => setAttribute(core, body, BODY.gravityScale, toFixed(value)),
-  lockRotation: (core, body, value) => setLocks(core, body, TRANSLATION_LOCKS, toLockBits(value) << 3),
-  lockTranslation: (core, body, value) => setLocks(core, body, ROTATION_LOCKS, toLockBits(value)),
-  merge({ engine, merging }, body, value) {
-    if (engine.bodies.get(body, BODY.merge) === MERGE_OPTIONS.indexOf(value)) return;
-    freeSurroundings(merging, body);
-    engine.bodies.set(body, BODY.merge, MERGE_OPTIONS.indexOf(value));
-  },
-  tag: ({ engine }, body, value) => engine.bodies.set(body, BODY.tag, value),
 };
 
-export function setMaterial(core: Core, geometry: number, name: keyof MaterialData, given: number | boolean): void {
+function setAttribute({ engine, merging }: Core, body: number, attribute: BodyAttribute, given: unknown): void {
+  const stored = engine.bodies.get(body, attribute.column);
+  const value = attribute.encode(given, stored);
+  if (value === stored) return;
+  const write = (): void => engine.bodies.set(body, attribute.column, value);
+  if (attribute.affects === 'merging') freeSurroundings(merging, body);
+  if (attribute.affects === 'dynamics') editAlone(merging, body, write);
+  else write();
+}
+
+/** `value` is what the option's reader gave. */
+export function setBodyOption(core: Core, body: number, name: BodyOptionName, value: unknown): void {
+  if (isState(name)) STATE_SETTERS[name](core, body, value as never);
+  else setAttribute(core, body, BODY_ATTRIBUTES[name], value);
+}
+
+function isState(name: BodyOptionName): name is BodyStateName {
+  return name in STATE_SETTERS;
+}
+
+export function setMaterial(core: Core, geometry: number, attribute: MaterialAttribute, given: unknown): void {
   const { engine, merging } = core;
-  const [body, column, value] = [engine.bodyOf(geometry), MATERIAL_COLUMNS[name], toMaterialValue(name, given)];
-  if (engine.geometries.get(geometry, column) === value) return;
+  const { column, affects } = attribute;
+  const stored = engine.geometries.get(geometry, column);
+  const value = attribute.encode(given, stored);
+  if (value === stored) return;
+  const body = engine.bodyOf(geometry);
   const write = (): void => engine.geometries.set(geometry, column, value);
-  if (name === 'density') {
+  if (affects === 'mass') {
     const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
     const pieces = piecesOf(engine, body).map((piece, place) =>
       place === index ? { ...piece, density: value } : piece,
     );
-    remake(core, body, { pieces }, write);
+    updateMass(core, body, { pieces }, write);
     return;
   }
   freeSurroundings(merging, body);
-  if (name === 'sensor' || name === 'category' || name === 'mask') refilter(engine, geometry, name === 'sensor', write);
+  if (affects === 'sensor' || affects === 'filter') refilter(engine, geometry, affects === 'sensor', write);
   else write();
 }
 
@@ -165,7 +157,7 @@ export function addGeometryTo(core: Core, body: number, data: GeometryData): num
   const { engine } = core;
   const piece = toPiece(data);
   let geometry = 0;
-  remake(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
+  updateMass(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
     geometry = addGeometry(engine, body, data, piece, birthOf(engine, data));
   });
   return engine.geometries.get(geometry, GEOMETRY.id);
@@ -176,5 +168,5 @@ export function removeGeometry(core: Core, geometry: number): void {
   const body = engine.bodyOf(geometry);
   const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
   const pieces = piecesOf(engine, body).filter((_, place) => place !== index);
-  remake(core, body, { pieces }, () => removeGeometryRow(engine, geometry));
+  updateMass(core, body, { pieces }, () => removeGeometryRow(engine, geometry));
 }

@@ -1,12 +1,14 @@
 import { GEOMETRY } from '../../engine/tables.js';
 import { loadPose, Pose } from '../../fixed/pose.js';
 import type { Real } from '../../fixed/public/types.js';
-import { FIXED_ONE } from '../../fixed/rounding.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, toQuat, toVec3, type Vec3 } from '../input.js';
 import { describeShape } from '../shape/options.js';
-import type { ShapeOptions } from '../types.js';
+import type { ShapeOptions } from '../shape/types.js';
+import type { Accessors } from './attribute.js';
 import type { Body, ReadonlyBody } from './body.js';
+import type { MaterialOptions } from './options.js';
+import { MATERIAL_ATTRIBUTES } from './options.js';
 
 /** A geometry as seen from outside a game's `setup` and `update`. */
 export type ReadonlyGeometry = Omit<Geometry, `set${string}` | 'body' | 'mergedInto'> & {
@@ -49,37 +51,37 @@ export class Geometry extends Handle {
 
   /** kg/m³. */
   get density(): number {
-    return this.#ticket.read(GEOMETRY.density) / FIXED_ONE;
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.density);
   }
 
   /** The coefficient of friction. */
   get friction(): number {
-    return this.#ticket.read(GEOMETRY.friction) / FIXED_ONE;
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.friction);
   }
 
   /** The share of an impact's speed that comes back. */
   get restitution(): number {
-    return this.#ticket.read(GEOMETRY.restitution) / FIXED_ONE;
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.restitution);
   }
 
   /** The torque against rolling, over normal force × radius. */
   get rollingResistance(): number {
-    return this.#ticket.read(GEOMETRY.rollingResistance) / FIXED_ONE;
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.rollingResistance);
   }
 
   /** Whether it only reports what enters it. */
   get sensor(): boolean {
-    return this.#ticket.read(GEOMETRY.isSensor) !== 0;
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.sensor);
   }
 
   /** 32 bits: what it is. */
   get category(): number {
-    return this.#ticket.read(GEOMETRY.category);
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.category);
   }
 
   /** 32 bits: the categories that it meets. */
   get mask(): number {
-    return this.#ticket.read(GEOMETRY.mask);
+    return this.#ticket.attribute(MATERIAL_ATTRIBUTES.mask);
   }
 
   /** kg/m³. It changes the body's mass, unless that was given. */
@@ -121,3 +123,6 @@ export class Geometry extends Handle {
     return loadPose(new Pose(), this.#ticket.engine.geometries.data, this.#ticket.row() + GEOMETRY.position);
   }
 }
+
+// The type checker names any option that lacks its getter or its setter.
+Geometry.prototype satisfies Accessors<keyof MaterialOptions>;

@@ -1,22 +1,108 @@
-// Reads the options of bodies and geometries into plain data of ordinary numbers, already rounded to their formats.
-// Reading such data again changes nothing, so a caller's options and a replay's commands go through the same checks.
+// The options of bodies and geometries: what callers may pass, in SI units, and the tables that declare each one.
+// They are read into plain data of ordinary numbers, already rounded to their formats. Reading such data again changes
+// nothing, so a caller's options and a replay's commands go through the same checks.
+
 import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { MAX_BODY_KG, MAX_FIXED_WIDTH, MAX_SPEED, MIN_BODY_KG, WORLD_LIMIT } from '../../engine/constants.js';
+import { BODY, GEOMETRY, ROTATION_LOCKS, TRANSLATION_LOCKS } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
+import type { Real } from '../../fixed/public/types.js';
 import { QUATERNION_ONE } from '../../fixed/quaternion.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import {
-  invalid,
-  readBoolean,
-  readChoice,
-  readInteger,
-  readOptions,
-  readRotation,
-  readRounded,
-  readRoundedVector,
-} from '../input.js';
+import type { QuatLike, Vec3Like } from '../input.js';
+import { invalid, readChoice, readOptions, readRotation, readRounded, readRoundedVector } from '../input.js';
 import { readShape } from '../shape/options.js';
-import type { ShapeOptions } from '../types.js';
+import type { ShapeOptions } from '../shape/types.js';
+import {
+  type Attribute,
+  attribute,
+  axisFlags,
+  choice,
+  flag,
+  integer,
+  type Reader,
+  readBits,
+  readersOf,
+  readSafeInteger,
+  real,
+} from './attribute.js';
+
+/** A dynamic body is moved by forces and contacts, a kinematic one by the velocity that it is given, a static one not at all. */
+export type BodyType = 'dynamic' | 'kinematic' | 'static';
+
+/** What a body may merge with: anything, only static bodies, or nothing. */
+export type MergeOption = 'any' | 'static' | 'never';
+
+/** For each world axis, whether it is locked. `true` locks all three. */
+export type AxisLocks =
+  boolean | readonly boolean[] | { readonly x?: boolean; readonly y?: boolean; readonly z?: boolean };
+
+/** What a geometry is made of, and what it meets. */
+export interface MaterialOptions {
+  /** kg/m³. Default 1000. */
+  readonly density?: Real;
+  /** 0 to 100; a pair uses the geometric mean. Default 0.5. */
+  readonly friction?: Real;
+  /** 0 to 1; a pair uses the larger. Default 0. */
+  readonly restitution?: Real;
+  /** 0 to 1: the torque against rolling, over normal force × radius. A pair uses the larger. Default 0. */
+  readonly rollingResistance?: Real;
+  /** A sensor reports what enters it, and stops nothing. Default false. */
+  readonly sensor?: boolean;
+  /** 32 bits. A pair collides when each one's category is in the other's mask. Default 1. */
+  readonly category?: number;
+  /** 32 bits. Default all. */
+  readonly mask?: number;
+}
+
+/** A shape, its place in a body, and its material. */
+export interface GeometryOptions extends MaterialOptions {
+  /** In the geometry's own frame. */
+  readonly shape: ShapeOptions;
+  /** m, in the body's frame. Default its origin. */
+  readonly position?: Vec3Like;
+  /** In the body's frame. Default none. */
+  readonly rotation?: QuatLike;
+}
+
+/** Options of `world.createBody`. Give either `geometries`, or one geometry's `shape` and material inline. */
+export interface BodyOptions extends MaterialOptions {
+  /** How it moves. Default `'dynamic'`. */
+  readonly type?: BodyType;
+  /** The body's one shape, at its origin. A dynamic body needs this or `geometries`. */
+  readonly shape?: ShapeOptions;
+  /** Its geometries, each with a place and a material of its own. Default none. */
+  readonly geometries?: readonly GeometryOptions[];
+  /** m, of its origin. Default that of the world. */
+  readonly position?: Vec3Like;
+  /** About its origin. Default none. */
+  readonly rotation?: QuatLike;
+  /** m/s, of the centre of mass, up to 400. Default 0. */
+  readonly velocity?: Vec3Like;
+  /** rad/s, in world axes. Default 0. */
+  readonly angularVelocity?: Vec3Like;
+  /** kg, from 0.0001 to 10,000,000. It overrides density, and scales the inertia. Default density × volume. */
+  readonly mass?: Real;
+  /** m, in the body's frame. It moves the centre and leaves the inertia as it is. Default that of the geometries. */
+  readonly centerOfMass?: Vec3Like;
+  /** 1/s, from 0 to 1000: about e^(−damping × t) of a speed is left after t seconds. Default 0. */
+  readonly linearDamping?: Real;
+  /** 1/s: the same for spin. Default 0. */
+  readonly angularDamping?: Real;
+  /** The share of gravity that it feels, from -100 to 100. Default 1. */
+  readonly gravityScale?: Real;
+  /** The world axes about which it cannot turn. Default none. */
+  readonly lockRotation?: AxisLocks;
+  /** The world axes along which it cannot move. Default none. */
+  readonly lockTranslation?: AxisLocks;
+  /** What it may merge with. Default the world's `bodyDefault`, but `'any'` for a static body. */
+  readonly merge?: MergeOption;
+  /** An integer of the caller's. Default 0. */
+  readonly tag?: number;
+}
+
+/** The options that are a body's own, and not its geometries'. */
+export type BodyOptionName = Exclude<keyof BodyOptions, keyof MaterialOptions | 'shape' | 'geometries'>;
 
 // In the order of their stored codes.
 export const BODY_TYPES = ['dynamic', 'kinematic', 'static'] as const;
@@ -25,7 +111,6 @@ export const MERGE_OPTIONS = ['any', 'static', 'never'] as const;
 /** rad/s: more than 45° a sub-step at any tick rate. The exact limit is checked when the world is known. */
 const MAX_SPIN = 400;
 
-type Reader<Value> = (field: string, value: unknown) => Value;
 export type ReadBy<Readers extends Record<string, Reader<unknown>>> = {
   [Name in keyof Readers]?: ReturnType<Readers[Name]>;
 };
@@ -42,61 +127,67 @@ function readOffset(field: string, value: unknown): number[] {
   return readRoundedVector(field, value, MAX_FIXED_WIDTH / FIXED_ONE);
 }
 
-function readQuaternion(field: string, value: unknown): number[] {
+export function readQuaternion(field: string, value: unknown): number[] {
   return readRotation(field, value).map((part) => part / QUATERNION_ONE + 0);
 }
 
-function readLocks(field: string, value: unknown): boolean[] {
-  if (typeof value === 'boolean') return [value, value, value];
-  if (typeof value !== 'object' || (Array.isArray(value) && value.length !== 3))
-    throw invalid(field, value, 'true, false, or one of them for each of x, y and z');
-  const {
-    x = false,
-    y = false,
-    z = false,
-  } = Array.isArray(value) ? { x: value[0], y: value[1], z: value[2] } : readOptions(field, value, ['x', 'y', 'z']);
-  return [readBoolean(`${field}.x`, x), readBoolean(`${field}.y`, y), readBoolean(`${field}.z`, z)];
-}
+// The order of each table is that of the recorded options, from which a thing's `birth` is worked out. Add at the end.
 
-/** Takes what bit operators give, too: -1 is all 32 bits. */
-export function readBits(field: string, value: unknown): number {
-  return readInteger(field, value, -0x8000_0000, 0xffff_ffff) >>> 0;
-}
+/** A change affects the body's `mass`, which pairs pass the `filter`, whether they are `sensor` pairs, or only `contacts`. */
+export type MaterialAttribute = Attribute<unknown, 'mass' | 'filter' | 'sensor' | 'contacts'>;
 
-function between(min: number, max: number, one = FIXED_ONE): Reader<number> {
-  return (field, value) => readRounded(field, value, min, max, one);
-}
+export const MATERIAL_ATTRIBUTES = {
+  density: attribute(real(0, 1e9), { default: 1000, column: GEOMETRY.density, affects: 'mass' }),
+  friction: attribute(real(0, 100), { default: 0.5, column: GEOMETRY.friction, affects: 'contacts' }),
+  restitution: attribute(real(0, 1), { default: 0, column: GEOMETRY.restitution, affects: 'contacts' }),
+  rollingResistance: attribute(real(0, 1), { default: 0, column: GEOMETRY.rollingResistance, affects: 'contacts' }),
+  sensor: attribute(flag(), { default: false, column: GEOMETRY.isSensor, affects: 'sensor' }),
+  category: attribute(integer(readBits), { default: 1, column: GEOMETRY.category, affects: 'filter' }),
+  mask: attribute(integer(readBits), { default: 0xffff_ffff, column: GEOMETRY.mask, affects: 'filter' }),
+} satisfies Record<keyof MaterialOptions, MaterialAttribute>;
 
-export const MATERIAL_READERS = {
-  density: between(0, 1e9),
-  friction: between(0, 100),
-  restitution: between(0, 1),
-  rollingResistance: between(0, 1),
-  sensor: readBoolean,
-  category: readBits,
-  mask: readBits,
-};
+const MATERIAL_READERS = readersOf(MATERIAL_ATTRIBUTES);
 
-const GEOMETRY_READERS = { ...MATERIAL_READERS, shape: readShape, position: readOffset, rotation: readQuaternion };
+const GEOMETRY_READERS = {
+  ...MATERIAL_READERS,
+  shape: readShape,
+  position: readOffset,
+  rotation: readQuaternion,
+} satisfies Record<keyof GeometryOptions, Reader<unknown>>;
 
-export const BODY_READERS = {
+/** The options that one column cannot hold. Each has code of its own in create.ts and edit.ts. */
+const STATE_READERS = {
   type: (field: string, value: unknown) => readChoice(field, value, BODY_TYPES),
   position: readPosition,
   rotation: readQuaternion,
   velocity: (field: string, value: unknown) => readRoundedVector(field, value, MAX_SPEED / FIXED_ONE),
   angularVelocity: (field: string, value: unknown) => readRoundedVector(field, value, MAX_SPIN),
-  mass: between(MIN_BODY_KG, MAX_BODY_KG, KILOGRAM),
+  mass: (field: string, value: unknown) => readRounded(field, value, MIN_BODY_KG, MAX_BODY_KG, KILOGRAM),
   centerOfMass: readOffset,
-  linearDamping: between(0, 1000),
-  angularDamping: between(0, 1000),
-  gravityScale: between(-100, 100),
-  lockRotation: readLocks,
-  lockTranslation: readLocks,
-  merge: (field: string, value: unknown) => readChoice(field, value, MERGE_OPTIONS),
-  tag: (field: string, value: unknown) => readInteger(field, value, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
 };
+export type BodyStateName = keyof typeof STATE_READERS;
 
-export type MaterialData = ReadBy<typeof MATERIAL_READERS>;
+/** A change affects the `dynamics` of the body and its group, only its `merging`, or `nothing` in the physics. */
+export type BodyAttribute = Attribute<unknown, 'dynamics' | 'merging' | 'nothing'>;
+
+const NO_AXES = [false, false, false];
+
+export const BODY_ATTRIBUTES = {
+  linearDamping: attribute(real(0, 1000), { default: 0, column: BODY.linearDamping, affects: 'dynamics' }),
+  angularDamping: attribute(real(0, 1000), { default: 0, column: BODY.angularDamping, affects: 'dynamics' }),
+  gravityScale: attribute(real(-100, 100), { default: 1, column: BODY.gravityScale, affects: 'dynamics' }),
+  lockRotation: attribute(axisFlags(ROTATION_LOCKS), { default: NO_AXES, column: BODY.locks, affects: 'dynamics' }),
+  lockTranslation: attribute(axisFlags(TRANSLATION_LOCKS), {
+    default: NO_AXES,
+    column: BODY.locks,
+    affects: 'dynamics',
+  }),
+  merge: attribute(choice(MERGE_OPTIONS), { default: 'any', column: BODY.merge, affects: 'merging' }),
+  tag: attribute(integer(readSafeInteger), { default: 0, column: BODY.tag, affects: 'nothing' }),
+} satisfies Record<Exclude<BodyOptionName, BodyStateName>, BodyAttribute>;
+
+export const BODY_READERS = { ...STATE_READERS, ...readersOf(BODY_ATTRIBUTES) };
+
 export type GeometryData = ReadBy<typeof GEOMETRY_READERS> & { shape: ShapeOptions };
 export type BodyData = ReadBy<typeof BODY_READERS> & { geometries: GeometryData[] };
 

@@ -10,8 +10,7 @@ import { load, subtract, Vector } from '../../fixed/vector.js';
 import { applyImpulse } from '../../mergesplit/edits.js';
 import { releasePile } from '../../mergesplit/split/release.js';
 import type { Core } from '../core.js';
-import { readComponents, toMantissas } from '../input.js';
-import { toVector } from './create.js';
+import { readComponents, toMantissas, toVector } from '../input.js';
 
 const MANTISSA_BITS = 30;
 const MAX_PUSH = twoTo(60);

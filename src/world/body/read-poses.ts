@@ -36,17 +36,15 @@ export function readPoses(engine: Engine, ids: ArrayLike<number>, out: PoseBuffe
   for (let index = 0; index < ids.length; index++) {
     const body = engine.bodies.find(ids[index]);
     poseOf(present, engine, body);
-    blend(
-      out,
-      POSE_WIDTH * index,
-      alpha === 1 ? present : poseOf(previous, engine, body, BODY.previousPosition),
-      alpha,
-    );
+    const from = alpha === 1 ? present : poseOf(previous, engine, body, BODY.previousPosition);
+    blend(out, POSE_WIDTH * index, from, present, alpha);
   }
 }
 
-function blend(out: PoseBuffer, at: number, { position: from, rotation: start }: Pose, alpha: number): void {
-  const { position: to, rotation: end } = present;
+/** Lerp for the position, and nlerp along the shorter arc for the rotation. */
+function blend(out: PoseBuffer, at: number, first: Pose, second: Pose, alpha: number): void {
+  const { position: from, rotation: start } = first;
+  const { position: to, rotation: end } = second;
   out[at] = (from.x + (to.x - from.x) * alpha) / FIXED_ONE + 0;
   out[at + 1] = (from.y + (to.y - from.y) * alpha) / FIXED_ONE + 0;
   out[at + 2] = (from.z + (to.z - from.z) * alpha) / FIXED_ONE + 0;

@@ -23,9 +23,9 @@ import {
   vector,
 } from '../../fixed/vector.js';
 import { split } from '../../mergesplit/groups/welds.js';
-import { birthOf, toVector } from '../body/create.js';
+import { birthOf } from '../body/create.js';
 import type { Core } from '../core.js';
-import { toFixed } from '../input.js';
+import { toFixed, toVector } from '../input.js';
 import {
   limitsWriter,
   motorWriter,

@@ -1,3 +1,5 @@
+// The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
+
 import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { MAX_SPEED } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
@@ -5,6 +7,7 @@ import type { Character } from '../../engine/queries/character/character.js';
 import { planMove } from '../../engine/queries/character/move.js';
 import { travelAt } from '../../engine/queries/character/obstacles.js';
 import { pushesOf } from '../../engine/queries/character/pushes.js';
+import type { Proximity } from '../../engine/queries/character/surroundings.js';
 import { placementOf } from '../../engine/queries/find.js';
 import type { Search } from '../../engine/queries/search.js';
 import { CAPSULE } from '../../engine/shapes/shape.js';
@@ -17,10 +20,9 @@ import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
 import { capLength, equals, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import type { Body } from '../body/body.js';
-import { toVector } from '../body/create.js';
 import type { Host } from '../host.js';
 import type { Vec3, Vec3Like } from '../input.js';
-import { readOptions, readRounded, readRoundedVector, toFixed, toVec3 } from '../input.js';
+import { readOptions, readRounded, readRoundedVector, toFixed, toVec3, toVector } from '../input.js';
 import { readFilter, readHeading, toOverlap } from './conversions.js';
 import type { Overlap, QueryFilter } from './types.js';
 
@@ -70,9 +72,6 @@ export interface CharacterMove {
   readonly collisions: readonly CharacterCollision[];
 }
 
-// The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
-import type { Proximity } from '../../engine/queries/character/surroundings.js';
-
 const OPTION_KEYS = [
   'up',
   'maxSlope',
@@ -102,8 +101,8 @@ function capsuleOf(engine: Engine, body: number): number {
 function readCharacter(host: Host, body: number, given: unknown): Character {
   const { engine } = host.core;
   const options = readOptions('moveCharacter', given, OPTION_KEYS);
-  const read = (name: string, least: number, most: number, usual: number): number =>
-    toFixed(options[name] === undefined ? usual : readRounded(name, options[name], least, most));
+  const read = (name: string, min: number, max: number, fallback: number): number =>
+    toFixed(options[name] === undefined ? fallback : readRounded(name, options[name], min, max));
   const geometry = capsuleOf(engine, body);
   const shape = engine.geometries.attachment(geometry);
   const up = options.up === undefined ? vector(0, 1, 0) : readHeading('up', options.up);

@@ -1,4 +1,4 @@
-// Checks on what callers pass to queries.
+// Checks on what callers pass to queries, and the plain data that queries give back.
 
 import { FIXED_BITS, MASS_BITS } from '../../engine/constants.js';
 import { touchesOf } from '../../engine/queries/contacts.js';
@@ -10,10 +10,10 @@ import { CairnError } from '../../errors.js';
 import { type Pose, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, nearest, setChecking, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import { copy, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
-import { toPose, toVector } from '../body/create.js';
-import { BODY_READERS, readBits, readPosition } from '../body/options.js';
+import { readBits } from '../body/attribute.js';
+import { readPosition, readQuaternion } from '../body/options.js';
 import type { Host } from '../host.js';
-import { readBoolean, readComponents, readNumber, toFixed, toVec3 } from '../input.js';
+import { readBoolean, readComponents, readNumber, toFixed, toPose, toVec3, toVector } from '../input.js';
 import { buildShape, readShape } from '../shape/options.js';
 import type { Contact, Hit, Overlap } from './types.js';
 
@@ -64,13 +64,11 @@ export function readProbe(options: Options): { shape: Shape; pose: Pose } {
   if (shape.surface) {
     throw new CairnError('invalid-argument', `The shape of a query must be convex, but is a ${description.type}.`);
   }
-  const rotation = options.rotation === undefined ? undefined : BODY_READERS.rotation('rotation', options.rotation);
+  const rotation = options.rotation === undefined ? undefined : readQuaternion('rotation', options.rotation);
   const pose = toPose(readPosition('position', options.position), rotation);
   copy(pose.position, transformPoint(new Vector(), pose, shape.center));
   return { shape, pose };
 }
-
-// What queries give back.
 
 /** Runs some work with overflow checks on, if the world has them. */
 export function inModeOf<Result>(host: Host, work: () => Result): Result {

@@ -18,7 +18,7 @@ import {
   toFixed,
   toVec3,
 } from '../input.js';
-import type { ShapeOptions } from '../types.js';
+import type { ShapeOptions } from './types.js';
 
 const SHAPE_KEYS = {
   sphere: ['type', 'radius'],
