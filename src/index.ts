@@ -14,11 +14,11 @@ export type {
 } from './world/body/options.js';
 export type { SplitReason, WorldEvent } from './world/events.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
+export type { JointType } from './world/joint/definitions.js';
 export type { Joint, ReadonlyJoint } from './world/joint/joint.js';
 export type {
   JointLimits,
   JointOptions,
-  JointType,
   MotorOptions,
   SpringOptions,
   SteeringOptions,

@@ -2,13 +2,11 @@ import { LIST_LINKS } from '../state/row-list.js';
 import { ANY, declareTable, type Field, FLAG, ID, integer, linkTo, named, repeated, WORD } from '../state/schema.js';
 import { EXPONENT, OFFSET, ROTATION, signed, unsigned } from './tables.js';
 
-// Stored in snapshots.
-export const HINGE = 0;
-export const SLIDER = 1;
-export const BALL = 2;
-export const LOCK = 3;
-export const DISTANCE = 4;
-export const WHEEL = 5;
+/** The code of each type of joint. Snapshots store it, so a new type takes the next number. */
+export const JOINT_TYPE = { hinge: 0, slider: 1, ball: 2, lock: 3, distance: 4, wheel: 5 } as const;
+export type JointTypeCode = (typeof JOINT_TYPE)[keyof typeof JOINT_TYPE];
+/** In the order of their codes. */
+export const JOINT_TYPE_NAMES = Object.keys(JOINT_TYPE) as (keyof typeof JOINT_TYPE)[];
 
 /** A force, a torque or an inertia, in SI units: a mantissa, then its power of two. */
 const AMOUNT: Field = { ...integer(-200, 0x4000_0000), suffixes: ['.mantissa', '.exponent'] };
@@ -35,7 +33,7 @@ export const JOINT_IMPULSE_BITS = 28;
 export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
   lasting: {
     id: ID,
-    type: integer(HINGE, WHEEL),
+    type: integer(0, JOINT_TYPE_NAMES.length - 1),
     bodyAId: ID,
     bodyBId: ID,
     // The joint's frame in each body. Its X is the joint's axis, and a wheel's Y is that of its suspension.

@@ -1,7 +1,7 @@
 // The parts of a step that are compiled to WebAssembly, with all that they call.
 import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
-import { storeJoints } from '../engine/constraints/joint/stages.js';
+import { storeJoints } from '../engine/constraints/joint/store.js';
 import type { Engine } from '../engine/engine.js';
 import { solveContinuous } from '../engine/solver/continuous.js';
 import { storeResults } from '../engine/solver/results.js';

@@ -1,7 +1,6 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
 
 import { removeJointRow, wakeJoint } from '../engine/constraints/joint/lifecycle.js';
-import { JOINT } from '../engine/joint-table.js';
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
@@ -32,6 +31,8 @@ import {
   writeControls,
 } from './joint/controls.js';
 import { createJoint, enableJoint } from './joint/create.js';
+import type { JointType } from './joint/definitions.js';
+import { jointTypeOf } from './joint/definitions.js';
 import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint/options.js';
 import { drawWord } from './random.js';
 
@@ -137,11 +138,11 @@ define('setEnabled', { joint: readId, value: (value) => readBoolean('enabled', v
 function defineControl<Data>(
   name: string,
   read: (field: string, value: unknown) => Data,
-  writerOf: (type: number, data: Data) => Writer,
+  writerOf: (type: JointType, data: Data) => Writer,
 ): void {
   define(setterOf(name), { joint: readId, value: (value) => read(name, value) }, (core, { joint, value }) => {
     const row = jointRow(core, joint);
-    if (!writeControls(core.engine, row, [writerOf(core.engine.joints.link(row, JOINT.type), value)])) return;
+    if (!writeControls(core.engine, row, [writerOf(jointTypeOf(core.engine, row), value)])) return;
     wakeJoint(core.engine, row);
   });
 }

@@ -2,7 +2,7 @@
 
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
-import { breakJoints } from '../engine/constraints/joint/stages.js';
+import { breakJoints } from '../engine/constraints/joint/store.js';
 import { Engine } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';

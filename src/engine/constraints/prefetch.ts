@@ -18,7 +18,7 @@ export function fetchNear({ near, contacts, patches }: Engine, first: number): v
 }
 
 /** The same, with what their constraints are made from. */
-export function fetchForSetUp(engine: Engine, first: number): void {
+export function fetchForPreparing(engine: Engine, first: number): void {
   const { near, bodies, geometries, solver } = engine;
   const end = Math.min((first + BATCH_SIZE) * NEAR.stride, near.end);
   fetchNear(engine, first);

@@ -55,12 +55,12 @@ export function prepareBodies(engine: Engine): void {
   engine.solver.clear(engine.substepRate);
   divideBy(gravity, shiftBy(gravity, engine.gravity(gravity), SUM_BITS - FIXED_BITS), engine.solver.substepRate);
   const awake = engine.awakeBodies.current();
-  for (let index = 0; index < awake.length; index++) prepareBody(engine, awake.items[index]);
+  for (let index = 0; index < awake.length; index++) prepareBody(engine, awake.items[index], gravity);
   const pending = engine.pendingForces.current();
   for (let index = 0; index < pending.length; index++) addPendingForce(engine, pending.items[index]);
 }
 
-function prepareBody(engine: Engine, root: number): void {
+function prepareBody(engine: Engine, root: number, gravity: Vector): void {
   const body = engine.solver.addBody();
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
@@ -81,7 +81,7 @@ function prepareBody(engine: Engine, root: number): void {
     solverBodies[body + SOLVER_BODY.moved + at] = round18(solverBodies[body + at]);
   }
   if (engine.typeOf(root) === DYNAMIC) {
-    prepareDynamics(engine, root, body);
+    prepareDynamics(engine, root, body, gravity);
     prepareSlender(engine, root, body);
   }
   if (data[root + BODY.unevenness] !== 0) prepareUneven(engine, root, body);
@@ -91,6 +91,7 @@ function prepareDynamics(
   { bodies: { data }, solver: { solverBodies, substepRate } }: Engine,
   root: number,
   body: number,
+  gravity: Vector,
 ): void {
   const locks = data[root + BODY.locks] | 0;
   const inverseMass = data[root + BODY.inverseMass];

@@ -132,11 +132,11 @@ function hasLeftPrediction({ solver, bodies, tickRate }: Engine, root: number, b
 }
 
 /** The share of its move that a body's geometries can make, with 24 fractional bits. */
-function timeOfImpact(engine: Engine, body: number): number {
+function timeOfImpact(engine: Engine, member: number): number {
   const { geometries, geometriesOfBody } = engine;
-  const sinking = engine.solver.solverBodies[solverBodyOf(engine, engine.rootOf(body)) + SOLVER_BODY.sinking];
+  const sinking = engine.solver.solverBodies[solverBodyOf(engine, engine.rootOf(member)) + SOLVER_BODY.sinking];
   let fraction = UNIT_ONE;
-  for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
+  for (let geometry = geometriesOfBody.first(member); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
     place(engine, geometry);
     const shape = geometries.attachment(geometry);
     if (2 * (taxicabLength(solvedTravel(travel, engine, geometry)) + sinking) <= shape.thickness) continue;
@@ -144,14 +144,14 @@ function timeOfImpact(engine: Engine, body: number): number {
     queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), path);
     for (let index = 0; index < nearby.length; index++) {
       if (nearby.items[index] > 0)
-        fraction = Math.min(fraction, timeOfImpactWith(engine, nearby.items[index], geometry));
+        fraction = Math.min(fraction, timeOfImpactWith(engine, nearby.items[index], geometry, pair, travel));
     }
   }
   return fraction;
 }
 
 /** `pair.poseB` and `travel` must be those of `geometry`. */
-function timeOfImpactWith(engine: Engine, obstacle: number, geometry: number): number {
+function timeOfImpactWith(engine: Engine, obstacle: number, geometry: number, pair: ShapePair, travel: Vector): number {
   const { geometries } = engine;
   if (geometries.get(obstacle, GEOMETRY.isSensor) + geometries.get(geometry, GEOMETRY.isSensor) > 0) {
     // A sensor off the expected course has no contact yet to notice the visit.

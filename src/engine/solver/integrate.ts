@@ -148,7 +148,7 @@ function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: numb
   }
   if (tumbles) {
     unrotate(localSpin, principalAxesAt(axes, data, root, rotation), spinAngle);
-    solveEuler(load(factors, data, root + BODY.eulerFactors));
+    solveEuler(change, localSpin, load(factors, data, root + BODY.eulerFactors));
     add(angle, angle, rotate(middle, axes, shiftBy(middle, change, -1)));
   }
   storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, turnBy(rotation, angle));
@@ -162,7 +162,7 @@ function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: numb
 }
 
 /** Sets `change` by the implicit midpoint rule on Euler's equations, which keeps both energy and |momentum|. */
-function solveEuler({ x, y, z }: Vector): void {
+function solveEuler(change: Vector, localSpin: Vector, { x, y, z }: Vector): void {
   set(change, 0, 0, 0);
   for (let round = 0; round < MAX_MIDPOINT_ROUNDS; round++) {
     add(middle, localSpin, shiftBy(middle, copy(previousChange, change), -1));

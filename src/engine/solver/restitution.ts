@@ -10,9 +10,9 @@ import { POINT_WIDTH, SEPARATION } from '../collision/manifold/manifold.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { BOUNCE_TICKS, MIN_BOUNCE_SPEED } from '../constants.js';
 import { JacobianWriter } from '../constraints/contact/jacobian-writer.js';
-import { CONTACT_CONSTRAINT, CONTACT_POINT, PART } from '../constraints/contact/layout.js';
-import { EQUATION, equationAt, JOINT_CONSTRAINT, POINT_CONSTRAINT } from '../constraints/joint/layout.js';
-import { solveJoint } from '../constraints/joint/stages.js';
+import { CONTACT_CONSTRAINT, firstPointOf, PART, POINT } from '../constraints/contact/layout.js';
+import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from '../constraints/joint/layout.js';
+import { solveJoint } from '../constraints/joint/solve.js';
 import { round18, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
@@ -31,8 +31,8 @@ const turn = new Quaternion();
 const axes = new Axes();
 
 // The sub-steps are over, so two fields of each point, and one of each slot, are put to new use.
-const TARGET = CONTACT_POINT.initialSpeed;
-const BOUNCE = CONTACT_POINT.separation;
+const TARGET = POINT.initialSpeed;
+const BOUNCE = POINT.separation;
 const UNBOUNCED_SPIN = SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
 
 export function applyRestitution(engine: Engine): void {
@@ -104,14 +104,14 @@ function setTargets(engine: Engine, constraint: number): void {
   const closingGain = closingGainOf(solverBodies, bodyA) - closingGainOf(solverBodies, bodyB);
   let source = manifold + MANIFOLD.points;
   for (
-    let point = constraint + CONTACT_CONSTRAINT.stride;
+    let point = firstPointOf(constraint);
     point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
-    point += CONTACT_POINT.stride, source += POINT_WIDTH
+    point += POINT.stride, source += POINT_WIDTH
   ) {
-    let closing = -records[point + CONTACT_POINT.initialSpeed];
-    const gap = Math.max(records[point + CONTACT_POINT.separation], 0);
+    let closing = -records[point + POINT.initialSpeed];
+    const gap = Math.max(records[point + POINT.separation], 0);
     // A point that is being slowed short of the surface must bounce now: the next step would not know its speed.
-    const hasHit = closing > slowest && (4 * gap < closing || records[point + CONTACT_POINT.impulse] > 0);
+    const hasHit = closing > slowest && (4 * gap < closing || records[point + POINT.impulse] > 0);
     const crossed = Math.max(engine.manifolds.data[source + SEPARATION] * substepRate - gap, 0);
     // It went on falling across the gap that it had at the start of the step.
     if (hasHit) closing += multiplyDivide(closingGain, Math.min(crossed, closing * engine.substeps), closing);
@@ -134,9 +134,9 @@ function solveBounce(constraint: number): void {
   const { records, solverBodies, bodyA, bodyB } = writer;
   const linear = constraint + CONTACT_CONSTRAINT.linear;
   for (
-    let point = constraint + CONTACT_CONSTRAINT.stride;
+    let point = firstPointOf(constraint);
     point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
-    point += CONTACT_POINT.stride
+    point += POINT.stride
   ) {
     if (records[point + TARGET] === 0) continue;
     for (let at = 0; at < 6; at++) {
@@ -145,7 +145,7 @@ function solveBounce(constraint: number): void {
     }
     const shortfall = records[point + TARGET] - writer.movedSpeed(linear, point);
     const impulse = clamp(
-      records[point + BOUNCE] + round18(records[point + CONTACT_POINT.effectiveMass] * shortfall),
+      records[point + BOUNCE] + round18(records[point + POINT.effectiveMass] * shortfall),
       0,
       records[constraint + PART.limit],
     );
@@ -191,11 +191,8 @@ function copyImpulses({ jointConstraints, records, solverBodies }: SolverMemory,
       at++
     )
       copyImpulse(records, at + POINT_CONSTRAINT.impulse, at + POINT_CONSTRAINT.keptImpulse, isKeeping);
-    for (
-      let equation = equationAt(constraint, 0);
-      equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-      equation += EQUATION.stride
-    )
+    const end = equationsEnd(records, constraint);
+    for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
       copyImpulse(records, equation + EQUATION.impulse, equation + EQUATION.keptImpulse, isKeeping);
   }
 }

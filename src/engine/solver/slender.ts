@@ -24,7 +24,7 @@ import {
 import { divide } from '../../fixed/wide.js';
 import { layout } from '../../state/schema.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
-import { ANGULAR, CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, TWIST } from '../constraints/contact/layout.js';
+import { ANGULAR, CONTACT_CONSTRAINT, FRICTION, firstPointOf, POINT, TWIST } from '../constraints/contact/layout.js';
 import { SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
@@ -117,7 +117,7 @@ export function swingJacobians({ contactConstraints, records, solverBodies }: So
 
 function swingSide(records: Float64Array, constraint: number, jacobian: number): void {
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride)
+  for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride)
     swingJacobian(records, point + jacobian);
   const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
   if (twist !== 0) swingJacobian(records, twist + TWIST.angular + jacobian);

@@ -3,7 +3,8 @@
 import { prepareContacts } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
 import { prepareJointIslands } from '../constraints/joint/joint-islands.js';
-import { prepareJoints, relaxJoints, solveJoints } from '../constraints/joint/stages.js';
+import { prepareJoints } from '../constraints/joint/prepare.js';
+import { relaxJoints, solveJoints } from '../constraints/joint/solve.js';
 import { warmStartJoints } from '../constraints/joint/warm-start.js';
 import type { Engine } from '../engine.js';
 import { prepareBodies } from './bodies.js';

@@ -47,14 +47,14 @@ export function accelerateUneven({ solverBodies, records }: SolverMemory, body: 
   // Joints may have added inertia, and must balance the torque on the body as they see it.
   if (solverBodies[body + SOLVER_BODY.isJointed] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
   else for (let entry = 0; entry < 9; entry++) inertia[entry] = solverBodies[body + SOLVER_BODY.inverseInertia + entry];
-  if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(solverBodies, body, records, record);
+  if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(solverBodies, body, records, record, axes, inertia);
   if (unevenness & UNEVEN_DRAG) {
     rotate(arm, axes, load(arm, records, record + BODY.dragArm));
     for (let axis = 0; axis < 3; axis++) {
       if (axis === 0) set(jacobian, 0, arm.z, 0 - arm.y);
       else if (axis === 1) set(jacobian, 0 - arm.z, 0, arm.x);
       else set(jacobian, arm.y, 0 - arm.x, 0);
-      damp(solverBodies, body, records, record + BODY.dragSoftness, axis);
+      damp(solverBodies, body, records, record + BODY.dragSoftness, inertia, jacobian, axis);
     }
   }
   if (unevenness & UNEVEN_SPIN_DRAG) {
@@ -62,7 +62,7 @@ export function accelerateUneven({ solverBodies, records }: SolverMemory, body: 
     setAxes(axes, multiplyQuaternions(dragRotation, rotation, dragRotation));
     for (let axis = 0; axis < 3; axis++) {
       shiftBy(jacobian, axisOf(axes, axis), -4);
-      damp(solverBodies, body, records, record + BODY.spinDragSoftness + axis, NO_AXIS);
+      damp(solverBodies, body, records, record + BODY.spinDragSoftness + axis, inertia, jacobian, NO_AXIS);
     }
   }
 }
@@ -75,14 +75,20 @@ function keepBits(out: Vector, bits: number): number {
 }
 
 /** Sets `invMassJt` to the inverse inertia times `jacobian`, whose length is at most 2^20, ÷ 2^20. */
-function writeInvMassJt(): void {
+function applyInverseInertia(invMassJt: Vector, inertia: Float64Array, jacobian: Vector): void {
   invMassJt.x = roundFixed(inertia[0] * jacobian.x + inertia[1] * jacobian.y + inertia[2] * jacobian.z);
   invMassJt.y = roundFixed(inertia[3] * jacobian.x + inertia[4] * jacobian.y + inertia[5] * jacobian.z);
   invMassJt.z = roundFixed(inertia[6] * jacobian.x + inertia[7] * jacobian.y + inertia[8] * jacobian.z);
 }
 
 /** Adds `invMassJt` × factor × 2^exponent to a velocity or spin, in a way that the warm start does not repeat. */
-function addVelocity(solverBodies: Float64Array, start: number, factor: number, exponent: number): void {
+function addVelocity(
+  solverBodies: Float64Array,
+  start: number,
+  invMassJt: Vector,
+  factor: number,
+  exponent: number,
+): void {
   for (let axis = 0; axis < 3; axis++) {
     const part = axis === 0 ? invMassJt.x : axis === 1 ? invMassJt.y : invMassJt.z;
     const change = nearest(saturated(exact(part * factor) * twoTo(exponent)));
@@ -93,24 +99,40 @@ function addVelocity(solverBodies: Float64Array, start: number, factor: number, 
   }
 }
 
-function applyGravityTorque(solverBodies: Float64Array, body: number, records: Float64Array, record: number): void {
+function applyGravityTorque(
+  solverBodies: Float64Array,
+  body: number,
+  records: Float64Array,
+  record: number,
+  axes: Axes,
+  inertia: Float64Array,
+): void {
   const { x, y, z } = rotate(arm, axes, load(arm, records, record + BODY.gravityMoment));
   let exponent = keepBits(load(gravity, records, record + GRAVITY), 25) - FIXED_BITS;
   jacobian.x = y * gravity.z - z * gravity.y;
   jacobian.y = z * gravity.x - x * gravity.z;
   jacobian.z = x * gravity.y - y * gravity.x;
   exponent += keepBits(jacobian, FIXED_BITS - 1) + (records[record + BODY.gravityMomentExponent] | 0);
-  writeInvMassJt();
+  applyInverseInertia(invMassJt, inertia, jacobian);
   addVelocity(
     solverBodies,
     body + SOLVER_BODY.spin,
+    invMassJt,
     1,
     exponent + FIXED_BITS + SUM_BITS + (records[record + BODY.inertiaExponent] | 0),
   );
 }
 
 /** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. Its impulse is −speed ÷ (softness + coupling). */
-function damp(solverBodies: Float64Array, body: number, records: Float64Array, softnessAt: number, axis: number): void {
+function damp(
+  solverBodies: Float64Array,
+  body: number,
+  records: Float64Array,
+  softnessAt: number,
+  inertia: Float64Array,
+  jacobian: Vector,
+  axis: number,
+): void {
   if (records[softnessAt] === 0) return;
   const inertiaExponent = records[(solverBodies[body + SOLVER_BODY.uneven] | 0) + BODY.inertiaExponent] | 0;
   const spin = body + SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
@@ -120,7 +142,7 @@ function damp(solverBodies: Float64Array, body: number, records: Float64Array, s
     round18(solverBodies[spin + 2]) * jacobian.z;
   if (axis !== NO_AXIS) speed += round18(solverBodies[body + SOLVER_BODY.withoutContacts + axis]) * FIXED_ONE;
   if (speed === 0) return;
-  writeInvMassJt();
+  applyInverseInertia(invMassJt, inertia, jacobian);
   // The power of two in which softness and coupling are counted.
   const unit = axis === NO_AXIS ? inertiaExponent : -FIXED_BITS;
   const turning = Math.max(invMassJt.x * jacobian.x + invMassJt.y * jacobian.y + invMassJt.z * jacobian.z, 0);
@@ -131,8 +153,8 @@ function damp(solverBodies: Float64Array, body: number, records: Float64Array, s
   const kShift = 25 - bitLength(k);
   const impulse = divide(shift(0 - speed, twoTo(speedShift)), shift(k, twoTo(kShift))) | 0;
   const exponent = SUM_BITS - SPEED_BITS - speedShift + kShift - unit;
-  addVelocity(solverBodies, body + SOLVER_BODY.spin, impulse, exponent + inertiaExponent);
+  addVelocity(solverBodies, body + SOLVER_BODY.spin, invMassJt, impulse, exponent + inertiaExponent);
   if (inverseMass === 0) return;
   set(invMassJt, axis === 0 ? inverseMass : 0, axis === 1 ? inverseMass : 0, axis === 2 ? inverseMass : 0);
-  addVelocity(solverBodies, body + SOLVER_BODY.velocity, impulse, exponent - FIXED_BITS);
+  addVelocity(solverBodies, body + SOLVER_BODY.velocity, invMassJt, impulse, exponent - FIXED_BITS);
 }

@@ -105,7 +105,7 @@ export class SupportContact {
       if (data[patch + PATCH.isInner] !== 0) rotate(this.friction, owner.rootPose.axes, this.friction);
     } else {
       this.exponent = engine.solver.records[constraint + CONTACT_CONSTRAINT.massExponent] | 0;
-      copy(this.friction, meanFrictionOf(engine, constraint));
+      meanFrictionOf(this.friction, engine, constraint);
     }
     if (!this.isSideB) negate(this.friction, this.friction);
     const frictionA = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryA), GEOMETRY.friction);

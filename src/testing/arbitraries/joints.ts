@@ -1,5 +1,5 @@
 // Arbitraries for joints and their controls.
-import type { JointType } from '../../world/joint/types.js';
+import type { JointType } from '../../world/joint/definitions.js';
 import type { Arbitrary } from '../fast-check.js';
 import { fastCheck } from '../fast-check.js';
 import { fields, number, rareParts } from './numbers.js';

@@ -5,7 +5,7 @@ import { centerOf, poseOf } from '../../engine/bodies/motion.js';
 import { MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../../engine/constants.js';
 import { setJointEnabled } from '../../engine/constraints/joint/lifecycle.js';
 import type { Engine } from '../../engine/engine.js';
-import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from '../../engine/joint-table.js';
+import { JOINT, JOINT_TYPE } from '../../engine/joint-table.js';
 import { nextId } from '../../engine/lifecycle/bodies.js';
 import { BODY, DYNAMIC, STATIC, WORLD } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
@@ -35,9 +35,10 @@ import {
   writeAmount,
   writeControls,
 } from './controls.js';
-import { JOINT_TYPES, type JointData } from './options.js';
+import { JOINT_DEFINITIONS } from './definitions.js';
+import type { JointData } from './options.js';
 
-/** An anchor may lie this many radii of gyration from a dynamic body's centre, which keeps couplings under 2^53. */
+/** An anchor may lie this many radii of gyration from a dynamic body's centre, which keeps K under 2^53. */
 const MAX_LEVER = 8192;
 /** The sine of 3°: how far a suspension may lean from a right angle with its axle. */
 const MAX_LEAN = UNIT_ONE / 19;
@@ -48,20 +49,16 @@ function toDirection(parts: readonly number[]): Vector {
   return direction;
 }
 
-function axesOf(
-  engine: Engine,
-  type: number,
-  { axis, suspensionAxis }: JointData,
-  anchor: Vector,
-  bodyB: number,
-): Axes {
+function axesOf(engine: Engine, { type, axis, suspensionAxis }: JointData, anchor: Vector, bodyB: number): Axes {
+  const { defaultAxis, hasSuspension } = JOINT_DEFINITIONS[type];
   const axes = new Axes();
   if (axis) copy(axes.x, toDirection(axis));
-  else if (type === BALL) normalize(axes.x, subtract(new Vector(), centerOf(new Vector(), engine, bodyB), anchor));
-  else if (type === HINGE || type === SLIDER || type === WHEEL) {
-    throw new CairnError('invalid-argument', `A ${JOINT_TYPES[type]} joint needs an axis.`);
+  else if (defaultAxis === 'towardB')
+    normalize(axes.x, subtract(new Vector(), centerOf(new Vector(), engine, bodyB), anchor));
+  else if (defaultAxis === 'none') {
+    throw new CairnError('invalid-argument', `A ${type} joint needs an axis.`);
   }
-  if (type !== WHEEL) perpendicular(axes.y, axes.x);
+  if (!hasSuspension) perpendicular(axes.y, axes.x);
   else {
     const up = suspensionAxis ? toDirection(suspensionAxis) : vector(0, UNIT_ONE, 0);
     if (Math.abs(dotUnit(up, axes.x)) > MAX_LEAN) {
@@ -98,18 +95,19 @@ function frameIn(engine: Engine, body: number, field: string, anchor: Vector, ax
 /** Returns the new joint's id. All that can fail is done before the first change. */
 export function createJoint(core: Core, bodyA: number, bodyB: number, options: JointData): number {
   const { engine } = core;
-  const type = JOINT_TYPES.indexOf(options.type);
+  const { type } = options;
+  const { hasTwoAnchors, hasSuspension } = JOINT_DEFINITIONS[type];
   if (bodyA === bodyB)
     throw new CairnError('invalid-argument', `bodyA and bodyB must differ, but both are body ${options.bodyA}.`);
-  if (type !== DISTANCE && (options.anchorB || options.length !== undefined)) refuse(type, 'anchorB or length');
-  if (type !== WHEEL && options.suspensionAxis) refuse(type, 'suspensionAxis');
+  if (!hasTwoAnchors && (options.anchorB || options.length !== undefined)) refuse(type, 'anchorB or length');
+  if (!hasSuspension && options.suspensionAxis) refuse(type, 'suspensionAxis');
   const placeOf = (given: number[] | undefined, body: number): Vector =>
     given ? toVector(given) : poseOf(new Pose(), engine, body).position;
-  const anchorA = placeOf(options.anchor, type === DISTANCE ? bodyA : bodyB);
-  const anchorB = type === DISTANCE ? placeOf(options.anchorB, bodyB) : anchorA;
-  const axes = axesOf(engine, type, options, anchorA, bodyB);
+  const anchorA = placeOf(options.anchor, hasTwoAnchors ? bodyA : bodyB);
+  const anchorB = hasTwoAnchors ? placeOf(options.anchorB, bodyB) : anchorA;
+  const axes = axesOf(engine, options, anchorA, bodyB);
   const frameA = frameIn(engine, bodyA, 'anchor', anchorA, axes);
-  const frameB = frameIn(engine, bodyB, type === DISTANCE ? 'anchorB' : 'anchor', anchorB, axes);
+  const frameB = frameIn(engine, bodyB, hasTwoAnchors ? 'anchorB' : 'anchor', anchorB, axes);
   const writers = [
     limitsWriter(type, options.limits ?? null),
     motorWriter(type, options.motor ?? null),
@@ -119,7 +117,7 @@ export function createJoint(core: Core, bodyA: number, bodyB: number, options: J
 
   const joint = engine.joints.add(nextId(engine, WORLD.lastJointId));
   const row = engine.joints.data.subarray(joint, joint + JOINT.stride);
-  row.set([type, options.bodyA, options.bodyB], JOINT.type);
+  row.set([JOINT_TYPE[type], options.bodyA, options.bodyB], JOINT.type);
   storePose(row, JOINT.anchorA, frameA);
   storePose(row, JOINT.anchorB, frameB);
   row[JOINT.collides] = options.collide ? 1 : 0;

@@ -1,16 +1,17 @@
 import { Twist, twistAt } from '../../engine/bodies/motion.js';
 import { VELOCITY_BITS } from '../../engine/constants.js';
 import { JointFrames } from '../../engine/constraints/joint/frames.js';
-import { reactionExponent } from '../../engine/constraints/joint/stages.js';
-import { BALL, DISTANCE, JOINT, LOCK, SLIDER, WHEEL } from '../../engine/joint-table.js';
+import { reactionExponent } from '../../engine/constraints/joint/store.js';
+import { JOINT } from '../../engine/joint-table.js';
 import type { Real } from '../../fixed/public/types.js';
 import { FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { dotUnit, subtract, Vector } from '../../fixed/vector.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import { Handle, ticketOf } from '../handles.js';
 import { toVec3, type Vec3 } from '../input.js';
-import { JOINT_TYPES } from './options.js';
-import type { JointLimits, JointType, MotorOptions, SpringOptions, SteeringOptions } from './types.js';
+import type { JointType } from './definitions.js';
+import { JOINT_DEFINITIONS, jointTypeOf } from './definitions.js';
+import type { JointLimits, MotorOptions, SpringOptions, SteeringOptions } from './types.js';
 
 const frames = new JointFrames();
 
@@ -28,7 +29,7 @@ export class Joint extends Handle {
 
   /** Its kind. */
   get type(): JointType {
-    return JOINT_TYPES[this.#ticket.read(JOINT.type)];
+    return jointTypeOf(this.#ticket.engine, this.#ticket.row());
   }
 
   /** The first body; for a wheel, the chassis. */
@@ -61,29 +62,27 @@ export class Joint extends Handle {
    * distance joint's length, or the travel of a wheel's suspension.
    */
   get position(): number {
-    return this.#frames.position(this.#ticket.engine, this.#ticket.row()) / FIXED_ONE + 0;
+    return JOINT_DEFINITIONS[this.type].position(this.#frames, this.#ticket.read(JOINT.angle)) / FIXED_ONE + 0;
   }
 
   /** What its motor drives, in m/s or rad/s: the rate of its position, or a wheel's spin. */
   get speed(): number {
-    const type = this.#ticket.read(JOINT.type);
+    const { motor, hasTwoAnchors } = JOINT_DEFINITIONS[this.type];
+    if (!motor) return 0;
     const { a, b } = this.#frames;
     const [rootA, rootB] = [JOINT.bodyA, JOINT.bodyB].map((column) =>
       this.#ticket.engine.rootOf(this.#ticket.read(column)),
     );
-    const twistA = twistAt(new Twist(), this.#ticket.engine, rootA, type === DISTANCE ? a.anchor : b.anchor);
+    const twistA = twistAt(new Twist(), this.#ticket.engine, rootA, hasTwoAnchors ? a.anchor : b.anchor);
     const twistB = twistAt(new Twist(), this.#ticket.engine, rootB, b.anchor);
-    const part = type === SLIDER || type === DISTANCE ? 'linear' : 'angular';
-    let axis = (type === WHEEL ? b : a).axes.x;
-    if (type === DISTANCE || type === BALL)
-      axis = type === BALL ? frames.twistAxis(new Vector()) : frames.line(new Vector());
-    const speed = type === LOCK ? 0 : dotUnit(subtract(new Vector(), twistB[part], twistA[part]), axis);
+    const speed = dotUnit(subtract(new Vector(), twistB[motor.motion], twistA[motor.motion]), motor.axis(frames));
+
     return shift(speed, FIXED_ONE * twoTo(-VELOCITY_BITS)) / FIXED_ONE;
   }
 
   /** rad that a wheel is steered; 0 for other joints. */
   get steeringAngle(): number {
-    return this.#ticket.read(JOINT.type) === WHEEL ? this.#frames.steeringAngle() / FIXED_ONE + 0 : 0;
+    return JOINT_DEFINITIONS[this.type].hasSuspension ? this.#frames.steeringAngle() / FIXED_ONE + 0 : 0;
   }
 
   /** N: the size of the mean force that it bore in the last tick in which it was awake, motor and spring included. */

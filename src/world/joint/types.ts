@@ -1,9 +1,7 @@
 import type { Real } from '../../fixed/public/types.js';
 import type { Body } from '../body/body.js';
 import type { Reals, Vec3Like } from '../input.js';
-
-/** The kinds of joint. Later releases may add kinds. */
-export type JointType = 'hinge' | 'slider' | 'ball' | 'lock' | 'distance' | 'wheel';
+import type { JointType } from './definitions.js';
 
 /** `[min, max]` or `{min, max}`, in m or rad. A side that is left out is open. */
 export type Range = Reals | { readonly min?: Real; readonly max?: Real };

@@ -45,6 +45,10 @@ export class ContactContext {
   /** m/s: see `driftOf`. */
   readonly drift = new Vector();
   readonly normal = new Vector();
+  /** Set only for a manifold with friction. The centre is given as its points are. */
+  readonly tangent1 = new Vector();
+  readonly tangent2 = new Vector();
+  readonly frictionCenter = new Vector();
   spring = CONTACT_SPRING;
   /** The coupling that a point would have between the original bodies. See `massScale`. */
   private ownK = 0;

@@ -20,7 +20,7 @@ export const LINEAR = layout({ jacobian: 3, invMassJtA: 3, invMassJtB: 3, /** Se
 /** The angular half of a row: how each body's spin moves the row, and how a unit impulse changes that spin. */
 export const ANGULAR = layout({ jacobianA: 3, invMassJtA: 3, jacobianB: 3, invMassJtB: 3 });
 
-export const CONTACT_POINT = layout({
+export const POINT = layout({
   angular: ANGULAR.stride,
   effectiveMass: 1,
   /** The share of the rigid impulse that the spring gives, in the format of masses. */
@@ -86,3 +86,8 @@ export const CONTACT_CONSTRAINT = layout({
   tangent1: 3,
   tangent2: 3,
 });
+
+/** @inline */
+export function firstPointOf(constraint: number): number {
+  return constraint + CONTACT_CONSTRAINT.stride;
+}

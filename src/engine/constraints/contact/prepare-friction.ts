@@ -5,7 +5,6 @@ import {
   copy,
   crossUnit,
   divideBy,
-  dotUnit,
   length,
   load,
   moveAlong,
@@ -21,30 +20,35 @@ import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { POINT_WIDTH, SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import type { Engine } from '../../engine.js';
-import { PATCH } from '../../tables.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import { type ContactContext, driftOf } from './context.js';
 import { effectiveMassOf, type JacobianWriter } from './jacobian-writer.js';
-import { ANGULAR, CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, FRICTION_ONE, LINEAR, PART, TWIST } from './layout.js';
+import {
+  ANGULAR,
+  CONTACT_CONSTRAINT,
+  FRICTION,
+  FRICTION_ONE,
+  firstPointOf,
+  LINEAR,
+  PART,
+  POINT,
+  TWIST,
+} from './layout.js';
 
 /** The weight in the centre of friction of a point that is as deep as the deepest. */
 const FULL_WEIGHT = 64;
 
-const center = new Vector();
-/** m: the mean separation of the points, by the same weights as `center`. */
-const mean = { separation: 0 };
 const point = new Vector();
 const offsetA = new Vector();
 const offsetB = new Vector();
-const tangent1 = new Vector();
-const tangent2 = new Vector();
 const direction = new Vector();
 
 /** Writes the blocks that follow a constraint's points, and returns where they end. */
 export function prepareFriction(engine: Engine, context: ContactContext, constraint: number): number {
   const { records } = context.writer;
-  let end = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  const hasPoints = end > constraint + CONTACT_CONSTRAINT.stride + CONTACT_POINT.stride;
+  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+  let end = pointsEnd;
+  const hasPoints = end > firstPointOf(constraint) + POINT.stride;
   const slides = context.frictionCoefficient > 0;
   const rolls = context.rollingResistance > 0;
   const twists = rolls || (slides && hasPoints);
@@ -55,30 +59,31 @@ export function prepareFriction(engine: Engine, context: ContactContext, constra
   records[constraint + CONTACT_CONSTRAINT.rolling] = rolls ? end : 0;
   if (rolls) end += FRICTION.stride;
   if (!twists)
-    for (
-      let at = constraint + CONTACT_CONSTRAINT.stride;
-      at < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
-      at += CONTACT_POINT.stride
-    )
-      records[at + CONTACT_POINT.twistCoefficient] = 0;
+    for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
+      records[at + POINT.twistCoefficient] = 0;
   if (!slides && !rolls) return end;
 
-  store(records, constraint + CONTACT_CONSTRAINT.tangent1, perpendicular(tangent1, context.normal));
-  store(records, constraint + CONTACT_CONSTRAINT.tangent2, crossUnit(tangent2, context.normal, tangent1));
-  findCenter(engine, context, hasPoints);
-  if (slides) prepareSliding(engine, context, constraint);
+  const { normal, tangent1, tangent2 } = context;
+  store(records, constraint + CONTACT_CONSTRAINT.tangent1, perpendicular(tangent1, normal));
+  store(records, constraint + CONTACT_CONSTRAINT.tangent2, crossUnit(tangent2, normal, tangent1));
+  const meanSeparation = findCenter(context.frictionCenter, engine, context, hasPoints);
+  if (slides) prepareSliding(engine, context, constraint, meanSeparation);
   if (twists) prepareTwist(engine, context, constraint);
-  if (rolls) prepareRolling(engine, context, constraint);
+  if (rolls) prepareRolling(context, constraint);
   return end;
 }
 
 /** The mean of the points, leaving out by degrees those that hover above the deepest. */
-function findCenter({ manifolds }: Engine, { manifold, slop }: ContactContext, hasPoints: boolean): void {
+function findCenter(
+  center: Vector,
+  { manifolds }: Engine,
+  { manifold, slop }: ContactContext,
+  hasPoints: boolean,
+): number {
   const { data } = manifolds;
   const first = manifold + MANIFOLD.points;
   load(center, data, first);
-  mean.separation = data[first + SEPARATION];
-  if (!hasPoints) return;
+  if (!hasPoints) return data[first + SEPARATION];
   const level = Math.max(manifolds.separation(manifold), 0);
   let weights = 0;
   let separations = 0;
@@ -91,19 +96,19 @@ function findCenter({ manifolds }: Engine, { manifold, slop }: ContactContext, h
     separations += weight * data[at + SEPARATION];
   }
   divideBy(center, center, weights);
-  mean.separation = divide(separations, weights);
+  return divide(separations, weights);
 }
 
-function prepareSliding(engine: Engine, context: ContactContext, constraint: number): void {
-  const { writer, normal, slop } = context;
+function prepareSliding(engine: Engine, context: ContactContext, constraint: number, meanSeparation: number): void {
+  const { writer, normal, tangent1, tangent2, frictionCenter, slop } = context;
   const { records } = writer;
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
   // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
   // In a deep overlap, that of the deepest point could lie far outside a thin body.
-  const separation = Math.max(engine.manifolds.separation(context.manifold), Math.min(mean.separation, -2 * slop));
+  const separation = Math.max(engine.manifolds.separation(context.manifold), Math.min(meanSeparation, -2 * slop));
   const halfway = clamp(shift(separation, 1 / 2), -slop, slop);
-  moveAlong(offsetB, add(offsetB, context.fromCenterB, center), normal, -halfway);
-  moveAlong(offsetA, add(offsetA, context.fromCenterA, center), normal, halfway - separation);
+  moveAlong(offsetB, add(offsetB, context.fromCenterB, frictionCenter), normal, -halfway);
+  moveAlong(offsetA, add(offsetA, context.fromCenterA, frictionCenter), normal, halfway - separation);
   writer.beginPart(friction);
   writer.writeLinear(friction + FRICTION.linear1, shiftBy(direction, tangent1, -4));
   writer.writeAngular(friction + FRICTION.angular1, offsetA, offsetB, direction);
@@ -111,7 +116,7 @@ function prepareSliding(engine: Engine, context: ContactContext, constraint: num
   writer.writeAngular(friction + FRICTION.angular2, offsetA, offsetB, direction);
   records[friction + FRICTION.linear1 + LINEAR.drift] = driftOf(context, tangent1);
   records[friction + FRICTION.linear2 + LINEAR.drift] = driftOf(context, tangent2);
-  finishFriction(engine, context, friction, PATCH.frictionImpulse);
+  finishFriction(writer, friction);
   records[friction + FRICTION.coefficient] = scaledCoefficient(
     records,
     constraint,
@@ -164,7 +169,7 @@ function writeTwistJacobian({ writer, normal }: ContactContext, twist: number, s
   return radius;
 }
 
-function prepareTwist({ manifolds: { data }, patches }: Engine, context: ContactContext, constraint: number): void {
+function prepareTwist({ manifolds: { data } }: Engine, context: ContactContext, constraint: number): void {
   const { writer } = context;
   const { records } = writer;
   const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
@@ -172,13 +177,9 @@ function prepareTwist({ manifolds: { data }, patches }: Engine, context: Contact
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   let spread = 0;
   let source = context.manifold + MANIFOLD.points;
-  for (
-    let at = constraint + CONTACT_CONSTRAINT.stride;
-    at < pointsEnd;
-    at += CONTACT_POINT.stride, source += POINT_WIDTH
-  ) {
-    const distance = length(subtract(point, load(point, data, source), center));
-    records[at + CONTACT_POINT.twistCoefficient] =
+  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
+    const distance = length(subtract(point, load(point, data, source), context.frictionCenter));
+    records[at + POINT.twistCoefficient] =
       multiplyFixed(context.frictionCoefficient, distance) + context.rollingResistance;
     spread = Math.max(spread, distance);
   }
@@ -187,24 +188,20 @@ function prepareTwist({ manifolds: { data }, patches }: Engine, context: Contact
   if (writer.hasLocks) writer.boostPart(twist, writer.angularTermOfK(twist, angular, angular));
   writer.endPart(twist);
   const perRadius = divide(FIXED_ONE * FIXED_ONE, radius);
-  for (let at = constraint + CONTACT_CONSTRAINT.stride; at < pointsEnd; at += CONTACT_POINT.stride) {
+  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride) {
     const coefficient = scaledCoefficient(
       records,
       constraint,
       twist,
-      multiplyFixed(records[at + CONTACT_POINT.twistCoefficient], perRadius),
+      multiplyFixed(records[at + POINT.twistCoefficient], perRadius),
     );
-    records[at + CONTACT_POINT.twistCoefficient] = coefficient;
+    records[at + POINT.twistCoefficient] = coefficient;
   }
-  const mass = effectiveMassOf(writer.angularTermOfK(twist, angular, angular));
-  const impulse = mass === 0 ? 0 : context.fromStored(twist, patches.get(context.patch, PATCH.twistImpulse));
-  records[twist + TWIST.effectiveMass] = mass;
-  records[twist + TWIST.impulse] = impulse;
-  writer.applyImpulse(twist, 0, angular, impulse);
+  records[twist + TWIST.effectiveMass] = effectiveMassOf(writer.angularTermOfK(twist, angular, angular));
 }
 
-function prepareRolling(engine: Engine, context: ContactContext, constraint: number): void {
-  const { writer } = context;
+function prepareRolling(context: ContactContext, constraint: number): void {
+  const { writer, tangent1, tangent2 } = context;
   const { records } = writer;
   const friction = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
   const radius = minGyrationRadius(writer);
@@ -215,7 +212,7 @@ function prepareRolling(engine: Engine, context: ContactContext, constraint: num
   writer.writeTorque(friction + FRICTION.angular2, shiftBy(direction, tangent2, -4), radius);
   records[friction + FRICTION.linear1 + LINEAR.drift] = 0;
   records[friction + FRICTION.linear2 + LINEAR.drift] = 0;
-  finishFriction(engine, context, friction, PATCH.rollingImpulse);
+  finishFriction(writer, friction);
   records[friction + FRICTION.coefficient] = scaledCoefficient(
     records,
     constraint,
@@ -242,8 +239,7 @@ function frictionK(writer: JacobianWriter, friction: number, index: number, othe
   );
 }
 
-function finishFriction({ patches }: Engine, context: ContactContext, friction: number, storedColumn: number): void {
-  const { writer } = context;
+function finishFriction(writer: JacobianWriter, friction: number): void {
   const { records } = writer;
   if (writer.hasLocks)
     writer.boostPart(friction, Math.max(frictionK(writer, friction, 0, 0), frictionK(writer, friction, 1, 1)));
@@ -255,14 +251,7 @@ function finishFriction({ patches }: Engine, context: ContactContext, friction: 
     frictionK(writer, friction, 0, 1),
     frictionK(writer, friction, 1, 1),
   );
-  load(point, patches.data, context.patch + storedColumn);
-  const impulse1 = context.fromStored(friction, dotUnit(point, tangent1));
-  const impulse2 = context.fromStored(friction, dotUnit(point, tangent2));
-  records[friction + FRICTION.impulse1] = impulse1;
-  records[friction + FRICTION.impulse2] = impulse2;
   records[friction + FRICTION.sums] = records[friction + FRICTION.sums + 1] = 0;
-  writer.applyImpulse(friction, friction + FRICTION.linear1, friction + FRICTION.angular1, impulse1);
-  writer.applyImpulse(friction, friction + FRICTION.linear2, friction + FRICTION.angular2, impulse2);
 }
 
 /** Inverts the 2×2 coupling by elimination. Where it is nearly singular, both rows get the plain mass. */

@@ -8,14 +8,15 @@ import { NEAR } from '../../collision/near-contacts.js';
 import { startsBatch } from '../../collision/prefetch.js';
 import { MAX_SLOP } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { CONTACT, PATCH } from '../../tables.js';
-import { fetchForSetUp } from '../prefetch.js';
+import { CONTACT } from '../../tables.js';
+import { fetchForPreparing } from '../prefetch.js';
 import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
 import { ContactContext, driftOf } from './context.js';
 import { effectiveMassOf } from './jacobian-writer.js';
-import { CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, LINEAR, TWIST } from './layout.js';
+import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, LINEAR, POINT, TWIST } from './layout.js';
 import { prepareFriction } from './prepare-friction.js';
 import { MAX_SEPARATION } from './solve.js';
+import { warmStartContact } from './warm-start.js';
 
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
@@ -33,7 +34,7 @@ export function prepareContacts(engine: Engine): void {
   const { data: near, end } = engine.near;
   context.writer.bind(solver);
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
-    if (startsBatch(index)) fetchForSetUp(engine, index);
+    if (startsBatch(index)) fetchForPreparing(engine, index);
     const contact = near[at + NEAR.contact];
     const count = near[at + NEAR.manifoldCount];
     if (count === 0) continue;
@@ -48,7 +49,7 @@ export function prepareContacts(engine: Engine): void {
     if (isSolved) context.set(engine, contact, bodyA, bodyB);
     for (let manifold = first; manifold < first + count * MANIFOLD.stride; manifold += MANIFOLD.stride) {
       manifolds.data[manifold + MANIFOLD.constraint] = isSolved
-        ? prepareContact(engine, manifold, count > 1 ? jamOf(engine, manifold, first, count) : 0)
+        ? prepareContact(engine, context, manifold, count > 1 ? jamOf(engine, manifold, first, count) : 0)
         : 0;
     }
   }
@@ -71,16 +72,16 @@ function jamOf({ manifolds }: Engine, manifold: number, first: number, count: nu
   return Math.max(shared - JAMMED_DEPTH, 0);
 }
 
-function prepareContact(engine: Engine, manifold: number, jam: number): number {
+function prepareContact(engine: Engine, context: ContactContext, manifold: number, jam: number): number {
   const { solver } = engine;
   const { data } = engine.manifolds;
   const { writer } = context;
   const pointCount = data[manifold + MANIFOLD.pointCount] | 0;
   // Room for every block that may follow is made now, so that the array stays the same while it is written.
   const constraint = solver.claim(
-    CONTACT_CONSTRAINT.stride + pointCount * CONTACT_POINT.stride + 2 * FRICTION.stride + TWIST.stride,
+    CONTACT_CONSTRAINT.stride + pointCount * POINT.stride + 2 * FRICTION.stride + TWIST.stride,
   );
-  const pointsEnd = constraint + CONTACT_CONSTRAINT.stride + pointCount * CONTACT_POINT.stride;
+  const pointsEnd = firstPointOf(constraint) + pointCount * POINT.stride;
   const { records } = solver;
   writer.records = records;
   context.setManifold(engine, manifold);
@@ -102,11 +103,7 @@ function prepareContact(engine: Engine, manifold: number, jam: number): number {
   writer.writeLinear(linear, shiftBy(direction, context.normal, -4));
   records[linear + LINEAR.drift] = driftOf(context, context.normal);
   let source = manifold + MANIFOLD.points;
-  for (
-    let at = constraint + CONTACT_CONSTRAINT.stride;
-    at < pointsEnd;
-    at += CONTACT_POINT.stride, source += POINT_WIDTH
-  ) {
+  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
     load(point, data, source);
     writer.writeAngular(
       at,
@@ -114,59 +111,44 @@ function prepareContact(engine: Engine, manifold: number, jam: number): number {
       add(offsetB, context.fromCenterB, point),
       direction,
     );
-    records[at + CONTACT_POINT.separation] = clamp(
+    records[at + POINT.separation] = clamp(
       (data[source + SEPARATION] + jam) * solver.substepRate,
       -MAX_SEPARATION,
       MAX_SEPARATION,
     );
-    if (context.restitution > 0) records[at + CONTACT_POINT.initialSpeed] = writer.movedSpeed(linear, at);
+    if (context.restitution > 0) records[at + POINT.initialSpeed] = writer.movedSpeed(linear, at);
   }
-  if (writer.hasLocks) boostPoints(constraint, pointsEnd);
+  if (writer.hasLocks) boostPoints(context, constraint, pointsEnd);
   writer.endPart(constraint);
-  writePointMasses(constraint, pointsEnd);
-  warmStartPoints(engine, constraint, pointsEnd);
+  writePointMasses(context, constraint, pointsEnd);
   solver.recordsEnd = prepareFriction(engine, context, constraint);
+  warmStartContact(engine, context, constraint);
   return constraint;
 }
 
-function boostPoints(constraint: number, pointsEnd: number): void {
-  const { writer } = context;
+function boostPoints({ writer }: ContactContext, constraint: number, pointsEnd: number): void {
   const linear = constraint + CONTACT_CONSTRAINT.linear;
   let maxK = 0;
-  for (let at = constraint + CONTACT_CONSTRAINT.stride; at < pointsEnd; at += CONTACT_POINT.stride) {
+  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride) {
     maxK = Math.max(maxK, writer.angularTermOfK(constraint, at, at));
   }
   writer.boostPart(constraint, maxK + writer.linearTermOfK(constraint, linear, linear));
 }
 
-function writePointMasses(constraint: number, pointsEnd: number): void {
+function writePointMasses(context: ContactContext, constraint: number, pointsEnd: number): void {
   const { writer } = context;
   const { records } = writer;
-  const firstPoint = constraint + CONTACT_CONSTRAINT.stride;
-  const linearTerm = writer.linearTermOfK(
-    constraint,
-    constraint + CONTACT_CONSTRAINT.linear,
-    constraint + CONTACT_CONSTRAINT.linear,
-  );
-  for (let at = firstPoint; at < pointsEnd; at += CONTACT_POINT.stride) {
+  const firstPoint = firstPointOf(constraint);
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  const linearTerm = writer.linearTermOfK(constraint, linear, linear);
+  for (let at = firstPoint; at < pointsEnd; at += POINT.stride) {
     const k = linearTerm + writer.angularTermOfK(constraint, at, at);
-    records[at + CONTACT_POINT.effectiveMass] = effectiveMassOf(k);
-    records[at + CONTACT_POINT.massScale] = context.massScale(constraint, k);
+    records[at + POINT.effectiveMass] = effectiveMassOf(k);
+    records[at + POINT.massScale] = context.massScale(constraint, k);
     for (let back = 0; back < 3; back++) {
-      const earlier = at - (back + 1) * CONTACT_POINT.stride;
-      records[at + CONTACT_POINT.offDiagonalK + back] =
+      const earlier = at - (back + 1) * POINT.stride;
+      records[at + POINT.offDiagonalK + back] =
         earlier < firstPoint ? 0 : linearTerm + writer.angularTermOfK(constraint, at, earlier);
     }
-  }
-}
-
-function warmStartPoints({ patches: { data } }: Engine, constraint: number, pointsEnd: number): void {
-  const { writer } = context;
-  const { records } = writer;
-  let stored = context.patch + PATCH.normalImpulses;
-  for (let at = constraint + CONTACT_CONSTRAINT.stride; at < pointsEnd; at += CONTACT_POINT.stride, stored++) {
-    const impulse = records[at + CONTACT_POINT.effectiveMass] === 0 ? 0 : context.fromStored(constraint, data[stored]);
-    records[at + CONTACT_POINT.impulse] = impulse;
-    writer.applyImpulse(constraint, constraint + CONTACT_CONSTRAINT.linear, at, impulse);
   }
 }

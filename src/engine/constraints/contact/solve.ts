@@ -6,9 +6,19 @@ import { MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { fetchAhead } from '../prefetch.js';
 import { round18, SOLVER_BODY } from '../solver-body.js';
-import { ANGULAR, CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, FRICTION_ONE, LINEAR, PART, TWIST } from './layout.js';
+import {
+  ANGULAR,
+  CONTACT_CONSTRAINT,
+  FRICTION,
+  FRICTION_ONE,
+  firstPointOf,
+  LINEAR,
+  PART,
+  POINT,
+  TWIST,
+} from './layout.js';
 
-export const BIASED = 0;
+const BIASED = 0;
 export const RELAX = 1;
 export const LAST_RELAX = 2;
 /** No move follows the last pass, so it must not slow a body for a gap that only the next step could close. */
@@ -20,11 +30,35 @@ export const MAX_SEPARATION = 0x1_0000_0000;
 const SETTLED_CHANGE = FIXED_ONE / 64;
 const MAX_ITERATIONS = 12;
 
+export function solveContacts(engine: Engine, age: number): void {
+  const { contactConstraints, records, solverBodies } = engine.solver;
+  for (let index = 0; index < contactConstraints.length; index++) {
+    if (isLarge(engine)) fetchAhead(engine, index);
+    solveNormals(records, contactConstraints.items[index], solverBodies, BIASED, age);
+  }
+}
+
+export function relaxContacts(engine: Engine, pass: number, age: number): void {
+  const { contactConstraints, records, solverBodies } = engine.solver;
+  for (let index = 0; index < contactConstraints.length; index++) {
+    if (isLarge(engine)) fetchAhead(engine, index);
+    const constraint = contactConstraints.items[index];
+    updateSeparations(records, constraint, solverBodies, age);
+    solveNormals(records, constraint, solverBodies, pass, age);
+    const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
+    const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+    const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+    if (twist !== 0) solveTwist(records, constraint, twist, solverBodies);
+    if (rolling !== 0) solveFriction(records, constraint, rolling, solverBodies, age);
+    if (friction !== 0) solveFriction(records, constraint, friction, solverBodies, age);
+  }
+}
+
 /**
  * In PUSH_OUT a contact is a damped spring; otherwise it only stops motion, which takes back the speed that pushing
  * out added. `age` counts half sub-steps.
  */
-export function solveNormals(
+function solveNormals(
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
@@ -83,7 +117,7 @@ function iteratePoints(
   let secondLastChange = 0;
   let thirdLastChange = 0;
   let totalChange = 0;
-  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride) {
+  for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride) {
     const speed = roundFixed(
       linearSpeed +
         (records[point + ANGULAR.jacobianA] * spinAX +
@@ -92,29 +126,29 @@ function iteratePoints(
         (records[point + ANGULAR.jacobianB] * spinBX +
           records[point + ANGULAR.jacobianB + 1] * spinBY +
           records[point + ANGULAR.jacobianB + 2] * spinBZ) +
-        records[point + CONTACT_POINT.offDiagonalK + 2] * thirdLastChange +
-        records[point + CONTACT_POINT.offDiagonalK + 1] * secondLastChange +
-        records[point + CONTACT_POINT.offDiagonalK] * lastChange,
+        records[point + POINT.offDiagonalK + 2] * thirdLastChange +
+        records[point + POINT.offDiagonalK + 1] * secondLastChange +
+        records[point + POINT.offDiagonalK] * lastChange,
     );
-    const separation = records[point + CONTACT_POINT.separation];
-    const previous = records[point + CONTACT_POINT.impulse];
+    const separation = records[point + POINT.separation];
+    const previous = records[point + POINT.impulse];
     const isSoft = useBias && separation <= 0;
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
       ? Math.max(shift(separation, records[constraint + CONTACT_CONSTRAINT.biasRate]), -MAX_CONTACT_BIAS)
       : Math.min((separation + Math.abs(separation)) * halfLeeway, MAX_SEPARATION);
-    let impulse = previous - round18(records[point + CONTACT_POINT.effectiveMass] * (speed + bias));
+    let impulse = previous - round18(records[point + POINT.effectiveMass] * (speed + bias));
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
     impulse = (impulse + Math.abs(impulse)) * 0.5;
     if (impulse > limit) impulse = limit;
-    if (isSoft) impulse = round18(impulse * records[point + CONTACT_POINT.massScale]);
+    if (isSoft) impulse = round18(impulse * records[point + POINT.massScale]);
     const change = impulse - previous;
-    records[point + CONTACT_POINT.impulse] = impulse;
+    records[point + POINT.impulse] = impulse;
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;
     lastChange = change;
     normalImpulse += impulse;
-    twistLimit += records[point + CONTACT_POINT.twistCoefficient] * impulse;
+    twistLimit += records[point + POINT.twistCoefficient] * impulse;
     if (change === 0) continue;
     totalChange += Math.abs(change);
     netChange += change;
@@ -146,16 +180,11 @@ function iteratePoints(
   solverBodies[bodyB + SOLVER_BODY.spin] += shift(turnBX, scaleB);
   solverBodies[bodyB + SOLVER_BODY.spin + 1] += shift(turnBY, scaleB);
   solverBodies[bodyB + SOLVER_BODY.spin + 2] += shift(turnBZ, scaleB);
-  return totalChange > SETTLED_CHANGE && pointsEnd > constraint + CONTACT_CONSTRAINT.stride + CONTACT_POINT.stride;
+  return totalChange > SETTLED_CHANGE && pointsEnd > firstPointOf(constraint) + POINT.stride;
 }
 
 /** Moves each point's gap by what the bodies have just moved. */
-export function updateSeparations(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  age: number,
-): void {
+function updateSeparations(records: Float64Array, constraint: number, solverBodies: Float64Array, age: number): void {
   const movedA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.moved;
   const movedB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.moved;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
@@ -171,8 +200,8 @@ export function updateSeparations(
     records[linear + 1] * (solverBodies[movedB + 1] - solverBodies[movedA + 1]) +
     records[linear + 2] * (solverBodies[movedB + 2] - solverBodies[movedA + 2]) +
     records[linear + LINEAR.drift] * age * FIXED_ONE;
-  for (let point = constraint + CONTACT_CONSTRAINT.stride; point < pointsEnd; point += CONTACT_POINT.stride) {
-    records[point + CONTACT_POINT.separation] += roundFixed(
+  for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride) {
+    records[point + POINT.separation] += roundFixed(
       linearSpeed +
         (records[point + ANGULAR.jacobianA] * spinAX +
           records[point + ANGULAR.jacobianA + 1] * spinAY +
@@ -183,8 +212,6 @@ export function updateSeparations(
     );
   }
 }
-
-// The rows that resist sliding, twisting and rolling. Like those in normals.ts, they are written out for speed.
 
 /**
  * Whether an impulse lies within a circle, where its squares might pass 2^53.
@@ -203,7 +230,7 @@ function shrinkFactor(first: number, second: number, radius: number): number {
   return size <= radius ? FIXED_ONE : divide(radius * FIXED_ONE, size);
 }
 
-export function solveFriction(
+function solveFriction(
   records: Float64Array,
   constraint: number,
   friction: number,
@@ -285,7 +312,7 @@ export function solveFriction(
   }
 }
 
-export function solveTwist(records: Float64Array, constraint: number, twist: number, solverBodies: Float64Array): void {
+function solveTwist(records: Float64Array, constraint: number, twist: number, solverBodies: Float64Array): void {
   const previous = records[twist + TWIST.impulse];
   const hold = records[constraint + CONTACT_CONSTRAINT.twistLimit];
   if (hold === 0 && previous === 0) return;
@@ -308,29 +335,5 @@ export function solveTwist(records: Float64Array, constraint: number, twist: num
   for (let index = 0; index < 3; index++) {
     solverBodies[spinA + index] += shift(records[angular + ANGULAR.invMassJtA + index] * change, scaleA);
     solverBodies[spinB + index] += shift(records[angular + ANGULAR.invMassJtB + index] * change, scaleB);
-  }
-}
-
-export function solveContacts(engine: Engine, age: number): void {
-  const { contactConstraints, records, solverBodies } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) {
-    if (isLarge(engine)) fetchAhead(engine, index);
-    solveNormals(records, contactConstraints.items[index], solverBodies, BIASED, age);
-  }
-}
-
-export function relaxContacts(engine: Engine, pass: number, age: number): void {
-  const { contactConstraints, records, solverBodies } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) {
-    if (isLarge(engine)) fetchAhead(engine, index);
-    const constraint = contactConstraints.items[index];
-    updateSeparations(records, constraint, solverBodies, age);
-    solveNormals(records, constraint, solverBodies, pass, age);
-    const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-    const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-    const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-    if (twist !== 0) solveTwist(records, constraint, twist, solverBodies);
-    if (rolling !== 0) solveFriction(records, constraint, rolling, solverBodies, age);
-    if (friction !== 0) solveFriction(records, constraint, friction, solverBodies, age);
   }
 }

@@ -1,5 +1,5 @@
 import { shift, twoTo } from '../../../fixed/rounding.js';
-import { divideBy, load, moveAlong, store, Vector, ZERO } from '../../../fixed/vector.js';
+import { copy, divideBy, load, moveAlong, store, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
@@ -7,7 +7,7 @@ import { startsBatch } from '../../collision/prefetch.js';
 import type { Engine } from '../../engine.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import { fetchForStoring } from '../prefetch.js';
-import { CONTACT_CONSTRAINT, CONTACT_POINT, FRICTION, PART, TWIST } from './layout.js';
+import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, TWIST } from './layout.js';
 
 const tangent = new Vector();
 const impulse = new Vector();
@@ -30,51 +30,34 @@ function storeContact({ solver: { records }, manifolds, patches }: Engine, const
     }
     data[patch + PATCH.massExponent] = massExponent;
   }
-  for (
-    let index = 0, at = constraint + CONTACT_CONSTRAINT.stride;
-    index < MAX_POINTS;
-    index++, at += CONTACT_POINT.stride
-  ) {
+  for (let index = 0, at = firstPointOf(constraint); index < MAX_POINTS; index++, at += POINT.stride) {
     const isUsed = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
     data[patch + PATCH.normalImpulses + index] = isUsed
-      ? records[at + CONTACT_POINT.impulse] * records[constraint + PART.boost]
+      ? records[at + POINT.impulse] * records[constraint + PART.boost]
       : 0;
   }
   const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
   data[patch + PATCH.twistImpulse] = twist === 0 ? 0 : records[twist + TWIST.impulse] * records[twist + PART.boost];
-  store(
-    data,
-    patch + PATCH.frictionImpulse,
-    worldImpulse(records, constraint, records[constraint + CONTACT_CONSTRAINT.friction] | 0),
-  );
-  store(
-    data,
-    patch + PATCH.rollingImpulse,
-    worldImpulse(records, constraint, records[constraint + CONTACT_CONSTRAINT.rolling] | 0),
-  );
+  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+  store(data, patch + PATCH.frictionImpulse, worldImpulse(impulse, records, constraint, friction, FRICTION.impulse1));
+  store(data, patch + PATCH.rollingImpulse, worldImpulse(impulse, records, constraint, rolling, FRICTION.impulse1));
+}
+
+/** λ₁ t₁ + λ₂ t₂, for the two impulses that start at `field` of a friction constraint, which may be 0 for none. */
+function worldImpulse(out: Vector, records: Float64Array, constraint: number, friction: number, field: number): Vector {
+  if (friction === 0) return copy(out, ZERO);
+  const boost = records[friction + PART.boost];
+  load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent1);
+  moveAlong(out, ZERO, tangent, records[friction + field] * boost);
+  load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent2);
+  return moveAlong(out, out, tangent, records[friction + field + 1] * boost);
 }
 
 /** The size of an impulse, on a mass that is 2^exponent times smaller. One that is not zero stays so. */
 export function rescaled(size: number, exponent: number): number {
   if (exponent > 0) return Math.min(size * twoTo(exponent), twoTo(44));
   return Math.max(shift(size, twoTo(exponent)), Math.sign(size));
-}
-
-function worldImpulse(records: Float64Array, constraint: number, friction: number, field = FRICTION.impulse1): Vector {
-  if (friction === 0) return ZERO;
-  const boost = records[friction + PART.boost];
-  moveAlong(
-    impulse,
-    ZERO,
-    load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent1),
-    records[friction + field] * boost,
-  );
-  return moveAlong(
-    impulse,
-    impulse,
-    load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent2),
-    records[friction + field + 1] * boost,
-  );
 }
 
 /** The constraint that this pass has solved for one of a contact's patches, or 0. */
@@ -94,20 +77,20 @@ export function normalImpulseOf({ solver: { records }, substeps }: Engine, const
 /** The share of that at one of its points, as they shared the load in the last sub-step. */
 export function pointImpulseOf(engine: Engine, constraint: number, index: number): number {
   const { records } = engine.solver;
-  const point = constraint + CONTACT_CONSTRAINT.stride + index * CONTACT_POINT.stride;
+  const point = firstPointOf(constraint) + index * POINT.stride;
   const lastImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
   if (point >= records[constraint + CONTACT_CONSTRAINT.pointsEnd]) return 0;
   if (lastImpulse > 0)
-    return multiplyDivide(normalImpulseOf(engine, constraint), records[point + CONTACT_POINT.impulse], lastImpulse);
+    return multiplyDivide(normalImpulseOf(engine, constraint), records[point + POINT.impulse], lastImpulse);
   const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
   const isDeepest = engine.manifolds.data[manifold + MANIFOLD.deepestPoint] === MANIFOLD.points + index * POINT_WIDTH;
   return isDeepest ? normalImpulseOf(engine, constraint) : 0;
 }
 
-/** Its mean friction impulse on side B. The vector is reused. */
-export function meanFrictionOf({ solver: { records }, substeps }: Engine, constraint: number): Vector {
-  const sum = worldImpulse(records, constraint, records[constraint + CONTACT_CONSTRAINT.friction] | 0, FRICTION.sums);
-  return divideBy(impulse, sum, substeps);
+/** Its mean friction impulse on side B. */
+export function meanFrictionOf(out: Vector, { solver: { records }, substeps }: Engine, constraint: number): Vector {
+  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  return divideBy(out, worldImpulse(out, records, constraint, friction, FRICTION.sums), substeps);
 }
 
 /** The size of that. */

@@ -1,6 +1,6 @@
 // Solves the rows of one joint: those that couplings.ts has eliminated as one, and the others one by one.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { isZero, load, set, Vector } from '../../../fixed/vector.js';
+import { isZero, set, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
 import { FIXED_BITS, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
@@ -10,6 +10,7 @@ import {
   DEGREES_OF_FREEDOM,
   EQUATION,
   equationAt,
+  equationsEnd,
   IMPULSE_ONE,
   IMPULSE_TO_VELOCITY,
   JOINT_CONSTRAINT,
@@ -17,7 +18,45 @@ import {
   RIGID,
 } from './layout.js';
 
+/** A ball joint's motor, or a wheel's spring, motor and steering. */
+const MAX_DRIVES = 3;
+
+const matrix = new Float64Array(MAX_DRIVES * MAX_DRIVES);
+const shortfalls = new Float64Array(MAX_DRIVES);
+const changes = new Float64Array(MAX_DRIVES);
 const velocities = new Float64Array(DEGREES_OF_FREEDOM);
+const linearSum = new Vector();
+const deltaVelocity = new Vector();
+const angularSumA = new Vector();
+const angularSumB = new Vector();
+
+/** With `useBias` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
+export function solveEquations(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  useBias: boolean,
+): void {
+  const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
+  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
+  readSpeeds(records, constraint, solverBodies, SOLVER_BODY.velocity);
+  for (let index = 0; index < blockCount; index++) forwardSubstitute(records, constraint, index, useBias);
+  for (let index = solveDriveBlock(records, constraint); index < count; index++)
+    solveSingle(records, constraint, index, useBias);
+  for (let index = blockCount - 1; index >= 0; index--) backSubstitute(records, constraint, index);
+  const blockEnd = equationAt(constraint, blockCount);
+  for (let equation = equationAt(constraint, 0); equation < blockEnd; equation += EQUATION.stride) {
+    if (
+      Math.abs(records[equation + EQUATION.impulse] + records[equation + EQUATION.change]) >
+      records[equation + EQUATION.maxImpulse]
+    )
+      scaleImpulsesDown(records, constraint, equation);
+  }
+  const end = equationAt(constraint, count);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
+    records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
+  applyImpulses(records, constraint, solverBodies, EQUATION.change);
+}
 
 function readSpeeds(records: Float64Array, constraint: number, solverBodies: Float64Array, motion: number): void {
   const bodyA = (records[constraint + JOINT_CONSTRAINT.bodyA] | 0) + motion;
@@ -33,7 +72,7 @@ function readSpeeds(records: Float64Array, constraint: number, solverBodies: Flo
     velocities[9 + axis] = spinB;
     fastest += Math.abs(spinA) + Math.abs(velocity) + Math.abs(spinB);
   }
-  const end = equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+  const end = equationsEnd(records, constraint);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const at = equation + EQUATION.jacobian;
     records[equation + EQUATION.speed] =
@@ -43,11 +82,11 @@ function readSpeeds(records: Float64Array, constraint: number, solverBodies: Flo
               dotAt(records, at + 6, velocities, 6) +
               dotAt(records, at + 9, velocities, 9),
           )
-        : wideSpeed(records, equation);
+        : wideSpeed(records, equation, velocities);
   }
 }
 
-function wideSpeed(records: Float64Array, equation: number): number {
+function wideSpeed(records: Float64Array, equation: number, velocities: Float64Array): number {
   let sum = 0;
   for (let freedom = 3; freedom < DEGREES_OF_FREEDOM; freedom++)
     sum += multiplyShift(records[equation + freedom], velocities[freedom], 1 / FIXED_ONE);
@@ -65,11 +104,8 @@ export function equationsPower(
   const biasRate = records[constraint + JOINT_CONSTRAINT.biasRate] * twoTo(-WARM_START_BIAS_BITS);
   let power = 0;
   readSpeeds(records, constraint, solverBodies, motion);
-  for (
-    let equation = equationAt(constraint, 0);
-    equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-    equation += EQUATION.stride
-  ) {
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const impulse = records[equation + EQUATION.impulse];
     const kind = records[equation + EQUATION.kind];
     let aim = kind === RIGID ? shift(records[equation + EQUATION.error], biasRate) : records[equation + EQUATION.low];
@@ -82,45 +118,12 @@ export function equationsPower(
   return power;
 }
 
-/** With `useBias` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
-export function solveEquations(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  useBias: boolean,
-): void {
-  const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
-  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
-  readSpeeds(records, constraint, solverBodies, SOLVER_BODY.velocity);
-  for (let index = 0; index < blockCount; index++) forwardSubstitute(records, constraint, index, useBias);
-  for (let index = solveDriveBlock(records, constraint); index < count; index++)
-    solveSingle(records, constraint, index, useBias);
-  for (let index = blockCount - 1; index >= 0; index--) backSubstitute(records, constraint, index);
-  for (
-    let equation = equationAt(constraint, 0);
-    equation < equationAt(constraint, blockCount);
-    equation += EQUATION.stride
-  ) {
-    if (
-      Math.abs(records[equation + EQUATION.impulse] + records[equation + EQUATION.change]) >
-      records[equation + EQUATION.maxImpulse]
-    )
-      scaleImpulsesDown(records, constraint, equation);
-  }
-  for (let equation = equationAt(constraint, 0); equation < equationAt(constraint, count); equation += EQUATION.stride)
-    records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
-  applyImpulses(records, constraint, solverBodies, EQUATION.change);
-}
-
 /** Scales all the new impulses so that one row's is within its range. They cancel each other, so none is cut alone. */
 function scaleImpulsesDown(records: Float64Array, constraint: number, strained: number): void {
   const max = records[strained + EQUATION.maxImpulse];
   const wanted = Math.abs(records[strained + EQUATION.impulse] + records[strained + EQUATION.change]);
-  for (
-    let equation = equationAt(constraint, 0);
-    equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-    equation += EQUATION.stride
-  ) {
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const previous = records[equation + EQUATION.impulse];
     records[equation + EQUATION.change] =
       multiplyDivide(previous + records[equation + EQUATION.change], max, wanted) - previous;
@@ -207,22 +210,13 @@ function backSubstitute(records: Float64Array, constraint: number, index: number
   records[equation + EQUATION.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
 }
 
-// A long lever couples a joint's motors and springs so tightly that, solved one by one, they would never settle.
-
-/** A ball joint's motor, or a wheel's spring, motor and steering. */
-const MAX_DRIVES = 3;
-
-const matrix = new Float64Array(MAX_DRIVES * MAX_DRIVES);
-const shortfalls = new Float64Array(MAX_DRIVES);
-const changes = new Float64Array(MAX_DRIVES);
-
 /** Solves the drives that follow a joint's block, if there are several and none lacks the strength. Gives the next row to solve. */
-export function solveDriveBlock(records: Float64Array, constraint: number): number {
+function solveDriveBlock(records: Float64Array, constraint: number): number {
   const first = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
   const equationCount = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
   let end = first;
   while (end < equationCount && records[equationAt(constraint, end) + EQUATION.kind] !== LIMIT) end++;
-  if (end - first < 2 || !findChanges(records, constraint, first, end - first)) return first;
+  if (end - first < 2 || !findChanges(changes, records, constraint, first, end - first)) return first;
   for (let index = first; index < end; index++) {
     const kRow = kRowAt(records, constraint, index);
     const change = changes[index - first];
@@ -234,7 +228,13 @@ export function solveDriveBlock(records: Float64Array, constraint: number): numb
 }
 
 /** False if some drive repeats another, or would pass its effort. */
-function findChanges(records: Float64Array, constraint: number, first: number, count: number): boolean {
+function findChanges(
+  changes: Float64Array,
+  records: Float64Array,
+  constraint: number,
+  first: number,
+  count: number,
+): boolean {
   for (let index = 0; index < count; index++) {
     const equation = equationAt(constraint, first + index);
     const kRow = kRowAt(records, constraint, first + index) + first;
@@ -263,101 +263,80 @@ function findChanges(records: Float64Array, constraint: number, first: number, c
   return true;
 }
 
-// Applies the impulses of a joint's rows to its two bodies.
-
-const force = new Vector();
-const deltaVelocity = new Vector();
-const torqueA = new Vector();
-const torqueB = new Vector();
-/** The changes of A's spin, then of B's. */
-const turns = new Float64Array(6);
-
-/** Applies the impulses that are in this `column` of each row. */
+/**
+ * Sets `linearSum` and `turns` from the `field` of each row. The moments are summed before they meet the inertia, since
+ * each alone could spin a needle past any range.
+ */
 export function applyImpulses(
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
-  column: number,
+  field: number,
 ): void {
-  sumImpulses(records, constraint, solverBodies, column);
-  push(records, constraint, solverBodies, 0);
-  push(records, constraint, solverBodies, 1);
-}
-
-/**
- * Sets `force` and `turns` from the `column` of each row. The moments are summed before they meet the inertia, since
- * each alone could spin a needle past any range.
- */
-function sumImpulses(records: Float64Array, constraint: number, solverBodies: Float64Array, column: number): void {
-  const end = equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-  set(force, 0, 0, 0);
-  set(torqueA, 0, 0, 0);
-  set(torqueB, 0, 0, 0);
+  const end = equationsEnd(records, constraint);
+  set(linearSum, 0, 0, 0);
+  set(angularSumA, 0, 0, 0);
+  set(angularSumB, 0, 0, 0);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const at = equation + EQUATION.jacobian;
     const largest = records[equation + EQUATION.maxJacobian];
     // A large impulse goes in parts, each with as many of its bits as the row can multiply.
-    for (let rest = records[equation + column]; rest !== 0; ) {
+    for (let rest = records[equation + field]; rest !== 0; ) {
       const size = Math.abs(rest);
       const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) + bitLength(largest) - 52);
-      const part = shift(rest, 1 / unit);
+      const digit = shift(rest, 1 / unit);
       const scale = unit / FIXED_ONE;
-      rest -= part * unit;
-      torqueA.x += shift(records[at + 3] * part, scale);
-      torqueA.y += shift(records[at + 4] * part, scale);
-      torqueA.z += shift(records[at + 5] * part, scale);
-      force.x += shift(records[at + 6] * part, scale);
-      force.y += shift(records[at + 7] * part, scale);
-      force.z += shift(records[at + 8] * part, scale);
-      torqueB.x += shift(records[at + 9] * part, scale);
-      torqueB.y += shift(records[at + 10] * part, scale);
-      torqueB.z += shift(records[at + 11] * part, scale);
+      rest -= digit * unit;
+      angularSumA.x += shift(records[at + 3] * digit, scale);
+      angularSumA.y += shift(records[at + 4] * digit, scale);
+      angularSumA.z += shift(records[at + 5] * digit, scale);
+      linearSum.x += shift(records[at + 6] * digit, scale);
+      linearSum.y += shift(records[at + 7] * digit, scale);
+      linearSum.z += shift(records[at + 8] * digit, scale);
+      angularSumB.x += shift(records[at + 9] * digit, scale);
+      angularSumB.y += shift(records[at + 10] * digit, scale);
+      angularSumB.z += shift(records[at + 11] * digit, scale);
     }
   }
-  findTurn(records, constraint, solverBodies, 0, torqueA);
-  findTurn(records, constraint, solverBodies, 1, torqueB);
+  applyToSide(records, constraint, solverBodies, 0, linearSum, angularSumA);
+  applyToSide(records, constraint, solverBodies, 1, linearSum, angularSumB);
 }
 
-/** It uses up `torque`, in parts that W can multiply. */
-function findTurn(
+/** v ← v ± p ÷ m and ω ← ω + W L, for the sums p and L of the impulses. It uses up `angular`, in digits that W can multiply. */
+function applyToSide(
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
   side: number,
-  torque: Vector,
+  linear: Vector,
+  angular: Vector,
 ): void {
-  const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
-  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-  const inertia = body + SOLVER_BODY.inverseInertia;
-  for (let axis = 0; axis < 3; axis++) turns[3 * side + axis] = 0;
-  while (scale !== 0 && !isZero(torque)) {
-    const size = Math.abs(torque.x) + Math.abs(torque.y) + Math.abs(torque.z);
-    const unit = twoTo(Math.max(bitLength(size) - FIXED_BITS, 0));
-    const x = shift(torque.x, 1 / unit);
-    const y = shift(torque.y, 1 / unit);
-    const z = shift(torque.z, 1 / unit);
-    const partScale = scale * unit * solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE;
-    torque.x -= x * unit;
-    torque.y -= y * unit;
-    torque.z -= z * unit;
-    for (let axis = 0, at = inertia; axis < 3; axis++, at += 3)
-      turns[3 * side + axis] += shift(
-        solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z,
-        partScale,
-      );
-  }
-}
-
-function push(records: Float64Array, constraint: number, solverBodies: Float64Array, side: number): void {
   const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
   if (scale === 0) return;
   const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
   const sign = 2 * side - 1;
-  deltaVelocity.x = deltaVelocityOf(force.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
-  deltaVelocity.y = deltaVelocityOf(force.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);
-  deltaVelocity.z = deltaVelocityOf(force.z, sign * solverBodies[body + SOLVER_BODY.inverseMass + 2], scale);
+  deltaVelocity.x = deltaVelocityOf(linear.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
+  deltaVelocity.y = deltaVelocityOf(linear.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);
+  deltaVelocity.z = deltaVelocityOf(linear.z, sign * solverBodies[body + SOLVER_BODY.inverseMass + 2], scale);
   addJointVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
-  addJointVelocity(solverBodies, body + SOLVER_BODY.spin, load(deltaVelocity, turns, 3 * side));
+
+  const at = body + SOLVER_BODY.inverseInertia;
+  set(deltaVelocity, 0, 0, 0);
+  while (!isZero(angular)) {
+    const size = Math.abs(angular.x) + Math.abs(angular.y) + Math.abs(angular.z);
+    const unit = twoTo(Math.max(bitLength(size) - FIXED_BITS, 0));
+    const x = shift(angular.x, 1 / unit);
+    const y = shift(angular.y, 1 / unit);
+    const z = shift(angular.z, 1 / unit);
+    const toSpin = scale * unit * solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE;
+    angular.x -= x * unit;
+    angular.y -= y * unit;
+    angular.z -= z * unit;
+    deltaVelocity.x += shift(solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z, toSpin);
+    deltaVelocity.y += shift(solverBodies[at + 3] * x + solverBodies[at + 4] * y + solverBodies[at + 5] * z, toSpin);
+    deltaVelocity.z += shift(solverBodies[at + 6] * x + solverBodies[at + 7] * y + solverBodies[at + 8] * z, toSpin);
+  }
+  addJointVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
 }
 
 /** @inline */

@@ -27,7 +27,7 @@ export function bodyPoseOf(engine: Engine, root: number, body: number): number {
     poseOf(pose, engine, root);
     rotate(offset, pose.axes, load(offset, engine.bodies.data, root + BODY.totalCenter));
     add(pose.position, pose.position, offset);
-    storeBodyPose(records, bodyPose);
+    storeBodyPose(records, bodyPose, pose);
   } else {
     solverBodies[body + SOLVER_BODY.isJointed] = 1;
     solverBodies[body + SOLVER_BODY.bodyPose] = bodyPose;
@@ -73,10 +73,10 @@ function updateBodyPose({ solverBodies, records, substepRate }: SolverMemory, bo
   divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
   add(pose.position, load(pose.position, solverBodies, body + SOLVER_BODY.center), offset);
   setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
-  storeBodyPose(records, solverBodies[body + SOLVER_BODY.bodyPose] | 0);
+  storeBodyPose(records, solverBodies[body + SOLVER_BODY.bodyPose] | 0, pose);
 }
 
-function storeBodyPose(records: Float64Array, bodyPose: number): void {
+function storeBodyPose(records: Float64Array, bodyPose: number, pose: Pose): void {
   store(records, bodyPose + BODY_POSE.center, pose.position);
   storeQuaternion(records, bodyPose + BODY_POSE.rotation, pose.rotation);
   store(records, bodyPose + BODY_POSE.axes, pose.axes.x);

@@ -4,10 +4,13 @@ import { FULL_TURN } from '../../../fixed/angle.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../../fixed/wide.js';
+import { NO_NUMBERS } from '../../../state/arrays.js';
 import { MASS_BITS } from '../../constants.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from '../../joint-table.js';
 import { SOLVER_BODY } from '../solver-body.js';
+import type { SolverMemory } from '../solver-memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
+import type { JointFrames } from './frames.js';
 import { DRIVE, EQUATION, equationAt, FAR, JOINT_CONSTRAINT, LIMIT, MAX_ARM, RIGID, SERVO_DRIVE } from './layout.js';
 
 const NO_IMPULSE_LIMIT = 0x1_0000_0000_0000;
@@ -22,7 +25,7 @@ const moment = new Vector();
 export class EquationWriter {
   records = new Float64Array(0);
   solverBodies = new Float64Array(0);
-  jointData = new Float64Array(0);
+  jointData: Float64Array = new Float64Array(0);
   substepRate = 0;
   private constraint = 0;
   private joint = 0;
@@ -30,12 +33,28 @@ export class EquationWriter {
   /** From m or rad to the row's own unit, which is m: an angle is taken at a lever of 2^sizeExponent. */
   unitExponent = 0;
 
-  begin(constraint: number): void {
+  begin(solver: SolverMemory, jointData: Float64Array, constraint: number): void {
+    this.records = solver.records;
+    this.solverBodies = solver.solverBodies;
+    this.jointData = jointData;
+    this.substepRate = solver.substepRate;
     this.constraint = constraint;
     this.joint = this.records[constraint + JOINT_CONSTRAINT.joint] | 0;
     this.records[constraint + JOINT_CONSTRAINT.equationCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.rigidCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.blockCount] = 0;
+  }
+
+  /** Lets go of the world's arrays. */
+  end(): void {
+    this.records = this.solverBodies = this.jointData = NO_NUMBERS;
+  }
+
+  /** The angle about the axis, counting whole turns. It is kept from one sub-step to the next, and stored. */
+  trackAngle(frames: JointFrames): number {
+    const at = this.constraint + JOINT_CONSTRAINT.angle;
+    this.records[at] = frames.hingeAngle(this.records[at]);
+    return this.records[at];
   }
 
   /** Speed = direction · (vB + ωB × armB − vA − ωA × armA). */

@@ -24,7 +24,7 @@ import {
 import { sumUnitProducts } from '../../../fixed/wide.js';
 import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
-import { BALL, DISTANCE, HINGE, JOINT, SLIDER, WHEEL } from '../../joint-table.js';
+import { JOINT } from '../../joint-table.js';
 import { BODY } from '../../tables.js';
 import { BODY_POSE, JOINT_CONSTRAINT } from './layout.js';
 
@@ -129,14 +129,5 @@ export class JointFrames {
   /** The direction of a distance joint: its axis, while its ends are at one point. */
   line(out: Vector): Vector {
     return normalize(out, this.gap) ? out : copy(out, this.a.axes.x);
-  }
-
-  /** The coordinate to which a joint's limits apply, in m or rad. */
-  position({ joints }: Engine, joint: number): number {
-    const type = joints.link(joint, JOINT.type);
-    if (type === HINGE) return this.hingeAngle(joints.get(joint, JOINT.angle));
-    if (type === SLIDER || type === WHEEL) return dotUnit(this.gap, type === SLIDER ? this.a.axes.x : this.a.axes.y);
-    if (type === DISTANCE) return length(this.gap);
-    return type === BALL ? this.twistAngle() : 0;
   }
 }

@@ -5,7 +5,7 @@ import { divide } from '../../../fixed/wide.js';
 import { islandOf, joinIslands, resetIslands } from '../../bodies/islands.js';
 import { JOINT_GRADES } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { HINGE, JOINT, NO_MOTOR, SLIDER } from '../../joint-table.js';
+import { JOINT, JOINT_TYPE, NO_MOTOR } from '../../joint-table.js';
 import { BODY } from '../../tables.js';
 import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
@@ -71,7 +71,11 @@ export function prepareJointIslands(engine: Engine): void {
 
 function countMotor(engine: Engine, joint: number): void {
   const type = engine.joints.link(joint, JOINT.type);
-  if ((type !== HINGE && type !== SLIDER) || engine.joints.link(joint, JOINT.motorMode) === NO_MOTOR) return;
+  if (
+    (type !== JOINT_TYPE.hinge && type !== JOINT_TYPE.slider) ||
+    engine.joints.link(joint, JOINT.motorMode) === NO_MOTOR
+  )
+    return;
   const { solverBodies } = engine.solver;
   const body = dynamicSolverBody(engine, joint, 0) || dynamicSolverBody(engine, joint, 1);
   if (body !== 0) solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.motorCount]++;

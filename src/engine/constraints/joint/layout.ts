@@ -114,3 +114,8 @@ export const MAX_EQUATIONS = 11;
 export function equationAt(constraint: number, index: number): number {
   return constraint + JOINT_CONSTRAINT.stride + index * EQUATION.stride;
 }
+
+/** @inline */
+export function equationsEnd(records: Float64Array, constraint: number): number {
+  return equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+}

@@ -5,7 +5,7 @@ import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../
 import { length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
-import { BALL, JOINT } from '../../joint-table.js';
+import { JOINT, JOINT_TYPE } from '../../joint-table.js';
 import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { powerOf } from './arithmetic.js';
@@ -48,7 +48,7 @@ export function fitsPointConstraint(
     jointData[joint + JOINT.hasSecondLimits] +
     jointData[joint + JOINT.motorMode] +
     jointData[joint + JOINT.springHertz];
-  if (jointData[joint + JOINT.type] !== BALL || controls !== 0) return false;
+  if (jointData[joint + JOINT.type] !== JOINT_TYPE.ball || controls !== 0) return false;
   return isCompact(records, constraint, solverBodies, 0) && isCompact(records, constraint, solverBodies, 1);
 }
 
@@ -72,9 +72,9 @@ export function preparePoint(
   frames: JointFrames,
 ): void {
   for (let entry = 0; entry < 6; entry++) k[entry] = 0;
-  writePointSide(records, constraint, solverBodies, 0, frames.a.arm);
-  writePointSide(records, constraint, solverBodies, 1, frames.b.arm);
-  invertK(records, constraint + POINT_CONSTRAINT.effectiveMass);
+  writePointSide(k, records, constraint, solverBodies, 0, frames.a.arm);
+  writePointSide(k, records, constraint, solverBodies, 1, frames.b.arm);
+  invertK(records, constraint + POINT_CONSTRAINT.effectiveMass, k);
   const { x, y, z } = frames.gap;
   const biasRate = records[constraint + JOINT_CONSTRAINT.biasRate];
   records[constraint + POINT_CONSTRAINT.bias] = biasOf(x, substepRate, biasRate);
@@ -89,6 +89,7 @@ function biasOf(gap: number, substepRate: number, biasRate: number): number {
 
 /** Writes one body's arm r and its responses W (r × e), and adds its part to `k`. A's carry the minus sign. */
 function writePointSide(
+  k: Float64Array,
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
@@ -126,7 +127,7 @@ function writePointSide(
 }
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
-function invertK(records: Float64Array, mass: number): void {
+function invertK(records: Float64Array, mass: number, k: Float64Array): void {
   const massX = divide(FIXED_ONE * FIXED_ONE, k[XX]);
   const yOnX = divide(-k[XY] * FIXED_ONE, k[XX]);
   const zOnXAlone = divide(-k[XZ] * FIXED_ONE, k[XX]);
@@ -150,7 +151,7 @@ function invertK(records: Float64Array, mass: number): void {
 
 export function warmStartPoint(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
   load(change, records, constraint + POINT_CONSTRAINT.impulse);
-  applyChange(records, constraint, solverBodies);
+  applyImpulse(records, constraint, solverBodies, change);
 }
 
 /** Its impulse × its speed beyond a slow mending × `scale`, in the `motion` of the slots. */
@@ -162,8 +163,8 @@ export function pointPower(
   scale: number,
 ): number {
   shiftBy(speed, load(speed, records, constraint + POINT_CONSTRAINT.bias), -WARM_START_BIAS_BITS);
-  addSpeed(records, constraint, solverBodies, motion, 0);
-  addSpeed(records, constraint, solverBodies, motion, 1);
+  addSpeed(speed, records, constraint, solverBodies, motion, 0);
+  addSpeed(speed, records, constraint, solverBodies, motion, 1);
   const at = constraint + POINT_CONSTRAINT.impulse;
   return (
     powerOf(speed.x, records[at], scale) +
@@ -181,8 +182,8 @@ export function solvePoint(
 ): void {
   if (useBias) load(speed, records, constraint + POINT_CONSTRAINT.bias);
   else set(speed, 0, 0, 0);
-  addSpeed(records, constraint, solverBodies, SOLVER_BODY.velocity, 0);
-  addSpeed(records, constraint, solverBodies, SOLVER_BODY.velocity, 1);
+  addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 0);
+  addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 1);
   const x = clamp(speed.x, -MAX_POINT_SPEED, MAX_POINT_SPEED);
   const y = clamp(speed.y, -MAX_POINT_SPEED, MAX_POINT_SPEED);
   const z = clamp(speed.z, -MAX_POINT_SPEED, MAX_POINT_SPEED);
@@ -203,7 +204,7 @@ export function solvePoint(
   records[at] += change.x;
   records[at + 1] += change.y;
   records[at + 2] += change.z;
-  applyChange(records, constraint, solverBodies);
+  applyImpulse(records, constraint, solverBodies, change);
 }
 
 /**
@@ -217,6 +218,7 @@ function changeOf(impulse: number, momentum: number, softness: number): number {
 
 /** Adds ±(v + ω × r) of one body to `speed`. */
 function addSpeed(
+  speed: Vector,
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
@@ -235,7 +237,7 @@ function addSpeed(
 }
 
 /** Applies `change` to both bodies. */
-function applyChange(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
+function applyImpulse(records: Float64Array, constraint: number, solverBodies: Float64Array, change: Vector): void {
   const droppedBits = Math.max(bitLength(taxicabLength(change)) - APPLIED_BITS, 0);
   const coarseness = twoTo(-droppedBits);
   const x = shift(change.x, coarseness);

@@ -8,7 +8,7 @@ import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { applyImpulses, equationsPower } from './block-solver.js';
-import { EQUATION, equationAt, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
+import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
 import { pointPower, warmStartPoint } from './point-constraint.js';
 
 /** Bits that are dropped from speed × impulse, on an assembly's heaviest body. A joint's sum is then under 2^52. */
@@ -89,10 +89,7 @@ function cutImpulses(records: Float64Array, constraint: number, share: number): 
       records[constraint + POINT_CONSTRAINT.impulse + axis],
       share,
     );
-  for (
-    let equation = equationAt(constraint, 0);
-    equation < equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-    equation += EQUATION.stride
-  )
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
     records[equation + EQUATION.impulse] -= multiplyFixed(records[equation + EQUATION.impulse], share);
 }

@@ -3,17 +3,14 @@
 import { Axes, axisOf } from '../../../fixed/pose.js';
 import { shift } from '../../../fixed/rounding.js';
 import { add, component, crossUnit, dotUnit, length, normalize, Vector } from '../../../fixed/vector.js';
+import type { JointTypeCode } from '../../joint-table.js';
 import {
-  BALL,
-  DISTANCE,
-  HINGE,
   JOINT,
+  JOINT_TYPE,
   LIMIT_ROLE,
-  LOCK,
   MOTOR_ROLE,
   NO_MOTOR,
   SECOND_LIMIT_ROLE,
-  SLIDER,
   SPRING_ROLE,
 } from '../../joint-table.js';
 import type { EquationWriter } from './equation-writer.js';
@@ -25,6 +22,31 @@ const across = new Vector();
 const kingpin = new Vector();
 const error = new Vector();
 const reachOfA = new Vector();
+
+export function writeEquations(writer: EquationWriter, frames: JointFrames, joint: number, code: JointTypeCode): void {
+  switch (code) {
+    case JOINT_TYPE.hinge:
+      writeHinge(writer, frames, joint);
+      break;
+    case JOINT_TYPE.slider:
+      writeSlider(writer, frames, joint);
+      break;
+    case JOINT_TYPE.ball:
+      writeBall(writer, frames, joint);
+      break;
+    case JOINT_TYPE.lock:
+      writeLock(writer, frames);
+      break;
+    case JOINT_TYPE.distance:
+      writeDistance(writer, frames, joint);
+      break;
+    case JOINT_TYPE.wheel:
+      writeWheel(writer, frames, joint);
+      break;
+    default:
+      code satisfies never;
+  }
+}
 
 /** d = 0. World axes keep the impulses steady while a wheel or a link spins under a steady load. */
 function holdPoint(writer: EquationWriter, { a, b, gap }: JointFrames): void {
@@ -48,17 +70,30 @@ function alongAxisOfA(writer: EquationWriter, { a, b, gap }: JointFrames, axis: 
   return writer.along(axis, add(reachOfA, a.arm, gap), b.arm);
 }
 
-/** Starts a row on the one coordinate that a hinge, a slider or a distance joint leaves free. */
-function startFreeEquation(writer: EquationWriter, frames: JointFrames, type: number): EquationWriter {
-  if (type === HINGE) return writer.about(frames.a.axes.x);
-  if (type === SLIDER) return alongAxisOfA(writer, frames, frames.a.axes.x);
-  return writer.along(frames.line(direction), frames.a.arm, frames.b.arm);
+/** The types that leave one coordinate free. */
+type OneFreedom = (typeof JOINT_TYPE)['hinge' | 'slider' | 'distance'];
+
+/** Starts an equation on that coordinate. */
+function startFreeEquation(writer: EquationWriter, frames: JointFrames, type: OneFreedom): EquationWriter {
+  switch (type) {
+    case JOINT_TYPE.hinge:
+      return writer.about(frames.a.axes.x);
+    case JOINT_TYPE.slider:
+      return alongAxisOfA(writer, frames, frames.a.axes.x);
+    case JOINT_TYPE.distance:
+      return writer.along(frames.line(direction), frames.a.arm, frames.b.arm);
+  }
 }
 
 /** The limits, motor and spring on that coordinate, as far as the joint has them. */
-function addControls(writer: EquationWriter, frames: JointFrames, joint: number, position: number): void {
+function addControls(
+  writer: EquationWriter,
+  frames: JointFrames,
+  joint: number,
+  type: OneFreedom,
+  position: number,
+): void {
   const data = writer.jointData;
-  const type = data[joint + JOINT.type];
   if (data[joint + JOINT.springHertz] !== 0)
     startFreeEquation(writer, frames, type).spring(SPRING_ROLE, position - data[joint + JOINT.springTarget]);
   if (data[joint + JOINT.motorMode] !== NO_MOTOR)
@@ -67,26 +102,28 @@ function addControls(writer: EquationWriter, frames: JointFrames, joint: number,
     startFreeEquation(writer, frames, type).limit(LIMIT_ROLE, JOINT.hasLimits, position);
 }
 
-/** Writes a joint's rows. `angle` is that of a hinge. */
-export function writeEquations(writer: EquationWriter, frames: JointFrames, joint: number, angle: number): void {
-  const type = writer.jointData[joint + JOINT.type];
-  const { a, b, gap } = frames;
-  if (type === HINGE) {
-    holdPoint(writer, frames);
-    holdPerpendicular(writer, a.axes.y, b.axes.x);
-    holdPerpendicular(writer, a.axes.z, b.axes.x);
-    addControls(writer, frames, joint, angle);
-  } else if (type === SLIDER) {
-    holdRotation(writer, frames);
-    alongAxisOfA(writer, frames, a.axes.y).hold(dotUnit(gap, a.axes.y));
-    alongAxisOfA(writer, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
-    addControls(writer, frames, joint, dotUnit(gap, a.axes.x));
-  } else if (type === LOCK) {
-    holdRotation(writer, frames);
-    holdPoint(writer, frames);
-  } else if (type === DISTANCE) writeDistance(writer, frames, joint);
-  else if (type === BALL) writeBall(writer, frames, joint);
-  else writeWheel(writer, frames, joint);
+/** C = (d, yA · xB, zA · xB). The angle about x is free. */
+function writeHinge(writer: EquationWriter, frames: JointFrames, joint: number): void {
+  const { a, b } = frames;
+  holdPoint(writer, frames);
+  holdPerpendicular(writer, a.axes.y, b.axes.x);
+  holdPerpendicular(writer, a.axes.z, b.axes.x);
+  addControls(writer, frames, joint, JOINT_TYPE.hinge, writer.trackAngle(frames));
+}
+
+/** C = (θ, d · yA, d · zA). The travel d · xA is free. */
+function writeSlider(writer: EquationWriter, frames: JointFrames, joint: number): void {
+  const { a, gap } = frames;
+  holdRotation(writer, frames);
+  alongAxisOfA(writer, frames, a.axes.y).hold(dotUnit(gap, a.axes.y));
+  alongAxisOfA(writer, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
+  addControls(writer, frames, joint, JOINT_TYPE.slider, dotUnit(gap, a.axes.x));
+}
+
+/** C = (θ, d). */
+function writeLock(writer: EquationWriter, frames: JointFrames): void {
+  holdRotation(writer, frames);
+  holdPoint(writer, frames);
 }
 
 /** |d| = length, unless limits, a motor or a spring say otherwise. */
@@ -94,8 +131,8 @@ function writeDistance(writer: EquationWriter, frames: JointFrames, joint: numbe
   const data = writer.jointData;
   const distance = length(frames.gap);
   const isRod = data[joint + JOINT.hasLimits] + data[joint + JOINT.motorMode] + data[joint + JOINT.springHertz] === 0;
-  if (isRod) startFreeEquation(writer, frames, DISTANCE).hold(distance - data[joint + JOINT.length]);
-  else addControls(writer, frames, joint, distance);
+  if (isRod) startFreeEquation(writer, frames, JOINT_TYPE.distance).hold(distance - data[joint + JOINT.length]);
+  else addControls(writer, frames, joint, JOINT_TYPE.distance, distance);
 }
 
 /** Its spring pulls toward the first pose. Its motor twists it, and resists swinging with the same torque. */

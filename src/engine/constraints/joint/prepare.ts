@@ -1,0 +1,169 @@
+// The joints' part in a solve. Unlike a contact's, their rows are written again after every sub-step.
+
+import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
+import { bitLength, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
+import { isZero, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
+import { FIXED_BITS, JOINT_GRADES } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import type { JointTypeCode } from '../../joint-table.js';
+import { JOINT, JOINT_TYPE } from '../../joint-table.js';
+import { BODY } from '../../tables.js';
+import { lighterBody, SOLVER_BODY, solverBodyOf } from '../solver-body.js';
+import { cappedShift } from './arithmetic.js';
+import { bodyPoseOf } from './body-poses.js';
+import { EquationWriter } from './equation-writer.js';
+import { writeEquations } from './equations.js';
+import { constraintWidth, factorize } from './factorize.js';
+import { JointFrames } from './frames.js';
+import { gradeOf } from './joint-islands.js';
+import {
+  BODY_POSE,
+  EQUATION,
+  equationAt,
+  JOINT_CONSTRAINT,
+  MAX_ARM,
+  MAX_EQUATIONS,
+  POINT_CONSTRAINT,
+} from './layout.js';
+import { fitsPointConstraint, MAX_POINT_IMPULSE, preparePoint } from './point-constraint.js';
+
+/** A body that is a thousand million times the heavier does not feel the joint. */
+const MAX_RATIO_BITS = 30;
+
+const frames = new JointFrames();
+const writer = new EquationWriter();
+const arm = new Vector();
+const center = new Vector();
+const rotation = new Quaternion();
+
+export function prepareJoints(engine: Engine): void {
+  const { joints, solver } = engine;
+  const active = engine.activeJoints.current();
+  for (let index = 0; index < active.length; index++) {
+    const joint = active.items[index];
+    const bodyA = solverBodyOf(engine, joints.link(joint, JOINT.bodyA));
+    const bodyB = solverBodyOf(engine, joints.link(joint, JOINT.bodyB));
+    if (solver.solverBodies[bodyA + SOLVER_BODY.isDynamic] + solver.solverBodies[bodyB + SOLVER_BODY.isDynamic] > 0)
+      prepareJoint(engine, joint, bodyA, bodyB);
+  }
+}
+
+function prepareJoint(engine: Engine, joint: number, bodyA: number, bodyB: number): void {
+  const { joints, solver } = engine;
+  const constraint = writeHeader(engine, joint, bodyA, bodyB);
+  const { records, solverBodies } = solver;
+  const isPointConstraint = fitsPointConstraint(records, constraint, solverBodies, joints.data);
+  records[constraint + JOINT_CONSTRAINT.isPointConstraint] = isPointConstraint ? 1 : 0;
+  updateJoint(engine, constraint);
+  const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
+  solver.recordsEnd = constraint + (isPointConstraint ? POINT_CONSTRAINT.stride : constraintWidth(count));
+  solver.jointConstraints.push(constraint);
+  const massChange = joints.link(joint, JOINT.massExponent) - (records[constraint + JOINT_CONSTRAINT.massExponent] | 0);
+  const leverChange =
+    joints.link(joint, JOINT.sizeExponent) - (records[constraint + JOINT_CONSTRAINT.sizeExponent] | 0);
+  for (let axis = 0; axis < 3 && isPointConstraint; axis++) {
+    const stored = joints.data[joint + JOINT.impulses + axis];
+    records[constraint + POINT_CONSTRAINT.impulse + axis] = carriedOver(stored, massChange, MAX_POINT_IMPULSE);
+  }
+  const end = equationAt(constraint, count);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    const stored = joints.data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)];
+    const exponent = records[equation + EQUATION.isAngular] === 0 ? massChange : massChange + leverChange;
+    records[equation + EQUATION.impulse] = carriedOver(stored, exponent, records[equation + EQUATION.maxImpulse]);
+  }
+}
+
+/** @inline */
+function carriedOver(impulse: number, exponent: number, max: number): number {
+  return Math.sign(impulse) * cappedShift(Math.abs(impulse), exponent, max);
+}
+
+/** Claims room for the widest joint, and returns where it starts. */
+function writeHeader(engine: Engine, joint: number, bodyA: number, bodyB: number): number {
+  const { joints, solver } = engine;
+  const poseA = bodyPoseOf(engine, joints.link(joint, JOINT.bodyA), bodyA);
+  const poseB = bodyPoseOf(engine, joints.link(joint, JOINT.bodyB), bodyB);
+  const constraint = solver.claim(constraintWidth(MAX_EQUATIONS));
+  const { records, solverBodies } = solver;
+  const lighter = lighterBody(solverBodies, bodyA, bodyB);
+  const massExponent = solverBodies[lighter + SOLVER_BODY.massExponent] | 0;
+  for (let at = 0; at < JOINT_CONSTRAINT.stride; at++) records[constraint + at] = 0;
+  const jointIsland = solverBodies[lighter + SOLVER_BODY.jointIsland] | 0;
+  const { biasRate, softness, iterations } = JOINT_GRADES[gradeOf(solverBodies, jointIsland)];
+  records[constraint + JOINT_CONSTRAINT.joint] = joint;
+  records[constraint + JOINT_CONSTRAINT.jointIsland] = jointIsland;
+  records[constraint + JOINT_CONSTRAINT.biasRate] = biasRate;
+  records[constraint + JOINT_CONSTRAINT.softness] = softness;
+  records[constraint + JOINT_CONSTRAINT.iterations] = iterations;
+  records[constraint + JOINT_CONSTRAINT.massExponent] = massExponent;
+  records[constraint + JOINT_CONSTRAINT.angle] = joints.get(joint, JOINT.angle);
+  for (let side = 0; side < 2; side++) {
+    const body = side === 0 ? bodyA : bodyB;
+    records[constraint + JOINT_CONSTRAINT.bodyA + side] = body;
+    const ratioBits = (solverBodies[body + SOLVER_BODY.massExponent] | 0) - massExponent;
+    records[constraint + JOINT_CONSTRAINT.scaleA + side] =
+      ratioBits > MAX_RATIO_BITS ? 0 : solverBodies[body + SOLVER_BODY.isDynamic] * twoTo(-ratioBits);
+    records[constraint + JOINT_CONSTRAINT.bodyPoses + side] = side === 0 ? poseA : poseB;
+    load(arm, joints.data, joint + (side === 0 ? JOINT.anchorA : JOINT.anchorB));
+    load(center, engine.bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter);
+    store(records, constraint + JOINT_CONSTRAINT.localArms + 3 * side, subtract(arm, arm, center));
+  }
+  records[constraint + JOINT_CONSTRAINT.sizeExponent] = leverExponent(
+    records,
+    constraint,
+    solverBodies,
+    lighter === bodyA ? 0 : 1,
+  );
+  return constraint;
+}
+
+/**
+ * Angles are taken at a lever as long as the lighter body, or as its arm, so that a turn about the joint has a coupling
+ * near 1. For a much smaller body at the other end, the lever is cut to what its rows can hold.
+ */
+function leverExponent(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  lighterSide: number,
+): number {
+  const size =
+    FIXED_ONE / solverBodies[(records[constraint + JOINT_CONSTRAINT.bodyA + lighterSide] | 0) + SOLVER_BODY.sizeScale];
+  let lever = Math.max(
+    size,
+    largestComponent(load(arm, records, constraint + JOINT_CONSTRAINT.localArms + 3 * lighterSide)),
+  );
+  for (let side = 0; side < 2; side++) {
+    const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    if (body !== 0) lever = Math.min(lever, MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius]);
+  }
+  return bitLength(lever) - 1 - FIXED_BITS;
+}
+
+/** Writes a joint again for the poses that its bodies have now. The impulses stay. */
+export function updateJoint(engine: Engine, constraint: number): void {
+  const { records } = engine.solver;
+  frames.a.follow(records, constraint, 0);
+  frames.b.follow(records, constraint, 1);
+  frames.measureGap();
+  if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) preparePoint(engine.solver, constraint, frames);
+  else prepareEquations(engine, constraint, frames);
+}
+
+function prepareEquations({ joints, solver }: Engine, constraint: number, frames: JointFrames): void {
+  const { records } = solver;
+  const joint = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+  const type = joints.link(joint, JOINT.type) as JointTypeCode;
+  // A distance joint reads its axes only while its anchors are at one point.
+  if (type !== JOINT_TYPE.distance || isZero(frames.gap)) {
+    loadQuaternion(rotation, records, (records[constraint + JOINT_CONSTRAINT.bodyPoses] | 0) + BODY_POSE.rotation);
+    frames.a.orient(joints.data, joint + JOINT.anchorA, rotation);
+    loadQuaternion(rotation, records, (records[constraint + JOINT_CONSTRAINT.bodyPoses + 1] | 0) + BODY_POSE.rotation);
+    frames.b.orient(joints.data, joint + JOINT.anchorB, rotation);
+  }
+
+  writer.begin(solver, joints.data, constraint);
+  writeEquations(writer, frames, joint, type);
+  writer.end();
+  factorize(records, constraint);
+}

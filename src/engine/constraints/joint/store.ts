@@ -1,0 +1,89 @@
+import { clamp, twoTo } from '../../../fixed/rounding.js';
+import { length, load, Vector } from '../../../fixed/vector.js';
+import { divide } from '../../../fixed/wide.js';
+import { FIXED_BITS, MASS_BITS } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import { addEvent, JOINT_BREAK } from '../../events.js';
+import { JOINT, ROLE_COUNT, SPRING_ROLE } from '../../joint-table.js';
+import { BODY, EVENT } from '../../tables.js';
+import { SOLVER_BODY } from '../solver-body.js';
+import { cappedShift } from './arithmetic.js';
+import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
+import { setJointEnabled } from './lifecycle.js';
+
+/** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
+const MIN_DRIVE_SPEED = 64;
+
+const sum = new Vector();
+
+export function storeJoints(engine: Engine): void {
+  const { jointConstraints, records } = engine.solver;
+
+  for (let index = 0; index < jointConstraints.length; index++) {
+    const constraint = jointConstraints.items[index];
+    const joint = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+    const data = engine.joints.edit(joint);
+    data[joint + JOINT.massExponent] = records[constraint + JOINT_CONSTRAINT.massExponent];
+    data[joint + JOINT.sizeExponent] = records[constraint + JOINT_CONSTRAINT.sizeExponent];
+    data[joint + JOINT.angle] = clamp(records[constraint + JOINT_CONSTRAINT.angle], -twoTo(51), twoTo(51));
+    data[joint + JOINT.force] = length(load(sum, records, constraint + JOINT_CONSTRAINT.force));
+    data[joint + JOINT.torque] = length(load(sum, records, constraint + JOINT_CONSTRAINT.torque));
+    for (let role = 0; role < ROLE_COUNT; role++) data[joint + JOINT.impulses + role] = 0;
+    for (let axis = 0; axis < 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; axis++)
+      data[joint + JOINT.impulses + axis] = records[constraint + POINT_CONSTRAINT.impulse + axis];
+    const end = equationsEnd(records, constraint);
+    for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+      data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)] = records[equation + EQUATION.impulse];
+      if (isDriving(records, equation)) keepAwake(engine, constraint);
+    }
+  }
+}
+
+function isDriving(records: Float64Array, equation: number): boolean {
+  const isMotor = records[equation + EQUATION.kind] === DRIVE && records[equation + EQUATION.role] < SPRING_ROLE;
+  return (
+    isMotor &&
+    Math.abs(records[equation + EQUATION.low]) > MIN_DRIVE_SPEED &&
+    Math.abs(records[equation + EQUATION.impulse]) < records[equation + EQUATION.maxImpulse]
+  );
+}
+
+function keepAwake({ solver: { records, solverBodies }, bodies }: Engine, constraint: number): void {
+  for (let side = 0; side < 2; side++) {
+    const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0)
+      bodies.set(solverBodies[body + SOLVER_BODY.root] | 0, BODY.restTicks, 0);
+  }
+}
+
+/** The power of two that turns a joint's `force` or `torque` column, times the tick rate, into N or N·m. */
+export function reactionExponent({ joints }: Engine, joint: number, column: number): number {
+  const lever = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
+  return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + lever;
+}
+
+function isOverloaded(engine: Engine, joint: number, column: number, strengthColumn: number): boolean {
+  const { joints } = engine;
+  const exponent = joints.get(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
+  return (
+    joints.get(joint, column) >
+    cappedShift(divide(joints.get(joint, strengthColumn), engine.tickRate), exponent, twoTo(50))
+  );
+}
+
+/** Disables each joint that bore more in this step than it can. Call this once the bodies have moved. */
+export function breakJoints(engine: Engine): void {
+  const { jointConstraints, records } = engine.solver;
+  const { joints, events } = engine;
+  for (let index = 0; index < jointConstraints.length; index++) {
+    const joint = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
+    if (
+      !isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) &&
+      !isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)
+    )
+      continue;
+    const event = addEvent(engine, JOINT_BREAK, joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB));
+    events.set(event, EVENT.joint, joints.get(joint, JOINT.id));
+    setJointEnabled(engine, joint, false);
+  }
+}
