@@ -1,8 +1,12 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
+
+// The text decoder is built in, and not in its form for browsers, which fails to load on a host with no TextDecoder.
+const DECODER = /@exodus[\\/]bytes/;
+const DECODER_LICENSE = `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`;
 
 export default defineConfig({
   input: {
@@ -13,7 +17,8 @@ export default defineConfig({
     node: 'src/node/index.ts',
     cli: 'src/cli/main.ts',
   },
-  external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/'),
+  external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/') && !DECODER.test(id),
+  platform: 'neutral',
   plugins: [
     kernelPlugin(),
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
@@ -24,10 +29,14 @@ export default defineConfig({
   output: {
     dir: 'dist',
     format: 'esm',
+    banner: ({ name }) => (name === 'text-decoder' ? DECODER_LICENSE : ''),
     chunkFileNames: 'chunks/[name].js',
     // In one scope V8 folds the engine's constants and inlines its helpers, which it cannot do across modules.
     codeSplitting: {
-      groups: [{ name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay)\b/ }],
+      groups: [
+        { name: 'text-decoder', test: DECODER },
+        { name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay)\b/ },
+      ],
     },
   },
 });

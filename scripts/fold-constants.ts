@@ -13,13 +13,15 @@ const CONSTANT_NAME = /^[A-Z][A-Z0-9_]*(\$\d+)?$/;
 function importsOf(source: ts.SourceFile): Record<string, unknown> {
   const imported: Record<string, unknown> = {};
   for (const { moduleSpecifier, importClause } of source.statements.filter(ts.isImportDeclaration)) {
-    const library = createRequire(import.meta.url)((moduleSpecifier as ts.StringLiteral).text);
+    const { text } = moduleSpecifier as ts.StringLiteral;
+    if (text.startsWith('.')) continue;
+    const library = createRequire(import.meta.url)(text);
     Object.assign(imported, importClause?.name ? { [importClause.name.text]: library } : library);
   }
   return imported;
 }
 
-/** Runs the chunk, which must import packages only, to learn the constants that no other declaration hides. */
+/** Runs the chunk, which must use no other chunk as it loads, to learn the constants that no other declaration hides. */
 function constantsOf(source: ts.SourceFile): Constants {
   const everyName = namesDeclaredIn(source).filter((name) => CONSTANT_NAME.test(name));
   const names = source.statements

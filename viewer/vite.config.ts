@@ -9,7 +9,8 @@ const checks = { pluginTimings: false };
 function addWorkerLicenses(): void {
   const read = (path: string): string => readFileSync(new URL(`../node_modules/${path}`, import.meta.url), 'utf8');
   const seedrandom = read('seedrandom/README.md').replace(/^.*(?=Copyright)/s, '');
-  const text = `\n## fflate\n\n${read('fflate/LICENSE')}\n\n## seedrandom\n\n${seedrandom}`;
+  const decoder = `\n## @exodus/bytes\n\n${read('@exodus/bytes/LICENSE')}\n`;
+  const text = `${decoder}\n## fflate\n\n${read('fflate/LICENSE')}\n\n## seedrandom\n\n${seedrandom}`;
   appendFileSync(new URL('../dist/viewer/licenses.txt', import.meta.url), text);
 }
 

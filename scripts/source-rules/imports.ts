@@ -8,7 +8,7 @@ const LAYERS = 'errors fixed state engine mergesplit kernel world replay index s
 /** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
 const NODE_LAYERS = ['node', 'testing', 'cli'];
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */
-const CORE_PACKAGES = /^(fflate$|seedrandom\/lib\/)/;
+const CORE_PACKAGES = /^(fflate$|@exodus\/bytes\/encoding-lite\.js$|seedrandom\/lib\/)/;
 /** A project may lack these, so only their types are imported. */
 const OPTIONAL_PEERS = /^(fast-check|vitest)(\/|$)/;
 const OWN_PACKAGE = /^cairn-physics(\/|$)/;

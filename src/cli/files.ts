@@ -3,7 +3,7 @@ import { lstatSync, statSync } from 'node:fs';
 import { CairnError } from '../errors.js';
 import { withFile } from '../node/file-error.js';
 import { readWhole } from '../node/read-whole.js';
-import { encodingOf } from '../replay/utf16.js';
+import { decoderFor } from '../replay/text-lines.js';
 import { checkJsonLimits } from '../state/json-limits.js';
 
 /** Well under the longest line of a replay, whose header must hold the config. */
@@ -12,6 +12,7 @@ const MAX_CONFIG_BYTES = 32 * 0x10_0000;
 /** Reads a JSON file in UTF-8, or in the UTF-16 that PowerShell writes. */
 export function readConfig(path: string): unknown {
   const text = decode(path, readWhole('The config', path, MAX_CONFIG_BYTES));
+  if (text.includes('\0')) throw notUtf8(path);
   checkJsonLimits(`The config ${path}`, text);
   try {
     return JSON.parse(text);
@@ -26,10 +27,14 @@ export function readConfig(path: string): unknown {
 
 function decode(path: string, bytes: Uint8Array): string {
   try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    return decoderFor(bytes, { fatal: true }).decode(bytes);
   } catch {
-    throw new CairnError('invalid-argument', `The config ${path} is not UTF-8 text. Save it as UTF-8.`);
+    throw notUtf8(path);
   }
+}
+
+function notUtf8(path: string): CairnError {
+  return new CairnError('invalid-argument', `The config ${path} is not UTF-8 text. Save it as UTF-8.`);
 }
 
 function lineAt(text: string, position: number): number {

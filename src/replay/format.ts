@@ -4,7 +4,7 @@ import { checkJsonLimits } from '../state/json-limits.js';
 import type { Command } from '../world/commands.js';
 import type { InputSchema, TickInputs } from './inputs.js';
 
-/** In bytes: of a line, and of the whole text. */
+/** Of a line in characters, which are bytes as the writer writes them, and of the whole text. */
 export const MAX_LINE_LENGTH = 128 * 0x10_0000;
 export const MAX_TEXT_BYTES = 8 * 0x4000_0000;
 /** How many states back a restore line may point in place of holding a snapshot. */
@@ -59,7 +59,7 @@ export function encodeLine(line: WrittenLine): string {
   return `${text}\n`;
 }
 
-export function escapeNonAscii(json: string): string {
+function escapeNonAscii(json: string): string {
   return json.replace(/[\u007f-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 

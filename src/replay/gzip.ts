@@ -1,10 +1,15 @@
 // Packs and unpacks a replay piece by piece, so that memory does not grow with its length.
-import { Gunzip, Gzip, gzipSync, strToU8 } from 'fflate';
+import { type FlateError, FlateErrorCode, Gunzip, Gzip, strToU8 } from 'fflate';
 import { damagedReplay } from './format.js';
 
 /** Deflate unpacks to at most about 1,000 times its size, so this bounds the memory that one slice can ask for. */
 const SLICE_LENGTH = 8192;
 const TRAILER_LENGTH = 8;
+const HEADER_LENGTH = 10;
+/** The bytes after a member that fflate waits for, to see whether another follows. */
+const MAGIC_LENGTH = 4;
+/** What may follow the last member: the zeros that fill a block, and the blank space that an editor or a shell adds. */
+const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
 const NO_BYTES = new Uint8Array(0);
 /** A flush and an empty last block, which a `Packer` writes before the trailer. A file that has them was not cut. */
 const END_MARK = [0x00, 0x00, 0xff, 0xff, 0x03, 0x00];
@@ -70,20 +75,34 @@ export function pack(lines: Iterable<string>, gzip: boolean): Uint8Array {
   return joinBytes(parts);
 }
 
+function isPadding(bytes: Uint8Array): boolean {
+  return bytes.every((byte) => PADDING.has(byte));
+}
+
+function damagedGzip(): Error {
+  return damagedReplay('its gzip data is damaged');
+}
+
 /** fflate checks no CRC, and without that a damaged file could pass for a desync. */
 class CheckedGunzip {
   private readonly gunzip = new Gunzip((bytes) => {
     this.crc = extendCrc(this.crc, bytes);
+    this.size = (this.size + bytes.length) | 0;
     this.output.push(bytes);
     if (bytes.length > 0) this.pushedAtOutput = this.pushed;
   });
   private output: Uint8Array[] = [];
+  /** What the present member's trailer must hold, so far: CRC32 and ISIZE of RFC 1952. */
   private crc = 0;
+  private size = 0;
   private isSound = true;
+  /** Whether the last member has ended, so that only padding may come. */
+  private isOver = false;
   /** The last bytes pushed, among which the trailer of a member that has just ended is found. */
   private tail: Uint8Array = NO_BYTES;
   private pushed = 0;
   private pushedAtOutput = 0;
+  private memberStart = 0;
 
   constructor() {
     this.gunzip.onmember = (offset) => this.checkTrailerBefore(offset);
@@ -91,40 +110,73 @@ class CheckedGunzip {
 
   push(slice: Uint8Array): Uint8Array[] {
     this.output = [];
-    const isBarren = this.pushed - this.pushedAtOutput > MAX_BARREN_STRETCH;
-    if (isBarren || !this.tryPush(slice) || !this.isSound) throw damagedReplay('its gzip data is damaged');
+    if (this.isOver) {
+      if (!isPadding(slice)) throw damagedGzip();
+      return [];
+    }
+    if (this.pushed - this.pushedAtOutput > MAX_BARREN_STRETCH) throw damagedGzip();
+    const outcome = this.inflate(slice);
+    this.isOver = outcome === 'over' && this.endsInTrailer();
+    if (!this.isSound || (outcome !== 'open' && !this.isOver)) throw damagedGzip();
     return this.output;
   }
 
-  /** fflate tells of a member's end only when another starts, so one is added. A stream cut short has no end. */
+  /** Throws unless the file ends in the right trailer, or was cut short. */
   end(): void {
+    if (this.isOver || this.endsInTrailer()) return;
+    if (this.endsInMark()) throw damagedGzip();
+    // fflate tells of a member's end only from the bytes after it, so some are added. A stream cut short has no end.
     const length = this.pushed;
-    const mark = this.tail.subarray(-TRAILER_LENGTH - END_MARK.length);
-    let mustEnd = END_MARK.every((byte, index) => mark[index] === byte);
-    this.gunzip.onmember = (offset) => {
-      if (offset !== length) return;
-      this.checkTrailerBefore(offset);
-      mustEnd = false;
-    };
-    this.tryPush(gzipSync(NO_BYTES, { mtime: 0 }));
-    if (mustEnd || !this.isSound) throw damagedReplay('its gzip data is damaged');
+    for (let added = 0; added < HEADER_LENGTH; added++) {
+      const outcome = this.inflate(new Uint8Array(1));
+      const memberEnd = this.pushed - MAGIC_LENGTH;
+      if (outcome === 'over' && memberEnd <= length) this.checkTrailerBefore(memberEnd);
+      if (outcome !== 'open') break;
+    }
+    if (!this.isSound) throw damagedGzip();
   }
 
-  private tryPush(slice: Uint8Array): boolean {
+  /** It is 'over' if a member has ended, and what follows is not another. */
+  private inflate(slice: Uint8Array): 'open' | 'over' | 'broken' {
     this.tail = joinBytes([this.tail.subarray(-SLICE_LENGTH), slice]);
     this.pushed += slice.length;
     try {
       this.gunzip.push(slice);
-      return true;
-    } catch {
-      return false;
+      return 'open';
+    } catch (error) {
+      return (error as FlateError).code === FlateErrorCode.InvalidHeader ? 'over' : 'broken';
     }
   }
 
+  private trailer(): number[] {
+    return [this.crc, this.size].flatMap((word) => [0, 8, 16, 24].map((shift) => (word >>> shift) & 255));
+  }
+
   private checkTrailerBefore(offset: number): void {
-    const at = this.tail.length - (this.pushed - offset) - TRAILER_LENGTH;
-    this.isSound &&= at >= 0 && new DataView(this.tail.buffer).getInt32(at, true) === this.crc;
-    this.crc = 0;
+    this.isSound &&= this.holds(this.trailer(), this.tail.length - (this.pushed - offset) - TRAILER_LENGTH);
+    this.crc = this.size = 0;
+    this.memberStart = offset;
+  }
+
+  /** Whether the present member has the right trailer, and only padding follows. */
+  private endsInTrailer(): boolean {
+    const trailer = this.trailer();
+    const start = this.tail.length - (this.pushed - this.memberStart);
+    const at = this.tail.findIndex((_, index) => index > start && this.holds(trailer, index));
+    return at >= 0 && isPadding(this.tail.subarray(at + TRAILER_LENGTH));
+  }
+
+  /** Whether the bytes end as a `Packer` ends them, with any trailer, and only padding follows. */
+  private endsInMark(): boolean {
+    const { tail } = this;
+    const length = END_MARK.length + TRAILER_LENGTH;
+    return tail.some(
+      (_, at) => this.holds(END_MARK, at) && at + length <= tail.length && isPadding(tail.subarray(at + length)),
+    );
+  }
+
+  private holds(pattern: readonly number[], at: number): boolean {
+    return pattern.every((byte, index) => this.tail[at + index] === byte);
   }
 }
 

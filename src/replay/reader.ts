@@ -81,6 +81,8 @@ function notAnObject(line: number): CairnError {
 
 function notAReplay(firstLine: string): CairnError {
   if (firstLine.startsWith('CAIRNSNP')) return damagedReplay('it is a snapshot, not a replay');
+  if (['{\0', '\0{'].includes(firstLine.slice(0, 2)))
+    return damagedReplay('it is UTF-16 with no byte-order mark. Save it as UTF-8');
   if (firstLine.startsWith('{"cairn"')) return damagedReplay('its header is cut short or damaged');
   if (firstLine === '{' || firstLine === '[')
     return damagedReplay('it must be JSON Lines, with one object on each line');

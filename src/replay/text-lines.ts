@@ -1,14 +1,14 @@
 // Splits bytes into lines, whatever an editor has done to their ends.
-import { strFromU8 } from 'fflate';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { CairnError } from '../errors.js';
 import { lineTooLong, MAX_LINE_LENGTH, MAX_TEXT_BYTES, textTooLarge } from './format.js';
 import { joinBytes } from './gzip.js';
-import { asUtf8 } from './utf16.js';
 
-const LINE_FEED = 10;
-const CARRIAGE_RETURN = 13;
-/** Bytes of blank lines that are allowed: to begin with, and for each line that is not blank. */
+/** Characters of blank lines that are allowed: to begin with, and for each line that is not blank. */
 const [FIRST_BLANKS, BLANKS_A_LINE] = [0x1_0000, 256];
+/** Bytes decoded at a time, since a whole file may be too long for a string. */
+const SLICE_LENGTH = 0x1_0000;
+const UTF16_BOM_LENGTH = 2;
 
 export interface TextLine {
   /** From 1, as an editor counts. */
@@ -16,64 +16,58 @@ export interface TextLine {
   readonly text: string;
 }
 
+/**
+ * A decoder for the text that begins with `start`: UTF-8, or what its byte-order mark says. Windows PowerShell writes
+ * UTF-16 with one. The host's own TextDecoder takes no encoding from a mark, and bare shells have none.
+ */
+export function decoderFor(start: Uint8Array, options?: { fatal: boolean }): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(getBOMEncoding(start) ?? 'utf-8', options);
+}
+
 /** The lines that are not blank, trimmed. */
 export function* readTextLines(chunks: Iterable<Uint8Array>): Generator<TextLine> {
-  const decode = createDecoder();
   let number = 0;
   let blanksLeft = FIRST_BLANKS;
-  for (const bytes of splitLines(asUtf8(chunks))) {
+  for (const line of splitLines(decode(chunks))) {
     number++;
-    // `trim` takes a byte-order mark too.
-    const text = decode(bytes).trim();
-    blanksLeft += text === '' ? -(bytes.length + 1) : BLANKS_A_LINE;
+    const text = line.trim();
+    blanksLeft += text === '' ? -(line.length + 1) : BLANKS_A_LINE;
     if (blanksLeft < 0)
       throw new CairnError('limit-exceeded', `The replay has too much blank space by line ${number}.`);
     if (text !== '') yield { number, text };
   }
 }
 
-/** The TextDecoder that fflate keeps is set to stream, and in Node that takes several times the memory. */
-function createDecoder(): (bytes: Uint8Array) => string {
-  const decoder = typeof TextDecoder === 'undefined' ? undefined : new TextDecoder();
-  return decoder ? (bytes) => decoder.decode(bytes) : decodeInBareShell;
-}
-
-function decodeInBareShell(bytes: Uint8Array): string {
-  try {
-    return strFromU8(bytes);
-  } catch {
-    // fflate throws on a character cut in two.
-    return '\ufffd';
-  }
-}
-
-function* splitLines(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
-  let pieces: Uint8Array[] = [];
-  let lineLength = 0;
+/** A character that the end of the file cuts in two is left out. */
+function* decode(chunks: Iterable<Uint8Array>): Generator<string> {
+  let decoder: ReturnType<typeof decoderFor> | undefined;
+  let bytes: Uint8Array = new Uint8Array(0);
   let total = 0;
-  let previous = 0;
   for (const chunk of chunks) {
     total += chunk.length;
     if (total > MAX_TEXT_BYTES) throw textTooLarge();
-    for (let start = 0; start < chunk.length; ) {
-      const end = findLineEnd(chunk, start);
-      lineLength += end - start;
-      if (lineLength > MAX_LINE_LENGTH) throw lineTooLong();
-      if (end > start) pieces.push(chunk.subarray(start, end));
-      if (end === chunk.length) break;
-      const completesCrLf = lineLength === 0 && previous === CARRIAGE_RETURN && chunk[end] === LINE_FEED;
-      if (!completesCrLf) yield pieces.length === 1 ? pieces[0] : joinBytes(pieces.splice(0));
-      previous = chunk[end];
-      pieces = [];
-      lineLength = 0;
-      start = end + 1;
-    }
+    bytes = decoder || bytes.length === 0 ? chunk : joinBytes([bytes, chunk]);
+    if (total < UTF16_BOM_LENGTH) continue;
+    decoder ??= decoderFor(bytes);
+    for (let at = 0; at < bytes.length; at += SLICE_LENGTH)
+      yield decoder.decode(bytes.subarray(at, at + SLICE_LENGTH), { stream: true });
   }
-  if (lineLength > 0) yield joinBytes(pieces.splice(0));
 }
 
-function findLineEnd(bytes: Uint8Array, start: number): number {
-  let at = start;
-  while (at < bytes.length && bytes[at] !== LINE_FEED && bytes[at] !== CARRIAGE_RETURN) at++;
-  return at;
+function* splitLines(texts: Iterable<string>): Generator<string> {
+  let line = '';
+  let isAfterCr = false;
+  for (const text of texts) {
+    if (text === '') continue;
+    const parts = text.slice(isAfterCr && text[0] === '\n' ? 1 : 0).split(/\r\n?|\n/);
+    isAfterCr = text.endsWith('\r');
+    for (const [index, part] of parts.entries()) {
+      line += part;
+      if (line.length > MAX_LINE_LENGTH) throw lineTooLong();
+      if (index === parts.length - 1) break;
+      yield line;
+      line = '';
+    }
+  }
+  if (line !== '') yield line;
 }

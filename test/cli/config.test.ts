@@ -16,7 +16,7 @@ function read(contents: string | Uint8Array): unknown {
 test.each([
   ['CRLF and a byte-order mark', `\ufeff${text.replaceAll('\n', '\r\n')}\r\n\r\n`],
   ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
-  ['big-endian UTF-16 with no mark', Buffer.from(text, 'utf16le').swap16()],
+  ['big-endian UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
 ])('a config with %s reads the same', (_, contents) => {
   expect(read(contents)).toEqual(level);
 });
@@ -27,7 +27,8 @@ test('a config that is too large or too deep is refused', () => {
   expect(() => readConfig(path)).toThrow('larger than 32 MiB');
 });
 
-test('a config in a code page, or with bad syntax, is refused with the cause', () => {
+test('a config in a code page, in UTF-16 with no mark, or with bad syntax, is refused with the cause', () => {
   expect(() => read(Buffer.from(text, 'latin1'))).toThrow('Save it as UTF-8');
+  expect(() => read(Buffer.from('{}', 'utf16le'))).toThrow('Save it as UTF-8');
   expect(() => read('{\n"a": 1,\n}')).toThrow(/not JSON.*line 3/);
 });

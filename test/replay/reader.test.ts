@@ -1,4 +1,4 @@
-import { constants, gzipSync } from 'node:zlib';
+import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { Replay, World } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { edited, errorOf, type Line, linesOf, recordRolling, rolling, textOf } from './support.js';
@@ -19,7 +19,7 @@ test.each<[string, string | Uint8Array | ArrayBuffer]>([
   ['CR', text.replaceAll('\n', '\r')],
   ['a byte-order mark', `\ufeff${text}`],
   ["PowerShell's UTF-16", Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le')],
-  ['big-endian UTF-16 with no mark', Buffer.from(text, 'utf16le').swap16()],
+  ['big-endian UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
   ['blank lines', `\n${text.replaceAll('\n', ' \n\t\n')}\n`],
   ['no last newline', text.trimEnd()],
   ['sorted keys', textOf(JSON.parse(JSON.stringify(linesOf(bytes), sortKeys)))],
@@ -39,6 +39,45 @@ test.each(['utf8', 'utf16le'])('text in other scripts is kept in %s, wherever it
   const members = [...encoded.subarray(0, 900)].map((byte) => gzipSync(Uint8Array.of(byte)));
   expect(encoded.indexOf('🪨', 0, encoding)).toBeLessThan(890);
   expect(Replay.parse(Buffer.concat([...members, gzipSync(encoded.subarray(900))])).header.config).toBe(config);
+});
+
+test('a CRLF that is split between gzip members is one line end', () => {
+  const members = [`${text.slice(0, text.indexOf('\n'))}\r`, '', '\n{,}'].map((part) => gzipSync(part));
+  expect(errorOf(() => Replay.parse(Buffer.concat(members))).message).toContain('line 2 ');
+});
+
+describe.each([
+  ['our gzip', bytes],
+  ["zlib's gzip", gzipSync(text)],
+])('%s', (_, packed) => {
+  const zeros = [1, 3, 4, 512, 300_000].map((count) => Buffer.alloc(count));
+  const paddings = [...['', '\n', '\r\n', ' \n\n\n\n'].map((blank) => Buffer.from(blank)), ...zeros];
+  const expectDamaged = (...parts) =>
+    expect(errorOf(() => Replay.parse(Buffer.concat(parts))).message).toContain('gzip data is damaged');
+
+  test('reads the same with zeros or blank space after it', () => {
+    for (const tail of zeros) expect(gunzipSync(Buffer.concat([packed, tail])).toString()).toBe(text);
+    for (const tail of paddings) expect({ ...Replay.parse(Buffer.concat([packed, tail])) }).toEqual({ ...whole });
+  });
+
+  test('is refused with a wrong CRC or length, whatever follows', () => {
+    for (let back = 1; back <= 8; back++) {
+      const wrong = Uint8Array.from(packed, (byte, index) => (index === packed.length - back ? byte ^ 1 : byte));
+      expect(() => gunzipSync(wrong)).toThrow(/incorrect (data|length) check/);
+      for (const tail of [...paddings, Buffer.from('x'), packed.subarray(0, 5), packed]) expectDamaged(wrong, tail);
+    }
+  });
+
+  test('is refused if more than padding follows, which may be a damaged member', () => {
+    expectDamaged(packed, packed.subarray(1));
+    expectDamaged(packed, Buffer.alloc(20_000), packed);
+  });
+
+  test('keeps its text if it is cut in its trailer, or in the header of a further member', () => {
+    const twice = Buffer.concat([packed, packed]);
+    for (let length = packed.length - 8; length <= packed.length + 10; length++)
+      expect(Replay.parse(twice.subarray(0, length)).ticks).toBe(30);
+  });
 });
 
 describe('a file cut short', () => {
@@ -76,6 +115,8 @@ describe('malformed input is refused', () => {
     ['line 32 is not a JSON object', text.replace(/}\n$/, ',}\n')],
     ['JSON Lines', JSON.stringify(linesOf(bytes), null, 2)],
     ['gzip data is damaged', badCrc],
+    ['UTF-16 with no byte-order mark', Buffer.from(text, 'utf16le')],
+    ['UTF-16 with no byte-order mark', Buffer.from(text, 'utf16le').swap16()],
     ['line 4 is not a JSON object', text.replace('{"tick":3,', '{"tick":3').replaceAll('\n', '\r\n')],
     ['after the closing line', text + text],
   ])('as %s', (cause, contents) => {
