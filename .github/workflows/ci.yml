@@ -9,13 +9,17 @@ permissions:
   contents: read
 
 jobs:
-  # Every check, on the system that .ci/run is written for.
+  # Every check, on the system that .ci/run is written for, with the oldest Node that is supported and a current one.
   checks:
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 24]
     runs-on: ubuntu-24.04
-    container: node:20-bookworm
+    container: node:${{ matrix.node }}-bookworm
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
       - run: scripts/check-package.sh
@@ -35,17 +39,17 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 22
+          node-version: 24
       - uses: oven-sh/setup-bun@v2
         if: contains(matrix.engines, 'bun')
       - uses: denoland/setup-deno@v2
         if: contains(matrix.engines, 'deno')
       - run: npm ci --no-audit --no-fund
       - run: node dist/cli.js verify replays --engines "${{ matrix.engines }}" --junit verify.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: verify-${{ matrix.os }}

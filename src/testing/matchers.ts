@@ -35,9 +35,10 @@ export interface CairnMatchers {
   toBeNearVector(expected: Vec3Like, distance?: number): void;
 }
 
+// These name no type parameters, which differ between vitest's versions. Before 3.2 it reads only `Assertion`.
 declare module 'vitest' {
-  // biome-ignore lint/suspicious/noExplicitAny: it must repeat vitest's own declaration
-  interface Matchers<T = any> extends CairnMatchers {}
+  interface Matchers extends CairnMatchers {}
+  interface Assertion extends CairnMatchers {}
 }
 
 /** What a matcher gives to vitest. */
@@ -55,7 +56,7 @@ interface RunnerState {
   readonly task?: { readonly id: string };
   readonly snapshotState?: Partial<Record<GoldenOutcome['status'], { increment?(test: string): void }>> & {
     readonly snapshotUpdateState?: UpdateMode;
-    /** Its name in vitest 4.0. */
+    /** Its name up to vitest 4.0. */
     readonly _updateSnapshot?: UpdateMode;
   };
 }

@@ -2,7 +2,7 @@ import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readReplay } from 'cairn-physics/node';
 import { arbitraries, assertGame, assertWorld } from 'cairn-physics/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../node/scratch.js';
 import { rolling } from './games.js';

@@ -1,6 +1,6 @@
 import { Recorder, Simulation } from 'cairn-physics';
 import { arbitraries, assertGame } from 'cairn-physics/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import game, { TURN_TICKS } from '../game.js';
 
@@ -38,8 +38,8 @@ test('no score ever falls, and only the player whose turn it is can score', () =
   );
 });
 
-test('a saved match goes on as if it had never stopped', () => {
-  fc.assert(
+test('a saved match goes on as if it had never stopped', async () => {
+  await fc.assert(
     fc.property(arbitraries.inputs(game, { ticks: 100 }), (inputs) => {
       const [match, loaded] = [new Simulation(game), new Simulation(game)];
       for (const tick of inputs) match.step(tick);

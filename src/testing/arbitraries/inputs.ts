@@ -12,7 +12,7 @@ import {
 import { isSameData } from '../../replay/plain-data.js';
 import { readInteger, readOptions } from '../../world/input.js';
 import type { Arbitrary } from '../fast-check.js';
-import { fastCheck } from '../fast-check.js';
+import { asShrinks, fastCheck } from '../fast-check.js';
 import { fields } from './numbers.js';
 
 /** Options of `arbitraries.inputs`. */
@@ -60,6 +60,13 @@ export function inputs<Schema extends InputSchema>(
  */
 function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitrary<Hold[]> {
   const fc = fastCheck();
+  function* simplerFrom(holds: Hold[], start: number): Generator<Value<Hold[]>> {
+    const ways = simplifications(holds, schema);
+    for (const turn of ways.keys()) {
+      const index = (start + turn) % ways.length;
+      yield new fc.Value(ways[index](), index);
+    }
+  }
   class Script extends fc.Arbitrary<Hold[]> {
     generate(random: Random): Value<Hold[]> {
       return new fc.Value(scripts.generate(random, undefined).value, 0);
@@ -70,11 +77,7 @@ function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitra
     }
 
     shrink(holds: Hold[], start: number): Stream<Value<Hold[]>> {
-      const ways = simplifications(holds, schema);
-      return new fc.Stream(ways.keys()).map((turn) => {
-        const index = (start + turn) % ways.length;
-        return new fc.Value(ways[index](), index);
-      });
+      return asShrinks(simplerFrom(holds, start));
     }
   }
   return new Script();

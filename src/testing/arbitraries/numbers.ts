@@ -2,7 +2,7 @@
 import type { Random, Stream, Value } from 'fast-check';
 import { readBoolean, readNumber, readOptions } from '../../world/input.js';
 import type { Arbitrary } from '../fast-check.js';
-import { fastCheck } from '../fast-check.js';
+import { asShrinks, fastCheck } from '../fast-check.js';
 
 const LOG_STEPS = 100_000;
 const DIGITS = 5;
@@ -56,6 +56,9 @@ export function rotation(): Arbitrary<number[]> {
 /** A place in a list, counted round and round. Halving one would pick at random, so it shrinks by counting up from 0. */
 export function place(): Arbitrary<number> {
   const fc = fastCheck();
+  function* placesBelow(end: number): Generator<Value<number>> {
+    for (let smaller = 0; smaller < end; smaller++) yield new fc.Value(smaller, true);
+  }
   class Place extends fc.Arbitrary<number> {
     generate(random: Random): Value<number> {
       return new fc.Value(random.nextInt(0, LAST_PLACE), undefined);
@@ -66,8 +69,7 @@ export function place(): Arbitrary<number> {
     }
 
     shrink(value: number, isSmallest: unknown): Stream<Value<number>> {
-      const length = isSmallest ? 0 : Math.min(value, PLACES_TRIED);
-      return fc.Stream.of(...Array.from({ length }, (_, smaller) => new fc.Value(smaller, true)));
+      return asShrinks(placesBelow(isSmallest ? 0 : Math.min(value, PLACES_TRIED)));
     }
   }
   return new Place();

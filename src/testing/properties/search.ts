@@ -9,7 +9,7 @@ import type { Simulation } from '../../replay/simulation.js';
 import { invalid, readInteger } from '../../world/input.js';
 import type { ReadonlyWorld } from '../../world/world.js';
 import type { Arbitrary } from '../fast-check.js';
-import { fastCheck } from '../fast-check.js';
+import { check, fastCheck } from '../fast-check.js';
 
 /** How `assertGame` and `assertWorld` search. */
 export interface SearchOptions {
@@ -79,14 +79,17 @@ export function search<Case>(trial: Trial<Case>, options: SearchOptions): void {
     failure = found ?? failure;
     return !found;
   });
-  const details = fc.check(property, {
+  const details = check(property, {
     ...(runs === undefined ? {} : { numRuns: readInteger('runs', runs, 1, 1e9) }),
     ...(seed === undefined
       ? {}
       : { seed: readInteger('seed', seed, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER) }),
   });
   if (!details.failed) return;
-  if (!details.counterexample) throw new CairnError('property-failed', fc.defaultReportMessage(details) ?? '');
+  if (!details.counterexample) {
+    const counts = `${details.numRuns} cases passed, and fc.pre skipped ${details.numSkips}`;
+    throw new CairnError('property-failed', `The search gave up with { seed: ${details.seed} }: ${counts}.`);
+  }
   if (!failure || details.errorInstance instanceof Misuse) throw details.errorInstance;
 
   const [counterexample] = details.counterexample;
