@@ -10,7 +10,7 @@ export const ENGINES = {
 };
 export type EngineName = keyof typeof ENGINES;
 export const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
-/** These are shown for context. No target goes by them, so they are run once, and for less time. */
+/** These are shown for context, so they are run once, and for less time. */
 export const ONLOOKERS: readonly EngineName[] = ['fallback', 'crashcat', 'cannon'];
 
 export function isOurs(engine: EngineName): boolean {

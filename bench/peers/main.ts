@@ -9,8 +9,7 @@ import { buildRuns, installPeers, pathOf, versionOf } from './prepare.js';
 import { drawChart } from './report/chart.js';
 import { toMarkdown } from './report/format.js';
 import { fillPage } from './report/page.js';
-import { tablesOf } from './report/tables.js';
-import { targetTable } from './report/targets.js';
+import { speedTable, tablesOf } from './report/tables.js';
 import { PARTS, Results, type Settings } from './results.js';
 import { SCENE_NAMES } from './scenes/index.js';
 
@@ -47,12 +46,12 @@ function describeSetup(runtime: string): string {
       .join(', ')}.`,
     `- Machine: ${runtime} on ${process.platform} ${process.arch}, ${cpus()[0]?.model.trim()}.`,
     `- Times: ${repeat === 1 ? 'one run' : `the median of ${repeat} runs`}.`,
-    ...(short ? [`- Cut short to ${short} steps. The targets are set for whole runs.`] : []),
+    ...(short ? [`- Cut short to ${short} steps.`] : []),
   ].join('\n');
 }
 
 function report(results: Results, runtime: string): void {
-  const tables = Object.entries({ ...tablesOf(results), targets: targetTable(results) });
+  const tables = Object.entries({ ...tablesOf(results), speed: speedTable(results) });
   const sections = new Map([['setup', describeSetup(runtime)]]);
   for (const [name, table] of tables) if (table.length > 1) sections.set(name, toMarkdown(table));
   if (sections.size === 1) command.error('error: none of these parts is measured on these scenes and engines.');

@@ -118,14 +118,6 @@ export class Results {
       });
   }
 
-  /** cairn's runs that gave no figures, each with the reason. */
-  gaps(): [run: string, reason: string][] {
-    return this.jobs.flatMap(({ measure, scene, engine, runs }) => {
-      const failure = runs.find(isMissing);
-      return engine === 'cairn' && failure ? [[`${measure} of ${scene}`, failure.missing]] : [];
-    });
-  }
-
   /** Undefined if it was not run, or gave no figures. */
   get<Name extends MeasureName>(measure: Name, scene: SceneName, engine: EngineName): Measured<Name> | undefined {
     const result = this.rows(measure).find((row) => row.scene === scene && row.engine === engine)?.result;

@@ -1,4 +1,4 @@
-// Rule 14: a group feels the sum of its members' damping and gravity forces, and of their torques.
+// A group feels the sum of its members' damping and gravity forces, and of their torques.
 import { World } from 'cairn-physics';
 import { arbitraries } from 'cairn-physics/testing';
 import fc from 'fast-check';

@@ -1,4 +1,4 @@
-// Rule 10, where a merge could act as glue: a contact can only push, and what is round can roll.
+// A merge must not act as glue: a contact can only push, and what is round can roll.
 import { describe, expect, test } from 'vitest';
 import { expectNear, expectWithin } from '../support/expectations.js';
 import { addFloor, ball, run } from '../support/scenes.js';

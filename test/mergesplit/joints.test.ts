@@ -8,7 +8,7 @@ function createWorld() {
 }
 const tether = (world, bodyA, bodyB) => world.createJoint({ type: 'distance', bodyA, bodyB, limits: { max: 50 } });
 
-describe('rule 4: a body with an enabled joint', () => {
+describe('a body with an enabled joint', () => {
   it('is the parent, even of a heavier body, and never merges into the ground', () => {
     const { world, post } = createWorld();
     const tray = world.createBody({ shape: cube(), position: [0, 0.5, 0], mass: 100 });

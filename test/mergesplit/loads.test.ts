@@ -1,4 +1,5 @@
-// Rules 10 and 12. Each scene is run with merging on and off, and what a player would see is compared.
+// Cargo splits when friction or balance no longer holds it, and an impact frees only what it can move.
+// Each scene is run with merging on and off, and what a player would see is compared.
 import { math, World } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { stackRocks } from '../../src/scenes/rubble.js';

@@ -1,4 +1,4 @@
-// The books of rule 13, over random bodies and random merges and splits.
+// A group's books of mass and moments are exact, over random bodies and random merges and splits.
 import { World } from 'cairn-physics';
 import { arbitraries } from 'cairn-physics/testing';
 import fc from 'fast-check';

@@ -1,4 +1,5 @@
-// Rule 10 for towers that bear on something: a tower of six cubes alone tips at a sixth of gravity, or 1.6 m/s².
+// Towers that bear on something split only under a load that would move them.
+// A tower of six cubes alone tips at a sixth of gravity, or 1.6 m/s².
 import { describe, expect, test } from 'vitest';
 import { expectNear, expectWithin } from '../support/expectations.js';
 import { run } from '../support/scenes.js';

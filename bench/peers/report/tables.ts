@@ -3,6 +3,7 @@ import { ENGINES } from '../engines.js';
 import type { Measured, MeasureName } from '../measures/index.js';
 import type { Timing } from '../measures/time.js';
 import { isMissing, type Results } from '../results.js';
+import { SCENE_NAMES, type SceneName } from '../scenes/index.js';
 import { centimetres, describeQuality, type Table } from './format.js';
 
 /** Phases that stay under this share in every scene are shown together. */
@@ -88,4 +89,27 @@ export function tablesOf(results: Results): Record<MeasureName | 'size', Table> 
       ...[...results.sizes].map(([engine, bytes]) => [ENGINES[engine].label, (bytes / 1000).toFixed(1)]),
     ],
   };
+}
+
+/** How many times as fast as the faster of Rapier and Jolt. Empty if cairn, or both of those, did not run. */
+function speedOf(results: Results, measure: 'step' | 'rollback', scene: SceneName): string {
+  const ours = results.get(measure, scene, 'cairn');
+  const rivals = (['rapier', 'jolt'] as const).flatMap((engine) => {
+    const run = results.get(measure, scene, engine);
+    return run ? { label: ENGINES[engine].label, ...run } : [];
+  });
+  if (!ours || rivals.length === 0) return '';
+  const [faster] = rivals.sort((a, b) => a.ms - b.ms);
+  // A capped run has timed other steps than the rest.
+  const capped = [ours, ...rivals].some(({ isCapped }) => isCapped) ? ' (capped)' : '';
+  return `${figure(faster.ms / ours.ms)}× ${faster.label}${rivals.length === 1 ? ' alone' : ''}${capped}`;
+}
+
+export function speedTable(results: Results): Table {
+  const rows = SCENE_NAMES.map((scene) => [
+    scene,
+    speedOf(results, 'step', scene),
+    speedOf(results, 'rollback', scene),
+  ]);
+  return [['Scene', 'A step', 'A rollback frame'], ...rows.filter(([, step, frame]) => step || frame)];
 }
