@@ -39,9 +39,20 @@ enter_project() {
   node example.mjs | tee example.txt
 }
 
+# The kernel and the TypeScript give the same hash, so a package that fell back in silence would pass on that alone.
+check_demo() {
+  local golden output
+  golden=$(cairn info "$root/replays/demo.cairn" --json | node -p 'JSON.parse(fs.readFileSync(0)).hash')
+  output=$(NODE_OPTIONS="--import=\"$root/scripts/count-kernel-calls.js\"" cairn demo)
+  echo "$output"
+  [[ $output =~ Hash\ +$golden ]] || fail "The demo's hash is not $golden, that of replays/demo.cairn."
+  [[ $output =~ Kernel\ calls:\ [1-9][0-9]{3} ]] || fail 'The demo did not run on the kernel.'
+}
+
 check_tarball() (
   enter_project tarball "$tarball"
-  cairn demo
+  check_demo
+  [[ -f node_modules/cairn-physics/CHANGELOG.md ]] || fail 'The package has no changelog.'
   [[ ! -e node_modules/fast-check && ! -e node_modules/vitest ]] || fail 'An optional peer was installed.'
   cp "$root/examples/testing/game.ts" .
   expect 0 'stay in sync' cairn synctest game.ts --ticks 30
