@@ -47,14 +47,14 @@ export const MAX_PADDING = fixed(0.1);
 export const MAX_CONTACT_BIAS = fixed(3);
 // A contact is a damped spring. In each sub-step it pushes out the share `biasRate` of its overlap, and gives way as if its
 // inverse mass were larger by the share `softness`. With h the sub-step, ω the angular frequency and ζ the damping
-// ratio, bias = hω ÷ (2ζ + hω) and softness = 1 ÷ (hω (2ζ + hω)). Stacks shake if the softness is much under 1/24.
+// ratio, biasRate = hω ÷ (2ζ + hω) and softness = 1 ÷ (hω (2ζ + hω)). Stacks shake if the softness is much under 1/24.
 /** 54 Hz and ζ = 5, at 240 sub-steps a second. */
 export const CONTACT_SPRING = { biasRate: 1 / 8, softness: 1 / 16 };
 /** 76 Hz and ζ = 1. A column of small bodies buckles on the softer spring. */
 export const SMALL_CONTACT_SPRING = { biasRate: 1 / 2, softness: 1 / 8 };
 /** m. A shape is small if it fits in a sphere of this radius. */
 export const SMALL_RADIUS = fixed(0.1);
-/** The same for joints, with the sweeps that make each spring steady. See `gradeOf`. */
+/** The same for joints, with the iteration count that makes each spring steady. See `gradeOf`. */
 export const JOINT_GRADES = [
   { biasRate: 1 / 4, softness: 1 / 16, iterations: 1 },
   { biasRate: 1 / 4, softness: 1 / 32, iterations: 4 },
@@ -64,7 +64,7 @@ export const JOINT_GRADES = [
 ];
 /** m/s. The fastest that a joint which has been pulled apart closes. */
 export const MAX_JOINT_BIAS = fixed(16);
-/** A warm start may close a joint at its spring's pull ÷ 2^this, so that a long chain recovers but does not bounce. */
+/** A warm start may close a joint at its bias ÷ 2^this, so that a long chain recovers but does not bounce. */
 export const WARM_START_BIAS_BITS = 7;
 /** The share of its error that a servo closes in one sub-step. */
 export const SERVO_GAIN = 1 / 16;

@@ -21,13 +21,13 @@ export const SPEED_MOTOR = 1;
 /** It goes to `target`, no faster than `speed`. */
 export const SERVO = 2;
 
-/** Which of a joint's stored impulses a row uses. The first six are for rows that allow no motion. */
+/** Which of a joint's stored impulses an equation uses. The first six are for the rigid ones. */
 export const LIMIT_ROLE = 6;
 export const SECOND_LIMIT_ROLE = 7;
 export const MOTOR_ROLE = 8;
 export const SPRING_ROLE = 11;
 export const ROLE_COUNT = 14;
-/** Fractional bits of a joint's impulses. A push at the end of a long lever is tiny, so these need more than a contact's. */
+/** Fractional bits of a joint's impulses. An impulse at the end of a long arm is tiny, so these need more than a contact's. */
 export const JOINT_IMPULSE_BITS = 28;
 
 export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
@@ -71,7 +71,7 @@ export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
     birth: WORD,
     /** Whether steps look at it: it is enabled, and one of its bodies is awake. */
     isActive: FLAG,
-    /** Impulses are those on a mass of 2^massExponent units; angular ones at a lever of 2^sizeExponent m. */
+    /** Impulses are those on a mass of 2^massExponent units; angular ones at an arm of 2^sizeExponent m. */
     massExponent: EXPONENT,
     sizeExponent: EXPONENT,
     impulses: repeated(signed(13, JOINT_IMPULSE_BITS), ROLE_COUNT),

@@ -163,7 +163,7 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     gravityMoment: xyz(signed(24, 0)),
     gravityMomentExponent: EXPONENT,
   },
-  scratch: { solverSlot: LINK, island: linkTo('bodies'), mark: COUNT, unrest: COUNT },
+  scratch: { solverBody: LINK, island: linkTo('bodies'), mark: COUNT, unrest: COUNT },
 });
 
 export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {

@@ -26,10 +26,10 @@ describe('timesRatio', () => {
 });
 
 describe('a plain ball joint', () => {
-  /** A limit that is never reached changes nothing, but takes the general rows. */
+  /** A limit that is never reached changes nothing, but takes the general equations. */
   const IDLE = { cone: 3.1 };
 
-  function pivotsIn(world) {
+  function pointConstraintsIn(world) {
     const { jointConstraints, records } = hostOf(world).core.engine.solver;
     return jointConstraints.items
       .slice(0, jointConstraints.length)
@@ -55,7 +55,7 @@ describe('a plain ball joint', () => {
   ])('moves %o as general equations do', (shape, masses) => {
     const [plain, general] = [chain(shape, masses), chain(shape, masses, IDLE)];
     for (const { world } of [plain, general]) run(world, 20);
-    expect([plain, general].map(({ world }) => pivotsIn(world))).toEqual([3, 0]);
+    expect([plain, general].map(({ world }) => pointConstraintsIn(world))).toEqual([3, 0]);
     expect(plain.bodies[3].position.y).toBeLessThan(-0.3);
     plain.joints.forEach((joint, index) => {
       expect(between(joint.bodyB.position, general.bodies[index + 1].position)).toBeLessThan(2e-4);

@@ -34,7 +34,7 @@ export function fetchForPreparing(engine: Engine, first: number): void {
         bodies.get(root, BODY.cluster) +
         bodies.get(root, BODY.totalMass) +
         bodies.get(root, BODY.inverseMass) +
-        bodies.get(root, BODY.solverSlot);
+        bodies.get(root, BODY.solverBody);
       sink[0] =
         geometries.get(geometry, GEOMETRY.friction) +
         geometries.get(geometry, GEOMETRY.body) +
@@ -45,12 +45,12 @@ export function fetchForPreparing(engine: Engine, first: number): void {
     for (let side = 0; side < 2; side++) {
       const root = near.data[at + NEAR.rootA + side];
       if (bodies.get(root, BODY.isAwake) !== 0)
-        prefetch(solver.solverBodies, bodies.link(root, BODY.solverSlot), SOLVER_BODY.stride);
+        prefetch(solver.solverBodies, bodies.link(root, BODY.solverBody), SOLVER_BODY.stride);
     }
 }
 
 /**
- * The rows of the constraint three after this one, and the velocities of the bodies of the one before that. Rows lie in
+ * The records of the constraint three after this one, and the velocities of the bodies of the one before that. Records lie in
  * order, so a steady walk keeps the processor's own prefetcher at work during the solve, as a batch would not.
  */
 export function fetchAhead({ solver: { contactConstraints, records, solverBodies } }: Engine, index: number): void {
@@ -67,7 +67,7 @@ export function fetchAhead({ solver: { contactConstraints, records, solverBodies
     );
 }
 
-/** The rows of a batch of constraints, and the patches in which their impulses are kept. */
+/** The records of a batch of constraints, and the patches in which their impulses are kept. */
 export function fetchForStoring(
   { solver: { contactConstraints, records }, manifolds, patches }: Engine,
   first: number,

@@ -1,16 +1,18 @@
+// A solver body: what the solver holds of one awake root. Wherever `solverBodies` is at hand, `body`, `bodyA` and `bodyB`
+// are offsets in it, and a row of the bodies' table is a `root`.
 import { clamp, shift } from '../../fixed/rounding.js';
 import { largestComponent, load, scaleByRatio, store, Vector } from '../../fixed/vector.js';
 import { layout } from '../../state/schema.js';
 import type { Engine } from '../engine.js';
 import { BODY } from '../tables.js';
 
-/** Fractional bits of a velocity in the solver. Reactions add up at this precision; rows read 20 bits of it. */
+/** Fractional bits of a velocity in the solver. Reactions add up at this precision; equations read 20 bits of it. */
 export const SUM_BITS = 38;
-/** 1 in the format of a row's effective mass. */
+/** 1 in the format of an equation's effective mass. */
 export const MASS_ONE = 0x4_0000;
 
 /**
- * value ÷ 2^18: a velocity as a row reads it, or a product with an effective mass.
+ * value ÷ 2^18: a velocity as an equation reads it, or a product with an effective mass.
  * @inline
  */
 export function round18(value: number): number {
@@ -21,7 +23,7 @@ export function round18(value: number): number {
 const MAX_VELOCITY = 0x1_0000_0000_0000;
 
 /**
- * Holds a component of a slot's velocity or spin to what rows can read. Solving only slows bodies, but impulses that are
+ * Holds a component of a velocity or spin to what equations can read. Solving only slows bodies, but impulses that are
  * carried over can add up past that on a body that is crushed.
  * @inline
  */
@@ -49,7 +51,7 @@ function scaleDown(solverBodies: Float64Array, at: number): void {
   if (largest > MAX_VELOCITY) store(solverBodies, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
 }
 
-/** Adds a joint's push to a velocity or spin. The contacts' warm start must not repeat it. */
+/** Adds what a joint's impulse does to a velocity or spin. The contacts' warm start must not repeat it. */
 export function addJointVelocity(solverBodies: Float64Array, at: number, { x, y, z }: Vector): void {
   const previousX = solverBodies[at];
   const previousY = solverBodies[at + 1];
@@ -63,7 +65,7 @@ export function addJointVelocity(solverBodies: Float64Array, at: number, { x, y,
   solverBodies[at + SOLVER_BODY.withoutContacts + 2] += solverBodies[at + 2] - previousZ;
 }
 
-/** One awake root. Slot 0 stands for everything that does not move. */
+/** One awake root. The one at offset 0 stands for everything that does not move. */
 export const SOLVER_BODY = layout({
   velocity: 3,
   spin: 3,
@@ -79,9 +81,9 @@ export const SOLVER_BODY = layout({
   spinSumSubsteps: 1,
   /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
   damping: 2,
-  /** Its record among the rows, or 0. See uneven.ts. */
+  /** Its offset in `records`, or 0. See solver/uneven.ts. */
   uneven: 1,
-  /** Likewise. See slender.ts. */
+  /** Likewise. See solver/slender.ts. */
   slender: 1,
   topSpin: 1,
   rotation: 4,
@@ -90,20 +92,21 @@ export const SOLVER_BODY = layout({
   isDynamic: 1,
   /** Whether a joint needs its rotation at every sub-step. */
   isJointed: 1,
-  /** Its record among the rows, or 0. See joint/body-poses.ts. */
+  /** Its offset in `records`, or 0. See joint/body-poses.ts. */
   bodyPose: 1,
-  /** See joints/load.ts. */
+  /** See joint/joint-islands.ts. */
   jointCount: 1,
   geometricStiffness: 1,
+  /** The solver body that stands for its joint island. Only that one has the next three. */
   jointIsland: 1,
   maxMassExponent: 1,
   minLinkMassExponent: 1,
   motorCount: 1,
-  /** See joints/warm-start.ts. */
+  /** See joint/warm-start.ts. */
   coldMotion: 6,
   coldPower: 1,
   warmPower: 1,
-  /** Of an assembly: see joints/rebound.ts. */
+  /** Of a joint island: see solver/restitution.ts. */
   isStruck: 1,
   /** m: its deepest overlap with something that does not move. */
   sinking: 1,
@@ -120,12 +123,12 @@ export const SOLVER_BODY = layout({
   inverseInertia: 9,
 });
 
-/** A root's slot in this solve; 0 if it is static or asleep. */
+/** A root's solver body in this solve; 0 if it is static or asleep. */
 export function solverBodyOf({ bodies: { data } }: Engine, root: number): number {
-  return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverSlot] | 0;
+  return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverBody] | 0;
 }
 
-/** Of two slots, at least one of them dynamic, the one that gives way more. */
+/** Of two solver bodies, at least one of them dynamic, the one that gives way more. */
 export function lighterBody(solverBodies: Float64Array, bodyA: number, bodyB: number): number {
   if (solverBodies[bodyA + SOLVER_BODY.isDynamic] === 0) return bodyB;
   return solverBodies[bodyB + SOLVER_BODY.isDynamic] === 0 ||

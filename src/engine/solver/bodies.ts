@@ -1,4 +1,4 @@
-// Brings the awake roots into the solver, and their results back out.
+// Makes a solver body of each awake root, and stores its motion once it is solved.
 import { Axes, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { clamp, FIXED_ONE, twoTo } from '../../fixed/rounding.js';
@@ -65,7 +65,7 @@ function prepareBody(engine: Engine, root: number, gravity: Vector): void {
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  data[root + BODY.solverSlot] = body;
+  data[root + BODY.solverBody] = body;
   for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.stride; at++) solverBodies[body + at] = 0;
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.sizeScale] = twoTo(-sizeExponent);
@@ -160,7 +160,7 @@ function addAcceleration(solverBodies: Float64Array, at: number, more: Vector): 
   );
 }
 
-/** The motion that the last solve gave a slot, in the form in which bodies store it. */
+/** The motion that the last solve gave a solver body, in the form in which bodies store it. */
 export function solvedTwist(out: Twist, engine: Engine, body: number): Twist {
   const { solverBodies } = engine.solver;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;

@@ -1,5 +1,5 @@
-// The last guard against passing through static geometry. Speculative contacts stop a body on the course that it had
-// when the step began; one that is hit or deflected during the step is swept here along the way that it really goes.
+// Continuous collision against static geometry. Speculative contacts stop a body on the path that it had when the step
+// began; one that is hit or deflected during the step is swept here along its real path, and stopped at the time of impact.
 import { Axes, rotate, setAxes, unrotate } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { twoTo, UNIT_ONE } from '../../fixed/rounding.js';
@@ -124,7 +124,7 @@ function noteSinking({ solver: { contactConstraints, records, solverBodies }, ma
   }
 }
 
-/** A group on its course is guarded by its speculative contacts, and must cost the same at any size. */
+/** A group on its predicted path is guarded by its speculative contacts, and must cost the same at any size. */
 function hasLeftPrediction({ solver, bodies, tickRate }: Engine, root: number, body: number): boolean {
   divideBy(travel, load(travel, solver.solverBodies, body + SOLVER_BODY.velocitySum), solver.substepRate * 0x4_0000);
   divideBy(point, load(point, bodies.data, root + BODY.velocity), tickRate * TO_VELOCITY);
@@ -150,11 +150,11 @@ function timeOfImpact(engine: Engine, member: number): number {
   return fraction;
 }
 
-/** `pair.poseB` and `travel` must be those of `geometry`. */
+/** `pair.poseB` and `travel` are those of `geometry`. */
 function timeOfImpactWith(engine: Engine, obstacle: number, geometry: number, pair: ShapePair, travel: Vector): number {
   const { geometries } = engine;
   if (geometries.get(obstacle, GEOMETRY.isSensor) + geometries.get(geometry, GEOMETRY.isSensor) > 0) {
-    // A sensor off the expected course has no contact yet to notice the visit.
+    // A sensor off the predicted path has no contact yet to notice the visit.
     pairUp(engine, obstacle, geometry);
     return UNIT_ONE;
   }

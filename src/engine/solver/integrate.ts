@@ -1,4 +1,4 @@
-// What happens to each body in a sub-step, apart from its constraints.
+// Semi-implicit Euler integration of each solver body over one sub-step: its velocity first, and its pose once that is solved.
 import { Axes, rotate, unrotate } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion, storeQuaternion, turnBy } from '../../fixed/quaternion.js';
 import { roundUnit, shift } from '../../fixed/rounding.js';
@@ -43,7 +43,7 @@ function taxicabAt(solverBodies: Float64Array, at: number): number {
   return Math.abs(solverBodies[at]) + Math.abs(solverBodies[at + 1]) + Math.abs(solverBodies[at + 2]);
 }
 
-/** Changes a slot's velocity or spin by something other than a contact, which the warm start must not repeat. */
+/** Changes a body's velocity or spin by something other than a contact, which the warm start must not repeat. */
 function addNonContactVelocity(solverBodies: Float64Array, at: number, change: Vector): void {
   store(solverBodies, at, add(before, load(before, solverBodies, at), change));
   store(
@@ -63,7 +63,7 @@ function cap(solverBodies: Float64Array, at: number, limit: number): void {
 }
 
 /**
- * Applies gravity, forces, damping and the warm start. Rows keep their directions through a step, so the impulses of
+ * Applies gravity, forces, damping and the contacts' warm start. Their Jacobians are fixed for a step, so the impulses of
  * the last sub-step do again just what they did: the warm start costs a sum for each body, not a pass over contacts.
  */
 export function integrateVelocities(solver: SolverMemory, isFirstSubstep: boolean): void {
@@ -96,6 +96,7 @@ export function integrateVelocities(solver: SolverMemory, isFirstSubstep: boolea
   }
 }
 
+/** x ← x + h v, and the rotation turns by h ω. Both are summed, and applied when they are needed. */
 export function integratePositions(engine: Engine, isLastSubstep: boolean, age: number): void {
   const { solverBodies, solverBodiesEnd, substepRate } = engine.solver;
   let hasSwung = false;
@@ -132,6 +133,7 @@ const middle = new Vector();
 const change = new Vector();
 const previousChange = new Vector();
 
+/** Applies the summed spin to the rotation, with the gyroscopic term of Euler's equations. */
 function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: number, angleDivisor: number): void {
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   let substeps = solverBodies[body + SOLVER_BODY.spinSumSubsteps];

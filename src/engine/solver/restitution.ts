@@ -1,5 +1,5 @@
-// Bounces, after the sub-steps have brought each impact to a stop. Their impulses are not kept for the next step.
-
+// Newton's restitution, after the sub-steps have brought each impact to a stop: J v ≥ e × the speed at which a point closed.
+// It is solved by Gauss-Seidel, and its impulses are not kept for the next step.
 import { Axes, rotate, setAxes } from '../../fixed/pose.js';
 import { conjugate, loadQuaternion, multiplyQuaternions, Quaternion } from '../../fixed/quaternion.js';
 import { clamp } from '../../fixed/rounding.js';
@@ -18,7 +18,7 @@ import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 
-/** Sweeps, so that the points of a face share an impact evenly and it bounces without spin. */
+/** Several, so that the points of a face share an impact evenly and it bounces without spin. */
 const ITERATIONS = 8;
 
 const writer = new JacobianWriter();
@@ -30,7 +30,7 @@ const rotation = new Quaternion();
 const turn = new Quaternion();
 const axes = new Axes();
 
-// The sub-steps are over, so two fields of each point, and one of each slot, are put to new use.
+// The sub-steps are over, so two fields of each point, and one of each solver body, are put to new use.
 const TARGET = POINT.initialSpeed;
 const BOUNCE = POINT.separation;
 const UNBOUNCED_SPIN = SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
@@ -64,8 +64,8 @@ export function applyRestitution(engine: Engine): void {
 }
 
 /**
- * A bounce is worked out for the pose at the start of the step. Its change of spin turns with the body since then, or what
- * was cheap about a long axis would be dear about a short one.
+ * A bounce is worked out for the pose at the start of the step. Its change of spin turns with the body since then, or
+ * spin about a long axis would become spin about a short one, which has more energy.
  */
 function turnBounce({ solver: { solverBodies }, bodies: { data } }: Engine, body: number): void {
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
@@ -125,7 +125,7 @@ function setTargets(engine: Engine, constraint: number): void {
   }
 }
 
-/** What a slot gains along the normal in a sub-step. */
+/** What a body gains along the normal in a sub-step. */
 function closingGainOf(solverBodies: Float64Array, body: number): number {
   return round18(dotUnit(load(gravity, solverBodies, body + SOLVER_BODY.acceleration), normal));
 }
@@ -156,8 +156,8 @@ function solveBounce(constraint: number): void {
 
 // A bounce passes through joints, so that a ball feels the hinge behind a paddle. Those impulses are not kept.
 
-/** Notes that a slot is about to bounce. */
-export function strike(solverBodies: Float64Array, body: number): void {
+/** Notes that a body is about to bounce. */
+function strike(solverBodies: Float64Array, body: number): void {
   if (solverBodies[body + SOLVER_BODY.jointCount] !== 0)
     solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.isStruck] = 1;
 }
@@ -166,18 +166,18 @@ function isStruck(records: Float64Array, constraint: number, solverBodies: Float
   return solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.isStruck] !== 0;
 }
 
-export function beginRebound(solver: SolverMemory): void {
+function beginRebound(solver: SolverMemory): void {
   copyImpulses(solver, true);
 }
 
-/** One sweep over the joints of all that is struck. */
-export function passOnRebound({ jointConstraints, records, solverBodies }: SolverMemory): void {
+/** One iteration over the joints of all that is struck. */
+function passOnRebound({ jointConstraints, records, solverBodies }: SolverMemory): void {
   for (let index = 0; index < jointConstraints.length; index++)
     if (isStruck(records, jointConstraints.items[index], solverBodies))
       solveJoint(records, jointConstraints.items[index], solverBodies, false);
 }
 
-export function endRebound(solver: SolverMemory): void {
+function endRebound(solver: SolverMemory): void {
   copyImpulses(solver, false);
 }
 

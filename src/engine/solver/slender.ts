@@ -1,6 +1,6 @@
-// A contact's levers, and the body's responses to them, are written once for a step. That will not do for a rod: its spin
-// about its length is cheap, and once the rod has swung, the same spin is partly end over end, and dear. So all that
-// was written for a slender body swings with its long axis. Couplings do not change, and an impulse costs what it should.
+// A contact's angular Jacobians and M⁻¹Jᵀ are written once for a step. A rod's inertia about its length is far less than
+// across it, so once it has turned, an impulse through the old M⁻¹Jᵀ gives it the wrong energy. So all that was written
+// for a slender body swings with its long axis, which leaves K as it is.
 import { Axes, axisOf, rotate, setAxes } from '../../fixed/pose.js';
 import {
   loadQuaternion,
@@ -52,7 +52,7 @@ const longAxis = new Vector();
 const part = new Vector();
 const turned = new Vector();
 
-/** Gives a dynamic slot a record if it is slender. */
+/** Gives a dynamic solver body a record if it is slender. */
 export function prepareSlender({ solver, bodies: { data } }: Engine, root: number, body: number): void {
   const most = largestComponent(load(part, data, root + BODY.sqrtInverseInertia));
   const least = Math.min(part.x, part.y, part.z);
@@ -72,7 +72,7 @@ function swingVector(data: Float64Array, at: number): void {
   store(data, at, rotate(turned, axes, load(part, data, at)));
 }
 
-/** Call this once a slender slot has turned. If it gives true, `swingJacobians` must follow. */
+/** Call this once a slender body has turned. If it gives true, `swingJacobians` must follow. */
 export function swingBody({ solver, bodies: { data } }: Engine, body: number, age: number): boolean {
   const { solverBodies, records } = solver;
   const record = solverBodies[body + SOLVER_BODY.slender] | 0;
@@ -101,7 +101,7 @@ export function swingBody({ solver, bodies: { data } }: Engine, body: number, ag
   return true;
 }
 
-/** Swings the contacts' levers on each slot that has swung in this sub-step. */
+/** Swings the contacts' angular Jacobians on each body that has swung in this sub-step. */
 export function swingJacobians({ contactConstraints, records, solverBodies }: SolverMemory, age: number): void {
   for (let index = 0; index < contactConstraints.length; index++) {
     const constraint = contactConstraints.items[index];
@@ -129,7 +129,7 @@ function swingSide(records: Float64Array, constraint: number, jacobian: number):
   }
 }
 
-/** An arm, and the response that follows it. */
+/** An angular Jacobian, and the M⁻¹Jᵀ that follows it. */
 function swingJacobian(records: Float64Array, jacobian: number): void {
   swingVector(records, jacobian);
   swingVector(records, jacobian + 3);

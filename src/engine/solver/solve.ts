@@ -1,5 +1,5 @@
-// The sub-stepped soft solver, after Erin Catto's "Solver2D" and Box2D v3. It changes no state: see results.ts.
-
+// The sub-stepped solver with soft constraints (Soft Step), after Erin Catto's "Solver2D" and Box2D v3. Every constraint is
+// prepared, warm started, solved with its bias, relaxed without it, and stored. Only storing changes state: see results.ts.
 import { prepareContacts } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
 import { prepareJointIslands } from '../constraints/joint/joint-islands.js';
@@ -19,10 +19,11 @@ export function solve(engine: Engine): void {
   prepareJoints(engine);
   for (let substep = 0; substep < substeps; substep++) {
     const age = 2 * substep + 1;
+    // This also warm starts the contacts.
     integrateVelocities(solver, substep === 0);
     warmStartJoints(solver);
     solveContacts(engine, age);
-    // Joints have the last word, so that what crushes a machine sinks into it rather than tearing it apart.
+    // Joints are solved last, so that what crushes a machine sinks into it rather than tearing it apart.
     solveJoints(solver);
     integratePositions(engine, substep === substeps - 1, age);
     relaxJoints(engine);

@@ -123,7 +123,7 @@ function applyGravityTorque(
   );
 }
 
-/** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. Its impulse is −speed ÷ (softness + coupling). */
+/** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. λ = −J v ÷ (K + softness). */
 function damp(
   solverBodies: Float64Array,
   body: number,
@@ -143,12 +143,12 @@ function damp(
   if (axis !== NO_AXIS) speed += round18(solverBodies[body + SOLVER_BODY.withoutContacts + axis]) * FIXED_ONE;
   if (speed === 0) return;
   applyInverseInertia(invMassJt, inertia, jacobian);
-  // The power of two in which softness and coupling are counted.
+  // The power of two in which softness and K are counted.
   const unit = axis === NO_AXIS ? inertiaExponent : -FIXED_BITS;
   const turning = Math.max(invMassJt.x * jacobian.x + invMassJt.y * jacobian.y + invMassJt.z * jacobian.z, 0);
   const inverseMass = axis === NO_AXIS ? 0 : solverBodies[body + SOLVER_BODY.inverseMass + axis] | 0;
   const k = records[softnessAt] + inverseMass + shift(turning, twoTo(inertiaExponent - FIXED_BITS - unit));
-  // A quotient of 44 bits by 25 leaves an impulse of 20, which any response can multiply.
+  // A quotient of 44 bits by 25 leaves an impulse of 20, which any M⁻¹Jᵀ can multiply.
   const speedShift = 44 - bitLength(Math.abs(speed));
   const kShift = 25 - bitLength(k);
   const impulse = divide(shift(0 - speed, twoTo(speedShift)), shift(k, twoTo(kShift))) | 0;

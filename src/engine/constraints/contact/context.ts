@@ -1,3 +1,4 @@
+// What the equations of one contact have in common while they are prepared: its bodies, its materials and its spring.
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
 import {
   add,
@@ -36,7 +37,6 @@ export function pairFriction(first: number, second: number): number {
   return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
 }
 
-/** What the rows of one contact have in common, while they are set up. */
 export class ContactContext {
   readonly writer = new JacobianWriter();
   /** From each root's centre of mass to the centre of shape B, from which a manifold's points are given. */
@@ -50,7 +50,7 @@ export class ContactContext {
   readonly tangent2 = new Vector();
   readonly frictionCenter = new Vector();
   spring = CONTACT_SPRING;
-  /** The coupling that a point would have between the original bodies. See `massScale`. */
+  /** K₀: the K that a point would have between the original bodies. See `massScale`. */
   private ownK = 0;
   frictionCoefficient = 0;
   restitution = 0;
@@ -104,8 +104,8 @@ export class ContactContext {
   }
 
   /**
-   * K ÷ (K + softness × K₀) for a point with coupling K. The spring goes by the original bodies, K₀, so that it bears
-   * the same load at the same depth when they merge or split, and nothing is jolted.
+   * K ÷ (K + s K₀). The spring goes by the original bodies, K₀, so that it bears the same load at the same depth when
+   * they merge or split, and nothing is jolted.
    */
   massScale(part: number, k: number): number {
     const own = Math.min(this.ownK * this.writer.records[part + PART.boost], MAX_OWN_K);
@@ -113,7 +113,7 @@ export class ContactContext {
     return sum <= 0 ? 0 : Math.max(divide(k * MASS_ONE, sum), MIN_MASS_SCALE);
   }
 
-  /** What a geometry's body, with all that is welded to it, adds to the coupling at a typical point of its surface. */
+  /** What a geometry's body, with all that is welded to it, adds to K at a typical point of its surface. */
   private typicalK(engine: Engine, geometry: number): number {
     const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
     if (engine.typeOf(cluster) !== DYNAMIC) return 0;
@@ -126,7 +126,7 @@ export class ContactContext {
     return shift(inverseMass * engine.geometries.attachment(geometry).leverage, scale);
   }
 
-  /** A stored impulse in the unit of a block. */
+  /** A stored impulse in the unit of a part. */
   fromStored(part: number, stored: number): number {
     if (stored === 0) return 0;
     const { records } = this.writer;
@@ -156,8 +156,8 @@ export class ContactContext {
 }
 
 /**
- * How much a row's true speed gains on its computed one in half a sub-step. Rows are fixed for a step, so a crate on
- * a turntable would follow the tangent and creep outward. This is the centripetal term that keeps it on its circle.
+ * How much an equation's true speed gains on J v in half a sub-step. J is fixed for a step, so a crate on a
+ * turntable would follow the tangent and creep outward. This is the centripetal term that keeps it on its circle.
  */
 export function driftOf({ drift }: ContactContext, unit: Vector): number {
   return isZero(drift) ? 0 : dotUnit(drift, unit);

@@ -1,6 +1,7 @@
-// The parts from which constraints are built. A row is an axis and a lever; its speed is
-//   direction · (vB − vA) + armA · spinA + armB · spinB
-// and A's arm and responses carry the minus sign, so that everything else is a sum.
+// Writes the J and M⁻¹Jᵀ of a contact's equations, and works out K from them. Along a direction d,
+//   J = (−d, −rA × d, d, rB × d)     J v = d · (vB − vA) − (rA × d) · ωA + (rB × d) · ωB
+//   K = 1 ÷ mA + 1 ÷ mB + (rA × d) · WA (rA × d) + (rB × d) · WB (rB × d)
+// A's angular Jacobian and its M⁻¹Jᵀ carry the minus sign, so that everything else is a sum.
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { length, load, store, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
@@ -9,13 +10,13 @@ import { lighterBody, MASS_ONE, SOLVER_BODY, saturate } from '../solver-body.js'
 import type { SolverMemory } from '../solver-memory.js';
 import { ANGULAR, LINEAR, PART } from './layout.js';
 
-/** A row that is weaker than this is solved as if it were this strong, which is safe and only slower. */
+/** An equation with a smaller K is solved as if it had this, which is safe and only slower. */
 const MIN_K = FIXED_ONE / 4;
-/** A row this weak can move nothing: its axis is locked. */
+/** An equation with a smaller K can move nothing: its axis is locked. */
 const LOCKED_K = FIXED_ONE / 4096;
 /** 2048 m/s. */
 const MAX_IMPULSE = 0x8000_0000;
-/** From response × impulse (40 fractional bits) to a solver velocity (38). */
+/** From M⁻¹Jᵀ λ (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
 
 const invMassJt = new Vector();
@@ -24,7 +25,7 @@ function lengthAt(records: Float64Array, at: number): number {
   return length(load(invMassJt, records, at));
 }
 
-/** Two slots, and the arrays in which their rows are written. */
+/** Two solver bodies, and the array in which their equations are written. */
 export class JacobianWriter {
   records = new Float64Array(0);
   solverBodies = new Float64Array(0);
@@ -32,7 +33,7 @@ export class JacobianWriter {
   bodyB = 0;
   /** The mass, as a power of two, on which impulses are measured: that of the lighter body. */
   massExponent = 0;
-  /** The largest response of each body's spin that has been written since the block began. */
+  /** The largest entry of each body's angular M⁻¹Jᵀ that has been written since the part began. */
   private maxInvMassJtA = 0;
   private maxInvMassJtB = 0;
 
@@ -82,7 +83,7 @@ export class JacobianWriter {
     records[part + PART.scaleB] = scaleB * boost;
   }
 
-  /** Limits the impulses of a block so that four responses times impulses add up to less than 2^53. */
+  /** Limits the impulses of a part so that four products M⁻¹Jᵀ λ add up to less than 2^53. */
   endPart(part: number): void {
     const { records } = this;
     const scale = Math.max(records[part + PART.scaleA], records[part + PART.scaleB], TO_SUM) / TO_SUM;
@@ -112,13 +113,13 @@ export class JacobianWriter {
     }
   }
 
-  /** For a push along `direction` at these offsets from the two centres of mass, in metres. */
+  /** J = ±r × direction, for these arms r, in metres. */
   writeAngular(angular: number, offsetA: Vector, offsetB: Vector, direction: Vector): void {
     this.writeAngularSide(angular + ANGULAR.jacobianA, this.bodyA, offsetA, direction, -1);
     this.writeAngularSide(angular + ANGULAR.jacobianB, this.bodyB, offsetB, direction, 1);
   }
 
-  /** For a pure torque about `direction`, measured as a push at `radius`. */
+  /** J = ±radius × direction: a pure torque, measured as a force at `radius`. */
   writeTorque(angular: number, direction: Vector, radius: number): void {
     const { records, solverBodies } = this;
     for (let side = 0; side < 2; side++) {
@@ -166,7 +167,7 @@ export class JacobianWriter {
     records[at + 3] = invMassJtX;
     records[at + 4] = invMassJtY;
     records[at + 5] = invMassJtZ;
-    // A slender body's response will swing, so any one component may come to have all of its length.
+    // A slender body's M⁻¹Jᵀ will swing, so any one component may come to have all of its length.
     const largest =
       solverBodies[body + SOLVER_BODY.slender] === 0
         ? Math.max(Math.abs(invMassJtX), Math.abs(invMassJtY), Math.abs(invMassJtZ))
@@ -175,7 +176,7 @@ export class JacobianWriter {
     else this.maxInvMassJtB = Math.max(this.maxInvMassJtB, largest);
   }
 
-  /** How much a unit impulse on one lever changes the speed of another, with 20 fractional bits. */
+  /** The angular term of the entry of K between two equations, with 20 fractional bits. */
   angularTermOfK(part: number, angular: number, other: number): number {
     const { records } = this;
     const jacobianA = angular + ANGULAR.jacobianA;
@@ -193,7 +194,7 @@ export class JacobianWriter {
     return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
   }
 
-  /** The same for two axes. A row's coupling is the sum of the two. */
+  /** Its linear term. The entry is the sum of the two. */
   linearTermOfK(part: number, linear: number, other: number): number {
     const { records } = this;
     let ofA = 0;
@@ -205,7 +206,7 @@ export class JacobianWriter {
     return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
   }
 
-  /** The speed of a row, from the velocities with which the bodies last moved. */
+  /** J v, for the velocities with which the bodies last moved. */
   movedSpeed(linear: number, angular: number): number {
     const { records, solverBodies } = this;
     const movedA = this.bodyA + SOLVER_BODY.moved;
@@ -220,7 +221,7 @@ export class JacobianWriter {
     return roundFixed(speed);
   }
 
-  /** Applies an impulse on one row. `linear` is 0 for a pure torque. */
+  /** v ← v + M⁻¹Jᵀ λ, for one equation. `linear` is 0 for a pure torque. */
   applyImpulse(part: number, linear: number, angular: number, impulse: number): void {
     if (impulse === 0) return;
     const { records, solverBodies, bodyA, bodyB } = this;
@@ -249,7 +250,7 @@ export class JacobianWriter {
 const TO_K = 1 / (TO_SUM * FIXED_ONE);
 
 /**
- * The effective mass of a row with this coupling to itself.
+ * 1 ÷ K.
  * @inline
  */
 export function effectiveMassOf(k: number): number {

@@ -1,23 +1,25 @@
+// A contact constraint as the solver holds it for one step. It has up to four parts: the normal equations of its points,
+// and friction against sliding, twisting and rolling.
 import { layout } from '../../../state/schema.js';
 
 /** 1 in the format of friction coefficients in the solver. */
 export const FRICTION_ONE = 0x1_0000;
 
-/** The start of a set of rows that are solved together. */
+/** The start of a part: equations that are solved together, with one unit of impulse. */
 export const PART = layout({
-  /** Shifts from response × impulse to a body's velocity. They hold the ratio of the masses, and are 0 for a body that is not dynamic. */
+  /** Shifts from M⁻¹Jᵀ λ to a body's velocity. They hold the ratio of the masses, and are 0 for a body that is not dynamic. */
   scaleA: 1,
   scaleB: 1,
   /** The largest impulse whose products are exact. */
   limit: 1,
-  /** A power of two by which this block's unit of impulse exceeds the contact's. It is 1 unless an axis is locked. */
+  /** A power of two by which this part's unit of impulse exceeds the contact's. It is 1 unless an axis is locked. */
   boost: 1,
 });
 
-/** The linear half of a row: its direction, and each body's change of velocity for a unit impulse along it. */
+/** The linear Jacobian of an equation, which is B's and the negative of A's, with each body's M⁻¹Jᵀ. */
 export const LINEAR = layout({ jacobian: 3, invMassJtA: 3, invMassJtB: 3, /** See `driftOf`. */ drift: 1 });
 
-/** The angular half of a row: how each body's spin moves the row, and how a unit impulse changes that spin. */
+/** The angular Jacobian of each body, ±r × direction, with its M⁻¹Jᵀ. */
 export const ANGULAR = layout({ jacobianA: 3, invMassJtA: 3, jacobianB: 3, invMassJtB: 3 });
 
 export const POINT = layout({
@@ -26,17 +28,17 @@ export const POINT = layout({
   /** The share of the rigid impulse that the spring gives, in the format of masses. */
   massScale: 1,
   impulse: 1,
-  /** The separation, as the speed that would close it in one sub-step. */
+  /** C ÷ h: the speed that would close the gap in one sub-step. */
   separation: 1,
-  /** How impulses at the three points before this one move it. */
+  /** The entries of K between this point and the three before it, nearest first. */
   offDiagonalK: 3,
-  /** The twisting impulse that a unit impulse here can hold. */
+  /** The twisting impulse that a unit normal impulse here can hold. */
   twistCoefficient: 1,
   /** The speed along the normal before the solve; negative when closing. */
   initialSpeed: 1,
 });
 
-/** Two rows whose impulse is limited to a circle: friction, or rolling resistance. */
+/** A friction constraint, against sliding or rolling: two equations whose impulse is limited to a circle. */
 export const FRICTION = layout({
   part: PART.stride,
   linear1: LINEAR.stride,
@@ -47,9 +49,9 @@ export const FRICTION = layout({
   impulse2: 1,
   /** Of the two impulses, over the sub-steps. */
   sums: 2,
-  /** The impulse that a unit normal impulse can hold. */
+  /** μ: the impulse that a unit normal impulse can hold. */
   coefficient: 1,
-  /** The inverse of the 2×2 coupling, and a plain mass that is safe in every direction. */
+  /** K⁻¹, and one mass that is safe in every direction. */
   mass11: 1,
   mass12: 1,
   mass22: 1,
@@ -59,7 +61,7 @@ export const FRICTION = layout({
 /** Friction about the normal. */
 export const TWIST = layout({ part: PART.stride, angular: ANGULAR.stride, effectiveMass: 1, impulse: 1 });
 
-/** One manifold. Its points follow it, and then whichever of the other blocks it has. */
+/** One manifold. It starts its normal part: the points follow, and then whichever other parts it has. */
 export const CONTACT_CONSTRAINT = layout({
   part: PART.stride,
   linear: LINEAR.stride,

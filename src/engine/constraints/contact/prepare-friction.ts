@@ -1,4 +1,8 @@
-// A manifold has one friction constraint at its centre, one against twisting, and maybe one against rolling.
+// Central friction, as in Box3D: a manifold has one friction constraint at its centre, one against twisting, and maybe
+// one against rolling. With the normal n and the tangents t₁ and t₂:
+//   sliding   J = (−t, −rA × t, t, rB × t)   |λ| ≤ μ Σ λn
+//   twisting  J = (0, −n, 0, n)              |λ| ≤ Σ (μ × distance from the centre + rolling resistance) λn
+//   rolling   J = (0, −t, 0, t)              |λ| ≤ rolling resistance × Σ λn
 import { clamp, FIXED_ONE, shift } from '../../../fixed/rounding.js';
 import {
   add,
@@ -43,7 +47,7 @@ const offsetA = new Vector();
 const offsetB = new Vector();
 const direction = new Vector();
 
-/** Writes the blocks that follow a constraint's points, and returns where they end. */
+/** Writes the parts that follow a constraint's points, and returns where they end. */
 export function prepareFriction(engine: Engine, context: ContactContext, constraint: number): number {
   const { records } = context.writer;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
@@ -73,7 +77,10 @@ export function prepareFriction(engine: Engine, context: ContactContext, constra
   return end;
 }
 
-/** The mean of the points, leaving out by degrees those that hover above the deepest. */
+/**
+ * Sets `center` to the mean of the points, leaving out by degrees those that hover above the deepest. Returns their
+ * mean separation by the same weights, in m.
+ */
 function findCenter(
   center: Vector,
   { manifolds }: Engine,
@@ -125,7 +132,7 @@ function prepareSliding(engine: Engine, context: ContactContext, constraint: num
   );
 }
 
-/** A coefficient, as the ratio of a block's unit of impulse to the normal impulses' unit. */
+/** A coefficient, as the ratio of a part's unit of impulse to the normal impulses' unit. */
 function scaledCoefficient(records: Float64Array, constraint: number, part: number, coefficient: number): number {
   return shift(
     coefficient,
@@ -133,17 +140,17 @@ function scaledCoefficient(records: Float64Array, constraint: number, part: numb
   );
 }
 
-/** The least radius of gyration of the bodies that move: a lever at which a torque is about as strong as a push. */
+/** The least radius of gyration of the bodies that move: a torque measured there has a K of about 1. */
 function minGyrationRadius({ solverBodies, bodyA, bodyB }: JacobianWriter): number {
   const radiusA = solverBodies[bodyA + SOLVER_BODY.gyrationRadius];
   const radiusB = solverBodies[bodyB + SOLVER_BODY.gyrationRadius];
   return radiusA === 0 || radiusB === 0 ? radiusA + radiusB : Math.min(radiusA, radiusB);
 }
 
-/** A couple at this many radii of gyration is as strong as the solver's products allow. */
+/** A torque that is measured at this many radii of gyration has the largest K that the solver's products allow. */
 const MAX_TORQUE_RADIUS = 32;
 
-/** Whether one body's arm, which its response follows, is still within that strength at twice its length. */
+/** Whether one body's term of K stays within that at twice the radius. Its M⁻¹Jᵀ follows its Jacobian. */
 function mayDouble(records: Float64Array, jacobian: number): boolean {
   const strength =
     records[jacobian] * records[jacobian + 3] +
@@ -221,7 +228,7 @@ function prepareRolling(context: ContactContext, constraint: number): void {
   );
 }
 
-/** How an impulse on one of a disc's rows, 0 or 1, moves another. */
+/** An entry of a friction constraint's 2×2 K. */
 function frictionK(writer: JacobianWriter, friction: number, index: number, other: number): number {
   const width = FRICTION.linear2 - FRICTION.linear1;
   const linearTerm = writer.linearTermOfK(
@@ -254,7 +261,7 @@ function finishFriction(writer: JacobianWriter, friction: number): void {
   records[friction + FRICTION.sums] = records[friction + FRICTION.sums + 1] = 0;
 }
 
-/** Inverts the 2×2 coupling by elimination. Where it is nearly singular, both rows get the plain mass. */
+/** Inverts the 2×2 K by elimination. Where it is nearly singular, both equations get the sliding mass. */
 function writeFrictionMasses(
   records: Float64Array,
   friction: number,

@@ -1,5 +1,4 @@
-// Turns manifolds into constraints, and applies the impulses that they had at the end of the last step.
-
+// Turns each manifold into a contact constraint: J, M⁻¹Jᵀ and K⁻¹, which are then fixed for the step. solve.ts has the equations.
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, dotUnit, load, shiftBy, Vector } from '../../../fixed/vector.js';
 import { POINT_WIDTH, SEPARATION } from '../../collision/manifold/manifold.js';
@@ -58,7 +57,7 @@ export function prepareContacts(engine: Engine): void {
 
 /**
  * How much of a manifold's overlap cannot be pushed out, because another of the same contact pushes straight back: a body
- * lies through a two-sided mesh, or in too narrow a slot. To fight over it would load a spring that can fling the body.
+ * lies through a two-sided mesh, or in too narrow a gap. To fight over it would load a spring that can fling the body.
  */
 function jamOf({ manifolds }: Engine, manifold: number, first: number, count: number): number {
   const depth = -manifolds.separation(manifold);
@@ -77,7 +76,7 @@ function prepareContact(engine: Engine, context: ContactContext, manifold: numbe
   const { data } = engine.manifolds;
   const { writer } = context;
   const pointCount = data[manifold + MANIFOLD.pointCount] | 0;
-  // Room for every block that may follow is made now, so that the array stays the same while it is written.
+  // Room for every part that may follow is made now, so that the array stays the same while it is written.
   const constraint = solver.claim(
     CONTACT_CONSTRAINT.stride + pointCount * POINT.stride + 2 * FRICTION.stride + TWIST.stride,
   );
@@ -135,6 +134,7 @@ function boostPoints({ writer }: ContactContext, constraint: number, pointsEnd: 
   writer.boostPart(constraint, maxK + writer.linearTermOfK(constraint, linear, linear));
 }
 
+/** Writes each point's 1 ÷ K and mass scale, and the lower triangle of the manifold's K. */
 function writePointMasses(context: ContactContext, constraint: number, pointsEnd: number): void {
   const { writer } = context;
   const { records } = writer;

@@ -1,4 +1,5 @@
-// The rows that keep two bodies apart. These are the hottest loops, so they call only helpers that are always inlined.
+// Solves contact constraints by projected Gauss-Seidel (sequential impulses). These are the hottest loops, so they are
+// written out, and call only helpers that are always inlined.
 import { FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
 import { divide, hypotenuse } from '../../../fixed/wide.js';
 import { isLarge } from '../../collision/prefetch.js';
@@ -26,10 +27,11 @@ const LAST_LEEWAY = 64;
 /** 4096 m/s: a wider gap acts as this one. */
 export const MAX_SEPARATION = 0x1_0000_0000;
 
-/** m/s. One sweep loads the first point most, so after a larger change a box that landed flat would spin away. */
+/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
 const SETTLED_CHANGE = FIXED_ONE / 64;
 const MAX_ITERATIONS = 12;
 
+/** The biased pass, which pushes overlaps out. It leaves out friction. `age` counts half sub-steps. */
 export function solveContacts(engine: Engine, age: number): void {
   const { contactConstraints, records, solverBodies } = engine.solver;
   for (let index = 0; index < contactConstraints.length; index++) {
@@ -38,6 +40,7 @@ export function solveContacts(engine: Engine, age: number): void {
   }
 }
 
+/** The relaxing pass, once the bodies have moved: it takes back the speed that the bias added, and applies friction. */
 export function relaxContacts(engine: Engine, pass: number, age: number): void {
   const { contactConstraints, records, solverBodies } = engine.solver;
   for (let index = 0; index < contactConstraints.length; index++) {
@@ -55,8 +58,10 @@ export function relaxContacts(engine: Engine, pass: number, age: number): void {
 }
 
 /**
- * In PUSH_OUT a contact is a damped spring; otherwise it only stops motion, which takes back the speed that pushing
- * out added. `age` counts half sub-steps.
+ * Non-penetration, at each point: C = (pB − pA) · n ≥ 0, with J = (−n, −rA × n, n, rB × n).
+ *   λ ← massScale × max(λ − (J v + b) ÷ K, 0)
+ * An overlap in the biased pass is a soft constraint: b = β C ÷ h, down to −MAX_CONTACT_BIAS. Otherwise the mass scale is
+ * 1, and b = max(C, 0) ÷ h, which makes an open gap a speculative contact.
  */
 function solveNormals(
   records: Float64Array,
@@ -75,8 +80,8 @@ function solveNormals(
 }
 
 /**
- * One Gauss-Seidel sweep, which says whether another is needed. The velocities are read once and written once; in
- * between, each point sees the impulses before it through its couplings.
+ * One Gauss-Seidel iteration, which says whether another is needed. The velocities are read once and written once; in
+ * between, each point sees the impulses before it through K.
  */
 function iteratePoints(
   records: Float64Array,
@@ -183,7 +188,7 @@ function iteratePoints(
   return totalChange > SETTLED_CHANGE && pointsEnd > firstPointOf(constraint) + POINT.stride;
 }
 
-/** Moves each point's gap by what the bodies have just moved. */
+/** C ← C + h J v, for the velocities with which the bodies have just moved. */
 function updateSeparations(records: Float64Array, constraint: number, solverBodies: Float64Array, age: number): void {
   const movedA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.moved;
   const movedB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.moved;
@@ -230,6 +235,11 @@ function shrinkFactor(first: number, second: number, radius: number): number {
   return size <= radius ? FIXED_ONE : divide(radius * FIXED_ONE, size);
 }
 
+/**
+ * Coulomb friction in two directions at once: J v = 0, with |λ| ≤ μ Σ λn.
+ *   λ ← λ − K⁻¹ J v                              if that is within the circle
+ *   λ ← λ − slidingMass × J v, scaled onto it    otherwise
+ */
 function solveFriction(
   records: Float64Array,
   constraint: number,
@@ -273,7 +283,7 @@ function solveFriction(
   let impulse2 =
     previous2 - round18(records[friction + FRICTION.mass12] * speed1 + records[friction + FRICTION.mass22] * speed2);
   if (Math.abs(impulse1) + Math.abs(impulse2) > radius && !isWithin(impulse1, impulse2, radius)) {
-    // It slides. With one mass for both rows, friction comes to oppose the slip exactly, so a body keeps its heading.
+    // It slides. With one mass for both equations, friction comes to oppose the slip exactly, so a body keeps its heading.
     impulse1 = previous1 - round18(records[friction + FRICTION.slidingMass] * speed1);
     impulse2 = previous2 - round18(records[friction + FRICTION.slidingMass] * speed2);
     const factor = shrinkFactor(impulse1, impulse2, radius);
@@ -312,6 +322,7 @@ function solveFriction(
   }
 }
 
+/** Friction about the normal: λ ← clamp(λ − J v ÷ K, ±twistLimit). */
 function solveTwist(records: Float64Array, constraint: number, twist: number, solverBodies: Float64Array): void {
   const previous = records[twist + TWIST.impulse];
   const hold = records[constraint + CONTACT_CONSTRAINT.twistLimit];

@@ -1,3 +1,4 @@
+// Stores the contact constraints' impulses for the next step's warm start, and reads them out for MergeSplit.
 import { shift, twoTo } from '../../../fixed/rounding.js';
 import { copy, divideBy, load, moveAlong, store, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';

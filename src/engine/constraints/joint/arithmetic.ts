@@ -1,4 +1,4 @@
-// Arithmetic for the joints' couplings and impulses, which span a wider range than a contact's.
+// Arithmetic for the joints' K and impulses, which span a wider range than a contact's.
 import { bitLength, clamp, shift, twoTo } from '../../../fixed/rounding.js';
 import { divide, multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
 import { IMPULSE_ONE } from './layout.js';
@@ -53,7 +53,7 @@ export function bounded(trial: number): number {
 }
 
 /**
- * The change of speed that an impulse makes through a coupling.
+ * K λ: the change of speed that an impulse makes.
  * @inline
  */
 export function effectOf(k: number, impulse: number): number {

@@ -1,4 +1,6 @@
-// Solves the rows of one joint: those that couplings.ts has eliminated as one, and the others one by one.
+// Solves the equations of one joint. With K = L D Lᵀ from factorize.ts, its block is solved directly:
+//   λ ← (1 − s) (λ − K⁻¹ (J v + b))     in the biased pass; s = b = 0 in the other
+// Between the forward and the back substitution, motors, springs and limits are solved against the Schur complement.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { isZero, set, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
@@ -30,7 +32,7 @@ const deltaVelocity = new Vector();
 const angularSumA = new Vector();
 const angularSumB = new Vector();
 
-/** With `useBias` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
+/** With `useBias` the joint is a soft constraint that corrects its errors; without, it only stops motion. */
 export function solveEquations(
   records: Float64Array,
   constraint: number,
@@ -58,6 +60,7 @@ export function solveEquations(
   applyImpulses(records, constraint, solverBodies, EQUATION.change);
 }
 
+/** Sets each equation's `speed` to J v. */
 function readSpeeds(records: Float64Array, constraint: number, solverBodies: Float64Array, motion: number): void {
   const bodyA = (records[constraint + JOINT_CONSTRAINT.bodyA] | 0) + motion;
   const bodyB = (records[constraint + JOINT_CONSTRAINT.bodyB] | 0) + motion;
@@ -93,7 +96,7 @@ function wideSpeed(records: Float64Array, equation: number, velocities: Float64A
   return sum;
 }
 
-/** The sum of its impulses × their rows' speeds beyond their aims × `scale`, in the `motion` of the slots. */
+/** The power Σ λ (J v − target speed) × `scale`, for the velocities in the field `motion` of the solver bodies. */
 export function equationsPower(
   records: Float64Array,
   constraint: number,
@@ -118,7 +121,7 @@ export function equationsPower(
   return power;
 }
 
-/** Scales all the new impulses so that one row's is within its range. They cancel each other, so none is cut alone. */
+/** Scales all the new impulses so that one equation's is within its range. They cancel each other, so none is cut alone. */
 function scaleImpulsesDown(records: Float64Array, constraint: number, strained: number): void {
   const max = records[strained + EQUATION.maxImpulse];
   const wanted = Math.abs(records[strained + EQUATION.impulse] + records[strained + EQUATION.change]);
@@ -130,7 +133,7 @@ function scaleImpulsesDown(records: Float64Array, constraint: number, strained: 
   }
 }
 
-/** Settles how much of a block row's speed to stop, and takes what that will do out of the later rows' speeds. */
+/** Settles how much of a block equation's speed to stop, and takes what that will do out of the later ones' speeds. */
 function forwardSubstitute(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
   const equation = equationAt(constraint, index);
   const kRow = kRowAt(records, constraint, index);
@@ -147,7 +150,7 @@ function forwardSubstitute(records: Float64Array, constraint: number, index: num
       -MAX_JOINT_BIAS,
       MAX_JOINT_BIAS,
     );
-    // The spring gives up a share of what all the impulses do to this row: speed ← (1 − s) speed + s K λ, in eliminated
+    // The spring gives up a share of what all the impulses do here: speed ← (1 − s) speed + s K λ, in eliminated
     // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
     let held = 0;
     for (let other = index; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
@@ -166,12 +169,16 @@ function forwardSubstitute(records: Float64Array, constraint: number, index: num
   }
 }
 
-/** The speed at which a row may move toward its lower stop, or must move away from it. */
+/** The speed at which a limit may move toward its lower stop, or must move away from it. */
 function minSpeed(toStop: number, biasRate: number): number {
   if (toStop <= 0) return toStop;
   return Math.min(shift(toStop, biasRate), MAX_JOINT_BIAS);
 }
 
+/**
+ * A limit or a drive, by projected Gauss-Seidel. With u = J v − K λ, the speed that it would have without its impulse,
+ *   λ ← clamp((clamp(u, low, high) − u) ÷ (K + γ), ±maxImpulse)
+ */
 function solveSingle(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
   const equation = equationAt(constraint, index);
   const kRow = kRowAt(records, constraint, index);
@@ -210,7 +217,10 @@ function backSubstitute(records: Float64Array, constraint: number, index: number
   records[equation + EQUATION.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
 }
 
-/** Solves the drives that follow a joint's block, if there are several and none lacks the strength. Gives the next row to solve. */
+/**
+ * Solves (K + γ) Δλ = target − J v − γ λ for the drives that follow the block, if there are several and none would pass
+ * its `maxImpulse`. A long arm couples them so tightly that one by one they would never settle. Gives the next to solve.
+ */
 function solveDriveBlock(records: Float64Array, constraint: number): number {
   const first = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
   const equationCount = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
@@ -227,7 +237,7 @@ function solveDriveBlock(records: Float64Array, constraint: number): number {
   return end;
 }
 
-/** False if some drive repeats another, or would pass its effort. */
+/** Gaussian elimination. False if some drive repeats another, or would pass its `maxImpulse`. */
 function findChanges(
   changes: Float64Array,
   records: Float64Array,
@@ -264,8 +274,8 @@ function findChanges(
 }
 
 /**
- * Sets `linearSum` and `turns` from the `field` of each row. The moments are summed before they meet the inertia, since
- * each alone could spin a needle past any range.
+ * v ← v + M⁻¹Jᵀ λ, for the impulses in this `field` of each equation. Jᵀ λ is summed before it meets the inertia, since
+ * each term alone could spin a needle past any range.
  */
 export function applyImpulses(
   records: Float64Array,
@@ -280,7 +290,7 @@ export function applyImpulses(
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const at = equation + EQUATION.jacobian;
     const largest = records[equation + EQUATION.maxJacobian];
-    // A large impulse goes in parts, each with as many of its bits as the row can multiply.
+    // A large impulse goes in digits, each with as many of its bits as J can multiply.
     for (let rest = records[equation + field]; rest !== 0; ) {
       const size = Math.abs(rest);
       const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) + bitLength(largest) - 52);

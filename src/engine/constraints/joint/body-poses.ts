@@ -15,7 +15,7 @@ import { BODY_POSE } from './layout.js';
 const pose = new Pose();
 const offset = new Vector();
 
-/** The record of a body's place. `solver.rows` may be a new array afterwards. */
+/** The record of a body's pose. `solver.records` may be a new array afterwards. */
 export function bodyPoseOf(engine: Engine, root: number, body: number): number {
   const { solver } = engine;
   const { solverBodies } = solver;
@@ -36,7 +36,7 @@ export function bodyPoseOf(engine: Engine, root: number, body: number): number {
   return bodyPose;
 }
 
-/** Copies a slot's inverse inertia, in the format of a pivot. */
+/** Copies a solver body's inverse inertia, in the format of a point constraint. */
 function copyInverseInertia({ solverBodies, records }: SolverMemory, body: number, bodyPose: number): void {
   for (let entry = 0; entry < 9; entry++) {
     records[bodyPose + BODY_POSE.inverseInertia + entry] = shift(

@@ -1,5 +1,4 @@
-// The parts from which every joint is built: a row along or about a direction, and four things that a row can ask.
-
+// What every joint is built from: an equation along or about a direction, which is rigid, a limit, a drive or a spring.
 import { FULL_TURN } from '../../../fixed/angle.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../../fixed/vector.js';
@@ -21,7 +20,7 @@ const SHORT_ARM = 1.5 * FIXED_ONE;
 
 const moment = new Vector();
 
-/** Writes the rows of one joint. Each call of `along` or `about` starts a row, and the next call says what it asks. */
+/** Writes the equations of one joint. Each call of `along` or `about` writes a J, and the next call says what it asks. */
 export class EquationWriter {
   records = new Float64Array(0);
   solverBodies = new Float64Array(0);
@@ -30,7 +29,7 @@ export class EquationWriter {
   private constraint = 0;
   private joint = 0;
   private equation = 0;
-  /** From m or rad to the row's own unit, which is m: an angle is taken at a lever of 2^sizeExponent. */
+  /** From m or rad to the equation's own unit, which is m: an angle is taken times 2^sizeExponent. */
   unitExponent = 0;
 
   begin(solver: SolverMemory, jointData: Float64Array, constraint: number): void {
@@ -57,7 +56,7 @@ export class EquationWriter {
     return this.records[at];
   }
 
-  /** Speed = direction · (vB + ωB × armB − vA − ωA × armA). */
+  /** J v = direction · (vB + ωB × armB − vA − ωA × armA). */
   along(direction: Vector, armA: Vector, armB: Vector): this {
     this.startEquation(direction, 0);
     this.writeSide(0, direction, crossUnit(moment, armA, direction), 0);
@@ -65,7 +64,7 @@ export class EquationWriter {
     return this;
   }
 
-  /** Speed = direction · (ωB − ωA). */
+  /** J v = direction · (ωB − ωA). */
   about(direction: Vector): this {
     const sizeExponent = this.records[this.constraint + JOINT_CONSTRAINT.sizeExponent] | 0;
     this.startEquation(direction, sizeExponent);
@@ -75,27 +74,27 @@ export class EquationWriter {
     return this;
   }
 
-  /** Keeps `error`, in m or rad, at zero. */
+  /** A rigid equation: C = `error` = 0, in m or rad. */
   hold(error: number): void {
     const equation = this.setKind(this.records[this.constraint + JOINT_CONSTRAINT.rigidCount]++, RIGID);
     this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(this, -error);
     this.closeBlock();
   }
 
-  /** Has all rows so far solved as one. Only rigid rows and springs can be. */
+  /** Has all equations so far solved as one block. Only rigid ones and springs can be. */
   closeBlock(): void {
     this.records[this.constraint + JOINT_CONSTRAINT.blockCount] =
       this.records[this.constraint + JOINT_CONSTRAINT.equationCount];
   }
 
-  /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid rows. */
+  /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid equations. */
   holdByServo(role: number, error: number): void {
     const equation = this.setKind(role, SERVO_DRIVE);
     this.records[equation + EQUATION.low] = speedToCover(this, -error);
     this.records[equation + EQUATION.high] = FAR;
   }
 
-  /** Keeps `position` within the limits that start at `column`. The row moves `gearing` ÷ 2^24 as fast as that does. */
+  /** min ≤ `position` ≤ max, for the limits that start at `column`. J v is `gearing` ÷ 2^24 times its rate. */
   limit(role: number, column: number, position: number, gearing = UNIT_ONE): void {
     const at = this.joint + column;
     const { jointData, records } = this;
@@ -112,29 +111,29 @@ export class EquationWriter {
     );
   }
 
-  /** Runs the motor that starts at `column`. */
+  /** J v = speed, with |λ| ≤ effort × h, for the motor that starts at `column`. */
   drive(role: number, column: number, position: number): void {
     const at = this.joint + column;
     const { jointData, records } = this;
     const speed = shift(jointData[at + MOTOR.speed], twoTo(this.unitExponent));
     const isServo = jointData[at + MOTOR.mode] === SERVO;
     const equation = this.setKind(role, isServo ? SERVO_DRIVE : DRIVE);
-    // A servo's aim depends on how hard it can brake, so `aimServo` finishes it once the couplings are known.
+    // A servo's aim depends on how hard it can brake, so `aimServo` finishes it once K is known.
     records[equation + EQUATION.low] = isServo ? speedToCover(this, jointData[at + MOTOR.target] - position) : speed;
     records[equation + EQUATION.high] = speed;
     this.setMaxImpulse(at + MOTOR.effort);
   }
 
-  /** Resists all motion with the effort of the motor that starts at `column`. */
+  /** J v = 0, with the effort of the motor that starts at `column`. */
   brake(role: number, column: number): void {
     this.setKind(role, DRIVE);
     this.setMaxImpulse(this.joint + column + MOTOR.effort);
   }
 
   /**
-   * The joint's spring, stretched by `stretch`. Implicit Euler gives speed + β × stretch ÷ h + γ × impulse = 0, with
-   * β = hω ÷ (2ζ + hω) and γ = 1 ÷ (m hω (2ζ + hω)). It is made no stiffer than the rigid rows, whose (hω)² is
-   * bias ÷ softness, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
+   * The joint's spring, stretched by `stretch`. Implicit Euler gives J v + β × stretch ÷ h + γ λ = 0, with
+   * β = hω ÷ (2ζ + hω) and γ = 1 ÷ (m hω (2ζ + hω)). It is made no stiffer than the rigid equations, whose (hω)² is
+   * biasRate ÷ softness, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
    */
   spring(role: number, stretch: number): void {
     const { jointData, joint, records, constraint } = this;
@@ -187,7 +186,7 @@ export class EquationWriter {
     );
   }
 
-  /** Returns the row, which asks for no speed so far. */
+  /** Returns the equation, which asks for no speed so far. */
   private setKind(role: number, kind: number): number {
     const { records, equation } = this;
     records[equation + EQUATION.role] = role;
@@ -219,10 +218,10 @@ export class EquationWriter {
     const scale = sign * twoTo(exponent) * solverBodies[body + SOLVER_BODY.sizeScale];
     // Only a joint that has been torn far apart, or a body that has shrunk since, has so long an arm.
     const longest = shift(MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius], twoTo(-exponent));
-    const lever = body !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
-    const x = shift(lever.x, scale);
-    const y = shift(lever.y, scale);
-    const z = shift(lever.z, scale);
+    const capped = body !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
+    const x = shift(capped.x, scale);
+    const y = shift(capped.y, scale);
+    const z = shift(capped.z, scale);
     records[jacobian] = shift(linear.x, sign / 16);
     records[jacobian + 1] = shift(linear.y, sign / 16);
     records[jacobian + 2] = shift(linear.z, sign / 16);
@@ -250,7 +249,7 @@ export class EquationWriter {
 }
 
 /**
- * The speed, in the unit of the row that is being written, that covers `distance` in one sub-step.
+ * The speed, in the unit of the equation that is being written, that covers `distance` in one sub-step.
  * @inline
  */
 function speedToCover(writer: EquationWriter, distance: number): number {

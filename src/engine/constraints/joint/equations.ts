@@ -1,5 +1,5 @@
-// The rows of each type of joint. d is the gap between the anchors, and x, y, z are the axes of the frames A and B.
-
+// The equations of each type of joint. d is the gap from A's anchor to B's, θ is the turn from A's frame to B's, and
+// xA, yA, zA and xB, yB, zB are the frames' axes. Rigid equations come first, then springs and motors, then limits.
 import { Axes, axisOf } from '../../../fixed/pose.js';
 import { shift } from '../../../fixed/rounding.js';
 import { add, component, crossUnit, dotUnit, length, normalize, Vector } from '../../../fixed/vector.js';
@@ -48,24 +48,27 @@ export function writeEquations(writer: EquationWriter, frames: JointFrames, join
   }
 }
 
-/** d = 0. World axes keep the impulses steady while a wheel or a link spins under a steady load. */
+/**
+ * C = d, with J v = vB + ωB × rB − vA − ωA × rA. World axes keep the impulses steady while a wheel or a link spins
+ * under a steady load.
+ */
 function holdPoint(writer: EquationWriter, { a, b, gap }: JointFrames): void {
   for (let index = 0; index < 3; index++)
     writer.along(axisOf(WORLD_AXES, index), a.arm, b.arm).hold(component(gap, index));
 }
 
-/** The two frames have one rotation. */
+/** C = θ, with J v = ωB − ωA. */
 function holdRotation(writer: EquationWriter, frames: JointFrames): void {
   frames.misalignment(error);
   for (let index = 0; index < 3; index++) writer.about(axisOf(WORLD_AXES, index)).hold(component(error, index));
 }
 
-/** ofA · ofB = 0, whose rate is (ωB − ωA) · (ofB × ofA). */
+/** C = ofA · ofB, with J v = (ofB × ofA) · (ωB − ωA). */
 function holdPerpendicular(writer: EquationWriter, ofA: Vector, ofB: Vector): void {
   writer.about(crossUnit(direction, ofB, ofA)).hold(shift(dotUnit(ofA, ofB), 1 / 16));
 }
 
-/** A row along one of A's axes. The axis turns with A, so A is pushed where B's anchor is. */
+/** The J of d · axis, for one of A's axes. The axis turns with A, so A's arm is rA + d. */
 function alongAxisOfA(writer: EquationWriter, { a, b, gap }: JointFrames, axis: Vector): EquationWriter {
   return writer.along(axis, add(reachOfA, a.arm, gap), b.arm);
 }
@@ -126,7 +129,7 @@ function writeLock(writer: EquationWriter, frames: JointFrames): void {
   holdPoint(writer, frames);
 }
 
-/** |d| = length, unless limits, a motor or a spring say otherwise. */
+/** C = |d| − length. With limits, a motor or a spring, |d| is free instead. */
 function writeDistance(writer: EquationWriter, frames: JointFrames, joint: number): void {
   const data = writer.jointData;
   const distance = length(frames.gap);
@@ -135,7 +138,7 @@ function writeDistance(writer: EquationWriter, frames: JointFrames, joint: numbe
   else addControls(writer, frames, joint, JOINT_TYPE.distance, distance);
 }
 
-/** Its spring pulls toward the first pose. Its motor twists it, and resists swinging with the same torque. */
+/** C = d. Its spring pulls θ to zero. Its motor twists it, and resists swinging with the same torque. */
 function writeBall(writer: EquationWriter, frames: JointFrames, joint: number): void {
   const data = writer.jointData;
   holdPoint(writer, frames);
@@ -143,7 +146,7 @@ function writeBall(writer: EquationWriter, frames: JointFrames, joint: number): 
     frames.misalignment(error);
     for (let index = 0; index < 3; index++)
       writer.about(axisOf(WORLD_AXES, index)).spring(SPRING_ROLE + index, component(error, index));
-    // A long lever couples the three so tightly that, solved one by one, they would drive each other.
+    // A long arm couples the three so tightly that, solved one by one, they would drive each other.
     writer.closeBlock();
   }
   if (data[joint + JOINT.motorMode] !== NO_MOTOR) {
@@ -164,7 +167,10 @@ function writeBall(writer: EquationWriter, frames: JointFrames, joint: number): 
   }
 }
 
-/** B slides along A's y, steers about it, and spins about its own x. Without a spring or steering, those are rigid. */
+/**
+ * C = (yA · xB, d · xA, d · zA). B slides along yA, steers about it, and spins about xB. Without a spring or limits the
+ * slide is rigid, and without steering a servo holds it straight.
+ */
 function writeWheel(writer: EquationWriter, frames: JointFrames, joint: number): void {
   const data = writer.jointData;
   const { a, b, gap } = frames;
@@ -172,7 +178,7 @@ function writeWheel(writer: EquationWriter, frames: JointFrames, joint: number):
   const hasSpring = data[joint + JOINT.springHertz] !== 0;
   const hasLimits = data[joint + JOINT.hasLimits] !== 0;
   const steers = data[joint + JOINT.steeringMode] !== NO_MOTOR;
-  // Square to the axle itself, so that the wheel's spin does not count as steering when a load tilts it a little.
+  // Perpendicular to the axle itself, so that the wheel's spin does not count as steering when a load tilts it a little.
   crossUnit(kingpin, b.axes.x, crossUnit(kingpin, a.axes.y, b.axes.x));
   holdPerpendicular(writer, a.axes.y, b.axes.x);
   alongAxisOfA(writer, frames, a.axes.x).hold(dotUnit(gap, a.axes.x));

@@ -1,5 +1,5 @@
-// The matrix that couples the rows of one joint. Its block of leading rows is eliminated, so that a motor or a limit feels
-// the body as the joint holds it, however long its lever.
+// K = J M⁻¹ Jᵀ for the equations of one joint. Gaussian elimination of its leading block gives L D Lᵀ, and leaves the
+// Schur complement in the rest. So a motor or a limit feels the body as the joint holds it, however long its arm.
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
 import { multiplyFixed, multiplyShift, squareRoot } from '../../../fixed/wide.js';
 import { FIXED_BITS, SERVO_GAIN } from '../../constants.js';
@@ -8,7 +8,7 @@ import { dotAt, effectOf, NARROW_PRODUCT, timesRatio } from './arithmetic.js';
 import { DRIVE, EQUATION, equationAt, FAR, IMPULSE_ONE, JOINT_CONSTRAINT, SERVO_DRIVE } from './layout.js';
 
 const MAX_K = 0x4_0000_0000_0000;
-/** A row that is left with less coupling than this repeats another, or lies on a locked axis. */
+/** An equation that is left with a smaller K repeats another, or lies on a locked axis. */
 export const MIN_PIVOT = 32;
 /** An impulse is at most 2^12 m/s, and at most 2^20 m/s once it is multiplied by its arm ÷ L. */
 const MAX_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
@@ -18,18 +18,18 @@ const MAX_YIELD_BITS = 49 + JOINT_IMPULSE_BITS;
 
 const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
-/** Where the row `index` of the coupling matrix starts. Only the part from the diagonal rightward is kept. */
+/** Where the row `index` of K starts. Only the upper triangle is kept. */
 export function kRowAt(records: Float64Array, constraint: number, index: number): number {
   const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
   return equationAt(constraint, count) + index * count;
 }
 
-/** The room that a joint with this many rows takes. */
+/** The room that a joint with this many equations takes. */
 export function constraintWidth(equationCount: number): number {
   return equationAt(0, equationCount) + equationCount * equationCount;
 }
 
-/** Works out the couplings of freshly written rows, and eliminates the block. */
+/** Works out K for freshly written equations, and eliminates the block. */
 export function factorize(records: Float64Array, constraint: number): void {
   const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
   const matrix = kRowAt(records, constraint, 0);
@@ -57,7 +57,7 @@ export function factorize(records: Float64Array, constraint: number): void {
   }
 }
 
-/** Writes to `out` how much a unit impulse on the row `other` changes the speed of `equation`. */
+/** Writes to `out` the entry of K between two equations. */
 function writeK(records: Float64Array, constraint: number, equation: number, other: number, out: number): void {
   const isNarrow =
     records[equation + EQUATION.maxJacobian] * records[other + EQUATION.maxInvMassJt] < 2 * NARROW_PRODUCT;
@@ -83,6 +83,7 @@ function wideK(records: Float64Array, jacobian: number, invMassJt: number, scale
   return sum;
 }
 
+/** One step of Gaussian elimination on a symmetric matrix: Kᵢⱼ ← Kᵢⱼ − Kₚᵢ Kₚⱼ ÷ Kₚₚ. */
 export function eliminate(records: Float64Array, matrix: number, count: number, pivot: number): void {
   const pivotRow = matrix + pivot * count;
   const diagonal = records[pivotRow + pivot];
@@ -91,15 +92,15 @@ export function eliminate(records: Float64Array, matrix: number, count: number, 
     const factor = records[pivotRow + index];
     for (let other = index; other < count && factor !== 0; other++) {
       const at = matrix + index * count + other;
-      // Rounding can leave a tiny pivot beside large couplings, and their quotient without meaning.
+      // Rounding can leave a tiny pivot beside large entries, and their quotient without meaning.
       records[at] = clamp(records[at] - timesRatio(factor, records[pivotRow + other], diagonal), -MAX_K, MAX_K);
     }
   }
 }
 
 /**
- * Takes out of the later rows' errors what the mending of a rigid row's will do to them. Rows mend at different rates, so
- * on a long lever they would otherwise work against each other, and gain energy.
+ * Takes out of the later equations' errors what correcting a rigid one's will do to them. Their bias rates differ, so on
+ * a long arm they would otherwise work against each other, and gain energy.
  */
 function eliminateError(records: Float64Array, constraint: number, index: number): void {
   const kRow = kRowAt(records, constraint, index);

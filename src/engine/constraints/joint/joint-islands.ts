@@ -1,4 +1,5 @@
-// Two measures that keep a chain of light links steady under a heavy load.
+// A joint island is a set of dynamic bodies that joints connect, found by union-find. Two measures keep one steady when
+// light links bear a heavy load: its iteration count, and inertia augmentation.
 import { twoTo } from '../../../fixed/rounding.js';
 import { component, length, load, subtract, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
@@ -12,7 +13,7 @@ import { cappedShift, timesRatio } from './arithmetic.js';
 
 /** Past every mass exponent. */
 const NO_LINK = 1000;
-/** Hinges and sliders with motors, of which one sweep can steady a row. */
+/** Hinges and sliders with motors, of which one iteration can steady a chain. */
 const EASY_MOTORS = 4;
 const STIFFNESS_BITS = 30;
 
@@ -24,12 +25,12 @@ function dynamicSolverBody(engine: Engine, joint: number, side: number): number 
   return engine.solver.solverBodies[body + SOLVER_BODY.isDynamic] === 0 ? 0 : body;
 }
 
-/** The slot that stands for all that is jointed to a dynamic slot, near or far. */
+/** The solver body that stands for the joint island of a dynamic one. */
 function jointIslandOf(engine: Engine, body: number): number {
   return solverBodyOf(engine, islandOf(engine.bodies.data, engine.solver.solverBodies[body + SOLVER_BODY.root] | 0));
 }
 
-/** Call this before any rows are written, since it changes the inertia of the jointed slots. */
+/** Call this before any constraint is prepared, since it changes the inertia of the jointed bodies. */
 export function prepareJointIslands(engine: Engine): void {
   const { solverBodies, solverBodiesEnd } = engine.solver;
   const active = engine.activeJoints.current();
@@ -82,8 +83,8 @@ function countMotor(engine: Engine, joint: number): void {
 }
 
 /**
- * Which of JOINT_GRADES a joint of this assembly gets. One sweep passes a load along a link only as far as the link's own
- * mass allows, so an assembly with links much lighter than its heaviest body gets more sweeps, and a stiffer spring.
+ * Which of JOINT_GRADES the joints of an island get. One iteration passes a load along a link only as far as the link's
+ * own mass allows, so an island with links much lighter than its heaviest body gets more iterations, and a stiffer spring.
  * So does an arm of many motors, along which a bending load passes more slowly still.
  */
 export function gradeOf(solverBodies: Float64Array, jointIsland: number): number {
@@ -98,7 +99,7 @@ export function gradeOf(solverBodies: Float64Array, jointIsland: number): number
   return Math.min(byMass + byMotors, JOINT_GRADES.length - 1);
 }
 
-/** Adds h² × force × arm to a slot's `geometricStiffness`, in the units of 1 ÷ W. */
+/** Adds h² × force × arm to a body's `geometricStiffness`, in the units of 1 ÷ W. */
 function addGeometricStiffness(engine: Engine, joint: number, anchorColumn: number, body: number): void {
   const { joints, bodies, substeps } = engine;
   const { solverBodies, substepRate } = engine.solver;
@@ -117,8 +118,9 @@ function addGeometricStiffness(engine: Engine, joint: number, anchorColumn: numb
 const STEADY_MARGIN = 4;
 
 /**
- * A taut joint swings a body about its centre like a stiff spring. If that swing were quicker than the sub-steps, it
- * would grow without end, so the body is given the inertia to slow it (Andrews, Teichmann and Kry, 2017).
+ * Inertia augmentation (Andrews, Teichmann and Kry, 2017). A joint under tension has a geometric stiffness of force × arm,
+ * with which it swings a body about its centre. If that swing were quicker than the sub-steps it would grow without end,
+ * so the body is given the inertia to slow it: I ← I + STEADY_MARGIN × h² × force × arm.
  */
 export function augmentInertia({ solver: { solverBodies }, bodies }: Engine, body: number): void {
   if (solverBodies[body + SOLVER_BODY.geometricStiffness] === 0) return;

@@ -1,6 +1,10 @@
-// A ball joint with no limits, motor or spring, on compact bodies: the link of a chain, a net or a cloth. It asks the
-// same as three rigid rows along the world's axes, but its couplings are small enough to be inverted outright, with no
-// wide product. docs/numbers.md gives the bounds.
+// The point constraint: a ball joint with no limits, motor or spring, on compact bodies, as in a chain, a net or a cloth.
+//   C = (xB + rB) − (xA + rA)
+//   J v = vB + ωB × rB − vA − ωA × rA
+//   K = (1 ÷ mA + 1 ÷ mB) E − [rA]× WA [rA]× − [rB]× WB [rB]×, where E is the identity
+//   λ ← (1 − s) (λ − K⁻¹ (J v + b))     in the biased pass; s = b = 0 in the other
+// That is what three rigid equations along the world's axes ask, but this K is small enough to be inverted outright, with
+// no wide product. docs/numbers.md gives the bounds.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
@@ -35,7 +39,7 @@ const change = new Vector();
 const deltaVelocity = new Vector();
 const k = new Float64Array(6);
 
-/** Whether a joint, whose header is written, can be solved as a pivot. */
+/** Whether a joint, whose header is written, can be solved as a point constraint. */
 export function fitsPointConstraint(
   records: Float64Array,
   constraint: number,
@@ -87,7 +91,7 @@ function biasOf(gap: number, substepRate: number, biasRate: number): number {
   return clamp(shift(gap * substepRate, biasRate), -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
 }
 
-/** Writes one body's arm r and its responses W (r × e), and adds its part to `k`. A's carry the minus sign. */
+/** Writes one body's arm r and its M⁻¹Jᵀ, W (r × e) for each axis e, and adds its term to `k`. A's carry the minus sign. */
 function writePointSide(
   k: Float64Array,
   records: Float64Array,
@@ -154,7 +158,7 @@ export function warmStartPoint(records: Float64Array, constraint: number, solver
   applyImpulse(records, constraint, solverBodies, change);
 }
 
-/** Its impulse × its speed beyond a slow mending × `scale`, in the `motion` of the slots. */
+/** The power λ · (J v + a small bias) × `scale`, for the velocities in the field `motion` of the solver bodies. */
 export function pointPower(
   records: Float64Array,
   constraint: number,
@@ -173,7 +177,7 @@ export function pointPower(
   );
 }
 
-/** With `useBias` the joint is a stiff damped spring that mends its errors; without, it only stops motion. */
+/** With `useBias` the joint is a soft constraint that corrects its errors; without, it only stops motion. */
 export function solvePoint(
   records: Float64Array,
   constraint: number,
@@ -208,7 +212,7 @@ export function solvePoint(
 }
 
 /**
- * The spring gives up a share of the whole impulse that a rigid joint would reach. `momentum` is mass × speed.
+ * Δλ. The spring gives up the share s of the whole impulse that a rigid joint would reach. `momentum` is K⁻¹ (J v + b).
  * @inline
  */
 function changeOf(impulse: number, momentum: number, softness: number): number {
@@ -236,7 +240,7 @@ function addSpeed(
   speed.z += roundFixed(spinX * records[at + 1] - spinY * records[at]) + sign * round18(solverBodies[body + 2]);
 }
 
-/** Applies `change` to both bodies. */
+/** v ← v + M⁻¹Jᵀ Δλ, for both bodies. */
 function applyImpulse(records: Float64Array, constraint: number, solverBodies: Float64Array, change: Vector): void {
   const droppedBits = Math.max(bitLength(taxicabLength(change)) - APPLIED_BITS, 0);
   const coarseness = twoTo(-droppedBits);

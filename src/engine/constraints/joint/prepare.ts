@@ -1,5 +1,4 @@
-// The joints' part in a solve. Unlike a contact's, their rows are written again after every sub-step.
-
+// Turns each active joint into a joint constraint. Unlike a contact's, its J and K are written again after every sub-step.
 import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
 import { bitLength, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
 import { isZero, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
@@ -118,8 +117,8 @@ function writeHeader(engine: Engine, joint: number, bodyA: number, bodyB: number
 }
 
 /**
- * Angles are taken at a lever as long as the lighter body, or as its arm, so that a turn about the joint has a coupling
- * near 1. For a much smaller body at the other end, the lever is cut to what its rows can hold.
+ * Angles are taken times a lever arm as long as the lighter body, or as its arm, so that a turn about the joint has a K
+ * near 1. For a much smaller body at the other end, it is cut to what its Jacobian can hold.
  */
 function leverExponent(
   records: Float64Array,
@@ -129,18 +128,18 @@ function leverExponent(
 ): number {
   const size =
     FIXED_ONE / solverBodies[(records[constraint + JOINT_CONSTRAINT.bodyA + lighterSide] | 0) + SOLVER_BODY.sizeScale];
-  let lever = Math.max(
+  let leverArm = Math.max(
     size,
     largestComponent(load(arm, records, constraint + JOINT_CONSTRAINT.localArms + 3 * lighterSide)),
   );
   for (let side = 0; side < 2; side++) {
     const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-    if (body !== 0) lever = Math.min(lever, MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius]);
+    if (body !== 0) leverArm = Math.min(leverArm, MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius]);
   }
-  return bitLength(lever) - 1 - FIXED_BITS;
+  return bitLength(leverArm) - 1 - FIXED_BITS;
 }
 
-/** Writes a joint again for the poses that its bodies have now. The impulses stay. */
+/** Writes C, J and K for the poses that its bodies have now. The impulses stay. */
 export function updateJoint(engine: Engine, constraint: number): void {
   const { records } = engine.solver;
   frames.a.follow(records, constraint, 0);

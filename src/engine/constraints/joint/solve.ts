@@ -1,3 +1,4 @@
+// Solves joint constraints by block Gauss-Seidel: each joint is solved as a whole, one after another.
 import { shift, twoTo } from '../../../fixed/rounding.js';
 import { load, moveAlong, store, Vector } from '../../../fixed/vector.js';
 import { FIXED_BITS } from '../../constants.js';
@@ -17,8 +18,9 @@ const direction = new Vector();
 const sum = new Vector();
 
 /**
- * Sweeps go forth and back, so that a load travels a chain from either end. They turn seldom, since a turn solves the end
- * joint twice running, to no effect: a chain of two joints would get half its sweeps, too few to keep its spring steady.
+ * The biased pass. Iterations go forth and back, so that a load travels a chain from either end. They turn seldom, since
+ * a turn solves the end joint twice running, to no effect: a chain of two joints would get half its iterations, too few
+ * to keep its spring steady.
  */
 export function solveJoints({ jointConstraints, records, solverBodies }: SolverMemory): void {
   for (let iteration = 0, isDone = false; !isDone; iteration++) {
@@ -33,6 +35,7 @@ export function solveJoints({ jointConstraints, records, solverBodies }: SolverM
   }
 }
 
+/** The relaxing pass, once the bodies have moved: it takes back the speed that the bias added. */
 export function relaxJoints(engine: Engine): void {
   const { jointConstraints, records, solverBodies } = engine.solver;
   if (jointConstraints.length > 0) updateBodyPoses(engine);

@@ -1,3 +1,4 @@
+// Stores the joint constraints' impulses, for the next step's warm start, and their reactions, by which joints break.
 import { clamp, twoTo } from '../../../fixed/rounding.js';
 import { length, load, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
@@ -58,8 +59,8 @@ function keepAwake({ solver: { records, solverBodies }, bodies }: Engine, constr
 
 /** The power of two that turns a joint's `force` or `torque` column, times the tick rate, into N or N·m. */
 export function reactionExponent({ joints }: Engine, joint: number, column: number): number {
-  const lever = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
-  return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + lever;
+  const armExponent = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
+  return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + armExponent;
 }
 
 function isOverloaded(engine: Engine, joint: number, column: number, strengthColumn: number): boolean {

@@ -1,8 +1,8 @@
-// Repeats the joints' impulses of the last sub-step, as far as that lowers the energy.
+// Warm starting: applies the joints' impulses of the last sub-step again, v ← v + α M⁻¹Jᵀ λ, with an exact line search for α.
 //
-// Where sweeps converge slowly, as along long levers, impulses that are carried over act as a flywheel, and can swing
-// an assembly ever harder. Its energy is a parabola in the share of them that is applied, and their power is the slope.
-// So the power without them and with them gives the best share. A steady load keeps all of its impulses.
+// Where iterations converge slowly, as along long arms, impulses that are carried over overshoot, and can swing a joint
+// island ever harder. Its energy is a parabola in α, whose slope is the power P = λ · (J v + b). So P at α = 0 (cold) and
+// at α = 1 (warm) give the lowest energy: α = P₀ ÷ (P₀ − P₁), within 0 and 1. A steady load keeps all of its impulses.
 import { clamp, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
 import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { SOLVER_BODY } from '../solver-body.js';
@@ -11,7 +11,7 @@ import { applyImpulses, equationsPower } from './block-solver.js';
 import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
 import { pointPower, warmStartPoint } from './point-constraint.js';
 
-/** Bits that are dropped from speed × impulse, on an assembly's heaviest body. A joint's sum is then under 2^52. */
+/** Bits that are dropped from speed × impulse, on a joint island's heaviest body. A joint's sum is then under 2^52. */
 const DROPPED_BITS = 22;
 const MAX_POWER = 0x4_0000_0000_0000;
 
@@ -75,7 +75,7 @@ function takeBackExcess({ jointConstraints, records, solverBodies, solverBodiesE
   }
 }
 
-/** The share of an assembly's impulses that lies past the lowest energy. */
+/** 1 − α: the share of a joint island's impulses that lies past the lowest energy. */
 function excessOf(solverBodies: Float64Array, jointIsland: number): number {
   const warm = solverBodies[jointIsland + SOLVER_BODY.warmPower];
   return warm <= 0
