@@ -5,6 +5,11 @@ import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
 const LAYERS = 'errors fixed state engine mergesplit kernel world replay index scenes net node testing cli'.split(' ');
+/** The entries of src/engine/, under the same rule. */
+const ENGINE_LAYERS = `constants shapes tables joint-table events bodies collision constraints solver lifecycle queries
+  engine rebuild invariants`.split(/\s+/);
+/** `Engine` gathers the memory of all those before it, and their functions take it, so any may import its types. */
+const ENGINE_MODULE = 'src/engine/engine.js';
 /** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
 const NODE_LAYERS = ['node', 'testing', 'cli'];
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */
@@ -18,11 +23,19 @@ function layerOf(path: string): string {
   return /^src\/([^/.]+)/.exec(path)?.[1] ?? '';
 }
 
+/** Undefined outside src/engine/. */
+function engineLayerOf(path: string): string | undefined {
+  return /^src\/engine\/([^/.]+)/.exec(path)?.[1];
+}
+
 export function isCore(path: string): boolean {
   return !NODE_LAYERS.includes(layerOf(path));
 }
 
 export function placeFault(path: string): string | undefined {
+  const engineLayer = engineLayerOf(path);
+  if (engineLayer && !ENGINE_LAYERS.includes(engineLayer))
+    return `this file is in none of the engine's layers: ${ENGINE_LAYERS.join(', ')}`;
   const isPlaced = LAYERS.includes(layerOf(path)) || /^src\/[^/]+\.d\.ts$/.test(path);
   return isPlaced ? undefined : `this file is in none of the layers: ${LAYERS.join(', ')}`;
 }
@@ -36,9 +49,26 @@ function specifierOf(node: ts.Node): ts.Node | undefined {
   return isImportCall ? node.arguments[0] : undefined;
 }
 
-function isTypeOnly(node: ts.Node): boolean {
+/** The path of the module, if the node is an import by a relative name. */
+export function importedPath(path: string, node: ts.Node): string | undefined {
+  const specifier = specifierOf(node);
+  const isRelative = specifier && ts.isStringLiteralLike(specifier) && specifier.text.startsWith('.');
+  return isRelative ? posix.join(posix.dirname(path), specifier.text) : undefined;
+}
+
+export function isTypeOnly(node: ts.Node): boolean {
   if (ts.isImportDeclaration(node)) return node.importClause?.isTypeOnly === true;
   return ts.isImportTypeNode(node) || (ts.isExportDeclaration(node) && node.isTypeOnly);
+}
+
+function orderFault(path: string, imported: string, node: ts.Node): string | undefined {
+  const [layer, importedLayer] = [layerOf(path), layerOf(imported)];
+  if (!LAYERS.includes(importedLayer)) return `${imported} is in none of the layers`;
+  if (LAYERS.indexOf(importedLayer) > LAYERS.indexOf(layer)) return `${layer} must not import from ${importedLayer}`;
+  const [from, to] = [engineLayerOf(path), engineLayerOf(imported)];
+  if (!from || !to || (imported === ENGINE_MODULE && isTypeOnly(node))) return undefined;
+  const isInOrder = ENGINE_LAYERS.indexOf(to) <= ENGINE_LAYERS.indexOf(from);
+  return isInOrder ? undefined : `engine/${from} must not import from engine/${to}`;
 }
 
 export function importFault(path: string, node: ts.Node): string | undefined {
@@ -46,12 +76,8 @@ export function importFault(path: string, node: ts.Node): string | undefined {
   if (!specifier) return undefined;
   if (!ts.isStringLiteralLike(specifier)) return isCore(path) ? 'the core imports no computed name' : undefined;
   const name = specifier.text;
-  const layer = layerOf(path);
-  if (name.startsWith('.')) {
-    const imported = layerOf(posix.join(posix.dirname(path), name));
-    if (!LAYERS.includes(imported)) return `${name} is in none of the layers`;
-    return LAYERS.indexOf(imported) > LAYERS.indexOf(layer) ? `${layer} must not import from ${imported}` : undefined;
-  }
+  const imported = importedPath(path, node);
+  if (imported) return orderFault(path, imported, node);
   if (OWN_PACKAGE.test(name)) return `${name} goes round the layers: import by a relative path`;
   if (!isCore(path)) {
     return OPTIONAL_PEERS.test(name) && !isTypeOnly(node)

@@ -1,36 +1,56 @@
 import ts from 'typescript';
+import { findCycles } from './cycles.js';
 import { determinismFault } from './determinism.js';
 import { importFault, isCore, placeFault } from './imports.js';
+import { rowFault } from './rows.js';
 
-/** Takes the text of each file by its path from the repository's root, and gives a `path:line: why` for each fault. */
-export function findFaults(sources: ReadonlyMap<string, string>): string[] {
-  const options = {
-    noLib: true,
-    noResolve: true,
-    allowJs: true,
-    types: [],
-    moduleDetection: ts.ModuleDetectionKind.Force,
-  };
-  const program = ts.createProgram([...sources.keys()], options, {
-    ...ts.createCompilerHost(options),
-    getSourceFile: (path, language) => ts.createSourceFile(path, sources.get(path) ?? '', language, true),
-  });
-  const checker = program.getTypeChecker();
-  return program.getSourceFiles().flatMap((file) => faultsOfFile(checker, file));
+/** The text of each file, by its path from the repository's root. */
+type Sources = ReadonlyMap<string, string>;
+
+function programOf(sources: Sources, settings: ts.CompilerOptions): ts.Program {
+  const options = { ...settings, allowJs: true, types: [], moduleDetection: ts.ModuleDetectionKind.Force };
+  const host = ts.createCompilerHost(options, true);
+  const { readFile } = host;
+  host.readFile = (path) => sources.get(path) ?? readFile(path);
+  return ts.createProgram([...sources.keys()], options, host);
 }
 
-function faultsOfFile(checker: ts.TypeChecker, file: ts.SourceFile): string[] {
-  const path = file.fileName;
+function faultAt(node: ts.Node, why: string): string {
+  const file = node.getSourceFile();
+  return `${file.fileName}:${file.getLineAndCharacterOfPosition(node.getStart()).line + 1}: ${why}`;
+}
+
+function faultsUnder(root: ts.Node, rule: (node: ts.Node) => (string | undefined)[]): string[] {
   const faults: string[] = [];
-  const report = (node: ts.Node, why: string | undefined): void => {
-    if (why) faults.push(`${path}:${file.getLineAndCharacterOfPosition(node.getStart()).line + 1}: ${why}`);
-  };
   const visit = (node: ts.Node): void => {
-    report(node, importFault(path, node));
-    if (isCore(path)) report(node, determinismFault(checker, node));
+    for (const why of rule(node)) if (why) faults.push(faultAt(node, why));
     ts.forEachChild(node, visit);
   };
-  report(file, placeFault(path));
-  visit(file);
+  visit(root);
   return faults;
+}
+
+/** Gives a `path:line: why` for each fault against the rules on imports and on determinism. */
+export function findFaults(sources: Sources): string[] {
+  const program = programOf(sources, { noLib: true, noResolve: true });
+  const checker = program.getTypeChecker();
+  const faults = program
+    .getSourceFiles()
+    .flatMap((file) =>
+      faultsUnder(file, (node) => [
+        node === file ? placeFault(file.fileName) : importFault(file.fileName, node),
+        isCore(file.fileName) ? determinismFault(checker, node) : undefined,
+      ]),
+    );
+  findCycles(program.getSourceFiles(), (node, why) => faults.push(faultAt(node, why)));
+  return faults;
+}
+
+/** The same for the rule on rows, which needs types, and so the standard library that the others must not see. */
+export function findRowFaults(sources: Sources): string[] {
+  const program = programOf(sources, { strict: true, lib: ['lib.es2022.d.ts'], module: ts.ModuleKind.NodeNext });
+  const checker = program.getTypeChecker();
+  return [...sources.keys()]
+    .filter(isCore)
+    .flatMap((path) => faultsUnder(program.getSourceFile(path) as ts.SourceFile, (node) => [rowFault(checker, node)]));
 }

@@ -1,7 +1,7 @@
 // Every change from outside is a command: plain data that is checked, rounded, and applied here and nowhere else.
 
-import { removeJointRow, wakeJoint } from '../engine/constraints/joint/lifecycle.js';
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
+import { removeJointRow, wakeJoint } from '../engine/lifecycle/joints.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';

@@ -2,10 +2,10 @@
 
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
-import { breakJoints } from '../engine/constraints/joint/store.js';
 import { Engine } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
+import { breakJoints } from '../engine/lifecycle/joints.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
 import { settle, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';

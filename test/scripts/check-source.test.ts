@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findFaults } from '../../scripts/source-rules/index.js';
+import { findFaults, findRowFaults } from '../../scripts/source-rules/index.js';
 import { ROOT } from '../cli/run.js';
 import { scratchFolder } from '../node/scratch.js';
 
@@ -31,6 +31,12 @@ describe('imports', () => {
     ['src/testing/a.ts', "import fc from 'fast-check';", 'optional peer'],
     ['src/testing/a.ts', "import { type Arbitrary } from 'fast-check';", 'optional peer'],
     ['src/cli/a.ts', "await import('vitest/node');", 'optional peer'],
+    [ENGINE, "import { a } from '../queries/ray.js';", 'engine/solver must not import from engine/queries'],
+    ['src/engine/bodies/a.ts', "import type { A } from '../collision/mesh/b.js';", 'not import from engine/collision'],
+    ['src/engine/constraints/joint/a.ts', "import '../../solver/sleep.js';", 'not import from engine/solver'],
+    ['src/engine/tables.ts', "import './bodies/mass.js';", 'engine/tables must not import from engine/bodies'],
+    [ENGINE, "import { Engine } from '../engine.js';", 'engine/solver must not import from engine/engine'],
+    ['src/engine/extras/a.ts', 'export {};', "none of the engine's layers"],
     ['src/extras/a.ts', 'export {};', 'none of the layers'],
   ])('%s may not have: %s', (path, text, why) => {
     expect(faultsIn(path, text)).toEqual([expect.stringContaining(why)]);
@@ -38,12 +44,48 @@ describe('imports', () => {
 
   test.each([
     [ENGINE, "import '../tables.js'; import '../../errors.js'; import '../../state/table.js';"],
+    [ENGINE, "import type { Engine } from '../engine.js'; import '../collision/mesh/a.js'; import './b.js';"],
     ['src/replay/a.ts', "import 'fflate'; import 'seedrandom/lib/tychei.js';"],
     ['src/testing/a.ts', "import type { Arbitrary } from 'fast-check'; import 'node:fs'; import '../node/index.js';"],
     ['src/cli/a.ts', "import 'node:fs'; import '../node/index.js'; await import(process.argv[Date.now() ** 0]);"],
   ])('%s may have: %s', (path, text) => {
     expect(faultsIn(path, text)).toEqual([]);
   });
+});
+
+describe('cycles', () => {
+  const faultsInChain = (last: string) =>
+    findFaults(
+      new Map([
+        ['src/world/a.ts', "import './b.js'; import './joint/c.js';"],
+        ['src/world/b.ts', "import './joint/c.js';"],
+        ['src/world/joint/c.ts', `\n${last}`],
+      ]),
+    );
+
+  test.each(["import { a } from '../a.js';", "export * from '../a.js';", "import { type A } from '../a.js';"])(
+    'one that is closed by %s is named once, with its files',
+    (last) => {
+      const files = 'src/world/a.ts → src/world/b.ts → src/world/joint/c.ts → src/world/a.ts';
+      expect(faultsInChain(last)).toEqual([`src/world/joint/c.ts:2: a cycle of value imports: ${files}`]);
+    },
+  );
+
+  test.each(['', "import type { A } from '../a.js';", "export type { A } from '../a.js';"])(
+    'two ways to one file make none, nor does: %s',
+    (last) => {
+      expect(faultsInChain(last)).toEqual([]);
+    },
+  );
+});
+
+test("a row may not be added to another table's column", { tags: ['slow'] }, () => {
+  const text = `import { BODY, type BodyRow, GEOMETRY } from '../tables.js';
+    export const sound = (body: BodyRow, row: number) => [body + BODY.position + 1, row + GEOMETRY.position];
+    export const mixed = (body: BodyRow) => body + GEOMETRY.position + 1;`;
+  expect(findRowFaults(new Map([[ENGINE, text]]))).toEqual([
+    `${ENGINE}:3: body + GEOMETRY.position adds an offset in bodies to one in geometries`,
+  ]);
 });
 
 describe('simulation code', () => {

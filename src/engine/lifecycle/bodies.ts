@@ -6,10 +6,10 @@ import { dropForce } from '../bodies/forces.js';
 import type { Piece } from '../bodies/mass.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
-import { removeJointRow } from '../constraints/joint/lifecycle.js';
 import type { Engine } from '../engine.js';
 import { putToSleep, wake } from '../solver/sleep.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
+import { removeJointRow } from './joints.js';
 
 export function nextId({ world }: Engine, column: number): number {
   world.set(WORLD_ROW, column, world.get(WORLD_ROW, column) + 1);

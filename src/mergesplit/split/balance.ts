@@ -14,8 +14,8 @@ import type { MergeState } from '../state.js';
 import { MAX_SIDEWAYS_VISITS, MAX_VISITS, MIN_PACKED_SUPPORTS, MIN_WEDGED_CONTACTS, SPARE_WEIGHTS } from '../tuning.js';
 import { EquilibriumTest } from './equilibrium.js';
 import { forgetTilts, mergedGravityOf } from './margins.js';
-import { isStacked } from './rubble.js';
-import { FIRM, FREE, FULL_STRENGTH, MERGED, type SupportContact, SupportSet } from './support-contacts.js';
+import { FIRM, FREE, isStacked, MERGED } from './rubble.js';
+import { FULL_STRENGTH, type SupportContact, SupportSet } from './support-contacts.js';
 
 /** Which of the other children a child may rest on. */
 const [BELOW, BESIDE, ALL_AROUND] = [0, 1, 2];

@@ -10,7 +10,8 @@ import { AVALANCHE_QUORUM } from '../tuning.js';
 import { apparentGravityAt, isNearReference, measureFrameMotion, setReferenceMotion } from './frame-motion.js';
 import { marginOf, mergedGravityOf } from './margins.js';
 import { releaseAll, releaseAround, surroundingsOf } from './release.js';
-import { MERGED, SupportSet } from './support-contacts.js';
+import { MERGED } from './rubble.js';
+import { SupportSet } from './support-contacts.js';
 
 const apparentGravity = new Vector();
 const down = new Vector();

@@ -2,7 +2,10 @@
 
 import { dotUnit, type Vector } from '../../fixed/vector.js';
 import { FLUSH_COSINE, MIN_CAGING_SUPPORTS, SQUARE_COSINE } from '../tuning.js';
-import { FIRM, FREE, type SupportContact } from './support-contacts.js';
+import type { SupportContact } from './support-contacts.js';
+
+/** What a child bears on: its parent or something immovable, which bears any load; another child; or a free body. */
+export const [FIRM, MERGED, FREE] = [0, 1, 2];
 
 /** The first `count` of `list` are all the support contacts of one child. */
 interface SupportList {

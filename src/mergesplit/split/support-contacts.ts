@@ -36,10 +36,7 @@ import { heapSort } from '../../state/ordered-rows.js';
 import { isAutomaticChild } from '../groups/clusters.js';
 import type { MergeState } from '../state.js';
 import { MAX_FREE_PINNING, SQUARE_COSINE } from '../tuning.js';
-import { liesAsRubble } from './rubble.js';
-
-/** What a child bears on: its parent or something immovable, which bears any load; another child; or a free body. */
-export const [FIRM, MERGED, FREE] = [0, 1, 2];
+import { FIRM, FREE, liesAsRubble, MERGED } from './rubble.js';
 
 /** A larger coefficient would overflow the products of the equilibrium test. */
 const MAX_FRICTION_COEFFICIENT = 8 * FIXED_ONE;

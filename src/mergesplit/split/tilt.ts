@@ -29,7 +29,8 @@ import { DIRECTION_COUNT, MARGIN } from '../state.js';
 import { FIRST_TILT, MAX_TILT, TILT_ALLOWANCE, TILT_RESOLUTION } from '../tuning.js';
 import { EquilibriumTest } from './equilibrium.js';
 import { marginOf, mergedGravityOf } from './margins.js';
-import { FIRM, FREE, FULL_STRENGTH, type SupportContact, SupportSet } from './support-contacts.js';
+import { FIRM, FREE } from './rubble.js';
+import { FULL_STRENGTH, type SupportContact, SupportSet } from './support-contacts.js';
 import type { Props } from './towers.js';
 import { centerOfPressure, riseOver } from './towers.js';
 

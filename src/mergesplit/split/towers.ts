@@ -14,7 +14,8 @@ import type { MergeState } from '../state.js';
 import { MARGIN } from '../state.js';
 import { FLAT_COSINE, MAX_STOREYS, MIN_HEAP_NEIGHBORS, MIN_STOREY_SHARE } from '../tuning.js';
 import { liesUnder, marginOf } from './margins.js';
-import { FIRM, MERGED, type SupportContact, SupportSet } from './support-contacts.js';
+import { FIRM, MERGED } from './rubble.js';
+import { type SupportContact, SupportSet } from './support-contacts.js';
 import type { TiltTest } from './tilt.js';
 
 const upper = new SupportSet();

@@ -3,10 +3,10 @@
 import { linkJoint } from '../../engine/bodies/joint-links.js';
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
 import { MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../../engine/constants.js';
-import { setJointEnabled } from '../../engine/constraints/joint/lifecycle.js';
 import type { Engine } from '../../engine/engine.js';
 import { JOINT, JOINT_TYPE } from '../../engine/joint-table.js';
 import { nextId } from '../../engine/lifecycle/bodies.js';
+import { setJointEnabled } from '../../engine/lifecycle/joints.js';
 import { BODY, DYNAMIC, STATIC, WORLD } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Axes, Pose, relativePose, rotationOfAxes, storePose } from '../../fixed/pose.js';

@@ -1,16 +1,12 @@
 // Stores the joint constraints' impulses, for the next step's warm start, and their reactions, by which joints break.
 import { clamp, twoTo } from '../../../fixed/rounding.js';
 import { length, load, Vector } from '../../../fixed/vector.js';
-import { divide } from '../../../fixed/wide.js';
 import { FIXED_BITS, MASS_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { addEvent, JOINT_BREAK } from '../../events.js';
 import { JOINT, ROLE_COUNT, SPRING_ROLE } from '../../joint-table.js';
-import { BODY, EVENT } from '../../tables.js';
+import { BODY } from '../../tables.js';
 import { SOLVER_BODY } from '../solver-body.js';
-import { cappedShift } from './arithmetic.js';
 import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
-import { setJointEnabled } from './lifecycle.js';
 
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
 const MIN_DRIVE_SPEED = 64;
@@ -61,30 +57,4 @@ function keepAwake({ solver: { records, solverBodies }, bodies }: Engine, constr
 export function reactionExponent({ joints }: Engine, joint: number, column: number): number {
   const armExponent = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
   return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + armExponent;
-}
-
-function isOverloaded(engine: Engine, joint: number, column: number, strengthColumn: number): boolean {
-  const { joints } = engine;
-  const exponent = joints.get(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
-  return (
-    joints.get(joint, column) >
-    cappedShift(divide(joints.get(joint, strengthColumn), engine.tickRate), exponent, twoTo(50))
-  );
-}
-
-/** Disables each joint that bore more in this step than it can. Call this once the bodies have moved. */
-export function breakJoints(engine: Engine): void {
-  const { jointConstraints, records } = engine.solver;
-  const { joints, events } = engine;
-  for (let index = 0; index < jointConstraints.length; index++) {
-    const joint = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
-    if (
-      !isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) &&
-      !isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)
-    )
-      continue;
-    const event = addEvent(engine, JOINT_BREAK, joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB));
-    events.set(event, EVENT.joint, joints.get(joint, JOINT.id));
-    setJointEnabled(engine, joint, false);
-  }
 }

@@ -1,0 +1,73 @@
+// Switches joints on and off, breaks them, and removes them. Both bodies of an enabled joint must be roots.
+
+import { twoTo } from '../../fixed/rounding.js';
+import { divide } from '../../fixed/wide.js';
+import { unlinkJoint } from '../bodies/joint-links.js';
+import { resetProxies } from '../collision/broadphase/proxies.js';
+import { contactsOf, endContact, isSensorContact, otherBody } from '../collision/contacts.js';
+import { cappedShift } from '../constraints/joint/arithmetic.js';
+import { JOINT_CONSTRAINT } from '../constraints/joint/layout.js';
+import { reactionExponent } from '../constraints/joint/store.js';
+import type { Engine } from '../engine.js';
+import { addEvent, JOINT_BREAK } from '../events.js';
+import { JOINT } from '../joint-table.js';
+import { wake } from '../solver/sleep.js';
+import { EVENT } from '../tables.js';
+
+/** Wakes the bodies of a joint that has changed. */
+export function wakeJoint(engine: Engine, joint: number): void {
+  const { joints } = engine;
+  wake(engine, joints.link(joint, JOINT.bodyA));
+  wake(engine, joints.link(joint, JOINT.bodyB));
+  if (joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
+}
+
+function clearImpulses({ joints }: Engine, joint: number): void {
+  joints.edit(joint).fill(0, joint + JOINT.impulses, joint + JOINT.torque + 1);
+}
+
+export function setJointEnabled(engine: Engine, joint: number, isEnabled: boolean): void {
+  const { joints } = engine;
+  const [bodyA, bodyB] = [joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB)];
+  joints.set(joint, JOINT.isEnabled, isEnabled ? 1 : 0);
+  engine.activeJoints.delete(joint);
+  clearImpulses(engine, joint);
+  wakeJoint(engine, joint);
+  if (joints.get(joint, JOINT.collides) !== 0) return;
+  if (!isEnabled) resetProxies(engine, bodyB);
+  for (const contact of isEnabled ? contactsOf(engine, bodyB) : []) {
+    if (otherBody(engine, contact, bodyB) === bodyA && !isSensorContact(engine, contact)) endContact(engine, contact);
+  }
+}
+
+export function removeJointRow(engine: Engine, joint: number): void {
+  if (engine.joints.get(joint, JOINT.isEnabled) !== 0) setJointEnabled(engine, joint, false);
+  unlinkJoint(engine, joint);
+  engine.joints.remove(joint);
+}
+
+function isOverloaded(engine: Engine, joint: number, column: number, strengthColumn: number): boolean {
+  const { joints } = engine;
+  const exponent = joints.get(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
+  return (
+    joints.get(joint, column) >
+    cappedShift(divide(joints.get(joint, strengthColumn), engine.tickRate), exponent, twoTo(50))
+  );
+}
+
+/** Disables each joint that bore more in this step than it can. Call this once the bodies have moved. */
+export function breakJoints(engine: Engine): void {
+  const { jointConstraints, records } = engine.solver;
+  const { joints, events } = engine;
+  for (let index = 0; index < jointConstraints.length; index++) {
+    const joint = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
+    if (
+      !isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) &&
+      !isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)
+    )
+      continue;
+    const event = addEvent(engine, JOINT_BREAK, joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB));
+    events.set(event, EVENT.joint, joints.get(joint, JOINT.id));
+    setJointEnabled(engine, joint, false);
+  }
+}
