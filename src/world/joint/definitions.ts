@@ -7,6 +7,9 @@ import { dotUnit, length, Vector } from '../../fixed/vector.js';
 /** The kinds of joint. Later releases may add kinds. */
 export type JointType = 'hinge' | 'slider' | 'ball' | 'lock' | 'distance' | 'wheel';
 
+/** In the order of their stored codes. */
+export const JOINT_TYPES: readonly JointType[] = JOINT_TYPE_NAMES;
+
 interface JointDefinition {
   /** Whether each body has an anchor of its own, with `anchorB` and `length`. Otherwise they share one. */
   readonly hasTwoAnchors: boolean;
@@ -90,5 +93,5 @@ export const JOINT_DEFINITIONS: Readonly<Record<JointType, JointDefinition>> = {
 };
 
 export function jointTypeOf({ joints }: Engine, joint: number): JointType {
-  return JOINT_TYPE_NAMES[joints.get(joint, JOINT.type)];
+  return JOINT_TYPES[joints.get(joint, JOINT.type)];
 }

@@ -1,6 +1,5 @@
 // Reads the options of joints into rounded plain data, which reads again unchanged. null takes a part away.
 
-import { JOINT_TYPE_NAMES } from '../../engine/joint-table.js';
 import { CairnError } from '../../errors.js';
 import { twoTo } from '../../fixed/rounding.js';
 import { readPosition } from '../body/options.js';
@@ -15,6 +14,7 @@ import {
   readRounded,
   toMantissas,
 } from '../input.js';
+import { JOINT_TYPES } from './definitions.js';
 
 /** m or rad: where an open side of a range lies. */
 export const OPEN_LIMIT = 1_000_000_000;
@@ -143,7 +143,7 @@ function readBodyId(field: string, value: unknown): number {
 }
 
 const JOINT_READERS = {
-  type: (field: string, value: unknown) => readChoice(field, value, JOINT_TYPE_NAMES),
+  type: (field: string, value: unknown) => readChoice(field, value, JOINT_TYPES),
   bodyA: readBodyId,
   bodyB: readBodyId,
   anchor: readPosition,
