@@ -29,6 +29,6 @@ export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptio
 export type * from './world/query/types.js';
 export type { Random } from './world/random.js';
 export type { DebugLines } from './world/shape/debug-lines.js';
-export type { ShapeOptions } from './world/shape/types.js';
+export type { ShapeOptions } from './world/shape/options.js';
 export { type Checkpoint, type ReadonlyWorld, World } from './world/world.js';
 export type { MergeSplitOptions, WorldOptions } from './world/world-options.js';

@@ -19,6 +19,7 @@ import {
   xyz,
 } from '../state/schema.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS, VELOCITY_BITS } from './constants.js';
+import { MAX_SHAPE_TYPE } from './shapes/shape.js';
 
 export type BodyRow = TableRow<'bodies'>;
 export type GeometryRow = TableRow<'geometries'>;
@@ -170,7 +171,7 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
   lasting: {
     id: ID,
     bodyId: ID,
-    shapeType: integer(0, 6),
+    shapeType: integer(0, MAX_SHAPE_TYPE),
     /** A primitive's dimensions. */
     shapeSize: xyz(unsigned(14)),
     /** Names the data of a hull, a mesh or a height field, which a snapshot holds once. */

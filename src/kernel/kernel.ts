@@ -1,6 +1,6 @@
 // The phases of a step as WebAssembly, for one engine. They give the same bits as their TypeScript.
 import type { Engine } from '../engine/engine.js';
-import { boxPolytope } from '../engine/shapes/polytope.js';
+import { boxPolytope } from '../engine/shapes/definitions/box.js';
 import { BOX, type Shape } from '../engine/shapes/shape.js';
 import { vector } from '../fixed/vector.js';
 import { multiplyDivideByBigInt } from '../fixed/wide.js';

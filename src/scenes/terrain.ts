@@ -1,5 +1,5 @@
 // Ground for the scenes, from a function that gives its height.
-import type { ShapeOptions } from '../world/shape/types.js';
+import type { ShapeOptions } from '../world/shape/options.js';
 
 /** m, at a place on the ground. */
 type HeightAt = (x: number, z: number) => number;

@@ -83,11 +83,12 @@ function partsOf({ shape, position, rotation, sensor }: ReadonlyGeometry, body: 
     return { body, mesh, size, pose, isSensor: sensor };
   };
   if (shape.type === 'box') return [part('box', triple(shape.halfExtents as Vec3))];
-  if (!('radius' in shape)) return [part(name(), [1, 1, 1])];
+  if (shape.type === 'hull' || shape.type === 'mesh' || shape.type === 'heightfield') return [part(name(), [1, 1, 1])];
   const { radius } = shape;
   if (shape.type === 'sphere') return [part('sphere', [radius, radius, radius])];
   const trunk = part('cylinder', [radius, shape.halfHeight, radius]);
   if (shape.type === 'cylinder') return [trunk];
+  shape.type satisfies 'capsule';
   // In three pieces, capsules of all proportions share two meshes.
   const caps = [-shape.halfHeight, shape.halfHeight].map((height) =>
     part('sphere', [radius, radius, radius], math.add(position, math.rotate(rotation, [0, height, 0]))),

@@ -17,7 +17,7 @@ import { add, load, store, Vector } from '../../fixed/vector.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
-import { solidOf } from '../shapes/solid.js';
+import { solidOf } from '../shapes/shape.js';
 import { BODY } from '../tables.js';
 
 /** Fractional bits of a squared length. */

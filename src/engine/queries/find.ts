@@ -6,10 +6,9 @@ import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import type { Path } from './path.js';
-import { Impact } from './ray.js';
-import { containsPoint } from './ray-convex.js';
+import { containsPoint, Impact } from './ray.js';
 import type { Filter, Search } from './search.js';
-import { overlaps } from './shape-tests.js';
+import { overlaps } from './shape-cast.js';
 
 export interface Found {
   readonly geometry: number;

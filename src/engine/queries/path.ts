@@ -4,6 +4,8 @@ import { add, copy, extentAlong, length, normalize, scaleByRatio, set, Vector, v
 import type { Region } from '../collision/broadphase/bvh.js';
 import type { AABB } from '../shapes/aabb.js';
 
+/** In place of a distance. */
+export const MISS = -1;
 /** Longer than any line through the world. */
 export const ENDLESS = 0x2000_0000_0000;
 /** 2 mm: more than rounding can put a hit outside its shape's bounds, at short range. */

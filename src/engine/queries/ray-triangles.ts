@@ -1,5 +1,5 @@
-// Rays against meshes and height fields, in the shape's own coordinates. After Woop, Benthin and Wald (2013): corners
-// are projected along the ray, each in the same way for every triangle that has it, so that no ray slips between two.
+// Rays against meshes and height fields, in the shape's own coordinates. The test is watertight (Woop, Benthin and
+// Wald, 2013): each vertex is projected along the ray in the same way for all its triangles, so no ray slips between.
 import { bitLength, twoTo } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, perpendicular, set, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
@@ -7,7 +7,7 @@ import { crossDirection } from '../shapes/polytope.js';
 import type { Shape } from '../shapes/shape.js';
 import type { Surface } from '../shapes/surface.js';
 import type { Path } from './path.js';
-import { MISS } from './ray-convex.js';
+import { MISS } from './path.js';
 import { rimToleranceOf, walkSurface } from './surface-walk.js';
 
 /** A near miss gives way to a true hit that is up to this many tolerances farther. */
@@ -20,7 +20,14 @@ const corner = new Vector();
 const first = new Vector();
 const second = new Vector();
 const third = new Vector();
-let isNearMiss = false;
+
+/** Where a ray crosses a triangle's plane, and whether that is just outside the triangle. */
+class Crossing {
+  distance = 0;
+  isNearMiss = false;
+}
+
+const crossing = new Crossing();
 
 function project(out: Vector, surface: Surface, triangle: number, index: number, { origin, direction }: Path): void {
   subtract(corner, surface.loadCorner(corner, triangle, index), origin);
@@ -37,31 +44,32 @@ function isWithin(area: number, from: Vector, to: Vector, tolerance: number, sca
   return area >= 0 || -area <= multiplyDivide(Math.abs(to.x - from.x) + Math.abs(to.y - from.y), tolerance, scale);
 }
 
-/** The distance to the front of the projected triangle, or MISS. */
-function crossing(tolerance: number): number {
+/** Whether the ray meets the front of the projected triangle. */
+function findCrossing(out: Crossing, tolerance: number): boolean {
   const left = Math.min(first.x, second.x, third.x);
   const right = Math.max(first.x, second.x, third.x);
   const low = Math.min(first.y, second.y, third.y);
   const high = Math.max(first.y, second.y, third.y);
-  if (Math.max(left, -right, low, -high) > tolerance) return MISS;
+  if (Math.max(left, -right, low, -high) > tolerance) return false;
   const scale = twoTo(Math.max(0, 2 * bitLength(Math.max(-left, right, -low, high)) - 48));
   const areaA = areaBeside(second, third, scale);
   const areaB = areaBeside(third, first, scale);
   const areaC = areaBeside(first, second, scale);
-  if (areaA + areaB + areaC <= 0) return MISS;
-  isNearMiss = Math.min(areaA, areaB, areaC) < 0;
+  if (areaA + areaB + areaC <= 0) return false;
+  out.isNearMiss = Math.min(areaA, areaB, areaC) < 0;
   const isNear =
     isWithin(areaA, second, third, tolerance, scale) &&
     isWithin(areaB, third, first, tolerance, scale) &&
     isWithin(areaC, first, second, tolerance, scale);
-  if (!isNear) return MISS;
+  if (!isNear) return false;
   const weightB = Math.max(areaB, 0);
   const weightC = Math.max(areaC, 0);
   const total = Math.max(areaA, 0) + weightB + weightC;
   const distance =
     first.z + multiplyDivide(second.z - first.z, weightB, total) + multiplyDivide(third.z - first.z, weightC, total);
   // A ray that starts on the surface may seem to start just behind it.
-  return distance < -2 ? MISS : Math.max(distance, 0);
+  out.distance = Math.max(distance, 0);
+  return distance >= -2;
 }
 
 /**
@@ -81,9 +89,10 @@ export function rayAgainstTriangles(outNormal: Vector, shape: Shape, path: Path)
     project(first, surface, triangle, 0, path);
     project(second, surface, triangle, 1, path);
     project(third, surface, triangle, 2, path);
-    const distance = crossing(tolerance);
+    if (!findCrossing(crossing, tolerance)) return;
+    const { distance, isNearMiss } = crossing;
     const rank = isNearMiss ? distance + handicap : distance;
-    if (distance === MISS || rank > path.reach) return;
+    if (rank > path.reach) return;
     if (rank === path.reach && bestTriangle >= 0 && bestTriangle < triangle) return;
     path.reach = rank;
     bestTriangle = triangle;

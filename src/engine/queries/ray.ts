@@ -1,9 +1,11 @@
+// Ray casts and point tests against one shape.
 import { localPoint, type Pose, rotate, unrotate } from '../../fixed/pose.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import { dotUnit, largestComponent, length, subtract, Vector } from '../../fixed/vector.js';
+import { copy, dotUnit, largestComponent, length, subtract, Vector } from '../../fixed/vector.js';
+import { RaySpan } from '../shapes/ray-span.js';
 import type { Shape } from '../shapes/shape.js';
-import { Path } from './path.js';
-import { MISS, rayAgainstConvex } from './ray-convex.js';
+import { convexDefinitionOf } from '../shapes/shape.js';
+import { MISS, Path } from './path.js';
 import { rayAgainstTriangles } from './ray-triangles.js';
 
 /** Where a ray or a moving shape meets another shape, in the world. */
@@ -14,6 +16,7 @@ export class Impact {
   readonly normal = new Vector();
 }
 
+const span = new RaySpan();
 const localPath = new Path();
 const offset = new Vector();
 const start = new Vector();
@@ -49,4 +52,22 @@ export function castRayAt(out: Impact, path: Path, shape: Shape, pose: Pose): bo
   path.pointAt(out.point, out.distance);
   rotate(out.normal, pose.axes, out.normal);
   return true;
+}
+
+/** The distance at which a ray enters a shape, or MISS, as also if it starts inside. It must start within 100 km. */
+function rayAgainstConvex(outNormal: Vector, shape: Shape, origin: Vector, direction: Vector): number {
+  convexDefinitionOf(shape).clipRay(span.set(origin, direction), shape);
+  if (span.enter < 0 || span.isEmpty) return MISS;
+  copy(outNormal, span.normal);
+  return span.enter;
+}
+
+/** Whether a point lies in a shape or on its surface. A mesh or a height field has no inside. */
+export function containsPoint(shape: Shape, point: Vector): boolean {
+  const { x, y, z } = point;
+  const { halfExtents } = shape;
+  if (shape.surface || Math.abs(x) > halfExtents.x || Math.abs(y) > halfExtents.y || Math.abs(z) > halfExtents.z) {
+    return false;
+  }
+  return convexDefinitionOf(shape).contains(shape, point);
 }

@@ -1,13 +1,18 @@
 import { type Pose, rotateExtents, transformPoint } from '../../fixed/pose.js';
 import { add, load, set, shiftBy, store, subtract, Vector, vector } from '../../fixed/vector.js';
-import type { Shape } from './shape.js';
 
-/** Past every coordinate, so that an empty box takes on whatever it first includes. */
+/** Past every coordinate, so that an empty AABB takes on whatever it first includes. */
 const BEYOND = 0x4000_0000_0000;
 const center = new Vector();
 const halfExtents = new Vector();
 
-/** An upright box. In a table it is six columns: the least corner, then the greatest. */
+interface ShapeBounds {
+  readonly halfExtents: Vector;
+  readonly radius: number;
+  readonly outerRadius: number;
+}
+
+/** An axis-aligned bounding box. In a table it is six columns: `min`, then `max`. */
 export class AABB {
   readonly min = new Vector();
   readonly max = new Vector();
@@ -35,7 +40,7 @@ export class AABB {
     return this;
   }
 
-  setAroundShape({ halfExtents: half, radius, outerRadius }: Shape, pose: Pose): this {
+  setAroundShape({ halfExtents: half, radius, outerRadius }: ShapeBounds, pose: Pose): this {
     // The rounded part of a shape is as wide at every angle, so only its core is turned.
     const { x, y, z } = rotateExtents(
       halfExtents,
@@ -51,7 +56,7 @@ export class AABB {
     return this.setCentered(pose.position, halfExtents);
   }
 
-  /** Around a box that is given in the frame `pose`. */
+  /** Around an AABB that is given in the frame `pose`. */
   setAroundAABB(local: AABB, pose: Pose): this {
     local.split(center, halfExtents);
     transformPoint(center, pose, center);
@@ -78,7 +83,7 @@ export class AABB {
     return this;
   }
 
-  /** Takes in all that the box passes through as it moves by `travel`. */
+  /** Takes in all that the AABB passes through as it moves by `travel`. */
   sweep({ x, y, z }: Vector): this {
     const { min, max } = this;
     if (x < 0) min.x += x;
@@ -121,7 +126,7 @@ export class AABB {
     return !isPast && max.x >= this.min.x && max.y >= this.min.y && max.z >= this.min.z;
   }
 
-  /** Whether the box at `at` holds this one, and is nowhere more than `slack` larger. */
+  /** Whether the AABB at `at` holds this one, and is nowhere more than `slack` larger. */
   fitsIn(data: Float64Array, at: number, slack: number): boolean {
     const { min, max } = this;
     return (

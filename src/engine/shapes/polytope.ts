@@ -1,5 +1,5 @@
 // The corners, faces and edges of a convex shape with flat sides, as flat arrays in the shape's own coordinates.
-import { shift, UNIT_ONE } from '../../fixed/rounding.js';
+import { shift } from '../../fixed/rounding.js';
 import { largestComponent, load, normalize, set, store, subtract, Vector } from '../../fixed/vector.js';
 
 /** A normal, then an offset. */
@@ -83,27 +83,6 @@ function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): 
     });
   });
   return Int32Array.from(edges);
-}
-
-/** Bits 0, 1 and 2 of a corner's number are set on the positive side of X, Y and Z. The order is +X, −X, +Y, and so on. */
-const BOX_FACES = [
-  [1, 3, 7, 5],
-  [0, 4, 6, 2],
-  [2, 6, 7, 3],
-  [0, 1, 5, 4],
-  [4, 5, 7, 6],
-  [0, 2, 3, 1],
-];
-
-export function boxPolytope({ x, y, z }: Vector): Polytope {
-  const halves = [x, y, z];
-  const vertices = Array.from({ length: 24 }, (_, at) => (((at / 3) >> (at % 3)) & 1 ? 1 : -1) * halves[at % 3]);
-  const planes = new Float64Array(BOX_FACES.length * PLANE_WIDTH);
-  for (let face = 0; face < BOX_FACES.length; face++) {
-    planes[face * PLANE_WIDTH + (face >> 1)] = face & 1 ? -UNIT_ONE : UNIT_ONE;
-    planes[face * PLANE_WIDTH + 3] = halves[face >> 1];
-  }
-  return new Polytope(vertices, BOX_FACES, planes);
 }
 
 const DIGIT = 0x2_0000;

@@ -1,18 +1,15 @@
-// Questions about one convex shape, in its own coordinates.
+// Support vertices, support functions and depths of one convex shape, in its own coordinates.
 import { roundUnit } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from './polytope.js';
+import type { RoundType, SurfaceType } from './shape.js';
 import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
 
 /** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
 export const NARROW_RADIUS = 0xfff_0000;
 
 const corner = new Vector();
-
-export function hasFaces({ type }: Shape): boolean {
-  return type === BOX || type === HULL || type === TRIANGLE;
-}
 
 /** The index of the vertex that lies farthest along a unit in the shape's own axes. */
 export function supportVertex(shape: Shape, { x, y, z }: Vector): number {
@@ -81,21 +78,25 @@ function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: 
   return sumUnitProducts(x, y, z, planes[at], planes[at + 1], planes[at + 2]) - planes[at + 3];
 }
 
-/** How far a shape reaches from its centre along a unit. Rounding never makes it less. */
+/** The support function: how far a shape reaches from its centre along a unit. Rounding never makes it less. */
 export function reachAlong(shape: Shape, unit: Vector): number {
-  const { type, radius, halfExtents } = shape;
-  const doubt = 2 + roundUnit(4 * shape.outerRadius);
-  if (type >= HULL) return dotUnit(load(corner, shape.polytope.vertices, 3 * supportVertex(shape, unit)), unit) + doubt;
-  const alongX = type === CYLINDER ? hypotenuse(unit.x, 0, unit.z) : Math.abs(unit.x);
-  const alongZ = type === CYLINDER ? 0 : Math.abs(unit.z);
+  const { radius, halfExtents } = shape;
+  const roundingError = 2 + roundUnit(4 * shape.outerRadius);
+  if (shape.type === HULL || shape.type === TRIANGLE)
+    return dotUnit(load(corner, shape.polytope.vertices, 3 * supportVertex(shape, unit)), unit) + roundingError;
+  shape.type satisfies RoundType | typeof BOX | typeof CYLINDER | SurfaceType;
+  const alongX = shape.type === CYLINDER ? hypotenuse(unit.x, 0, unit.z) : Math.abs(unit.x);
+  const alongZ = shape.type === CYLINDER ? 0 : Math.abs(unit.z);
   const { x, y, z } = halfExtents;
-  return sumUnitProducts(x - radius, y - radius, z - radius, alongX, Math.abs(unit.y), alongZ) + radius + doubt;
+  return sumUnitProducts(x - radius, y - radius, z - radius, alongX, Math.abs(unit.y), alongZ) + radius + roundingError;
 }
 
 /** How far a point lies under a shape's surface; negative if it is outside. */
 export function depthIn(shape: Shape, point: Vector): number {
-  if (hasFaces(shape)) return -heightOver(shape, faceToward(shape, point), point);
+  if (shape.type === BOX || shape.type === HULL || shape.type === TRIANGLE)
+    return -heightOver(shape, faceToward(shape, point), point);
   const beyond = Math.abs(point.y) - shape.halfHeight;
   if (shape.type === CYLINDER) return Math.min(shape.rollingRadius - hypotenuse(point.x, 0, point.z), -beyond);
+  shape.type satisfies RoundType | SurfaceType;
   return shape.radius - hypotenuse(point.x, Math.max(beyond, 0), point.z);
 }

@@ -18,6 +18,7 @@ const triangle: Shape & { outerRadius: number; slop: number } = new Shape(TRIANG
   halfExtents: new Vector(),
   outerRadius: 0,
   thickness: 0,
+  hasFaces: true,
   polytope,
 });
 const bounds = new AABB();
@@ -26,10 +27,10 @@ const second = new Vector();
 const third = new Vector();
 const normal = new Vector();
 
-/** The triangles of a mesh or a height field whose bounds meet a box in the shape's coordinates, in ascending order. */
-export function findTriangles(out: IntList, shape: Shape, localBox: AABB): IntList {
+/** The triangles of a mesh or a height field whose bounds meet an AABB in the shape's coordinates, in ascending order. */
+export function findTriangles(out: IntList, shape: Shape, region: AABB): IntList {
   out.length = 0;
-  shape.surface?.find(out, localBox);
+  shape.surface?.find(out, region);
   return out;
 }
 

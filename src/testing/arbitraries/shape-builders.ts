@@ -1,5 +1,5 @@
 // Hulls, height fields and meshes from a few numbers.
-import type { ShapeOptions } from '../../world/shape/types.js';
+import type { ShapeOptions } from '../../world/shape/options.js';
 
 type ShapeOf<Type> = Extract<ShapeOptions, { type: Type }>;
 

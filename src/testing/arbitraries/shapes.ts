@@ -1,5 +1,5 @@
 import { invalid, readChoice, readOptions } from '../../world/input.js';
-import type { ShapeOptions } from '../../world/shape/types.js';
+import type { ShapeOptions } from '../../world/shape/options.js';
 import type { Arbitrary } from '../fast-check.js';
 import { fastCheck } from '../fast-check.js';
 import { number, triple } from './numbers.js';
@@ -17,8 +17,19 @@ export interface ShapeRanges {
   readonly size?: Arbitrary<number>;
 }
 
-export const SOLID_TYPES: readonly ShapeType[] = ['sphere', 'box', 'capsule', 'cylinder', 'hull'];
-export const SURFACE_TYPES: readonly ShapeType[] = ['heightfield', 'mesh'];
+/** Whether a dynamic body can have each type. */
+const IS_SOLID: Record<ShapeType, boolean> = {
+  sphere: true,
+  box: true,
+  capsule: true,
+  cylinder: true,
+  hull: true,
+  heightfield: false,
+  mesh: false,
+};
+const ALL_TYPES = Object.keys(IS_SOLID) as ShapeType[];
+export const SOLID_TYPES: readonly ShapeType[] = ALL_TYPES.filter((type) => IS_SOLID[type]);
+export const SURFACE_TYPES: readonly ShapeType[] = ALL_TYPES.filter((type) => !IS_SOLID[type]);
 const CELLS = 4;
 
 /** A shape. Meshes and height fields are patches of uneven ground. */
@@ -43,7 +54,7 @@ export function shape(ranges: ShapeRanges = {}): Arbitrary<ShapeOptions> {
     heightfield: ground,
     mesh: ground.map((heights) => soup(trianglesOf(heights))),
   };
-  const choices = types.map((type) => byType[readChoice('A shape type', type, [...SOLID_TYPES, ...SURFACE_TYPES])]);
+  const choices = types.map((type) => byType[readChoice('A shape type', type, ALL_TYPES)]);
   return fc.oneof({ withCrossShrink: true }, ...choices);
 }
 

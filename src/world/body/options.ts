@@ -11,8 +11,8 @@ import { QUATERNION_ONE } from '../../fixed/quaternion.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import type { QuatLike, Vec3Like } from '../input.js';
 import { invalid, readChoice, readOptions, readRotation, readRounded, readRoundedVector } from '../input.js';
+import type { ShapeOptions } from '../shape/options.js';
 import { readShape } from '../shape/options.js';
-import type { ShapeOptions } from '../shape/types.js';
 import {
   type Attribute,
   attribute,

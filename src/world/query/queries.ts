@@ -2,7 +2,7 @@ import { type Cast, findAtPoint, findHits, findOverlaps } from '../../engine/que
 import { Path } from '../../engine/queries/path.js';
 import { castRayAt } from '../../engine/queries/ray.js';
 import { Search } from '../../engine/queries/search.js';
-import { castShapeAt } from '../../engine/queries/shape-tests.js';
+import { castShapeAt } from '../../engine/queries/shape-cast.js';
 import { AABB } from '../../engine/shapes/aabb.js';
 import { Vector } from '../../fixed/vector.js';
 import type { Body, ReadonlyBody } from '../body/body.js';

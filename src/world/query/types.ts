@@ -2,7 +2,7 @@ import type { Real } from '../../fixed/public/types.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import type { Geometry } from '../body/geometry.js';
 import type { QuatLike, Vec3, Vec3Like } from '../input.js';
-import type { ShapeOptions } from '../shape/types.js';
+import type { ShapeOptions } from '../shape/options.js';
 
 /** Which geometries a query sees. */
 export interface QueryFilter {

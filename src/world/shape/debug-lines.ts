@@ -1,14 +1,16 @@
 // Lines for a renderer. They use floats, but only on the way out.
+
 import { poseOf } from '../../engine/bodies/motion.js';
 import { JointFrames } from '../../engine/constraints/joint/frames.js';
 import type { Engine } from '../../engine/engine.js';
 import { JOINT } from '../../engine/joint-table.js';
 import { placementOf } from '../../engine/queries/find.js';
+import type { Shape } from '../../engine/shapes/shape.js';
 import { DYNAMIC, GEOMETRY, STATIC } from '../../engine/tables.js';
 import { Pose } from '../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
 import type { Vector } from '../../fixed/vector.js';
-import { outlineOf } from './outline.js';
+import { traceShape } from './options.js';
 
 /** Lines in the layout of Rapier's debug renderer, which three.js draws as `LineSegments`. */
 export interface DebugLines {
@@ -31,6 +33,15 @@ const WORLD_FRAME = new Pose();
 
 const pose = new Pose();
 const frames = new JointFrames();
+
+const outlines = new WeakMap<Shape, Float32Array>();
+
+/** In metres. */
+function outlineOf(shape: Shape): Float32Array {
+  const outline = outlines.get(shape) ?? new Float32Array(traceShape(shape)).map((value) => value / FIXED_ONE);
+  outlines.set(shape, outline);
+  return outline;
+}
 
 function colorOf(engine: Engine, geometry: number): Color {
   const body = engine.bodyOf(geometry);
@@ -72,13 +83,13 @@ function traceJoint(engine: Engine, joint: number): Float32Array {
 
 export function drawWorld(engine: Engine): DebugLines {
   const geometries = engine.geometries.rows();
-  const outlines = geometries.map((geometry) => outlineOf(engine.geometries.attachment(geometry)));
+  const shapes = geometries.map((geometry) => outlineOf(engine.geometries.attachment(geometry)));
   const joints = engine.joints.rows().map((joint) => traceJoint(engine, joint));
-  const endCount = [...outlines, ...joints].reduce((sum, outline) => sum + outline.length / 3, 0);
+  const endCount = [...shapes, ...joints].reduce((sum, outline) => sum + outline.length / 3, 0);
   const lines = { vertices: new Float32Array(3 * endCount), colors: new Float32Array(4 * endCount) };
   let end = 0;
   geometries.forEach((geometry, index) => {
-    end = draw(lines, end, outlines[index], placementOf(pose, engine, geometry), colorOf(engine, geometry));
+    end = draw(lines, end, shapes[index], placementOf(pose, engine, geometry), colorOf(engine, geometry));
   });
   for (const outline of joints) end = draw(lines, end, outline, WORLD_FRAME, JOINT_COLOR);
   return lines;

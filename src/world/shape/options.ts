@@ -1,12 +1,16 @@
 // Shapes as callers describe them.
+
 import { MAX_FIXED_WIDTH } from '../../engine/constants.js';
-import { heightFieldOf, hullOf, meshOf, primitiveOf } from '../../engine/shapes/build.js';
+import { dataShapeOf, primitiveOf } from '../../engine/shapes/build.js';
 import { HEIGHTS_START, MAX_HEIGHTS } from '../../engine/shapes/definitions/height-field.js';
 import { MAX_MESH_VERTICES, MAX_TRIANGLES, splitMeshData } from '../../engine/shapes/definitions/mesh.js';
-import { BOX, CAPSULE, CYLINDER, HULL, MESH, type Shape, SPHERE } from '../../engine/shapes/shape.js';
+import type { PrimitiveType, StoredShapeType } from '../../engine/shapes/shape.js';
+import { BOX, CAPSULE, CYLINDER, HEIGHTFIELD, HULL, MESH, type Shape, SPHERE } from '../../engine/shapes/shape.js';
 import { CairnError } from '../../errors.js';
+import type { Real } from '../../fixed/public/types.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { load, Vector, vector } from '../../fixed/vector.js';
+import type { Reals, Vec3Like } from '../input.js';
 import {
   invalid,
   readChoice,
@@ -18,18 +22,68 @@ import {
   toFixed,
   toVec3,
 } from '../input.js';
-import type { ShapeOptions } from './types.js';
+import { polytopeOutline, roundOutline, surfaceOutline } from './outline.js';
 
-const SHAPE_KEYS = {
-  sphere: ['type', 'radius'],
-  box: ['type', 'halfExtents'],
-  capsule: ['type', 'radius', 'halfHeight'],
-  cylinder: ['type', 'radius', 'halfHeight'],
-  hull: ['type', 'points'],
-  mesh: ['type', 'vertices', 'indices'],
-  heightfield: ['type', 'rows', 'columns', 'heights', 'cellSize'],
-};
-const SHAPE_TYPES = Object.keys(SHAPE_KEYS) as (keyof typeof SHAPE_KEYS)[];
+/** A plain or typed array of numbers. */
+type Numbers = Reals | ArrayLike<Real>;
+
+/** A shape in its geometry's frame, in metres. Meshes and height fields are for static and kinematic bodies. */
+export type ShapeOptions =
+  | {
+      /** A ball about the origin. */
+      readonly type: 'sphere';
+      /** m. */
+      readonly radius: Real;
+    }
+  | {
+      /** A box about the origin. */
+      readonly type: 'box';
+      /** m: half of its size along X, Y and Z. */
+      readonly halfExtents: Vec3Like;
+    }
+  | {
+      /** A cylinder along Y, with a half sphere on each end. */
+      readonly type: 'capsule';
+      /** m. */
+      readonly radius: Real;
+      /** m: half of its height, without the caps. */
+      readonly halfHeight: Real;
+    }
+  | {
+      /** A cylinder along Y. */
+      readonly type: 'cylinder';
+      /** m. */
+      readonly radius: Real;
+      /** m: half of its height. */
+      readonly halfHeight: Real;
+    }
+  | {
+      /** The convex hull of some points. One with more than 256 corners is simplified. */
+      readonly type: 'hull';
+      /** m: x, y, z for each point. */
+      readonly points: Numbers;
+    }
+  | {
+      /** A surface of triangles. Each faces the side from which it winds counter-clockwise. */
+      readonly type: 'mesh';
+      /** m: x, y, z for each vertex. */
+      readonly vertices: Numbers;
+      /** Three vertices for each triangle, counted from 0. */
+      readonly indices: Numbers;
+    }
+  | {
+      /** A grid of heights that faces up, centred on the origin in X and Z. */
+      readonly type: 'heightfield';
+      /** How many heights lie along Z: at least 2. */
+      readonly rows: number;
+      /** How many heights lie along X: at least 2. */
+      readonly columns: number;
+      /** m: the Y coordinates, as `heights[row * columns + column]`. */
+      readonly heights: Numbers;
+      /** m between neighbouring heights. */
+      readonly cellSize: Real;
+    };
+
 /** m. The limits for each type of body are checked when the body is known. */
 const MIN_HALF_EXTENT = 0.0005;
 const MAX_DISTANCE = MAX_FIXED_WIDTH / FIXED_ONE;
@@ -46,12 +100,12 @@ function readList(field: string, value: unknown): ArrayLike<unknown> {
   throw invalid(field, value, 'a plain or typed array of numbers');
 }
 
-function readTriples(field: string, value: unknown, what: string, least: number, most: number): ArrayLike<unknown> {
+function readTriples(field: string, value: unknown, what: string, min: number, max: number): ArrayLike<unknown> {
   const list = readList(field, value);
-  if (list.length % 3 === 0 && list.length >= 3 * least && list.length <= 3 * most) return list;
+  if (list.length % 3 === 0 && list.length >= 3 * min && list.length <= 3 * max) return list;
   throw new CairnError(
-    list.length > 3 * most ? 'out-of-range' : 'invalid-argument',
-    `${field} must be a flat array with three numbers for each of ${least} to ${most} ${what}, but its length is ${list.length}.`,
+    list.length > 3 * max ? 'out-of-range' : 'invalid-argument',
+    `${field} must be a flat array with three numbers for each of ${min} to ${max} ${what}, but its length is ${list.length}.`,
   );
 }
 
@@ -67,7 +121,7 @@ function readCoordinates(out: Float64Array, field: string, list: ArrayLike<unkno
 
 function readHull(field: string, options: Options): Shape {
   const points = readTriples(`${field}.points`, options.points, 'points', 4, MAX_MESH_VERTICES);
-  const shape = hullOf(readCoordinates(new Float64Array(points.length), `${field}.points`, points));
+  const shape = dataShapeOf(HULL, readCoordinates(new Float64Array(points.length), `${field}.points`, points));
   if (shape) return shape;
   throw new CairnError('invalid-argument', `${field}.points must enclose a volume, but they all lie in one plane.`);
 }
@@ -84,7 +138,7 @@ function readMesh(field: string, options: Options): Shape {
     const isSound = typeof index === 'number' && index >>> 0 === index && index < data[0];
     indices[at] = isSound ? index + 0 : readInteger(`${field}.indices[${at}]`, index, 0, data[0] - 1);
   }
-  const shape = meshOf(data);
+  const shape = dataShapeOf(MESH, data);
   if (shape) return shape;
   throw new CairnError('invalid-argument', `${field}.indices must make a triangle with an area, but none has one.`);
 }
@@ -101,47 +155,11 @@ function readHeightField(field: string, options: Options): Shape {
   const data = new Float64Array(HEIGHTS_START + heights.length);
   data.set([rows, columns, toFixed(cellSize)]);
   readCoordinates(data.subarray(HEIGHTS_START), `${field}.heights`, heights);
-  return heightFieldOf(data) as Shape;
+  return dataShapeOf(HEIGHTFIELD, data) as Shape;
 }
 
-const DATA_READERS = { hull: readHull, mesh: readMesh, heightfield: readHeightField };
-
-/** Gives plain data of rounded numbers, which reads again unchanged. A hull keeps only its corners. */
-export function readShape(field: string, value: unknown): ShapeOptions {
-  const given = typeof value === 'object' && value !== null ? value : readOptions(field, value, []);
-  if (describedShapes.has(given)) return given as ShapeOptions;
-  const type = readChoice(`${field}.type`, (given as { type?: unknown }).type, SHAPE_TYPES);
-  const options = readOptions(field, value, SHAPE_KEYS[type]);
-  const readHalf = (name: string, least = MIN_HALF_EXTENT): number =>
-    readRounded(`${field}.${name}`, options[name], least, MAX_HALF_EXTENT);
-  if (type === 'sphere') return { type, radius: readHalf('radius') };
-  if (type === 'capsule') return { type, radius: readHalf('radius'), halfHeight: readHalf('halfHeight', 0) };
-  if (type === 'cylinder') return { type, radius: readHalf('radius'), halfHeight: readHalf('halfHeight') };
-  if (type !== 'box') return describeShape(DATA_READERS[type](field, options));
-  const halves = readComponents(`${field}.halfExtents`, options.halfExtents, 3);
-  return {
-    type,
-    halfExtents: halves.map((half, axis) =>
-      readRounded(`${field}.halfExtents.${'xyz'[axis]}`, half, MIN_HALF_EXTENT, MAX_HALF_EXTENT),
-    ),
-  };
-}
-
-/** `options` must come from `readShape`, or be a copy of what did. */
-export function buildShape(options: ShapeOptions): Shape {
-  switch (options.type) {
-    case 'box':
-      return primitiveOf(BOX, load(new Vector(), (options.halfExtents as number[]).map(toFixed), 0));
-    case 'sphere':
-      return primitiveOf(SPHERE, vector(toFixed(options.radius), 0, 0));
-    case 'capsule':
-    case 'cylinder': {
-      const size = vector(toFixed(options.radius), toFixed(options.halfHeight), 0);
-      return primitiveOf(options.type === 'capsule' ? CAPSULE : CYLINDER, size);
-    }
-    default:
-      return describedShapes.get(options) ?? DATA_READERS[options.type]('shape', options);
-  }
+function readHalf(field: string, value: unknown, min = MIN_HALF_EXTENT): number {
+  return readRounded(field, value, min, MAX_HALF_EXTENT);
 }
 
 function toList(values: Float64Array, one = FIXED_ONE): readonly number[] {
@@ -150,27 +168,127 @@ function toList(values: Float64Array, one = FIXED_ONE): readonly number[] {
   return Object.freeze(list);
 }
 
-function describeData(type: number, data: Float64Array): ShapeOptions {
-  if (type === HULL) return { type: 'hull', points: toList(data) };
-  if (type === MESH) {
+type ShapeName = ShapeOptions['type'];
+type OptionsOf<Name> = Extract<ShapeOptions, { type: Name }>;
+
+/** How the API reads, builds, describes and draws one type of shape. */
+interface ShapeFormat<Described extends ShapeOptions> {
+  /** Its options besides `type`. */
+  readonly keys: readonly (keyof Described & string)[];
+  /** Checks and rounds a caller's options. */
+  read(field: string, options: Options): Described;
+  build(options: Described): Shape;
+  describe(shape: Shape): Described;
+  outline(shape: Shape): number[];
+}
+
+/** A capsule or a cylinder. */
+function axialFormat<Name extends 'capsule' | 'cylinder'>(
+  name: Name,
+  type: PrimitiveType,
+  minHalfHeight: number,
+): ShapeFormat<OptionsOf<Name>> {
+  const describe = (radius: number, halfHeight: number): OptionsOf<Name> =>
+    ({ type: name, radius, halfHeight }) as OptionsOf<Name>;
+  return {
+    keys: ['radius', 'halfHeight'],
+    read: (field, { radius, halfHeight }) =>
+      describe(readHalf(`${field}.radius`, radius), readHalf(`${field}.halfHeight`, halfHeight, minHalfHeight)),
+    build: ({ radius, halfHeight }: OptionsOf<'capsule' | 'cylinder'>) =>
+      primitiveOf(type, vector(toFixed(radius), toFixed(halfHeight), 0)),
+    describe: ({ size }) => describe(size.x / FIXED_ONE, size.y / FIXED_ONE),
+    outline: roundOutline,
+  };
+}
+
+/** A shape with data can only be checked by building it. */
+function dataFormat<Described extends ShapeOptions>(
+  keys: ShapeFormat<Described>['keys'],
+  readData: (field: string, options: Options) => Shape,
+  outline: (shape: Shape) => number[],
+  describeData: (data: Float64Array) => NoInfer<Described>,
+): ShapeFormat<Described> {
+  return {
+    keys,
+    read: (field, options) => describeShape(readData(field, options)) as Described,
+    build: (options) => describedShapes.get(options) ?? readData('shape', options),
+    describe: ({ data }) => describeData(data as Float64Array),
+    outline,
+  };
+}
+
+const FORMATS: { readonly [Name in ShapeName]: ShapeFormat<OptionsOf<Name>> } = {
+  sphere: {
+    keys: ['radius'],
+    read: (field, { radius }) => ({ type: 'sphere', radius: readHalf(`${field}.radius`, radius) }),
+    build: ({ radius }) => primitiveOf(SPHERE, vector(toFixed(radius), 0, 0)),
+    describe: ({ size }) => ({ type: 'sphere', radius: size.x / FIXED_ONE }),
+    outline: roundOutline,
+  },
+  box: {
+    keys: ['halfExtents'],
+    read: (field, { halfExtents }) => ({
+      type: 'box',
+      halfExtents: readComponents(`${field}.halfExtents`, halfExtents, 3).map((half, axis) =>
+        readHalf(`${field}.halfExtents.${'xyz'[axis]}`, half),
+      ),
+    }),
+    build: ({ halfExtents }) => primitiveOf(BOX, load(new Vector(), (halfExtents as number[]).map(toFixed), 0)),
+    describe: ({ size }) => ({ type: 'box', halfExtents: toVec3(size) }),
+    outline: polytopeOutline,
+  },
+  capsule: axialFormat('capsule', CAPSULE, 0),
+  cylinder: axialFormat('cylinder', CYLINDER, MIN_HALF_EXTENT),
+  hull: dataFormat(['points'], readHull, polytopeOutline, (data) => ({ type: 'hull', points: toList(data) })),
+  mesh: dataFormat(['vertices', 'indices'], readMesh, surfaceOutline, (data) => {
     const { vertices, indices } = splitMeshData(data);
     return { type: 'mesh', vertices: toList(vertices), indices: toList(indices, 1) };
-  }
-  const [rows, columns, cellSize] = data;
-  const heights = toList(data.subarray(HEIGHTS_START));
-  return { type: 'heightfield', rows, columns, heights, cellSize: cellSize / FIXED_ONE };
+  }),
+  heightfield: dataFormat(['rows', 'columns', 'heights', 'cellSize'], readHeightField, surfaceOutline, (data) => {
+    const [rows, columns, cellSize] = data;
+    const heights = toList(data.subarray(HEIGHTS_START));
+    return { type: 'heightfield', rows, columns, heights, cellSize: cellSize / FIXED_ONE };
+  }),
+};
+
+const NAME_OF_TYPE: Record<StoredShapeType, ShapeName> = {
+  [SPHERE]: 'sphere',
+  [CAPSULE]: 'capsule',
+  [BOX]: 'box',
+  [CYLINDER]: 'cylinder',
+  [HULL]: 'hull',
+  [MESH]: 'mesh',
+  [HEIGHTFIELD]: 'heightfield',
+};
+const SHAPE_NAMES = Object.keys(FORMATS) as ShapeName[];
+
+function formatOf({ type }: Shape): ShapeFormat<ShapeOptions> {
+  return FORMATS[NAME_OF_TYPE[type as StoredShapeType]] as ShapeFormat<ShapeOptions>;
+}
+
+/** Gives plain data of rounded numbers, which reads again unchanged. A hull keeps only its corners. */
+export function readShape(field: string, value: unknown): ShapeOptions {
+  const given = typeof value === 'object' && value !== null ? value : readOptions(field, value, []);
+  if (describedShapes.has(given)) return given as ShapeOptions;
+  const format = FORMATS[readChoice(`${field}.type`, (given as { type?: unknown }).type, SHAPE_NAMES)];
+  return format.read(field, readOptions(field, value, ['type', ...format.keys]));
+}
+
+/** `options` must come from `readShape`, or be a copy of what did. */
+export function buildShape(options: ShapeOptions): Shape {
+  return (FORMATS[options.type] as ShapeFormat<ShapeOptions>).build(options);
 }
 
 export function describeShape(shape: Shape): ShapeOptions {
-  const { type, size, data } = shape;
-  if (data) {
-    const description = descriptions.get(shape) ?? Object.freeze(describeData(type, data));
+  const description = descriptions.get(shape) ?? Object.freeze(formatOf(shape).describe(shape));
+  if (shape.data) {
     descriptions.set(shape, description);
     describedShapes.set(description, shape);
-    return description;
   }
-  if (type === BOX) return Object.freeze({ type: 'box', halfExtents: toVec3(size) });
-  const radius = size.x / FIXED_ONE;
-  if (type === SPHERE) return Object.freeze({ type: 'sphere', radius });
-  return Object.freeze({ type: type === CAPSULE ? 'capsule' : 'cylinder', radius, halfHeight: size.y / FIXED_ONE });
+  return description;
+}
+
+/** The ends of the lines that draw a shape: see outline.ts. */
+export function traceShape(shape: Shape): number[] {
+  return formatOf(shape).outline(shape);
 }

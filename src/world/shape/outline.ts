@@ -1,7 +1,7 @@
-// The outline of each shape: x, y, z for both ends of each line, in metres from the shape's centre.
+// Outlines of shapes: x, y, z for both ends of each line, from the shape's centre, with 20 fractional bits.
 import { AABB } from '../../engine/shapes/aabb.js';
 import { EDGE_WIDTH } from '../../engine/shapes/polytope.js';
-import { BOX, CYLINDER, HULL, type Shape, SPHERE } from '../../engine/shapes/shape.js';
+import { CYLINDER, type Shape, SPHERE } from '../../engine/shapes/shape.js';
 import type { Surface } from '../../engine/shapes/surface.js';
 import { findTriangles } from '../../engine/shapes/triangles.js';
 import { cos, PI, sin } from '../../fixed/public/trig.js';
@@ -13,8 +13,6 @@ import { IntList } from '../../state/arrays.js';
 
 const LINES_A_CIRCLE = 24;
 const HALF_CIRCLE = LINES_A_CIRCLE / 2;
-
-const outlines = new WeakMap<Shape, Float32Array>();
 
 /** Adds lines round a circle. `pointAt` takes the cosine and the sine times the radius. */
 function addArc(
@@ -29,7 +27,8 @@ function addArc(
   }
 }
 
-function roundOutline({ type, rollingRadius: radius, halfHeight }: Shape): number[] {
+/** Of a sphere, a capsule or a cylinder. */
+export function roundOutline({ type, rollingRadius: radius, halfHeight }: Shape): number[] {
   const ends: number[] = [];
   for (const height of type === SPHERE ? [0] : [halfHeight, -halfHeight]) {
     addArc(ends, radius, LINES_A_CIRCLE, (x, z) => [x, height, z]);
@@ -46,7 +45,7 @@ function roundOutline({ type, rollingRadius: radius, halfHeight }: Shape): numbe
   return ends;
 }
 
-function polytopeOutline({ polytope: { edges, vertices } }: Shape): number[] {
+export function polytopeOutline({ polytope: { edges, vertices } }: Shape): number[] {
   const ends: number[] = [];
   for (let at = 0; at < edges.length; at += EDGE_WIDTH) {
     for (const vertex of [edges[at], edges[at + 1]]) ends.push(...vertices.subarray(3 * vertex, 3 * vertex + 3));
@@ -54,9 +53,10 @@ function polytopeOutline({ polytope: { edges, vertices } }: Shape): number[] {
   return ends;
 }
 
-function surfaceOutline(shape: Shape, surface: Surface): number[] {
+export function surfaceOutline(shape: Shape): number[] {
+  const surface = shape.surface as Surface;
   const ends: number[] = [];
-  const [from, to, wing] = [new Vector(), new Vector(), new Vector()];
+  const [from, to, opposite] = [new Vector(), new Vector(), new Vector()];
   for (const triangle of findTriangles(
     new IntList(),
     shape,
@@ -67,20 +67,9 @@ function surfaceOutline(shape: Shape, surface: Surface): number[] {
       surface.loadCorner(to, triangle, (edge + 1) % 3);
       // A neighbour has the same edge the other way round, and only one of the two draws it.
       const isForward = (to.x - from.x || to.y - from.y || to.z - from.z) > 0;
-      if (isForward || !surface.loadOppositeVertex(wing, triangle, edge))
+      if (isForward || !surface.loadOppositeVertex(opposite, triangle, edge))
         ends.push(from.x, from.y, from.z, to.x, to.y, to.z);
     }
   }
   return ends;
-}
-
-function traceOutline(shape: Shape): number[] {
-  if (shape.surface) return surfaceOutline(shape, shape.surface);
-  return shape.type === BOX || shape.type === HULL ? polytopeOutline(shape) : roundOutline(shape);
-}
-
-export function outlineOf(shape: Shape): Float32Array {
-  const outline = outlines.get(shape) ?? new Float32Array(traceOutline(shape)).map((value) => value / FIXED_ONE);
-  outlines.set(shape, outline);
-  return outline;
 }

@@ -1,8 +1,9 @@
 // Convex shapes in floats, known only by their support functions, and random pairs of them. Lengths are in units of 2^-20 m.
+
 import seedrandom from 'seedrandom';
 import { ShapePair } from '../../../src/engine/collision/shape-pair.js';
-import { hullOf, meshOf } from '../../../src/engine/shapes/build.js';
-import { BOX, CAPSULE, CYLINDER, Shape, SPHERE } from '../../../src/engine/shapes/shape.js';
+import { dataShapeOf } from '../../../src/engine/shapes/build.js';
+import { BOX, CAPSULE, CYLINDER, HULL, MESH, Shape, SPHERE } from '../../../src/engine/shapes/shape.js';
 import { loadTriangle } from '../../../src/engine/shapes/triangles.js';
 import { setAxes } from '../../../src/fixed/pose.js';
 import { normalizeQuaternion, setQuaternion } from '../../../src/fixed/quaternion.js';
@@ -134,11 +135,21 @@ export function randomSource(name) {
   };
 }
 
-export const hullFrom = (points) => hullOf(Float64Array.from(points.flat(), (value) => Math.round(value) + 0));
+export const hullFrom = (points) =>
+  dataShapeOf(
+    HULL,
+    Float64Array.from(points.flat(), (value) => Math.round(value) + 0),
+  );
 export const primitive = (type, ...size) => new Shape(type, toVector([size[0], size[1] ?? 0, size[2] ?? 0]));
 
 export function triangleFrom(corners) {
-  return loadTriangle(meshOf(Float64Array.from([3, ...corners.flat(), 0, 1, 2], (value) => Math.round(value) + 0)), 0);
+  return loadTriangle(
+    dataShapeOf(
+      MESH,
+      Float64Array.from([3, ...corners.flat(), 0, 1, 2], (value) => Math.round(value) + 0),
+    ),
+    0,
+  );
 }
 
 /** Each makes a shape that reaches about `half` from its centre. */

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { hullOf } from '../../../src/engine/shapes/build.js';
-import { hullCorners } from '../../../src/engine/shapes/definitions/hull.js';
+import { dataShapeOf } from '../../../src/engine/shapes/build.js';
+import { hull } from '../../../src/engine/shapes/definitions/hull.js';
 import type { Shape } from '../../../src/engine/shapes/shape.js';
+import { HULL } from '../../../src/engine/shapes/shape.js';
 import { boxCorners, pointsOnSphere, randomBetween } from '../../support/shapes.js';
 
 const ONE = 2 ** 20;
@@ -66,15 +67,15 @@ describe('a hull', () => {
     fc.assert(
       fc.property(points, fc.constantFrom(3001, 1_000_003, 2_500_000_001), (given, scale) => {
         const cloud = Float64Array.from(given.flat(), ([step, noise]) => step * scale + noise);
-        const corners = hullCorners(cloud);
+        const corners = hull.normalize(cloud);
         expect(
           triples(corners ?? [])
             .map(String)
             .sort(),
         ).toEqual(referenceCorners(cloud));
         if (!corners) return;
-        expect(hullCorners(corners)).toEqual(corners);
-        expectSoundPolytope(hullOf(cloud));
+        expect(hull.normalize(corners)).toEqual(corners);
+        expectSoundPolytope(dataShapeOf(HULL, cloud));
       }),
       { numRuns: 150 },
     );
@@ -90,7 +91,7 @@ describe('a hull', () => {
         (part) => part + roughness * random(),
       ),
     );
-    const shape = hullOf(toCloud(turned));
+    const shape = dataShapeOf(HULL, toCloud(turned));
     expectSoundPolytope(shape);
     expect([shape.polytope.vertexCount, shape.polytope.faceCount]).toEqual([8, 6]);
     expect(shape.thickness / ONE).toBeCloseTo(0.5, 2);
@@ -99,21 +100,21 @@ describe('a hull', () => {
   it('splits a face of more than 64 corners', () => {
     const ring = (y: number) =>
       Array.from({ length: 100 }, (_, step) => [Math.cos(step * 0.02 * Math.PI), y, Math.sin(step * 0.02 * Math.PI)]);
-    const shape = hullOf(toCloud([...ring(-0.1), ...ring(0.1)]));
+    const shape = dataShapeOf(HULL, toCloud([...ring(-0.1), ...ring(0.1)]));
     expectSoundPolytope(shape);
     expect(shape.polytope.vertexCount).toBe(200);
   });
 
   it('simplifies thousands of corners to 256, within 2% of the radius', () => {
-    const shape = hullOf(toCloud(pointsOnSphere(randomBetween('ball'), 4000)));
+    const shape = dataShapeOf(HULL, toCloud(pointsOnSphere(randomBetween('ball'), 4000)));
     expectSoundPolytope(shape);
     expect(shape.data.length).toBe(3 * 256);
-    expect(hullCorners(shape.data)).toEqual(shape.data);
+    expect(hull.normalize(shape.data)).toEqual(shape.data);
     expect(shape.thickness / ONE).toBeGreaterThan(0.98);
   });
 
   it('is built once for equal clouds', () => {
     const points = pointsOnSphere(randomBetween('shared'), 20);
-    expect(hullOf(toCloud([...points, [0, 0, 0]]))).toBe(hullOf(toCloud(points.reverse())));
+    expect(dataShapeOf(HULL, toCloud([...points, [0, 0, 0]]))).toBe(dataShapeOf(HULL, toCloud(points.reverse())));
   });
 });

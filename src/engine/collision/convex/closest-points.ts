@@ -14,7 +14,7 @@ import {
 } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { CYLINDER } from '../../shapes/shape.js';
-import { facingFace, hasFaces } from '../../shapes/support.js';
+import { facingFace } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
 import { epa, GJK_TOLERANCE } from './epa.js';
@@ -127,7 +127,7 @@ function trySide(normal: Vector, frame: ConvexFrame, cylinder: PlacedConvex, oth
 
 function tryFlat(normal: Vector, frame: ConvexFrame, side: PlacedConvex): void {
   if (side.shape.type === CYLINDER) tryNormal(normal, frame, side.axes.y);
-  if (!hasFaces(side.shape)) return;
+  if (!side.shape.hasFaces) return;
   side.toOwnAxes(step, found);
   tryNormal(
     normal,

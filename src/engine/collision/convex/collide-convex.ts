@@ -1,14 +1,14 @@
 import { roundUnit } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../../fixed/vector.js';
-import { BOX, CAPSULE, SPHERE } from '../../shapes/shape.js';
-import { faceToward, hasFaces, NARROW_RADIUS } from '../../shapes/support.js';
+import { BOX, SPHERE } from '../../shapes/shape.js';
+import { faceToward, NARROW_RADIUS } from '../../shapes/support.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
 import { collideBoxes } from './box-box.js';
 import { clipFeatures, clipToFace, largeFeature, liesOver, smallFeature } from './clipping.js';
 import { findSeparation, Separation } from './closest-points.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
-import { collideRounds, collideWithSphere, isSimpleForSphere } from './round-pairs.js';
+import { collideRounds, collideWithSphere, isRound, isSimpleForSphere } from './round-pairs.js';
 import { findSeparatingAxis, followCachedAxis, suitsSAT } from './sat.js';
 
 const frame = new ConvexFrame();
@@ -23,7 +23,7 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
   const typeA = pair.shapeA.type;
   const typeB = pair.shapeB.type;
   out.count = 0;
-  if (typeA <= CAPSULE && typeB <= CAPSULE) collideRounds(out, pair);
+  if (isRound(typeA) && isRound(typeB)) collideRounds(out, pair);
   else if (typeB === SPHERE && isSimpleForSphere(typeA)) collideWithSphere(out, pair);
   else if (typeA === SPHERE && isSimpleForSphere(typeB)) {
     collideWithSphere(out, pair.swapSides());
@@ -34,15 +34,15 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
 function collideGeneral(out: Manifold, pair: ShapePair): void {
   const { large, small } = frame.set(pair, pair.offset);
   const { margin } = pair;
-  const arePolytopes = hasFaces(large.shape) && hasFaces(small.shape) && suitsSAT(frame);
+  const arePolytopes = large.shape.hasFaces && small.shape.hasFaces && suitsSAT(frame);
   if (arePolytopes && frame.isLargeA && !isZero(pair.cachedAxis)) {
     followCachedAxis(separation, frame, pair.cachedAxis);
     // A deep overlap may have a shorter way out by other features.
     if (separation.distance >= -pair.slop && confirmsAxis(out, pair)) return;
   }
   out.count = 0;
-  if (hasFaces(large.shape) || hasFaces(small.shape)) {
-    const side = hasFaces(large.shape) ? large : small;
+  if (large.shape.hasFaces || small.shape.hasFaces) {
+    const side = large.shape.hasFaces ? large : small;
     measureOverFace(side, faceToward(side.shape, side.toOwnPoint(point, (side === large ? small : large).center)));
     if (separation.distance > margin) return;
     // No way round the face is shorter than a shallow overlap that lies well inside it.

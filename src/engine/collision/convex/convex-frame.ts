@@ -20,7 +20,8 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { PLANE_WIDTH } from '../../shapes/polytope.js';
-import { BOX, CYLINDER, HULL, Shape, SPHERE } from '../../shapes/shape.js';
+import type { RoundType, SurfaceType } from '../../shapes/shape.js';
+import { BOX, CYLINDER, HULL, Shape, SPHERE, TRIANGLE } from '../../shapes/shape.js';
 import { supportVertex } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 import { rescale } from './predicates.js';
@@ -95,8 +96,10 @@ export class PlacedConvex {
   support(out: Vector, direction: Vector, zoom: number): Vector {
     const { shape, low, high, center } = this;
     this.toOwnAxes(local, direction);
-    if (shape.type >= HULL) load(out, shape.polytope.vertices, 3 * supportVertex(shape, local));
+    if (shape.type === HULL || shape.type === TRIANGLE)
+      load(out, shape.polytope.vertices, 3 * supportVertex(shape, local));
     else {
+      shape.type satisfies RoundType | typeof BOX | typeof CYLINDER | SurfaceType;
       out.x = local.x < 0 ? low.x : high.x;
       out.y = local.y < 0 ? low.y : high.y;
       out.z = local.z < 0 ? low.z : high.z;
@@ -153,8 +156,9 @@ export class ConvexFrame {
     unrotate(large.center, this.worldAxes, offset);
     if (isLargeA) negate(large.center, large.center);
     const radius = small.shape.outerRadius;
-    if (large.shape.type < HULL && large.shape.outerRadius > 2 * radius) large.trim(radius);
-    const extentBits = bitLength(largestComponent(large.center) + large.shape.outerRadius);
+    const { type, outerRadius } = large.shape;
+    if (outerRadius > 2 * radius && type !== HULL && type !== TRIANGLE) large.trim(radius);
+    const extentBits = bitLength(largestComponent(large.center) + outerRadius);
     this.zoom = 1 << Math.max(Math.min(22 - bitLength(radius), 44 - extentBits, MAX_ZOOM_BITS), 0);
     return this;
   }

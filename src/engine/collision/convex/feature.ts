@@ -1,10 +1,12 @@
 // The part of a shape's surface that faces a direction: a face, a cap, a line or a point.
+import { type Axes, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
-import { copy, dotUnit, length, load, moveAlong, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { copy, dotUnit, length, load, moveAlong, negate, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../../shapes/polytope.js';
-import { BOX, CYLINDER } from '../../shapes/shape.js';
-import { facingFaceAt, hasFaces, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
+import type { RoundType, Shape, SurfaceType } from '../../shapes/shape.js';
+import { BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE } from '../../shapes/shape.js';
+import { facingFaceAt, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
 import { Polygon } from '../manifold/polygon.js';
 import { moveToRim, type PlacedConvex } from './convex-frame.js';
 import { rescale, wideCross } from './predicates.js';
@@ -13,23 +15,16 @@ import { rescale, wideCross } from './predicates.js';
 export const SAME_COSINE = UNIT_ONE - 4;
 /** An edge that slopes less than this touches along its length, or where it crosses another. */
 export const LEVEL_SINE = UNIT_ONE / 2048;
-export const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
+const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
 /** The cosines of eight places on a rim. They turn with the cylinder, so one that stands keeps the same points. */
-export const RIM = Int32Array.of(
-  UNIT_ONE,
-  HALF_ROOT_TWO,
-  0,
-  -HALF_ROOT_TWO,
-  -UNIT_ONE,
-  -HALF_ROOT_TWO,
-  0,
-  HALF_ROOT_TWO,
-);
+const RIM = Int32Array.of(UNIT_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -UNIT_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO);
 
 const local = new Vector();
 const point = new Vector();
 const first = new Vector();
 const second = new Vector();
+const down = new Vector();
+const rim = new Vector();
 
 /** In the coordinates of a ConvexFrame. */
 export class Feature {
@@ -53,10 +48,11 @@ export class Feature {
     this.cosine = 0;
     this.capRadius = 0;
     this.edge = -1;
-    if (hasFaces(shape)) {
+    if (shape.type === BOX || shape.type === HULL || shape.type === TRIANGLE) {
       this.loadFace(side, this.chooseFace(side, toward), toward);
       return;
     }
+    shape.type satisfies RoundType | typeof CYLINDER | SurfaceType;
     side.toOwnAxes(local, toward);
     if (shape.type === CYLINDER && Math.abs(local.y) > HALF_ROOT_TWO) this.loadCap(side);
     else this.loadLine(side);
@@ -148,4 +144,55 @@ export class Feature {
     if (shape.halfHeight === 0) return;
     this.outline.add(side.fromOwnPoint(point, set(point, first.x, first.y + side.high.y, first.z)));
   }
+}
+
+/** The side of a body that is turned to a triangle's plane: a point, a segment or a polygon, from the body's centre. */
+export class SupportingFace {
+  /** The point that lies lowest along the plane's normal. */
+  readonly lowest = new Vector();
+  readonly outline = new Polygon();
+
+  set(body: Shape, axes: Axes, normal: Vector): void {
+    this.outline.count = 0;
+    if (body.type === SPHERE) {
+      this.outline.add(moveAlong(this.lowest, ZERO, normal, -body.radius));
+      return;
+    }
+    unrotate(down, axes, negate(down, normal));
+    if (body.type === CAPSULE || body.type === CYLINDER) this.setRound(body, axes, normal);
+    else {
+      body.type satisfies typeof BOX | typeof HULL | typeof TRIANGLE | SurfaceType;
+      const { polytope } = body;
+      const vertex = supportVertex(body, down);
+      const face = facingFaceAt(body, vertex, down);
+      rotate(this.lowest, axes, load(point, polytope.vertices, 3 * vertex));
+      for (let place = polytope.faceStarts[face]; place < polytope.faceStarts[face + 1]; place++) {
+        this.outline.add(rotate(point, axes, load(point, polytope.vertices, 3 * polytope.faceVertices[place])));
+      }
+    }
+  }
+
+  private setRound(body: Shape, axes: Axes, normal: Vector): void {
+    set(rim, 0, down.y < 0 ? -body.halfHeight : body.halfHeight, 0);
+    if (body.type === CYLINDER) moveToRim(rim, down, body.rollingRadius);
+    moveAlong(this.lowest, rotate(point, axes, rim), normal, -body.radius);
+    if (body.type === CYLINDER && Math.abs(down.y) > HALF_ROOT_TWO) {
+      for (let eighth = 0; eighth < 8; eighth++) this.outline.add(rotate(point, axes, capCorner(body, eighth)));
+      return;
+    }
+    this.outline.add(this.lowest);
+    this.outline.add(moveAlong(point, this.lowest, axes.y, -2 * rim.y));
+  }
+}
+
+/** The corners of a cap are fixed in the cylinder, but the one nearest to `rim` gives way to it once the cap tilts. */
+function capCorner({ rollingRadius }: Shape, eighth: number): Vector {
+  const cosine = RIM[eighth];
+  const sine = RIM[(eighth + 2) % 8];
+  const along = down.x * cosine + down.z * sine;
+  const isNearest =
+    along > down.x * RIM[(eighth + 1) % 8] + down.z * RIM[(eighth + 3) % 8] &&
+    along >= down.x * RIM[(eighth + 7) % 8] + down.z * RIM[(eighth + 1) % 8];
+  set(point, multiplyDivide(rollingRadius, cosine, UNIT_ONE), rim.y, multiplyDivide(rollingRadius, sine, UNIT_ONE));
+  return isNearest && dotUnit(rim, down) > dotUnit(point, down) + 2 ? copy(point, rim) : point;
 }

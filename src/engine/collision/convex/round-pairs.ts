@@ -15,7 +15,7 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
-import { BOX, CYLINDER, type Shape } from '../../shapes/shape.js';
+import { BOX, CAPSULE, CYLINDER, type Shape, SPHERE } from '../../shapes/shape.js';
 import type { Manifold } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
 import { moveToRim } from './convex-frame.js';
@@ -29,8 +29,12 @@ const gap = new Vector();
 const across = new Vector();
 const sideways = new Vector();
 
+export function isRound(type: number): boolean {
+  return type === SPHERE || type === CAPSULE;
+}
+
 /** Adds the point of B's surface that faces A from the place `along` its segment. */
-export function addRoundPoint(out: Manifold, pair: ShapePair, along: number, separation: number): void {
+function addRoundPoint(out: Manifold, pair: ShapePair, along: number, separation: number): void {
   if (separation > pair.margin) return;
   moveAlong(onB, ZERO, pair.poseB.axes.y, along);
   out.add(moveAlong(onB, onB, out.normal, -pair.shapeB.radius), separation);

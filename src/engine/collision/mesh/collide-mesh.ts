@@ -19,14 +19,14 @@ import {
 import { IntList } from '../../../state/arrays.js';
 import { AABB } from '../../shapes/aabb.js';
 import { CYLINDER, SPHERE } from '../../shapes/shape.js';
-import { hasFaces } from '../../shapes/support.js';
 import { findTriangles } from '../../shapes/triangles.js';
 import { ClosestPoints, closestPoints } from '../convex/closest-points.js';
 import { collideConvex } from '../convex/collide-convex.js';
+import { SupportingFace } from '../convex/feature.js';
 import { Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { isEdgeNormal, isExposed } from './active-edges.js';
-import { SupportingFace } from './face-contact.js';
+import { addFacePoints } from './face-contact.js';
 import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
 
@@ -150,7 +150,7 @@ function isNear(index: number): boolean {
 }
 
 function collideTriangle(): void {
-  supportingFace.set(frame, triangle.normal);
+  supportingFace.set(frame.body, frame.axes, triangle.normal);
   const height = dotUnit(supportingFace.lowest, triangle.normal) - triangle.level;
   if (height > frame.margin) return;
   triangle.classifyEdges(frame);
@@ -180,7 +180,7 @@ function collideTriangle(): void {
   }
   copy(onFace.normal, triangle.normal);
   onFace.count = 0;
-  supportingFace.addPoints(onFace, frame, triangle, deepest, !touchesRidge);
+  addFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesRidge);
   groups.add(onFace, frame.slop);
   if (touchesRidge) groups.add(onEdge, frame.slop);
 }
@@ -190,7 +190,7 @@ function isEdgeContactReal(): boolean {
   const isLine = onEdge.count > 1;
   const nearest = onEdge.deepestIndex();
   // The points of a level line or of a round side need not include the very nearest one.
-  if (frame.body.type === CYLINDER || (isLine && (!hasFaces(frame.body) || isLevel(nearest))))
+  if (frame.body.type === CYLINDER || (isLine && (!frame.body.hasFaces || isLevel(nearest))))
     copy(point, closestPoints(closest, frame.pairWith(triangle.index)).pointA);
   else moveAlong(point, load(point, onEdge.points, nearest * POINT_WIDTH), onEdge.normal, -onEdge.separation(nearest));
   return isExposed(frame, triangle, add(point, point, frame.origin), onEdge.normal, isLine);

@@ -2,6 +2,8 @@
 import { set, Vector, vector } from '../../../fixed/vector.js';
 import type { IntList } from '../../../state/arrays.js';
 import type { AABB } from '../aabb.js';
+import type { DataDefinition } from '../definition.js';
+import { areCoordinates, surfaceParts } from '../definition.js';
 import type { Surface } from '../surface.js';
 
 export const HEIGHTS_START = 3;
@@ -14,6 +16,22 @@ const RUN_BITS = 4;
 // second triangle is the same, turned half a circle about the middle of the cell.
 const ROW_STEPS = [0, 1, 0, 1, 1, -1];
 const COLUMN_STEPS = [0, 0, 1, -1, 1, 1];
+
+export const heightField: DataDefinition = {
+  sizeField: 'cellSize or heights',
+
+  normalize(data) {
+    const [rows, columns, cellSize] = data;
+    const count = data.length - HEIGHTS_START;
+    const isGrid = rows >= 2 && columns >= 2 && rows * columns === count && count <= MAX_HEIGHTS;
+    return isGrid && cellSize > 0 && areCoordinates(data) ? data : undefined;
+  },
+
+  measure(data) {
+    const surface = new HeightField(data);
+    return surfaceParts(surface, surface.center, surface.halfExtents);
+  },
+};
 
 /** Cell number `row × (columns − 1) + column` has the triangles numbered twice that, and one more. */
 export class HeightField implements Surface {

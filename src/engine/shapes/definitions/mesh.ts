@@ -2,6 +2,8 @@
 import { add, component, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
 import { grown, type IntList } from '../../../state/arrays.js';
 import { AABB } from '../aabb.js';
+import type { DataDefinition } from '../definition.js';
+import { areCoordinates, isTriples, surfaceParts } from '../definition.js';
 import { MeshAdjacency, NO_NEIGHBOR } from '../mesh-adjacency.js';
 import type { Surface } from '../surface.js';
 
@@ -13,6 +15,26 @@ const AABB_WIDTH = 6;
 const point = new Vector();
 const bounds = new AABB();
 const nodeBounds = new AABB();
+
+export const mesh: DataDefinition = {
+  sizeField: 'vertices',
+
+  normalize(data) {
+    const { vertices, indices } = splitMeshData(data);
+    const isSound =
+      data[0] >= 3 &&
+      isTriples(vertices, 3, MAX_MESH_VERTICES) &&
+      isTriples(indices, 1, MAX_TRIANGLES) &&
+      areCoordinates(vertices) &&
+      indices.every((index) => index >= 0 && index < data[0]);
+    return isSound ? data : undefined;
+  },
+
+  measure(data) {
+    const surface = new Mesh(data);
+    return surface.isEmpty ? undefined : surfaceParts(surface, surface.center, surface.halfExtents);
+  },
+};
 
 export function splitMeshData(data: Float64Array): { vertices: Float64Array; indices: Float64Array } {
   return { vertices: data.subarray(1, 1 + 3 * data[0]), indices: data.subarray(1 + 3 * data[0]) };
@@ -32,7 +54,10 @@ function sortAscending({ items, length }: IntList): void {
   }
 }
 
-/** Triangles keep the numbers that they were given. The tree's nodes lie in depth-first order, so it needs no stack. */
+/**
+ * Triangles keep the numbers that they were given. They lie in a static BVH, built top-down by midpoint splits. Its
+ * nodes are in depth-first order with skip links, so a query needs no stack.
+ */
 export class Mesh implements Surface {
   readonly center = new Vector();
   readonly halfExtents = new Vector();
@@ -94,7 +119,7 @@ export class Mesh implements Surface {
     } else {
       const cut = this.partition(middles, from, to);
       const left = this.addNode(middles, from, cut);
-      // The second call leaves its own box in `nodeBounds`.
+      // The second call leaves its own AABB in `nodeBounds`.
       this.addNode(middles, cut, to);
       nodeBounds.include(bounds.load(this.aabbs, AABB_WIDTH * left));
     }
@@ -125,13 +150,13 @@ export class Mesh implements Surface {
     return cut;
   }
 
-  find(out: IntList, box: AABB): void {
+  find(out: IntList, region: AABB): void {
     const { aabbs, skips, starts, order } = this;
     for (let node = 0; node < this.nodeCount; ) {
-      if (box.overlaps(aabbs, AABB_WIDTH * node)) {
+      if (region.overlaps(aabbs, AABB_WIDTH * node)) {
         // A branch starts where its first child does, so this is empty for all but leaves.
         for (let place = starts[node]; place < starts[node + 1]; place++) {
-          if (box.meets(this.boundsOf(order[place]))) out.push(order[place]);
+          if (region.meets(this.boundsOf(order[place]))) out.push(order[place]);
         }
         node++;
       } else node = skips[node];
@@ -144,8 +169,8 @@ export class Mesh implements Surface {
   }
 
   loadOppositeVertex(out: Vector, triangle: number, edge: number): boolean {
-    const wing = this.oppositeVertices[3 * triangle + edge];
-    if (wing !== NO_NEIGHBOR) load(out, this.vertices, 3 * wing);
-    return wing !== NO_NEIGHBOR;
+    const vertex = this.oppositeVertices[3 * triangle + edge];
+    if (vertex !== NO_NEIGHBOR) load(out, this.vertices, 3 * vertex);
+    return vertex !== NO_NEIGHBOR;
   }
 }

@@ -1,5 +1,6 @@
 // Overlaps and casts of a convex shape, the probe, against a shape of any type.
-import { copyPose, Pose, relativePose } from '../../fixed/pose.js';
+// A convex shape is one piece, and a mesh or a height field has one for each triangle.
+import { copyPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
 import { add, copy, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
@@ -8,10 +9,9 @@ import { ClosestPoints, closestPoints } from '../collision/convex/closest-points
 import { ShapePair } from '../collision/shape-pair.js';
 import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
-import { Path } from './path.js';
-import { pairWithPiece, WHOLE } from './pieces.js';
+import { loadTriangle } from '../shapes/triangles.js';
+import { MISS, Path } from './path.js';
 import { Impact, skipToSphere } from './ray.js';
-import { MISS } from './ray-convex.js';
 import { walkSurface } from './surface-walk.js';
 
 /** Up to this length, a sweep's 24-bit fraction is as fine as a position. */
@@ -26,6 +26,18 @@ const localPose = new Pose();
 const bounds = new AABB();
 const travel = new Vector();
 const front = new Vector();
+
+/** In place of a triangle's index. */
+export const WHOLE = -1;
+
+/** Makes a piece of a placed shape side A of a pair, and `probe` side B. B's pose must be in place. */
+export function pairWithPiece(pair: ShapePair, probe: Shape, shape: Shape, pose: Pose, piece: number): ShapePair {
+  copyPose(pair.poseA, pose);
+  if (piece === WHOLE) return pair.set(shape, probe);
+  const triangle = loadTriangle(shape, piece);
+  transformPoint(pair.poseA.position, pose, triangle.center);
+  return pair.set(triangle, probe);
+}
 
 /** Whether two placed shapes overlap or touch. */
 export function overlaps(probe: Shape, probePose: Pose, shape: Shape, pose: Pose): boolean {
