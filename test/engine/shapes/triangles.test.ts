@@ -13,9 +13,11 @@ const triangles = trianglesOf(terrain);
 const build = (options) => buildShape(readShape('shape', options));
 const everywhere = new AABB().grow(2 ** 35);
 
-function wingOf({ surface, center }, triangle: number, edge: number) {
+function oppositeVertexOf({ surface, center }, triangle: number, edge: number) {
   const wing = new Vector();
-  return surface.loadWing(wing, triangle, edge) && ['x', 'y', 'z'].map((axis) => (wing[axis] + center[axis]) / ONE);
+  return (
+    surface.loadOppositeVertex(wing, triangle, edge) && ['x', 'y', 'z'].map((axis) => (wing[axis] + center[axis]) / ONE)
+  );
 }
 
 describe.each([terrain, soup(triangles)])('a $type', (options) => {
@@ -44,7 +46,7 @@ describe.each([terrain, soup(triangles)])('a $type', (options) => {
         const ends = [triangles[index][edge], triangles[index][(edge + 1) % 3]].map(String);
         const farCorners = (corners) => corners.filter((corner) => !ends.includes(String(corner)));
         const neighbor = triangles.find((corners, other) => other !== index && farCorners(corners).length === 1);
-        expect(wingOf(shape, index, edge)).toEqual(neighbor ? farCorners(neighbor)[0] : false);
+        expect(oppositeVertexOf(shape, index, edge)).toEqual(neighbor ? farCorners(neighbor)[0] : false);
       }
     }
   });
@@ -62,7 +64,7 @@ describe('an untidy mesh', () => {
 
   it('takes as a neighbour the triangle that folds farthest to the front', () => {
     const fin = (y: number) => [first[0], first[2], [0.5, y, 0]];
-    expect(wingOf(build(soup([first, reversed(first), second, fin(-1)])), 0, 2)).toEqual(second[2]);
-    expect(wingOf(build(soup([first, fin(1), second, reversed(first)])), 0, 2)).toEqual([0.5, 1, 0]);
+    expect(oppositeVertexOf(build(soup([first, reversed(first), second, fin(-1)])), 0, 2)).toEqual(second[2]);
+    expect(oppositeVertexOf(build(soup([first, fin(1), second, reversed(first)])), 0, 2)).toEqual([0.5, 1, 0]);
   });
 });
