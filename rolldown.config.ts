@@ -8,6 +8,10 @@ import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 const DECODER = /@exodus[\\/]bytes/;
 const DECODER_LICENSE = `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`;
 
+// The trapping build is for tests and the soak. It has a folder of its own, so that it is never packed.
+const traps = process.env.KERNEL_TRAPS === '1';
+const dir = traps ? 'dist-trapping' : 'dist';
+
 export default defineConfig({
   input: {
     index: 'src/index.ts',
@@ -20,14 +24,14 @@ export default defineConfig({
   external: (id) => !id.startsWith('.') && !id.startsWith('/') && !id.startsWith('src/') && !DECODER.test(id),
   platform: 'neutral',
   plugins: [
-    kernelPlugin(),
+    kernelPlugin({ traps }),
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
-    { name: 'executable-command', writeBundle: () => chmodSync('dist/cli.js', 0o755) },
+    { name: 'executable-command', writeBundle: () => chmodSync(`${dir}/cli.js`, 0o755) },
   ],
   checks: { pluginTimings: false },
   output: {
-    dir: 'dist',
+    dir,
     format: 'esm',
     banner: ({ name }) => (name === 'text-decoder' ? DECODER_LICENSE : ''),
     chunkFileNames: 'chunks/[name].js',

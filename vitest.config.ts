@@ -22,6 +22,6 @@ export default defineConfig({
     isolate: false,
     testTimeout: 120_000,
     // Node loads the built package itself: the runner's module transform would stop V8 from inlining.
-    server: { deps: { external: [/\/dist\//] } },
+    server: { deps: { external: [/\/dist(-trapping)?\//] } },
   },
 });

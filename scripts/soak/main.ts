@@ -1,4 +1,4 @@
-// Runs random scenes at the ends of the documented ranges in the built package. Run it as `npm run soak`.
+// Runs random scenes at the ends of the documented ranges in the trapping build. Run it as `npm run soak`.
 import { Command, InvalidArgumentError } from 'commander';
 import { generateScene } from './generate.js';
 import { type Library, play } from './play.js';
@@ -16,7 +16,17 @@ const options = new Command('soak')
   .parse()
   .opts<{ seed: number; ticks: number; explain?: string[] }>();
 
-const library: Library = await import(new URL('../../dist/index.js', import.meta.url).href);
+// Where a kernel cannot be had, a world runs the TypeScript without a word, and then its twin proves nothing.
+let kernels = 0;
+const host = (globalThis as unknown as { WebAssembly: { Instance: new (...given: unknown[]) => object } }).WebAssembly;
+host.Instance = class extends host.Instance {
+  constructor(...given: unknown[]) {
+    super(...given);
+    kernels++;
+  }
+};
+
+const library: Library = await import(new URL('../../dist-trapping/index.js', import.meta.url).href);
 
 function explain(seed: string): void {
   const scene = generateScene(seed);
@@ -34,7 +44,9 @@ function soak(): void {
   const totals: Record<string, number> = {};
   let [seed, ticks, faults, known] = [options.seed, 0, 0, 0];
   for (; ticks < options.ticks; seed++) {
+    const previousKernels = kernels;
     const outcome = play(library, generateScene(String(seed)));
+    if (kernels === previousKernels) outcome.fault ??= { kind: 'The twin had no kernel.', detail: '' };
     ticks += outcome.ticks;
     for (const [name, count] of Object.entries(outcome.counts)) totals[name] = (totals[name] ?? 0) + count;
     if (!outcome.fault) continue;

@@ -82,7 +82,8 @@ class Stage {
 function faultOf(error: unknown): Fault {
   const { message, stack = '' } = error as Error;
   const callers = [...stack.matchAll(/^ +at (\S+)/gm)].map(([, name]) => name).filter((name) => name !== 'assertExact');
-  const gist = message.replace(/-?\d[\d.e+]*/g, 'N');
+  // A line number, as in a trap's `file.ts:12`, is part of the cause.
+  const gist = message.replace(/(?<![:\w])-?\d[\d.e+]*/g, 'N');
   return { kind: `${gist} (${callers.slice(0, 2).join(' in ')})`, detail: stack };
 }
 

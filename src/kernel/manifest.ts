@@ -22,4 +22,6 @@ export interface Manifest {
   readonly heapStart: number;
   readonly shared: readonly SharedObject[];
   readonly layouts: Readonly<Record<string, Layout>>;
+  /** What the module imports, besides its memory and what substitutes.ts declares. */
+  readonly imports?: object;
 }

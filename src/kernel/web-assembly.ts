@@ -60,7 +60,7 @@ export function instantiate(
     const module = modules.get(manifest) ?? new WebAssembly.Module(unpack(manifest.code));
     modules.set(manifest, module);
     const memory = createMemory(manifest.heapStart);
-    const { exports } = new WebAssembly.Instance(module, { host: { ...host, memory } });
+    const { exports } = new WebAssembly.Instance(module, { host: { ...host, ...manifest.imports, memory } });
     collected ??= new FinalizationRegistry(() => liveCount--);
     collected.register(memory, undefined);
     liveCount++;

@@ -1,4 +1,5 @@
 // Collects the instructions of one function, and folds constants.
+import type ts from 'typescript';
 import {
   fold,
   type Instruction,
@@ -12,6 +13,7 @@ import {
   type Type,
   UNDEFINED,
 } from './ir.js';
+import { SourceError } from './sources.js';
 
 type Details = Pick<Instruction, 'field' | 'tested' | 'callee' | 'offset'>;
 
@@ -23,22 +25,37 @@ export interface Incoming {
 
 export class Builder {
   body: Instruction[] = [];
+  /** The source that is being lowered. */
+  private origin: ts.Node | undefined;
 
   /** Whether the code so far ends in a terminator, so that nothing after it can run. */
   get isTerminated(): boolean {
     return isTerminator(this.body.at(-1));
   }
 
+  /** Runs `lower`, and gives its instructions, and any fault in it, the position of `node`. */
+  at<Result>(node: ts.Node, lower: () => Result): Result {
+    const outer = this.origin;
+    this.origin = node;
+    try {
+      return lower();
+    } catch (error) {
+      throw error instanceof SourceError ? error : new SourceError(node, (error as Error).message);
+    } finally {
+      this.origin = outer;
+    }
+  }
+
   compute(operation: Operation, type: Type, operands: Operand[], details?: Details): Operand {
     const folded = fold(operation, operands);
     if (folded) return folded;
     const out: Register = { type };
-    this.body.push({ operation, operands, out, ...details });
+    this.body.push({ operation, operands, out, origin: this.origin, ...details });
     return out;
   }
 
   emit(operation: Operation, operands: Operand[], details?: Details): void {
-    this.body.push({ operation, operands, ...details });
+    this.body.push({ operation, operands, origin: this.origin, ...details });
   }
 
   assign(variable: Register, value: Operand): void {

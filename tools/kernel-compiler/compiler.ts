@@ -14,7 +14,7 @@ import {
   type Register,
   UNDEFINED,
 } from './ir.js';
-import { SourceError, type Sources } from './sources.js';
+import { nameOf, SourceError, type Sources } from './sources.js';
 import { type Callable, lowerBody } from './statements.js';
 
 /** In instructions. At 24 a step takes 6% longer; twice this gains 2% for 12 kB. */
@@ -31,10 +31,6 @@ interface Specialization {
 
 function hasTag(node: ts.Node, name: string): ts.JSDocTag | undefined {
   return ts.getJSDocTags(node).find(({ tagName }) => tagName.text === name);
-}
-
-function nameOf({ name, parent }: Callable): string {
-  return `${ts.isClassDeclaration(parent) ? `${parent.name?.text}.` : ''}${name?.getText()}`;
 }
 
 /** The objects that a root holds for good, each with the names that lead to it. */

@@ -2,12 +2,13 @@
 import { ARRAY_HEADER_BYTES } from '../../src/kernel/manifest.js';
 import {
   bytesPerElement,
+  definitionsIn,
   type Field,
   type Instruction,
   type IrFunction,
-  instructionsIn,
   isConstant,
   type Operand,
+  type Operation,
   type Register,
   type Storage,
 } from './ir.js';
@@ -50,10 +51,22 @@ function valueType(storage: Storage): string {
   return isDouble(storage) ? 'f64' : 'i32';
 }
 
+export function isBitwise(operation: Operation): boolean {
+  return operation in BITWISE;
+}
+
+/** Whether a `| 0` takes the quick way: an element is whole, and an index is small. */
+export function assumesWhole(
+  { operation, operands, out }: Instruction,
+  definitions: ReadonlyMap<Operand, Instruction>,
+): boolean {
+  return operation === 'toInteger' && out?.isIndex === true && definitions.get(operands[0])?.operation === 'getElement';
+}
+
 class FunctionEmitter {
   private readonly image: MemoryImage;
   private readonly names = new Map<Register | Instruction, string>();
-  private readonly definitions = new Map<Operand, Instruction>();
+  private definitions = new Map<Operand, Instruction>();
   private readonly locals: string[] = [];
 
   constructor(image: MemoryImage) {
@@ -64,8 +77,7 @@ class FunctionEmitter {
     for (const parameter of parameters) this.names.set(parameter, `$${this.names.size}`);
     const signature = `${parameters.map((register) => `(param ${this.local(register)} ${valueType(register)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
     if (isImported) return `(import "host" "${name.split('.')[0]}" (func $${name} ${signature}))`;
-    for (const instruction of instructionsIn(body))
-      if (instruction.out) this.definitions.set(instruction.out, instruction);
+    this.definitions = definitionsIn(body);
     const code = `${this.statements(body)}\n${result ? `(local.get ${this.local(result)})` : ''}`;
     return `(func $${name} ${signature} ${this.locals.join(' ')}\n${code})`;
   }
@@ -80,9 +92,11 @@ class FunctionEmitter {
 
   private double(operand: Operand): string {
     if (isConstant(operand))
-      return `(f64.const ${Object.is(operand.value, -0) ? '-0' : String(operand.value).replace('Infinity', 'inf')})`;
+      return operand.type !== 'number'
+        ? `(f64.convert_i32_s ${this.word(operand)})`
+        : `(f64.const ${Object.is(operand.value, -0) ? '-0' : String(operand.value).replace('Infinity', 'inf')})`;
     const text = `(local.get ${this.local(operand)})`;
-    return operand.isInteger ? `(f64.convert_i32_s ${text})` : text;
+    return isDouble(operand) ? text : `(f64.convert_i32_s ${text})`;
   }
 
   /** An address, a boolean, or a number as `| 0` gives it. */
@@ -173,10 +187,7 @@ class FunctionEmitter {
       case 'not':
         return `(i32.eqz ${this.word(first)})`;
       case 'toInteger':
-        // An element is whole, and an index is small.
-        return out.isIndex && this.definitions.get(first)?.operation === 'getElement'
-          ? this.wholeWord(first)
-          : this.word(first);
+        return assumesWhole(instruction, this.definitions) ? this.wholeWord(first) : this.word(first);
       default:
         return this.arithmetic(instruction, out);
     }
@@ -184,7 +195,7 @@ class FunctionEmitter {
 
   private arithmetic({ operation, operands }: Instruction, out: Register): string {
     const words = (): string[] => operands.map((operand) => this.word(operand));
-    if (operation in BITWISE) {
+    if (isBitwise(operation)) {
       const text = `(i32.${BITWISE[operation]} ${words().join(' ')})`;
       return isDouble(out) ? `(f64.convert_i32_u ${text})` : text;
     }
@@ -220,10 +231,12 @@ function ofDoubles(operation: string, [first, second = '']: string[]): string {
   return `(f64.${OF_DOUBLES[operation] ?? operation} ${first} ${second})`;
 }
 
+/** `runtime` is text to put between the imports and the functions. */
 export function emitModule(
   functions: readonly IrFunction[],
   entries: ReadonlyMap<string, IrFunction>,
   image: MemoryImage,
+  runtime = '',
 ): string {
   const textsOf = (isImported: boolean): string[] =>
     functions
@@ -233,6 +246,7 @@ export function emitModule(
   return [
     '(module (import "host" "memory" (memory 1))',
     ...textsOf(true),
+    runtime,
     ...textsOf(false),
     ...[...entries].map(([name, func]) => `(export "${name}" (func $${func.name}))`),
     `(data (i32.const 0) "${bytes}"))`,

@@ -13,7 +13,6 @@ import {
   UNDEFINED,
 } from './ir.js';
 import { callMethod, checkFits, elementLValue, type LValue, memberLValue } from './members.js';
-import { SourceError } from './sources.js';
 
 const ARITHMETIC: Record<string, PureOperation | undefined> = {
   '+': 'add',
@@ -29,17 +28,8 @@ const ARITHMETIC: Record<string, PureOperation | undefined> = {
   '>>>': 'shiftUnsigned',
 };
 
-/** Runs `lower`, and gives any fault in it the place of `node`. */
-export function at<Result>(node: ts.Node, lower: () => Result): Result {
-  try {
-    return lower();
-  } catch (error) {
-    throw error instanceof SourceError ? error : new SourceError(node, (error as Error).message);
-  }
-}
-
 export function evaluate(frame: Frame, node: ts.Expression): Operand {
-  return at(node, () => {
+  return frame.builder.at(node, () => {
     if (ts.isNumericLiteral(node)) return numberConstant(Number(node.text));
     if (node.kind === ts.SyntaxKind.TrueKeyword) return constantOf(true);
     if (node.kind === ts.SyntaxKind.FalseKeyword) return constantOf(false);

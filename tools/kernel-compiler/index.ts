@@ -1,6 +1,5 @@
 // Compiles the phases of a step from their TypeScript to WebAssembly. See docs/kernel.md.
 import ts from 'typescript';
-import type { Manifest } from '../../src/kernel/manifest.js';
 import { assemble, pack } from './assemble.js';
 import { Compiler } from './compiler.js';
 import { eliminateDeadCode } from './dead-code.js';
@@ -8,14 +7,23 @@ import { emitModule } from './emit.js';
 import { callGraphPostorder, type IrFunction, isArray } from './ir.js';
 import { MemoryImage } from './memory-image.js';
 import { narrowIntegers } from './narrowing.js';
+import { SANITIZER_RUNTIME, sanitize } from './sanitizer.js';
 import { pinValues } from './scheduling.js';
 import { Sources } from './sources.js';
+import type { CompiledKernel } from './trap-handler.js';
 import { numberValues } from './value-numbering.js';
 
 /** `entries` exports the functions to compile. `substitutes` has a `ROOT` like the one that they will be given. */
 export interface KernelSources {
   readonly entries: string;
   readonly substitutes: string;
+}
+
+export interface KernelOptions {
+  /** A profile or a stack trace shows each function by its name. */
+  readonly keepsNames?: boolean;
+  /** The kernel checks the rules that the build cannot. It needs `withTrapHandler`. */
+  readonly traps?: boolean;
 }
 
 function entriesOf(compiler: Compiler, file: ts.SourceFile): Map<string, IrFunction> {
@@ -28,8 +36,10 @@ function entriesOf(compiler: Compiler, file: ts.SourceFile): Map<string, IrFunct
   return new Map(exported.map(({ name }, index) => [name, functions[index]]));
 }
 
-/** With `keepsNames`, a profile shows each function by its name. */
-export async function compileKernel(paths: KernelSources, keepsNames = false): Promise<Manifest> {
+export async function compileKernel(
+  paths: KernelSources,
+  { keepsNames = false, traps = false }: KernelOptions = {},
+): Promise<CompiledKernel> {
   const sources = await Sources.load([paths.substitutes, paths.entries]);
   const substitutes = sources.file(paths.substitutes);
   const root = sources.checker.resolveName('ROOT', substitutes, ts.SymbolFlags.Value, true)?.valueDeclaration;
@@ -39,11 +49,13 @@ export async function compileKernel(paths: KernelSources, keepsNames = false): P
   const functions = callGraphPostorder(entries.values());
   eliminateDeadCode(functions, [...compiler.singletons.keys()]);
   narrowIntegers(functions);
+  const trapMessages = traps ? sanitize(functions) : undefined;
   const image = new MemoryImage(functions, compiler.singletons);
   pinValues(functions);
   const copied = functions.flatMap(({ isImported, result }) => (isImported && result ? [result.type] : []));
   return {
-    code: pack(assemble(emitModule(functions, entries, image), keepsNames)),
+    code: pack(assemble(emitModule(functions, entries, image, traps ? SANITIZER_RUNTIME : ''), keepsNames)),
+    trapMessages,
     heapStart: image.end,
     shared: image.sharedObjects((owner, name) => compiler.isImmutable(owner, name)),
     layouts: image.layoutsFrom(copied.filter((type) => type !== 'number' && !isArray(type))),

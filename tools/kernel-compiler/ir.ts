@@ -1,4 +1,5 @@
 // The intermediate representation (IR): three-address code with structured control flow, in SSA form but for variables.
+import type ts from 'typescript';
 
 /**
  * `number`, `boolean`, `undefined`, a typed array's name, a class's name, `{sorted,keys}` for a plain object, any of
@@ -13,6 +14,8 @@ export interface Storage {
   isInteger?: boolean;
   /** It leads to an index, or bounds one. */
   isIndex?: boolean;
+  /** Only its low 32 bits are used, so overflow does no harm. */
+  mayWrap?: boolean;
 }
 
 /** A virtual register. All but variables are assigned once. */
@@ -114,6 +117,8 @@ export interface Instruction {
   readonly target?: Instruction;
   body?: Instruction[];
   otherwise?: Instruction[];
+  /** The source from which it was lowered. */
+  readonly origin?: ts.Node;
 }
 
 export function isConstant(operand: Operand): operand is Constant {
@@ -151,6 +156,13 @@ export function* instructionsIn(body: readonly Instruction[] = []): Generator<In
     if (instruction.body) yield* instructionsIn(instruction.body);
     if (instruction.otherwise) yield* instructionsIn(instruction.otherwise);
   }
+}
+
+/** The instruction that assigns each register. */
+export function definitionsIn(body: readonly Instruction[]): Map<Operand, Instruction> {
+  const definitions = new Map<Operand, Instruction>();
+  for (const instruction of instructionsIn(body)) if (instruction.out) definitions.set(instruction.out, instruction);
+  return definitions;
 }
 
 /** Some functions and all that they call, callees first. */

@@ -87,8 +87,8 @@ export function narrowIntegers(functions: readonly IrFunction[]): void {
   propagate(flows, () => true);
   const indices = findIndices(instructions, flows);
   for (const index of indices) if (!isConstant(index)) index.isIndex = true;
-  const wrapping = findWrapping(instructions);
+  for (const sum of findWrapping(instructions)) sum.mayWrap = true;
   // JavaScript may put any number in a field.
   for (const field of fields) field.isInteger &&= indices.has(field);
-  propagate(flows, ({ to, mayOverflow }) => !mayOverflow || indices.has(to) || wrapping.has(to));
+  propagate(flows, ({ to, mayOverflow }) => !mayOverflow || indices.has(to) || to.mayWrap === true);
 }

@@ -4,13 +4,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
 import { cached } from './cache.js';
+import type { KernelOptions } from './index.js';
 
 const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'tools/kernel-compiler'];
 const CACHE = 'node_modules/.cache/cairn-kernel';
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
 
-function digestOfInputs(): string {
-  const hash = createHash('sha256').update(`${KEEPS_NAMES}`).update(readFileSync('package-lock.json'));
+function digestOfInputs(options: KernelOptions): string {
+  const hash = createHash('sha256').update(JSON.stringify(options)).update(readFileSync('package-lock.json'));
   for (const folder of INPUTS) {
     const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'));
     for (const name of names.sort()) hash.update(name).update(readFileSync(join(folder, name)));
@@ -18,18 +19,22 @@ function digestOfInputs(): string {
   return hash.digest('hex');
 }
 
-function manifestText(): Promise<string> {
-  return cached(CACHE, `${digestOfInputs()}.json`, async () => {
+function compiledText(options: KernelOptions): Promise<string> {
+  return cached(CACHE, `${digestOfInputs(options)}.json`, async () => {
     const { compileKernel } = await import('./index.js');
     const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
-    return JSON.stringify(await compileKernel(sources, KEEPS_NAMES));
+    return JSON.stringify(await compileKernel(sources, options));
   });
 }
 
-export function kernelPlugin(): Plugin {
-  return {
-    name: 'kernel',
-    load: async (id) =>
-      /src[\\/]kernel[\\/]built\.ts$/.test(id) ? `export const builtKernel = ${await manifestText()};` : null,
-  };
+/** What takes the place of src/kernel/built.ts. */
+async function builtModule(traps: boolean): Promise<string> {
+  const compiled = await compiledText({ traps, keepsNames: traps || KEEPS_NAMES });
+  if (!traps) return `export const builtKernel = ${compiled};`;
+  return `import { withTrapHandler } from '../../tools/kernel-compiler/trap-handler.ts';
+    export const builtKernel = withTrapHandler(${compiled});`;
+}
+
+export function kernelPlugin({ traps = false }: Pick<KernelOptions, 'traps'> = {}): Plugin {
+  return { name: 'kernel', load: (id) => (/src[\\/]kernel[\\/]built\.ts$/.test(id) ? builtModule(traps) : null) };
 }

@@ -9,12 +9,21 @@ type Scopes = Record<string, Record<string, unknown>>;
 
 const CONSTANT_NAME = /^[A-Z][A-Z0-9_]*$/;
 
+/** As `path:line`. */
+export function positionOf(node: ts.Node): string {
+  const file = node.getSourceFile();
+  const { line } = file.getLineAndCharacterOfPosition(node.getStart());
+  return `${relative('.', file.fileName)}:${line + 1}`;
+}
+
+export function nameOf({ name, parent }: ts.SignatureDeclaration): string {
+  return `${ts.isClassDeclaration(parent) ? `${parent.name?.text}.` : ''}${name?.getText()}`;
+}
+
 /** Says which line the compiler cannot take. */
 export class SourceError extends Error {
   constructor(node: ts.Node, why: string) {
-    const file = node.getSourceFile();
-    const { line } = file.getLineAndCharacterOfPosition(node.getStart());
-    super(`${relative('.', file.fileName)}:${line + 1}: the kernel cannot compile this: ${why}`);
+    super(`${positionOf(node)}: the kernel cannot compile this: ${why}`);
   }
 }
 

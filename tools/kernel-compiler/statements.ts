@@ -1,7 +1,7 @@
 // Lowers statements to the IR.
 import ts from 'typescript';
 import { constantOf } from './classes.js';
-import { at, evaluate, evaluateCondition } from './expressions.js';
+import { evaluate, evaluateCondition } from './expressions.js';
 import type { Frame } from './frame.js';
 import {
   type Instruction,
@@ -25,7 +25,7 @@ export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAcc
 export function lowerBody(frame: Frame, { parameters, body }: Callable, operands: readonly Operand[]): Operand {
   parameters.forEach(({ name, initializer }, index) => {
     const given = operands[index] ?? UNDEFINED;
-    bind(frame, name, initializer ? withDefault(frame, given, initializer) : given);
+    frame.builder.at(name, () => bind(frame, name, initializer ? withDefault(frame, given, initializer) : given));
   });
   frame.builder.block((exit) => {
     frame.exit = exit;
@@ -71,7 +71,7 @@ function declare(frame: Frame, { declarations }: ts.VariableDeclarationList): vo
 function lower(frame: Frame, node: ts.Statement | undefined): undefined {
   const { builder } = frame;
   if (!node || builder.isTerminated) return;
-  at(node, () => {
+  builder.at(node, () => {
     if (ts.isBlock(node)) for (const statement of node.statements) lower(frame, statement);
     else if (ts.isVariableStatement(node)) declare(frame, node.declarationList);
     else if (ts.isExpressionStatement(node)) evaluate(frame, node.expression);
