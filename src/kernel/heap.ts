@@ -1,12 +1,12 @@
 import type { NumberArray } from '../state/arrays.js';
 import { ARRAY_HEADER_BYTES, type FieldLayout, type Layout } from './manifest.js';
-import { PAGE_BYTES, type WasmMemory } from './web-assembly.js';
+import { MAX_MEMORY_BYTES, PAGE_BYTES, type WasmMemory } from './web-assembly.js';
 
 export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
 export type Fields = Record<string, unknown>;
 
-/** Past this a kernel might run out of addresses within a phase. */
-const MAX_BYTES = 0x3000_0000;
+/** The most with which a phase may begin. Nothing is freed, so three times as much is in use once every array has doubled. */
+const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
 
 /** A kernel's memory. Nothing in it is freed: once it holds too much that is dead, the kernel is replaced. */
 export class Heap {
@@ -37,7 +37,7 @@ export class Heap {
 
   /** Grows so that so many more bytes fit. False, with nothing changed, if that is too much for a kernel or the host. */
   makeRoom(bytes: number): boolean {
-    if (this.top + bytes > MAX_BYTES) return false;
+    if (this.top + bytes > MAX_START_BYTES) return false;
     try {
       this.growTo(this.top + bytes);
       return true;
@@ -108,7 +108,8 @@ export class Heap {
 
   private growTo(top: number): void {
     if (top <= this.buffer.byteLength) return;
-    this.memory.grow(Math.ceil((top + top / 32 - this.buffer.byteLength) / PAGE_BYTES));
+    const wanted = Math.max(top, Math.min(top + top / 32, MAX_MEMORY_BYTES));
+    this.memory.grow(Math.ceil((wanted - this.buffer.byteLength) / PAGE_BYTES));
     this.takeViews();
   }
 

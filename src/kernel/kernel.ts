@@ -21,6 +21,13 @@ const SPARE_BYTES = 0x100_0000;
 /** At most, for the corners and faces that a box is given once it needs them. */
 const BOX_POLYTOPE_BYTES = 1280;
 
+/**
+ * n geometries that are placed at once can make n² / 2 contacts in one phase, however little memory was in use before.
+ * So the world is backed up if they are this many, and at least one in `BULK_DIVISOR`, which keeps the copy's cost O(n).
+ */
+const MIN_BULK_COUNT = 512;
+const BULK_DIVISOR = 8;
+
 /** Thrown out of a phase that must be begun again in the TypeScript. */
 const GIVEN_UP = Symbol();
 
@@ -95,23 +102,28 @@ export class Kernel implements Phases {
     this.shared.release();
   }
 
-  /** False if the TypeScript must run the phase instead. */
-  private run(phase: keyof Phases): boolean {
+  /** False if the TypeScript must run the phase instead. With `backsUp`, it can do so if memory runs out midway. */
+  private run(phase: keyof Phases, backsUp = false): boolean {
     this.isFull ||= !this.shared.copyIn();
     if (this.isFull) return false;
+    if (backsUp) this.shared.backUp();
     try {
       this.exports[phase]();
       return true;
     } catch (thrown) {
-      if (thrown !== GIVEN_UP) throw thrown;
+      this.isFull = backsUp && thrown instanceof RangeError;
+      if (!this.isFull && thrown !== GIVEN_UP) throw thrown;
       return false;
     } finally {
-      this.shared.copyOut();
+      if (!this.isFull) this.shared.copyOut();
     }
   }
 
   findContacts(engine: Engine): void {
-    if (!this.run('findContacts')) findContacts(engine);
+    const { movedGeometries: placed, geometries } = engine;
+    const bulkCount = Math.max(MIN_BULK_COUNT, geometries.count / BULK_DIVISOR);
+    const isBulk = placed.maxSize >= bulkCount && placed.current().length >= bulkCount;
+    if (!this.run('findContacts', isBulk)) findContacts(engine);
   }
 
   solve(engine: Engine): void {

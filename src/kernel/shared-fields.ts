@@ -104,6 +104,16 @@ export class SharedFields {
     }
   }
 
+  /** Call it after `copyIn`. The engine gets arrays of its own, so that it stays as it is unless `copyOut` follows. */
+  backUp(): void {
+    for (const field of this.arrays) {
+      // An array that has only just been copied in is still the engine's own.
+      if (field.viewed === 0) continue;
+      field.owner[field.name] = this.heap.viewOf(field.viewed, field.view?.constructor as ArrayClass).slice();
+      field.viewed = 0;
+    }
+  }
+
   copyOut(): void {
     const { heap, numbers, arrays } = this;
     const { words, doubles, buffer } = heap;

@@ -3,6 +3,8 @@ import type { Manifest } from './manifest.js';
 import { unpack } from './packing.js';
 
 export const PAGE_BYTES = 0x1_0000;
+/** 1 GiB. A host may set aside addresses for a memory's maximum at once, and refuse it if it has too few. */
+export const MAX_MEMORY_BYTES = 0x4000_0000;
 
 export interface WasmMemory {
   readonly buffer: ArrayBuffer;
@@ -17,9 +19,6 @@ declare const WebAssembly: {
   Instance: new (module: object, imports: { host: object }) => { exports: WasmExports };
 };
 
-/** Addresses are signed. */
-const MAX_PAGES = 0x7fff;
-
 /**
  * A browser has addresses for few memories, about 120 in Chromium, and the rest of the page needs some. Kernels take
  * more than this share only on a host that can give four times as many again.
@@ -33,7 +32,7 @@ let maxLive: number | undefined;
 let collected: FinalizationRegistry<undefined> | undefined;
 
 function createMemory(bytes: number): WasmMemory {
-  return new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES), maximum: MAX_PAGES });
+  return new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES), maximum: MAX_MEMORY_BYTES / PAGE_BYTES });
 }
 
 function canGive(memoryCount: number): boolean {

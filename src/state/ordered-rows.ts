@@ -29,6 +29,11 @@ export class OrderedRows<Name extends string = string> {
     return this.list.length;
   }
 
+  /** An upper bound on `current().length` that costs nothing. */
+  get maxSize(): number {
+    return this.list.length + this.added.length;
+  }
+
   has(row: TableRow<Name>): boolean {
     return this.table.data[row + this.flagColumn] !== 0;
   }

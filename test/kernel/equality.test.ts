@@ -2,7 +2,7 @@
 import { World } from 'cairn-physics';
 import { arbitraries, buildWorld, runCommand } from 'cairn-physics/testing';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { addFloor, ball, cube, run } from '../support/scenes.js';
 import { addBed, addCube, addScatter, slab } from '../support/worlds.js';
 import { refuseGrowth, watchKernels } from './support.js';
@@ -187,4 +187,35 @@ test('a checkpoint mends a world whose kernel ran out of memory within a step', 
   twins[0].restore(saved);
   expectSameSteps(twins, 3);
   expect(watch.solves).toBe(4);
+});
+
+test.each([0, 3])(
+  'a kernel that runs out of memory on a crowd added at tick %i leaves the step to the TypeScript',
+  (tick) => {
+    const twins = twinsOf(createScatter);
+    expectSameSteps(twins, tick);
+    for (const world of twins) addPile(world, 520);
+    watch.beforeContacts = vi.fn(() => refuseGrowth(watch.memories[0]));
+    expectSameSteps(twins, 3);
+    expect(watch.beforeContacts).toHaveBeenCalledTimes(1);
+    expect(watch.memories[0].grow).toHaveBeenCalledTimes(1);
+    expect([watch.made, watch.solves]).toEqual([1, tick]);
+    expect(twins[0].snapshot()).toEqual(twins[1].snapshot());
+  },
+);
+
+test('a kernel that has room for a crowd goes on', () => {
+  const twins = twinsOf(createScatter);
+  expectSameSteps(twins, 3);
+  for (const world of twins) addPile(world, 520);
+  expectSameSteps(twins, 3);
+  expect([watch.made, watch.solves]).toEqual([1, 6]);
+});
+
+test('a kernel asks for 1 GiB at most', () => {
+  const [GIB, PAGE] = [2 ** 30, 2 ** 16];
+  createScatter({}).step();
+  const [memory] = watch.memories;
+  memory.grow((GIB - memory.buffer.byteLength) / PAGE);
+  expect(() => memory.grow(1)).toThrow(RangeError);
 });

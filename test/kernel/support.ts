@@ -2,7 +2,15 @@ import { afterEach, beforeEach, vi } from 'vitest';
 
 /** Watches the kernels that the built package makes during each test. */
 export function watchKernels() {
-  const nothingSeen = () => ({ made: 0, solves: 0, searches: 0, givenUp: 0, memories: [], beforeSolve: undefined });
+  const nothingSeen = () => ({
+    made: 0,
+    solves: 0,
+    searches: 0,
+    givenUp: 0,
+    memories: [],
+    beforeSolve: undefined,
+    beforeContacts: undefined,
+  });
   const watch = nothingSeen();
   const watchSearch = (search) => () => {
     watch.searches++;
@@ -22,9 +30,10 @@ export function watchKernels() {
         constructor(module, imports) {
           const { exports } = new Instance(module, imports);
           const solve = () => [watch.solves++, watch.beforeSolve?.(), exports.solve()];
+          const findContacts = () => [watch.beforeContacts?.(), exports.findContacts()];
           watch.made++;
           watch.memories.push(imports.host.memory);
-          this.exports = { ...exports, solve, findOverloaded: watchSearch(exports.findOverloaded) };
+          this.exports = { ...exports, findContacts, solve, findOverloaded: watchSearch(exports.findOverloaded) };
         }
       },
     );

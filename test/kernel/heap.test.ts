@@ -1,0 +1,26 @@
+// Pages that are never written cost nothing, so these tests can use a memory of full size.
+import { expect, test } from 'vitest';
+import { Heap } from '../../src/kernel/heap.js';
+
+const [GIB, PAGE] = [2 ** 30, 2 ** 16];
+
+function heapAt(top: number) {
+  return new Heap(new WebAssembly.Memory({ initial: Math.ceil(top / PAGE), maximum: GIB / PAGE }), top, {});
+}
+
+test('a phase may begin with a third of the memory in use, and no more', () => {
+  const heap = heapAt(PAGE);
+  const room = Math.floor(GIB / 3) - PAGE;
+  expect(heap.makeRoom(room + 1)).toBe(false);
+  expect(heap.buffer.byteLength).toBe(PAGE);
+  expect(heap.makeRoom(room)).toBe(true);
+});
+
+test('within a phase, arrays may fill the memory to its last byte', () => {
+  const heap = heapAt(PAGE);
+  const short = heap.addArray(Float64Array.of(7));
+  const long = heap.enlarge(short, (GIB - heap.top) / 8 - 1);
+  expect([heap.top, heap.doubles[long / 8]]).toEqual([GIB, 7]);
+  expect(() => heap.enlarge(short, 2)).toThrow(RangeError);
+  expect(heap.top).toBe(GIB);
+});
