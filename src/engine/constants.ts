@@ -40,7 +40,7 @@ export const MAX_SLOP = fixed(0.005);
 export const SLOP_PER_THICKNESS = 10;
 /** Shapes at rest get contact points from this many slops apart. */
 export const SPECULATIVE_SLOPS = 4;
-/** m. The most by which a moving geometry's box in the tree is padded, so that it need not move at each tick. */
+/** m. The most by which a moving geometry's AABB in the BVH is padded, so that it need not move at each tick. */
 export const MAX_PADDING = fixed(0.1);
 
 /** m/s. The fastest that an overlap is pushed out. */

@@ -239,7 +239,7 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
 
 export const MAX_POINTS = 4;
 
-/** The impulses on one area of a contact, which start the next step's solve. */
+/** The impulses on one manifold of a contact, which warm start the next step's solve. */
 export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
   working: {
     lowerId: ID,
@@ -260,7 +260,7 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
   derived: { next: linkTo('patches'), cachedManifold: linkTo('footprints') },
 });
 
-/** A patch's points as they were last worked out, in A's axes. They serve until the pair has moved too far. */
+/** A cached manifold: a patch's points as they were last worked out, in A's axes. */
 export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprints', 3, {
   working: {
     lowerId: ID,
@@ -301,7 +301,7 @@ export const [EVENT_SCHEMA, EVENT] = declareTable('events', 1, {
   },
 });
 
-/** The nodes of every bounding tree. A cache: its shape affects no result. */
+/** The nodes of every BVH. A cache: its shape affects no result. */
 export const [NODE_SCHEMA, NODE] = declareTable('nodes', 1, {
   derived: {
     /** For a leaf, its geometry, or minus the body whose cargo it stands for. */

@@ -1,4 +1,4 @@
-// Walks the contacts of a body's own geometries without allocating. The order depends on history.
+// Walks a body's edges in the contact graph, those of its own geometries, without allocating. The order depends on history.
 import type { Engine } from '../engine.js';
 import { CONTACT } from '../tables.js';
 

@@ -33,7 +33,7 @@ export function membersOf(engine: Engine, root: number): number[] {
   return [root, ...engine.childrenOfBody.sorted(root)];
 }
 
-/** Wakes the root of a body, and all the dynamic bodies that it touches, near or far. */
+/** Wakes the root of a body, and all the dynamic bodies that it touches, near or far: a flood fill. */
 export function wake(engine: Engine, body: number): void {
   const first = engine.rootOf(body);
   if (engine.typeOf(first) === STATIC) return;
@@ -143,7 +143,7 @@ export function willTouch(engine: Engine, contact: number): boolean {
   return engine.manifolds.separation(manifold) - travel <= touchingDistance(engine, contact);
 }
 
-/** m/s, at most, at any point of a root. */
+/** m/s, at most, at any point of a root: |v|₁ + |ω|₁ × reach. */
 function fastestSpeed({ bodies: { data }, tickRate }: Engine, root: number): number {
   const spin = shift(taxicabLength(load(velocity, data, root + BODY.angularVelocity)), 1 / TO_VELOCITY);
   const speed = shift(taxicabLength(load(velocity, data, root + BODY.velocity)), 1 / TO_VELOCITY);
@@ -203,6 +203,7 @@ function countRest(engine: Engine): boolean {
   return hasCandidate;
 }
 
+/** Finds the islands by union-find over touching contacts and joints, and puts to sleep each in which all has rested. */
 function sleepIslands(engine: Engine, enoughTicks: number): void {
   const { data } = engine.bodies;
   const awake = engine.awakeBodies.current();
