@@ -1,22 +1,17 @@
-// Contacts and sweeps for any two shapes. Two meshes or height fields never meet.
+// Manifolds and sweeps for any two shapes. Two meshes or height fields never meet.
 import type { Vector } from '../../fixed/vector.js';
 import { type SweepHit, sweepConvex } from './continuous/time-of-impact.js';
 import { collideConvex } from './convex/collide-convex.js';
-import { Manifold } from './manifold/manifold.js';
-import { collideSurface, MAX_MANIFOLDS } from './mesh/collide-mesh.js';
+import type { Manifold } from './manifold/manifold.js';
+import { collideSurface } from './mesh/collide-mesh.js';
 import { sweepSurface } from './mesh/sweep-mesh.js';
 import type { ShapePair } from './shape-pair.js';
 
-export { MAX_MANIFOLDS };
-
-/** The result of the last `collideShapes`. */
-export const foundManifolds: readonly Manifold[] = Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
-
-/** Fills `foundManifolds`, and returns how many there are. */
-export function collideShapes(pair: ShapePair): number {
+/** Fills `out`, which must come from `newManifolds`, and returns how many there are. */
+export function collideShapes(out: readonly Manifold[], pair: ShapePair): number {
   const { shapeA, shapeB } = pair;
-  if (pair.hasSurface) return shapeA.surface && shapeB.surface ? 0 : collideSurface(foundManifolds, pair);
-  const manifold = foundManifolds[0];
+  if (pair.hasSurface) return shapeA.surface && shapeB.surface ? 0 : collideSurface(out, pair);
+  const manifold = out[0];
   collideConvex(manifold, pair);
   return manifold.count > 0 ? 1 : 0;
 }

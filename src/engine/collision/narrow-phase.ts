@@ -1,5 +1,5 @@
-// Goes through the active contacts, ends those that have parted, and collides those in reach, at most once a pass.
-
+// The narrow phase: goes through the active contacts, ends those that have parted, and collides those in reach, at most
+// once a pass.
 import { length, load, subtract, Vector } from '../../fixed/vector.js';
 import { layout } from '../../state/schema.js';
 import { loadPlacement, place } from '../bodies/placement.js';

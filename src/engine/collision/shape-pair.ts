@@ -12,13 +12,13 @@ export class ShapePair {
   poseB = new Pose();
   /** From A's centre to B's. Only this difference is used, so the result is the same anywhere in the world. */
   readonly offset = new Vector();
-  /** Points further apart than this are left out. */
+  /** The speculative margin: points further apart than this are left out. */
   margin = 0;
   slop = 0;
   /** Of B against A in the coming tick, and how far turning and falling may take them from that. See `placePair`. */
   readonly travel = new Vector();
   swings = 0;
-  /** The normal that the pair last had, in A's axes, where a search may start; or zero. */
+  /** The cached separating axis: the normal that the pair last had, in A's axes; or zero. */
   readonly cachedAxis = new Vector();
 
   /** Call this once the poses are in place. */

@@ -5,8 +5,8 @@ import { add, copy, load, moveAlong, negate, Vector } from '../../fixed/vector.j
 import { poseOf } from '../bodies/motion.js';
 import { place } from '../bodies/placement.js';
 import { contactsOf, isSolidTouch } from '../collision/contacts.js';
-import { collideShapes, foundManifolds } from '../collision/dispatch.js';
-import { type Manifold, POINT_WIDTH } from '../collision/manifold/manifold.js';
+import { collideShapes } from '../collision/dispatch.js';
+import { type Manifold, newManifolds, POINT_WIDTH } from '../collision/manifold/manifold.js';
 import { firstPatch, nextPatch } from '../collision/manifold/warm-start.js';
 import { placePair } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
@@ -27,15 +27,16 @@ export interface Touch {
 }
 
 const pair = new ShapePair();
+const found = newManifolds();
 const rootPose = new Pose();
 
 function pointsOf(manifold: Manifold): Vector[] {
   const indices = Array.from({ length: manifold.count }, (_, index) => index);
-  const least = Math.min(...indices.map((index) => manifold.separation(index)));
+  const deepest = Math.min(...indices.map((index) => manifold.separation(index)));
   // A body that has bounced off, or was moved away, is not known to have parted until the next step.
-  if (least > SPECULATIVE_SLOPS * pair.slop) return [];
+  if (deepest > SPECULATIVE_SLOPS * pair.slop) return [];
   return indices
-    .filter((index) => manifold.separation(index) <= Math.max(least, 0) + pair.slop)
+    .filter((index) => manifold.separation(index) <= Math.max(deepest, 0) + pair.slop)
     .map((index) => add(new Vector(), load(new Vector(), manifold.points, index * POINT_WIDTH), pair.poseB.position));
 }
 
@@ -60,11 +61,11 @@ export function touchesOf(engine: Engine, body: number): Touch[] {
     const toOwnSide = isSideB ? copy : negate;
     place(engine, geometryA);
     place(engine, geometryB);
-    const count = collideShapes(placePair(pair, engine, geometryA, geometryB));
+    const count = collideShapes(found, placePair(pair, engine, geometryA, geometryB));
     let patch = firstPatch(engine, contact);
     for (let index = 0; index < count; index++, patch = nextPatch(engine, patch)) {
-      const { normal } = foundManifolds[index];
-      const points = pointsOf(foundManifolds[index]);
+      const { normal } = found[index];
+      const points = pointsOf(found[index]);
       if (points.length === 0) continue;
       touches.push({
         geometry: isSideB ? geometryB : geometryA,

@@ -1,4 +1,4 @@
-// The queries. Each gives its results in an order that distances and ids define, whatever the trees look like.
+// The queries. Each gives its results in an order that distances and ids define, whatever the BVHs look like.
 import { localPoint, Pose } from '../../fixed/pose.js';
 import { Vector, ZERO } from '../../fixed/vector.js';
 import { loadPlacement, place } from '../bodies/placement.js';

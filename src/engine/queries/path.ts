@@ -10,12 +10,12 @@ export const MISS = -1;
 export const ENDLESS = 0x2000_0000_0000;
 /** 2 mm: more than rounding can put a hit outside its shape's bounds, at short range. */
 export const BOUNDS_SLACK = FIXED_ONE / 512;
-/** A box is scaled down to this many bits, so that its products with a direction are exact. */
+/** An AABB is scaled down to this many bits, so that its products with a direction are exact. */
 const AABB_BITS = 26;
 
 const step = new Vector();
 
-/** What a query sweeps: an upright box that moves in a straight line. A ray has no width, and an overlap no length. */
+/** What a query sweeps: an AABB that moves in a straight line. A ray has no width, and an overlap no length. */
 export class Path implements Region {
   readonly origin = new Vector();
   readonly direction = vector(UNIT_ONE, 0, 0);
@@ -36,9 +36,9 @@ export class Path implements Region {
     return this;
   }
 
-  /** Stands still, and covers a box. */
-  cover(box: AABB): this {
-    box.enclose(this.origin, this.halfExtents);
+  /** Stands still, and covers an AABB. */
+  cover(aabb: AABB): this {
+    aabb.enclose(this.origin, this.halfExtents);
     this.reach = 0;
     return this;
   }
@@ -58,10 +58,10 @@ export class Path implements Region {
     return add(out, this.origin, scaleByRatio(step, this.heading, distance, this.headingLength));
   }
 
-  /** The separating-axis test of a segment and a box. It errs only towards true, by more the farther the box is. */
+  /** SAT for a segment and an AABB. It errs only towards true, by more the farther the AABB is. */
   overlaps(data: ArrayLike<number>, at: number): boolean {
     const { origin, direction, halfExtents } = this;
-    // All lengths are doubled, which spares halving the box.
+    // All lengths are doubled, which spares halving the AABB.
     let x = data[at] + data[at + 3] - 2 * origin.x;
     let y = data[at + 1] + data[at + 4] - 2 * origin.y;
     let z = data[at + 2] + data[at + 5] - 2 * origin.z;
@@ -89,7 +89,7 @@ export class Path implements Region {
     );
   }
 
-  /** Whether the box at `first` seems to come before that at `second`. It orders the search, and affects no result. */
+  /** Whether the AABB at `first` seems to come before that at `second`. It orders the search, and affects no result. */
   meetsSooner(data: ArrayLike<number>, first: number, second: number): boolean {
     const { x, y, z } = this.direction;
     const axis = Math.abs(x) >= Math.max(Math.abs(y), Math.abs(z)) ? 0 : Math.abs(y) >= Math.abs(z) ? 1 : 2;

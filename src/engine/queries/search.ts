@@ -1,7 +1,7 @@
 // Finds the geometries that a path may meet, without changing any state.
 //
 // The engine's bounds are brought up to date as a step begins, so a body that was struck in the last step may have left
-// them. They are state, and a query must not mend them. Such strays get a small tree of their own instead.
+// them. They are state, and a query must not mend them. Such strays get a small BVH of their own instead.
 import { loadPose, Pose } from '../../fixed/pose.js';
 import { IntList } from '../../state/arrays.js';
 import { Store } from '../../state/store.js';
@@ -106,10 +106,10 @@ export class Search {
     if (strays) walkBVH(strays, this.strayRoot, path, visitItem);
   }
 
-  /** The geometries whose bounds may meet a box, in id order. */
-  within(box: AABB, filter: Filter): number[] {
+  /** The geometries whose bounds may meet an AABB, in id order. */
+  within(aabb: AABB, filter: Filter): number[] {
     const found = new Set<number>();
-    this.along(new Path().cover(box), filter, (geometry) => found.add(geometry));
+    this.along(new Path().cover(aabb), filter, (geometry) => found.add(geometry));
     return this.engine.geometries.sorted([...found]);
   }
 

@@ -1,4 +1,4 @@
-// Finds the triangles along a path: down a mesh's tree, or across a height field's grid from near to far.
+// Finds the triangles along a path: down a mesh's BVH, or across a height field's grid from near to far.
 import { dotUnit, moveAlong, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 import { AABB } from '../shapes/aabb.js';
@@ -16,7 +16,7 @@ const shapeBounds = new AABB();
 const triangleBounds = new AABB();
 const stored = new Float64Array(6);
 
-/** The box around a stretch of a path, which lets a search of a tree into only the nodes that the path itself meets. */
+/** The AABB around a stretch of a path, which lets a search of a BVH into only the nodes that the path itself meets. */
 class Stretch extends AABB {
   path = new Path();
 

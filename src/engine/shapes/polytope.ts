@@ -11,7 +11,7 @@ export const MAX_FACE_VERTICES = 64;
 const start = new Vector();
 const direction = new Vector();
 
-/** The origin is the middle of the bounding box, which can lie outside a hull: an offset may be negative. */
+/** The origin is the middle of the AABB, which can lie outside a hull: an offset may be negative. */
 export class Polytope {
   readonly vertexCount: number;
   /** x, y, z. */

@@ -4,8 +4,8 @@ import { addScaled, type BigVector, bigCross, bigDot, toBigVector } from '../../
 import { dotUnit, equals, length, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { crossDirection } from './polytope.js';
 
-const arm = new Vector();
-const otherArm = new Vector();
+const offset = new Vector();
+const otherOffset = new Vector();
 
 /** A triangle of a hull. */
 export class Facet {
@@ -16,12 +16,12 @@ export class Facet {
   readonly normal = new Vector();
   /** The points above it that no other facet has taken, and the highest of them. */
   readonly outside: Vector[] = [];
-  summit: Vector | undefined;
-  summitHeight = 0;
+  farthest: Vector | undefined;
+  farthestHeight = 0;
 
   constructor(first: Vector, second: Vector, third: Vector) {
     this.corners = [first, second, third];
-    crossDirection(this.normal, subtract(arm, second, first), subtract(otherArm, third, first));
+    crossDirection(this.normal, subtract(offset, second, first), subtract(otherOffset, third, first));
   }
 
   /** The normal, as long as twice the area. */
@@ -31,24 +31,23 @@ export class Facet {
   }
 
   heightOf(point: Vector): number {
-    return dotUnit(subtract(arm, point, this.corners[0]), this.normal);
+    return dotUnit(subtract(offset, point, this.corners[0]), this.normal);
   }
 
   /** 1 for a point above the plane, 0 for one in it, and −1 for one below. */
   sideOf(point: Vector): number {
     const height = this.heightOf(point);
     // Each component of the normal is within 2^-22 of the truth.
-    if ((Math.abs(height) - 1) * 0x40_0000 > taxicabLength(arm)) return Math.sign(height);
-    const offset = toBigVector(arm);
-    return Math.sign(Number(bigDot(this.exactNormal(), offset)));
+    if ((Math.abs(height) - 1) * 0x40_0000 > taxicabLength(offset)) return Math.sign(height);
+    return Math.sign(Number(bigDot(this.exactNormal(), toBigVector(offset))));
   }
 
   take(point: Vector): void {
     const height = this.heightOf(point);
     this.outside.push(point);
-    if (this.summit && height <= this.summitHeight) return;
-    this.summit = point;
-    this.summitHeight = height;
+    if (this.farthest && height <= this.farthestHeight) return;
+    this.farthest = point;
+    this.farthestHeight = height;
   }
 }
 
@@ -64,25 +63,25 @@ function bestOf<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): I
 }
 
 function firstTetrahedron(points: readonly Vector[]): Facet[] | undefined {
-  const first = bestOf(points, (point) => length(subtract(arm, point, points[0])));
-  const second = bestOf(points, (point) => length(subtract(arm, point, first)));
+  const first = bestOf(points, (point) => length(subtract(offset, point, points[0])));
+  const second = bestOf(points, (point) => length(subtract(offset, point, first)));
   if (equals(first, second)) return undefined;
-  const line = toBigVector(subtract(arm, second, first));
+  const line = toBigVector(subtract(offset, second, first));
   const areaWith = (point: Vector): number =>
-    Math.max(...bigCross(line, toBigVector(subtract(arm, point, first))).map((part) => Math.abs(Number(part))));
+    Math.max(...bigCross(line, toBigVector(subtract(offset, point, first))).map((part) => Math.abs(Number(part))));
   const third = bestOf(points, areaWith);
   const base = new Facet(first, second, third);
   const apex = bestOf(points, (point) => Math.abs(base.sideOf(point)) * (1 + Math.abs(base.heightOf(point))));
   if (areaWith(third) === 0 || base.sideOf(apex) === 0) return undefined;
   const floor = base.sideOf(apex) < 0 ? base : new Facet(first, third, second);
-  const rim = [0, 1, 2].map((edge) => ({ facet: floor, edge }));
-  return [floor, ...raiseCone(rim, apex)];
+  const horizon = [0, 1, 2].map((edge) => ({ facet: floor, edge }));
+  return [floor, ...raiseCone(horizon, apex)];
 }
 
 /** Joins a point to a closed loop of edges, each of a facet that stays. */
-function raiseCone(rim: readonly { facet: Facet; edge: number }[], apex: Vector): Facet[] {
+function raiseCone(horizon: readonly { facet: Facet; edge: number }[], apex: Vector): Facet[] {
   const byStart = new Map<Vector, Facet>();
-  for (const { facet, edge } of rim) {
+  for (const { facet, edge } of horizon) {
     const side = new Facet(facet.corners[(edge + 1) % 3], facet.corners[edge], apex);
     side.neighbors[0] = facet;
     facet.neighbors[edge] = side;
@@ -102,28 +101,28 @@ function assignOutsidePoints(points: readonly Vector[], facets: readonly Facet[]
 
 /**
  * The hull's triangles, or undefined if the points lie in one plane. The point that stands out most is always added
- * next, so stopping at `mostVertices` leaves a good simplification.
+ * next, so stopping at `maxVertices` leaves a good simplification.
  */
-export function quickhull(points: readonly Vector[], mostVertices = points.length): Facet[] | undefined {
+export function quickhull(points: readonly Vector[], maxVertices = points.length): Facet[] | undefined {
   const start = firstTetrahedron(points);
   if (!start) return undefined;
   assignOutsidePoints(points, start);
   const facets = new Set(start);
   // By Euler's formula, V vertices make 2 V − 4 triangles.
-  while (facets.size < 2 * mostVertices - 4) {
-    const highest = bestOf(facets, (facet) => (facet.summit ? facet.summitHeight : -Number.MAX_SAFE_INTEGER));
-    const apex = highest.summit;
+  while (facets.size < 2 * maxVertices - 4) {
+    const highest = bestOf(facets, (facet) => (facet.farthest ? facet.farthestHeight : -Number.MAX_SAFE_INTEGER));
+    const apex = highest.farthest;
     if (!apex) break;
     const seen = new Set([highest]);
-    const rim: { facet: Facet; edge: number }[] = [];
+    const horizon: { facet: Facet; edge: number }[] = [];
     for (const facet of seen) {
       facets.delete(facet);
       for (const neighbor of facet.neighbors) {
         if (seen.has(neighbor) || neighbor.sideOf(apex) > 0) seen.add(neighbor);
-        else rim.push({ facet: neighbor, edge: neighbor.neighbors.indexOf(facet) });
+        else horizon.push({ facet: neighbor, edge: neighbor.neighbors.indexOf(facet) });
       }
     }
-    const cone = raiseCone(rim, apex);
+    const cone = raiseCone(horizon, apex);
     for (const side of cone) facets.add(side);
     for (const facet of seen) assignOutsidePoints(facet.outside, cone);
   }

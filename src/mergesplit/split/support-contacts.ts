@@ -4,9 +4,10 @@
 import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
 import { otherBody } from '../../engine/collision/contacts.js';
-import { type Manifold, POINT_WIDTH } from '../../engine/collision/manifold/manifold.js';
+import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision/manifold/manifold.js';
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
-import { recalledPair, recallManifold } from '../../engine/collision/recall.js';
+import { recallManifold } from '../../engine/collision/recall.js';
+import { ShapePair } from '../../engine/collision/shape-pair.js';
 import { pairFriction } from '../../engine/constraints/contact/context.js';
 import { CONTACT_CONSTRAINT } from '../../engine/constraints/contact/layout.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
@@ -46,6 +47,8 @@ const MAX_ARM = 3 * FIXED_ONE;
 /** Within the range of a patch's columns. */
 const MAX_STORED = twoTo(41);
 
+const recalled = newManifolds();
+const recalledPair = new ShapePair();
 const term = new Vector();
 const firstSide = new Vector();
 const secondSide = new Vector();
@@ -108,7 +111,7 @@ export class SupportContact {
     const frictionA = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryA), GEOMETRY.friction);
     const frictionB = engine.geometries.get(engine.contacts.link(contact, CONTACT.geometryB), GEOMETRY.friction);
     this.frictionCoefficient = Math.min(pairFriction(frictionA, frictionB), MAX_FRICTION_COEFFICIENT);
-    return this.readPoints(engine, owner, recallManifold(engine, contact, patch), constraint);
+    return this.readPoints(engine, owner, recallManifold(recalled, recalledPair, engine, contact, patch), constraint);
   }
 
   /** Writes the forces back to the patch. */

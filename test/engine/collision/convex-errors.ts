@@ -85,7 +85,7 @@ export function manifoldErrors(pair, _random, slack = 0) {
 export function warmManifoldErrors(pair, random) {
   const { normal, distance } = closestPoints(new ClosestPoints(), pair);
   const previous = unit(plus(unit(triple(normal)), random.direction(), random.pick([0, 0.001, 0.05, 3])));
-  unrotate(pair.previousNormal, pair.poseA.axes, toVector(times(previous, UNIT)));
+  unrotate(pair.cachedAxis, pair.poseA.axes, toVector(times(previous, UNIT)));
   return manifoldErrors(pair, random, distance < 0 ? pair.slop : 0);
 }
 

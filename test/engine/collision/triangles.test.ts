@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { SweepHit } from '../../../src/engine/collision/continuous/time-of-impact.js';
-import { collideShapes, foundManifolds, sweepShapes } from '../../../src/engine/collision/dispatch.js';
+import { collideShapes, sweepShapes } from '../../../src/engine/collision/dispatch.js';
+import { newManifolds } from '../../../src/engine/collision/manifold/manifold.js';
 import { ShapePair } from '../../../src/engine/collision/shape-pair.js';
 import { setAxes } from '../../../src/fixed/pose.js';
 import { normalizeQuaternion, setQuaternion } from '../../../src/fixed/quaternion.js';
@@ -41,7 +42,8 @@ function pairOf(ground, body, position: number[], rotation = [0, 0, 0, 1]) {
 }
 
 function contactsOf(pair: ShapePair) {
-  return foundManifolds.slice(0, collideShapes(pair)).map((manifold) => ({
+  const found = newManifolds();
+  return found.slice(0, collideShapes(found, pair)).map((manifold) => ({
     normal: toList(manifold.normal, UNIT),
     points: Array.from({ length: manifold.count }, (_, index) =>
       toList(load(new Vector(), manifold.points, 4 * index)),

@@ -1,16 +1,16 @@
-// Bounding trees over the rows of one node table. A tree is known by its root, which its owner keeps.
-// Insertion descends by least growth, and rotations keep the tree tight (Kopta and others, 2012).
+// Dynamic BVHs of AABBs, over the rows of one node table. A BVH is known by its root, which its owner keeps. Insertion
+// descends by least growth in perimeter, and tree rotations keep it tight (Kopta and others, 2012).
 import { IntList } from '../../../state/arrays.js';
 import type { Table } from '../../../state/table.js';
 import type { AABB } from '../../shapes/aabb.js';
 import { NODE } from '../../tables.js';
 
-/** Anything that can tell whether it meets the box stored at an offset. */
+/** Anything that can tell whether it meets the AABB stored at an offset. */
 export interface Region {
   overlaps(data: ArrayLike<number>, at: number): boolean;
 }
 
-/** The sum of the sides of the box around two nodes: the cost of keeping them together. */
+/** 2 (width + height + depth) of the AABB around two nodes: the cost of keeping them together. */
 function perimeter(data: Float64Array, first: number, second: number): number {
   let sum = 0;
   for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
@@ -56,7 +56,7 @@ function tryRotation(nodes: Table, node: number, branch: number, uncle: number):
   return true;
 }
 
-/** Mends the boxes from `start` upward, and returns the root. */
+/** Refits the AABBs from `start` upward, and returns the root. */
 function refitUpward(nodes: Table, start: number, mayRotate: boolean): number {
   for (let node = start; ; node = nodes.link(node, NODE.parent)) {
     const left = nodes.link(node, NODE.left);
@@ -79,7 +79,7 @@ function bestSibling(data: Float64Array, root: number, leaf: number): number {
   return node;
 }
 
-/** A lower bound on what putting `leaf` at or under `node` adds to the tree. */
+/** A lower bound on what putting `leaf` at or under `node` adds to the BVH. */
 function descentCost(data: Float64Array, node: number, leaf: number): number {
   const joined = perimeter(data, node, leaf);
   if (data[node + NODE.left] === 0) return joined;

@@ -1,6 +1,5 @@
-// Finds the pairs of geometries whose bounds have come to overlap. The trees only narrow the search: whether a pair is
-// made depends on the state alone, and contacts are later taken in id order.
-
+// The broad phase: finds the pairs of geometries whose AABBs have come to overlap. The BVHs only narrow the search:
+// whether a pair is made depends on the state alone, and contacts are later taken in id order.
 import { copyPose, Pose, transformPoint } from '../../../fixed/pose.js';
 import { load, negate, subtract, Vector } from '../../../fixed/vector.js';
 import { IntList } from '../../../state/arrays.js';
@@ -21,7 +20,7 @@ const bounds = new AABB();
 const obbRegion = new OBBRegion();
 const terrainRegion = new TerrainRegion();
 const carriedBounds = new AABB();
-const cargo = new CargoSweep();
+const ownCargo = new CargoSweep();
 const otherCargo = new CargoSweep();
 const axisAligned = new Pose();
 const turned = new Pose();
@@ -48,7 +47,7 @@ export function findPairs(engine: Engine): void {
   if (hasCargo) partCargoFromLargeShapes(engine);
 }
 
-/** Other contacts end when their upright bounds part, but cargo never leaves those of its chassis, or of the hills. */
+/** Other contacts end when their AABBs part, but cargo never leaves those of its chassis, or of the hills. */
 function partCargoFromLargeShapes(engine: Engine): void {
   const { contacts, geometries } = engine;
   const active = engine.activeContacts.current();
@@ -76,64 +75,64 @@ function pairGeometry(engine: Engine, geometry: number): void {
       // If both have moved, the later one makes the pair.
       if (!engine.movedGeometries.has(item)) pairUp(engine, geometry, item);
     } else if (!engine.awakeBodies.has(-item)) {
-      const isNear = cargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
-      if (isNear) pairWithCargo(engine, geometry, -item);
+      const isNear = ownCargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
+      if (isNear) pairWithCargo(engine, geometry, -item, ownCargo);
     }
   }
 }
 
 /** Cargo moves against everything else whenever its parent does, so this runs at each tick, and as it falls asleep. */
 export function pairCargo(engine: Engine, root: number): void {
-  queryWorld(engine, cargo.set(engine, root).bounds);
+  queryWorld(engine, ownCargo.set(engine, root).bounds);
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
-    if (item > 0) pairWithCargo(engine, item, root);
-    else if (item !== -root) pairCargoes(engine, root, -item);
+    if (item > 0) pairWithCargo(engine, item, root, ownCargo);
+    else if (item !== -root) pairCargoes(engine, root, ownCargo, -item);
   }
 }
 
-function pairCargoes(engine: Engine, root: number, otherRoot: number): void {
+function pairCargoes(engine: Engine, root: number, cargo: CargoSweep, otherRoot: number): void {
   if (!otherCargo.set(engine, otherRoot).bounds.meets(cargo.bounds)) return;
   regionOfAABB(otherCargo, cargo, cargo.localBounds);
   queryBVH(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), obbRegion);
-  for (let index = 0; index < facingCargo.length; index++) pairWithCargo(engine, facingCargo.items[index], root);
+  for (let index = 0; index < facingCargo.length; index++) pairWithCargo(engine, facingCargo.items[index], root, cargo);
 }
 
 /** `cargo` must be set to `root`. */
-function pairWithCargo(engine: Engine, geometry: number, root: number): void {
+function pairWithCargo(engine: Engine, geometry: number, root: number, cargo: CargoSweep): void {
   if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
-  const region = regionOfGeometry(engine, geometry, root, cargo.localBounds);
+  const region = regionOfGeometry(engine, geometry, root, cargo, cargo.localBounds);
   queryBVH(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
   for (let index = 0; index < nearbyCargo.length; index++) pairUp(engine, geometry, nearbyCargo.items[index]);
 }
 
-/** Sets the probe to a box in the frame of `source`, as seen from `target`. */
-function regionOfAABB(target: CargoSweep, source: CargoSweep, box: AABB): OBBRegion {
-  box.split(copyPose(turned, source.pose).position, halfExtents);
+/** An AABB in the frame of `source`, as seen from `target`. */
+function regionOfAABB(target: CargoSweep, source: CargoSweep, aabb: AABB): OBBRegion {
+  aabb.split(copyPose(turned, source.pose).position, halfExtents);
   transformPoint(turned.position, source.pose, turned.position);
   subtract(travel, source.travel, target.travel);
   return obbRegion.set(target.pose, turned, halfExtents, travel, source.margin + target.margin);
 }
 
-/** Sets `turned` to a geometry's pose, and `travel` to its travel against `cargo`. Returns how far it may stray from that. */
-function follow(engine: Engine, geometry: number): number {
+/** Loads a geometry's pose, and its travel against `cargo`. Returns how far it may stray from that. */
+function loadSweep(outPose: Pose, outTravel: Vector, engine: Engine, geometry: number, cargo: CargoSweep): number {
   const { data } = engine.geometries;
   place(engine, geometry);
-  loadPlacement(turned, data, geometry);
-  subtract(travel, load(travel, data, geometry + GEOMETRY.travel), cargo.travel);
+  loadPlacement(outPose, data, geometry);
+  subtract(outTravel, load(outTravel, data, geometry + GEOMETRY.travel), cargo.travel);
   const { slop } = engine.geometries.attachment(geometry);
   return cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * slop;
 }
 
-function regionOfTerrain(engine: Engine, geometry: number, within: AABB): Region {
-  const margin = follow(engine, geometry);
+function regionOfTerrain(engine: Engine, geometry: number, cargo: CargoSweep, within: AABB): Region {
+  const margin = loadSweep(turned, travel, engine, geometry, cargo);
   return terrainRegion.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
 }
 
-/** A geometry, as seen from the part of `cargo` that lies `within` a box. `cargo` must be set to `root`. */
-function regionOfGeometry(engine: Engine, geometry: number, root: number, within: AABB): Region {
+/** A geometry, as seen from the part of `cargo` that lies `within` an AABB. `cargo` must be set to `root`. */
+function regionOfGeometry(engine: Engine, geometry: number, root: number, cargo: CargoSweep, within: AABB): Region {
   const { geometries } = engine;
-  if (geometries.attachment(geometry).surface) return regionOfTerrain(engine, geometry, within);
+  if (geometries.attachment(geometry).surface) return regionOfTerrain(engine, geometry, cargo, within);
   const carrier = geometries.link(geometry, GEOMETRY.carrier);
   bounds.load(geometries.data, geometry + GEOMETRY.bounds);
   if (carrier !== 0) return regionOfAABB(cargo, otherCargo.set(engine, carrier), bounds);
@@ -142,8 +141,8 @@ function regionOfGeometry(engine: Engine, geometry: number, root: number, within
     bounds.split(axisAligned.position, halfExtents);
     return obbRegion.set(cargo.pose, axisAligned, halfExtents, negate(travel, cargo.travel), cargo.margin);
   }
-  // The upright bounds of a long slope, or of a chassis, would take in much of a load that rides over it.
-  const margin = follow(engine, geometry);
+  // The AABB of a long slope, or of a chassis, would take in much of a load that rides over it.
+  const margin = loadSweep(turned, travel, engine, geometry, cargo);
   return obbRegion.set(cargo.pose, turned, geometries.attachment(geometry).halfExtents, travel, margin);
 }
 
@@ -159,8 +158,8 @@ export function isStillPaired(engine: Engine, geometryA: number, geometryB: numb
 function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
   const carrier = engine.geometries.link(carried, GEOMETRY.carrier);
   if (carrier === 0) return false;
-  cargo.set(engine, carrier);
+  ownCargo.set(engine, carrier);
   const { data } = engine.geometries;
   carriedBounds.load(data, carried + GEOMETRY.bounds);
-  return regionOfGeometry(engine, other, carrier, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
+  return regionOfGeometry(engine, other, carrier, ownCargo, carriedBounds).overlaps(data, carried + GEOMETRY.bounds);
 }

@@ -1,6 +1,5 @@
-// Keeps each geometry's padded bounds in a tree: the world's, or that of the moving parent that carries it.
-// A parent's cargo is one leaf in the world's tree.
-
+// Keeps each geometry's padded AABB in a BVH: the world's, or that of the moving parent that carries it.
+// A parent's cargo is one leaf in the world's BVH.
 import { loadPose, Pose } from '../../../fixed/pose.js';
 import { divideBy, load, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
@@ -16,9 +15,9 @@ const travel = new Vector();
 const childPose = new Pose();
 const shapePose = new Pose();
 
-function addToBVH(engine: Engine, carrier: number, item: number, box: AABB): number {
+function addToBVH(engine: Engine, carrier: number, item: number, aabb: AABB): number {
   const { nodes, bodies, world } = engine;
-  const leaf = createLeaf(nodes, item, box);
+  const leaf = createLeaf(nodes, item, aabb);
   if (carrier !== 0) bodies.set(carrier, BODY.cargoTree, insertLeaf(nodes, bodies.link(carrier, BODY.cargoTree), leaf));
   else world.set(WORLD_ROW, WORLD.treeRoot, insertLeaf(nodes, world.link(WORLD_ROW, WORLD.treeRoot), leaf));
   return leaf;
@@ -38,7 +37,7 @@ export function removeProxy(engine: Engine, geometry: number): void {
   geometries.set(geometry, GEOMETRY.carrier, 0);
 }
 
-/** Enters a geometry in the right tree, with the bounds that its row holds. */
+/** Enters a geometry in the right BVH, with the bounds that its row holds. */
 export function insertProxy(engine: Engine, geometry: number): void {
   const { geometries } = engine;
   const body = engine.bodyOf(geometry);
@@ -121,7 +120,7 @@ export class CargoSweep {
 const CARGO_MARGIN = (SPECULATIVE_SLOPS / 2) * MAX_SLOP;
 const sweep = new CargoSweep();
 
-/** Keeps a root's one leaf in the world's tree around its cargo. */
+/** Keeps a root's one leaf in the world's BVH around its cargo. */
 export function followCargo(engine: Engine, root: number): void {
   const { bodies, nodes } = engine;
   const leaf = bodies.link(root, BODY.cargoLeaf);

@@ -1,3 +1,5 @@
+// Regions by which a carrier's cargo BVH is searched. Their tests round nothing, so a node passes whenever a leaf under
+// it does, and the result cannot depend on the shape of the BVH.
 import {
   Axes,
   axisOf,
@@ -42,10 +44,7 @@ const localTravel = new Vector();
 const extents = new Vector();
 const axis = new Vector();
 
-/**
- * A turned box, seen from a carrier's frame, for searching its cargo. The test rounds nothing, so a node that holds a
- * leaf passes whenever the leaf does, and the result cannot depend on the shape of the tree.
- */
+/** An oriented bounding box in a carrier's frame. It is tested by SAT on the carrier's axes and its own. */
 export class OBBRegion implements Region {
   private readonly bounds = new AABB();
   private readonly slabs = new Float64Array(3 * SLAB_WIDTH);
@@ -90,7 +89,7 @@ export function storeSlab(
   slabs[slab + 4] = 2 * FIXED_ONE * clamp(middle + half + Math.max(along, 0), -FAR, FAR);
 }
 
-/** Whether the box at `at` meets a slab. */
+/** Whether the AABB at `at` meets a slab. */
 export function meetsSlab(data: ArrayLike<number>, at: number, slabs: Float64Array, slab: number): boolean {
   let middle = 0;
   let spread = 0;
@@ -115,8 +114,8 @@ const corners = [new Vector(), new Vector(), new Vector()];
 const normal = new Vector();
 
 /**
- * The triangles of a mesh or a height field that come near some cargo, seen from its carrier's frame. The box around
- * hills takes in a whole truck, but their triangles take in none of its load. As with a Probe, the test rounds nothing.
+ * The triangles of a mesh or a height field that come near some cargo, seen from its carrier's frame. The AABB of
+ * hills takes in a whole truck, but their triangles take in none of its load.
  */
 export class TerrainRegion implements Region {
   private records = new Float64Array(16 * RECORD_WIDTH);

@@ -1,5 +1,5 @@
 // Looking ahead, as in look-ahead.ts, for a body and a mesh or a height field. Such a pair can meet in several places
-// in one tick, so the body's course is followed from hit to hit, and the manifolds in doubt are checked against it.
+// in one tick, so the body's sweep is followed from hit to hit, and the suspect manifolds are checked against it.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -17,8 +17,8 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
-import { foundManifolds, MAX_MANIFOLDS, sweepShapes } from '../dispatch.js';
-import { Manifold, POINT_WIDTH } from '../manifold/manifold.js';
+import { sweepShapes } from '../dispatch.js';
+import { MAX_MANIFOLDS, Manifold, POINT_WIDTH } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { collideAhead, isHarmless, takeBack, wouldStop } from './look-ahead.js';
 import { SweepHit } from './time-of-impact.js';
@@ -28,55 +28,61 @@ const MAX_HITS = 3;
 /** The cosine of 0.5°, within which the triangles of a surface share a manifold. */
 const SAME_NORMAL = UNIT_ONE - 640;
 
-/** Where B is at each hit, from where it is now, and then at the end of its course. */
+/** Where B is at each hit, from where it is now, and then at the end of its sweep. */
 const stops = Array.from({ length: MAX_HITS + 1 }, () => new Vector());
 const hitNormals = Array.from({ length: MAX_HITS }, () => new Vector());
-/** The manifolds of the present, and then those that are taken from further on. */
-const gathered = Array.from({ length: 2 * MAX_MANIFOLDS }, () => new Manifold());
 const hit = new SweepHit();
 const way = new Vector();
 const start = new Vector();
 const point = new Vector();
-let gatheredCount = 0;
-/** A bit for each gathered manifold that nothing has borne out yet. */
-let doubted = 0;
+
+/** The manifolds of the present, and then those that are taken from further on. */
+class Gathered {
+  readonly manifolds = Array.from({ length: 2 * MAX_MANIFOLDS }, () => new Manifold());
+  count = 0;
+  /** A bit for each that no impact has confirmed yet. */
+  unconfirmed = 0;
+}
+
+const gathered = new Gathered();
 
 /**
- * Drops those of the `count` found manifolds that have a bit in `doubts` and are never met, and adds what is met
+ * Drops those of the `count` found manifolds that have a bit in `suspects` and are never met, and adds what is met
  * instead. Returns the new count.
  */
 export function lookAheadOnSurface(
+  found: readonly Manifold[],
   pair: ShapePair,
   travel: Vector,
   count: number,
-  doubts: number,
+  suspects: number,
   lead: Vector,
 ): number {
-  aim(pair, travel, count, doubts);
+  aim(found, pair, travel, count, suspects);
   const hits = followSweep(pair);
-  for (let index = 0; index < count; index++) gathered[index].copy(foundManifolds[index]);
-  gatheredCount = count;
-  doubted = doubts;
-  for (let index = 0; index < hits; index++) if (!confirm(hitNormals[index])) gatherHit(pair, stops[index]);
-  if (doubted !== 0) gatherEnd(pair, travel, stops[hits]);
+  for (let index = 0; index < count; index++) gathered.manifolds[index].copy(found[index]);
+  gathered.count = count;
+  gathered.unconfirmed = suspects;
+  for (let index = 0; index < hits; index++) if (!confirm(hitNormals[index])) gatherHit(found, pair, stops[index]);
+  if (gathered.unconfirmed !== 0) gatherEnd(found, pair, travel, stops[hits]);
   let kept = 0;
-  for (let index = 0; index < gatheredCount && kept < MAX_MANIFOLDS; index++) {
-    if (((doubted >> index) & 1) === 0) foundManifolds[kept++].copy(gathered[index]);
+  for (let index = 0; index < gathered.count && kept < MAX_MANIFOLDS; index++) {
+    if (((gathered.unconfirmed >> index) & 1) === 0) found[kept++].copy(gathered.manifolds[index]);
   }
   // A cached manifold with no margin is never used again.
-  if (doubted !== 0 || gatheredCount > count) pair.margin = 0;
+  if (gathered.unconfirmed !== 0 || gathered.count > count) pair.margin = 0;
   if (kept === 1 && hits === 1 && pair.shapeA.surface)
     moveAlong(lead, stops[0], hitNormals[0], -dotUnit(stops[0], hitNormals[0]));
   return kept;
 }
 
-/** Sets `way` to a little more than the travel, or, if nothing would stop that, to a push at the first doubt. */
-function aim(pair: ShapePair, travel: Vector, count: number, doubts: number): void {
+/** Sets `way` to a little more than the travel, or, if nothing would stop that, to a push at the first suspect. */
+function aim(found: readonly Manifold[], pair: ShapePair, travel: Vector, count: number, suspects: number): void {
   let isStopped = false;
   for (let index = count - 1; index >= 0; index--) {
-    if (((doubts >> index) & 1) === 0) continue;
-    negate(way, foundManifolds[index].normal);
-    isStopped ||= wouldStop(foundManifolds[index], pair, travel);
+    if (((suspects >> index) & 1) === 0) continue;
+    negate(way, found[index].normal);
+    isStopped ||= wouldStop(found[index], pair, travel);
   }
   if (isStopped) normalize(way, travel);
   moveAlong(way, ZERO, way, (isStopped ? length(travel) : pair.slop) + SPECULATIVE_SLOPS * pair.slop);
@@ -105,23 +111,23 @@ function followSweep(pair: ShapePair): number {
 /** A bit for each gathered manifold that has this normal. */
 function gatheredWith(normal: Vector): number {
   let bits = 0;
-  for (let index = 0; index < gatheredCount; index++) {
-    if (dotUnit(gathered[index].normal, normal) >= SAME_NORMAL) bits |= 1 << index;
+  for (let index = 0; index < gathered.count; index++) {
+    if (dotUnit(gathered.manifolds[index].normal, normal) >= SAME_NORMAL) bits |= 1 << index;
   }
   return bits;
 }
 
-/** Clears the doubt from the gathered manifolds with a normal, and gives whether there is one. */
+/** Confirms the gathered manifolds with a normal, and gives whether there is one. */
 function confirm(normal: Vector): boolean {
   const bits = gatheredWith(normal);
-  doubted &= ~bits;
+  gathered.unconfirmed &= ~bits;
   return bits !== 0;
 }
 
-function gatherHit(pair: ShapePair, stop: Vector): void {
-  const count = collideAhead(pair, stop);
+function gatherHit(found: readonly Manifold[], pair: ShapePair, stop: Vector): void {
+  const count = collideAhead(found, pair, stop);
   for (let index = 0; index < count; index++) {
-    const manifold = foundManifolds[index];
+    const manifold = found[index];
     if (manifold.minSeparation() > 0 || confirm(manifold.normal)) continue;
     takeBack(manifold, stop);
     gather(manifold, pair, stop);
@@ -129,21 +135,21 @@ function gatherHit(pair: ShapePair, stop: Vector): void {
 }
 
 /** What B ends up near must be there to bear it, or to meet it if it turns. */
-function gatherEnd(pair: ShapePair, travel: Vector, stop: Vector): void {
-  const count = collideAhead(pair, stop);
+function gatherEnd(found: readonly Manifold[], pair: ShapePair, travel: Vector, stop: Vector): void {
+  const count = collideAhead(found, pair, stop);
   for (let index = 0; index < count; index++) {
-    const manifold = foundManifolds[index];
+    const manifold = found[index];
     const alike = gatheredWith(manifold.normal);
-    if (manifold.minSeparation() > pair.swings + pair.slop || (alike & ~doubted) !== 0) continue;
+    if (manifold.minSeparation() > pair.swings + pair.slop || (alike & ~gathered.unconfirmed) !== 0) continue;
     takeBack(manifold, stop);
-    // It replaces a doubted one in its plane, whose points may have passed the face by then.
+    // It replaces an unconfirmed one in its plane, whose points may have passed the face by then.
     if (alike !== 0 || isHarmless(manifold, pair, travel, 0)) gather(manifold, pair, stop);
   }
 }
 
 function gather(manifold: Manifold, pair: ShapePair, stop: Vector): void {
-  if (gatheredCount === gathered.length) return;
-  const { points, normal, count } = gathered[gatheredCount++].copy(manifold);
+  if (gathered.count === gathered.manifolds.length) return;
+  const { points, normal, count } = gathered.manifolds[gathered.count++].copy(manifold);
   if (pair.shapeA.surface) return;
   // The points lie on the surface, but their place on the body is what counts.
   moveAlong(way, stop, normal, -dotUnit(stop, normal));

@@ -1,5 +1,5 @@
 // A speculative contact is a plane without edges, so it would stop a body that only passes a corner, or slides over
-// the seam between two boxes. Before one acts, it is worked out again where the shapes will really meet.
+// the seam between two boxes. Before one acts, it is worked out again at the time of impact.
 
 import { type Pose, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
@@ -24,7 +24,7 @@ import { SPECULATIVE_SLOPS } from '../../constants.js';
 import { CYLINDER, type Shape } from '../../shapes/shape.js';
 import { depthIn } from '../../shapes/support.js';
 import { SAME_COSINE } from '../convex/feature.js';
-import { collideShapes, foundManifolds, sweepShapes } from '../dispatch.js';
+import { collideShapes, sweepShapes } from '../dispatch.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { SweepHit } from './time-of-impact.js';
@@ -34,6 +34,9 @@ const MAX_STEPS = 24;
 /** A normal within about 1° of square to a cylinder's axis is that of its side. */
 const SIDE_SINE = UNIT_ONE / 64;
 
+/** In place of a distance. */
+const NO_IMPACT = -1;
+
 const firstNormal = new Vector();
 const hit = new SweepHit();
 const way = new Vector();
@@ -41,8 +44,6 @@ const ahead = new Vector();
 const sideways = new Vector();
 const middle = new Vector();
 const point = new Vector();
-/** How far along `way` B is at `ahead`. */
-let gone = 0;
 
 /** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
 export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
@@ -68,16 +69,23 @@ export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vecto
  * separations taken back to now. Gives 0 if none is left. `lead` is set to how far B has gone across the normal by then.
  * A hit is real if it would go deeper than `graze`.
  */
-export function lookAhead(pair: ShapePair, travel: Vector, graze: number, lead: Vector): number {
-  const manifold = foundManifolds[0];
+export function lookAhead(
+  found: readonly Manifold[],
+  pair: ShapePair,
+  travel: Vector,
+  graze: number,
+  lead: Vector,
+): number {
+  const manifold = found[0];
   const separation = manifold.minSeparation();
   if (!wouldStop(manifold, pair, travel) || !normalize(way, travel)) negate(way, manifold.normal);
   // Going a little further than the tick will shows which face an overlap that has only just begun belongs to.
   moveAlong(way, ZERO, way, Math.max(length(travel), separation) + SPECULATIVE_SLOPS * pair.slop);
   copy(firstNormal, manifold.normal);
-  const isHit = advanceToImpact(pair, graze);
-  if (isHit && needsFirstTouch(manifold, pair) && !backToFirstTouch(pair)) return 0;
-  if (!isHit && collideAhead(pair, copy(ahead, way)) === 0) return 0;
+  const gone = advanceToImpact(found, pair, graze);
+  const isHit = gone !== NO_IMPACT;
+  if (isHit && needsFirstTouch(manifold, pair) && !backToFirstTouch(found, pair, gone)) return 0;
+  if (!isHit && collideAhead(found, pair, copy(ahead, way)) === 0) return 0;
   takeBack(manifold, ahead);
   moveAlong(lead, ahead, manifold.normal, -dotUnit(ahead, manifold.normal));
   if (isHit || dotUnit(firstNormal, manifold.normal) >= SAME_COSINE) return 1;
@@ -85,24 +93,24 @@ export function lookAhead(pair: ShapePair, travel: Vector, graze: number, lead: 
 }
 
 /**
- * Moves B along `way` until it overlaps by more than a graze, as `sweepConvex` would, and leaves the place in `ahead`
- * and the manifold there as the found one. Flat features need one step, since their manifold tells the true distance.
+ * Conservative advancement, as in `sweepConvex`: moves B along `way` until it overlaps by more than a graze, and returns
+ * how far that is. The place is left in `ahead`, and the manifold there in `found`. Flat features need one step.
  */
-function advanceToImpact(pair: ShapePair, graze: number): boolean {
-  const manifold = foundManifolds[0];
+function advanceToImpact(found: readonly Manifold[], pair: ShapePair, graze: number): number {
+  const manifold = found[0];
   const span = length(way);
   const overshoot = 2 + (graze >> 4);
-  gone = 0;
+  let gone = 0;
   copy(ahead, ZERO);
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
     const room = manifold.minSeparation() + graze;
-    if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return false;
+    if (closing <= 0 || room + overshoot > multiplyDivide(closing, span - gone, span)) return NO_IMPACT;
     if (room <= 0) break;
     gone += multiplyDivide(room + overshoot, span, closing);
-    if (collideAhead(pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
+    if (collideAhead(found, pair, scaleByRatio(ahead, way, gone, span)) === 0) return NO_IMPACT;
   }
-  return true;
+  return gone;
 }
 
 /**
@@ -120,9 +128,10 @@ function isSmooth(shape: Shape, { axes }: Pose, normal: Vector): boolean {
 }
 
 /** Takes `ahead` and the found manifold from a hit back to where it began, by Newton's method. False if it is lost. */
-function backToFirstTouch(pair: ShapePair): boolean {
-  const manifold = foundManifolds[0];
+function backToFirstTouch(found: readonly Manifold[], pair: ShapePair, impact: number): boolean {
+  const manifold = found[0];
   const span = length(way);
+  let gone = impact;
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const closing = -dotUnit(way, manifold.normal);
     const separation = manifold.minSeparation();
@@ -132,7 +141,7 @@ function backToFirstTouch(pair: ShapePair): boolean {
     const next = clamp(gone + step, 0, span);
     if (Math.abs(next - gone) <= finestShift(pair)) break;
     gone = next;
-    if (collideAhead(pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
+    if (collideAhead(found, pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
   }
   return true;
 }
@@ -160,9 +169,9 @@ function swallowsContact(manifold: Manifold, pair: ShapePair, move: Vector): boo
 }
 
 /** As `collideShapes`, with B moved by `move`. */
-export function collideAhead(pair: ShapePair, move: Vector): number {
+export function collideAhead(found: readonly Manifold[], pair: ShapePair, move: Vector): number {
   add(pair.poseB.position, pair.poseB.position, move);
-  const count = collideShapes(pair.set(pair.shapeA, pair.shapeB));
+  const count = collideShapes(found, pair.set(pair.shapeA, pair.shapeB));
   subtract(pair.poseB.position, pair.poseB.position, move);
   pair.set(pair.shapeA, pair.shapeB);
   return count;

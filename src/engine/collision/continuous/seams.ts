@@ -14,7 +14,10 @@ import { MANIFOLD } from '../manifold/pool.js';
 import { resizePatches } from '../manifold/warm-start.js';
 import { slopOf } from '../touching.js';
 
-/** Of 7°. An edge that is nearer to level kicks little, and holds up a body that tips over its first point. */
+/**
+ * The cosine of 7°. An edge whose normal is nearer than that to the floor's deflects a body little,
+ * and holds up a body that tips over its first point.
+ */
 const MILD_COSINE = UNIT_ONE - UNIT_ONE / 128;
 
 const pose = new Pose();
@@ -30,7 +33,7 @@ class SceneryHit {
   /** How much of the gap a tick would close. */
   closing = 0;
 
-  /** False if the contact is no such approach. */
+  /** False if the contact is no such hit. */
   read(engine: Engine, contact: number, mover: number): boolean {
     const { contacts, geometries, manifolds } = engine;
     if (contacts.get(contact, CONTACT.collidedAt) !== engine.pass) return false;
@@ -76,10 +79,10 @@ function isPastSeam(engine: Engine, contact: number): boolean {
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const mover = isDynamic(engine, geometryA) ? geometryA : contacts.link(contact, CONTACT.geometryB);
   if (!edge.read(engine, contact, mover)) return false;
-  const mostCosine = engine.geometries.attachment(mover).type === SPHERE ? SAME_COSINE : MILD_COSINE;
+  const maxCosine = engine.geometries.attachment(mover).type === SPHERE ? SAME_COSINE : MILD_COSINE;
   for (let entry = contactsOfGeometry.first(mover); entry !== 0; entry = contactsOfGeometry.next(entry)) {
     if (!floor.read(engine, contactsOfGeometry.rowOf(entry), mover)) continue;
-    if (dotUnit(floor.normal, edge.normal) >= mostCosine || !isFloorHitFirst() || !moveAsOne(engine)) continue;
+    if (dotUnit(floor.normal, edge.normal) >= maxCosine || !isFloorHitFirst() || !moveAsOne(engine)) continue;
     if (riseOverFloor(engine) <= slopOf(engine, contact) >> 2) return true;
   }
   return false;

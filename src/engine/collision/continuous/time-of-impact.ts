@@ -1,5 +1,5 @@
-// Where a convex shape that moves in a line first comes near another, by conservative advancement (Mirtich, 1996).
-// The distance is a convex function of the way gone, so a step along its tangent cannot pass a hit.
+// The time of impact of two convex shapes in linear motion, by conservative advancement (Mirtich, 1996). The distance
+// d(t) is convex, so a step along its tangent, Δt = (d − gap) ÷ (−travel · normal), cannot pass a hit.
 import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, dotUnit, length, scaleByRatio, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
@@ -10,11 +10,11 @@ import type { ShapePair } from '../shape-pair.js';
 const MAX_STEPS = 48;
 /** Coming nearer than the gap by less than this, in units of 2^-20 m, is only rounding and no hit. */
 const MIN_INTRUSION = 4;
-/** A direction has 24 bits, so a length along it is in doubt by this share. */
+/** A direction has 24 bits, so a length along it may be off by this share. */
 const DIRECTION_ERROR = 1 / 0x40_0000;
 
 export class SweepHit {
-  /** Of the travel, with 24 fractional bits, rounded down. */
+  /** The time of impact, as a share of the travel with 24 fractional bits, rounded down. */
   fraction = 0;
   /** From A to B, in world axes. */
   readonly normal = new Vector();

@@ -1,4 +1,4 @@
-// Two boxes that meet on a face, by separating axes and clipping.
+// Two boxes that meet on a face, by SAT over their 15 axes (Gottschalk, Lin and Manocha, 1996) and clipping.
 // The work is done in A's axes, with B's centre as the origin.
 import { Axes, axisOf, relativeAxes, rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
@@ -37,10 +37,16 @@ const axis = new Vector();
 const side = new Vector();
 const corner = new Vector();
 const face = new Polygon();
-/** The best axis of each kind so far. An edge's index is 3 × A's axis + B's. */
-const best = { separation: 0, index: 0 };
 
-function findFaceOfA(halfA: Vector, halfB: Vector): void {
+class BestAxis {
+  separation = 0;
+  /** A face's axis, or for two edges 3 × A's axis + B's. */
+  index = 0;
+}
+
+const bestAxis = new BestAxis();
+
+function findFaceOfA(best: BestAxis, halfA: Vector, halfB: Vector): void {
   for (let index = 0; index < 3; index++) {
     set(axis, component(axesB.x, index), component(axesB.y, index), component(axesB.z, index));
     const separation = Math.abs(component(centerB, index)) - component(halfA, index) - extentAlong(halfB, axis);
@@ -50,7 +56,7 @@ function findFaceOfA(halfA: Vector, halfB: Vector): void {
   }
 }
 
-function findFaceOfB(halfA: Vector, halfB: Vector): void {
+function findFaceOfB(best: BestAxis, halfA: Vector, halfB: Vector): void {
   for (let index = 0; index < 3; index++) {
     const unit = axisOf(axesB, index);
     const separation = Math.abs(dotUnit(centerB, unit)) - component(halfB, index) - extentAlong(halfA, unit);
@@ -61,7 +67,7 @@ function findFaceOfB(halfA: Vector, halfB: Vector): void {
 }
 
 /** Looks for a pair of edges that are further apart than `best.separation`. */
-function findEdges(halfA: Vector, halfB: Vector): boolean {
+function findEdges(best: BestAxis, halfA: Vector, halfB: Vector): boolean {
   let isFound = false;
   for (let edgeA = 0; edgeA < 3; edgeA++) {
     const nextA = (edgeA + 1) % 3;
@@ -189,27 +195,29 @@ function collideInOrder(out: Manifold, pair: ShapePair): boolean {
   const { margin, slop, poseA } = pair;
   unrotate(centerB, poseA.axes, pair.offset);
   relativeAxes(axesB, poseA.axes, pair.poseB.axes);
-  findFaceOfA(halfA, halfB);
-  if (best.separation > margin) return true;
-  const { separation: separationA, index: faceA } = best;
-  findFaceOfB(halfA, halfB);
-  if (best.separation > margin) return true;
+  findFaceOfA(bestAxis, halfA, halfB);
+  if (bestAxis.separation > margin) return true;
+  const { separation: separationA, index: faceA } = bestAxis;
+  findFaceOfB(bestAxis, halfA, halfB);
+  if (bestAxis.separation > margin) return true;
   const tolerance = 6 + (slop >> 9);
-  const usesFaceB = best.separation > separationA + tolerance;
-  const separation = usesFaceB ? best.separation : separationA;
-  if (usesFaceB) clipToFaceOfB(out, pair, best.index);
+  const usesFaceB = bestAxis.separation > separationA + tolerance;
+  const separation = usesFaceB ? bestAxis.separation : separationA;
+  if (usesFaceB) clipToFaceOfB(out, pair, bestAxis.index);
   else clipToFaceOfA(out, pair, faceA);
-  const least = out.count === 0 ? margin + 1 : out.minSeparation();
-  // A gap that the points bear out is the distance. An overlap may be shallower between two edges.
-  const isBorneOut = out.count > 0 && least <= separation + tolerance;
-  if (!isBorneOut || separation < -tolerance) {
-    best.separation = separation + tolerance;
-    const hasEdges = findEdges(halfA, halfB);
-    if (best.separation > margin && hasEdges) {
+  const deepest = out.count === 0 ? margin + 1 : out.minSeparation();
+  // A gap that the points confirm is the distance. An overlap may be shallower between two edges.
+  const isConfirmed = out.count > 0 && deepest <= separation + tolerance;
+  if (!isConfirmed || separation < -tolerance) {
+    bestAxis.separation = separation + tolerance;
+    const hasEdges = findEdges(bestAxis, halfA, halfB);
+    if (bestAxis.separation > margin && hasEdges) {
       out.count = 0;
       return true;
     }
-    const isRight = hasEdges ? Math.abs(least - best.separation) <= tolerance && isAlongEdgeAxis() : isBorneOut;
+    const isRight = hasEdges
+      ? Math.abs(deepest - bestAxis.separation) <= tolerance && isAlongEdgeAxis(bestAxis)
+      : isConfirmed;
     if (out.count === 0 || !isRight) return false;
   }
   copy(out.normal, normal);
@@ -220,7 +228,7 @@ function collideInOrder(out: Manifold, pair: ShapePair): boolean {
 }
 
 /** Whether the face's normal is as good as that of the best pair of edges. */
-function isAlongEdgeAxis(): boolean {
+function isAlongEdgeAxis(best: BestAxis): boolean {
   crossUnit(axis, axisOf(IDENTITY, (best.index / 3) | 0), axisOf(axesB, best.index % 3));
   return normalize(axis, axis) && Math.abs(dotUnit(axis, normal)) >= EDGE_AS_FACE_COSINE;
 }

@@ -1,4 +1,5 @@
-// Quick proofs that two convex shapes cannot meet in the coming tick. Most pairs in a heap need nothing more.
+// An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a heap
+// need nothing more.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp } from '../../../fixed/rounding.js';
 import { dotUnit, negate, normalize, Vector } from '../../../fixed/vector.js';
@@ -18,9 +19,9 @@ export function marginAlong({ slop, swings, travel }: ShapePair, unit: Vector): 
 
 /**
  * Tries one axis: to B's centre from the nearest place in A's core, or from its centre if it is a hull. The gap must be
- * over the whole margin if B may be turned from its course, and otherwise over the part along the axis.
+ * over the whole margin if B may be deflected, and otherwise over the part along the axis.
  */
-export function isSeparatedOnCenterAxis(pair: ShapePair, keepsCourse: boolean): boolean {
+export function isSeparatedOnCenterAxis(pair: ShapePair, keepsDirection: boolean): boolean {
   const { shapeA, shapeB, poseA, poseB } = pair;
   const { x, y, z } = unrotate(center, poseA.axes, pair.offset);
   const { halfExtents: half, radius } = shapeA;
@@ -31,6 +32,6 @@ export function isSeparatedOnCenterAxis(pair: ShapePair, keepsCourse: boolean): 
   if (!normalize(local, local)) return false;
   rotate(axis, poseA.axes, local);
   const room =
-    dotUnit(center, local) - reachAlong(shapeA, local) - (keepsCourse ? marginAlong(pair, axis) : pair.margin);
+    dotUnit(center, local) - reachAlong(shapeA, local) - (keepsDirection ? marginAlong(pair, axis) : pair.margin);
   return room > reachAlong(shapeB, negate(local, unrotate(local, poseB.axes, axis)));
 }

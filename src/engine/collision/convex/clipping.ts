@@ -1,6 +1,6 @@
-// Contact points from two features that are laid over each other along the normal. Each corner of the part that they
-// share is a point, and the gap there is measured along the normal. So the least gap is the distance of the shapes,
-// whichever features are chosen, and no depth jumps when the choice changes.
+// Contact points by clipping: the incident feature is cut down to the reference feature, as seen along the normal. Each
+// corner that is left is a point, and its gap is measured along the normal. So the least gap is the distance of the
+// shapes, whichever features are chosen, and no depth jumps when the choice changes.
 import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -24,10 +24,11 @@ import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
 import type { Polygon } from '../manifold/polygon.js';
 import type { ShapePair } from '../shape-pair.js';
 import type { ConvexFrame } from './convex-frame.js';
-import { Feature, LEVEL_SINE, SAME_COSINE } from './feature.js';
+import type { FeaturePair } from './feature.js';
+import { type Feature, LEVEL_SINE, SAME_COSINE } from './feature.js';
 import { rescale } from './predicates.js';
 
-/** A face that is steeper than this to the normal is no base to measure gaps from. */
+/** A face that is steeper than this to the normal is no reference to measure gaps from. */
 const MIN_COSINE = UNIT_ONE / 4;
 /** Lines within about 7° of each other touch at both ends of the stretch that they share. */
 const PARALLEL_SINE = UNIT_ONE / 8;
@@ -35,8 +36,6 @@ const PARALLEL_SINE = UNIT_ONE / 8;
 const SIDE_SLACK = 4;
 const MAX_RIM_CUTS = 32;
 
-export const largeFeature = new Feature();
-export const smallFeature = new Feature();
 const backward = new Vector();
 const start = new Vector();
 const along = new Vector();
@@ -46,41 +45,57 @@ const radial = new Vector();
 const other = new Vector();
 
 /** Adds points on the small shape, in the frame's coordinates. */
-export function clipFeatures(out: Manifold, frame: ConvexFrame, pair: ShapePair, normal: Vector): void {
+export function clipFeatures(
+  out: Manifold,
+  frame: ConvexFrame,
+  features: FeaturePair,
+  pair: ShapePair,
+  normal: Vector,
+): void {
   const { large, small } = frame;
-  largeFeature.load(large, normal);
-  smallFeature.load(small, negate(backward, normal));
-  const hasLine = largeFeature.outline.count === 2 || smallFeature.outline.count === 2;
-  const cosine = Math.max(largeFeature.cosine, smallFeature.cosine);
+  features.large.load(large, normal);
+  features.small.load(small, negate(backward, normal));
+  const hasLine = features.large.outline.count === 2 || features.small.outline.count === 2;
+  const cosine = Math.max(features.large.cosine, features.small.cosine);
   if (cosine >= MIN_COSINE) {
-    if (isLargeTheReference(frame)) clipToFace(out, pair, largeFeature, smallFeature.outline, normal);
-    else clipToFace(out, pair, smallFeature, largeFeature.outline, backward);
+    if (isLargeTheReference(frame, features)) clipToFace(out, pair, features, true, normal);
+    else clipToFace(out, pair, features, false, backward);
   }
   if (cosine >= SAME_COSINE || (cosine >= MIN_COSINE && !hasLine)) return;
   // No face carries the contact squarely, so two lines may.
-  if (largeFeature.edge >= 0) largeFeature.loadEdge(large);
-  else largeFeature.load(large, normal);
-  if (smallFeature.edge >= 0) smallFeature.loadEdge(small);
-  else smallFeature.load(small, backward);
-  if (largeFeature.outline.count === 2 && smallFeature.outline.count === 2)
-    clipToLine(out, pair, normal, small.shape.rollingRadius);
+  if (features.large.edge >= 0) features.large.loadEdge(large);
+  else features.large.load(large, normal);
+  if (features.small.edge >= 0) features.small.loadEdge(small);
+  else features.small.load(small, backward);
+  if (features.large.outline.count === 2 && features.small.outline.count === 2)
+    clipToLine(out, pair, features, normal, small.shape.rollingRadius);
 }
 
-/** Of two features that both lie fairly flat, the wider is the base: its corners may be kilometres away. */
-function isLargeTheReference({ small }: ConvexFrame): boolean {
-  if (Math.min(largeFeature.cosine, smallFeature.cosine) < UNIT_ONE / 2)
-    return largeFeature.cosine >= smallFeature.cosine;
-  return largeFeature.capRadius === 0 || largeFeature.capRadius >= (smallFeature.capRadius || small.shape.outerRadius);
+/** Of two features that both lie fairly flat, the wider is the reference: its corners may be kilometres away. */
+function isLargeTheReference({ small }: ConvexFrame, features: FeaturePair): boolean {
+  if (Math.min(features.large.cosine, features.small.cosine) < UNIT_ONE / 2)
+    return features.large.cosine >= features.small.cosine;
+  return (
+    features.large.capRadius === 0 || features.large.capRadius >= (features.small.capRadius || small.shape.outerRadius)
+  );
 }
 
-/** `up` is the normal, turned to point out of the base. */
-export function clipToFace(out: Manifold, pair: ShapePair, base: Feature, outline: Polygon, up: Vector): void {
-  if (base.capRadius > 0) clipToRim(outline, base, up, pair);
-  else clipToSides(outline, base.outline, up);
+/** `up` is the normal, turned to point out of the reference. */
+export function clipToFace(
+  out: Manifold,
+  pair: ShapePair,
+  features: FeaturePair,
+  isLargeReference: boolean,
+  up: Vector,
+): void {
+  const reference = isLargeReference ? features.large : features.small;
+  const { outline } = isLargeReference ? features.small : features.large;
+  if (reference.capRadius > 0) clipToRim(outline, reference, up, pair);
+  else clipToSides(outline, reference.outline, up);
   for (let at = 0; at < 3 * outline.count; at += 3) {
-    const gap = gapOver(base, load(point, outline.corners, at));
+    const gap = gapOver(reference, load(point, outline.corners, at));
     if (gap > pair.margin) continue;
-    if (base === smallFeature) moveAlong(point, point, up, -gap);
+    if (!isLargeReference) moveAlong(point, point, up, -gap);
     addIfNew(out, point, gap, 2 * SIDE_SLACK);
   }
 }
@@ -141,11 +156,12 @@ function clipToRim(outline: Polygon, cap: Feature, up: Vector, { shapeA, shapeB 
 function clipToLine(
   out: Manifold,
   { shapeA, shapeB, margin, slop }: ShapePair,
+  features: FeaturePair,
   normal: Vector,
   smallRadius: number,
 ): void {
-  const { outline } = smallFeature;
-  const { corners } = largeFeature.outline;
+  const { outline } = features.small;
+  const { corners } = features.large.outline;
   load(start, corners, 0);
   subtract(other, load(other, outline.corners, 3), load(point, outline.corners, 0));
   if (!normalize(along, subtract(along, load(along, corners, 3), start)) || !normalize(other, other)) return;
@@ -161,7 +177,7 @@ function clipToLine(
     const height = dotUnit(other, normal);
     const aside = length(moveAlong(other, other, normal, -height));
     if (4 * aside > Math.max(radii, slop)) continue;
-    // A round side falls away from its line as a parabola does.
+    // A round side falls away from its line by aside² ÷ 2r.
     const fall = radii > 0 ? multiplyDivide(aside, aside, 2 * radii) : aside;
     if (height + fall > margin) continue;
     // The sides are nearest between their lines, and nearer to that of the sharper one.

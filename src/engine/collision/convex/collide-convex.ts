@@ -1,3 +1,6 @@
+// The manifold of two convex shapes. A few pairs have a closed form. Any other, a new type of shape included, takes the
+// first of these that settles it: the cached separating axis, the face toward the other's centre, SAT, and GJK with EPA.
+// Clipping then gives the points.
 import { roundUnit } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../../fixed/vector.js';
 import { BOX, SPHERE } from '../../shapes/shape.js';
@@ -5,13 +8,15 @@ import { faceToward, NARROW_RADIUS } from '../../shapes/support.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
 import { collideBoxes } from './box-box.js';
-import { clipFeatures, clipToFace, largeFeature, liesOver, smallFeature } from './clipping.js';
+import { clipFeatures, clipToFace, liesOver } from './clipping.js';
 import { findSeparation, Separation } from './closest-points.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
+import { FeaturePair } from './feature.js';
 import { collideRounds, collideWithSphere, isRound, isSimpleForSphere } from './round-pairs.js';
 import { findSeparatingAxis, followCachedAxis, suitsSAT } from './sat.js';
 
 const frame = new ConvexFrame();
+const features = new FeaturePair();
 const separation = new Separation();
 const point = new Vector();
 const up = new Vector();
@@ -36,7 +41,7 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
   const { margin } = pair;
   const arePolytopes = large.shape.hasFaces && small.shape.hasFaces && suitsSAT(frame);
   if (arePolytopes && frame.isLargeA && !isZero(pair.cachedAxis)) {
-    followCachedAxis(separation, frame, pair.cachedAxis);
+    followCachedAxis(separation, frame, features, pair.cachedAxis);
     // A deep overlap may have a shorter way out by other features.
     if (separation.distance >= -pair.slop && confirmsAxis(out, pair)) return;
   }
@@ -47,7 +52,7 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
     if (separation.distance > margin) return;
     // No way round the face is shorter than a shallow overlap that lies well inside it.
     const depth = Math.max(-separation.distance, 0);
-    if (depth <= pair.slop && liesOver(side === large ? largeFeature : smallFeature, deepest, depth)) {
+    if (depth <= pair.slop && liesOver(side === large ? features.large : features.small, deepest, depth)) {
       clipOverFace(out, pair, side);
       addDeepest(out, pair);
       finish(out, pair);
@@ -60,18 +65,19 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
   }
   out.count = 0;
   if (findSeparation(separation, frame).distance > margin) return;
-  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) clipFeatures(out, frame, pair, separation.normal);
+  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE)
+    clipFeatures(out, frame, features, pair, separation.normal);
   // The point on B is the one that must be true to its surface.
   if (!frame.isLargeA) moveAlong(separation.onSmall, separation.onLarge, separation.normal, separation.distance);
   addDeepest(out, pair);
   finish(out, pair);
 }
 
-/** Gives false if no points bear out the gap in `approach`: the nearest features are others, such as two corners. */
+/** Gives false if no points confirm the gap in `approach`: the nearest features are others, such as two corners. */
 function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
   out.count = 0;
   if (separation.distance > pair.margin) return true;
-  clipFeatures(out, frame, pair, separation.normal);
+  clipFeatures(out, frame, features, pair, separation.normal);
   if (out.count === 0 || Math.abs(out.minSeparation() - separation.distance) > depthTolerance(pair, frame.large))
     return false;
   finish(out, pair);
@@ -81,11 +87,11 @@ function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
 /** Loads a face as its side's feature, and sets `approach` and `deepest` by the other shape's lowest point over it. */
 function measureOverFace(side: PlacedConvex, face: number): void {
   const isLarge = side === frame.large;
-  const base = isLarge ? largeFeature : smallFeature;
+  const reference = isLarge ? features.large : features.small;
   const other = isLarge ? frame.small : frame.large;
-  base.loadFace(side, face, side.faceNormal(up, face));
+  reference.loadFace(side, face, side.faceNormal(up, face));
   moveAlong(deepest, other.support(deepest, negate(down, up), 1), down, other.shape.radius);
-  separation.distance = dotUnit(deepest, up) - base.level;
+  separation.distance = dotUnit(deepest, up) - reference.level;
   copy(separation.normal, isLarge ? up : down);
   moveAlong(separation.onSmall, deepest, down, isLarge ? 0 : separation.distance);
 }
@@ -94,9 +100,9 @@ function clipOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void 
   const isLarge = side === frame.large;
   const other = isLarge ? frame.small : frame.large;
   if (other.shape.type === SPHERE) return;
-  const feature = isLarge ? smallFeature : largeFeature;
+  const feature = isLarge ? features.small : features.large;
   feature.load(other, down);
-  clipToFace(out, pair, isLarge ? largeFeature : smallFeature, feature.outline, up);
+  clipToFace(out, pair, features, isLarge, up);
 }
 
 /** By how much two ways of finding one depth can differ. */

@@ -92,7 +92,7 @@ export class PlacedConvex {
     set(high, Math.min(high.x, local.x + reach), Math.min(high.y, local.y + reach), Math.min(high.z, local.z + reach));
   }
 
-  /** The point that lies farthest along a unit, times `zoom`. Of a sphere or a capsule, only the core counts. */
+  /** The support mapping: the farthest point along a unit, times `zoom`. Of a round shape, only the core counts. */
   support(out: Vector, direction: Vector, zoom: number): Vector {
     const { shape, low, high, center } = this;
     this.toOwnAxes(local, direction);
@@ -138,7 +138,7 @@ export class ConvexFrame {
   readonly large = new PlacedConvex(true);
   readonly small = new PlacedConvex(false);
   isLargeA = true;
-  /** A power of two by which searches magnify lengths, so that a small shape has as many digits as a large one. */
+  /** A power of two by which GJK and EPA magnify lengths, so that a small shape has as many digits as a large one. */
   zoom = 1;
   private worldAxes = new Axes();
   private readonly offset = new Vector();
@@ -168,8 +168,11 @@ export class ConvexFrame {
     this.large.support(onLarge, normal, this.zoom);
     this.small.support(onSmall, negate(backward, normal), this.zoom);
     // A far support point is only as high as the normal's last digit lets it seem, so the near point overrules it.
-    const doubt = roundUnit(2 * largestComponent(subtract(local, onLarge, nearPoint)));
-    const level = Math.max(dotUnit(nearPoint, normal), dotUnit(onLarge, normal) - (doubt > 2 ? doubt : 0));
+    const roundingError = roundUnit(2 * largestComponent(subtract(local, onLarge, nearPoint)));
+    const level = Math.max(
+      dotUnit(nearPoint, normal),
+      dotUnit(onLarge, normal) - (roundingError > 2 ? roundingError : 0),
+    );
     return dotUnit(onSmall, normal) - level;
   }
 

@@ -1,12 +1,11 @@
-// The shortest way out of an overlap, by the expanding polytope algorithm (van den Bergen, 2001).
+// EPA, the expanding polytope algorithm (van den Bergen, 2001): the penetration depth and normal of two cores that
+// overlap. It grows GJK's simplex toward the nearest face of the Minkowski difference.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, normalize, perpendicular, set, subtract, Vector } from '../../../fixed/vector.js';
 import type { ConvexFrame } from './convex-frame.js';
-import { type Simplex, SupportPoint } from './gjk.js';
+import { GJK_TOLERANCE, type Simplex, SupportPoint } from './gjk.js';
 import { dotSign, wideCross } from './predicates.js';
 
-/** Zoomed units. A search ends when it can gain no more than this. */
-export const GJK_TOLERANCE = 2;
 const MAX_VERTICES = 96;
 const MAX_FACETS = 2 * MAX_VERTICES;
 
@@ -23,13 +22,12 @@ class Facet {
 const vertices = Array.from({ length: MAX_VERTICES }, () => new SupportPoint());
 const facets = Array.from({ length: MAX_FACETS }, () => new Facet());
 let facetCount = 0;
-/** The edges around the facets that a new corner sees, each as first corner × MAX_CORNERS + second. */
+/** The edges around the facets that a new vertex sees, each as first vertex × MAX_CORNERS + second. */
 const horizon = new Int32Array(3 * MAX_FACETS);
-let horizonCount = 0;
 const edge = new Vector();
 const otherEdge = new Vector();
 
-/** Takes a simplex that holds the origin. Sets `normal`, and leaves in the simplex the corners that lie that way. */
+/** Takes a simplex that holds the origin. Sets `normal`, and leaves in the simplex the vertices that lie that way. */
 export function epa(normal: Vector, simplex: Simplex, frame: ConvexFrame): void {
   if (!growToTetrahedron(normal, simplex, frame)) return;
   for (let index = 0; index < 4; index++) vertices[index].copy(simplex.vertices[index]);
@@ -40,14 +38,14 @@ export function epa(normal: Vector, simplex: Simplex, frame: ConvexFrame): void 
   facetCount = 0;
   let isSound = addFacet(0, second, third) && addFacet(second, 0, 3);
   isSound = isSound && addFacet(third, second, 3) && addFacet(0, third, 3);
-  let leastDepth = 0;
+  let minDepth = 0;
   simplex.count = 3;
   for (let count = 4; isSound && count < MAX_VERTICES; count++) {
     const facet = shallowestFacet();
     const { point } = vertices[count].setLowest(frame, facet.normal);
     const gain = heightBeyond(facet, point);
-    if (count === 4 || facet.depth + gain <= leastDepth + GJK_TOLERANCE) {
-      leastDepth = facet.depth + gain;
+    if (count === 4 || facet.depth + gain <= minDepth + GJK_TOLERANCE) {
+      minDepth = facet.depth + gain;
       copy(normal, facet.normal);
       takeVertices(simplex, facet);
     }
@@ -113,30 +111,32 @@ function takeVertices(simplex: Simplex, facet: Facet): void {
   for (let index = 0; index < 3; index++) simplex.vertices[index].copy(vertices[facet.vertices[index]]);
 }
 
-/** Replaces the facets that a corner sees by a cone from it. */
-function addVertex(corner: number): boolean {
-  horizonCount = 0;
+/** Replaces the facets that a vertex sees by a cone from it. */
+function addVertex(vertex: number): boolean {
+  let horizonCount = 0;
   for (let index = facetCount - 1; index >= 0; index--) {
     const facet = facets[index];
-    if (!sees(vertices[corner].point, facet)) continue;
-    for (let side = 0; side < 3; side++) toggleEdge(facet.vertices[side], facet.vertices[(side + 1) % 3]);
+    if (!sees(vertices[vertex].point, facet)) continue;
+    for (let side = 0; side < 3; side++)
+      horizonCount = toggleEdge(horizonCount, facet.vertices[side], facet.vertices[(side + 1) % 3]);
     facets[index] = facets[--facetCount];
     facets[facetCount] = facet;
   }
   for (let index = 0; index < horizonCount; index++) {
-    if (!addFacet((horizon[index] / MAX_VERTICES) | 0, horizon[index] % MAX_VERTICES, corner)) return false;
+    if (!addFacet((horizon[index] / MAX_VERTICES) | 0, horizon[index] % MAX_VERTICES, vertex)) return false;
   }
   return horizonCount > 0;
 }
 
-/** An edge between two seen facets comes once in each direction, and is no part of the horizon. */
-function toggleEdge(from: number, to: number): void {
-  for (let index = 0; index < horizonCount; index++) {
+/** An edge between two seen facets comes once in each direction, and is no part of the horizon. Returns its new length. */
+function toggleEdge(count: number, from: number, to: number): number {
+  for (let index = 0; index < count; index++) {
     if (horizon[index] !== to * MAX_VERTICES + from) continue;
-    horizon[index] = horizon[--horizonCount];
-    return;
+    horizon[index] = horizon[count - 1];
+    return count - 1;
   }
-  horizon[horizonCount++] = from * MAX_VERTICES + to;
+  horizon[count] = from * MAX_VERTICES + to;
+  return count + 1;
 }
 
 /** Whether the ray from the origin against `normal` leaves through a facet. */

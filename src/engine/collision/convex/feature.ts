@@ -1,4 +1,4 @@
-// The part of a shape's surface that faces a direction: a face, a cap, a line or a point.
+// Supporting features: the part of a shape's surface that faces a direction. It is a face, a cap, a line or a point.
 import { type Axes, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { copy, dotUnit, length, load, moveAlong, negate, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
@@ -69,16 +69,16 @@ export class Feature {
     if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
     let best = facing;
     let bestCosine = -2 * UNIT_ONE;
-    let leastSlope = 2 * UNIT_ONE;
+    let minSlope = 2 * UNIT_ONE;
     for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
       const edge = vertexEdges[spoke];
       const at = EDGE_WIDTH * edge;
       const slope = Math.abs(dotUnit(load(point, edgeDirections, 3 * edge), local));
-      if (slope < leastSlope) {
-        leastSlope = slope;
+      if (slope < minSlope) {
+        minSlope = slope;
         this.edge = edge;
         if (slope < LEVEL_SINE) bestCosine = -2 * UNIT_ONE;
-      } else if (leastSlope < LEVEL_SINE) continue;
+      } else if (minSlope < LEVEL_SINE) continue;
       for (let place = at + 2; place < at + EDGE_WIDTH; place++) {
         const cosine = dotUnit(load(point, planes, PLANE_WIDTH * edges[place]), local);
         if (cosine <= bestCosine) continue;
@@ -144,6 +144,12 @@ export class Feature {
     if (shape.halfHeight === 0) return;
     this.outline.add(side.fromOwnPoint(point, set(point, first.x, first.y + side.high.y, first.z)));
   }
+}
+
+/** Of the two shapes of a ConvexFrame. */
+export class FeaturePair {
+  readonly large = new Feature();
+  readonly small = new Feature();
 }
 
 /** The side of a body that is turned to a triangle's plane: a point, a segment or a polygon, from the body's centre. */

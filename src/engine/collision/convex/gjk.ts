@@ -1,4 +1,5 @@
-// Up to four points of the set of differences, small shape less large, and the part of them nearest to the origin.
+// GJK (Gilbert, Johnson and Keerthi, 1988): the point of the Minkowski difference, small shape less large, that is
+// nearest to the origin. The simplex is reduced by its Voronoi regions, with exact predicates.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
@@ -15,9 +16,15 @@ import { divide, sumUnitProducts } from '../../../fixed/wide.js';
 import type { ConvexFrame } from './convex-frame.js';
 import { componentBits, dotSign, rescale, wideCross } from './predicates.js';
 
-const backward = new Vector();
+/** Zoomed units. A search ends when it can gain no more than this. */
+export const GJK_TOLERANCE = 2;
+/** Only a cylinder kilometres across needs half as many. */
+const MAX_STEPS = 64;
 
-/** A difference of two support points, zoomed. */
+const backward = new Vector();
+const step = new Vector();
+
+/** A support point of the Minkowski difference, zoomed, with the point of each shape that it comes from. */
 export class SupportPoint {
   readonly point = new Vector();
   readonly onLarge = new Vector();
@@ -37,15 +44,15 @@ export class SupportPoint {
   }
 }
 
-/** From the newest corner to each older one. */
+/** From the newest vertex to each older one. */
 const edges = [new Vector(), new Vector(), new Vector()];
-/** Newest corner × edge. */
+/** Newest vertex × edge. */
 const moments = [new Vector(), new Vector(), new Vector()];
 /** Edge × next edge. */
 const normals = [new Vector(), new Vector(), new Vector()];
 const scratch = new Vector();
 const unit = new Vector();
-/** One for each corner. */
+/** One for each vertex. */
 const weights = new Vector();
 const exponents = new Int32Array(3);
 
@@ -69,7 +76,7 @@ export class Simplex {
   /** From the origin to the nearest point, at any scale; zero if that is the origin. */
   readonly direction = new Vector();
 
-  /** Keeps the corners around the point nearest to the origin, which the newest is among. All four stay if they hold it. */
+  /** Keeps the vertices around the point nearest to the origin, which the newest is among. All four stay if they hold it. */
   reduce(): void {
     const older = this.count - 1;
     const newest = this.vertices[older].point;
@@ -119,7 +126,7 @@ export class Simplex {
     this.keep((1 << chosen) | (1 << ((chosen + 1) % 3)));
   }
 
-  /** Keeps the newest corner, and the older ones whose bits are set. */
+  /** Keeps the newest vertex, and the older ones whose bits are set. */
   private keep(mask: number): void {
     const { vertices, count } = this;
     this.count = 0;
@@ -131,7 +138,7 @@ export class Simplex {
     }
   }
 
-  /** The shapes' points that go with the place where the line along `normal` meets up to three corners. */
+  /** The shapes' points, by the barycentric weights of the place where the line along `normal` meets up to three vertices. */
   findWitnessPoints(onLarge: Vector, onSmall: Vector, normal: Vector): void {
     const { vertices, count } = this;
     const first = vertices[0];
@@ -146,7 +153,7 @@ export class Simplex {
     blend(onSmall, first.onSmall, second.onSmall, third.onSmall);
   }
 
-  /** Each corner's weight is the area, seen along `normal`, that the origin makes with the other two. */
+  /** Each vertex's weight is the area, seen along `normal`, that the origin makes with the other two. */
   private setBarycentricWeights(normal: Vector): void {
     const { vertices } = this;
     let bits = 0;
@@ -160,4 +167,23 @@ export class Simplex {
     if (weights.x + weights.y + weights.z < 0) negate(weights, weights);
     set(weights, Math.max(weights.x, 0), Math.max(weights.y, 0), Math.max(weights.z, 0));
   }
+}
+
+/** Gives true, and sets the normal, if the cores are apart. Otherwise the simplex holds the origin. */
+export function gjk(normal: Vector, simplex: Simplex, frame: ConvexFrame): boolean {
+  const { vertices, direction } = simplex;
+  if (!normalize(normal, negate(normal, frame.large.center))) set(normal, 0, UNIT_ONE, 0);
+  copy(direction, vertices[0].setLowest(frame, normal).point);
+  simplex.count = 1;
+  for (let steps = 0; normalize(normal, direction); steps++) {
+    const { point } = vertices[simplex.count].setLowest(frame, normal);
+    for (let index = 0; index < simplex.count; index++) {
+      if (dotUnit(subtract(step, point, vertices[index].point), normal) >= -GJK_TOLERANCE) return true;
+    }
+    if (steps === MAX_STEPS || dotSign(direction, step) >= 0) return true;
+    simplex.count++;
+    simplex.reduce();
+    if (simplex.count === 4) break;
+  }
+  return false;
 }

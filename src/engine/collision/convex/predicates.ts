@@ -1,4 +1,5 @@
-// Cross and dot products that keep their sign and direction however much cancels, for components under 2^50.
+// Exact predicates: cross and dot products that keep their sign and direction however much cancels, for
+// components under 2^50.
 import { bitLength, shift } from '../../../fixed/rounding.js';
 import { add, largestComponent, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
 
@@ -74,8 +75,8 @@ function dotSignByDigits(a: Vector, b: Vector): number {
   const upper = top * DIGIT + mixed;
   if (Math.abs(upper) > 6 * DIGIT) return upper > 0 ? 1 : -1;
   const product = upper * DIGIT + (lowA.x * lowB.x + lowA.y * lowB.y + lowA.z * lowB.z);
-  const doubt = largestComponent(a) < TWO_46 ? 0 : taxicabLength(b);
-  return product > doubt ? 1 : product < -doubt ? -1 : 0;
+  const roundingError = largestComponent(a) < TWO_46 ? 0 : taxicabLength(b);
+  return product > roundingError ? 1 : product < -roundingError ? -1 : 0;
 }
 
 /** The number of binary digits of the largest component. */

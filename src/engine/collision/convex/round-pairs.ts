@@ -1,5 +1,5 @@
-// Spheres and capsules against each other. Each is a segment with a radius, and a sphere's segment is a point.
-
+// Closed forms for round shapes. Spheres and capsules meet by the closest points of two segments, a sphere's being a
+// point. A sphere meets a box or a cylinder by the closest point to its centre, in the other's frame.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
@@ -28,6 +28,8 @@ const onB = new Vector();
 const gap = new Vector();
 const across = new Vector();
 const sideways = new Vector();
+const center = new Vector();
+const sphereNormal = new Vector();
 
 export function isRound(type: number): boolean {
   return type === SPHERE || type === CAPSULE;
@@ -95,15 +97,11 @@ function addParallelEnds(out: Manifold, pair: ShapePair, nearest: number, neares
   return true;
 }
 
-// A box or a cylinder (A) against a sphere (B), in closed form. The work is done in A's frame.
-
-const center = new Vector();
-const sphereNormal = new Vector();
-
 export function isSimpleForSphere(type: number): boolean {
   return type === BOX || type === CYLINDER;
 }
 
+/** A is a box or a cylinder, and B a sphere. */
 export function collideWithSphere(out: Manifold, pair: ShapePair): void {
   const { shapeA, poseA } = pair;
   unrotate(center, poseA.axes, pair.offset);
@@ -118,7 +116,7 @@ function unitToward(coordinate: number): number {
   return coordinate < 0 ? -UNIT_ONE : UNIT_ONE;
 }
 
-/** Sets `normal`, and gives the distance from the surface to `center`; negative inside. */
+/** Sets `sphereNormal`, and gives the distance from the surface to `center`; negative inside. */
 function distanceToBox(half: Vector): number {
   const { x, y, z } = center;
   const beyondX = Math.abs(x) - half.x;

@@ -1,5 +1,6 @@
-// The axis along which two polytopes overlap least, among their faces and those pairs of edges whose arcs cross on the
-// Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so both shapes must be narrow.
+// SAT, the separating axis test, for two polytopes: the axis of least overlap among their faces and those pairs of edges
+// whose arcs cross on the Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so both
+// shapes must be within NARROW_RADIUS.
 import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
@@ -16,11 +17,11 @@ import {
 } from '../../../fixed/vector.js';
 import { EDGE_WIDTH, PLANE_WIDTH, type Polytope } from '../../shapes/polytope.js';
 import { NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
-import { largeFeature, smallFeature } from './clipping.js';
 import type { Separation } from './closest-points.js';
 import type { ConvexFrame, PlacedConvex } from './convex-frame.js';
+import type { FeaturePair } from './feature.js';
 
-/** The cost grows as the square of this, and that of a search by support points only in proportion. */
+/** The cost grows as the square of this, and that of GJK and EPA only in proportion. */
 const MAX_VERTICES = 40;
 const MAX_FACES = 2 * MAX_VERTICES;
 const MAX_EDGES = 3 * MAX_VERTICES;
@@ -31,13 +32,19 @@ const MIN_SINE = 0x10_0000_0000;
 /** A direction, the normals of the two faces, and a vertex. */
 const ARC_WIDTH = 12;
 
+/** Edges that are more nearly parallel than this are left to the full search. */
+const MIN_CACHED_SINE = UNIT_ONE / 16;
+
+const backward = new Vector();
+const otherEdge = new Vector();
+
 /** What is worked out for one of the two polytopes. */
 class Workspace {
   /** The other's vertices, in this one's coordinates. */
   readonly otherVertices = new Float64Array(3 * MAX_VERTICES);
-  /** For each face, where in `visitors` the vertex is that showed it to be no better than the best. */
+  /** For each face, where in `otherVertices` the vertex is that showed it to be no better than the best. */
   readonly witnesses = new Int32Array(MAX_FACES);
-  /** For each face, the height over it of the visitor that lies deepest along the best axis. It rules out most of them. */
+  /** For each face, the height over it of the vertex that lies deepest along the best axis. It rules out most of them. */
   readonly firstHeights = new Float64Array(MAX_FACES);
   /** The edges that may still give a better axis, in the frame's coordinates. */
   readonly arcs = new Float64Array(ARC_WIDTH * MAX_EDGES);
@@ -69,9 +76,9 @@ export function findSeparatingAxis(best: Separation, { large, small }: ConvexFra
   const smallFace = findFace(best, ofSmall, small, large);
   if (smallFace >= 0) negate(best.normal, small.faceNormal(best.normal, smallFace));
   if (best.distance > enough) return;
-  const ceiling = Math.min(best.distance + FACE_BIAS, 0);
-  collectArcs(ofLarge, large, ceiling);
-  collectArcs(ofSmall, small, ceiling);
+  const maxHeight = Math.min(best.distance + FACE_BIAS, 0);
+  collectArcs(ofLarge, large, maxHeight);
+  collectArcs(ofSmall, small, maxHeight);
   findEdges(best);
 }
 
@@ -115,15 +122,23 @@ function findFace(
   return bestFace;
 }
 
-function isBelow({ planes }: Polytope, face: number, visitors: Float64Array, at: number, ceiling: number): boolean {
+function isBelow(
+  { planes }: Polytope,
+  face: number,
+  otherVertices: Float64Array,
+  at: number,
+  maxHeight: number,
+): boolean {
   const plane = PLANE_WIDTH * face;
   const height =
-    visitors[at] * planes[plane] + visitors[at + 1] * planes[plane + 1] + visitors[at + 2] * planes[plane + 2];
-  return height < (planes[plane + 3] + ceiling) * UNIT_ONE;
+    otherVertices[at] * planes[plane] +
+    otherVertices[at + 1] * planes[plane + 1] +
+    otherVertices[at + 2] * planes[plane + 2];
+  return height < (planes[plane + 3] + maxHeight) * UNIT_ONE;
 }
 
 /** An edge's axes lie between its faces' normals. So a vertex that is deep below both faces rules all of them out. */
-function collectArcs(workings: Workspace, side: PlacedConvex, ceiling: number): void {
+function collectArcs(workings: Workspace, side: PlacedConvex, maxHeight: number): void {
   const { polytope } = side.shape;
   const { edges, edgeCount, edgeDirections } = polytope;
   const { otherVertices, witnesses, firstHeights, arcs } = workings;
@@ -131,12 +146,12 @@ function collectArcs(workings: Workspace, side: PlacedConvex, ceiling: number): 
   for (let edge = 0, at = 0; edge < edgeCount; edge++, at += EDGE_WIDTH) {
     const first = edges[at + 2];
     const second = edges[at + 3];
-    let isRuledOut = Math.max(firstHeights[first], firstHeights[second]) < ceiling * UNIT_ONE;
+    let isRuledOut = Math.max(firstHeights[first], firstHeights[second]) < maxHeight * UNIT_ONE;
     for (let place = at + 2; place < at + EDGE_WIDTH && !isRuledOut; place++) {
       const witness = witnesses[edges[place]];
       isRuledOut =
-        isBelow(polytope, first, otherVertices, witness, ceiling) &&
-        isBelow(polytope, second, otherVertices, witness, ceiling);
+        isBelow(polytope, first, otherVertices, witness, maxHeight) &&
+        isBelow(polytope, second, otherVertices, witness, maxHeight);
     }
     if (isRuledOut) continue;
     store(arcs, end, side.fromOwnAxes(point, load(point, edgeDirections, 3 * edge)));
@@ -176,25 +191,23 @@ function findEdges(best: Separation): void {
   }
 }
 
-// Two polytopes mostly meet by the features that they met by a tick ago. The normal of that time points these out.
-
-/** Edges that are more nearly parallel than this are left to the full search. */
-const MIN_CACHED_SINE = UNIT_ONE / 16;
-
-const backward = new Vector();
-const otherEdge = new Vector();
-
 /**
- * Sets `out` to an axis of the faces or the edges that lie toward `previous`, and the gap along it. That is never more
- * than the shapes' distance, but only points of contact can show that it is no less.
+ * The cached separating axis: two polytopes mostly meet by the features that they met by a tick ago. Sets `out` to an
+ * axis of the faces or the edges that lie toward `previous`, and the gap along it. That is never more than the shapes'
+ * distance, but only contact points can show that it is no less.
  */
-export function followCachedAxis(out: Separation, { large, small }: ConvexFrame, previous: Vector): void {
-  large.faceNormal(out.normal, largeFeature.chooseFace(large, previous));
-  negate(axis, small.faceNormal(axis, smallFeature.chooseFace(small, negate(backward, previous))));
+export function followCachedAxis(
+  out: Separation,
+  { large, small }: ConvexFrame,
+  features: FeaturePair,
+  previous: Vector,
+): void {
+  large.faceNormal(out.normal, features.large.chooseFace(large, previous));
+  negate(axis, small.faceNormal(axis, features.small.chooseFace(small, negate(backward, previous))));
   takeIfNearer(out, previous);
-  if (largeFeature.edge >= 0 && smallFeature.edge >= 0) {
-    load(axis, large.shape.polytope.edgeDirections, 3 * largeFeature.edge);
-    small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * smallFeature.edge));
+  if (features.large.edge >= 0 && features.small.edge >= 0) {
+    load(axis, large.shape.polytope.edgeDirections, 3 * features.large.edge);
+    small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * features.small.edge));
     if (taxicabLength(crossUnit(axis, axis, otherEdge)) > MIN_CACHED_SINE) {
       normalize(axis, dotUnit(axis, previous) < 0 ? negate(axis, axis) : axis);
       takeIfNearer(out, previous);

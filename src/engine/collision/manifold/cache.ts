@@ -1,5 +1,5 @@
-// Reuses a manifold while its pair has barely moved, after Box3D's contact recycling. A cached manifold is kept in A's axes
-// and turned with A at each step, so its normal cannot go stale on a bed that tips.
+// The manifold cache: reuses a manifold while its pair has barely moved, after Box3D's contact recycling. It is kept in
+// A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import {
   conjugate,
@@ -26,11 +26,7 @@ const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
-const position = new Vector();
-const rotation = new Quaternion();
 const previousRotation = new Quaternion();
-const moved = new Vector();
-const turned = new Vector();
 const normal = new Vector();
 const tilt = new Vector();
 const point = new Vector();
@@ -42,38 +38,48 @@ export function usesManifoldCache(pair: ShapePair): boolean {
   return pair.hasSurface || (pair.shapeA.type !== SPHERE && pair.shapeB.type !== SPHERE);
 }
 
-/** Works out B's pose in A's frame, for the functions below. */
-export function measurePair({ poseA, poseB, offset }: ShapePair): void {
-  unrotate(position, poseA.axes, offset);
-  relativeRotation(rotation, poseA.rotation, poseB.rotation);
+/** B's pose in A's frame, and how it differs from that in a cached manifold. */
+export class PairDrift {
+  readonly position = new Vector();
+  readonly rotation = new Quaternion();
+  readonly moved = new Vector();
+  /** A small rotation: its axis times its angle, with 24 fractional bits. */
+  readonly turned = new Vector();
+
+  setPose({ poseA, poseB, offset }: ShapePair): this {
+    unrotate(this.position, poseA.axes, offset);
+    relativeRotation(this.rotation, poseA.rotation, poseB.rotation);
+    return this;
+  }
+
+  /** Sets `moved` and `turned`, and returns the size of the vector part of the turn's quaternion. */
+  measure({ cachedManifolds: { data } }: Engine, cached: number): number {
+    subtract(this.moved, this.position, load(this.moved, data, cached + CACHED_MANIFOLD.position));
+    conjugate(previousRotation, loadQuaternion(previousRotation, data, cached + CACHED_MANIFOLD.rotation));
+    const { x, y, z, w } = multiplyQuaternions(previousRotation, this.rotation, previousRotation);
+    // Twice the vector part is the angle; from 26 fractional bits to 24.
+    const scale = w < 0 ? -0.5 : 0.5;
+    set(this.turned, shift(x, scale), shift(y, scale), shift(z, scale));
+    return Math.abs(x) + Math.abs(y) + Math.abs(z);
+  }
 }
 
-/** Works out how the pair has moved and turned since a cached manifold was taken. Returns the size of the turn's vector part. */
-export function measureDrift({ cachedManifolds: { data } }: Engine, cached: number): number {
-  subtract(moved, position, load(moved, data, cached + CACHED_MANIFOLD.position));
-  conjugate(previousRotation, loadQuaternion(previousRotation, data, cached + CACHED_MANIFOLD.rotation));
-  const { x, y, z, w } = multiplyQuaternions(previousRotation, rotation, previousRotation);
-  // Twice the vector part is the angle; from 26 fractional bits to 24.
-  const scale = w < 0 ? -0.5 : 0.5;
-  set(turned, shift(x, scale), shift(y, scale), shift(z, scale));
-  return Math.abs(x) + Math.abs(y) + Math.abs(z);
-}
-
-/** Whether the pair is still near enough to where it was when a cached manifold was taken. */
-export function isCacheValid(engine: Engine, cached: number, pair: ShapePair): boolean {
+/** Whether the pair is still near enough to where it was when a manifold was cached. It measures `drift`. */
+export function isCacheValid(engine: Engine, cached: number, pair: ShapePair, drift: PairDrift): boolean {
   const { shapeA, shapeB, slop } = pair;
   if (pair.margin > engine.cachedManifolds.get(cached, CACHED_MANIFOLD.margin) + 2 * slop) return false;
-  const mostTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
-  if (measureDrift(engine, cached) > mostTurn || taxicabLength(moved) > slop) return false;
-  return shift(taxicabLength(turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
+  const maxTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
+  if (drift.measure(engine, cached) > maxTurn || taxicabLength(drift.moved) > slop) return false;
+  return shift(taxicabLength(drift.turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
 }
 
-/** Brings a cached manifold that fits up to date, to first order in the pair's movement. */
+/** Brings a valid cached manifold up to date, to first order in the pair's movement. */
 export function loadCachedManifold(
   out: Manifold,
   { cachedManifolds: { data } }: Engine,
   cached: number,
   pair: ShapePair,
+  { moved, turned }: PairDrift,
 ): void {
   const { axes } = pair.poseA;
   load(normal, data, cached + CACHED_MANIFOLD.normal);
@@ -115,8 +121,14 @@ export function facesAsBefore(
   return dotUnit(rotate(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine;
 }
 
-/** Replaces a patch's cached manifold, and hands each old point's impulse to the nearest new point. */
-export function cacheManifold(engine: Engine, patch: number, manifold: Manifold, pair: ShapePair): void {
+/** Replaces a patch's cached manifold, and hands each old point's warm-start impulse to the nearest new point. */
+export function cacheManifold(
+  engine: Engine,
+  patch: number,
+  manifold: Manifold,
+  pair: ShapePair,
+  { position, rotation }: PairDrift,
+): void {
   const { patches, cachedManifolds } = engine;
   const cached = cachedManifoldOf(engine, patch);
   const data = cachedManifolds.edit(cached);

@@ -6,6 +6,8 @@ import { MAX_POINTS } from '../../tables.js';
 /** A point is its position, then the separation there. */
 export const POINT_WIDTH = 4;
 export const SEPARATION = 3;
+/** The most areas in which one pair can touch. Two convex shapes have one. */
+export const MAX_MANIFOLDS = 8;
 /** Room for the points of two clipped faces, before they are reduced. */
 const CAPACITY = 164;
 const TOUCHING_WEIGHT = 8;
@@ -15,7 +17,7 @@ const kept = new Float64Array(MAX_POINTS * POINT_WIDTH);
 const flat = new Float64Array(2 * CAPACITY);
 const weights = new Float64Array(CAPACITY);
 
-/** The area that a point makes with a line, times the point's worth; negative on the right. */
+/** Twice the area that a point makes with a line, times the point's weight; negative on the right. */
 function weightedArea(start: number, end: number, index: number): number {
   const x = flat[2 * start];
   const y = flat[2 * start + 1];
@@ -61,7 +63,10 @@ export class Manifold {
     }
   }
 
-  /** Keeps four points that span the most area, starting from a deepest one. Points that touch count for more. */
+  /**
+   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most area. Points that
+   * touch count for more than speculative ones.
+   */
   reduce(slop: number): void {
     if (this.count <= MAX_POINTS) return;
     this.flatten();
@@ -172,4 +177,9 @@ export class Manifold {
   separation(index: number): number {
     return this.points[index * POINT_WIDTH + SEPARATION];
   }
+}
+
+/** Room for the manifolds of any pair. */
+export function newManifolds(): readonly Manifold[] {
+  return Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
 }

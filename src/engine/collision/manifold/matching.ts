@@ -1,12 +1,13 @@
-// A pair that touches in several areas may list them in another order at the next step. Each new manifold takes over
-// the impulses, and the points, of the old patch whose normal is nearest to its own.
+// Manifold matching. A pair that touches in several areas may list them in another order at the next step. Each new
+// manifold takes over the warm-start impulses, and the points, of the old patch whose normal is nearest to its own.
 import { unrotate } from '../../../fixed/pose.js';
 import { dotUnit, load, Vector } from '../../../fixed/vector.js';
 import type { Engine } from '../../engine.js';
 import { CACHED_MANIFOLD, PATCH } from '../../tables.js';
-import { foundManifolds, MAX_MANIFOLDS } from '../dispatch.js';
 import type { ShapePair } from '../shape-pair.js';
 import { cachedManifoldOf, SAME_FACING_COSINE } from './cache.js';
+import type { Manifold } from './manifold.js';
+import { MAX_MANIFOLDS } from './manifold.js';
 import { firstPatch, nextPatch, resizePatches } from './warm-start.js';
 
 const previousPatches = new Float64Array(MAX_MANIFOLDS * PATCH.stride);
@@ -26,7 +27,13 @@ function copyColumns(
 }
 
 /** Gives a contact a patch for each of `count` found manifolds. Each of its patches must have a cached manifold. */
-export function matchPatches(engine: Engine, contact: number, pair: ShapePair, count: number): void {
+export function matchPatches(
+  engine: Engine,
+  contact: number,
+  pair: ShapePair,
+  found: readonly Manifold[],
+  count: number,
+): void {
   const { patches, cachedManifolds } = engine;
   let unclaimed = 0;
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
@@ -43,7 +50,7 @@ export function matchPatches(engine: Engine, contact: number, pair: ShapePair, c
   }
   resizePatches(engine, contact, count);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
-    const match = nearestOf(unclaimed, unrotate(normal, pair.poseA.axes, foundManifolds[index].normal));
+    const match = nearestOf(unclaimed, unrotate(normal, pair.poseA.axes, found[index].normal));
     const cached = cachedManifoldOf(engine, patch);
     if (match >= 0) unclaimed &= ~(1 << match);
     copyColumns(patches.edit(patch), patch, previousPatches, match * PATCH.stride, PATCH.massExponent, PATCH.next);

@@ -6,7 +6,7 @@ const CAPACITY = 160;
 
 const heights = new Float64Array(CAPACITY);
 
-/** A convex polygon, or a segment, or a point, that can be cut down by planes (Sutherland and Hodgman, 1974). */
+/** A convex polygon, or a segment, or a point, that can be clipped by planes (Sutherland and Hodgman, 1974). */
 export class Polygon {
   corners = new Float64Array(3 * CAPACITY);
   count = 0;

@@ -1,4 +1,4 @@
-// A contact's patches: one for each manifold, holding the impulses that start the next solve.
+// A contact's patches: one for each manifold, holding the warm-start impulses of the next solve.
 import type { Engine } from '../../engine.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 

@@ -1,5 +1,6 @@
 // A convex body against a mesh or a height field. Each triangle can touch in two ways: its face meets the body's
-// underside, and its ridges meet the body anywhere. Flat and concave edges touch nothing, so they cause no bumps.
+// supporting face, and its active edges, the convex and open ones, meet the body anywhere. Flat and concave edges touch
+// nothing, so they cause no bumps. The contacts of all triangles are gathered into one manifold for each normal.
 import { rotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
@@ -23,15 +24,13 @@ import { findTriangles } from '../../shapes/triangles.js';
 import { ClosestPoints, closestPoints } from '../convex/closest-points.js';
 import { collideConvex } from '../convex/collide-convex.js';
 import { SupportingFace } from '../convex/feature.js';
-import { Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
+import { MAX_MANIFOLDS, Manifold, newManifolds, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { isEdgeNormal, isExposed } from './active-edges.js';
 import { addFacePoints } from './face-contact.js';
 import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
 
-/** The most areas in which one pair can touch. Two convex shapes have one. */
-export const MAX_MANIFOLDS = 8;
 /** Normals within about half a degree share a manifold. */
 const SAME_GROUP_NORMAL = UNIT_ONE / 96;
 /** A group is reduced when it has this many points. */
@@ -62,7 +61,7 @@ function mergePoint(group: Manifold, source: Manifold, index: number, slop: numb
 /** Groups stay in the order of their first triangles. If there are too many, the nearest are kept. */
 export class ManifoldGroups {
   count = 0;
-  private readonly groups = Array.from({ length: MAX_MANIFOLDS }, () => new Manifold());
+  private readonly groups = [...newManifolds()];
 
   add(source: Manifold, slop: number): void {
     if (source.count === 0) return;
@@ -106,7 +105,7 @@ export class ManifoldGroups {
   }
 }
 
-/** A body whose way out over a ridge is this many times shorter than that along the normal only grazes the triangle. */
+/** A body whose way out over an active edge is this many times shorter than that along the normal only grazes the triangle. */
 const GRAZE_RATIO = 4;
 
 const frame = new SurfaceFrame();
@@ -155,18 +154,18 @@ function collideTriangle(): void {
   if (height > frame.margin) return;
   triangle.classifyEdges(frame);
   let isOverFace = true;
-  let passesRidge = false;
+  let passesActiveEdge = false;
   for (let at = 0; at < 3; at++) {
     const { outward, limit, isActive } = triangle.edges[at];
     isOverFace &&= dotUnit(supportingFace.lowest, outward) <= limit;
-    passesRidge ||= isActive && frame.reachesPast(outward, limit);
+    passesActiveEdge ||= isActive && frame.reachesPast(outward, limit);
   }
   let deepest = height - frame.slop;
-  let touchesRidge = false;
+  let touchesActiveEdge = false;
   const graze = grazeOf(frame);
   const isSunk = height < -(isOverFace ? graze : frame.slop);
   // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
-  if (isOverFace ? isSunk && passesRidge && frame.body.type !== SPHERE : isSunk || passesRidge) {
+  if (isOverFace ? isSunk && passesActiveEdge && frame.body.type !== SPHERE : isSunk || passesActiveEdge) {
     onEdge.count = 0;
     if (frame.body.type === SPHERE) collideSphereWithEdges();
     else collideConvex(onEdge, frame.pairWith(triangle.index));
@@ -175,14 +174,14 @@ function collideTriangle(): void {
     const depth = Math.min(onEdge.minSeparation(), 0);
     if (!isOverFace || GRAZE_RATIO * depth > height) {
       deepest = depth - (depth >= -graze ? graze : frame.slop);
-      touchesRidge = passesRidge && isEdgeContactReal();
+      touchesActiveEdge = passesActiveEdge && isEdgeContactReal();
     }
   }
   copy(onFace.normal, triangle.normal);
   onFace.count = 0;
-  addFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesRidge);
+  addFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesActiveEdge);
   groups.add(onFace, frame.slop);
-  if (touchesRidge) groups.add(onEdge, frame.slop);
+  if (touchesActiveEdge) groups.add(onEdge, frame.slop);
 }
 
 function isEdgeContactReal(): boolean {

@@ -1,4 +1,4 @@
-// The points at which a convex body meets the face of a triangle.
+// The points at which a convex body meets the face of a triangle: its supporting face, clipped to the triangle's edges.
 import { dotUnit, load, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { SupportingFace } from '../convex/feature.js';

@@ -50,7 +50,7 @@ export class SurfaceFrame {
     return this.terrain.surface as Surface;
   }
 
-  /** The box around the body when its centre is at `center`. */
+  /** The AABB of the body when its centre is at `center`. */
   boundsAt(out: AABB, center: Vector): AABB {
     copy(this.inner.poseB.position, center);
     return out.setAroundShape(this.body, this.inner.poseB).grow(2);

@@ -1,4 +1,4 @@
-// Where a convex body that moves in a line first meets the front of a mesh or a height field.
+// The time of impact of a convex body in linear motion with the front of a mesh or a height field.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp, shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
@@ -22,7 +22,7 @@ import { isEdgeNormal, isExposed } from './active-edges.js';
 import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
 
-/** A long sweep is searched a stretch at a time, so that its box stays small and it can stop early. */
+/** A long sweep is searched a stretch at a time, so that its AABB stays small and it can stop early. */
 const MAX_STRETCHES = 1024;
 /** Lengths under this are rounding. */
 const ROUNDING = 16;
@@ -102,15 +102,15 @@ function sweepTriangle(out: SweepHit, index: number, gap: number, best: number):
   const mayWin = isHit && hit.fraction < best && triangle.faces(frame, multiplyDivide(rise, hit.fraction, UNIT_ONE));
   if (!mayWin && !(startsNearest && best === NO_HIT)) return best;
   add(hit.point, hit.point, pair.shapeA.center);
-  const isOnRidge = isEdgeNormal(triangle, hit.normal) && isExposed(frame, triangle, hit.point, hit.normal, false);
+  const isOnActiveEdge = isEdgeNormal(triangle, hit.normal) && isExposed(frame, triangle, hit.point, hit.normal, false);
   // At an inner edge the face stands in, but only if the body moves into it, and after any true hit at the same place.
   const way = length(motion);
-  const counts = mayWin && (isOnRidge || -rise > shift(way, 1 / 0x10_0000) + ROUNDING / 2);
-  const isTrue = isOnRidge || dotUnit(hit.normal, triangle.normal) > UNIT_ONE - 256;
+  const counts = mayWin && (isOnActiveEdge || -rise > shift(way, 1 / 0x10_0000) + ROUNDING / 2);
+  const isTrue = isOnActiveEdge || dotUnit(hit.normal, triangle.normal) > UNIT_ONE - 256;
   const rank = !counts ? NO_HIT : hit.fraction + (isTrue ? 0 : 1 + divide(ROUNDING * UNIT_ONE, Math.max(way, 256)));
   if (counts ? rank >= best : !startsNearest || best !== NO_HIT) return best;
   out.fraction = counts ? hit.fraction : 0;
-  copy(out.normal, isOnRidge ? hit.normal : triangle.normal);
+  copy(out.normal, isOnActiveEdge ? hit.normal : triangle.normal);
   copy(out.point, hit.point);
   return rank;
 }

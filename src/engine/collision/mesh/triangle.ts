@@ -112,7 +112,7 @@ export class NearTriangle {
         edge.isConcave = rise >= SLIVER;
         edge.isActive = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
       }
-      // A round shape that is just past a ridge has so nearly the face's normal that it is left to the face.
+      // A round shape that is just past an active edge has so nearly the face's normal that it is left to the face.
       const reach = !edge.isActive ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
       edge.overhang = this.roundingError + 4 + shift(reach, 2 / FLATNESS);
     }

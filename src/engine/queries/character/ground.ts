@@ -20,11 +20,11 @@ export function isWalkable({ up, leastUprightness }: Character, normal: Vector):
  * The round foot of a capsule meets the edge of a step at a steep angle. That holds it all the same, if the edge is
  * low enough and there is free, walkable ground a step's width beyond it.
  */
-export function groundOn(around: Surroundings, nearness: Proximity): Ground | undefined {
+export function groundOn(around: Surroundings, proximity: Proximity): Ground | undefined {
   const { character } = around;
   const { up, stepWidth, stepHeight, gap, tolerance, shape } = character;
-  const { normal, point } = nearness;
-  if (isWalkable(character, normal)) return nearness;
+  const { normal, point } = proximity;
+  if (isWalkable(character, normal)) return proximity;
   const uprightness = dotUnit(normal, up);
   const inward = flattened(negate(new Vector(), normal), up);
   if (uprightness < MIN_TILT || !normalize(inward, inward)) return undefined;
@@ -33,16 +33,16 @@ export function groundOn(around: Surroundings, nearness: Proximity): Ground | un
   const lookout = moveAlong(new Vector(), point, up, 2 * stepWidth);
   if (around.castRay(moveAlong(lookout, lookout, inward, -gap), inward, gap + stepWidth)) return undefined;
   const top = around.castRay(moveAlong(lookout, lookout, inward, gap + stepWidth), negate(inward, up), 3 * stepWidth);
-  return top && isWalkable(character, top.normal) ? { ...nearness, normal: top.normal } : undefined;
+  return top && isWalkable(character, top.normal) ? { ...proximity, normal: top.normal } : undefined;
 }
 
 /** What the capsule stands on at a position: the firmest, and then the most level, of what is under it. */
 export function groundAt(around: Surroundings, position: Vector): Ground | undefined {
   const { up, gap, tolerance } = around.character;
   const merit = ({ obstacle, normal }: Proximity): number => dotUnit(normal, up) - (obstacle.isLight ? UNIT_ONE : 0);
-  for (const nearness of around.near(position, gap + 2 * tolerance).sort((a, b) => merit(b) - merit(a))) {
-    const footing = groundOn(around, nearness);
-    if (footing) return footing;
+  for (const proximity of around.near(position, gap + 2 * tolerance).sort((a, b) => merit(b) - merit(a))) {
+    const ground = groundOn(around, proximity);
+    if (ground) return ground;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
-// The move nearest to a wish that keeps clear of some planes. The planes are taken in turn: when one is crossed, the
-// answer lies on it, which leaves a problem of one dimension less (Seidel, 1991).
+// The move nearest to a wish that keeps clear of some planes, by incremental linear programming (Seidel, 1991). The
+// planes are taken in turn: when one is crossed, the answer lies on it, which leaves a problem of one dimension less.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { copy, crossUnit, dotUnit, moveAlong, normalize, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';

@@ -51,14 +51,15 @@ function shove(engine: Engine, { up, pushForce }: Character, block: Block, strid
   if (!normalize(direction, direction)) return undefined;
   // At the height of the centre of mass, a push slides a crate and swings a door, but topples neither.
   const center = centerOf(new Vector(), engine, body);
-  const arm = flattened(subtract(new Vector(), block.point, center), up);
-  const point = add(center, center, arm);
+  const offset = flattened(subtract(new Vector(), block.point, center), up);
+  const point = add(center, center, offset);
   const lag = dotUnit(subtract(new Vector(), stride, travelAt(engine, body, point)), direction);
   if (lag <= 0) return undefined;
-  const lever = dotUnit(crossUnit(arm, arm, direction), up);
+  const jacobian = dotUnit(crossUnit(offset, offset, direction), up);
   const gyration = gyrationAbout(engine, body, up);
-  const feltMass = multiplyDivide(mass, gyration, gyration + multiplyDivide(lever, lever, 1024));
-  const size = Math.min(pushForce, multiplyDivide(feltMass, lag * engine.tickRate * engine.tickRate, KILOGRAM));
+  // m ÷ (1 + ((r × n) · up)² ÷ gyration)
+  const effectiveMass = multiplyDivide(mass, gyration, gyration + multiplyDivide(jacobian, jacobian, 1024));
+  const size = Math.min(pushForce, multiplyDivide(effectiveMass, lag * engine.tickRate * engine.tickRate, KILOGRAM));
   return { body, force: moveAlong(new Vector(), ZERO, direction, size), point };
 }
 
@@ -75,9 +76,9 @@ export function pushesOf(engine: Engine, character: Character, { walls, stride, 
   }
   if (previousGround && previousGround.obstacle.mass > 0) {
     const { obstacle, point } = previousGround;
-    const burden = Math.min(character.mass, MAX_WEIGHT_RATIO * obstacle.mass);
+    const borneMass = Math.min(character.mass, MAX_WEIGHT_RATIO * obstacle.mass);
     const weight = engine.gravity(new Vector());
-    pushes.push({ body: obstacle.body, force: scaleByRatio(weight, weight, burden, KILOGRAM), point });
+    pushes.push({ body: obstacle.body, force: scaleByRatio(weight, weight, borneMass, KILOGRAM), point });
   }
   return pushes;
 }

@@ -1,4 +1,4 @@
-// One straight move of a character: the nearest to its wish that meets nothing. Each piece that is in the way adds a
+// Collide and slide: the straight move nearest to a character's wish that meets nothing. Each piece in the way adds a
 // plane, and the move is worked out again, so that it slides along walls and creases and stops in corners.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, dotUnit, length, normalize, scaleByRatio, subtract, Vector } from '../../../fixed/vector.js';
