@@ -28,7 +28,9 @@ export function placementOf(out: Pose, engine: Engine, geometry: number): Pose {
   return loadPlacement(out, engine.geometries.data, geometry);
 }
 
-/** The first hit on each geometry, by distance and then by id. With `isNearestOnly`, all but the first may be left out. */
+/**
+ * The first hit on each geometry, by distance and then by id. With `isNearestOnly`, all but the first may be left out.
+ */
 export function findHits(search: Search, path: Path, filter: Filter, cast: Cast, isNearestOnly: boolean): Found[] {
   const { engine } = search;
   const { geometries } = engine;

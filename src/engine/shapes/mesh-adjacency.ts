@@ -37,7 +37,10 @@ function weld(vertices: Float64Array): Int32Array {
   return firsts;
 }
 
-/** A half-edge is one edge of one triangle. It has the number of the corner at which it starts: 3 × triangle + 0, 1 or 2. */
+/**
+ * A half-edge is one edge of one triangle. It has the number of the corner at which it starts: 3 × triangle + 0, 1 or
+ * 2.
+ */
 function nextHalfEdge(halfEdge: number): number {
   return halfEdge % 3 === 2 ? halfEdge - 2 : halfEdge + 1;
 }

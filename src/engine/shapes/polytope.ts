@@ -87,7 +87,9 @@ function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): 
 
 const DIGIT = 0x2_0000;
 
-/** The direction of a × b, however thin the angle, for vectors up to 16 km. Gives false if they are exactly parallel. */
+/**
+ * The direction of a × b, however thin the angle, for vectors up to 16 km. Gives false if they are exactly parallel.
+ */
 export function crossDirection(out: Vector, a: Vector, b: Vector): boolean {
   if (largestComponent(a) * largestComponent(b) < 0x8_0000_0000_0000) {
     return normalize(out, set(out, a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x));

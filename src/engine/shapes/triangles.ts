@@ -27,7 +27,9 @@ const second = new Vector();
 const third = new Vector();
 const normal = new Vector();
 
-/** The triangles of a mesh or a height field whose bounds meet an AABB in the shape's coordinates, in ascending order. */
+/**
+ * The triangles of a mesh or a height field whose bounds meet an AABB in the shape's coordinates, in ascending order.
+ */
 export function findTriangles(out: IntList, shape: Shape, region: AABB): IntList {
   out.length = 0;
   shape.surface?.find(out, region);

@@ -115,7 +115,7 @@ function readCharacter(host: Host, body: number, given: unknown): Character {
     up,
     gap,
     tolerance: divide(gap, 16),
-    leastUprightness: cos(read('maxSlope', 0, 1.5, Math.PI / 4) as Fixed) * (UNIT_ONE / FIXED_ONE) - SLOPE_ALLOWANCE,
+    minSlopeCosine: cos(read('maxSlope', 0, 1.5, Math.PI / 4) as Fixed) * (UNIT_ONE / FIXED_ONE) - SLOPE_ALLOWANCE,
     stepHeight: read('stepHeight', 0, 100, 0.3),
     stepWidth: read('stepWidth', 0.001, 100, 0.05),
     snapDistance: read('snapDistance', 0, 100, 0.3),

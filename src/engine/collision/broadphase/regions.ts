@@ -121,7 +121,10 @@ export class TerrainRegion implements Region {
   private records = new Float64Array(16 * RECORD_WIDTH);
   private end = 0;
 
-  /** The terrain moves by `travel` against the carrier, and is grown by `margin`. Only what is in `cargo` is asked about. */
+  /**
+   * The terrain moves by `travel` against the carrier, and is grown by `margin`. Only what is in `cargo` is asked
+   * about.
+   */
   set(carrierPose: Pose, cargo: AABB, terrain: Shape, pose: Pose, travel: Vector, margin: number): this {
     relativeAxes(carrierAxes, pose.axes, carrierPose.axes);
     localPoint(carrierOrigin, pose, carrierPose.position);

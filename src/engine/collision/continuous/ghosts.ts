@@ -56,7 +56,10 @@ export function allowedGraze(test: GhostTest, engine: Engine, first: number, pai
   return pair.isRound && (!test.isOnScenery || (first !== 0 && isLoaded(engine, first))) ? 0 : grazeOf(pair);
 }
 
-/** Sets `test.sweep`, and gives whether it is a guide. The foot of a body that topples may cross a seam as its centre falls. */
+/**
+ * Sets `test.sweep`, and gives whether it is a guide. The foot of a body that topples may cross a seam as its centre
+ * falls.
+ */
 function findSweep(test: GhostTest, engine: Engine, manifold: Manifold, pair: ShapePair): boolean {
   const { shapeA, shapeB, swings } = pair;
   copy(test.sweep, test.centerSweep);

@@ -55,7 +55,10 @@ function finestShift({ shapeA, shapeB }: ShapePair): number {
   return (shapeA.radius + shapeB.radius) >> 10;
 }
 
-/** Whether B travels across the normal of a manifold that would stop it, so that it may meet A somewhere else than it faces now. */
+/**
+ * Whether B travels across the normal of a manifold that would stop it, so that it may meet A somewhere else than it
+ * faces now.
+ */
 export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
   const closing = -dotUnit(travel, manifold.normal);
   const across = taxicabLength(moveAlong(sideways, travel, manifold.normal, closing));
@@ -66,8 +69,8 @@ export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vecto
 
 /**
  * Replaces the one manifold of a convex pair by that at the first real hit, or else at the end of `travel`, with its
- * separations taken back to now. Gives 0 if none is left. `lead` is set to how far B has gone across the normal by then.
- * A hit is real if it would go deeper than `graze`.
+ * separations taken back to now. Gives 0 if none is left. `lead` is set to how far B has gone across the normal by
+ * then. A hit is real if it would go deeper than `graze`.
  */
 export function lookAhead(
   found: readonly Manifold[],
@@ -93,8 +96,9 @@ export function lookAhead(
 }
 
 /**
- * Conservative advancement, as in `sweepConvex`: moves B along `way` until it overlaps by more than a graze, and returns
- * how far that is. The place is left in `ahead`, and the manifold there in `found`. Flat features need one step.
+ * Conservative advancement, as in `sweepConvex`: moves B along `way` until it overlaps by more than a graze, and
+ * returns how far that is. The place is left in `ahead`, and the manifold there in `found`. Flat features need one
+ * step.
  */
 function advanceToImpact(found: readonly Manifold[], pair: ShapePair, graze: number): number {
   const manifold = found[0];

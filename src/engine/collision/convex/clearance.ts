@@ -1,5 +1,5 @@
-// An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a heap
-// need nothing more.
+// An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a
+// heap need nothing more.
 import { rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp } from '../../../fixed/rounding.js';
 import { dotUnit, negate, normalize, Vector } from '../../../fixed/vector.js';

@@ -1,5 +1,5 @@
-// The closest points of any two convex shapes: GJK while their cores are apart, and EPA once they overlap. A core is the
-// shape less its convex radius.
+// The closest points of any two convex shapes: GJK while their cores are apart, and EPA once they overlap. A core is
+// the shape less its convex radius.
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,

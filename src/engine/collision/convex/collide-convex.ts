@@ -1,6 +1,6 @@
 // The manifold of two convex shapes. A few pairs have a closed form. Any other, a new type of shape included, takes the
-// first of these that settles it: the cached separating axis, the face toward the other's centre, SAT, and GJK with EPA.
-// Clipping then gives the points.
+// first of these that settles it: the cached separating axis, the face toward the other's centre, SAT, and GJK with
+// EPA. Clipping then gives the points.
 import { roundUnit } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../../fixed/vector.js';
 import { BOX, SPHERE } from '../../shapes/shape.js';

@@ -128,7 +128,9 @@ function addVertex(vertex: number): boolean {
   return horizonCount > 0;
 }
 
-/** An edge between two seen facets comes once in each direction, and is no part of the horizon. Returns its new length. */
+/**
+ * An edge between two seen facets comes once in each direction, and is no part of the horizon. Returns its new length.
+ */
 function toggleEdge(count: number, from: number, to: number): number {
   for (let index = 0; index < count; index++) {
     if (horizon[index] !== to * MAX_VERTICES + from) continue;

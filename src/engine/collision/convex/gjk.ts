@@ -76,7 +76,10 @@ export class Simplex {
   /** From the origin to the nearest point, at any scale; zero if that is the origin. */
   readonly direction = new Vector();
 
-  /** Keeps the vertices around the point nearest to the origin, which the newest is among. All four stay if they hold it. */
+  /**
+   * Keeps the vertices around the point nearest to the origin, which the newest is among. All four stay if they hold
+   * it.
+   */
   reduce(): void {
     const older = this.count - 1;
     const newest = this.vertices[older].point;
@@ -138,7 +141,10 @@ export class Simplex {
     }
   }
 
-  /** The shapes' points, by the barycentric weights of the place where the line along `normal` meets up to three vertices. */
+  /**
+   * The shapes' points, by the barycentric weights of the place where the line along `normal` meets up to three
+   * vertices.
+   */
   findWitnessPoints(onLarge: Vector, onSmall: Vector, normal: Vector): void {
     const { vertices, count } = this;
     const first = vertices[0];

@@ -59,7 +59,8 @@ export function dotSign(a: Vector, b: Vector): number {
   const largest = largestComponent(a);
   const bound = largest * largestComponent(b);
   const guess = a.x * b.x + a.y * b.y + a.z * b.z;
-  // A guess that is exact, or far larger than its own rounding and that of `a`, has the sign that the digits would give.
+  // A guess that is exact, or far larger than its own rounding and that of `a`, has the sign that the digits would
+  // give.
   if ((largest < TWO_46 && bound < TWO_49) || Math.abs(guess) * TWO_40 > bound)
     return guess > 0 ? 1 : guess < 0 ? -1 : 0;
   return dotSignByDigits(a, b);
@@ -84,7 +85,9 @@ export function componentBits(source: Vector): number {
   return bitLength(largestComponent(source));
 }
 
-/** The same direction, with a largest component of `bits` binary digits. Cheaper than a unit where length is no matter. */
+/**
+ * The same direction, with a largest component of `bits` binary digits. Cheaper than a unit where length is no matter.
+ */
 export function rescale(out: Vector, source: Vector, bits: number): Vector {
   return shiftBy(out, source, bits - componentBits(source));
 }

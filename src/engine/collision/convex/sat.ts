@@ -1,6 +1,6 @@
-// SAT, the separating axis test, for two polytopes: the axis of least overlap among their faces and those pairs of edges
-// whose arcs cross on the Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so both
-// shapes must be within NARROW_RADIUS.
+// SAT, the separating axis test, for two polytopes: the axis of least overlap among their faces and those pairs of
+// edges whose arcs cross on the Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so
+// both shapes must be within NARROW_RADIUS.
 import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
@@ -44,7 +44,9 @@ class Workspace {
   readonly otherVertices = new Float64Array(3 * MAX_VERTICES);
   /** For each face, where in `otherVertices` the vertex is that showed it to be no better than the best. */
   readonly witnesses = new Int32Array(MAX_FACES);
-  /** For each face, the height over it of the vertex that lies deepest along the best axis. It rules out most of them. */
+  /**
+   * For each face, the height over it of the vertex that lies deepest along the best axis. It rules out most of them.
+   */
   readonly firstHeights = new Float64Array(MAX_FACES);
   /** The edges that may still give a better axis, in the frame's coordinates. */
   readonly arcs = new Float64Array(ARC_WIDTH * MAX_EDGES);

@@ -64,8 +64,8 @@ export class Manifold {
   }
 
   /**
-   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most area. Points that
-   * touch count for more than speculative ones.
+   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most area. Points
+   * that touch count for more than speculative ones.
    */
   reduce(slop: number): void {
     if (this.count <= MAX_POINTS) return;
@@ -101,7 +101,10 @@ export class Manifold {
     this.count = keptCount;
   }
 
-  /** Drops the coordinate nearest to the normal, and scales the others to 12 bits so that weighted areas are small integers. */
+  /**
+   * Drops the coordinate nearest to the normal, and scales the others to 12 bits so that weighted areas are small
+   * integers.
+   */
   private flatten(): void {
     const { points, normal, count } = this;
     const largest = Math.max(Math.abs(normal.x), Math.abs(normal.y), Math.abs(normal.z));

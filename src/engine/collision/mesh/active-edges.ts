@@ -13,7 +13,10 @@ const SAME_NORMAL = UNIT_ONE / 256;
 const MAX_BACKWARD = -0.75 * UNIT_ONE;
 /** The steepest that the surface may rise from a point of contact. */
 const MAX_RISE = 1 / 1024;
-/** The same for a side that lies along an active edge. It needs points on every stretch of the edge, though it tilts a little. */
+/**
+ * The same for a side that lies along an active edge. It needs points on every stretch of the edge, though it tilts a
+ * little.
+ */
 const MAX_RISE_ALONG_EDGE = 1 / 32;
 const UNREACHED = -0x4000_0000;
 

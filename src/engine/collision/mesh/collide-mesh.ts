@@ -105,7 +105,10 @@ export class ManifoldGroups {
   }
 }
 
-/** A body whose way out over an active edge is this many times shorter than that along the normal only grazes the triangle. */
+/**
+ * A body whose way out over an active edge is this many times shorter than that along the normal only grazes the
+ * triangle.
+ */
 const GRAZE_RATIO = 4;
 
 const frame = new SurfaceFrame();

@@ -9,7 +9,7 @@ export interface CharacterSettings {
   /** Kept between the capsule and all else, so that the solver never gives it the force of a kinematic body. */
   readonly gap: number;
   /** The cosine of the steepest slope that it stands on, with 24 fractional bits. */
-  readonly leastUprightness: number;
+  readonly minSlopeCosine: number;
   readonly stepHeight: number;
   readonly stepWidth: number;
   readonly snapDistance: number;

@@ -12,8 +12,8 @@ export const MIN_TILT = UNIT_ONE / 256;
 /** For an edge, `normal` is that of the top beyond it. */
 export type Ground = Proximity;
 
-export function isWalkable({ up, leastUprightness }: Character, normal: Vector): boolean {
-  return dotUnit(normal, up) >= leastUprightness;
+export function isWalkable({ up, minSlopeCosine }: Character, normal: Vector): boolean {
+  return dotUnit(normal, up) >= minSlopeCosine;
 }
 
 /**

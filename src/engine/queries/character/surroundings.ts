@@ -28,7 +28,9 @@ export interface Proximity {
   readonly distance: number;
 }
 
-/** A piece in the way of a move, and the plane that keeps the move clear of it. One plane does, as the piece is convex. */
+/**
+ * A piece in the way of a move, and the plane that keeps the move clear of it. One plane does, as the piece is convex.
+ */
 export interface Block extends Proximity, Plane {
   /** Of the move, with 24 fractional bits. */
   readonly fraction: number;

@@ -31,7 +31,9 @@ export const box: PrimitiveDefinition & ConvexDefinition = {
   contains: () => true,
 };
 
-/** Bits 0, 1 and 2 of a corner's number are set on the positive side of X, Y and Z. The order is +X, −X, +Y, and so on. */
+/**
+ * Bits 0, 1 and 2 of a corner's number are set on the positive side of X, Y and Z. The order is +X, −X, +Y, and so on.
+ */
 const BOX_FACES = [
   [1, 3, 7, 5],
   [0, 4, 6, 2],
