@@ -32,9 +32,9 @@ import { findTriangles } from '../../shapes/triangles.js';
 import type { Region } from './bvh.js';
 
 /** 2 mm: covers the rounding of an axis to 20 bits, over the widest group. */
-export const SLACK = FIXED_ONE / 512;
+const SLACK = FIXED_ONE / 512;
 /** An axis, then the least and the greatest of twice the distance along it, with 40 fractional bits. */
-export const SLAB_WIDTH = 5;
+const SLAB_WIDTH = 5;
 /** Past every point of a group, and small enough to be multiplied exactly. */
 const FAR = 1024 * FIXED_ONE;
 
@@ -75,7 +75,7 @@ export class OBBRegion implements Region {
 }
 
 /** Stores the space within `half` of the plane at `middle` along a unit, as it moves by `travel`. */
-export function storeSlab(
+function storeSlab(
   slabs: Float64Array,
   slab: number,
   unit: Vector,
@@ -90,7 +90,7 @@ export function storeSlab(
 }
 
 /** Whether the AABB at `at` meets a slab. */
-export function meetsSlab(data: ArrayLike<number>, at: number, slabs: Float64Array, slab: number): boolean {
+function meetsSlab(data: ArrayLike<number>, at: number, slabs: Float64Array, slab: number): boolean {
   let middle = 0;
   let spread = 0;
   for (let index = 0; index < 3; index++) {

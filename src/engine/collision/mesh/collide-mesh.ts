@@ -59,7 +59,7 @@ function mergePoint(group: Manifold, source: Manifold, index: number, slop: numb
 }
 
 /** Groups stay in the order of their first triangles. If there are too many, the nearest are kept. */
-export class ManifoldGroups {
+class ManifoldGroups {
   count = 0;
   private readonly groups = [...newManifolds()];
 

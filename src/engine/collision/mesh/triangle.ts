@@ -33,7 +33,7 @@ export function clipToCube(surface: Surface, triangle: number, center: Vector, h
 }
 
 /** From the corner `index` to the next. */
-export class NearEdge {
+class NearEdge {
   /** From the body's centre. */
   readonly start = new Vector();
   readonly direction = new Vector();
