@@ -1,38 +1,13 @@
-// The worker's half and the page's half, joined without a browser.
 import { Recorder, Replay, SIMULATION_REVISION, World } from 'cairn-physics';
 import { expect, test } from 'vitest';
 import { bodiesApart, Comparison } from '../../viewer/page/comparison.js';
-import { History } from '../../viewer/page/history.js';
 import { Playhead } from '../../viewer/page/playhead.js';
-import { Projector } from '../../viewer/worker/projector.js';
-import { openReplay } from '../../viewer/worker/replay-source.js';
 import { openScene } from '../../viewer/worker/scene-source.js';
 import { Stock } from '../../viewer/worker/stock.js';
+import { connect, open } from './connect.js';
 import { BALL, CRATE, edited, GROUND, KICK_TICK, recordCrate, TICKS } from './support.js';
 
 const crate = recordCrate();
-
-function connect(source, stock?) {
-  const history = new History(source.outline);
-  const reports = [];
-  const take = (report) => (report.type === 'progress' ? history.take(report.progress) : reports.push(report));
-  const projector = new Projector(source, take, stock);
-  const run = (index = 0, hasContacts = false) => {
-    projector.focus = { index, hasContacts };
-    while (projector.work());
-    projector.flush();
-    return history.frames.get(index);
-  };
-  const ask = (question) => {
-    projector.question = question;
-    run();
-    return reports.pop();
-  };
-  run();
-  return { history, reports, run, ask };
-}
-
-const open = (replay, stock?) => connect(openReplay(Buffer.from(replay)), stock);
 
 function posesOf(world) {
   const ids = world.bodies().map(({ id }) => id);

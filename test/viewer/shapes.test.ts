@@ -25,7 +25,7 @@ test.each([
   const geometries = [{ shape, position: [0.1, 1, 0], rotation: [0.1, 0, 0, 1] }];
   world.createBody({ type: 'static', position: FAR, rotation: [0, 0.5, 0.05, 1], geometries });
   const [meshes, triangles] = [new Meshes(), new Map()];
-  const frame = new Capture(world).frame(0, false, triangles);
+  const frame = new Capture(world).frame(false, triangles);
   for (const [name, mesh] of triangles) meshes.add(name, mesh);
   const poses = new Poses(FAR).set({ frame, alpha: 0, tickRate: 60 });
 

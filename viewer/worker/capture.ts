@@ -1,44 +1,69 @@
-// Reads a world as the page needs it. What is read at every tick comes straight from the tables.
-import { poseOf, Twist, twistOf } from '../../src/engine/bodies/motion.js';
-import { VELOCITY_BITS } from '../../src/engine/constants.js';
-import type { Shape } from '../../src/engine/shapes/shape.js';
-import { BODY, DYNAMIC, STATIC } from '../../src/engine/tables.js';
-import { Pose } from '../../src/fixed/pose.js';
-import { QUATERNION_ONE } from '../../src/fixed/quaternion.js';
-import { FIXED_ONE } from '../../src/fixed/rounding.js';
-import type { Vector } from '../../src/fixed/vector.js';
-import type { ReadonlyWorld } from '../../src/index.js';
-import { hostOf } from '../../src/world/host.js';
+// Reads a world as the page needs it, by the API of release 0.1.0, which the engine of every revision has.
+import type { BodyType, ReadonlyBody, ReadonlyGeometry, ReadonlyWorld, Vec3 } from '../../src/index.js';
 import { type Layout, type Mark, MOTION_WIDTH, POSE_WIDTH, type SentFrame, type Triangles } from '../protocol.js';
-import { readLayout, signatureOf } from './layout.js';
-import { trianglesOf } from './triangles.js';
+import { isSameLayout, readLayout } from './layout.js';
+import { MeshNames } from './triangles.js';
 
-const VELOCITY_ONE = 2 ** VELOCITY_BITS;
-const [pose, twist] = [new Pose(), new Twist()];
-
-export function readMark(world: ReadonlyWorld): Mark {
-  const { engine } = hostOf(world).core;
-  const { data, stride, usedRows } = engine.bodies;
-  const mark = { hash: world.hash(), total: 0, simulated: 0, merged: 0, grounded: 0 };
-  for (let row = stride; row < usedRows * stride; row += stride) {
-    if (data[row + BODY.id] === 0 || engine.typeOf(row) !== DYNAMIC) continue;
-    mark.total++;
-    if (engine.typeOf(engine.rootOf(row)) === STATIC) mark.grounded++;
-    if (engine.rootOf(row) !== row) mark.merged++;
-    else if (engine.awakeBodies.has(row)) mark.simulated++;
-  }
-  return mark;
+/** The handles of one layout, by slot. */
+interface Handles {
+  readonly bodies: readonly ReadonlyBody[];
+  readonly ids: readonly number[];
+  readonly types: readonly BodyType[];
+  readonly slots: ReadonlyMap<ReadonlyBody | null, number>;
+  /** One of each body that has been a child. It knows its parent, at far less cost than `groupOf`. */
+  readonly geometries: (ReadonlyGeometry | undefined)[];
 }
 
-function write(out: Float32Array | Float64Array, at: number, { x, y, z }: Vector, one: number): void {
-  out[at] = x / one;
-  out[at + 1] = y / one;
-  out[at + 2] = z / one;
+interface Groups {
+  readonly roots: Int32Array;
+  /** The slots of the dynamic bodies that are no children. */
+  readonly free: readonly number[];
+  readonly merged: number;
+  readonly grounded: number;
 }
 
-function readContacts(world: ReadonlyWorld): Float64Array {
+function readHandles(world: ReadonlyWorld): Handles {
+  const bodies = world.bodies();
+  return {
+    bodies,
+    ids: bodies.map(({ id }) => id),
+    types: bodies.map(({ type }) => type),
+    slots: new Map(bodies.map((body, slot) => [body, slot])),
+    geometries: bodies.map(() => undefined),
+  };
+}
+
+function readGroups({ bodies, types, slots, geometries }: Handles): Groups {
+  const groups = { roots: new Int32Array(bodies.length), free: [] as number[], merged: 0, grounded: 0 };
+  bodies.forEach((body, slot) => {
+    if (body.isMerged) {
+      geometries[slot] ??= body.geometries[0];
+      groups.roots[slot] = slots.get(geometries[slot].mergedInto) as number;
+      groups.merged++;
+      if (types[groups.roots[slot]] === 'static') groups.grounded++;
+    } else {
+      groups.roots[slot] = slot;
+      if (types[slot] === 'dynamic') groups.free.push(slot);
+    }
+  });
+  return groups;
+}
+
+function write(out: Float32Array, at: number, { x, y, z }: Vec3): void {
+  out[at] = x;
+  out[at + 1] = y;
+  out[at + 2] = z;
+}
+
+/** Of a kinematic body or its child. Only a dynamic body says whether it sleeps. */
+function isMoving(body: ReadonlyBody): boolean {
+  if (body.type === 'dynamic') return !body.isSleeping;
+  return [body.velocity, body.angularVelocity].some(({ x, y, z }) => x !== 0 || y !== 0 || z !== 0);
+}
+
+function readContacts(bodies: readonly ReadonlyBody[]): Float64Array {
   const values: number[] = [];
-  for (const body of world.bodies()) {
+  for (const body of bodies) {
     if (body.type !== 'dynamic') continue;
     for (const { otherBody, points, normal } of body.contacts) {
       if (otherBody.type === 'dynamic' && otherBody.id > body.id) continue;
@@ -48,50 +73,73 @@ function readContacts(world: ReadonlyWorld): Float64Array {
   return Float64Array.from(values);
 }
 
-/** Takes frames of a world, and gives each layout and each mesh only when it is new. */
+/** Takes frames of a world. It reads groups and layouts only when they may have changed, and gives only new ones. */
 export class Capture {
   private readonly world: ReadonlyWorld;
-  private readonly meshNames = new Set<string>();
-  private signature: number[] = [];
-  private layout!: Layout;
+  private readonly meshNames = new MeshNames();
+  private index = 0;
+  private edition = 0;
+  private handles: Handles;
+  private groups: Groups | undefined;
+  private awakeRoots: number[] | undefined;
+  private layout: Layout | undefined;
+  private layoutEdition: number | undefined;
 
   constructor(world: ReadonlyWorld) {
     this.world = world;
+    this.handles = readHandles(world);
   }
 
-  frame(index: number, hasContacts: boolean, newMeshes: Map<string, Triangles>): SentFrame {
-    const { engine } = hostOf(this.world).core;
-    const signature = signatureOf(engine);
-    const isNew = signature.length !== this.signature.length || signature.some((one, at) => one !== this.signature[at]);
-    if (isNew) this.layout = readLayout(this.world, (shape) => this.nameMesh(shape, newMeshes));
-    this.signature = signature;
+  /** Call this whenever the world has moved. Two indices of one `edition` have one layout. */
+  follow(index: number, edition: number): void {
+    if (edition !== this.edition) this.handles = readHandles(this.world);
+    const isStep = index === this.index + 1 && edition === this.edition;
+    if (!isStep || this.world.events.some(({ type }) => type === 'merge' || type === 'split')) this.groups = undefined;
+    [this.index, this.edition, this.awakeRoots] = [index, edition, undefined];
+  }
 
-    const { bodies, slots } = this.layout;
-    const poses = new Float64Array(POSE_WIDTH * bodies.length);
-    const motions = new Float32Array(MOTION_WIDTH * bodies.length);
-    const [roots, awake] = [new Int32Array(bodies.length), new Uint8Array(bodies.length)];
-    bodies.forEach(({ id }, slot) => {
-      const row = engine.bodies.find(id);
-      const root = engine.rootOf(row);
-      const { position, rotation } = poseOf(pose, engine, row);
-      write(poses, POSE_WIDTH * slot, position, FIXED_ONE);
-      write(poses, POSE_WIDTH * slot + 3, rotation, QUATERNION_ONE);
-      poses[POSE_WIDTH * slot + 6] = rotation.w / QUATERNION_ONE;
-      roots[slot] = root === row ? slot : (slots.get(engine.idOf(root)) as number);
-      if (!engine.awakeBodies.has(root)) return;
+  mark(): Mark {
+    const { free, merged, grounded } = this.currentGroups();
+    const simulated = this.readAwakeRoots().length;
+    return { hash: this.world.hash(), total: free.length + merged, simulated, merged, grounded };
+  }
+
+  frame(hasContacts: boolean, newMeshes: Map<string, Triangles>): SentFrame {
+    const { bodies, ids, types } = this.handles;
+    const { roots } = this.currentGroups();
+    const poses = new Float64Array(POSE_WIDTH * ids.length);
+    this.world.readPoses(ids, poses);
+    const [motions, awake] = [new Float32Array(MOTION_WIDTH * ids.length), new Uint8Array(ids.length)];
+    for (const slot of this.readAwakeRoots()) awake[slot] = 1;
+    for (let slot = 0; slot < ids.length; slot++) {
+      const isAwake = types[roots[slot]] === 'kinematic' ? isMoving(bodies[slot]) : awake[roots[slot]] === 1;
+      if (!isAwake) continue;
       awake[slot] = 1;
-      twistOf(twist, engine, row);
-      write(motions, MOTION_WIDTH * slot, twist.linear, VELOCITY_ONE);
-      write(motions, MOTION_WIDTH * slot + 3, twist.angular, VELOCITY_ONE);
-    });
-    const contacts = hasContacts ? readContacts(this.world) : undefined;
-    return { index, layout: isNew ? this.layout : undefined, poses, motions, roots, awake, contacts };
+      write(motions, MOTION_WIDTH * slot, bodies[slot].velocity);
+      write(motions, MOTION_WIDTH * slot + 3, bodies[slot].angularVelocity);
+    }
+    const contacts = hasContacts ? readContacts(bodies) : undefined;
+    return { index: this.index, layout: this.readNewLayout(newMeshes), poses, motions, roots, awake, contacts };
   }
 
-  private nameMesh(shape: Shape, newMeshes: Map<string, Triangles>): string {
-    const name = `${shape.type}/${shape.digest.join('/')}`;
-    if (!this.meshNames.has(name)) newMeshes.set(name, trianglesOf(shape));
-    this.meshNames.add(name);
-    return name;
+  private currentGroups(): Groups {
+    this.groups ??= readGroups(this.handles);
+    return this.groups;
+  }
+
+  /** No event tells of sleep. */
+  private readAwakeRoots(): number[] {
+    const { bodies } = this.handles;
+    this.awakeRoots ??= this.currentGroups().free.filter((slot) => !bodies[slot].isSleeping);
+    return this.awakeRoots;
+  }
+
+  private readNewLayout(newMeshes: Map<string, Triangles>): Layout | undefined {
+    if (this.layoutEdition === this.edition) return undefined;
+    this.layoutEdition = this.edition;
+    const layout = readLayout(this.world, (shape) => this.meshNames.of(shape, newMeshes));
+    if (this.layout && isSameLayout(layout, this.layout)) return undefined;
+    this.layout = layout;
+    return layout;
   }
 }

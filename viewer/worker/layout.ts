@@ -1,36 +1,42 @@
 // Reads what seldom changes: which bodies there are, what they look like, and how they are joined.
-import type { Engine } from '../../src/engine/engine.js';
-import { JOINT } from '../../src/engine/joint-table.js';
-import type { Shape } from '../../src/engine/shapes/shape.js';
-import { BODY, GEOMETRY } from '../../src/engine/tables.js';
-import { math, type ReadonlyBody, type ReadonlyGeometry, type ReadonlyWorld, type Vec3 } from '../../src/index.js';
-import type { Table } from '../../src/state/table.js';
-import { hostOf } from '../../src/world/host.js';
+import { Quaternion, Vector3 } from 'three';
+import type { ReadonlyBody, ReadonlyGeometry, ReadonlyWorld, Vec3 } from '../../src/index.js';
 import type { BodyFacts, Layout, Part, Triple } from '../protocol.js';
+import type { MeshShape } from './triangles.js';
 
-const CENTER = [0, 1, 2].map((axis) => BODY.localCenterOfMass + axis);
-const BODY_COLUMNS = [BODY.id, BODY.birth, BODY.type, BODY.mass, BODY.tag, ...CENTER];
-const GEOMETRY_COLUMNS = [GEOMETRY.id, GEOMETRY.birth, GEOMETRY.isSensor, GEOMETRY.shapeSize, GEOMETRY.shapeDigest];
-const JOINT_COLUMNS = [JOINT.id, JOINT.birth, JOINT.isEnabled];
+/** Calls that leave the layout as it is. Any other may change it. */
+const MOVING_CALL =
+  /^(apply.*|random|merge|split|set(Position|Rotation|Velocity|AngularVelocity|Gravity|Motor|Steering|Limits|Spring))$/;
+/** m. Centres of mass and anchors are read in the world's frame, so they come back to the body's a little rounded. */
+const ROUNDING = 1e-4;
 
-/** Numbers that change whenever the layout does, and cost far less to read. */
-export function signatureOf({ bodies, geometries, joints }: Engine): number[] {
-  const signature: number[] = [];
-  const add = ({ data, stride, usedRows }: Table, columns: readonly number[]): void => {
-    signature.push(usedRows);
-    for (let row = stride; row < usedRows * stride; row += stride) {
-      for (const column of columns) signature.push(data[row + column]);
-    }
-  };
-  add(bodies, BODY_COLUMNS);
-  add(geometries, GEOMETRY_COLUMNS);
-  add(joints, JOINT_COLUMNS);
-  return signature;
+const [point, turn] = [new Vector3(), new Quaternion()];
+
+/** Whether the step that the world has just taken, after these calls, may have changed its layout. */
+export function mayHaveEdited(world: ReadonlyWorld, calls: readonly { readonly op: string }[]): boolean {
+  return (
+    calls.some(({ op }) => !MOVING_CALL.test(op)) ||
+    world.events.some(({ type }) => type === 'jointBreak' || type === 'outOfBounds')
+  );
 }
 
-/** `nameMesh` is given each shape that is not a primitive. */
-export function readLayout(world: ReadonlyWorld, nameMesh: (shape: Shape) => string): Layout {
-  const { geometries } = hostOf(world).core.engine;
+export function isSameLayout(a: Layout, b: Layout): boolean {
+  return isSame(a.bodies, b.bodies, 0) && isSame(a.parts, b.parts, 0) && isSame(a.joints, b.joints, 0);
+}
+
+function isSame(a: unknown, b: unknown, tolerance: number): boolean {
+  if (typeof a === 'number') return Math.abs(a - (b as number)) <= tolerance;
+  if (typeof a !== 'object') return a === b;
+  if (Array.isArray(a)) {
+    return a.length === (b as unknown[]).length && a.every((item, at) => isSame(item, (b as unknown[])[at], tolerance));
+  }
+  const [first, second] = [a, b] as Record<string, unknown>[];
+  return Object.keys(first).every((key) =>
+    isSame(first[key], second[key], key === 'center' || key === 'anchor' ? ROUNDING : 0),
+  );
+}
+
+export function readLayout(world: ReadonlyWorld, nameMesh: (shape: MeshShape) => string): Layout {
   const bodies = world.bodies();
   const slots = new Map(bodies.map(({ id }, slot) => [id, slot]));
   const roles = new Map<number, BodyFacts['role']>();
@@ -55,11 +61,7 @@ export function readLayout(world: ReadonlyWorld, nameMesh: (shape: Shape) => str
       shapes: listShapes(body),
       role: roles.get(body.id) ?? 'loose',
     })),
-    parts: bodies.flatMap((body, slot) =>
-      body.geometries.flatMap((geometry) =>
-        partsOf(geometry, slot, () => nameMesh(geometries.attachment(geometries.find(geometry.id)))),
-      ),
-    ),
+    parts: bodies.flatMap((body, slot) => body.geometries.flatMap((geometry) => partsOf(geometry, slot, nameMesh))),
   };
 }
 
@@ -67,8 +69,8 @@ function triple({ x, y, z }: Vec3): Triple {
   return [x, y, z];
 }
 
-function seenFrom({ position, rotation }: ReadonlyBody, point: Vec3): Triple {
-  return triple(math.rotate(math.invert(rotation), math.subtract(point, position)));
+function seenFrom({ position, rotation: { x, y, z, w } }: ReadonlyBody, place: Vec3): Triple {
+  return triple(point.subVectors(place, position).applyQuaternion(turn.set(-x, -y, -z, w)));
 }
 
 function listShapes({ geometries }: ReadonlyBody): string {
@@ -77,13 +79,18 @@ function listShapes({ geometries }: ReadonlyBody): string {
   return [...counts].map(([type, count]) => (count === 1 ? type : `${count} × ${type}`)).join(', ');
 }
 
-function partsOf({ shape, position, rotation, sensor }: ReadonlyGeometry, body: number, name: () => string): Part[] {
-  const part = (mesh: string, size: Triple, place = position): Part => {
+function partsOf(
+  { shape, position, rotation, sensor }: ReadonlyGeometry,
+  body: number,
+  nameMesh: (shape: MeshShape) => string,
+): Part[] {
+  const part = (mesh: string, size: Triple, place: Vec3 = position): Part => {
     const pose = [...triple(place), ...triple(rotation), rotation.w];
     return { body, mesh, size, pose, isSensor: sensor };
   };
   if (shape.type === 'box') return [part('box', triple(shape.halfExtents as Vec3))];
-  if (shape.type === 'hull' || shape.type === 'mesh' || shape.type === 'heightfield') return [part(name(), [1, 1, 1])];
+  if (shape.type === 'hull' || shape.type === 'mesh' || shape.type === 'heightfield')
+    return [part(nameMesh(shape), [1, 1, 1])];
   const { radius } = shape;
   if (shape.type === 'sphere') return [part('sphere', [radius, radius, radius])];
   const trunk = part('cylinder', [radius, shape.halfHeight, radius]);
@@ -91,7 +98,11 @@ function partsOf({ shape, position, rotation, sensor }: ReadonlyGeometry, body: 
   shape.type satisfies 'capsule';
   // In three pieces, capsules of all proportions share two meshes.
   const caps = [-shape.halfHeight, shape.halfHeight].map((height) =>
-    part('sphere', [radius, radius, radius], math.add(position, math.rotate(rotation, [0, height, 0]))),
+    part(
+      'sphere',
+      [radius, radius, radius],
+      point.set(0, height, 0).applyQuaternion(turn.copy(rotation)).add(position),
+    ),
   );
   return shape.halfHeight > 0 ? [trunk, ...caps] : [caps[0]];
 }

@@ -1,5 +1,5 @@
 import type { Progress, Report, Request } from '../protocol.js';
-import { Capture, readMark } from './capture.js';
+import { Capture } from './capture.js';
 import { compareSpecimens } from './differences.js';
 import { Runner } from './runner.js';
 import type { Source } from './source.js';
@@ -42,6 +42,7 @@ export class Projector {
     try {
       if (this.frontier > 0) this.runner.moveToward(target);
     } catch (error) {
+      this.capture.follow(this.runner.index, this.runner.edition);
       this.length = this.frontier;
       const tick = this.source.outline.logged?.[this.frontier]?.tick ?? this.frontier;
       this.flush();
@@ -74,15 +75,16 @@ export class Projector {
   private observe(index: number): void {
     const { progress, focus, stock } = this;
     const { world } = this.source;
+    this.capture.follow(index, this.runner.edition);
     if (index === this.frontier) {
-      progress.marks.push(readMark(world));
+      progress.marks.push(this.capture.mark());
       for (const event of world.events) if (event.type === 'split') progress.splits.push({ ...event, index });
       this.frontier++;
     }
     const isNear = Math.abs(index - focus.index) <= stock.reach;
     const hasContacts = focus.hasContacts && isNear && index >= focus.index;
     if ((isNear || stock.hasRoom) && !stock.has(index, hasContacts)) {
-      const frame = this.capture.frame(index, hasContacts, progress.meshes);
+      const frame = this.capture.frame(hasContacts, progress.meshes);
       progress.frames.push(frame);
       const dropped = stock.add(frame, focus.index);
       for (const other of dropped) progress.dropped.push(other);

@@ -11,6 +11,7 @@ import {
 import { explainOtherRevision } from '../../src/replay/verify.js';
 import { hostOf } from '../../src/world/host.js';
 import { invalid } from '../../src/world/input.js';
+import { mayHaveEdited } from './layout.js';
 import type { Source } from './source.js';
 
 /** A state of the world: a snapshot, or a tick run from the state `before`. */
@@ -52,15 +53,16 @@ export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
   const { states, isCutShort } = survivors(entries);
   const lines = states.map(({ entry }) => entry);
   const world = new World();
-  const advanceTo = (index: number): void => {
+  const advanceTo = (index: number): boolean => {
     const entry = lines[index];
     if (entry.kind !== 'tick') {
       atLine(entry.line, () => world.restore(entry.snapshot));
-      return;
+      return true;
     }
     if (!Array.isArray(entry.commands)) throw invalid('commands', entry.commands, 'an array');
     for (const command of entry.commands) hostOf(world).run(command);
     world.step();
+    return mayHaveEdited(world, entry.commands);
   };
   advanceTo(0);
 

@@ -1,14 +1,16 @@
-import { hostOf } from '../../src/world/host.js';
 import type { Source } from './source.js';
 
 /** Bytes of keyframes. Past either limit every other one is dropped. */
 const [BUDGET, MAX_KEYFRAMES] = [192 * 0x10_0000, 256];
+/** Roughly what a checkpoint takes for each body, with its geometry and its contacts. */
+const BODY_BYTES = 4000;
 const FIRST_SPACING = 16;
 /** One for each kind of work that takes turns with the world. */
 const MAX_BOOKMARKS = 3;
 
 interface Saved {
   readonly index: number;
+  readonly edition: number;
   readonly checkpoint: unknown;
 }
 
@@ -16,6 +18,8 @@ interface Saved {
 export class Runner {
   /** Where the world is. */
   index = 0;
+  /** The last index, up to that one, at which the layout may have changed. */
+  edition = 0;
   private readonly source: Source;
   private keyframes: Saved[];
   private spacing = FIRST_SPACING;
@@ -24,7 +28,7 @@ export class Runner {
 
   constructor(source: Source) {
     this.source = source;
-    this.keyframes = [{ index: 0, checkpoint: source.checkpoint() }];
+    this.keyframes = [this.save()];
   }
 
   /** Runs one tick or restores one checkpoint. */
@@ -37,22 +41,29 @@ export class Runner {
   }
 
   private jumpTo(saved: Saved): void {
-    const { bookmarks, source } = this;
+    const { bookmarks } = this;
     const spare = bookmarks.length < MAX_BOOKMARKS ? -1 : bookmarks.findIndex((bookmark) => bookmark !== saved);
     const reused = spare < 0 ? undefined : bookmarks.splice(spare, 1)[0].checkpoint;
-    bookmarks.push({ index: this.index, checkpoint: source.checkpoint(reused) });
-    source.restore(saved.checkpoint);
-    this.index = saved.index;
+    bookmarks.push(this.save(reused));
+    this.restore(saved);
+  }
+
+  private save(reused?: unknown): Saved {
+    return { index: this.index, edition: this.edition, checkpoint: this.source.checkpoint(reused) };
+  }
+
+  private restore({ index, edition, checkpoint }: Saved): void {
+    this.source.restore(checkpoint);
+    [this.index, this.edition] = [index, edition];
   }
 
   private step(): void {
     const index = this.index + 1;
     try {
-      this.source.advanceTo(index);
+      if (this.source.advanceTo(index)) this.edition = index;
     } catch (error) {
       // Some of the tick's calls may have been made.
-      this.source.restore(this.keyframes[0].checkpoint);
-      this.index = 0;
+      this.restore(this.keyframes[0]);
       throw error;
     }
     this.index = index;
@@ -60,9 +71,8 @@ export class Runner {
   }
 
   private addKeyframe(): void {
-    this.keyframes.push({ index: this.index, checkpoint: this.source.checkpoint() });
-    const { tables } = hostOf(this.source.world).core.store;
-    const bytes = tables.reduce((sum, { data }) => sum + data.byteLength, 0);
+    this.keyframes.push(this.save());
+    const bytes = BODY_BYTES * this.source.world.bodies().length;
     if (this.keyframes.length <= Math.max(2, Math.min(BUDGET / bytes, MAX_KEYFRAMES))) return;
     this.spacing *= 2;
     this.keyframes = this.keyframes.filter(({ index }) => index % this.spacing === 0);

@@ -7,6 +7,7 @@ import { SCENES } from '../../src/scenes/index.js';
 import { quarryDriver } from '../../src/scenes/quarry-driver.js';
 import { tractorDriver } from '../../src/scenes/tractor.js';
 import type { SceneChoice, SceneListing } from '../protocol.js';
+import { mayHaveEdited } from './layout.js';
 import type { Source } from './source.js';
 
 /** Who plays each scene. One with no driver is played by bots. */
@@ -42,7 +43,7 @@ export function openScene({ scene, seed, rocks }: SceneChoice): Source<Simulatio
     world,
     advanceTo(index) {
       inputs[index] ??= play(world, simulation.state as never);
-      simulation.step(inputs[index]);
+      return mayHaveEdited(world, simulation.advance(inputs[index]).commands);
     },
     lineAt: (index) => ({ inputs: inputs[index] }),
     checkpoint: (reused) => simulation.checkpoint(reused),

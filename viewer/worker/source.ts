@@ -5,8 +5,8 @@ import type { Outline, Specimen } from '../protocol.js';
 export interface Source<Checkpoint = unknown> {
   readonly outline: Outline;
   readonly world: ReadonlyWorld;
-  /** Takes the world from the index before to this one. */
-  advanceTo(index: number): void;
+  /** Takes the world from the index before to this one. Gives whether its layout may have changed. */
+  advanceTo(index: number): boolean;
   lineAt(index: number): Specimen['line'];
   checkpoint(reused?: Checkpoint): Checkpoint;
   restore(checkpoint: Checkpoint): void;

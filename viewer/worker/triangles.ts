@@ -1,35 +1,66 @@
 // The triangles of hulls, meshes and height fields, in their geometry's frame.
-import type { Shape } from '../../src/engine/shapes/shape.js';
-import { FIXED_ONE } from '../../src/fixed/rounding.js';
+import { Vector3 } from 'three';
+import { ConvexHull } from 'three/addons/math/ConvexHull.js';
 import type { ShapeOptions } from '../../src/index.js';
-import { describeShape } from '../../src/world/shape/options.js';
 import type { Triangles } from '../protocol.js';
 
-export function trianglesOf(shape: Shape): Triangles {
-  const options = describeShape(shape);
-  if (options.type === 'heightfield') return heightFieldTriangles(options);
-  if (options.type !== 'mesh') return hullTriangles(shape);
-  // Each triangle gets corners of its own, so that it is shaded flat.
-  const { vertices, indices } = options;
-  const positions = new Float32Array(3 * indices.length).map((_, at) => vertices[3 * indices[(at / 3) | 0] + (at % 3)]);
-  return withNormals(
-    positions,
-    new Uint32Array(indices.length).map((_, at) => at),
+export type MeshShape = Extract<ShapeOptions, { type: 'hull' | 'mesh' | 'heightfield' }>;
+
+/** Names shapes by their contents, so that one that is made again, as a tick is run again, is not sent again. */
+export class MeshNames {
+  /** The engine has one description of each such shape. */
+  private readonly byShape = new WeakMap<MeshShape, string>();
+  private readonly sent = new Set<string>();
+
+  of(shape: MeshShape, newMeshes: Map<string, Triangles>): string {
+    const name = this.byShape.get(shape) ?? `${shape.type}/${digestOf(JSON.stringify(shape))}`;
+    this.byShape.set(shape, name);
+    if (!this.sent.has(name)) newMeshes.set(name, trianglesOf(shape));
+    this.sent.add(name);
+    return name;
+  }
+}
+
+/** Two lanes of FNV-1a, with different multipliers. */
+function digestOf(text: string): string {
+  let [a, b] = [0x811c_9dc5, 0x811c_9dc5];
+  for (let at = 0; at < text.length; at++) {
+    a = Math.imul(a ^ text.charCodeAt(at), 0x0100_0193);
+    b = Math.imul(b ^ text.charCodeAt(at), 0x9e37_79b1);
+  }
+  return `${a}/${b}`;
+}
+
+function trianglesOf(shape: MeshShape): Triangles {
+  if (shape.type === 'heightfield') return heightFieldTriangles(shape);
+  if (shape.type === 'hull') return flatTriangles(hullCorners(shape.points));
+  const { vertices, indices } = shape;
+  return flatTriangles(
+    new Float32Array(3 * indices.length).map((_, at) => vertices[3 * indices[(at / 3) | 0] + (at % 3)]),
   );
 }
 
-/** From the engine's own faces, so that a hull that it simplified is drawn as it collides. */
-function hullTriangles({ polytope: { vertices, faceVertices, faceStarts, faceCount }, center }: Shape): Triangles {
-  const offset = [center.x, center.y, center.z];
-  const positions = new Float32Array(3 * faceVertices.length).map(
-    (_, at) => (vertices[3 * faceVertices[(at / 3) | 0] + (at % 3)] + offset[at % 3]) / FIXED_ONE,
+/** Each triangle has corners of its own, so that it is shaded flat. */
+function flatTriangles(positions: Float32Array): Triangles {
+  return withNormals(
+    positions,
+    new Uint32Array(positions.length / 3).map((_, at) => at),
   );
-  const indices: number[] = [];
-  for (let face = 0; face < faceCount; face++) {
-    const first = faceStarts[face];
-    for (let corner = first + 2; corner < faceStarts[face + 1]; corner++) indices.push(first, corner - 1, corner);
-  }
-  return withNormals(positions, Uint32Array.from(indices));
+}
+
+/** A hull's `points` are the corners that the engine kept, so one that it simplified is drawn as it collides. */
+function hullCorners(points: ArrayLike<number>): Float32Array {
+  const corners = Array.from({ length: points.length / 3 }, (_, at) => new Vector3().fromArray(points, 3 * at));
+  const { faces } = new ConvexHull().setFromPoints(corners);
+  const positions = new Float32Array(9 * faces.length);
+  faces.forEach((face, at) => {
+    for (let corner = 0; corner < 3; corner++)
+      face
+        .getEdge(corner - 1)
+        .head()
+        .point.toArray(positions, 9 * at + 3 * corner);
+  });
+  return positions;
 }
 
 function heightFieldTriangles(field: Extract<ShapeOptions, { type: 'heightfield' }>): Triangles {
