@@ -1,5 +1,6 @@
 // The events of the last step, followed by those that calls have made since, which belong to the next step.
 import type { Engine } from './engine.js';
+import type { BodyRow, EventRow } from './tables.js';
 import { EVENT, WORLD, WORLD_ROW } from './tables.js';
 
 // Stored in snapshots.
@@ -13,7 +14,7 @@ export const OUT_OF_BOUNDS = 6;
 export const JOINT_BREAK = 7;
 
 /** Adds an event about one body or two, and returns its row. */
-export function addEvent(engine: Engine, type: number, bodyA: number, bodyB: number): number {
+export function addEvent(engine: Engine, type: number, bodyA: BodyRow, bodyB: BodyRow): EventRow {
   const { events } = engine;
   const event = events.add(events.count + 1);
   events.data[event + EVENT.type] = type;

@@ -6,6 +6,7 @@ import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternio
 import { load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import { digestOf } from '../state/digest.js';
+import type { ColumnOffset, TableRow } from '../state/schema.js';
 import type { Snapshot } from '../state/snapshot.js';
 import type { Table } from '../state/table.js';
 import { ownDynamics, setDynamics } from './bodies/dynamics.js';
@@ -23,6 +24,7 @@ import { linkGeometry } from './lifecycle/bodies.js';
 import { linkChild } from './lifecycle/carrying.js';
 import { shapeFromStored } from './shapes/build.js';
 import type { Shape } from './shapes/shape.js';
+import type { BodyRow, ContactRow, GeometryRow, JointRow, PatchRow } from './tables.js';
 import {
   BODY,
   BODY_SCHEMA,
@@ -56,7 +58,7 @@ class StoredShapes {
     this.dataByDigest = new Map(shapeData.map((data) => [digestOf(data).join(), data]));
   }
 
-  of({ data }: Table, geometry: number): Shape {
+  of({ data }: Table<'geometries'>, geometry: GeometryRow): Shape {
     const key = data.subarray(geometry + GEOMETRY.shapeType, geometry + GEOMETRY.shapeDigest + 2).join();
     const digest = data.subarray(geometry + GEOMETRY.shapeDigest, geometry + GEOMETRY.shapeDigest + 2).join();
     const size = load(new Vector(), data, geometry + GEOMETRY.shapeSize);
@@ -88,12 +90,16 @@ export function expectSound(condition: boolean, cause: string): void {
 }
 
 /** The row that an id in a snapshot stands for. */
-export function resolve(table: Table, id: number): number {
+export function resolve<Name extends string>(table: Table<Name>, id: number): TableRow<Name> {
   expectSound(table.find(id) !== 0, `it refers to ${table.schema.name}[${id}], which it does not hold`);
   return table.find(id);
 }
 
-export function expectRotation(table: Table, row: number, column: number): void {
+export function expectRotation<Name extends string>(
+  table: Table<Name>,
+  row: TableRow<NoInfer<Name>>,
+  column: ColumnOffset<NoInfer<Name>>,
+): void {
   const isUnit = isUnitQuaternion(loadQuaternion(new Quaternion(), table.data, row + column));
   expectSound(isUnit, `a rotation of ${table.schema.name}[${table.data[row]}] is not of length 1`);
 }
@@ -133,7 +139,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   rebuildContacts(engine);
 }
 
-function rebuildGeometry(engine: Engine, geometry: number, shapes: StoredShapes): void {
+function rebuildGeometry(engine: Engine, geometry: GeometryRow, shapes: StoredShapes): void {
   const { geometries, world } = engine;
   expectSound(
     geometries.data[geometry] <= world.get(WORLD_ROW, WORLD.lastGeometryId),
@@ -144,7 +150,7 @@ function rebuildGeometry(engine: Engine, geometry: number, shapes: StoredShapes)
   linkGeometry(engine, geometry, resolve(engine.bodies, geometries.get(geometry, GEOMETRY.bodyId)));
 }
 
-function rebuildBody(engine: Engine, body: number): void {
+function rebuildBody(engine: Engine, body: BodyRow): void {
   const { bodies } = engine;
   const pieces = piecesOf(engine, body);
   const center = load(new Vector(), bodies.data, body + BODY.localCenterOfMass);
@@ -155,7 +161,7 @@ function rebuildBody(engine: Engine, body: number): void {
   setDynamics(engine, body, ownDynamics(engine, body));
 }
 
-function rebuildJoint(engine: Engine, joint: number, hasWorkingPart: boolean): void {
+function rebuildJoint(engine: Engine, joint: JointRow, hasWorkingPart: boolean): void {
   const { joints, bodies, world } = engine;
   const [bodyA, bodyB] = [JOINT.bodyAId, JOINT.bodyBId].map((column) => resolve(bodies, joints.get(joint, column)));
   expectSound(bodyA !== bodyB && joints.data[joint] <= world.get(WORLD_ROW, WORLD.lastJointId), 'a joint is malformed');
@@ -165,14 +171,14 @@ function rebuildJoint(engine: Engine, joint: number, hasWorkingPart: boolean): v
   if (!hasWorkingPart && joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
 }
 
-function restart(engine: Engine, body: number): void {
+function restart(engine: Engine, body: BodyRow): void {
   const data = engine.bodies.edit(body);
   data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.angularVelocity + 3);
   if (engine.typeOf(body) !== STATIC) engine.awakeBodies.add(body);
   resetProxies(engine, body);
 }
 
-function rebuildParent(engine: Engine, body: number): void {
+function rebuildParent(engine: Engine, body: BodyRow): void {
   const { bodies } = engine;
   if (bodies.get(body, BODY.parentId) === 0) return;
   const parent = resolve(bodies, bodies.get(body, BODY.parentId));
@@ -188,12 +194,12 @@ function rebuildParent(engine: Engine, body: number): void {
 
 function rebuildContacts(engine: Engine): void {
   const { geometries, contacts, patches, cachedManifolds } = engine;
-  const pairOf = (table: Table, row: number): [number, number] => {
+  const pairOf = (table: Table, row: number): [GeometryRow, GeometryRow] => {
     expectSound(table.data[row] < table.data[row + 1], `a row of its ${table.schema.name} has a malformed key`);
     return [resolve(geometries, table.data[row]), resolve(geometries, table.data[row + 1])];
   };
   /** The contact of a patch or a cached manifold, and the patch with this index; 0 for the index before the first. */
-  const patchOf = (table: Table, row: number, index: number): [number, number] => {
+  const patchOf = (table: Table, row: number, index: number): [ContactRow, PatchRow] => {
     const contact = findContact(engine, ...pairOf(table, row));
     let patch = index < 0 ? 0 : firstPatch(engine, contact);
     for (let skipped = 0; skipped < index; skipped++) patch = nextPatch(engine, patch);

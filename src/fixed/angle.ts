@@ -10,7 +10,7 @@ const TAN_EIGHTH_PI = 0x1a8_279a;
 export const FULL_TURN = 0x64_87ed;
 
 /** The angle of (x, y), with 20 fractional bits and within one unit, for integers up to 2^26. */
-export function angleOf(y: number, x: number): number {
+export function fastAtan2(y: number, x: number): number {
   const rise = Math.abs(y);
   const run = Math.abs(x);
   const low = Math.min(rise, run);
@@ -29,6 +29,6 @@ export function angleOf(y: number, x: number): number {
 }
 
 /** The angle that differs from `angle` by whole turns and is nearest to `near`. */
-export function unwrap(angle: number, near: number): number {
+export function unwrapAngle(angle: number, near: number): number {
   return angle + FULL_TURN * divide(near - angle, FULL_TURN);
 }

@@ -106,7 +106,7 @@ const turn = new Quaternion();
  * The exponential map: q ← exp(θ ÷ 2) q, for a rotation vector θ in world axes. `angle` is θ with 25 fractional bits,
  * and is at most 1.2 rad long.
  */
-export function turnBy(out: Quaternion, angle: Vector): Quaternion {
+export function integrateRotation(out: Quaternion, angle: Vector): Quaternion {
   // With 26 fractional bits the same integers are the half angle.
   const square = shift(angle.x * angle.x + angle.y * angle.y + angle.z * angle.z, PRODUCT_SCALE);
   let sineRatio = QUATERNION_ONE;

@@ -1,13 +1,13 @@
 // What a caller's change to a body means for its group. Every change is about the body itself, merged or not.
 
-import { addResponse, type Wrench } from '../engine/bodies/forces.js';
+import { addImpulse, type Wrench } from '../engine/bodies/forces.js';
 import {
   centerOf,
+  clampVelocity,
   copyTwist,
   isCarried,
   loadTwist,
   poseOf,
-  restrain,
   shiftTwist,
   storeTwist,
   Twist,
@@ -15,9 +15,10 @@ import {
 } from '../engine/bodies/motion.js';
 import { activateContacts } from '../engine/collision/contacts.js';
 import { WORLD_LIMIT } from '../engine/constants.js';
-import { jumpTo } from '../engine/lifecycle/bodies.js';
+import { setPose } from '../engine/lifecycle/bodies.js';
 import { rejoinScene } from '../engine/lifecycle/carrying.js';
 import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
+import type { BodyRow } from '../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
@@ -32,7 +33,7 @@ import { parentsOf, releaseAll, releasePile } from './split/release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
 
 /** Frees and wakes all that merged with a body or rests on it, before it is changed, moved or removed. */
-export function freeSurroundings(state: MergeState, body: number): void {
+export function freeSurroundings(state: MergeState, body: BodyRow): void {
   const { engine } = state;
   releasePile(state, body, 'edit');
   if (engine.rootOf(body) === body) releaseAll(state, body, 'support');
@@ -43,13 +44,13 @@ export function freeSurroundings(state: MergeState, body: number): void {
 
 /** A weld that has been undone for a moment. */
 interface LooseWeld {
-  readonly child: number;
-  readonly parent: number;
+  readonly child: BodyRow;
+  readonly parent: BodyRow;
   readonly isBreakable: boolean;
   readonly pose: Pose;
 }
 
-function loosen(state: MergeState, child: number): LooseWeld {
+function loosen(state: MergeState, child: BodyRow): LooseWeld {
   const row = weldOf(state, child);
   const isBreakable = state.welds.get(row, WELD.isBreakable) !== 0;
   const loose = { child, parent: weldParent(state, row), isBreakable, pose: weldPose(state, row) };
@@ -58,13 +59,13 @@ function loosen(state: MergeState, child: number): LooseWeld {
 }
 
 /** Returns a function that gives a root its present motion again, wherever its centre of mass is by then. */
-function keepMotion({ engine }: MergeState, root: number): () => void {
+function keepMotion({ engine }: MergeState, root: BodyRow): () => void {
   const center = totalCenterOf(new Vector(), engine, root);
   const twist = loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity);
   return () => {
     if (engine.typeOf(root) === STATIC) return;
     shiftTwist(twist, subtract(center, totalCenterOf(new Vector(), engine, root), center));
-    storeTwist(engine.bodies.edit(root), root + BODY.velocity, restrain(twist, engine, root));
+    storeTwist(engine.bodies.edit(root), root + BODY.velocity, clampVelocity(twist, engine, root));
   };
 }
 
@@ -72,7 +73,7 @@ function keepMotion({ engine }: MergeState, root: number): () => void {
  * Runs a change to a body's mass, shape, type or attributes while it is a root with no children. If it `mayGrow`, this
  * can throw once the change is made, and the caller must undo it.
  */
-export function editAlone(state: MergeState, body: number, change: () => void, mayGrow = false): void {
+export function editAlone(state: MergeState, body: BodyRow, change: () => void, mayGrow = false): void {
   freeSurroundings(state, body);
   const resumeMotion = keepMotion(state, state.engine.rootOf(body));
   const looseWelds = weldedTo(state, body).map((child) => loosen(state, child));
@@ -91,12 +92,12 @@ export function editAlone(state: MergeState, body: number, change: () => void, m
  * Teleports a body, and what is welded to it. A body that is welded itself stays so, in its new place. If this throws,
  * the caller must undo what it has done.
  */
-export function teleport(state: MergeState, body: number, pose: Pose): void {
+export function teleport(state: MergeState, body: BodyRow, pose: Pose): void {
   const { engine } = state;
   freeSurroundings(state, body);
   const resumeMotion = keepMotion(state, engine.rootOf(body));
   const loose = weldOf(state, body) === 0 ? undefined : loosen(state, body);
-  jumpTo(engine, body, pose);
+  setPose(engine, body, pose);
   for (const child of clusterOf(state, body).slice(1)) {
     // A parent that can move carries its children; those of a static one hold poses of their own.
     if (isCarried(engine, child)) activateContacts(engine, child);
@@ -108,7 +109,7 @@ export function teleport(state: MergeState, body: number, pose: Pose): void {
   resumeMotion();
 }
 
-function followWeld(state: MergeState, child: number): void {
+function followWeld(state: MergeState, child: BodyRow): void {
   const { engine } = state;
   const row = weldOf(state, child);
   const pose = composePoses(new Pose(), poseOf(new Pose(), engine, weldParent(state, row)), weldPose(state, row));
@@ -117,29 +118,29 @@ function followWeld(state: MergeState, child: number): void {
     const limit = `a position must be within ${WORLD_LIMIT / FIXED_ONE} m`;
     throw new CairnError('out-of-range', `The move would carry body ${engine.idOf(child)} to ${place}, but ${limit}.`);
   }
-  jumpTo(engine, child, pose);
+  setPose(engine, child, pose);
 }
 
-export function removeFromGroups(state: MergeState, body: number): void {
+export function removeFromGroups(state: MergeState, body: BodyRow): void {
   freeSurroundings(state, body);
   for (const child of weldedTo(state, body)) split(state, child, 'edit');
   split(state, body, 'edit');
 }
 
 /** Gives a body's root the motion that `twistOfRoot` works out. Cargo that could not follow so sudden a change is let go first. */
-function changeMotion(state: MergeState, body: number, twistOfRoot: (root: number) => Twist): void {
+function changeMotion(state: MergeState, body: BodyRow, twistOfRoot: (root: BodyRow) => Twist): void {
   const { engine } = state;
   releasePile(state, body, 'load');
   const root = engine.rootOf(body);
   if (root !== body && engine.typeOf(root) !== DYNAMIC) return;
-  let twist = restrain(twistOfRoot(root), engine, root);
-  while (releaseOverloaded(state, root, twist)) twist = restrain(twistOfRoot(root), engine, root);
+  let twist = clampVelocity(twistOfRoot(root), engine, root);
+  while (releaseOverloaded(state, root, twist)) twist = clampVelocity(twistOfRoot(root), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
   wake(engine, root);
 }
 
 /** `twist` is at the body's own centre of mass. */
-export function setMotion(state: MergeState, body: number, twist: Twist): void {
+export function setMotion(state: MergeState, body: BodyRow, twist: Twist): void {
   const { engine } = state;
   changeMotion(state, body, (root) => {
     const rootTwist = copyTwist(new Twist(), twist);
@@ -149,10 +150,10 @@ export function setMotion(state: MergeState, body: number, twist: Twist): void {
   });
 }
 
-export function applyImpulse(state: MergeState, body: number, impulse: Wrench): void {
+export function applyImpulse(state: MergeState, body: BodyRow, impulse: Wrench): void {
   const { engine } = state;
   changeMotion(state, body, (root) =>
-    addResponse(loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity), engine, body, impulse, 1),
+    addImpulse(loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity), engine, body, impulse, 1),
   );
 }
 

@@ -1,6 +1,6 @@
 // MergeSplit's part of opening a snapshot, and of checking the state.
 import { isCarried } from '../engine/bodies/motion.js';
-import { insist } from '../engine/invariants.js';
+import { assertInvariant } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { clusterOf, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
@@ -38,24 +38,32 @@ export function checkMergeState(state: MergeState): void {
   const { engine, groups } = state;
   for (const body of engine.bodies.rows()) {
     const [id, weld, children] = [engine.idOf(body), weldOf(state, body), engine.childrenOfBody.sorted(body)];
-    insist(
+    assertInvariant(
       weld === 0 || engine.rootOf(weldParent(state, weld)) === engine.rootOf(body),
       'a weld joins two bodies of one group',
       id,
     );
     const needsMargin = weld === 0 && isCarried(engine, body);
-    insist(needsMargin === (marginOf(state, body) !== 0), 'each automatic child of a moving parent has a margin', id);
-    insist(children.length > 0 === (groups.find(id) !== 0), 'each parent has books', id);
+    assertInvariant(
+      needsMargin === (marginOf(state, body) !== 0),
+      'each automatic child of a moving parent has a margin',
+      id,
+    );
+    assertInvariant(children.length > 0 === (groups.find(id) !== 0), 'each parent has books', id);
     if (children.length === 0) continue;
     const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;
-    insist(groups.get(groups.find(id), GROUP.automaticCount) === automaticCount, 'the books count its children', id);
+    assertInvariant(
+      groups.get(groups.find(id), GROUP.automaticCount) === automaticCount,
+      'the books count its children',
+      id,
+    );
     if (engine.typeOf(body) !== DYNAMIC) continue;
-    insist(
+    assertInvariant(
       readLedger(state, groups.find(id)).join() === sumChildren(engine, body).join(),
       'the books are the sum of its children',
       id,
     );
-    insist(
+    assertInvariant(
       engine.bodies.get(body, BODY.totalMass) === totalDynamics(state, body).mass,
       'a parent has the mass of its group',
       id,

@@ -1,12 +1,18 @@
 // MergeSplit's own tables, beside the engine's.
 import type { Engine } from '../engine/engine.js';
+import type { BodyRow } from '../engine/tables.js';
 import { BODY, DIRECTION, OFFSET, ROTATION, signed, unsigned } from '../engine/tables.js';
 import type { OrderedRows } from '../state/ordered-rows.js';
 import { LIST_LINKS, RowList } from '../state/row-list.js';
+import type { TableRow } from '../state/schema.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, storedAs, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { Search } from './split/search.js';
+
+export type WeldRow = TableRow<'welds'>;
+export type GroupRow = TableRow<'groups'>;
+export type MarginRow = TableRow<'margins'>;
 
 // A body's `merge` option, from the most lenient to the strictest. Stored in snapshots.
 export const MERGE_ANY = 0;
@@ -116,11 +122,11 @@ export class MergeState {
   }
 
   /** A root's row in `groups`, or 0. */
-  groupOf(root: number): number {
+  groupOf(root: BodyRow): GroupRow {
     return this.engine.bodies.data[root + BODY.firstChild] === 0 ? 0 : this.groups.find(this.engine.idOf(root));
   }
 
-  hasAutomaticChildren(root: number): boolean {
+  hasAutomaticChildren(root: BodyRow): boolean {
     return this.groups.data[this.groupOf(root) + GROUP.automaticCount] > 0;
   }
 }

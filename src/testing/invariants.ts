@@ -1,5 +1,5 @@
 // All that must hold of a world between two calls.
-import { insist } from '../engine/invariants.js';
+import { assertInvariant } from '../engine/invariants.js';
 import { CairnError } from '../errors.js';
 import { Simulation } from '../replay/simulation.js';
 import { diff } from '../state/diff.js';
@@ -31,18 +31,18 @@ export function checkInvariants(subject: ReadonlyWorld | AnySimulation): void {
 
 function checkBody(world: ReadonlyWorld, body: ReadonlyBody): void {
   const { x, y, z, w } = body.rotation;
-  insist(Math.abs(Math.hypot(x, y, z, w) - 1) < 1e-6, 'a rotation has length 1', body.id);
+  assertInvariant(Math.abs(Math.hypot(x, y, z, w) - 1) < 1e-6, 'a rotation has length 1', body.id);
   if (body.isMerged) {
-    insist(body.type === 'dynamic', 'only a dynamic body is a child', body.id);
+    assertInvariant(body.type === 'dynamic', 'only a dynamic body is a child', body.id);
     return;
   }
   const group = world.mergeSplit.groupOf(body);
   if (!group) return;
   const mass = group.children.reduce((sum, child) => sum + child.mass, body.mass);
-  insist(Math.abs(group.mass - mass) <= 1e-12 * mass, 'a group weighs what its members do', body.id);
+  assertInvariant(Math.abs(group.mass - mass) <= 1e-12 * mass, 'a group weighs what its members do', body.id);
   for (const child of group.children) {
     const isCarried = child.geometries.every((geometry) => geometry.body === child && geometry.mergedInto === body);
-    insist(isCarried, "a child's geometries know it and its parent", child.id);
+    assertInvariant(isCarried, "a child's geometries know it and its parent", child.id);
   }
 }
 

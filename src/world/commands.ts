@@ -2,11 +2,13 @@
 
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { removeJointRow, wakeJoint } from '../engine/lifecycle/joints.js';
+import type { BodyRow, GeometryRow, JointRow } from '../engine/tables.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';
 import { feelNewGravity, removeFromGroups, setEnabled } from '../mergesplit/edits.js';
 import { split, weld } from '../mergesplit/groups/welds.js';
+import type { TableRow } from '../state/schema.js';
 import type { Table } from '../state/table.js';
 import { createBody } from './body/create.js';
 import { addGeometryTo, removeGeometry, setBodyOption, setMaterial } from './body/edit.js';
@@ -57,22 +59,22 @@ function readId(value: unknown): number {
   return readInteger('An id', value, 1, Number.MAX_SAFE_INTEGER);
 }
 
-function rowIn(table: Table, kind: string, id: number): number {
+function rowIn<Name extends string>(table: Table<Name>, kind: string, id: number): TableRow<Name> {
   const row = table.find(id);
   if (row === 0)
     throw new CairnError('invalid-handle', `There is no ${kind} with id ${id}: it was removed, or never made.`);
   return row;
 }
 
-function bodyRow({ engine }: Core, id: number): number {
+function bodyRow({ engine }: Core, id: number): BodyRow {
   return rowIn(engine.bodies, 'body', id);
 }
 
-function geometryRow({ engine }: Core, id: number): number {
+function geometryRow({ engine }: Core, id: number): GeometryRow {
   return rowIn(engine.geometries, 'geometry', id);
 }
 
-function jointRow({ engine }: Core, id: number): number {
+function jointRow({ engine }: Core, id: number): JointRow {
   return rowIn(engine.joints, 'joint', id);
 }
 

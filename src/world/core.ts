@@ -7,7 +7,8 @@ import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
-import { settle, wakeTouched } from '../engine/solver/sleep.js';
+import { updateSleep, wakeTouched } from '../engine/solver/sleep.js';
+import type { BodyRow } from '../engine/tables.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
@@ -57,7 +58,7 @@ export class Core {
     phases.commitSolve(engine);
     mergeCalmBodies(merging, this.calm);
     breakJoints(engine);
-    settle(engine);
+    updateSleep(engine);
     dropForces(engine);
     publishEvents(engine);
     engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
@@ -75,7 +76,7 @@ export class Core {
   snapshot(game: string): Uint8Array {
     const { engine } = this;
     // A reader of the lasting part must see each body's own pose and velocity, with no knowledge of groups.
-    const completeBody = (body: number, values: Float64Array, at: number): void => {
+    const completeBody = (body: BodyRow, values: Float64Array, at: number): void => {
       if (isCarried(engine, body)) storePose(values, at + BODY.position, poseOf(new Pose(), engine, body));
       storeTwist(values, at + BODY.velocity, twistOf(new Twist(), engine, body));
     };

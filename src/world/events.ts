@@ -1,6 +1,7 @@
 // The last step's events, as plain data.
 import type { Engine } from '../engine/engine.js';
 import { CONTACT_END, CONTACT_START, JOINT_BREAK, MERGE, SENSOR_ENTER, SENSOR_EXIT, SPLIT } from '../engine/events.js';
+import type { EventRow } from '../engine/tables.js';
 import { EVENT, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { FIXED_ONE, UNIT_ONE } from '../fixed/rounding.js';
 import { load, Vector } from '../fixed/vector.js';
@@ -97,7 +98,7 @@ export type WorldEvent =
       readonly body: number;
     };
 
-function readEvent(data: Float64Array, row: number): WorldEvent {
+function readEvent(data: Float64Array, row: EventRow): WorldEvent {
   const [bodyA, bodyB, geometryA, geometryB] = data.subarray(row + EVENT.bodyA, row + EVENT.geometryB + 1);
   const contact = { bodyA, bodyB, geometryA, geometryB };
   const visit = { sensor: bodyA, visitor: bodyB, sensorGeometry: geometryA, visitorGeometry: geometryB };

@@ -59,7 +59,7 @@ describe('quaternions', () => {
       const sine = oracle.sin(half);
       const turn = [...oracle.direction(angle).map((entry) => oracle.times(entry, sine)), oracle.cos(half)];
       const truth = oracle.direction(oracle.hamilton(turn.map(dropBits(140n)), q));
-      expectWithin(xyzw(quaternion.turnBy(quaternionOf(q), of(angle))), truth, 4, 26);
+      expectWithin(xyzw(quaternion.integrateRotation(quaternionOf(q), of(angle))), truth, 4, 26);
     });
   });
 });

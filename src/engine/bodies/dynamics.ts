@@ -12,6 +12,7 @@ import { crossUnit, length, load, moveAlong, shiftBy, store, subtract, Vector, Z
 import { multiplyDivide } from '../../fixed/wide.js';
 import { FIXED_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, DYNAMIC } from '../tables.js';
 import { extentOf, reachOf } from './extent.js';
 import { AREA_BITS, type MassProperties, ownProperties } from './mass.js';
@@ -30,7 +31,7 @@ const MIN_GYRATION_PER_WIDTH = 32n;
 /** The bits of the largest entry of `sqrtInverseInertia`. */
 const SQRT_BITS = 26;
 
-export function ownDynamics(engine: Engine, body: number): Dynamics {
+export function ownDynamics(engine: Engine, body: BodyRow): Dynamics {
   const data = engine.bodies.data;
   return {
     ...ownProperties(engine, body),
@@ -41,7 +42,7 @@ export function ownDynamics(engine: Engine, body: number): Dynamics {
 }
 
 /** Call this when a root's mass properties, geometries or children have changed. Its velocity is left alone. */
-export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): void {
+export function setDynamics(engine: Engine, root: BodyRow, dynamics: Dynamics): void {
   const data = engine.bodies.edit(root);
   data.fill(0, root + BODY.totalMass, root + BODY.gravityMomentExponent + 1);
   store(data, root + BODY.totalCenter, dynamics.center);
@@ -69,7 +70,7 @@ export function setDynamics(engine: Engine, root: number, dynamics: Dynamics): v
 }
 
 /** Diagonalises the inertia tensor, and stores √W along its principal axes. */
-function setInertia(engine: Engine, root: number, { mass, center, gyration }: Dynamics): void {
+function setInertia(engine: Engine, root: BodyRow, { mass, center, gyration }: Dynamics): void {
   const data = engine.bodies.data;
   const { moments: trueMoments, rotation } = principalAxes(gyration);
   const size = BigInt(twoTo(data[root + BODY.sizeExponent] + FIXED_BITS));
@@ -106,7 +107,7 @@ function eulerFactor(moments: BigVector, axis: number): number {
 }
 
 /** Whether a body's inertia is the same about every axis, as a sphere's or a cube's is. */
-export function isIsotropic(bodyData: Float64Array, root: number): boolean {
+export function isIsotropic(bodyData: Float64Array, root: BodyRow): boolean {
   const at = root + BODY.eulerFactors;
   return bodyData[at] === 0 && bodyData[at + 1] === 0 && bodyData[at + 2] === 0;
 }
@@ -114,7 +115,7 @@ export function isIsotropic(bodyData: Float64Array, root: number): boolean {
 const principalRotation = new Quaternion();
 
 /** A root's principal axes in the world, if it has this rotation. */
-export function principalAxesAt(out: Axes, bodyData: Float64Array, root: number, rotation: Quaternion): Axes {
+export function principalAxesAt(out: Axes, bodyData: Float64Array, root: BodyRow, rotation: Quaternion): Axes {
   loadQuaternion(principalRotation, bodyData, root + BODY.principalRotation);
   return setAxes(out, multiplyQuaternions(principalRotation, rotation, principalRotation));
 }
@@ -133,7 +134,7 @@ export function writeInverseInertia(
   out: Float64Array,
   at: number,
   bodyData: Float64Array,
-  root: number,
+  root: BodyRow,
   rotation: Quaternion,
 ): void {
   load(sqrtInverse, bodyData, root + BODY.sqrtInverseInertia);
@@ -204,7 +205,7 @@ function softnessOf(numerator: bigint, exponent: number, drag: bigint): number {
 }
 
 /** The root's other totals must be up to date. */
-export function setUnevenness(engine: Engine, root: number, { dragArm, spinDrag, gravityMoment }: Unevenness): void {
+export function setUnevenness(engine: Engine, root: BodyRow, { dragArm, spinDrag, gravityMoment }: Unevenness): void {
   const { data } = engine.bodies;
   const mass = BigInt(data[root + BODY.totalMass]);
   const massExponent = data[root + BODY.massExponent];

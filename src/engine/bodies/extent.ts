@@ -4,10 +4,11 @@ import { length, subtract, Vector } from '../../fixed/vector.js';
 import { MAX_MOVING_WIDTH } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, GEOMETRY, NODE } from '../tables.js';
 import type { Piece } from './mass.js';
 
-export function piecesOf(engine: Engine, body: number): Piece[] {
+export function piecesOf(engine: Engine, body: BodyRow): Piece[] {
   const { geometries } = engine;
   return engine.geometriesOfBody.sorted(body).map((geometry) => ({
     shape: geometries.attachment(geometry),
@@ -31,18 +32,18 @@ export function extentOfPieces(pieces: readonly Piece[]): AABB {
 }
 
 /** The box around a root's cargo, or undefined. It is the union of the tree's leaves, whatever the tree's shape. */
-function cargoExtentOf(engine: Engine, root: number): AABB | undefined {
+function cargoExtentOf(engine: Engine, root: BodyRow): AABB | undefined {
   const tree = engine.bodies.link(root, BODY.cargoTree);
   return tree === 0 ? undefined : new AABB().load(engine.nodes.data, tree + NODE.bounds);
 }
 
-export function extentOf(engine: Engine, root: number): AABB {
+export function extentOf(engine: Engine, root: BodyRow): AABB {
   const extent = extentOfPieces(piecesOf(engine, root));
   return extent.include(cargoExtentOf(engine, root) ?? extent);
 }
 
 /** A bound on how far any point of a root or its cargo lies from `center`. */
-export function reachOf(engine: Engine, root: number, center: Vector): number {
+export function reachOf(engine: Engine, root: BodyRow, center: Vector): number {
   const offset = new Vector();
   let reach = 0;
   for (const piece of piecesOf(engine, root)) {

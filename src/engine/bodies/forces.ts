@@ -20,6 +20,7 @@ import {
 import { multiplyDivide } from '../../fixed/wide.js';
 import { MASS_BITS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow, ForceRow } from '../tables.js';
 import { BODY, FORCE } from '../tables.js';
 import { writeInverseInertia } from './dynamics.js';
 import { centerOf, clearLocked, type Twist, totalCenterOf } from './motion.js';
@@ -28,7 +29,7 @@ import { centerOf, clearLocked, type Twist, totalCenterOf } from './motion.js';
 const MANTISSA_BITS = 34;
 
 /** mantissa × 2^exponent, in SI units. */
-export class Scaled {
+export class ScaledVector {
   readonly mantissa = new Vector();
   exponent = 0;
 
@@ -50,7 +51,7 @@ export class Scaled {
     data[at + 3] = this.exponent;
   }
 
-  add(other: Scaled): this {
+  add(other: ScaledVector): this {
     if (isZero(other.mantissa)) return this;
     if (isZero(this.mantissa)) return this.set(other.mantissa, other.exponent);
     const exponent = Math.max(this.exponent, other.exponent);
@@ -59,12 +60,12 @@ export class Scaled {
   }
 
   /** arm × force, for an arm with 20 fractional bits. */
-  setMoment(arm: Vector, force: Scaled): this {
+  setMoment(arm: Vector, force: ScaledVector): this {
     const spareBits = MANTISSA_BITS - bitLength(largestComponent(arm));
     return this.set(crossFixed(aligned, shiftBy(aligned, arm, spareBits), force.mantissa), force.exponent - spareBits);
   }
 
-  copy(source: Scaled): this {
+  copy(source: ScaledVector): this {
     copy(this.mantissa, source.mantissa);
     this.exponent = source.exponent;
     return this;
@@ -75,8 +76,8 @@ const aligned = new Vector();
 
 /** A force and a torque, or an impulse and an angular impulse, about some body's own centre of mass. */
 export class Wrench {
-  readonly linear = new Scaled();
-  readonly angular = new Scaled();
+  readonly linear = new ScaledVector();
+  readonly angular = new ScaledVector();
 }
 
 /** A change past 2^18 m/s is cut down to that, keeping its direction. The speed caps do the rest. */
@@ -86,7 +87,7 @@ const inverseInertia = new Float64Array(9);
 const rotation = new Quaternion();
 const arm = new Vector();
 const rootCenter = new Vector();
-const torque = new Scaled();
+const torque = new ScaledVector();
 const change = new Vector();
 
 function addSaturated(sum: Vector, mantissa: Vector, exponent: number): void {
@@ -107,7 +108,7 @@ function inertiaRow(at: number, { x, y, z }: Vector): number {
  * Adds to `twist` what an impulse (P, L) on `body`, divided by `divisor`, does to its dynamic root:
  * Δv = P ÷ m and Δω = I⁻¹ (L + r × P), with r from the root's centre of mass to the body's.
  */
-export function addResponse(twist: Twist, engine: Engine, body: number, impulse: Wrench, divisor: number): Twist {
+export function addImpulse(twist: Twist, engine: Engine, body: BodyRow, impulse: Wrench, divisor: number): Twist {
   const root = engine.rootOf(body);
   const { data } = engine.bodies;
   const exponent = VELOCITY_BITS + MASS_BITS - data[root + BODY.massExponent];
@@ -128,14 +129,14 @@ export function addResponse(twist: Twist, engine: Engine, body: number, impulse:
 
 const sum = new Wrench();
 
-export function loadForce(out: Wrench, { forces }: Engine, row: number): Wrench {
+export function loadForce(out: Wrench, { forces }: Engine, row: ForceRow): Wrench {
   out.linear.load(forces.data, row + FORCE.force);
   out.angular.load(forces.data, row + FORCE.torque);
   return out;
 }
 
 /** Adds to what pushes a body in the next step. */
-export function addForce(engine: Engine, body: number, force: Wrench): void {
+export function addForce(engine: Engine, body: BodyRow, force: Wrench): void {
   const { forces } = engine;
   const row = forces.find(engine.idOf(body)) || forces.add(engine.idOf(body));
   engine.pendingForces.add(row);
@@ -144,11 +145,11 @@ export function addForce(engine: Engine, body: number, force: Wrench): void {
   sum.angular.add(force.angular).store(forces.data, row + FORCE.torque);
 }
 
-export function hasForce(engine: Engine, body: number): boolean {
+export function hasForce(engine: Engine, body: BodyRow): boolean {
   return engine.forces.count > 0 && engine.forces.find(engine.idOf(body)) !== 0;
 }
 
-export function dropForce(engine: Engine, row: number): void {
+export function dropForce(engine: Engine, row: ForceRow): void {
   engine.pendingForces.delete(row);
   engine.forces.remove(row);
 }

@@ -1,5 +1,6 @@
 // Sets of awake roots, joined in a scratch column (union-find with path halving). They last until the next use.
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
 
 /** Makes each awake root an island of its own. */
@@ -10,15 +11,19 @@ export function resetIslands(engine: Engine): void {
 }
 
 /** The root that stands for an awake root's island. */
-export function islandOf(bodyData: Float64Array, root: number): number {
+export function islandOf(bodyData: Float64Array, root: BodyRow): BodyRow {
   let island = root;
-  for (let next = bodyData[island + BODY.island] | 0; next !== island; next = bodyData[island + BODY.island] | 0) {
+  for (
+    let next: BodyRow = bodyData[island + BODY.island] | 0;
+    next !== island;
+    next = bodyData[island + BODY.island] | 0
+  ) {
     bodyData[island + BODY.island] = bodyData[next + BODY.island];
     island = next;
   }
   return island;
 }
 
-export function joinIslands(bodyData: Float64Array, first: number, second: number): void {
+export function joinIslands(bodyData: Float64Array, first: BodyRow, second: BodyRow): void {
   bodyData[islandOf(bodyData, first) + BODY.island] = islandOf(bodyData, second);
 }

@@ -1,33 +1,34 @@
 // Finds the joints of a body.
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
+import type { BodyRow, JointRow } from '../tables.js';
 
 /** A joint's entry in the list of its body B is its row plus this. */
 const ENTRY_B = 2;
 
-export function linkJoint({ joints, jointsOfBody }: Engine, joint: number, bodyA: number, bodyB: number): void {
+export function linkJoint({ joints, jointsOfBody }: Engine, joint: JointRow, bodyA: BodyRow, bodyB: BodyRow): void {
   joints.set(joint, JOINT.bodyA, bodyA);
   joints.set(joint, JOINT.bodyB, bodyB);
   jointsOfBody.insert(bodyA, joint);
   jointsOfBody.insert(bodyB, joint + ENTRY_B);
 }
 
-export function unlinkJoint({ joints, jointsOfBody }: Engine, joint: number): void {
+export function unlinkJoint({ joints, jointsOfBody }: Engine, joint: JointRow): void {
   jointsOfBody.remove(joints.link(joint, JOINT.bodyA), joint);
   jointsOfBody.remove(joints.link(joint, JOINT.bodyB), joint + ENTRY_B);
 }
 
-export function otherJointedBody({ joints }: Engine, joint: number, body: number): number {
+export function otherJointedBody({ joints }: Engine, joint: JointRow, body: BodyRow): BodyRow {
   const bodyA = joints.link(joint, JOINT.bodyA);
   return bodyA === body ? joints.link(joint, JOINT.bodyB) : bodyA;
 }
 
 /** In id order. */
-export function enabledJointsOf({ joints, jointsOfBody }: Engine, body: number): number[] {
+export function enabledJointsOf({ joints, jointsOfBody }: Engine, body: BodyRow): JointRow[] {
   return jointsOfBody.sorted(body).filter((joint) => joints.get(joint, JOINT.isEnabled) !== 0);
 }
 
-export function hasEnabledJoint({ joints, jointsOfBody }: Engine, body: number): boolean {
+export function hasEnabledJoint({ joints, jointsOfBody }: Engine, body: BodyRow): boolean {
   for (let entry = jointsOfBody.first(body); entry !== 0; entry = jointsOfBody.next(entry)) {
     if (joints.get(jointsOfBody.rowOf(entry), JOINT.isEnabled) !== 0) return true;
   }
@@ -35,7 +36,7 @@ export function hasEnabledJoint({ joints, jointsOfBody }: Engine, body: number):
 }
 
 /** Whether a joint keeps two bodies from colliding. `first` should be the one with fewer joints. */
-export function isFilteredByJoint(engine: Engine, first: number, second: number): boolean {
+export function isFilteredByJoint(engine: Engine, first: BodyRow, second: BodyRow): boolean {
   const { joints, jointsOfBody } = engine;
   if (jointsOfBody.first(second) === 0) return false;
   for (let entry = jointsOfBody.first(first); entry !== 0; entry = jointsOfBody.next(entry)) {

@@ -18,6 +18,7 @@ import { FIXED_BITS, GYRATION_BITS, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
 import { solidOf } from '../shapes/shape.js';
+import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
 
 /** Fractional bits of a squared length. */
@@ -99,7 +100,7 @@ export function propertiesOfPieces(pieces: readonly Piece[]): MassProperties {
 }
 
 /** Of the body itself, in its own frame. */
-export function ownProperties({ bodies }: Engine, body: number): MassProperties {
+export function ownProperties({ bodies }: Engine, body: BodyRow): MassProperties {
   const entryOf = (_: bigint, index: number): bigint =>
     bigShift(BigInt(bodies.get(body, BODY.gyration + index)), AREA_BITS - GYRATION_BITS);
   return {
@@ -110,7 +111,11 @@ export function ownProperties({ bodies }: Engine, body: number): MassProperties 
 }
 
 /** Nothing may be welded to the body, nor it to anything. */
-export function storeOwnProperties({ bodies }: Engine, body: number, { mass, center, gyration }: MassProperties): void {
+export function storeOwnProperties(
+  { bodies }: Engine,
+  body: BodyRow,
+  { mass, center, gyration }: MassProperties,
+): void {
   const data = bodies.edit(body);
   data[body + BODY.mass] = mass;
   data[body + BODY.cluster] = body;

@@ -5,6 +5,7 @@ import { add, capLength, copy, crossFixed, isZero, load, store, subtract, Vector
 import { multiplyDivide } from '../../fixed/wide.js';
 import { FIXED_BITS, MAX_SPEED, MAX_SUBSTEP_TURN, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, STATIC } from '../tables.js';
 
 /** From 20 fractional bits to those of a stored velocity. */
@@ -27,16 +28,16 @@ export function storeTwist(data: Float64Array, at: number, twist: Twist): void {
   store(data, at + 3, twist.angular);
 }
 
-const swirl = new Vector();
+const tangential = new Vector();
 
 /** The same rigid motion, seen at a point `offset` away: v + ω × r. */
 export function shiftTwist(twist: Twist, offset: Vector): Twist {
-  if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(swirl, twist.angular, offset));
+  if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(tangential, twist.angular, offset));
   return twist;
 }
 
 /** Whether a parent that can move carries this body. A child of a static parent just keeps its pose. */
-export function isCarried(engine: Engine, body: number): boolean {
+export function isCarried(engine: Engine, body: BodyRow): boolean {
   const root = engine.rootOf(body);
   return root !== body && engine.typeOf(root) !== STATIC;
 }
@@ -45,7 +46,7 @@ const parentPose = new Pose();
 const localPose = new Pose();
 
 /** `column` is BODY.position, or BODY.previousPosition for the pose one tick ago. */
-export function poseOf(out: Pose, engine: Engine, body: number, column = BODY.position): Pose {
+export function poseOf(out: Pose, engine: Engine, body: BodyRow, column = BODY.position): Pose {
   const data = engine.bodies.data;
   if (!isCarried(engine, body)) return loadPose(out, data, body + column);
   loadPose(parentPose, data, engine.rootOf(body) + column);
@@ -55,13 +56,13 @@ export function poseOf(out: Pose, engine: Engine, body: number, column = BODY.po
 const centerPose = new Pose();
 
 /** The body's own centre of mass, in the world. */
-export function centerOf(out: Vector, engine: Engine, body: number): Vector {
+export function centerOf(out: Vector, engine: Engine, body: BodyRow): Vector {
   load(out, engine.bodies.data, body + BODY.localCenterOfMass);
   return transformPoint(out, poseOf(centerPose, engine, body), out);
 }
 
 /** The centre of mass of a root and all that it carries, in the world. */
-export function totalCenterOf(out: Vector, engine: Engine, root: number): Vector {
+export function totalCenterOf(out: Vector, engine: Engine, root: BodyRow): Vector {
   const data = engine.bodies.data;
   if (isZero(load(out, data, root + BODY.totalCenter))) return load(out, data, root + BODY.position);
   loadPose(centerPose, data, root + BODY.position);
@@ -71,7 +72,7 @@ export function totalCenterOf(out: Vector, engine: Engine, root: number): Vector
 const arm = new Vector();
 
 /** A root's motion at a point of the world. `column` is BODY.velocity or BODY.steppedVelocity. */
-export function twistAt(out: Twist, engine: Engine, root: number, point: Vector, column = BODY.velocity): Twist {
+export function twistAt(out: Twist, engine: Engine, root: BodyRow, point: Vector, column = BODY.velocity): Twist {
   loadTwist(out, engine.bodies.data, root + column);
   return isZero(out.angular) ? out : shiftTwist(out, subtract(arm, point, totalCenterOf(arm, engine, root)));
 }
@@ -79,7 +80,7 @@ export function twistAt(out: Twist, engine: Engine, root: number, point: Vector,
 const ownCenter = new Vector();
 
 /** The body's motion at its own centre of mass. */
-export function twistOf(out: Twist, engine: Engine, body: number, column = BODY.velocity): Twist {
+export function twistOf(out: Twist, engine: Engine, body: BodyRow, column = BODY.velocity): Twist {
   const root = engine.rootOf(body);
   if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular))
     twistAt(out, engine, root, centerOf(ownCenter, engine, body), column);
@@ -95,21 +96,21 @@ export function copyTwist(out: Twist, source: Twist): Twist {
 }
 
 /** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past MAX_SPEED. */
-export function topSpinOf(engine: Engine, root: number): number {
+export function maxAngularSpeedOf(engine: Engine, root: BodyRow): number {
   const bySubstep = MAX_SUBSTEP_TURN * engine.substepRate;
   const reach = engine.bodies.data[root + BODY.reach];
   return reach <= FIXED_ONE ? bySubstep : Math.min(bySubstep, multiplyDivide(MAX_SPEED, FIXED_ONE, reach));
 }
 
 /** Holds a root's motion to its axis locks and to the speed caps. */
-export function restrain(twist: Twist, engine: Engine, root: number): Twist {
+export function clampVelocity(twist: Twist, engine: Engine, root: BodyRow): Twist {
   const locks = engine.bodies.link(root, BODY.locks);
   if (locks !== 0) {
     clearLocked(twist.linear, locks);
     clearLocked(twist.angular, locks >> 3);
   }
   capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
-  capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
+  capLength(twist.angular, maxAngularSpeedOf(engine, root) * TO_VELOCITY);
   return twist;
 }
 

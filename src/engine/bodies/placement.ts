@@ -20,6 +20,7 @@ import { FIXED_BITS, SPECULATIVE_SLOPS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import { CAPSULE, CYLINDER } from '../shapes/shape.js';
+import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
@@ -33,14 +34,14 @@ const coarseSpin = new Vector();
 const gravity = new Vector();
 const swept = new AABB();
 
-function sitsAtOrigin(data: Float64Array, geometry: number): boolean {
+function sitsAtOrigin(data: Float64Array, geometry: GeometryRow): boolean {
   const at = geometry + GEOMETRY.position;
   const isUnturned = data[at + 3] === 0 && data[at + 4] === 0 && data[at + 5] === 0 && data[at + 6] === QUATERNION_ONE;
   return isUnturned && data[at] === 0 && data[at + 1] === 0 && data[at + 2] === 0;
 }
 
 /** The pose of the centre of a geometry's shape, if its body has the pose `frame`. The result may be `frame` itself. */
-export function shapePoseIn(out: Pose, engine: Engine, geometry: number, frame: Pose): Pose {
+export function shapePoseIn(out: Pose, engine: Engine, geometry: GeometryRow, frame: Pose): Pose {
   const data = engine.geometries.data;
   const { center, isOffCenter } = engine.geometries.attachment(geometry);
   if (!sitsAtOrigin(data, geometry)) composePoses(out, frame, loadPose(offsetPose, data, geometry + GEOMETRY.position));
@@ -58,18 +59,18 @@ export function swingOf(engine: Engine, spin: Vector, distance: number): number 
 }
 
 /** How far gravity can move a root in one tick, at most: |g|₁ Δt². */
-export function fallOf(engine: Engine, root: number): number {
+export function fallOf(engine: Engine, root: BodyRow): number {
   if (engine.typeOf(root) !== DYNAMIC) return 0;
   const scale = Math.abs(engine.bodies.data[root + BODY.totalGravityScale]);
   return divide(multiplyFixed(taxicabLength(engine.gravity(gravity)), scale), engine.tickRate * engine.tickRate);
 }
 
 /** Brings a geometry's scratch columns up to date. */
-export function place(engine: Engine, geometry: number): void {
+export function place(engine: Engine, geometry: GeometryRow): void {
   if (engine.geometries.data[geometry + GEOMETRY.placedAt] !== engine.pass) placeAgain(engine, geometry);
 }
 
-export function placeAgain(engine: Engine, geometry: number): void {
+export function placeAgain(engine: Engine, geometry: GeometryRow): void {
   const data = engine.geometries.data;
   const shape = engine.geometries.attachment(geometry);
   const body = engine.bodyOf(geometry);
@@ -101,7 +102,7 @@ export function placeAgain(engine: Engine, geometry: number): void {
 }
 
 /** Reads the pose of a geometry that has been placed. */
-export function loadPlacement(out: Pose, geometryData: Float64Array, geometry: number): Pose {
+export function loadPlacement(out: Pose, geometryData: Float64Array, geometry: GeometryRow): Pose {
   load(out.position, geometryData, geometry + GEOMETRY.center);
   loadQuaternion(out.rotation, geometryData, geometry + GEOMETRY.worldRotation);
   load(out.axes.x, geometryData, geometry + GEOMETRY.axes);

@@ -3,18 +3,19 @@
 import { isFilteredByJoint } from '../bodies/joint-links.js';
 import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
+import type { BodyRow, ContactRow, EventRow, GeometryRow } from '../tables.js';
 import { CONTACT, DYNAMIC, EVENT, GEOMETRY, STATIC } from '../tables.js';
 import { resizePatches } from './manifold/warm-start.js';
 
 /** A contact's entry in the list of its geometry B is its row plus this. */
 const ENTRY_B = 2;
 
-export function isSensorContact({ contacts }: Engine, contact: number): boolean {
+export function isSensorContact({ contacts }: Engine, contact: ContactRow): boolean {
   return contacts.data[contact + CONTACT.hasSensor] !== 0;
 }
 
 /** Goes by the original bodies, so a kinematic blade still meets a rock that is merged into the ground. */
-export function mayCollide(engine: Engine, first: number, second: number): boolean {
+export function mayCollide(engine: Engine, first: GeometryRow, second: GeometryRow): boolean {
   const data = engine.geometries.data;
   if ((data[first + GEOMETRY.category] & data[second + GEOMETRY.mask]) === 0) return false;
   if ((data[second + GEOMETRY.category] & data[first + GEOMETRY.mask]) === 0) return false;
@@ -29,13 +30,13 @@ export function mayCollide(engine: Engine, first: number, second: number): boole
   return sensorCount === 1 && (firstType !== STATIC || secondType !== STATIC);
 }
 
-function isLarger({ geometries }: Engine, first: number, second: number): boolean {
+function isLarger({ geometries }: Engine, first: GeometryRow, second: GeometryRow): boolean {
   const difference = geometries.attachment(first).outerRadius - geometries.attachment(second).outerRadius;
   return difference === 0 ? geometries.compare(first, second) < 0 : difference > 0;
 }
 
 /** The contact of two geometries, or 0. */
-export function findContact(engine: Engine, first: number, second: number): number {
+export function findContact(engine: Engine, first: GeometryRow, second: GeometryRow): ContactRow {
   // The smaller one has the shorter list.
   const firstIsLarger = isLarger(engine, first, second);
   const larger = firstIsLarger ? first : second;
@@ -48,7 +49,7 @@ export function findContact(engine: Engine, first: number, second: number): numb
 }
 
 /** Makes a contact for two geometries, unless they have one or should not. */
-export function pairUp(engine: Engine, first: number, second: number): void {
+export function pairUp(engine: Engine, first: GeometryRow, second: GeometryRow): void {
   const firstBody = engine.bodyOf(first);
   const secondBody = engine.bodyOf(second);
   if (firstBody === secondBody || !mayCollide(engine, first, second)) return;
@@ -66,13 +67,13 @@ export function pairUp(engine: Engine, first: number, second: number): void {
 }
 
 /** Whether steps can pass a contact by: neither side moves, or both are one body. */
-export function isIdle(engine: Engine, contact: number): boolean {
+export function isIdle(engine: Engine, contact: ContactRow): boolean {
   const rootA = engine.rootOf(engine.bodyA(contact));
   const rootB = engine.rootOf(engine.bodyB(contact));
   return rootA === rootB || (!engine.awakeBodies.has(rootA) && !engine.awakeBodies.has(rootB));
 }
 
-export function linkContact(engine: Engine, contact: number, first: number, second: number): void {
+export function linkContact(engine: Engine, contact: ContactRow, first: GeometryRow, second: GeometryRow): void {
   const geometryA = isLarger(engine, first, second) ? first : second;
   const geometryB = geometryA === first ? second : first;
   engine.contacts.set(contact, CONTACT.geometryA, geometryA);
@@ -84,7 +85,7 @@ export function linkContact(engine: Engine, contact: number, first: number, seco
 }
 
 /** Whether events name a contact's geometry B first: the sensor comes first, and otherwise the older geometry. */
-export function isReportedFromB({ contacts, geometries }: Engine, contact: number): boolean {
+export function isReportedFromB({ contacts, geometries }: Engine, contact: ContactRow): boolean {
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
   const sensorOrder = geometries.get(geometryB, GEOMETRY.isSensor) - geometries.get(geometryA, GEOMETRY.isSensor);
@@ -92,7 +93,7 @@ export function isReportedFromB({ contacts, geometries }: Engine, contact: numbe
 }
 
 /** Notes that a contact has begun or ceased to touch, and returns the row of the event. */
-export function setTouching(engine: Engine, contact: number, isTouching: boolean): number {
+export function setTouching(engine: Engine, contact: ContactRow, isTouching: boolean): EventRow {
   const { contacts, geometries, events } = engine;
   contacts.set(contact, CONTACT.isTouching, isTouching ? 1 : 0);
   contacts.set(contact, CONTACT.calmTicks, 0);
@@ -109,16 +110,16 @@ export function setTouching(engine: Engine, contact: number, isTouching: boolean
   return event;
 }
 
-export function isTouching({ contacts }: Engine, contact: number): boolean {
+export function isTouching({ contacts }: Engine, contact: ContactRow): boolean {
   return contacts.data[contact + CONTACT.isTouching] !== 0;
 }
 
 /** Whether two solid geometries touch. */
-export function isSolidTouch(engine: Engine, contact: number): boolean {
+export function isSolidTouch(engine: Engine, contact: ContactRow): boolean {
   return isTouching(engine, contact) && !isSensorContact(engine, contact);
 }
 
-export function endContact(engine: Engine, contact: number): void {
+export function endContact(engine: Engine, contact: ContactRow): void {
   const { contacts } = engine;
   if (isTouching(engine, contact)) setTouching(engine, contact, false);
   resizePatches(engine, contact, 0);
@@ -129,18 +130,18 @@ export function endContact(engine: Engine, contact: number): void {
 }
 
 /** The contacts of a body's own geometries, in id order. */
-export function contactsOf(engine: Engine, body: number): number[] {
+export function contactsOf(engine: Engine, body: BodyRow): ContactRow[] {
   const geometries = engine.geometriesOfBody.sorted(body);
   return engine.contacts.sorted(geometries.flatMap((geometry) => engine.contactsOfGeometry.sorted(geometry)));
 }
 
-export function otherBody(engine: Engine, contact: number, body: number): number {
+export function otherBody(engine: Engine, contact: ContactRow, body: BodyRow): BodyRow {
   const bodyA = engine.bodyA(contact);
   return bodyA === body ? engine.bodyB(contact) : bodyA;
 }
 
 /** Has the next step look at each contact of a body's own geometries with another root. */
-export function activateContacts(engine: Engine, body: number): void {
+export function activateContacts(engine: Engine, body: BodyRow): void {
   const { geometriesOfBody, contactsOfGeometry } = engine;
   const root = engine.rootOf(body);
   engine.mayHaveIdleContacts = true;

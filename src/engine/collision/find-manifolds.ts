@@ -1,6 +1,7 @@
 // One contact's manifolds: from the cache while that is valid, and otherwise afresh.
 import { copy, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
+import type { ContactRow, PatchRow } from '../tables.js';
 import { DYNAMIC, PATCH } from '../tables.js';
 import { allowedGraze, dropGrazes, GhostTest, mayBeGhost, mayTurnIntoGhost } from './continuous/ghosts.js';
 import { lookAhead } from './continuous/look-ahead.js';
@@ -28,7 +29,7 @@ const ghosts = new GhostTest();
 const lead = new Vector();
 
 /** Adds the manifolds of a contact's placed pair to the pool, and returns how many there are. */
-export function findManifolds(engine: Engine, contact: number, pair: ShapePair): number {
+export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePair): number {
   const first = firstPatch(engine, contact);
   const hasScenery =
     pair.hasSurface ||
@@ -61,7 +62,7 @@ export function findManifolds(engine: Engine, contact: number, pair: ShapePair):
 }
 
 /** Adds the manifolds that the cache gives, and returns how many; 0 if it is not valid, or one may be a ghost. */
-function reuseManifolds(engine: Engine, first: number, pair: ShapePair, mayHaveGhosts: boolean): number {
+function reuseManifolds(engine: Engine, first: PatchRow, pair: ShapePair, mayHaveGhosts: boolean): number {
   const { manifolds, patches } = engine;
   if (!isCacheValid(engine, patches.link(first, PATCH.cachedManifold), pair, drift)) return 0;
   const start = manifolds.next;
@@ -85,7 +86,7 @@ function reuseManifolds(engine: Engine, first: number, pair: ShapePair, mayHaveG
  * Corrects the found manifolds that may be ghosts, sets `lead`, and returns the new count. If the result holds only
  * for this tick's sweep, the pair is left with no margin, so that its cached manifolds are never used again.
  */
-function dropGhosts(engine: Engine, contact: number, pair: ShapePair, foundCount: number): number {
+function dropGhosts(engine: Engine, contact: ContactRow, pair: ShapePair, foundCount: number): number {
   const first = firstPatch(engine, contact);
   const solidCount = dropGrazes(ghosts, engine, first, pair, found, foundCount);
   let count = solidCount;

@@ -6,6 +6,7 @@ import { loadPlacement, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
+import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact } from './contacts.js';
@@ -39,7 +40,7 @@ export function collideContacts(engine: Engine): void {
 function readBatch({ contacts: { data } }: Engine, contacts: Int32Array, start: number, end: number): number {
   let at = 0;
   for (let index = start; index < end; index++, at += ENTRY.stride) {
-    const contact = contacts[index];
+    const contact: ContactRow = contacts[index];
     batch[at + ENTRY.contact] = contact;
     batch[at + ENTRY.geometryA] = data[contact + CONTACT.geometryA];
     batch[at + ENTRY.geometryB] = data[contact + CONTACT.geometryB];
@@ -51,9 +52,9 @@ function readBatch({ contacts: { data } }: Engine, contacts: Int32Array, start: 
 
 function visitContact(engine: Engine, at: number): void {
   const { contacts, geometries } = engine;
-  const contact = batch[at + ENTRY.contact];
-  const geometryA = batch[at + ENTRY.geometryA];
-  const geometryB = batch[at + ENTRY.geometryB];
+  const contact: ContactRow = batch[at + ENTRY.contact];
+  const geometryA: GeometryRow = batch[at + ENTRY.geometryA];
+  const geometryB: GeometryRow = batch[at + ENTRY.geometryB];
   place(engine, geometryA);
   place(engine, geometryB);
   const boundsMeet = aabbsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
@@ -85,17 +86,17 @@ export function listNearContacts(engine: Engine): void {
   for (let index = 0; index < active.length; index++) listIfNear(engine, active.items[index]);
 }
 
-function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engine, contact: number): void {
-  const geometryA = data[contact + CONTACT.geometryA] | 0;
-  const geometryB = data[contact + CONTACT.geometryB] | 0;
+function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engine, contact: ContactRow): void {
+  const geometryA: GeometryRow = data[contact + CONTACT.geometryA] | 0;
+  const geometryB: GeometryRow = data[contact + CONTACT.geometryB] | 0;
   const manifoldCount = data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] | 0 : 0;
   const wasTouching = data[contact + CONTACT.isTouching] | 0;
   const isSensor = data[contact + CONTACT.hasSensor] | 0;
   if (manifoldCount + wasTouching + isSensor === 0) return;
   const at = near.add();
   const list = near.data;
-  const bodyA = geometries.data[geometryA + GEOMETRY.body] | 0;
-  const bodyB = geometries.data[geometryB + GEOMETRY.body] | 0;
+  const bodyA: BodyRow = geometries.data[geometryA + GEOMETRY.body] | 0;
+  const bodyB: BodyRow = geometries.data[geometryB + GEOMETRY.body] | 0;
   list[at + NEAR.contact] = contact;
   list[at + NEAR.bodyA] = bodyA;
   list[at + NEAR.bodyB] = bodyB;
@@ -106,7 +107,7 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
 }
 
 /** Sets up a pair of placed geometries, with a margin for all the way that they can close in one tick. */
-export function placePair(out: ShapePair, engine: Engine, geometryA: number, geometryB: number): ShapePair {
+export function placePair(out: ShapePair, engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): ShapePair {
   loadPlacement(out.poseA, engine.geometries.data, geometryA);
   loadPlacement(out.poseB, engine.geometries.data, geometryB);
   setSweep(out, engine, geometryA, geometryB);
@@ -114,7 +115,7 @@ export function placePair(out: ShapePair, engine: Engine, geometryA: number, geo
 }
 
 /** All of `placePair` but the rotations. */
-function setSweep(out: ShapePair, { geometries }: Engine, geometryA: number, geometryB: number): void {
+function setSweep(out: ShapePair, { geometries }: Engine, geometryA: GeometryRow, geometryB: GeometryRow): void {
   const { data } = geometries;
   const { travel } = out;
   load(out.poseA.position, data, geometryA + GEOMETRY.center);

@@ -1,6 +1,7 @@
 // The manifold of any patch, even of a contact that steps pass by.
 import { place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
+import type { ContactRow, PatchRow } from '../tables.js';
 import { CONTACT, PATCH } from '../tables.js';
 import { collideShapes } from './dispatch.js';
 import { loadCachedManifold, PairDrift } from './manifold/cache.js';
@@ -15,8 +16,8 @@ export function recallManifold(
   out: readonly Manifold[],
   pair: ShapePair,
   engine: Engine,
-  contact: number,
-  patch: number,
+  contact: ContactRow,
+  patch: PatchRow,
 ): Manifold {
   const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
   const geometryB = engine.contacts.link(contact, CONTACT.geometryB);

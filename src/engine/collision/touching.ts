@@ -3,6 +3,7 @@ import { shift } from '../../fixed/rounding.js';
 import { add, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
+import type { ContactRow } from '../tables.js';
 import { CONTACT, GEOMETRY } from '../tables.js';
 import { isTouching } from './contacts.js';
 import { MANIFOLD } from './manifold/pool.js';
@@ -15,7 +16,7 @@ const twistA = new Twist();
 const twistB = new Twist();
 
 /** The manifold of a contact that comes nearest. It must have one. */
-export function nearestManifold({ contacts, manifolds }: Engine, contact: number): number {
+export function nearestManifold({ contacts, manifolds }: Engine, contact: ContactRow): number {
   const first = contacts.link(contact, CONTACT.firstManifold);
   const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
   let nearest = first;
@@ -25,13 +26,13 @@ export function nearestManifold({ contacts, manifolds }: Engine, contact: number
   return nearest;
 }
 
-export function slopOf({ contacts, geometries }: Engine, contact: number): number {
+export function slopOf({ contacts, geometries }: Engine, contact: ContactRow): number {
   const shapeA = geometries.attachment(contacts.link(contact, CONTACT.geometryA));
   return Math.min(shapeA.slop, geometries.attachment(contacts.link(contact, CONTACT.geometryB)).slop);
 }
 
 /** The separation under which a contact counts as touching. It starts nearer than it ends, so events do not flicker. */
-export function touchingDistance(engine: Engine, contact: number): number {
+export function touchingDistance(engine: Engine, contact: ContactRow): number {
   return isTouching(engine, contact) ? slopOf(engine, contact) : slopOf(engine, contact) >> 3;
 }
 
@@ -39,7 +40,7 @@ export function touchingDistance(engine: Engine, contact: number): number {
 export function deepestPointOf(
   out: Vector,
   { contacts, geometries, manifolds: { data } }: Engine,
-  contact: number,
+  contact: ContactRow,
   manifold: number,
 ): Vector {
   load(out, data, manifold + (data[manifold + MANIFOLD.deepestPoint] | 0));
@@ -47,14 +48,14 @@ export function deepestPointOf(
 }
 
 /** The velocity of side B against side A at a point of the world, before the step, with VELOCITY_BITS. */
-export function relativeVelocityAt(out: Vector, engine: Engine, contact: number, place: Vector): Vector {
+export function relativeVelocityAt(out: Vector, engine: Engine, contact: ContactRow, place: Vector): Vector {
   twistAt(twistA, engine, engine.rootOf(engine.bodyA(contact)), place);
   twistAt(twistB, engine, engine.rootOf(engine.bodyB(contact)), place);
   return subtract(out, twistB.linear, twistA.linear);
 }
 
 /** m/s at which a contact's deepest point closes before the step; negative if it opens. */
-export function closingSpeed(engine: Engine, contact: number, manifold: number): number {
+export function closingSpeed(engine: Engine, contact: ContactRow, manifold: number): number {
   relativeVelocityAt(velocity, engine, contact, deepestPointOf(point, engine, contact, manifold));
   return -shift(dotUnit(velocity, load(normal, engine.manifolds.data, manifold + MANIFOLD.normal)), 1 / TO_VELOCITY);
 }

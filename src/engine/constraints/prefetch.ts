@@ -4,6 +4,7 @@ import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { BATCH_SIZE, CACHE_LINE, isLarge, prefetch, sink } from '../collision/prefetch.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { CONTACT_CONSTRAINT } from './contact/layout.js';
 import { SOLVER_BODY } from './solver-body.js';
@@ -25,7 +26,7 @@ export function fetchForPreparing(engine: Engine, first: number): void {
   if (!isLarge(engine)) return;
   for (let at = first * NEAR.stride; at < end; at += NEAR.stride) {
     for (let side = 0; side < 2; side++) {
-      const root = near.data[at + NEAR.rootA + side];
+      const root: BodyRow = near.data[at + NEAR.rootA + side];
       const geometry = engine.contacts.link(near.data[at + NEAR.contact], CONTACT.geometryA + side);
       sink[0] =
         bodies.get(root, BODY.type) +
@@ -43,7 +44,7 @@ export function fetchForPreparing(engine: Engine, first: number): void {
   }
   for (let at = first * NEAR.stride; at < end; at += NEAR.stride)
     for (let side = 0; side < 2; side++) {
-      const root = near.data[at + NEAR.rootA + side];
+      const root: BodyRow = near.data[at + NEAR.rootA + side];
       if (bodies.get(root, BODY.isAwake) !== 0)
         prefetch(solver.solverBodies, bodies.link(root, BODY.solverBody), SOLVER_BODY.stride);
     }

@@ -2,8 +2,10 @@
 // are offsets in it, and a row of the bodies' table is a `root`.
 import { clamp, shift } from '../../fixed/rounding.js';
 import { largestComponent, load, scaleByRatio, store, Vector } from '../../fixed/vector.js';
+import type { TableRow } from '../../state/schema.js';
 import { layout } from '../../state/schema.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
 
 /** Fractional bits of a velocity in the solver. Reactions add up at this precision; equations read 20 bits of it. */
@@ -65,6 +67,9 @@ export function addJointVelocity(solverBodies: Float64Array, at: number, { x, y,
   solverBodies[at + SOLVER_BODY.withoutContacts + 2] += solverBodies[at + 2] - previousZ;
 }
 
+/** Where a solver body starts in `solverBodies`. It is typed as a row, so that it cannot be taken for its body's. */
+export type SolverBodyRow = TableRow<'solverBodies'>;
+
 /** One awake root. The one at offset 0 stands for everything that does not move. */
 export const SOLVER_BODY = layout({
   velocity: 3,
@@ -124,12 +129,12 @@ export const SOLVER_BODY = layout({
 });
 
 /** A root's solver body in this solve; 0 if it is static or asleep. */
-export function solverBodyOf({ bodies: { data } }: Engine, root: number): number {
+export function solverBodyOf({ bodies: { data } }: Engine, root: BodyRow): SolverBodyRow {
   return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverBody] | 0;
 }
 
 /** Of two solver bodies, at least one of them dynamic, the one that gives way more. */
-export function lighterBody(solverBodies: Float64Array, bodyA: number, bodyB: number): number {
+export function lighterBody(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): SolverBodyRow {
   if (solverBodies[bodyA + SOLVER_BODY.isDynamic] === 0) return bodyB;
   return solverBodies[bodyB + SOLVER_BODY.isDynamic] === 0 ||
     solverBodies[bodyA + SOLVER_BODY.massExponent] < solverBodies[bodyB + SOLVER_BODY.massExponent]

@@ -11,6 +11,7 @@
 //   b  the bias: β C ÷ h        β  `biasRate`, and s `softness`: see CONTACT_SPRING
 // An equation is one row of J. M⁻¹Jᵀ is `invMassJt`.
 import { grown, IntList, trimmed } from '../../state/arrays.js';
+import type { SolverBodyRow } from './solver-body.js';
 import { SOLVER_BODY } from './solver-body.js';
 
 export class SolverMemory {
@@ -41,7 +42,7 @@ export class SolverMemory {
     this.records = trimmed(this.records, this.recordsEnd);
   }
 
-  addBody(): number {
+  addBody(): SolverBodyRow {
     this.solverBodiesEnd += SOLVER_BODY.stride;
     this.solverBodies = grown(this.solverBodies, this.solverBodiesEnd);
     return this.solverBodiesEnd - SOLVER_BODY.stride;

@@ -8,6 +8,7 @@ import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
 import { putToSleep, wake } from '../solver/sleep.js';
+import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { removeJointRow } from './joints.js';
 
@@ -17,14 +18,14 @@ export function nextId({ world }: Engine, column: number): number {
 }
 
 /** Adds a body of zeros, which is its own root. */
-export function addBodyRow(engine: Engine): number {
+export function addBodyRow(engine: Engine): BodyRow {
   const body = engine.bodies.add(nextId(engine, WORLD.lastBodyId));
   engine.bodies.data[body + BODY.root] = body;
   return body;
 }
 
 /** Adds a geometry that has no material and no place in a tree yet. */
-export function addGeometryRow(engine: Engine, body: number, { shape, pose, density }: Piece): number {
+export function addGeometryRow(engine: Engine, body: BodyRow, { shape, pose, density }: Piece): GeometryRow {
   const { geometries } = engine;
   const geometry = geometries.add(nextId(engine, WORLD.lastGeometryId));
   const { data } = geometries;
@@ -39,13 +40,13 @@ export function addGeometryRow(engine: Engine, body: number, { shape, pose, dens
   return geometry;
 }
 
-export function linkGeometry(engine: Engine, geometry: number, body: number): void {
+export function linkGeometry(engine: Engine, geometry: GeometryRow, body: BodyRow): void {
   engine.geometries.set(geometry, GEOMETRY.body, body);
   engine.geometriesOfBody.insert(body, geometry);
 }
 
 /** Puts a body that holds its own pose somewhere else at once. Interpolation does not smooth the jump. */
-export function jumpTo(engine: Engine, body: number, pose: Pose): void {
+export function setPose(engine: Engine, body: BodyRow, pose: Pose): void {
   const data = engine.bodies.edit(body);
   storePose(data, body + BODY.position, pose);
   storePose(data, body + BODY.previousPosition, pose);
@@ -55,7 +56,7 @@ export function jumpTo(engine: Engine, body: number, pose: Pose): void {
 }
 
 /** Runs a change that may let a geometry meet others, or stop it from doing so. */
-export function refilter(engine: Engine, geometry: number, endsAllContacts: boolean, change: () => void): void {
+export function refilter(engine: Engine, geometry: GeometryRow, endsAllContacts: boolean, change: () => void): void {
   const { contacts, contactsOfGeometry } = engine;
   if (endsAllContacts) for (const contact of contactsOfGeometry.sorted(geometry)) endContact(engine, contact);
   change();
@@ -67,14 +68,14 @@ export function refilter(engine: Engine, geometry: number, endsAllContacts: bool
 }
 
 /** The body must have no parent and no children. */
-export function setBodyType(engine: Engine, body: number, type: number): void {
+export function setBodyType(engine: Engine, body: BodyRow, type: number): void {
   engine.bodies.set(body, BODY.type, type);
   if (type === STATIC) putToSleep(engine, body);
   else wake(engine, body);
   for (const geometry of engine.geometriesOfBody.sorted(body)) refilter(engine, geometry, false, () => undefined);
 }
 
-export function removeGeometryRow(engine: Engine, geometry: number): void {
+export function removeGeometryRow(engine: Engine, geometry: GeometryRow): void {
   for (const contact of engine.contactsOfGeometry.sorted(geometry)) endContact(engine, contact);
   removeProxy(engine, geometry);
   engine.movedGeometries.delete(geometry);
@@ -83,7 +84,7 @@ export function removeGeometryRow(engine: Engine, geometry: number): void {
 }
 
 /** The body must have no parent and no children. */
-export function removeBodyRow(engine: Engine, body: number): void {
+export function removeBodyRow(engine: Engine, body: BodyRow): void {
   for (const joint of engine.jointsOfBody.sorted(body)) removeJointRow(engine, joint);
   for (const geometry of engine.geometriesOfBody.sorted(body)) removeGeometryRow(engine, geometry);
   const force = engine.forces.find(engine.idOf(body));

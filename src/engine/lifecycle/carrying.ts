@@ -6,10 +6,11 @@ import { removeProxy, resetProxies } from '../collision/broadphase/proxies.js';
 import { activateContacts, contactsOf, otherBody } from '../collision/contacts.js';
 import { firstPatch, nextPatch } from '../collision/manifold/warm-start.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, PATCH, STATIC } from '../tables.js';
 
 /** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
-function clearMotion(data: Float64Array, body: number): void {
+function clearMotion(data: Float64Array, body: BodyRow): void {
   data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
   data.fill(0, body + BODY.previousPosition, body + BODY.steppedVelocity + 6);
   data[body + BODY.restTicks] = 0;
@@ -19,7 +20,7 @@ const rootPose = new Pose();
 const impulse = new Vector();
 
 /** Lets the impulses between a child and the rest of its group turn with the group, so that a split finds them right. */
-function turnInnerImpulses(engine: Engine, child: number, isJoining: boolean): void {
+function turnInnerImpulses(engine: Engine, child: BodyRow, isJoining: boolean): void {
   const root = engine.rootOf(child);
   const { axes } = poseOf(rootPose, engine, root);
   for (const contact of contactsOf(engine, child)) {
@@ -35,7 +36,7 @@ function turnInnerImpulses(engine: Engine, child: number, isJoining: boolean): v
   }
 }
 
-export function linkChild(engine: Engine, child: number, parent: number): void {
+export function linkChild(engine: Engine, child: BodyRow, parent: BodyRow): void {
   engine.bodies.set(child, BODY.root, parent);
   engine.childrenOfBody.insert(parent, child);
   if (engine.typeOf(parent) !== STATIC) engine.bodies.data.fill(0, child + BODY.position, child + BODY.position + 7);
@@ -45,7 +46,7 @@ export function linkChild(engine: Engine, child: number, parent: number): void {
  * Takes a root with no children out of the simulation. `pose` is in the parent's frame, or in the world's if the parent
  * is static. The caller mends the parent's dynamics afterwards.
  */
-export function attach(engine: Engine, child: number, parent: number, pose: Pose): void {
+export function attach(engine: Engine, child: BodyRow, parent: BodyRow, pose: Pose): void {
   const data = engine.bodies.edit(child);
   const isGrounded = engine.typeOf(parent) === STATIC;
   engine.awakeBodies.delete(child);
@@ -64,7 +65,7 @@ const twist = new Twist();
 const steppedTwist = new Twist();
 
 /** Makes a child an awake root, with its parent's velocity at its place. It is in no tree until `rejoinScene`. */
-export function detach(engine: Engine, child: number): void {
+export function detach(engine: Engine, child: BodyRow): void {
   poseOf(pose, engine, child);
   poseOf(previousPose, engine, child, BODY.previousPosition);
   twistOf(twist, engine, child);
@@ -83,12 +84,12 @@ export function detach(engine: Engine, child: number): void {
 }
 
 /** Call this when a body has its new parent, or none, and its root has its new dynamics. */
-export function rejoinScene(engine: Engine, body: number): void {
+export function rejoinScene(engine: Engine, body: BodyRow): void {
   if (engine.rootOf(body) === body) resetProxies(engine, body);
   activateContacts(engine, body);
 }
 
 /** A child's pose in the frame of a parent that is not static. */
-export function localPoseOf(engine: Engine, child: number): Pose {
+export function localPoseOf(engine: Engine, child: BodyRow): Pose {
   return loadPose(new Pose(), engine.bodies.data, child + BODY.localPosition);
 }

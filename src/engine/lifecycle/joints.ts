@@ -12,21 +12,22 @@ import type { Engine } from '../engine.js';
 import { addEvent, JOINT_BREAK } from '../events.js';
 import { JOINT } from '../joint-table.js';
 import { wake } from '../solver/sleep.js';
+import type { JointRow } from '../tables.js';
 import { EVENT } from '../tables.js';
 
 /** Wakes the bodies of a joint that has changed. */
-export function wakeJoint(engine: Engine, joint: number): void {
+export function wakeJoint(engine: Engine, joint: JointRow): void {
   const { joints } = engine;
   wake(engine, joints.link(joint, JOINT.bodyA));
   wake(engine, joints.link(joint, JOINT.bodyB));
   if (joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
 }
 
-function clearImpulses({ joints }: Engine, joint: number): void {
+function clearImpulses({ joints }: Engine, joint: JointRow): void {
   joints.edit(joint).fill(0, joint + JOINT.impulses, joint + JOINT.torque + 1);
 }
 
-export function setJointEnabled(engine: Engine, joint: number, isEnabled: boolean): void {
+export function setJointEnabled(engine: Engine, joint: JointRow, isEnabled: boolean): void {
   const { joints } = engine;
   const [bodyA, bodyB] = [joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB)];
   joints.set(joint, JOINT.isEnabled, isEnabled ? 1 : 0);
@@ -40,13 +41,13 @@ export function setJointEnabled(engine: Engine, joint: number, isEnabled: boolea
   }
 }
 
-export function removeJointRow(engine: Engine, joint: number): void {
+export function removeJointRow(engine: Engine, joint: JointRow): void {
   if (engine.joints.get(joint, JOINT.isEnabled) !== 0) setJointEnabled(engine, joint, false);
   unlinkJoint(engine, joint);
   engine.joints.remove(joint);
 }
 
-function isOverloaded(engine: Engine, joint: number, column: number, strengthColumn: number): boolean {
+function isOverloaded(engine: Engine, joint: JointRow, column: number, strengthColumn: number): boolean {
   const { joints } = engine;
   const exponent = joints.get(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
   return (
@@ -60,7 +61,7 @@ export function breakJoints(engine: Engine): void {
   const { jointConstraints, records } = engine.solver;
   const { joints, events } = engine;
   for (let index = 0; index < jointConstraints.length; index++) {
-    const joint = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
+    const joint: JointRow = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
     if (
       !isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) &&
       !isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)

@@ -12,12 +12,13 @@ import { placePair } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow, GeometryRow, PatchRow } from '../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../tables.js';
 
 /** One area in which a body's geometry touches another. */
 export interface Touch {
-  readonly geometry: number;
-  readonly otherGeometry: number;
+  readonly geometry: GeometryRow;
+  readonly otherGeometry: GeometryRow;
   /** Out of the other geometry. */
   readonly normal: Vector;
   readonly points: readonly Vector[];
@@ -41,7 +42,7 @@ function pointsOf(manifold: Manifold): Vector[] {
 }
 
 /** The impulse on side B. Row 0 holds zeros, so an area that is too new to have a patch gets none. */
-function impulseOf(engine: Engine, body: number, patch: number, normal: Vector): Vector {
+function impulseOf(engine: Engine, body: BodyRow, patch: PatchRow, normal: Vector): Vector {
   const { data } = engine.patches;
   let pressure = 0;
   for (let point = 0; point < MAX_POINTS; point++) pressure += data[patch + PATCH.normalImpulses + point];
@@ -51,7 +52,7 @@ function impulseOf(engine: Engine, body: number, patch: number, normal: Vector):
 }
 
 /** In the order of the pairs' geometry ids. */
-export function touchesOf(engine: Engine, body: number): Touch[] {
+export function touchesOf(engine: Engine, body: BodyRow): Touch[] {
   const touches: Touch[] = [];
   for (const contact of contactsOf(engine, body)) {
     if (!isSolidTouch(engine, contact)) continue;

@@ -5,13 +5,14 @@ import { loadPlacement, place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
+import type { GeometryRow } from '../tables.js';
 import type { Path } from './path.js';
 import { containsPoint, Impact } from './ray.js';
 import type { Filter, Search } from './search.js';
 import { overlaps } from './shape-cast.js';
 
 export interface Found {
-  readonly geometry: number;
+  readonly geometry: GeometryRow;
   readonly impact: Impact;
 }
 
@@ -23,7 +24,7 @@ const local = new Vector();
 const bounds = new AABB();
 
 /** Where a geometry's shape is now. */
-export function placementOf(out: Pose, engine: Engine, geometry: number): Pose {
+export function placementOf(out: Pose, engine: Engine, geometry: GeometryRow): Pose {
   place(engine, geometry);
   return loadPlacement(out, engine.geometries.data, geometry);
 }
@@ -49,7 +50,7 @@ export function findHits(search: Search, path: Path, filter: Filter, cast: Cast,
 }
 
 /** The geometries that hold a point, in id order. */
-export function findAtPoint(search: Search, point: Vector, filter: Filter): number[] {
+export function findAtPoint(search: Search, point: Vector, filter: Filter): GeometryRow[] {
   const { engine } = search;
   return search
     .within(bounds.setCentered(point, ZERO), filter)
@@ -62,7 +63,7 @@ export function findAtPoint(search: Search, point: Vector, filter: Filter): numb
 }
 
 /** The geometries that a placed convex shape overlaps, in id order. */
-export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: Filter): number[] {
+export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: Filter): GeometryRow[] {
   const { engine } = search;
   return search
     .within(bounds.setAroundShape(shape, pose), filter)

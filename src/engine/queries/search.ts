@@ -11,6 +11,7 @@ import { shapePoseIn } from '../bodies/placement.js';
 import { createLeaf, insertLeaf } from '../collision/broadphase/bvh.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
+import type { GeometryRow, NodeRow } from '../tables.js';
 import { BODY, GEOMETRY, NODE, NODE_SCHEMA, WORLD, WORLD_ROW } from '../tables.js';
 import { ENDLESS, Path } from './path.js';
 
@@ -23,9 +24,9 @@ export interface Filter {
 }
 
 /** The part of a search that looks at one geometry. It may shorten the path's reach, but not start another search. */
-export type Visit = (geometry: number) => void;
+export type Visit = (geometry: GeometryRow) => void;
 
-const pending = new IntList();
+const pending = new IntList<NodeRow>();
 const cargoPath = new Path();
 const bodyPose = new Pose();
 const shapePose = new Pose();
@@ -33,14 +34,14 @@ const bounds = new AABB();
 const cargoBounds = new AABB();
 
 /** Calls `visit` with the item of each leaf that the path meets, the nearer ones first as a rule. */
-function walkBVH({ data }: Table, root: number, path: Path, visit: Visit): void {
+function walkBVH({ data }: Table<'nodes'>, root: NodeRow, path: Path, visit: Visit): void {
   const base = pending.length;
   if (root !== 0) pending.push(root);
   while (pending.length > base) {
     const node = pending.pop();
     if (!path.overlaps(data, node + NODE.bounds)) continue;
-    const left = data[node + NODE.left] | 0;
-    const right = data[node + NODE.right] | 0;
+    const left: NodeRow = data[node + NODE.left] | 0;
+    const right: NodeRow = data[node + NODE.right] | 0;
     if (left === 0) visit(data[node + NODE.item] | 0);
     else {
       const isLeftFirst = path.meetsSooner(data, left + NODE.bounds, right + NODE.bounds);
@@ -50,7 +51,7 @@ function walkBVH({ data }: Table, root: number, path: Path, visit: Visit): void 
   }
 }
 
-function isSeen(engine: Engine, geometry: number, { mask, ignored, includesSensors }: Filter): boolean {
+function isSeen(engine: Engine, geometry: GeometryRow, { mask, ignored, includesSensors }: Filter): boolean {
   const { data } = engine.geometries;
   if ((data[geometry + GEOMETRY.category] & mask) === 0) return false;
   return (includesSensors || data[geometry + GEOMETRY.isSensor] === 0) && !ignored.includes(engine.bodyOf(geometry));
@@ -62,8 +63,8 @@ function isSeen(engine: Engine, geometry: number, { mask, ignored, includesSenso
  */
 export class Search {
   readonly engine: Engine;
-  private strays: Table | undefined;
-  private strayRoot = 0;
+  private strays: Table<'nodes'> | undefined;
+  private strayRoot: NodeRow = 0;
 
   constructor(engine: Engine) {
     this.engine = engine;
@@ -87,7 +88,7 @@ export class Search {
   along(path: Path, filter: Filter, visit: Visit): void {
     const { engine, strays } = this;
     const { bodies, geometries, nodes } = engine;
-    const visitGeometry = (geometry: number): void => {
+    const visitGeometry = (geometry: GeometryRow): void => {
       // A stray may have been removed since it was listed.
       if (geometries.data[geometry + GEOMETRY.id] !== 0 && isSeen(engine, geometry, filter)) visit(geometry);
     };
@@ -107,8 +108,8 @@ export class Search {
   }
 
   /** The geometries whose bounds may meet an AABB, in id order. */
-  within(aabb: AABB, filter: Filter): number[] {
-    const found = new Set<number>();
+  within(aabb: AABB, filter: Filter): GeometryRow[] {
+    const found = new Set<GeometryRow>();
     this.along(new Path().cover(aabb), filter, (geometry) => found.add(geometry));
     return this.engine.geometries.sorted([...found]);
   }

@@ -19,21 +19,23 @@ import {
 } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { writeInverseInertia } from '../bodies/dynamics.js';
-import { addResponse, loadForce, Wrench } from '../bodies/forces.js';
+import { addImpulse, loadForce, Wrench } from '../bodies/forces.js';
 import {
+  clampVelocity,
   clearLocked,
   loadTwist,
-  restrain,
+  maxAngularSpeedOf,
   storeTwist,
   TO_VELOCITY,
   Twist,
-  topSpinOf,
   totalCenterOf,
 } from '../bodies/motion.js';
 import { FIXED_BITS, MAX_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { round18, SOLVER_BODY, SUM_BITS, saturate, solverBodyOf } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
+import type { BodyRow, ForceRow } from '../tables.js';
 import { BODY, DYNAMIC, FORCE } from '../tables.js';
 import { putToSleep } from './sleep.js';
 import { prepareSlender } from './slender.js';
@@ -60,7 +62,7 @@ export function prepareBodies(engine: Engine): void {
   for (let index = 0; index < pending.length; index++) addPendingForce(engine, pending.items[index]);
 }
 
-function prepareBody(engine: Engine, root: number, gravity: Vector): void {
+function prepareBody(engine: Engine, root: BodyRow, gravity: Vector): void {
   const body = engine.solver.addBody();
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
@@ -70,7 +72,8 @@ function prepareBody(engine: Engine, root: number, gravity: Vector): void {
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.sizeScale] = twoTo(-sizeExponent);
   solverBodies[body + SOLVER_BODY.gyrationRadius] = twoTo(sizeExponent + FIXED_BITS);
-  solverBodies[body + SOLVER_BODY.topSpin] = topSpinOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
+  solverBodies[body + SOLVER_BODY.topSpin] =
+    maxAngularSpeedOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
   store(solverBodies, body + SOLVER_BODY.center, totalCenterOf(position, engine, root));
   storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
   loadTwist(twist, data, root + BODY.velocity);
@@ -89,8 +92,8 @@ function prepareBody(engine: Engine, root: number, gravity: Vector): void {
 
 function prepareDynamics(
   { bodies: { data }, solver: { solverBodies, substepRate } }: Engine,
-  root: number,
-  body: number,
+  root: BodyRow,
+  body: SolverBodyRow,
   gravity: Vector,
 ): void {
   const locks = data[root + BODY.locks] | 0;
@@ -128,7 +131,7 @@ function prepareDynamics(
   }
 }
 
-function addPendingForce(engine: Engine, row: number): void {
+function addPendingForce(engine: Engine, row: ForceRow): void {
   const member = engine.bodies.find(engine.forces.get(row, FORCE.bodyId));
   const root = engine.rootOf(member);
   const body = solverBodyOf(engine, root);
@@ -138,9 +141,9 @@ function addPendingForce(engine: Engine, row: number): void {
   const sizeExponent = engine.bodies.link(root, BODY.sizeExponent);
   set(twist.linear, 0, 0, 0);
   set(twist.angular, 0, 0, 0);
-  addResponse(twist, engine, member, loadForce(force, engine, row), substepRate);
+  addImpulse(twist, engine, member, loadForce(force, engine, row), substepRate);
   capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
-  capLength(twist.angular, topSpinOf(engine, root) * TO_VELOCITY);
+  capLength(twist.angular, maxAngularSpeedOf(engine, root) * TO_VELOCITY);
   addAcceleration(solverBodies, body + SOLVER_BODY.acceleration, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
   addAcceleration(
     solverBodies,
@@ -161,16 +164,16 @@ function addAcceleration(solverBodies: Float64Array, at: number, more: Vector): 
 }
 
 /** The motion that the last solve gave a solver body, in the form in which bodies store it. */
-export function solvedTwist(out: Twist, engine: Engine, body: number): Twist {
+export function solvedTwist(out: Twist, engine: Engine, body: SolverBodyRow): Twist {
   const { solverBodies } = engine.solver;
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) return loadTwist(out, engine.bodies.data, root + BODY.velocity);
   saturate(solverBodies, body + SOLVER_BODY.velocity);
   saturate(solverBodies, body + SOLVER_BODY.spin);
   loadTwist(out, solverBodies, body);
   shiftBy(out.linear, out.linear, -EXTRA_BITS);
   shiftBy(out.angular, out.angular, -EXTRA_BITS - engine.bodies.link(root, BODY.sizeExponent));
-  return restrain(out, engine, root);
+  return clampVelocity(out, engine, root);
 }
 
 export function storeBodies(engine: Engine): void {
@@ -178,9 +181,9 @@ export function storeBodies(engine: Engine): void {
     storeBody(engine, body);
 }
 
-function storeBody(engine: Engine, body: number): void {
+function storeBody(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies, substepRate } = engine.solver;
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   const data = engine.bodies.edit(root);
   for (let at = 0; at < 7; at++) data[root + BODY.previousPosition + at] = data[root + BODY.position + at];
   storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, body));
@@ -193,7 +196,7 @@ function storeBody(engine: Engine, body: number): void {
   if (largestComponent(position) > WORLD_LIMIT) stopAtEdge(engine, root);
 }
 
-function stopAtEdge(engine: Engine, root: number): void {
+function stopAtEdge(engine: Engine, root: BodyRow): void {
   const { data } = engine.bodies;
   for (let at = root + BODY.position; at < root + BODY.position + 3; at++)
     data[at] = clamp(data[at], -WORLD_LIMIT, WORLD_LIMIT);

@@ -10,6 +10,7 @@ import { ShapePair } from '../collision/shape-pair.js';
 import { closingSpeed, deepestPointOf, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
 import type { Engine } from '../engine.js';
+import type { ContactRow, EventRow } from '../tables.js';
 import { CONTACT, EVENT } from '../tables.js';
 import { solvedTravel } from './continuous.js';
 
@@ -22,7 +23,7 @@ const normal = new Vector();
 const lead = new Vector();
 
 /** A visit begins with any overlap during the step, however brief, and ends with a step that leaves the two a slop apart. */
-function isSensed(engine: Engine, contact: number): boolean {
+function isSensed(engine: Engine, contact: ContactRow): boolean {
   const { contacts, geometries } = engine;
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
@@ -38,7 +39,7 @@ function isSensed(engine: Engine, contact: number): boolean {
   return hit.startDistance <= pair.slop;
 }
 
-function wasPressed({ contacts, manifolds: { data }, solver: { records } }: Engine, contact: number): boolean {
+function wasPressed({ contacts, manifolds: { data }, solver: { records } }: Engine, contact: ContactRow): boolean {
   const first = contacts.link(contact, CONTACT.firstManifold);
   const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
@@ -48,7 +49,7 @@ function wasPressed({ contacts, manifolds: { data }, solver: { records } }: Engi
   return false;
 }
 
-function doSolidsTouch(engine: Engine, contact: number): boolean {
+function doSolidsTouch(engine: Engine, contact: ContactRow): boolean {
   if (engine.contacts.link(contact, CONTACT.manifoldCount) === 0) return false;
   return (
     wasPressed(engine, contact) ||
@@ -57,14 +58,14 @@ function doSolidsTouch(engine: Engine, contact: number): boolean {
 }
 
 /** Call this after the solve and before the bodies move. */
-export function updateTouching(engine: Engine, contact: number): void {
+export function updateTouching(engine: Engine, contact: ContactRow): void {
   const touches = isSensorContact(engine, contact) ? isSensed(engine, contact) : doSolidsTouch(engine, contact);
   if (touches === isTouching(engine, contact)) return;
   const event = setTouching(engine, contact, touches);
   if (touches && !isSensorContact(engine, contact)) describeStart(engine, contact, event);
 }
 
-function describeStart(engine: Engine, contact: number, event: number): void {
+function describeStart(engine: Engine, contact: ContactRow, event: EventRow): void {
   const { data } = engine.events;
   const manifold = nearestManifold(engine, contact);
   data[event + EVENT.speed] = Math.max(closingSpeed(engine, contact, manifold), 0);

@@ -32,10 +32,12 @@ import { listNearContacts } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { MAX_SLOP, MIN_MOVING_WIDTH, VELOCITY_BITS } from '../constants.js';
 import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { SOLVER_BODY, SUM_BITS, solverBodyOf } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
+import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 
 /** A ball that fits in any dynamic shape. While it stays outside, a contact pushes its body back to the right side. */
@@ -44,7 +46,7 @@ const CORE = new Shape(SPHERE, vector(MIN_MOVING_WIDTH >> 2, 0, 0));
 const pair = new ShapePair();
 const hit = new SweepHit();
 const path = new AABB();
-const nearby = new IntList();
+const nearby = new IntList<GeometryRow>();
 const travel = new Vector();
 const velocity = new Vector();
 const heading = new Vector();
@@ -54,7 +56,7 @@ const rotation = new Quaternion();
 const axes = new Axes();
 
 /** How far the last solve moves the centre of a geometry that has been placed. */
-export function solvedTravel(out: Vector, engine: Engine, geometry: number): Vector {
+export function solvedTravel(out: Vector, engine: Engine, geometry: GeometryRow): Vector {
   const root = engine.rootOf(engine.bodyOf(geometry));
   const body = solverBodyOf(engine, root);
   const { solverBodies, substepRate } = engine.solver;
@@ -78,7 +80,7 @@ export function solveContinuous(engine: Engine): void {
   noteSinking(engine);
   for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
-    const root = solverBodies[body + SOLVER_BODY.root] | 0;
+    const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
     let fraction = timeOfImpact(engine, root);
     const children = engine.childrenOfBody;
     if (children.first(root) !== 0 && hasLeftPrediction(engine, root, body)) {
@@ -94,7 +96,11 @@ export function solveContinuous(engine: Engine): void {
  * The body keeps its velocity, so that the contact of the next step can stop or bounce it. It gives back only the speed
  * that gravity and forces added over the way that it has not gone, or one that is held would gain speed for ever.
  */
-function shortenMove({ solver: { solverBodies }, bodies, substeps }: Engine, body: number, fraction: number): void {
+function shortenMove(
+  { solver: { solverBodies }, bodies, substeps }: Engine,
+  body: SolverBodyRow,
+  fraction: number,
+): void {
   scaleByRatio(travel, load(travel, solverBodies, body + SOLVER_BODY.velocitySum), fraction, UNIT_ONE);
   store(solverBodies, body + SOLVER_BODY.velocitySum, travel);
   if (!normalize(heading, load(velocity, solverBodies, body + SOLVER_BODY.velocity))) return;
@@ -125,14 +131,14 @@ function noteSinking({ solver: { contactConstraints, records, solverBodies }, ma
 }
 
 /** A group on its predicted path is guarded by its speculative contacts, and must cost the same at any size. */
-function hasLeftPrediction({ solver, bodies, tickRate }: Engine, root: number, body: number): boolean {
+function hasLeftPrediction({ solver, bodies, tickRate }: Engine, root: BodyRow, body: SolverBodyRow): boolean {
   divideBy(travel, load(travel, solver.solverBodies, body + SOLVER_BODY.velocitySum), solver.substepRate * 0x4_0000);
   divideBy(point, load(point, bodies.data, root + BODY.velocity), tickRate * TO_VELOCITY);
   return taxicabLength(subtract(travel, travel, point)) > 2 * MAX_SLOP;
 }
 
 /** The share of its move that a body's geometries can make, with 24 fractional bits. */
-function timeOfImpact(engine: Engine, member: number): number {
+function timeOfImpact(engine: Engine, member: BodyRow): number {
   const { geometries, geometriesOfBody } = engine;
   const sinking = engine.solver.solverBodies[solverBodyOf(engine, engine.rootOf(member)) + SOLVER_BODY.sinking];
   let fraction = UNIT_ONE;
@@ -151,7 +157,13 @@ function timeOfImpact(engine: Engine, member: number): number {
 }
 
 /** `pair.poseB` and `travel` are those of `geometry`. */
-function timeOfImpactWith(engine: Engine, obstacle: number, geometry: number, pair: ShapePair, travel: Vector): number {
+function timeOfImpactWith(
+  engine: Engine,
+  obstacle: GeometryRow,
+  geometry: GeometryRow,
+  pair: ShapePair,
+  travel: Vector,
+): number {
   const { geometries } = engine;
   if (geometries.get(obstacle, GEOMETRY.isSensor) + geometries.get(geometry, GEOMETRY.isSensor) > 0) {
     // A sensor off the predicted path has no contact yet to notice the visit.

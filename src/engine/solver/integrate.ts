@@ -1,6 +1,6 @@
 // Semi-implicit Euler integration of each solver body over one sub-step: its velocity first, and its pose once that is solved.
 import { Axes, rotate, unrotate } from '../../fixed/pose.js';
-import { loadQuaternion, Quaternion, storeQuaternion, turnBy } from '../../fixed/quaternion.js';
+import { integrateRotation, loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { roundUnit, shift } from '../../fixed/rounding.js';
 import {
   add,
@@ -20,16 +20,18 @@ import {
 } from '../../fixed/vector.js';
 import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
 import { MAX_SPEED } from '../constants.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 import { DAMPING_ONE } from './bodies.js';
 import { swingBody, swingJacobians } from './slender.js';
 import { accelerateUneven } from './uneven.js';
 
 const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;
-/** 1 rad in the format of `turnBy`. */
+/** 1 rad in the format of `integrateRotation`. */
 const RADIAN = 0x200_0000;
 /** A rotation is brought up to date once it has fallen this far behind, and at the end of the step. */
 const MAX_PENDING_TURN = RADIAN / 16;
@@ -110,7 +112,7 @@ export function integratePositions(engine: Engine, isLastSubstep: boolean, age: 
       solverBodies[at + SOLVER_BODY.velocitySum] += solverBodies[at];
     }
     solverBodies[body + SOLVER_BODY.spinSumSubsteps]++;
-    // Dividing a sum of spins by this gives the angle in the format of `turnBy`.
+    // Dividing a sum of spins by this gives the angle in the format of `integrateRotation`.
     const angleDivisor = (substepRate * 0x2000) / solverBodies[body + SOLVER_BODY.sizeScale];
     const isDue =
       isLastSubstep ||
@@ -134,8 +136,8 @@ const change = new Vector();
 const previousChange = new Vector();
 
 /** Applies the summed spin to the rotation, with the gyroscopic term of Euler's equations. */
-function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: number, angleDivisor: number): void {
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: SolverBodyRow, angleDivisor: number): void {
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   let substeps = solverBodies[body + SOLVER_BODY.spinSumSubsteps];
   divideBy(angle, load(angle, solverBodies, body + SOLVER_BODY.spinSum), angleDivisor);
   for (let at = 0; at < 4; at++) solverBodies[body + SOLVER_BODY.spinSum + at] = 0;
@@ -153,7 +155,7 @@ function turn({ solver: { solverBodies }, bodies: { data } }: Engine, body: numb
     solveEuler(change, localSpin, load(factors, data, root + BODY.eulerFactors));
     add(angle, angle, rotate(middle, axes, shiftBy(middle, change, -1)));
   }
-  storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, turnBy(rotation, angle));
+  storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, integrateRotation(rotation, angle));
   if (!tumbles) return;
   rotate(after, principalAxesAt(axes, data, root, rotation), add(after, localSpin, change));
   addNonContactVelocity(

@@ -13,9 +13,11 @@ import { JacobianWriter } from '../constraints/contact/jacobian-writer.js';
 import { CONTACT_CONSTRAINT, firstPointOf, PART, POINT } from '../constraints/contact/layout.js';
 import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from '../constraints/joint/layout.js';
 import { solveJoint } from '../constraints/joint/solve.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { round18, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 
 /** Several, so that the points of a face share an impact evenly and it bounces without spin. */
@@ -67,8 +69,8 @@ export function applyRestitution(engine: Engine): void {
  * A bounce is worked out for the pose at the start of the step. Its change of spin turns with the body since then, or
  * spin about a long axis would become spin about a short one, which has more energy.
  */
-function turnBounce({ solver: { solverBodies }, bodies: { data } }: Engine, body: number): void {
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+function turnBounce({ solver: { solverBodies }, bodies: { data } }: Engine, body: SolverBodyRow): void {
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   if (
     solverBodies[body + SOLVER_BODY.isDynamic] === 0 ||
     solverBodies[body + SOLVER_BODY.slender] !== 0 ||
@@ -126,7 +128,7 @@ function setTargets(engine: Engine, constraint: number): void {
 }
 
 /** What a body gains along the normal in a sub-step. */
-function closingGainOf(solverBodies: Float64Array, body: number): number {
+function closingGainOf(solverBodies: Float64Array, body: SolverBodyRow): number {
   return round18(dotUnit(load(gravity, solverBodies, body + SOLVER_BODY.acceleration), normal));
 }
 
@@ -157,7 +159,7 @@ function solveBounce(constraint: number): void {
 // A bounce passes through joints, so that a ball feels the hinge behind a paddle. Those impulses are not kept.
 
 /** Notes that a body is about to bounce. */
-function strike(solverBodies: Float64Array, body: number): void {
+function strike(solverBodies: Float64Array, body: SolverBodyRow): void {
   if (solverBodies[body + SOLVER_BODY.jointCount] !== 0)
     solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.isStruck] = 1;
 }

@@ -4,7 +4,7 @@ import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
-import { contactAt, firstEntryOf, nextEntry } from '../bodies/contact-walk.js';
+import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/contact-edges.js';
 import { hasForce } from '../bodies/forces.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
 import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
@@ -17,71 +17,72 @@ import { closingSpeed, nearestManifold, touchingDistance } from '../collision/to
 import { SLEEP_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
+import type { BodyRow, ContactRow } from '../tables.js';
 import { BODY, DYNAMIC, KINEMATIC, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 
 const velocity = new Vector();
 const previous = new Vector();
 /** Roots that have been woken, and whose neighbours have not. */
-const roused = new IntList();
+const woken = new IntList<BodyRow>();
 
-export function isAwake(engine: Engine, root: number): boolean {
+export function isAwake(engine: Engine, root: BodyRow): boolean {
   return engine.awakeBodies.has(root);
 }
 
 /** A root and its children, the children in id order. */
-export function membersOf(engine: Engine, root: number): number[] {
+export function membersOf(engine: Engine, root: BodyRow): BodyRow[] {
   return [root, ...engine.childrenOfBody.sorted(root)];
 }
 
 /** Wakes the root of a body, and all the dynamic bodies that it touches, near or far: a flood fill. */
-export function wake(engine: Engine, body: number): void {
+export function wake(engine: Engine, body: BodyRow): void {
   const first = engine.rootOf(body);
   if (engine.typeOf(first) === STATIC) return;
   engine.bodies.set(first, BODY.restTicks, 0);
   if (isAwake(engine, first)) return;
   const { childrenOfBody } = engine;
-  rouse(engine, first);
-  while (roused.length > 0) {
-    const root = roused.pop();
+  wakeRoot(engine, first);
+  while (woken.length > 0) {
+    const root = woken.pop();
     for (const joint of enabledJointsOf(engine, root)) {
       engine.activeJoints.add(joint);
       const other = engine.rootOf(otherJointedBody(engine, joint, root));
-      if (isSleeper(engine, other)) rouse(engine, other);
+      if (isAsleep(engine, other)) wakeRoot(engine, other);
     }
-    rouseTouching(engine, root);
+    wakeTouching(engine, root);
     for (let child = childrenOfBody.first(root); child !== 0; child = childrenOfBody.next(child))
-      rouseTouching(engine, child);
+      wakeTouching(engine, child);
   }
 }
 
-function rouse(engine: Engine, root: number): void {
+function wakeRoot(engine: Engine, root: BodyRow): void {
   engine.awakeBodies.add(root);
   engine.bodies.set(root, BODY.restTicks, 0);
-  roused.push(root);
+  woken.push(root);
 }
 
-function rouseTouching(engine: Engine, body: number): void {
+function wakeTouching(engine: Engine, body: BodyRow): void {
   activateContacts(engine, body);
-  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
-    const contact = contactAt(engine, entry);
+  for (let edge = firstContactEdge(engine, body); edge !== 0; edge = nextContactEdge(engine, edge)) {
+    const contact = contactOfEdge(engine, edge);
     if (!engine.activeContacts.has(contact) || !isSolidTouch(engine, contact)) continue;
     const other = engine.rootOf(otherBody(engine, contact, body));
-    if (isSleeper(engine, other)) rouse(engine, other);
+    if (isAsleep(engine, other)) wakeRoot(engine, other);
   }
 }
 
 /** Wakes what touches a body or hangs on it, before that body is changed or taken away. */
-export function wakeNeighbors(engine: Engine, body: number): void {
+export function wakeNeighbors(engine: Engine, body: BodyRow): void {
   for (const contact of contactsOf(engine, body))
     if (isSolidTouch(engine, contact)) wakeIfDynamic(engine, otherBody(engine, contact, body));
   for (const joint of enabledJointsOf(engine, body)) wakeIfDynamic(engine, otherJointedBody(engine, joint, body));
 }
 
-function wakeIfDynamic(engine: Engine, body: number): void {
+function wakeIfDynamic(engine: Engine, body: BodyRow): void {
   if (engine.typeOf(engine.rootOf(body)) === DYNAMIC) wake(engine, body);
 }
 
-export function putToSleep(engine: Engine, root: number): void {
+export function putToSleep(engine: Engine, root: BodyRow): void {
   const data = engine.bodies.edit(root);
   data.fill(0, root + BODY.velocity, root + BODY.velocity + 6);
   data.fill(0, root + BODY.steppedVelocity, root + BODY.steppedVelocity + 6);
@@ -95,7 +96,7 @@ export function putToSleep(engine: Engine, root: number): void {
 }
 
 /** Whether a root is awake and can disturb others: a kinematic body that stands still cannot. */
-function isStirring(engine: Engine, root: number): boolean {
+function isMoving(engine: Engine, root: BodyRow): boolean {
   return isAwake(engine, root) && (engine.typeOf(root) === DYNAMIC || engine.bodies.get(root, BODY.restTicks) === 0);
 }
 
@@ -104,14 +105,14 @@ export function wakeTouched(engine: Engine): boolean {
   let hasWoken = wakeJointed(engine);
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
-    const contact = near[at + NEAR.contact];
-    const rootA = near[at + NEAR.rootA];
-    const rootB = near[at + NEAR.rootB];
-    const sleeper = isSleeper(engine, rootA) ? rootA : rootB;
-    if (!isSleeper(engine, sleeper) || near[at + NEAR.isSensor] !== 0) continue;
+    const contact: ContactRow = near[at + NEAR.contact];
+    const rootA: BodyRow = near[at + NEAR.rootA];
+    const rootB: BodyRow = near[at + NEAR.rootB];
+    const sleeper = isAsleep(engine, rootA) ? rootA : rootB;
+    if (!isAsleep(engine, sleeper) || near[at + NEAR.isSensor] !== 0) continue;
     // A contact that already touched is disturbed only if the other side moves.
     const other = sleeper === rootA ? rootB : rootA;
-    if (isSolidTouch(engine, contact) ? !isStirring(engine, other) : !willTouch(engine, contact)) continue;
+    if (isSolidTouch(engine, contact) ? !isMoving(engine, other) : !willTouch(engine, contact)) continue;
     wake(engine, sleeper);
     hasWoken = true;
   }
@@ -124,27 +125,27 @@ function wakeJointed(engine: Engine): boolean {
   for (let index = 0; index < active.length; index++) {
     const bodyA = engine.joints.link(active.items[index], JOINT.bodyA);
     const bodyB = engine.joints.link(active.items[index], JOINT.bodyB);
-    const sleeper = isSleeper(engine, bodyA) ? bodyA : bodyB;
-    if (!isSleeper(engine, sleeper) || !isStirring(engine, sleeper === bodyA ? bodyB : bodyA)) continue;
+    const sleeper = isAsleep(engine, bodyA) ? bodyA : bodyB;
+    if (!isAsleep(engine, sleeper) || !isMoving(engine, sleeper === bodyA ? bodyB : bodyA)) continue;
     wake(engine, sleeper);
     hasWoken = true;
   }
   return hasWoken;
 }
 
-function isSleeper(engine: Engine, root: number): boolean {
+function isAsleep(engine: Engine, root: BodyRow): boolean {
   return !isAwake(engine, root) && engine.typeOf(root) === DYNAMIC;
 }
 
 /** Whether a contact that has a manifold touches now, or will within the tick at its present speed. */
-export function willTouch(engine: Engine, contact: number): boolean {
+export function willTouch(engine: Engine, contact: ContactRow): boolean {
   const manifold = nearestManifold(engine, contact);
   const travel = divide(Math.max(closingSpeed(engine, contact, manifold), 0), engine.tickRate);
   return engine.manifolds.separation(manifold) - travel <= touchingDistance(engine, contact);
 }
 
 /** m/s, at most, at any point of a root: |v|₁ + |ω|₁ × reach. */
-function fastestSpeed({ bodies: { data }, tickRate }: Engine, root: number): number {
+function speedBoundOf({ bodies: { data }, tickRate }: Engine, root: BodyRow): number {
   const spin = shift(taxicabLength(load(velocity, data, root + BODY.angularVelocity)), 1 / TO_VELOCITY);
   const speed = shift(taxicabLength(load(velocity, data, root + BODY.velocity)), 1 / TO_VELOCITY);
   // Pushing out of an overlap moves a body without giving it a velocity.
@@ -161,24 +162,24 @@ function ticksToSleep(engine: Engine): number {
 }
 
 /** Whether a root stands still, or has rested so long that it may fall asleep at the end of this step. */
-export function isDrowsy(engine: Engine, root: number): boolean {
-  if (!isStirring(engine, root)) return true;
+export function isAboutToSleep(engine: Engine, root: BodyRow): boolean {
+  if (!isMoving(engine, root)) return true;
   return (
-    engine.bodies.get(root, BODY.restTicks) >= ticksToSleep(engine) - 1 && fastestSpeed(engine, root) <= SLEEP_SPEED
+    engine.bodies.get(root, BODY.restTicks) >= ticksToSleep(engine) - 1 && speedBoundOf(engine, root) <= SLEEP_SPEED
   );
 }
 
 /** Keeps an awake root from falling asleep in this step. It is drowsy again in the next. */
-export function delaySleep(engine: Engine, root: number): void {
+export function delaySleep(engine: Engine, root: BodyRow): void {
   if (isAwake(engine, root) && engine.bodies.get(root, BODY.restTicks) > ticksToSleep(engine) - 2)
     engine.bodies.set(root, BODY.restTicks, ticksToSleep(engine) - 2);
 }
 
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
-export function settle(engine: Engine): void {
+export function updateSleep(engine: Engine): void {
   if (countRest(engine)) sleepIslands(engine, ticksToSleep(engine));
-  restContacts(engine);
-  restJoints(engine);
+  deactivateContacts(engine);
+  deactivateJoints(engine);
 }
 
 /** Says whether some dynamic root has rested for long enough to sleep. A kinematic one sleeps by itself. */
@@ -194,7 +195,7 @@ function countRest(engine: Engine): boolean {
     for (let at = 0; at < 6; at++) data[root + BODY.steppedVelocity + at] = data[root + BODY.velocity + at];
     const isKinematic = engine.typeOf(root) === KINEMATIC;
     if (!isKinematic && !allowsSleep) continue;
-    const isResting = fastestSpeed(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !hasForce(engine, root);
+    const isResting = speedBoundOf(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !hasForce(engine, root);
     data[root + BODY.restTicks] = isResting ? Math.min(data[root + BODY.restTicks] + 1, enoughTicks) : 0;
     if (data[root + BODY.restTicks] < enoughTicks) continue;
     if (isKinematic) putToSleep(engine, root);
@@ -215,11 +216,11 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
     if (!isSolidTouch(engine, active.items[index])) continue;
     const rootA = engine.rootOf(engine.bodyA(active.items[index]));
     const rootB = engine.rootOf(engine.bodyB(active.items[index]));
-    if (rootA !== rootB) bind(engine, rootA, rootB, supported);
+    if (rootA !== rootB) linkRoots(engine, rootA, rootB, supported);
   }
   const joints = engine.activeJoints.current();
   for (let index = 0; index < joints.length; index++) {
-    bind(
+    linkRoots(
       engine,
       engine.joints.link(joints.items[index], JOINT.bodyA),
       engine.joints.link(joints.items[index], JOINT.bodyB),
@@ -229,7 +230,7 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     // A body that touches nothing keeps even the slowest drift.
-    const isAdrift = data[root + BODY.mark] < supported && fastestSpeed(engine, root) > 0;
+    const isAdrift = data[root + BODY.mark] < supported && speedBoundOf(engine, root) > 0;
     if (isAdrift || data[root + BODY.restTicks] < enoughTicks) data[islandOf(data, root) + BODY.mark] = restless;
   }
   for (let index = 0; index < awake.length; index++) {
@@ -237,13 +238,13 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
   }
 }
 
-function bind(engine: Engine, rootA: number, rootB: number, mark: number): void {
+function linkRoots(engine: Engine, rootA: BodyRow, rootB: BodyRow, mark: number): void {
   const { data } = engine.bodies;
   data[rootA + BODY.mark] = data[rootB + BODY.mark] = mark;
-  if (isStirring(engine, rootA) && isStirring(engine, rootB)) joinIslands(data, rootA, rootB);
+  if (isMoving(engine, rootA) && isMoving(engine, rootB)) joinIslands(data, rootA, rootB);
 }
 
-function restJoints(engine: Engine): void {
+function deactivateJoints(engine: Engine): void {
   const active = engine.activeJoints.current();
   for (let index = 0; index < active.length; index++) {
     const joint = active.items[index];
@@ -254,7 +255,7 @@ function restJoints(engine: Engine): void {
   }
 }
 
-function restContacts(engine: Engine): void {
+function deactivateContacts(engine: Engine): void {
   if (!engine.mayHaveIdleContacts) return;
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++)

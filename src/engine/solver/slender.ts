@@ -25,9 +25,11 @@ import { divide } from '../../fixed/wide.js';
 import { layout } from '../../state/schema.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
 import { ANGULAR, CONTACT_CONSTRAINT, FRICTION, firstPointOf, POINT, TWIST } from '../constraints/contact/layout.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY, ROTATION_LOCKS } from '../tables.js';
 
 /** The ratio of its radii of gyration from which a body is slender: a rod of two and a half diameters. */
@@ -53,7 +55,7 @@ const part = new Vector();
 const turned = new Vector();
 
 /** Gives a dynamic solver body a record if it is slender. */
-export function prepareSlender({ solver, bodies: { data } }: Engine, root: number, body: number): void {
+export function prepareSlender({ solver, bodies: { data } }: Engine, root: BodyRow, body: SolverBodyRow): void {
   const most = largestComponent(load(part, data, root + BODY.sqrtInverseInertia));
   const least = Math.min(part.x, part.y, part.z);
   if (most < MIN_SLENDERNESS * least || (data[root + BODY.locks] & ROTATION_LOCKS) !== 0) return;
@@ -73,7 +75,7 @@ function swingVector(data: Float64Array, at: number): void {
 }
 
 /** Call this once a slender body has turned. If it gives true, `swingJacobians` must follow. */
-export function swingBody({ solver, bodies: { data } }: Engine, body: number, age: number): boolean {
+export function swingBody({ solver, bodies: { data } }: Engine, body: SolverBodyRow, age: number): boolean {
   const { solverBodies, records } = solver;
   const record = solverBodies[body + SOLVER_BODY.slender] | 0;
   principalAxesAt(

@@ -7,9 +7,11 @@ import { load, set, shiftBy, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG, writeInverseInertia } from '../bodies/dynamics.js';
 import { FIXED_BITS } from '../constants.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { round18, SOLVER_BODY, SUM_BITS, saturated } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
+import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
 
 /** The solver's record is a copy of the body's row, and then gravity. */
@@ -27,7 +29,7 @@ const gravity = new Vector();
 const jacobian = new Vector();
 const invMassJt = new Vector();
 
-export function prepareUneven(engine: Engine, root: number, body: number): void {
+export function prepareUneven(engine: Engine, root: BodyRow, body: SolverBodyRow): void {
   const record = engine.solver.claim(GRAVITY + 3);
   const { solverBodies, records } = engine.solver;
   const { data } = engine.bodies;
@@ -39,7 +41,7 @@ export function prepareUneven(engine: Engine, root: number, body: number): void 
 }
 
 /** Applies one sub-step of what the means leave out. */
-export function accelerateUneven({ solverBodies, records }: SolverMemory, body: number): void {
+export function accelerateUneven({ solverBodies, records }: SolverMemory, body: SolverBodyRow): void {
   const record = solverBodies[body + SOLVER_BODY.uneven] | 0;
   const unevenness = records[record + BODY.unevenness] | 0;
   // A torque that lagged behind the rotation would feed a swing.
@@ -101,7 +103,7 @@ function addVelocity(
 
 function applyGravityTorque(
   solverBodies: Float64Array,
-  body: number,
+  body: SolverBodyRow,
   records: Float64Array,
   record: number,
   axes: Axes,
@@ -126,7 +128,7 @@ function applyGravityTorque(
 /** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. λ = −J v ÷ (K + softness). */
 function damp(
   solverBodies: Float64Array,
-  body: number,
+  body: SolverBodyRow,
   records: Float64Array,
   softnessAt: number,
   inertia: Float64Array,

@@ -2,9 +2,9 @@
 
 import { setDynamics } from '../../engine/bodies/dynamics.js';
 import {
+  clampVelocity,
   loadTwist,
   poseOf,
-  restrain,
   shiftTwist,
   storeTwist,
   Twist,
@@ -14,6 +14,7 @@ import { followCargo } from '../../engine/collision/broadphase/proxies.js';
 import type { Engine } from '../../engine/engine.js';
 import { attach, detach, localPoseOf, rejoinScene } from '../../engine/lifecycle/carrying.js';
 import { membersOf, wake } from '../../engine/solver/sleep.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { composePoses, Pose, relativePose } from '../../fixed/pose.js';
 import { subtract, Vector } from '../../fixed/vector.js';
@@ -22,7 +23,7 @@ import { clusterOf, weldOf, weldParent, weldPose } from './clusters.js';
 import { addTerms, movingMassOf, readLedger, sharedTwist, termsOf, totalDynamics, writeLedger } from './ledger.js';
 
 /** Enters children in their parent's books, or strikes them out. Each must be attached when this is called. */
-function book(state: MergeState, root: number, children: readonly number[], sign: 1n | -1n): void {
+function book(state: MergeState, root: BodyRow, children: readonly BodyRow[], sign: 1n | -1n): void {
   const { engine, groups } = state;
   const group = groups.find(engine.idOf(root)) || groups.add(engine.idOf(root));
   const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;
@@ -34,7 +35,7 @@ function book(state: MergeState, root: number, children: readonly number[], sign
 }
 
 /** Brings a root up to date with its mass and its children. Its points keep their velocities, so its centre's may change. */
-export function refreshRoot(state: MergeState, root: number): void {
+export function refreshRoot(state: MergeState, root: BodyRow): void {
   const { engine, groups } = state;
   const group = groups.find(engine.idOf(root));
   if (group !== 0 && engine.childrenOfBody.first(root) === 0) groups.remove(group);
@@ -44,7 +45,7 @@ export function refreshRoot(state: MergeState, root: number): void {
 }
 
 /** Gives a root the dynamics of its books, and carries the twists in these columns along to its new centre. */
-function moveCenter(state: MergeState, root: number, columns: readonly number[]): void {
+function moveCenter(state: MergeState, root: BodyRow, columns: readonly number[]): void {
   const { engine } = state;
   const previousCenter = totalCenterOf(new Vector(), engine, root);
   setDynamics(engine, root, totalDynamics(state, root));
@@ -58,14 +59,18 @@ function moveCenter(state: MergeState, root: number, columns: readonly number[])
   }
 }
 
-function restrainRoot(engine: Engine, root: number): void {
+function restrainRoot(engine: Engine, root: BodyRow): void {
   for (const at of [root + BODY.velocity, root + BODY.steppedVelocity]) {
-    storeTwist(engine.bodies.edit(root), at, restrain(loadTwist(new Twist(), engine.bodies.data, at), engine, root));
+    storeTwist(
+      engine.bodies.edit(root),
+      at,
+      clampVelocity(loadTwist(new Twist(), engine.bodies.data, at), engine, root),
+    );
   }
 }
 
 /** Attaches bodies that are roots without children. One that is welded comes after its weld's parent, and sits where the weld says. */
-function attachAll(state: MergeState, root: number, bodies: readonly number[]): void {
+function attachAll(state: MergeState, root: BodyRow, bodies: readonly BodyRow[]): void {
   const { engine } = state;
   const rootPose = poseOf(new Pose(), engine, root);
   for (const body of bodies) {
@@ -82,7 +87,7 @@ function attachAll(state: MergeState, root: number, bodies: readonly number[]): 
 }
 
 /** Makes each child of a root a bare root, and returns all of them with it, each after its weld's parent. */
-function takeApart(state: MergeState, root: number): number[] {
+function takeApart(state: MergeState, root: BodyRow): number[] {
   const { engine } = state;
   const members = membersOf(engine, root);
   if (members.length === 1) return members;
@@ -94,7 +99,7 @@ function takeApart(state: MergeState, root: number): number[] {
 }
 
 /** Makes dynamic roots, and all that they carry, children of `root`. Under a dynamic root, momentum is kept. */
-export function absorb(state: MergeState, root: number, others: readonly number[]): void {
+export function absorb(state: MergeState, root: BodyRow, others: readonly BodyRow[]): void {
   const { engine } = state;
   const isFree = engine.typeOf(root) === DYNAMIC;
   const parts = isFree ? [root, ...others].map((part) => movingMassOf(state, part)) : [];
@@ -104,12 +109,12 @@ export function absorb(state: MergeState, root: number, others: readonly number[
   for (const newcomer of newcomers) rejoinScene(engine, newcomer);
   if (!isFree) return;
   const rotationLocks = engine.bodies.link(root, BODY.locks) >> 3;
-  const twist = restrain(sharedTwist(movingMassOf(state, root), parts, rotationLocks), engine, root);
+  const twist = clampVelocity(sharedTwist(movingMassOf(state, root), parts, rotationLocks), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
 }
 
 /** Makes each of these children the root of what is welded to it. It leaves with the group's velocity at its place. */
-export function letGo(state: MergeState, root: number, heads: readonly number[]): void {
+export function letGo(state: MergeState, root: BodyRow, heads: readonly BodyRow[]): void {
   const { engine } = state;
   const clusters = heads.map((head) => clusterOf(state, head));
   const leavers = clusters.flat();
@@ -128,13 +133,13 @@ export function letGo(state: MergeState, root: number, heads: readonly number[])
 }
 
 /** Attaches what is welded to a root, for a snapshot that came without its groups. The bodies already move as one. */
-export function attachWelded(state: MergeState, root: number): void {
+export function attachWelded(state: MergeState, root: BodyRow): void {
   attachAll(state, root, clusterOf(state, root).slice(1));
   refreshRoot(state, root);
 }
 
 /** Opens the books of a root whose children were attached by a snapshot. */
-export function openBooks(state: MergeState, root: number): void {
+export function openBooks(state: MergeState, root: BodyRow): void {
   const { engine } = state;
   book(state, root, engine.childrenOfBody.sorted(root), 1n);
   // A snapshot gives the velocity of the root's own centre. Moving it back to the group's is exact.

@@ -8,6 +8,7 @@ import { loadTwist, poseOf, Twist, totalCenterOf } from '../../engine/bodies/mot
 import { FIXED_BITS } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { localPoseOf } from '../../engine/lifecycle/carrying.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { bigAbs, bigDivide } from '../../fixed/big.js';
 import { Pose } from '../../fixed/pose.js';
@@ -26,6 +27,7 @@ import {
   ZERO_TENSOR,
 } from '../../fixed/tensor.js';
 import { copy, Vector } from '../../fixed/vector.js';
+import type { GroupRow } from '../state.js';
 import { GROUP, LEDGER_ENTRIES, LIMBS, type MergeState } from '../state.js';
 
 /**
@@ -44,7 +46,7 @@ const COUPLED_AXES = [0, 0, 0, 0b011, 0b101, 0b110];
 const [MASS, DRAG, WEIGHT, ANGULAR_DRAG] = [0, 10, 20, 24];
 
 /** The terms of a body that has this pose in the ledger's frame. */
-export function termsOf(engine: Engine, body: number, pose: Pose): Ledger {
+export function termsOf(engine: Engine, body: BodyRow, pose: Pose): Ledger {
   const dynamics = ownDynamics(engine, body);
   const { mass, first, second } = momentsAt(dynamics, pose);
   const { linearDamping, angularDamping, gravityScale } = dynamics;
@@ -61,15 +63,15 @@ export function addTerms(ledger: Ledger, terms: Ledger, sign: 1n | -1n): Ledger 
 }
 
 /** A root's ledger, summed afresh. That of a static one is in the world's frame. */
-export function sumChildren(engine: Engine, root: number): Ledger {
-  const poseInLedger = (child: number): Pose =>
+export function sumChildren(engine: Engine, root: BodyRow): Ledger {
+  const poseInLedger = (child: BodyRow): Pose =>
     engine.typeOf(root) === STATIC ? poseOf(new Pose(), engine, child) : localPoseOf(engine, child);
   return engine.childrenOfBody
     .sorted(root)
     .reduce((sum, child) => addTerms(sum, termsOf(engine, child, poseInLedger(child)), 1n), EMPTY_LEDGER);
 }
 
-export function readLedger({ groups }: MergeState, group: number): Ledger {
+export function readLedger({ groups }: MergeState, group: GroupRow): Ledger {
   return EMPTY_LEDGER.map((_, entry) => {
     let value = 0n;
     for (let limb = LIMBS - 1; limb >= 0; limb--) {
@@ -79,7 +81,7 @@ export function readLedger({ groups }: MergeState, group: number): Ledger {
   });
 }
 
-export function writeLedger({ groups }: MergeState, group: number, ledger: Ledger): void {
+export function writeLedger({ groups }: MergeState, group: GroupRow, ledger: Ledger): void {
   const data = groups.edit(group);
   ledger.forEach((value, entry) => {
     for (let limb = 0; limb < LIMBS; limb++) {
@@ -138,7 +140,7 @@ function dynamicsOfLedger(ledger: Ledger): Dynamics {
 }
 
 /** A root with its children, as the solver should see it. */
-export function totalDynamics(state: MergeState, root: number): Dynamics {
+export function totalDynamics(state: MergeState, root: BodyRow): Dynamics {
   const { engine } = state;
   const group = state.groupOf(root);
   if (group === 0 || engine.typeOf(root) !== DYNAMIC) return ownDynamics(engine, root);
@@ -146,7 +148,7 @@ export function totalDynamics(state: MergeState, root: number): Dynamics {
 }
 
 /** The mass properties of a group's dynamic members, and the frame in which they are given. */
-export function groupProperties(state: MergeState, root: number): Dynamics & { frame: Pose } {
+export function groupProperties(state: MergeState, root: BodyRow): Dynamics & { frame: Pose } {
   const { engine } = state;
   const type = engine.typeOf(root);
   const dynamics = type === DYNAMIC ? totalDynamics(state, root) : dynamicsOfLedger(sumChildren(engine, root));
@@ -162,7 +164,7 @@ export interface MovingMass {
   readonly spin: BigVector;
 }
 
-export function movingMassOf(state: MergeState, root: number): MovingMass {
+export function movingMassOf(state: MergeState, root: BodyRow): MovingMass {
   const { engine } = state;
   const { mass, gyration } = totalDynamics(state, root);
   const { linear, angular } = loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity);

@@ -6,6 +6,7 @@ import { poseOf } from '../../engine/bodies/motion.js';
 import { MAX_GROUP_KG } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { AABB } from '../../engine/shapes/aabb.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose, relativePose } from '../../fixed/pose.js';
@@ -15,11 +16,11 @@ import { clusterOf, weldOf, weldParent } from './clusters.js';
 /** The size and mass that a root will have once it has taken in others. */
 export class GroupSize {
   private readonly engine: Engine;
-  private readonly root: number;
+  private readonly root: BodyRow;
   private extent: AABB;
   private mass: number;
 
-  constructor(engine: Engine, root: number) {
+  constructor(engine: Engine, root: BodyRow) {
     this.engine = engine;
     this.root = root;
     this.extent = engine.typeOf(root) === STATIC ? new AABB() : extentOf(engine, root);
@@ -40,7 +41,7 @@ export class GroupSize {
 }
 
 /** Whether some bodies could move as one, with the first as the parent. */
-function fitTogether(engine: Engine, bodies: readonly number[]): boolean {
+function fitTogether(engine: Engine, bodies: readonly BodyRow[]): boolean {
   const frame = poseOf(new Pose(), engine, bodies[0]);
   const extent = new AABB().setEmpty();
   let mass = 0;
@@ -53,7 +54,7 @@ function fitTogether(engine: Engine, bodies: readonly number[]): boolean {
 }
 
 /** Dynamic bodies that are welded to each other, and by one of them to the ground, are one split away from moving. */
-function fitsOnceFreed(state: MergeState, child: number, parent: number): boolean {
+function fitsOnceFreed(state: MergeState, child: BodyRow, parent: BodyRow): boolean {
   const { engine } = state;
   if (engine.typeOf(parent) !== DYNAMIC || engine.typeOf(engine.rootOf(parent)) === DYNAMIC) return true;
   let top = parent;
@@ -62,7 +63,7 @@ function fitsOnceFreed(state: MergeState, child: number, parent: number): boolea
 }
 
 /** Throws if a weld would make too large a group. `child` is a root, and `parent` has not merged by itself. */
-export function checkWeldFits(state: MergeState, child: number, parent: number): void {
+export function checkWeldFits(state: MergeState, child: BodyRow, parent: BodyRow): void {
   const { engine } = state;
   const fitsNow = new GroupSize(engine, engine.rootOf(parent)).tryAdd(new GroupSize(engine, child));
   if (fitsNow && fitsOnceFreed(state, child, parent)) return;

@@ -4,6 +4,7 @@ import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import { poseOf } from '../../engine/bodies/motion.js';
 import { addEvent, MERGE } from '../../engine/events.js';
 import { wake, wakeNeighbors } from '../../engine/solver/sleep.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { Pose, relativePose, storePose } from '../../fixed/pose.js';
 import { release, releaseAll, releasePile, reportSplit, restartCalm } from '../split/release.js';
@@ -12,7 +13,7 @@ import { clusterOf, headOf, isAutomaticChild, moveToCluster, weldOf, weldParent 
 import { absorb, letGo } from './groups.js';
 import { checkWeldFits } from './limits.js';
 
-function mayWeld(state: MergeState, child: number, parent: number): boolean {
+function mayWeld(state: MergeState, child: BodyRow, parent: BodyRow): boolean {
   const { engine } = state;
   if (engine.typeOf(child) !== DYNAMIC || weldOf(state, child) !== 0 || headOf(state, parent) === child) return false;
   if (hasEnabledJoint(engine, child)) return false;
@@ -21,7 +22,7 @@ function mayWeld(state: MergeState, child: number, parent: number): boolean {
 }
 
 /** Welds two bodies where they are, and says whether it did. If it throws, the caller must undo what it has done. */
-export function weld(state: MergeState, child: number, parent: number, isBreakable: boolean): boolean {
+export function weld(state: MergeState, child: BodyRow, parent: BodyRow, isBreakable: boolean): boolean {
   if (!mayWeld(state, child, parent)) return false;
   const { engine } = state;
   // The weld may change the motion of either side, which automatic cargo must be free to feel.
@@ -36,12 +37,12 @@ export function weld(state: MergeState, child: number, parent: number, isBreakab
   return true;
 }
 
-export function weldPoseNow({ engine }: MergeState, child: number, parent: number): Pose {
+export function weldPoseNow({ engine }: MergeState, child: BodyRow, parent: BodyRow): Pose {
   return relativePose(new Pose(), poseOf(new Pose(), engine, parent), poseOf(new Pose(), engine, child));
 }
 
 /** Makes the weld itself. `child` is a root, and `pose` is in the parent's frame. */
-export function fasten(state: MergeState, child: number, parent: number, isBreakable: boolean, pose: Pose): void {
+export function fasten(state: MergeState, child: BodyRow, parent: BodyRow, isBreakable: boolean, pose: Pose): void {
   const { engine, welds } = state;
   const root = engine.rootOf(parent);
   const row = welds.add(engine.idOf(child));
@@ -55,7 +56,7 @@ export function fasten(state: MergeState, child: number, parent: number, isBreak
 }
 
 /** Ends a child's weld without an event. */
-export function unfasten(state: MergeState, child: number): void {
+export function unfasten(state: MergeState, child: BodyRow): void {
   const row = weldOf(state, child);
   letGo(state, state.engine.rootOf(child), [child]);
   state.weldsOfParent.remove(weldParent(state, row), row);
@@ -64,7 +65,7 @@ export function unfasten(state: MergeState, child: number): void {
 }
 
 /** Frees a child, with what is welded to it, and says whether it was one. */
-export function split(state: MergeState, child: number, reason: SplitReason): boolean {
+export function split(state: MergeState, child: BodyRow, reason: SplitReason): boolean {
   const row = weldOf(state, child);
   const root = state.engine.rootOf(child);
   if (root === child) return false;

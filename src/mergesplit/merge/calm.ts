@@ -11,7 +11,8 @@ import { nearestManifold, slopOf } from '../../engine/collision/touching.js';
 import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../../engine/constants.js';
 import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
-import { isAwake, isDrowsy } from '../../engine/solver/sleep.js';
+import { isAboutToSleep, isAwake } from '../../engine/solver/sleep.js';
+import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
 import { QUATERNION_ONE, relativeRotation } from '../../fixed/quaternion.js';
@@ -48,7 +49,7 @@ const previousPose = new Pose();
 
 /** The contacts that are ready to merge, and the bodies that are not. Each world has one, which every step fills anew. */
 export class Calm {
-  readonly contacts = new IntList();
+  readonly contacts = new IntList<ContactRow>();
   /** Stamps for BODY.mark: a pile moves against something immovable, or within itself. */
   sliding = 0;
   restless = 0;
@@ -57,17 +58,17 @@ export class Calm {
   stirred = 0;
 
   /** Whether a dynamic root may become part of something immovable. */
-  isStill(engine: Engine, root: number): boolean {
+  isStill(engine: Engine, root: BodyRow): boolean {
     return this.isCalmUnder(engine, root, this.sliding);
   }
 
   /** Whether a dynamic root may become part of another. */
-  isRigid(engine: Engine, root: number): boolean {
+  isRigid(engine: Engine, root: BodyRow): boolean {
     return this.isCalmUnder(engine, root, this.restless);
   }
 
   /** A pile merges whole if it can, which disturbs it least. One restless body must not hold up all the rest, though. */
-  private isCalmUnder({ bodies: { data }, awakeBodies }: Engine, root: number, mark: number): boolean {
+  private isCalmUnder({ bodies: { data }, awakeBodies }: Engine, root: BodyRow, mark: number): boolean {
     return (
       awakeBodies.has(root) && (data[islandOf(data, root) + BODY.mark] < mark || data[root + BODY.unrest] < this.beside)
     );
@@ -99,14 +100,14 @@ export function measureCalm(calm: Calm, state: MergeState): void {
   resetIslands(engine);
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
-    const contact = near[at + NEAR.contact];
+    const contact: ContactRow = near[at + NEAR.contact];
     if (!isSolidTouch(engine, contact)) continue;
-    const rootA = near[at + NEAR.rootA];
-    const rootB = near[at + NEAR.rootB];
+    const rootA: BodyRow = near[at + NEAR.rootA];
+    const rootB: BodyRow = near[at + NEAR.rootB];
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
     if (dynamicCount === 2 && arePeers(engine, rootA, rootB)) joinIslands(data, rootA, rootB);
-    const isResting = trustsSleep && isDrowsy(engine, rootA) && isDrowsy(engine, rootB);
+    const isResting = trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
     const counted = countCalm(state, contact, rootA, rootB);
     const slowTicks =
       counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks + enoughTicks);
@@ -136,7 +137,7 @@ export function measureCalm(calm: Calm, state: MergeState): void {
 }
 
 /** Whether two dynamic roots belong to one pile. What lies at the two ends of a bed does not. */
-function arePeers(engine: Engine, first: number, second: number): boolean {
+function arePeers(engine: Engine, first: BodyRow, second: BodyRow): boolean {
   const [firstMass, secondMass] = [engine.bodies.get(first, BODY.totalMass), engine.bodies.get(second, BODY.totalMass)];
   const isAlike = Math.max(firstMass, secondMass) < PEER_MASS_RATIO * Math.min(firstMass, secondMass);
   const hasCargo = engine.childrenOfBody.first(firstMass > secondMass ? first : second) !== 0;
@@ -144,7 +145,7 @@ function arePeers(engine: Engine, first: number, second: number): boolean {
 }
 
 /** Leaves a layer of free bodies around one that stirs. A bed is not stirred by what rattles at its other end. */
-function spreadUnrest(engine: Engine, calm: Calm, from: number, to: number): void {
+function spreadUnrest(engine: Engine, calm: Calm, from: BodyRow, to: BodyRow): void {
   const { data } = engine.bodies;
   const isPeer =
     engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < PEER_MASS_RATIO * data[to + BODY.totalMass];
@@ -152,11 +153,11 @@ function spreadUnrest(engine: Engine, calm: Calm, from: number, to: number): voi
     data[to + BODY.unrest] = Math.max(data[to + BODY.unrest], calm.beside);
 }
 
-function raiseMark(bodyData: Float64Array, root: number, mark: number): void {
+function raiseMark(bodyData: Float64Array, root: BodyRow, mark: number): void {
   bodyData[root + BODY.mark] = Math.max(bodyData[root + BODY.mark], mark);
 }
 
-function isDeep(engine: Engine, contact: number): boolean {
+function isDeep(engine: Engine, contact: ContactRow): boolean {
   return engine.manifolds.separation(nearestManifold(engine, contact)) < -SPECULATIVE_SLOPS * slopOf(engine, contact);
 }
 
@@ -164,8 +165,8 @@ function isDeep(engine: Engine, contact: number): boolean {
 function relativeMotion(
   out: Twist,
   data: Float64Array,
-  small: number,
-  large: number,
+  small: BodyRow,
+  large: BodyRow,
   r: Vector,
   column: number,
 ): Twist {
@@ -183,7 +184,7 @@ function isUnder({ linear, angular }: Twist, reach: number, limit: number): bool
 }
 
 /** What a contact's count of calm ticks becomes: 0 if its sides move, 1 if they only begin to, or else one more. */
-function countCalm(state: MergeState, contact: number, rootA: number, rootB: number): number {
+function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB: BodyRow): number {
   const { engine } = state;
   const { data } = engine.bodies;
   const { solverBodies } = engine.solver;
@@ -217,7 +218,7 @@ function countCalm(state: MergeState, contact: number, rootA: number, rootB: num
 }
 
 /** m: the farthest that any point of root `small` has moved against root `large` in this step. */
-function lastMoveOf(engine: Engine, small: number, large: number): number {
+function lastMoveOf(engine: Engine, small: BodyRow, large: BodyRow): number {
   const { data } = engine.bodies;
   relativeCenterPose(previousPose, data, small, large, BODY.previousPosition);
   relativeCenterPose(presentPose, data, small, large, BODY.position);
@@ -227,7 +228,7 @@ function lastMoveOf(engine: Engine, small: number, large: number): number {
 }
 
 /** The pose of one root in the frame of another, moved to its centre of mass. */
-function relativeCenterPose(out: Pose, data: Float64Array, root: number, frameRoot: number, column: number): void {
+function relativeCenterPose(out: Pose, data: Float64Array, root: BodyRow, frameRoot: BodyRow, column: number): void {
   relativePose(out, loadPose(frame, data, frameRoot + column), loadPose(pose, data, root + column));
   copy(out.position, transformPoint(term, out, load(term, data, root + BODY.totalCenter)));
 }

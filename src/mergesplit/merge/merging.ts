@@ -3,6 +3,7 @@
 import { loadTwist, Twist } from '../../engine/bodies/motion.js';
 import { addEvent, MERGE } from '../../engine/events.js';
 import { delaySleep, membersOf } from '../../engine/solver/sleep.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
@@ -22,7 +23,7 @@ export function mergeCalmBodies(state: MergeState, calm: Calm): void {
   for (const [parent, children] of new MergePlan(state, calm).merges()) mergeInto(state, parent, children);
 }
 
-function mergeInto(state: MergeState, parent: number, children: readonly number[]): void {
+function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRow[]): void {
   const { engine } = state;
   const hadCargo = state.hasAutomaticChildren(parent);
   const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);

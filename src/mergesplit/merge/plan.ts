@@ -3,6 +3,7 @@
 import { hasEnabledJoint } from '../../engine/bodies/joint-links.js';
 import type { Engine } from '../../engine/engine.js';
 import { isAwake } from '../../engine/solver/sleep.js';
+import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { mergeOptionOf } from '../groups/clusters.js';
@@ -13,9 +14,9 @@ import { MERGE_ANY, MERGE_NEVER } from '../state.js';
 import type { Calm } from './calm.js';
 
 interface Edge {
-  readonly contact: number;
-  readonly rootA: number;
-  readonly rootB: number;
+  readonly contact: ContactRow;
+  readonly rootA: BodyRow;
+  readonly rootB: BodyRow;
 }
 
 export class MergePlan {
@@ -46,26 +47,26 @@ export class MergePlan {
   }
 
   /** Each parent with the roots that it takes in, all in id order. */
-  merges(): [parent: number, children: number[]][] {
+  merges(): [parent: BodyRow, children: BodyRow[]][] {
     const { bodies } = this.state.engine;
     const childrenOf = new Map<number, number[]>();
     for (const child of bodies.sorted([...this.parentOf.keys()])) append(childrenOf, this.finalParent(child), child);
     return [...childrenOf].sort(([first], [second]) => bodies.compare(first, second));
   }
 
-  private isFree(root: number): boolean {
+  private isFree(root: BodyRow): boolean {
     return this.state.engine.typeOf(root) === DYNAMIC;
   }
 
   /** The find of a union-find, with path compression. */
-  private finalParent(root: number): number {
+  private finalParent(root: BodyRow): BodyRow {
     let parent = root;
     for (let next = this.parentOf.get(parent); next !== undefined; next = this.parentOf.get(parent)) parent = next;
     if (parent !== root) this.parentOf.set(root, parent);
     return parent;
   }
 
-  private tryAttach(child: number, parent: number): boolean {
+  private tryAttach(child: BodyRow, parent: BodyRow): boolean {
     const { engine } = this.state;
     if (engine.typeOf(parent) !== STATIC) {
       const size = this.sizes.get(parent) ?? new GroupSize(engine, parent);
@@ -124,7 +125,7 @@ function append(lists: Map<number, number[]>, key: number, item: number): void {
 }
 
 /** Whether a dynamic root may become a child of a static or kinematic one. */
-function mayRide(state: MergeState, calm: Calm, root: number, immovable: number): boolean {
+function mayRide(state: MergeState, calm: Calm, root: BodyRow, immovable: BodyRow): boolean {
   const { engine } = state;
   const { bodies } = engine;
   if (!calm.isStill(engine, root) || isDriven(engine, root)) return false;
@@ -138,7 +139,7 @@ function mayRide(state: MergeState, calm: Calm, root: number, immovable: number)
 }
 
 /** Of two dynamic roots, the one that would be the parent: that with a joint, or the heavier, or the older. */
-function parentAmong(engine: Engine, first: number, second: number): number {
+function parentAmong(engine: Engine, first: BodyRow, second: BodyRow): BodyRow {
   const { bodies } = engine;
   if (hasEnabledJoint(engine, first)) return first;
   if (hasEnabledJoint(engine, second)) return second;
@@ -147,7 +148,7 @@ function parentAmong(engine: Engine, first: number, second: number): number {
 }
 
 /** Whether two dynamic roots may become one. */
-function mayJoin(state: MergeState, calm: Calm, first: number, second: number): boolean {
+function mayJoin(state: MergeState, calm: Calm, first: BodyRow, second: BodyRow): boolean {
   const { engine } = state;
   const { bodies } = engine;
   const parent = parentAmong(engine, first, second);
@@ -165,7 +166,7 @@ function mayJoin(state: MergeState, calm: Calm, first: number, second: number): 
   );
 }
 
-function mayMerge(state: MergeState, calm: Calm, rootA: number, rootB: number): boolean {
+function mayMerge(state: MergeState, calm: Calm, rootA: BodyRow, rootB: BodyRow): boolean {
   if (state.engine.typeOf(rootA) !== DYNAMIC) return mayRide(state, calm, rootB, rootA);
   if (state.engine.typeOf(rootB) !== DYNAMIC) return mayRide(state, calm, rootA, rootB);
   return mayJoin(state, calm, rootA, rootB);

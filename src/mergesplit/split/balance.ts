@@ -2,9 +2,10 @@
 // a breadth-first search, with an equilibrium test at each visit. If some child cannot pass it on, that child and the path
 // to it must be freed.
 
-import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
+import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../engine/bodies/contact-edges.js';
 import { isTouching } from '../../engine/collision/contacts.js';
 import type { Engine } from '../../engine/engine.js';
+import type { BodyRow, PatchRow } from '../../engine/tables.js';
 import { BODY, PATCH } from '../../engine/tables.js';
 import { clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { crossUnit, dotUnit, length, moveAlong, scaleByRatio, Vector } from '../../fixed/vector.js';
@@ -31,17 +32,17 @@ const sideways = new Vector();
 /** One search. It changes the forces between children as it goes, and can undo that. */
 export class Balance {
   /** For each visit: the child, and the visit that passed the load to it, or -1. */
-  private readonly children = new IntList();
+  private readonly children = new IntList<BodyRow>();
   private readonly causes = new IntList();
   /** By a body's row: its latest visit, and how many it has had. Only those of `children` are not zero. */
   private latestVisit = new Int32Array(0);
   private visitCount = new Int32Array(0);
   private nextVisit = 0;
-  private readonly changedChildren = new IntList();
-  private readonly changedPatches = new IntList();
+  private readonly changedChildren = new IntList<BodyRow>();
+  private readonly changedPatches = new IntList<PatchRow>();
   private previousForces = new Float64Array(0);
   /** The children that must be freed. */
-  readonly failures = new IntList();
+  readonly failures = new IntList<BodyRow>();
 
   begin({ bodies }: Engine): void {
     for (let visit = 0; visit < this.children.length; visit++) {
@@ -55,7 +56,7 @@ export class Balance {
   }
 
   /** Notes that the forces on a child have changed. */
-  disturb(child: number, cause = -1): void {
+  disturb(child: BodyRow, cause = -1): void {
     const index = child / BODY.stride;
     if (this.latestVisit[index] > this.nextVisit) return;
     this.children.push(child);
@@ -119,7 +120,7 @@ export class Balance {
     );
   }
 
-  private passForcesOn(engine: Engine, visit: number, scope: number, giver: number): true {
+  private passForcesOn(engine: Engine, visit: number, scope: number, giver: BodyRow): true {
     equilibrium.rewind();
     for (let index = 0; index < supports.count; index++) {
       const support = supports.list[index];
@@ -176,13 +177,13 @@ function isShoved({ minFrictionCoefficient, borneWeight, tolerance }: SupportSet
 }
 
 /** Whether a support contact may take a changed force, and keep it. `giver` is the child that passed the load on, or 0. */
-function isWithin(scope: number, support: SupportContact, giver = 0): boolean {
+function isWithin(scope: number, support: SupportContact, giver: BodyRow = 0): boolean {
   if (support.kind !== MERGED) return support.kind === FIRM;
   if (scope === BELOW) return supports.standsOn(support);
   return scope === ALL_AROUND || (!supports.liesOn(support) && support.other !== giver);
 }
 
-function holdsOn(engine: Engine, scope: number, giver: number): boolean {
+function holdsOn(engine: Engine, scope: number, giver: BodyRow): boolean {
   equilibrium.rewind();
   for (let index = 0; index < supports.count; index++) {
     const support = supports.list[index];
@@ -206,9 +207,9 @@ function addYieldingReactions(engine: Engine, support: SupportContact): void {
 }
 
 /** Whether a body presses on enough others that it would not follow one that gave way by a hair. */
-function isWedged(engine: Engine, body: number): boolean {
+function isWedged(engine: Engine, body: BodyRow): boolean {
   let count = 0;
-  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry))
-    if (isTouching(engine, contactAt(engine, entry)) && ++count === MIN_WEDGED_CONTACTS) return true;
+  for (let edge = firstContactEdge(engine, body); edge !== 0; edge = nextContactEdge(engine, edge))
+    if (isTouching(engine, contactOfEdge(engine, edge)) && ++count === MIN_WEDGED_CONTACTS) return true;
   return false;
 }

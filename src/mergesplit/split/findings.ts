@@ -1,5 +1,6 @@
 // The merges that a search has found to be over, and the splits that follow from them.
 
+import type { BodyRow } from '../../engine/tables.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { IntList } from '../../state/arrays.js';
 import { isAutomaticChild, weldedTo, weldOf, weldParent } from '../groups/clusters.js';
@@ -11,9 +12,9 @@ import { releaseAll, releaseAround } from './release.js';
 /** Splitting changes the lists that a search walks, so it waits here until the search is over. Each world has one. */
 export class Findings {
   /** Bodies, each followed by the index of a reason. */
-  private readonly splits = new IntList();
+  private readonly splits = new IntList<BodyRow>();
   /** The dynamic roots that an impact will jolt by more than the velocity threshold. */
-  private readonly shaken = new IntList();
+  private readonly shaken = new IntList<BodyRow>();
   /** The pass in which a search last found something, and how many had before it in that pass. */
   private lastPass = 0;
   private earlierSearches = 0;
@@ -27,13 +28,13 @@ export class Findings {
     return this.splits.length === 0;
   }
 
-  noteSplit(body: number, reason: SplitReason | undefined): void {
+  noteSplit(body: BodyRow, reason: SplitReason | undefined): void {
     if (reason === undefined) return;
     this.splits.push(body);
     this.splits.push(SPLIT_REASONS.indexOf(reason));
   }
 
-  noteShaken(root: number): void {
+  noteShaken(root: BodyRow): void {
     this.shaken.push(root);
   }
 
@@ -67,12 +68,12 @@ export class Findings {
   }
 }
 
-function isBreakable(state: MergeState, body: number): boolean {
+function isBreakable(state: MergeState, body: BodyRow): boolean {
   return state.welds.get(weldOf(state, body), WELD.isBreakable) !== 0;
 }
 
 /** Breaks the nearest breakable weld that holds a body that was hit, and those that hold others to it. */
-function breakWelds(state: MergeState, body: number): void {
+function breakWelds(state: MergeState, body: BodyRow): void {
   if (state.welds.count === 0) return;
   let held = body;
   while (weldOf(state, held) !== 0 && !isBreakable(state, held)) held = weldParent(state, weldOf(state, held));

@@ -3,6 +3,7 @@
 // (gravity with the linear, Euler and centrifugal terms). Cargo that was calm stays so while g₀, ω and α are the same.
 import { loadTwist, TO_VELOCITY, Twist } from '../../engine/bodies/motion.js';
 import type { Engine } from '../../engine/engine.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { Axes, setAxes, unrotate } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
@@ -35,7 +36,7 @@ const term = new Vector();
 export function measureFrameMotion(
   out: FrameMotion,
   engine: Engine,
-  root: number,
+  root: BodyRow,
   twist: Twist,
   rotationColumn: number,
 ): FrameMotion {
@@ -67,7 +68,7 @@ export function measureFrameMotion(
 
 export function setReferenceMotion(
   state: MergeState,
-  root: number,
+  root: BodyRow,
   { apparentGravity, angularVelocity, angularAcceleration }: FrameMotion,
 ): void {
   const group = state.groupOf(root);
@@ -90,7 +91,7 @@ export function apparentGravityAt(
 /** Whether every point of a root's cargo feels what it did at the last search, to half the threshold. */
 export function isNearReference(
   state: MergeState,
-  root: number,
+  root: BodyRow,
   { apparentGravity, angularVelocity, angularAcceleration }: FrameMotion,
 ): boolean {
   const { data } = state.groups;

@@ -3,6 +3,7 @@
 
 import { poseOf } from '../../engine/bodies/motion.js';
 import { localPoseOf } from '../../engine/lifecycle/carrying.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, STATIC } from '../../engine/tables.js';
 import { Pose, rotate, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
@@ -18,6 +19,7 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { touchedBy } from '../groups/clusters.js';
+import type { MarginRow } from '../state.js';
 import { DIRECTION_COUNT, GROUP, MARGIN, type MergeState } from '../state.js';
 import { apparentGravityAt } from './frame-motion.js';
 import type { FrameMotion } from './search.js';
@@ -28,11 +30,11 @@ const place = new Vector();
 const term = new Vector();
 const rootPose = new Pose();
 
-export function marginOf({ margins, engine }: MergeState, child: number): number {
+export function marginOf({ margins, engine }: MergeState, child: BodyRow): MarginRow {
   return margins.find(engine.idOf(child));
 }
 
-export function dropMargin(state: MergeState, child: number): void {
+export function dropMargin(state: MergeState, child: BodyRow): void {
   const margin = marginOf(state, child);
   if (margin === 0) return;
   state.marginsInDoubt.delete(margin);
@@ -40,7 +42,7 @@ export function dropMargin(state: MergeState, child: number): void {
 }
 
 /** Call this when a child's neighbours or their forces have changed. */
-export function forgetTilts(state: MergeState, child: number): void {
+export function forgetTilts(state: MergeState, child: BodyRow): void {
   const { engine, groups, margins } = state;
   const margin = marginOf(state, child);
   if (margin === 0) return;
@@ -56,7 +58,7 @@ export function forgetTilts(state: MergeState, child: number): void {
 }
 
 /** Call this when a child has lost a neighbour, which the lower storeys of its tower may have counted on as a prop. */
-export function forgetTower(state: MergeState, child: number): void {
+export function forgetTower(state: MergeState, child: BodyRow): void {
   const { margins } = state;
   const margin = marginOf(state, child);
   forgetTilts(state, child);
@@ -70,7 +72,7 @@ export function forgetTower(state: MergeState, child: number): void {
 }
 
 /** Whether one child's centre is well below another's. `along` is in their parent's frame. */
-export function liesUnder(state: MergeState, lower: number, upper: number, along: Vector): boolean {
+export function liesUnder(state: MergeState, lower: BodyRow, upper: BodyRow, along: Vector): boolean {
   const { data } = state.margins;
   const lowerMargin = marginOf(state, lower);
   load(place, data, lowerMargin + MARGIN.center);
@@ -79,7 +81,7 @@ export function liesUnder(state: MergeState, lower: number, upper: number, along
 }
 
 /** Notes the apparent gravity under which an automatic child has just merged. */
-export function openMargin(state: MergeState, child: number, present: FrameMotion): void {
+export function openMargin(state: MergeState, child: BodyRow, present: FrameMotion): void {
   const { engine, margins } = state;
   dropMargin(state, child);
   if (engine.typeOf(engine.rootOf(child)) === STATIC) return;
@@ -95,7 +97,7 @@ export function openMargin(state: MergeState, child: number, present: FrameMotio
 }
 
 /** m/s² along `out`, which is in world axes: the apparent gravity that a child's stored forces balance. */
-export function mergedGravityOf(out: Vector, state: MergeState, child: number): number {
+export function mergedGravityOf(out: Vector, state: MergeState, child: BodyRow): number {
   const { engine, margins } = state;
   const margin = marginOf(state, child);
   if (margin === 0) {

@@ -5,6 +5,7 @@ import { NEAR } from '../../engine/collision/near-contacts.js';
 import { closingSpeed, nearestManifold, slopOf } from '../../engine/collision/touching.js';
 import type { Engine } from '../../engine/engine.js';
 import { willTouch } from '../../engine/solver/sleep.js';
+import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { isAutomaticChild } from '../groups/clusters.js';
@@ -13,7 +14,7 @@ import { type MergeState, SETTINGS, type SplitReason } from '../state.js';
 import type { Findings } from './findings.js';
 
 /** Whether a contact on this body could end a merge. Nothing that hits a static or kinematic parent itself can. */
-function isExposed(engine: Engine, body: number): boolean {
+function isExposed(engine: Engine, body: BodyRow): boolean {
   return engine.rootOf(body) !== body || (engine.childrenOfBody.first(body) !== 0 && engine.typeOf(body) === DYNAMIC);
 }
 
@@ -25,9 +26,9 @@ export function splitOnContact(state: MergeState, findings: Findings): boolean {
   findings.clear();
   for (let at = 0; at < end; at += NEAR.stride) {
     if (near[at + NEAR.manifoldCount] === 0 || near[at + NEAR.rootA] === near[at + NEAR.rootB]) continue;
-    const contact = near[at + NEAR.contact];
-    const bodyA = near[at + NEAR.bodyA];
-    const bodyB = near[at + NEAR.bodyB];
+    const contact: ContactRow = near[at + NEAR.contact];
+    const bodyA: BodyRow = near[at + NEAR.bodyA];
+    const bodyB: BodyRow = near[at + NEAR.bodyB];
     if (isExposed(engine, bodyA)) findings.noteSplit(bodyA, contactReason(state, findings, contact, bodyA, bodyB));
     if (isExposed(engine, bodyB)) findings.noteSplit(bodyB, contactReason(state, findings, contact, bodyB, bodyA));
   }
@@ -37,9 +38,9 @@ export function splitOnContact(state: MergeState, findings: Findings): boolean {
 function contactReason(
   state: MergeState,
   findings: Findings,
-  contact: number,
-  body: number,
-  other: number,
+  contact: ContactRow,
+  body: BodyRow,
+  other: BodyRow,
 ): SplitReason | undefined {
   const { engine } = state;
   if (!willTouch(engine, contact)) return undefined;
@@ -60,7 +61,7 @@ function contactReason(
 }
 
 /** m/s that a root gains when another, moving at `speed`, sticks to it: Δv = speed × m₂ / (m₁ + m₂). */
-function joltOf(engine: Engine, root: number, otherRoot: number, speed: number): number {
+function joltOf(engine: Engine, root: BodyRow, otherRoot: BodyRow, speed: number): number {
   if (engine.typeOf(otherRoot) !== DYNAMIC) return speed;
   const otherMass = engine.bodies.get(otherRoot, BODY.totalMass);
   return multiplyDivide(

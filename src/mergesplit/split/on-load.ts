@@ -11,6 +11,7 @@ import { SOLVER_BODY } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { CONTACT_END } from '../../engine/events.js';
 import { solvedTwist } from '../../engine/solver/bodies.js';
+import type { BodyRow, ContactRow, PatchRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC, EVENT, PATCH } from '../../engine/tables.js';
 import { shift } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
@@ -31,7 +32,7 @@ export class LoadSplitter {
   private readonly balance = new Balance();
   /** The constraints whose impulses have strayed from those that their children were last balanced with. */
   private readonly strayed = new IntList();
-  private readonly unsupported = new IntList();
+  private readonly unsupported = new IntList<BodyRow>();
 
   constructor(findings: Findings) {
     this.findings = findings;
@@ -47,7 +48,7 @@ export class LoadSplitter {
     this.strayed.length = 0;
     for (let index = 0; index < contactConstraints.length; index++) {
       const constraint = contactConstraints.items[index];
-      const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+      const contact: ContactRow = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
       const bodyA = engine.bodyA(contact);
       const bodyB = engine.bodyB(contact);
       if (isAutomaticChild(state, bodyA)) this.checkImpulse(state, constraint, bodyA, bodyB);
@@ -69,7 +70,7 @@ export class LoadSplitter {
     let hasSplit = false;
     for (let solverBody = SOLVER_BODY.stride; solverBody < solverBodiesEnd; solverBody += SOLVER_BODY.stride) {
       // A search may move the solver bodies.
-      const root = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
+      const root: BodyRow = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
       if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, solverBody)))
         hasSplit = true;
     }
@@ -94,18 +95,18 @@ export class LoadSplitter {
     }
   }
 
-  private noteUnsupported(state: MergeState, body: number): void {
+  private noteUnsupported(state: MergeState, body: BodyRow): void {
     if (body !== 0 && isAutomaticChild(state, body)) this.unsupported.push(body);
   }
 
   /** Compares a solved contact's impulse with the one that its child was last balanced with. */
-  private checkImpulse(state: MergeState, constraint: number, child: number, other: number): void {
+  private checkImpulse(state: MergeState, constraint: number, child: BodyRow, other: BodyRow): void {
     const { engine } = state;
     const { records, substepRate } = engine.solver;
     const { data } = engine.patches;
-    const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+    const contact: ContactRow = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
     const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
-    const patch = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
+    const patch: PatchRow = engine.manifolds.data[manifold + MANIFOLD.patch] | 0;
     const unit = records[constraint + CONTACT_CONSTRAINT.massExponent];
     const previousNormal = rescaled(data[patch + PATCH.mergedNormalImpulse], data[patch + PATCH.massExponent] - unit);
     const previousFriction = rescaled(
@@ -140,7 +141,7 @@ export class LoadSplitter {
 }
 
 /** Notes what a new child's contacts bore in this step, against which later solves are compared. */
-export function rememberImpulses(engine: Engine, body: number): void {
+export function rememberImpulses(engine: Engine, body: BodyRow): void {
   for (const contact of contactsOf(engine, body)) {
     for (let index = 0; index < engine.contacts.link(contact, CONTACT.manifoldCount); index++) {
       const constraint = constraintOf(engine, contact, index);
@@ -151,7 +152,8 @@ export function rememberImpulses(engine: Engine, body: number): void {
 
 function rememberImpulse(engine: Engine, constraint: number): void {
   const { records } = engine.solver;
-  const patch = engine.manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+  const patch: PatchRow =
+    engine.manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = engine.patches.edit(patch);
   const exponent = records[constraint + CONTACT_CONSTRAINT.massExponent] - data[patch + PATCH.massExponent];
   // 0 is kept for a contact that did not touch.

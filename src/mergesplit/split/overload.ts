@@ -1,6 +1,7 @@
 // Frees the children that can no longer follow their parent's motion, and no others.
 
 import type { Twist } from '../../engine/bodies/motion.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, STATIC } from '../../engine/tables.js';
 import { crossUnit, dotUnit, length, load, Vector } from '../../fixed/vector.js';
 import { multiplyFixed } from '../../fixed/wide.js';
@@ -22,7 +23,7 @@ const supports = new SupportSet();
  * Frees what could not follow if a root's tick ended with this motion, and says whether there was any. While its motion
  * stays as it was at the last search, this costs the same at any size.
  */
-export function releaseOverloaded(state: MergeState, root: number, twist: Twist): boolean {
+export function releaseOverloaded(state: MergeState, root: BodyRow, twist: Twist): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
   const { engine, groups } = state;
   const present = measureFrameMotion(state.search.motion, engine, root, twist, BODY.rotation);
@@ -41,7 +42,7 @@ export function releaseOverloaded(state: MergeState, root: number, twist: Twist)
 }
 
 /** Lists the children that must be freed, of all of them if the motion is new, or else of those that are in doubt. */
-function findSlipping(state: MergeState, root: number, isMotionNew: boolean): boolean {
+function findSlipping(state: MergeState, root: BodyRow, isMotionNew: boolean): boolean {
   if (!state.hasAutomaticChildren(root)) return false;
   const { children, overloaded, slipping } = state.search;
   children.length = slipping.length = 0;
@@ -65,13 +66,13 @@ function findSlipping(state: MergeState, root: number, isMotionNew: boolean): bo
   return slipping.length > 0;
 }
 
-function listChildren(state: MergeState, root: number): void {
+function listChildren(state: MergeState, root: BodyRow): void {
   const children = state.engine.childrenOfBody;
   for (let child = children.first(root); child !== 0; child = children.next(child))
     if (weldOf(state, child) === 0) state.search.children.push(child);
 }
 
-function listChildrenInDoubt({ engine, margins, marginsInDoubt, search }: MergeState, root: number): void {
+function listChildrenInDoubt({ engine, margins, marginsInDoubt, search }: MergeState, root: BodyRow): void {
   const doubts = marginsInDoubt.current();
   for (let index = 0; index < doubts.length; index++) {
     const child = engine.bodies.find(margins.get(doubts.items[index], MARGIN.childId));
@@ -80,10 +81,10 @@ function listChildrenInDoubt({ engine, margins, marginsInDoubt, search }: MergeS
 }
 
 /** Frees the slipping children, with what their margins took to go along with them. */
-function releaseSlipping(state: MergeState, root: number): void {
+function releaseSlipping(state: MergeState, root: BodyRow): void {
   const { engine } = state;
   const freed = new Set(state.search.slipping.toArray());
-  const sliding: number[] = [];
+  const sliding: BodyRow[] = [];
   for (const child of freed) {
     supports.survey(state, child, down, mergedGravityOf(down, state, child));
     if (supports.isRubble) {
@@ -101,7 +102,7 @@ function releaseSlipping(state: MergeState, root: number): void {
 }
 
 /** A margin lies up to an eighth inside the true limit, so this allows for as much. */
-function tiltsBeyond(state: MergeState, child: number, tilt: number): boolean {
+function tiltsBeyond(state: MergeState, child: BodyRow, tilt: number): boolean {
   const margin = marginOf(state, child);
   apparentGravityAt(apparentGravity, state.search.motion, load(term, state.margins.data, margin + MARGIN.center));
   load(term, state.margins.data, margin + MARGIN.down);

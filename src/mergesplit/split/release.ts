@@ -2,18 +2,19 @@
 
 import { contactsOf, isSolidTouch } from '../../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../../engine/events.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { CONTACT, EVENT } from '../../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
 import { letGo } from '../groups/groups.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
 import { dropMargin, forgetTower } from './margins.js';
 
-export function reportSplit({ engine }: MergeState, child: number, parent: number, reason: SplitReason): void {
+export function reportSplit({ engine }: MergeState, child: BodyRow, parent: BodyRow, reason: SplitReason): void {
   engine.events.set(addEvent(engine, SPLIT, child, parent), EVENT.reason, SPLIT_REASONS.indexOf(reason));
 }
 
 /** Makes a cluster wait out the calm ticks again, so that nothing flickers. */
-export function restartCalm(state: MergeState, head: number): void {
+export function restartCalm(state: MergeState, head: BodyRow): void {
   const { engine } = state;
   for (const member of clusterOf(state, head)) {
     // Not 0, which would tell merged neighbours that this body has begun to move.
@@ -25,12 +26,12 @@ export function restartCalm(state: MergeState, head: number): void {
   }
 }
 
-function forgetTiltsAround(state: MergeState, head: number): void {
+function forgetTiltsAround(state: MergeState, head: BodyRow): void {
   if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetTower(state, neighbor);
 }
 
 /** Lets these automatic children of a root go, and no others. */
-export function release(state: MergeState, root: number, heads: readonly number[], reason: SplitReason): void {
+export function release(state: MergeState, root: BodyRow, heads: readonly BodyRow[], reason: SplitReason): void {
   if (heads.length === 0) return;
   letGo(state, root, heads);
   for (const head of heads) {
@@ -41,12 +42,12 @@ export function release(state: MergeState, root: number, heads: readonly number[
   }
 }
 
-export function releaseAll(state: MergeState, root: number, reason: SplitReason): void {
+export function releaseAll(state: MergeState, root: BodyRow, reason: SplitReason): void {
   release(state, root, automaticChildrenOf(state, root), reason);
 }
 
 /** The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them. */
-export function surroundingsOf(state: MergeState, bodies: readonly number[], layers: number): number[] {
+export function surroundingsOf(state: MergeState, bodies: readonly BodyRow[], layers: number): BodyRow[] {
   const { engine } = state;
   const layerOf = new Map(
     bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
@@ -60,7 +61,12 @@ export function surroundingsOf(state: MergeState, bodies: readonly number[], lay
   return engine.bodies.sorted([...layerOf.keys()]);
 }
 
-export function releaseAround(state: MergeState, bodies: readonly number[], layers: number, reason: SplitReason): void {
+export function releaseAround(
+  state: MergeState,
+  bodies: readonly BodyRow[],
+  layers: number,
+  reason: SplitReason,
+): void {
   const { engine } = state;
   const heads = surroundingsOf(state, bodies, layers);
   for (const root of new Set(heads.map((head) => engine.rootOf(head)))) {
@@ -74,11 +80,11 @@ export function releaseAround(state: MergeState, bodies: readonly number[], laye
 }
 
 /** Lets go an automatic child, and all the others of its parent that it touches, near or far. */
-export function releasePile(state: MergeState, body: number, reason: SplitReason): void {
+export function releasePile(state: MergeState, body: BodyRow, reason: SplitReason): void {
   if (isAutomaticChild(state, body)) releaseAround(state, [body], Number.POSITIVE_INFINITY, reason);
 }
 
 /** Every root that has children, in id order. */
-export function parentsOf({ engine, groups }: MergeState): number[] {
+export function parentsOf({ engine, groups }: MergeState): BodyRow[] {
   return groups.rows().map((group) => engine.bodies.find(groups.data[group]));
 }

@@ -1,4 +1,6 @@
 // What passes between the parts of a search for slipping children: see overload.ts and slips.ts.
+
+import type { BodyRow } from '../../engine/tables.js';
 import { Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 
@@ -14,7 +16,7 @@ export class FrameMotion {
 export class Search {
   readonly motion = new FrameMotion();
   /** The children to look at; those of them that slip at all; and those that slip enough to be freed. */
-  readonly children = new IntList();
-  readonly overloaded = new IntList();
-  readonly slipping = new IntList();
+  readonly children = new IntList<BodyRow>();
+  readonly overloaded = new IntList<BodyRow>();
+  readonly slipping = new IntList<BodyRow>();
 }

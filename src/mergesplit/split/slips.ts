@@ -1,5 +1,7 @@
 // The busy parts of a search for slipping children. A kernel can run them, and may give up part of the way, so each
 // must come to the same end if it is begun again.
+
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { length, load, moveAlong, subtract, Vector, ZERO } from '../../fixed/vector.js';
@@ -35,7 +37,7 @@ export function propOverloaded(state: MergeState): void {
  * m/s at which a child would move against its parent by the end of this tick, had it been free while it was overloaded.
  * It is the excess acceleration summed over time, so a jolt that would shift it by a hair frees nothing.
  */
-function updateSlip(state: MergeState, child: number, turning: number): number {
+function updateSlip(state: MergeState, child: BodyRow, turning: number): number {
   const { engine, margins, marginsInDoubt } = state;
   const { data } = margins;
   const margin = marginOf(state, child);

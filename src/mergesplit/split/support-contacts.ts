@@ -1,7 +1,7 @@
 // The free-body diagram of one child: its weight, and a support contact for each manifold in which it touches another
 // body, with the forces that the last solve, or the merge, left there.
 
-import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
+import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../engine/bodies/contact-edges.js';
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
 import { otherBody } from '../../engine/collision/contacts.js';
 import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision/manifold/manifold.js';
@@ -12,6 +12,7 @@ import { pairFriction } from '../../engine/constraints/contact/context.js';
 import { CONTACT_CONSTRAINT } from '../../engine/constraints/contact/layout.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
+import type { BodyRow, ContactRow, PatchRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../../engine/tables.js';
 import { Pose, rotate, unrotate } from '../../fixed/pose.js';
 import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
@@ -55,7 +56,7 @@ const secondSide = new Vector();
 
 /** The child that feels it. */
 interface Owner {
-  readonly body: number;
+  readonly body: BodyRow;
   readonly center: Vector;
   readonly halfReach: number;
   readonly rootPose: Pose;
@@ -71,8 +72,8 @@ class Point {
 
 /** One manifold as a child feels it: where it is, its forces on the child, and what is on its other side. In world axes. */
 export class SupportContact {
-  patch = 0;
-  other = 0;
+  patch: PatchRow = 0;
+  other: BodyRow = 0;
   kind = FIRM;
   private isSideB = false;
   /** The forces are impulses in a sub-step, in m/s on a mass of 2^exponent units. */
@@ -91,7 +92,7 @@ export class SupportContact {
   frictionCoefficient = 0;
 
   /** Takes the forces from a solved constraint, or from the patch if that is 0. Says whether any point is near. */
-  read(state: MergeState, owner: Owner, contact: number, patch: number, constraint: number): boolean {
+  read(state: MergeState, owner: Owner, contact: ContactRow, patch: PatchRow, constraint: number): boolean {
     const { engine } = state;
     const { data } = engine.patches;
     this.patch = patch;
@@ -141,7 +142,7 @@ export class SupportContact {
     }
   }
 
-  private findKind(state: MergeState, body: number, constraint: number): number {
+  private findKind(state: MergeState, body: BodyRow, constraint: number): number {
     const { engine } = state;
     const otherRoot = engine.rootOf(this.other);
     if (constraint === 0 && isAutomaticChild(state, this.other)) return MERGED;
@@ -206,13 +207,13 @@ const ANY_TILT = Number.MAX_SAFE_INTEGER;
 /** In support contacts. A kernel has no more, and leaves a child that needs more to the TypeScript. */
 const FIRST_ROOM = 24;
 
-const contacts = new IntList();
+const contacts = new IntList<ContactRow>();
 
 /** Lists in id order those of a body's contacts that have a patch. */
-function listContacts(engine: Engine, body: number): void {
+function listContacts(engine: Engine, body: BodyRow): void {
   contacts.length = 0;
-  for (let entry = firstEntryOf(engine, body); entry !== 0; entry = nextEntry(engine, entry)) {
-    const contact = contactAt(engine, entry);
+  for (let edge = firstContactEdge(engine, body); edge !== 0; edge = nextContactEdge(engine, edge)) {
+    const contact = contactOfEdge(engine, edge);
     if (firstPatch(engine, contact) !== 0) contacts.push(contact);
   }
   heapSort(engine.contacts, contacts.items, contacts.length);
@@ -222,7 +223,7 @@ function listContacts(engine: Engine, body: number): void {
 export class SupportSet {
   readonly list = Array.from({ length: FIRST_ROOM }, () => new SupportContact());
   count = 0;
-  body = 0;
+  body: BodyRow = 0;
   readonly rootPose = new Pose();
   readonly center = new Vector();
   /** m: the unit of arms. */
@@ -238,7 +239,7 @@ export class SupportSet {
   isRubble = false;
 
   /** `apparentGravity` is in m/s² along `down`. The forces are those of this pass's solve where it has any. */
-  survey(state: MergeState, body: number, down: Vector, apparentGravity: number): this {
+  survey(state: MergeState, body: BodyRow, down: Vector, apparentGravity: number): this {
     const { engine } = state;
     this.body = body;
     this.count = 0;

@@ -5,6 +5,7 @@
 // between them, and for any strength of gravity. Each is found by doubling and bisection, only as far as is asked.
 
 import type { Engine } from '../../engine/engine.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY } from '../../engine/tables.js';
 import { rotate } from '../../fixed/pose.js';
 import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
@@ -24,7 +25,7 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { multiplyDivide, multiplyFixed, squareRoot } from '../../fixed/wide.js';
-import type { MergeState } from '../state.js';
+import type { MarginRow, MergeState } from '../state.js';
 import { DIRECTION_COUNT, MARGIN } from '../state.js';
 import { FIRST_TILT, MAX_TILT, TILT_ALLOWANCE, TILT_RESOLUTION } from '../tuning.js';
 import { EquilibriumTest } from './equilibrium.js';
@@ -65,7 +66,7 @@ export class TiltTest {
   private readonly across = new Vector();
   private readonly along = new Vector();
 
-  survey(state: MergeState, child: number, margin: number): void {
+  survey(state: MergeState, child: BodyRow, margin: MarginRow): void {
     const { supports, equilibrium, weightCenter, across } = this;
     const apparentGravity = mergedGravityOf(worldDown, state, child);
     supports.survey(state, child, worldDown, apparentGravity);
@@ -152,7 +153,7 @@ function steeperTilt(test: TiltTest, direction: number, known: number, wanted: n
 }
 
 /** Adds what props give to those tilts of a child that its own supports limit. */
-export function addProps(state: MergeState, child: number, props: Props): void {
+export function addProps(state: MergeState, child: BodyRow, props: Props): void {
   const margin = marginOf(state, child);
   const { data } = state.margins;
   let isSurveyed = false;
@@ -173,8 +174,8 @@ export function addProps(state: MergeState, child: number, props: Props): void {
  */
 export function excessOf(
   state: MergeState,
-  child: number,
-  margin: number,
+  child: BodyRow,
+  margin: MarginRow,
   apparentGravity: Vector,
   wobble: number,
 ): number {

@@ -1,9 +1,10 @@
 // Towers of children, followed up from the base by the heaviest rider of each storey: the height at which their weight
 // acts, and how much more tilt they hold because upper storeys rest against walls, or against a heap that stands by itself.
 
-import { contactAt, firstEntryOf, nextEntry } from '../../engine/bodies/contact-walk.js';
+import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../engine/bodies/contact-edges.js';
 import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
 import type { Engine } from '../../engine/engine.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { BODY } from '../../engine/tables.js';
 import { clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { add, copy, dotUnit, moveAlong, normalize, scaleByRatio, subtract, Vector, ZERO } from '../../fixed/vector.js';
@@ -23,7 +24,7 @@ const middle = new Vector();
 const term = new Vector();
 const storey = new SupportSet();
 /** Children that are not yet known to stand or fall, each under the one before. */
-const way = new IntList();
+const way = new IntList<BodyRow>();
 
 /** The arm of a support contact's centre of pressure. */
 export function centerOfPressure(out: Vector, { points, pointCount, normalForce }: SupportContact): Vector {
@@ -130,7 +131,7 @@ export class Props {
   }
 
   /** By depth-first search: whether a way leads down from a child to its parent through children that do not slip. */
-  private stands(state: MergeState, child: number): boolean {
+  private stands(state: MergeState, child: BodyRow): boolean {
     const { data } = state.engine.bodies;
     way.length = 0;
     if (data[child + BODY.mark] < this.standing) way.push(child);
@@ -147,10 +148,10 @@ export class Props {
   }
 
   /** A firm part of a child's group that it touches, or a child under it that is not known to fall; or 0. */
-  private likelySupportOf(state: MergeState, child: number): number {
+  private likelySupportOf(state: MergeState, child: BodyRow): BodyRow {
     const { engine } = state;
-    for (let entry = firstEntryOf(engine, child); entry !== 0; entry = nextEntry(engine, entry)) {
-      const contact = contactAt(engine, entry);
+    for (let edge = firstContactEdge(engine, child); edge !== 0; edge = nextContactEdge(engine, edge)) {
+      const contact = contactOfEdge(engine, edge);
       const other = otherBody(engine, contact, child);
       if (!isSolidTouch(engine, contact) || engine.rootOf(other) !== engine.rootOf(child)) continue;
       if (!isAutomaticChild(state, other)) return other;
@@ -161,17 +162,17 @@ export class Props {
   }
 }
 
-function isInHeap(state: MergeState, child: number): boolean {
+function isInHeap(state: MergeState, child: BodyRow): boolean {
   const { engine } = state;
   let count = 0;
-  for (let entry = firstEntryOf(engine, child); entry !== 0; entry = nextEntry(engine, entry)) {
-    const contact = contactAt(engine, entry);
+  for (let edge = firstContactEdge(engine, child); edge !== 0; edge = nextContactEdge(engine, edge)) {
+    const contact = contactOfEdge(engine, edge);
     if (isSolidTouch(engine, contact) && isAutomaticChild(state, otherBody(engine, contact, child))) count++;
   }
   return count >= MIN_HEAP_NEIGHBORS;
 }
 
-function markInTower(state: MergeState, child: number): void {
+function markInTower(state: MergeState, child: BodyRow): void {
   const margin = marginOf(state, child);
   if (margin !== 0) state.margins.set(margin, MARGIN.isInTower, 1);
 }

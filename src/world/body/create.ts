@@ -3,11 +3,12 @@
 import { ownDynamics, setDynamics } from '../../engine/bodies/dynamics.js';
 import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
-import { restrain, storeTwist, Twist } from '../../engine/bodies/motion.js';
+import { clampVelocity, storeTwist, Twist } from '../../engine/bodies/motion.js';
 import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
 import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
+import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { storePose } from '../../fixed/pose.js';
@@ -59,7 +60,13 @@ export function birthOf({ world }: Engine, data: object): number {
   return digestOfText(`${world.get(WORLD_ROW, WORLD.tick)}${JSON.stringify(data)}`)[0];
 }
 
-export function addGeometry(engine: Engine, body: number, data: GeometryData, piece: Piece, birth: number): number {
+export function addGeometry(
+  engine: Engine,
+  body: BodyRow,
+  data: GeometryData,
+  piece: Piece,
+  birth: number,
+): GeometryRow {
   const geometry = addGeometryRow(engine, body, piece);
   storeAttributes(engine.geometries.data, geometry, MATERIAL_ATTRIBUTES, data);
   engine.geometries.data[geometry + GEOMETRY.birth] = birth;
@@ -97,7 +104,7 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   });
   storeOwnProperties(engine, body, properties);
   setDynamics(engine, body, ownDynamics(engine, body));
-  storeTwist(data, body + BODY.velocity, restrain(twist, engine, body));
+  storeTwist(data, body + BODY.velocity, clampVelocity(twist, engine, body));
   storeTwist(data, body + BODY.steppedVelocity, twist);
   if (type !== STATIC) engine.awakeBodies.add(body);
   resetProxies(engine, body);

@@ -6,6 +6,7 @@ import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import type { Engine } from '../../engine/engine.js';
 import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';
+import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../../engine/tables.js';
 import { Pose, setAxes } from '../../fixed/pose.js';
 import { copyQuaternion, sameRotation } from '../../fixed/quaternion.js';
@@ -26,7 +27,7 @@ interface MassInputs {
   readonly center: Vector | undefined;
 }
 
-function massInputsOf(engine: Engine, body: number): MassInputs {
+function massInputsOf(engine: Engine, body: BodyRow): MassInputs {
   const { bodies } = engine;
   return {
     type: engine.typeOf(body),
@@ -40,7 +41,7 @@ function massInputsOf(engine: Engine, body: number): MassInputs {
 }
 
 /** Checks new mass inputs; then, with the body on its own, runs `change` and stores the new mass properties. */
-function updateMass({ engine, merging }: Core, body: number, changes: Partial<MassInputs>, change?: () => void): void {
+function updateMass({ engine, merging }: Core, body: BodyRow, changes: Partial<MassInputs>, change?: () => void): void {
   const previous = massInputsOf(engine, body);
   const { type, pieces, mass, center } = { ...previous, ...changes };
   checkSizes(type, pieces);
@@ -61,7 +62,7 @@ function updateMass({ engine, merging }: Core, body: number, changes: Partial<Ma
 
 function setOneMotion(
   { engine, merging }: Core,
-  body: number,
+  body: BodyRow,
   field: 'velocity' | 'angularVelocity',
   value: number[],
 ): void {
@@ -74,7 +75,7 @@ function setOneMotion(
 }
 
 type Setters = {
-  [Name in BodyStateName]: (core: Core, body: number, value: NonNullable<BodyData[Name]>) => void;
+  [Name in BodyStateName]: (core: Core, body: BodyRow, value: NonNullable<BodyData[Name]>) => void;
 };
 
 const STATE_SETTERS: Setters = {
@@ -111,7 +112,7 @@ const STATE_SETTERS: Setters = {
   },
 };
 
-function setAttribute({ engine, merging }: Core, body: number, attribute: BodyAttribute, given: unknown): void {
+function setAttribute({ engine, merging }: Core, body: BodyRow, attribute: BodyAttribute, given: unknown): void {
   const stored = engine.bodies.get(body, attribute.column);
   const value = attribute.encode(given, stored);
   if (value === stored) return;
@@ -122,7 +123,7 @@ function setAttribute({ engine, merging }: Core, body: number, attribute: BodyAt
 }
 
 /** `value` is what the option's reader gave. */
-export function setBodyOption(core: Core, body: number, name: BodyOptionName, value: unknown): void {
+export function setBodyOption(core: Core, body: BodyRow, name: BodyOptionName, value: unknown): void {
   if (isState(name)) STATE_SETTERS[name](core, body, value as never);
   else setAttribute(core, body, BODY_ATTRIBUTES[name], value);
 }
@@ -131,7 +132,7 @@ function isState(name: BodyOptionName): name is BodyStateName {
   return name in STATE_SETTERS;
 }
 
-export function setMaterial(core: Core, geometry: number, attribute: MaterialAttribute, given: unknown): void {
+export function setMaterial(core: Core, geometry: GeometryRow, attribute: MaterialAttribute, given: unknown): void {
   const { engine, merging } = core;
   const { column, affects } = attribute;
   const stored = engine.geometries.get(geometry, column);
@@ -153,17 +154,17 @@ export function setMaterial(core: Core, geometry: number, attribute: MaterialAtt
 }
 
 /** Returns the new geometry's id. */
-export function addGeometryTo(core: Core, body: number, data: GeometryData): number {
+export function addGeometryTo(core: Core, body: BodyRow, data: GeometryData): number {
   const { engine } = core;
   const piece = toPiece(data);
-  let geometry = 0;
+  let geometry: GeometryRow = 0;
   updateMass(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
     geometry = addGeometry(engine, body, data, piece, birthOf(engine, data));
   });
   return engine.geometries.get(geometry, GEOMETRY.id);
 }
 
-export function removeGeometry(core: Core, geometry: number): void {
+export function removeGeometry(core: Core, geometry: GeometryRow): void {
   const { engine } = core;
   const body = engine.bodyOf(geometry);
   const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);

@@ -1,9 +1,10 @@
 // Forces, torques and impulses from callers.
 
-import type { Scaled } from '../../engine/bodies/forces.js';
+import type { ScaledVector } from '../../engine/bodies/forces.js';
 import { addForce, Wrench } from '../../engine/bodies/forces.js';
 import { centerOf } from '../../engine/bodies/motion.js';
 import { wake } from '../../engine/solver/sleep.js';
+import type { BodyRow } from '../../engine/tables.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { twoTo } from '../../fixed/rounding.js';
 import { load, subtract, Vector } from '../../fixed/vector.js';
@@ -25,7 +26,7 @@ export function readScaled(field: string, value: unknown): number[] {
   return mantissas.map((mantissa) => mantissa * twoTo(exponent));
 }
 
-function setScaled(out: Scaled, parts: readonly number[]): void {
+function setScaled(out: ScaledVector, parts: readonly number[]): void {
   const { mantissas, exponent } = toMantissas(parts, MANTISSA_BITS);
   out.set(load(new Vector(), mantissas, 0), exponent);
 }
@@ -39,7 +40,7 @@ export interface Push {
 }
 
 /** Only a dynamic body can be pushed; an explosion need not ask which are. */
-export function push({ engine, merging }: Core, body: number, { isImpulse, isAngular, value, point }: Push): void {
+export function push({ engine, merging }: Core, body: BodyRow, { isImpulse, isAngular, value, point }: Push): void {
   if (engine.typeOf(body) !== DYNAMIC || value.every((part) => part === 0)) return;
   const wrench = new Wrench();
   setScaled(isAngular ? wrench.angular : wrench.linear, value);

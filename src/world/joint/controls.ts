@@ -6,6 +6,7 @@ import { MASS_BITS } from '../../engine/constants.js';
 import { JointFrames } from '../../engine/constraints/joint/frames.js';
 import type { Engine } from '../../engine/engine.js';
 import { JOINT, NO_MOTOR, SERVO, SPEED_MOTOR } from '../../engine/joint-table.js';
+import type { BodyRow, JointRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { bigBitLength, bigDivide, bigMax, bigShift } from '../../fixed/big.js';
@@ -26,7 +27,7 @@ import {
 } from './options.js';
 
 /** Writes a part into a copy of a joint's row. */
-export type Writer = (row: Float64Array, engine: Engine, joint: number) => void;
+export type Writer = (row: Float64Array, engine: Engine, joint: JointRow) => void;
 
 /** m/s or rad/s: a servo that is given no speed goes as fast as any body can. */
 const MAX_SERVO_SPEED = 400;
@@ -108,7 +109,12 @@ export function springWriter(type: JointType, spring: SpringData | null): Writer
 }
 
 /** The reduced mass of the two bodies, or their reduced inertia about the joint, as a mantissa and an exponent. */
-function swingingInertia(engine: Engine, joint: number, inertia: 'mass' | 'x' | 'y', isSuspension: boolean): number[] {
+function swingingInertia(
+  engine: Engine,
+  joint: JointRow,
+  inertia: 'mass' | 'x' | 'y',
+  isSuspension: boolean,
+): number[] {
   const parts = [0, 1].flatMap((side) => {
     const body = engine.joints.link(joint, JOINT.bodyA + side);
     if (engine.typeOf(body) !== DYNAMIC) return [];
@@ -127,7 +133,7 @@ function swingingInertia(engine: Engine, joint: number, inertia: 'mass' | 'x' | 
 }
 
 /** A body's inertia per unit mass about an axis of the joint's frame. */
-function gyrationAbout(engine: Engine, joint: number, body: number, axisName: 'x' | 'y'): bigint {
+function gyrationAbout(engine: Engine, joint: JointRow, body: BodyRow, axisName: 'x' | 'y'): bigint {
   const frames = new JointFrames().setAtRest(engine, joint);
   const end = body === engine.joints.link(joint, JOINT.bodyA) ? frames.a : frames.b;
   const pose = poseOf(new Pose(), engine, body);
@@ -141,7 +147,7 @@ function gyrationAbout(engine: Engine, joint: number, body: number, axisName: 'x
 }
 
 /** Runs writers on a joint, and says whether they changed it. */
-export function writeControls(engine: Engine, joint: number, writers: readonly Writer[]): boolean {
+export function writeControls(engine: Engine, joint: JointRow, writers: readonly Writer[]): boolean {
   const { joints } = engine;
   const row = joints.data.slice(joint, joint + JOINT.birth);
   for (const write of writers) write(row, engine, joint);

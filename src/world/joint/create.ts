@@ -7,6 +7,7 @@ import type { Engine } from '../../engine/engine.js';
 import { JOINT, JOINT_TYPE } from '../../engine/joint-table.js';
 import { nextId } from '../../engine/lifecycle/bodies.js';
 import { setJointEnabled } from '../../engine/lifecycle/joints.js';
+import type { BodyRow, JointRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC, WORLD } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Axes, Pose, relativePose, rotationOfAxes, storePose } from '../../fixed/pose.js';
@@ -49,7 +50,7 @@ function toDirection(parts: readonly number[]): Vector {
   return direction;
 }
 
-function axesOf(engine: Engine, { type, axis, suspensionAxis }: JointData, anchor: Vector, bodyB: number): Axes {
+function axesOf(engine: Engine, { type, axis, suspensionAxis }: JointData, anchor: Vector, bodyB: BodyRow): Axes {
   const { defaultAxis, hasSuspension } = JOINT_DEFINITIONS[type];
   const axes = new Axes();
   if (axis) copy(axes.x, toDirection(axis));
@@ -75,7 +76,7 @@ function axesOf(engine: Engine, { type, axis, suspensionAxis }: JointData, ancho
 }
 
 /** The joint's frame as seen from a body. */
-function frameIn(engine: Engine, body: number, field: string, anchor: Vector, axes: Axes): Pose {
+function frameIn(engine: Engine, body: BodyRow, field: string, anchor: Vector, axes: Axes): Pose {
   const distance = length(subtract(new Vector(), anchor, centerOf(new Vector(), engine, body)));
   const lever = Math.min(MAX_LEVER * engine.bodies.get(body, BODY.smallestGyrationRadius), 2 * MAX_MOVING_WIDTH);
   const farthest = engine.typeOf(body) === DYNAMIC ? lever : 2 * MAX_FIXED_WIDTH;
@@ -93,7 +94,7 @@ function frameIn(engine: Engine, body: number, field: string, anchor: Vector, ax
 }
 
 /** Returns the new joint's id. All that can fail is done before the first change. */
-export function createJoint(core: Core, bodyA: number, bodyB: number, options: JointData): number {
+export function createJoint(core: Core, bodyA: BodyRow, bodyB: BodyRow, options: JointData): number {
   const { engine } = core;
   const { type } = options;
   const { hasTwoAnchors, hasSuspension } = JOINT_DEFINITIONS[type];
@@ -101,7 +102,7 @@ export function createJoint(core: Core, bodyA: number, bodyB: number, options: J
     throw new CairnError('invalid-argument', `bodyA and bodyB must differ, but both are body ${options.bodyA}.`);
   if (!hasTwoAnchors && (options.anchorB || options.length !== undefined)) refuse(type, 'anchorB or length');
   if (!hasSuspension && options.suspensionAxis) refuse(type, 'suspensionAxis');
-  const placeOf = (given: number[] | undefined, body: number): Vector =>
+  const placeOf = (given: number[] | undefined, body: BodyRow): Vector =>
     given ? toVector(given) : poseOf(new Pose(), engine, body).position;
   const anchorA = placeOf(options.anchor, hasTwoAnchors ? bodyA : bodyB);
   const anchorB = hasTwoAnchors ? placeOf(options.anchorB, bodyB) : anchorA;
@@ -132,7 +133,7 @@ export function createJoint(core: Core, bodyA: number, bodyB: number, options: J
   return engine.joints.data[joint];
 }
 
-export function enableJoint({ engine, merging }: Core, joint: number, isEnabled: boolean): void {
+export function enableJoint({ engine, merging }: Core, joint: JointRow, isEnabled: boolean): void {
   if (isEnabled === (engine.joints.get(joint, JOINT.isEnabled) !== 0)) return;
   if (isEnabled)
     for (const column of [JOINT.bodyA, JOINT.bodyB]) split(merging, engine.joints.link(joint, column), 'joint');

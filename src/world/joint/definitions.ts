@@ -2,6 +2,7 @@
 import type { JointFrames } from '../../engine/constraints/joint/frames.js';
 import type { Engine } from '../../engine/engine.js';
 import { JOINT, JOINT_TYPE_NAMES } from '../../engine/joint-table.js';
+import type { JointRow } from '../../engine/tables.js';
 import { dotUnit, length, Vector } from '../../fixed/vector.js';
 
 /** The kinds of joint. Later releases may add kinds. */
@@ -92,6 +93,6 @@ export const JOINT_DEFINITIONS: Readonly<Record<JointType, JointDefinition>> = {
   },
 };
 
-export function jointTypeOf({ joints }: Engine, joint: number): JointType {
+export function jointTypeOf({ joints }: Engine, joint: JointRow): JointType {
   return JOINT_TYPES[joints.get(joint, JOINT.type)];
 }

@@ -11,6 +11,7 @@ import type { Proximity } from '../../engine/queries/character/surroundings.js';
 import { placementOf } from '../../engine/queries/find.js';
 import type { Search } from '../../engine/queries/search.js';
 import { CAPSULE } from '../../engine/shapes/shape.js';
+import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { GEOMETRY, KINEMATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
@@ -87,7 +88,7 @@ const OPTION_KEYS = [
 /** Lets a ramp that was built at just the limit be climbed, however it was rounded. */
 const SLOPE_ALLOWANCE = UNIT_ONE / 0x4000;
 
-function capsuleOf(engine: Engine, body: number): number {
+function capsuleOf(engine: Engine, body: BodyRow): GeometryRow {
   const { geometries } = engine;
   const solids = engine.geometriesOfBody.sorted(body).filter((row) => geometries.get(row, GEOMETRY.isSensor) === 0);
   const isCapsule = solids.length === 1 && geometries.attachment(solids[0]).type === CAPSULE;
@@ -98,7 +99,7 @@ function capsuleOf(engine: Engine, body: number): number {
   );
 }
 
-function readCharacter(host: Host, body: number, given: unknown): Character {
+function readCharacter(host: Host, body: BodyRow, given: unknown): Character {
   const { engine } = host.core;
   const options = readOptions('moveCharacter', given, OPTION_KEYS);
   const read = (name: string, min: number, max: number, fallback: number): number =>

@@ -6,6 +6,7 @@ import type { Found } from '../../engine/queries/find.js';
 import { ENDLESS } from '../../engine/queries/path.js';
 import type { Filter } from '../../engine/queries/search.js';
 import type { Shape } from '../../engine/shapes/shape.js';
+import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { type Pose, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, nearest, setChecking, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
@@ -80,7 +81,7 @@ export function inModeOf<Result>(host: Host, work: () => Result): Result {
   }
 }
 
-export function toOverlap({ core, bodyHandles, geometryHandles }: Host, geometry: number): Overlap {
+export function toOverlap({ core, bodyHandles, geometryHandles }: Host, geometry: GeometryRow): Overlap {
   return Object.freeze({ body: bodyHandles.of(core.engine.bodyOf(geometry)), geometry: geometryHandles.of(geometry) });
 }
 
@@ -94,7 +95,7 @@ export function toHit({ core, bodyHandles, geometryHandles }: Host, { geometry, 
   });
 }
 
-export function readContacts(host: Host, body: number): readonly Contact[] {
+export function readContacts(host: Host, body: BodyRow): readonly Contact[] {
   const { engine } = host.core;
   const touches = inModeOf(host, () => touchesOf(engine, body));
   return Object.freeze(

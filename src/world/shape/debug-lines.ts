@@ -6,6 +6,7 @@ import type { Engine } from '../../engine/engine.js';
 import { JOINT } from '../../engine/joint-table.js';
 import { placementOf } from '../../engine/queries/find.js';
 import type { Shape } from '../../engine/shapes/shape.js';
+import type { GeometryRow, JointRow } from '../../engine/tables.js';
 import { DYNAMIC, GEOMETRY, STATIC } from '../../engine/tables.js';
 import { Pose } from '../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
@@ -43,7 +44,7 @@ function outlineOf(shape: Shape): Float32Array {
   return outline;
 }
 
-function colorOf(engine: Engine, geometry: number): Color {
+function colorOf(engine: Engine, geometry: GeometryRow): Color {
   const body = engine.bodyOf(geometry);
   if (engine.geometries.get(geometry, GEOMETRY.isSensor) !== 0) return SENSOR_COLOR;
   if (engine.rootOf(body) !== body) return MERGED_COLOR;
@@ -74,7 +75,7 @@ function draw(
 }
 
 /** From body A's origin to its anchor, on to B's anchor, and on to B's origin. */
-function traceJoint(engine: Engine, joint: number): Float32Array {
+function traceJoint(engine: Engine, joint: JointRow): Float32Array {
   const { a, b } = frames.setAtRest(engine, joint);
   const originOf = (column: number): Vector => poseOf(new Pose(), engine, engine.joints.link(joint, column)).position;
   const ends = [originOf(JOINT.bodyA), a.anchor, a.anchor, b.anchor, b.anchor, originOf(JOINT.bodyB)];

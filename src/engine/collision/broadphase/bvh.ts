@@ -3,6 +3,7 @@
 import { IntList } from '../../../state/arrays.js';
 import type { Table } from '../../../state/table.js';
 import type { AABB } from '../../shapes/aabb.js';
+import type { GeometryRow, NodeRow } from '../../tables.js';
 import { NODE } from '../../tables.js';
 
 /** Anything that can tell whether it meets the AABB stored at an offset. */
@@ -11,7 +12,7 @@ export interface Region {
 }
 
 /** 2 (width + height + depth) of the AABB around two nodes: the cost of keeping them together. */
-function perimeter(data: Float64Array, first: number, second: number): number {
+function perimeter(data: Float64Array, first: NodeRow, second: NodeRow): number {
   let sum = 0;
   for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
     const highFirst = data[first + at + 3];
@@ -25,27 +26,27 @@ function perimeter(data: Float64Array, first: number, second: number): number {
   return sum;
 }
 
-function refit(nodes: Table, node: number): void {
+function refit(nodes: Table<'nodes'>, node: NodeRow): void {
   const data = nodes.edit(node);
-  const left = data[node + NODE.left] | 0;
-  const right = data[node + NODE.right] | 0;
+  const left: NodeRow = data[node + NODE.left] | 0;
+  const right: NodeRow = data[node + NODE.right] | 0;
   for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
     data[node + at] = Math.min(data[left + at], data[right + at]);
     data[node + at + 3] = Math.max(data[left + at + 3], data[right + at + 3]);
   }
 }
 
-function replaceChild(nodes: Table, parent: number, child: number, replacement: number): void {
+function replaceChild(nodes: Table<'nodes'>, parent: NodeRow, child: NodeRow, replacement: NodeRow): void {
   nodes.set(replacement, NODE.parent, parent);
   if (parent !== 0) nodes.set(parent, nodes.link(parent, NODE.left) === child ? NODE.left : NODE.right, replacement);
 }
 
 /** Swaps `uncle` with one of `branch`'s children if that makes `branch` smaller. */
-function tryRotation(nodes: Table, node: number, branch: number, uncle: number): boolean {
+function tryRotation(nodes: Table<'nodes'>, node: NodeRow, branch: NodeRow, uncle: NodeRow): boolean {
   const data = nodes.data;
-  const left = data[branch + NODE.left] | 0;
+  const left: NodeRow = data[branch + NODE.left] | 0;
   if (left === 0) return false;
-  const right = data[branch + NODE.right] | 0;
+  const right: NodeRow = data[branch + NODE.right] | 0;
   const keepingLeft = perimeter(data, left, uncle);
   const keepingRight = perimeter(data, right, uncle);
   if (Math.min(keepingLeft, keepingRight) >= perimeter(data, branch, branch)) return false;
@@ -57,7 +58,7 @@ function tryRotation(nodes: Table, node: number, branch: number, uncle: number):
 }
 
 /** Refits the AABBs from `start` upward, and returns the root. */
-function refitUpward(nodes: Table, start: number, mayRotate: boolean): number {
+function refitUpward(nodes: Table<'nodes'>, start: NodeRow, mayRotate: boolean): NodeRow {
   for (let node = start; ; node = nodes.link(node, NODE.parent)) {
     const left = nodes.link(node, NODE.left);
     const right = nodes.link(node, NODE.right);
@@ -67,10 +68,10 @@ function refitUpward(nodes: Table, start: number, mayRotate: boolean): number {
   }
 }
 
-function bestSibling(data: Float64Array, root: number, leaf: number): number {
+function bestSibling(data: Float64Array, root: NodeRow, leaf: NodeRow): NodeRow {
   let node = root;
-  for (let left = data[node + NODE.left] | 0; left !== 0; left = data[node + NODE.left] | 0) {
-    const right = data[node + NODE.right] | 0;
+  for (let left: NodeRow = data[node + NODE.left] | 0; left !== 0; left = data[node + NODE.left] | 0) {
+    const right: NodeRow = data[node + NODE.right] | 0;
     const viaLeft = descentCost(data, left, leaf);
     const viaRight = descentCost(data, right, leaf);
     if (perimeter(data, node, node) < Math.min(viaLeft, viaRight)) break;
@@ -80,21 +81,21 @@ function bestSibling(data: Float64Array, root: number, leaf: number): number {
 }
 
 /** A lower bound on what putting `leaf` at or under `node` adds to the BVH. */
-function descentCost(data: Float64Array, node: number, leaf: number): number {
+function descentCost(data: Float64Array, node: NodeRow, leaf: NodeRow): number {
   const joined = perimeter(data, node, leaf);
   if (data[node + NODE.left] === 0) return joined;
   // The last term breaks ties between branches that both hold the leaf, in favour of the smaller.
   return joined - perimeter(data, node, node) + perimeter(data, leaf, leaf) + Math.floor(joined / 16);
 }
 
-export function createLeaf(nodes: Table, item: number, bounds: AABB): number {
+export function createLeaf(nodes: Table<'nodes'>, item: number, bounds: AABB): NodeRow {
   const leaf = nodes.add(item);
   bounds.store(nodes.data, leaf + NODE.bounds);
   return leaf;
 }
 
 /** Returns the new root. */
-export function insertLeaf(nodes: Table, root: number, leaf: number): number {
+export function insertLeaf(nodes: Table<'nodes'>, root: NodeRow, leaf: NodeRow): NodeRow {
   if (root === 0) return leaf;
   const sibling = bestSibling(nodes.data, root, leaf);
   const branch = nodes.add(0);
@@ -107,7 +108,7 @@ export function insertLeaf(nodes: Table, root: number, leaf: number): number {
 }
 
 /** Frees the leaf, and returns the new root. */
-export function removeLeaf(nodes: Table, leaf: number): number {
+export function removeLeaf(nodes: Table<'nodes'>, leaf: NodeRow): NodeRow {
   const branch = nodes.link(leaf, NODE.parent);
   nodes.remove(leaf);
   if (branch === 0) return 0;
@@ -119,17 +120,17 @@ export function removeLeaf(nodes: Table, leaf: number): number {
   return parent === 0 ? sibling : refitUpward(nodes, parent, false);
 }
 
-const pending = new IntList();
+const pending = new IntList<NodeRow>();
 
 /** Fills `items` with those of the leaves that meet a region, in no set order. */
-export function queryBVH(items: IntList, nodes: Table, root: number, region: Region): IntList {
+export function queryBVH(items: IntList, nodes: Table<'nodes'>, root: NodeRow, region: Region): IntList<GeometryRow> {
   const data = nodes.data;
   items.length = 0;
   if (root !== 0) pending.push(root);
   while (pending.length > 0) {
     const node = pending.pop();
     if (!region.overlaps(data, node + NODE.bounds)) continue;
-    const left = data[node + NODE.left] | 0;
+    const left: NodeRow = data[node + NODE.left] | 0;
     if (left === 0) items.push(data[node + NODE.item] | 0);
     else {
       pending.push(left);

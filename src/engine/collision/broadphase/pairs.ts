@@ -7,15 +7,16 @@ import { loadPlacement, place } from '../../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
+import type { BodyRow, GeometryRow } from '../../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
 import { queryBVH, type Region } from './bvh.js';
 import { CargoSweep, followCargo, followProxies } from './proxies.js';
 import { OBBRegion, TerrainRegion } from './regions.js';
 
-const nearby = new IntList();
-const nearbyCargo = new IntList();
-const facingCargo = new IntList();
+const nearby = new IntList<GeometryRow>();
+const nearbyCargo = new IntList<GeometryRow>();
+const facingCargo = new IntList<GeometryRow>();
 const bounds = new AABB();
 const obbRegion = new OBBRegion();
 const terrainRegion = new TerrainRegion();
@@ -63,11 +64,11 @@ function partCargoFromLargeShapes(engine: Engine): void {
   }
 }
 
-function queryWorld(engine: Engine, region: AABB): IntList {
+function queryWorld(engine: Engine, region: AABB): IntList<GeometryRow> {
   return queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
 }
 
-function pairGeometry(engine: Engine, geometry: number): void {
+function pairGeometry(engine: Engine, geometry: GeometryRow): void {
   queryWorld(engine, bounds.load(engine.geometries.data, geometry + GEOMETRY.bounds));
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
@@ -82,7 +83,7 @@ function pairGeometry(engine: Engine, geometry: number): void {
 }
 
 /** Cargo moves against everything else whenever its parent does, so this runs at each tick, and as it falls asleep. */
-export function pairCargo(engine: Engine, root: number): void {
+export function pairCargo(engine: Engine, root: BodyRow): void {
   queryWorld(engine, ownCargo.set(engine, root).bounds);
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
@@ -91,7 +92,7 @@ export function pairCargo(engine: Engine, root: number): void {
   }
 }
 
-function pairCargoes(engine: Engine, root: number, cargo: CargoSweep, otherRoot: number): void {
+function pairCargoes(engine: Engine, root: BodyRow, cargo: CargoSweep, otherRoot: BodyRow): void {
   if (!otherCargo.set(engine, otherRoot).bounds.meets(cargo.bounds)) return;
   regionOfAABB(otherCargo, cargo, cargo.localBounds);
   queryBVH(facingCargo, engine.nodes, engine.bodies.link(otherRoot, BODY.cargoTree), obbRegion);
@@ -99,7 +100,7 @@ function pairCargoes(engine: Engine, root: number, cargo: CargoSweep, otherRoot:
 }
 
 /** `cargo` must be set to `root`. */
-function pairWithCargo(engine: Engine, geometry: number, root: number, cargo: CargoSweep): void {
+function pairWithCargo(engine: Engine, geometry: GeometryRow, root: BodyRow, cargo: CargoSweep): void {
   if (engine.rootOf(engine.bodyOf(geometry)) === root) return;
   const region = regionOfGeometry(engine, geometry, root, cargo, cargo.localBounds);
   queryBVH(nearbyCargo, engine.nodes, engine.bodies.link(root, BODY.cargoTree), region);
@@ -115,7 +116,7 @@ function regionOfAABB(target: CargoSweep, source: CargoSweep, aabb: AABB): OBBRe
 }
 
 /** Loads a geometry's pose, and its travel against `cargo`. Returns how far it may stray from that. */
-function loadSweep(outPose: Pose, outTravel: Vector, engine: Engine, geometry: number, cargo: CargoSweep): number {
+function loadSweep(outPose: Pose, outTravel: Vector, engine: Engine, geometry: GeometryRow, cargo: CargoSweep): number {
   const { data } = engine.geometries;
   place(engine, geometry);
   loadPlacement(outPose, data, geometry);
@@ -124,13 +125,19 @@ function loadSweep(outPose: Pose, outTravel: Vector, engine: Engine, geometry: n
   return cargo.margin + data[geometry + GEOMETRY.swing] + (SPECULATIVE_SLOPS / 2) * slop;
 }
 
-function regionOfTerrain(engine: Engine, geometry: number, cargo: CargoSweep, within: AABB): Region {
+function regionOfTerrain(engine: Engine, geometry: GeometryRow, cargo: CargoSweep, within: AABB): Region {
   const margin = loadSweep(turned, travel, engine, geometry, cargo);
   return terrainRegion.set(cargo.pose, within, engine.geometries.attachment(geometry), turned, travel, margin);
 }
 
 /** A geometry, as seen from the part of `cargo` that lies `within` an AABB. `cargo` must be set to `root`. */
-function regionOfGeometry(engine: Engine, geometry: number, root: number, cargo: CargoSweep, within: AABB): Region {
+function regionOfGeometry(
+  engine: Engine,
+  geometry: GeometryRow,
+  root: BodyRow,
+  cargo: CargoSweep,
+  within: AABB,
+): Region {
   const { geometries } = engine;
   if (geometries.attachment(geometry).surface) return regionOfTerrain(engine, geometry, cargo, within);
   const carrier = geometries.link(geometry, GEOMETRY.carrier);
@@ -147,7 +154,7 @@ function regionOfGeometry(engine: Engine, geometry: number, root: number, cargo:
 }
 
 /** Whether the bounds of two geometries still overlap, so that their contact should be kept. */
-export function isStillPaired(engine: Engine, geometryA: number, geometryB: number): boolean {
+export function isStillPaired(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): boolean {
   const data = engine.geometries.data;
   if (data[geometryA + GEOMETRY.carrier] === 0 && data[geometryB + GEOMETRY.carrier] === 0) {
     return aabbsOverlap(data, geometryA + GEOMETRY.bounds, geometryB + GEOMETRY.bounds);
@@ -155,7 +162,7 @@ export function isStillPaired(engine: Engine, geometryA: number, geometryB: numb
   return meetsAsCargo(engine, geometryA, geometryB) || meetsAsCargo(engine, geometryB, geometryA);
 }
 
-function meetsAsCargo(engine: Engine, carried: number, other: number): boolean {
+function meetsAsCargo(engine: Engine, carried: GeometryRow, other: GeometryRow): boolean {
   const carrier = engine.geometries.link(carried, GEOMETRY.carrier);
   if (carrier === 0) return false;
   ownCargo.set(engine, carrier);

@@ -7,6 +7,7 @@ import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/pl
 import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB } from '../../shapes/aabb.js';
+import type { BodyRow, GeometryRow, NodeRow } from '../../tables.js';
 import { BODY, GEOMETRY, NODE, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { createLeaf, insertLeaf, removeLeaf } from './bvh.js';
 
@@ -15,7 +16,7 @@ const travel = new Vector();
 const childPose = new Pose();
 const shapePose = new Pose();
 
-function addToBVH(engine: Engine, carrier: number, item: number, aabb: AABB): number {
+function addToBVH(engine: Engine, carrier: BodyRow, item: number, aabb: AABB): NodeRow {
   const { nodes, bodies, world } = engine;
   const leaf = createLeaf(nodes, item, aabb);
   if (carrier !== 0) bodies.set(carrier, BODY.cargoTree, insertLeaf(nodes, bodies.link(carrier, BODY.cargoTree), leaf));
@@ -23,14 +24,14 @@ function addToBVH(engine: Engine, carrier: number, item: number, aabb: AABB): nu
   return leaf;
 }
 
-function removeFromBVH(engine: Engine, carrier: number, leaf: number): void {
+function removeFromBVH(engine: Engine, carrier: BodyRow, leaf: NodeRow): void {
   if (leaf === 0) return;
   const root = removeLeaf(engine.nodes, leaf);
   if (carrier !== 0) engine.bodies.set(carrier, BODY.cargoTree, root);
   else engine.world.set(WORLD_ROW, WORLD.treeRoot, root);
 }
 
-export function removeProxy(engine: Engine, geometry: number): void {
+export function removeProxy(engine: Engine, geometry: GeometryRow): void {
   const { geometries } = engine;
   removeFromBVH(engine, geometries.link(geometry, GEOMETRY.carrier), geometries.link(geometry, GEOMETRY.leaf));
   geometries.set(geometry, GEOMETRY.leaf, 0);
@@ -38,7 +39,7 @@ export function removeProxy(engine: Engine, geometry: number): void {
 }
 
 /** Enters a geometry in the right BVH, with the bounds that its row holds. */
-export function insertProxy(engine: Engine, geometry: number): void {
+export function insertProxy(engine: Engine, geometry: GeometryRow): void {
   const { geometries } = engine;
   const body = engine.bodyOf(geometry);
   const carrier = isCarried(engine, body) ? engine.rootOf(body) : 0;
@@ -47,7 +48,7 @@ export function insertProxy(engine: Engine, geometry: number): void {
   geometries.set(geometry, GEOMETRY.carrier, carrier);
 }
 
-function paddingOf({ geometries }: Engine, geometry: number): number {
+function paddingOf({ geometries }: Engine, geometry: GeometryRow): number {
   const { data } = geometries;
   const { outerRadius } = geometries.attachment(geometry);
   const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
@@ -55,7 +56,7 @@ function paddingOf({ geometries }: Engine, geometry: number): number {
 }
 
 /** Works out a geometry's bounds afresh, after a jump or a change of parent. */
-export function resetProxy(engine: Engine, geometry: number): void {
+export function resetProxy(engine: Engine, geometry: GeometryRow): void {
   const { geometries } = engine;
   const body = engine.bodyOf(geometry);
   removeProxy(engine, geometry);
@@ -75,13 +76,13 @@ export function resetProxy(engine: Engine, geometry: number): void {
   insertProxy(engine, geometry);
 }
 
-export function resetProxies(engine: Engine, body: number): void {
+export function resetProxies(engine: Engine, body: BodyRow): void {
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) resetProxy(engine, geometry);
 }
 
 /** Moves the bounds of those of a root's own geometries that are about to leave them, or have slowed down in them. */
-export function followProxies(engine: Engine, root: number): void {
+export function followProxies(engine: Engine, root: BodyRow): void {
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(root); geometry !== 0; geometry = list.next(geometry)) {
     place(engine, geometry);
@@ -105,7 +106,7 @@ export class CargoSweep {
   /** How far it may stray from its travel, with the margin for contacts. */
   margin = 0;
 
-  set(engine: Engine, root: number): this {
+  set(engine: Engine, root: BodyRow): this {
     const { data } = engine.bodies;
     loadPose(this.pose, data, root + BODY.position);
     loadTwist(twist, data, root + BODY.velocity);
@@ -121,7 +122,7 @@ const CARGO_MARGIN = (SPECULATIVE_SLOPS / 2) * MAX_SLOP;
 const sweep = new CargoSweep();
 
 /** Keeps a root's one leaf in the world's BVH around its cargo. */
-export function followCargo(engine: Engine, root: number): void {
+export function followCargo(engine: Engine, root: BodyRow): void {
   const { bodies, nodes } = engine;
   const leaf = bodies.link(root, BODY.cargoLeaf);
   const hasCargo = bodies.link(root, BODY.cargoTree) !== 0;

@@ -14,6 +14,7 @@ import {
 import { TO_VELOCITY } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import { CYLINDER } from '../../shapes/shape.js';
+import type { ContactRow, PatchRow } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
 import { facesAsBefore, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
 import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
@@ -30,7 +31,7 @@ const pointSweep = new Vector();
 
 /** What the functions below know of the contact that they test. */
 export class GhostTest {
-  contact = 0;
+  contact: ContactRow = 0;
   isOnScenery = false;
   /** Looking ahead leaves rotation out, so the centre's sweep is no guide to a body that mostly turns. */
   mostlyTurns = false;
@@ -40,7 +41,7 @@ export class GhostTest {
   readonly sweep = new Vector();
 
   /** Gives false if none of the contact's manifolds can be a ghost. */
-  set({ substeps }: Engine, contact: number, pair: ShapePair, isOnScenery: boolean): boolean {
+  set({ substeps }: Engine, contact: ContactRow, pair: ShapePair, isOnScenery: boolean): boolean {
     const mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
     this.contact = contact;
     this.isOnScenery = isOnScenery;
@@ -52,7 +53,7 @@ export class GhostTest {
 }
 
 /** The overlap that a contact may pass through. Round shapes are at no seam if both move, or if their hit has begun. */
-export function allowedGraze(test: GhostTest, engine: Engine, first: number, pair: ShapePair): number {
+export function allowedGraze(test: GhostTest, engine: Engine, first: PatchRow, pair: ShapePair): number {
   return pair.isRound && (!test.isOnScenery || (first !== 0 && isLoaded(engine, first))) ? 0 : grazeOf(pair);
 }
 
@@ -85,7 +86,7 @@ function findSweep(test: GhostTest, engine: Engine, manifold: Manifold, pair: Sh
 export function mayTurnIntoGhost(
   test: GhostTest,
   engine: Engine,
-  first: number,
+  first: PatchRow,
   manifold: Manifold,
   pair: ShapePair,
 ): boolean {
@@ -104,7 +105,7 @@ export function mayTurnIntoGhost(
 export function dropGrazes(
   test: GhostTest,
   engine: Engine,
-  first: number,
+  first: PatchRow,
   pair: ShapePair,
   found: readonly Manifold[],
   count: number,
@@ -123,7 +124,7 @@ export function dropGrazes(
 export function mayBeGhost(
   test: GhostTest,
   engine: Engine,
-  first: number,
+  first: PatchRow,
   manifold: Manifold,
   pair: ShapePair,
 ): boolean {

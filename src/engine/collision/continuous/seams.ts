@@ -8,6 +8,7 @@ import { loadPlacement } from '../../bodies/placement.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
 import { reachAlong } from '../../shapes/support.js';
+import type { ContactRow, GeometryRow } from '../../tables.js';
 import { CONTACT, DYNAMIC, GEOMETRY, STATIC } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
 import { MANIFOLD } from '../manifold/pool.js';
@@ -26,7 +27,7 @@ const direction = new Vector();
 
 /** A moving geometry's way toward one convex piece of scenery. */
 class SceneryHit {
-  scenery = 0;
+  scenery: GeometryRow = 0;
   /** Out of the scenery. */
   readonly normal = new Vector();
   gap = 0;
@@ -34,7 +35,7 @@ class SceneryHit {
   closing = 0;
 
   /** False if the contact is no such hit. */
-  read(engine: Engine, contact: number, mover: number): boolean {
+  read(engine: Engine, contact: ContactRow, mover: GeometryRow): boolean {
     const { contacts, geometries, manifolds } = engine;
     if (contacts.get(contact, CONTACT.collidedAt) !== engine.pass) return false;
     const isMoverA = contacts.link(contact, CONTACT.geometryA) === mover;
@@ -55,7 +56,7 @@ class SceneryHit {
 const edge = new SceneryHit();
 const floor = new SceneryHit();
 
-function isDynamic(engine: Engine, geometry: number): boolean {
+function isDynamic(engine: Engine, geometry: GeometryRow): boolean {
   return engine.typeOf(engine.bodyOf(geometry)) === DYNAMIC;
 }
 
@@ -74,7 +75,7 @@ export function dropHitsPastSeams(engine: Engine): boolean {
   return hasDropped;
 }
 
-function isPastSeam(engine: Engine, contact: number): boolean {
+function isPastSeam(engine: Engine, contact: ContactRow): boolean {
   const { contacts, contactsOfGeometry } = engine;
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const mover = isDynamic(engine, geometryA) ? geometryA : contacts.link(contact, CONTACT.geometryB);
@@ -107,7 +108,7 @@ function riseOverFloor(engine: Engine): number {
 }
 
 /** How far a geometry reaches from its centre along the floor's normal. */
-function reachOf({ geometries }: Engine, geometry: number): number {
+function reachOf({ geometries }: Engine, geometry: GeometryRow): number {
   unrotate(direction, loadPlacement(pose, geometries.data, geometry).axes, floor.normal);
   return reachAlong(geometries.attachment(geometry), direction);
 }

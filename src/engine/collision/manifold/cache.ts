@@ -14,6 +14,7 @@ import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
+import type { CachedManifoldRow, PatchRow } from '../../tables.js';
 import { CACHED_MANIFOLD, MAX_POINTS, PATCH } from '../../tables.js';
 import type { ShapePair } from '../shape-pair.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
@@ -53,7 +54,7 @@ export class PairDrift {
   }
 
   /** Sets `moved` and `turned`, and returns the size of the vector part of the turn's quaternion. */
-  measure({ cachedManifolds: { data } }: Engine, cached: number): number {
+  measure({ cachedManifolds: { data } }: Engine, cached: CachedManifoldRow): number {
     subtract(this.moved, this.position, load(this.moved, data, cached + CACHED_MANIFOLD.position));
     conjugate(previousRotation, loadQuaternion(previousRotation, data, cached + CACHED_MANIFOLD.rotation));
     const { x, y, z, w } = multiplyQuaternions(previousRotation, this.rotation, previousRotation);
@@ -65,7 +66,7 @@ export class PairDrift {
 }
 
 /** Whether the pair is still near enough to where it was when a manifold was cached. It measures `drift`. */
-export function isCacheValid(engine: Engine, cached: number, pair: ShapePair, drift: PairDrift): boolean {
+export function isCacheValid(engine: Engine, cached: CachedManifoldRow, pair: ShapePair, drift: PairDrift): boolean {
   const { shapeA, shapeB, slop } = pair;
   if (pair.margin > engine.cachedManifolds.get(cached, CACHED_MANIFOLD.margin) + 2 * slop) return false;
   const maxTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
@@ -77,7 +78,7 @@ export function isCacheValid(engine: Engine, cached: number, pair: ShapePair, dr
 export function loadCachedManifold(
   out: Manifold,
   { cachedManifolds: { data } }: Engine,
-  cached: number,
+  cached: CachedManifoldRow,
   pair: ShapePair,
   { moved, turned }: PairDrift,
 ): void {
@@ -96,7 +97,7 @@ export function loadCachedManifold(
 }
 
 /** A patch's cached manifold, which is made if it has none. */
-export function cachedManifoldOf({ patches, cachedManifolds }: Engine, patch: number): number {
+export function cachedManifoldOf({ patches, cachedManifolds }: Engine, patch: PatchRow): CachedManifoldRow {
   if (patches.link(patch, PATCH.cachedManifold) !== 0) return patches.link(patch, PATCH.cachedManifold);
   const cached = cachedManifolds.add(patches.get(patch, PATCH.lowerId));
   cachedManifolds.data[cached + CACHED_MANIFOLD.higherId] = patches.get(patch, PATCH.higherId);
@@ -106,14 +107,14 @@ export function cachedManifoldOf({ patches, cachedManifolds }: Engine, patch: nu
 }
 
 /** The way that a patch last faced, in A's axes; zero if it has no cached manifold. */
-export function loadCachedNormal(out: Vector, { patches, cachedManifolds }: Engine, patch: number): Vector {
+export function loadCachedNormal(out: Vector, { patches, cachedManifolds }: Engine, patch: PatchRow): Vector {
   return load(out, cachedManifolds.data, patches.link(patch, PATCH.cachedManifold) + CACHED_MANIFOLD.normal);
 }
 
 /** Whether a manifold faces the way that a patch last did, to within an angle that is given by its cosine. */
 export function facesAsBefore(
   engine: Engine,
-  patch: number,
+  patch: PatchRow,
   manifold: Manifold,
   pair: ShapePair,
   cosine: number,
@@ -124,7 +125,7 @@ export function facesAsBefore(
 /** Replaces a patch's cached manifold, and hands each old point's warm-start impulse to the nearest new point. */
 export function cacheManifold(
   engine: Engine,
-  patch: number,
+  patch: PatchRow,
   manifold: Manifold,
   pair: ShapePair,
   { position, rotation }: PairDrift,
@@ -155,7 +156,7 @@ function matchImpulses(
   patchData: Float64Array,
   impulsesAt: number,
   cacheData: Float64Array,
-  cached: number,
+  cached: CachedManifoldRow,
   manifold: Manifold,
   pair: ShapePair,
 ): void {

@@ -3,6 +3,7 @@
 import { unrotate } from '../../../fixed/pose.js';
 import { dotUnit, load, Vector } from '../../../fixed/vector.js';
 import type { Engine } from '../../engine.js';
+import type { ContactRow } from '../../tables.js';
 import { CACHED_MANIFOLD, PATCH } from '../../tables.js';
 import type { ShapePair } from '../shape-pair.js';
 import { cachedManifoldOf, SAME_FACING_COSINE } from './cache.js';
@@ -29,7 +30,7 @@ function copyColumns(
 /** Gives a contact a patch for each of `count` found manifolds. Each of its patches must have a cached manifold. */
 export function matchPatches(
   engine: Engine,
-  contact: number,
+  contact: ContactRow,
   pair: ShapePair,
   found: readonly Manifold[],
   count: number,

@@ -1,6 +1,7 @@
 import { store, type Vector } from '../../../fixed/vector.js';
 import { grown, trimmed } from '../../../state/arrays.js';
 import { layout } from '../../../state/schema.js';
+import type { PatchRow } from '../../tables.js';
 import { MAX_POINTS } from '../../tables.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 
@@ -40,7 +41,7 @@ export class ManifoldPool {
     return this.end;
   }
 
-  add(manifold: Manifold, patch: number, lead: Vector): void {
+  add(manifold: Manifold, patch: PatchRow, lead: Vector): void {
     const at = this.end;
     this.end += MANIFOLD.stride;
     this.data = grown(this.data, this.end);

@@ -1,25 +1,26 @@
 // A contact's patches: one for each manifold, holding the warm-start impulses of the next solve.
 import type { Engine } from '../../engine.js';
+import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 
-export function firstPatch({ contacts }: Engine, contact: number): number {
+export function firstPatch({ contacts }: Engine, contact: ContactRow): PatchRow {
   return contacts.data[contact + CONTACT.firstPatch] | 0;
 }
 
-export function nextPatch({ patches }: Engine, patch: number): number {
+export function nextPatch({ patches }: Engine, patch: PatchRow): PatchRow {
   return patches.data[patch + PATCH.next] | 0;
 }
 
 /** Makes `patch` follow `previous` in a contact's chain, or head it if `previous` is 0. */
-export function chainPatch(engine: Engine, contact: number, previous: number, patch: number): void {
+export function chainPatch(engine: Engine, contact: ContactRow, previous: PatchRow, patch: PatchRow): void {
   if (previous === 0) engine.contacts.set(contact, CONTACT.firstPatch, patch);
   else engine.patches.set(previous, PATCH.next, patch);
 }
 
 /** Gives a contact exactly `count` patches, adding or removing at the end of its chain. */
-export function resizePatches(engine: Engine, contact: number, count: number): void {
+export function resizePatches(engine: Engine, contact: ContactRow, count: number): void {
   const { contacts, patches, cachedManifolds } = engine;
-  let previous = 0;
+  let previous: PatchRow = 0;
   let patch = firstPatch(engine, contact);
   for (let index = 0; index < count; index++) {
     if (patch === 0) {
@@ -42,7 +43,7 @@ export function resizePatches(engine: Engine, contact: number, count: number): v
 }
 
 /** Whether any point of a patch pushed at the end of the last step. */
-export function isLoaded({ patches: { data } }: Engine, patch: number): boolean {
+export function isLoaded({ patches: { data } }: Engine, patch: PatchRow): boolean {
   for (let index = 0; index < MAX_POINTS; index++) if (data[patch + PATCH.normalImpulses + index] > 0) return true;
   return false;
 }

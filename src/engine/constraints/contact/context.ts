@@ -16,7 +16,9 @@ import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixe
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { CONTACT_SPRING, SMALL_CONTACT_SPRING, SMALL_RADIUS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
+import type { BodyRow, ContactRow, GeometryRow, PatchRow } from '../../tables.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import { JacobianWriter } from './jacobian-writer.js';
 import { PART } from './layout.js';
@@ -57,13 +59,13 @@ export class ContactContext {
   /** m: the torque that a unit of normal force can hold against rolling. */
   rollingResistance = 0;
   slop = 0;
-  contact = 0;
+  contact: ContactRow = 0;
   manifold = 0;
-  patch = 0;
+  patch: PatchRow = 0;
   /** The shift from the patch's stored impulses to this step's unit, which differs after a merge or a split. */
   private storedExponent = 0;
 
-  set(engine: Engine, contact: number, bodyA: number, bodyB: number): void {
+  set(engine: Engine, contact: ContactRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
     const { geometries, contacts } = engine;
     const { data } = geometries;
     const { solverBodies } = engine.solver;
@@ -114,7 +116,7 @@ export class ContactContext {
   }
 
   /** What a geometry's body, with all that is welded to it, adds to K at a typical point of its surface. */
-  private typicalK(engine: Engine, geometry: number): number {
+  private typicalK(engine: Engine, geometry: GeometryRow): number {
     const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
     if (engine.typeOf(cluster) !== DYNAMIC) return 0;
     const { data } = engine.bodies;
@@ -137,8 +139,8 @@ export class ContactContext {
 
   /** Sets `drift` if the two bodies turn as one, each within a quarter of what that would take. */
   private findDrift({ solver: { solverBodies, substepRate }, bodies: { data } }: Engine): void {
-    const rootA = solverBodies[this.writer.bodyA + SOLVER_BODY.root] | 0;
-    const rootB = solverBodies[this.writer.bodyB + SOLVER_BODY.root] | 0;
+    const rootA: BodyRow = solverBodies[this.writer.bodyA + SOLVER_BODY.root] | 0;
+    const rootB: BodyRow = solverBodies[this.writer.bodyB + SOLVER_BODY.root] | 0;
     const spinSize = taxicabLength(load(spinA, data, rootA + BODY.angularVelocity));
     load(spinB, data, rootB + BODY.angularVelocity);
     if (4 * taxicabLength(subtract(difference, spinB, spinA)) >= spinSize) return;

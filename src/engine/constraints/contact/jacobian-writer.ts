@@ -6,6 +6,7 @@ import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/r
 import { length, load, store, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { NO_NUMBERS } from '../../../state/arrays.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { lighterBody, MASS_ONE, SOLVER_BODY, saturate } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { ANGULAR, LINEAR, PART } from './layout.js';
@@ -29,8 +30,8 @@ function lengthAt(records: Float64Array, at: number): number {
 export class JacobianWriter {
   records = new Float64Array(0);
   solverBodies = new Float64Array(0);
-  bodyA = 0;
-  bodyB = 0;
+  bodyA: SolverBodyRow = 0;
+  bodyB: SolverBodyRow = 0;
   /** The mass, as a power of two, on which impulses are measured: that of the lighter body. */
   massExponent = 0;
   /** The largest entry of each body's angular M⁻¹Jᵀ that has been written since the part began. */
@@ -46,7 +47,7 @@ export class JacobianWriter {
     this.records = this.solverBodies = NO_NUMBERS;
   }
 
-  setPair(bodyA: number, bodyB: number): void {
+  setPair(bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
     const { solverBodies } = this;
     this.bodyA = bodyA;
     this.bodyB = bodyB;
@@ -133,7 +134,7 @@ export class JacobianWriter {
     }
   }
 
-  private writeAngularSide(at: number, body: number, offset: Vector, direction: Vector, sign: number): void {
+  private writeAngularSide(at: number, body: SolverBodyRow, offset: Vector, direction: Vector, sign: number): void {
     const { records } = this;
     const scale = sign * this.solverBodies[body + SOLVER_BODY.sizeScale];
     const x = shift(offset.x, scale);
@@ -145,7 +146,7 @@ export class JacobianWriter {
     this.writeInvMassJt(at, body);
   }
 
-  private writeInvMassJt(at: number, body: number): void {
+  private writeInvMassJt(at: number, body: SolverBodyRow): void {
     const { records, solverBodies } = this;
     const inertia = body + SOLVER_BODY.inverseInertia;
     const scale = solverBodies[body + SOLVER_BODY.inertiaScale];

@@ -7,6 +7,7 @@ import { NEAR } from '../../collision/near-contacts.js';
 import { startsBatch } from '../../collision/prefetch.js';
 import { MAX_SLOP } from '../../constants.js';
 import type { Engine } from '../../engine.js';
+import type { BodyRow, ContactRow } from '../../tables.js';
 import { CONTACT } from '../../tables.js';
 import { fetchForPreparing } from '../prefetch.js';
 import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
@@ -34,12 +35,12 @@ export function prepareContacts(engine: Engine): void {
   context.writer.bind(solver);
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
     if (startsBatch(index)) fetchForPreparing(engine, index);
-    const contact = near[at + NEAR.contact];
+    const contact: ContactRow = near[at + NEAR.contact];
     const count = near[at + NEAR.manifoldCount];
     if (count === 0) continue;
     const first = contacts.link(contact, CONTACT.firstManifold);
-    const rootA = near[at + NEAR.rootA];
-    const rootB = near[at + NEAR.rootB];
+    const rootA: BodyRow = near[at + NEAR.rootA];
+    const rootB: BodyRow = near[at + NEAR.rootB];
     const bodyA = solverBodyOf(engine, rootA);
     const bodyB = solverBodyOf(engine, rootB);
     const canYield =

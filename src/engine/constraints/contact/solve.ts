@@ -6,6 +6,7 @@ import { isLarge } from '../../collision/prefetch.js';
 import { MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { fetchAhead } from '../prefetch.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { round18, SOLVER_BODY } from '../solver-body.js';
 import {
   ANGULAR,
@@ -92,8 +93,8 @@ function iteratePoints(
 ): boolean {
   const useBias = pass === BIASED;
   const halfLeeway = pass === LAST_RELAX ? LAST_LEEWAY / 2 : 1 / 2;
-  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
-  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  const bodyA: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   const linear = constraint + CONTACT_CONSTRAINT.linear;
   const limit = records[constraint + PART.limit];
@@ -251,8 +252,8 @@ function solveFriction(
   const previous2 = records[friction + FRICTION.impulse2];
   const normalImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
   if (normalImpulse === 0 && previous1 === 0 && previous2 === 0) return;
-  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
-  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  const bodyA: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
   const linear1 = friction + FRICTION.linear1;
   const linear2 = friction + FRICTION.linear2;
   const angular1 = friction + FRICTION.angular1;

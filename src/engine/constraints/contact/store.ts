@@ -6,6 +6,7 @@ import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { startsBatch } from '../../collision/prefetch.js';
 import type { Engine } from '../../engine.js';
+import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import { fetchForStoring } from '../prefetch.js';
 import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, TWIST } from './layout.js';
@@ -22,7 +23,7 @@ export function storeContacts(engine: Engine): void {
 }
 
 function storeContact({ solver: { records }, manifolds, patches }: Engine, constraint: number): void {
-  const patch = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+  const patch: PatchRow = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = patches.edit(patch);
   const massExponent = records[constraint + CONTACT_CONSTRAINT.massExponent];
   if (massExponent !== data[patch + PATCH.massExponent]) {
@@ -62,7 +63,7 @@ export function rescaled(size: number, exponent: number): number {
 }
 
 /** The constraint that this pass has solved for one of a contact's patches, or 0. */
-export function constraintOf({ contacts, manifolds, pass }: Engine, contact: number, index: number): number {
+export function constraintOf({ contacts, manifolds, pass }: Engine, contact: ContactRow, index: number): number {
   const isCollided = contacts.get(contact, CONTACT.collidedAt) === pass;
   if (!isCollided || index >= contacts.link(contact, CONTACT.manifoldCount)) return 0;
   return (

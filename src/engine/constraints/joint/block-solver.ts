@@ -5,6 +5,7 @@ import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../
 import { isZero, set, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
 import { FIXED_BITS, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
 import { eliminate, kRowAt, MIN_PIVOT } from './factorize.js';
@@ -323,7 +324,7 @@ function applyToSide(
 ): void {
   const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
   if (scale === 0) return;
-  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
   const sign = 2 * side - 1;
   deltaVelocity.x = deltaVelocityOf(linear.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
   deltaVelocity.y = deltaVelocityOf(linear.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);

@@ -6,7 +6,9 @@ import { add, divideBy, load, store, Vector } from '../../../fixed/vector.js';
 import { isIsotropic, writeInverseInertia } from '../../bodies/dynamics.js';
 import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
+import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { augmentInertia } from './joint-islands.js';
@@ -16,7 +18,7 @@ const pose = new Pose();
 const offset = new Vector();
 
 /** The record of a body's pose. `solver.records` may be a new array afterwards. */
-export function bodyPoseOf(engine: Engine, root: number, body: number): number {
+export function bodyPoseOf(engine: Engine, root: BodyRow, body: SolverBodyRow): number {
   const { solver } = engine;
   const { solverBodies } = solver;
   if (solverBodies[body + SOLVER_BODY.bodyPose] !== 0) return solverBodies[body + SOLVER_BODY.bodyPose] | 0;
@@ -37,7 +39,7 @@ export function bodyPoseOf(engine: Engine, root: number, body: number): number {
 }
 
 /** Copies a solver body's inverse inertia, in the format of a point constraint. */
-function copyInverseInertia({ solverBodies, records }: SolverMemory, body: number, bodyPose: number): void {
+function copyInverseInertia({ solverBodies, records }: SolverMemory, body: SolverBodyRow, bodyPose: number): void {
   for (let entry = 0; entry < 9; entry++) {
     records[bodyPose + BODY_POSE.inverseInertia + entry] = shift(
       solverBodies[body + SOLVER_BODY.inverseInertia + entry],
@@ -58,10 +60,10 @@ export function updateBodyPoses(engine: Engine): void {
 }
 
 /** A joint pulls at a spinning body all the time. Through an inertia that lagged behind it, that would add energy. */
-function updateInertia(engine: Engine, body: number): void {
+function updateInertia(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   if (isIsotropic(data, root)) return;
   loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation);
   writeInverseInertia(solverBodies, body + SOLVER_BODY.inverseInertia, data, root, pose.rotation);
@@ -69,7 +71,7 @@ function updateInertia(engine: Engine, body: number): void {
   copyInverseInertia(engine.solver, body, solverBodies[body + SOLVER_BODY.bodyPose] | 0);
 }
 
-function updateBodyPose({ solverBodies, records, substepRate }: SolverMemory, body: number): void {
+function updateBodyPose({ solverBodies, records, substepRate }: SolverMemory, body: SolverBodyRow): void {
   divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
   add(pose.position, load(pose.position, solverBodies, body + SOLVER_BODY.center), offset);
   setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));

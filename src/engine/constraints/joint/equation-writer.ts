@@ -6,6 +6,8 @@ import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../../fixe
 import { NO_NUMBERS } from '../../../state/arrays.js';
 import { MASS_BITS } from '../../constants.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from '../../joint-table.js';
+import type { JointRow } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
@@ -27,7 +29,7 @@ export class EquationWriter {
   jointData: Float64Array = new Float64Array(0);
   substepRate = 0;
   private constraint = 0;
-  private joint = 0;
+  private joint: JointRow = 0;
   private equation = 0;
   /** From m or rad to the equation's own unit, which is m: an angle is taken times 2^sizeExponent. */
   unitExponent = 0;
@@ -211,7 +213,7 @@ export class EquationWriter {
   /** `linear` has 24 fractional bits, and `angular` × 2^exponent is in metres. */
   private writeSide(side: number, linear: Vector, angular: Vector, exponent: number): void {
     const { records, solverBodies, equation } = this;
-    const body = records[this.constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    const body: SolverBodyRow = records[this.constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
     const jacobian = equation + EQUATION.jacobian + 6 * side;
     const invMassJt = equation + EQUATION.invMassJt + 6 * side;
     const sign = 2 * side - 1;

@@ -13,6 +13,7 @@ import {
   SECOND_LIMIT_ROLE,
   SPRING_ROLE,
 } from '../../joint-table.js';
+import type { JointRow } from '../../tables.js';
 import type { EquationWriter } from './equation-writer.js';
 import type { JointFrames } from './frames.js';
 
@@ -23,7 +24,12 @@ const kingpin = new Vector();
 const error = new Vector();
 const reachOfA = new Vector();
 
-export function writeEquations(writer: EquationWriter, frames: JointFrames, joint: number, code: JointTypeCode): void {
+export function writeEquations(
+  writer: EquationWriter,
+  frames: JointFrames,
+  joint: JointRow,
+  code: JointTypeCode,
+): void {
   switch (code) {
     case JOINT_TYPE.hinge:
       writeHinge(writer, frames, joint);
@@ -92,7 +98,7 @@ function startFreeEquation(writer: EquationWriter, frames: JointFrames, type: On
 function addControls(
   writer: EquationWriter,
   frames: JointFrames,
-  joint: number,
+  joint: JointRow,
   type: OneFreedom,
   position: number,
 ): void {
@@ -106,7 +112,7 @@ function addControls(
 }
 
 /** C = (d, yA · xB, zA · xB). The angle about x is free. */
-function writeHinge(writer: EquationWriter, frames: JointFrames, joint: number): void {
+function writeHinge(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const { a, b } = frames;
   holdPoint(writer, frames);
   holdPerpendicular(writer, a.axes.y, b.axes.x);
@@ -115,7 +121,7 @@ function writeHinge(writer: EquationWriter, frames: JointFrames, joint: number):
 }
 
 /** C = (θ, d · yA, d · zA). The travel d · xA is free. */
-function writeSlider(writer: EquationWriter, frames: JointFrames, joint: number): void {
+function writeSlider(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const { a, gap } = frames;
   holdRotation(writer, frames);
   alongAxisOfA(writer, frames, a.axes.y).hold(dotUnit(gap, a.axes.y));
@@ -130,7 +136,7 @@ function writeLock(writer: EquationWriter, frames: JointFrames): void {
 }
 
 /** C = |d| − length. With limits, a motor or a spring, |d| is free instead. */
-function writeDistance(writer: EquationWriter, frames: JointFrames, joint: number): void {
+function writeDistance(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const data = writer.jointData;
   const distance = length(frames.gap);
   const isRod = data[joint + JOINT.hasLimits] + data[joint + JOINT.motorMode] + data[joint + JOINT.springHertz] === 0;
@@ -139,7 +145,7 @@ function writeDistance(writer: EquationWriter, frames: JointFrames, joint: numbe
 }
 
 /** C = d. Its spring pulls θ to zero. Its motor twists it, and resists swinging with the same torque. */
-function writeBall(writer: EquationWriter, frames: JointFrames, joint: number): void {
+function writeBall(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const data = writer.jointData;
   holdPoint(writer, frames);
   if (data[joint + JOINT.springHertz] !== 0) {
@@ -171,7 +177,7 @@ function writeBall(writer: EquationWriter, frames: JointFrames, joint: number): 
  * C = (yA · xB, d · xA, d · zA). B slides along yA, steers about it, and spins about xB. Without a spring or limits the
  * slide is rigid, and without steering a servo holds it straight.
  */
-function writeWheel(writer: EquationWriter, frames: JointFrames, joint: number): void {
+function writeWheel(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const data = writer.jointData;
   const { a, b, gap } = frames;
   const travel = dotUnit(gap, a.axes.y);

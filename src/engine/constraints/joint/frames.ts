@@ -1,5 +1,5 @@
 // Where a joint's two frames are, and the coordinates that follow from that.
-import { angleOf, unwrap } from '../../../fixed/angle.js';
+import { fastAtan2, unwrapAngle } from '../../../fixed/angle.js';
 import { Axes, Pose, rotate, setAxes, transformPoint } from '../../../fixed/pose.js';
 import {
   conjugate,
@@ -25,6 +25,7 @@ import { sumUnitProducts } from '../../../fixed/wide.js';
 import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import { JOINT } from '../../joint-table.js';
+import type { BodyRow, JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import { BODY_POSE, JOINT_CONSTRAINT } from './layout.js';
 
@@ -61,7 +62,7 @@ export class JointEnd {
   }
 
   /** Sets all four, with the body where it is between steps. */
-  setAtRest(engine: Engine, at: number, body: number): void {
+  setAtRest(engine: Engine, at: number, body: BodyRow): void {
     const { data } = engine.joints;
     const { arm, anchor } = this;
     poseOf(pose, engine, body);
@@ -85,7 +86,7 @@ export class JointFrames {
   }
 
   /** The frames between steps. */
-  setAtRest(engine: Engine, joint: number): this {
+  setAtRest(engine: Engine, joint: JointRow): this {
     this.a.setAtRest(engine, joint + JOINT.anchorA, engine.joints.link(joint, JOINT.bodyA));
     this.b.setAtRest(engine, joint + JOINT.anchorB, engine.joints.link(joint, JOINT.bodyB));
     return this.measureGap();
@@ -93,13 +94,13 @@ export class JointFrames {
 
   /** rad that B has turned about the axis, counting whole turns from `near`. */
   hingeAngle(near: number): number {
-    return unwrap(angleOf(dotUnit(this.b.axes.y, this.a.axes.z), dotUnit(this.b.axes.y, this.a.axes.y)), near);
+    return unwrapAngle(fastAtan2(dotUnit(this.b.axes.y, this.a.axes.z), dotUnit(this.b.axes.y, this.a.axes.y)), near);
   }
 
   /** rad about the axis, within ±π, however far the axis has swung. */
   twistAngle(): number {
     const { x, w } = relativeRotation(turn, this.a.rotation, this.b.rotation);
-    return 2 * (w < 0 ? angleOf(-x, -w) : angleOf(x, w));
+    return 2 * (w < 0 ? fastAtan2(-x, -w) : fastAtan2(x, w));
   }
 
   /** The direction about which a ball joint twists: halfway between the two axes. */
@@ -111,12 +112,12 @@ export class JointFrames {
   swingAngle(axis: Vector): number {
     const sine = length(crossUnit(axis, this.a.axes.x, this.b.axes.x));
     if (sine < 16 || !normalize(axis, axis)) copy(axis, this.a.axes.y);
-    return angleOf(sine, dotUnit(this.a.axes.x, this.b.axes.x));
+    return fastAtan2(sine, dotUnit(this.a.axes.x, this.b.axes.x));
   }
 
   /** rad that a wheel's axle has turned about its suspension. */
   steeringAngle(): number {
-    return angleOf(-dotUnit(this.b.axes.x, this.a.axes.z), dotUnit(this.b.axes.x, this.a.axes.x));
+    return fastAtan2(-dotUnit(this.b.axes.x, this.a.axes.z), dotUnit(this.b.axes.x, this.a.axes.x));
   }
 
   /** The turn from A's frame to B's as axis × 2 sin(angle ÷ 2), in world axes, with 20 fractional bits. */

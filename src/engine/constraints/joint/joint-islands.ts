@@ -7,7 +7,9 @@ import { islandOf, joinIslands, resetIslands } from '../../bodies/islands.js';
 import { JOINT_GRADES } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { JOINT, JOINT_TYPE, NO_MOTOR } from '../../joint-table.js';
+import type { BodyRow, JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
 
@@ -20,13 +22,13 @@ const STIFFNESS_BITS = 30;
 const arm = new Vector();
 const center = new Vector();
 
-function dynamicSolverBody(engine: Engine, joint: number, side: number): number {
+function dynamicSolverBody(engine: Engine, joint: JointRow, side: number): SolverBodyRow {
   const body = solverBodyOf(engine, engine.joints.link(joint, JOINT.bodyA + side));
   return engine.solver.solverBodies[body + SOLVER_BODY.isDynamic] === 0 ? 0 : body;
 }
 
 /** The solver body that stands for the joint island of a dynamic one. */
-function jointIslandOf(engine: Engine, body: number): number {
+function jointIslandOf(engine: Engine, body: SolverBodyRow): SolverBodyRow {
   return solverBodyOf(engine, islandOf(engine.bodies.data, engine.solver.solverBodies[body + SOLVER_BODY.root] | 0));
 }
 
@@ -70,7 +72,7 @@ export function prepareJointIslands(engine: Engine): void {
   for (let index = 0; index < active.length; index++) countMotor(engine, active.items[index]);
 }
 
-function countMotor(engine: Engine, joint: number): void {
+function countMotor(engine: Engine, joint: JointRow): void {
   const type = engine.joints.link(joint, JOINT.type);
   if (
     (type !== JOINT_TYPE.hinge && type !== JOINT_TYPE.slider) ||
@@ -87,7 +89,7 @@ function countMotor(engine: Engine, joint: number): void {
  * own mass allows, so an island with links much lighter than its heaviest body gets more iterations, and a stiffer spring.
  * So does an arm of many motors, along which a bending load passes more slowly still.
  */
-export function gradeOf(solverBodies: Float64Array, jointIsland: number): number {
+export function gradeOf(solverBodies: Float64Array, jointIsland: SolverBodyRow): number {
   const byMass = Math.max(
     (solverBodies[jointIsland + SOLVER_BODY.maxMassExponent] -
       solverBodies[jointIsland + SOLVER_BODY.minLinkMassExponent] -
@@ -100,10 +102,10 @@ export function gradeOf(solverBodies: Float64Array, jointIsland: number): number
 }
 
 /** Adds h² × force × arm to a body's `geometricStiffness`, in the units of 1 ÷ W. */
-function addGeometricStiffness(engine: Engine, joint: number, anchorColumn: number, body: number): void {
+function addGeometricStiffness(engine: Engine, joint: JointRow, anchorColumn: number, body: SolverBodyRow): void {
   const { joints, bodies, substeps } = engine;
   const { solverBodies, substepRate } = engine.solver;
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   subtract(arm, load(arm, joints.data, joint + anchorColumn), load(center, bodies.data, root + BODY.totalCenter));
   const moment = timesRatio(joints.get(joint, JOINT.force), length(arm), substeps * substepRate * 1024);
   const exponent =
@@ -122,7 +124,7 @@ const STEADY_MARGIN = 4;
  * with which it swings a body about its centre. If that swing were quicker than the sub-steps it would grow without end,
  * so the body is given the inertia to slow it: I ← I + STEADY_MARGIN × h² × force × arm.
  */
-export function augmentInertia({ solver: { solverBodies }, bodies }: Engine, body: number): void {
+export function augmentInertia({ solver: { solverBodies }, bodies }: Engine, body: SolverBodyRow): void {
   if (solverBodies[body + SOLVER_BODY.geometricStiffness] === 0) return;
   const geometricStiffness = Math.min(solverBodies[body + SOLVER_BODY.geometricStiffness], twoTo(36)) * STEADY_MARGIN;
   const inertia = body + SOLVER_BODY.inverseInertia;

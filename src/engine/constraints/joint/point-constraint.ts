@@ -10,6 +10,8 @@ import { length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixe
 import { divide } from '../../../fixed/wide.js';
 import { MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { JOINT, JOINT_TYPE } from '../../joint-table.js';
+import type { JointRow } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { powerOf } from './arithmetic.js';
@@ -46,7 +48,7 @@ export function fitsPointConstraint(
   solverBodies: Float64Array,
   jointData: Float64Array,
 ): boolean {
-  const joint = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+  const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
   const controls =
     jointData[joint + JOINT.hasLimits] +
     jointData[joint + JOINT.hasSecondLimits] +
@@ -57,7 +59,7 @@ export function fitsPointConstraint(
 }
 
 function isCompact(records: Float64Array, constraint: number, solverBodies: Float64Array, side: number): boolean {
-  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
   if (body === 0) return true;
   const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
   const gyration = solverBodies[body + SOLVER_BODY.gyrationRadius];
@@ -100,7 +102,7 @@ function writePointSide(
   side: number,
   offset: Vector,
 ): void {
-  const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
   const armScale = (2 * side - 1) * solverBodies[body + SOLVER_BODY.sizeScale];
   const x = shift(offset.x, armScale);
   const y = shift(offset.y, armScale);
@@ -250,7 +252,7 @@ function applyImpulse(records: Float64Array, constraint: number, solverBodies: F
   for (let side = 0; side < 2; side++) {
     const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY * twoTo(droppedBits);
     if (scale === 0) continue;
-    const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
     const inverseMass = (2 * side - 1) * solverBodies[body + SOLVER_BODY.inverseMass];
     const at = constraint + POINT_CONSTRAINT.invMassJt + 9 * side;
     deltaVelocity.x = shift(inverseMass * x, scale);

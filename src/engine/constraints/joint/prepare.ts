@@ -6,7 +6,9 @@ import { FIXED_BITS, JOINT_GRADES } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { JointTypeCode } from '../../joint-table.js';
 import { JOINT, JOINT_TYPE } from '../../joint-table.js';
+import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { lighterBody, SOLVER_BODY, solverBodyOf } from '../solver-body.js';
 import { cappedShift } from './arithmetic.js';
 import { bodyPoseOf } from './body-poses.js';
@@ -47,7 +49,7 @@ export function prepareJoints(engine: Engine): void {
   }
 }
 
-function prepareJoint(engine: Engine, joint: number, bodyA: number, bodyB: number): void {
+function prepareJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
   const { joints, solver } = engine;
   const constraint = writeHeader(engine, joint, bodyA, bodyB);
   const { records, solverBodies } = solver;
@@ -78,7 +80,7 @@ function carriedOver(impulse: number, exponent: number, max: number): number {
 }
 
 /** Claims room for the widest joint, and returns where it starts. */
-function writeHeader(engine: Engine, joint: number, bodyA: number, bodyB: number): number {
+function writeHeader(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): number {
   const { joints, solver } = engine;
   const poseA = bodyPoseOf(engine, joints.link(joint, JOINT.bodyA), bodyA);
   const poseB = bodyPoseOf(engine, joints.link(joint, JOINT.bodyB), bodyB);
@@ -87,7 +89,7 @@ function writeHeader(engine: Engine, joint: number, bodyA: number, bodyB: number
   const lighter = lighterBody(solverBodies, bodyA, bodyB);
   const massExponent = solverBodies[lighter + SOLVER_BODY.massExponent] | 0;
   for (let at = 0; at < JOINT_CONSTRAINT.stride; at++) records[constraint + at] = 0;
-  const jointIsland = solverBodies[lighter + SOLVER_BODY.jointIsland] | 0;
+  const jointIsland: SolverBodyRow = solverBodies[lighter + SOLVER_BODY.jointIsland] | 0;
   const { biasRate, softness, iterations } = JOINT_GRADES[gradeOf(solverBodies, jointIsland)];
   records[constraint + JOINT_CONSTRAINT.joint] = joint;
   records[constraint + JOINT_CONSTRAINT.jointIsland] = jointIsland;
@@ -133,7 +135,7 @@ function leverExponent(
     largestComponent(load(arm, records, constraint + JOINT_CONSTRAINT.localArms + 3 * lighterSide)),
   );
   for (let side = 0; side < 2; side++) {
-    const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
     if (body !== 0) leverArm = Math.min(leverArm, MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius]);
   }
   return bitLength(leverArm) - 1 - FIXED_BITS;
@@ -151,7 +153,7 @@ export function updateJoint(engine: Engine, constraint: number): void {
 
 function prepareEquations({ joints, solver }: Engine, constraint: number, frames: JointFrames): void {
   const { records } = solver;
-  const joint = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+  const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
   const type = joints.link(joint, JOINT.type) as JointTypeCode;
   // A distance joint reads its axes only while its anchors are at one point.
   if (type !== JOINT_TYPE.distance || isZero(frames.gap)) {

@@ -4,7 +4,9 @@ import { length, load, Vector } from '../../../fixed/vector.js';
 import { FIXED_BITS, MASS_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { JOINT, ROLE_COUNT, SPRING_ROLE } from '../../joint-table.js';
+import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
 
@@ -18,7 +20,7 @@ export function storeJoints(engine: Engine): void {
 
   for (let index = 0; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
-    const joint = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+    const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
     const data = engine.joints.edit(joint);
     data[joint + JOINT.massExponent] = records[constraint + JOINT_CONSTRAINT.massExponent];
     data[joint + JOINT.sizeExponent] = records[constraint + JOINT_CONSTRAINT.sizeExponent];
@@ -47,14 +49,14 @@ function isDriving(records: Float64Array, equation: number): boolean {
 
 function keepAwake({ solver: { records, solverBodies }, bodies }: Engine, constraint: number): void {
   for (let side = 0; side < 2; side++) {
-    const body = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
     if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0)
       bodies.set(solverBodies[body + SOLVER_BODY.root] | 0, BODY.restTicks, 0);
   }
 }
 
 /** The power of two that turns a joint's `force` or `torque` column, times the tick rate, into N or N·m. */
-export function reactionExponent({ joints }: Engine, joint: number, column: number): number {
+export function reactionExponent({ joints }: Engine, joint: JointRow, column: number): number {
   const armExponent = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
   return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + armExponent;
 }

@@ -5,6 +5,7 @@
 // at α = 1 (warm) give the lowest energy: α = P₀ ÷ (P₀ − P₁), within 0 and 1. A steady load keeps all of its impulses.
 import { clamp, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
 import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { applyImpulses, equationsPower } from './block-solver.js';
@@ -34,7 +35,7 @@ export function warmStartJoints(solver: SolverMemory): void {
 }
 
 function addPower(records: Float64Array, constraint: number, solverBodies: Float64Array, isWarm: boolean): void {
-  const jointIsland = records[constraint + JOINT_CONSTRAINT.jointIsland] | 0;
+  const jointIsland: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.jointIsland] | 0;
   const lightness =
     (solverBodies[jointIsland + SOLVER_BODY.maxMassExponent] | 0) -
     (records[constraint + JOINT_CONSTRAINT.massExponent] | 0);
@@ -76,7 +77,7 @@ function takeBackExcess({ jointConstraints, records, solverBodies, solverBodiesE
 }
 
 /** 1 − α: the share of a joint island's impulses that lies past the lowest energy. */
-function excessOf(solverBodies: Float64Array, jointIsland: number): number {
+function excessOf(solverBodies: Float64Array, jointIsland: SolverBodyRow): number {
   const warm = solverBodies[jointIsland + SOLVER_BODY.warmPower];
   return warm <= 0
     ? 0

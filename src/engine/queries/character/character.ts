@@ -1,6 +1,7 @@
 import type { Pose } from '../../../fixed/pose.js';
 import type { Vector } from '../../../fixed/vector.js';
 import type { Shape } from '../../shapes/shape.js';
+import type { GeometryRow } from '../../tables.js';
 import type { Filter } from '../search.js';
 
 /** How a character moves. Lengths and forces have 20 fractional bits. */
@@ -21,7 +22,7 @@ export interface CharacterSettings {
 
 /** A character as a tick begins. */
 export interface Character extends CharacterSettings {
-  readonly geometry: number;
+  readonly geometry: GeometryRow;
   readonly shape: Shape;
   readonly pose: Pose;
   /** How far it may stray from the gap. */

@@ -1,6 +1,6 @@
 // The geometries near a character, and how it expects each to move in the coming step.
 import { Axes, copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
-import { Quaternion, turnBy } from '../../../fixed/quaternion.js';
+import { integrateRotation, Quaternion } from '../../../fixed/quaternion.js';
 import { twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, divideBy, dotUnit, isZero, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { isFilteredByJoint } from '../../bodies/joint-links.js';
@@ -11,14 +11,15 @@ import { VELOCITY_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB } from '../../shapes/aabb.js';
 import { CAPSULE, type Shape } from '../../shapes/shape.js';
+import type { BodyRow, GeometryRow } from '../../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../tables.js';
 import { placementOf } from '../find.js';
 import type { Search } from '../search.js';
 import type { Character } from './character.js';
 
 export interface Obstacle {
-  readonly geometry: number;
-  readonly body: number;
+  readonly geometry: GeometryRow;
+  readonly body: BodyRow;
   readonly shape: Shape;
   readonly pose: Pose;
   /** Of its nearest part, in the coming step. */
@@ -31,7 +32,7 @@ export interface Obstacle {
   readonly pushShare: number;
 }
 
-/** From a stored spin to the format of `turnBy`. */
+/** From a stored spin to the format of `integrateRotation`. */
 const TO_TURN = twoTo(VELOCITY_BITS - 25);
 
 const bounds = new AABB();
@@ -41,7 +42,7 @@ const pair = new ShapePair();
 const closest = new ClosestPoints();
 
 /** Another character's velocity may be that of the last tick, and to heed it would let the two chase each other. */
-function isOtherCharacter(engine: Engine, body: number, shape: Shape, pose: Pose, up: Vector): boolean {
+function isOtherCharacter(engine: Engine, body: BodyRow, shape: Shape, pose: Pose, up: Vector): boolean {
   if (engine.typeOf(body) !== KINEMATIC || shape.type !== CAPSULE) return false;
   return Math.abs(dotUnit(pose.axes.y, up)) > UNIT_ONE - UNIT_ONE / 64;
 }
@@ -76,16 +77,16 @@ export function findObstacles(search: Search, character: Character, range: numbe
 }
 
 /** How far the coming step takes the part of a body that is at a point now, along its arc if the body turns. */
-export function travelAt(engine: Engine, body: number, point: Vector): Vector {
+export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
   const root = engine.rootOf(body);
   loadTwist(twist, engine.bodies.data, root + BODY.velocity);
   const travel = divideBy(new Vector(), twist.linear, engine.tickRate * TO_VELOCITY);
   if (isZero(twist.angular)) return travel;
-  // `turnBy` takes about a radian at a time.
+  // `integrateRotation` takes about a radian at a time.
   const turns = Math.ceil(taxicabLength(twist.angular) / (engine.tickRate * twoTo(VELOCITY_BITS)));
   const angle = divideBy(new Vector(), twist.angular, engine.tickRate * turns * TO_TURN);
   const rotation = new Quaternion();
-  for (let turn = 0; turn < turns; turn++) turnBy(rotation, angle);
+  for (let turn = 0; turn < turns; turn++) integrateRotation(rotation, angle);
   const arm = subtract(new Vector(), point, totalCenterOf(new Vector(), engine, root));
   subtract(travel, travel, arm);
   return add(travel, travel, rotate(arm, setAxes(axes, rotation), arm));
@@ -100,7 +101,7 @@ export function expectTravel(
   engine: Engine,
   character: Character,
   obstacles: readonly Obstacle[],
-  groundBody: number,
+  groundBody: BodyRow,
   carry: Vector,
 ): void {
   const groundCluster = groundBody === 0 ? 0 : engine.bodies.link(groundBody, BODY.cluster);

@@ -17,6 +17,7 @@ import { multiplyDivide, sumUnitProducts } from '../../../fixed/wide.js';
 import { KILOGRAM } from '../../bodies/limits.js';
 import { centerOf, poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
+import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { Character } from './character.js';
 import type { Move } from './move.js';
@@ -28,14 +29,14 @@ import type { Block } from './surroundings.js';
 const MAX_WEIGHT_RATIO = 10;
 
 export interface Push {
-  readonly body: number;
+  readonly body: BodyRow;
   /** N, with 20 fractional bits. */
   readonly force: Vector;
   readonly point: Vector;
 }
 
 /** A body's inertia per unit mass about a direction, with 30 fractional bits. */
-function gyrationAbout(engine: Engine, body: number, direction: Vector): number {
+function gyrationAbout(engine: Engine, body: BodyRow, direction: Vector): number {
   const axis = unrotate(new Vector(), poseOf(new Pose(), engine, body).axes, direction);
   const [xx, yy, zz, xy, xz, yz] = [0, 1, 2, 3, 4, 5].map((at) =>
     shift(engine.bodies.get(body, BODY.gyration + at), 1 / 64),
