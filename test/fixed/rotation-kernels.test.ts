@@ -51,7 +51,7 @@ describe('quaternions', () => {
     });
   });
 
-  test('turnBy follows the exact turn up to 1.2 rad', () => {
+  test('integrateRotation follows the exact turn up to 1.2 rad', () => {
     const large = between(-0.69 * 2 ** 25, 0.69 * 2 ** 25);
     forAll([rotations, fc.oneof(nonZeroList(3, 25), fc.tuple(large, large, large))], (q, angle) => {
       fc.pre(Math.hypot(...angle) <= 1.2 * 2 ** 25);
