@@ -29,7 +29,9 @@ const optionalPeer: Plugin = {
 const bundle = await rollup({
   input: {
     index: `${SOURCE}/index.d.ts`,
-    ...Object.fromEntries(['fixed', 'net', 'node', 'testing'].map((name) => [name, `${SOURCE}/${name}/index.d.ts`])),
+    ...Object.fromEntries(
+      ['fixed', 'net', 'node', 'revisions', 'testing'].map((name) => [name, `${SOURCE}/${name}/index.d.ts`]),
+    ),
   },
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),
   plugins: [dts(), typeOnlyExports, optionalPeer],

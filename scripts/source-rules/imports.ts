@@ -4,7 +4,8 @@ import { posix } from 'node:path';
 import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
-const LAYERS = 'errors fixed state engine mergesplit kernel world replay index scenes net node testing cli'.split(' ');
+const LAYERS =
+  'errors fixed state engine mergesplit kernel world replay index revisions scenes net node testing cli'.split(' ');
 /** The entries of src/engine/, under the same rule. */
 const ENGINE_LAYERS = `constants shapes tables joint-table events bodies collision constraints solver lifecycle queries
   engine rebuild invariants`.split(/\s+/);
@@ -77,6 +78,7 @@ export function importFault(path: string, node: ts.Node): string | undefined {
   if (!ts.isStringLiteralLike(specifier)) return isCore(path) ? 'the core imports no computed name' : undefined;
   const name = specifier.text;
   const imported = importedPath(path, node);
+  if (imported?.startsWith('sealed/') && layerOf(path) === 'revisions') return undefined;
   if (imported) return orderFault(path, imported, node);
   if (OWN_PACKAGE.test(name)) return `${name} goes round the layers: import by a relative path`;
   if (!isCore(path)) {

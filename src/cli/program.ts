@@ -15,8 +15,8 @@ import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG, KEYFRAM
 import { printable } from './terminal.js';
 
 const EXIT_CODES = `
-Exit codes: 0 fine; 1 diverged; 2 bad usage or an unreadable file;
-3 recorded under another simulation revision; 130 interrupted.`;
+Exit codes: 0 fine; 1 diverged; 2 bad usage, or a file that is unreadable or cut short;
+3 recorded under a later simulation revision; 130 interrupted.`;
 
 export function createProgram(): Command {
   const program = new Command('cairn')

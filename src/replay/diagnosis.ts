@@ -3,7 +3,7 @@ import { CairnError } from '../errors.js';
 import { diffDecoded, type RawDifference } from '../state/diff.js';
 import { decodeSnapshot } from '../state/snapshot.js';
 import type { Game } from './game.js';
-import type { DivergenceCause, Mismatch, Playback } from './playback.js';
+import type { DivergenceCause, Mismatch, Rerun } from './playback.js';
 import { atLine, type Entry, holdsSnapshot, snapshotIn } from './reader.js';
 
 interface Fields {
@@ -25,16 +25,17 @@ export function blame(cause: DivergenceCause, entry: Entry, game: Game | undefin
   return cause === 'commands' && game ? "The game's calls differed." : 'The file was changed after it was recorded.';
 }
 
-/** `seek` trusts keyframes, so a replay that verifies must have true ones. */
-export function compareKeyframe(playback: Playback, entry: Entry): Mismatch | undefined {
-  const differences = entry.kind === 'tick' ? diffWithSnapshot(playback, entry) : undefined;
+/** `seek` trusts keyframes, and the first snapshot where `setup` was run in its place, so they must be true ones. */
+export function compareKeyframe(rerun: Rerun, entry: Entry): Mismatch | undefined {
+  const isKeyframe = entry.kind === 'tick' || (entry.kind === 'start' && entry.fromSetup && rerun.simulation);
+  const differences = isKeyframe ? diffWithSnapshot(rerun, entry) : undefined;
   if (!differences?.length) return undefined;
   return { cause: 'keyframe', detail: "The tick's hashes agree, but its keyframe holds another state.", differences };
 }
 
 /** A hash names no field, so for one that differs this plays on to the next keyframe and compares there. */
 export function findFields(
-  playback: Playback,
+  rerun: Rerun,
   diverged: Entry,
   { cause, differences }: Mismatch,
   entries: () => Iterable<Entry>,
@@ -46,9 +47,9 @@ export function findFields(
   try {
     for (const entry of entries()) {
       if (entry.line > target.line) break;
-      if (entry.line > diverged.line) playback.play(entry);
+      if (entry.line > diverged.line) rerun.play(entry);
     }
-    return { differences: diffWithSnapshot(playback, target) ?? [], differencesTick: target.tick };
+    return { differences: diffWithSnapshot(rerun, target) ?? [], differencesTick: target.tick };
   } catch (error) {
     // A run that has gone astray may refuse a later call. The divergence stands, whatever comes after it.
     if (error instanceof CairnError) return undefined;
@@ -65,7 +66,7 @@ function nextSnapshot(entries: Iterable<Entry>, diverged: Entry): Entry | undefi
   return undefined;
 }
 
-function diffWithSnapshot({ subject }: Playback, entry: Entry): RawDifference[] | undefined {
+function diffWithSnapshot({ subject }: Rerun, entry: Entry): RawDifference[] | undefined {
   const stored = snapshotIn(entry);
   if (!stored) return undefined;
   const recorded = atLine(entry.line, () => decodeSnapshot(stored));

@@ -2,14 +2,15 @@
 import { CairnError, describe } from '../errors.js';
 import { type Difference, diffPlainData } from '../state/diff.js';
 import type { Command } from '../world/commands.js';
-import { hostOf, type WorldObserver } from '../world/host.js';
+import type { WorldObserver } from '../world/host.js';
 import { invalid } from '../world/input.js';
-import { type ReadonlyWorld, World } from '../world/world.js';
+import type { ReadonlyWorld, World } from '../world/world.js';
 import { RECENT_STATES } from './format.js';
 import type { Game } from './game.js';
 import { isRecord, isSameData } from './plain-data.js';
 import { atLine, type Entry, type StartEntry } from './reader.js';
-import { Simulation, type TickLog } from './simulation.js';
+import type { Revision } from './revision.js';
+import type { Simulation, TickLog } from './simulation.js';
 
 /**
  * What differed first: the players' `'inputs'`, the `'commands'` given to the world, the `'world'` after its step,
@@ -30,27 +31,26 @@ interface Restorable<Checkpoint> {
   restore(saved: Uint8Array | Checkpoint): void;
 }
 
-export class Playback {
+export class Rerun {
   readonly subject: World | Simulation;
+  /** The subject, if a game is run. `instanceof` cannot tell, as a sealed engine has classes of its own. */
+  readonly simulation: Simulation | undefined;
+  readonly world: ReadonlyWorld;
+  readonly host: ReturnType<Revision['hostOf']>;
   /** Mirrors the recorder's list of recent states. It stays empty in a replay with no restore. */
   private recent: unknown[] = [];
   private log: TickLog | undefined;
 
   /** Without a game it runs the logged commands; with one, the logged inputs. */
-  constructor(start: StartEntry, game: Game | undefined, checked: boolean) {
+  constructor(revision: Revision, start: StartEntry, game: Game | undefined, checked: boolean) {
     const { line, snapshot, header, fromSetup } = start;
-    if (!game) {
-      this.subject = atLine(line, () => World.fromSnapshot(snapshot, { checked }));
-      return;
-    }
     const { seed, players } = header.game ?? {};
-    this.subject = new Simulation(game, { seed, players, config: header.config, checked });
+    this.simulation = game && revision.startSimulation(game, { seed, players, config: header.config, checked });
+    this.subject = this.simulation ?? atLine(line, () => revision.openWorld(snapshot, checked));
+    this.world = this.simulation?.world ?? (this.subject as World);
+    this.host = revision.hostOf(this.world);
     // Where the recording began with `setup`, its work is kept, so that it is checked too.
-    if (!fromSetup) atLine(line, () => this.subject.restore(snapshot));
-  }
-
-  get world(): ReadonlyWorld {
-    return this.subject instanceof Simulation ? this.subject.world : this.subject;
+    if (game && !fromSetup) atLine(line, () => this.subject.restore(snapshot));
   }
 
   /** Throws 'invalid-replay' for a damaged snapshot, and any other CairnError for a tick that cannot be run. */
@@ -72,8 +72,7 @@ export class Playback {
 
   /** Compares the entry just played with its outcome, causes before their effects. */
   compare(entry: Entry): Mismatch | undefined {
-    const { subject, world, log } = this;
-    const simulation = subject instanceof Simulation ? subject : undefined;
+    const { simulation, world, log } = this;
     if (simulation && entry.kind === 'tick' && !isSameData(log?.inputs, entry.inputs)) {
       return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
     }
@@ -88,20 +87,17 @@ export class Playback {
   }
 
   private run(entry: Extract<Entry, { commands: unknown }>): TickLog {
-    const { subject } = this;
-    if (subject instanceof Simulation) {
-      return entry.kind === 'tick' ? subject.advance(entry.inputs) : { commands: [], inputs: [] };
-    }
-    const commands = runCommands(subject, entry.commands);
-    if (entry.kind === 'tick') subject.step();
+    const { simulation } = this;
+    if (simulation) return entry.kind === 'tick' ? simulation.advance(entry.inputs) : { commands: [], inputs: [] };
+    const commands = runCommands(this.host, entry.commands);
+    if (entry.kind === 'tick') this.subject.step();
     return { commands, inputs: [] };
   }
 }
 
 /** Gives back the commands as the world took them, which shows up even a change that rounding hides. */
-function runCommands(world: World, logged: unknown): Command[] {
+function runCommands(host: Rerun['host'], logged: unknown): Command[] {
   if (!Array.isArray(logged)) throw invalid('commands', logged, 'an array');
-  const host = hostOf(world);
   const taken: Command[] = [];
   const observer: WorldObserver = { command: (command) => taken.push(command), stepped() {}, restored() {} };
   host.observers.add(observer);

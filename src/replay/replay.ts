@@ -7,11 +7,13 @@ import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
 import { joinBytes, lookForDamage } from './gzip.js';
 import type { InputSchema } from './inputs.js';
-import { Playback } from './playback.js';
+import { Cursor, type Playback } from './play.js';
+import { Rerun } from './playback.js';
 import { atLine, type Entry, holdsSnapshot, readEntries, type StartEntry, snapshotIn } from './reader.js';
-import { findSpan, type Span } from './seek.js';
+import { explainOtherRevision, OWN_REVISION, type Revision } from './revision.js';
+import { addRestore, findSpan, type Restore, type Span } from './seek.js';
 import type { Simulation } from './simulation.js';
-import { explainOtherGame, explainOtherRevision, type Outcome, type Verification, verifyEntries } from './verify.js';
+import { explainOtherGame, type Verification, verifyReplay } from './verify.js';
 
 /** Options of `replay.seek`. */
 interface SeekOptions<Rules> {
@@ -25,6 +27,12 @@ interface SeekOptions<Rules> {
 export interface VerifyOptions extends SeekOptions<Game | undefined> {
   /** Called after each tick, with the number of ticks checked so far. Default none. */
   readonly onProgress?: (ticks: number) => void;
+}
+
+/** Options of `replay.play`. */
+interface PlayOptions<Rules> extends SeekOptions<Rules> {
+  /** The tick at which the playback stands before its first step. Default: the replay's first. */
+  readonly from?: number;
 }
 
 /** Gives a replay's bytes from the start, as often as it is called. */
@@ -49,30 +57,23 @@ export class Replay {
   /** Whether the file ends before its closing line. It is then good up to `endTick`. */
   readonly cutShort: boolean;
 
-  readonly #source: ByteSource;
-  readonly #start: StartEntry;
+  /** @internal The engine that runs it. */
+  readonly revision: Revision;
 
-  private constructor(source: ByteSource) {
-    const counts = { start: 0, tick: 0, restore: 0, rewind: 0, end: 0 };
-    let keyframes = 0;
-    let first: Entry | undefined;
-    let last: Entry | undefined;
-    for (const entry of readEntries(source())) {
-      if ('snapshot' in entry) atLine(entry.line, () => decodeSnapshot(entry.snapshot));
-      else if (holdsSnapshot(entry)) keyframes++;
-      counts[entry.kind]++;
-      first ??= entry;
-      last = entry;
-    }
-    if (first?.kind !== 'start' || !last) throw damagedReplay('it has no header');
+  readonly #source: ByteSource;
+  readonly #survey: Survey;
+
+  private constructor(source: ByteSource, survey: Survey, revision: Revision) {
+    const { start, last, counts } = survey;
     this.#source = source;
-    this.#start = first;
-    this.header = first.header;
-    this.startTick = first.tick;
+    this.#survey = survey;
+    this.revision = revision;
+    this.header = start.header;
+    this.startTick = start.tick;
     this.endTick = last.tick;
     this.ticks = counts.tick;
     this.restores = counts.restore + counts.rewind;
-    this.keyframes = keyframes;
+    this.keyframes = survey.keyframes;
     this.hash = typeof last.hash === 'string' ? last.hash : '';
     this.cutShort = counts.end === 0;
   }
@@ -86,7 +87,7 @@ export class Replay {
   /** @internal */
   static open(source: ByteSource): Replay {
     try {
-      return new Replay(source);
+      return new Replay(source, survey(source), OWN_REVISION);
     } catch (error) {
       if (error instanceof CairnError && error.code !== 'limit-exceeded') lookForDamage(source());
       throw error;
@@ -100,9 +101,7 @@ export class Replay {
     if (onProgress !== undefined && typeof onProgress !== 'function') {
       throw invalid('onProgress', onProgress, 'a function');
     }
-    const outcome = this.#refusal(game) ?? verifyEntries(() => this.entries(), game, checked, onProgress);
-    const cut = this.cutShort ? ` The recording is cut short after tick ${this.endTick}.` : '';
-    return { ok: outcome.status === 'ok', ...outcome, cutShort: this.cutShort, message: outcome.message + cut };
+    return verifyReplay(this, game, checked, onProgress);
   }
 
   /** A new world just after `tick`, from the logged commands. It compares no hashes: `verify` does that. */
@@ -114,25 +113,31 @@ export class Replay {
   ): Simulation<State, Schema, Config>;
   seek(tick: number, options: object = {}): World | Simulation {
     const { game, checked } = readPlayOptions(options);
-    const { from, to } = this.#spanTo(readInteger('tick', tick, 0, Number.MAX_SAFE_INTEGER));
-    const otherGame = game && explainOtherGame(this.header, game);
-    if (otherGame) throw new CairnError('other-game', otherGame);
+    const span = this.#spanTo('tick', tick);
     // A stored snapshot opens under any revision; steps from it would not be the recorded ones.
-    const otherRevision = explainOtherRevision(this.header);
-    if (otherRevision && from.line !== to) throw new CairnError('unsupported-version', otherRevision);
-    const { line } = from;
-    const snapshot = snapshotIn(from) as Uint8Array;
-    const playback = new Playback({ ...this.#start, line, snapshot, fromSetup: false }, game, checked);
-    const { tick: reached } = playback.subject;
-    if (reached !== from.tick) throw damagedReplay(`line ${line} is of tick ${from.tick}, but holds tick ${reached}`);
-    if (line === to) return playback.subject;
-    // Playback keeps recent states only from a restore on, and later lines may point at them.
-    if (this.restores > 0) playback.play({ ...from, kind: 'restore', snapshot });
+    const isStored = span.from.line === span.to;
+    const rerun = this.#rerunFrom(span.from, game, checked, !isStored);
+    if (isStored) return rerun.subject;
     for (const entry of this.entries()) {
-      if (entry.line > line) playback.play(entry);
-      if (entry.line === to) break;
+      if (entry.line > span.from.line) rerun.play(entry);
+      if (entry.line === span.to) break;
     }
-    return playback.subject;
+    return rerun.subject;
+  }
+
+  /** Starts a playback of the logged commands, which shows the ticks that `seek` reaches, one by one. */
+  play(options?: PlayOptions<undefined>): Playback<undefined>;
+  /** Starts a playback of the players' inputs through the game. Like `seek`, it compares no hashes. */
+  play<State, Schema extends InputSchema, Config>(
+    options: PlayOptions<Game<State, Schema, Config>> & Record<'game', object>,
+  ): Playback<Simulation<State, Schema, Config>, Schema>;
+  play(options: PlayOptions<Game | undefined> = {}): Playback {
+    const { game, checked } = readPlayOptions(options, 'from');
+    const { lasting } = this.#survey;
+    const { from: tick = Math.min(this.startTick, lasting[0]?.tick ?? this.startTick) } = options;
+    const { from, to } = this.#spanTo('from', tick);
+    const rerun = this.#rerunFrom(from, game, checked, true);
+    return new Cursor(rerun, this.header.game, this.entries(), lasting, from.line, { line: to, tick });
   }
 
   /** A copy of the file's bytes, gzipped if they were when it was opened. */
@@ -145,21 +150,64 @@ export class Replay {
     return readEntries(this.#source());
   }
 
-  #refusal(game: Required<Game> | undefined): Outcome | undefined {
-    const otherRevision = explainOtherRevision(this.header);
-    if (otherRevision) return { status: 'other-revision', ticks: 0, message: otherRevision };
-    const otherGame = game && explainOtherGame(this.header, game);
-    return otherGame ? { status: 'other-game', ticks: 0, message: otherGame } : undefined;
+  /** @internal The same replay on another engine. */
+  on(revision: Revision): Replay {
+    return new Replay(this.#source, this.#survey, revision);
   }
 
-  #spanTo(tick: number): Span {
+  /** `from` holds a snapshot. */
+  #rerunFrom(from: Entry, game: Required<Game> | undefined, checked: boolean, playsOn: boolean): Rerun {
+    const otherGame = game && explainOtherGame(this.header, game);
+    if (otherGame) throw new CairnError('other-game', otherGame);
+    const otherRevision = playsOn && explainOtherRevision(this.header, this.revision);
+    if (otherRevision) throw new CairnError('unsupported-version', otherRevision);
+    const { line } = from;
+    const snapshot = snapshotIn(from) as Uint8Array;
+    const rerun = new Rerun(this.revision, { ...this.#survey.start, line, snapshot, fromSetup: false }, game, checked);
+    const { tick: reached } = rerun.world;
+    if (reached !== from.tick) throw damagedReplay(`line ${line} is of tick ${from.tick}, but holds tick ${reached}`);
+    // Recent states are kept only from a restore on, and later lines may point at them.
+    if (playsOn && this.restores > 0) rerun.play({ ...from, kind: 'restore', snapshot });
+    return rerun;
+  }
+
+  #spanTo(field: string, given: unknown): Span {
+    const tick = readInteger(field, given, 0, Number.MAX_SAFE_INTEGER);
     const span = findSpan(this.entries(), tick, this.restores > 0);
     if (span) return span;
     const range = `from ${this.startTick} to ${this.endTick}`;
     const expected =
       this.restores === 0 ? range : `one that the replay reaches and no restore undoes (it runs ${range})`;
-    throw new CairnError('out-of-range', `tick must be ${expected}, but is ${tick}.`);
+    throw new CairnError('out-of-range', `${field} must be ${expected}, but is ${tick}.`);
   }
+}
+
+/** What one pass through a replay finds. */
+interface Survey {
+  readonly start: StartEntry;
+  readonly last: Entry;
+  readonly counts: Readonly<Record<Entry['kind'], number>>;
+  readonly keyframes: number;
+  /** The restores that no later one undoes. */
+  readonly lasting: readonly Restore[];
+}
+
+function survey(source: ByteSource): Survey {
+  const counts = { start: 0, tick: 0, restore: 0, rewind: 0, end: 0 };
+  const lasting: Restore[] = [];
+  let keyframes = 0;
+  let start: Entry | undefined;
+  let last: Entry | undefined;
+  for (const entry of readEntries(source())) {
+    if ('snapshot' in entry) atLine(entry.line, () => decodeSnapshot(entry.snapshot));
+    else if (holdsSnapshot(entry)) keyframes++;
+    if (entry.kind === 'restore' || entry.kind === 'rewind') addRestore(lasting, entry);
+    counts[entry.kind]++;
+    start ??= entry;
+    last = entry;
+  }
+  if (start?.kind !== 'start' || !last) throw damagedReplay('it has no header');
+  return { start, last, counts, keyframes, lasting };
 }
 
 function readPlayOptions(options: unknown, ...others: string[]): { game?: Required<Game>; checked: boolean } {

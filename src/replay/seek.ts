@@ -9,6 +9,15 @@ export interface Span {
   readonly to: number;
 }
 
+/** A line that restores a state. */
+export type Restore = Pick<Entry, 'kind' | 'line' | 'tick'>;
+
+/** Keeps `lasting` to the restores that no later one undoes. Their ticks rise. */
+export function addRestore(lasting: Restore[], { kind, line, tick }: Entry): void {
+  while ((lasting.at(-1)?.tick ?? -1) >= tick) lasting.pop();
+  lasting.push({ kind, line, tick });
+}
+
 /** Ends at the line that last reaches `tick` and is not undone later, and starts as near before that as it can. */
 export function findSpan(entries: Iterable<Entry>, tick: number, hasRestores: boolean): Span | undefined {
   // For each recent state, the nearest snapshot before it from which every line so far can be played.

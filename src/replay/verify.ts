@@ -1,13 +1,12 @@
-import { describe } from '../errors.js';
 import type { RawDifference } from '../state/diff.js';
-import { SIMULATION_REVISION } from '../state/versions.js';
-import { hostOf } from '../world/host.js';
 import { blame, compareKeyframe, findFields, isTickFailure } from './diagnosis.js';
 import type { ReplayHeader } from './format.js';
 import { describeGame, type Game, isSameGame } from './game.js';
+import { Lineage } from './lineage.js';
 import { isSameData } from './plain-data.js';
-import { type DivergenceCause, type Mismatch, Playback } from './playback.js';
+import { type DivergenceCause, type Mismatch, Rerun } from './playback.js';
 import type { Entry } from './reader.js';
+import { explainOtherRevision, type Revision } from './revision.js';
 
 /** The outcome of `replay.verify`. */
 export interface Verification {
@@ -25,21 +24,18 @@ export interface Verification {
   readonly differences?: readonly RawDifference[];
   /** The tick of `differences`: `tick` itself, or that of the next keyframe. */
   readonly differencesTick?: number;
+  /**
+   * Whether the game was run, and every tick follows from its `setup` and the inputs. It is false for a replay that
+   * starts from a stored state, or restores one that the game had not reached, even if all its ticks agree.
+   */
+  readonly fromSetup: boolean;
   /** Whether the file ends before its closing line. The ticks that it holds are still checked. */
   readonly cutShort: boolean;
   /** The outcome, for people. */
   readonly message: string;
 }
 
-export type Outcome = Omit<Verification, 'ok' | 'cutShort'>;
-
-/** Why this release cannot reproduce the replay, if it cannot. */
-export function explainOtherRevision({ simulationRevision, packageVersion }: ReplayHeader): string | undefined {
-  if (simulationRevision === SIMULATION_REVISION) return undefined;
-  const release = /^[\w.+-]{1,40}$/.test(packageVersion) ? packageVersion : describe(packageVersion);
-  const revisions = `simulation revision ${simulationRevision}, and this release has ${SIMULATION_REVISION}`;
-  return `The replay was recorded under ${revisions}. cairn-physics@${release} reproduces it.`;
-}
+type Outcome = Omit<Verification, 'ok' | 'cutShort' | 'fromSetup'> & { readonly fromSetup?: boolean };
 
 /** Why the game is not the replay's, if it is not. */
 export function explainOtherGame({ game: recorded }: ReplayHeader, game: Required<Game>): string | undefined {
@@ -49,37 +45,72 @@ export function explainOtherGame({ game: recorded }: ReplayHeader, game: Require
   return `The replay is of ${describeGame(recorded)} with other controls than this game has.`;
 }
 
-/** `entries` reads the replay from its start each time it is called. */
-export function verifyEntries(
-  entries: () => Iterable<Entry>,
+/** What is needed of a `Replay`. */
+interface Recorded {
+  readonly header: ReplayHeader;
+  readonly revision: Revision;
+  readonly endTick: number;
+  readonly restores: number;
+  readonly cutShort: boolean;
+  entries(): Iterable<Entry>;
+}
+
+export function verifyReplay(
+  replay: Recorded,
+  game: Required<Game> | undefined,
+  checked: boolean,
+  onTick?: (ticks: number) => void,
+): Verification {
+  const { cutShort, endTick } = replay;
+  const outcome = refusal(replay, game) ?? rerunAll(replay, game, checked, onTick);
+  const message = outcome.message + (cutShort ? ` The recording is cut short after tick ${endTick}.` : '');
+  return { ok: outcome.status === 'ok', fromSetup: false, ...outcome, cutShort, message };
+}
+
+function refusal({ header, revision }: Recorded, game: Required<Game> | undefined): Outcome | undefined {
+  const otherRevision = explainOtherRevision(header, revision);
+  if (otherRevision) return { status: 'other-revision', ticks: 0, message: otherRevision };
+  const otherGame = game && explainOtherGame(header, game);
+  return otherGame ? { status: 'other-game', ticks: 0, message: otherGame } : undefined;
+}
+
+function rerunAll(
+  replay: Recorded,
   game: Game | undefined,
   checked: boolean,
   onTick?: (ticks: number) => void,
 ): Outcome {
-  let playback: Playback | undefined;
+  const entries = (): Iterable<Entry> => replay.entries();
+  const lineage = new Lineage(game && replay.restores > 0 ? entries() : []);
+  let rerun: Rerun | undefined;
   let ticks = 0;
   for (const entry of entries()) {
     let mismatch: Mismatch | undefined;
     try {
       if (entry.kind === 'start') {
-        playback = new Playback(entry, game, checked);
-        hostOf(playback.world).revivesHandles = false;
+        rerun = new Rerun(replay.revision, entry, game, checked);
+        rerun.host.revivesHandles = false;
       }
-      playback?.play(entry);
-      mismatch = playback && (playback.compare(entry) ?? compareKeyframe(playback, entry));
+      rerun?.play(entry);
+      mismatch = rerun && (rerun.compare(entry) ?? compareKeyframe(rerun, entry));
     } catch (error) {
       if (!isTickFailure(error)) throw error;
       mismatch = { cause: 'error', detail: error.message };
     }
     if (mismatch) {
       const { cause, detail } = mismatch;
-      const fields = playback && findFields(playback, entry, mismatch, entries);
+      const fields = rerun && findFields(rerun, entry, mismatch, entries);
       const message = `Diverged at tick ${entry.tick} (line ${entry.line}). ${blame(cause, entry, game)} ${detail}`;
       return { status: 'diverged', ticks, tick: entry.tick, cause, ...fields, message };
     }
+    if (rerun?.simulation) lineage.see(entry, rerun.simulation);
     if (entry.kind !== 'tick') continue;
     ticks++;
     onTick?.(ticks);
   }
-  return { status: 'ok', ticks, message: `${ticks} ${ticks === 1 ? 'tick agrees' : 'ticks agree'}.` };
+  const agreed = `${ticks} ${ticks === 1 ? 'tick agrees' : 'ticks agree'}.`;
+  if (!game) return { status: 'ok', ticks, message: agreed };
+  const { breach } = lineage;
+  const origin = breach ? `The match does not follow from setup: ${breach}.` : 'Every tick follows from setup.';
+  return { status: 'ok', ticks, fromSetup: !breach, message: `${agreed} ${origin}` };
 }

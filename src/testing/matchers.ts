@@ -9,7 +9,7 @@ import { withFile } from '../node/file-error.js';
 import type { Game } from '../replay/game.js';
 import { type Entry, readEntries } from '../replay/reader.js';
 import { Recorder } from '../replay/recorder.js';
-import { explainOtherRevision } from '../replay/verify.js';
+import { explainOtherRevision } from '../replay/revision.js';
 import { type Difference, diff, diffPlainData } from '../state/diff.js';
 import { invalid, readComponents, readNumber, type Vec3Like } from '../world/input.js';
 import type { ReadonlyWorld } from '../world/world.js';

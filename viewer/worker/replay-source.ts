@@ -8,7 +8,7 @@ import {
   type StartEntry,
   snapshotIn,
 } from '../../src/replay/reader.js';
-import { explainOtherRevision } from '../../src/replay/verify.js';
+import { explainOtherRevision } from '../../src/replay/revision.js';
 import { hostOf } from '../../src/world/host.js';
 import { invalid } from '../../src/world/input.js';
 import { mayHaveEdited } from './layout.js';

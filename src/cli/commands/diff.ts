@@ -4,8 +4,9 @@ import { CairnError } from '../../errors.js';
 import { withFile } from '../../node/file-error.js';
 import { readReplay } from '../../node/index.js';
 import { readPipe, readWhole } from '../../node/read-whole.js';
-import { type Game, Replay } from '../../replay/index.js';
+import type { Game } from '../../replay/index.js';
 import { explainOtherGame } from '../../replay/verify.js';
+import { openReplay } from '../../revisions/index.js';
 import type { RawDifference } from '../../state/diff.js';
 import { decodeSnapshot, isSnapshot, MAX_SNAPSHOT_BYTES, type Snapshot } from '../../state/snapshot.js';
 import {
@@ -19,6 +20,7 @@ import { bodiesIn, describeBodies, SHOWN_FIELDS, tabulateFields } from '../compa
 import { Recording } from '../compare/recording.js';
 import { stateFirst } from '../engines/protocol.js';
 import { finish, GAME, JSON_FLAG } from '../flags.js';
+import { gameFor } from '../game-for.js';
 import { loadGame } from '../load-game.js';
 import { EXIT, print, printJson } from '../terminal.js';
 
@@ -51,7 +53,7 @@ export function addDiffCommand(program: Command): void {
 
 async function diff(fileA: string, fileB: string, flags: DiffFlags): Promise<number> {
   const game = flags.game === undefined ? undefined : await loadGame(flags.game);
-  const comparison = compare(open(fileA, game), open(fileB, game));
+  const comparison = compare(await open(fileA, game), await open(fileB, game));
   const { status, differences, keyframe, notes } = comparison;
   if (flags.json) {
     const bodies = bodiesIn(keyframe ? [...differences, ...keyframe.differences] : differences);
@@ -73,11 +75,12 @@ function compare(a: Recording | Snapshot, b: Recording | Snapshot): Comparison {
 }
 
 /** The content tells a snapshot from a replay. */
-function open(file: string, game: Required<Game> | undefined): Recording | Snapshot {
+async function open(file: string, given: Required<Game> | undefined): Promise<Recording | Snapshot> {
   try {
     const whole = readUnlessReplay(file);
     if (whole && isSnapshot(whole)) return decodeSnapshot(whole);
-    const replay = whole ? Replay.parse(whole) : readReplay(file);
+    const replay = await openReplay(whole ?? readReplay(file));
+    const game = given && gameFor(replay, given);
     const otherGame = game && replay.header.game && explainOtherGame(replay.header, game);
     if (otherGame) throw new CairnError('other-game', otherGame);
     return new Recording(file, replay, replay.header.game ? game : undefined);

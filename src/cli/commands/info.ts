@@ -2,6 +2,7 @@ import { describe } from '../../errors.js';
 import { readReplay } from '../../node/index.js';
 import { describeGame } from '../../replay/game.js';
 import type { ReplayHeader } from '../../replay/index.js';
+import { isKnownRevision } from '../../replay/revision.js';
 import { SIMULATION_REVISION } from '../../state/versions.js';
 import { shorten, showValue } from '../../testing/messages.js';
 import { EXIT, printJson, printTable } from '../terminal.js';
@@ -13,7 +14,6 @@ export function info(file: string, flags: { readonly json?: boolean }): number {
     return EXIT.fine;
   }
   const { formatVersion, simulationRevision, packageVersion, tickRate } = header;
-  const ownRevision = simulationRevision === SIMULATION_REVISION ? '' : ` (this release has ${SIMULATION_REVISION})`;
   printTable([
     ['File', file],
     ...gameRows(header),
@@ -23,10 +23,16 @@ export function info(file: string, flags: { readonly json?: boolean }): number {
     ['Last hash', shorten(hash)],
     ['Ending', cutShort ? `cut short after tick ${endTick}` : 'complete'],
     ['Recorded by', `cairn-physics ${shorten(packageVersion)}`],
-    ['Revision', `${simulationRevision}${ownRevision}`],
+    ['Revision', describeRevision(simulationRevision)],
     ['Format', String(formatVersion)],
   ]);
   return EXIT.fine;
+}
+
+function describeRevision(number: number): string {
+  if (number === SIMULATION_REVISION) return String(number);
+  const ability = isKnownRevision(number) ? 'and runs it on a sealed engine' : 'and cannot run it';
+  return `${number} (this release has ${SIMULATION_REVISION}, ${ability})`;
 }
 
 function gameRows({ game, config }: ReplayHeader): [string, string][] {

@@ -6,9 +6,10 @@ import { CairnError } from '../../errors.js';
 import { withFile } from '../../node/file-error.js';
 import { readReplay, recordToFile } from '../../node/index.js';
 import { describeGame, type Game, readGame } from '../../replay/game.js';
-import { type ReplayHeader, Simulation } from '../../replay/index.js';
-import { Playback } from '../../replay/playback.js';
+import type { ReplayHeader } from '../../replay/index.js';
+import { Rerun } from '../../replay/playback.js';
 import type { Entry, StartEntry } from '../../replay/reader.js';
+import { OWN_REVISION } from '../../replay/revision.js';
 import { explainOtherGame } from '../../replay/verify.js';
 import { SCENES } from '../../scenes/index.js';
 import { SIMULATION_REVISION } from '../../state/versions.js';
@@ -30,7 +31,7 @@ interface MigrateFlags {
 export function addMigrateCommand(program: Command): void {
   program
     .command('migrate')
-    .description('run a replay of another simulation revision again, into a new file')
+    .description('run a replay again under this revision, into a new file')
     .argument('<file>', 'a replay file')
     .requiredOption('--out <file>', 'the replay file to write')
     .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
@@ -50,15 +51,15 @@ async function migrate(file: string, flags: MigrateFlags): Promise<number> {
   const game = flags.game === undefined ? builtInGameOf(header) : await loadGame(flags.game);
   const steps = lastingSteps(replay);
   const entries = entriesOf(replay, steps);
-  const playback = startPlayback(entries.next().value, game);
+  const rerun = startRerun(entries.next().value, game);
 
   // The new file gets its name only once it is whole.
   const partial = join(dirname(out), `.${randomUUID()}.partial`);
   try {
-    const recorder = recordToFile(playback.subject, partial, { gzip: !flags.plain, keyframeInterval: flags.keyframes });
+    const recorder = recordToFile(rerun.subject, partial, { gzip: !flags.plain, keyframeInterval: flags.keyframes });
     const count = steps.length - 1;
     const done = await repeatUntilInterrupted(count, new Progress(`Migrating ${file}`, count), () =>
-      playAgain(playback, entries.next().value),
+      playAgain(rerun, entries.next().value),
     ).finally(() => recorder.stop());
     if (done < count) return reportInterruption('Nothing was written.', flags.json);
     withFile('write', out, () => renameSync(partial, out));
@@ -92,22 +93,22 @@ function builtInGameOf(header: ReplayHeader): Required<Game> | undefined {
   return scene && !explainOtherGame(header, readGame(scene)) ? readGame(scene) : undefined;
 }
 
-function startPlayback(start: StartEntry, game: Required<Game> | undefined): Playback {
+function startRerun(start: StartEntry, game: Required<Game> | undefined): Rerun {
   const { header, fromSetup } = start;
   // A run from `setup` needs no stored state, so any version of the game can take its inputs.
   const recorded = fromSetup && header.game && game ? { ...header.game, version: game.version } : header.game;
   if (game && explainOtherGame({ ...header, game: recorded }, game)) {
     throw new CairnError('other-game', explainOtherGame(header, game) as string);
   }
-  return new Playback(start, game, false);
+  return new Rerun(OWN_REVISION, start, game, false);
 }
 
-function playAgain(playback: Playback, entry: Entry): void {
-  const { subject } = playback;
+function playAgain(rerun: Rerun, entry: Entry): void {
+  const { simulation } = rerun;
   try {
-    // Playback steps a simulation without telling its recorder.
-    if (subject instanceof Simulation && entry.kind === 'tick') subject.step((entry.inputs ?? null) as never);
-    else playback.play(entry);
+    // A rerun steps a simulation without telling its recorder.
+    if (simulation && entry.kind === 'tick') simulation.step((entry.inputs ?? null) as never);
+    else rerun.play(entry);
   } catch (error) {
     if (!(error instanceof CairnError) || error.code === 'file-error') throw error;
     const message = `Cannot migrate tick ${entry.tick} (line ${entry.line}). ${error.message}`;

@@ -7,9 +7,10 @@ import { InvalidArgumentError } from 'commander';
 import { CairnError } from '../../errors.js';
 import { withFile } from '../../node/file-error.js';
 import { readReplay } from '../../node/index.js';
+import type { Verification } from '../../replay/index.js';
 import { SHOWN_FIELDS, tabulateFields } from '../compare/fields.js';
 import { ENGINE_NAMES, findEngines } from '../engines/catalog.js';
-import { type Result, verifyOnEngines } from '../engines/pool.js';
+import { type Result as EngineResult, verifyOnEngines } from '../engines/pool.js';
 import { assertMayWrite } from '../files.js';
 import { CHECKED_FLAG, FORCE_FLAG, finish, GAME, integerFrom, JSON_FLAG } from '../flags.js';
 import { loadGame } from '../load-game.js';
@@ -34,10 +35,20 @@ interface VerifyFlags {
   readonly shard?: Shard;
   readonly junit?: string;
   readonly timeout: number;
+  readonly allowCutShort?: boolean;
+  readonly fromSetup?: boolean;
   readonly checked?: boolean;
   readonly force?: boolean;
   readonly json?: boolean;
 }
+
+/** A replay whose ticks agree may still fall short of what the flags demand. */
+type Result =
+  | EngineResult
+  | (Omit<Extract<EngineResult, Verification>, 'status'> & { readonly status: 'cut-short' | 'not-from-setup' });
+
+/** The statuses of a replay that was run, and did not pass. */
+const FAILURES: readonly Result['status'][] = ['diverged', 'not-from-setup', 'cut-short'];
 
 /** Each job may be a browser, so a large machine's memory would run out before its cores did. */
 const MAX_USUAL_JOBS = 8;
@@ -45,6 +56,8 @@ const MAX_USUAL_JOBS = 8;
 /** Where files fare differently, the first of these that any of them has decides. */
 const EXIT_CODES: readonly (readonly [Result['status'], number])[] = [
   ['diverged', EXIT.diverged],
+  ['not-from-setup', EXIT.diverged],
+  ['cut-short', EXIT.badUsage],
   ['unreadable', EXIT.badUsage],
   ['engine-failed', EXIT.badUsage],
   ['other-game', EXIT.badUsage],
@@ -57,6 +70,8 @@ export function addVerifyCommand(program: Command): void {
     .description('run replays again and compare every tick')
     .argument('<paths...>', 'replay files, or folders to search for *.cairn')
     .option('--game <game>', `run the inputs through a game's code: ${GAME}`)
+    .option('--from-setup', "fail a replay unless every tick follows from the game's setup")
+    .option('--allow-cut-short', 'pass a replay that is cut short, if the ticks that it holds agree')
     .option('--engines <list>', `with commas: ${ENGINE_NAMES}, NAME=PROGRAM, or installed (default: node)`)
     .option('--jobs <count>', `replays at a time (default: one a core, up to ${MAX_USUAL_JOBS})`, integerFrom(1, 256))
     .option('--shard <i/n>', 'take only the ith of n parts of the replays', readShard)
@@ -71,6 +86,9 @@ export function addVerifyCommand(program: Command): void {
 async function verify(paths: readonly string[], flags: VerifyFlags): Promise<number> {
   const { game, shard, junit, timeout, checked = false, force, json } = flags;
   const { jobs = Math.min(availableParallelism(), MAX_USUAL_JOBS) } = flags;
+  if (flags.fromSetup && game === undefined) {
+    throw new CairnError('invalid-argument', '--from-setup needs --game, whose setup it runs.');
+  }
   const engines = findEngines(flags.engines ?? 'node');
   const names = engines.map(({ name }) => name);
   // A game that does not load is one error, and not one for each replay.
@@ -83,7 +101,8 @@ async function verify(paths: readonly string[], flags: VerifyFlags): Promise<num
   const progress = new Progress('Verifying', process.stderr.isTTY ? engines.length * countTicks(files) : undefined);
   const hasTable = flags.engines !== undefined;
   const onProgress = (ticks: number): void => progress.show(ticks);
-  const onResult = (result: Result): void => {
+  const onResult = (found: EngineResult): void => {
+    const result = judge(found, flags);
     results.push(result);
     progress.clear();
     if (!json && (!hasTable || !result.ok || ('cutShort' in result && result.cutShort))) printResult(result, hasTable);
@@ -110,6 +129,14 @@ async function verify(paths: readonly string[], flags: VerifyFlags): Promise<num
     if (files.length > 1 || hasTable || shard) print(summary);
   }
   return EXIT_CODES.find(([status]) => results.some((result) => result.status === status))?.[1] ?? EXIT.fine;
+}
+
+function judge(result: EngineResult, { fromSetup, allowCutShort }: VerifyFlags): Result {
+  if (result.status !== 'ok') return result;
+  const failed = { ...result, ok: false, hash: undefined };
+  if (fromSetup && !result.fromSetup) return { ...failed, status: 'not-from-setup' };
+  if (allowCutShort || !result.cutShort) return result;
+  return { ...failed, status: 'cut-short', message: `${result.message} To accept that, add --allow-cut-short.` };
 }
 
 /** For the progress line alone. A file that cannot be read is reported when its turn comes, and a pipe is read once. */
@@ -224,7 +251,7 @@ function tabulateResults(results: readonly Result[], engines: readonly string[])
   return alignColumns([['replay', ...engines], ...rows.values()]);
 }
 
-/** A suite for each engine, and a case for each replay. A divergence is a failure; what could not be run, an error. */
+/** A suite for each engine, and a case for each replay. What could not be run is an error, and not a failure. */
 function toJUnit(results: readonly Result[], engines: readonly string[]): string {
   const suites = engines.flatMap((engine) => {
     const own = results.filter((result) => result.engine === engine);
@@ -235,7 +262,7 @@ function toJUnit(results: readonly Result[], engines: readonly string[]): string
 }
 
 function totalsOf(results: readonly Result[]): string {
-  const failures = results.filter(({ status }) => status === 'diverged').length;
+  const failures = results.filter(({ status }) => FAILURES.includes(status)).length;
   const errors = results.filter(({ ok }) => !ok).length - failures;
   const seconds = results.reduce((sum, result) => sum + result.seconds, 0);
   return `tests="${results.length}" failures="${failures}" errors="${errors}" time="${seconds.toFixed(3)}"`;
@@ -245,7 +272,7 @@ function testCase(result: Result): string[] {
   const { file, engine, seconds, status, message } = result;
   const start = `    <testcase name="${escapeXml(file)}" classname="${escapeXml(engine)}" time="${seconds.toFixed(3)}"`;
   if (result.ok) return [`${start}/>`];
-  const tag = status === 'diverged' ? 'failure' : 'error';
+  const tag = FAILURES.includes(status) ? 'failure' : 'error';
   const body = explainResult(result).map(escapeXml).join('\n');
   return [
     `${start}>`,

@@ -70,11 +70,17 @@ const TYPES: Readonly<Record<string, string>> = {
 };
 const HEADERS = {
   'cache-control': 'no-store',
-  'content-security-policy':
-    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; frame-ancestors 'none'",
+  'content-security-policy': policy('wasm-unsafe-eval'),
   'cross-origin-resource-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
+/** A worker is under the policy that its script came with, and the page is not. Only the worker starts a sealed engine. */
+const SCRIPT_HEADERS = { ...HEADERS, 'content-security-policy': policy('unsafe-eval') };
+
+function policy(evaluation: string): string {
+  return `default-src 'self'; script-src 'self' '${evaluation}'; base-uri 'none'; frame-ancestors 'none'`;
+}
+
 /** A site whose name is made to point at this machine sends that name, and is refused. A tunnel may change the port. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
@@ -111,8 +117,9 @@ function respond(routes: Routes, names: readonly string[], request: IncomingMess
   else {
     // Read anew each time, so that a reload shows a recording that has grown.
     const stream = createReadStream(route.path);
+    const headers = route.type === TYPES['.js'] ? SCRIPT_HEADERS : HEADERS;
     response.on('close', () => stream.destroy());
-    stream.on('ready', () => stream.pipe(response.writeHead(200, { ...HEADERS, 'content-type': route.type })));
+    stream.on('ready', () => stream.pipe(response.writeHead(200, { ...headers, 'content-type': route.type })));
     stream.on('error', ({ code }: NodeJS.ErrnoException) => {
       if (response.headersSent) response.destroy();
       else reply(404, `${basename(route.path)} can no longer be read (${code}).`);

@@ -2,8 +2,10 @@
 import { CairnError } from '../../errors.js';
 import { isSameData } from '../../replay/plain-data.js';
 import type { Entry } from '../../replay/reader.js';
+import { isKnownRevision } from '../../replay/revision.js';
 import { diffDecoded, diffPlainData, type RawDifference } from '../../state/diff.js';
 import type { Snapshot } from '../../state/snapshot.js';
+import { Progress } from '../terminal.js';
 import type { Recording, State } from './recording.js';
 
 /** What the logs of one tick may differ in, causes before their effects. */
@@ -27,10 +29,23 @@ function tickOf({ tables }: Snapshot): number | undefined {
 }
 
 export function compareSnapshots(a: Snapshot, b: Snapshot, notes: readonly string[] = []): Comparison {
-  const differences = diffDecoded(a, b);
-  if (differences.length === 0) return { status: 'same', differences, notes };
   const tick = tickOf(a) === tickOf(b) ? tickOf(a) : undefined;
-  return { status: a.revision === b.revision ? 'different' : 'other-revision', tick, differences, notes };
+  const isOfTwo = a.revision !== b.revision;
+  if (isOfTwo && ![a.revision, b.revision].every(isKnownRevision)) {
+    return { status: 'other-revision', tick, differences: diffDecoded(a, b), notes };
+  }
+  const differences = diffDecoded(a, b).filter(isNotRevision);
+  const allNotes = isOfTwo ? [...notes, noteRevisions(a.revision, b.revision)] : notes;
+  if (differences.length === 0) return { status: 'same', differences, notes: allNotes };
+  return { status: 'different', tick, differences, notes: allNotes };
+}
+
+function isNotRevision({ path }: RawDifference): boolean {
+  return path !== 'revision';
+}
+
+function noteRevisions(a: number, b: number): string {
+  return `They are of simulation revisions ${a} and ${b}, so only what users can see is compared.`;
 }
 
 /** Compares a snapshot with the replay at the same tick. */
@@ -51,12 +66,39 @@ export function compareWithSnapshot(recording: Recording, snapshot: Snapshot, is
 
 export function compareRecordings(a: Recording, b: Recording): Comparison {
   const notes = compareHeaders(a, b);
-  if (a.replay.header.simulationRevision !== b.replay.header.simulationRevision) return compareRevisions(a, b, notes);
+  const [revisionA, revisionB] = [a, b].map(({ replay }) => replay.header.simulationRevision);
+  if (revisionA === revisionB) {
+    return compareTicks(a, b, pairEntries(a.entries(), b.entries()), notes, (entries) => {
+      const parts = partsThatDiffer(...entries);
+      return parts.length > 0 ? explain([a, b], entries, parts, notes) : undefined;
+    });
+  }
+  if (!a.canRun || !b.canRun) return compareKeyframes(a, b, notes);
+  // The hashes of two revisions tell nothing, so each replay is run on its own engine.
+  notes.push(noteRevisions(revisionA, revisionB));
+  const progress = new Progress('Running both', Math.min(a.replay.endTick, b.replay.endTick));
+  try {
+    return compareTicks(a, b, pairEntries(a.run(), b.run()), notes, (entries) => {
+      progress.show(entries[0].tick);
+      return compareStates([a, b], entries, [entries[0].state(), entries[1].state()], notes);
+    });
+  } finally {
+    progress.clear();
+  }
+}
+
+function compareTicks<Line extends Entry>(
+  a: Recording,
+  b: Recording,
+  pairs: Iterable<[Line, Line]>,
+  notes: string[],
+  findDifference: (pair: [Line, Line]) => Comparison | undefined,
+): Comparison {
   let agreed: { first: number; last: number } | undefined;
-  for (const [entryA, entryB] of pairEntries(a.entries(), b.entries())) {
-    const parts = partsThatDiffer(entryA, entryB);
-    if (parts.length > 0) return explain([a, b], [entryA, entryB], parts, notes);
-    agreed = { first: agreed?.first ?? entryA.tick, last: entryA.tick };
+  for (const pair of pairs) {
+    const found = findDifference(pair);
+    if (found) return found;
+    agreed = { first: agreed?.first ?? pair[0].tick, last: pair[0].tick };
   }
   const ranges = [a, b].map(({ file, steps }) => `${file} runs from tick ${steps[0].tick} to ${steps.at(-1)?.tick}`);
   if (!agreed) {
@@ -77,7 +119,7 @@ function compareHeaders(a: Recording, b: Recording): string[] {
 }
 
 /** The lines of the ticks that both have. Closing lines pair only with each other. */
-function* pairEntries(a: Generator<Entry>, b: Generator<Entry>): Generator<[Entry, Entry]> {
+function* pairEntries<Line extends Entry>(a: Generator<Line>, b: Generator<Line>): Generator<[Line, Line]> {
   const placeOf = ({ tick, kind }: Entry): number => tick + (kind === 'end' ? 0.5 : 0);
   try {
     for (let [nextA, nextB] = [a.next(), b.next()]; !nextA.done && !nextB.done; ) {
@@ -101,16 +143,41 @@ function partsThatDiffer(a: Entry, b: Entry): Part[] {
   return (Object.keys(differs) as Part[]).filter((part) => differs[part]);
 }
 
-function explain(recordings: Recording[], entries: Entry[], parts: Part[], notes: string[]): Comparison {
-  const { tick, kind } = entries[0];
+function diffLogged(entries: Entry[], parts: Part[]): RawDifference[] {
   const logged: RawDifference[] = [];
   for (const part of ['inputs', 'commands'] as const) {
     const [a, b] = entries.map((entry) => (entry as Entry & Record<Part, unknown>)[part]);
     if (parts.includes(part)) diffPlainData(part, a, b, logged);
   }
+  return logged;
+}
+
+function isState({ path }: RawDifference): boolean {
+  return /^state\b/.test(path);
+}
+
+/** As `partsThatDiffer` and `explain`, but by fields in place of hashes. */
+function compareStates(
+  recordings: Recording[],
+  entries: [Entry, Entry],
+  states: [State, State],
+  notes: string[],
+): Comparison | undefined {
+  const { tick } = entries[0];
+  const fields = diffDecoded(...alike(states[0].snapshot, states[1].snapshot)).filter(isNotRevision);
+  const parts: Part[] = partsThatDiffer(...entries).filter((part) => part === 'inputs' || part === 'commands');
+  if (!fields.every(isState)) parts.push('world');
+  if (fields.some(isState)) parts.push('state');
+  if (parts.length === 0) return undefined;
+  notes.push(...recordings.flatMap((recording, side) => doubtsAbout(recording, states[side], tick)));
+  return { status: 'different', tick, parts, differences: [...diffLogged(entries, parts), ...fields], notes };
+}
+
+function explain(recordings: Recording[], entries: Entry[], parts: Part[], notes: string[]): Comparison {
+  const { tick, kind } = entries[0];
+  const logged = diffLogged(entries, parts);
   const fields = fieldsAt(recordings, tick, notes, kind === 'end') ?? [];
   const found = { status: 'different', tick, parts, differences: [...logged, ...fields], notes } as const;
-  const isState = ({ path }: RawDifference): boolean => /^state\b/.test(path);
   const lacksWorld = parts.includes('world') && fields.every(isState);
   const lacksState = parts.includes('state') && !fields.some(isState);
   if (!lacksWorld && !lacksState) return found;
@@ -124,13 +191,12 @@ function explain(recordings: Recording[], entries: Entry[], parts: Part[], notes
   return found;
 }
 
-/** Hashes of two revisions always differ, so this compares what users can see, where an old replay has it stored. */
-function compareRevisions(a: Recording, b: Recording, notes: string[]): Comparison {
-  const [older, newer] = [a, b].sort((x, y) => x.replay.header.simulationRevision - y.replay.header.simulationRevision);
+/** A replay of a later revision cannot be run, so this compares what users can see, where that one has it stored. */
+function compareKeyframes(a: Recording, b: Recording, notes: string[]): Comparison {
   const revisions = [a, b].map(({ replay }) => replay.header.simulationRevision).join(' and ');
   notes.push(`They are of simulation revisions ${revisions}, so they are compared only at keyframes.`);
-  for (const tick of [...new Set([...older.storedTicks(), ...newer.storedTicks()])].sort((x, y) => x - y)) {
-    const differences = fieldsAt([a, b], tick, notes)?.filter(({ path }) => path !== 'revision');
+  for (const tick of [...new Set([...a.storedTicks(), ...b.storedTicks()])].sort((x, y) => x - y)) {
+    const differences = fieldsAt([a, b], tick, notes)?.filter(isNotRevision);
     if (differences?.length) return { status: 'other-revision', tick, differences, notes };
   }
   return { status: 'other-revision', differences: [], notes };

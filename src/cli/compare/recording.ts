@@ -4,11 +4,10 @@
 import { CairnError } from '../../errors.js';
 import { RECENT_STATES } from '../../replay/format.js';
 import { readGameSection } from '../../replay/game-section.js';
-import type { Replay } from '../../replay/index.js';
-import { type Game, Simulation } from '../../replay/index.js';
-import { Playback } from '../../replay/playback.js';
+import type { Game, Replay } from '../../replay/index.js';
+import { Rerun } from '../../replay/playback.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../replay/reader.js';
-import { explainOtherRevision } from '../../replay/verify.js';
+import { explainOtherRevision } from '../../replay/revision.js';
 import { digestOfText, digestToHex } from '../../state/digest.js';
 import { decodeSnapshot, type Snapshot } from '../../state/snapshot.js';
 import { Progress } from '../terminal.js';
@@ -91,6 +90,26 @@ export class Recording {
     return entriesOf(this.replay, this.steps);
   }
 
+  get canRun(): boolean {
+    return !explainOtherRevision(this.replay.header, this.replay.revision);
+  }
+
+  /** Runs the whole replay, and gives each line with a function that reads the state after it. */
+  *run(): Generator<Entry & { state(): State }> {
+    const { header, revision } = this.replay;
+    let rerun: Rerun | undefined;
+    let index = 0;
+    for (const entry of this.entries()) {
+      const step = this.steps[index++];
+      if (rerun) rerun.play(entry);
+      else {
+        const snapshot = snapshotIn(entry) as Uint8Array;
+        rerun = new Rerun(revision, { ...entry, kind: 'start', header, fromSetup: false, snapshot }, this.game, false);
+      }
+      yield { ...entry, state: () => stateOf(rerun as Rerun, step) };
+    }
+  }
+
   /** The ticks at which the file holds a snapshot. */
   storedTicks(): number[] {
     return this.steps.filter(({ hasSnapshot }) => hasSnapshot).map(({ tick }) => tick);
@@ -106,7 +125,7 @@ export class Recording {
     const [origin] = entriesOf(this.replay, [steps[0]]);
     const snapshot = snapshotIn(origin) as Uint8Array;
     if (first === last) return { snapshot: atLine(origin.line, () => decodeSnapshot(snapshot)), isRecorded: true };
-    if (explainOtherRevision(this.replay.header)) return undefined;
+    if (!this.canRun) return undefined;
     const start: StartEntry = { ...origin, kind: 'start', header: this.replay.header, fromSetup: false, snapshot };
     // A game that is not deterministic may make other calls here, and the logged ones still give the recorded world.
     const throughGame = this.game && this.play(start, steps.slice(1), this.game);
@@ -114,11 +133,11 @@ export class Recording {
   }
 
   private play(start: StartEntry, steps: readonly Step[], game: Game | undefined): State | undefined {
-    const playback = new Playback(start, game, false);
+    const rerun = new Rerun(this.replay.revision, start, game, false);
     const progress = new Progress(`Running ${this.file}`, steps[steps.length - 1].tick);
     try {
       for (const entry of entriesOf(this.replay, steps)) {
-        playback.play(entry);
+        rerun.play(entry);
         progress.show(entry.tick);
       }
     } catch (error) {
@@ -127,12 +146,11 @@ export class Recording {
     } finally {
       progress.clear();
     }
-    const { subject } = playback;
-    const { hash, stateHash, inputs } = steps[steps.length - 1];
-    const isRecorded =
-      subject instanceof Simulation
-        ? subject.world.hash() === hash && subject.stateHash(JSON.parse(inputs)) === stateHash
-        : subject.hash() === hash;
-    return { snapshot: decodeSnapshot(subject.snapshot()), isRecorded };
+    return stateOf(rerun, steps[steps.length - 1]);
   }
+}
+
+function stateOf({ subject, world, simulation }: Rerun, { hash, stateHash, inputs }: Step): State {
+  const isRecorded = world.hash() === hash && (!simulation || simulation.stateHash(JSON.parse(inputs)) === stateHash);
+  return { snapshot: decodeSnapshot(subject.snapshot()), isRecorded };
 }

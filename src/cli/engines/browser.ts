@@ -27,7 +27,11 @@ function post(path, body) {
 }
 const [browser] = /(Firefox|Chrome)\\/\\d+/.exec(navigator.userAgent) ?? [navigator.userAgent];
 const verify = start(browser.replace('/', ' '), (line) => post('report', line));
-for (;;) verify(post('next'));`;
+try {
+  for (;;) await verify(post('next'));
+} catch (error) {
+  post('failure', String(error));
+}`;
 
 export const launchChromium: Launcher = (profile, page) => [
   '--headless',

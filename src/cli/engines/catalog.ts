@@ -31,7 +31,7 @@ const cpu = ['x64', 'x86', 'arm64', 'arm'].find((name) => {
   return configuration === true || configuration[name];
 });
 const verify = start(cpu ? \`SpiderMonkey on \${cpu}\` : 'SpiderMonkey', print);
-for (let line = readline(); line !== null; line = readline()) verify(line);`;
+for (let line = readline(); line !== null; line = readline()) await verify(line);`;
 
 function shell(name: string, args: readonly string[], script: string): EngineKind['start'] {
   return (program, folder, listener) => {

@@ -20,7 +20,7 @@ interface Setup {
 }
 
 /** Reports that the engine is ready, and gives the function that takes each replay, in base64. */
-function serve(setup: Setup, version: string, print: (line: string) => void): (replay: string) => void {
+function serve(setup: Setup, version: string, print: (line: string) => void): (replay: string) => Promise<void> {
   const { scene = '', gameModule, checked } = setup;
   const game = gameModule === undefined ? SCENES.get(scene) : readGame(defaultExport(gameModule));
   const report = (message: Report): void => print(REPORT_MARK + JSON.stringify(message));

@@ -1,6 +1,8 @@
 // What the command and an engine say to each other. Every engine runs this file, so it uses nothing of Node's.
 import { CairnError } from '../../errors.js';
 import type { Game, Replay, Verification } from '../../replay/index.js';
+import { openReplay } from '../../revisions/index.js';
+import { gameFor } from '../game-for.js';
 
 /** How one replay fared on one engine. */
 export type Verdict =
@@ -21,11 +23,11 @@ export const REPORT_MARK = 'cairn-report ';
 const PROGRESS_MILLISECONDS = 200;
 const MAX_DIFFERENCES = 100;
 
-export function verifyAndReport(
-  open: () => Replay,
+export async function verifyAndReport(
+  read: () => Replay,
   options: { readonly game: Game | undefined; readonly checked: boolean },
   report: (report: Report) => void,
-): void {
+): Promise<void> {
   let reportedAt = Date.now();
   const onProgress = (ticks: number): void => {
     if (Date.now() - reportedAt < PROGRESS_MILLISECONDS) return;
@@ -33,8 +35,9 @@ export function verifyAndReport(
     report({ ticks });
   };
   try {
-    const replay = open();
-    const { differences, ...outcome } = replay.verify({ ...options, onProgress });
+    const replay = await openReplay(read());
+    const game = options.game && gameFor(replay, options.game);
+    const { differences, ...outcome } = replay.verify({ game, checked: options.checked, onProgress });
     const fields = differences && {
       differences: stateFirst(differences).slice(0, MAX_DIFFERENCES),
       differenceCount: differences.length,
