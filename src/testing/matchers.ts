@@ -9,8 +9,8 @@ import { withFile } from '../node/file-error.js';
 import type { Game } from '../replay/game.js';
 import { type Entry, readEntries } from '../replay/reader.js';
 import { Recorder } from '../replay/recorder.js';
-import { explainOtherRevision } from '../replay/revision.js';
 import { type Difference, diff, diffPlainData } from '../state/diff.js';
+import { SIMULATION_REVISION } from '../state/versions.js';
 import { invalid, readComponents, readNumber, type Vec3Like } from '../world/input.js';
 import type { ReadonlyWorld } from '../world/world.js';
 import { type AnySimulation, checkInvariants, worldOf } from './invariants.js';
@@ -178,8 +178,10 @@ function explainMismatch(golden: Uint8Array, run: readonly Entry[]): string | un
 }
 
 function compare(golden: Entry, run: Entry): string | undefined {
-  const otherRevision = golden.kind === 'start' && explainOtherRevision(golden.header);
-  if (otherRevision) return otherRevision;
+  const revision = golden.kind === 'start' ? golden.header.simulationRevision : SIMULATION_REVISION;
+  if (revision !== SIMULATION_REVISION) {
+    return `It was recorded under simulation revision ${revision}, and this release has ${SIMULATION_REVISION}.`;
+  }
   if (golden.kind !== run.kind && golden.kind === 'end')
     return `The run goes on after its end, at tick ${golden.tick}.`;
   if (golden.kind !== run.kind && run.kind === 'end') return `The run ends early, at tick ${run.tick}.`;

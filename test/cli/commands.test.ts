@@ -24,6 +24,7 @@ beforeAll(() => {
   writeEdited('hash.cairn', (lines) => (lines[20].hash = '0'.repeat(16)));
   writeEdited('input.cairn', (lines) => (lines[30].inputs[1].grab = !lines[30].inputs[1].grab));
   writeEdited('revision.cairn', ([header]) => header.simulationRevision++);
+  writeEdited('stored.cairn', ([header]) => (header.fromSetup = false));
   writeEdited('cut.cairn', (lines) => lines.splice(41));
 });
 
@@ -101,7 +102,12 @@ describe('record', () => {
 describe('verify', () => {
   test.each([
     ['good.cairn input.cairn --checked', 0, '2 of 2 replays are ok'],
-    ['cut.cairn --game yard', 0, 'cut short after tick 40'],
+    ['cut.cairn', 2, 'cut short after tick 40. To accept that, add --allow-cut-short'],
+    ['cut.cairn --game yard --allow-cut-short', 0, 'cut short after tick 40'],
+    ['good.cairn --game yard --from-setup', 0, 'Every tick follows from setup'],
+    ['stored.cairn --game yard', 0, 'does not follow from setup'],
+    ['stored.cairn --game yard --from-setup', 1, 'not-from-setup'],
+    ['good.cairn --from-setup', 2, 'needs --game'],
     ['hash.cairn revision.cairn missing.cairn', 1, 'hash.cairn: diverged at tick 20'],
     ['input.cairn --game yard', 1, 'diverged at tick 30'],
     ['good.cairn --game truck', 2, 'other-game'],
@@ -110,6 +116,15 @@ describe('verify', () => {
   ])('%s exits with %d', (line, exitCode, output) => {
     const { status, stdout, stderr } = cairn(`verify ${line}`);
     expect([status, stdout + stderr]).toEqual([exitCode, expect.stringContaining(output)]);
+  });
+
+  test('fails a replay that is only its header, in JSON and JUnit too', () => {
+    writeEdited('header.cairn', (lines) => lines.splice(1));
+    const { status, stdout } = cairn('verify header.cairn good.cairn --json --junit cut.xml');
+    const results = [{ ok: false, status: 'cut-short', ticks: 0, cutShort: true }, { ok: true }];
+    expect([status, JSON.parse(stdout)]).toMatchObject([2, { ok: false, results }]);
+    const junit = readFileSync(join(folder, 'cut.xml'), 'utf8');
+    expect(junit).toMatch(/tests="2" failures="1" errors="0".*<failure type="cut-short"/s);
   });
 
   test('searches folders, and does not pass an empty one', () => {
