@@ -35,8 +35,6 @@ export interface Outline {
   /** One for each index. A live scene has none, and no end. */
   readonly logged?: readonly Logged[];
   readonly revision: number;
-  /** False if it was recorded under another simulation revision. */
-  readonly isReproducible: boolean;
   readonly warning?: string;
 }
 

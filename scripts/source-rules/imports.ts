@@ -17,6 +17,11 @@ const NODE_LAYERS = ['node', 'testing', 'cli'];
 const CORE_PACKAGES = /^(fflate$|@exodus\/bytes\/encoding-lite\.js$|seedrandom\/lib\/)/;
 /** A project may lack these, so only their types are imported. */
 const OPTIONAL_PEERS = /^(fast-check|vitest)(\/|$)/;
+/**
+ * All that viewer/ may take from src/. It draws the worlds of sealed engines too, whose tables and classes are not
+ * today's, so it reads worlds only by the public API.
+ */
+const VIEWER_IMPORTS = /^src\/((index|errors|state\/diff)\.js$|(replay|revisions|scenes)\/)/;
 const OWN_PACKAGE = /^cairn-physics(\/|$)/;
 
 /** `path` is from the repository's root, with forward slashes. */
@@ -88,4 +93,10 @@ export function importFault(path: string, node: ts.Node): string | undefined {
   }
   if (isBuiltin(name)) return `${name} is a Node API, and the core must run in a browser`;
   return CORE_PACKAGES.test(name) || path.endsWith('.d.ts') ? undefined : `${name} is not one of the core's packages`;
+}
+
+export function viewerImportFault(path: string, node: ts.Node): string | undefined {
+  const imported = importedPath(path, node);
+  const isInternal = imported?.startsWith('src/') && !VIEWER_IMPORTS.test(imported);
+  return isInternal ? `${imported} is internal to the engine: the viewer reads worlds by the public API` : undefined;
 }

@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import { findCycles } from './cycles.js';
 import { determinismFault } from './determinism.js';
-import { importFault, isCore, placeFault } from './imports.js';
+import { importFault, isCore, placeFault, viewerImportFault } from './imports.js';
 import { rowFault } from './rows.js';
 
 /** The text of each file, by its path from the repository's root. */
@@ -53,4 +53,11 @@ export function findRowFaults(sources: Sources): string[] {
   return [...sources.keys()]
     .filter(isCore)
     .flatMap((path) => faultsUnder(program.getSourceFile(path) as ts.SourceFile, (node) => [rowFault(checker, node)]));
+}
+
+/** The same for the rule on what the viewer imports. */
+export function findViewerFaults(sources: Sources): string[] {
+  return programOf(sources, { noLib: true, noResolve: true })
+    .getSourceFiles()
+    .flatMap((file) => faultsUnder(file, (node) => [viewerImportFault(file.fileName, node)]));
 }

@@ -39,7 +39,8 @@ export class Rerun {
   readonly host: ReturnType<Revision['hostOf']>;
   /** Mirrors the recorder's list of recent states. It stays empty in a replay with no restore. */
   private recent: unknown[] = [];
-  private log: TickLog | undefined;
+  /** The calls and inputs of the entry just played, as the engine took them. */
+  log: TickLog | undefined;
 
   /** Without a game it runs the logged commands; with one, the logged inputs. */
   constructor(revision: Revision, start: StartEntry, game: Game | undefined, checked: boolean) {

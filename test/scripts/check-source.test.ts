@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findFaults, findRowFaults } from '../../scripts/source-rules/index.js';
+import { findFaults, findRowFaults, findViewerFaults } from '../../scripts/source-rules/index.js';
 import { ROOT } from '../cli/run.js';
 import { scratchFolder } from '../node/scratch.js';
 
@@ -50,6 +50,25 @@ describe('imports', () => {
     ['src/cli/a.ts', "import 'node:fs'; import '../node/index.js'; await import(process.argv[Date.now() ** 0]);"],
   ])('%s may have: %s', (path, text) => {
     expect(faultsIn(path, text)).toEqual([]);
+  });
+});
+
+describe("the viewer's imports", () => {
+  const faultsInViewer = (text: string) => findViewerFaults(new Map([['viewer/worker/a.ts', text]]));
+
+  test.each([
+    "import { BODY } from '../../src/engine/tables.js';",
+    "import { hostOf } from '../../src/world/host.js';",
+    "import type { Table } from '../../src/state/table.js';",
+    "export * from '../../src/replay/../fixed/pose.js';",
+    "await import('../../src/mergesplit/state.js');",
+  ])('may not have: %s', (text) => {
+    expect(faultsInViewer(text)).toEqual([expect.stringContaining('internal to the engine')]);
+  });
+
+  test('may have the public API, replays, and its own modules and packages', () => {
+    const names = ['../../src/index.js', '../../src/revisions/index.js', '../protocol.js', 'three'];
+    expect(faultsInViewer(names.map((name) => `import '${name}';`).join('\n'))).toEqual([]);
   });
 });
 
@@ -143,6 +162,7 @@ describe('the script', () => {
 
   test('passes sound source, and fails at the file and line of a fault', { tags: ['slow'] }, () => {
     mkdirSync(join(folder, 'src/engine/solver'), { recursive: true });
+    mkdirSync(join(folder, 'viewer'));
     const check = (text: string) => {
       writeFileSync(join(folder, ENGINE), text);
       const command = [`${ROOT}node_modules/tsx/dist/cli.mjs`, `${ROOT}scripts/check-source.ts`];
@@ -153,5 +173,7 @@ describe('the script', () => {
       status: 1,
       stderr: expect.stringContaining(`${ENGINE}:3: Math.cos`),
     });
+    writeFileSync(join(folder, 'viewer/a.ts'), "import '../src/world/host.js';");
+    expect(check('')).toMatchObject({ status: 1, stderr: expect.stringContaining('viewer/a.ts:1: src/world/host.js') });
   });
 });

@@ -1,7 +1,7 @@
 // The worker's half and the page's half, joined without a browser.
 import { History } from '../../viewer/page/history.js';
 import { Projector } from '../../viewer/worker/projector.js';
-import { openReplay } from '../../viewer/worker/replay-source.js';
+import { openReplaySource } from '../../viewer/worker/replay-source.js';
 
 export function connect(source, stock?) {
   const history = new History(source.outline);
@@ -23,4 +23,4 @@ export function connect(source, stock?) {
   return { history, reports, run, ask };
 }
 
-export const open = (replay, stock?) => connect(openReplay(Buffer.from(replay)), stock);
+export const open = async (replay, stock?, game?) => connect(await openReplaySource(Buffer.from(replay), game), stock);

@@ -5,7 +5,7 @@ import { Playhead } from '../../viewer/page/playhead.js';
 import { openScene } from '../../viewer/worker/scene-source.js';
 import { Stock } from '../../viewer/worker/stock.js';
 import { connect, open } from './connect.js';
-import { BALL, CRATE, edited, GROUND, KICK_TICK, recordCrate, TICKS } from './support.js';
+import { BALL, CRATE, edited, GROUND, game, KICK_TICK, recordCrate, TICKS } from './support.js';
 
 const crate = recordCrate();
 
@@ -16,8 +16,8 @@ function posesOf(world) {
   return poses;
 }
 
-test('any order of seeks gives the frames that Replay.seek gives, within a budget too small to keep them all', () => {
-  const { history, run } = open(crate, new Stock(40_000));
+test('any order of seeks gives the frames that Replay.seek gives, within a budget too small to keep them all', async () => {
+  const { history, run } = await open(crate, new Stock(40_000));
   for (const tick of [149, 3, 100, 99, 150, 0, 64, 91]) {
     const world = Replay.parse(crate).seek(tick);
     const frame = run(tick);
@@ -29,8 +29,8 @@ test('any order of seeks gives the frames that Replay.seek gives, within a budge
   expect(history.firstMismatch).toBeUndefined();
 });
 
-test('it counts merged bodies, knows why one last split, and finds contacts on request', () => {
-  const { history, run } = open(crate);
+test('it counts merged bodies, knows why one last split, and finds contacts on request', async () => {
+  const { history, run } = await open(crate);
   expect(history.marks[KICK_TICK - 1]).toMatchObject({ total: 2, simulated: 0, merged: 2, grounded: 2 });
   expect(history.marks[KICK_TICK]).toMatchObject({ total: 2, simulated: 1, merged: 1 });
   expect(history.lastSplit(CRATE, KICK_TICK - 1)).toBeUndefined();
@@ -40,7 +40,7 @@ test('it counts merged bodies, knows why one last split, and finds contacts on r
   expect(run(80, true).contacts).toHaveLength(5 * 6);
 });
 
-test('the timeline leaves out what restores undid, and follows one that goes forward or jumps', () => {
+test('the timeline leaves out what restores undid, and follows one that goes forward or jumps', async () => {
   const world = new World();
   const recorder = new Recorder(world);
   const ball = world.createBody({ shape: { type: 'sphere', radius: 1 } });
@@ -62,7 +62,7 @@ test('the timeline leaves out what restores undid, and follows one that goes for
   world.restore(later.snapshot());
   steps(1, 6);
 
-  const { history, run } = open(recorder.toBytes());
+  const { history, run } = await open(recorder.toBytes());
   const ticks = history.outline.logged.map(({ tick }) => tick);
   expect(ticks).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 100, 101]);
   expect(ticks.slice(1).map((_, at) => run(at + 1).motions[0])).toEqual([1, 1, 1, 1, 1, 3, 3, 3, 3, 5, 5, 6]);
@@ -70,17 +70,29 @@ test('the timeline leaves out what restores undid, and follows one that goes for
   expect(history.firstMismatch).toBeUndefined();
 });
 
-test('a wrong hash is found at its tick, but not in a replay of another revision', () => {
-  const wrong = edited(crate, 40, { hash: '0123456789abcdef' });
-  expect(open(wrong).history.firstMismatch).toBe(40);
-  const { history } = open(edited(wrong, 0, { simulationRevision: SIMULATION_REVISION + 1 }));
-  expect(history.firstMismatch).toBeUndefined();
-  expect(history.outline.warning).toMatch(/reproduces it/);
+test('a wrong hash is found at its tick', async () => {
+  expect((await open(edited(crate, 40, { hash: '0123456789abcdef' }))).history.firstMismatch).toBe(40);
 });
 
-test('a call that is refused ends the timeline, and the ticks before it can still be reached', () => {
+test('a replay of a later revision is refused, since no engine here would show its match', async () => {
+  const later = edited(crate, 0, { simulationRevision: SIMULATION_REVISION + 1, packageVersion: '9.0.0' });
+  await expect(open(later)).rejects.toThrow(/cairn-physics@9.0.0 reproduces it/);
+});
+
+test("with its game, a replay's inputs are run through the game's code, in any order of seeks", async () => {
+  const { history, run } = await open(crate, new Stock(40_000), game);
+  for (const tick of [149, 3, 91]) expect(run(tick).poses).toEqual(posesOf(Replay.parse(crate).seek(tick)));
+  expect(history.firstMismatch).toBeUndefined();
+  const withNoKick = await open(crate, undefined, { ...game, update() {} });
+  expect(withNoKick.history.firstMismatch).toBe(KICK_TICK);
+  const withOther = await open(crate, undefined, 'yard');
+  expect(withOther.history.outline.warning).toMatch(/not of .*yard.* Its logged calls are run instead/);
+  expect(withOther.history.firstMismatch).toBeUndefined();
+});
+
+test('a call that is refused ends the timeline, and the ticks before it can still be reached', async () => {
   const commands = [{ op: 'setGravity', value: [0, 9, 0] }, { op: 'explode' }];
-  const { history, reports, run } = open(edited(crate, 30, { commands }), new Stock(10_000));
+  const { history, reports, run } = await open(edited(crate, 30, { commands }), new Stock(10_000));
   expect(reports).toEqual([{ type: 'failed', message: expect.stringMatching(/^Tick 30 cannot be run\./) }]);
   expect(history.marks).toHaveLength(30);
   expect(run(29).poses).toEqual(posesOf(Replay.parse(crate).seek(29)));
@@ -95,8 +107,8 @@ test('a live scene runs only a little ahead of the playhead, and its past is the
   expect(run(13)).toEqual(early);
 });
 
-function compare(other) {
-  const [a, b] = [open(crate), open(other)];
+async function compare(other) {
+  const [a, b] = [await open(crate), await open(other)];
   const comparison = new Comparison(a.history, b.history);
   comparison.update();
   const fieldsAt = (index) =>
@@ -104,9 +116,9 @@ function compare(other) {
   return { a, b, comparison, fieldsAt };
 }
 
-test('two replays: the first tick that differs, with its causes first and its bodies', () => {
-  expect(compare(crate).comparison).toMatchObject({ isDone: true, first: undefined, compared: TICKS + 1 });
-  const { a, b, comparison, fieldsAt } = compare(recordCrate({ 70: { push: 0.5 } }));
+test('two replays: the first tick that differs, with its causes first and its bodies', async () => {
+  expect((await compare(crate)).comparison).toMatchObject({ isDone: true, first: undefined, compared: TICKS + 1 });
+  const { a, b, comparison, fieldsAt } = await compare(recordCrate({ 70: { push: 0.5 } }));
   expect(comparison.first).toEqual({ index: 70, kind: 'world' });
   expect(fieldsAt(69).count).toBe(0);
   expect(fieldsAt(70).fields[0]).toEqual({ path: 'inputs[0].push', a: 0, b: 0.5 });
@@ -114,16 +126,16 @@ test('two replays: the first tick that differs, with its causes first and its bo
   expect(bodiesApart(a.run(70), b.run(70))).toEqual(new Set([BALL]));
 });
 
-test("two replays: a difference in the game's state alone shows at the next keyframe", () => {
-  const { comparison, fieldsAt } = compare(recordCrate({ 20: { score: true }, 120: { push: 1 } }));
+test("two replays: a difference in the game's state alone shows at the next keyframe", async () => {
+  const { comparison, fieldsAt } = await compare(recordCrate({ 20: { score: true }, 120: { push: 1 } }));
   expect(comparison).toMatchObject({ first: { index: 20, kind: 'state' }, firstInWorld: 120 });
   expect(comparison.sharedKeyframe(20)).toBe(50);
   expect(fieldsAt(50)).toMatchObject({ isRecorded: true, fields: [{ path: 'state.score', a: 0, b: 1 }] });
-  expect(compare(edited(crate, 9, { hash: 'x' })).comparison.first).toEqual({ index: 9, kind: 'claim' });
+  expect((await compare(edited(crate, 9, { hash: 'x' }))).comparison.first).toEqual({ index: 9, kind: 'claim' });
 });
 
-test('the playhead keeps time, never passes a frame that has not come, and stops at the end', () => {
-  const { history } = open(crate);
+test('the playhead keeps time, never passes a frame that has not come, and stops at the end', async () => {
+  const { history } = await open(crate);
   const playhead = new Playhead(history);
   playhead.toggle();
   playhead.speed = 2;

@@ -6,7 +6,7 @@ export const KICK_TICK = 90;
 export const TICKS = 150;
 
 /** A large crate comes to rest in the middle of the view and merges with the ground. A kick splits it. */
-const game = defineGame({
+export const game = defineGame({
   name: 'crate',
   world: { mergeSplit: true },
   input: { kick: 'button', push: 'axis', score: 'button' },

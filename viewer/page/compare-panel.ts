@@ -97,7 +97,9 @@ export class ComparePanel {
     if (first) verdict = `They first differ at tick ${history.tickAt(first.index)}. ${EXPLANATIONS[first.kind]}`;
     else if (isDone && compared === 0) verdict = 'They have no tick in common.';
     else if (isDone) verdict = `They agree on the ${count(compared, 'tick')} that they share.`;
-    setText(byId('verdict'), verdict.trim());
+    const [ours, theirs] = [history, this.b.history].map(({ outline }) => outline.revision);
+    const engines = ours === theirs ? '' : ` A runs on simulation revision ${ours}, and B on ${theirs}.`;
+    setText(byId('verdict'), verdict.trim() + engines);
     byId('first-difference').hidden = !first;
     byId('next-keyframe').hidden = this.keyframe === undefined || first?.kind === 'world';
     byId('first-in-world').hidden = firstInWorld === undefined || firstInWorld === first?.index;

@@ -61,8 +61,8 @@ export class History {
 
   /** Whether a tick that has been run has the recorded hash, if there is one to compare with. */
   matches(index: number): boolean | undefined {
-    const { logged, isReproducible } = this.outline;
-    return logged && isReproducible ? logged[index].hash === this.marks[index].hash : undefined;
+    const { logged } = this.outline;
+    return logged && logged[index].hash === this.marks[index].hash;
   }
 
   lastSplit(body: number, index: number): (Split & { readonly index: number }) | undefined {

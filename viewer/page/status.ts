@@ -11,7 +11,7 @@ function activityOf(history: History, { index, moment, isHeldBack }: Playhead): 
 
 function verdictOf(history: History, index: number): string {
   const matches = history.matches(index);
-  if (matches === undefined) return history.isLive ? 'live' : 'another revision';
+  if (matches === undefined) return 'live';
   return matches ? '✓ matches the recording' : '✗ differs from the recording';
 }
 
@@ -36,7 +36,7 @@ export function showStatus(history: History, playhead: Playhead): void {
   byId('match').dataset.matches = String(mark && history.matches(index));
   byId('match').title = isLive ? '' : `Recorded: ${outline.logged?.[index].hash.slice(0, 64)}`;
 
-  const isChecked = !isLive && outline.isReproducible && firstMismatch === undefined;
+  const isChecked = !isLive && firstMismatch === undefined;
   const checked = marks.length > lastIndex ? `All ${count(lastIndex, 'tick')} checked` : 'Checking…';
   setText(byId('checked'), isChecked && !history.isStopped ? checked : '');
   byId('mismatch').hidden = firstMismatch === undefined;

@@ -1,8 +1,10 @@
 // The worker that runs one replay or scene, so that no seek can freeze the page.
+import type { Game } from '../../src/index.js';
 import type { Report, Request } from '../protocol.js';
 import { Projector } from './projector.js';
-import { openReplay } from './replay-source.js';
+import { openReplaySource } from './replay-source.js';
 import { listScenes, openScene } from './scene-source.js';
+import type { Source } from './source.js';
 
 /** Between reports, and between looks at the page's requests. */
 const SLICE_MILLISECONDS = 12;
@@ -35,12 +37,25 @@ function runSlice(): void {
   if (isBusy) schedule();
 }
 
+/** What `cairn view` was given with `--game`: a game, the name of a scene, or nothing. */
+async function loadGame(): Promise<Game | string | undefined> {
+  try {
+    return (await import(/* @vite-ignore */ new URL('../game.js', location.href).href)).default;
+  } catch (cause) {
+    throw new Error(`The game could not be loaded. ${String(cause)}`, { cause });
+  }
+}
+
+async function openFile(file: Blob): Promise<Source> {
+  return openReplaySource(new Uint8Array(await file.arrayBuffer()), await loadGame());
+}
+
 async function handle(request: Request): Promise<void> {
   if (request.type === 'list') {
     send({ type: 'listed', scenes: listScenes() });
   } else if (request.type === 'open') {
     const { subject } = request;
-    const source = 'scene' in subject ? openScene(subject) : openReplay(new Uint8Array(await subject.arrayBuffer()));
+    const source = 'scene' in subject ? openScene(subject) : await openFile(subject);
     projector = new Projector(source, send);
     send({ type: 'opened', outline: source.outline });
   } else if (projector) {

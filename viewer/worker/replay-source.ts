@@ -1,16 +1,12 @@
-import { type Checkpoint, World } from '../../src/index.js';
+import { CairnError, type Game, type Replay } from '../../src/index.js';
 import { RECENT_STATES } from '../../src/replay/format.js';
-import {
-  atLine,
-  type Entry,
-  holdsSnapshot,
-  readEntries,
-  type StartEntry,
-  snapshotIn,
-} from '../../src/replay/reader.js';
+import { readGame } from '../../src/replay/game.js';
+import { Rerun } from '../../src/replay/playback.js';
+import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../src/replay/reader.js';
 import { explainOtherRevision } from '../../src/replay/revision.js';
-import { hostOf } from '../../src/world/host.js';
-import { invalid } from '../../src/world/input.js';
+import { explainOtherGame } from '../../src/replay/verify.js';
+import { openReplay } from '../../src/revisions/index.js';
+import { SCENES } from '../../src/scenes/index.js';
 import { mayHaveEdited } from './layout.js';
 import type { Source } from './source.js';
 
@@ -21,17 +17,17 @@ interface State {
 }
 
 /** The states that no restore undid, in order of tick. */
-function survivors(entries: Iterable<Entry>): { states: State[]; isCutShort: boolean } {
+function survivors(entries: Iterable<Entry>): State[] {
   const states: State[] = [];
   const recent: State[] = [];
   for (const entry of entries) {
-    if (entry.kind === 'end') return { states, isCutShort: false };
+    if (entry.kind === 'end') break;
     if (entry.kind === 'rewind') goTo(states, recent[recent.length - entry.back]);
     else if (entry.kind === 'tick') states.push({ entry, before: states.at(-1) });
     else goTo(states, { entry });
     if (recent.push(states[states.length - 1]) > RECENT_STATES) recent.shift();
   }
-  return { states, isCutShort: true };
+  return states;
 }
 
 /** Makes `last` the end of the timeline. If it lies on a branch that was undone, that branch comes back with it. */
@@ -46,31 +42,38 @@ function goTo(states: State[], last: State): void {
   for (const state of branch.reverse()) states.push(state);
 }
 
-/** Runs a replay's logged calls, so it needs no game code. */
-export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
-  const entries = [...readEntries([bytes])];
-  const { header } = entries[0] as StartEntry;
-  const { states, isCutShort } = survivors(entries);
-  const lines = states.map(({ entry }) => entry);
-  const world = new World();
+/** The game to run the replay's inputs through, if it is of the one given. A scene is taken as its revision had it. */
+function chooseGame({ header, revision }: Replay, given: Game | string | undefined): { game?: Game; warning?: string } {
+  if (given === undefined) return {};
+  const game = readGame(typeof given === 'string' ? (revision.scenes?.get(given) ?? SCENES.get(given)) : given);
+  const otherGame = explainOtherGame(header, game);
+  return otherGame ? { warning: `${otherGame} Its logged calls are run instead.` } : { game };
+}
+
+/**
+ * Runs a replay on the engine of its revision: its inputs through a game or a built-in scene, or else its logged calls.
+ * It plays the lines itself, since a `Playback` cannot go back to a checkpoint in memory.
+ */
+export async function openReplaySource(bytes: Uint8Array, givenGame?: Game | string): Promise<Source> {
+  const replay = await openReplay(bytes);
+  const { header, revision } = replay;
+  const laterRevision = explainOtherRevision(header, revision);
+  if (laterRevision) throw new CairnError('unsupported-version', laterRevision);
+  const { game, warning } = chooseGame(replay, givenGame);
+  const entries = [...replay.entries()];
+  const lines = survivors(entries).map(({ entry }) => entry);
+  const rerun = new Rerun(revision, entries[0] as StartEntry, game, false);
+  const { world } = rerun;
+  const subject: Pick<Source, 'checkpoint' | 'restore'> = rerun.subject;
   const advanceTo = (index: number): boolean => {
     const entry = lines[index];
-    if (entry.kind !== 'tick') {
-      atLine(entry.line, () => world.restore(entry.snapshot));
-      return true;
-    }
-    if (!Array.isArray(entry.commands)) throw invalid('commands', entry.commands, 'an array');
-    for (const command of entry.commands) hostOf(world).run(command);
-    world.step();
-    return mayHaveEdited(world, entry.commands);
+    if (entry.kind === 'tick') rerun.play(entry);
+    else atLine(entry.line, () => subject.restore(entry.snapshot));
+    return entry.kind !== 'tick' || mayHaveEdited(world, rerun.log?.commands ?? []);
   };
-  advanceTo(0);
+  if (lines[0] !== entries[0]) advanceTo(0);
 
-  const otherRevision = explainOtherRevision(header);
-  const warnings = [
-    otherRevision && `${otherRevision} Its calls are run by this release, so the motion may differ.`,
-    isCutShort && `The recording is cut short after tick ${lines[lines.length - 1].tick}.`,
-  ];
+  const warnings = [warning, replay.cutShort && `The recording is cut short after tick ${replay.endTick}.`];
   const text = (claim: unknown): string => (typeof claim === 'string' ? claim : '');
   return {
     outline: {
@@ -82,7 +85,6 @@ export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
         hasKeyframe: holdsSnapshot(entry),
       })),
       revision: header.simulationRevision,
-      isReproducible: !otherRevision,
       warning: warnings.filter(Boolean).join(' '),
     },
     world,
@@ -92,7 +94,7 @@ export function openReplay(bytes: Uint8Array): Source<Checkpoint> {
       const keyframe = snapshotIn(entry);
       return entry.kind === 'tick' ? { inputs: entry.inputs, commands: entry.commands, keyframe } : { keyframe };
     },
-    checkpoint: (reused) => world.checkpoint(reused),
-    restore: (checkpoint) => world.restore(checkpoint),
+    checkpoint: (reused) => subject.checkpoint(reused),
+    restore: (checkpoint) => subject.restore(checkpoint),
   };
 }

@@ -39,7 +39,7 @@ export function openScene({ scene, seed, rocks }: SceneChoice): Source<Simulatio
   const play = driver?.() ?? createBots(game.input ?? {}, players, seed);
   const inputs: Partial<Input>[][] = [[]];
   return {
-    outline: { tickRate: world.tickRate, revision: SIMULATION_REVISION, isReproducible: true },
+    outline: { tickRate: world.tickRate, revision: SIMULATION_REVISION },
     world,
     advanceTo(index) {
       inputs[index] ??= play(world, simulation.state as never);

@@ -1,4 +1,4 @@
-// `cairn view`, whose server gives out the viewer's page and the files named, and nothing else.
+// `cairn view`, whose server gives out the viewer's page and the files and the game named, and nothing else.
 import { spawn } from 'node:child_process';
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
@@ -9,10 +9,13 @@ import type { Command } from 'commander';
 import { CairnError } from '../../errors.js';
 import { withFile } from '../../node/file-error.js';
 import { SCENES } from '../../scenes/index.js';
-import { integerFrom, JSON_FLAG } from '../flags.js';
+import { bundleForBrowser } from '../engines/bundle.js';
+import { GAME, integerFrom, JSON_FLAG } from '../flags.js';
+import { loadGame } from '../load-game.js';
 import { print, printError, printJson } from '../terminal.js';
 
 interface ViewFlags {
+  readonly game?: string;
   readonly port?: number;
   readonly open: boolean;
   readonly json?: boolean;
@@ -29,6 +32,7 @@ export function addViewCommand(program: Command): void {
     .description('show a replay or a built-in scene in the browser')
     .argument('[file]', `a replay file, or a scene to run (${[...SCENES.keys()].join(', ')})`)
     .argument('[other]', 'a second replay, to compare with the first')
+    .option('--game <game>', `run the players' inputs through the game's code: ${GAME}`)
     .option('--port <number>', 'the port, on loopback (default: any that is free)', integerFrom(0, 65_535))
     .option('--no-open', 'do not open a browser')
     .option(...JSON_FLAG)
@@ -38,12 +42,22 @@ export function addViewCommand(program: Command): void {
 async function view(file: string | undefined, other: string | undefined, flags: ViewFlags): Promise<void> {
   const isScene = file !== undefined && other === undefined && SCENES.has(file) && !isFile(file);
   const files = isScene ? [] : [file, other].filter((path) => path !== undefined);
+  const game = flags.game === undefined ? undefined : await gameModule(flags.game);
   // The page is built beside the command.
-  const server = await serveViewer(fileURLToPath(new URL('viewer', import.meta.url)), files, flags.port ?? 0);
+  const server = await serveViewer(fileURLToPath(new URL('viewer', import.meta.url)), files, flags.port ?? 0, game);
   const url = `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${isScene ? `?scene=${file}` : ''}`;
   if (flags.json) printJson({ ok: true, url });
   else print(`The viewer is at ${url} until you press Ctrl-C.`);
   if (flags.open) openBrowser(url);
+}
+
+/** The text of a module whose default export is the game or, as the page has the scenes, a scene's name. */
+async function gameModule(game: string): Promise<string> {
+  if (SCENES.has(game)) return `export default ${JSON.stringify(game)};`;
+  // Its faults are told here, as by the other commands.
+  await loadGame(game);
+  const contents = `import game from ${JSON.stringify(resolve(game))}; export default game.default ?? game;`;
+  return bundleForBrowser(contents, game);
 }
 
 function isFile(path: string): boolean {
@@ -104,15 +118,18 @@ function routesOf(pageFolder: string, files: readonly string[]): Routes {
   return routes;
 }
 
-function respond(routes: Routes, names: readonly string[], request: IncomingMessage, response: ServerResponse): void {
+/** What the server says itself, by address. */
+type Texts = ReadonlyMap<string, readonly [text: string, type: string]>;
+
+function respond(routes: Routes, texts: Texts, request: IncomingMessage, response: ServerResponse): void {
   const reply = (status: number, text: string, type = TYPES['.txt']): void => {
     response.writeHead(status, { ...HEADERS, 'content-type': type }).end(text);
   };
   const [address] = (request.url ?? '').split('?');
-  const route = routes.get(address);
+  const [route, text] = [routes.get(address), texts.get(address)];
   if (!OWN_HOST.test(request.headers.host ?? '')) reply(403, `Use ${LOOPBACK} or localhost.`);
   else if (request.method !== 'GET' && request.method !== 'HEAD') reply(405, 'Only GET and HEAD are served.');
-  else if (address === '/files') reply(200, JSON.stringify(names), 'application/json');
+  else if (text) reply(200, ...text);
   else if (!route) reply(404, 'There is nothing here.');
   else {
     // Read anew each time, so that a reload shows a recording that has grown.
@@ -127,12 +144,21 @@ function respond(routes: Routes, names: readonly string[], request: IncomingMess
   }
 }
 
-/** Port 0 is any that is free. */
-export function serveViewer(pageFolder: string, files: readonly string[], port: number): Promise<Server> {
+/** Port 0 is any that is free. `game` is the text of the module from which the page takes its game. */
+export function serveViewer(
+  pageFolder: string,
+  files: readonly string[],
+  port: number,
+  game = 'export default undefined;',
+): Promise<Server> {
   const routes = routesOf(pageFolder, files);
   const shortNames = files.map((file) => basename(file));
   const names = new Set(shortNames).size === files.length ? shortNames : files;
-  const server = createServer((request, response) => respond(routes, names, request, response));
+  const texts: Texts = new Map([
+    ['/files', [JSON.stringify(names), 'application/json']],
+    ['/game.js', [game, TYPES['.js']]],
+  ]);
+  const server = createServer((request, response) => respond(routes, texts, request, response));
   return new Promise((done, fail) => {
     server.once('error', (cause: NodeJS.ErrnoException) => {
       const reason = cause.code === 'EADDRINUSE' ? 'it is in use. Choose another with --port' : cause.message;
