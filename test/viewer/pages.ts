@@ -1,5 +1,5 @@
 import { afterAll, afterEach, expect } from 'vitest';
-import { launchChromium } from '../../scripts/browser.js';
+import { launchChromium, pictureOf } from '../../scripts/browser.js';
 
 /** Only ever reached by a fault: the tests wait for conditions. */
 export const PATIENCE = { timeout: 120_000 };
@@ -30,4 +30,22 @@ export async function usePages() {
 /** Waits for an element's text. */
 export function textOf(page, selector: string) {
   return expect.poll(() => page.locator(selector).textContent(), PATIENCE);
+}
+
+export async function drop(page, name: string, contents: string | Uint8Array) {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, bytes]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(bytes)], name));
+      return transfer;
+    },
+    [name, [...Buffer.from(contents)]],
+  );
+  await page.dispatchEvent('body', 'drop', { dataTransfer });
+}
+
+export async function goTo(page, tick: number) {
+  await page.fill('#tick', String(tick));
+  await page.keyboard.press('Enter');
+  await pictureOf(page, tick);
 }

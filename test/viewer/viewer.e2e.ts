@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { pictureOf, serveViewer } from '../../scripts/browser.js';
 import { SCENES } from '../../src/scenes/index.js';
 import { scratchFolder } from '../node/scratch.js';
-import { PATIENCE, textOf, usePages } from './pages.js';
+import { drop, goTo, PATIENCE, textOf, usePages } from './pages.js';
 import { BALL, CRATE, edited, GROUND, KICK_TICK, recordCrate, TICKS } from './support.js';
 
 const folder = scratchFolder();
@@ -17,24 +17,6 @@ async function view(files: Record<string, string | Uint8Array>, query = '') {
   const served = await serveViewer(...Object.keys(files).map((name) => join(folder, name)));
   onTestFinished(served.stop);
   return openPage(served.url + query);
-}
-
-async function drop(page, name: string, contents: string) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, contents]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([contents], name));
-      return transfer;
-    },
-    [name, contents],
-  );
-  await page.dispatchEvent('body', 'drop', { dataTransfer });
-}
-
-async function goTo(page, tick: number) {
-  await page.fill('#tick', String(tick));
-  await page.keyboard.press('Enter');
-  await pictureOf(page, tick);
 }
 
 /** The colour in the middle of the stage, from a screenshot. */
