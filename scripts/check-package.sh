@@ -54,12 +54,22 @@ check_tarball() (
   check_demo
   [[ -f node_modules/cairn-physics/CHANGELOG.md ]] || fail 'The package has no changelog.'
   [[ ! -e node_modules/fast-check && ! -e node_modules/vitest ]] || fail 'An optional peer was installed.'
+  expect 0 'ticks agree' cairn verify "$root/test/fixtures/revision-1/yard.cairn"
   cp "$root/examples/testing/game.ts" .
   expect 0 'stay in sync' cairn synctest game.ts --ticks 30
 
   # The declarations need neither the optional peers nor Node's types.
   printf "import 'cairn-physics%s';\n" '' /fixed /net /node /revisions /testing >entries.mts
   "$tools/tsc" --noEmit --strict --module nodenext entries.mts
+
+  # An old replay brings the sealed engine into the bundle.
+  cat >>example.mjs <<END
+const { openReplay } = await import('cairn-physics/revisions');
+const old = Uint8Array.from(atob('$(base64 <"$root/test/fixtures/revision-1/ragdolls.cairn" | tr -d '\n')'), (c) => c.charCodeAt(0));
+console.log((await openReplay(old)).verify().message);
+END
+  node example.mjs >example.txt
+  expect 0 '180 ticks agree' cat example.txt
   "$tools/tsx" "$root/scripts/check-vite.ts" example.mjs example.txt
 )
 

@@ -1,32 +1,24 @@
-// The frozen files must pass under every simulation revision, so only one test here depends on their hashes.
+// The frozen files must pass under every simulation revision, so only the sealed engine is held to their hashes.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
-import { diff, Replay, SIMULATION_REVISION, Simulation, World } from 'cairn-physics';
+import { diff, Replay, Simulation, World } from 'cairn-physics';
 import { readReplay } from 'cairn-physics/node';
+import { openReplay } from 'cairn-physics/revisions';
 import { describe, expect, test } from 'vitest';
 import { decodeSnapshot, encodeSnapshot } from '../src/state/snapshot.js';
 import { cairnIn } from './cli/run.js';
 import game from './fixtures/format-1/game.js';
 import { seenOf } from './fixtures/format-1/seen.js';
 import { scratchFolder } from './node/scratch.js';
-import { errorOf, linesOf, textOf } from './replay/support.js';
+import { errorOf, linesOf } from './replay/support.js';
 
 const pathOf = (name: string) => fileURLToPath(new URL(`fixtures/format-1/${name}`, import.meta.url));
 const [replayBytes, snapshotBytes] = ['game.cairn', 'world.snapshot'].map((name) => readFileSync(pathOf(name)));
 const { random, ...seen } = JSON.parse(gunzipSync(readFileSync(pathOf('seen.json.gz'))).toString());
 
-/** Until the revision has risen past the files' own, they are labelled with one that never was. */
-const OTHER_REVISION = SIMULATION_REVISION === 1 ? 0 : 1;
-const asOther = (bytes: Uint8Array) => encodeSnapshot({ ...decodeSnapshot(bytes), revision: OTHER_REVISION });
 const lines = linesOf(replayBytes);
-lines[0].simulationRevision = OTHER_REVISION;
-for (const line of lines) {
-  for (const key of ['snapshot', 'keyframe'].filter((key) => key in line)) {
-    line[key] = Buffer.from(asOther(Buffer.from(line[key], 'base64'))).toString('base64');
-  }
-}
 const keyframe = Buffer.from(lines.find((line) => line.keyframe).keyframe, 'base64');
 
 const STATE_AT_30 = {
@@ -67,15 +59,15 @@ describe('the snapshot', () => {
   });
 
   test('gives all that users could see, without its working part', () => {
-    const world = World.fromSnapshot(asOther(snapshotBytes), { checked: true });
+    const world = World.fromSnapshot(snapshotBytes, { checked: true });
     expect(seenOf(world)).toEqual(nearly(seen));
-    const changed = diff(asOther(snapshotBytes), world.snapshot()).filter(({ a, b }) => !(Math.abs(a - b) < 1e-5));
+    const changed = diff(snapshotBytes, world.snapshot()).filter(({ a, b }) => !(Math.abs(a - b) < 1e-5));
     expect(changed.map(({ path }) => path)).toEqual(['revision']);
     expect(world.random.next()).toBe(random);
   });
 
   test('keeps its welds and no other merge, and goes on with the force and the event that waited', () => {
-    const world = World.fromSnapshot(asOther(snapshotBytes), { checked: true });
+    const world = World.fromSnapshot(snapshotBytes, { checked: true });
     const children = world.bodies().filter(({ isMerged }) => isMerged);
     const [adrift, welded] = world.bodies().slice(-2);
     expect(children.map(({ id, geometries }) => `${id} on ${geometries[0].mergedInto.id}`).join()).toBe(
@@ -92,10 +84,10 @@ describe('the snapshot', () => {
 });
 
 describe('the replay', () => {
-  const old = Replay.parse(textOf(lines));
+  const old = Replay.parse(replayBytes);
   const folder = scratchFolder();
   const cairn = cairnIn(folder);
-  writeFileSync(join(folder, 'old.cairn'), textOf(lines));
+  writeFileSync(join(folder, 'old.cairn'), replayBytes);
 
   test('opens whole', () => {
     const match = { name: 'everything', version: '1.0', input: game.input, players: 2, seed: 'frö' };
@@ -106,17 +98,18 @@ describe('the replay', () => {
     });
   });
 
-  // If this fails, the engine computes other bits than were released: raise SIMULATION_REVISION.
-  test('verifies for as long as the revision is its own', () => {
-    expect(Replay.parse(replayBytes).verify({ game }).status).toBe(SIMULATION_REVISION === 1 ? 'ok' : 'other-revision');
+  test('verifies on the engine that recorded it, and gives all that users could see', async () => {
+    const replay = await openReplay(replayBytes);
+    for (const options of [{}, { game }]) expect(replay.verify(options)).toMatchObject({ status: 'ok', ticks: 34 });
+    expect(seenOf(replay.seek(30))).toEqual(nearly({ ...seen, bodies: seen.bodies.slice(0, -2) }));
+    expect(cairn('verify old.cairn').status).toBe(0);
   });
 
-  test('is never called a desync, and names the release that reproduces it', () => {
+  test("is never called a desync on today's engine, and names the release that reproduces it", () => {
     const message = expect.stringContaining('cairn-physics@0.1.0');
     for (const options of [{}, { game }]) {
       expect(old.verify(options)).toMatchObject({ ok: false, status: 'other-revision', message });
     }
-    expect(cairn('verify old.cairn')).toMatchObject({ status: 3, stdout: message });
   });
 
   test("gives the world and the game's state at its keyframe, and at no tick that would have to be run", () => {
@@ -133,7 +126,7 @@ describe('the replay', () => {
     ['calls', [], undefined],
   ])('migrates from its %s, which still mean what they did', (name, flags, through) => {
     const { status, stdout } = cairn(`migrate old.cairn --out ${name}.cairn --json`, ...flags);
-    expect([status, JSON.parse(stdout)]).toMatchObject([0, { from: OTHER_REVISION, ticks: 32, undoneTicks: 2 }]);
+    expect([status, JSON.parse(stdout)]).toMatchObject([0, { from: 1, ticks: 32, undoneTicks: 2 }]);
     const migrated = readReplay(join(folder, `${name}.cairn`));
     expect(migrated.verify({ game: through, checked: true }).status).toBe('ok');
     const at30 = migrated.seek(30, { game: through });

@@ -2,7 +2,7 @@
 export const FORMAT_VERSION = 1;
 
 /** Rises when a release computes different bits from the same calls. Peers and replays must agree on it. */
-export const SIMULATION_REVISION: number = 1;
+export const SIMULATION_REVISION: number = 2;
 
 /** The version of this package. A test holds it equal to the one in package.json. */
 export const PACKAGE_VERSION = '0.1.0';

@@ -1,5 +1,5 @@
 // A failure here means that the engine computes other bits. If that is meant, run `npm run replays`; and once
-// the old bits have been released, raise SIMULATION_REVISION first.
+// the old bits have been released, seal their revision first, as CONTRIBUTING.md says.
 import { readdirSync, readFileSync } from 'node:fs';
 import { Replay, Simulation } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
