@@ -39,7 +39,7 @@ export class Rerun {
   readonly host: ReturnType<Revision['hostOf']>;
   /** Mirrors the recorder's list of recent states. It stays empty in a replay with no restore. */
   private recent: unknown[] = [];
-  /** The calls and inputs of the entry just played, as the engine took them. */
+  /** @internal The calls and inputs of the entry just played, as the engine took them. */
   log: TickLog | undefined;
 
   /** Without a game it runs the logged commands; with one, the logged inputs. */

@@ -230,12 +230,12 @@ test.each([
   [0, 'protocol'],
   [1, 'revision'],
 ])('a hello of another release is understood (term %i, %s)', (index, field) => {
-  const hello = [...terms.with(index, { digest: 2, text: '2' }), { digest: 0, text: 'a later term' }];
+  const hello = [...terms.with(index, { digest: 99, text: '99' }), { digest: 0, text: 'a later term' }];
   const extra = [{ from: 1, bytes: new PacketCodec(hello, undefined).write(1, 0, { hello }) }];
   const match = new Match(2);
   const { notices } = match.join(0, { wrap: tapped(extra) });
   match.run(1);
-  expect(notices.mismatch).toEqual([{ peer: 1, field, message: expect.stringContaining(': 2 there, and ') }]);
+  expect(notices.mismatch).toEqual([{ peer: 1, field, message: expect.stringContaining(': 99 there, and ') }]);
 });
 
 /** Each number in a packet, as its holder and its key. */
