@@ -64,9 +64,9 @@ check_tarball() (
 
   # An old replay brings the sealed engine into the bundle.
   cat >>example.mjs <<END
-const { openReplay } = await import('cairn-physics/revisions');
+import { openReplay } from 'cairn-physics/revisions';
 const old = Uint8Array.from(atob('$(base64 <"$root/test/fixtures/revision-1/ragdolls.cairn" | tr -d '\n')'), (c) => c.charCodeAt(0));
-console.log((await openReplay(old)).verify().message);
+export default openReplay(old).then((replay) => console.log(replay.verify().message));
 END
   node example.mjs >example.txt
   expect 0 '180 ticks agree' cat example.txt

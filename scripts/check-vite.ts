@@ -7,14 +7,14 @@ import { launchChromium } from './browser.js';
 
 const [module, expected] = process.argv.slice(2);
 
-/** A module that runs the given one, and passes what it printed to `done`. */
+/** A module that runs the given one, waits for its default export, and passes what it printed to `done`. */
 function capturing(done: string): string {
   return `import * as fixed from 'cairn-physics/fixed';
     import * as net from 'cairn-physics/net';
     Object.assign(globalThis, { fixed, net }); // so that they are not shaken out
     let printed = '';
     console.log = (...values) => { printed += values.join(' ') + '\\n'; };
-    import(${JSON.stringify(`./${module}`)}).then(() => printed, String).then(${done});`;
+    import(${JSON.stringify(`./${module}`)}).then((module) => module.default).then(() => printed, String).then(${done});`;
 }
 
 writeFileSync('index.html', '<script type="module" src="page.js"></script>');
