@@ -2,8 +2,8 @@ import type { Source } from './source.js';
 
 /** Bytes of keyframes. Past either limit every other one is dropped. */
 const [BUDGET, MAX_KEYFRAMES] = [192 * 0x10_0000, 256];
-/** Roughly what a checkpoint takes for each body, with its geometry and its contacts. */
-const BODY_BYTES = 4000;
+/** What a checkpoint takes for each body: from 3.6 kB for a box on the ground to 12 kB in a solid block of them. */
+const BODY_BYTES = 6000;
 const FIRST_SPACING = 16;
 /** One for each kind of work that takes turns with the world. */
 const MAX_BOOKMARKS = 3;
