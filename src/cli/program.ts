@@ -44,6 +44,7 @@ export function createProgram(): Command {
     .option('--players <count>', 'the number of players (default: 1)', integerFrom(1, MAX_PLAYERS))
     .option('--config <file>', "a JSON file for the game's setup")
     .option(...KEYFRAMES_FLAG)
+    .option('--no-calls', 'log inputs and hashes only, so that the file is small and needs its game')
     .option(...PLAIN_FLAG)
     .option(...CHECKED_FLAG)
     .option(...FORCE_FLAG)

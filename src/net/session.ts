@@ -2,7 +2,7 @@ import type { Game } from '../replay/game.js';
 import { type Input, type InputSchema, readInput } from '../replay/inputs.js';
 import { Replay } from '../replay/replay.js';
 import { Simulation } from '../replay/simulation.js';
-import { invalid, readChoice, readNumber } from '../world/input.js';
+import { invalid, readBoolean, readChoice, readInteger, readNumber, readOptions } from '../world/input.js';
 import type { Notify, SessionNotices } from './notices.js';
 import { Peer } from './peer.js';
 import type { SessionUpdate } from './rollback/event-ledger.js';
@@ -126,8 +126,23 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
   }
 
   /** The confirmed ticks so far. Its `toBytes` gives a gzipped file. */
-  replay(): Replay {
-    return Replay.parse(this.#peer.parts.timeline.replayBytes());
+  replay(
+    options: {
+      /** To give only the last so many ticks, at a cost that does not grow with the match. Default: all of them. */
+      readonly lastTicks?: number;
+      /** Whether to keep the calls. Without them the replay is small, but needs its game. Default true. */
+      readonly calls?: boolean;
+    } = {},
+  ): Replay {
+    const { lastTicks = Number.MAX_SAFE_INTEGER, calls = true } = readOptions('options', options, [
+      'lastTicks',
+      'calls',
+    ]);
+    const extract = {
+      lastTicks: readInteger('lastTicks', lastTicks, 0, Number.MAX_SAFE_INTEGER),
+      calls: readBoolean('calls', calls),
+    };
+    return Replay.parse(this.#peer.parts.timeline.replayBytes(extract));
   }
 
   /** Tells the others and stops. The transport stays open, and the simulation and the replay can still be read. */

@@ -1,19 +1,13 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { joinBytes, Packer } from '../replay/gzip.js';
-import {
-  assertRecordable,
-  Recorder,
-  type RecorderOptions,
-  type ReplaySink,
-  readKeyframeInterval,
-} from '../replay/recorder.js';
+import { Recorder, type RecorderOptions, type ReplaySink, readRecorderOptions } from '../replay/recorder.js';
 import type { Simulation } from '../replay/simulation.js';
 import { readBoolean, readOptions } from '../world/input.js';
 import type { ReadonlyWorld } from '../world/world.js';
 import { withFile } from './file-error.js';
 
 /** Options of `recordToFile`. */
-export interface RecordToFileOptions extends Pick<RecorderOptions, 'keyframeInterval'> {
+export interface RecordToFileOptions extends Pick<RecorderOptions, 'keyframeInterval' | 'calls'> {
   /** Whether to gzip the file. Default true. */
   readonly gzip?: boolean;
   /** Whether a file that exists may be replaced. Default false. */
@@ -31,12 +25,11 @@ export function recordToFile(
   path: string | URL,
   options: RecordToFileOptions = {},
 ): Recorder {
-  const given = readOptions('options', options, ['gzip', 'overwrite', 'keyframeInterval']);
+  const given = readOptions('options', options, ['gzip', 'overwrite', 'keyframeInterval', 'calls']);
   const { gzip = true, overwrite = false } = given;
-  assertRecordable(source);
   return new Recorder(source, {
     // Checked before the file is opened.
-    keyframeInterval: readKeyframeInterval(given.keyframeInterval),
+    ...readRecorderOptions(source, given),
     sink: new FileSink(path, readBoolean('gzip', gzip), readBoolean('overwrite', overwrite)),
   });
 }

@@ -1,14 +1,15 @@
-// The lines of a replay, as they are written. docs/replay-format.md is the reference.
+// What the writer and the reader of a replay agree on. docs/replay-format.md is the reference.
 import { CairnError } from '../errors.js';
-import { checkJsonLimits } from '../state/json-limits.js';
-import type { Command } from '../world/commands.js';
-import type { InputSchema, TickInputs } from './inputs.js';
+import { describeGame } from './game.js';
+import type { InputSchema } from './inputs.js';
 
 /** Of a line in characters, which are bytes as the writer writes them, and of the whole text. */
 export const MAX_LINE_LENGTH = 128 * 0x10_0000;
 export const MAX_TEXT_BYTES = 8 * 0x4000_0000;
 /** How many states back a restore line may point in place of holding a snapshot. */
 export const RECENT_STATES = 32;
+/** Hex digits of its `stateHash` that a packed tick keeps. */
+export const SHORT_HASH_LENGTH = 4;
 
 /** What a replay says about itself. */
 export interface ReplayHeader {
@@ -35,6 +36,8 @@ export interface ReplayHeader {
   } | null;
   /** The simulation's `config`, if it had one. */
   readonly config?: unknown;
+  /** Whether it logs the calls made to the world. If not, it plays only through its game. */
+  readonly calls: boolean;
 }
 
 export interface Hashes {
@@ -42,25 +45,17 @@ export interface Hashes {
   readonly stateHash?: string;
 }
 
-export type WrittenLine = Hashes &
-  (
-    | (ReplayHeader & { cairn: 'replay'; start: number; fromSetup?: boolean; snapshot: string })
-    | { tick: number; commands: readonly Command[]; inputs?: TickInputs; keyframe?: string }
-    | { restore: number; snapshot: string }
-    | { restore: number; back: number }
-    | { end: number; commands: readonly Command[] }
-  );
-
-/** Pure ASCII, so that an editor's choice of code page cannot change what it means. */
-export function encodeLine(line: WrittenLine): string {
-  const text = escapeNonAscii(JSON.stringify(line));
-  if (text.length > MAX_LINE_LENGTH) throw lineTooLong();
-  checkJsonLimits('A line of the replay', text);
-  return `${text}\n`;
+/** Whether two state hashes agree, of which either may be that of a packed tick. */
+export function isSameStateHash(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'string' || typeof b !== 'string') return a === b;
+  return a === b || a.slice(0, SHORT_HASH_LENGTH) === b || a === b.slice(0, SHORT_HASH_LENGTH);
 }
 
-function escapeNonAscii(json: string): string {
-  return json.replace(/[\u007f-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+/** Why the replay cannot be played with no game, if it cannot. */
+export function explainNoGame({ calls, game }: ReplayHeader): string | undefined {
+  if (calls || !game) return undefined;
+  const remedy = 'Pass it as { game }, or to the command as --game.';
+  return `The replay holds inputs and no calls, so it needs its game, ${describeGame(game)}. ${remedy}`;
 }
 
 export function textTooLarge(): CairnError {

@@ -78,6 +78,20 @@ export function readInput(field: string, schema: InputSchema, input: unknown): I
   return Object.freeze(Object.fromEntries(values));
 }
 
+/** A code is a quantised value as its steps above the control's least. Packets and replays carry codes. */
+export function maxCodeOf(control: Control): number {
+  return control === 'button' ? 1 : control === 'axis' ? 2 * AXIS_STEPS : control.max - control.min;
+}
+
+export function toCode(control: Control, value: number | boolean): number {
+  const number = Number(value);
+  return control === 'button' ? number : control === 'axis' ? (number + 1) * AXIS_STEPS : number - control.min;
+}
+
+export function fromCode(control: Control, code: number): number | boolean {
+  return control === 'button' ? code === 1 : control === 'axis' ? code / AXIS_STEPS - 1 : code + control.min;
+}
+
 /** A value that is left out is neutral. */
 function readValue(field: string, control: Control, value: unknown): number | boolean {
   if (control === 'button') return value !== undefined && readBoolean(field, value);

@@ -96,10 +96,11 @@ export function copyConfig(config: unknown): unknown {
 
 /** Whether two trees hold the same values, in any order of keys. It goes no deeper than the shallower one. */
 export function isSameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
   if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => isSameData(item, b[index]));
   }
-  if (!isRecord(a) || !isRecord(b)) return a === b;
+  if (!isRecord(a) || !isRecord(b)) return false;
   const covers = (one: typeof a, other: typeof a): boolean =>
     Object.keys(one).every((key) => one[key] === undefined || Object.hasOwn(other, key));
   return covers(a, b) && covers(b, a) && Object.keys(a).every((key) => isSameData(a[key], b[key]));

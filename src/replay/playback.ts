@@ -5,7 +5,7 @@ import type { Command } from '../world/commands.js';
 import type { WorldObserver } from '../world/host.js';
 import { invalid } from '../world/input.js';
 import type { ReadonlyWorld, World } from '../world/world.js';
-import { RECENT_STATES } from './format.js';
+import { explainNoGame, isSameStateHash, RECENT_STATES } from './format.js';
 import type { Game } from './game.js';
 import { isRecord, isSameData } from './plain-data.js';
 import { atLine, type Entry, type StartEntry } from './reader.js';
@@ -45,6 +45,8 @@ export class Rerun {
   /** Without a game it runs the logged commands; with one, the logged inputs. */
   constructor(revision: Revision, start: StartEntry, game: Game | undefined, checked: boolean) {
     const { line, snapshot, header, fromSetup } = start;
+    const noGame = !game && explainNoGame(header);
+    if (noGame) throw new CairnError('other-game', noGame);
     const { seed, players } = header.game ?? {};
     this.simulation = game && revision.startSimulation(game, { seed, players, config: header.config, checked });
     this.subject = this.simulation ?? atLine(line, () => revision.openWorld(snapshot, checked));
@@ -77,13 +79,13 @@ export class Rerun {
     if (simulation && entry.kind === 'tick' && !isSameData(log?.inputs, entry.inputs)) {
       return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
     }
-    if (log && 'commands' in entry && !isSameData(log.commands, entry.commands)) {
+    if (log && 'commands' in entry && entry.commands !== undefined && !isSameData(log.commands, entry.commands)) {
       return compareCommands(log.commands, entry.commands);
     }
     if (world.tick !== entry.tick) return mismatch('world', "The world's tick", world.tick, entry.tick);
     if (world.hash() !== entry.hash) return mismatch('world', "The world's hash", world.hash(), entry.hash);
     const stateHash = simulation?.stateHash(log?.inputs);
-    if (!simulation || stateHash === entry.stateHash) return undefined;
+    if (!simulation || isSameStateHash(stateHash, entry.stateHash)) return undefined;
     return mismatch('state', "The hash of the game's state and inputs", stateHash, entry.stateHash);
   }
 

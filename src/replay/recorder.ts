@@ -1,11 +1,12 @@
 import { CairnError } from '../errors.js';
-import { toBase64 } from '../state/base64.js';
-import { FORMAT_VERSION, PACKAGE_VERSION, SIMULATION_REVISION } from '../state/versions.js';
 import type { Command } from '../world/commands.js';
 import { hostOf, type WorldObserver } from '../world/host.js';
 import { invalid, readBoolean, readInteger, readOptions } from '../world/input.js';
 import { type ReadonlyWorld, World } from '../world/world.js';
-import { encodeLine, type Hashes, RECENT_STATES, type ReplayHeader, type WrittenLine } from './format.js';
+import { Encoder } from './encoding/encoder.js';
+import { decodeRecords, encodeRecord, encodeRecords, type Fields } from './encoding/records.js';
+import { withoutCalls } from './encoding/rewriter.js';
+import { RECENT_STATES } from './format.js';
 import { pack } from './gzip.js';
 import type { TickInputs } from './inputs.js';
 import { isRecord } from './plain-data.js';
@@ -24,14 +25,13 @@ export interface RecorderOptions {
   /** Where to send each line, so that the recorder keeps none. Default: keep them, for `toBytes`. */
   readonly sink?: ReplaySink;
   /**
-   * Ticks between keyframes: snapshots that make `seek` fast and let a failed `verify` show fields. 0 writes none.
-   * Default 600, or as many times that as keeps a large world's keyframes under 1 KiB a tick.
+   * Ticks between keyframes: stored states that make `seek` fast and let a failed `verify` show fields. 0 writes none.
+   * Default 600, or as many times that as keeps them under 1 KiB a tick, and without calls under 4 bytes a tick.
    */
   readonly keyframeInterval?: number;
+  /** Whether to log the calls made to the world. Without them a replay is small, but needs its game. Default true. */
+  readonly calls?: boolean;
 }
-
-const USUAL_KEYFRAME_INTERVAL = 600;
-const MAX_KEYFRAME_BYTES_A_TICK = 1024;
 
 /** Records a world or a simulation from its present tick on, restores included. */
 export class Recorder {
@@ -40,9 +40,10 @@ export class Recorder {
   readonly #simulation: Simulation | undefined;
   readonly #sink: ReplaySink | undefined;
   readonly #lines: string[] = [];
-  readonly #keyframeInterval: number | undefined;
-  /** Of the last snapshot written, in base64. */
-  #snapshotLength = 0;
+  readonly #encoder: Encoder;
+  readonly #isIntervalGiven: boolean;
+  /** Absent if it logs the calls. */
+  readonly #dropCalls: ((record: Fields) => Fields) | undefined;
   /** A bare world's commands since its last step. */
   #commands: Command[] = [];
   /** The hashes of the last states since a restore line with a snapshot, oldest first. Playback keeps the states. */
@@ -52,19 +53,21 @@ export class Recorder {
 
   /** Starts from a snapshot of the present tick. */
   constructor(source: ReadonlyWorld | Simulation, options: RecorderOptions = {}) {
-    assertRecordable(source);
-    const { sink, keyframeInterval } = readOptions('options', options, ['sink', 'keyframeInterval']);
+    const { sink, ...others } = readOptions('options', options, ['sink', 'keyframeInterval', 'calls']);
+    const { keyframeInterval, calls } = readRecorderOptions(source, others);
     if (sink !== undefined && !(isRecord(sink) && typeof sink.write === 'function')) {
       throw invalid('sink', sink, 'an object with a write method');
     }
     this.#sink = options.sink;
-    this.#keyframeInterval = readKeyframeInterval(keyframeInterval);
+    this.#encoder = new Encoder(source, keyframeInterval);
+    this.#isIntervalGiven = keyframeInterval !== undefined;
+    this.#dropCalls = calls ? undefined : withoutCalls(this.#isIntervalGiven);
     this.#source = source;
     this.#simulation = source instanceof Simulation ? source : undefined;
     this.#world = source instanceof Simulation ? source.world : source;
-    const header = this.#headerLine();
+    const header = this.#encoder.header();
     this.#detach = this.#simulation ? this.#observeSimulation(this.#simulation) : this.#observeWorld();
-    this.#write(header);
+    this.#write(() => header);
   }
 
   /** The replay so far, as a whole file. Recording goes on. */
@@ -72,18 +75,30 @@ export class Recorder {
     options: {
       /** Whether to gzip the file. Default true. */
       readonly gzip?: boolean;
+      /** Whether to keep the calls. Without them the file is small, but needs its game. Default: as it was recorded. */
+      readonly calls?: boolean;
     } = {},
   ): Uint8Array {
-    const { gzip = true } = readOptions('options', options, ['gzip']);
+    const hasCalls = !this.#dropCalls;
+    const given = readOptions('options', options, ['gzip', 'calls']);
+    const { gzip = true, calls: wanted = hasCalls } = given;
+    const calls = readCalls(this.#source, wanted);
     if (this.#sink) throw new CairnError('invalid-argument', 'This recorder gave its lines to a sink, and holds none.');
-    const closing = this.#detach ? [encodeLine(this.#closingLine())] : [];
-    return pack([...this.#lines, ...closing], readBoolean('gzip', gzip));
+    if (calls && !hasCalls)
+      throw new CairnError('invalid-argument', 'This recorder was made with calls: false, and holds none.');
+    const closing = this.#detach ? [this.#closingRecord()] : [];
+    const lines =
+      calls === hasCalls
+        ? [...this.#lines, ...encodeRecords([closing])]
+        : encodeRecords([decodeRecords(this.#lines), closing], withoutCalls(this.#isIntervalGiven));
+    return pack(lines, readBoolean('gzip', gzip));
   }
 
   /** Ends the recording with its closing line. Later calls do nothing. */
   stop(): void {
     if (!this.#detach) return;
-    this.#write(this.#closingLine());
+    const closing = this.#closingRecord();
+    this.#write(() => closing);
     this.#close();
   }
 
@@ -107,56 +122,27 @@ export class Recorder {
     return () => observers.delete(observer);
   }
 
-  #headerLine(): WrittenLine {
-    const simulation = this.#simulation;
-    return {
-      cairn: 'replay',
-      formatVersion: FORMAT_VERSION,
-      simulationRevision: SIMULATION_REVISION,
-      packageVersion: PACKAGE_VERSION,
-      tickRate: this.#world.tickRate,
-      game: simulation ? describeMatch(simulation) : null,
-      config: simulation?.config,
-      start: this.#world.tick,
-      fromSetup: simulation && simulation.hash() === simulation.hashAfterSetup,
-      ...this.#hashes(),
-      snapshot: this.#snapshot(),
-    };
-  }
-
-  #closingLine(): WrittenLine {
+  #closingRecord(): Fields {
     this.#simulation?.assertIdle('recording');
-    return { end: this.#world.tick, commands: this.#commands, ...this.#hashes() };
+    const record = this.#encoder.closing(this.#world.tick, this.#encoder.hashes(), this.#commands);
+    return this.#dropCalls ? { ...record, commands: undefined } : record;
   }
 
   #writeTick(commands: readonly Command[], inputs?: TickInputs): void {
-    const keyframe = this.#isKeyframeDue() ? this.#snapshot() : undefined;
-    this.#write({ tick: this.#world.tick, commands, inputs, ...this.#hashes(inputs), keyframe });
+    const encoder = this.#encoder;
+    const logged = this.#dropCalls ? [] : commands;
+    this.#write(() => encoder.tick({ tick: this.#world.tick, commands: logged, inputs, ...encoder.hashes(inputs) }));
     if (this.#recent.length > 0) this.#remember();
-  }
-
-  /** It goes by the world's tick, so that the recordings of two peers have their keyframes at the same ticks. */
-  #isKeyframeDue(): boolean {
-    const stretch = Math.ceil(this.#snapshotLength / (USUAL_KEYFRAME_INTERVAL * MAX_KEYFRAME_BYTES_A_TICK));
-    const interval = this.#keyframeInterval ?? USUAL_KEYFRAME_INTERVAL * stretch;
-    return interval > 0 && this.#world.tick % interval === 0;
-  }
-
-  #snapshot(): string {
-    const text = toBase64(this.#source.snapshot());
-    this.#snapshotLength = text.length;
-    return text;
   }
 
   /** Rollback restores many times a second, so a recent state is pointed at instead of written out. */
   #writeRestore(): void {
     this.#commands = [];
-    const line = { restore: this.#world.tick, ...this.#hashes() };
     const index = this.#recent.lastIndexOf(this.#source.hash());
     if (index >= 0) {
-      this.#write({ ...line, back: this.#recent.length - index });
+      this.#write(() => ({ restore: this.#world.tick, ...this.#encoder.hashes(), back: this.#recent.length - index }));
     } else {
-      this.#write({ ...line, snapshot: this.#snapshot() });
+      this.#write(() => this.#encoder.restore());
       this.#recent = [];
     }
     this.#remember();
@@ -166,14 +152,13 @@ export class Recorder {
     if (this.#recent.push(this.#source.hash()) > RECENT_STATES) this.#recent.shift();
   }
 
-  #hashes(inputs?: TickInputs): Hashes {
-    return { hash: this.#world.hash(), stateHash: this.#simulation?.stateHash(inputs) };
-  }
-
-  #write(line: WrittenLine): void {
+  #write(makeRecord: () => Fields): void {
     try {
-      if (this.#sink) this.#sink.write(encodeLine(line));
-      else this.#lines.push(encodeLine(line));
+      const record = makeRecord();
+      for (const line of encodeRecord(this.#dropCalls?.(record) ?? record)) {
+        if (this.#sink) this.#sink.write(line);
+        else this.#lines.push(line);
+      }
     } catch (error) {
       // Going on would leave a gap. What was written stays a replay that is cut short.
       this.#close();
@@ -189,15 +174,22 @@ export class Recorder {
   }
 }
 
-export function readKeyframeInterval(value: unknown): number | undefined {
-  return value === undefined ? undefined : readInteger('keyframeInterval', value, 0, Number.MAX_SAFE_INTEGER);
+/** Checks the source, and the options that any recorder takes. */
+export function readRecorderOptions(
+  source: unknown,
+  { keyframeInterval: interval, calls = true }: Fields,
+): { keyframeInterval: number | undefined; calls: boolean } {
+  if (!(source instanceof World || source instanceof Simulation))
+    throw invalid('source', source, 'a World or a Simulation');
+  return {
+    keyframeInterval:
+      interval === undefined ? undefined : readInteger('keyframeInterval', interval, 0, Number.MAX_SAFE_INTEGER),
+    calls: readCalls(source, calls),
+  };
 }
 
-export function assertRecordable(source: unknown): void {
-  if (source instanceof World || source instanceof Simulation) return;
-  throw invalid('source', source, 'a World or a Simulation');
-}
-
-function describeMatch({ game: { name, version, input }, players, seed }: Simulation): ReplayHeader['game'] {
-  return { name, version, input, players, seed };
+function readCalls(source: unknown, value: unknown): boolean {
+  if (readBoolean('calls', value) || source instanceof Simulation) return value as boolean;
+  const reason = 'A bare world has no game to make its calls again, so its replay must hold them.';
+  throw new CairnError('invalid-argument', `calls: false needs the recorder of a Simulation. ${reason}`);
 }

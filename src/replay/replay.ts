@@ -199,8 +199,10 @@ function survey(source: ByteSource): Survey {
   let start: Entry | undefined;
   let last: Entry | undefined;
   for (const entry of readEntries(source())) {
-    if ('snapshot' in entry) atLine(entry.line, () => decodeSnapshot(entry.snapshot));
-    else if (holdsSnapshot(entry)) keyframes++;
+    // A short line can restore a large world from pages, so those are left until they are played.
+    if (entry.kind === 'start' || (entry.kind === 'restore' && !entry.isPaged))
+      atLine(entry.line, () => decodeSnapshot(entry.snapshot));
+    if (entry.kind === 'tick' && holdsSnapshot(entry)) keyframes++;
     if (entry.kind === 'restore' || entry.kind === 'rewind') addRestore(lasting, entry);
     counts[entry.kind]++;
     start ??= entry;

@@ -128,7 +128,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   /** The world and the game's state, as the same bytes on every machine. */
   snapshot(): Uint8Array {
     this.assertIdle('snapshot');
-    return this.#host.snapshot(encodeGameSection(this.#section()));
+    return this.#host.snapshot(this.gameText());
   }
 
   /** A cheap copy in memory, for rollback. Pass an old one to reuse its memory. */
@@ -155,6 +155,23 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     this.#notify((observer) => observer.restored());
   }
 
+  /** @internal Calls `read` at another checkpoint and comes back to that of the present, with no trace of it. */
+  visit<Result>(other: SimulationCheckpoint, present: SimulationCheckpoint, read: () => Result): Result {
+    if (other === present) return read();
+    const goTo = ({ world, section }: SimulationCheckpoint): void => {
+      this.#withAccess('all', () => this.#world.restore(world));
+      this.#setState(section.state);
+    };
+    this.#host.isVisiting = true;
+    try {
+      goTo(other);
+      return read();
+    } finally {
+      goTo(present);
+      this.#host.isVisiting = false;
+    }
+  }
+
   /** @internal One tick from unchecked inputs, of which observers are not told. */
   advance(uncheckedInputs: unknown): TickLog {
     this.#assertMovable('step');
@@ -179,6 +196,11 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   /** @internal A replay's `stateHash`. It covers the inputs, so that even one that had no effect is checked. */
   stateHash(inputs: TickInputs = []): string {
     return hashText(this.#digestState() + JSON.stringify(inputs));
+  }
+
+  /** @internal What it adds to its world's snapshot. */
+  gameText(): string {
+    return encodeGameSection(this.#section());
   }
 
   #update(inputs: TickInputs): string {

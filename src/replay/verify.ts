@@ -1,6 +1,6 @@
 import type { RawDifference } from '../state/diff.js';
 import { blame, compareKeyframe, findFields, isTickFailure } from './diagnosis.js';
-import type { ReplayHeader } from './format.js';
+import { explainNoGame, type ReplayHeader } from './format.js';
 import { describeGame, type Game, isSameGame } from './game.js';
 import { Lineage } from './lineage.js';
 import { isSameData } from './plain-data.js';
@@ -70,7 +70,7 @@ export function verifyReplay(
 function refusal({ header, revision }: Recorded, game: Required<Game> | undefined): Outcome | undefined {
   const otherRevision = explainOtherRevision(header, revision);
   if (otherRevision) return { status: 'other-revision', ticks: 0, message: otherRevision };
-  const otherGame = game && explainOtherGame(header, game);
+  const otherGame = game ? explainOtherGame(header, game) : explainNoGame(header);
   return otherGame ? { status: 'other-game', ticks: 0, message: otherGame } : undefined;
 }
 

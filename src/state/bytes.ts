@@ -9,7 +9,7 @@ const TEXT_BATCH_LENGTH = 0x4000;
 
 export class ByteWriter {
   private bytes = new Uint8Array(1024);
-  private length = 0;
+  length = 0;
 
   unsigned(value: number): void {
     this.bytes = grown(this.bytes, this.length + MAX_INTEGER_BYTES);

@@ -4,7 +4,7 @@ import { CairnError, describe } from '../errors.js';
 import { ByteReader, ByteWriter, damagedSnapshot } from './bytes.js';
 import { digestOf } from './digest.js';
 import { checkJsonLimits } from './json-limits.js';
-import { FORMAT_VERSION } from './versions.js';
+import { SNAPSHOT_FORMAT_VERSION } from './versions.js';
 
 export interface StoredColumn {
   readonly name: string;
@@ -50,6 +50,13 @@ function limited(what: keyof typeof MAX, count: number): number {
   throw new CairnError('limit-exceeded', `A snapshot may have at most ${MAX[what]} ${what}.`);
 }
 
+/** Throws unless a snapshot may hold so much. */
+export function checkSnapshotSize(numbers: number, bytes = 0, shapes = 0): void {
+  limited('numbers and characters', numbers);
+  limited('bytes', bytes);
+  limited('shapes with data', shapes);
+}
+
 export function checksumOf(bytes: Uint8Array): number[] {
   const words = new Float64Array((bytes.length >> 2) + 2);
   for (let index = 0; index < bytes.length; index++) words[index >> 2] = (words[index >> 2] << 8) | bytes[index];
@@ -67,7 +74,7 @@ export function encodeSnapshot({ revision, tables, blobs, game }: Snapshot): Uin
   checkJsonLimits("The game's state", game);
   const writer = new ByteWriter();
   writer.raw(MAGIC);
-  writer.unsigned(FORMAT_VERSION);
+  writer.unsigned(SNAPSHOT_FORMAT_VERSION);
   writer.unsigned(revision);
   writer.unsigned(tables.length);
   for (const { name, keyWidth, columns, values } of tables) {
@@ -90,9 +97,17 @@ export function encodeSnapshot({ revision, tables, blobs, game }: Snapshot): Uin
   return bytes;
 }
 
-function writeValues(writer: ByteWriter, values: Float64Array): void {
+export function writeValues(writer: ByteWriter, values: Float64Array): void {
   writer.unsigned(values.length);
   for (let index = 0; index < values.length; index++) writer.signed(values[index]);
+}
+
+/** Reads what `writeValues` wrote. */
+export function decodeValues(bytes: Uint8Array): Float64Array {
+  const reader = new PartReader(bytes);
+  const values = reader.values();
+  if (reader.remaining > 0) throw damagedSnapshot('it goes on past its end');
+  return values;
 }
 
 export function isSnapshot(bytes: Uint8Array): boolean {
@@ -108,8 +123,8 @@ export function decodeSnapshot(bytes: Uint8Array): Snapshot {
   const bodyLength = Math.max(limited('bytes', bytes.length) - CHECKSUM_LENGTH, MAGIC.length);
   const reader = new PartReader(bytes.subarray(MAGIC.length, bodyLength));
   const format = reader.unsigned();
-  if (format > FORMAT_VERSION) {
-    const versions = `format version ${format}, and this release reads up to ${FORMAT_VERSION}`;
+  if (format > SNAPSHOT_FORMAT_VERSION) {
+    const versions = `format version ${format}, and this release reads up to ${SNAPSHOT_FORMAT_VERSION}`;
     throw new CairnError('unsupported-version', `The snapshot has ${versions}. Update cairn-physics.`);
   }
   if (checksumOf(bytes.subarray(0, bodyLength)).some((byte, index) => bytes[bodyLength + index] !== byte)) {

@@ -5,18 +5,17 @@ import type { Snapshot, StoredColumn, StoredTable } from './snapshot.js';
 import type { Table } from './table.js';
 import { SIMULATION_REVISION } from './versions.js';
 
-/** Copies a table's state. `complete` may fill in, at `at`, values that the row leaves to be worked out. */
-export function storeTable(
-  table: Table,
-  complete?: (row: number, values: Float64Array, at: number) => void,
-): StoredTable {
-  const { name, keyWidth, stateWidth, columns } = table.schema;
-  const rows = table.rows();
+/** Copies the state of some rows. */
+export function storeRows({ schema: { stateWidth }, data }: Table, rows: readonly number[]): Float64Array {
   const values = new Float64Array(rows.length * stateWidth);
   rows.forEach((row, index) => {
-    for (let column = 0; column < stateWidth; column++) values[index * stateWidth + column] = table.data[row + column];
-    complete?.(row, values, index * stateWidth);
+    for (let column = 0; column < stateWidth; column++) values[index * stateWidth + column] = data[row + column];
   });
+  return values;
+}
+
+export function storeTable(table: Table, values: Float64Array): StoredTable {
+  const { name, keyWidth, stateWidth, columns } = table.schema;
   const stored = columns
     .slice(0, stateWidth)
     .map((column) => ({ name: column.name, isLasting: column.part === 'lasting', fractionBits: column.fractionBits }));

@@ -5,7 +5,7 @@ import { digestNumbers } from './digest.js';
 import type { ColumnOffset, Schema, TableRow } from './schema.js';
 
 const PAGE_SHIFT = 3;
-const PAGE_ROWS = 1 << PAGE_SHIFT;
+export const PAGE_ROWS = 1 << PAGE_SHIFT;
 
 /** Counts checkpoints. Two pages with the same stamp have the same contents. */
 export interface Clock {

@@ -1,5 +1,8 @@
-/** The layout of snapshots and replays. Every released one opens for good. */
-export const FORMAT_VERSION = 1;
+/** The layout of replays. Every released one opens for good. */
+export const FORMAT_VERSION = 2;
+
+/** The layout of snapshots, likewise. */
+export const SNAPSHOT_FORMAT_VERSION = 1;
 
 /** Rises when a release computes different bits from the same calls. Peers and replays must agree on it. */
 export const SIMULATION_REVISION: number = 2;

@@ -8,7 +8,6 @@ import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
 import { updateSleep, wakeTouched } from '../engine/solver/sleep.js';
-import type { BodyRow } from '../engine/tables.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
@@ -23,8 +22,8 @@ import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import { decodeSnapshot, encodeSnapshot } from '../state/snapshot.js';
 import { checkRanges, Store } from '../state/store.js';
-import { fillTables, storeTable } from '../state/stored-tables.js';
-import type { Clock } from '../state/table.js';
+import { fillTables, storeRows, storeTable } from '../state/stored-tables.js';
+import type { Clock, Table } from '../state/table.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
 
 export class Core {
@@ -74,16 +73,23 @@ export class Core {
   }
 
   snapshot(game: string): Uint8Array {
+    const tables = this.store.stateTables.map((table) => storeTable(table, this.storedRows(table, table.rows())));
+    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(this.engine.geometries), game });
+  }
+
+  /** Some rows of a table, as a snapshot holds them. */
+  storedRows(table: Table, rows: readonly number[]): Float64Array {
     const { engine } = this;
+    const values = storeRows(table, rows);
+    if (table !== engine.bodies) return values;
     // A reader of the lasting part must see each body's own pose and velocity, with no knowledge of groups.
-    const completeBody = (body: BodyRow, values: Float64Array, at: number): void => {
-      if (isCarried(engine, body)) storePose(values, at + BODY.position, poseOf(new Pose(), engine, body));
-      storeTwist(values, at + BODY.velocity, twistOf(new Twist(), engine, body));
-    };
-    const tables = this.store.stateTables.map((table) =>
-      storeTable(table, table === engine.bodies ? completeBody : undefined),
-    );
-    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(engine.geometries), game });
+    const [pose, twist] = [new Pose(), new Twist()];
+    rows.forEach((body, index) => {
+      const at = index * table.schema.stateWidth;
+      if (isCarried(engine, body)) storePose(values, at + BODY.position, poseOf(pose, engine, body));
+      storeTwist(values, at + BODY.velocity, twistOf(twist, engine, body));
+    });
+    return values;
   }
 
   static fromSnapshot(bytes: Uint8Array, clock: Clock): Core {

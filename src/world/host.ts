@@ -28,6 +28,8 @@ export class Host {
   access: 'all' | 'edit' | 'read' = 'all';
   /** False where no caller can keep a handle. A WeakRef holds on until the running task ends, however long that is. */
   revivesHandles = true;
+  /** Set for restores that go to look at another tick and come back, which neither handles nor observers should notice. */
+  isVisiting = false;
   readonly bodyHandles = new Handles(this, 'body', Body);
   readonly geometryHandles = new Handles(this, 'geometry', Geometry);
   readonly jointHandles = new Handles(this, 'joint', Joint);
@@ -89,6 +91,7 @@ export class Host {
     this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
     this.events = undefined;
+    if (this.isVisiting) return;
     const ids = this.lastIds();
     this.bodyHandles.endBetween(ids[0], previousIds[0]);
     this.geometryHandles.endBetween(ids[1], previousIds[1]);

@@ -1,9 +1,10 @@
 // @module-tag slow
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Recorder, Simulation, World } from 'cairn-physics';
+import { Recorder, Replay, Simulation, World } from 'cairn-physics';
 import { readReplay } from 'cairn-physics/node';
 import { expect, test } from 'vitest';
+import { snapshotIn } from '../../src/replay/reader.js';
 import { decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
 import { scratchFolder } from '../node/scratch.js';
 import { type Line, linesOf, textOf } from '../replay/support.js';
@@ -17,12 +18,13 @@ const read = (name: string) => readFileSync(join(folder, name));
 function saveAsOld(name: string, bytes: Uint8Array, edit?: (lines: Line[]) => unknown): void {
   const lines = linesOf(bytes);
   lines[0].simulationRevision = 0;
-  for (const line of lines) {
-    line.hash = [...line.hash].reverse().join('');
-    for (const key of ['snapshot', 'keyframe'].filter((key) => key in line)) {
-      const snapshot = { ...decodeSnapshot(new Uint8Array(Buffer.from(line[key], 'base64'))), revision: 0 };
-      line[key] = Buffer.from(encodeSnapshot(snapshot)).toString('base64');
-    }
+  for (const entry of Replay.parse(bytes).entries()) {
+    const line = lines[entry.line - 1];
+    if (line.hash) line.hash = [...line.hash].reverse().join('');
+    const stored = snapshotIn(entry);
+    if (!stored) continue;
+    const snapshot = encodeSnapshot({ ...decodeSnapshot(stored), revision: 0 });
+    line[entry.kind === 'tick' ? 'keyframe' : 'snapshot'] = Buffer.from(snapshot).toString('base64');
   }
   edit?.(lines);
   writeFileSync(join(folder, name), textOf(lines));

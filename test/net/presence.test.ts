@@ -205,6 +205,9 @@ describe('a partition', () => {
     expectUnbroken(winners.map((player) => seats[player]));
     for (const { session } of cut.map((player) => seats[player])) {
       expect(session.replay()).toMatchObject({ startTick: 0, restores: 1 });
+      const lastTicks = session.replay().ticks - 5;
+      const excerpt = session.replay({ lastTicks, calls: false });
+      expect([excerpt.restores, excerpt.verify({ game: crates })]).toMatchObject([1, { ok: true, ticks: lastTicks }]);
       expect(session.replay().verify({ game: crates }).ok).toBe(true);
     }
     expectAgreement(seats);

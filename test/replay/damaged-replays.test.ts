@@ -3,10 +3,20 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { Recorder, Replay, Simulation } from 'cairn-physics';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Checksum } from '../../src/replay/encoding/pages.js';
 import { anyPlace, damageOf, EFFORT, flip, outcomeOf } from '../support/damage.js';
 import { errorOf, linesOf, playBots, rolling, textOf } from './support.js';
 
-const sim = new Simulation(rolling, { players: 2 });
+/** It makes a hull at each tick, so that its replay defines shapes. */
+const game = {
+  ...rolling,
+  update(world, state, inputs, context) {
+    rolling.update(world, state, inputs, context);
+    const points = [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1 + (world.tick % 3)];
+    world.createBody({ type: 'static', shape: { type: 'hull', points }, position: [9, 0, 9] });
+  },
+};
+const sim = new Simulation(game, { players: 2 });
 const recorder = new Recorder(sim, { keyframeInterval: 8 });
 for (let round = 0; round < 3; round++) {
   const mark = sim.checkpoint();
@@ -18,16 +28,29 @@ const bytes = recorder.toBytes();
 const text = gunzipSync(bytes).toString();
 const header = text.slice(0, text.indexOf('\n') + 1);
 
+/** The same records, each with its lists in further lines. */
+const spread = linesOf(bytes).flatMap(({ define = [], commands, ...rest }) => [
+  { ...rest, more: true },
+  ...(commands ? [{ commands, more: true }] : []),
+  { define },
+]);
+const KINDS = [
+  ['with calls', text],
+  ['without calls', gunzipSync(recorder.toBytes({ calls: false })).toString()],
+  ['in several lines a record', textOf(spread)],
+];
+
 /** Gives the status of `verify`, or the code of the refusal. */
 function tryAll(contents: Uint8Array | string): string {
   const replay = outcomeOf(() => Replay.parse(contents));
   if (!(replay instanceof Replay)) return replay.code;
-  const results = [undefined, rolling].map((game) => outcomeOf(() => replay.verify({ game })));
+  const results = [undefined, game].map((game) => outcomeOf(() => replay.verify({ game })));
   // The command sends its results as JSON.
   JSON.stringify(results);
-  const world = outcomeOf(() => replay.seek(replay.endTick));
-  if (results[0].ok && !replay.cutShort) expect(world.tick).toBe(sim.tick);
-  return results[0].status ?? results[0].code;
+  const world = outcomeOf(() => replay.seek(replay.endTick, replay.header.calls ? {} : { game }));
+  const result = results[replay.header.calls ? 0 : 1];
+  if (result.ok && !replay.cutShort) expect(world.tick).toBe(sim.tick);
+  return result.status ?? result.code;
 }
 
 describe('damage to the gzip data', () => {
@@ -47,40 +70,62 @@ describe('damage to the gzip data', () => {
   });
 });
 
-describe('damage done before the gzip checksum gives a result or a CairnError', () => {
-  test('in the bytes', () => {
-    const samples = [Buffer.from(text), Buffer.from(`\ufeff${text}`, 'utf16le')];
-    const outcomes = fc.sample(damageOf(samples), 80 * EFFORT).map((damaged) => tryAll(gzipSync(damaged)));
-    expect(outcomes).toEqual(expect.arrayContaining(['ok', 'invalid-replay']));
-  });
+describe.each(KINDS)(
+  'damage done before the gzip checksum to a replay %s gives a result or a CairnError',
+  (_, text) => {
+    test('which is ok if there is none', () => expect(tryAll(text)).toBe('ok'));
 
-  test('in any one value', () => {
-    const placesIn = (holder) =>
-      Object.entries(holder).flatMap(([key, value]) => [
-        [holder, key],
-        ...(value instanceof Object ? placesIn(value) : []),
-      ]);
-    const odd = fc.constantFrom(
-      '1e999',
-      '{"__proto__":{"op":1}}',
-      '{"length":1e9}',
-      '['.repeat(9999) + ']'.repeat(9999),
-    );
-    const edit = fc.tuple(anyPlace, fc.oneof(fc.json({ maxDepth: 2 }), fc.nat(9).map(String), odd));
-    const outcomes = fc.sample(edit, 80 * EFFORT).map(([at, json]) => {
-      const lines = linesOf(bytes);
-      const places = placesIn(lines);
-      const [holder, key] = places[at % places.length];
-      holder[key] = '@';
-      return tryAll(textOf(lines).replace('"@"', () => json));
+    test('in the bytes', () => {
+      const samples = [Buffer.from(text), Buffer.from(`\ufeff${text}`, 'utf16le')];
+      const outcomes = fc.sample(damageOf(samples), 80 * EFFORT).map((damaged) => tryAll(gzipSync(damaged)));
+      expect(outcomes).toEqual(expect.arrayContaining(['ok', 'invalid-replay']));
     });
-    expect(outcomes).toEqual(expect.arrayContaining(['ok', 'diverged', 'invalid-replay', 'limit-exceeded']));
+
+    test('in any one value', () => {
+      const placesIn = (holder) =>
+        Object.entries(holder).flatMap(([key, value]) => [
+          [holder, key],
+          ...(value instanceof Object ? placesIn(value) : []),
+        ]);
+      const odd = fc.constantFrom(
+        '1e999',
+        '{"__proto__":{"op":1}}',
+        '{"length":1e9}',
+        '['.repeat(9999) + ']'.repeat(9999),
+      );
+      const edit = fc.tuple(anyPlace, fc.oneof(fc.json({ maxDepth: 2 }), fc.nat(9).map(String), odd));
+      const outcomes = fc.sample(edit, 80 * EFFORT).map(([at, json]) => {
+        const lines = linesOf(gzipSync(text));
+        const places = placesIn(lines);
+        const [holder, key] = places[at % places.length];
+        holder[key] = '@';
+        return tryAll(textOf(lines).replace('"@"', () => json));
+      });
+      expect(outcomes).toEqual(expect.arrayContaining(['invalid-replay', 'limit-exceeded']));
+      expect(outcomes.some((outcome) => outcome === 'ok' || outcome === 'diverged')).toBe(true);
+    });
+  },
+);
+
+test('damage to a page under a checksum that fits gives a result or a CairnError', () => {
+  const [first, ...rest] = linesOf(bytes);
+  const outcomes = first.define.flatMap(([name, page], index) => {
+    const sound = /^game/.test(name) ? Buffer.from(page) : Buffer.from(page, 'base64');
+    return fc.sample(damageOf([sound]), 8 * EFFORT).map((damaged) => {
+      const changed = [name, Buffer.from(damaged).toString(/^game/.test(name) ? 'utf8' : 'base64')];
+      const define = first.define.map((definition, at) => (at === index ? changed : definition));
+      const checksum = new Checksum();
+      for (const definition of define) checksum.add(definition);
+      return tryAll(textOf([{ ...first, define, snapshot: { checksum: `${checksum}` } }, ...rest]));
+    });
   });
+  expect(outcomes).toEqual(expect.arrayContaining(['diverged', 'invalid-replay']));
 });
 
 describe('a small file that would take much memory or time is refused', () => {
   const mebibytes = (filler: string, count: number) =>
     new Array(count).fill(gzipSync(Buffer.alloc(filler.length * Math.floor(2 ** 20 / filler.length), filler)));
+  const begun = gzipSync(`${header}{"tick":1,"more":true}\n`);
   const call = gzipSync(`${header}{"tick":1,"commands":[`);
 
   test.each([
@@ -90,9 +135,24 @@ describe('a small file that would take much memory or time is refused', () => {
     ['nested more than 256', [call, ...mebibytes('[', 1)]],
     ['4000000 strings, arrays and objects', [call, ...mebibytes('{}', 8)]],
     ['16000000 values', [call, ...mebibytes(',', 16)]],
+    [
+      '32000000 values',
+      [begun, ...new Array(4000).fill(gzipSync(`{"commands":[${'0,'.repeat(2 ** 20)}0],"more":true}\n`))],
+    ],
   ])('for %s', (limit, members) => {
     const error = errorOf(() => Replay.parse(Buffer.concat(members)));
     expect(error).toMatchObject({ code: 'limit-exceeded', message: expect.stringContaining(limit) });
+  });
+
+  test('for pages that stand for more numbers than a snapshot may hold', () => {
+    const [first] = linesOf(bytes);
+    // 2^21 rows of a table that is over 50 columns wide.
+    const page = Buffer.concat([Uint8Array.of(0x80, 0x80, 0x80, 1), Buffer.alloc(2 ** 21)]).toString('base64');
+    first.define.push(['bodies/9', page]);
+    const checksum = new Checksum();
+    for (const definition of first.define) checksum.add(definition);
+    const error = errorOf(() => Replay.parse(textOf([{ ...first, snapshot: { checksum: `${checksum}` } }])));
+    expect(error.message).toContain('at most 64000000 numbers');
   });
 
   test('for a gzip header with no end', () => {

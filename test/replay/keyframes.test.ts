@@ -29,15 +29,26 @@ test('keyframes come at the interval given, every 600 ticks by default, and neve
   expect(errorOf(() => record(1, 1.5)).message).toContain('keyframeInterval');
 });
 
-test('a large world has them less often by default', () => {
+test('by default, one that takes over 1 KiB a tick puts off the next', { tags: ['slow'] }, () => {
   const world = new World();
   const recorder = new Recorder(world);
-  // A bare world's recorder goes by the snapshots that it has written, here that of a restore.
-  const heights = Array.from({ length: 400 * 400 }, (_, index) => index % 7);
-  world.createBody({ type: 'static', shape: { type: 'heightfield', rows: 400, columns: 400, heights, cellSize: 1 } });
-  world.restore(world.snapshot());
-  for (let tick = 0; tick < 1200; tick++) world.step();
-  expect(keyframeTicks(recorder.toBytes())).toEqual([1200]);
+  for (let count = 0; count < 8000; count++) {
+    const [x, y, z] = [1, 2, 3].map(() => 9999 * world.random.next());
+    world.createBody({
+      type: 'static',
+      shape: { type: 'sphere', radius: 1 },
+      position: [x, y, z],
+      rotation: [z, x, y, 1],
+    });
+  }
+  for (let tick = 0; tick < 3000; tick++) world.step();
+  const recorded = recorder.toBytes();
+  const pages = linesOf(recorded)
+    .slice(1)
+    .flatMap(({ define = [] }) => define);
+  expect(Math.ceil(pages.flat().join('').length / (600 * 1024))).toBe(3);
+  // The second finds the world at rest, and is small.
+  expect(keyframeTicks(recorded)).toEqual([600, 1800, 2400, 3000]);
 });
 
 describe('seek', () => {
@@ -151,11 +162,13 @@ describe('a failed verify', () => {
   });
 
   test('finds a keyframe that is not true, or cannot be read', () => {
-    const swapped = edited(bytes, (lines) => (lines[20].keyframe = lines[10].keyframe));
+    const tenth = Buffer.from(Replay.parse(bytes).seek(10, { game: rolling }).snapshot()).toString('base64');
+    const swapped = edited(bytes, (lines) => (lines[20].keyframe = tenth));
     expect(swapped.verify()).toMatchObject({ status: 'diverged', tick: 20, cause: 'keyframe' });
     expect(errorOf(() => swapped.seek(25)).message).toContain('line 21 is of tick 20, but holds tick 10');
-    const cut = edited(bytes, (lines) => (lines[20].keyframe = lines[20].keyframe.slice(0, 400)));
-    for (const use of [() => cut.verify(), () => cut.seek(25)]) {
+    const cut = edited(bytes, (lines) => (lines[20].keyframe = tenth.slice(0, 400)));
+    const stale = edited(bytes, (lines) => lines[20].define.pop());
+    for (const use of [cut, stale].flatMap((replay) => [() => replay.verify(), () => replay.seek(25)])) {
       expect(errorOf(use)).toMatchObject({ code: 'invalid-replay', message: expect.stringContaining('line 21') });
     }
   });

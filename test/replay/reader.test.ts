@@ -131,7 +131,8 @@ describe('malformed input is refused', () => {
     ['does not hold', (lines) => lines.splice(5, 0, { restore: 4, back: 1 })],
     ['game.players', ([header]) => (header.game.players = 1e9)],
     ['base64', ([header]) => (header.snapshot = '!!!!')],
-    ['checksum', ([header]) => (header.snapshot = header.snapshot.slice(0, -8))],
+    ['checksum', ([header]) => (header.snapshot = Buffer.from(new World().snapshot()).toString('base64').slice(0, -8))],
+    ['checksum', ([header]) => header.define.pop()],
     ['nested', ([header]) => (header.config = JSON.parse('['.repeat(201) + ']'.repeat(201)))],
   ])('with %j', (cause, edit) => {
     const error = errorOf(() => edited(bytes, edit));

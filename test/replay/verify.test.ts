@@ -15,7 +15,7 @@ function nudge(holder: Line, amount: number): void {
 test('a recording is a header, a line for each tick and a closing line', () => {
   const lines = linesOf(bytes);
   expect(lines).toHaveLength(42);
-  expect(lines[0]).toMatchObject({ cairn: 'replay', formatVersion: 1, start: 0, game: { players: 2, seed: 'a' } });
+  expect(lines[0]).toMatchObject({ cairn: 'replay', formatVersion: 2, start: 0, game: { players: 2, seed: 'a' } });
   expect(Object.keys(lines[7])).toEqual(['tick', 'commands', 'inputs', 'hash', 'stateHash']);
   expect(lines[41]).toMatchObject({ end: 40, hash: lines[40].hash });
   expect(recordRolling(40)).toEqual(bytes);

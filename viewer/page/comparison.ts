@@ -1,3 +1,4 @@
+import { isSameStateHash } from '../../src/replay/format.js';
 import { type Frame, POSE_WIDTH } from '../protocol.js';
 import type { History } from './history.js';
 
@@ -62,7 +63,9 @@ export class Comparison {
     if (!ours || !theirs || a.outline.revision !== b.outline.revision) return undefined;
     if (ours.hash !== theirs.hash) return 'claim';
     // The recording of a bare world has no state to differ in.
-    return ours.stateHash && theirs.stateHash && ours.stateHash !== theirs.stateHash ? 'state' : undefined;
+    return ours.stateHash && theirs.stateHash && !isSameStateHash(ours.stateHash, theirs.stateHash)
+      ? 'state'
+      : undefined;
   }
 }
 

@@ -20,6 +20,7 @@ export function info(file: string, flags: { readonly json?: boolean }): number {
     ['Ticks', `${ticks}, from ${startTick} to ${endTick} (${(ticks / tickRate).toFixed(1)} s at ${tickRate} a second)`],
     ['Restores', String(restores)],
     ['Keyframes', String(keyframes)],
+    ['Calls', header.calls ? 'logged' : 'not logged, so it needs its game'],
     ['Last hash', shorten(hash)],
     ['Ending', cutShort ? `cut short after tick ${endTick}` : 'complete'],
     ['Recorded by', `cairn-physics ${shorten(packageVersion)}`],

@@ -56,7 +56,11 @@ async function migrate(file: string, flags: MigrateFlags): Promise<number> {
   // The new file gets its name only once it is whole.
   const partial = join(dirname(out), `.${randomUUID()}.partial`);
   try {
-    const recorder = recordToFile(rerun.subject, partial, { gzip: !flags.plain, keyframeInterval: flags.keyframes });
+    const recorder = recordToFile(rerun.subject, partial, {
+      gzip: !flags.plain,
+      keyframeInterval: flags.keyframes,
+      calls: header.calls,
+    });
     const count = steps.length - 1;
     const done = await repeatUntilInterrupted(count, new Progress(`Migrating ${file}`, count), () =>
       playAgain(rerun, entries.next().value),

@@ -13,6 +13,7 @@ export interface RecordFlags {
   readonly config?: string;
   readonly plain?: boolean;
   readonly keyframes?: number;
+  readonly calls: boolean;
   readonly checked?: boolean;
   readonly force?: boolean;
   readonly json?: boolean;
@@ -28,6 +29,7 @@ export async function record(gameName: string, flags: RecordFlags): Promise<numb
     gzip: !flags.plain,
     overwrite: flags.force === true,
     keyframeInterval: flags.keyframes,
+    calls: flags.calls,
   });
   const nextInputs = createBots(game.input, simulation.players, simulation.seed);
   try {

@@ -1,5 +1,6 @@
 // Finds where two replays, or snapshots, part ways.
 import { CairnError } from '../../errors.js';
+import { isSameStateHash } from '../../replay/format.js';
 import { isSameData } from '../../replay/plain-data.js';
 import type { Entry } from '../../replay/reader.js';
 import { isKnownRevision } from '../../replay/revision.js';
@@ -136,9 +137,11 @@ function* pairEntries<Line extends Entry>(a: Generator<Line>, b: Generator<Line>
 function partsThatDiffer(a: Entry, b: Entry): Part[] {
   const areGames = a.stateHash !== undefined && b.stateHash !== undefined;
   const inputs = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.inputs, b.inputs);
-  const commands = 'commands' in a && 'commands' in b && !isSameData(a.commands, b.commands);
+  const [callsA, callsB] = [a, b].map((entry) => ('commands' in entry ? entry.commands : undefined));
+  const commands = callsA !== undefined && callsB !== undefined && !isSameData(callsA, callsB);
   // A tick's state hash covers its inputs, so it tells of the state only where those agree.
-  const state = areGames && !inputs && (a.kind === 'tick') === (b.kind === 'tick') && a.stateHash !== b.stateHash;
+  const state =
+    areGames && !inputs && (a.kind === 'tick') === (b.kind === 'tick') && !isSameStateHash(a.stateHash, b.stateHash);
   const differs = { inputs, commands, world: a.hash !== b.hash, state };
   return (Object.keys(differs) as Part[]).filter((part) => differs[part]);
 }

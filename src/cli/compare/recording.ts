@@ -2,7 +2,7 @@
 // Two peers roll back at different ticks, and only the ticks that lasted are common to both.
 
 import { CairnError } from '../../errors.js';
-import { RECENT_STATES } from '../../replay/format.js';
+import { isSameStateHash, RECENT_STATES } from '../../replay/format.js';
 import { readGameSection } from '../../replay/game-section.js';
 import type { Game, Replay } from '../../replay/index.js';
 import { Rerun } from '../../replay/playback.js';
@@ -50,7 +50,7 @@ function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: read
   if (!header.game || candidates.length === 0) return candidates[0];
   const hashText = (text: string): string => digestToHex(digestOfText(text));
   const state = hashText(readGameSection(snapshot).state);
-  return candidates.find(({ inputs, stateHash }) => hashText(state + inputs) === stateHash);
+  return candidates.find(({ inputs, stateHash }) => isSameStateHash(hashText(state + inputs), stateHash));
 }
 
 /** The whole lines of some steps, which must be in order. */
@@ -129,7 +129,7 @@ export class Recording {
     const start: StartEntry = { ...origin, kind: 'start', header: this.replay.header, fromSetup: false, snapshot };
     // A game that is not deterministic may make other calls here, and the logged ones still give the recorded world.
     const throughGame = this.game && this.play(start, steps.slice(1), this.game);
-    return throughGame?.isRecorded ? throughGame : this.play(start, steps.slice(1), undefined);
+    return throughGame?.isRecorded || !start.header.calls ? throughGame : this.play(start, steps.slice(1), undefined);
   }
 
   private play(start: StartEntry, steps: readonly Step[], game: Game | undefined): State | undefined {
@@ -151,6 +151,7 @@ export class Recording {
 }
 
 function stateOf({ subject, world, simulation }: Rerun, { hash, stateHash, inputs }: Step): State {
-  const isRecorded = world.hash() === hash && (!simulation || simulation.stateHash(JSON.parse(inputs)) === stateHash);
+  const isRecorded =
+    world.hash() === hash && (!simulation || isSameStateHash(simulation.stateHash(JSON.parse(inputs)), stateHash));
   return { snapshot: decodeSnapshot(subject.snapshot()), isRecorded };
 }

@@ -1,7 +1,16 @@
 // Inputs as small integers, and as bits that say how each differs from the one before.
 import { CairnError } from '../../errors.js';
-import { AXIS_STEPS, type Control, type Input, type InputSchema, neutralInput } from '../../replay/inputs.js';
-import { type BitReader, type BitWriter, malformed, widthOf } from './bit-stream.js';
+import {
+  type Control,
+  fromCode,
+  type Input,
+  type InputSchema,
+  maxCodeOf,
+  neutralInput,
+  toCode,
+} from '../../replay/inputs.js';
+import { widthOf } from '../../state/bits.js';
+import { type BitReader, type BitWriter, malformed } from './bit-stream.js';
 
 /** One player's input: for each control, its steps above its least value. */
 export type Codes = readonly number[];
@@ -37,7 +46,7 @@ export class InputCodec {
 
   constructor(schema: InputSchema) {
     this.fields = Object.entries(schema).map(([name, control]) => {
-      const most = control === 'button' ? 1 : control === 'axis' ? 2 * AXIS_STEPS : control.max - control.min;
+      const most = maxCodeOf(control);
       return { name, control, most, width: widthOf(most) };
     });
     const width = this.fields.reduce((sum, field) => sum + (field.most > 1 ? field.width + 2 : 1), 0);
@@ -51,21 +60,11 @@ export class InputCodec {
 
   /** Takes an input that has been checked and quantised. */
   toCodes(input: Input): Codes {
-    return this.fields.map(({ name, control }) => {
-      const value = Number(input[name]);
-      return control === 'button' ? value : control === 'axis' ? (value + 1) * AXIS_STEPS : value - control.min;
-    });
+    return this.fields.map(({ name, control }) => toCode(control, input[name]));
   }
 
   toInput(codes: Codes): Input {
-    const values = this.fields.map(({ name, control }, index) => {
-      const code = codes[index];
-      return [
-        name,
-        control === 'button' ? code === 1 : control === 'axis' ? code / AXIS_STEPS - 1 : code + control.min,
-      ];
-    });
-    return Object.fromEntries(values);
+    return Object.fromEntries(this.fields.map(({ name, control }, index) => [name, fromCode(control, codes[index])]));
   }
 
   /** `latest`, with each button also down if it was in `earlier`. */

@@ -1,73 +1,205 @@
 // The replay of the confirmed ticks. It is packed block by block, as gzip members, which joined are one file.
 import { gunzipSync, strFromU8 } from 'fflate';
-import { encodeLine, type Hashes, type WrittenLine } from '../../replay/format.js';
+import { CairnError } from '../../errors.js';
+import { applyDefinition, type Definition, isSameDefinition } from '../../replay/encoding/dictionary.js';
+import { Encoder, type TickRecord, type Visit } from '../../replay/encoding/encoder.js';
+import { assembleSnapshot } from '../../replay/encoding/pages.js';
+import { decodeRecords, encodeRecord, encodeRecords, type Fields, goesOn } from '../../replay/encoding/records.js';
+import { Rewriter, withoutCalls } from '../../replay/encoding/rewriter.js';
+import type { Hashes } from '../../replay/format.js';
 import { joinBytes, pack } from '../../replay/gzip.js';
-import { Recorder } from '../../replay/recorder.js';
-import type { Simulation } from '../../replay/simulation.js';
-import { toBase64 } from '../../state/base64.js';
+import { Simulation } from '../../replay/simulation.js';
 
 /** Characters. Packing this much takes a small part of a frame. */
-const BLOCK_LENGTH = 0x1_0000;
+const BLOCK_LENGTH = 0x8000;
 
-export class Recording {
-  private blocks: Uint8Array[] = [];
+/** Lines, of which all but the latest are kept packed. */
+class PackedLines {
+  count = 0;
+  private readonly blocks: { bytes: Uint8Array; count: number }[] = [];
   private packedLength = 0;
   private lines: string[] = [];
   private textLength = 0;
-  private ticks = 0;
 
   /** Bytes held. */
   get size(): number {
     return this.packedLength + this.textLength;
   }
 
-  /** Goes on from the simulation as it is, after taking back the last `undone` ticks. */
-  startAt(simulation: Simulation, undone: number): void {
-    this.ticks -= undone;
-    if (this.ticks > 0) {
-      this.dropLines(undone);
-      const hashes = { hash: simulation.world.hash(), stateHash: simulation.stateHash() };
-      this.write(encodeLine({ restore: simulation.tick, ...hashes, snapshot: toBase64(simulation.snapshot()) }));
-      return;
-    }
-    [this.blocks, this.lines, this.packedLength, this.textLength] = [[], [], 0, 0];
-    const lines: string[] = [];
-    new Recorder(simulation, { sink: { write: (line) => lines.push(line) } }).stop();
-    this.write(lines[0]);
-  }
-
-  addTick(line: WrittenLine): void {
-    this.write(encodeLine(line));
-    this.ticks++;
-  }
-
-  toBytes(end: number, hashes: Hashes): Uint8Array {
-    return joinBytes([...this.blocks, packBlock([...this.lines, encodeLine({ end, commands: [], ...hashes })])]);
-  }
-
-  private write(line: string): void {
+  push(line: string): void {
+    this.count++;
     this.lines.push(line);
     this.textLength += line.length;
     if (this.textLength < BLOCK_LENGTH) return;
-    const block = packBlock(this.lines.splice(0));
+    const block = { count: this.lines.length, bytes: packBlock(this.lines.splice(0)) };
     this.blocks.push(block);
-    this.packedLength += block.length;
+    this.packedLength += block.bytes.length;
     this.textLength = 0;
   }
 
-  private dropLines(count: number): void {
-    let left = count;
-    while (left > this.lines.length) {
-      left -= this.lines.length;
-      const block = this.blocks.pop() as Uint8Array;
-      this.packedLength -= block.length;
-      this.lines = strFromU8(gunzipSync(block)).match(/.*\n/g) ?? [];
+  /** Takes back the last record. */
+  popRecord(): void {
+    do {
+      this.textLength -= this.last().length;
+      this.lines.pop();
+      this.count--;
+    } while (goesOn(this.last()));
+  }
+
+  /** The lines after the first `skipped`, at the cost of those alone. */
+  *after(skipped: number): Generator<string> {
+    let [block, start] = [this.blocks.length, this.count - this.lines.length];
+    while (start > skipped) start -= this.blocks[--block].count;
+    for (; block <= this.blocks.length; block++) {
+      const lines = block < this.blocks.length ? unpackBlock(this.blocks[block].bytes) : this.lines;
+      yield* lines.slice(Math.max(0, skipped - start));
+      start += lines.length;
     }
-    this.lines.length -= left;
-    this.textLength = this.lines.reduce((sum, line) => sum + line.length, 0);
+  }
+
+  toBytes(closing: readonly string[]): Uint8Array {
+    return joinBytes([...this.blocks.map(({ bytes }) => bytes), packBlock([...this.lines, ...closing])]);
+  }
+
+  private last(): string {
+    if (this.lines.length === 0) {
+      const { bytes } = this.blocks.pop() as { bytes: Uint8Array };
+      this.packedLength -= bytes.length;
+      this.lines = unpackBlock(bytes);
+      this.textLength = this.lines.reduce((sum, line) => sum + line.length, 0);
+    }
+    return this.lines[this.lines.length - 1];
   }
 }
 
 function packBlock(lines: readonly string[]): Uint8Array {
   return pack([lines.join('')], true);
+}
+
+function unpackBlock(bytes: Uint8Array): string[] {
+  const lines = strFromU8(gunzipSync(bytes)).split('\n');
+  return lines.slice(0, -1).map((line) => `${line}\n`);
+}
+
+/** A record that holds a state, from which the recording can be read on. */
+interface Mark {
+  /** How many ticks, and how many lines, the recording has up to it. */
+  readonly ticks: number;
+  readonly lines: number;
+  readonly isKeyframe: boolean;
+  readonly checksum: string;
+  readonly definitions: () => Map<string, Definition>;
+}
+
+/** What part of a recording to give. */
+export interface Excerpt {
+  readonly lastTicks: number;
+  readonly calls: boolean;
+}
+
+export class Recording {
+  private readonly simulation: Simulation;
+  private encoder: Encoder;
+  private lines = new PackedLines();
+  private marks: Mark[] = [];
+  private ticks = 0;
+
+  constructor(simulation: Simulation) {
+    this.simulation = simulation;
+    this.encoder = new Encoder(simulation);
+  }
+
+  /** Bytes held. */
+  get size(): number {
+    return this.lines.size + this.encoder.dictionary.size;
+  }
+
+  /** Goes on from the simulation as it is, after taking back the last `undone` ticks. */
+  startOver(undone: number): void {
+    const encoder = new Encoder(this.simulation);
+    const record = this.ticks > undone ? encoder.restore() : encoder.header();
+    this.encoder = encoder;
+    this.ticks -= undone;
+    if (this.ticks === 0) {
+      [this.lines, this.marks] = [new PackedLines(), []];
+      this.write(record);
+      return;
+    }
+    for (let left = undone; left > 0; left--) this.lines.popRecord();
+    this.marks = this.marks.filter(({ lines }) => lines <= this.lines.count);
+    // The new encoder knows nothing of what the lines that are left have defined.
+    const mark = this.marks[this.marks.length - 1];
+    const [before, now] = [mark.definitions(), encoder.dictionary.current];
+    for (const { define } of decodeRecords(this.lines.after(mark.lines))) applyAll(before, define);
+    const dropped = [...before.keys()].filter((name) => !now.has(name)).map((name) => [name]);
+    const changed = [...now.values()].filter((definition) => !isSameDefinition(definition, before.get(definition[0])));
+    this.write({ ...record, define: [...dropped, ...changed] });
+  }
+
+  addTick(record: TickRecord, visit: Visit): void {
+    this.ticks++;
+    this.write(this.encoder.tick(record, visit));
+  }
+
+  toBytes(end: number, hashes: Hashes, { lastTicks, calls }: Excerpt): Uint8Array {
+    const closing = this.encoder.closing(end, hashes);
+    const isWhole = lastTicks >= this.ticks;
+    if (isWhole && calls) return this.lines.toBytes(encodeRecord(closing));
+    const records = isWhole ? decodeRecords(this.lines.after(0)) : this.recordsAfter(this.ticks - lastTicks);
+    const rewrite = calls ? undefined : withoutCalls(false);
+    return pack(encodeRecords([records, [closing]], rewrite), true);
+  }
+
+  private write(record: Fields): void {
+    for (const line of encodeRecord(record)) this.lines.push(line);
+    const state = (record.snapshot ?? record.keyframe) as { checksum: string } | undefined;
+    if (!state) return;
+    const { ticks, marks } = this;
+    const definitions = this.encoder.dictionary.view();
+    marks.push({ ticks, lines: this.lines.count, isKeyframe: !record.snapshot, checksum: state.checksum, definitions });
+    // Older keyframes are kept ever further apart: never more so than they are old.
+    for (let index = marks.length - 2; index > 0; index--) {
+      const [before, after] = [marks[index - 1].ticks, marks[index + 1].ticks];
+      if (marks[index].isKeyframe && after - before <= ticks - after) marks.splice(index, 1);
+    }
+  }
+
+  /** A header for the state after the first `skipped` ticks, and the records that follow it. */
+  private *recordsAfter(skipped: number): Generator<Fields> {
+    const mark = this.marks.filter(({ ticks }) => ticks <= skipped).pop() as Mark;
+    const definitions = mark.definitions();
+    const snapshot = assembleSnapshot(definitions, mark.checksum);
+    const { game, seed, players, config } = this.simulation;
+    const simulation = new Simulation(game, { seed, players, config });
+    simulation.restore(snapshot);
+
+    let records = decodeRecords(this.lines.after(mark.lines));
+    const lead = Array.from({ length: skipped - mark.ticks }, () => records.next().value as Fields);
+    if (lead.every((record) => repeats(simulation, record))) {
+      for (const { define } of lead) applyAll(definitions, define);
+    } else {
+      // The game is not deterministic. A replay from the stored state shows where.
+      simulation.restore(snapshot);
+      records = decodeRecords(this.lines.after(mark.lines));
+    }
+    const encoder = new Encoder(simulation);
+    yield encoder.header();
+    const rewriter = new Rewriter(definitions, encoder.dictionary.current);
+    for (const record of records) yield rewriter.rewrite(record);
+  }
+}
+
+function applyAll(definitions: Map<string, Definition>, define: unknown = []): void {
+  for (const definition of define as Definition[]) applyDefinition(definitions, definition);
+}
+
+/** Runs a recorded tick, and says whether it came out as recorded. */
+function repeats(simulation: Simulation, { inputs, hash, stateHash }: Fields): boolean {
+  try {
+    const log = simulation.advance(inputs);
+    return simulation.world.hash() === hash && simulation.stateHash(log.inputs) === stateHash;
+  } catch (error) {
+    if (error instanceof CairnError) return false;
+    throw error;
+  }
 }

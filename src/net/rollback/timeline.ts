@@ -13,7 +13,7 @@ import { type InputCodec, isSameRow } from '../protocol/input-codec.js';
 import type { Checksums } from '../protocol/status.js';
 import { EventLedger } from './event-ledger.js';
 import { HISTORY, type InputLog } from './input-log.js';
-import { Recording } from './recording.js';
+import { type Excerpt, Recording } from './recording.js';
 
 /** A tick that has been run, and the state after it. */
 export interface Frame {
@@ -108,7 +108,7 @@ const NO_LOG: TickLog = { commands: [], inputs: [] };
 export class Timeline {
   readonly simulation: Simulation;
   readonly ledger = new EventLedger();
-  readonly recording = new Recording();
+  readonly recording: Recording;
   rollbacks = 0;
   rerunTicks = 0;
 
@@ -124,6 +124,7 @@ export class Timeline {
 
   constructor(simulation: Simulation, log: InputLog, codec: InputCodec, notify: Notify) {
     this.simulation = simulation;
+    this.recording = new Recording(simulation);
     this.log = log;
     this.codec = codec;
     this.notify = notify;
@@ -179,7 +180,7 @@ export class Timeline {
       const tick = ++this.log.played;
       const { row, log, events, hash, worldHash, stateHash } = this.frames.at(tick);
       this.digests[tick % HISTORY] = mix(previous, Number.parseInt(hash.slice(0, 8), 16));
-      this.recording.addTick({ tick, ...log, hash: worldHash, stateHash });
+      this.recording.addTick({ tick, ...log, hash: worldHash, stateHash }, (read) => this.visit(tick, read));
       this.ledger.settle(tick, events);
       row.forEach((codes, player) => {
         if (this.isPresent[player] === (codes !== null)) return;
@@ -207,10 +208,7 @@ export class Timeline {
   snapshotAt(tick: number): Uint8Array | undefined {
     const anchor = tick <= this.confirmed ? this.frames.anchorOf(tick) : undefined;
     if (anchor === undefined) return undefined;
-    const present = this.tick;
-    this.goTo(anchor);
-    const snapshot = this.simulation.snapshot();
-    this.goTo(present);
+    const snapshot = this.visit(anchor, () => this.simulation.snapshot());
     return anchor === tick ? snapshot : this.frames.rebuild(snapshot, tick);
   }
 
@@ -224,9 +222,9 @@ export class Timeline {
     this.notify('resync', { tick: this.tick });
   }
 
-  replayBytes(): Uint8Array {
+  replayBytes(extract: Excerpt): Uint8Array {
     const { worldHash, closingHash } = this.frames.at(this.confirmed);
-    return this.recording.toBytes(this.confirmed, { hash: worldHash, stateHash: closingHash });
+    return this.recording.toBytes(this.confirmed, { hash: worldHash, stateHash: closingHash }, extract);
   }
 
   private begin(digest: number, undone: number): void {
@@ -234,7 +232,13 @@ export class Timeline {
     this.digests[this.tick % HISTORY] = digest;
     this.frames = new FrameHistory();
     this.frames.capture(this.simulation, [], NO_LOG);
-    this.recording.startAt(this.simulation, undone);
+    this.recording.startOver(undone);
+  }
+
+  /** Reads the simulation at a tick that has a checkpoint, and comes back. */
+  private visit<Result>(tick: number, read: () => Result): Result {
+    const [other, present] = [tick, this.tick].map((at) => this.frames.at(at).checkpoint as SimulationCheckpoint);
+    return this.simulation.visit(other, present, read);
   }
 
   private goTo(tick: number): void {
