@@ -90,6 +90,18 @@ test("with its game, a replay's inputs are run through the game's code, in any o
   expect(withOther.history.firstMismatch).toBeUndefined();
 });
 
+test('a replay without calls plays through its game, agrees with the whole one, and else asks for the game', async () => {
+  const small = recordCrate({}, { calls: false });
+  const { history, run } = await open(small, new Stock(40_000), game);
+  for (const tick of [149, 3, 91]) expect(run(tick).poses).toEqual(posesOf(Replay.parse(crate).seek(tick)));
+  expect(history.firstMismatch).toBeUndefined();
+  const comparison = new Comparison(history, (await open(crate)).history);
+  comparison.update();
+  expect(comparison).toMatchObject({ first: undefined, compared: TICKS + 1 });
+  await expect(open(small)).rejects.toThrow(/needs its game, .*crate.* --game/);
+  await expect(open(small, undefined, 'yard')).rejects.toThrow(/not of .*yard.* needs its game/);
+});
+
 test('a call that is refused ends the timeline, and the ticks before it can still be reached', async () => {
   const commands = [{ op: 'setGravity', value: [0, 9, 0] }, { op: 'explode' }];
   const { history, reports, run } = await open(edited(crate, 30, { commands }), new Stock(10_000));

@@ -24,11 +24,11 @@ export const game = defineGame({
 });
 
 /** The text of a replay. `planted` holds more input for some ticks. */
-export function recordCrate(planted = {}): string {
+export function recordCrate(planted = {}, options = {}): string {
   const simulation = new Simulation(game);
   const recorder = new Recorder(simulation, { keyframeInterval: 50 });
   for (let tick = 1; tick <= TICKS; tick++) simulation.step([{ kick: tick === KICK_TICK, ...planted[tick] }]);
-  return new TextDecoder().decode(recorder.toBytes({ gzip: false }));
+  return new TextDecoder().decode(recorder.toBytes({ gzip: false, ...options }));
 }
 
 /** Changes the line of one tick; 0 is the header. */

@@ -117,6 +117,8 @@ test('a bad file gets a message and replaces nothing, a wrong hash is flagged, a
   await textOf(page, '#match').toBe('✗ differs from the recording');
   await drop(page, markup, '');
   await textOf(page, '#message').toContain(`${markup}: The replay cannot be read: it is empty`);
+  await drop(page, 'small.cairn', recordCrate({}, { calls: false }));
+  await textOf(page, '#message').toMatch(/^small.cairn: It holds inputs and no calls, so it needs its game.* --game/);
   await goTo(page, 41);
   expect(await page.locator('img').count()).toBe(1);
 });

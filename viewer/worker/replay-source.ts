@@ -1,6 +1,6 @@
 import { CairnError, type Game, type Replay } from '../../src/index.js';
 import { RECENT_STATES } from '../../src/replay/format.js';
-import { readGame } from '../../src/replay/game.js';
+import { describeGame, readGame } from '../../src/replay/game.js';
 import { Rerun } from '../../src/replay/playback.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../src/replay/reader.js';
 import { explainOtherRevision } from '../../src/replay/revision.js';
@@ -44,10 +44,14 @@ function goTo(states: State[], last: State): void {
 
 /** The game to run the replay's inputs through, if it is of the one given. A scene is taken as its revision had it. */
 function chooseGame({ header, revision }: Replay, given: Game | string | undefined): { game?: Game; warning?: string } {
-  if (given === undefined) return {};
-  const game = readGame(typeof given === 'string' ? (revision.scenes?.get(given) ?? SCENES.get(given)) : given);
-  const otherGame = explainOtherGame(header, game);
-  return otherGame ? { warning: `${otherGame} Its logged calls are run instead.` } : { game };
+  const found = typeof given === 'string' ? (revision.scenes?.get(given) ?? SCENES.get(given)) : given;
+  const game = found && readGame(found);
+  const otherGame = game && explainOtherGame(header, game);
+  if (game && !otherGame) return { game };
+  if (header.calls || !header.game) return { warning: otherGame && `${otherGame} Its logged calls are run instead.` };
+  const need = `It holds inputs and no calls, so it needs its game, ${describeGame(header.game)}.`;
+  const remedy = 'Start cairn view again with --game and the path of that game, or the name of that scene.';
+  throw new CairnError('other-game', [otherGame, need, remedy].filter(Boolean).join(' '));
 }
 
 /**
