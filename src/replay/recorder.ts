@@ -46,7 +46,7 @@ export class Recorder {
   readonly #dropCalls: ((record: Fields) => Fields) | undefined;
   /** A bare world's commands since its last step. */
   #commands: Command[] = [];
-  /** The hashes of the last states since a restore line with a snapshot, oldest first. Playback keeps the states. */
+  /** The hashes of the last states since a restore line with a snapshot, oldest first. A rerun keeps the states. */
   #recent: string[] = [];
   /** Absent once stopped. */
   #detach: (() => void) | undefined;

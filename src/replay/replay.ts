@@ -7,13 +7,13 @@ import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
 import { joinBytes, lookForDamage } from './gzip.js';
 import type { InputSchema } from './inputs.js';
-import { Cursor, type Playback } from './play.js';
-import { Rerun } from './playback.js';
 import { atLine, type Entry, holdsSnapshot, readEntries, type StartEntry, snapshotIn } from './reader.js';
-import { explainOtherRevision, OWN_REVISION, type Revision } from './revision.js';
-import { addRestore, findSpan, type Restore, type Span } from './seek.js';
+import { Cursor, type Playback } from './run/playback.js';
+import { Rerun } from './run/rerun.js';
+import { explainOtherRevision, OWN_REVISION, type Revision } from './run/revision.js';
+import { addRestore, findSpan, type Restore, type Span } from './run/seek.js';
+import { explainOtherGame, type Verification, verifyReplay } from './run/verify.js';
 import type { Simulation } from './simulation.js';
-import { explainOtherGame, type Verification, verifyReplay } from './verify.js';
 
 /** Options of `replay.seek`. */
 interface SeekOptions<Rules> {

@@ -1,5 +1,5 @@
 import { Replay } from '../replay/replay.js';
-import { isKnownRevision } from '../replay/revision.js';
+import { isKnownRevision } from '../replay/run/revision.js';
 import { loadRevision } from './sealed.js';
 
 /**

@@ -2,7 +2,7 @@
 import { gunzipSync, strFromU8 } from 'fflate';
 import { CairnError } from '../errors.js';
 import type { Game } from '../replay/game.js';
-import type { Revision } from '../replay/revision.js';
+import type { Revision } from '../replay/run/revision.js';
 import type { Simulation } from '../replay/simulation.js';
 import { fromBase64 } from '../state/base64.js';
 import type { math } from '../world/math.js';

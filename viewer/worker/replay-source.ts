@@ -1,10 +1,10 @@
 import { CairnError, type Game, type Replay } from '../../src/index.js';
 import { RECENT_STATES } from '../../src/replay/format.js';
 import { describeGame, readGame } from '../../src/replay/game.js';
-import { Rerun } from '../../src/replay/playback.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../src/replay/reader.js';
-import { explainOtherRevision } from '../../src/replay/revision.js';
-import { explainOtherGame } from '../../src/replay/verify.js';
+import { Rerun } from '../../src/replay/run/rerun.js';
+import { explainOtherRevision } from '../../src/replay/run/revision.js';
+import { explainOtherGame } from '../../src/replay/run/verify.js';
 import { openReplay } from '../../src/revisions/index.js';
 import { SCENES } from '../../src/scenes/index.js';
 import { mayHaveEdited } from './layout.js';

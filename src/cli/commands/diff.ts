@@ -5,7 +5,7 @@ import { withFile } from '../../node/file-error.js';
 import { readReplay } from '../../node/index.js';
 import { readPipe, readWhole } from '../../node/read-whole.js';
 import type { Game } from '../../replay/index.js';
-import { explainOtherGame } from '../../replay/verify.js';
+import { explainOtherGame } from '../../replay/run/verify.js';
 import { openReplay } from '../../revisions/index.js';
 import type { RawDifference } from '../../state/diff.js';
 import { decodeSnapshot, isSnapshot, MAX_SNAPSHOT_BYTES, type Snapshot } from '../../state/snapshot.js';

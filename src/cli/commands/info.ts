@@ -2,7 +2,7 @@ import { describe } from '../../errors.js';
 import { readReplay } from '../../node/index.js';
 import { describeGame } from '../../replay/game.js';
 import type { ReplayHeader } from '../../replay/index.js';
-import { isKnownRevision } from '../../replay/revision.js';
+import { isKnownRevision } from '../../replay/run/revision.js';
 import { SIMULATION_REVISION } from '../../state/versions.js';
 import { shorten, showValue } from '../../testing/messages.js';
 import { EXIT, printJson, printTable } from '../terminal.js';

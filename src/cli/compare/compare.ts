@@ -3,7 +3,7 @@ import { CairnError } from '../../errors.js';
 import { isSameStateHash } from '../../replay/format.js';
 import { isSameData } from '../../replay/plain-data.js';
 import type { Entry } from '../../replay/reader.js';
-import { isKnownRevision } from '../../replay/revision.js';
+import { isKnownRevision } from '../../replay/run/revision.js';
 import { diffDecoded, diffPlainData, type RawDifference } from '../../state/diff.js';
 import type { Snapshot } from '../../state/snapshot.js';
 import { Progress } from '../terminal.js';

@@ -1,10 +1,10 @@
 // Says whose fault a divergence is, and finds the fields that differ.
-import { CairnError } from '../errors.js';
-import { diffDecoded, type RawDifference } from '../state/diff.js';
-import { decodeSnapshot } from '../state/snapshot.js';
-import type { Game } from './game.js';
-import type { DivergenceCause, Mismatch, Rerun } from './playback.js';
-import { atLine, type Entry, holdsSnapshot, snapshotIn } from './reader.js';
+import { CairnError } from '../../errors.js';
+import { diffDecoded, type RawDifference } from '../../state/diff.js';
+import { decodeSnapshot } from '../../state/snapshot.js';
+import type { Game } from '../game.js';
+import { atLine, type Entry, holdsSnapshot, snapshotIn } from '../reader.js';
+import type { DivergenceCause, Mismatch, Rerun } from './rerun.js';
 
 interface Fields {
   readonly differences: readonly RawDifference[];

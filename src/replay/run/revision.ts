@@ -1,11 +1,11 @@
 // The engine on which a replay is run: this release's own, or the sealed one of an earlier revision.
-import { describe } from '../errors.js';
-import { SIMULATION_REVISION } from '../state/versions.js';
-import { type Host, hostOf } from '../world/host.js';
-import { type ReadonlyWorld, World } from '../world/world.js';
-import type { ReplayHeader } from './format.js';
-import type { Game } from './game.js';
-import { Simulation, type SimulationOptions } from './simulation.js';
+import { describe } from '../../errors.js';
+import { SIMULATION_REVISION } from '../../state/versions.js';
+import { type Host, hostOf } from '../../world/host.js';
+import { type ReadonlyWorld, World } from '../../world/world.js';
+import type { ReplayHeader } from '../format.js';
+import type { Game } from '../game.js';
+import { Simulation, type SimulationOptions } from '../simulation.js';
 
 /** A sealed engine's worlds and simulations are of its own classes, and have only the members of their release. */
 export interface Revision {

@@ -1,6 +1,6 @@
 // Which lines of a replay must be played to reach a tick.
-import { RECENT_STATES } from './format.js';
-import { type Entry, holdsSnapshot } from './reader.js';
+import { RECENT_STATES } from '../format.js';
+import { type Entry, holdsSnapshot } from '../reader.js';
 
 export interface Span {
   /** It holds a snapshot. */

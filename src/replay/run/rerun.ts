@@ -1,16 +1,16 @@
 // Plays a replay's entries, and says where they disagree with what happens.
-import { CairnError, describe } from '../errors.js';
-import { type Difference, diffPlainData } from '../state/diff.js';
-import type { Command } from '../world/commands.js';
-import type { WorldObserver } from '../world/host.js';
-import { invalid } from '../world/input.js';
-import type { ReadonlyWorld, World } from '../world/world.js';
-import { explainNoGame, isSameStateHash, RECENT_STATES } from './format.js';
-import type { Game } from './game.js';
-import { isRecord, isSameData } from './plain-data.js';
-import { atLine, type Entry, type StartEntry } from './reader.js';
+import { CairnError, describe } from '../../errors.js';
+import { type Difference, diffPlainData } from '../../state/diff.js';
+import type { Command } from '../../world/commands.js';
+import type { WorldObserver } from '../../world/host.js';
+import { invalid } from '../../world/input.js';
+import type { ReadonlyWorld, World } from '../../world/world.js';
+import { explainNoGame, isSameStateHash, RECENT_STATES } from '../format.js';
+import type { Game } from '../game.js';
+import { isRecord, isSameData } from '../plain-data.js';
+import { atLine, type Entry, type StartEntry } from '../reader.js';
+import type { Simulation, TickLog } from '../simulation.js';
 import type { Revision } from './revision.js';
-import type { Simulation, TickLog } from './simulation.js';
 
 /**
  * What differed first: the players' `'inputs'`, the `'commands'` given to the world, the `'world'` after its step,

@@ -1,11 +1,11 @@
-import type { RawDifference } from '../state/diff.js';
+import type { RawDifference } from '../../state/diff.js';
+import { explainNoGame, type ReplayHeader } from '../format.js';
+import { describeGame, type Game, isSameGame } from '../game.js';
+import { isSameData } from '../plain-data.js';
+import type { Entry } from '../reader.js';
 import { blame, compareKeyframe, findFields, isTickFailure } from './diagnosis.js';
-import { explainNoGame, type ReplayHeader } from './format.js';
-import { describeGame, type Game, isSameGame } from './game.js';
 import { Lineage } from './lineage.js';
-import { isSameData } from './plain-data.js';
-import { type DivergenceCause, type Mismatch, Rerun } from './playback.js';
-import type { Entry } from './reader.js';
+import { type DivergenceCause, type Mismatch, Rerun } from './rerun.js';
 import { explainOtherRevision, type Revision } from './revision.js';
 
 /** The outcome of `replay.verify`. */

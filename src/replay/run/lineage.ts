@@ -1,6 +1,6 @@
 // Whether every state in a replay is one that its game reached from `setup`.
-import type { Entry } from './reader.js';
-import type { Simulation } from './simulation.js';
+import type { Entry } from '../reader.js';
+import type { Simulation } from '../simulation.js';
 
 /**
  * A restore keeps the lineage if it goes to a state that the run has been in. A hash can be forged, so whole snapshots

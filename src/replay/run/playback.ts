@@ -1,12 +1,12 @@
 // Steps through the ticks of a replay that lasted, which are those that `seek` reaches.
-import { CairnError } from '../errors.js';
-import type { ReadonlyWorld } from '../world/world.js';
-import type { ReplayHeader } from './format.js';
-import { type Input, type InputSchema, readInputs } from './inputs.js';
-import type { Rerun } from './playback.js';
-import { atLine, type Entry } from './reader.js';
+import { CairnError } from '../../errors.js';
+import type { ReadonlyWorld } from '../../world/world.js';
+import type { ReplayHeader } from '../format.js';
+import { type Input, type InputSchema, readInputs } from '../inputs.js';
+import { atLine, type Entry } from '../reader.js';
+import type { Simulation } from '../simulation.js';
+import type { Rerun } from './rerun.js';
 import type { Restore } from './seek.js';
-import type { Simulation } from './simulation.js';
 
 /** What `replay.play` gives: a place in a replay, which moves on one tick at a time. */
 export interface Playback<Sim = Simulation | undefined, Schema extends InputSchema = InputSchema> {
