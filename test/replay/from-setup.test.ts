@@ -1,7 +1,7 @@
 import { Recorder, Replay, Simulation } from 'cairn-physics';
 import { expect, test } from 'vitest';
 import { decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
-import { edited, rolling as game, playBots, recordRolling } from './support.js';
+import { edited, rolling as game, linesOf, playBots, recordRolling } from './support.js';
 
 const start = () => new Simulation(game, { seed: 'a', players: 2 });
 
@@ -69,9 +69,12 @@ test.each([
 });
 
 test('a first snapshot that is not what setup made is found, since seek would show it', () => {
-  const replay = edited(recordRolling(5), ([header]) => {
-    header.snapshot = Buffer.from(withJumps(new Uint8Array(Buffer.from(header.snapshot, 'base64')))).toString('base64');
-  });
+  const sim = start();
+  const [{ stateHash }] = linesOf(new Recorder(sim).toBytes());
+  sim.restore(withJumps(sim.snapshot()));
+  const replay = edited(new Recorder(sim).toBytes(), ([header]) =>
+    Object.assign(header, { fromSetup: true, stateHash }),
+  );
   const differences = [{ path: 'state.jumps', a: 999, b: 0 }];
   expect(replay.verify({ game })).toMatchObject({ status: 'diverged', tick: 0, cause: 'keyframe', differences });
 });
