@@ -1,6 +1,6 @@
 // Seeded stand-ins for players.
 import tychei from 'seedrandom/lib/tychei.js';
-import { AXIS_STEPS, type Control, type Input, type InputSchema } from './inputs.js';
+import { AXIS_STEPS, type Control, fromCode, type Input, type InputSchema, maxCodeOf } from './inputs.js';
 
 const MIN_HOLD = 6;
 const MAX_HOLD = 60;
@@ -36,7 +36,7 @@ function holdControl(control: Control, seed: string): () => number | boolean {
 
 function drawValue(control: Control, draw: Draw): number | boolean {
   if (control === 'button') return draw(0, 2) === 0;
-  if (control !== 'axis') return draw(control.min, control.max);
+  if (control !== 'axis') return fromCode(control, draw(0, maxCodeOf(control)));
   // Half the time a key (-1, 0 or 1), half the time a stick.
   return draw(0, 1) === 0 ? draw(-1, 1) : draw(-AXIS_STEPS, AXIS_STEPS) / AXIS_STEPS;
 }

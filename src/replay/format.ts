@@ -1,5 +1,6 @@
 // What the writer and the reader of a replay agree on. docs/replay-format.md is the reference.
 import { CairnError } from '../errors.js';
+import type { ActionSchema } from './actions.js';
 import { describeGame } from './game.js';
 import type { InputSchema } from './inputs.js';
 
@@ -29,6 +30,8 @@ export interface ReplayHeader {
     readonly version: number | string;
     /** The game's controls. */
     readonly input: InputSchema;
+    /** The game's actions, if it has any. */
+    readonly actions?: ActionSchema;
     /** The number of player slots. */
     readonly players: number;
     /** The simulation's seed. */

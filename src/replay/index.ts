@@ -1,5 +1,7 @@
+export type { Action, ActionSchema } from './actions.js';
 export type { ReplayHeader } from './format.js';
 export { defineGame, type Game, type SetupContext, type UpdateContext } from './game.js';
+export type { GameEvent } from './game-events.js';
 export type { Input, InputSchema } from './inputs.js';
 export type { DeepReadonly } from './plain-data.js';
 export { Recorder, type RecorderOptions, type ReplaySink } from './recorder.js';

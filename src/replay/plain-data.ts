@@ -91,7 +91,11 @@ function freezeDeeply(value: unknown): unknown {
 
 /** A frozen copy, exactly as a replay would give it back. */
 export function copyConfig(config: unknown): unknown {
-  return config === undefined ? undefined : parseFrozen(new Encoder('config', 'invalid-argument').encode(config));
+  return config === undefined ? undefined : copyData('config', config);
+}
+
+export function copyData(name: string, data: unknown): unknown {
+  return parseFrozen(new Encoder(name, 'invalid-argument').encode(data));
 }
 
 /** Whether two trees hold the same values, in any order of keys. It goes no deeper than the shallower one. */

@@ -5,6 +5,7 @@ import { fromBase64 } from '../state/base64.js';
 import { isSnapshot } from '../state/snapshot.js';
 import { FORMAT_VERSION } from '../state/versions.js';
 import { invalid, readBoolean, readInteger, readNumber } from '../world/input.js';
+import { readActionSchema } from './actions.js';
 import { Dictionary, readDefinitions } from './encoding/dictionary.js';
 import { TickPacker } from './encoding/packed-ticks.js';
 import { assembleSnapshot } from './encoding/pages.js';
@@ -31,7 +32,7 @@ export type StartEntry = Claims & { kind: 'start'; header: ReplayHeader; fromSet
 /** `commands` is undefined in a replay without calls. A snapshot that is stored as pages is put together when it is read. */
 export type Entry =
   | StartEntry
-  | (Claims & { kind: 'tick'; commands: unknown; inputs: unknown; keyframe?: () => Uint8Array })
+  | (Claims & { kind: 'tick'; commands: unknown; inputs: unknown; actions: unknown; keyframe?: () => Uint8Array })
   | (Claims & { kind: 'restore'; snapshot: Uint8Array; isPaged?: boolean })
   | (Claims & { kind: 'rewind'; back: number })
   | (Claims & { kind: 'end'; commands: unknown });
@@ -103,16 +104,16 @@ class EntryReader {
   }
 
   private next(fields: Fields, line: number, tickBefore: number): Entry {
-    const { hash, stateHash, inputs, commands: logged = [] } = fields;
+    const { hash, stateHash, inputs, actions, commands: logged = [] } = fields;
     const { packer } = this;
     const claims = { line, hash, stateHash };
     const commands = packer ? undefined : resolveShapes(logged, this.dictionary.current);
     if ('tick' in fields || 'packed' in fields) {
       const tick = tickBefore + 1;
       const keyframe = fields.keyframe === undefined ? undefined : this.stateOf('keyframe', fields.keyframe);
-      if (packer) return { kind: 'tick', tick, line, commands, keyframe, ...packer.unpack(fields.packed) };
+      if (packer) return { kind: 'tick', tick, line, commands, actions, keyframe, ...packer.unpack(fields.packed) };
       if (fields.tick !== tick) throw invalid('tick', fields.tick, `${tick}, which follows ${tickBefore}`);
-      return { kind: 'tick', tick, commands, inputs, keyframe, ...claims };
+      return { kind: 'tick', tick, commands, inputs, actions, keyframe, ...claims };
     }
     if ('restore' in fields) {
       const tick = readInteger('restore', fields.restore, 0, LAST_TICK);
@@ -174,6 +175,7 @@ function readRecordedGame(game: unknown): ReplayHeader['game'] {
   return Object.freeze({
     ...readIdentity(game),
     input: readSchema('game.input', game.input),
+    ...(game.actions !== undefined && { actions: readActionSchema('game.actions', game.actions) }),
     players: readInteger('game.players', game.players, 1, MAX_PLAYERS),
     seed: readText('game.seed', game.seed),
   });

@@ -8,8 +8,8 @@ import { decodeRecords, encodeRecord, encodeRecords, type Fields } from './encod
 import { withoutCalls } from './encoding/rewriter.js';
 import { RECENT_STATES } from './format.js';
 import { pack } from './gzip.js';
-import type { TickInputs } from './inputs.js';
 import { isRecord } from './plain-data.js';
+import type { TickLog } from './simulation.js';
 import { Simulation, type SimulationObserver } from './simulation.js';
 
 /** Takes a recording as it is made. The lines, joined, are a replay file. */
@@ -104,7 +104,7 @@ export class Recorder {
 
   #observeSimulation(simulation: Simulation): () => void {
     const observer: SimulationObserver = {
-      stepped: ({ commands, inputs }) => this.#writeTick(commands, inputs),
+      stepped: ({ commands, ...given }) => this.#writeTick(commands, given),
       restored: () => this.#writeRestore(),
     };
     simulation.observers.add(observer);
@@ -128,10 +128,10 @@ export class Recorder {
     return this.#dropCalls ? { ...record, commands: undefined } : record;
   }
 
-  #writeTick(commands: readonly Command[], inputs?: TickInputs): void {
+  #writeTick(commands: readonly Command[], given: Omit<Partial<TickLog>, 'commands'> = {}): void {
     const encoder = this.#encoder;
     const logged = this.#dropCalls ? [] : commands;
-    this.#write(() => encoder.tick({ tick: this.#world.tick, commands: logged, inputs, ...encoder.hashes(inputs) }));
+    this.#write(() => encoder.tick({ tick: this.#world.tick, commands: logged, ...given, ...encoder.hashes(given) }));
     if (this.#recent.length > 0) this.#remember();
   }
 

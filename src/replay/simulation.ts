@@ -1,11 +1,14 @@
 import { CairnError, describe } from '../errors.js';
 import { digestOfText, digestToHex } from '../state/digest.js';
 import type { Command } from '../world/commands.js';
+import type { WorldEvent } from '../world/events.js';
 import { type Host, hostOf } from '../world/host.js';
 import { invalid, readInteger, readOptions } from '../world/input.js';
 import { type Checkpoint, type ReadonlyWorld, World } from '../world/world.js';
 import type { WorldOptions } from '../world/world-options.js';
+import { type Action, type ActionSchema, NO_ACTIONS, readActions } from './actions.js';
 import { type Game, readGame } from './game.js';
+import { type GameEvent, readGameEvent } from './game-events.js';
 import { assertSameMatch, encodeGameSection, type GameSection, readGameSection } from './game-section.js';
 import { type Input, type InputSchema, MAX_PLAYERS, neutralInput, readInputs, type TickInputs } from './inputs.js';
 import { copyConfig, type DeepReadonly, encodeState, isRecord, parseFrozen } from './plain-data.js';
@@ -16,7 +19,7 @@ export interface SimulationOptions<Config = unknown> {
   readonly seed?: string;
   /** The number of player slots, from 1 to 64. Default 1. */
   readonly players?: number;
-  /** Plain data for `setup`, such as a level. Default none. */
+  /** Plain data for `setup` and `update`, such as a level. Default none. */
   readonly config?: Config;
   /** Turns on the world's overflow and invariant checks. Default false. */
   readonly checked?: boolean;
@@ -30,12 +33,16 @@ export class SimulationCheckpoint {
   declare readonly world: Checkpoint;
   /** @internal */
   declare readonly section: GameSection;
+  /** @internal */
+  declare readonly emitted: readonly GameEvent[];
 }
 
 /** @internal */
 export interface TickLog {
   readonly commands: readonly Command[];
   readonly inputs: TickInputs;
+  /** Absent if the tick had none. */
+  readonly actions?: readonly Action[];
 }
 
 /** @internal */
@@ -45,7 +52,12 @@ export interface SimulationObserver {
 }
 
 /** Runs a game: its world and its state, one tick at a time. */
-export class Simulation<State = unknown, Schema extends InputSchema = InputSchema, Config = unknown> {
+export class Simulation<
+  State = unknown,
+  Schema extends InputSchema = InputSchema,
+  Config = unknown,
+  Actions extends ActionSchema = ActionSchema,
+> {
   /** The number of player slots. */
   readonly players: number;
   /** @internal */
@@ -70,10 +82,11 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   #stateView: unknown;
   #stateDigest: string | undefined;
   #commands: Command[] = [];
+  #emitted: readonly GameEvent[] = [];
   #beforeTick: Checkpoint | undefined;
 
   /** Makes the game's world and runs its `setup`. */
-  constructor(game: Game<State, Schema, Config>, options: SimulationOptions<Config> = {}) {
+  constructor(game: Game<State, Schema, Config, Actions>, options: SimulationOptions<Config> = {}) {
     this.game = readGame(game);
     const given = readOptions('options', options, ['seed', 'players', 'config', 'checked']);
     const { seed = this.game.world.seed ?? '', players = 1, checked = this.game.world.checked ?? false } = given;
@@ -105,6 +118,12 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     return this.#stateView as DeepReadonly<State>;
   }
 
+  /** What `update` emitted in the last tick, and then the world's events. A snapshot holds only the latter. */
+  get events(): readonly (WorldEvent | GameEvent)[] {
+    const { events } = this.#world;
+    return this.#emitted.length === 0 ? events : Object.freeze([...this.#emitted, ...events]);
+  }
+
   /** The number of ticks done. */
   get tick(): number {
     return this.#world.tick;
@@ -113,9 +132,10 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
   /**
    * Runs the game's `update`, then steps the world. If either throws, the simulation stays as it was.
    * @param inputs One for each player, or `null` for one who is absent. Whatever is left out is neutral.
+   * @param actions What players who are present do in this tick, such as `{ player: 0, type: 'place', x: 3 }`.
    */
-  step(inputs?: readonly (Partial<Input<Schema>> | null)[]): void {
-    const log = this.advance(inputs === undefined ? new Array(this.players).fill(this.#neutral) : inputs);
+  step(inputs?: readonly (Partial<Input<Schema>> | null)[], actions?: readonly Action<Actions>[]): void {
+    const log = this.advance(inputs === undefined ? new Array(this.players).fill(this.#neutral) : inputs, actions);
     this.#notify((observer) => observer.stepped(log));
   }
 
@@ -138,7 +158,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
       throw invalid('reuse', reuse, "a simulation's checkpoint");
     }
     const saved = { tick: this.tick, world: this.#world.checkpoint(reuse?.world), section: this.#section() };
-    return Object.assign(reuse ?? new SimulationCheckpoint(), saved);
+    return Object.assign(reuse ?? new SimulationCheckpoint(), saved, { emitted: this.#emitted });
   }
 
   /** Goes to a snapshot or checkpoint of the same game, version and number of players. */
@@ -152,6 +172,7 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     assertSameMatch(this.#section(), section);
     this.#withAccess('all', () => this.#world.restore(isCheckpoint ? saved.world : saved));
     this.#setState(section.state);
+    this.#emitted = isCheckpoint ? saved.emitted : [];
     this.#notify((observer) => observer.restored());
   }
 
@@ -172,19 +193,21 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     }
   }
 
-  /** @internal One tick from unchecked inputs, of which observers are not told. */
-  advance(uncheckedInputs: unknown): TickLog {
+  /** @internal One tick from unchecked inputs and actions, of which observers are not told. */
+  advance(uncheckedInputs: unknown, uncheckedActions?: unknown): TickLog {
     this.#assertMovable('step');
     const inputs = readInputs(this.game.input, this.players, uncheckedInputs);
+    const actions = readActions(this.game.actions, inputs, uncheckedActions);
     const tick = this.tick;
     const beforeTick = this.#world.checkpoint(this.#beforeTick);
     this.#beforeTick = beforeTick;
     this.#commands = [];
     try {
-      const stateJson = this.#update(inputs);
+      const { stateJson, emitted } = this.#update(inputs, actions);
       this.#withAccess('all', () => this.#world.step());
       this.#setState(stateJson);
-      return { commands: this.#commands, inputs };
+      this.#emitted = emitted;
+      return { commands: this.#commands, inputs, actions: actions.length > 0 ? actions : undefined };
     } catch (error) {
       this.#withAccess('all', () => this.#world.restore(beforeTick));
       if (!(error instanceof CairnError)) throw error;
@@ -193,9 +216,9 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     }
   }
 
-  /** @internal A replay's `stateHash`. It covers the inputs, so that even one that had no effect is checked. */
-  stateHash(inputs: TickInputs = []): string {
-    return hashText(this.#digestState() + JSON.stringify(inputs));
+  /** @internal A replay's `stateHash`. It covers inputs and actions, so that even one that had no effect is checked. */
+  stateHash(inputs: TickInputs = [], actions = NO_ACTIONS): string {
+    return hashText(this.#digestState() + JSON.stringify(inputs) + (actions.length > 0 ? JSON.stringify(actions) : ''));
   }
 
   /** @internal What it adds to its world's snapshot. */
@@ -203,12 +226,23 @@ export class Simulation<State = unknown, Schema extends InputSchema = InputSchem
     return encodeGameSection(this.#section());
   }
 
-  #update(inputs: TickInputs): string {
+  #update(inputs: TickInputs, actions: readonly Action[]): { stateJson: string; emitted: GameEvent[] } {
     const state = JSON.parse(this.#stateJson);
     const filled = Object.freeze(inputs.map((input) => input ?? this.#neutral));
     const connected = Object.freeze(inputs.map((input) => input !== null));
-    this.#runGameCode('update', () => this.game.update(this.#world, state, filled, { connected }));
-    return encodeState(state);
+    const emitted: GameEvent[] = [];
+    let isRunning = true;
+    const emit = (event: unknown): void => {
+      if (!isRunning) throw new CairnError('read-only', 'emit works only during the update that was given it.');
+      emitted.push(readGameEvent(event));
+    };
+    const context = { connected, config: this.config, actions, emit };
+    try {
+      this.#runGameCode('update', () => this.game.update(this.#world, state, filled, context));
+    } finally {
+      isRunning = false;
+    }
+    return { stateJson: encodeState(state), emitted };
   }
 
   #runGameCode(name: string, run: () => unknown): unknown {

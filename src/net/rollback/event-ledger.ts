@@ -1,8 +1,11 @@
-// Gives out each world event once, however often its tick is run, and later says whether it stood.
+// Gives out each event once, however often its tick is run, and later says whether it stood.
+import { type GameEvent, isWorldEvent } from '../../replay/game-events.js';
 import type { WorldEvent } from '../../world/events.js';
 
-/** A world event, with the tick whose step made it. */
-export type SessionEvent = WorldEvent & {
+type TickEvent = WorldEvent | GameEvent;
+
+/** A world event or one that the game emitted, with the tick whose step made it. */
+export type SessionEvent = (WorldEvent | GameEvent) & {
   /** The tick whose step made it. */
   readonly tick: number;
 };
@@ -17,7 +20,7 @@ export interface SessionUpdate {
   readonly cancelled: readonly SessionEvent[];
 }
 
-/** What may come out otherwise in another run of a tick, without making it another event. */
+/** What may come out otherwise in another run of a tick, without making it another world event. */
 const MEASURES = ['point', 'normal', 'speed', 'reason'];
 
 /** @internal */
@@ -29,7 +32,7 @@ export class EventLedger {
   private readonly cancelled: SessionEvent[] = [];
 
   /** Takes the events of a run of a tick. */
-  note(tick: number, events: readonly WorldEvent[]): void {
+  note(tick: number, events: readonly TickEvent[]): void {
     if (events.length === 0) return;
     const given = this.open.get(tick) ?? new Map<string, SessionEvent>();
     this.open.set(tick, given);
@@ -42,7 +45,7 @@ export class EventLedger {
   }
 
   /** Takes the events of the last run of a tick, which have been noted. */
-  settle(tick: number, events: readonly WorldEvent[]): void {
+  settle(tick: number, events: readonly TickEvent[]): void {
     const given = this.open.get(tick);
     if (!given) return;
     this.open.delete(tick);
@@ -62,14 +65,22 @@ export class EventLedger {
   }
 }
 
-function byKey(events: readonly WorldEvent[]): Map<string, WorldEvent> {
-  const keyed = new Map<string, WorldEvent>();
+function byKey(events: readonly TickEvent[]): Map<string, TickEvent> {
+  const keyed = new Map<string, TickEvent>();
+  const counts = new Map<string, number>();
   for (const event of events) {
-    let key = '';
-    for (const [name, value] of Object.entries(event)) if (!MEASURES.includes(name)) key += `${value} `;
-    // A body may merge twice in a tick.
-    while (keyed.has(key)) key += '+';
-    keyed.set(key, event);
+    const key = keyOf(event);
+    // A body may merge twice in a tick, and a game may emit the same thing many times.
+    const count = (counts.get(key) ?? 0) + 1;
+    counts.set(key, count);
+    keyed.set(`${count} ${key}`, event);
   }
   return keyed;
+}
+
+function keyOf(event: TickEvent): string {
+  if (!isWorldEvent(event)) return JSON.stringify(event);
+  let key = '';
+  for (const [name, value] of Object.entries(event)) if (!MEASURES.includes(name)) key += `${value} `;
+  return key;
 }

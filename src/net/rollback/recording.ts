@@ -194,10 +194,10 @@ function applyAll(definitions: Map<string, Definition>, define: unknown = []): v
 }
 
 /** Runs a recorded tick, and says whether it came out as recorded. */
-function repeats(simulation: Simulation, { inputs, hash, stateHash }: Fields): boolean {
+function repeats(simulation: Simulation, { inputs, actions, hash, stateHash }: Fields): boolean {
   try {
-    const log = simulation.advance(inputs);
-    return simulation.world.hash() === hash && simulation.stateHash(log.inputs) === stateHash;
+    const log = simulation.advance(inputs, actions);
+    return simulation.world.hash() === hash && simulation.stateHash(log.inputs, log.actions) === stateHash;
   } catch (error) {
     if (error instanceof CairnError) return false;
     throw error;

@@ -3,7 +3,6 @@
 import { CairnError } from '../../errors.js';
 import { encodeGameSection, type GameSection } from '../../replay/game-section.js';
 import type { Simulation, SimulationCheckpoint, TickLog } from '../../replay/simulation.js';
-import type { WorldEvent } from '../../world/events.js';
 import { hostOf } from '../../world/host.js';
 import { World } from '../../world/world.js';
 import type { Notify } from '../notices.js';
@@ -22,7 +21,7 @@ export interface Frame {
   readonly section: GameSection;
   readonly row: InputRow;
   readonly log: TickLog;
-  readonly events: readonly WorldEvent[];
+  readonly events: Simulation['events'];
   readonly hash: string;
   readonly worldHash: string;
   /** As a replay has them: in a tick's line, and in a closing line. */
@@ -55,10 +54,10 @@ class FrameHistory {
       section: checkpoint.section,
       row,
       log,
-      events: world.events,
+      events: simulation.events,
       hash: simulation.hash(),
       worldHash: world.hash(),
-      stateHash: simulation.stateHash(log.inputs),
+      stateHash: simulation.stateHash(log.inputs, log.actions),
       closingHash: simulation.stateHash(),
     });
   }
@@ -156,7 +155,7 @@ export class Timeline {
       throw error;
     }
     this.frames.capture(this.simulation, row, this.lastLog);
-    this.ledger.note(this.tick, this.simulation.world.events);
+    this.ledger.note(this.tick, this.simulation.events);
     return true;
   }
 

@@ -5,7 +5,6 @@ import type { Command } from '../../world/commands.js';
 import { hostOf } from '../../world/host.js';
 import type { ReadonlyWorld } from '../../world/world.js';
 import type { Hashes, ReplayHeader } from '../format.js';
-import type { TickInputs } from '../inputs.js';
 import { Simulation, type TickLog } from '../simulation.js';
 import type { Definition, Dictionary } from './dictionary.js';
 import type { Fields } from './records.js';
@@ -47,8 +46,8 @@ export class Encoder {
     return this.writer.dictionary;
   }
 
-  hashes(inputs?: TickInputs): Hashes {
-    return { hash: this.world.hash(), stateHash: this.simulation?.stateHash(inputs) };
+  hashes({ inputs, actions }: Partial<TickLog> = {}): Hashes {
+    return { hash: this.world.hash(), stateHash: this.simulation?.stateHash(inputs, actions) };
   }
 
   header(): Fields {
@@ -124,6 +123,6 @@ export class Encoder {
   }
 }
 
-function describeMatch({ game: { name, version, input }, players, seed }: Simulation): ReplayHeader['game'] {
-  return { name, version, input, players, seed };
+function describeMatch({ game: { name, version, input, actions }, players, seed }: Simulation): ReplayHeader['game'] {
+  return { name, version, input, actions: Object.keys(actions).length > 0 ? actions : undefined, players, seed };
 }

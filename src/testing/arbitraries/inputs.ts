@@ -2,6 +2,8 @@
 import type { Random, Stream, Value } from 'fast-check';
 import { type Game, readGame } from '../../replay/game.js';
 import {
+  ANGLE_STEP,
+  ANGLE_STEPS,
   AXIS_STEPS,
   type Control,
   type Input,
@@ -86,6 +88,8 @@ function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitra
 function valueOfControl(control: Control): Arbitrary<number | boolean> {
   const fc = fastCheck();
   if (control === 'button') return fc.boolean();
+  if (control === 'angle')
+    return fc.integer({ min: -ANGLE_STEPS, max: ANGLE_STEPS - 1 }).map((steps) => steps * ANGLE_STEP);
   if (control !== 'axis') return fc.integer(control);
   const stick = fc.integer({ min: -AXIS_STEPS, max: AXIS_STEPS }).map((steps) => steps / AXIS_STEPS);
   return fc.oneof(fc.integer({ min: -1, max: 1 }), stick);
