@@ -2,11 +2,14 @@
 import type { WebSocket } from 'ws';
 import { CairnError } from '../errors.js';
 import { BUSY, PROBE, REFUSED, RELAY_VERSION, readSeatRequest } from '../net/transport/relay-protocol.js';
+import { stamp } from '../net/transport/transport.js';
 import { isRecord } from '../replay/plain-data.js';
 import type { Refusal, Rooms, Seat } from './relay-rooms.js';
 
-/** Bytes waiting for a slow receiver, past which its packets are dropped. */
-const MAX_BUFFERED = 0x4_0000;
+/** Bytes waiting for a slow receiver, past which each sender may add only its share: a flood crowds out nobody else. */
+const [MAX_BUFFERED, SHARE] = [0x4_0000, 0x1000];
+/** A host speaks to everyone, so the rate is for each so many clients in the room. */
+const CLIENTS_PER_RATE = 16;
 /** ms: to ask for a slot, between pings, and to answer a close. */
 const [JOIN_TIME, PING_PAUSE, CLOSE_TIME] = [5000, 15_000, 1000];
 /** A close frame has room for this much. */
@@ -20,6 +23,8 @@ export class RelayClient {
   /** Messages that it may still send, of a second's worth at most. */
   private allowance: number;
   private countedAt = performance.now();
+  /** By sender: bytes that wait past `MAX_BUFFERED`. */
+  private readonly excess = new Map<number, number>();
   private owesPong = false;
   private timer: NodeJS.Timeout;
 
@@ -51,7 +56,8 @@ export class RelayClient {
   private count(): boolean {
     if (this.socket.readyState !== this.socket.OPEN) return false;
     const now = performance.now();
-    this.allowance = Math.min(this.rate, this.allowance + ((now - this.countedAt) * this.rate) / 1000) - 1;
+    const cost = 1 / Math.ceil((this.seat?.room.clients ?? 1) / CLIENTS_PER_RATE);
+    this.allowance = Math.min(this.rate, this.allowance + ((now - this.countedAt) * this.rate) / 1000) - cost;
     this.countedAt = now;
     if (this.allowance < -this.rate) this.refuse({ code: BUSY, reason: 'Too many messages were sent.' });
     return this.allowance >= 0;
@@ -64,9 +70,11 @@ export class RelayClient {
       return;
     }
     outcome.client?.refuse({ code: REFUSED, reason: 'Another connection has taken the slot with its token.' });
-    outcome.client = this;
+    const { room, slot, token, isMissed } = outcome;
+    this.rooms.occupy(outcome, this);
     this.seat = outcome;
-    this.socket.send(JSON.stringify({ slot: outcome.slot, token: outcome.token }));
+    this.socket.send(JSON.stringify({ slot, token, missed: isMissed || undefined }));
+    for (const other of room.seats.values()) if (!other.client && other.isHeld) this.tellGone(other);
     clearTimeout(this.timer);
     this.timer = setInterval(() => this.checkAlive(), PING_PAUSE);
   }
@@ -74,7 +82,7 @@ export class RelayClient {
   private askForSeat(text: string): Seat<RelayClient> | Refusal {
     try {
       const request: unknown = JSON.parse(text);
-      if (isRecord(request) && request.relay === RELAY_VERSION) return this.rooms.seat(readSeatRequest(request));
+      if (isRecord(request) && request.relay === RELAY_VERSION) return this.rooms.find(readSeatRequest(request));
     } catch (error) {
       if (error instanceof CairnError) return { code: REFUSED, reason: error.message };
     }
@@ -82,12 +90,25 @@ export class RelayClient {
   }
 
   private forward({ room, slot }: Seat<RelayClient>, message: Buffer): void {
-    const receiver = room.get(message[0])?.client?.socket;
-    if (!receiver || receiver === this.socket || receiver.bufferedAmount > MAX_BUFFERED) return;
+    const receiver = message.length > 1 ? room.seats.get(message[0])?.client : undefined;
     // A copy: the message is a view of a larger buffer, which a slow receiver would otherwise keep alive.
-    const stamped = new Uint8Array(message);
-    stamped[0] = slot;
-    receiver.send(stamped);
+    if (receiver && receiver !== this) receiver.deliver(slot, stamp(slot, message.subarray(1)));
+  }
+
+  private deliver(from: number, message: Uint8Array): void {
+    const { socket, excess } = this;
+    const add = (bytes: number): unknown => excess.set(from, (excess.get(from) ?? 0) + bytes);
+    if (socket.bufferedAmount <= MAX_BUFFERED) {
+      socket.send(message);
+    } else if ((excess.get(from) ?? 0) < SHARE) {
+      add(message.length);
+      socket.send(message, () => add(-message.length));
+    }
+  }
+
+  private tellGone(seat: Seat<RelayClient>): void {
+    seat.isMissed = true;
+    this.socket.send(Uint8Array.of(seat.slot));
   }
 
   private checkAlive(): void {
@@ -102,7 +123,11 @@ export class RelayClient {
   }
 
   private leave(): void {
-    if (this.seat) Object.assign(this.seat, { client: undefined, leftAt: performance.now() });
+    const { seat } = this;
+    if (seat) {
+      this.rooms.vacate(seat);
+      for (const { client } of seat.room.seats.values()) client?.tellGone(seat);
+    }
     this.seat = undefined;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.socket.terminate(), CLOSE_TIME);

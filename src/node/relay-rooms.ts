@@ -3,11 +3,23 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { BUSY, REFUSED, type SeatRequest } from '../net/transport/relay-protocol.js';
 import { ADDRESSES } from '../net/transport/transport.js';
 
+export interface Room<Client> {
+  readonly name: string;
+  readonly seats: Map<number, Seat<Client>>;
+  clients: number;
+}
+
 export interface Seat<Client> {
-  readonly room: Map<number, Seat<Client>>;
+  readonly room: Room<Client>;
   readonly slot: number;
   readonly token: string;
+  /** Whether it is only a spectator's: no player has such a slot, and a host asks for its own. */
+  readonly isSpare: boolean;
   client?: Client;
+  /** Whether only its token gets it. */
+  isHeld: boolean;
+  /** Whether others may have been told that its client had gone. */
+  isMissed: boolean;
   /** ms: when the client went. */
   leftAt: number;
 }
@@ -19,37 +31,93 @@ export interface Refusal {
 }
 
 const TOKEN_BYTES = 18;
+/** The most that any match has. */
+const PLAYER_SLOTS = 32;
 
 export class Rooms<Client> {
-  private readonly rooms = new Map<string, Map<number, Seat<Client>>>();
+  private readonly rooms = new Map<string, Room<Client>>();
+  /** Those with no client, the longest empty first. */
+  private readonly empty = new Set<Room<Client>>();
   private readonly mostRooms: number;
 
   constructor(mostRooms: number) {
     this.mostRooms = mostRooms;
   }
 
-  /** A free slot takes the token that comes with the request, so that players keep theirs when a relay restarts. */
-  seat({ room: name, slot: asked, token }: SeatRequest): Seat<Client> | Refusal {
-    const room = this.rooms.get(name) ?? new Map<number, Seat<Client>>();
-    if (room.size === 0 && this.rooms.size >= this.mostRooms) return { code: BUSY, reason: 'It has no room to spare.' };
-    const own = [...room.values()].find((seat) => token !== undefined && isSameToken(seat.token, token));
+  /** The seat for a request, which `occupy` must follow. It may still have a client, who has the same token. */
+  find(request: SeatRequest): Seat<Client> | Refusal {
+    const { slot: asked, token } = request;
+    const room = this.rooms.get(request.room) ?? this.open(request.room);
+    if (!room) return { code: BUSY, reason: 'It has no room to spare.' };
+    const own = [...room.seats.values()].find((seat) => token !== undefined && isSameToken(seat.token, token));
     if (own) return (asked ?? own.slot) === own.slot ? own : { code: REFUSED, reason: 'The token is of another slot.' };
-    let slot = asked ?? 0;
-    while (asked === undefined && room.has(slot)) slot++;
-    if (slot >= ADDRESSES) return { code: BUSY, reason: 'The room is full.' };
-    if (room.has(slot)) return { code: REFUSED, reason: `Slot ${slot} is taken, and only its token gets it back.` };
-    const seat = { room, slot, token: token ?? randomBytes(TOKEN_BYTES).toString('base64url'), leftAt: 0 };
-    this.rooms.set(name, room.set(slot, seat));
+
+    // A newcomer to an empty room starts afresh. Its past visitors keep what nobody takes.
+    if (room.clients === 0) for (const seat of room.seats.values()) seat.isHeld = false;
+    const slot = asked ?? lowestFreeSlot(room) ?? spareSlot(room);
+    if (slot === undefined) return { code: BUSY, reason: 'The room is full.' };
+    if (room.seats.get(slot)?.isHeld && asked !== undefined) {
+      return { code: REFUSED, reason: `Slot ${slot} is taken, and only its token gets it back.` };
+    }
+    // A free slot takes the token that comes with the request, so that players keep theirs when a relay restarts.
+    const seat = {
+      room,
+      slot,
+      token: token ?? randomBytes(TOKEN_BYTES).toString('base64url'),
+      isSpare: asked === undefined && slot >= PLAYER_SLOTS,
+      isHeld: true,
+      isMissed: token !== undefined,
+      leftAt: 0,
+    };
+    room.seats.set(slot, seat);
     return seat;
+  }
+
+  occupy(seat: Seat<Client>, client: Client): void {
+    Object.assign(seat, { client, isHeld: true, isMissed: false });
+    seat.room.clients++;
+    this.empty.delete(seat.room);
+  }
+
+  vacate(seat: Seat<Client>): void {
+    Object.assign(seat, { client: undefined, leftAt: performance.now() });
+    if (--seat.room.clients === 0) this.empty.add(seat.room);
   }
 
   /** Frees the slots that were left before a time, and the rooms that then have none. */
   freeLeftBefore(time: number): void {
-    for (const [name, room] of this.rooms) {
-      for (const [slot, { client, leftAt }] of room) if (!client && leftAt <= time) room.delete(slot);
-      if (room.size === 0) this.rooms.delete(name);
+    for (const room of this.rooms.values()) {
+      for (const [slot, { client, leftAt }] of room.seats) if (!client && leftAt <= time) room.seats.delete(slot);
+      if (room.seats.size === 0) this.forget(room);
     }
   }
+
+  private open(name: string): Room<Client> | undefined {
+    if (this.rooms.size >= this.mostRooms) {
+      const [longestEmpty] = this.empty;
+      if (!longestEmpty) return undefined;
+      this.forget(longestEmpty);
+    }
+    const room = { name, seats: new Map(), clients: 0 };
+    this.rooms.set(name, room);
+    return room;
+  }
+
+  private forget(room: Room<Client>): void {
+    this.rooms.delete(room.name);
+    this.empty.delete(room);
+  }
+}
+
+function lowestFreeSlot({ seats }: Room<unknown>): number | undefined {
+  for (let slot = 0; slot < ADDRESSES; slot++) if (!seats.get(slot)?.isHeld) return slot;
+  return undefined;
+}
+
+/** That of the spectator who has been away longest. */
+function spareSlot({ seats }: Room<unknown>): number | undefined {
+  const spare = [...seats.values()].filter(({ client, isSpare }) => isSpare && !client);
+  return spare.sort((a, b) => a.leftAt - b.leftAt)[0]?.slot;
 }
 
 function isSameToken(a: string, b: string): boolean {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
 import { Session, WebSocketTransport } from 'cairn-physics/net';
 import { startRelay } from 'cairn-physics/node';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -10,6 +11,13 @@ const relays = [];
 afterEach(() => Promise.all(relays.splice(0).map((relay) => relay.close())));
 
 const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 2 });
+
+/** The relay's end of a socket closes a moment after the client's. */
+async function leave({ socket, closed }) {
+  socket.close();
+  await closed;
+  await setTimeout(10);
+}
 
 async function start(options = {}) {
   const relay = await startRelay({ port: 0, ...options });
@@ -92,7 +100,7 @@ test('it stamps the sender, and keeps rooms apart', async () => {
     await raw({ room: 'a' }),
     await raw({ room: '__proto__' }),
   ];
-  for (const message of [[], [5, 1], [9, 1], [200], [0, 7, 8]]) sender.socket.send(Uint8Array.from(message));
+  for (const message of [[], [0], [5, 1], [9, 1], [200], [0, 7, 8]]) sender.socket.send(Uint8Array.from(message));
   sender.socket.send(JSON.stringify({ relay: 1, room: '__proto__', slot: 1 }));
   sender.socket.send(Uint8Array.of(0, 9));
   await until(() => expect(near.messages).toHaveLength(3));
@@ -123,12 +131,81 @@ describe('a slot', () => {
     await until(() => expect([...newer.receive()]).toEqual([{ from: 1, bytes: Uint8Array.of(7) }]));
   });
 
-  test('is freed in time, and its room with it', async () => {
-    const { join } = await start({ maxRooms: 1, holdSeconds: 0 });
-    const first = await join({ room: 'a' });
-    await expect(join({ room: 'b' })).rejects.toThrow('no room to spare');
+  test('is freed in time', async () => {
+    const { join } = await start({ holdSeconds: 0 });
+    const [first] = [await join({ room: 'a' }), await join({ room: 'a' })];
     first.close();
-    await vi.waitFor(() => join({ room: 'b' }), { timeout: 20_000, interval: 200 });
+    await vi.waitFor(() => join({ room: 'a', slot: 0 }), { timeout: 20_000, interval: 200 });
+  });
+
+  test('gives way to newcomers once its room is empty, and is kept if none takes it', async () => {
+    const { raw, join } = await start();
+    const past = [await raw({ room: 'a' }), await raw({ room: 'a' }), await raw({ room: 'a' })];
+    await Promise.all(past.map(leave));
+    const [first, , third] = past.map(({ messages }) => messages[0].token);
+    expect([(await join({ room: 'a' })).slot, (await join({ room: 'a' })).slot]).toEqual([0, 1]);
+    expect((await join({ room: 'a', token: third })).slot).toBe(2);
+    await expect(join({ room: 'a', slot: 0, token: first })).rejects.toThrow('Slot 0 is taken');
+    expect((await join({ room: 'a', token: first })).slot).toBe(3);
+  });
+
+  test("gives way in a full room if it is a spectator's, and never if it is a player's or the host's", async () => {
+    const { raw, join } = await start();
+    const [host, all] = [await raw({ room: 'a', slot: 63 }), []];
+    while (all.length < 63) all.push(await raw({ room: 'a' }));
+    for (const client of [host, all[31], all[50], all[32]]) await leave(client);
+    expect([(await join({ room: 'a' })).slot, (await join({ room: 'a' })).slot]).toEqual([50, 32]);
+    await expect(join({ room: 'a' })).rejects.toThrow('The room is full');
+    for (const slot of [31, 63]) await expect(join({ room: 'a', slot })).rejects.toThrow('is taken');
+    expect((await join({ room: 'a', token: host.messages[0].token })).slot).toBe(63);
+  });
+});
+
+test('empty rooms give way to new ones, the longest empty first, and rooms in use do not', async () => {
+  const { raw, join } = await start({ maxRooms: 3 });
+  await join({ room: 'in use' });
+  const tokens = [];
+  for (let room = 0; room < 10; room++) {
+    const visitor = await raw({ room: `${room}`, slot: 5 });
+    tokens.push(visitor.messages[0].token);
+    await leave(visitor);
+  }
+  expect((await join({ room: '8', token: tokens[8] })).slot).toBe(5);
+  expect((await join({ room: '7', token: tokens[7] })).slot).toBe(0);
+  await expect(join({ room: 'more' })).rejects.toThrow('no room to spare');
+});
+
+describe('who has gone', () => {
+  const gone = (from) => ({ from, bytes: new Uint8Array(0), gone: true });
+  async function hear(transport, count) {
+    const heard = [];
+    await until(() => expect(heard.push(...transport.receive())).toBeGreaterThanOrEqual(count));
+    return heard;
+  }
+
+  test('is told after its last packet, and to those who come later', async () => {
+    const { join } = await start();
+    const [stayer, leaver] = [await join({ room: 'a' }), await join({ room: 'a' })];
+    leaver.send(0, new Uint8Array(0));
+    leaver.send(0, Uint8Array.of(7));
+    leaver.close();
+    expect(await hear(stayer, 2)).toEqual([{ from: 1, bytes: Uint8Array.of(7) }, gone(1)]);
+    expect(await hear(await join({ room: 'a' }), 1)).toEqual([gone(1)]);
+  });
+
+  test.each([
+    ['was told', [0, 1], [gone(0), gone(1)]],
+    ['was not told', [1, 0], [gone(1)]],
+  ])('learns on its return whether another %s', async (_, order, expected) => {
+    const { relay } = await start();
+    const sockets = [];
+    const open = () => sockets[sockets.push(new WebSocket(relay.url)) - 1];
+    const returner = await WebSocketTransport.join(open, { room: 'a' });
+    await WebSocketTransport.join(open, { room: 'a' });
+    sockets[0].removeAllListeners('message');
+    for (const slot of order) await leave({ socket: sockets[slot], closed: once(sockets[slot], 'close') });
+    expect(await hear(returner, expected.length)).toEqual(expected);
+    returner.close();
   });
 });
 
@@ -158,21 +235,32 @@ describe('its limits', () => {
     await expect(join({ room: 'a' })).rejects.toThrow('The room is full');
   });
 
-  test('drop what a receiver is too slow for', async () => {
+  test('let a host speak to a full room at four times the rate', async () => {
+    const { raw } = await start({ maxRate: 100 });
+    const [host, others] = [await raw({ room: 'a', slot: 63 }), []];
+    while (others.length < 63) others.push(await raw({ room: 'a' }));
+    for (let count = 0; count < 6 * 63; count++) host.socket.send(Uint8Array.of(count % 63, 1));
+    await until(() => expect(others.map(({ messages }) => messages.length)).toEqual(others.map(() => 7)));
+  });
+
+  test('drop what a receiver is too slow for, from the sender who floods it', async () => {
     const { raw } = await start({ maxRate: 1_000_000 });
     const [slow, watcher, sender] = [await raw({ room: 'a' }), await raw({ room: 'a' }), await raw({ room: 'a' })];
-    let received = 0;
-    slow.socket.removeAllListeners('message').on('message', () => received++);
+    const received = [0, 0, 0];
+    slow.socket.removeAllListeners('message').on('message', ([from]) => received[from]++);
     slow.socket.pause();
     // 40 MB, which is more than the system's own buffers take.
     for (let count = 0; count < 20_000; count++) sender.socket.send(new Uint8Array(2000));
-    sender.socket.send(Uint8Array.of(1));
+    sender.socket.send(Uint8Array.of(1, 0));
     await until(() => expect(watcher.messages).toHaveLength(2));
+    for (const to of [0, 0, 0, 2]) watcher.socket.send(Uint8Array.of(to, 0));
+    await until(() => expect(sender.messages).toHaveLength(2));
     slow.socket.resume();
     slow.socket.close();
     await slow.closed;
-    expect(received).toBeGreaterThan(100);
-    expect(received).toBeLessThan(15_000);
+    expect(received[1]).toBe(3);
+    expect(received[2]).toBeGreaterThan(100);
+    expect(received[2]).toBeLessThan(15_000);
   });
 });
 

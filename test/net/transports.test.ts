@@ -44,6 +44,45 @@ describe('a simulated network', () => {
     expect(errorOf(() => network.setConditions({ delay: 10, loss: 25 })).message).toContain('loss');
     expect(heard()).toEqual([2, 0, 1]);
   });
+
+  const read = (transport) =>
+    [...transport.receive()].map(({ from, bytes, gone }) => (gone ? `${from} gone` : bytes[0]));
+
+  test('tells who has gone between the packets of its two connections, and tells it so too', () => {
+    const network = new SimulatedNetwork({ delay: 10, jitter: 500 });
+    const [host, player] = [network.transport(63), network.transport(0)];
+    const send = (byte) => Array.from({ length: 20 }, () => player.send(63, Uint8Array.of(byte)));
+    send(1);
+    network.disconnect(0);
+    send(2);
+    host.send(0, Uint8Array.of(2));
+    network.reconnect(0);
+    send(3);
+    network.advance(510);
+    expect(read(host)).toEqual([...Array(20).fill(1), '0 gone', ...Array(20).fill(3)]);
+    expect(read(player)).toEqual(['0 gone']);
+  });
+
+  test('never loses that notice, and holds it until a partition heals', () => {
+    const network = new SimulatedNetwork({ loss: 1 });
+    const [near, far] = [0, 1, 2].map((address) => network.transport(address));
+    network.partition([1]);
+    network.disconnect(2);
+    expect([read(near), read(far)]).toEqual([['2 gone'], []]);
+    network.partition([]);
+    expect([read(near), read(far), read(network.transport(3))]).toEqual([[], ['2 gone'], ['2 gone']]);
+  });
+
+  test('drops only the packets of one who floods', () => {
+    const network = new SimulatedNetwork();
+    const [host, calm, flooding] = [63, 0, 1].map((address) => network.transport(address));
+    calm.send(63, Uint8Array.of(7));
+    network.disconnect(1);
+    network.reconnect(1);
+    for (let count = 0; count < 20_000; count++) flooding.send(63, Uint8Array.of(1));
+    const heard = read(host);
+    expect([heard[0], heard[1], heard.length < 5000]).toEqual([7, '1 gone', true]);
+  });
 });
 
 test.each([
@@ -58,6 +97,14 @@ test.each([
   expect(socket.close).not.toHaveBeenCalled();
   vi.advanceTimersByTime(1);
   expect(await outcome).toMatchObject({ code: 'network-error', message: expect.stringContaining(`within ${wait} ms`) });
+  expect(socket.close).toHaveBeenCalledOnce();
+});
+
+test('joining fails at once on an error that no close follows', async () => {
+  const socket = Object.assign(new EventTarget(), { readyState: 0, bufferedAmount: 0, send() {}, close: vi.fn() });
+  const outcome = WebSocketTransport.join(() => socket, { room: 'a', timeout: 3_600_000 });
+  socket.dispatchEvent(new Event('error'));
+  await expect(outcome).rejects.toThrow('cannot be reached');
   expect(socket.close).toHaveBeenCalledOnce();
 });
 
@@ -109,8 +156,12 @@ describe('data channels', () => {
     channel.bufferedAmount = 1e6;
     transports[0].send(1, Uint8Array.of(1));
     expect(transports.map((transport) => [...transport.receive()])).toEqual([[], []]);
+    const calm = new FakeChannel();
+    transports[0].setChannel(2, calm);
+    calm.deliver(new ArrayBuffer(1));
     for (let count = 1; count <= 10_000; count++) channel.deliver(Uint16Array.of(count).buffer);
     const kept = [...transports[0].receive()];
     expect([kept.length <= 2048, new Uint16Array(kept.at(-1).bytes.buffer)[0]]).toEqual([true, 10_000]);
+    expect(kept[0].from).toBe(2);
   });
 });

@@ -1,6 +1,7 @@
 // What a relay and its clients say. A client's first message is text: `{ relay, room, slot?, token? }`. The answer is
-// `{ slot, token }`, or a close. Then each message is binary: the receiver's slot in one byte, which the relay replaces
-// with the sender's, and a packet. Of later text the relay answers only `PROBE`, with the same.
+// `{ slot, token, missed? }`, or a close; `missed` says that others may have been told that this slot had gone. Then each
+// message is binary: the receiver's slot in one byte, which the relay replaces with the sender's, and a packet. A slot
+// alone, from the relay, says that its client has gone. Of later text the relay answers only `PROBE`, with the same.
 import { invalid, readInteger } from '../../world/input.js';
 import { ADDRESSES } from './transport.js';
 

@@ -12,6 +12,11 @@ export type Delivery = {
   from: number;
   /** The packet, as it was sent. */
   bytes: Uint8Array;
+  /**
+   * Marks a notice, with no bytes, that the sender's connection has ended for certain. It follows that connection's last
+   * packet. From this peer's own address, it says that others may have been told so of this peer. Default false.
+   */
+  gone?: boolean;
 };
 
 /** @internal Players come first, then spectators. */
@@ -19,20 +24,66 @@ export const ADDRESSES = 64;
 /** @internal Bytes. It fits one datagram on any path. */
 export const MAX_PACKET_BYTES = 1200;
 
-const MAX_WAITING = 2048;
+/** @internal */
+export function goneNotice(from: number): Delivery {
+  return { from, bytes: new Uint8Array(0), gone: true };
+}
 
-/** @internal Holds packets until the next frame. A hidden tab has none, so the oldest give way. */
+/** @internal An address in one byte, and a packet. */
+export function stamp(address: number, bytes: Uint8Array): Uint8Array {
+  const message = new Uint8Array(bytes.length + 1);
+  message[0] = address;
+  message.set(bytes, 1);
+  return message;
+}
+
+/** From one sender. */
+const MAX_WAITING = 512;
+
+/**
+ * @internal Holds packets until the next frame. A hidden tab has none, so the oldest give way: those of the same sender,
+ * so that a flood costs nobody else a packet.
+ */
 export class Inbox {
-  private waiting: Delivery[] = [];
+  /** A set keeps the order of arrival, and drops any member at once. */
+  private readonly waiting = new Set<Delivery>();
+  private readonly bySender = new Map<number, Delivery[]>();
 
   add(from: number, bytes: Uint8Array): void {
-    if (bytes.length > MAX_PACKET_BYTES) return;
-    if (this.waiting.push({ from, bytes }) > MAX_WAITING) this.waiting.splice(0, MAX_WAITING / 2);
+    if (bytes.length <= MAX_PACKET_BYTES) this.hold({ from, bytes });
+  }
+
+  addGone(from: number): void {
+    this.hold(goneNotice(from));
+  }
+
+  /** Takes what `stamp` made. An address alone says that it has gone. */
+  addStamped(message: Uint8Array): void {
+    if (message.length === 1) this.addGone(message[0]);
+    else if (message.length > 1) this.add(message[0], message.subarray(1));
   }
 
   take(): Delivery[] {
-    return this.waiting.splice(0);
+    const all = [...this.waiting];
+    this.waiting.clear();
+    this.bySender.clear();
+    return all;
   }
+
+  private hold(delivery: Delivery): void {
+    const own = this.bySender.get(delivery.from) ?? [];
+    this.bySender.set(delivery.from, own);
+    this.waiting.add(delivery);
+    if (own.push(delivery) > MAX_WAITING) for (const old of shedOlderHalf(own)) this.waiting.delete(old);
+  }
+}
+
+/** @internal Takes out and gives the older half of one sender's deliveries, but for the last notice among them. */
+export function shedOlderHalf<Item extends Delivery>(deliveries: Item[]): Item[] {
+  const older = deliveries.splice(0, deliveries.length >> 1);
+  const notice = older.filter(({ gone }) => gone).pop();
+  if (notice) deliveries.unshift(notice);
+  return older.filter((delivery) => delivery !== notice);
 }
 
 /** @internal A tag test, unlike instanceof, also accepts values from another realm. */

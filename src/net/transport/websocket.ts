@@ -2,7 +2,7 @@ import { CairnError, describe } from '../../errors.js';
 import { invalid, readNumber, readOptions } from '../../world/input.js';
 import { bytesOf, type Channel, type ChannelEvent, isOpen, listen, offer, prepareChannel } from './channel.js';
 import { PROBE, REFUSED, RELAY_VERSION, readSeatRequest, type SeatRequest } from './relay-protocol.js';
-import { type Delivery, Inbox, type Transport } from './transport.js';
+import { type Delivery, Inbox, stamp, type Transport } from './transport.js';
 
 /** Where to sit in a relay. */
 export interface JoinOptions {
@@ -34,6 +34,7 @@ export class WebSocketTransport implements Transport {
   #seat: SeatRequest;
   #socket: Channel | undefined;
   #isSeated = false;
+  #hasJoined = false;
   #isClosed = false;
   #framesToRetry = 0;
   #hasSent = false;
@@ -90,11 +91,7 @@ export class WebSocketTransport implements Transport {
   /** Drops the packet while there is no socket. */
   send(to: number, bytes: Uint8Array): void {
     this.#hasSent = true;
-    if (!this.#socket || !this.#isSeated) return;
-    const message = new Uint8Array(bytes.length + 1);
-    message[0] = to;
-    message.set(bytes, 1);
-    offer(this.#socket, message);
+    if (this.#socket && this.#isSeated) offer(this.#socket, stamp(to, bytes));
   }
 
   /** The packets that have come since the last call. */
@@ -146,8 +143,11 @@ export class WebSocketTransport implements Transport {
       listen(socket, type, (event) => this.#socket === socket && listener(event));
     const ask = (): void => offer(socket, JSON.stringify({ relay: RELAY_VERSION, ...this.#seat }));
     on('open', ask);
-    // A close follows each error.
-    on('error', () => {});
+    // Node 22's own WebSocket may follow an error with no close.
+    on('error', () => {
+      fail('The relay cannot be reached.');
+      socket.close();
+    });
     on('close', ({ code, reason }) => {
       this.#isClosed = code === REFUSED;
       const told = reason?.replace(/[^ -~]/g, '?');
@@ -158,7 +158,7 @@ export class WebSocketTransport implements Transport {
       this.#patience = PATIENCE;
       const bytes = bytesOf(event);
       if (this.#isSeated) {
-        if (bytes?.length) this.#inbox.add(bytes[0], bytes.subarray(1));
+        if (bytes) this.#inbox.addStamped(bytes);
       } else if (this.#takeSeat(event.data)) {
         done();
       } else {
@@ -171,13 +171,15 @@ export class WebSocketTransport implements Transport {
 
   #takeSeat(answer: unknown): boolean {
     try {
-      const seat = readSeatRequest({ ...JSON.parse(answer as string), room: this.#seat.room });
+      const { missed, ...given } = JSON.parse(answer as string);
+      const seat = readSeatRequest({ ...given, room: this.#seat.room });
       if (seat.slot === undefined || seat.token === undefined) return false;
+      if (missed && this.#hasJoined) this.#inbox.addGone(seat.slot);
       this.#seat = seat;
     } catch {
       return false;
     }
-    this.#isSeated = true;
+    this.#isSeated = this.#hasJoined = true;
     this.#error = undefined;
     return true;
   }
