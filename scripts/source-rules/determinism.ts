@@ -12,13 +12,13 @@ const PORTABLE_GLOBALS = new Set(
 );
 /**
  * A host may lack WebAssembly, or be slow to collect its memories, which changes no result. What the substitutes
- * declare, the kernel imports. The wait for a relay ends before any match begins. A sealed engine is source text.
+ * declare, the kernel imports. A transport times its link, never the game. A sealed engine is source text.
  */
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/kernel/web-assembly.ts': /^(WebAssembly|FinalizationRegistry)$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
   'src/revisions/sealed.ts': /^Function$/,
-  'src/net/transport/websocket.ts': /^(set|clear)Timeout$/,
+  'src/net/transport/websocket.ts': /^((set|clear)Timeout|performance)$/,
 };
 const NODE_TYPES = ['Buffer', 'NodeJS'];
 const LOCALE_MEMBER = /^(toLocale|localeCompare$)/;

@@ -4,6 +4,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import { CairnError, describe } from '../errors.js';
 import { invalid, readInteger, readOptions } from '../world/input.js';
 import { RelayClient } from './relay-client.js';
+import { originRule } from './relay-origins.js';
 import { Rooms } from './relay-rooms.js';
 
 /** Options of `startRelay`. */
@@ -12,11 +13,13 @@ export interface RelayOptions {
   readonly host?: string;
   /** 0 takes any free port. Default 8787. */
   readonly port?: number;
+  /** Origins whose pages are admitted beside those of its own host, such as `'https://example.com'`, or `'*'`. Default none. */
+  readonly origins?: readonly string[];
   /** Rooms in use at one time. Default 1000. */
   readonly maxRooms?: number;
   /** Sockets open at one time. Default 4000. */
   readonly maxConnections?: number;
-  /** Messages a second from one client. Default 4000. */
+  /** Messages a second from one client, for each 16 clients in its room. Default 4000. */
   readonly maxRate?: number;
   /** Seconds for which a slot waits for its token after its client has gone. Default 300. */
   readonly holdSeconds?: number;
@@ -48,10 +51,11 @@ const [SWEEP_PAUSE, UPGRADE_TIME] = [1000, 5000];
 
 /** Starts a WebSocket server that forwards packets within rooms. It rejects with a `'network-error'` if it cannot. */
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
-  const given = readOptions('options', options, ['host', ...Object.keys(RELAY_NUMBERS)]);
-  const { host = '127.0.0.1' } = given;
+  const given = readOptions('options', options, ['host', 'origins', ...Object.keys(RELAY_NUMBERS)]);
+  const { host = '127.0.0.1', origins = [] } = given;
   // Node takes an empty host for every interface.
   if (typeof host !== 'string' || host === '') throw invalid('host', host, 'a host name or an IP address');
+  const admits = originRule(host, origins);
   const [port, maxRooms, maxConnections, maxRate, holdSeconds] = Object.entries(RELAY_NUMBERS).map(
     ([name, [usual, least, most]]) => readInteger(name, given[name] ?? usual, least, most),
   );
@@ -59,7 +63,12 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   // Loaded here, so that the commands that need no relay start without it.
   const { WebSocketServer } = await import('ws');
   const rooms = new Rooms<RelayClient>(maxRooms);
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES, autoPong: false });
+  const sockets = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_MESSAGE_BYTES,
+    autoPong: false,
+    verifyClient: ({ req }, done) => done(admits(req), 403, 'This relay does not admit pages of that origin.'),
+  });
   const timeouts = { headersTimeout: UPGRADE_TIME, requestTimeout: UPGRADE_TIME, connectionsCheckingInterval: 1000 };
   const server = createServer(timeouts, (_, response) => {
     response.writeHead(426, { 'content-type': 'text/plain', connection: 'close' });

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { Session, WebSocketTransport } from 'cairn-physics/net';
 import { startRelay } from 'cairn-physics/node';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
+import { originRule } from '../../src/node/relay-origins.js';
 import { crates } from './crates.js';
 import { FRAME } from './support.js';
 
@@ -91,6 +92,84 @@ test('a transport keeps a socket that is only quiet, and replaces one that has d
   expect(sockets).toHaveLength(2);
   sockets[0].terminate();
   transport.close();
+});
+
+test('a transport is online while the relay answers, even if no peer speaks', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { relay } = await start();
+  const socket = new WebSocket(relay.url);
+  const transport = await WebSocketTransport.join(() => socket, { room: 'a' });
+  const wait = (ms) => {
+    vi.advanceTimersByTime(ms);
+    transport.receive();
+    return transport.isOnline;
+  };
+  for (let probes = 0; probes < 5; probes++) {
+    expect(wait(250)).toBe(true);
+    await once(socket, 'message');
+  }
+  socket.pause();
+  expect([wait(749), wait(1)]).toEqual([true, false]);
+  socket.resume();
+  await once(socket, 'message');
+  expect(transport.isOnline).toBe(true);
+  transport.close();
+  expect(transport.isOnline).toBe(false);
+});
+
+describe('pages', () => {
+  async function admits({ url }, origin, options = {}) {
+    const joining = WebSocketTransport.join(() => new WebSocket(url, { origin, ...options }), { room: 'a' });
+    return joining.then(
+      () => true,
+      ({ message }) => !message.includes('does not admit pages of this origin'),
+    );
+  }
+
+  test('of its own host are admitted on any port, and no others', async () => {
+    const { relay } = await start();
+    for (const origin of [
+      undefined,
+      'http://localhost:5173',
+      'https://127.0.0.1',
+      'http://[::1]:80',
+      'http://a.localhost',
+    ]) {
+      expect(await admits(relay, origin), origin).toBe(true);
+    }
+    for (const origin of ['https://a.test', 'null', 'file://', 'http://localhost.a.test', 'http://127.0.0.1.a.test']) {
+      expect(await admits(relay, origin), origin).toBe(false);
+    }
+    expect(await admits(relay, 'http://a.test', { headers: { host: 'a.test' } })).toBe(false);
+    expect(await admits(relay, 'http://a.test', { protocolVersion: 8 })).toBe(false);
+  });
+
+  test('of other origins are admitted if they are listed', async () => {
+    const { relay } = await start({ origins: ['HTTPS://A.test:443/', 'capacitor://app'] });
+    const origins = [
+      'https://a.test',
+      'capacitor://app',
+      'http://localhost',
+      'http://a.test',
+      'https://a.test:8',
+      'null',
+    ];
+    const admitted = await Promise.all(origins.map((origin) => admits(relay, origin)));
+    expect(admitted).toEqual([true, true, true, false, false, false]);
+    expect(await admits((await start({ origins: ['*'] })).relay, 'null')).toBe(true);
+    for (const origin of ['a.test', 'localhost:5173', 'https://a.test/game', 'https://*.a.test', '', 5]) {
+      await expect(start({ origins: [origin] })).rejects.toThrow('An origin must be');
+    }
+    await expect(start({ origins: 'https://a.test' })).rejects.toThrow('origins must be an array');
+  });
+
+  test('on other machines are admitted if they came from the host that they call', () => {
+    const rule = originRule('0.0.0.0', []);
+    const request = (origin) => ({ headers: { origin, host: 'a.test:8787' }, socket: { localAddress: '192.0.2.1' } });
+    const origins = ['http://a.test:5173', 'http://b.test', 'http://localhost', 'null'];
+    expect(origins.map((origin) => rule(request(origin)))).toEqual([true, false, false, false]);
+  });
 });
 
 test('it stamps the sender, and keeps rooms apart', async () => {

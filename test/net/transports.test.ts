@@ -56,7 +56,9 @@ describe('a simulated network', () => {
     network.disconnect(0);
     send(2);
     host.send(0, Uint8Array.of(2));
+    expect([host.isOnline, player.isOnline]).toEqual([true, false]);
     network.reconnect(0);
+    expect(player.isOnline).toBe(true);
     send(3);
     network.advance(510);
     expect(read(host)).toEqual([...Array(20).fill(1), '0 gone', ...Array(20).fill(3)]);

@@ -87,6 +87,9 @@ export class SimulatedNetwork {
     this.#ports.set(from, port);
     this.reconnect(from);
     return {
+      get isOnline() {
+        return port.isConnected;
+      },
       send: (to, bytes) => {
         if (this.#ports.get(from) === port && port.isConnected) this.#carry(from, to, bytes);
       },

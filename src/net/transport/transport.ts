@@ -4,6 +4,8 @@ export interface Transport {
   send(to: number, bytes: Uint8Array): void;
   /** The packets that have come since the last call. The session trusts `from`. */
   receive(): Iterable<Delivery>;
+  /** False while this peer's own link is down or in doubt, so that it takes nobody's silence for a drop. Default true. */
+  readonly isOnline?: boolean;
 }
 
 /** A packet that has come. */

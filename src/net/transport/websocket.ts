@@ -26,6 +26,10 @@ const RETRY_FRAMES = 60;
  * seconds at any frame rate.
  */
 const [PROBE_FRAMES, PATIENCE] = [25, 200];
+/** ms of silence from the relay: until a probe, and until the transport takes itself for offline. */
+const [PROBE_PAUSE, OFFLINE_TIME] = [250, 750];
+/** A browser does not tell a page why a handshake failed. */
+const UNREACHED = 'The relay cannot be reached, or does not admit pages of this origin.';
 
 /** Carries a session through a relay. It opens a new socket by itself when one is lost or falls silent. */
 export class WebSocketTransport implements Transport {
@@ -39,6 +43,8 @@ export class WebSocketTransport implements Transport {
   #framesToRetry = 0;
   #hasSent = false;
   #unansweredFrames = 0;
+  #heardAt = 0;
+  #probedAt = 0;
   /** It doubles for each socket in a row that is given up, so that a slow connection is made in the end. */
   #patience = PATIENCE;
   #error: CairnError | undefined;
@@ -88,6 +94,11 @@ export class WebSocketTransport implements Transport {
     return this.#error;
   }
 
+  /** Whether it has a socket on which the relay has lately answered. */
+  get isOnline(): boolean {
+    return !!this.#socket && this.#isSeated && isOpen(this.#socket) && performance.now() - this.#heardAt < OFFLINE_TIME;
+  }
+
   /** Drops the packet while there is no socket. */
   send(to: number, bytes: Uint8Array): void {
     this.#hasSent = true;
@@ -98,6 +109,7 @@ export class WebSocketTransport implements Transport {
   receive(): Iterable<Delivery> {
     if (this.#socket && this.#hasSent) this.#checkAlive(this.#socket);
     this.#hasSent = false;
+    if (performance.now() - Math.max(this.#heardAt, this.#probedAt) >= PROBE_PAUSE) this.#probe();
     if (!this.#socket && !this.#isClosed && --this.#framesToRetry <= 0) this.#connect(() => {});
     return this.#inbox.take();
   }
@@ -115,9 +127,14 @@ export class WebSocketTransport implements Transport {
       this.#patience *= 2;
       this.#loseSocket('The relay does not answer.');
       socket.close();
-    } else if (this.#isSeated && this.#unansweredFrames % PROBE_FRAMES === 0) {
-      offer(socket, PROBE);
+    } else if (this.#unansweredFrames % PROBE_FRAMES === 0) {
+      this.#probe();
     }
+  }
+
+  #probe(): void {
+    this.#probedAt = performance.now();
+    if (this.#socket && this.#isSeated) offer(this.#socket, PROBE);
   }
 
   #loseSocket(message: string, cause?: unknown): CairnError {
@@ -145,16 +162,17 @@ export class WebSocketTransport implements Transport {
     on('open', ask);
     // Node 22's own WebSocket may follow an error with no close.
     on('error', () => {
-      fail('The relay cannot be reached.');
+      fail(UNREACHED);
       socket.close();
     });
     on('close', ({ code, reason }) => {
       this.#isClosed = code === REFUSED;
       const told = reason?.replace(/[^ -~]/g, '?');
-      fail(told ? `The relay closed the connection: ${told}` : 'The relay cannot be reached.');
+      fail(told ? `The relay closed the connection: ${told}` : UNREACHED);
     });
     on('message', (event) => {
       this.#unansweredFrames = 0;
+      this.#heardAt = performance.now();
       this.#patience = PATIENCE;
       const bytes = bytesOf(event);
       if (this.#isSeated) {
