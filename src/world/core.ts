@@ -20,6 +20,7 @@ import { splitOnContact } from '../mergesplit/split/on-contact.js';
 import { LoadSplitter } from '../mergesplit/split/on-load.js';
 import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
+import type { Snapshot } from '../state/snapshot.js';
 import { decodeSnapshot, encodeSnapshot } from '../state/snapshot.js';
 import { checkRanges, Store } from '../state/store.js';
 import { fillTables, storeRows, storeTable } from '../state/stored-tables.js';
@@ -73,8 +74,13 @@ export class Core {
   }
 
   snapshot(game: string): Uint8Array {
+    return encodeSnapshot(this.stored(game));
+  }
+
+  /** What a snapshot holds, before it is made into bytes. */
+  stored(game: string): Snapshot {
     const tables = this.store.stateTables.map((table) => storeTable(table, this.storedRows(table, table.rows())));
-    return encodeSnapshot({ revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(this.engine.geometries), game });
+    return { revision: SIMULATION_REVISION, tables, blobs: shapeDataOf(this.engine.geometries), game };
   }
 
   /** Some rows of a table, as a snapshot holds them. */

@@ -2,27 +2,29 @@
 import { CairnError } from '../../errors.js';
 import { joinBytes } from '../../replay/gzip.js';
 import type { DownloadRequest } from '../protocol/status.js';
+import { storedStateOf } from './baseline.js';
 import { HISTORY } from './input-log.js';
 import type { Timeline } from './timeline.js';
 
 const WORD_LENGTH = 4;
 
 /**
- * A start is the digests of inputs and of states, then a snapshot of the last confirmed tick. Digests run back from
- * the tick asked for.
+ * A start is the digests of inputs and of states, then the last confirmed tick's difference from the baseline. Digests
+ * run back from the tick asked for.
  */
 export function prepareDownload(timeline: Timeline, { subject, tick }: DownloadRequest): Uint8Array | undefined {
   if (subject === 'state') return timeline.snapshotAt(tick);
   if (subject === 'digests') return packWords(digestsBackFrom(timeline, tick));
   const { inputs, states } = timeline.checksums;
-  return joinBytes([packWords([inputs, states]), timeline.snapshotAt(timeline.confirmed) as Uint8Array]);
+  const state = timeline.visit(timeline.confirmed, () => storedStateOf(timeline.simulation));
+  return joinBytes([packWords([inputs, states]), timeline.baseline.pack(state)]);
 }
 
 /** Gives false, and changes nothing, if the bytes are no start of this match. */
 export function adoptStart(timeline: Timeline, bytes: Uint8Array, shared: number): boolean {
   const [inputs, states] = readWords(bytes, 2);
   try {
-    timeline.adopt(bytes.subarray(2 * WORD_LENGTH), { inputs, states }, shared);
+    timeline.adopt(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH)), { inputs, states }, shared);
     return true;
   } catch (error) {
     if (error instanceof CairnError) return false;

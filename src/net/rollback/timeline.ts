@@ -10,6 +10,7 @@ import { mix } from '../protocol/bit-stream.js';
 import type { InputRow } from '../protocol/input-codec.js';
 import { type InputCodec, isSameRow } from '../protocol/input-codec.js';
 import type { Checksums } from '../protocol/status.js';
+import { Baseline } from './baseline.js';
 import { EventLedger } from './event-ledger.js';
 import { HISTORY, type InputLog } from './input-log.js';
 import { type Excerpt, Recording } from './recording.js';
@@ -108,6 +109,7 @@ export class Timeline {
   readonly simulation: Simulation;
   readonly ledger = new EventLedger();
   readonly recording: Recording;
+  readonly baseline: Baseline;
   rollbacks = 0;
   rerunTicks = 0;
 
@@ -124,6 +126,7 @@ export class Timeline {
   constructor(simulation: Simulation, log: InputLog, codec: InputCodec, notify: Notify) {
     this.simulation = simulation;
     this.recording = new Recording(simulation);
+    this.baseline = new Baseline(simulation);
     this.log = log;
     this.codec = codec;
     this.notify = notify;
@@ -235,7 +238,7 @@ export class Timeline {
   }
 
   /** Reads the simulation at a tick that has a checkpoint, and comes back. */
-  private visit<Result>(tick: number, read: () => Result): Result {
+  visit<Result>(tick: number, read: () => Result): Result {
     const [other, present] = [tick, this.tick].map((at) => this.frames.at(at).checkpoint as SimulationCheckpoint);
     return this.simulation.visit(other, present, read);
   }

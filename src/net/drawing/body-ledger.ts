@@ -1,0 +1,92 @@
+// Which bodies a renderer must build and drop. It compares the world with what it last reported, so it makes no
+// difference how the world got there: by steps, a rollback or a snapshot.
+import { BODY, GEOMETRY } from '../../engine/tables.js';
+import { grown } from '../../state/arrays.js';
+import { digestNumbers } from '../../state/digest.js';
+import { PAGE_ROWS, type Table } from '../../state/table.js';
+import { type Host, hostOf } from '../../world/host.js';
+import type { ReadonlyWorld } from '../../world/world.js';
+
+/** What a renderer must do to hold the world's bodies: first drop `removed`, then build `created`. */
+export interface BodyChanges {
+  /** The ids of the bodies that are new since the last update, in order. The first update gives all of them. */
+  readonly created: readonly number[];
+  /** The ids of those that are gone. An id is in both lists if it is now another body's, or has other geometries. */
+  readonly removed: readonly number[];
+}
+
+const QUATERNION_WIDTH = 4;
+const lanes = new Int32Array(2);
+
+/** For each row of a table as it last was: the body that it is part of, and a positive digest of what it is. */
+class RowMarks {
+  private readonly ownerColumn: number;
+  private readonly birthColumn: number;
+  /** The columns up to this one never change in a row's life. */
+  private readonly fixedWidth: number;
+  private stamps = new Float64Array(0);
+  private owners = new Float64Array(0);
+  private marks = new Float64Array(0);
+
+  constructor(ownerColumn: number, birthColumn: number, fixedWidth: number) {
+    this.ownerColumn = ownerColumn;
+    this.birthColumn = birthColumn;
+    this.fixedWidth = fixedWidth;
+  }
+
+  /** Reads the pages that have been written to, and passes on each mark that goes, negated, and each that comes. */
+  update({ data, stride, pageStamps }: Table, add: (body: number, mark: number) => void): void {
+    this.stamps = grown(this.stamps, pageStamps.length);
+    this.owners = grown(this.owners, this.stamps.length * PAGE_ROWS);
+    this.marks = grown(this.marks, this.stamps.length * PAGE_ROWS);
+    const { stamps, owners, marks } = this;
+    for (let page = 0; page < stamps.length; page++) {
+      const stamp = page < pageStamps.length ? pageStamps[page] : 0;
+      if (stamp === stamps[page]) continue;
+      stamps[page] = stamp;
+      for (let index = page * PAGE_ROWS; index < (page + 1) * PAGE_ROWS; index++) {
+        const row = index * stride;
+        const owner = row < data.length ? data[row + this.ownerColumn] : 0;
+        if (owner !== 0) digestNumbers(lanes, 0, data, row, row + this.fixedWidth);
+        const mark = owner === 0 ? 0 : ((lanes[0] ^ data[row + this.birthColumn]) >>> 0) + 1;
+        if (owner === owners[index] && mark === marks[index]) continue;
+        if (owners[index] !== 0) add(owners[index], -marks[index]);
+        if (owner !== 0) add(owner, mark);
+        owners[index] = owner;
+        marks[index] = mark;
+      }
+    }
+  }
+}
+
+/** @internal */
+export class BodyLedger {
+  private readonly host: Host;
+  private readonly bodies = new RowMarks(BODY.id, BODY.birth, 1);
+  private readonly geometries = new RowMarks(GEOMETRY.bodyId, GEOMETRY.birth, GEOMETRY.rotation + QUATERNION_WIDTH);
+  /** By id: the sum of the marks of a body and its geometries. */
+  private readonly sums = new Map<number, number>();
+
+  constructor(world: ReadonlyWorld) {
+    this.host = hostOf(world);
+  }
+
+  /** What has changed since the last call. */
+  take(): BodyChanges {
+    const { sums } = this;
+    const { engine, store } = this.host.core;
+    const before = new Map<number, number>();
+    const add = (id: number, mark: number): void => {
+      const sum = sums.get(id) ?? 0;
+      if (!before.has(id)) before.set(id, sum);
+      if (sum + mark === 0) sums.delete(id);
+      else sums.set(id, sum + mark);
+    };
+    this.bodies.update(engine.bodies, add);
+    this.geometries.update(engine.geometries, add);
+    // So that a later write gives its page another stamp.
+    store.clock.now++;
+    const changed = [...before.keys()].filter((id) => before.get(id) !== (sums.get(id) ?? 0)).sort((a, b) => a - b);
+    return { created: changed.filter((id) => sums.has(id)), removed: changed.filter((id) => before.get(id) !== 0) };
+  }
+}
