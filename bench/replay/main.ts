@@ -119,8 +119,8 @@ function measureLargeWorlds(): void {
     'one prop 750 times in a tick': (world) => repeat(750, () => addProp(world, 0)),
     '750 props in a tick': (world) => repeat(750, (index) => addProp(world, index)),
     '131,072 bodies in a tick': (world) => addCrates(world, 131_071),
-    '2,000 props, one after another': (world) =>
-      repeat(2000, (index) => {
+    '1,200 props, one after another': (world) =>
+      repeat(1200, (index) => {
         const id = addProp(world, index);
         world.step();
         world.removeBody(world.getBody(id) as never);
