@@ -180,6 +180,40 @@ it('blocks another character, and neither pushes the other along', () => {
   expectAt(walking, [1.38, 0, 0]);
 });
 
+it.each([false, true])('is swept along with another character by a wall, called first: %s', (isFirst) => {
+  const world = new World({ checked: true });
+  addFloor(world);
+  addBlock(world, [0.1, 2, 5], [-1, 2, 0], { type: 'kinematic', velocity: [2, 0, 0] });
+  const pair = [0, 1].map((x) => new Walker(world, [x, 0, 0]));
+  run(world, 120, () => {
+    for (const walker of isFirst ? pair : pair.toReversed()) walker.plan(0, 0);
+  });
+  expectAt(pair[0], [3.42, 0, 0], 0.025);
+  expectAt(pair[1], [4.04, 0, 0], 0.08);
+});
+
+it('stays under a press that comes down on it', () => {
+  const world = new World({ checked: true });
+  addFloor(world);
+  addBlock(world, [1, 0.5, 1], [0, 2.6, 0], { type: 'kinematic', velocity: [0, -1, 0] });
+  const walker = new Walker(world, [0.1, 0, 0]);
+  walker.mayOverlap = true;
+  walker.walk(70);
+  // It may give up its gap to the floor.
+  expectAt(walker, [0.1, 0, 0], 0.02);
+});
+
+it('dribbles a ball at its own pace', () => {
+  const world = new World({ checked: true });
+  addFloor(world);
+  world.createBody({ shape: ball(0.11), position: [1, 0.11, 0], mass: 0.4 });
+  const walker = new Walker(world);
+  walker.walk(60, 4);
+  const { x } = walker.feet;
+  walker.walk(30, 4);
+  expect(2 * (walker.feet.x - x)).toBeCloseTo(4, 1);
+});
+
 it('the platform scene carries a player who stands still across', () => {
   const simulation = new Simulation(platform);
   while (simulation.tick < 240) simulation.step([{ x: 0, z: 0, jump: false }]);

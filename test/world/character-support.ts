@@ -12,6 +12,22 @@ export const about = (axis, degrees) => [
 export const addBlock = (world, halfExtents, position, options = {}) =>
   world.createBody({ type: 'static', shape: box(...halfExtents), position, ...options });
 
+/** A level square that faces up. */
+export const sheet = (half) => ({
+  type: 'mesh',
+  vertices: [-half, 0, -half, -half, 0, half, half, 0, half, half, 0, -half],
+  indices: [0, 1, 2, 0, 2, 3],
+});
+
+/** A square height field of 24 cells a side, with heights from X and Z. */
+export function field(half, heightAt = (_x, _z) => 0) {
+  const cellSize = half / 12;
+  const heights = Array.from({ length: 625 }, (_, at) =>
+    heightAt((at % 25) * cellSize - half, Math.floor(at / 25) * cellSize - half),
+  );
+  return { type: 'heightfield', rows: 25, columns: 25, cellSize, heights };
+}
+
 /** A slope that rises along X through the point (x, 0, 0). */
 export function addRamp(world, degrees, x = 1, options = {}) {
   const geometries = [{ shape: box(30, 1, 30), position: [0, -1, 0] }];
@@ -29,15 +45,17 @@ export class Walker {
   fallSpeed = 0;
   mayOverlap = false;
 
-  constructor(world, [x, y, z] = [0, 0, 0], options = {}) {
+  constructor(world, [x, y, z] = [0, 0, 0], options = {}, scale = 1) {
     this.world = world;
     this.options = options;
-    this.body = world.createBody({ type: 'kinematic', shape: CAPSULE, position: [x, y + STANDING, z] });
+    this.shape = { type: 'capsule', radius: CAPSULE.radius * scale, halfHeight: CAPSULE.halfHeight * scale };
+    this.standing = scale === 1 ? STANDING : 0.9 * scale + Math.min(0.02, 0.03 * scale);
+    this.body = world.createBody({ type: 'kinematic', shape: this.shape, position: [x, y + this.standing, z] });
   }
 
   get feet() {
     const { x, y, z } = this.body.position;
-    return { x, y: y - STANDING, z };
+    return { x, y: y - this.standing, z };
   }
 
   plan(speedX, speedZ) {
@@ -59,7 +77,7 @@ export class Walker {
       this.world.step();
       const overlaps = this.mayOverlap
         ? []
-        : this.world.overlapShape({ shape: CAPSULE, position: this.body.position, ignore: this.body });
+        : this.world.overlapShape({ shape: this.shape, position: this.body.position, ignore: this.body });
       if (overlaps.length > 0)
         expect.fail(
           `It overlaps body ${overlaps[0].body.id} at tick ${this.world.tick}: ${JSON.stringify(this.feet)}.`,

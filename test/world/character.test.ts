@@ -258,6 +258,27 @@ describe('at steps', () => {
     }
   });
 
+  it.each([0.5, 2, 6])('takes a step under a lintel that just leaves it room, at %f m/s', (speed) => {
+    for (const height of [0.12, 0.28]) {
+      const { world, walker } = onFloor();
+      addBlock(world, [5, height, 5], [6, 0, 0]);
+      addBlock(world, [0.1, 0.5, 5], [1.1, height + 2.36, 0]);
+      walker.walk(120 / speed, speed);
+      expect(walker.feet.y).toBeCloseTo(height, 2);
+      expect(walker.feet.x).toBeGreaterThan(1.7);
+    }
+  });
+
+  it('jumps on past the edge of a box that it brushes', () => {
+    const { world, walker } = onFloor();
+    addBlock(world, [5, 0.8, 5], [5.4, 0, 0]);
+    walker.fallSpeed = -5;
+    let peak = 0;
+    walker.walk(60, 2, 0, () => (peak = Math.max(peak, walker.feet.y)));
+    expect(peak).toBeCloseTo(25 / 2 / 9.81, 1);
+    expect(walker.feet.y).toBeCloseTo(0.8, 2);
+  });
+
   it('falls from a ledge that is higher than it snaps', () => {
     const { world } = onFloor();
     addBlock(world, [1, 2, 1], [10, 0, 0]);

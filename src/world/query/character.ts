@@ -1,11 +1,13 @@
 // The character controller as callers see it. It acts by commands alone, so a replay needs no game code.
 
 import { KILOGRAM } from '../../engine/bodies/limits.js';
+import { poseOf } from '../../engine/bodies/motion.js';
 import { MAX_SPEED } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Character } from '../../engine/queries/character/character.js';
 import { planMove } from '../../engine/queries/character/move.js';
 import { travelAt } from '../../engine/queries/character/obstacles.js';
+import { passageOf, velocityFor } from '../../engine/queries/character/passage.js';
 import { pushesOf } from '../../engine/queries/character/pushes.js';
 import type { Proximity } from '../../engine/queries/character/surroundings.js';
 import { placementOf } from '../../engine/queries/find.js';
@@ -18,7 +20,7 @@ import { Pose } from '../../fixed/pose.js';
 import { cos } from '../../fixed/public/trig.js';
 import type { Fixed, Real } from '../../fixed/public/types.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
-import { capLength, equals, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
+import { add, capLength, equals, isZero, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import type { Body } from '../body/body.js';
 import type { Host } from '../host.js';
@@ -63,7 +65,7 @@ export interface CharacterGround extends CharacterCollision {
 
 /** How things will stand after the next step. */
 export interface CharacterMove {
-  /** m that the step will move the body, with what its ground adds. */
+  /** m from where the body was to where the step will leave it, with what its ground adds and any way out of an overlap. */
   readonly displacement: Vec3;
   /** Whether it is on walkable ground, on the edge of a step, or wedged between steep slopes. */
   readonly isGrounded: boolean;
@@ -116,6 +118,7 @@ function readCharacter(host: Host, body: BodyRow, given: unknown): Character {
     up,
     gap,
     tolerance: divide(gap, 16),
+    passage: passageOf(engine, body),
     minSlopeCosine: cos(read('maxSlope', 0, 1.5, Math.PI / 4) as Fixed) * (UNIT_ONE / FIXED_ONE) - SLOPE_ALLOWANCE,
     stepHeight: read('stepHeight', 0, 100, 0.3),
     stepWidth: read('stepWidth', 0.001, 100, 0.05),
@@ -162,12 +165,15 @@ export function moveCharacter(host: Host, search: Search, body: Body, wish: unkn
   const displacement = capLength(move.displacement, longestMove);
   const pushes = pushesOf(engine, character, move);
   const result = Object.freeze({
-    displacement: toVec3(displacement),
+    displacement: toVec3(add(new Vector(), move.recovery, displacement)),
     isGrounded: move.ground !== undefined,
     ground: move.ground ? toGround(host, move.ground) : null,
     collisions: Object.freeze(move.blocks.filter(isFirstOfKind).map((block) => toCollision(host, block))),
   });
-  body.setVelocity(toVec3(scaleByRatio(new Vector(), displacement, engine.tickRate, 1)));
+  // As a velocity, the way out of an overlap would carry what stands on the character and throw what it touches.
+  if (!isZero(move.recovery))
+    body.setPosition(toVec3(add(new Vector(), poseOf(new Pose(), engine, row).position, move.recovery)));
+  body.setVelocity(toVec3(velocityFor(engine, displacement, move.passage)));
   for (const { body: pushed, force, point } of pushes)
     host.bodyHandles.of(pushed).applyForce(toVec3(force), toVec3(point));
   return result;

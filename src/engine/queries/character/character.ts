@@ -1,8 +1,9 @@
-import type { Pose } from '../../../fixed/pose.js';
-import type { Vector } from '../../../fixed/vector.js';
+import { copyPose, Pose } from '../../../fixed/pose.js';
+import { add, type Vector } from '../../../fixed/vector.js';
 import type { Shape } from '../../shapes/shape.js';
 import type { GeometryRow } from '../../tables.js';
 import type { Filter } from '../search.js';
+import type { Passage } from './passage.js';
 
 /** How a character moves. Lengths and forces have 20 fractional bits. */
 export interface CharacterSettings {
@@ -27,4 +28,15 @@ export interface Character extends CharacterSettings {
   readonly pose: Pose;
   /** How far it may stray from the gap. */
   readonly tolerance: number;
+  readonly passage: Passage;
+}
+
+export function heightOf({ shape }: Character): number {
+  return 2 * (shape.halfHeight + shape.radius);
+}
+
+export function shifted(character: Character, offset: Vector): Character {
+  const pose = copyPose(new Pose(), character.pose);
+  add(pose.position, pose.position, offset);
+  return { ...character, pose };
 }

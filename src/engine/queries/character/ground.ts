@@ -24,6 +24,7 @@ export function groundOn(around: Surroundings, proximity: Proximity): Ground | u
   const { character } = around;
   const { up, stepWidth, stepHeight, gap, tolerance, shape } = character;
   const { normal, point } = proximity;
+  if (proximity.obstacle.isBeside) return undefined;
   if (isWalkable(character, normal)) return proximity;
   const uprightness = dotUnit(normal, up);
   const inward = flattened(negate(new Vector(), normal), up);

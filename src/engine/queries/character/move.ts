@@ -1,22 +1,27 @@
-// A character's move for the coming step: it walks, steps up, and then falls or snaps to the ground. Nothing is kept
-// from one tick to the next, and nothing is changed here.
+// A character's move for the coming step: it gets out of what it is in, walks, steps up, and then falls or snaps to
+// the ground. Nothing is changed here.
 import { FIXED_ONE, UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, dotUnit, isZero, length, moveAlong, normalize, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import type { Engine } from '../../engine.js';
 import type { Search } from '../search.js';
-import type { Character } from './character.js';
-import { type Ground, groundAt, isWalkable } from './ground.js';
-import { expectTravel, findObstacles, travelAt } from './obstacles.js';
+import { type Character, shifted } from './character.js';
+import { type Ground, groundAt, isWalkable, MIN_TILT } from './ground.js';
+import { expectTravel, travelAt } from './obstacles.js';
+import { LEAVING, type Passage } from './passage.js';
 import { flattened, isCrossed, moveOnto, type Plane } from './planes.js';
+import { recoveryOf } from './recovery.js';
 import { type Slide, slide } from './slide.js';
-import { type Block, type Proximity, Surroundings } from './surroundings.js';
+import { type Block, type Proximity, type Surroundings, surroundingsOf } from './surroundings.js';
 
 /** m/s. What comes faster than this is not seen coming, and pushes the character out a tick late. */
 const MAX_FORESEEN_SPEED = 30 * FIXED_ONE;
 
 export interface Move {
+  /** What takes it out of overlaps, at once, and how far the step then moves it. */
+  readonly recovery: Vector;
   readonly displacement: Vector;
+  readonly passage: Passage;
   /** What it stands on before the move and after it. */
   readonly previousGround: Ground | undefined;
   readonly ground: Ground | undefined;
@@ -48,12 +53,23 @@ function snapOrFall(around: Surroundings, start: Vector, drop: number): Landing 
   return snapped.ground ? snapped : fall(around, start, drop);
 }
 
-/** Tries to get from where a walk was stopped to its goal by going up, across and down. */
-function stepUp(around: Surroundings, stop: Vector, goal: Vector, from: Ground, base: Vector): Landing | undefined {
+/** Tries to get from where a walk was stopped to its goal by going up by `rise`, across and down. */
+function stepUp(
+  around: Surroundings,
+  stop: Vector,
+  goal: Vector,
+  from: Ground,
+  base: Vector,
+  rise: number,
+): Landing | undefined {
   const { up, stepHeight, gap, tolerance } = around.character;
   const shortOf = (position: Vector): Vector => flattened(subtract(new Vector(), goal, position), up);
-  const raised = slide(around, stop, moveAlong(new Vector(), ZERO, up, stepHeight), 'walk').end;
-  const across = slide(around, raised, shortOf(raised), 'walk');
+  const raised = slide(around, stop, moveAlong(new Vector(), ZERO, up, rise), 'walk');
+  const across = slide(around, raised.end, shortOf(raised.end), 'walk');
+  // The whole rise may put the head against a lintel that a lower one passes under.
+  const isOverhung = [...raised.blocks, ...across.blocks].some(({ normal }) => dotUnit(normal, up) < -MIN_TILT);
+  const lower = isOverhung && rise > 2 * gap ? stepUp(around, stop, goal, from, base, divide(rise, 2)) : undefined;
+  if (lower) return lower;
   const gainAt = (position: Vector): number => length(shortOf(stop)) - length(shortOf(position));
   const riseAt = (position: Vector): number => dotUnit(subtract(new Vector(), position, stop), up);
   if (gainAt(across.end) <= tolerance / 4) return undefined;
@@ -100,24 +116,35 @@ function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: P
   return travelAt(engine, obstacle.body, moveAlong(new Vector(), pose.position, up, depth));
 }
 
-export function planMove(search: Search, character: Character, wish: Vector): Move {
+export function planMove(search: Search, placed: Character, wish: Vector): Move {
   const { engine } = search;
-  const { up, gap, stepHeight, stepWidth, snapDistance, pose } = character;
-  const start = pose.position;
+  const { up, gap, stepHeight, stepWidth, snapDistance } = placed;
   const ownRange = length(wish) + stepHeight + snapDistance + 2 * (gap + stepWidth);
   const range = ownRange + divide(MAX_FORESEEN_SPEED, engine.tickRate);
-  let around = new Surroundings(character, findObstacles(search, character, range));
+  let around = surroundingsOf(search, placed, range);
+  const recovery = recoveryOf(search, around);
+  const character = recovery ? shifted(placed, recovery) : placed;
+  const start = character.pose.position;
+  if (recovery && !isZero(recovery)) around = surroundingsOf(search, character, range);
   const previousGround = groundAt(around, start);
   const carry = previousGround ? carryOf(engine, character, previousGround) : new Vector();
-  if (!isZero(carry)) around = new Surroundings(character, findObstacles(search, character, range + length(carry)));
-  expectTravel(engine, character, around.obstacles, previousGround?.obstacle.body ?? 0, carry);
+  if (!isZero(carry)) around = surroundingsOf(search, character, range + length(carry));
+  if (recovery && character.passage !== LEAVING) around.noteCrossings(start, start);
+  expectTravel(
+    engine,
+    character,
+    around.obstacles,
+    previousGround?.obstacle.body ?? 0,
+    carry,
+    length(flattened(wish, up)),
+  );
   const planes = solverPlanes(engine, around, 2 * ownRange);
 
   const lift = dotUnit(wish, up);
   const drop = Math.max(0, -lift);
   const stride = add(new Vector(), carry, lift > 0 ? wish : flattened(wish, up));
   const walk = slide(around, start, stride, 'walk');
-  around.advance();
+  around.advance(start, walk.end);
   const walls = walk.blocks.filter(({ normal }) => !isWalkable(character, normal));
   const staysDown = previousGround !== undefined && lift <= 0;
   const step =
@@ -128,13 +155,19 @@ export function planMove(search: Search, character: Character, wish: Vector): Mo
           add(new Vector(), start, stride),
           previousGround,
           add(new Vector(), previousGround.point, carry),
+          stepHeight,
         )
       : undefined;
   const landing = step ?? (staysDown ? snapOrFall(around, walk.end, drop) : fall(around, walk.end, drop));
+  const end = avoidDynamicBodies(around, planes, landing.end);
+  // A jump does not end at a ledge that it only brushes on the way up.
+  const isRising = lift > 0 && !previousGround && walls.length === walk.blocks.length;
   return {
-    displacement: subtract(new Vector(), avoidDynamicBodies(around, planes, landing.end), start),
+    recovery: recovery ?? new Vector(),
+    displacement: subtract(new Vector(), end, start),
+    passage: around.noteCrossings(end, walk.end).passage,
     previousGround,
-    ground: landing.ground,
+    ground: isRising ? undefined : landing.ground,
     blocks: step ? step.blocks : [...walk.blocks, ...landing.blocks],
     walls: step ? [] : walls,
     stride,

@@ -1,8 +1,23 @@
 // The geometries near a character, and how it expects each to move in the coming step.
 import { Axes, copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
 import { integrateRotation, Quaternion } from '../../../fixed/quaternion.js';
-import { twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
-import { add, copy, divideBy, dotUnit, isZero, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { clamp, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  add,
+  copy,
+  divideBy,
+  dotUnit,
+  isZero,
+  length,
+  moveAlong,
+  normalize,
+  perpendicular,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
+import { divide } from '../../../fixed/wide.js';
 import { isFilteredByJoint } from '../../bodies/joint-links.js';
 import { loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
 import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
@@ -16,6 +31,7 @@ import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../tables.js';
 import { placementOf } from '../find.js';
 import type { Search } from '../search.js';
 import type { Character } from './character.js';
+import { flattened } from './planes.js';
 
 export interface Obstacle {
   readonly geometry: GeometryRow;
@@ -28,12 +44,18 @@ export interface Obstacle {
   readonly mass: number;
   /** Whether it is dynamic and lighter than the character. */
   readonly isLight: boolean;
-  /** How much of an overlap the character gives way by: none for a light body, and half for another character. */
-  readonly pushShare: number;
+  /** Whether it is another character, and whether that one is level with this, not over or under it. */
+  readonly isCharacter: boolean;
+  readonly isBeside: boolean;
+  /** Whether its id is lower than the character's, which breaks a tie. */
+  readonly isOlder: boolean;
 }
 
 /** From a stored spin to the format of `integrateRotation`. */
 const TO_TURN = twoTo(VELOCITY_BITS - 25);
+
+/** 0.25 mm. A shorter offset from an axis has no direction but that of its rounding. */
+const MIN_SPREAD = 256;
 
 const bounds = new AABB();
 const twist = new Twist();
@@ -41,10 +63,15 @@ const axes = new Axes();
 const pair = new ShapePair();
 const closest = new ClosestPoints();
 
-/** Another character's velocity may be that of the last tick, and to heed it would let the two chase each other. */
 function isOtherCharacter(engine: Engine, body: BodyRow, shape: Shape, pose: Pose, up: Vector): boolean {
   if (engine.typeOf(body) !== KINEMATIC || shape.type !== CAPSULE) return false;
   return Math.abs(dotUnit(pose.axes.y, up)) > UNIT_ONE - UNIT_ONE / 64;
+}
+
+/** Whether two upright capsules would touch at under 30° from the level. */
+function isLevelWith(character: Character, shape: Shape, pose: Pose): boolean {
+  const rise = dotUnit(subtract(new Vector(), pose.position, character.pose.position), character.up);
+  return 2 * (Math.abs(rise) - shape.halfHeight - character.shape.halfHeight) < shape.radius + character.shape.radius;
 }
 
 /** All that the capsule collides with within `range`, in id order, with no travel yet. */
@@ -70,10 +97,35 @@ export function findObstacles(search: Search, character: Character, range: numbe
     if (!bounds.meets(new AABB().setAroundShape(shape, pose))) continue;
     const mass = engine.typeOf(cluster) === DYNAMIC ? bodies.get(cluster, BODY.clusterMass) : 0;
     const isLight = mass > 0 && mass < character.mass;
-    const pushShare = isLight ? 0 : isOtherCharacter(engine, body, shape, pose, character.up) ? 1 / 2 : 1;
-    obstacles.push({ geometry, body, shape, pose, travel: new Vector(), mass, isLight, pushShare });
+    const isCharacter = isOtherCharacter(engine, body, shape, pose, character.up);
+    const isBeside = isCharacter && isLevelWith(character, shape, pose);
+    obstacles.push({
+      geometry,
+      body,
+      shape,
+      pose,
+      travel: new Vector(),
+      mass,
+      isLight,
+      isCharacter,
+      isBeside,
+      isOlder: engine.idOf(body) < engine.idOf(ownBody),
+    });
   }
   return obstacles;
+}
+
+/** The level way from another character to the capsule at a position. Two on one axis get opposite ways. */
+export function sidewaysFrom(
+  { up, shape }: Character,
+  other: Obstacle,
+  position: Vector,
+): { normal: Vector; distance: number } {
+  const normal = flattened(subtract(new Vector(), position, other.pose.position), up);
+  const spread = length(normal);
+  if (spread > MIN_SPREAD) normalize(normal, normal);
+  else moveAlong(normal, ZERO, perpendicular(normal, up), other.isOlder ? UNIT_ONE : -UNIT_ONE);
+  return { normal, distance: spread - shape.radius - other.shape.radius };
 }
 
 /** How far the coming step takes the part of a body that is at a point now, along its arc if the body turns. */
@@ -96,6 +148,10 @@ export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
  * Sets each obstacle's travel. The character's ground, which carries it by `carry`, and kinematic bodies go where their
  * velocities say. A dynamic body may yet be stopped, so the character never counts on its making room: it is taken to
  * keep its distance, unless it is heavy and closes in.
+ *
+ * Another character's velocity may be that of the last tick, and to heed it would let the two chase each other. It is
+ * taken to come on at the same `pace`, by up to half of the room between them. As it does likewise, they never overlap,
+ * in either order of their calls.
  */
 export function expectTravel(
   engine: Engine,
@@ -103,11 +159,16 @@ export function expectTravel(
   obstacles: readonly Obstacle[],
   groundBody: BodyRow,
   carry: Vector,
+  pace: number,
 ): void {
   const groundCluster = groundBody === 0 ? 0 : engine.bodies.link(groundBody, BODY.cluster);
-  for (const { body, shape, pose, travel, mass, pushShare } of obstacles) {
+  for (const obstacle of obstacles) {
+    const { body, shape, pose, travel, mass } = obstacle;
     const isGround = engine.bodies.link(body, BODY.cluster) === groundCluster;
-    if (pushShare < 1 && !isGround) copy(travel, carry);
+    if (obstacle.isBeside) {
+      const { normal, distance } = sidewaysFrom(character, obstacle, character.pose.position);
+      moveAlong(travel, carry, normal, clamp(divide(distance - character.gap, 2), 0, pace));
+    } else if ((obstacle.isLight || obstacle.isCharacter) && !isGround) copy(travel, carry);
     else if (shape.surface) copy(travel, travelAt(engine, body, character.pose.position));
     else if (mass > 0 || engine.awakeBodies.has(engine.rootOf(body))) {
       copyPose(pair.poseA, pose);

@@ -4,6 +4,7 @@ import { shift } from '../../../fixed/rounding.js';
 import {
   add,
   crossUnit,
+  divideBy,
   dotUnit,
   moveAlong,
   negate,
@@ -15,13 +16,12 @@ import {
 } from '../../../fixed/vector.js';
 import { multiplyDivide, sumUnitProducts } from '../../../fixed/wide.js';
 import { KILOGRAM } from '../../bodies/limits.js';
-import { centerOf, poseOf } from '../../bodies/motion.js';
+import { centerOf, poseOf, TO_VELOCITY, Twist, twistAt } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { Character } from './character.js';
 import type { Move } from './move.js';
-import { travelAt } from './obstacles.js';
 import { flattened } from './planes.js';
 import type { Block } from './surroundings.js';
 
@@ -54,7 +54,9 @@ function shove(engine: Engine, { up, pushForce }: Character, block: Block, strid
   const center = centerOf(new Vector(), engine, body);
   const offset = flattened(subtract(new Vector(), block.point, center), up);
   const point = add(center, center, offset);
-  const lag = dotUnit(subtract(new Vector(), stride, travelAt(engine, body, point)), direction);
+  // Not along its arc: the back of a rolling ball turns forward, but the ball gets no farther for that.
+  const { linear } = twistAt(new Twist(), engine, engine.rootOf(body), point);
+  const lag = dotUnit(subtract(linear, stride, divideBy(linear, linear, engine.tickRate * TO_VELOCITY)), direction);
   if (lag <= 0) return undefined;
   const jacobian = dotUnit(crossUnit(offset, offset, direction), up);
   const gyration = gyrationAbout(engine, body, up);

@@ -19,10 +19,16 @@ export interface Slide {
   readonly blocks: readonly Block[];
 }
 
+function greatestAdvance(blocks: readonly Block[]): number {
+  return Math.max(0, ...blocks.map(({ offset, pushOut, obstacle }) => (obstacle.isCharacter ? 0 : offset - pushOut)));
+}
+
 /** What is asked of a block, from all of it to what standing still can always give. */
-const DEMANDS: readonly ((block: Block) => number)[] = [
+const DEMANDS: readonly ((block: Block, blocks: readonly Block[]) => number)[] = [
   ({ offset }) => offset,
   ({ offset, pushOut }) => offset - pushOut,
+  // Rather than let a wall pass into it, it goes into another character, which then makes room.
+  ({ offset, pushOut, obstacle }, blocks) => offset - pushOut - (obstacle.isBeside ? greatestAdvance(blocks) : 0),
   ({ offset }) => Math.min(offset, 0),
 ];
 
@@ -38,7 +44,7 @@ function wallOf({ normal, offset }: Plane, up: Vector, aim: Vector): Plane[] {
 
 function resolve(up: Vector, wish: Vector, gait: Gait, blocks: readonly Block[], holds: readonly boolean[]): Vector {
   for (const demand of DEMANDS) {
-    const planes: Plane[] = blocks.map((block) => ({ normal: block.normal, offset: demand(block) }));
+    const planes: Plane[] = blocks.map((block) => ({ normal: block.normal, offset: demand(block, blocks) }));
     const aim = copy(new Vector(), wish);
     // Ground lifts straight up, so that it neither slows a walk nor turns it, and a fall ends where it lands.
     for (const plane of planes.filter((_, index) => holds[index])) if (isCrossed(aim, plane)) moveOnto(aim, plane, up);

@@ -1,8 +1,8 @@
 // What is near a character, and what its capsule meets as it moves among that.
-import { copyPose, Pose, relativePose, unrotate } from '../../../fixed/pose.js';
+import { copyPose, Pose, relativePose, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { add, copy, dotUnit, isZero, load, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
-import { multiplyDivide } from '../../../fixed/wide.js';
+import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { IntList } from '../../../state/arrays.js';
 import { SweepHit, sweepConvex } from '../../collision/continuous/time-of-impact.js';
 import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
@@ -11,9 +11,11 @@ import { AABB } from '../../shapes/aabb.js';
 import { findTriangles } from '../../shapes/triangles.js';
 import { Path } from '../path.js';
 import { castRayAt, Impact } from '../ray.js';
+import type { Search } from '../search.js';
 import { pairWithPiece, WHOLE } from '../shape-cast.js';
 import type { Character } from './character.js';
-import type { Obstacle } from './obstacles.js';
+import { findObstacles, type Obstacle, sidewaysFrom } from './obstacles.js';
+import { ENTERING, LEAVING, NOT_PASSING, type Passage } from './passage.js';
 import { isCrossed, type Plane } from './planes.js';
 
 /** The capsule against one convex piece of an obstacle. */
@@ -38,6 +40,18 @@ export interface Block extends Proximity, Plane {
   readonly pushOut: number;
 }
 
+/** The plane of a triangle that the capsule is part of the way through, having come from behind. */
+interface Crossing {
+  readonly obstacle: Obstacle;
+  readonly normal: Vector;
+  /** From the obstacle's position. */
+  readonly offset: number;
+  readonly isPastCenter: boolean;
+}
+
+/** Triangles whose normals have no greater cosine than this, as a wall and a floor, are not one surface. */
+const MIN_ALIGNMENT = UNIT_ONE / 16;
+
 const pair = new ShapePair();
 const closest = new ClosestPoints();
 const hit = new SweepHit();
@@ -50,21 +64,56 @@ const relative = new Vector();
 const scratch = new Vector();
 const ray = new Path();
 
+/** Of the capsule's centre over the triangle in `pair`. It sets `front` to the triangle's normal, in the world. */
+function heightOverTriangle(): number {
+  const { planes } = pair.shapeA.polytope;
+  rotate(front, pair.poseA.axes, load(front, planes, 0));
+  return dotUnit(pair.offset, front) - planes[3];
+}
+
 export class Surroundings {
   readonly character: Character;
   readonly obstacles: readonly Obstacle[];
+  private crossings: readonly Crossing[] = [];
 
   constructor(character: Character, obstacles: readonly Obstacle[]) {
     this.character = character;
     this.obstacles = obstacles;
   }
 
-  /** Puts the obstacles where the coming step will leave them. They stand still from then on. */
-  advance(): void {
-    for (const { pose, travel } of this.obstacles) {
-      add(pose.position, pose.position, travel);
-      set(travel, 0, 0, 0);
+  get passage(): Passage {
+    if (this.crossings.length === 0) return NOT_PASSING;
+    return this.crossings.some(({ isPastCenter }) => isPastCenter) ? LEAVING : ENTERING;
+  }
+
+  /** Notes the triangles that the capsule is in at `end`: of those, with a `start`, the ones that let it in from there. */
+  noteCrossings(end: Vector, start?: Vector): this {
+    const crossings: Crossing[] = [];
+    for (const obstacle of this.obstacles) {
+      if (!obstacle.shape.surface) continue;
+      this.forEachCandidate(obstacle, end, ZERO, 0, (piece) => {
+        const height = heightOverTriangle();
+        if (Math.abs(height) >= this.reachAlong(front) || closestPoints(closest, pair).distance >= 0) return;
+        const normal = copy(new Vector(), front);
+        const offset = dotUnit(subtract(scratch, end, obstacle.pose.position), normal) - height;
+        if (start) add(pair.poseB.position, start, obstacle.travel);
+        pairWithPiece(pair, pair.shapeB, obstacle.shape, obstacle.pose, piece);
+        if (!start || !this.holds()) crossings.push({ obstacle, normal, offset, isPastCenter: height >= 0 });
+        copy(pair.poseB.position, end);
+      });
     }
+    this.crossings = crossings;
+    return this;
+  }
+
+  /**
+   * Puts the obstacles where the coming step will leave them, as the capsule goes from `start` to `end`. They stand
+   * still from then on.
+   */
+  advance(start: Vector, end: Vector): void {
+    for (const { pose, travel } of this.obstacles) add(pose.position, pose.position, travel);
+    this.noteCrossings(end, start);
+    for (const { travel } of this.obstacles) set(travel, 0, 0, 0);
   }
 
   /** The pieces within `range` of the capsule at a position. */
@@ -72,13 +121,18 @@ export class Surroundings {
     const found: Proximity[] = [];
     for (const obstacle of obstacles) {
       this.forEachPiece(obstacle, position, ZERO, range, (piece) => {
-        const { distance, normal, pointA } = closestPoints(closest, pair);
-        if (distance > range) return;
-        const point = add(new Vector(), position, pointA);
-        found.push({ obstacle, piece, normal: copy(new Vector(), normal), point, distance });
+        const proximity = this.proximityOf(obstacle, piece);
+        if (proximity.distance <= range) found.push(proximity);
       });
     }
     return found;
+  }
+
+  /** One piece against the capsule at a position, however far apart they are. */
+  measure(obstacle: Obstacle, piece: number, position: Vector): Proximity {
+    copy(copyPose(pair.poseB, this.character.pose).position, position);
+    pairWithPiece(pair, this.character.shape, obstacle.shape, obstacle.pose, piece);
+    return this.proximityOf(obstacle, piece);
   }
 
   /** What is first in the way of a move, apart from the `known` pieces. Of those that overlap, the deepest is first. */
@@ -97,10 +151,10 @@ export class Surroundings {
   }
 
   /** The nearest hit of a ray. */
-  castRay(origin: Vector, heading: Vector, reach: number): Impact | undefined {
+  castRay(origin: Vector, heading: Vector, reach: number, obstacles = this.obstacles): Impact | undefined {
     let nearest: Impact | undefined;
     ray.aim(origin, heading, reach);
-    for (const { shape, pose } of this.obstacles) {
+    for (const { shape, pose } of obstacles) {
       const impact = new Impact();
       if (!castRayAt(impact, ray, shape, pose)) continue;
       nearest = impact;
@@ -111,14 +165,18 @@ export class Surroundings {
 
   /**
    * The capsule is stopped a whole gap away, but only by what it would come a tolerance nearer to, and pushed out only
-   * from nearer still. So it neither trembles nor catches on the seams of what it slides along.
+   * from nearer still. So it neither trembles nor catches on the seams of what it slides along. The push
+   * only restores the gap: a longer one would be a speed that throws others. Two characters each make half of it.
    */
   private blockOf(obstacle: Obstacle, piece: number): Block | undefined {
     const { gap, tolerance } = this.character;
     const isHit = sweepConvex(hit, pair, relative, gap - tolerance);
     const { startDistance: distance, fraction, normal } = hit;
-    const pushOut = distance < gap - 2 * tolerance ? Math.floor((gap - distance) * obstacle.pushShare) : 0;
+    const lack = distance < gap - 2 * tolerance && !obstacle.isLight ? gap - Math.max(0, distance) : 0;
+    const pushOut = obstacle.isCharacter ? divide(lack, 2) : lack;
     if (!isHit && pushOut === 0) return undefined;
+    if (obstacle.isBeside && distance < 0)
+      copy(normal, sidewaysFrom(this.character, obstacle, pair.poseB.position).normal);
     const room = Math.min(0, multiplyDivide(dotUnit(relative, normal), fraction, UNIT_ONE) + tolerance);
     return {
       obstacle,
@@ -132,8 +190,21 @@ export class Surroundings {
     };
   }
 
-  /** Sets `pair` to each piece that may come within `range` as the capsule travels, in a fixed order. */
+  /** Sets `pair` to each piece that may come within `range` as the capsule travels, and holds it back. */
   private forEachPiece(
+    obstacle: Obstacle,
+    position: Vector,
+    travel: Vector,
+    range: number,
+    visit: (piece: number) => void,
+  ): void {
+    this.forEachCandidate(obstacle, position, travel, range, (piece) => {
+      if (piece === WHOLE || this.holds()) visit(piece);
+    });
+  }
+
+  /** The same for all pieces, in a fixed order. */
+  private forEachCandidate(
     { shape, pose }: Obstacle,
     position: Vector,
     travel: Vector,
@@ -152,10 +223,56 @@ export class Surroundings {
     }
     findTriangles(triangles, shape, bounds);
     for (let index = 0; index < triangles.length; index++) {
-      const { center, polytope } = pairWithPiece(pair, capsule, shape, pose, triangles.items[index]).shapeA;
-      // A triangle holds back only a capsule whose centre is before it.
-      const height = dotUnit(subtract(scratch, localPose.position, center), load(front, polytope.planes, 0));
-      if (height >= polytope.planes[3]) visit(triangles.items[index]);
+      pairWithPiece(pair, capsule, shape, pose, triangles.items[index]);
+      visit(triangles.items[index]);
     }
   }
+
+  /**
+   * Whether the triangle in `pair` holds the capsule back. Its centre must be before it. And while the capsule crosses
+   * a surface, it must be wholly before the triangles that go on from there, or it would catch on their edges.
+   */
+  private holds(): boolean {
+    const height = heightOverTriangle();
+    if (height < 0) return false;
+    if (this.crossings.length === 0 || height >= this.reachAlong(front)) return true;
+    const { pointA } = closestPoints(closest, pair);
+    return !this.crossings.some(({ obstacle, normal, offset }) => {
+      const rise = dotUnit(pointA, normal);
+      const level = dotUnit(subtract(scratch, pair.poseB.position, obstacle.pose.position), normal) + rise - offset;
+      return (
+        dotUnit(front, normal) > MIN_ALIGNMENT &&
+        rise > -this.reachAlong(normal) &&
+        Math.abs(level) < this.character.shape.radius
+      );
+    });
+  }
+
+  /** How far the capsule reaches from its centre. */
+  private reachAlong(unit: Vector): number {
+    const { shape, pose } = this.character;
+    return shape.radius + multiplyDivide(shape.halfHeight, Math.abs(dotUnit(pose.axes.y, unit)), UNIT_ONE);
+  }
+
+  /** Of the pieces in `pair`. */
+  private proximityOf(obstacle: Obstacle, piece: number): Proximity {
+    const { position } = pair.poseB;
+    const { distance, normal, pointA } = closestPoints(closest, pair);
+    const found = {
+      obstacle,
+      piece,
+      normal: copy(new Vector(), normal),
+      point: add(new Vector(), position, pointA),
+      distance,
+    };
+    if (piece === WHOLE || distance > -this.character.shape.radius) return found;
+    // The capsule's axis goes through the triangle. The shortest way off that leads into its neighbours.
+    return { ...found, distance: heightOverTriangle() - this.reachAlong(front), normal: copy(new Vector(), front) };
+  }
+}
+
+/** All within `range` of a character. If it is leaving a surface, the triangles that it is in do not hold it. */
+export function surroundingsOf(search: Search, character: Character, range: number): Surroundings {
+  const around = new Surroundings(character, findObstacles(search, character, range));
+  return character.passage === LEAVING ? around.noteCrossings(character.pose.position) : around;
 }
