@@ -32,6 +32,8 @@ export interface Logged {
 
 export interface Outline {
   readonly tickRate: number;
+  /** What the players of a replay did, in order: each action as a line of text. */
+  readonly actions?: readonly { readonly index: number; readonly text: string }[];
   /** One for each index. A live scene has none, and no end. */
   readonly logged?: readonly Logged[];
   readonly revision: number;
@@ -117,7 +119,12 @@ export type SentFrame = Omit<Frame, 'layout'> & { readonly layout?: Layout };
 /** All that is known of one tick of a replay. */
 export interface Specimen {
   readonly snapshot: Uint8Array;
-  readonly line: { readonly inputs?: unknown; readonly commands?: unknown; readonly keyframe?: Uint8Array };
+  readonly line: {
+    readonly inputs?: unknown;
+    readonly actions?: unknown;
+    readonly commands?: unknown;
+    readonly keyframe?: Uint8Array;
+  };
 }
 
 export interface Differences {

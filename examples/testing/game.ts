@@ -32,18 +32,21 @@ function isUpright(world: World, id: number): boolean {
 
 export default defineGame({
   name: 'skittles',
-  input: { aim: 'axis', roll: 'button' },
+  // A roll happens once, so it is an action, and its aim comes with it.
+  actions: { roll: { aim: 'axis' } },
 
   setup(world, { players }) {
     world.createBody({ type: 'static', shape: { type: 'box', halfExtents: [2, 0.5, 8] }, position: [0, -0.5, -4] });
     return { scores: new Array<number>(players).fill(0), turn: 0, ticksLeft: 0, standing: setUpPins(world) };
   },
 
-  update(world, state, inputs) {
+  update(world, state, _inputs, { actions, connected }) {
     if (state.ticksLeft === 0) {
-      const { aim, roll } = inputs[state.turn];
+      // Nobody waits for a player who has left.
+      if (!connected[state.turn]) state.turn = (state.turn + 1) % connected.length;
+      const roll = actions.find(({ player }) => player === state.turn);
       if (!roll) return;
-      rollBall(world, aim);
+      rollBall(world, roll.aim);
       state.ticksLeft = TURN_TICKS;
     }
 
@@ -54,6 +57,6 @@ export default defineGame({
     if (--state.ticksLeft > 0) return;
     for (const body of world.bodies()) if (body.type === 'dynamic') world.removeBody(body);
     state.standing = setUpPins(world);
-    state.turn = (state.turn + 1) % inputs.length;
+    state.turn = (state.turn + 1) % connected.length;
   },
 });

@@ -36,7 +36,7 @@ export function createProgram(): Command {
     .action((flags) => finish(demo(flags)));
   program
     .command('record')
-    .description('record a run, with seeded bot inputs')
+    .description('record a run that seeded bots play')
     .argument('<game>', GAME)
     .requiredOption('--ticks <count>', 'how many ticks to run', integerFrom(0, 1_000_000_000))
     .requiredOption('--out <file>', 'the replay file to write')

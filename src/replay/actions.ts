@@ -7,7 +7,10 @@ import { type Control, fromCode, maxCodeOf, readControl, readValue, type TickInp
 import { isRecord } from './plain-data.js';
 
 /** Text of at most `maxLength` UTF-16 code units, as `String.length` counts. */
-export type TextField = { readonly maxLength: number };
+export type TextField = {
+  /** From 1 to 4,096. */
+  readonly maxLength: number;
+};
 
 /** What one field of an action holds: what a control can, or text. */
 export type ActionField = Control | TextField;

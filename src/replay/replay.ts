@@ -3,6 +3,7 @@ import { CairnError } from '../errors.js';
 import { decodeSnapshot } from '../state/snapshot.js';
 import { invalid, readBoolean, readInteger, readOptions } from '../world/input.js';
 import type { World } from '../world/world.js';
+import type { ActionSchema } from './actions.js';
 import { damagedReplay, type ReplayHeader } from './format.js';
 import { type Game, readGame } from './game.js';
 import { joinBytes, lookForDamage } from './gzip.js';
@@ -107,10 +108,10 @@ export class Replay {
   /** A new world just after `tick`, from the logged commands. It compares no hashes: `verify` does that. */
   seek(tick: number, options?: SeekOptions<undefined>): World;
   /** A new simulation just after `tick`, from the players' inputs. It compares no hashes: `verify` does that. */
-  seek<State, Schema extends InputSchema, Config>(
+  seek<State, Schema extends InputSchema, Config, Actions extends ActionSchema = ActionSchema>(
     tick: number,
-    options: SeekOptions<Game<State, Schema, Config>> & Record<'game', object>,
-  ): Simulation<State, Schema, Config>;
+    options: SeekOptions<Game<State, Schema, Config, Actions>> & Record<'game', object>,
+  ): Simulation<State, Schema, Config, Actions>;
   seek(tick: number, options: object = {}): World | Simulation {
     const { game, checked } = readPlayOptions(options);
     const span = this.#spanTo('tick', tick);
@@ -128,9 +129,9 @@ export class Replay {
   /** Starts a playback of the logged commands, which shows the ticks that `seek` reaches, one by one. */
   play(options?: PlayOptions<undefined>): Playback<undefined>;
   /** Starts a playback of the players' inputs through the game. Like `seek`, it compares no hashes. */
-  play<State, Schema extends InputSchema, Config>(
-    options: PlayOptions<Game<State, Schema, Config>> & Record<'game', object>,
-  ): Playback<Simulation<State, Schema, Config>, Schema>;
+  play<State, Schema extends InputSchema, Config, Actions extends ActionSchema = ActionSchema>(
+    options: PlayOptions<Game<State, Schema, Config, Actions>> & Record<'game', object>,
+  ): Playback<Simulation<State, Schema, Config, Actions>, Schema, Actions>;
   play(options: PlayOptions<Game | undefined> = {}): Playback {
     const { game, checked } = readPlayOptions(options, 'from');
     const { lasting } = this.#survey;

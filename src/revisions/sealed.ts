@@ -1,9 +1,12 @@
 // Loads the engines of earlier revisions. Each is a file in sealed/, which scripts/seal.ts made from a release's commit.
 import { gunzipSync, strFromU8 } from 'fflate';
 import { CairnError } from '../errors.js';
+import { NO_ACTIONS } from '../replay/actions.js';
 import type { Game } from '../replay/game.js';
+import type { GameEvent } from '../replay/game-events.js';
+import { readGameEvent } from '../replay/game-events.js';
 import type { Revision } from '../replay/run/revision.js';
-import type { Simulation } from '../replay/simulation.js';
+import type { Simulation, SimulationOptions } from '../replay/simulation.js';
 import { fromBase64 } from '../state/base64.js';
 import type { math } from '../world/math.js';
 import type { World } from '../world/world.js';
@@ -55,27 +58,34 @@ export async function loadRevision(number: number): Promise<Revision> {
     number,
     scenes: SCENES,
     openWorld: (snapshot, checked) => World.fromSnapshot(snapshot, { checked }),
-    startSimulation: (game, options) => new Simulation(forRevision1(game, options.config), options),
+    startSimulation: (game, options) => startOnRevision1(Simulation, game, options),
     hostOf,
   };
 }
 
-const NO_ACTIONS = Object.freeze([]);
-
 /**
  * Revision 1 refuses a game with keys that it does not know, and tells `update` only who is connected. Its replays hold
- * no actions, and it has nowhere to put a game's own events.
+ * no actions, and it has nowhere to put a game's own events, so those of the last tick are kept here.
  */
-function forRevision1({ name, version, world, input, setup, update }: Game, config: unknown): Game {
-  const later = { config, actions: NO_ACTIONS, emit() {} };
-  return {
+function startOnRevision1(Sealed: typeof Simulation, game: Game, options: SimulationOptions): Simulation {
+  const { name, version, world, input, setup, update } = game;
+  let last = { tick: 0, emitted: [] as GameEvent[] };
+  const emit = (event: GameEvent): void => void last.emitted.push(readGameEvent(event));
+  const adapted: Game = {
     name,
     version,
     world,
     input,
     setup,
     update(world, state, inputs, { connected }) {
-      return update.call(this, world, state, inputs, { ...later, connected });
+      last = { tick: world.tick + 1, emitted: [] };
+      return update.call(this, world, state, inputs, { connected, config: options.config, actions: NO_ACTIONS, emit });
     },
   };
+  const simulation = new Sealed(adapted, options);
+  const get = (): Simulation['events'] => [
+    ...(last.tick === simulation.tick ? last.emitted : []),
+    ...simulation.world.events,
+  ];
+  return Object.defineProperty(simulation, 'events', { get });
 }

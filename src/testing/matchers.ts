@@ -197,6 +197,6 @@ function compare(golden: Entry, run: Entry): string | undefined {
 function claimsOf(entry: Entry): object {
   const { tick, hash, stateHash } = entry;
   const { game, config } = entry.kind === 'start' ? entry.header : { game: undefined, config: undefined };
-  const [inputs, commands] = ['inputs', 'commands'].map((field) => Reflect.get(entry, field));
-  return { game, config, tick, inputs, commands, hash, stateHash };
+  const [inputs, actions, commands] = ['inputs', 'actions', 'commands'].map((field) => Reflect.get(entry, field));
+  return { game, config, tick, inputs, actions, commands, hash, stateHash };
 }

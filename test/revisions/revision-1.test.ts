@@ -55,6 +55,7 @@ test("a game of today's runs on it, through restores, with the whole context of 
   const contexts: unknown[] = [];
   const game = defineGame({
     ...everything,
+    actions: { say: { text: { maxLength: 9 } } },
     update(world, state, inputs, context) {
       context.emit({ type: 'tick' });
       contexts.push([context.config, context.actions]);
@@ -67,6 +68,7 @@ test("a game of today's runs on it, through restores, with the whole context of 
   const playback = replay.play({ game });
   while (playback.step());
   expect([playback.tick, playback.world.hash()]).toEqual([32, replay.hash]);
+  expect([playback.actions, playback.simulation.events[0]]).toEqual([[], { type: 'tick' }]);
   expect(playback.simulation.state).toEqual(replay.seek(32, { game }).state);
 });
 

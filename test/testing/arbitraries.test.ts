@@ -61,7 +61,7 @@ test('plans and commands are plain data', () => {
 });
 
 test("a game's inputs are as its simulation takes them, reach each end, and are held", () => {
-  const scripts = sample(inputs(rolling(), { players: 2, ticks: 100 }), 60);
+  const scripts = sample(inputs(rolling(), { players: 2, ticks: 100, absences: false }), 60);
   expect(Math.max(...scripts.map(({ length }) => length))).toBe(100);
   expect(share(scripts, ({ length }) => length === 100)).toBeGreaterThan(0.3);
   const all = scripts.flat(2);
@@ -83,8 +83,8 @@ test('inputs shrink to the least that matters, in few tries', () => {
   let tries = 0;
   const fails = (script) => {
     tries++;
-    const first = script.findIndex(([, second]) => second.push <= -0.5);
-    return first >= 0 && script.slice(first + 20).some(([own]) => own.gear >= 3);
+    const first = script.findIndex(([, second]) => second?.push <= -0.5);
+    return first >= 0 && script.slice(first + 20).some(([own]) => own?.gear >= 3);
   };
   const script = smallest(inputs(rolling(), { players: 2 }), fails);
   expect(script).toHaveLength(21);

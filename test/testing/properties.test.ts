@@ -32,7 +32,7 @@ describe('assertGame', () => {
     const [worlds, unused] = [new Set(), join(folder, 'unused')];
     const property = ({ world, state, previous, inputs, tick }) => {
       worlds.add(world);
-      expect([tick, inputs.length, state.score - previous.score]).toEqual([world.tick, 2, Number(inputs[0].jump)]);
+      expect([tick, inputs.length, state.score - previous.score]).toEqual([world.tick, 2, inputs[0]?.jump ? 1 : 0]);
     };
     const game = rolling(({ state, input }) => (state.score += Number(input.jump)));
     assertGame(game, property, { ...options, runs: 5, players: 2, folder: unused });
@@ -67,7 +67,7 @@ describe('assertGame', () => {
     const inputs = fc.array(fc.constantFrom([null], [{ jump: true }]), { maxLength: 20 });
     assertGame(wrapping, neverFalls, { ...options, inputs });
     const inLowGear = (moment) => {
-      fc.pre(moment.inputs[0].gear < 5);
+      fc.pre(moment.inputs[0]?.gear !== 5);
       return neverFalls(moment);
     };
     assertGame(wrapping, inLowGear, { ...options, runs: 5 });

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Recorder, Replay, World } from 'cairn-physics';
+import { Recorder, Replay, Simulation, World } from 'cairn-physics';
 import { expect, onTestFinished, test } from 'vitest';
 import { pictureOf, serveViewer } from '../../scripts/browser.js';
 import { SCENES } from '../../src/scenes/index.js';
@@ -161,4 +161,22 @@ test('each built-in scene runs live', async () => {
     await textOf(page, '#title').toBe(name);
     expect(Number(await page.textContent('#simulated'))).toBeGreaterThan(0);
   }
+});
+
+test('actions are listed up to the playhead, and their text stays text', async () => {
+  const actions = { say: { text: { maxLength: 99 } } };
+  const sim = new Simulation({ name: 'chat', actions, setup: () => ({}), update() {} }, { players: 2 });
+  const recorder = new Recorder(sim);
+  const said = { 3: '<img src=x onerror=alert(1)>', 7: 'second' };
+  for (let tick = 1; tick <= 10; tick++)
+    sim.step([{}, {}], said[tick] && [{ player: 1, type: 'say', text: said[tick] }]);
+  const page = await view({ 'chat.cairn': recorder.toBytes() }, '?tick=5');
+  await textOf(page, '#action-list').toBe(`tick 3Player 1: say text: "${said[3]}"`);
+  expect(await page.locator('#action-list img').count()).toBe(0);
+  await page.click('#next-action');
+  await pictureOf(page, 7);
+  await textOf(page, '#action-list').toContain('tick 7Player 1: say text: "second"');
+  await page.getByRole('button', { name: 'tick 3' }).click();
+  await pictureOf(page, 3);
+  await textOf(page, '#action-list').not.toContain('second');
 });

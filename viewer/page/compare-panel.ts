@@ -11,7 +11,7 @@ const MAX_VALUE_LENGTH = 80;
 const EXPLANATIONS: Record<DifferenceKind, string> = {
   world: '',
   claim: 'Only the recorded hashes differ there: run here, both give one world, so a recorder computed another.',
-  state: "Only the game's state or inputs differ there. The worlds are the same.",
+  state: "Only the game's state, inputs or actions differ there. The worlds are the same.",
 };
 
 /** Numbers get as few digits as tell them apart. */

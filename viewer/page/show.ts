@@ -1,5 +1,6 @@
 import type { Report } from '../protocol.js';
 import type { Stage } from '../stage/stage.js';
+import { ActionList } from './action-list.js';
 import { ComparePanel } from './compare-panel.js';
 import { byId, setText } from './dom.js';
 import { inspect, type Links } from './inspector.js';
@@ -23,6 +24,7 @@ export class Show implements Links {
   compare: ComparePanel | undefined;
   private readonly stage: Stage;
   private readonly timeline = new Timeline();
+  private readonly actions: ActionList;
   private isStale = true;
   /** What the stage last drew, which a worker's report may or may not change. */
   private drawn: unknown[] = [];
@@ -31,6 +33,7 @@ export class Show implements Links {
     this.stage = stage;
     this.track = track;
     this.playhead = new Playhead(track.history);
+    this.actions = new ActionList(track.history, this);
     this.listenTo(track);
     stage.clear();
     setText(byId('title'), track.name);
@@ -79,6 +82,7 @@ export class Show implements Links {
     track.focus(playhead.index, playhead.needsContacts);
 
     showStatus(history, playhead);
+    this.actions.update(playhead.index);
     this.timeline.update(history, playhead.index, [history.firstMismatch, compare?.comparison.first?.index]);
     byId('comparison').hidden = !compare;
     byId('inspector').hidden = selected === undefined;

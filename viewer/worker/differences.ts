@@ -4,10 +4,10 @@ import type { Differences, Specimen } from '../protocol.js';
 
 const MAX_FIELDS = 200;
 
-/** Causes come before their effects: the inputs, the calls, the game's state, and then the world. */
+/** Causes come before their effects: the inputs and actions, the calls, the game's state, and then the world. */
 export function compareSpecimens(a: Specimen, b: Specimen): Differences {
   const causes: Difference[] = [];
-  for (const key of ['inputs', 'commands'] as const) {
+  for (const key of ['inputs', 'actions', 'commands'] as const) {
     if (a.line[key] && b.line[key]) diffPlainData(key, a.line[key], b.line[key], causes);
   }
   const [keyframeA, keyframeB] = [a.line.keyframe, b.line.keyframe];

@@ -1,6 +1,8 @@
+import { describe } from '../../src/errors.js';
 import { CairnError, type Game, type Replay } from '../../src/index.js';
 import { RECENT_STATES } from '../../src/replay/format.js';
 import { describeGame, readGame } from '../../src/replay/game.js';
+import { isRecord } from '../../src/replay/plain-data.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../src/replay/reader.js';
 import { Rerun } from '../../src/replay/run/rerun.js';
 import { explainOtherRevision } from '../../src/replay/run/revision.js';
@@ -54,6 +56,15 @@ function chooseGame({ header, revision }: Replay, given: Game | string | undefin
   throw new CairnError('other-game', [otherGame, need, remedy].filter(Boolean).join(' '));
 }
 
+/** They are as the file has them, and may be malformed. */
+function describeActions(entry: Entry): string[] {
+  if (entry.kind !== 'tick' || !Array.isArray(entry.actions)) return [];
+  return entry.actions.filter(isRecord).map(({ player, type, ...fields }) => {
+    const values = Object.entries(fields).map(([name, value]) => ` ${name}: ${JSON.stringify(value)}`);
+    return `Player ${describe(player)}: ${typeof type === 'string' ? type : describe(type)}${values.join(',')}`;
+  });
+}
+
 /**
  * Runs a replay on the engine of its revision: its inputs through a game or a built-in scene, or else its logged calls.
  * It plays the lines itself, since a `Playback` cannot go back to a checkpoint in memory.
@@ -88,6 +99,7 @@ export async function openReplaySource(bytes: Uint8Array, givenGame?: Game | str
         stateHash: text(entry.stateHash),
         hasKeyframe: holdsSnapshot(entry),
       })),
+      actions: lines.flatMap((entry, index) => describeActions(entry).map((text) => ({ index, text }))),
       revision: header.simulationRevision,
       warning: warnings.filter(Boolean).join(' '),
     },
@@ -96,7 +108,8 @@ export async function openReplaySource(bytes: Uint8Array, givenGame?: Game | str
     lineAt(index) {
       const entry = lines[index];
       const keyframe = snapshotIn(entry);
-      return entry.kind === 'tick' ? { inputs: entry.inputs, commands: entry.commands, keyframe } : { keyframe };
+      if (entry.kind !== 'tick') return { keyframe };
+      return { inputs: entry.inputs, actions: entry.actions ?? [], commands: entry.commands, keyframe };
     },
     checkpoint: (reused) => subject.checkpoint(reused),
     restore: (checkpoint) => subject.restore(checkpoint),

@@ -7,7 +7,7 @@ import game, { TURN_TICKS } from '../game.js';
 function playTurn(aim: number) {
   const simulation = new Simulation(game, { seed: 'test' });
   const recorder = new Recorder(simulation);
-  simulation.step([{ aim, roll: true }]);
+  simulation.step([{}], [{ player: 0, type: 'roll', aim }]);
   while (simulation.tick < TURN_TICKS) simulation.step();
   return { simulation, recorder };
 }
@@ -40,11 +40,11 @@ test('no score ever falls, and only the player whose turn it is can score', () =
 
 test('a saved match goes on as if it had never stopped', async () => {
   await fc.assert(
-    fc.property(arbitraries.inputs(game, { ticks: 100 }), (inputs) => {
+    fc.property(arbitraries.play(game, { ticks: 100 }), ({ inputs, actions }) => {
       const [match, loaded] = [new Simulation(game), new Simulation(game)];
-      for (const tick of inputs) match.step(tick);
+      for (const tick of inputs.keys()) match.step(inputs[tick], actions[tick]);
       loaded.restore(match.snapshot());
-      for (const each of [match, loaded]) each.step([{ roll: true }]);
+      for (const each of [match, loaded]) each.step([{}], [{ player: 0, type: 'roll', aim: 0 }]);
       expect(loaded).toHaveSameState(match);
     }),
     { numRuns: 5 },

@@ -34,6 +34,7 @@ const HEAD_LENGTH = 8;
 const EXIT_CODES = { same: EXIT.fine, different: EXIT.diverged, 'other-revision': EXIT.otherRevision };
 const PART_NAMES: Readonly<Record<Part, string>> = {
   inputs: "the players' inputs",
+  actions: "the players' actions",
   commands: 'the calls',
   world: 'the world',
   state: "the game's state",

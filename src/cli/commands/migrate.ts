@@ -111,7 +111,7 @@ function playAgain(rerun: Rerun, entry: Entry): void {
   const { simulation } = rerun;
   try {
     // A rerun steps a simulation without telling its recorder.
-    if (simulation && entry.kind === 'tick') simulation.step((entry.inputs ?? null) as never);
+    if (simulation && entry.kind === 'tick') simulation.step((entry.inputs ?? null) as never, entry.actions as never);
     else rerun.play(entry);
   } catch (error) {
     if (!(error instanceof CairnError) || error.code === 'file-error') throw error;

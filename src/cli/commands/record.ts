@@ -1,5 +1,5 @@
 import { recordToFile } from '../../node/index.js';
-import { createBots } from '../../replay/bots.js';
+import { createPlay } from '../../replay/bots.js';
 import { Simulation } from '../../replay/index.js';
 import { readConfig } from '../files.js';
 import { loadGame } from '../load-game.js';
@@ -31,11 +31,12 @@ export async function record(gameName: string, flags: RecordFlags): Promise<numb
     keyframeInterval: flags.keyframes,
     calls: flags.calls,
   });
-  const nextInputs = createBots(game.input, simulation.players, simulation.seed);
+  const nextTick = createPlay(game, simulation.players, simulation.seed);
   try {
-    await repeatUntilInterrupted(flags.ticks, new Progress(`Recording ${out}`, flags.ticks), () =>
-      simulation.step(nextInputs()),
-    );
+    await repeatUntilInterrupted(flags.ticks, new Progress(`Recording ${out}`, flags.ticks), () => {
+      const { inputs, actions } = nextTick();
+      simulation.step(inputs, actions);
+    });
   } finally {
     recorder.stop();
   }

@@ -10,7 +10,9 @@ import { Progress } from '../terminal.js';
 import type { Recording, State } from './recording.js';
 
 /** What the logs of one tick may differ in, causes before their effects. */
-export type Part = 'inputs' | 'commands' | 'world' | 'state';
+export type Part = 'inputs' | 'actions' | 'commands' | 'world' | 'state';
+
+const LOGGED: readonly Part[] = ['inputs', 'actions', 'commands'];
 
 export interface Comparison {
   readonly status: 'same' | 'different' | 'other-revision';
@@ -137,19 +139,24 @@ function* pairEntries<Line extends Entry>(a: Generator<Line>, b: Generator<Line>
 function partsThatDiffer(a: Entry, b: Entry): Part[] {
   const areGames = a.stateHash !== undefined && b.stateHash !== undefined;
   const inputs = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.inputs, b.inputs);
+  const actions = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.actions, b.actions);
   const [callsA, callsB] = [a, b].map((entry) => ('commands' in entry ? entry.commands : undefined));
   const commands = callsA !== undefined && callsB !== undefined && !isSameData(callsA, callsB);
-  // A tick's state hash covers its inputs, so it tells of the state only where those agree.
+  // A tick's state hash covers its inputs and actions, so it tells of the state only where those agree.
   const state =
-    areGames && !inputs && (a.kind === 'tick') === (b.kind === 'tick') && !isSameStateHash(a.stateHash, b.stateHash);
-  const differs = { inputs, commands, world: a.hash !== b.hash, state };
+    areGames &&
+    !inputs &&
+    !actions &&
+    (a.kind === 'tick') === (b.kind === 'tick') &&
+    !isSameStateHash(a.stateHash, b.stateHash);
+  const differs = { inputs, actions, commands, world: a.hash !== b.hash, state };
   return (Object.keys(differs) as Part[]).filter((part) => differs[part]);
 }
 
 function diffLogged(entries: Entry[], parts: Part[]): RawDifference[] {
   const logged: RawDifference[] = [];
-  for (const part of ['inputs', 'commands'] as const) {
-    const [a, b] = entries.map((entry) => (entry as Entry & Record<Part, unknown>)[part]);
+  for (const part of LOGGED) {
+    const [a, b] = entries.map((entry) => (entry as Entry & Record<Part, unknown>)[part] ?? []);
     if (parts.includes(part)) diffPlainData(part, a, b, logged);
   }
   return logged;
@@ -168,7 +175,7 @@ function compareStates(
 ): Comparison | undefined {
   const { tick } = entries[0];
   const fields = diffDecoded(...alike(states[0].snapshot, states[1].snapshot)).filter(isNotRevision);
-  const parts: Part[] = partsThatDiffer(...entries).filter((part) => part === 'inputs' || part === 'commands');
+  const parts: Part[] = partsThatDiffer(...entries).filter((part) => LOGGED.includes(part));
   if (!fields.every(isState)) parts.push('world');
   if (fields.some(isState)) parts.push('state');
   if (parts.length === 0) return undefined;

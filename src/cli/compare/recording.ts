@@ -17,6 +17,8 @@ export interface Step extends Pick<Entry, 'kind' | 'line' | 'tick' | 'hash' | 's
   readonly hasSnapshot: boolean;
   /** As JSON. */
   readonly inputs: string;
+  /** Likewise, but empty if there are none. */
+  readonly actions: string;
   readonly before: Step | undefined;
 }
 
@@ -35,7 +37,18 @@ export function lastingSteps(replay: Replay): Step[] {
     if (!step) {
       const { kind, line, tick, hash, stateHash } = entry;
       const inputs = JSON.stringify((entry.kind === 'tick' && entry.inputs) || []);
-      step = { kind, line, tick, hash, stateHash, inputs, hasSnapshot: holdsSnapshot(entry), before: recent.at(-1) };
+      const actions = entry.kind === 'tick' && entry.actions ? JSON.stringify(entry.actions) : '';
+      step = {
+        kind,
+        line,
+        tick,
+        hash,
+        stateHash,
+        inputs,
+        actions,
+        hasSnapshot: holdsSnapshot(entry),
+        before: recent.at(-1),
+      };
       if (replay.restores > 0 && !byHash.get(hash)?.push(step)) byHash.set(hash, [step]);
     }
     if (recent.push(step) > RECENT_STATES) recent.shift();
@@ -45,12 +58,14 @@ export function lastingSteps(replay: Replay): Step[] {
   return steps.reverse();
 }
 
-/** `candidates` have the snapshot's world, latest first. A line's `stateHash` covers its inputs, so it is worked out for each. */
+/** `candidates` have the snapshot's world, latest first. A line's `stateHash` covers its inputs and actions. */
 function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: readonly Step[]): Step | undefined {
   if (!header.game || candidates.length === 0) return candidates[0];
   const hashText = (text: string): string => digestToHex(digestOfText(text));
   const state = hashText(readGameSection(snapshot).state);
-  return candidates.find(({ inputs, stateHash }) => isSameStateHash(hashText(state + inputs), stateHash));
+  return candidates.find(({ inputs, actions, stateHash }) =>
+    isSameStateHash(hashText(state + inputs + actions), stateHash),
+  );
 }
 
 /** The whole lines of some steps, which must be in order. */
@@ -150,8 +165,8 @@ export class Recording {
   }
 }
 
-function stateOf({ subject, world, simulation }: Rerun, { hash, stateHash, inputs }: Step): State {
-  const isRecorded =
-    world.hash() === hash && (!simulation || isSameStateHash(simulation.stateHash(JSON.parse(inputs)), stateHash));
+function stateOf({ subject, world, simulation }: Rerun, { hash, stateHash, inputs, actions }: Step): State {
+  const found = simulation?.stateHash(JSON.parse(inputs), JSON.parse(actions || '[]'));
+  const isRecorded = world.hash() === hash && (!simulation || isSameStateHash(found, stateHash));
   return { snapshot: decodeSnapshot(subject.snapshot()), isRecorded };
 }

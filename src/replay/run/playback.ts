@@ -1,6 +1,7 @@
 // Steps through the ticks of a replay that lasted, which are those that `seek` reaches.
 import { CairnError } from '../../errors.js';
 import type { ReadonlyWorld } from '../../world/world.js';
+import { type Action, type ActionSchema, readActions } from '../actions.js';
 import type { ReplayHeader } from '../format.js';
 import { type Input, type InputSchema, readInputs } from '../inputs.js';
 import { atLine, type Entry } from '../reader.js';
@@ -9,7 +10,11 @@ import type { Rerun } from './rerun.js';
 import type { Restore } from './seek.js';
 
 /** What `replay.play` gives: a place in a replay, which moves on one tick at a time. */
-export interface Playback<Sim = Simulation | undefined, Schema extends InputSchema = InputSchema> {
+export interface Playback<
+  Sim = Simulation | undefined,
+  Schema extends InputSchema = InputSchema,
+  Actions extends ActionSchema = ActionSchema,
+> {
   /** The world just after `tick`, to read. It is the same object throughout. */
   readonly world: ReadonlyWorld;
   /** The simulation that holds the world and the game's state, to read; `undefined` if no game was given. */
@@ -18,6 +23,8 @@ export interface Playback<Sim = Simulation | undefined, Schema extends InputSche
   readonly tick: number;
   /** The inputs that led to `tick`, with `null` for an absent player. Empty where the replay holds none. */
   readonly inputs: readonly (Input<Schema> | null)[];
+  /** The actions of that tick. */
+  readonly actions: readonly Action<Actions>[];
   /** Goes on to the next tick. At the end it gives false, and changes nothing. */
   step(): boolean;
 }
@@ -63,6 +70,12 @@ export class Cursor implements Playback {
   get inputs(): Playback['inputs'] {
     const [match, stepped] = [this.#match, this.#stepped];
     return match && stepped ? atLine(stepped.line, () => readInputs(match.input, match.players, stepped.inputs)) : [];
+  }
+
+  get actions(): Playback['actions'] {
+    const [match, stepped] = [this.#match, this.#stepped];
+    if (!match || !stepped) return [];
+    return atLine(stepped.line, () => readActions(match.actions ?? {}, this.inputs, stepped.actions));
   }
 
   step(): boolean {

@@ -13,11 +13,11 @@ import type { Simulation, TickLog } from '../simulation.js';
 import type { Revision } from './revision.js';
 
 /**
- * What differed first: the players' `'inputs'`, the `'commands'` given to the world, the `'world'` after its step,
+ * What differed first: the players' `'inputs'` or `'actions'`, the `'commands'` given to the world, the `'world'` after its step,
  * or the game's `'state'`; `'error'` if the tick could not be run; or a `'keyframe'` that is not the state that its
  * tick's hashes stand for. Later releases may add causes.
  */
-export type DivergenceCause = 'inputs' | 'commands' | 'world' | 'state' | 'error' | 'keyframe';
+export type DivergenceCause = 'inputs' | 'actions' | 'commands' | 'world' | 'state' | 'error' | 'keyframe';
 
 export interface Mismatch {
   readonly cause: DivergenceCause;
@@ -79,19 +79,24 @@ export class Rerun {
     if (simulation && entry.kind === 'tick' && !isSameData(log?.inputs, entry.inputs)) {
       return { cause: 'inputs', detail: 'The logged inputs are not as a simulation would have quantised them.' };
     }
+    if (simulation && entry.kind === 'tick' && !isSameData(log?.actions, entry.actions)) {
+      return { cause: 'actions', detail: 'The logged actions are not as a simulation would have taken them.' };
+    }
     if (log && 'commands' in entry && entry.commands !== undefined && !isSameData(log.commands, entry.commands)) {
       return compareCommands(log.commands, entry.commands);
     }
     if (world.tick !== entry.tick) return mismatch('world', "The world's tick", world.tick, entry.tick);
     if (world.hash() !== entry.hash) return mismatch('world', "The world's hash", world.hash(), entry.hash);
-    const stateHash = simulation?.stateHash(log?.inputs);
+    const stateHash = simulation?.stateHash(log?.inputs, log?.actions);
     if (!simulation || isSameStateHash(stateHash, entry.stateHash)) return undefined;
-    return mismatch('state', "The hash of the game's state and inputs", stateHash, entry.stateHash);
+    const covered = Object.keys(simulation.game.actions ?? {}).length > 0 ? ', inputs and actions' : ' and inputs';
+    return mismatch('state', `The hash of the game's state${covered}`, stateHash, entry.stateHash);
   }
 
   private run(entry: Extract<Entry, { commands: unknown }>): TickLog {
     const { simulation } = this;
-    if (simulation) return entry.kind === 'tick' ? simulation.advance(entry.inputs) : { commands: [], inputs: [] };
+    if (simulation)
+      return entry.kind === 'tick' ? simulation.advance(entry.inputs, entry.actions) : { commands: [], inputs: [] };
     const commands = runCommands(this.host, entry.commands);
     if (entry.kind === 'tick') this.subject.step();
     return { commands, inputs: [] };

@@ -1,3 +1,4 @@
+import { describe } from '../../errors.js';
 import type { RawDifference } from '../../state/diff.js';
 import { explainNoGame, type ReplayHeader } from '../format.js';
 import { describeGame, type Game, isSameGame } from '../game.js';
@@ -41,8 +42,16 @@ type Outcome = Omit<Verification, 'ok' | 'cutShort' | 'fromSetup'> & { readonly 
 export function explainOtherGame({ game: recorded }: ReplayHeader, game: Required<Game>): string | undefined {
   if (!recorded) return `The replay is of a bare world, not of the game ${describeGame(game)}.`;
   if (!isSameGame(recorded, game)) return `The replay is of ${describeGame(recorded)}, not of ${describeGame(game)}.`;
-  if (isSameData(recorded.input, game.input)) return undefined;
-  return `The replay is of ${describeGame(recorded)} with other controls than this game has.`;
+  if (!isSameData(recorded.input, game.input))
+    return `The replay is of ${describeGame(recorded)} with other controls than this game has.`;
+  // A type that the game has gained since is in no tick, and does no harm.
+  const changed = Object.entries(recorded.actions ?? {}).find(
+    ([type, fields]) => !isSameData(fields, game.actions[type]),
+  );
+  return (
+    changed &&
+    `The replay is of ${describeGame(recorded)} with an action ${describe(changed[0])} that this game lacks, or has with other fields.`
+  );
 }
 
 /** What is needed of a `Replay`. */

@@ -1,6 +1,6 @@
 import { body, world } from './bodies.js';
 import { commands } from './commands.js';
-import { inputs } from './inputs.js';
+import { inputs, play } from './inputs.js';
 import { number, rotation, vector } from './numbers.js';
 import { shape } from './shapes.js';
 
@@ -22,4 +22,6 @@ export const arbitraries = {
   commands,
   /** A game's inputs, tick by tick. */
   inputs,
+  /** A game's inputs and actions, tick by tick. */
+  play,
 } as const;

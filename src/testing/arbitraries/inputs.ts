@@ -1,69 +1,111 @@
-// The arbitrary for a game's inputs, and how it shrinks.
+// The arbitraries for a game's inputs and actions, and how they shrink.
 import type { Random, Stream, Value } from 'fast-check';
+import type { Action, ActionField, ActionSchema } from '../../replay/actions.js';
+import { isText } from '../../replay/actions.js';
+import { TEXT_PIECES } from '../../replay/bots.js';
 import { type Game, readGame } from '../../replay/game.js';
 import {
-  ANGLE_STEP,
-  ANGLE_STEPS,
-  AXIS_STEPS,
-  type Control,
+  fromCode,
   type Input,
   type InputSchema,
   MAX_PLAYERS,
+  maxCodeOf,
   neutralInput,
+  readValue,
+  toCode,
 } from '../../replay/inputs.js';
 import { isSameData } from '../../replay/plain-data.js';
-import { readInteger, readOptions } from '../../world/input.js';
+import { readBoolean, readInteger, readOptions } from '../../world/input.js';
 import type { Arbitrary } from '../fast-check.js';
 import { asShrinks, fastCheck } from '../fast-check.js';
 import { fields } from './numbers.js';
 
-/** Options of `arbitraries.inputs`. */
+/** Options of `arbitraries.inputs` and `arbitraries.play`. */
 export interface InputRanges {
   /** From 1 to 64. Default 1. */
   readonly players?: number;
   /** The most ticks. About half of the sequences have this many. Default 300. */
   readonly ticks?: number;
+  /** Whether players are absent now and then, in about half of the sequences. Their input is then `null`. Default true. */
+  readonly absences?: boolean;
 }
 
+/** What the players do in a match. Both lists have an item for each tick, to pass to `simulation.step`. */
+export interface Play<Schema extends InputSchema = InputSchema, Actions extends ActionSchema = ActionSchema> {
+  /** For each tick, an input for each player, or `null` for one who is absent. */
+  readonly inputs: (Input<Schema> | null)[][];
+  /** For each tick, its actions. */
+  readonly actions: Action<Actions>[][];
+}
+
+type Rules = Pick<Required<Game>, 'input' | 'actions'>;
+type FieldValue = number | boolean | string;
+
 const MAX_HOLD = 60;
+const MAX_ACTIONS_A_TICK = 3;
 
 /**
  * For each tick, an input for each player. Controls are held for up to 60 ticks, as players hold them. It shrinks toward
- * fewer ticks and neutral controls.
+ * fewer ticks, fewer absences and neutral controls.
  */
 export function inputs<Schema extends InputSchema>(
   game: Pick<Game<unknown, Schema>, 'name' | 'input'>,
   ranges: InputRanges = {},
-): Arbitrary<Input<Schema>[][]> {
+): Arbitrary<(Input<Schema> | null)[][]> {
+  return playOf({ input: readGame(game).input, actions: {} }, ranges).map(
+    (each) => each.inputs as Play<Schema>['inputs'],
+  );
+}
+
+/** As `inputs`, and with actions. It also shrinks toward fewer actions, shorter text and neutral fields. */
+export function play<Schema extends InputSchema, Actions extends ActionSchema>(
+  game: Pick<Game<unknown, Schema, unknown, Actions>, 'name' | 'input' | 'actions'>,
+  ranges: InputRanges = {},
+): Arbitrary<Play<Schema, Actions>> {
+  return playOf(readGame(game), ranges) as Arbitrary<Play<Schema, Actions>>;
+}
+
+function playOf(rules: Rules, ranges: InputRanges): Arbitrary<Play> {
   const fc = fastCheck();
-  const given = readOptions('options', ranges, ['players', 'ticks']);
+  const given = readOptions('options', ranges, ['players', 'ticks', 'absences']);
   const players = readInteger('players', given.players ?? 1, 1, MAX_PLAYERS);
   const ticks = readInteger('ticks', given.ticks ?? 300, 1, 1_000_000);
-  const schema = readGame(game).input;
-  const input = fields<Input>(
-    Object.fromEntries(Object.entries(schema).map(([name, control]) => [name, valueOfControl(control)])),
+  const hasAbsences = readBoolean('absences', given.absences ?? true);
+  const input = fields(valuesOf(rules.input)) as Arbitrary<Input>;
+  const types = Object.entries(rules.actions).map(([type, own]) =>
+    fields<Action>({ player: fc.nat(players - 1), type: fc.constant(type), ...valuesOf(own) }),
   );
   const longest = Math.min(MAX_HOLD, Math.ceil(ticks / 4));
-  const hold = fields<Hold>({
-    // Taps as well as long holds. Their mean is about a third of the longest.
-    ticks: fc.oneof(fc.integer({ min: 1, max: longest }), fc.integer({ min: 1, max: Math.ceil(longest / 4) })),
-    inputs: fc.array(input, { minLength: players, maxLength: players }),
-  });
-  const holds = fc.array(hold, { minLength: 1, maxLength: Math.ceil((6 * ticks) / longest), size: 'max' });
+  const holdsOf = (seat: Arbitrary<Input | null>): Arbitrary<Hold[]> => {
+    const hold = fields<Hold>({
+      // Taps as well as long holds. Their mean is about a third of the longest.
+      ticks: fc.oneof(fc.integer({ min: 1, max: longest }), fc.integer({ min: 1, max: Math.ceil(longest / 4) })),
+      inputs: fc.array(seat, { minLength: players, maxLength: players }),
+      actions: types.length > 0 ? fc.array(fc.oneof(...types), { maxLength: MAX_ACTIONS_A_TICK }) : fc.constant([]),
+    });
+    return fc.array(hold, { minLength: 1, maxLength: Math.ceil((6 * ticks) / longest), size: 'max' });
+  };
+  // A leave may end a game, so some sequences have none.
+  const holds = hasAbsences ? fc.oneof(holdsOf(input), holdsOf(fc.option(input, { freq: 5 }))) : holdsOf(input);
   return withShrinking(
     holds.map((all) => tidy(all, ticks)),
-    schema,
-  ).map((all) => all.flatMap((each) => new Array(each.ticks).fill(each.inputs)));
+    rules,
+  ).map((all) => ({
+    inputs: all.flatMap((each) => new Array(each.ticks).fill(each.inputs)),
+    actions: all.flatMap((each) =>
+      Array.from({ length: each.ticks }, (_, tick) => (tick === 0 ? [...each.actions] : [])),
+    ),
+  }));
 }
 
 /**
  * Each try costs a run of the game, and an array's own shrinking starts over after each one that works. This goes on from
  * where it was, round and round, until none of the simplifications works.
  */
-function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitrary<Hold[]> {
+function withShrinking(scripts: Arbitrary<Hold[]>, rules: Rules): Arbitrary<Hold[]> {
   const fc = fastCheck();
   function* simplerFrom(holds: Hold[], start: number): Generator<Value<Hold[]>> {
-    const ways = simplifications(holds, schema);
+    const ways = simplifications(holds, rules);
     for (const turn of ways.keys()) {
       const index = (start + turn) % ways.length;
       yield new fc.Value(ways[index](), index);
@@ -85,33 +127,45 @@ function withShrinking(scripts: Arbitrary<Hold[]>, schema: InputSchema): Arbitra
   return new Script();
 }
 
-function valueOfControl(control: Control): Arbitrary<number | boolean> {
+function valuesOf(schema: ActionSchema[string]): Record<string, Arbitrary<FieldValue>> {
+  return Object.fromEntries(Object.entries(schema).map(([name, field]) => [name, valueOfField(field)]));
+}
+
+function valueOfField(field: ActionField): Arbitrary<FieldValue> {
   const fc = fastCheck();
-  if (control === 'button') return fc.boolean();
-  if (control === 'angle')
-    return fc.integer({ min: -ANGLE_STEPS, max: ANGLE_STEPS - 1 }).map((steps) => steps * ANGLE_STEP);
-  if (control !== 'axis') return fc.integer(control);
-  const stick = fc.integer({ min: -AXIS_STEPS, max: AXIS_STEPS }).map((steps) => steps / AXIS_STEPS);
-  return fc.oneof(fc.integer({ min: -1, max: 1 }), stick);
+  if (isText(field)) {
+    const { maxLength } = field;
+    const unit = fc.constantFrom(...TEXT_PIECES);
+    const texts = [fc.string({ unit, maxLength }), fc.string({ unit, minLength: maxLength, maxLength })];
+    return fc.oneof(...texts, fc.string({ unit: 'binary', maxLength })).map((text) => text.slice(0, maxLength));
+  }
+  if (field === 'button') return fc.boolean();
+  const any = fc.nat(maxCodeOf(field));
+  const ends = fc.constantFrom(0, maxCodeOf(field), toCode(field, readValue('', field, undefined)));
+  const codes = field === 'axis' ? fc.oneof(ends, any) : fc.oneof(ends, { arbitrary: any, weight: 5 });
+  return codes.map((code) => fromCode(field, code));
 }
 
 /** A stretch of ticks in which no input changes. */
 interface Hold {
   readonly ticks: number;
   /** One for each player. */
-  readonly inputs: readonly Input[];
+  readonly inputs: readonly (Input | null)[];
+  /** Those of its first tick. */
+  readonly actions: readonly Action[];
 }
 
-/** Cuts holds off after `most` ticks, drops those of no length, and joins neighbours that are alike. */
+/** Cuts holds off after `most` ticks, drops those of no length and the actions of the absent, and joins what is alike. */
 function tidy(holds: readonly Hold[], most = Number.POSITIVE_INFINITY): Hold[] {
   const kept: Hold[] = [];
   let left = most;
-  for (const { ticks: wanted, inputs } of holds) {
+  for (const { ticks: wanted, inputs, actions: all } of holds) {
     const ticks = Math.min(wanted, left);
     if (ticks === 0) continue;
     left -= ticks;
-    const before = isSameData(kept.at(-1)?.inputs, inputs) ? kept.pop() : undefined;
-    kept.push({ ticks: ticks + (before?.ticks ?? 0), inputs });
+    const actions = all.filter(({ player }) => inputs[player]).sort((a, b) => a.player - b.player);
+    const before = actions.length === 0 && isSameData(kept.at(-1)?.inputs, inputs) ? kept.pop() : undefined;
+    kept.push({ ticks: ticks + (before?.ticks ?? 0), inputs, actions: before?.actions ?? actions });
   }
   return kept;
 }
@@ -121,34 +175,70 @@ function halvings(whole: number): number[] {
   return whole === 0 ? [] : [whole, ...halvings(Math.trunc(whole / 2))];
 }
 
-/** Each makes a script with fewer ticks, or with a control nearer to neutral. The boldest come first. */
-function simplifications(holds: readonly Hold[], schema: InputSchema): (() => Hold[])[] {
-  const neutral = neutralInput(schema);
+/** Values nearer to neutral, or shorter and plainer text. The boldest come first. */
+function gentler(field: ActionField, value: FieldValue): FieldValue[] {
+  if (!isText(field)) {
+    const [code, neutral] = [value as number, readValue('', field, undefined)].map((each) => toCode(field, each));
+    return halvings(code - neutral).map((steps) => fromCode(field, code - steps));
+  }
+  const text = value as string;
+  const plain = 'a'.repeat(text.length);
+  const shorter = halvings(text.length).flatMap((cut) => [text.slice(0, text.length - cut), text.slice(cut)]);
+  return [...new Set([...shorter, plain])].filter((other) => other !== text);
+}
+
+function replaced<Item>(items: readonly Item[], at: number, ...others: Item[]): Item[] {
+  return [...items.slice(0, at), ...others, ...items.slice(at + 1)];
+}
+
+/** Each makes a script with fewer ticks, absences or actions, or with a value nearer to neutral. The boldest come first. */
+function simplifications(holds: readonly Hold[], rules: Rules): (() => Hold[])[] {
+  const neutral = neutralInput(rules.input);
   const total = holds.reduce((sum, { ticks }) => sum + ticks, 0);
-  const controls = holds[0].inputs.flatMap((_, player) => Object.keys(schema).map((name) => ({ player, name })));
-  type Control = (typeof controls)[number];
-  const set = (hold: Hold, { player, name }: Control, value: number | boolean): Hold => ({
-    ticks: hold.ticks,
-    inputs: hold.inputs.map((input, index) => (index === player ? { ...input, [name]: value } : input)),
+  const setInput = (hold: Hold, player: number, input: Input | null): Hold => ({
+    ...hold,
+    inputs: replaced(hold.inputs, player, input),
   });
-  const gentler = (hold: Hold, { player, name }: Control): (number | boolean)[] => {
-    const [value, scale] = [hold.inputs[player][name], schema[name] === 'axis' ? AXIS_STEPS : 1];
-    if (typeof value === 'boolean') return value ? [false] : [];
-    return halvings((value - Number(neutral[name])) * scale).map((steps) => value - steps / scale);
-  };
-  const replace = (at: number, hold: Hold): Hold[] => tidy(holds.map((own, index) => (index === at ? hold : own)));
-  return [
-    ...halvings(total - 1).map((cut) => () => tidy(holds, total - cut)),
-    ...controls
-      .filter((control) => holds.some((hold) => gentler(hold, control).length > 0))
-      .map((control) => () => tidy(holds.map((hold) => set(hold, control, neutral[control.name])))),
-    ...holds.flatMap((hold, at) => [
-      ...controls.flatMap((control) =>
-        gentler(hold, control).map((value) => () => replace(at, set(hold, control, value))),
-      ),
-      ...halvings(Math.min(hold.ticks, total - 1)).map(
-        (cut) => () => replace(at, { ...hold, ticks: hold.ticks - cut }),
+  const setAction = (hold: Hold, at: number, ...actions: Action[]): Hold => ({
+    ...hold,
+    actions: replaced(hold.actions, at, ...actions),
+  });
+
+  const everywhere: ((hold: Hold) => Hold)[] = [
+    ...Object.keys(rules.actions).map((type) => (hold: Hold) => ({
+      ...hold,
+      actions: hold.actions.filter((action) => action.type !== type),
+    })),
+    ...holds[0].inputs.flatMap((_, player) => [
+      (hold: Hold) => setInput(hold, player, hold.inputs[player] ?? neutral),
+      ...Object.entries(neutral).map(([name, value]) => (hold: Hold) => {
+        const input = hold.inputs[player];
+        return setInput(hold, player, input && { ...input, [name]: value });
+      }),
+    ]),
+  ];
+  const simplerHolds = (hold: Hold): (() => Hold)[] => [
+    ...hold.actions.flatMap((action, at) => [
+      () => setAction(hold, at),
+      ...Object.entries(rules.actions[action.type]).flatMap(([name, field]) =>
+        gentler(field, action[name]).map((value) => () => setAction(hold, at, { ...action, [name]: value } as Action)),
       ),
     ]),
+    ...hold.inputs.flatMap((input, player) => {
+      if (!input) return [() => setInput(hold, player, neutral)];
+      return Object.entries(rules.input).flatMap(([name, control]) =>
+        gentler(control, input[name]).map(
+          (value) => () => setInput(hold, player, { ...input, [name]: value } as Input),
+        ),
+      );
+    }),
+    ...halvings(Math.min(hold.ticks, total - 1)).map((cut) => () => ({ ...hold, ticks: hold.ticks - cut })),
+  ];
+  return [
+    ...halvings(total - 1).map((cut) => () => tidy(holds, total - cut)),
+    ...everywhere
+      .filter((change) => holds.some((hold) => !isSameData(change(hold), hold)))
+      .map((change) => () => tidy(holds.map(change))),
+    ...holds.flatMap((hold, at) => simplerHolds(hold).map((make) => () => tidy(replaced(holds, at, make())))),
   ];
 }

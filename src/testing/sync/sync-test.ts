@@ -1,9 +1,10 @@
 // The sync test: a straight run of a game, and two twins that must match it. One is rewound at every tick, and one
 // reloaded. The straight run ends before they start, since they would disturb whatever the game keeps in its module.
 import { CairnError } from '../../errors.js';
-import { createBots } from '../../replay/bots.js';
+import type { Action, ActionSchema } from '../../replay/actions.js';
+import { createPlay } from '../../replay/bots.js';
 import { type Game, readGame } from '../../replay/game.js';
-import type { Input, InputSchema, TickInputs } from '../../replay/inputs.js';
+import type { Input, InputSchema } from '../../replay/inputs.js';
 import { isSameData } from '../../replay/plain-data.js';
 import type { SimulationCheckpoint, TickLog } from '../../replay/simulation.js';
 import { Simulation, type SimulationOptions } from '../../replay/simulation.js';
@@ -15,12 +16,17 @@ import { listDifferences } from '../messages.js';
 import { CallWatch, TRAPPED_NAMES, type UnsafeCall } from './call-watch.js';
 
 /** Options of `syncTest`. `seed` seeds the bots as well as the world. */
-export interface SyncTestOptions<Schema extends InputSchema = InputSchema, Config = unknown>
-  extends SimulationOptions<Config> {
+export interface SyncTestOptions<
+  Schema extends InputSchema = InputSchema,
+  Config = unknown,
+  Actions extends ActionSchema = ActionSchema,
+> extends SimulationOptions<Config> {
   /** From 1 to 1,000,000. Default 600. */
   readonly ticks?: number;
-  /** Gives the players' inputs for each tick, from 1. Default: the bots of `cairn record`. */
+  /** Gives the players' inputs for each tick, from 1. Default: the bots of `cairn record`, who also leave and come back. */
   readonly inputs?: (tick: number) => readonly (Partial<Input<Schema>> | null)[];
+  /** Gives the players' actions for each tick, from 1. Default: the bots', of the players who are there. */
+  readonly actions?: (tick: number) => readonly Action<Actions>[];
   /** Functions that the game may call, such as `'performance.now'` in a profiler. Default none. */
   readonly allow?: readonly string[];
   /** Called after each tick that the twins have matched. Default none. */
@@ -43,15 +49,15 @@ export interface SyncTestResult {
 
 export const DEFAULT_TICKS = 600;
 export const MAX_TICKS = 1_000_000;
-const OPTIONS = ['ticks', 'seed', 'players', 'config', 'checked', 'inputs', 'allow', 'onProgress'];
+const OPTIONS = ['ticks', 'seed', 'players', 'config', 'checked', 'inputs', 'actions', 'allow', 'onProgress'];
 
 /**
  * Looks for what would make a game's peers disagree: state kept outside the world and `state`, and calls such as
  * `Math.random`, `Date.now` and `Math.sin`. It reports these in its result, and throws only if the game cannot run.
  */
-export function syncTest<State, Schema extends InputSchema, Config>(
-  game: Game<State, Schema, Config>,
-  options: SyncTestOptions<Schema, Config> = {},
+export function syncTest<State, Schema extends InputSchema, Config, Actions extends ActionSchema = ActionSchema>(
+  game: Game<State, Schema, Config, Actions>,
+  options: SyncTestOptions<Schema, Config, Actions> = {},
 ): SyncTestResult {
   const watch = new CallWatch();
   try {
@@ -63,9 +69,9 @@ export function syncTest<State, Schema extends InputSchema, Config>(
 
 export function runSyncTest(game: Required<Game>, options: SyncTestOptions, watch: CallWatch): SyncTestResult {
   readOptions('options', options, OPTIONS);
-  const { ticks = DEFAULT_TICKS, inputs, allow = [], onProgress, ...match } = options;
+  const { ticks = DEFAULT_TICKS, inputs, actions, allow = [], onProgress, ...match } = options;
   readInteger('ticks', ticks, 1, MAX_TICKS);
-  for (const [field, value] of Object.entries({ inputs, onProgress })) {
+  for (const [field, value] of Object.entries({ inputs, actions, onProgress })) {
     if (value !== undefined && typeof value !== 'function') throw invalid(field, value, 'a function');
   }
   if (!Array.isArray(allow)) throw invalid('allow', allow, 'an array of names');
@@ -73,11 +79,18 @@ export function runSyncTest(game: Required<Game>, options: SyncTestOptions, watc
 
   const simulation = new Simulation(watch.watch(game), match);
   const straight = new StraightRun(simulation);
-  const nextInputs = inputs ?? createBots(game.input, simulation.players, simulation.seed);
-  for (let tick = 1; tick <= ticks; tick++) straight.step(nextInputs(tick));
+  const nextTick = createPlay(game, simulation.players, simulation.seed, ticks);
+  for (let tick = 1; tick <= ticks; tick++) {
+    const bots = nextTick();
+    const done = actions?.(tick);
+    // A bot does not leave in a tick in which the caller has it act.
+    const acts = (player: number): boolean => Array.isArray(done) && done.some((action) => action?.player === player);
+    const held = inputs ? inputs(tick) : bots.inputs.map((input, player) => input ?? (acts(player) ? {} : null));
+    straight.step(held, actions ? done : bots.actions.filter(({ player }) => held?.[player]));
+  }
 
   const twins = new Twins(straight, () => new Simulation(game, match));
-  const nextGuess = createBots(game.input, simulation.players, `${simulation.seed}/guess`);
+  const nextGuess = createPlay(game, simulation.players, `${simulation.seed}/guess`, ticks);
   let desync = twins.start();
   for (let tick = 1; tick <= ticks && !desync; tick++) {
     desync = twins.step(tick, nextGuess());
@@ -126,6 +139,8 @@ interface LoggedTick extends TickLog {
   readonly state: unknown;
 }
 
+type Guess = Pick<TickLog, 'inputs' | 'actions'>;
+
 /** More than one, so that what a tick leaves behind can be seen by the tick before it. */
 const REWOUND_TICKS = 2;
 /** How often the reloaded twin is replaced by a new simulation, as when a player joins. */
@@ -144,14 +159,15 @@ class StraightRun {
     this.#note({ commands: [], inputs: [] });
   }
 
-  step(inputs: unknown): void {
-    this.#note(this.#simulation.advance(inputs));
+  step(inputs: unknown, actions: unknown): void {
+    this.#note(this.#simulation.advance(inputs, actions));
   }
 
   /** Runs a twin's next tick, and compares it. */
   follow(twin: Simulation, kind: Desync['twin']): Desync | undefined {
     const tick = twin.tick + 1;
-    return orFailure(tick, kind, () => this.compare(twin, kind, twin.advance(this.#log[tick].inputs).commands));
+    const { inputs, actions } = this.#log[tick];
+    return orFailure(tick, kind, () => this.compare(twin, kind, twin.advance(inputs, actions).commands));
   }
 
   compare(twin: Simulation, kind: Desync['twin'], commands: TickLog['commands'] = []): Desync | undefined {
@@ -219,14 +235,14 @@ class Twins {
   }
 
   /** Takes both twins to `tick`. The rewound one first tries it with `guess`, as a peer that predicts wrongly does. */
-  step(tick: number, guess: TickInputs): Desync | undefined {
+  step(tick: number, guess: Guess): Desync | undefined {
     return this.#stepRewound(tick, guess) ?? orFailure(tick, 'reloaded', () => this.#stepReloaded(tick));
   }
 
-  #stepRewound(tick: number, guess: TickInputs): Desync | undefined {
+  #stepRewound(tick: number, guess: Guess): Desync | undefined {
     const twin = this.#rewound;
     // There is nothing to compare a guess with, so its failure is dropped too.
-    orFailure(tick, 'rewound', () => void twin.advance(guess));
+    orFailure(tick, 'rewound', () => void twin.advance(guess.inputs, guess.actions));
     twin.restore(this.#marks[0]);
     while (twin.tick < tick) {
       const desync = this.#straight.follow(twin, 'rewound');
