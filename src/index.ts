@@ -12,6 +12,7 @@ export type {
   MaterialOptions,
   MergeOption,
 } from './world/body/options.js';
+export type { PoseBuffer } from './world/body/read-poses.js';
 export type { SplitReason, WorldEvent } from './world/events.js';
 export type { Quat, QuatLike, Vec3, Vec3Like } from './world/input.js';
 export type { JointType } from './world/joint/definitions.js';

@@ -13,10 +13,12 @@ const PORTABLE_GLOBALS = new Set(
 /**
  * A host may lack WebAssembly, or be slow to collect its memories, which changes no result. What the substitutes
  * declare, the kernel imports. A transport times its link, never the game. A sealed engine is source text.
+ * A session's random id only tells it from an earlier one at its address.
  */
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/kernel/web-assembly.ts': /^(WebAssembly|FinalizationRegistry)$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
+  'src/net/core.ts': /^crypto$/,
   'src/revisions/sealed.ts': /^Function$/,
   'src/net/transport/websocket.ts': /^((set|clear)Timeout|performance)$/,
 };

@@ -1,8 +1,11 @@
-export type { DesyncReport, SessionNotices } from './notices.js';
+export type { ReplayExcerpt } from './core.js';
+export type { PoseOptions } from './drawing/smoothing.js';
+export { Host } from './host.js';
+export type { DesyncReport, HostNotices, PeerInfo, SessionNotices, SessionStats, SessionStatus } from './notices.js';
 export type { Mismatch } from './protocol/handshake.js';
 export type { SessionEvent, SessionUpdate } from './rollback/event-ledger.js';
-export { Session, type SessionStats, type SessionStatus } from './session.js';
-export type { SessionOptions } from './settings.js';
+export { Session } from './session.js';
+export type { HostOptions, SessionOptions } from './settings.js';
 export { DataChannelTransport } from './transport/data-channel.js';
 export { type NetworkConditions, SimulatedNetwork } from './transport/simulated-network.js';
 export type { Transport } from './transport/transport.js';

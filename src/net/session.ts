@@ -1,99 +1,89 @@
+import { CairnError } from '../errors.js';
+import type { ActionData, ActionSchema } from '../replay/actions.js';
+import { readAction } from '../replay/actions.js';
 import type { Game } from '../replay/game.js';
 import { type Input, type InputSchema, readInput } from '../replay/inputs.js';
-import { Replay } from '../replay/replay.js';
+import type { DeepReadonly } from '../replay/plain-data.js';
+import { parseFrozen } from '../replay/plain-data.js';
+import type { Replay } from '../replay/replay.js';
 import { Simulation } from '../replay/simulation.js';
-import { invalid, readBoolean, readChoice, readInteger, readNumber, readOptions } from '../world/input.js';
-import type { Notify, SessionNotices } from './notices.js';
-import { Peer } from './peer.js';
+import type { PoseBuffer } from '../world/body/read-poses.js';
+import { readNumber } from '../world/input.js';
+import type { ReplayExcerpt, Role } from './core.js';
+import { Core } from './core.js';
+import { BodyLedger } from './drawing/body-ledger.js';
+import type { PoseOptions } from './drawing/smoothing.js';
+import { Smoother } from './drawing/smoothing.js';
+import { Guest } from './hosted/guest.js';
+import { Peer } from './mesh/peer.js';
+import type { PeerInfo, SessionNotices, SessionStats, SessionStatus } from './notices.js';
+import { Listeners } from './notices.js';
 import type { SessionUpdate } from './rollback/event-ledger.js';
 import { readSettings, type SessionOptions } from './settings.js';
 
-/**
- * - `'connecting'`: the match has not started.
- * - `'running'`: it is being played or watched.
- * - `'waiting'`: play is held up by a peer who has been silent for a while.
- * - `'joining'`: this peer is catching up with a match that runs without it.
- * - `'refused'`: the only players found run something else; see the `'mismatch'` notice.
- * - `'desynced'` and `'closed'` are final.
- *
- * Later releases may add statuses.
- */
-export type SessionStatus = 'connecting' | 'running' | 'waiting' | 'joining' | 'refused' | 'desynced' | 'closed';
-
-/** A session's counts since it began. */
-export interface SessionStats {
-  /** How often it went back. */
-  readonly rollbacks: number;
-  /** How many ticks it then ran again. */
-  readonly rerunTicks: number;
-  /** ms to the farthest player who answers, and back. */
-  readonly roundTrip: number;
-  /** To all peers together, without the transport's own headers. */
-  readonly bytesSent: number;
-  /** From all peers together, likewise. */
-  readonly bytesReceived: number;
-  /** Packets that were damaged, oversized or of another match. */
-  readonly rejectedPackets: number;
-  /** Bytes of memory that the recording takes. */
-  readonly recordedBytes: number;
-}
-
-const NOTICES = ['desync', 'mismatch', 'join', 'leave', 'resync'] as const;
-
 /** Plays a game with other peers, in lockstep or with rollback. It reads no clock and opens no socket of its own. */
-export class Session<State = unknown, Schema extends InputSchema = InputSchema, Config = unknown> {
+export class Session<
+  State = unknown,
+  Schema extends InputSchema = InputSchema,
+  Config = unknown,
+  Actions extends ActionSchema = ActionSchema,
+> {
   /** The game at the latest tick, predicted or not. It is to read: only the session steps and restores it. */
-  readonly simulation: Simulation<State, Schema, Config>;
+  readonly simulation: Simulation<State, Schema, Config, Actions>;
 
-  readonly #peer: Peer;
-  readonly #listeners = new Set<{ name: string; listener: (notice: never) => void }>();
-  /** Calls of listeners, which wait until an update's work is done. */
-  readonly #calls: (() => void)[] = [];
-  #isClosed = false;
-  #hasReported = false;
+  readonly #core: Core;
+  readonly #role: Role;
+  readonly #listeners = new Listeners(['desync', 'mismatch', 'join', 'leave', 'resync']);
+  readonly #bodies: BodyLedger;
+  readonly #smoother: Smoother;
+  #confirmedState: { json: string; view: unknown } | undefined;
 
   /** Runs the game's `setup`. Nothing is sent until the first `update`. */
-  constructor(game: Game<State, Schema, Config>, options: SessionOptions<Config>) {
+  constructor(game: Game<State, Schema, Config, Actions>, options: SessionOptions<Config>) {
     const settings = readSettings(options);
     const { seed, players, config, checked } = options;
     this.simulation = new Simulation(game, { seed, players, config, checked });
-    const { tickRate } = this.simulation.world;
-    this.#peer = new Peer(this.simulation as Simulation, { ...settings, tickRate }, this.#notify);
+    this.#core = new Core(this.simulation as Simulation, settings, this.#listeners.notify);
+    this.#role = settings.host === undefined ? new Peer(this.#core) : new Guest(this.#core);
+    this.#bodies = new BodyLedger(this.simulation.world);
+    this.#smoother = new Smoother(this.simulation as Simulation);
   }
 
   /** Where the session stands. */
   get status(): SessionStatus {
-    if (this.#isClosed) return 'closed';
-    if (this.#peer.diagnosis) return 'desynced';
-    const { membership, follower, endpoint, log, timeSync, settings } = this.#peer.parts;
-    if (membership.roster && membership.hasStarted) return membership.isHeldUp(timeSync.now) ? 'waiting' : 'running';
-    const hasMatch = log.known > 0 || (follower.host?.status?.known ?? 0) > 0;
-    if (!hasMatch) return endpoint.isRefused ? 'refused' : 'connecting';
-    if (!settings.isSpectator || follower.download) return 'joining';
-    return follower.host ? 'running' : 'waiting';
+    return this.#core.isClosed ? 'closed' : this.#role.status;
   }
 
-  /** The last tick that has been run with everyone's real input. */
+  /** The last tick that is final: nothing undoes it. */
   get confirmedTick(): number {
-    return this.#peer.parts.timeline.confirmed;
+    return this.#core.timeline.confirmed;
   }
 
   /** What `simulation.hash()` was at `confirmedTick`. */
   get confirmedHash(): string {
-    return this.#peer.parts.timeline.confirmedHash;
+    return this.#core.timeline.confirmedHash;
+  }
+
+  /** What `simulation.state` was at `confirmedTick`. Show a score or a winner from this. */
+  get confirmedState(): DeepReadonly<State> {
+    const json = this.#core.timeline.confirmedState;
+    if (this.#confirmedState?.json !== json) this.#confirmedState = { json, view: parseFrozen(json) };
+    return this.#confirmedState.view as DeepReadonly<State>;
   }
 
   /** From 0 to 1: how far the time of the last update lies toward the next tick. Pass it to `world.readPoses`. */
   get alpha(): number {
-    return this.#peer.parts.timeSync.alpha;
+    return this.#role.alpha;
+  }
+
+  /** One for each slot, in order, the local player's too. */
+  get peers(): readonly PeerInfo[] {
+    return this.#role.peers;
   }
 
   /** A copy of the counts. */
   get stats(): SessionStats {
-    const { timeline, endpoint, links, timeSync } = this.#peer.parts;
-    const { rollbacks, rerunTicks, recording } = timeline;
-    const roundTrip = Math.max(0, ...links.map((link) => (link.isTwoWay(timeSync.now) ? link.roundTrip : 0)));
-    return { rollbacks, rerunTicks, roundTrip, ...endpoint.counts, recordedBytes: recording.size };
+    return this.#core.stats;
   }
 
   /**
@@ -102,58 +92,54 @@ export class Session<State = unknown, Schema extends InputSchema = InputSchema, 
    * @param input The local player's controls as they are now. Whatever is left out is neutral.
    */
   update(nowMs: number, input: Partial<Input<Schema>> = {}): SessionUpdate {
-    const peer = this.#peer;
+    const core = this.#core;
     this.simulation.assertIdle('session');
     const time = readNumber('nowMs', nowMs);
-    const codes = peer.codec.toCodes(readInput('input', this.simulation.game.input, input ?? {}));
-    if (!this.#isClosed) peer.update(time, codes);
-    const findings = this.#hasReported ? undefined : peer.findings();
-    if (findings) {
-      this.#hasReported = true;
-      this.#notify('desync', { ...findings, replay: this.replay() });
-    }
-    while (this.#calls.length > 0) this.#calls.shift()?.();
-    return peer.parts.timeline.ledger.take();
+    const codes = core.codec.toCodes(readInput('input', this.simulation.game.input, input ?? {}));
+    const findings = core.isClosed ? undefined : this.#role.update(time, codes);
+    if (findings) this.#listeners.notify('desync', { ...findings, replay: this.replay() });
+    if (this.#role.status === 'closed') this.close();
+    this.#listeners.call();
+    const changes = this.#bodies.take();
+    this.#smoother.advance(time, changes.removed);
+    return { ...core.timeline.ledger.take(), ...changes };
+  }
+
+  /** As `world.readPoses` at `alpha`. With `smoothing`, a body glides to where a rollback has put it. */
+  readPoses(ids: ArrayLike<number>, out: PoseBuffer, options: PoseOptions = {}): void {
+    this.#smoother.readPoses(ids, out, this.alpha, options);
+  }
+
+  /**
+   * Has the local player do one of the game's `actions`, exactly once and after those sent before. It goes into the next
+   * tick that gets this player's input, however long a rejoin makes it wait.
+   */
+  send<Type extends keyof Actions & string>(type: Type, data?: ActionData<Actions[Type]>): void {
+    const { settings, codec } = this.#core;
+    this.simulation.assertIdle('session');
+    const action = readAction(this.simulation.game.actions, settings.address, type, data ?? {});
+    if (settings.isSpectator) throw new CairnError('read-only', 'A spectator cannot send actions.');
+    const { status } = this;
+    if (status === 'closed' || status === 'desynced')
+      throw new CairnError('read-only', `The session is ${status}, so it cannot send actions.`);
+    this.#role.outbox.add(codec.actions.encode(action));
   }
 
   /** Has `update` call the listener for each notice of that name. Gives a function that ends this. */
   on<Name extends keyof SessionNotices>(name: Name, listener: (notice: SessionNotices[Name]) => void): () => void {
-    readChoice('name', name, NOTICES);
-    if (typeof listener !== 'function') throw invalid('listener', listener, 'a function');
-    const entry = { name, listener };
-    this.#listeners.add(entry);
-    return () => void this.#listeners.delete(entry);
+    return this.#listeners.add(name, listener);
   }
 
   /** The confirmed ticks so far. Its `toBytes` gives a gzipped file. */
-  replay(
-    options: {
-      /** To give only the last so many ticks, at a cost that does not grow with the match. Default: all of them. */
-      readonly lastTicks?: number;
-      /** Whether to keep the calls. Without them the replay is small, but needs its game. Default true. */
-      readonly calls?: boolean;
-    } = {},
-  ): Replay {
-    const { lastTicks = Number.MAX_SAFE_INTEGER, calls = true } = readOptions('options', options, [
-      'lastTicks',
-      'calls',
-    ]);
-    const extract = {
-      lastTicks: readInteger('lastTicks', lastTicks, 0, Number.MAX_SAFE_INTEGER),
-      calls: readBoolean('calls', calls),
-    };
-    return Replay.parse(this.#peer.parts.timeline.replayBytes(extract));
+  replay(options?: ReplayExcerpt): Replay {
+    return this.#core.replay(options);
   }
 
   /** Tells the others and stops. The transport stays open, and the simulation and the replay can still be read. */
   close(): void {
-    if (this.#isClosed) return;
-    this.#isClosed = true;
-    this.#peer.close();
+    if (this.#core.isClosed) return;
+    this.#core.isClosed = true;
+    this.#core.timeline.ledger.cancelAll();
+    this.#role.close();
   }
-
-  readonly #notify: Notify = (name, notice) => {
-    for (const entry of this.#listeners)
-      if (entry.name === name) this.#calls.push(() => entry.listener(notice as never));
-  };
 }

@@ -1,4 +1,4 @@
-export type { Action, ActionSchema } from './actions.js';
+export type { Action, ActionData, ActionSchema } from './actions.js';
 export type { ReplayHeader } from './format.js';
 export { defineGame, type Game, type SetupContext, type UpdateContext } from './game.js';
 export type { GameEvent } from './game-events.js';

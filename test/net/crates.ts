@@ -22,3 +22,20 @@ export const crates = defineGame({
     });
   },
 });
+
+/** It has no bodies, so its ticks cost next to nothing. `counts` has how many of each player's numbers have come. */
+export const tally = defineGame({
+  name: 'tally',
+  input: { push: 'axis', hop: 'button' },
+  actions: { count: { number: { min: 0, max: 1_000_000 } }, say: { text: { maxLength: 4096 } } },
+  setup: (_, { players }) => ({ tally: 0, counts: new Array<number>(players).fill(0) }),
+  update(_, state, inputs, { connected, actions, emit }) {
+    inputs.forEach(({ push, hop }, player) => {
+      state.tally = (state.tally * 31 + push * 128 + Number(hop) + 200 + Number(connected[player])) % 1_000_003;
+    });
+    for (const action of actions) {
+      if (action.type === 'count') state.counts[action.player]++;
+      emit({ ...action, type: `did ${action.type}` });
+    }
+  },
+});

@@ -84,6 +84,20 @@ describe('a desync', () => {
     for (const { session } of seats) expect([session.status, session.confirmedTick > 220]).toEqual(['running', true]);
   });
 
+  test.each([0, 1])(
+    'between players is told to a spectator, even if they close at once (player %i is wrong)',
+    (wrong) => {
+      const match = new Match(2, { delay: 40, loss: 0.1 });
+      const game = faulty((world, state) => world.tick === 70 && state.hops++);
+      const seats = [0, 1].map((player) => match.join(player, player === wrong ? { game } : {}));
+      for (const { session } of seats) session.on('desync', () => session.close());
+      const { session, notices } = match.join(2);
+      match.runUntil(() => notices.desync.length > 0, 400);
+      expect(session.status).toBe('desynced');
+      expect(notices.desync).toMatchObject([{ tick: 71, peer: wrong, differences: [{ path: 'state.hops' }] }]);
+    },
+  );
+
   test('of a newcomer, whose game keeps state outside the simulation, is explained', () => {
     const forgetful = () => {
       let hasSeenStart = false;
@@ -105,6 +119,7 @@ describe('the handshake', () => {
   test.each([
     ['game', { game: { ...crates, version: 2 } }, '"crates" version 2 there, and "crates" here'],
     ['input', { game: { ...crates, input: { ...crates.input, brake: 'button' } } }, '{"brake":"button"'],
+    ['actions', { game: { ...crates, actions: { wave: {} } } }, '{"wave":{}} there, and {} here'],
     ['players', { players: 3 }, '3 there, and 2 here'],
     ['seed', { seed: 'b\u001b[2J雪' }, '"b\\u001b[2J?" there, and "a" here'],
     ['config', { config: { level: 'x'.repeat(5000) } }, 'xxx... there, and none here'],

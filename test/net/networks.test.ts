@@ -1,4 +1,4 @@
-// Whole matches over seeded networks, with seeded mishaps.
+// Whole matches of a game with bodies, over seeded networks. finality.test.ts has many more, of one with none.
 // @module-tag slow
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -35,36 +35,24 @@ const plan = (...kinds: string[]) =>
     mishaps: mishaps(...kinds),
   });
 
-/** Plays the mishaps to the slots from `firstVictim` on, then brings everyone back. Gives the last sessions. */
-function play({ conditions, tunings, mishaps }, firstVictim: number, totals): Seat[] {
+/** Plays the mishaps to all slots but the first, then brings everyone back. Gives the last sessions. */
+function play({ conditions, tunings, mishaps }, totals): Seat[] {
   const players = tunings.length;
   const match = new Match(players, conditions);
-  const deaf = new Set<string>();
   const everSeated: Seat[] = [];
-  const join = (address) => {
-    const wrap = (transport) => ({
-      send: (to, bytes) => deaf.has(`${address} ${to}`) || transport.send(to, bytes),
-      receive: () => transport.receive(),
-    });
-    everSeated.push(match.join(address, { ...tunings[address], wrap }));
-  };
+  const join = (address) => everSeated.push(match.join(address, tunings[address]));
   for (let address = 0; address <= players; address++) join(address);
   match.settle();
   for (const { kind, pick, frames } of mishaps) {
-    const victim = firstVictim + (pick % (players + 1 - firstVictim));
+    const victim = 1 + (pick % players);
     const seat = match.seats.get(victim);
     if (kind === 'close') seat?.session.close();
     if (kind === 'kill' || kind === 'close') match.kill(victim);
+    if (kind === 'kill' && pick % 2 === 0) match.network.disconnect(victim);
     if (kind === 'restart' || !seat) join(victim);
-    if (kind === 'pause' && seat) seat.isPaused = !seat.isPaused;
-    if (kind === 'partition') match.network.partition([...match.seats.keys()].filter((at) => (pick >> at) & 1));
-    if (kind === 'deafen') deaf.add(`${victim} ${(pick >> 4) % players}`);
     match.run(frames);
   }
-  match.network.partition([]);
-  deaf.clear();
   for (let address = 0; address <= players; address++) if (!match.seats.has(address)) join(address);
-  for (const seat of match.seats.values()) seat.isPaused = false;
   // Long enough for a timeout that was already running.
   match.run(100);
   match.settle(4000);
@@ -101,7 +89,7 @@ test('through drops and rejoins, all end on the hash of an offline run of the co
   timeout: 120_000 * EFFORT,
 }, () => {
   check(plan('kill', 'close', 'restart'), 5, (drawn, totals) => {
-    const seats = play(drawn, 1, totals);
+    const seats = play(drawn, totals);
     const [witness] = seats;
     expect(witness.notices.resync).toEqual([]);
     const offline = runOffline(drawn.tunings.length, witness.ticks());
@@ -110,19 +98,6 @@ test('through drops and rejoins, all end on the hash of an offline run of the co
       expect(session.replay().seek(tick, { game: crates }).hash()).toBe(offline.hashes[tick]);
     expect(witness.confirmed).toEqual(offline.events);
     expectAgreement(seats);
-    seats.forEach(expectEachEventSettledOnce);
-  });
-});
-
-test('through partitions, one-way links and hidden tabs too, all end on one timeline', {
-  timeout: 120_000 * EFFORT,
-}, () => {
-  check(plan('kill', 'close', 'restart', 'pause', 'partition', 'partition', 'deafen'), 5, (drawn, totals) => {
-    const seats = play(drawn, 0, totals);
-    const tick = Math.min(...seats.map(({ session }) => session.confirmedTick));
-    const hashes = seats.map(({ session }) => session.replay().seek(tick, { game: crates }).hash());
-    expect(new Set(hashes).size).toBe(1);
-    for (const { session } of seats) expect(session.replay().verify({ game: crates }).ok).toBe(true);
     seats.forEach(expectEachEventSettledOnce);
   });
 });

@@ -6,13 +6,13 @@ import { describe, expect, test } from 'vitest';
 import { termsOf } from '../../src/net/protocol/handshake.js';
 import { InputCodec } from '../../src/net/protocol/input-codec.js';
 import { PacketCodec } from '../../src/net/protocol/packet.js';
-import { StatusCodec } from '../../src/net/protocol/status.js';
+import { StatusCodec } from '../../src/net/protocol/status-codec.js';
 import { damageOf, EFFORT } from '../support/damage.js';
 import { crates } from './crates.js';
 import { expectAgreement, Match } from './support.js';
 
 const terms = termsOf(new Simulation(crates, { seed: 'a', players: 2 }));
-const codec = new PacketCodec(terms, new StatusCodec(2, new InputCodec(crates.input)));
+const codec = new PacketCodec(terms, new StatusCodec(2, new InputCodec(crates)));
 
 /** A transport that also receives what is pushed to `extra`, and shows `seen` what really came. */
 const tapped =
@@ -59,7 +59,7 @@ describe('the reader', () => {
       expect([codec.read(0, 1, bytes), codec.read(2, 0, bytes)]).toEqual([undefined, undefined]);
       for (const [name, value] of Object.entries({ ...packet, ...packet.status?.member })) if (value) kinds.add(name);
     }
-    expect([...kinds]).toEqual(expect.arrayContaining(['hello', 'fragment', 'roster', 'change', 'rows', 'inputs']));
+    expect([...kinds]).toEqual(expect.arrayContaining(['hello', 'fragment', 'roster', 'rows', 'inputs']));
   });
 
   test('refuses cut, flipped and spliced bytes', () => {
@@ -72,7 +72,9 @@ describe('the reader', () => {
     let read = 0;
     const property = (bytes) => {
       const { rows, inputs } = codec.read(1, 0, bytes)?.status?.member ?? {};
-      const all = [...(inputs?.items ?? []), ...(rows?.items.flat() ?? [])].filter((codes) => codes !== null);
+      const all = [...(inputs?.items ?? []), ...(rows?.items.flat() ?? [])].flatMap((move) =>
+        move ? [move.codes] : [],
+      );
       read += all.length;
       const most = Object.values(crates.input).map((control) => ({ axis: 256, button: 1 })[control] ?? 902);
       return all.every((codes) => codes.every((code, at) => Number.isInteger(code) && code >= 0 && code <= most[at]));
@@ -112,12 +114,13 @@ describe('a session', () => {
     const wrap = () => ({
       send() {},
       *receive() {
-        for (;;) yield { from: 1, bytes: new Uint8Array(1200) };
+        const bytes = new Uint8Array(1200);
+        for (;;) yield { from: 1, bytes };
       },
     });
     const { session } = new Match(2).join(0, { wrap });
     session.update(0);
-    expect(session.stats.rejectedPackets).toBe(4096);
+    expect(session.stats.rejectedPackets).toBe(64 * 4096);
   });
 
   test('neither throws nor spoils its replay, whatever a player forges', { tags: ['slow'] }, () => {
@@ -152,26 +155,30 @@ describe('a session', () => {
     });
   });
 
-  test('mends the fork, with no alarm, when a player gives two peers different inputs', () => {
+  test('keeps two histories apart, and says so, when a player gives two peers different inputs', () => {
     const three = new PacketCodec(
       termsOf(new Simulation(crates, { seed: 'a', players: 3 })),
-      new StatusCodec(3, new InputCodec(crates.input)),
+      new StatusCodec(3, new InputCodec(crates)),
     );
     const wrap = (transport) => ({
       receive: () => transport.receive(),
       send(to, bytes) {
         const packet = three.read(0, to, bytes);
         const { first, items } = packet.status?.member?.inputs ?? {};
-        if (to === 2 && items?.[50 - first]) items[50 - first] = [777, 1, 5];
+        if (to === 2 && items?.[50 - first]) items[50 - first] = { codes: [777, 1, 5], actions: [] };
         transport.send(to, three.write(0, to, packet));
       },
     });
     const match = new Match(3, { delay: 30 });
     const seats = [match.join(0, { wrap }), match.join(1), match.join(2)];
-    match.run(100);
-    match.settle();
-    expect(seats.map(({ notices }) => notices.resync.length)).toEqual([0, 0, 1]);
-    expectAgreement(seats);
+    match.run(400);
+    expect(seats.map(({ session }) => session.status)).toEqual(['running', 'running', 'waiting']);
+    expect(seats.map(({ notices }) => notices.mismatch.map(({ field }) => field))).toEqual([
+      ['history'],
+      ['history'],
+      ['history', 'history'],
+    ]);
+    expectAgreement(seats.slice(0, 2));
   });
 
   test.each([
@@ -179,7 +186,7 @@ describe('a session', () => {
     ['is no snapshot', gzipSync(new Uint8Array(5000))],
     [
       'is of another game',
-      gzipSync(Uint8Array.of(...new Uint8Array(8), ...new Simulation({ ...crates, name: 'x' }).snapshot())),
+      gzipSync(Uint8Array.of(...new Uint8Array(3 + 8), ...new Simulation({ ...crates, name: 'x' }).snapshot())),
     ],
   ])('asks again for a download that %s', (_, bytes) => {
     let isLying = true;
@@ -206,23 +213,20 @@ describe('a session', () => {
     const extra = [];
     const match = new Match(2);
     const { session } = match.join(0, { wrap: tapped(extra), startTimeout: 0 });
-    const { status } = codec.read(
-      1,
-      0,
-      samples.find((bytes) => codec.read(1, 0, bytes).status),
-    );
     let sequence = 0;
     match.run(60, () => {
       for (let count = 0; count < 100; count++) {
         const want = { id: ++sequence % 2, subject: 'start', tick: 0, fragments: new Array(32).fill(0) };
-        const asking = { ...status, sequence, want, member: undefined, outsider: { follows: true, asks: 1 } };
+        const introduction = { session: 1, milestone: 0, vouches: 0, isForeign: false };
+        const head = { sequence, ackSequence: 0, ackDelay: 0, known: 0, checksums: { tick: 0, inputs: 0, states: 0 } };
+        const asking = { ...head, introduction, want, outsider: { follows: true, asks: 1 } };
         extra.push({ from: 9, bytes: codec.write(9, 0, { status: asking }) });
       }
     });
     expect(session.stats.bytesSent).toBeGreaterThan(100_000);
     // 128 fragments at once and 400 in the second, of 1 KiB and a header each, and the statuses.
     expect(session.stats.bytesSent).toBeLessThan(528 * 1040 + 10_000);
-    expect(session.confirmedTick).toBe(59);
+    expect(session.simulation.tick).toBe(59);
   });
 });
 

@@ -1,7 +1,7 @@
 import { defineGame, Recorder, Replay, Simulation } from 'cairn-physics';
 import { Session, SimulatedNetwork } from 'cairn-physics/net';
 import { describe, expect, test } from 'vitest';
-import { errorOf } from '../replay/support.js';
+import { errorOf, linesOf } from '../replay/support.js';
 import { crates } from './crates.js';
 import { expectAgreement, FRAME, Match, ROUGH, runOffline } from './support.js';
 
@@ -33,7 +33,9 @@ describe('two players', () => {
     const seats = match.joinAll();
     for (const seat of seats) seat.input = () => ({ hop: seat.session.simulation.tick % 7 < 3 });
     match.run(900, () => {
-      for (const { session } of seats) expect(session.simulation.tick - session.confirmedTick).toBeLessThanOrEqual(8);
+      // The other has given input up to its own tick and the delay, and one more if it is waiting.
+      const [a, b] = seats.map(({ session }) => session.simulation.tick);
+      expect(Math.abs(a - b)).toBeLessThanOrEqual(8 + 2 + 1);
     });
     for (const seat of seats) {
       const { session, events, confirmed, cancelled } = seat;
@@ -97,6 +99,15 @@ describe('input', () => {
     expect(session.simulation.state.hops).toBe(8);
   });
 
+  test("pressed in such a frame keeps that frame's other values", () => {
+    const session = alone();
+    for (let frame = 0; frame < 400; frame++) session.update(frame * 2, { hop: frame % 50 === 1, gear: frame });
+    const pressed = linesOf(session.replay().toBytes()).flatMap(({ inputs }) =>
+      inputs?.[0].hop ? inputs[0].gear : [],
+    );
+    expect(pressed).toEqual([1, 51, 101, 151, 201, 251, 301, 351]);
+  });
+
   test('that is bad is refused, and nothing changes', () => {
     const session = alone();
     session.update(0);
@@ -121,7 +132,10 @@ describe('input', () => {
   });
 
   test.each([
-    [{ players: 9 }, 'players'],
+    [{ players: 9 }, 'need a host'],
+    [{ players: 33, host: 63 }, 'players'],
+    [{ host: 0 }, 'host'],
+    [{ localPlayer: undefined, spectator: 5, host: 5 }, 'both 5'],
     [{ localPlayer: 1 }, 'localPlayer'],
     [{ localPlayer: undefined }, 'localPlayer'],
     [{ spectator: 1 }, 'both'],

@@ -1,26 +1,19 @@
 // @module-tag slow
 import { defineGame } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
-import { crates } from './crates.js';
-import { expectAgreement, Match, ROUGH, type Seat } from './support.js';
+import { crates, tally } from './crates.js';
+import { expectAgreement, LAN, lagging, losing, Match, ROUGH, type Seat } from './support.js';
 
-const LAN = { delay: 20, jitter: 10 };
-
-/** Its snapshot takes about 60 fragments, and its ticks cost little. */
+/** Its first tick builds what takes about 60 fragments to download, and its other ticks cost little. */
 const bulky = defineGame({
   ...crates,
-  setup(world, context) {
+  update(world, state, inputs, context) {
+    crates.update(world, state, inputs, context);
+    if (world.tick > 0) return;
     const heights = Array.from({ length: 160 * 160 }, () => world.random.next());
     const shape = { type: 'heightfield', rows: 160, columns: 160, heights, cellSize: 1 } as const;
     world.createBody({ type: 'static', shape, position: [0, -100, 0] });
-    return crates.setup(world, context);
   },
-});
-
-/** A transport that loses what is sent to the addresses in a set. */
-const losing = (deaf: Set<number>) => (transport) => ({
-  send: (to, bytes) => deaf.has(to) || transport.send(to, bytes),
-  receive: () => transport.receive(),
 });
 
 function expectUnbroken(seats: Seat[]): void {
@@ -31,7 +24,7 @@ function expectUnbroken(seats: Seat[]): void {
 }
 
 describe('a player who drops', () => {
-  test('is absent for all from the tick after the last input that any of them has', () => {
+  test('is absent for all from one tick, after all that it had confirmed', () => {
     const match = new Match(3, LAN);
     const deaf = new Set<number>();
     const seats = [match.join(0), match.join(1), match.join(2, { wrap: losing(deaf) })];
@@ -40,31 +33,32 @@ describe('a player who drops', () => {
     match.run(30);
     match.kill(2);
     match.run(40);
-    const [ahead, behind] = seats.map(({ session }) => session.confirmedTick);
-    expect(ahead).toBeGreaterThan(behind + 5);
     expect(seats[0].session.status).toBe('waiting');
+    expect(seats[0].session.peers[2].presence).toBe('lagging');
     match.settle();
-    expect(seats[0].notices.leave).toEqual([{ player: 2, tick: ahead + 1 }]);
+    expect(seats[0].notices.leave).toMatchObject([{ player: 2 }]);
+    expect(seats[0].notices.leave[0].tick).toBeGreaterThan(seats[2].session.confirmedTick);
     expect(seats[1].notices.leave).toEqual(seats[0].notices.leave);
-    expectUnbroken(seats.slice(0, 2));
-    expectAgreement(seats.slice(0, 2));
+    expect(seats[0].session.peers.map(({ presence }) => presence)).toEqual(['playing', 'playing', 'absent']);
+    expectUnbroken(seats);
+    expectAgreement(seats);
   });
 
   test.each([0, 100, 185, 195])('is followed %i frames later by the one who had most of its input', (gap) => {
     const match = new Match(4, { ...ROUGH, seed: `${gap}` }, { maxRollback: gap % 2 === 0 ? 8 : 0 });
     const deaf = new Set<number>();
     const seats = [match.join(0), match.join(1), match.join(2), match.join(3, { wrap: losing(deaf) })];
-    match.run(60);
-    deaf.add(1).add(2);
+    match.settle();
+    deaf.add(0).add(1);
     match.run(15);
     match.kill(3);
     match.run(gap);
-    match.kill(0);
+    match.kill(2);
     match.settle();
-    expect(seats[1].notices.leave).toHaveLength(2);
-    expect(seats[2].notices.leave).toEqual(seats[1].notices.leave);
-    expectUnbroken(seats.slice(1, 3));
-    expectAgreement(seats.slice(1, 3));
+    expect(seats[0].notices.leave).toHaveLength(2);
+    expect(seats[1].notices.leave).toEqual(seats[0].notices.leave);
+    expectUnbroken(seats);
+    expectAgreement(seats);
   });
 
   test('by closing is not waited for', () => {
@@ -83,6 +77,7 @@ describe('a player who drops', () => {
     const stayer = match.joinAll()[1 - slot];
     match.run(120);
     match.kill(slot);
+    match.network.disconnect(slot);
     match.run(480);
     const back = match.join(slot);
     match.settle(600);
@@ -137,7 +132,7 @@ describe('the start', () => {
 
 describe('a hidden tab', () => {
   test.each([0, 1])('in slot %i is played on without, and comes back in slices', (slot) => {
-    const match = new Match(2, LAN);
+    const match = new Match(3, LAN);
     const seats = match.joinAll();
     const [hidden, shown] = [seats[slot], seats[1 - slot]];
     match.run(60);
@@ -157,7 +152,7 @@ describe('a hidden tab', () => {
 
   test('that wakes once a second is dropped too, and stays out until it is shown', () => {
     const match = new Match(2, LAN);
-    const [hidden, shown] = match.joinAll();
+    const [shown, hidden] = match.joinAll();
     match.run(60);
     hidden.isPaused = true;
     const doze = (seconds) => {
@@ -191,25 +186,58 @@ describe('a partition', () => {
 
   test.each([
     { players: 3, cut: [0], winners: [1, 2] },
+    { players: 3, cut: [0, 2], winners: [0, 2] },
     { players: 2, cut: [1], winners: [0] },
     { players: 4, cut: [1, 2], winners: [0, 3] },
-  ])('of $cut from $players players ends on the timeline of $winners', ({ players, cut, winners }) => {
+  ])('of $cut from $players players lets only $winners go on, and the others rejoin', ({ players, cut, winners }) => {
     const match = new Match(players, { ...LAN, loss: 0.1 });
     const seats = match.joinAll();
     match.run(400);
     match.network.partition(cut);
     match.run(300);
-    for (const { session } of seats) expect(session.confirmedTick).toBeGreaterThan(450);
+    for (const [player, { session }] of seats.entries()) {
+      const goesOn = winners.includes(player);
+      expect([session.status, session.confirmedTick > 400]).toEqual([goesOn ? 'running' : 'waiting', goesOn]);
+    }
+    match.run(200);
     match.network.partition([]);
     match.settle();
     expectUnbroken(winners.map((player) => seats[player]));
-    for (const { session } of cut.map((player) => seats[player])) {
+    for (const { session } of seats.filter((_, player) => !winners.includes(player))) {
       expect(session.replay()).toMatchObject({ startTick: 0, restores: 1 });
       const lastTicks = session.replay().ticks - 5;
       const excerpt = session.replay({ lastTicks, calls: false });
       expect([excerpt.restores, excerpt.verify({ game: crates })]).toMatchObject([1, { ok: true, ticks: lastTicks }]);
       expect(session.replay().verify({ game: crates }).ok).toBe(true);
     }
+    expectAgreement(seats);
+  });
+
+  test('into three stops all, until they meet again', () => {
+    const deaf = new Set<number>();
+    const match = new Match(3, LAN, { wrap: losing(deaf) });
+    const seats = match.joinAll();
+    match.run(60);
+    deaf.add(0).add(1).add(2);
+    match.run(400);
+    for (const { session } of seats) expect([session.status, session.confirmedTick < 60]).toEqual(['waiting', true]);
+    deaf.clear();
+    match.settle();
+    expect(seats.flatMap(({ notices }) => notices.leave)).toEqual([]);
+    expectUnbroken(seats);
+  });
+
+  test('from a relay does not let the senior go on, since the other is told that it has gone', () => {
+    const match = new Match(2, LAN);
+    const seats = [...match.joinAll(), match.join(2)];
+    match.run(60);
+    match.network.disconnect(0);
+    match.run(600);
+    expect(seats.map(({ session }) => session.status)).toEqual(['waiting', 'running', 'running']);
+    expect(seats[2].session.confirmedTick).toBeGreaterThan(600);
+    match.network.reconnect(0);
+    match.settle();
+    expectUnbroken(seats.slice(1));
     expectAgreement(seats);
   });
 
@@ -228,6 +256,50 @@ describe('a partition', () => {
   });
 });
 
+test('a player who lags is named, dropped after the timeout, and let in again only when the lag is over', () => {
+  const match = new Match(3, LAN);
+  const lag = { ms: 0 };
+  const seats = [match.join(0, { wrap: lagging(match.network, lag) }), match.join(1), match.join(2)];
+  const { session, notices } = seats[1];
+  match.run(60);
+  lag.ms = 1500;
+  match.run(120);
+  expect(session.peers.map(({ presence }) => presence)).toEqual(['lagging', 'playing', 'playing']);
+  match.run(150);
+  expect(notices.leave).toMatchObject([{ player: 0 }]);
+  const before = session.confirmedTick;
+  match.run(900);
+  expect(session.confirmedTick - before).toBeGreaterThanOrEqual(15 * 59);
+  expect(session.peers[0]).toMatchObject({ player: 0, presence: 'joining', roundTrip: expect.closeTo(3070, -2) });
+  expect(seats[0].session.status).toBe('joining');
+  lag.ms = 0;
+  match.settle();
+  expectAgreement(seats);
+});
+
+test.each([3000, Number.POSITIVE_INFINITY])(
+  'two who reload and start anew leave a hidden third its match (timeout %d)',
+  (timeout) => {
+    const match = new Match(3, LAN, { timeout, game: tally });
+    const [, , third] = match.joinAll();
+    match.run(4500);
+    const before = third.ticks();
+    third.isPaused = true;
+    const fresh = [match.join(0), match.join(1)];
+    match.run(420);
+    third.isPaused = false;
+    match.run(120);
+    expect(third.ticks().slice(0, before.length)).toEqual(before);
+    expect(third.notices.mismatch.map(({ peer, field }) => `${peer} ${field}`).sort()).toEqual([
+      '0 history',
+      '1 history',
+    ]);
+    for (const { notices } of fresh) expect(notices.mismatch).toMatchObject([{ peer: 2, field: 'history' }]);
+    expectUnbroken([third, ...fresh]);
+    expectAgreement(fresh);
+  },
+);
+
 test('a spectator comes late, outlasts its host, and holds nobody up', () => {
   const match = new Match(2, { ...LAN, loss: 0.25 });
   const seats = match.joinAll();
@@ -235,6 +307,7 @@ test('a spectator comes late, outlasts its host, and holds nobody up', () => {
   const spectator = match.join(5);
   match.settle();
   match.kill(0);
+  match.network.disconnect(0);
   match.settle();
   expect(spectator.notices.resync).toHaveLength(1);
   expectAgreement([seats[1], spectator]);
@@ -244,20 +317,29 @@ test('a spectator comes late, outlasts its host, and holds nobody up', () => {
   expect(seats[1].session.confirmedTick).toBe(before + 60);
 });
 
-test('a newcomer takes a snapshot, however near, from a host who began from one itself', () => {
+test('a newcomer takes a snapshot from a player who began from one', () => {
   const match = new Match(3, LAN, { startTimeout: 0 });
-  const seats = [match.join(0), match.join(1)];
-  match.run(100);
-  match.settle();
-  seats[0].session.close();
+  const first = match.join(0);
+  match.run(300);
+  const second = match.join(1);
+  match.runUntil(() => second.notices.join.some(({ player }) => player === 1));
+  first.session.close();
   match.kill(0);
-  expect([seats[1].session.replay().startTick > 0, seats[1].session.confirmedTick < 200]).toEqual([true, true]);
-  const late = match.join(2, { startTimeout: 5000 });
+  expect(second.session.replay().startTick).toBeGreaterThan(0);
+  const late = match.join(2);
   match.settle(300);
-  expectAgreement([seats[1], late]);
+  expectAgreement([first, second, late]);
 });
 
-test('a player whose host goes during the download plays on alone', () => {
+test('players who all start at once without waiting end in one match', () => {
+  const match = new Match(4, ROUGH, { startTimeout: 0 });
+  const seats = match.joinAll();
+  match.settle();
+  expect(seats.flatMap(({ notices }) => notices.mismatch)).toEqual([]);
+  expectAgreement(seats);
+});
+
+test('a player whose source goes during the download starts a match of its own', () => {
   const match = new Match(2, LAN, { startTimeout: 0, game: bulky });
   match.join(0);
   match.run(300);

@@ -1,5 +1,6 @@
 import { Simulation } from 'cairn-physics';
 import {
+  Host,
   type NetworkConditions,
   Session,
   type SessionEvent,
@@ -11,6 +12,8 @@ import { createBots } from '../../src/replay/bots.js';
 import { type Line, linesOf } from '../replay/support.js';
 import { crates } from './crates.js';
 
+export const HOST = 63;
+export const LAN = { delay: 20, jitter: 10 };
 export const FRAME = 1000 / 60;
 /** Up to 300 ms there and back. */
 export const ROUGH = { delay: 110, jitter: 40, loss: 0.25, repeats: 0.05 };
@@ -22,6 +25,8 @@ export class Seat {
   readonly confirmed: SessionEvent[] = [];
   readonly cancelled: SessionEvent[] = [];
   readonly notices: Line = { desync: [], mismatch: [], join: [], leave: [], resync: [] };
+  /** The hash at each tick that was the last confirmed after an update. */
+  readonly hashes = new Map<number, string>();
   input: () => object;
   isPaused = false;
 
@@ -32,7 +37,13 @@ export class Seat {
   }
 
   update(now: number): void {
-    const result = this.session.update(now, this.input());
+    const { session, hashes } = this;
+    const before = session.confirmedTick;
+    const result = session.update(now, this.input());
+    const { confirmedTick, confirmedHash } = session;
+    if (confirmedTick < before || (hashes.get(confirmedTick) ?? confirmedHash) !== confirmedHash)
+      throw new Error(`The confirmed tick ${before} was undone.`);
+    hashes.set(confirmedTick, confirmedHash);
     for (const name of ['events', 'confirmed', 'cancelled'] as const) this[name].push(...result[name]);
   }
 
@@ -49,14 +60,31 @@ export class Match {
   readonly network: SimulatedNetwork;
   readonly players: number;
   readonly seats = new Map<number, Seat>();
+  host: Host | undefined;
+  readonly hostNotices: Line = { desync: [], mismatch: [], join: [], leave: [] };
   private readonly options: Extras;
   private readonly seed: string;
 
   constructor(players: number, conditions: NetworkConditions & { seed?: string } = {}, options: Extras = {}) {
     this.network = new SimulatedNetwork(conditions);
     this.players = players;
-    this.options = options;
+    this.options = { ...options };
     this.seed = conditions.seed ?? '';
+  }
+
+  /** Sessions that join from now on play through it. */
+  startHost(extras: Line = {}): Host {
+    const { game = crates, ...options } = { game: this.options.game, ...extras };
+    const host = new Host(game, {
+      seed: 'a',
+      players: this.players,
+      transport: this.network.transport(HOST),
+      ...options,
+    });
+    for (const name in this.hostNotices) host.on(name as never, (notice) => this.hostNotices[name].push(notice));
+    this.options.host = HOST;
+    this.host = host;
+    return host;
   }
 
   /** Starts a session, in place of any at that address. */
@@ -86,6 +114,7 @@ export class Match {
   run(frames: number, afterFrame?: () => void): void {
     for (let frame = 0; frame < frames; frame++) {
       this.network.advance(FRAME);
+      this.host?.update(this.network.now);
       for (const seat of this.seats.values()) if (!seat.isPaused) seat.update(this.network.now);
       afterFrame?.();
     }
@@ -117,14 +146,52 @@ export class Match {
   }
 }
 
+/** A transport with some members replaced. */
+export const altered = (members: (transport: Transport) => Partial<Transport>) => (transport: Transport) => ({
+  send: (to, bytes) => transport.send(to, bytes),
+  receive: () => transport.receive(),
+  get isOnline() {
+    return transport.isOnline;
+  },
+  ...members(transport),
+});
+
+/** A transport that loses what is sent to the addresses in a set. */
+export const losing = (deaf: Set<number>) =>
+  altered((transport) => ({ send: (to, bytes) => deaf.has(to) || transport.send(to, bytes) }));
+
+/** A transport whose packets take `lag.ms` longer each way. */
+export const lagging = (network: SimulatedNetwork, lag: { ms: number }) =>
+  altered((transport) => {
+    const [outgoing, incoming] = [[], []];
+    const due = (queue) => {
+      const late = queue.findIndex(({ at }) => at + lag.ms > network.now);
+      return queue.splice(0, late < 0 ? queue.length : late);
+    };
+    const flush = () => {
+      for (const { to, bytes } of due(outgoing)) transport.send(to, bytes);
+    };
+    return {
+      send(to, bytes) {
+        outgoing.push({ to, bytes, at: network.now });
+        flush();
+      },
+      receive() {
+        flush();
+        for (const delivery of transport.receive()) incoming.push({ delivery, at: network.now });
+        return due(incoming).map(({ delivery }) => delivery);
+      },
+    };
+  });
+
 /** Checks that the seats' replays agree wherever they overlap, and that none raised an alarm. */
 export function expectAgreement(seats: Iterable<Seat>): void {
   const lines = new Map<number, string>();
   let overlaps = 0;
   for (const seat of seats) {
     expect(seat.notices.desync).toEqual([]);
-    for (const { tick, inputs, hash, stateHash } of seat.ticks()) {
-      const line = JSON.stringify({ tick, inputs, hash, stateHash });
+    for (const { tick, inputs, actions, hash, stateHash } of seat.ticks()) {
+      const line = JSON.stringify({ tick, inputs, actions, hash, stateHash });
       if (lines.has(tick)) overlaps++;
       if ((lines.get(tick) ?? line) !== line) expect(line).toBe(lines.get(tick));
       lines.set(tick, line);

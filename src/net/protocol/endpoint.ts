@@ -1,167 +1,88 @@
-// Connections over an unreliable transport: sequence numbers, round-trip time, rate limits and the handshake.
-
+// A session's or a host's side of its transport: it checks what comes, greets strangers, and keeps a link for each peer.
 import { invalid } from '../../world/input.js';
 import type { Notify } from '../notices.js';
-import type { Settings } from '../settings.js';
-import { ADDRESSES, type Delivery, hasTag } from '../transport/transport.js';
-import type { Mismatch } from './handshake.js';
+import { HOST, type Settings } from '../settings.js';
+import { ADDRESSES, type Delivery, hasTag, MAX_PACKET_BYTES } from '../transport/transport.js';
 import { findMismatch, type Term } from './handshake.js';
-import type { Packet, PacketCodec } from './packet.js';
-import type { Status } from './status.js';
+import { Link, TokenBucket } from './link.js';
+import { FRAGMENT_LENGTH, type Packet, type PacketCodec } from './packet.js';
+import type { Feed } from './status-codec.js';
 
-const NEVER = Number.NEGATIVE_INFINITY;
-/** How many packets' times of sending are kept. */
-const TIMED = 256;
-/** A session that starts again skips this far, past whatever its former self has in flight. */
-const RESTART_SKIP = 1024;
-const SMOOTHING = 0.1;
-const SILENCE = 1500;
+/** Deliveries in an update: that are read from one sender, and that are taken from the transport. */
+const [MAX_READ, MAX_TAKEN] = [4096, ADDRESSES * 4096];
+/** Bytes that a host reads from one sender each second, and the least that a packet counts as. */
+const [HOST_INTAKE, MIN_COST] = [64_000, 100];
+/** ms between hellos, and for which a peer who is not sought is answered after its last packet. */
+const [HELLO_PAUSE, STAY] = [500, 2000];
 
-/** Lets so much through each second, and saves up a burst. */
-export class TokenBucket {
-  private readonly rate: number;
-  private readonly burst: number;
-  private balance: number;
-  private countedAt = NEVER;
-
-  constructor(perSecond: number, burst: number) {
-    this.rate = perSecond / 1000;
-    this.burst = this.balance = burst;
-  }
-
-  isLeft(now: number): boolean {
-    this.balance = Math.min(this.burst, this.balance + (now - this.countedAt) * this.rate);
-    this.countedAt = now;
-    return this.balance > 0;
-  }
-
-  spend(amount: number): void {
-    this.balance = Math.max(this.balance - amount, -this.burst);
-  }
+/** What an endpoint's owner does with what comes. */
+export interface Receiver {
+  /** A fresh status, which is now in its link, or a feed or a fragment. */
+  take(link: Link, packet: Packet): void;
+  /** The transport has seen the peer's connection end. */
+  lose(link: Link): void;
+  /** Whether a download from the peer is under way. */
+  expectsBulk(address: number): boolean;
 }
 
-/** What is known of one peer. Times are in ms of the session's own clock. */
-export class Link {
-  readonly address: number;
-  /** The peer's latest status, and whether it came in this update. */
-  status: Status | undefined;
-  isNews = false;
-  heardAt = NEVER;
-  /** When any sound packet last came, even a stale one or a hello. */
-  touchedAt = NEVER;
-  mismatch: Mismatch | undefined;
-  roundTrip = 0;
-
-  /** Of the last status sent. */
-  sequence = 0;
-  sentAt = NEVER;
-  sentInput = 0;
-  greetedAt = NEVER;
-  readonly bytes = new TokenBucket(3600, 600);
-
-  private answeredAt = NEVER;
-  private readonly sendings: ({ sequence: number; at: number } | undefined)[] = [];
-
-  constructor(address: number) {
-    this.address = address;
-  }
-
-  /** Keeps a status unless it is stale. */
-  accept(status: Status, now: number): boolean {
-    this.touchedAt = now;
-    if (status.ackSequence > this.sequence) this.sequence = status.ackSequence + RESTART_SKIP;
-    if (status.sequence <= (this.status?.sequence ?? 0)) return false;
-    const sending = this.sendings[status.ackSequence % TIMED];
-    if (sending?.sequence === status.ackSequence && status.ackSequence !== this.status?.ackSequence) {
-      const sample = Math.max(now - sending.at - status.ackDelay, 0);
-      this.roundTrip += (sample - this.roundTrip) * (this.isTwoWay(now) ? SMOOTHING : 1);
-      this.answeredAt = now;
-    }
-    this.status = status;
-    this.isNews = true;
-    this.heardAt = now;
-    this.mismatch = undefined;
-    return true;
-  }
-
-  /** The fields that number the next status. */
-  stamp(now: number): Pick<Status, 'sequence' | 'ackSequence' | 'ackDelay'> {
-    const sequence = ++this.sequence;
-    this.sendings[sequence % TIMED] = { sequence, at: now };
-    this.sentAt = now;
-    return {
-      sequence,
-      ackSequence: this.status?.sequence ?? 0,
-      ackDelay: this.status ? Math.floor(now - this.heardAt) : 0,
-    };
-  }
-
-  isHeard(now: number): boolean {
-    return now - this.heardAt < SILENCE;
-  }
-
-  /** Whether the peer has lately shown that it hears this one. */
-  isTwoWay(now: number): boolean {
-    return now - this.answeredAt < SILENCE;
-  }
-}
-
-const MAX_READ_AN_UPDATE = 4096;
-/** ms between hellos, and for which a spectator is answered after its last packet. */
-const [HELLO_PAUSE, SPECTATOR_STAY] = [500, 2000];
-
-/** The session's side of its transport: it checks what comes, greets strangers, and keeps a link for each peer. */
 export class Endpoint {
-  /** The other players. */
-  readonly players: readonly Link[];
-  /** Those, and each spectator who has been heard from. */
+  /** Those who are sent to unasked: the host, or without one the other players. */
+  readonly sought: readonly Link[];
+  /** Those, and each other peer who has been heard from. */
   readonly links: Link[];
   readonly counts = { bytesSent: 0, bytesReceived: 0, rejectedPackets: 0 };
+  readonly codec: PacketCodec;
   private readonly settings: Settings;
   private readonly terms: readonly Term[];
-  private readonly codec: PacketCodec;
   private readonly notify: Notify;
+  private readonly intakes: TokenBucket[] = [];
+  private splitPackets = 0;
 
   constructor(settings: Settings, terms: readonly Term[], codec: PacketCodec, notify: Notify) {
     this.settings = settings;
     this.terms = terms;
     this.codec = codec;
     this.notify = notify;
-    const slots = Array.from({ length: settings.players }, (_, player) => player);
-    this.players = slots.filter((player) => player !== settings.address).map((player) => new Link(player));
-    this.links = [...this.players];
+    const { address, host, players } = settings;
+    const slots = Array.from({ length: address === HOST ? 0 : players }, (_, player) => player);
+    this.sought = (host === undefined ? slots : [host]).filter((peer) => peer !== address).map((at) => new Link(at));
+    this.links = [...this.sought];
   }
 
-  /** Whether a player has been found to run something else, and none to run the same. */
+  /** Whether a peer has been found to run something else, and none to run the same. */
   get isRefused(): boolean {
-    return this.players.some((link) => link.mismatch) && this.players.every((link) => link.mismatch || !link.status);
+    return this.sought.some((link) => link.mismatch) && this.sought.every((link) => link.mismatch || !link.status);
   }
 
-  /** Leaves each peer's latest status in its link, and calls `take` for each fresh status and each fragment. */
-  receive(now: number, take: (link: Link, packet: Packet) => void): void {
+  linkTo(address: number): Link | undefined {
+    return this.links.find((link) => link.address === address);
+  }
+
+  receive(now: number, receiver: Receiver): void {
     for (const link of this.links) link.isNews = false;
     const deliveries = this.settings.transport.receive();
     if (typeof deliveries?.[Symbol.iterator] !== 'function') {
       throw invalid('The result of transport.receive', deliveries, 'an array or another iterable, and not a promise');
     }
-    let count = 0;
+    const read = new Array(ADDRESSES).fill(0);
+    let taken = 0;
     for (const delivery of deliveries) {
-      const packet = this.read(delivery);
-      if (packet) {
-        this.counts.bytesReceived += delivery.bytes.length;
-        const link = this.linkTo(delivery.from);
-        if ('hello' in packet) this.hearHello(link, packet.hello, now);
-        else if ('fragment' in packet || link.accept(packet.status, now)) take(link, packet);
-      } else {
+      if (delivery?.gone === true) this.hearGone(delivery.from, receiver);
+      else if (
+        !(
+          this.admits(delivery, now, receiver) &&
+          ++read[delivery.from] <= MAX_READ &&
+          this.read(delivery, now, receiver)
+        )
+      )
         this.counts.rejectedPackets++;
-      }
-      if (++count === MAX_READ_AN_UPDATE) break;
+      if (++taken === MAX_TAKEN) break;
     }
   }
 
   /** The links worth sending to. */
   reachable(now: number): Link[] {
-    return this.links.filter((link) => link.address < this.settings.players || now - link.touchedAt < SPECTATOR_STAY);
+    return this.links.filter((link) => this.sought.includes(link) || now - link.touchedAt < STAY);
   }
 
   /** Says what is being played to a peer who has not shown that it plays the same. */
@@ -171,26 +92,84 @@ export class Endpoint {
     this.send(link, { hello: this.terms });
   }
 
-  /** Gives the packet's length. */
-  send(link: Link, packet: Packet): number {
-    const bytes = this.codec.write(this.settings.address, link.address, packet);
+  /** Gives the number of bytes sent. */
+  send(link: Link, packet: Exclude<Packet, { feed: Feed }>): number {
+    return this.transmit(link, this.codec.write(this.settings.address, this.nameOf(link.address), packet));
+  }
+
+  sendBody(link: Link, body: Uint8Array): void {
+    this.transmit(link, this.codec.seal(this.settings.address, link.address, body));
+  }
+
+  private transmit(link: Link, bytes: Uint8Array): number {
     const { length } = bytes;
-    this.counts.bytesSent += length;
-    this.settings.transport.send(link.address, bytes);
+    if (length <= MAX_PACKET_BYTES) {
+      this.counts.bytesSent += length;
+      this.settings.transport.send(link.address, bytes);
+      return length;
+    }
+    const [id, count] = [++this.splitPackets, Math.ceil(length / FRAGMENT_LENGTH)];
+    for (let index = 0; index < count; index++) {
+      const piece = bytes.subarray(index * FRAGMENT_LENGTH, (index + 1) * FRAGMENT_LENGTH);
+      this.send(link, { piece: { id, index, count, bytes: piece } });
+    }
     return length;
   }
 
-  private read(delivery: Delivery | undefined): Packet | undefined {
-    if (!delivery) return undefined;
-    const { from, bytes } = delivery;
-    const { address, players } = this.settings;
-    const isPeer = Number.isInteger(from) && from >= 0 && from < ADDRESSES && from !== address;
-    const packet = isPeer && hasTag(bytes, 'Uint8Array') ? this.codec.read(from, address, bytes) : undefined;
-    return packet && from >= players && 'status' in packet && packet.status.member ? undefined : packet;
+  private nameOf(address: number): number {
+    return address === this.settings.host ? HOST : address;
   }
 
-  private linkTo(address: number): Link {
-    return this.links.find((link) => link.address === address) ?? this.links[this.links.push(new Link(address)) - 1];
+  /** Whether a delivery is worth the work of reading it. */
+  private admits(delivery: Delivery | undefined, now: number, receiver: Receiver): boolean {
+    if (!delivery) return false;
+    const { from, bytes } = delivery;
+    const { address, host } = this.settings;
+    const isPeer =
+      Number.isInteger(from) && from >= 0 && from < ADDRESSES && from !== address && from === (host ?? from);
+    if (!isPeer || !hasTag(bytes, 'Uint8Array') || bytes.length > MAX_PACKET_BYTES) return false;
+    if (address !== HOST) return true;
+    this.intakes[from] ??= new TokenBucket(HOST_INTAKE, HOST_INTAKE / 2);
+    return this.intakes[from].take(now, receiver.expectsBulk(from) ? MIN_COST : Math.max(bytes.length, MIN_COST));
+  }
+
+  private read({ from, bytes }: Delivery, now: number, receiver: Receiver): boolean {
+    const open = (sealed: Uint8Array): Packet | undefined => {
+      const packet = this.codec.read(this.nameOf(from), this.settings.address, sealed);
+      return packet && this.isInRole(from, packet) ? packet : undefined;
+    };
+    let packet = open(bytes);
+    if (!packet) return false;
+    this.counts.bytesReceived += bytes.length;
+    const link = this.linkTo(from) ?? this.links[this.links.push(new Link(from)) - 1];
+    if ('piece' in packet) {
+      const whole = link.join(packet.piece);
+      if (!whole) return true;
+      packet = open(whole);
+      if (!packet) return false;
+    }
+    if ('hello' in packet) this.hearHello(link, packet.hello, now);
+    else if (!('status' in packet) || link.accept(packet.status, now)) receiver.take(link, packet);
+    return true;
+  }
+
+  /** Whether it is what such a sender may say to this peer. */
+  private isInRole(from: number, packet: Packet): boolean {
+    const { address, host, players } = this.settings;
+    if (!('status' in packet)) return !('feed' in packet) || from === host;
+    const { status } = packet;
+    if (address === HOST) return status.guest !== undefined;
+    if (from === host) return status.host !== undefined;
+    return status.outsider !== undefined || (status.member !== undefined && from < players);
+  }
+
+  /** Those who were told that this peer was gone may have played on, so their own going then proves nothing. */
+  private hearGone(address: number, receiver: Receiver): void {
+    if (address === this.settings.address) for (const link of this.links) link.isDoubted = true;
+    const link = this.linkTo(address);
+    if (!link || link.isDoubted) return;
+    link.isGone = true;
+    receiver.lose(link);
   }
 
   private hearHello(link: Link, terms: readonly Term[], now: number): void {

@@ -8,8 +8,21 @@ import { SIMULATION_REVISION } from '../../state/versions.js';
 export interface Mismatch {
   /** The peer's slot, or a spectator's address. */
   readonly peer: number;
-  /** The first thing that differs, in this order. Later releases may add fields. */
-  readonly field: 'protocol' | 'revision' | 'game' | 'input' | 'players' | 'seed' | 'config' | 'start';
+  /**
+   * The first thing that differs, in this order. `'history'` is another match of the same game, whose confirmed ticks are
+   * not this one's. Later releases may add fields.
+   */
+  readonly field:
+    | 'protocol'
+    | 'revision'
+    | 'game'
+    | 'input'
+    | 'players'
+    | 'seed'
+    | 'config'
+    | 'start'
+    | 'actions'
+    | 'history';
   /** What differs and how, for people. */
   readonly message: string;
 }
@@ -23,7 +36,7 @@ export interface Term {
 /** @internal */
 export const MAX_TERM_LENGTH = 48;
 /** Rises with any change to the packets or to what they mean. */
-const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 2;
 
 const FIELDS: readonly (readonly [Mismatch['field'], string])[] = [
   ['protocol', 'protocol version'],
@@ -34,6 +47,7 @@ const FIELDS: readonly (readonly [Mismatch['field'], string])[] = [
   ['seed', 'seed'],
   ['config', 'config'],
   ['start', 'starting hash'],
+  ['actions', 'schema of actions'],
 ];
 
 /** @internal One for each of the fields. */
@@ -42,7 +56,7 @@ export function termsOf({ game, players, seed, config, hashAfterSetup }: Simulat
     termOf(PROTOCOL_VERSION),
     termOf(SIMULATION_REVISION),
     termOf([game.name, game.version], describeGame(game)),
-    ...[game.input, players, seed, config, hashAfterSetup].map((value) => termOf(value)),
+    ...[game.input, players, seed, config, hashAfterSetup, game.actions].map((value) => termOf(value)),
   ];
 }
 

@@ -1,12 +1,12 @@
 // A packet is its kind in 2 bits, its body, and a checksum of 4 bytes. The checksum also covers both addresses and,
 // except in a hello, the terms of the match: so what is damaged, misrouted or of another match is never read.
 import { CairnError } from '../../errors.js';
-import { MAX_PACKET_BYTES } from '../transport/transport.js';
 import { BitReader, BitWriter, malformed, mix } from './bit-stream.js';
 import { MAX_TERM_LENGTH, type Term } from './handshake.js';
-import type { Status, StatusCodec } from './status.js';
+import type { Status } from './status.js';
+import type { Feed, StatusCodec } from './status-codec.js';
 
-/** A part of a download. */
+/** A part of a download, or of a packet that is too long to send whole. */
 export interface Fragment {
   readonly id: number;
   readonly index: number;
@@ -15,12 +15,16 @@ export interface Fragment {
 }
 
 /** A hello keeps its layout in every protocol version, so that any two releases can say how they differ. */
-export type Packet = { hello: readonly Term[] } | { status: Status } | { fragment: Fragment };
+export type Packet =
+  { hello: readonly Term[] } | { status: Status } | { feed: Feed } | { fragment: Fragment } | { piece: Fragment };
 
 /** Bytes in a fragment, and fragments in a download. */
 export const [FRAGMENT_LENGTH, MAX_FRAGMENTS] = [1024, 0x1_0000];
 
-const [HELLO, STATUS, FRAGMENT] = [0, 1, 2];
+/** A packet of eight players' longest actions takes this many pieces. */
+const MAX_PIECES = 80;
+
+const [HELLO, STATUS, FRAGMENT, FEED] = [0, 1, 2, 3];
 const KIND_WIDTH = 2;
 const CHECKSUM_LENGTH = 4;
 const MAX_TERMS = 20;
@@ -35,13 +39,26 @@ export class PacketCodec {
     this.statuses = statuses;
   }
 
-  write(from: number, to: number, packet: Packet): Uint8Array {
+  write(from: number, to: number, packet: Exclude<Packet, { feed: Feed }>): Uint8Array {
     const writer = new BitWriter();
     writer.bits('hello' in packet ? HELLO : 'status' in packet ? STATUS : FRAGMENT, KIND_WIDTH);
     if ('hello' in packet) writeHello(writer, packet.hello);
     else if ('status' in packet) this.statuses.write(writer, packet.status);
-    else for (const value of [packet.fragment.id, packet.fragment.index, packet.fragment.count]) writer.number(value);
-    return this.seal(from, to, writer.toBytes(), 'fragment' in packet ? packet.fragment.bytes : []);
+    else {
+      const { id, index, count, bytes } = 'piece' in packet ? packet.piece : packet.fragment;
+      writer.flag('piece' in packet);
+      for (const value of [id, index, count]) writer.number(value);
+      return this.seal(from, to, writer.toBytes(), bytes);
+    }
+    return this.seal(from, to, writer.toBytes());
+  }
+
+  /** A body to seal for each receiver, and how many of the ticks have found room in it. */
+  writeFeed(feed: Feed): { body: Uint8Array; count: number } {
+    const writer = new BitWriter();
+    writer.bits(FEED, KIND_WIDTH);
+    const count = this.statuses.writeFeed(writer, feed);
+    return { body: writer.toBytes(), count };
   }
 
   /** Joins the parts of a body and adds the checksum. */
@@ -56,7 +73,7 @@ export class PacketCodec {
 
   /** Gives `undefined` for anything but a sound packet. */
   read(from: number, to: number, bytes: Uint8Array): Packet | undefined {
-    if (bytes.length <= CHECKSUM_LENGTH || bytes.length > MAX_PACKET_BYTES) return undefined;
+    if (bytes.length <= CHECKSUM_LENGTH) return undefined;
     const body = bytes.subarray(0, -CHECKSUM_LENGTH);
     const stated = new DataView(bytes.buffer, bytes.byteOffset).getUint32(body.length, true);
     if (stated !== this.checksum(from, to, body)) return undefined;
@@ -72,9 +89,12 @@ export class PacketCodec {
     const kind = reader.bits(KIND_WIDTH);
     if (kind === HELLO) return { hello: readHello(reader) };
     if (kind === STATUS) return { status: this.statuses.read(reader) };
-    const [id, index, count] = [reader.number(), reader.number(), reader.number(MAX_FRAGMENTS)];
-    if (kind !== FRAGMENT || index >= count) throw malformed();
-    return { fragment: { id, index, count, bytes: reader.rest() } };
+    if (kind === FEED) return { feed: this.statuses.readFeed(reader) };
+    const isPiece = reader.flag();
+    const [id, index, count] = [reader.number(), reader.number(), reader.number(isPiece ? MAX_PIECES : MAX_FRAGMENTS)];
+    if (index >= count) throw malformed();
+    const fragment = { id, index, count, bytes: reader.rest() };
+    return isPiece ? { piece: fragment } : { fragment };
   }
 
   private checksum(from: number, to: number, body: Uint8Array): number {

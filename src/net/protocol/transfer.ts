@@ -2,16 +2,17 @@
 import { gzipSync } from 'fflate';
 import { CairnError } from '../../errors.js';
 import { joinBytes, unpack } from '../../replay/gzip.js';
-import { type Link, TokenBucket } from './endpoint.js';
+import { type Link, TokenBucket } from './link.js';
 import { FRAGMENT_LENGTH, type Fragment, MAX_FRAGMENTS } from './packet.js';
 import { type DownloadRequest, MAX_WANTED } from './status.js';
 
 /** Fragments: asked for before their number is known, and on their way at one time. */
 const [FIRST_FRAGMENTS, WINDOW] = [8, 128];
 const FRAGMENTS_A_SECOND = 400;
-const MAX_UNPACKED_BYTES = MAX_FRAGMENTS * FRAGMENT_LENGTH;
-/** ms: before a fragment is asked for again, between downloads prepared for one peer, and for which one is kept unasked. */
-const [RETRY_PAUSE, PEER_PAUSE, SHELF_LIFE] = [100, 250, 5000];
+/** ms: before a fragment is asked for again, and for which a download is kept unasked. */
+const [RETRY_PAUSE, SHELF_LIFE] = [100, 5000];
+/** ms: between two starts that are prepared, and for which one is given to all who ask. */
+const [START_PAUSE, START_LIFE] = [250, 1000];
 
 export class Download {
   readonly source: Link;
@@ -22,9 +23,17 @@ export class Download {
   private readonly askedAt = new Map<number, number>();
   private count: number | undefined;
   private next = 0;
+  private readonly maxBytes: number;
 
-  constructor(source: Link, subject: DownloadRequest['subject'], tick: number, now: number) {
+  constructor(
+    source: Link,
+    subject: DownloadRequest['subject'],
+    tick: number,
+    now: number,
+    maxBytes = MAX_FRAGMENTS * FRAGMENT_LENGTH,
+  ) {
     this.source = source;
+    this.maxBytes = maxBytes;
     this.activeAt = now;
     this.request = { id: ++source.sequence, subject, tick };
   }
@@ -42,6 +51,7 @@ export class Download {
   }
 
   take({ id, index, count, bytes }: Fragment, now: number): void {
+    if (count * FRAGMENT_LENGTH > this.maxBytes) return;
     if (id !== this.request.id || count !== (this.count ?? count) || !this.askedAt.delete(index)) return;
     this.count = count;
     for (let beyond = count; beyond < FIRST_FRAGMENTS; beyond++) this.askedAt.delete(beyond);
@@ -58,7 +68,7 @@ export class Download {
     try {
       for (const part of unpack([packed])) {
         length += part.length;
-        if (length > MAX_UNPACKED_BYTES) return new Uint8Array(0);
+        if (length > this.maxBytes) return new Uint8Array(0);
         parts.push(part);
       }
     } catch (error) {
@@ -72,24 +82,33 @@ export class Download {
 interface Offer {
   readonly id: number;
   readonly bytes: Uint8Array;
-  readonly madeAt: number;
-  readonly allowance: TokenBucket;
   askedAt: number;
 }
 
-/** Answers the peers' requests, at a rate that no peer can raise. */
-export class Uploads {
-  private readonly offers = new Map<number, Offer>();
-  private readonly prepare: (want: DownloadRequest) => Uint8Array | undefined;
-  /** How many of each are prepared, for all peers together. A past state takes many steps to rebuild. */
-  private readonly preparing = {
-    start: new TokenBucket(4, 2),
-    digests: new TokenBucket(8, 8),
-    state: new TokenBucket(0.5, 8),
-  };
+/** What a peer may still ask for: fragments, and downloads that are prepared for it. */
+interface Allowance {
+  readonly fragments: TokenBucket;
+  readonly downloads: TokenBucket;
+}
 
-  constructor(prepare: (want: DownloadRequest) => Uint8Array | undefined) {
-    this.prepare = prepare;
+/** What the downloads are made from. */
+export interface UploadSource {
+  /** The tick of a start that is prepared now. */
+  readonly startTick: () => number;
+  readonly prepare: (want: DownloadRequest) => Uint8Array | undefined;
+}
+
+/** Answers the peers' requests, at a rate that no peer can raise, or use up for the others. */
+export class Uploads {
+  private readonly source: UploadSource;
+  private readonly offers = new Map<number, Offer>();
+  private readonly allowances = new Map<number, Allowance>();
+  /** For all peers together. A past state takes many steps to rebuild. */
+  private readonly states = new TokenBucket(1, 8);
+  private start: { tick: number; madeAt: number; bytes: Uint8Array } | undefined;
+
+  constructor(source: UploadSource) {
+    this.source = source;
   }
 
   isServing(peer: number): boolean {
@@ -102,8 +121,7 @@ export class Uploads {
     offer.askedAt = now;
     const count = Math.ceil(offer.bytes.length / FRAGMENT_LENGTH);
     for (const index of want.fragments) {
-      if (index >= count || !offer.allowance.isLeft(now)) continue;
-      offer.allowance.spend(1);
+      if (index >= count || !this.allowanceOf(peer).fragments.take(now)) continue;
       yield {
         id: want.id,
         index,
@@ -115,18 +133,38 @@ export class Uploads {
 
   forgetOld(now: number): void {
     for (const [peer, { askedAt }] of this.offers) if (now - askedAt > SHELF_LIFE) this.offers.delete(peer);
+    if (this.start && now - this.start.madeAt > START_LIFE) this.start = undefined;
+  }
+
+  private allowanceOf(peer: number): Allowance {
+    const allowance = this.allowances.get(peer) ?? {
+      fragments: new TokenBucket(FRAGMENTS_A_SECOND, WINDOW),
+      downloads: new TokenBucket(0.5, 4),
+    };
+    this.allowances.set(peer, allowance);
+    return allowance;
   }
 
   private offerFor(peer: number, want: DownloadRequest, now: number): Offer | undefined {
     const previous = this.offers.get(peer);
     if (previous?.id === want.id) return previous;
-    const preparing = this.preparing[want.subject];
-    if (!preparing.isLeft(now) || (previous && now - previous.madeAt < PEER_PAUSE)) return undefined;
-    preparing.spend(1);
-    const bytes = gzipSync(this.prepare(want) ?? new Uint8Array(0), { level: 1, mtime: 0 });
-    const allowance = previous?.allowance ?? new TokenBucket(FRAGMENTS_A_SECOND, WINDOW);
-    const offer = { id: want.id, bytes, madeAt: now, askedAt: now, allowance };
+    const bytes = this.bytesFor(this.allowanceOf(peer).downloads, want, now);
+    if (!bytes) return undefined;
+    const offer = { id: want.id, bytes, askedAt: now };
     this.offers.set(peer, offer);
     return offer;
+  }
+
+  private bytesFor(downloads: TokenBucket, want: DownloadRequest, now: number): Uint8Array | undefined {
+    const pack = (): Uint8Array => gzipSync(this.source.prepare(want) ?? new Uint8Array(0), { level: 1, mtime: 0 });
+    if (want.subject !== 'start') {
+      const isAllowed = downloads.isLeft(now) && (want.subject !== 'state' || this.states.take(now));
+      return isAllowed && downloads.take(now) ? pack() : undefined;
+    }
+    const [{ start }, tick] = [this, this.source.startTick()];
+    if (start && start.tick >= want.tick) return start.bytes;
+    if (tick < want.tick || (start && now - start.madeAt < START_PAUSE) || !downloads.take(now)) return undefined;
+    this.start = { tick, madeAt: now, bytes: pack() };
+    return this.start.bytes;
   }
 }

@@ -3,19 +3,13 @@
 import { CairnError } from '../../errors.js';
 import { type Difference, diff } from '../../state/diff.js';
 import type { DesyncReport } from '../notices.js';
-import type { Link } from '../protocol/endpoint.js';
-import type { Checksums } from '../protocol/status.js';
+import type { Link } from '../protocol/link.js';
+import type { Alarm, Checksums } from '../protocol/status.js';
 import { Download } from '../protocol/transfer.js';
 import { findFirstDifference } from './state-transfer.js';
 import type { Timeline } from './timeline.js';
 
 const MAX_WAITING = 64;
-
-/** Different inputs are a fork, which rejoining mends. Only different states from the same inputs are a desync. */
-export interface Finding {
-  readonly kind: 'fork' | 'desync';
-  readonly tick: number;
-}
 
 /** Compares the peers' checksums of their confirmed ticks with this peer's own. */
 export class DesyncDetector {
@@ -28,17 +22,17 @@ export class DesyncDetector {
     this.timeline = timeline;
   }
 
-  /** Takes a peer's latest checksums, and compares all that can be by now. */
-  check(peer: number, latest: Checksums): Finding | undefined {
+  /** Takes a peer's latest checksums, and compares all that can be by now. Gives a tick at which the states differ. */
+  check(peer: number, latest: Checksums): number | undefined {
     const queue = this.waiting.get(peer) ?? [];
     this.waiting.set(peer, queue);
     if (queue.length < MAX_WAITING && latest.tick !== queue.at(-1)?.tick) queue.push(latest);
     while (queue.length > 0 && queue[0].tick <= this.timeline.confirmed) {
       const { tick, inputs, states } = queue.shift() as Checksums;
       const own = this.timeline.checksumsAt(tick);
-      if (!own) continue;
-      if (own.inputs !== inputs) return { kind: 'fork', tick };
-      if (own.states !== states) return { kind: 'desync', tick };
+      // Different inputs are another match. Only different states from the same inputs are a desync.
+      if (own?.inputs !== inputs) continue;
+      if (own.states !== states) return tick;
       this.agreed.set(peer, tick);
     }
     return undefined;
@@ -53,11 +47,6 @@ export class DesyncDetector {
     return this.agreed.get(peer);
   }
 
-  /** The last tick that is known to be part of a peer's history too, or else of anyone's. */
-  sharedWith(peer: number): number {
-    return this.agreed.get(peer) ?? Math.max(0, ...this.agreed.values());
-  }
-
   reset(): void {
     this.waiting.clear();
     this.agreed.clear();
@@ -66,6 +55,7 @@ export class DesyncDetector {
 
 /** ms without a fragment, after which the report goes out with what there is. */
 const PATIENCE = 3000;
+const SPARE_BYTES = 0x10_0000;
 
 /** Gathers the evidence of a desync: first the tick at which it began, then the peer's state at that tick. */
 export class DesyncDiagnosis {
@@ -77,13 +67,20 @@ export class DesyncDiagnosis {
   private readonly peer: Link;
   private tick: number;
   private isTickFound = false;
+  private local: Uint8Array | undefined;
   private remote: Uint8Array | undefined;
 
-  constructor(timeline: Timeline, peer: Link, tick: number, now: number) {
+  /** `isFirst`: whether `tick` is known to be the first that differs. */
+  constructor(timeline: Timeline, peer: Link, tick: number, now: number, isFirst = false) {
     this.timeline = timeline;
     this.peer = peer;
     this.tick = tick;
-    this.download = new Download(peer, 'digests', tick, now);
+    this.download = isFirst ? this.fetchState(now) : new Download(peer, 'digests', tick, now);
+  }
+
+  /** What a status says of it. */
+  get alarm(): Alarm {
+    return { tick: this.tick, peer: this.peer.address, hasEvidence: !this.download };
   }
 
   review(now: number): void {
@@ -91,9 +88,8 @@ export class DesyncDiagnosis {
     const bytes = this.download.result();
     if (bytes && !this.isTickFound) {
       this.tick = findFirstDifference(this.timeline, this.tick, bytes);
-      this.isTickFound = true;
-      this.download = new Download(this.peer, 'state', this.tick, now);
-    } else if (bytes || now - this.download.activeAt > PATIENCE) {
+      this.download = this.fetchState(now);
+    } else if (bytes || now - this.download.activeAt > PATIENCE + 2 * this.peer.roundTrip) {
       this.remote = bytes?.length ? bytes : undefined;
       this.download = undefined;
       this.endedAt = now;
@@ -102,7 +98,7 @@ export class DesyncDiagnosis {
 
   findings(): Omit<DesyncReport, 'replay'> {
     const { tick } = this;
-    const local = this.timeline.snapshotAt(tick);
+    const local = this.local ?? this.timeline.snapshotAt(tick);
     let { remote } = this;
     let differences: Difference[] = [];
     try {
@@ -113,5 +109,12 @@ export class DesyncDiagnosis {
       remote = undefined;
     }
     return { tick, peer: this.peer.address, local, remote, differences };
+  }
+
+  /** The own state bounds what the peer may send. */
+  private fetchState(now: number): Download {
+    this.isTickFound = true;
+    this.local = this.timeline.snapshotAt(this.tick);
+    return new Download(this.peer, 'state', this.tick, now, 2 * (this.local?.length ?? 0) + SPARE_BYTES);
   }
 }

@@ -1,6 +1,7 @@
 // Gives out each event once, however often its tick is run, and later says whether it stood.
 import { type GameEvent, isWorldEvent } from '../../replay/game-events.js';
 import type { WorldEvent } from '../../world/events.js';
+import type { BodyChanges } from '../drawing/body-ledger.js';
 
 type TickEvent = WorldEvent | GameEvent;
 
@@ -11,7 +12,7 @@ export type SessionEvent = (WorldEvent | GameEvent) & {
 };
 
 /** What one `session.update` brought. Each event is in `events` once, and the same object later in one of the others. */
-export interface SessionUpdate {
+export interface SessionUpdate extends BodyChanges {
   /** Events seen for the first time. They may rest on predicted input. */
   readonly events: readonly SessionEvent[];
   /** Events of ticks that are now confirmed. A contact's `point`, `normal` and `speed` now have their final values. */
@@ -60,7 +61,7 @@ export class EventLedger {
     for (const tick of this.open.keys()) this.settle(tick, []);
   }
 
-  take(): SessionUpdate {
+  take(): Omit<SessionUpdate, keyof BodyChanges> {
     return { events: this.events.splice(0), confirmed: this.confirmed.splice(0), cancelled: this.cancelled.splice(0) };
   }
 }

@@ -1,10 +1,10 @@
 // The replay of the confirmed ticks. It is packed block by block, as gzip members, which joined are one file.
 import { gunzipSync, strFromU8 } from 'fflate';
 import { CairnError } from '../../errors.js';
-import { applyDefinition, type Definition, isSameDefinition } from '../../replay/encoding/dictionary.js';
+import { applyDefinition, type Definition } from '../../replay/encoding/dictionary.js';
 import { Encoder, type TickRecord, type Visit } from '../../replay/encoding/encoder.js';
 import { assembleSnapshot } from '../../replay/encoding/pages.js';
-import { decodeRecords, encodeRecord, encodeRecords, type Fields, goesOn } from '../../replay/encoding/records.js';
+import { decodeRecords, encodeRecord, encodeRecords, type Fields } from '../../replay/encoding/records.js';
 import { Rewriter, withoutCalls } from '../../replay/encoding/rewriter.js';
 import type { Hashes } from '../../replay/format.js';
 import { joinBytes, pack } from '../../replay/gzip.js';
@@ -37,15 +37,6 @@ class PackedLines {
     this.textLength = 0;
   }
 
-  /** Takes back the last record. */
-  popRecord(): void {
-    do {
-      this.textLength -= this.last().length;
-      this.lines.pop();
-      this.count--;
-    } while (goesOn(this.last()));
-  }
-
   /** The lines after the first `skipped`, at the cost of those alone. */
   *after(skipped: number): Generator<string> {
     let [block, start] = [this.blocks.length, this.count - this.lines.length];
@@ -59,16 +50,6 @@ class PackedLines {
 
   toBytes(closing: readonly string[]): Uint8Array {
     return joinBytes([...this.blocks.map(({ bytes }) => bytes), packBlock([...this.lines, ...closing])]);
-  }
-
-  private last(): string {
-    if (this.lines.length === 0) {
-      const { bytes } = this.blocks.pop() as { bytes: Uint8Array };
-      this.packedLength -= bytes.length;
-      this.lines = unpackBlock(bytes);
-      this.textLength = this.lines.reduce((sum, line) => sum + line.length, 0);
-    }
-    return this.lines[this.lines.length - 1];
   }
 }
 
@@ -114,26 +95,14 @@ export class Recording {
     return this.lines.size + this.encoder.dictionary.size;
   }
 
-  /** Goes on from the simulation as it is, after taking back the last `undone` ticks. */
-  startOver(undone: number): void {
-    const encoder = new Encoder(this.simulation);
-    const record = this.ticks > undone ? encoder.restore() : encoder.header();
-    this.encoder = encoder;
-    this.ticks -= undone;
-    if (this.ticks === 0) {
-      [this.lines, this.marks] = [new PackedLines(), []];
-      this.write(record);
+  /** Goes on from the simulation as it is. */
+  startOver(): void {
+    if (this.ticks > 0) {
+      this.write(this.encoder.restore());
       return;
     }
-    for (let left = undone; left > 0; left--) this.lines.popRecord();
-    this.marks = this.marks.filter(({ lines }) => lines <= this.lines.count);
-    // The new encoder knows nothing of what the lines that are left have defined.
-    const mark = this.marks[this.marks.length - 1];
-    const [before, now] = [mark.definitions(), encoder.dictionary.current];
-    for (const { define } of decodeRecords(this.lines.after(mark.lines))) applyAll(before, define);
-    const dropped = [...before.keys()].filter((name) => !now.has(name)).map((name) => [name]);
-    const changed = [...now.values()].filter((definition) => !isSameDefinition(definition, before.get(definition[0])));
-    this.write({ ...record, define: [...dropped, ...changed] });
+    [this.encoder, this.lines, this.marks] = [new Encoder(this.simulation), new PackedLines(), []];
+    this.write(this.encoder.header());
   }
 
   addTick(record: TickRecord, visit: Visit): void {

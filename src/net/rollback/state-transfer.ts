@@ -21,10 +21,10 @@ export function prepareDownload(timeline: Timeline, { subject, tick }: DownloadR
 }
 
 /** Gives false, and changes nothing, if the bytes are no start of this match. */
-export function adoptStart(timeline: Timeline, bytes: Uint8Array, shared: number): boolean {
+export function adoptStart(timeline: Timeline, bytes: Uint8Array): boolean {
   const [inputs, states] = readWords(bytes, 2);
   try {
-    timeline.adopt(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH)), { inputs, states }, shared);
+    timeline.adopt(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH)), { inputs, states });
     return true;
   } catch (error) {
     if (error instanceof CairnError) return false;

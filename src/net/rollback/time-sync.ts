@@ -50,6 +50,11 @@ export class TimeSync {
     this.now += this.elapsed;
   }
 
+  /** The most new ticks that one update runs. */
+  get slice(): number {
+    return Math.max(Math.floor(this.ticksIn(SLICE_TIME)), MIN_SLICE);
+  }
+
   ticksIn(ms: number): number {
     return ms * this.ticksAMs;
   }
@@ -76,8 +81,7 @@ export class TimeSync {
   run(lead: number, extra: number, step: () => boolean): void {
     const rate = 1 - clamp((lead - FREE_LEAD) * SLOWING, 0, MAX_SLOWING);
     this.owed = Math.min(this.owed + this.ticksIn(this.gap) * rate, this.ticksIn(MAX_OWED));
-    const slice = Math.max(Math.floor(this.ticksIn(SLICE_TIME)), MIN_SLICE);
-    for (let done = 0; done < slice && (done < extra || this.owed + SLACK >= 1); done++) {
+    for (let done = 0; done < this.slice && (done < extra || this.owed + SLACK >= 1); done++) {
       if (!step()) {
         this.owed = Math.min(this.owed, OWED_IN_STALL);
         return;

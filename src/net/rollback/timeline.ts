@@ -112,6 +112,10 @@ export class Timeline {
   readonly baseline: Baseline;
   rollbacks = 0;
   rerunTicks = 0;
+  /** Gives the row of a tick that is not final yet. */
+  guess: (tick: number) => InputRow = (tick) => this.log.rowAt(tick);
+  /** By slot, at the confirmed tick. */
+  readonly isPresent: boolean[];
 
   private readonly log: InputLog;
   private readonly codec: InputCodec;
@@ -119,9 +123,8 @@ export class Timeline {
   private frames = new FrameHistory();
   /** For each confirmed tick from `start` on, a digest of all the states up to it. */
   private readonly digests = new Uint32Array(HISTORY);
-  private start = 0;
+  private rebuilt: { tick: number; snapshot: Uint8Array | undefined } | undefined;
   private lastLog = NO_LOG;
-  private readonly isPresent: boolean[];
 
   constructor(simulation: Simulation, log: InputLog, codec: InputCodec, notify: Notify) {
     this.simulation = simulation;
@@ -133,7 +136,7 @@ export class Timeline {
     this.isPresent = new Array(simulation.players).fill(false);
     simulation.isLocked = true;
     simulation.observers.add({ stepped: (tickLog) => (this.lastLog = tickLog), restored() {} });
-    this.begin(0, 0);
+    this.begin(0);
   }
 
   get tick(): number {
@@ -148,13 +151,19 @@ export class Timeline {
     return this.frames.at(this.confirmed).hash;
   }
 
+  /** As JSON. */
+  get confirmedState(): string {
+    return this.frames.at(this.confirmed).section.state;
+  }
+
   /** Runs the next tick. Gives false if the game threw on predicted input, which the real input may not cause. */
   step(): boolean {
-    const row = this.log.rowAt(this.tick + 1);
+    const row = this.rowAt(this.tick + 1);
+    const inputs = row.map((move) => move && this.codec.toInput(move.codes));
     try {
-      this.unlocked(() => this.simulation.step(row.map((codes) => codes && this.codec.toInput(codes))));
+      this.unlocked(() => this.simulation.step(inputs, this.codec.actionsOf(row)));
     } catch (error) {
-      if (error instanceof CairnError && this.tick >= this.log.known) return false;
+      if (error instanceof CairnError && this.tick >= this.log.final) return false;
       throw error;
     }
     this.frames.capture(this.simulation, row, this.lastLog);
@@ -162,34 +171,36 @@ export class Timeline {
     return true;
   }
 
-  /** Runs again from the first tick whose inputs have turned out otherwise. */
-  correct(): void {
-    const present = this.tick;
+  /** Runs again from the first tick whose inputs have turned out otherwise, and takes back the ticks after `limit`. */
+  correct(limit = this.tick): void {
+    const present = Math.min(this.tick, limit);
     let sound = this.confirmed;
-    while (sound < present && isSameRow(this.frames.at(sound + 1).row, this.log.rowAt(sound + 1))) sound++;
-    if (sound === present) return;
+    while (sound < present && isSameRow(this.frames.at(sound + 1).row, this.rowAt(sound + 1))) sound++;
+    if (sound === this.tick) return;
     this.rollbacks++;
     this.goTo(sound);
     this.frames.dropAfter(sound);
     while (this.tick < present && this.step()) this.rerunTicks++;
   }
 
-  /** Call it after `correct`. */
-  confirm(): void {
-    while (this.confirmed < Math.min(this.log.known, this.tick)) {
-      const previous = this.digests[this.confirmed % HISTORY];
-      this.frames.retire(this.confirmed);
-      const tick = ++this.log.played;
+  /** Call it after `correct`. It stops, and gives false, before a tick whose digest of states `isRight` denies. */
+  confirm(isRight?: (tick: number, digest: number) => boolean): boolean {
+    while (this.confirmed < Math.min(this.log.final, this.tick)) {
+      const tick = this.confirmed + 1;
       const { row, log, events, hash, worldHash, stateHash } = this.frames.at(tick);
-      this.digests[tick % HISTORY] = mix(previous, Number.parseInt(hash.slice(0, 8), 16));
+      const digest = mix(this.digests[this.confirmed % HISTORY], Number.parseInt(hash.slice(0, 8), 16));
+      if (isRight && !isRight(tick, digest)) return false;
+      this.frames.retire(this.log.played++);
+      this.digests[tick % HISTORY] = digest;
       this.recording.addTick({ tick, ...log, hash: worldHash, stateHash }, (read) => this.visit(tick, read));
       this.ledger.settle(tick, events);
-      row.forEach((codes, player) => {
-        if (this.isPresent[player] === (codes !== null)) return;
-        this.isPresent[player] = codes !== null;
-        this.notify(codes ? 'join' : 'leave', { player, tick });
+      row.forEach((move, player) => {
+        if (this.isPresent[player] === (move !== null)) return;
+        this.isPresent[player] = move !== null;
+        this.notify(move ? 'join' : 'leave', { player, tick });
       });
     }
+    return true;
   }
 
   forgetBefore(tick: number): void {
@@ -206,21 +217,22 @@ export class Timeline {
     return this.checksumsAt(this.confirmed) as Checksums;
   }
 
-  /** The state at a confirmed tick, if it is still kept. */
+  /** The state at a tick that has been run on its final inputs, if it is still kept. */
   snapshotAt(tick: number): Uint8Array | undefined {
-    const anchor = tick <= this.confirmed ? this.frames.anchorOf(tick) : undefined;
+    const anchor = tick <= this.log.final ? this.frames.anchorOf(tick) : undefined;
     if (anchor === undefined) return undefined;
-    const snapshot = this.visit(anchor, () => this.simulation.snapshot());
-    return anchor === tick ? snapshot : this.frames.rebuild(snapshot, tick);
+    const read = (): Uint8Array => this.visit(anchor, () => this.simulation.snapshot());
+    if (anchor === tick) return read();
+    if (this.rebuilt?.tick !== tick) this.rebuilt = { tick, snapshot: this.frames.rebuild(read(), tick) };
+    return this.rebuilt.snapshot;
   }
 
-  /** Takes up another peer's state. Of the own confirmed ticks, those up to `shared` stay in the recording. */
-  adopt(snapshot: Uint8Array, { inputs, states }: Omit<Checksums, 'tick'>, shared: number): void {
+  /** Takes up another peer's state, which follows from the own confirmed ticks. */
+  adopt(snapshot: Uint8Array, { inputs, states }: Omit<Checksums, 'tick'>): void {
     this.unlocked(() => this.simulation.restore(snapshot));
     this.ledger.cancelAll();
-    const undone = this.confirmed - Math.max(shared, this.start);
     this.log.startAt(this.tick, inputs);
-    this.begin(states, undone);
+    this.begin(states);
     this.notify('resync', { tick: this.tick });
   }
 
@@ -229,12 +241,16 @@ export class Timeline {
     return this.recording.toBytes(this.confirmed, { hash: worldHash, stateHash: closingHash }, extract);
   }
 
-  private begin(digest: number, undone: number): void {
-    this.start = this.tick;
+  private rowAt(tick: number): InputRow {
+    return tick <= this.log.final ? this.log.rowAt(tick) : this.guess(tick);
+  }
+
+  private begin(digest: number): void {
+    this.rebuilt = undefined;
     this.digests[this.tick % HISTORY] = digest;
     this.frames = new FrameHistory();
     this.frames.capture(this.simulation, [], NO_LOG);
-    this.recording.startOver(undone);
+    this.recording.startOver();
   }
 
   /** Reads the simulation at a tick that has a checkpoint, and comes back. */

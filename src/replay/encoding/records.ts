@@ -57,11 +57,6 @@ export function* encodeRecords(
   for (const run of runs) for (const record of run) yield* encodeRecord(rewrite(record));
 }
 
-/** Whether a line from `encodeRecord` is followed by another of its record. */
-export function goesOn(line: string): boolean {
-  return line.endsWith(MORE);
-}
-
 function batchesOf(items: readonly unknown[]): string[] {
   const batches: string[] = [];
   for (const item of items) {

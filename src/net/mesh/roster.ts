@@ -12,19 +12,13 @@ export interface Roster {
   readonly base: number;
   /** For each slot, the first tick for which its player gives input; 0 if it is no member. */
   readonly since: readonly number[];
+  /** For each member, the id of its session. One that reloads has forgotten its inputs and votes, and is no member. */
+  readonly sessions: readonly number[];
 }
 
-/** What a member wants the next roster to be. While a roster lasts, `keep` only shrinks and `admit` only grows. */
-export interface Change {
-  readonly keep: number;
-  readonly admit: number;
-}
-
-/** Ticks. No newcomer's input starts later than this after its roster. */
-export const MAX_GRACE = 240;
-
-export function createRoster(parent: number, epoch: number, base: number, since: readonly number[]): Roster {
-  return { id: [epoch, base, ...since].reduce(mix, parent), parent, epoch, base, since };
+export function createRoster(fields: Omit<Roster, 'id'>): Roster {
+  const { parent, epoch, base, since, sessions } = fields;
+  return { id: [epoch, base, ...since, ...sessions].reduce(mix, parent), parent, epoch, base, since, sessions };
 }
 
 export function membersOf({ since }: Roster): number {
@@ -45,7 +39,10 @@ export function countOf(mask: number): number {
   return count;
 }
 
-/** The mask of just the lowest slot. */
-export function lowestOf(mask: number): number {
-  return mask & -mask;
+/** Of some members, the one who has played longest without a break, and of those the lowest slot. */
+export function seniorOf({ since }: Roster, mask: number): number {
+  return since.reduce(
+    (best, tick, player) => (has(mask, player) && (best < 0 || tick < since[best]) ? player : best),
+    -1,
+  );
 }

@@ -1,0 +1,94 @@
+// Sends a host's ticks. Each packet repeats the last few, and what is lost all the same is sent again on request. So
+// neither the bytes nor the speed depend on a round trip.
+import type { Core } from '../core.js';
+import { type Link, NEVER, TokenBucket } from '../protocol/link.js';
+import { runOf } from '../protocol/status.js';
+
+/** Ticks that a packet repeats: as a rule, and for `LOSSY_TIME` ms after a gap. */
+const [REPEATS, LOSSY_REPEATS, LOSSY_TIME] = [2, 6, 5000];
+/** The most packets in one go, and the least ms between two repairs. */
+const [MAX_BURST, REPAIR_PAUSE] = [8, 50];
+/** Bytes a second of old ticks, for one peer. */
+const BACKLOG_RATE = 100_000;
+
+interface Cursor {
+  /** The last tick sent. */
+  sent: number;
+  repairedAt: number;
+}
+
+export class Feeder {
+  private readonly core: Core;
+  private readonly cursors = new Map<number, Cursor>();
+  private readonly allowances: TokenBucket[] = [];
+  /** By first tick, the bodies that end at the latest. Most peers get the same one. */
+  private readonly bodies = new Map<number, { body: Uint8Array; count: number }>();
+  private latest = 0;
+
+  constructor(core: Core) {
+    this.core = core;
+  }
+
+  /** The next ticks go on from what the peer then says it has. */
+  forget(link: Link): void {
+    this.cursors.delete(link.address);
+  }
+
+  feed(link: Link): void {
+    const { log, now } = this.core;
+    const { address, status } = link;
+    if (!status?.guest?.follows || !link.isHeard(now) || link.isForeign) {
+      this.forget(link);
+      return;
+    }
+    const { known, guest } = status;
+    const cursor = this.cursors.get(address) ?? { sent: known, repairedAt: NEVER };
+    this.cursors.set(address, cursor);
+    if (
+      guest.lacks !== undefined &&
+      link.isNews &&
+      now - cursor.repairedAt >= Math.max(REPAIR_PAUSE, link.roundTrip / 3)
+    ) {
+      cursor.repairedAt = now;
+      this.send(link, known, Math.min(guest.lacks, cursor.sent), true);
+    }
+    if (cursor.sent >= log.final && !this.core.isClosed) return;
+    const repeats = now - cursor.repairedAt < LOSSY_TIME || this.core.isClosed ? LOSSY_REPEATS : REPEATS;
+    const isBacklog = log.final - cursor.sent > this.core.timeSync.slice;
+    const reached = this.send(link, Math.max(known, cursor.sent - repeats), log.final, isBacklog);
+    cursor.sent = Math.max(cursor.sent, reached);
+  }
+
+  /** Sends the ticks after `tick`, up to `last` at least if it may. Gives the last that it has sent. */
+  private send(link: Link, tick: number, last: number, isBacklog: boolean): number {
+    const { log, endpoint, now } = this.core;
+    this.allowances[link.address] ??= new TokenBucket(BACKLOG_RATE, BACKLOG_RATE / 4);
+    const allowance = this.allowances[link.address];
+    let reached = tick;
+    for (let packets = 0; packets < MAX_BURST && reached < last && log.digestAt(reached) !== undefined; packets++) {
+      if (isBacklog && !allowance.isLeft(now)) break;
+      const { body, count } = this.bodyFrom(reached + 1);
+      endpoint.sendBody(link, body);
+      if (isBacklog) allowance.spend(body.length);
+      reached += count;
+    }
+    return reached;
+  }
+
+  private bodyFrom(first: number): { body: Uint8Array; count: number } {
+    const { log, timeline, endpoint, id } = this.core;
+    if (this.latest !== log.final) this.bodies.clear();
+    this.latest = log.final;
+    const body =
+      this.bodies.get(first) ??
+      endpoint.codec.writeFeed({
+        session: id,
+        ...runOf(first, log.final, (tick) => ({
+          row: log.rowAt(tick),
+          states: timeline.checksumsAt(tick)?.states ?? 0,
+        })),
+      });
+    this.bodies.set(first, body);
+    return body;
+  }
+}
