@@ -1,5 +1,6 @@
-// Draws a world with three.js. This game adds and removes no bodies, so the meshes are made once.
-import type { ReadonlyGeometry, ReadonlyWorld, Vec3 } from 'cairn-physics';
+// Draws a session with three.js.
+import type { ReadonlyBody, ReadonlyGeometry, Vec3 } from 'cairn-physics';
+import type { Session, SessionUpdate } from 'cairn-physics/net';
 import * as THREE from 'three';
 import { ConvexGeometry } from 'three/addons/geometries/ConvexGeometry.js';
 import { GROUND } from './machines.js';
@@ -27,8 +28,7 @@ function createChequers(): THREE.Texture {
   return Object.assign(new THREE.DataTexture(pixels, 2, 2), tiling, { needsUpdate: true });
 }
 
-/** Gives a function that draws the world between its last two ticks, from behind a body. */
-export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
+export function createView(canvas: HTMLCanvasElement, session: Pick<Session, 'simulation' | 'readPoses'>) {
   const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
   renderer.shadowMap.enabled = true;
   const scene = Object.assign(new THREE.Scene(), {
@@ -44,8 +44,8 @@ export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
 
   const materials = COLORS.map((color) => new THREE.MeshLambertMaterial({ color, flatShading: true }));
   materials[GROUND].map = createChequers();
-  const ids = world.bodies().map(({ id }) => id);
-  const groups = world.bodies().map(({ geometries, tag }) => {
+  const groups = new Map<number, THREE.Group>();
+  const build = ({ geometries, tag }: ReadonlyBody): THREE.Group => {
     const meshes = geometries.map((geometry) => {
       const mesh = new THREE.Mesh(toThree(geometry), materials[tag]);
       mesh.position.copy(geometry.position);
@@ -53,10 +53,10 @@ export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
       return Object.assign(mesh, { castShadow: true, receiveShadow: true });
     });
     return new THREE.Group().add(...meshes);
-  });
-  scene.add(...groups);
+  };
 
-  const poses = new Float64Array(7 * ids.length);
+  let ids: number[] = [];
+  let poses = new Float64Array(0);
   const camera = new THREE.PerspectiveCamera(50, 1, 1, 200);
   const [place, aim] = [new THREE.Vector3(), new THREE.Vector3()];
   camera.position.set(-20, 15, 10);
@@ -65,16 +65,35 @@ export function createView(canvas: HTMLCanvasElement, world: ReadonlyWorld) {
     Object.assign(camera, { aspect: canvas.clientWidth / canvas.clientHeight }).updateProjectionMatrix();
   }).observe(canvas);
 
-  return (alpha: number, followed: number, seconds: number): void => {
-    world.readPoses(ids, poses, alpha);
-    groups.forEach(({ position, quaternion }, index) => {
+  /** Takes the result of every update, drawn or not. */
+  const follow = ({ created, removed }: SessionUpdate): void => {
+    if (created.length + removed.length === 0) return;
+    for (const id of removed) {
+      for (const mesh of groups.get(id)?.removeFromParent().children ?? []) (mesh as THREE.Mesh).geometry.dispose();
+      groups.delete(id);
+    }
+    for (const id of created) {
+      const group = build(session.simulation.world.getBody(id) as ReadonlyBody);
+      groups.set(id, group);
+      scene.add(group);
+    }
+    ids = [...groups.keys()];
+    poses = new Float64Array(7 * ids.length);
+  };
+
+  /** Draws the world between its last two ticks, from behind a body. */
+  const draw = (followed: number, seconds: number): void => {
+    session.readPoses(ids, poses, { smoothing: 0.1 });
+    ids.forEach((id, index) => {
+      const { position, quaternion } = groups.get(id) as THREE.Group;
       position.fromArray(poses, 7 * index);
       quaternion.fromArray(poses, 7 * index + 3);
     });
-    const machine = groups[ids.indexOf(followed)];
+    const machine = groups.get(followed) as THREE.Group;
     const pull = 1 - Math.exp(-3 * seconds);
     camera.position.lerp(machine.localToWorld(place.set(-11, 0, 6)).setY(9.5), pull);
     camera.lookAt(aim.lerp(machine.localToWorld(place.set(4, 0, -1)).setY(1.5), pull));
     renderer.render(scene, camera);
   };
+  return { follow, draw };
 }

@@ -34,15 +34,15 @@ session.on('desync', ({ tick, differences }) => console.error(`Desync at tick ${
 addEventListener('pagehide', () => session.close());
 
 const { simulation } = session;
-const draw = createView(byId('view'), simulation.world);
+const view = createView(byId('view'), session);
 let before = performance.now();
 
 function frame(): void {
   const now = performance.now();
-  session.update(now, readKeys());
+  view.follow(session.update(now, readKeys()));
   const { machines, seats, score, isAlone } = simulation.state;
   const seat = seats[relay.slot] ?? 0;
-  draw(session.alpha, machines[seat].chassis, (now - before) / 1000);
+  view.draw(machines[seat].chassis, (now - before) / 1000);
   before = now;
 
   document.body.className = `${isPlayer ? ['loader', 'truck'][seat] : 'spectator'} ${isAlone ? 'alone' : ''}`;
@@ -61,7 +61,7 @@ frame();
 // going then, so that the other player need not wait.
 const metronome = new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 16)'])));
 metronome.onmessage = () => {
-  if (performance.now() - before > 50) session.update(performance.now(), readKeys());
+  if (performance.now() - before > 50) view.follow(session.update(performance.now(), readKeys()));
 };
 
 byId<HTMLAnchorElement>('invite').href = location.href;
