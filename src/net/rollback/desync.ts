@@ -6,7 +6,7 @@ import type { DesyncReport } from '../notices.js';
 import type { Link } from '../protocol/link.js';
 import type { Alarm, Checksums } from '../protocol/status.js';
 import { Download } from '../protocol/transfer.js';
-import { findFirstDifference } from './state-transfer.js';
+import { findFirstDifference, readState } from './state-transfer.js';
 import type { Timeline } from './timeline.js';
 
 const MAX_WAITING = 64;
@@ -90,7 +90,7 @@ export class DesyncDiagnosis {
       this.tick = findFirstDifference(this.timeline, this.tick, bytes);
       this.download = this.fetchState(now);
     } else if (bytes || now - this.download.activeAt > PATIENCE + 2 * this.peer.roundTrip) {
-      this.remote = bytes?.length ? bytes : undefined;
+      this.remote = bytes && readState(this.timeline, bytes);
       this.download = undefined;
       this.endedAt = now;
     }

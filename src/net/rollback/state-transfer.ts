@@ -1,6 +1,7 @@
 // What each subject of a download holds.
 import { CairnError } from '../../errors.js';
 import { joinBytes } from '../../replay/gzip.js';
+import { decodeSnapshot } from '../../state/snapshot.js';
 import type { DownloadRequest } from '../protocol/status.js';
 import { storedStateOf } from './baseline.js';
 import { HISTORY } from './input-log.js';
@@ -9,11 +10,14 @@ import type { Timeline } from './timeline.js';
 const WORD_LENGTH = 4;
 
 /**
- * A start is the digests of inputs and of states, then the last confirmed tick's difference from the baseline. Digests
- * run back from the tick asked for.
+ * A start is the digests of inputs and of states, then the state at the last confirmed tick. Any state goes as its
+ * difference from the baseline. Digests run back from the tick asked for.
  */
 export function prepareDownload(timeline: Timeline, { subject, tick }: DownloadRequest): Uint8Array | undefined {
-  if (subject === 'state') return timeline.snapshotAt(tick);
+  if (subject === 'state') {
+    const snapshot = timeline.snapshotAt(tick);
+    return snapshot && timeline.baseline.pack(decodeSnapshot(snapshot));
+  }
   if (subject === 'digests') return packWords(digestsBackFrom(timeline, tick));
   const { inputs, states } = timeline.checksums;
   const state = timeline.visit(timeline.confirmed, () => storedStateOf(timeline.simulation));
@@ -28,6 +32,16 @@ export function adoptStart(timeline: Timeline, bytes: Uint8Array): boolean {
     return true;
   } catch (error) {
     if (error instanceof CairnError) return false;
+    throw error;
+  }
+}
+
+/** The snapshot that a state's download stands for, if it is one. */
+export function readState(timeline: Timeline, bytes: Uint8Array): Uint8Array | undefined {
+  try {
+    return timeline.baseline.unpack(bytes);
+  } catch (error) {
+    if (error instanceof CairnError) return undefined;
     throw error;
   }
 }

@@ -18,7 +18,7 @@ const builders = defineGame({
     return {};
   },
   update(world, _state, inputs, { actions, emit }) {
-    world.getBody(1)?.setVelocity([6 * inputs[1].push, 0, 0]);
+    world.getBody(1)?.setVelocity([6 * (inputs[1]?.push ?? 0), 0, 0]);
     for (const { type, player } of actions) {
       if (type === 'clear') for (const body of world.bodies().slice(1)) world.removeBody(body);
       else emit({ type: 'built', id: world.createBody({ type: 'static', shape: SHAPES[player] }).id, player });
@@ -43,6 +43,36 @@ function render({ session }: Seat) {
   };
   return { meshes, swaps };
 }
+
+function onTerrain(side: number) {
+  const heights = Array.from({ length: side * side }, (_, at) => ((at * at * 7919) % 1009) / 5000);
+  const shape = { type: 'heightfield', rows: side, columns: side, heights, cellSize: 1 } as const;
+  return {
+    ...builders,
+    setup(world, context) {
+      const state = builders.setup(world, context);
+      world.createBody({ type: 'static', shape });
+      return state;
+    },
+  };
+}
+
+test('a player who diverges from the host is reported and resynchronised at no more cost on a large terrain', () => {
+  const [small, large] = [4, 200].map((side) => {
+    const game = onTerrain(side);
+    const match = new Match(1, { delay: 30 }, { game });
+    match.startHost();
+    const update = (world, state, ...rest) => {
+      game.update(world, state, ...(rest as [never, never]));
+      if (world.tick === 20) state.isAstray = true;
+    };
+    const { session, notices } = match.join(0, { game: { ...game, update } });
+    match.runUntil(() => notices.resync.length > 0 && match.hostNotices.desync.length > 0);
+    expect(match.hostNotices.desync[0].differences).toEqual([{ path: 'state.isAstray', a: undefined, b: true }]);
+    return session.stats.bytesSent + session.stats.bytesReceived;
+  });
+  expect(large).toBeLessThan(1.2 * small);
+});
 
 describe.each(['with a host', 'without one'])('%s', (mode) => {
   function start(game: object) {
@@ -113,18 +143,7 @@ describe.each(['with a host', 'without one'])('%s', (mode) => {
 
   test('a rejoin costs no more on a large terrain than on a small one', () => {
     const [small, large] = [4, 200].map((side) => {
-      const heights = Array.from({ length: side * side }, (_, at) => ((at * at * 7919) % 1009) / 5000);
-      const { match, seats } = start({
-        ...builders,
-        setup(world, context) {
-          const state = builders.setup(world, context);
-          world.createBody({
-            type: 'static',
-            shape: { type: 'heightfield', rows: side, columns: side, heights, cellSize: 1 },
-          });
-          return state;
-        },
-      });
+      const { match, seats } = start(onTerrain(side));
       match.run(300);
       seats[1].session.close();
       const back = match.join(1);
