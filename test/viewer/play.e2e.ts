@@ -79,7 +79,7 @@ test('one plays alone, a second joins, and both come to the same confirmed hashe
       const [tick, hash] = await confirmed(page);
       await numberIn(other, '#tick').toBeGreaterThan(tick);
       const replay = await savedReplay(other);
-      expect(replay.verify({ game }).message).toMatch(/ticks agree\.$/);
+      expect(replay.verify({ game })).toMatchObject({ ok: true, cutShort: false });
       simulation = seekUnlessMissed(replay, tick);
       if (simulation) expect(simulation.hash()).toBe(hash);
     }
