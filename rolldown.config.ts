@@ -17,6 +17,7 @@ export default defineConfig({
     index: 'src/index.ts',
     fixed: 'src/fixed/index.ts',
     net: 'src/net/index.ts',
+    colyseus: 'src/colyseus/index.ts',
     revisions: 'src/revisions/index.ts',
     testing: 'src/testing/index.ts',
     node: 'src/node/index.ts',

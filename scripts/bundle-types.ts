@@ -30,7 +30,10 @@ const bundle = await rollup({
   input: {
     index: `${SOURCE}/index.d.ts`,
     ...Object.fromEntries(
-      ['fixed', 'net', 'node', 'revisions', 'testing'].map((name) => [name, `${SOURCE}/${name}/index.d.ts`]),
+      ['colyseus', 'fixed', 'net', 'node', 'revisions', 'testing'].map((name) => [
+        name,
+        `${SOURCE}/${name}/index.d.ts`,
+      ]),
     ),
   },
   external: (id, importer) => importer !== undefined && !id.startsWith('.') && !isAbsolute(id),

@@ -59,7 +59,7 @@ check_tarball() (
   expect 0 'stay in sync' cairn synctest game.ts --ticks 30
 
   # The declarations need neither the optional peers nor Node's types.
-  printf "import 'cairn-physics%s';\n" '' /fixed /net /node /revisions /testing >entries.mts
+  printf "import 'cairn-physics%s';\n" '' /colyseus /fixed /net /node /revisions /testing >entries.mts
   "$tools/tsc" --noEmit --strict --module nodenext entries.mts
 
   # An old replay brings the sealed engine into the bundle.

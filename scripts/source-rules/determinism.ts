@@ -12,7 +12,7 @@ const PORTABLE_GLOBALS = new Set(
 );
 /**
  * A host may lack WebAssembly, or be slow to collect its memories, which changes no result. What the substitutes
- * declare, the kernel imports. A transport times its link, never the game. A sealed engine is source text.
+ * declare, the kernel imports. Transports and rooms keep time, but outside the game. A sealed engine is source text.
  * A session's random id only tells it from an earlier one at its address.
  */
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
@@ -21,6 +21,8 @@ const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/net/core.ts': /^crypto$/,
   'src/revisions/sealed.ts': /^Function$/,
   'src/net/transport/websocket.ts': /^((set|clear)Timeout|performance)$/,
+  'src/colyseus/transport.ts': /^(set|clear)Timeout$/,
+  'src/colyseus/room.ts': /^(performance|console)$/,
 };
 const NODE_TYPES = ['Buffer', 'NodeJS'];
 const LOCALE_MEMBER = /^(toLocale|localeCompare$)/;

@@ -5,7 +5,9 @@ import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
 const LAYERS =
-  'errors fixed state engine mergesplit kernel world replay index revisions scenes net node testing cli'.split(' ');
+  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus node testing cli'.split(
+    ' ',
+  );
 /** The entries of src/engine/, under the same rule. */
 const ENGINE_LAYERS = `constants shapes tables joint-table events bodies collision constraints solver lifecycle queries
   engine rebuild invariants`.split(/\s+/);

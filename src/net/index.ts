@@ -8,5 +8,5 @@ export { Session } from './session.js';
 export type { HostOptions, SessionOptions } from './settings.js';
 export { DataChannelTransport } from './transport/data-channel.js';
 export { type NetworkConditions, SimulatedNetwork } from './transport/simulated-network.js';
-export type { Transport } from './transport/transport.js';
+export type { Delivery, Transport } from './transport/transport.js';
 export { type JoinOptions, WebSocketTransport } from './transport/websocket.js';

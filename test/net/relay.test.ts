@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { Session, WebSocketTransport } from 'cairn-physics/net';
+import { defineGame } from 'cairn-physics';
+import { Host, Session, WebSocketTransport } from 'cairn-physics/net';
 import { startRelay } from 'cairn-physics/node';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
@@ -60,6 +61,48 @@ test('two sessions play through it, and go on after it restarts', async () => {
   await playTo(90);
   const [a, b] = sessions.map((session) => session.replay().seek(90, { game: crates }).hash());
   expect([a, transports[0].error]).toEqual([b, undefined]);
+  for (const transport of transports) transport.close();
+});
+
+test('it carries a host with 32 players and their spectators, and the host hears at once who has gone', {
+  tags: ['slow'],
+}, async () => {
+  const { join } = await start();
+  const game = defineGame({
+    name: 'tally',
+    input: { add: 'button' },
+    setup: (_, { players }) => ({ counts: Array(players).fill(0) }),
+    update(_, { counts }, inputs) {
+      for (const [player, { add }] of inputs.entries()) counts[player] += Number(add);
+    },
+  });
+  const transports = [await join({ room: 'a', slot: 63 })];
+  const host = new Host(game, { players: 32, transport: transports[0], timeout: Infinity, startTimeout: Infinity });
+  const sessions = [];
+  while (sessions.length < 36) {
+    const transport = await join({ room: 'a' });
+    const seat = { [transport.slot < 32 ? 'localPlayer' : 'spectator']: transport.slot };
+    transports.push(transport);
+    sessions.push(new Session(game, { players: 32, ...seat, transport, host: 63 }));
+  }
+  const left = [];
+  host.on('leave', ({ player }) => left.push(player));
+  let now = 0;
+  const playUntil = async (isDone) => {
+    for (const end = now + 20_000; !isDone(); now += FRAME) {
+      expect(now).toBeLessThan(end);
+      for (const peer of [host, ...sessions]) peer.update(now, { add: true });
+      await setTimeout(FRAME);
+    }
+  };
+  await playUntil(() => sessions.every(({ confirmedState }) => confirmedState.counts.every((count) => count > 60)));
+  const replay = host.replay();
+  for (const { confirmedTick, confirmedHash } of sessions) {
+    expect(replay.seek(confirmedTick, { game }).hash()).toBe(confirmedHash);
+  }
+  transports[1].close();
+  await playUntil(() => left.length > 0);
+  expect([left, transports.filter(({ error }) => error)]).toEqual([[0], []]);
   for (const transport of transports) transport.close();
 });
 

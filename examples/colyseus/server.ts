@@ -1,0 +1,22 @@
+// One process of the server. Those that are given the same REDIS_URL share their matchmaking.
+import { Server } from '@colyseus/core';
+import { RedisDriver } from '@colyseus/redis-driver';
+import { RedisPresence } from '@colyseus/redis-presence';
+import { WebSocketTransport } from '@colyseus/ws-transport';
+import { Match } from './room.js';
+
+const { HOST = '127.0.0.1', PORT = '2567', PUBLIC_ADDRESS = `${HOST}:${PORT}`, REDIS_URL } = process.env;
+
+const server = new Server({
+  transport: new WebSocketTransport(),
+  greet: false,
+  // Any process finds a client its room, and then sends it to the address of the one that has it.
+  ...(REDIS_URL && {
+    presence: new RedisPresence(REDIS_URL),
+    driver: new RedisDriver(REDIS_URL),
+    publicAddress: PUBLIC_ADDRESS,
+  }),
+});
+server.define('shove', Match).filterBy(['players']);
+await server.listen(Number(PORT), HOST);
+console.log(JSON.stringify({ listening: `http://${HOST}:${PORT}` }));
