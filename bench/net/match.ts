@@ -28,7 +28,7 @@ export class Match {
     );
   }
 
-  play(seconds: number): void {
+  play(seconds: number, afterFrame?: () => void): void {
     const { network, frameRate } = this;
     for (let frame = 0; frame < seconds * frameRate; frame++) {
       network.advance(1000 / frameRate);
@@ -36,6 +36,7 @@ export class Match {
         session.update(network.now, this.controls[player](network.now / 1000));
         if (session.status === 'desynced') throw new Error(`Player ${player} has desynced.`);
       }
+      afterFrame?.();
     }
   }
 }

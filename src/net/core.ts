@@ -50,7 +50,7 @@ export interface Role {
   readonly peers: PeerInfo[];
   readonly alpha: number;
   /** Gives the evidence of a desync, once. */
-  update(time: number, input: Codes): Omit<DesyncReport, 'replay'> | undefined;
+  update(time: number, input: Codes): DesyncReport | undefined;
   close(): void;
 }
 

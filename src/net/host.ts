@@ -6,7 +6,7 @@ import { Simulation } from '../replay/simulation.js';
 import { readInteger, readNumber } from '../world/input.js';
 import { Core, type ReplayExcerpt } from './core.js';
 import { Referee } from './hosted/referee.js';
-import { type DesyncReport, type HostNotices, Listeners, type PeerInfo, type SessionStats } from './notices.js';
+import { type HostNotices, Listeners, type PeerInfo, type SessionStats } from './notices.js';
 import type { SessionUpdate } from './rollback/event-ledger.js';
 import { type HostOptions, readHostSettings } from './settings.js';
 import { ADDRESSES } from './transport/transport.js';
@@ -61,18 +61,7 @@ export class Host<
     const core = this.#core;
     this.simulation.assertIdle('host');
     const time = readNumber('nowMs', nowMs);
-    for (const findings of core.isClosed ? [] : this.#referee.update(time)) {
-      let replay: Replay | undefined;
-      // Its cost grows with the match, and the other players should not pay that unasked.
-      const report: DesyncReport = {
-        ...findings,
-        get replay() {
-          replay ??= core.replay();
-          return replay;
-        },
-      };
-      this.#listeners.notify('desync', report);
-    }
+    for (const report of core.isClosed ? [] : this.#referee.update(time)) this.#listeners.notify('desync', report);
     this.#listeners.call();
     return { events: core.timeline.ledger.take().confirmed };
   }

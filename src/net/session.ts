@@ -96,8 +96,8 @@ export class Session<
     this.simulation.assertIdle('session');
     const time = readNumber('nowMs', nowMs);
     const codes = core.codec.toCodes(readInput('input', this.simulation.game.input, input ?? {}));
-    const findings = core.isClosed ? undefined : this.#role.update(time, codes);
-    if (findings) this.#listeners.notify('desync', { ...findings, replay: this.replay() });
+    const report = core.isClosed ? undefined : this.#role.update(time, codes);
+    if (report) this.#listeners.notify('desync', report);
     if (this.#role.status === 'closed') this.close();
     this.#listeners.call();
     const changes = this.#bodies.take();

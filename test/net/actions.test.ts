@@ -76,7 +76,7 @@ describe.each([true, false])('actions (hosted: %s)', (isHosted) => {
     const { match, seats } = start(LAN);
     for (const number of [0, 1, 2]) seats[1].session.send('count', { number });
     match.run(300);
-    const { session } = match.join(1);
+    const { session } = match.join(1, { startTimeout: 0 });
     for (const number of [3, 4]) session.send('count', { number });
     match.run(150);
     expect(numbersOf(seats[0], 1)).toEqual(upTo(5));

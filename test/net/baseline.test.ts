@@ -3,6 +3,7 @@ import { gzipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { CairnError, defineGame, Simulation } from '../../src/index.js';
 import { Baseline, storedStateOf } from '../../src/net/rollback/baseline.js';
+import { encodeSnapshot } from '../../src/state/snapshot.js';
 
 function hills(side: number, phase: number) {
   const heights = Array.from({ length: side * side }, (_, at) => ((at * at * 7919 + phase) % 1009) / 5000);
@@ -35,7 +36,7 @@ const land = defineGame({
 function peers(side: number, posts: number) {
   const [sender, receiver] = [0, 1].map(() => new Simulation(land, { config: { side, posts } }));
   const [ours, theirs] = [new Baseline(sender), new Baseline(receiver)];
-  return { sender, pack: () => ours.pack(storedStateOf(sender)), unpack: (bytes: Uint8Array) => theirs.unpack(bytes) };
+  return { sender, pack: () => ours.pack(storedStateOf(sender)), unpack: (bytes: Uint8Array) => encodeSnapshot(theirs.unpack(bytes)) };
 }
 
 test('what is sent does not grow with the terrain that setup built', () => {

@@ -1,4 +1,5 @@
 // The two-browser example of docs/multiplayer.md, as a reader would run it.
+import { spawn } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRelay } from 'cairn-physics/node';
@@ -14,21 +15,27 @@ const root = scratchFolder();
 function writeProject(port: number): void {
   const page = readFileSync(`${ROOT}docs/multiplayer.md`, 'utf8');
   const [game] = examplesOf(page)[0].code.split('const network');
-  const main = /```js\n(.*?)```/s.exec(page)[1].replace('8787', `${port}`);
+  const [main, host] = [...page.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code.replace('8787', `${port}`));
   mkdirSync(join(root, 'node_modules'));
   symlinkSync(ROOT, join(root, 'node_modules/cairn-physics'), 'junction');
+  symlinkSync(`${ROOT}node_modules/ws`, join(root, 'node_modules/ws'), 'junction');
+  writeFileSync(join(root, 'package.json'), '{ "type": "module" }');
+  writeFileSync(join(root, 'host.js'), host);
   writeFileSync(join(root, 'index.html'), `<link rel="icon" href="data:,">${/`(<canvas.*?)`/.exec(page)[1]}`);
   writeFileSync(join(root, 'game.js'), toJavaScript(`${game}export default game;`));
   writeFileSync(join(root, 'main.js'), `${main}Object.assign(window, { session, transport });`);
 }
 
 test('one window plays alone, a second joins and is reloaded, and they agree', async () => {
-  const relay = await startRelay({ port: 0 });
-  writeProject(relay.port);
+  const probe = await startRelay({ port: 0 });
+  await probe.close();
+  writeProject(probe.port);
+  const host = spawn(process.execPath, ['host.js'], { cwd: root, stdio: 'inherit' });
+  onTestFinished(() => void host.kill());
   const server = await createServer({ root, logLevel: 'error', server: { host: '127.0.0.1', port: 0 } });
   await server.listen();
   const browser = await launchChromium();
-  onTestFinished(() => Promise.all([browser.close(), server.close(), relay.close()]));
+  onTestFinished(() => Promise.all([browser.close(), server.close()]));
 
   const errors = [];
   const open = async () => {

@@ -5,6 +5,8 @@ import { errorOf, linesOf } from '../replay/support.js';
 import { crates, tally } from './crates.js';
 import { altered, expectAgreement, HOST, LAN, lagging, Match, ROUGH, runOffline, type Seat } from './support.js';
 
+const SLOW = { tags: ['slow'] };
+
 function hosted(players: number, conditions = LAN, options = {}) {
   const match = new Match(players, conditions, { game: tally, ...options });
   return { match, host: match.startHost() };
@@ -87,7 +89,7 @@ describe('a hosted match', () => {
     ).toBeGreaterThan(110);
   });
 
-  test('has 32 players', () => {
+  test('has 32 players', SLOW, () => {
     const { match, host } = hosted(32);
     const seats = match.joinAll();
     match.run(40);
@@ -97,7 +99,7 @@ describe('a hosted match', () => {
     expectHostsWord(host, seats);
   });
 
-  test('keeps its speed over a rough network', () => {
+  test('keeps its speed over a rough network', SLOW, () => {
     const { match, host } = hosted(3, ROUGH);
     const seats = match.joinAll();
     match.run(1200);
@@ -114,7 +116,7 @@ describe('a hosted match', () => {
     expect([session.confirmedTick > 90, session.stats.rollbacks]).toEqual([true, 0]);
   });
 
-  test('carries rows that are longer than a packet', () => {
+  test('carries rows that are longer than a packet', SLOW, () => {
     const range = { min: -(2 ** 31), max: 2 ** 31 - 1 };
     const input = Object.fromEntries(Array.from({ length: 22 }, (_, index) => [`c${index}`, range]));
     const { match, host } = hosted(14, LAN, { game: { name: 'wide', input, setup: () => ({}), update() {} } });
@@ -244,7 +246,21 @@ describe('one player harms nobody else', () => {
     ]);
   });
 
-  test('by diverging at every tick', () => {
+  test('by diverging in a world with terrain, which neither side sends', () => {
+    const heights = Array.from({ length: 160 * 160 }, (_, at) => ((at * at) % 1009) / 500);
+    const setup = (world, context) => {
+      world.createBody({ type: 'static', shape: { type: 'heightfield', rows: 160, columns: 160, heights, cellSize: 1 } });
+      return tally.setup(world, context);
+    };
+    const { match, host } = hosted(1, LAN, { game: { ...tally, setup } });
+    const { notices } = match.join(0, { game: { ...faulty((tick) => tick === 50), setup } });
+    match.runUntil(() => notices.resync.length > 0, 100);
+    const [{ local, remote, differences }] = match.hostNotices.desync;
+    expect([diff(local, remote), differences.length]).toEqual([differences, 1]);
+    expect(host.stats.bytesSent + host.stats.bytesReceived).toBeLessThan(local.length / 2);
+  });
+
+  test('by diverging at every tick', SLOW, () => {
     const { match, culprit, expectUnharmed } = troubled(() => ({ game: faulty((tick) => tick >= 100) }));
     expectUnharmed(20);
     expect(culprit.notices.resync.length).toBeGreaterThan(2);
@@ -267,7 +283,7 @@ describe('one player harms nobody else', () => {
     expect(host.stats.rejectedPackets).toBeGreaterThan(30_000);
   });
 
-  test('by sending actions without end', () => {
+  test('by sending actions without end', SLOW, () => {
     const { host, culprit, others, expectUnharmed } = troubled();
     const { bytesReceived } = others[0].session.stats;
     expectUnharmed(3, () => culprit.session.send('say', { text: '雪'.repeat(500) }));

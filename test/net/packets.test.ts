@@ -6,10 +6,12 @@ import { describe, expect, test } from 'vitest';
 import { termsOf } from '../../src/net/protocol/handshake.js';
 import { InputCodec } from '../../src/net/protocol/input-codec.js';
 import { PacketCodec } from '../../src/net/protocol/packet.js';
+import { SUBJECTS } from '../../src/net/protocol/status.js';
 import { StatusCodec } from '../../src/net/protocol/status-codec.js';
+import { HOST } from '../../src/net/settings.js';
 import { damageOf, EFFORT } from '../support/damage.js';
-import { crates } from './crates.js';
-import { expectAgreement, Match } from './support.js';
+import { crates, tally } from './crates.js';
+import { altered, expectAgreement, Match } from './support.js';
 
 const terms = termsOf(new Simulation(crates, { seed: 'a', players: 2 }));
 const codec = new PacketCodec(terms, new StatusCodec(2, new InputCodec(crates)));
@@ -228,6 +230,40 @@ describe('a session', () => {
     expect(session.stats.bytesSent).toBeLessThan(528 * 1040 + 10_000);
     expect(session.simulation.tick).toBe(59);
   });
+});
+
+test('a host neither throws nor holds up another player, whatever one forges', { tags: ['slow'] }, () => {
+  const simulation = new Simulation(tally, { seed: 'a', players: 2 });
+  const hosted = new PacketCodec(termsOf(simulation), new StatusCodec(2, new InputCodec(tally)));
+  const numbers = fc.oneof(fc.nat(3), fc.nat(600), fc.constantFrom(2 ** 31, 2 ** 32 - 1, 2 ** 47));
+  let forgeries = 0;
+  const property = (edits, every) => {
+    let count = 0;
+    const wrap = altered((transport) => ({
+      send(to, bytes) {
+        const packet = hosted.read(1, HOST, bytes);
+        if (packet.status && ++count % every === 0) {
+          const [pick, value] = edits[forgeries++ % edits.length];
+          packet.status.alarm ??= pick % 3 === 0 ? { tick: value, peer: 63, hasEvidence: false } : undefined;
+          const subject = SUBJECTS[count % 3];
+          packet.status.want ??= pick % 5 === 0 ? { id: count, subject, tick: value, fragments: [0] } : undefined;
+          const places = placesOfNumbers(packet);
+          const [holder, key] = places[pick % places.length];
+          holder[key] = value;
+        }
+        transport.send(to, hosted.write(1, HOST, packet));
+      },
+    }));
+    const match = new Match(2, { delay: 20 }, { game: tally });
+    const host = match.startHost({ startTimeout: 0 });
+    const [{ session }, liar] = [match.join(0), match.join(1, { wrap })];
+    match.run(300, () => liar.session.send('count', { number: 1 }));
+    expect([session.status, session.confirmedTick > 290]).toEqual(['running', true]);
+    expect(host.replay().verify({ game: tally }).ok).toBe(true);
+  };
+  const lies = fc.array(fc.tuple(fc.nat(), numbers), { minLength: 1, maxLength: 30 });
+  fc.assert(fc.property(lies, fc.integer({ min: 1, max: 40 }), property), { numRuns: 25 * EFFORT, endOnFailure: true });
+  expect(forgeries).toBeGreaterThan(300);
 });
 
 test.each([

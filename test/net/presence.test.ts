@@ -300,6 +300,27 @@ test.each([3000, Number.POSITIVE_INFINITY])(
   },
 );
 
+test('those who were dropped do not play on from an old tick when the last player has gone, and can start anew', () => {
+  const match = new Match(3, LAN, { game: tally });
+  const seats = match.joinAll();
+  for (const cut of [[], [2], [1, 2]]) {
+    match.network.partition(cut);
+    seats[2].isPaused = cut.length > 0;
+    match.run(300);
+  }
+  match.network.partition([2]);
+  match.runUntil(() => seats[1].session.status === 'joining');
+  match.kill(0);
+  match.network.partition([]);
+  seats[2].isPaused = false;
+  const { session } = match.join(0);
+  match.run(600);
+  expect(seats.slice(1).map(({ session }) => session.status)).toEqual(['waiting', 'waiting']);
+  expect(seats[2].notices.mismatch).toMatchObject([{ peer: 0, field: 'history' }]);
+  expect(session.status).toBe('running');
+  expectAgreement(seats);
+});
+
 test('a spectator comes late, outlasts its host, and holds nobody up', () => {
   const match = new Match(2, { ...LAN, loss: 0.25 });
   const seats = match.joinAll();

@@ -4,16 +4,16 @@ import type { Core } from '../core.js';
 import { type Link, NEVER, TokenBucket } from '../protocol/link.js';
 import { runOf } from '../protocol/status.js';
 
-/** Ticks that a packet repeats: as a rule, and for `LOSSY_TIME` ms after a gap. */
-const [REPEATS, LOSSY_REPEATS, LOSSY_TIME] = [2, 6, 5000];
+/** How many earlier packets' ticks a packet repeats: as a rule, and for `LOSSY_TIME` ms after a gap. */
+const [REPEATS, LOSSY_REPEATS, LOSSY_TIME] = [2, 6, 60_000];
 /** The most packets in one go, and the least ms between two repairs. */
 const [MAX_BURST, REPAIR_PAUSE] = [8, 50];
 /** Bytes a second of old ticks, for one peer. */
 const BACKLOG_RATE = 100_000;
 
 interface Cursor {
-  /** The last tick sent. */
-  sent: number;
+  /** The last tick of each of the latest packets, newest first. */
+  readonly sent: number[];
   repairedAt: number;
 }
 
@@ -42,21 +42,24 @@ export class Feeder {
       return;
     }
     const { known, guest } = status;
-    const cursor = this.cursors.get(address) ?? { sent: known, repairedAt: NEVER };
+    const cursor = this.cursors.get(address) ?? { sent: [known], repairedAt: NEVER };
     this.cursors.set(address, cursor);
+    const [sent] = cursor.sent;
     if (
       guest.lacks !== undefined &&
       link.isNews &&
       now - cursor.repairedAt >= Math.max(REPAIR_PAUSE, link.roundTrip / 3)
     ) {
       cursor.repairedAt = now;
-      this.send(link, known, Math.min(guest.lacks, cursor.sent), true);
+      this.send(link, known, Math.min(guest.lacks, sent), true);
     }
-    if (cursor.sent >= log.final && !this.core.isClosed) return;
+    if (sent >= log.final && !this.core.isClosed) return;
     const repeats = now - cursor.repairedAt < LOSSY_TIME || this.core.isClosed ? LOSSY_REPEATS : REPEATS;
-    const isBacklog = log.final - cursor.sent > this.core.timeSync.slice;
-    const reached = this.send(link, Math.max(known, cursor.sent - repeats), log.final, isBacklog);
-    cursor.sent = Math.max(cursor.sent, reached);
+    const isBacklog = log.final - sent > this.core.timeSync.slice;
+    const from = isBacklog ? sent : Math.max(cursor.sent[repeats] ?? 0, sent - this.core.timeSync.slice);
+    const reached = this.send(link, Math.max(known, from), log.final, isBacklog);
+    cursor.sent.unshift(Math.max(sent, reached));
+    cursor.sent.splice(LOSSY_REPEATS + 1);
   }
 
   /** Sends the ticks after `tick`, up to `last` at least if it may. Gives the last that it has sent. */

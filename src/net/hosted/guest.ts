@@ -71,7 +71,7 @@ export class Guest implements Role, Hearer {
     return settings.isSpectator || timeline.isPresent[settings.address] ? 'running' : 'joining';
   }
 
-  update(time: number, input: Codes): Omit<DesyncReport, 'replay'> | undefined {
+  update(time: number, input: Codes): DesyncReport | undefined {
     const { core, link } = this;
     core.receive(time, this);
     const findings = this.diagnose();
@@ -173,7 +173,7 @@ export class Guest implements Role, Hearer {
     // Before the first row there is nothing to guess from.
     const canGuess = !settings.isSpectator && log.final > log.start && this.isWelcome;
     const limit = log.final + (canGuess ? settings.maxRollback : 0);
-    const due = this.isWelcome ? Math.max(Math.floor(time) - delay, log.final - timeSync.slice) : log.final;
+    const due = this.isWelcome ? Math.max(Math.floor(time - delay), log.final - timeSync.slice) : log.final;
     timeline.correct(this.link.status?.isClosed || this.link.status?.host?.isKicked ? log.final : undefined);
     for (let left = timeSync.slice; left > 0 && timeline.tick < Math.min(due, limit) && timeline.step(); ) left--;
     this.alpha = Math.min(Math.max(time - delay - timeline.tick, 0), 1);
@@ -201,7 +201,7 @@ export class Guest implements Role, Hearer {
   }
 
   /** Gives the evidence once the host has its own, since a listener may close the session, and then resynchronises. */
-  private diagnose(): Omit<DesyncReport, 'replay'> | undefined {
+  private diagnose(): DesyncReport | undefined {
     const { diagnosis, link } = this;
     if (!diagnosis) return undefined;
     const { now } = this.core;
@@ -211,7 +211,7 @@ export class Guest implements Role, Hearer {
     if (diagnosis.download || (!isHostDone && now - diagnosis.endedAt < LINGER + 2 * link.roundTrip)) return undefined;
     this.diagnosis = undefined;
     this.catchUp.isNeeded = true;
-    return diagnosis.findings();
+    return diagnosis.report(() => this.core.replay());
   }
 
   private send(want?: DownloadRequest): void {

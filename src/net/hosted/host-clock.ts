@@ -4,11 +4,11 @@ import type { Link } from '../protocol/link.js';
 
 /** Ticks to spare: one for the host's own frame, and one for a lost packet. */
 const MARGIN = 2;
+/** Ticks of `maxRollback` that are left for a tick of the host's that comes late. */
+const SPARE = 1.5;
 const SMOOTHING = 0.05;
 /** ms: an error that is not smoothed away but jumped, and for which the clock runs on while the host is silent. */
 const [JUMP, COAST] = [250, 500];
-/** Ticks by which the delay must be too long before it is cut, so that it does not flutter. */
-const DELAY_SLACK = 2;
 
 export class HostClock {
   /** The tick for which input is due, with its fraction. It never goes back. */
@@ -33,9 +33,10 @@ export class HostClock {
     if (isNews || this.offset === undefined) {
       const sample = status.known + lead - timeSync.ticksIn(heardAt);
       const error = sample - (this.offset ?? Number.NEGATIVE_INFINITY);
-      this.offset = Math.abs(error) > timeSync.ticksIn(JUMP) ? sample : sample - error * (1 - SMOOTHING);
-      const delay = Math.max(inputDelay, Math.ceil(lead + timeSync.ticksIn(jitter)) - maxRollback);
-      if (delay > this.delay || delay + DELAY_SLACK < this.delay || delay === inputDelay) this.delay = delay;
+      const share = Math.abs(error) > timeSync.ticksIn(JUMP) ? 1 : SMOOTHING;
+      this.offset = share === 1 ? sample : sample - error * (1 - share);
+      const delay = Math.max(inputDelay, lead + timeSync.ticksIn(jitter) + SPARE - maxRollback);
+      this.delay += (delay - this.delay) * share;
     }
     const latest = status.known + lead + timeSync.ticksIn(COAST);
     this.time = Math.max(this.time, Math.min(this.offset + timeSync.ticksIn(now), latest));

@@ -53,7 +53,7 @@ export class Referee implements Hearer {
   }
 
   /** Gives the evidence of each desync that it has finished gathering. */
-  update(time: number): Omit<DesyncReport, 'replay'>[] {
+  update(time: number): DesyncReport[] {
     const { core } = this;
     const { endpoint, timeline, timeSync } = core;
     core.receive(time, this);
@@ -141,13 +141,13 @@ export class Referee implements Hearer {
   }
 
   /** A session finds its own desync, since each tick comes with the host's digest. The host then fetches its state. */
-  private examine(link: Link): Omit<DesyncReport, 'replay'> | undefined {
+  private examine(link: Link): DesyncReport | undefined {
     const { timeline, now } = this.core;
     const visitor = this.visitorAt(link.address);
     const { diagnosis } = visitor;
     if (diagnosis?.download) {
       diagnosis.review(now);
-      return diagnosis.download ? undefined : diagnosis.findings();
+      return diagnosis.download ? undefined : diagnosis.report(() => this.core.replay());
     }
     const tick = link.isNews && this.serves(link) ? link.status?.alarm?.tick : undefined;
     if (tick === undefined || tick > timeline.confirmed || tick === diagnosis?.alarm.tick) return undefined;

@@ -67,6 +67,8 @@ export class Membership {
     const { roster, election, streams } = this;
     const { address, status } = link;
     if (!roster?.since[address] || !election || !status) return;
+    // Two newcomers may each have missed the other's introduction.
+    if (status.member?.rosterId === roster.id) link.identify(roster.sessions[address]);
     const part = this.fellowPart(link);
     if (part && !(link.isGone && !status.isClosed)) {
       (this.attendance[address] as Attendance).heardAt = this.core.now;
@@ -78,7 +80,14 @@ export class Membership {
     }
     const isReplaced = link.session !== undefined && link.session !== roster.sessions[address];
     if (isReplaced || status.outsider?.left === roster.id) election.depart(address, false);
+    else if (this.hasOutlived(link, roster)) this.leave();
     else if (link.isGone) election.depart(address, true);
+  }
+
+  /** Whether a member has since been in a later roster, and is out of that one too. */
+  private hasOutlived({ address, status }: Link, { base }: Roster): boolean {
+    if (status?.outsider?.left === undefined) return false;
+    return this.acks[address] !== undefined || status.checksums.tick > Math.max(this.streams.known, base);
   }
 
   review(): void {

@@ -73,7 +73,7 @@ export class Peer implements Role, Hearer {
     });
   }
 
-  update(time: number, input: Codes): Omit<DesyncReport, 'replay'> | undefined {
+  update(time: number, input: Codes): DesyncReport | undefined {
     const { core, membership } = this;
     core.receive(time, this);
     if (this.diagnosis) {
@@ -162,9 +162,10 @@ export class Peer implements Role, Hearer {
     const first = streams.lastOf(settings.address) + 1;
     const tick = timeline.tick + 1 + settings.inputDelay;
     if (first <= tick) {
-      // Only the rows up to the base say how many actions the slot has had.
-      if (log.final >= base) this.outbox.first ??= log.actionCounts[settings.address];
-      const move = { codes: this.controls.take(), actions: log.final >= base ? this.outbox.schedule(tick) : [] };
+      // Only the rows up to the base say how many actions the slot has had, and a match with none may yet give way.
+      const mayAct = log.final >= Math.max(base, 1);
+      if (mayAct) this.outbox.first ??= log.actionCounts[settings.address];
+      const move = { codes: this.controls.take(), actions: mayAct ? this.outbox.schedule(tick) : [] };
       streams.add(settings.address, { first, items: [...new Array(tick - first).fill(holding(codec.neutral)), move] });
       this.membership.finalize();
       // A newcomer may have run ticks before it knew that its own input would count in them.
@@ -203,14 +204,14 @@ export class Peer implements Role, Hearer {
   }
 
   /** The evidence of a desync, once no peer needs this one for its own: a listener may well close the session. */
-  private findings(): Omit<DesyncReport, 'replay'> | undefined {
+  private findings(): DesyncReport | undefined {
     const { diagnosis } = this;
     if (!diagnosis || diagnosis.download || this.hasReported) return undefined;
     const { endpoint, now } = this.core;
     const isWaiting = (link: Link): boolean => link.isHeard(now) && !link.isForeign && !link.status?.alarm?.hasEvidence;
     if (this.membership.roster && endpoint.links.some(isWaiting) && now - diagnosis.endedAt < LINGER) return undefined;
     this.hasReported = true;
-    return diagnosis.findings();
+    return diagnosis.report(() => this.core.replay());
   }
 
   private isDue(link: Link): boolean {

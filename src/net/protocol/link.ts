@@ -93,11 +93,7 @@ export class Link {
     if (status.ackSequence > this.sequence) this.sequence = status.ackSequence + RESTART_SKIP;
     if (status.sequence <= (this.status?.sequence ?? 0)) return false;
     const { introduction, member } = status;
-    if (introduction && introduction.session !== this.session) {
-      this.session = introduction.session;
-      this.vouched = 0;
-      this.isForeign = false;
-    }
+    if (introduction) this.identify(introduction.session);
     this.time(status, now);
     this.roster = member?.roster ?? (member && member.rosterId === this.roster?.id ? this.roster : undefined);
     this.status = status;
@@ -107,6 +103,13 @@ export class Link {
     this.isDoubted = false;
     this.mismatch = undefined;
     return true;
+  }
+
+  identify(session: number): void {
+    if (session === this.session) return;
+    this.session = session;
+    this.vouched = 0;
+    this.isForeign = false;
   }
 
   /** Gives the packet, if this was its last piece. */

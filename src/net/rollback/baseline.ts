@@ -35,8 +35,8 @@ export class Baseline {
     return writer.toBytes();
   }
 
-  /** The bytes of the whole snapshot. It throws a `CairnError` for what `pack` did not make. */
-  unpack(bytes: Uint8Array): Uint8Array {
+  /** It throws a `CairnError` for what `pack` did not make. */
+  unpack(bytes: Uint8Array): Snapshot {
     const reader = new ByteReader(bytes);
     const readList = (): number[] => Array.from({ length: reader.count() }, () => reader.signed());
     const differences = this.tables.map(() => ({ runs: readList(), edits: readList() }));
@@ -50,7 +50,7 @@ export class Baseline {
     let next = 0;
     const blobs = places.map((place) => (place === 0 ? sent.blobs[next++] : this.blobs[place - 1]));
     if (!blobs.every(Boolean) || new Set(blobs).size < blobs.length) throw misfit();
-    return encodeSnapshot({ ...sent, tables, blobs });
+    return { ...sent, tables, blobs };
   }
 }
 

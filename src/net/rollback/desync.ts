@@ -1,12 +1,14 @@
 // Desync detection by checksums, and the evidence for its report.
 
 import { CairnError } from '../../errors.js';
-import { type Difference, diff } from '../../state/diff.js';
+import type { Replay } from '../../replay/replay.js';
+import { type Difference, diffDecoded } from '../../state/diff.js';
+import { encodeSnapshot, type Snapshot } from '../../state/snapshot.js';
 import type { DesyncReport } from '../notices.js';
 import type { Link } from '../protocol/link.js';
 import type { Alarm, Checksums } from '../protocol/status.js';
 import { Download } from '../protocol/transfer.js';
-import { findFirstDifference, readState } from './state-transfer.js';
+import { findFirstDifference } from './state-transfer.js';
 import type { Timeline } from './timeline.js';
 
 const MAX_WAITING = 64;
@@ -67,7 +69,7 @@ export class DesyncDiagnosis {
   private readonly peer: Link;
   private tick: number;
   private isTickFound = false;
-  private local: Uint8Array | undefined;
+  private local: Snapshot | undefined;
   private remote: Uint8Array | undefined;
 
   /** `isFirst`: whether `tick` is known to be the first that differs. */
@@ -90,31 +92,51 @@ export class DesyncDiagnosis {
       this.tick = findFirstDifference(this.timeline, this.tick, bytes);
       this.download = this.fetchState(now);
     } else if (bytes || now - this.download.activeAt > PATIENCE + 2 * this.peer.roundTrip) {
-      this.remote = bytes && readState(this.timeline, bytes);
+      this.remote = bytes?.length ? bytes : undefined;
       this.download = undefined;
       this.endedAt = now;
     }
   }
 
-  findings(): Omit<DesyncReport, 'replay'> {
-    const { tick } = this;
-    const local = this.local ?? this.timeline.snapshotAt(tick);
-    let { remote } = this;
+  /** The snapshots and the replay cost as much as the world and the match are large, so they are made when read. */
+  report(makeReplay: () => Replay): DesyncReport {
+    const { tick, timeline } = this;
+    const local = this.local ?? timeline.stateAt(tick);
+    let remote: Snapshot | undefined;
     let differences: Difference[] = [];
     try {
-      if (local && remote) differences = diff(local, remote);
+      remote = this.remote && timeline.baseline.unpack(this.remote);
+      if (local && remote) differences = diffDecoded(local, remote).map(({ path, a, b }) => ({ path, a, b }));
     } catch (error) {
       // Game state nested past the stack's depth is a RangeError.
       if (!(error instanceof CairnError || error instanceof RangeError)) throw error;
       remote = undefined;
     }
-    return { tick, peer: this.peer.address, local, remote, differences };
+    const made: { local?: Uint8Array; remote?: Uint8Array; replay?: Replay } = {};
+    return {
+      tick,
+      peer: this.peer.address,
+      differences,
+      get local() {
+        made.local ??= local && encodeSnapshot(local);
+        return made.local;
+      },
+      get remote() {
+        made.remote ??= remote && encodeSnapshot(remote);
+        return made.remote;
+      },
+      get replay() {
+        made.replay ??= makeReplay();
+        return made.replay;
+      },
+    };
   }
 
   /** The own state bounds what the peer may send. */
   private fetchState(now: number): Download {
     this.isTickFound = true;
-    this.local = this.timeline.snapshotAt(this.tick);
-    return new Download(this.peer, 'state', this.tick, now, 2 * (this.local?.length ?? 0) + SPARE_BYTES);
+    this.local = this.timeline.stateAt(this.tick);
+    const length = this.local ? this.timeline.baseline.pack(this.local).length : 0;
+    return new Download(this.peer, 'state', this.tick, now, 2 * length + SPARE_BYTES);
   }
 }

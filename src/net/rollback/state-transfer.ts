@@ -1,47 +1,33 @@
 // What each subject of a download holds.
 import { CairnError } from '../../errors.js';
 import { joinBytes } from '../../replay/gzip.js';
-import { decodeSnapshot } from '../../state/snapshot.js';
+import { encodeSnapshot } from '../../state/snapshot.js';
 import type { DownloadRequest } from '../protocol/status.js';
-import { storedStateOf } from './baseline.js';
 import { HISTORY } from './input-log.js';
 import type { Timeline } from './timeline.js';
 
 const WORD_LENGTH = 4;
 
 /**
- * A start is the digests of inputs and of states, then the state at the last confirmed tick. Any state goes as its
- * difference from the baseline. Digests run back from the tick asked for.
+ * A state is its difference from the baseline. A start is the digests of inputs and of states, and then the state at the
+ * last confirmed tick. Digests run back from the tick asked for.
  */
 export function prepareDownload(timeline: Timeline, { subject, tick }: DownloadRequest): Uint8Array | undefined {
-  if (subject === 'state') {
-    const snapshot = timeline.snapshotAt(tick);
-    return snapshot && timeline.baseline.pack(decodeSnapshot(snapshot));
-  }
   if (subject === 'digests') return packWords(digestsBackFrom(timeline, tick));
+  const state = timeline.stateAt(subject === 'state' ? tick : timeline.confirmed);
+  const packed = state && timeline.baseline.pack(state);
   const { inputs, states } = timeline.checksums;
-  const state = timeline.visit(timeline.confirmed, () => storedStateOf(timeline.simulation));
-  return joinBytes([packWords([inputs, states]), timeline.baseline.pack(state)]);
+  return packed && subject === 'start' ? joinBytes([packWords([inputs, states]), packed]) : packed;
 }
 
 /** Gives false, and changes nothing, if the bytes are no start of this match. */
 export function adoptStart(timeline: Timeline, bytes: Uint8Array): boolean {
   const [inputs, states] = readWords(bytes, 2);
   try {
-    timeline.adopt(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH)), { inputs, states });
+    timeline.adopt(encodeSnapshot(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH))), { inputs, states });
     return true;
   } catch (error) {
     if (error instanceof CairnError) return false;
-    throw error;
-  }
-}
-
-/** The snapshot that a state's download stands for, if it is one. */
-export function readState(timeline: Timeline, bytes: Uint8Array): Uint8Array | undefined {
-  try {
-    return timeline.baseline.unpack(bytes);
-  } catch (error) {
-    if (error instanceof CairnError) return undefined;
     throw error;
   }
 }

@@ -3,8 +3,9 @@
 import { CairnError } from '../../errors.js';
 import { encodeGameSection, type GameSection } from '../../replay/game-section.js';
 import type { Simulation, SimulationCheckpoint, TickLog } from '../../replay/simulation.js';
+import type { Snapshot } from '../../state/snapshot.js';
 import { hostOf } from '../../world/host.js';
-import { World } from '../../world/world.js';
+import type { ReadonlyWorld } from '../../world/world.js';
 import type { Notify } from '../notices.js';
 import { mix } from '../protocol/bit-stream.js';
 import type { InputRow } from '../protocol/input-codec.js';
@@ -85,16 +86,26 @@ class FrameHistory {
     return this.at(anchor)?.tick;
   }
 
-  /** Takes a snapshot on to a later tick. Gives `undefined` if that does not lead to the state that was there. */
-  rebuild(snapshot: Uint8Array, tick: number): Uint8Array | undefined {
-    const world = World.fromSnapshot(snapshot);
+  /**
+   * Takes a world that is being visited on to a later tick, unseen by its observers. Another world would cost as much as
+   * its terrain. Gives `undefined` if that does not lead to the state that was there.
+   */
+  rebuild(world: ReadonlyWorld, tick: number): Snapshot | undefined {
     const host = hostOf(world);
-    while (world.tick < tick) {
-      for (const command of this.at(world.tick + 1).log.commands) host.run(command);
-      world.step();
-      if (world.hash() !== this.at(world.tick).worldHash) return undefined;
+    const [observers, access] = [[...host.observers], host.access];
+    host.observers.clear();
+    host.access = 'all';
+    try {
+      while (world.tick < tick) {
+        for (const command of this.at(world.tick + 1).log.commands) host.run(command);
+        host.step();
+        if (world.hash() !== this.at(world.tick).worldHash) return undefined;
+      }
+      return host.core.stored(encodeGameSection(this.at(tick).section));
+    } finally {
+      host.access = access;
+      for (const observer of observers) host.observers.add(observer);
     }
-    return host.snapshot(encodeGameSection(this.at(tick).section));
   }
 
   private release(frame: Frame): void {
@@ -123,7 +134,7 @@ export class Timeline {
   private frames = new FrameHistory();
   /** For each confirmed tick from `start` on, a digest of all the states up to it. */
   private readonly digests = new Uint32Array(HISTORY);
-  private rebuilt: { tick: number; snapshot: Uint8Array | undefined } | undefined;
+  private rebuilt: { tick: number; state: Snapshot | undefined } | undefined;
   private lastLog = NO_LOG;
 
   constructor(simulation: Simulation, log: InputLog, codec: InputCodec, notify: Notify) {
@@ -218,13 +229,12 @@ export class Timeline {
   }
 
   /** The state at a tick that has been run on its final inputs, if it is still kept. */
-  snapshotAt(tick: number): Uint8Array | undefined {
+  stateAt(tick: number): Snapshot | undefined {
     const anchor = tick <= this.log.final ? this.frames.anchorOf(tick) : undefined;
     if (anchor === undefined) return undefined;
-    const read = (): Uint8Array => this.visit(anchor, () => this.simulation.snapshot());
-    if (anchor === tick) return read();
-    if (this.rebuilt?.tick !== tick) this.rebuilt = { tick, snapshot: this.frames.rebuild(read(), tick) };
-    return this.rebuilt.snapshot;
+    if (this.rebuilt?.tick !== tick)
+      this.rebuilt = { tick, state: this.visit(anchor, () => this.frames.rebuild(this.simulation.world, tick)) };
+    return this.rebuilt.state;
   }
 
   /** Takes up another peer's state, which follows from the own confirmed ticks. */
@@ -254,7 +264,7 @@ export class Timeline {
   }
 
   /** Reads the simulation at a tick that has a checkpoint, and comes back. */
-  visit<Result>(tick: number, read: () => Result): Result {
+  private visit<Result>(tick: number, read: () => Result): Result {
     const [other, present] = [tick, this.tick].map((at) => this.frames.at(at).checkpoint as SimulationCheckpoint);
     return this.simulation.visit(other, present, read);
   }
