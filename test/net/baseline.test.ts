@@ -36,7 +36,11 @@ const land = defineGame({
 function peers(side: number, posts: number) {
   const [sender, receiver] = [0, 1].map(() => new Simulation(land, { config: { side, posts } }));
   const [ours, theirs] = [new Baseline(sender), new Baseline(receiver)];
-  return { sender, pack: () => ours.pack(storedStateOf(sender)), unpack: (bytes: Uint8Array) => encodeSnapshot(theirs.unpack(bytes)) };
+  return {
+    sender,
+    pack: () => ours.pack(storedStateOf(sender)),
+    unpack: (bytes: Uint8Array) => encodeSnapshot(theirs.unpack(bytes)),
+  };
 }
 
 test('what is sent does not grow with the terrain that setup built', () => {

@@ -249,7 +249,10 @@ describe('one player harms nobody else', () => {
   test('by diverging in a world with terrain, which neither side sends', () => {
     const heights = Array.from({ length: 160 * 160 }, (_, at) => ((at * at) % 1009) / 500);
     const setup = (world, context) => {
-      world.createBody({ type: 'static', shape: { type: 'heightfield', rows: 160, columns: 160, heights, cellSize: 1 } });
+      world.createBody({
+        type: 'static',
+        shape: { type: 'heightfield', rows: 160, columns: 160, heights, cellSize: 1 },
+      });
       return tally.setup(world, context);
     };
     const { match, host } = hosted(1, LAN, { game: { ...tally, setup } });

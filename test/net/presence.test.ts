@@ -241,6 +241,24 @@ describe('a partition', () => {
     expectAgreement(seats);
   });
 
+  test.each([170, 178, 180, 182, 190])(
+    'from a relay, %i frames after the other has hidden, does not let both go on',
+    (frames) => {
+      const match = new Match(2, LAN, { game: tally });
+      const seats = match.joinAll();
+      match.run(60);
+      seats[1].isPaused = true;
+      match.run(frames);
+      match.network.disconnect(0);
+      seats[1].isPaused = false;
+      match.run(300);
+      expect(seats[1].session.status).toBe('waiting');
+      match.network.reconnect(0);
+      match.settle();
+      expectAgreement(seats);
+    },
+  );
+
   test('that is one way puts out only the peer who cannot hear', () => {
     const deaf = new Set<number>();
     const match = new Match(3, { ...LAN, loss: 0.2 }, { wrap: losing(deaf) });

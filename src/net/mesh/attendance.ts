@@ -34,7 +34,7 @@ export class Attendance {
 
   /** Whether it is at least half way to being overdue. */
   get isSuspect(): boolean {
-    return this.isLapsing && Math.max(this.silence, this.lapses) >= this.settings.timeout / 2;
+    return Math.max(this.silence, this.lapses) >= this.settings.timeout / 2;
   }
 
   /** `isStuck`: it answers, but does not get on. While the own transport is offline, nothing counts against it. */

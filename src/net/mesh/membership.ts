@@ -56,6 +56,10 @@ export class Membership {
     return this.attendance[player]?.isLapsing === true;
   }
 
+  isSuspect(player: number): boolean {
+    return this.attendance[player]?.isSuspect === true;
+  }
+
   /** Whether a link is quick enough to play over. */
   isQuick(link: Link): boolean {
     return link.isTwoWay(this.core.now) && link.roundTrip < ADMISSION * lagLimit(this.core.settings);
@@ -81,7 +85,8 @@ export class Membership {
     const isReplaced = link.session !== undefined && link.session !== roster.sessions[address];
     if (isReplaced || status.outsider?.left === roster.id) election.depart(address, false);
     else if (this.hasOutlived(link, roster)) this.leave();
-    else if (link.isGone) election.depart(address, true);
+    // One who gave warning, and then lost its connection, may have gone on before it could say so.
+    else if (status.isClosed || (link.isGone && !status.member?.warns)) election.depart(address, true);
   }
 
   /** Whether a member has since been in a later roster, and is out of that one too. */
@@ -195,7 +200,7 @@ export class Membership {
       only(settings.address) | this.maskOf((link) => this.fellowPart(link) !== undefined && link.isTwoWay(now));
     // All go at once, so that those who were cut off together are not waited for one by one.
     const isAnyOverdue = this.attendance.some((record) => record?.isOverdue);
-    const suspects = this.maskOf(({ address }) => isAnyOverdue && this.attendance[address]?.isSuspect === true);
+    const suspects = this.maskOf(({ address }) => isAnyOverdue && this.isLapsing(address) && this.isSuspect(address));
     const staying = members & ~election.departed;
     // If those who lag are needed for a quorum, it is this peer who is slow.
     const keep = staying & ~(election.isQuorum(staying & ~suspects, doubted) ? suspects : suspects & ~inReach);

@@ -249,6 +249,7 @@ export class Peer implements Role, Hearer {
       rosterId: roster.id,
       roster: fellow || status?.outsider?.seen === roster.id ? undefined : roster,
       vote: isMember ? election?.vote : undefined,
+      warns: this.membership.isSuspect(address),
       tick: timeline.tick,
       advantage: timeSync.advantageOver(address),
       ack: streams.lastOf(address),

@@ -163,6 +163,7 @@ export class StatusCodec {
         writeRoster(writer, roster);
       });
     });
+    writer.flag(part.warns);
     for (const value of [part.tick - known, part.advantage, part.ack - known]) writer.signed(value);
     writer.optional(part.rows, (rows) => {
       writer.word(rows.digest);
@@ -179,6 +180,7 @@ export class StatusCodec {
         promised: reader.number(),
         accepted: reader.optional(() => ({ ballot: reader.number(), roster: readRoster(reader, this.players) })),
       })),
+      warns: reader.flag(),
       tick: readTick(reader, known),
       advantage: reader.signed(),
       ack: readTick(reader, known),

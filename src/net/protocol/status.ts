@@ -64,6 +64,8 @@ export interface MemberPart {
   /** Left out for a peer who is known to have it. */
   readonly roster?: Roster;
   readonly vote?: Vote;
+  /** Whether the sender may soon go on without the receiver. */
+  readonly warns: boolean;
   /** The tick that the sender is showing, predicted or not. */
   readonly tick: number;
   /** By how many sixteenths of a tick the sender sees itself ahead of the receiver. */
