@@ -1,4 +1,4 @@
-// The process that is measured. It answers each message from its parent with a sample.
+// The process that is measured. Its clock is its parent's, who sends the time of each frame and gets a sample back.
 import { createServer } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { Room, Server } from '@colyseus/core';
@@ -9,7 +9,6 @@ import game from '../../examples/colyseus/game.js';
 /** Counts since the process began. */
 export interface Sample {
   readonly port: number;
-  readonly seconds: number;
   /** Of all its threads, in the kernel too. */
   readonly cpuSeconds: number;
   /** Of all matches together. */
@@ -19,10 +18,15 @@ export interface Sample {
   readonly bytesOut: number;
 }
 
+let now = 0;
+performance.now = () => now;
+
 const rooms: Measured[] = [];
 class Measured extends hostRoom(Room, game, { players: Number(process.argv[2]), startTimeout: Infinity }) {
-  override onCreate(options: unknown): void {
-    super.onCreate(options);
+  timer = { call: (): void => {}, pause: Infinity };
+
+  override setSimulationInterval(call: (ms: number) => void, pause: number): void {
+    this.timer = { call: () => call(pause), pause };
     rooms.push(this);
   }
 }
@@ -39,12 +43,22 @@ function sendSample(): void {
   const { user, system } = process.cpuUsage();
   process.send?.({
     port: (http.address() as AddressInfo).port,
-    seconds: performance.now() / 1000,
     cpuSeconds: (user + system) / 1e6,
     ticks: sum(rooms.map(({ host }) => host.simulation.world.tick)),
     bytesIn: sum(sockets.map(({ bytesRead }) => bytesRead)),
     bytesOut: sum(sockets.map(({ bytesWritten }) => bytesWritten)),
   } satisfies Sample);
 }
-process.on('message', sendSample).on('disconnect', () => process.exit());
+
+function runFrame(end: number): void {
+  const [start, calls] = [now, Math.round((end - now) / rooms[0].timer.pause)];
+  for (let call = 1; call <= calls; call++) {
+    now = start + ((end - start) * call) / calls;
+    for (const { timer } of rooms) timer.call();
+  }
+  sendSample();
+}
+
+// The clients' packets were sent before the time was, so all are read by the next turn of the event loop.
+process.on('message', (time) => setImmediate(runFrame, time as number)).on('disconnect', () => process.exit());
 sendSample();

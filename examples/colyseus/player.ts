@@ -4,6 +4,12 @@ import { ColyseusTransport } from 'cairn-physics/colyseus';
 import { Session } from 'cairn-physics/net';
 import game from './game.js';
 
+/** Two axes that never rest. */
+export const steer = (now: number, phase: number) => ({
+  x: Math.sin(now / 700 + phase),
+  z: Math.cos(now / 1100 + 2 * phase),
+});
+
 export async function play(room: Room) {
   // By default Colyseus does not reconnect in a room's first 5 s.
   room.reconnection.minUptime = 0;
@@ -12,7 +18,7 @@ export async function play(room: Room) {
   const phase = transport.seat.localPlayer ?? 0;
   const timer = setInterval(() => {
     const now = performance.now();
-    session.update(now, { x: Math.sin(now / 700 + phase), z: Math.cos(now / 1100 + 2 * phase) });
+    session.update(now, steer(now, phase));
   }, 1000 / 60);
   room.onLeave(() => clearInterval(timer));
   return { room, transport, session };

@@ -97,6 +97,26 @@ export function hostRoom<
       }
     }
 
+    onJoin(client: RoomClient): void {
+      // A kick was meant for the one who sat there before.
+      this.host.admit(this.#seats.take(client, this.#seatCount));
+    }
+
+    onDrop(client: RoomClient): void {
+      this.#seats.drop(client);
+      // If the client does not come back, Colyseus calls onLeave.
+      this.allowReconnection(client, this.#holdSeconds).catch(() => {});
+    }
+
+    onLeave(client: RoomClient): void {
+      this.#seats.free(client);
+    }
+
+    onDispose(): void {
+      // There is none if onCreate threw.
+      this.host?.close();
+    }
+
     #open(sent: Record<string, unknown>): void {
       const given = readOptions('options', typeof options === 'function' ? options(sent) : options, KEYS);
       const { spectators = 0, holdSeconds = 60, seed = this.roomId, ...rest } = given;
@@ -117,26 +137,6 @@ export function hostRoom<
       this.onMessageBytes(PACKET, (client, bytes) => seats.hear(client, bytes));
       // Twice a tick: a timer of whole ms beats against the ticks, and would run some of them a whole tick late.
       this.setSimulationInterval(() => this.#update(), 500 / this.host.simulation.world.tickRate);
-    }
-
-    onJoin(client: RoomClient): void {
-      // A kick was meant for the one who sat there before.
-      this.host.admit(this.#seats.take(client, this.#seatCount));
-    }
-
-    onDrop(client: RoomClient): void {
-      this.#seats.drop(client);
-      // If the client does not come back, Colyseus calls onLeave.
-      this.allowReconnection(client, this.#holdSeconds).catch(() => {});
-    }
-
-    onLeave(client: RoomClient): void {
-      this.#seats.free(client);
-    }
-
-    onDispose(): void {
-      // There is none if onCreate threw.
-      this.host?.close();
     }
 
     /** On an uncaught error Colyseus stops the process, with all its other matches. */
