@@ -109,6 +109,16 @@ describe('a hosted match', () => {
     expectAgreement(seats);
   });
 
+  test('is joined by a player who lags from the first', () => {
+    const { match, host } = hosted(2);
+    const seats = [match.join(0)];
+    match.run(600);
+    seats.push(match.join(1, { wrap: lagging(match.network, { ms: 1500 }) }));
+    match.runUntil(() => seats[1].session.status === 'running', 1200);
+    expect([host.peers[1].presence, seats[1].notices.resync.length]).toEqual(['lagging', 1]);
+    expectHostsWord(host, seats);
+  });
+
   test('in lockstep never predicts', () => {
     const { match } = hosted(2, LAN, { maxRollback: 0 });
     const [{ session }] = match.joinAll();

@@ -318,6 +318,19 @@ test.each([3000, Number.POSITIVE_INFINITY])(
   },
 );
 
+test.each([0, 2])('player %i, who lags from the first, does not keep the others from playing', (slot) => {
+  const match = new Match(3, LAN, { game: tally });
+  const seats = [0, 1, 2].map((player) =>
+    match.join(player, player === slot ? { wrap: lagging(match.network, { ms: 1500 }) } : {}),
+  );
+  match.run(720);
+  const before = seats[1].session.confirmedTick;
+  match.run(300);
+  expect(seats[1].session.confirmedTick - before).toBeGreaterThanOrEqual(5 * 59);
+  expect([seats[slot].session.status, seats[slot].notices.mismatch]).toEqual(['joining', []]);
+  expectAgreement(seats);
+});
+
 test('those who were dropped do not play on from an old tick when the last player has gone, and can start anew', () => {
   const match = new Match(3, LAN, { game: tally });
   const seats = match.joinAll();

@@ -54,7 +54,10 @@ test('two processes play the quarry through cairn relay, and one is killed and r
   const cairn = cairnIn(folder);
   expect(cairn('verify stayer.cairn back.cairn --game quarry')).toMatchObject({ status: 0, stderr: '' });
   const [whole, part] = ['stayer.cairn', 'back.cairn'].map((name) =>
-    linesOf(readFileSync(join(folder, name))).filter((line) => 'tick' in line && line.tick <= joined.tick + 120),
+    linesOf(readFileSync(join(folder, name)))
+      .filter((line) => 'tick' in line && line.tick <= joined.tick + 120)
+      // Which pages a keyframe has to define depends on where its recording began.
+      .map(({ define, ...line }) => line),
   );
   expect(part.length).toBeGreaterThan(120);
   expect(whole.slice(-part.length)).toEqual(part);
