@@ -4,6 +4,9 @@ import type { Transport } from 'cairn-physics/net';
 export function withDelay(transport: Transport, milliseconds: () => number): Transport {
   const held: { from: number; bytes: Uint8Array; time: number }[] = [];
   return {
+    get isOnline() {
+      return transport.isOnline;
+    },
     send: (to, bytes) => transport.send(to, bytes),
     receive() {
       const now = performance.now();
