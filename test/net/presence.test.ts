@@ -259,6 +259,22 @@ describe('a partition', () => {
     },
   );
 
+  test.each([0, 20])('of one and then the other from a relay %i ms away does not let both go on', (delay) => {
+    const match = new Match(2, { delay }, { game: tally });
+    const seats = match.joinAll();
+    for (const address of [1, 0]) {
+      match.run(60);
+      match.network.disconnect(address);
+    }
+    for (const address of [1, 0]) {
+      match.run(300);
+      expect(seats[1].session.status).toBe('waiting');
+      match.network.reconnect(address);
+    }
+    match.settle();
+    expectAgreement(seats);
+  });
+
   test('that is one way puts out only the peer who cannot hear', () => {
     const deaf = new Set<number>();
     const match = new Match(3, { ...LAN, loss: 0.2 }, { wrap: losing(deaf) });

@@ -66,18 +66,18 @@ export class Endpoint {
     }
     const read = new Array(ADDRESSES).fill(0);
     let taken = 0;
+    const gone = new Set<number>();
     for (const delivery of deliveries) {
-      if (delivery?.gone === true) this.hearGone(delivery.from, receiver);
-      else if (
-        !(
-          this.admits(delivery, now, receiver) &&
-          ++read[delivery.from] <= MAX_READ &&
-          this.read(delivery, now, receiver)
-        )
-      )
-        this.counts.rejectedPackets++;
+      if (delivery?.gone === true) {
+        gone.add(delivery.from);
+      } else {
+        this.hearGone(gone, receiver);
+        const isRead = this.admits(delivery, now, receiver) && ++read[delivery.from] <= MAX_READ;
+        if (!isRead || !this.read(delivery, now, receiver)) this.counts.rejectedPackets++;
+      }
       if (++taken === MAX_TAKEN) break;
     }
+    this.hearGone(gone, receiver);
   }
 
   /** The links worth sending to. */
@@ -163,13 +163,19 @@ export class Endpoint {
     return status.outsider !== undefined || (status.member !== undefined && from < players);
   }
 
-  /** Those who were told that this peer was gone may have played on, so their own going then proves nothing. */
-  private hearGone(address: number, receiver: Receiver): void {
-    if (address === this.settings.address) for (const link of this.links) link.isDoubted = true;
-    const link = this.linkTo(address);
-    if (!link || link.isDoubted) return;
-    link.isGone = true;
-    receiver.lose(link);
+  /**
+   * Takes and clears notices that came together, in whatever order. Those who were told that this peer was gone may have
+   * played on, so their own going then proves nothing.
+   */
+  private hearGone(addresses: Set<number>, receiver: Receiver): void {
+    if (addresses.size === 0) return;
+    for (const link of this.links) {
+      link.isDoubted ||= addresses.has(this.settings.address);
+      if (link.isDoubted || !addresses.has(link.address)) continue;
+      link.isGone = true;
+      receiver.lose(link);
+    }
+    addresses.clear();
   }
 
   private hearHello(link: Link, terms: readonly Term[], now: number): void {
