@@ -204,14 +204,19 @@ describe.each([
   ['without a host, through outages and reloads', false, [...OUTAGES, ...ENDINGS]],
   ['with a host, through outages and reloads', true, [...OUTAGES, ...ENDINGS]],
 ])('%s', (_, isHosted, kinds) => {
-  const property = (numRuns: number, seed: number) => () => {
-    const totals = { rollbacks: 0, drops: 0, resyncs: 0, waits: 0, actions: 0 };
-    fc.assert(
-      fc.property(plans(kinds), (plan) => check(plan, isHosted, totals)),
-      { numRuns, seed, endOnFailure: true },
-    );
-    for (const [name, total] of Object.entries(totals)) expect(total, name).toBeGreaterThan(0);
-  };
-  test('confirmed ticks stay, and actions happen once', property(3, 1));
+  const property =
+    (numRuns: number, seed: number, maxPlayers = 8) =>
+    () => {
+      const totals = { rollbacks: 0, drops: 0, resyncs: 0, waits: 0, actions: 0 };
+      fc.assert(
+        fc.property(
+          plans(kinds).filter(({ players }) => players <= maxPlayers),
+          (plan) => check(plan, isHosted, totals),
+        ),
+        { numRuns, seed, endOnFailure: true },
+      );
+      for (const [name, total] of Object.entries(totals)) expect(total, name).toBeGreaterThan(0);
+    };
+  test('confirmed ticks stay, and actions happen once', property(4, 1, 3));
   test('so they do in many more matches', { tags: ['slow'], timeout: 120_000 * EFFORT }, property(25 * EFFORT, 2));
 });
