@@ -5,7 +5,7 @@ import type { Action, Scene, SceneJoint, Triple } from './scene.js';
 
 const WORLD_EDGE = 8_000_000;
 /** Half widths, in m. */
-const MIN_SIZE = 0.005;
+const MIN_SIZE = 0.000_51;
 const MAX_SIZE = 100;
 
 export function generateScene(seed: string): Scene {
@@ -99,7 +99,7 @@ class Generator {
       position: this.place(scale * dice.pick(0, 1, 4)),
       rotation: dice.maybe(0.6, () => dice.rotation()),
       velocity: dice.maybe(0.4, () => dice.toward(dice.size(0.01, 400))),
-      angularVelocity: dice.maybe(0.3, () => dice.toward(dice.size(0.01, Math.min(188, 100 / scale)))),
+      angularVelocity: dice.maybe(0.3, () => dice.toward(dice.size(0.01, Math.min(8192, 100 / scale)))),
       centerOfMass: dice.maybe(0.1, () => dice.toward(this.halfWidth())),
       linearDamping: dice.maybe(0.1, () => dice.size(0.01, 1000)),
       angularDamping: dice.maybe(0.1, () => dice.size(0.01, 1000)),
@@ -146,7 +146,7 @@ class Generator {
     };
     if (isPassive) return body;
     const velocity = [0, -dice.pick(Math.min(10 * scale, 400), dice.size(0.01, 400)), 0];
-    return { ...body, velocity, angularVelocity: dice.maybe(0.3, () => dice.toward(dice.size(0.001, 188))) };
+    return { ...body, velocity, angularVelocity: dice.maybe(0.3, () => dice.toward(dice.size(0.001, 8192))) };
   }
 
   private range(): number[] {

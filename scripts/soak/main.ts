@@ -42,7 +42,7 @@ function explain(seed: string): void {
 
 function soak(): void {
   const totals: Record<string, number> = {};
-  let [seed, ticks, faults, known] = [options.seed, 0, 0, 0];
+  let [seed, ticks, faults] = [options.seed, 0, 0];
   for (; ticks < options.ticks; seed++) {
     const previousKernels = kernels;
     const outcome = play(library, generateScene(String(seed)));
@@ -50,13 +50,10 @@ function soak(): void {
     ticks += outcome.ticks;
     for (const [name, count] of Object.entries(outcome.counts)) totals[name] = (totals[name] ?? 0) + count;
     if (!outcome.fault) continue;
-    if (outcome.fault.isKnown) known++;
-    else faults++;
+    faults++;
     console.log(`Scene ${seed}, tick ${outcome.ticks}: ${outcome.fault.kind}\n  npm run soak -- --explain ${seed}`);
   }
-  console.log(
-    `Scenes: ${seed - options.seed}, from seed ${options.seed}. Ticks: ${ticks}. Faults: ${faults}. Known limits: ${known}.`,
-  );
+  console.log(`Scenes: ${seed - options.seed}, from seed ${options.seed}. Ticks: ${ticks}. Faults: ${faults}.`);
   console.log(
     Object.entries(totals)
       .map(([name, count]) => `${name}: ${count}`)

@@ -15,8 +15,6 @@ export interface Fault {
   /** The same for faults that are likely to have one cause. */
   readonly kind: string;
   readonly detail: string;
-  /** The docs name it as a limit, so it is counted apart. */
-  readonly isKnown?: boolean;
 }
 
 export interface Outcome {
@@ -112,8 +110,7 @@ function watch(library: Library, scene: Scene, outcome: Outcome): Fault | undefi
     const ratio = energy?.ratio() ?? 0;
     if (!(ratio < MAX_ENERGY_RATIO))
       return {
-        kind: energy?.hasNeedle ? 'A needle gains energy.' : 'Energy comes from nothing.',
-        isKnown: energy?.hasNeedle,
+        kind: 'Energy comes from nothing.',
         detail: `It is ${ratio.toPrecision(3)} times what is accounted for.`,
       };
   }

@@ -17,7 +17,7 @@ export const GYRATION_BITS = 36;
 /** m, along each axis. */
 export const WORLD_LIMIT = fixed(8_000_000);
 /** m across, in every direction, of a shape on a dynamic body. */
-export const MIN_MOVING_WIDTH = fixed(0.01);
+export const MIN_MOVING_WIDTH = fixed(0.001);
 /** m across, in every direction, of any other shape. */
 export const MIN_FIXED_WIDTH = fixed(0.001);
 /** m across, of a dynamic body or a moving group; also how far such a one may reach from its origin. */
@@ -29,11 +29,29 @@ export const MAX_BODY_KG = 10_000_000;
 export const MAX_GROUP_KG = 1_000_000_000;
 /** m/s, of a centre of mass, and of a body's rim about it. */
 export const MAX_SPEED = fixed(400);
-/** rad a sub-step: 45°. */
-export const MAX_SUBSTEP_TURN = fixed(Math.PI / 4);
+/** rad/s: a ball of 1 cm that rolls at 40 m/s. */
+export const MAX_ANGULAR_SPEED = fixed(8192);
 /** Room for 100,000 bodies that move, and for their scenery. */
 export const MAX_BODIES = 0x2_0000;
+
+/** The fewest sub-steps in a second. An island at level n takes 2^n times as many. */
 export const MIN_SUBSTEP_RATE = 240;
+export const MAX_SUBSTEP_LEVEL = 6;
+/**
+ * The bound on an island's bodies + touching manifolds + 2 × joints, times 2^level. So none costs more for its sub-steps
+ * than a pile of some 500 bodies does, and a larger one keeps to the fewest.
+ */
+export const MAX_ISLAND_WORK = 2048;
+/** rad. What is not a ball takes more sub-steps rather than turn further in one. */
+export const MAX_SUBSTEP_TURN = fixed(0.5);
+/** A contact may sink by the thinner shape's half width ÷ this, and a joint stretch by its size ÷ that, up to MAX_SAG m. */
+export const SAG_PER_THICKNESS = 16;
+export const STRETCH_PER_SIZE = 64;
+export const MAX_SAG = fixed(0.01);
+/** A jointed body may leave its tangent by its radius ÷ this in a sub-step. It then loses 0.007% of its energy a radian. */
+export const WHIRL_PER_RADIUS = 4096;
+/** rad. A body that has turned this far within a tick is collided again. */
+export const MAX_UNSEEN_TURN = fixed(0.25);
 
 /** m. Gaps and overlaps under this do not matter. Small shapes get less: see SLOP_PER_THICKNESS. */
 export const MAX_SLOP = fixed(0.005);
@@ -50,27 +68,16 @@ export const MAX_CONTACT_BIAS = fixed(3);
 // ratio, biasRate = hω ÷ (2ζ + hω) and softness = 1 ÷ (hω (2ζ + hω)). Stacks shake if the softness is much under 1/24.
 /** 54 Hz and ζ = 5, at 240 sub-steps a second. */
 export const CONTACT_SPRING = { biasRate: 1 / 8, softness: 1 / 16 };
-/** 76 Hz and ζ = 1. A column of small bodies buckles on the softer spring. */
-export const SMALL_CONTACT_SPRING = { biasRate: 1 / 2, softness: 1 / 8 };
-/** m. A shape is small if it fits in a sphere of this radius. */
-export const SMALL_RADIUS = fixed(0.1);
-/** The same for joints, with the iteration count that makes each spring steady. See `gradeOf`. */
-export const JOINT_GRADES = [
-  { biasRate: 1 / 4, softness: 1 / 16, iterations: 1 },
-  { biasRate: 1 / 4, softness: 1 / 32, iterations: 4 },
-  { biasRate: 1 / 2, softness: 1 / 32, iterations: 8 },
-  { biasRate: 1 / 2, softness: 1 / 32, iterations: 8 },
-  { biasRate: 1 / 2, softness: 1 / 64, iterations: 24 },
-];
+/** The same for a joint: 76 Hz and ζ = 3. Each level halves both, which keeps its stiffness as 1 ÷ h² and damps slow sways. */
+export const JOINT_SPRING = { biasRate: 1 / 4, softness: 1 / 16 };
 /** m/s. The fastest that a joint which has been pulled apart closes. */
 export const MAX_JOINT_BIAS = fixed(16);
 /** A warm start may close a joint at its bias ÷ 2^this, so that a long chain recovers but does not bounce. */
 export const WARM_START_BIAS_BITS = 7;
-/** The share of its error that a servo closes in one sub-step. */
+/** The share of its error that a servo closes in one of the longest sub-steps. */
 export const SERVO_GAIN = 1 / 16;
-/** m/s. Slower impacts do not bounce, nor do those that gravity alone makes in BOUNCE_TICKS. */
-export const MIN_BOUNCE_SPEED = fixed(0.05);
-export const BOUNCE_TICKS = 3;
+/** m/s. A slower hit is no impact, and does not bounce; nor is one that gravity alone makes in two of the longest sub-steps. */
+export const MIN_IMPACT_SPEED = fixed(0.05);
 
 /** m/s, at the rim. An island sleeps when all of it has been slower than this for half a second. */
 export const SLEEP_SPEED = fixed(0.02);

@@ -91,12 +91,13 @@ export class Engine {
   beginPass(): void {
     this.pass = this.newStamp();
     this.manifolds.clear();
+    this.solver.forgetAttempts();
   }
 
   /** Gives back the working memory that the world needed while it was busier. Call it once a step is done. */
   trim(): void {
     if (this.awakeBodies.current().length === 0) {
-      this.solver.clear(this.substepRate);
+      this.solver.clear(0);
       this.manifolds.clear();
     }
     this.solver.trim();
@@ -112,6 +113,7 @@ export class Engine {
     return this.world.link(WORLD_ROW, WORLD.tickRate);
   }
 
+  /** The fewest in a tick: those of an island at level 0. */
   get substeps(): number {
     return Math.ceil(MIN_SUBSTEP_RATE / this.tickRate) | 0;
   }

@@ -18,7 +18,7 @@ import {
   WORD,
   xyz,
 } from '../state/schema.js';
-import { FIXED_BITS, GYRATION_BITS, MASS_BITS, VELOCITY_BITS } from './constants.js';
+import { FIXED_BITS, GYRATION_BITS, MASS_BITS, MAX_SUBSTEP_LEVEL, VELOCITY_BITS } from './constants.js';
 import { MAX_SHAPE_TYPE } from './shapes/shape.js';
 
 export type BodyRow = TableRow<'bodies'>;
@@ -46,9 +46,9 @@ export const POSITION = xyz(signed(23));
 export const OFFSET = xyz(signed(25));
 export const ROTATION = named(integer(-QUATERNION_ONE - 4, QUATERNION_ONE + 4, 26), 'x', 'y', 'z', 'w');
 export const DIRECTION = xyz(integer(-UNIT_ONE - 16, UNIT_ONE + 16, 24));
-const VELOCITY = xyz(signed(11, VELOCITY_BITS));
+const VELOCITY = xyz(signed(14, VELOCITY_BITS));
 const BOUNDS = named(xyz(signed(24)), 'min', 'max');
-/** In m/s a sub-step, on the mass that the patch's `massExponent` gives. */
+/** In m/s for each of the longest sub-steps, on the mass that the patch's `massExponent` gives. */
 const IMPULSE = signed(22);
 export const EXPONENT = integer(-200, 200);
 const MASS = integer(0, Number.MAX_SAFE_INTEGER, MASS_BITS);
@@ -116,6 +116,13 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     /** As the last step left them, before any call changed them. */
     steppedVelocity: VELOCITY,
     steppedAngularVelocity: VELOCITY,
+    /** What the last step's travel had beyond a whole unit of position, in the format of the solver's sums. */
+    travelRemainder: xyz(signed(28, 0)),
+    /** It asks for 2^this times the fewest sub-steps, and has had some to spare for so many ticks. See solver/strain.ts. */
+    substepLevel: integer(0, MAX_SUBSTEP_LEVEL),
+    spareLevelTicks: integer(0, 960),
+    /** How many of the finest levels its last island could not afford. See solver/islands.ts. */
+    deniedLevels: integer(0, MAX_SUBSTEP_LEVEL),
     isAwake: FLAG,
     restTicks: integer(0, 240),
   },
@@ -164,7 +171,17 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     gravityMoment: xyz(signed(24, 0)),
     gravityMomentExponent: EXPONENT,
   },
-  scratch: { solverBody: LINK, island: linkTo('bodies'), mark: COUNT, unrest: COUNT },
+  scratch: {
+    solverBody: LINK,
+    standIn: LINK,
+    island: linkTo('bodies'),
+    /** Its island's record in this solve, and its part of that island's work. See solver/islands.ts. */
+    solverIsland: LINK,
+    work: COUNT,
+    deniedByPile: COUNT,
+    mark: COUNT,
+    unrest: COUNT,
+  },
 });
 
 export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
@@ -234,7 +251,16 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     firstPatch: linkTo('patches'),
     links: named(LIST_LINKS, 'a', 'b'),
   },
-  scratch: { collidedAt: COUNT, firstManifold: LINK, manifoldCount: COUNT },
+  scratch: {
+    collidedAt: COUNT,
+    firstManifold: LINK,
+    manifoldCount: COUNT,
+    /** The solve that has collided it again, and its entry in that solve's list. See solver/revert.ts. */
+    savedAt: COUNT,
+    savedEntry: COUNT,
+    /** In that solve: the first of its replaced manifolds that had been pressed, or NO_MANIFOLD. */
+    firstPressed: ANY,
+  },
 });
 
 export const MAX_POINTS = 4;

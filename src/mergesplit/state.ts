@@ -50,8 +50,8 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
     parentId: ID,
     // The FrameMotion under which the automatic children were last found to hold. See split/frame-motion.ts.
     apparentGravity: storedAs('pull', xyz(signed(30))),
-    angularVelocity: storedAs('spin', xyz(signed(11))),
-    angularAcceleration: storedAs('spinGain', xyz(signed(20))),
+    angularVelocity: storedAs('spin', xyz(signed(14))),
+    angularAcceleration: storedAs('spinGain', xyz(signed(23))),
     /** Whether the margin of some child is in doubt. */
     isInDoubt: FLAG,
   },

@@ -1,7 +1,9 @@
 import type { Game } from '../replay/index.js';
 import { haul } from './haul.js';
+import { jenga } from './jenga.js';
 import { offroad } from './offroad.js';
 import { platform } from './platform.js';
+import { pool } from './pool.js';
 import { quarry } from './quarry.js';
 import { ragdolls } from './ragdolls.js';
 import { rocks } from './rocks.js';
@@ -11,5 +13,8 @@ import { yard } from './yard.js';
 
 /** The built-in games, by name. */
 export const SCENES: ReadonlyMap<string, Game> = new Map(
-  [haul, offroad, platform, quarry, ragdolls, rocks, tractor, truck, yard].map((game: Game) => [game.name, game]),
+  [haul, jenga, offroad, platform, pool, quarry, ragdolls, rocks, tractor, truck, yard].map((game: Game) => [
+    game.name,
+    game,
+  ]),
 );

@@ -68,6 +68,13 @@ export class Table<Name extends string = string, Attachment = unknown> extends T
     return row;
   }
 
+  /** Adds a copy of a row, in a table whose rows are not found by id. One of the two must go before the state is read. */
+  duplicate(row: TableRow<Name>): TableRow<Name> {
+    const copy = this.add(this.data[row]);
+    for (let column = 1; column < this.stride; column++) this.data[copy + column] = this.data[row + column];
+    return copy;
+  }
+
   remove(row: TableRow<Name>): void {
     this.rowOfId?.delete(this.data[row]);
     this.data.fill(0, row, row + this.stride);

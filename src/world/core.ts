@@ -7,7 +7,7 @@ import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
-import { updateSleep, wakeTouched } from '../engine/solver/sleep.js';
+import { updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
@@ -48,13 +48,13 @@ export class Core {
     const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
-    // Each repeat wakes a root or frees a child, and nothing sleeps or merges until both loops have ended. So together
-    // they repeat at most twice for each body.
+    // Each repeat wakes a root or frees a child. Neither is undone until both loops have ended, so they repeat at most
+    // twice for each body.
     do {
       do phases.findContacts(engine);
       while (wakeTouched(engine) || splitOnContact(merging, this.findings));
       phases.solve(engine);
-    } while (this.loadSplitter.split(merging));
+    } while (wakePressed(engine) || this.loadSplitter.split(merging));
     phases.commitSolve(engine);
     mergeCalmBodies(merging, this.calm);
     breakJoints(engine);

@@ -4,6 +4,8 @@ import { expect, it } from 'vitest';
 import { energies } from '../support/energy.js';
 
 const GRAVITY = 9.81;
+/** Free flight keeps its energy, but for rounding. */
+const ROUNDING = 1.0001;
 const box = (...halfExtents) => ({ type: 'box', halfExtents });
 const ball = (radius) => ({ type: 'sphere', radius });
 const speedOf = ({ velocity: { x, y, z } }) => Math.hypot(x, y, z);
@@ -20,7 +22,7 @@ it.each([10, 20, 60])('a thin rod that lands at 38 m/s leaves with less energy, 
     });
     const { start, most } = energies(world, 4);
     expect(rod.velocity.y).toBeGreaterThan(-38);
-    expect(most).toBeLessThan(start);
+    expect(most).toBeLessThan(ROUNDING * start);
   }
 });
 
@@ -98,24 +100,23 @@ it('a body that is held back at a floor gains no speed from gravity', () => {
 });
 
 it.each([
-  ['a plank', 0.9, 1, [{ shape: box(0.03, 0.3, 0.1) }]],
+  ['a plank', 0.9, [{ shape: box(0.03, 0.3, 0.1) }]],
   [
     'a hammer',
     1,
-    // docs/limits.md allows this much at a restitution of 1.
-    4 / 3,
+
     [
       { shape: { type: 'capsule', radius: 0.02, halfHeight: 0.25 } },
       { shape: box(0.1, 0.04, 0.04), position: [0, 0.25, 0], density: 7000 },
     ],
   ],
-])('%s that spins on a slick floor is not wound up by bouncing', (_, restitution, mostGain, geometries) => {
+])('%s that spins on a slick floor is not wound up by bouncing', (_, restitution, geometries) => {
   for (let turn = 0; turn < 12; turn++) {
     const world = new World({ sleep: false });
     world.createBody({ type: 'static', shape: box(500, 1, 500), position: [0, -1, 0], friction: 0, restitution });
     const angularVelocity = [30 * Math.cos(turn), 25 * Math.sin(2 * turn), 30 * Math.sin(turn)];
     world.createBody({ geometries, position: [0, 0.7, 0], angularVelocity });
     const { start, most } = energies(world, 480);
-    expect(most).toBeLessThan(mostGain * start);
+    expect(most).toBeLessThan(ROUNDING * start);
   }
 });

@@ -91,14 +91,14 @@ function levelArm(count, control) {
   return hang(links, [0, -9.81, 0]);
 }
 
-it('an arm of ten servos holds still, and nearly level', () => {
+it('an arm of ten servos holds still, and nearly level', { tags: ['slow'] }, () => {
   const { world, last } = levelArm(10, { motor: { target: 0 } });
   run(world, 600);
   run(world, 60, () => expect(size(last.velocity)).toBeLessThan(0.02));
   expect(Math.abs(last.position.y)).toBeLessThan(0.03);
 });
 
-it('an arm that rests on its limits does not creep past them', () => {
+it('an arm that rests on its limits does not creep past them', { tags: ['slow'] }, () => {
   const { world, last } = levelArm(6, { limits: [0, 1] });
   run(world, 600);
   const settled = last.position.y;

@@ -133,7 +133,8 @@ describe('on a bed that gains speed', () => {
       const freed = splitIds(accelerate(world, bed, 1, 120));
       return { freed, lag: bed.position.x - logs[2].position.x };
     });
-    expect(off.lag).toBeGreaterThanOrEqual(least - 0.01);
+    // Logs that roll freely lag by two thirds of the bed's 2 m. Rubbing on each other, they lag less.
+    expectNear(off.lag, least, least / 3 + 0.01);
     expectNear(on.lag, off.lag, 0.05);
     expect(on.freed).toHaveLength(3 * least);
   });

@@ -104,5 +104,8 @@ test.each([
     };
   });
   expect(on.mergedCount).toBe(count);
-  expectNear(on.lag, off.lag, 0.005);
+  // Friction takes Δv ÷ μg to make up each step of the bed, so a free stack slips by Δv² ÷ 2μg at each tick.
+  const slip = (acceleration / 60) ** 2 / (2 * 0.5 * 9.81);
+  expect(off.lag).toBeLessThan(90 * slip);
+  expect(Math.abs(on.lag)).toBeLessThan(0.005);
 });

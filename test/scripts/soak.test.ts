@@ -177,7 +177,7 @@ describe('the soak', () => {
     });
   });
 
-  it('makes the same scene from a seed, and finds no fault in the first ten', () => {
+  it('makes the same scene from a seed, and finds no fault in the first ten', { tags: ['slow'] }, () => {
     expect(generateScene('7')).toEqual(generateScene('7'));
     for (let seed = 1; seed <= 10; seed++) expect(play(library, generateScene(String(seed))).fault).toBeUndefined();
   });

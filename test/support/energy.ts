@@ -1,6 +1,6 @@
 import { size } from './scenes.js';
 
-function kineticEnergy(body) {
+export function kineticEnergy(body) {
   const { x, y, z } = body.angularVelocity;
   const spin = [x, y, z];
   const turning = body.inertia.reduce((sum, entry, at) => sum + entry * spin[at % 3] * spin[Math.floor(at / 3)], 0);

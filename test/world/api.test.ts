@@ -2,7 +2,7 @@ import { World } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { expectNear, expectRefusal, expectWithin } from '../support/expectations.js';
 import { ball, cube, run } from '../support/scenes.js';
-import { addCube, createSpace, createYard, idsOf, motionOf, turnAbout } from '../support/worlds.js';
+import { addCube, createSpace, createYard, idsOf, motionOf, slab, turnAbout } from '../support/worlds.js';
 
 describe('setters', () => {
   const capitalized = (name: string) => name[0].toUpperCase() + name.slice(1);
@@ -149,14 +149,14 @@ describe('bad input names its cause and changes nothing', () => {
     [/no option "postion"/, 'unknown-option', create({ postion: [0, 0, 0] })],
     [/rotation .* all zeros/, 'invalid-argument', () => body.setRotation([0, 0, 0, 0])],
     [/velocity must be from 0 to 400 m\/s .* 500/, 'out-of-range', () => body.setVelocity([300, 400, 0])],
-    [/angularVelocity .* 300/, 'out-of-range', create({ angularVelocity: [300, 0, 0] })],
+    [/angularVelocity .* 10000/, 'out-of-range', create({ angularVelocity: [6000, 8000, 0] })],
     [/static body cannot be given velocity/, 'invalid-argument', () => floor.setVelocity([1, 0, 0])],
     [/step takes no argument, but was given 0.02.*tickRate/, 'invalid-argument', () => world.step(0.02)],
     [/id must be the number in a body's id/, 'invalid-argument', () => world.getBody(body)],
     [/mass must be from 0.0001 to 10000000, but is 0/, 'out-of-range', () => body.setMass(0)],
     [/mass must be from/, 'out-of-range', () => body.geometries[0].setDensity(0)],
     [/mass must be from/, 'out-of-range', () => floor.setType('dynamic')],
-    [/0\.01 m to 200 m across/, 'out-of-range', create({ shape: cube(0.005) })],
+    [/0\.001 m to 200 m across/, 'out-of-range', create({ shape: slab(150, 1, 1) })],
     [/span at most 200 m/, 'out-of-range', () => body.addGeometry({ shape: cube(), position: [250, 0, 0] })],
     [/centerOfMass .* 300 m/, 'out-of-range', () => body.setCenterOfMass([300, 0, 0])],
     [/needs a shape/, 'invalid-argument', () => world.createBody({})],

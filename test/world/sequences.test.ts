@@ -53,7 +53,7 @@ test('every command, restore included, does what a model without an engine says'
   expect([...ops, 'checkpoint', 'snapshot'].filter((op) => !done.has(op) && op !== 'setSteering')).toEqual([]);
 });
 
-test('any commands on a merged scene give the same bits with a restore before each', () => {
+test('any commands on a merged scene give the same bits with a restore before each', { tags: ['slow'] }, () => {
   const twinOf = perWorld(() => ({ twin: new World({ mergeSplit: true }), turn: 0, mark: undefined }));
   const seen = new Set();
   assertWorld(
@@ -95,19 +95,19 @@ function signedVector(size: fc.Arbitrary<number>) {
 }
 
 const EXTREME = {
-  size: ends(0.005, 100),
+  size: ends(0.000_51, 100),
   mass: ends(1e-4, 1e7),
   position: fc.oneof(
     { weight: 8, arbitrary: signedVector(logBetween(0.001, 100)) },
     { weight: 1, arbitrary: signedVector(ends(1000, 8e6)) },
   ),
   velocity: signedVector(ends(0.001, 400)),
-  spin: signedVector(ends(0.001, 188)),
+  spin: signedVector(ends(0.001, 8192)),
   push: signedVector(ends(1e-24, 1e18)),
   gravity: signedVector(ends(0.01, 1000)),
 };
 
-test('nothing overflows at the ends of the ranges', () => {
+test('nothing overflows at the ends of the ranges', { tags: ['slow'], timeout: 600_000 }, () => {
   const ground = { type: 'static', shape: slab(5000, 50, 5000), position: [0, -50, 0] };
   const bodies = fc.array(arbitraries.body(EXTREME), { minLength: 3, maxLength: 5 });
   const world = fc.tuple(fc.constantFrom(10, 60, 239, 240), fc.subarray([ground]), bodies);

@@ -26,7 +26,7 @@ export interface Dynamics extends MassProperties, Unevenness {
 
 // The solver's products stay under 2^53 if no radius of gyration is under these shares of a body's size. Only needles
 // and bodies with long weightless arms are affected: they turn as if a little thicker.
-const MIN_GYRATION_PER_SIZE = 1024n;
+const MIN_GYRATION_PER_SIZE = 4096n;
 const MIN_GYRATION_PER_WIDTH = 32n;
 /** The bits of the largest entry of `sqrtInverseInertia`. */
 const SQRT_BITS = 26;
@@ -121,7 +121,7 @@ export function principalAxesAt(out: Axes, bodyData: Float64Array, root: BodyRow
 }
 
 const worldAxes = new Axes();
-const sqrtInverse = new Vector();
+const ownSqrtInverse = new Vector();
 const first = new Vector();
 const second = new Vector();
 const third = new Vector();
@@ -136,8 +136,8 @@ export function writeInverseInertia(
   bodyData: Float64Array,
   root: BodyRow,
   rotation: Quaternion,
+  sqrtInverse = load(ownSqrtInverse, bodyData, root + BODY.sqrtInverseInertia),
 ): void {
-  load(sqrtInverse, bodyData, root + BODY.sqrtInverseInertia);
   if (isIsotropic(bodyData, root)) {
     for (let entry = 1; entry < 8; entry++) out[at + entry] = 0;
     out[at] = out[at + 4] = out[at + 8] = roundFixed(sqrtInverse.x * sqrtInverse.x);

@@ -1,4 +1,6 @@
 // Sets of awake roots, joined in a scratch column (union-find with path halving). They last until the next use.
+
+import { MAX_SUBSTEP_LEVEL } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
@@ -26,4 +28,9 @@ export function islandOf(bodyData: Float64Array, root: BodyRow): BodyRow {
 
 export function joinIslands(bodyData: Float64Array, first: BodyRow, second: BodyRow): void {
   bodyData[islandOf(bodyData, first) + BODY.island] = islandOf(bodyData, second);
+}
+
+/** Whether either of two roots was last solved in a crowd: an island too large for more than the fewest sub-steps. */
+export function wasInCrowd({ bodies: { data } }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
+  return Math.max(data[rootA + BODY.deniedLevels], data[rootB + BODY.deniedLevels]) === MAX_SUBSTEP_LEVEL;
 }

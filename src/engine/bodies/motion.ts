@@ -2,8 +2,8 @@
 import { composePoses, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { add, capLength, copy, crossFixed, isZero, load, store, subtract, Vector } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
-import { FIXED_BITS, MAX_SPEED, MAX_SUBSTEP_TURN, VELOCITY_BITS } from '../constants.js';
+import { divide } from '../../fixed/wide.js';
+import { FIXED_BITS, MAX_ANGULAR_SPEED, MAX_SPEED, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
 import { BODY, STATIC } from '../tables.js';
@@ -95,11 +95,10 @@ export function copyTwist(out: Twist, source: Twist): Twist {
   return out;
 }
 
-/** rad/s, with 20 fractional bits: 45° a sub-step, or less if that would take the rim past MAX_SPEED. */
-export function maxAngularSpeedOf(engine: Engine, root: BodyRow): number {
-  const bySubstep = MAX_SUBSTEP_TURN * engine.substepRate;
-  const reach = engine.bodies.data[root + BODY.reach];
-  return reach <= FIXED_ONE ? bySubstep : Math.min(bySubstep, multiplyDivide(MAX_SPEED, FIXED_ONE, reach));
+/** rad/s, with 20 fractional bits: what keeps the rim under the top speed, and spin × L within the solver's format. */
+export function maxAngularSpeedOf({ bodies: { data } }: Engine, root: BodyRow): number {
+  const radius = Math.max(data[root + BODY.reach], twoTo((data[root + BODY.sizeExponent] | 0) + FIXED_BITS - 1));
+  return Math.min(MAX_ANGULAR_SPEED, divide(MAX_SPEED * FIXED_ONE, radius));
 }
 
 /** Holds a root's motion to its axis locks and to the speed caps. */

@@ -19,7 +19,6 @@ import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { FIXED_BITS, SPECULATIVE_SLOPS, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
-import { CAPSULE, CYLINDER } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
@@ -27,7 +26,8 @@ import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from
 const bodyPose = new Pose();
 const offsetPose = new Pose();
 const placed = new Pose();
-const twist = new Twist();
+const rootTwist = new Twist();
+const rootCenter = new Vector();
 const arm = new Vector();
 const travel = new Vector();
 const coarseSpin = new Vector();
@@ -71,34 +71,51 @@ export function place(engine: Engine, geometry: GeometryRow): void {
 }
 
 export function placeAgain(engine: Engine, geometry: GeometryRow): void {
-  const data = engine.geometries.data;
-  const shape = engine.geometries.attachment(geometry);
+  const { data } = engine.geometries;
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
-  const pose = shapePoseIn(placed, engine, geometry, poseOf(bodyPose, engine, body));
   data[geometry + GEOMETRY.placedAt] = engine.pass;
-  store(data, geometry + GEOMETRY.center, pose.position);
-  storeQuaternion(data, geometry + GEOMETRY.worldRotation, pose.rotation);
-  store(data, geometry + GEOMETRY.axes, pose.axes.x);
-  store(data, geometry + GEOMETRY.axes + 3, pose.axes.y);
-  store(data, geometry + GEOMETRY.axes + 6, pose.axes.z);
+  loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
+  if (!isZero(rootTwist.angular)) totalCenterOf(rootCenter, engine, root);
+  writePlacement(data, geometry, engine, geometry, poseOf(bodyPose, engine, body), rootCenter, rootTwist);
+}
 
-  loadTwist(twist, engine.bodies.data, root + BODY.velocity);
-  let swing = fallOf(engine, root);
-  if (!isZero(twist.angular) && !isZero(subtract(arm, pose.position, totalCenterOf(arm, engine, root)))) {
+/**
+ * Writes a geometry's placement to the scratch columns of the row at `at`, for a pose of its body and a twist about
+ * `center`. It uses up `twist`.
+ */
+export function writePlacement(
+  data: Float64Array,
+  at: number,
+  engine: Engine,
+  geometry: GeometryRow,
+  frame: Pose,
+  center: Vector,
+  twist: Twist,
+): void {
+  const shape = engine.geometries.attachment(geometry);
+  const pose = shapePoseIn(placed, engine, geometry, frame);
+  store(data, at + GEOMETRY.center, pose.position);
+  storeQuaternion(data, at + GEOMETRY.worldRotation, pose.rotation);
+  store(data, at + GEOMETRY.axes, pose.axes.x);
+  store(data, at + GEOMETRY.axes + 3, pose.axes.y);
+  store(data, at + GEOMETRY.axes + 6, pose.axes.z);
+
+  let swing = fallOf(engine, engine.rootOf(engine.bodyOf(geometry)));
+  if (!isZero(twist.angular) && !isZero(subtract(arm, pose.position, center))) {
     shiftTwist(twist, arm);
     // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
     swing += swingOf(engine, twist.angular, swingOf(engine, twist.angular, length(arm)));
   }
   divideBy(travel, twist.linear, engine.tickRate * TO_VELOCITY);
   // A wheel's spin about its own axis leaves it where it is.
-  if (shape.type === CYLINDER || shape.type === CAPSULE)
+  if (shape.rollingRadius > 0 && shape.halfHeight > 0)
     moveAlong(twist.angular, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y));
   swing += swingOf(engine, twist.angular, shape.outerRadius - shape.radius);
-  store(data, geometry + GEOMETRY.travel, travel);
-  data[geometry + GEOMETRY.swing] = swing;
+  store(data, at + GEOMETRY.travel, travel);
+  data[at + GEOMETRY.swing] = swing;
   swept.setAroundShape(shape, pose).sweep(travel);
-  swept.grow(swing + (SPECULATIVE_SLOPS / 2) * shape.slop).store(data, geometry + GEOMETRY.sweptBounds);
+  swept.grow(swing + (SPECULATIVE_SLOPS / 2) * shape.slop).store(data, at + GEOMETRY.sweptBounds);
 }
 
 /** Reads the pose of a geometry that has been placed. */

@@ -4,7 +4,7 @@ import { add, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
 import type { ContactRow } from '../tables.js';
-import { CONTACT, GEOMETRY } from '../tables.js';
+import { CONTACT } from '../tables.js';
 import { isTouching } from './contacts.js';
 import { MANIFOLD } from './manifold/pool.js';
 
@@ -14,6 +14,11 @@ const point = new Vector();
 const normal = new Vector();
 const twistA = new Twist();
 const twistB = new Twist();
+
+/** How many manifolds a contact has in this pass. */
+export function manifoldCountOf({ contacts: { data }, pass }: Engine, contact: ContactRow): number {
+  return data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] | 0 : 0;
+}
 
 /** The manifold of a contact that comes nearest. It must have one. */
 export function nearestManifold({ contacts, manifolds }: Engine, contact: ContactRow): number {
@@ -37,14 +42,9 @@ export function touchingDistance(engine: Engine, contact: ContactRow): number {
 }
 
 /** Sets `out` to the deepest point of a manifold, in the world. */
-export function deepestPointOf(
-  out: Vector,
-  { contacts, geometries, manifolds: { data } }: Engine,
-  contact: ContactRow,
-  manifold: number,
-): Vector {
+export function deepestPointOf(out: Vector, { manifolds: { data } }: Engine, manifold: number): Vector {
   load(out, data, manifold + (data[manifold + MANIFOLD.deepestPoint] | 0));
-  return add(out, out, load(center, geometries.data, contacts.link(contact, CONTACT.geometryB) + GEOMETRY.center));
+  return add(out, out, load(center, data, manifold + MANIFOLD.origin));
 }
 
 /** The velocity of side B against side A at a point of the world, before the step, with VELOCITY_BITS. */
@@ -56,6 +56,6 @@ export function relativeVelocityAt(out: Vector, engine: Engine, contact: Contact
 
 /** m/s at which a contact's deepest point closes before the step; negative if it opens. */
 export function closingSpeed(engine: Engine, contact: ContactRow, manifold: number): number {
-  relativeVelocityAt(velocity, engine, contact, deepestPointOf(point, engine, contact, manifold));
+  relativeVelocityAt(velocity, engine, contact, deepestPointOf(point, engine, manifold));
   return -shift(dotUnit(velocity, load(normal, engine.manifolds.data, manifold + MANIFOLD.normal)), 1 / TO_VELOCITY);
 }

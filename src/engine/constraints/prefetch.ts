@@ -46,7 +46,11 @@ export function fetchForPreparing(engine: Engine, first: number): void {
     for (let side = 0; side < 2; side++) {
       const root: BodyRow = near.data[at + NEAR.rootA + side];
       if (bodies.get(root, BODY.isAwake) !== 0)
-        prefetch(solver.solverBodies, bodies.link(root, BODY.solverBody), SOLVER_BODY.stride);
+        prefetch(
+          solver.solverBodies,
+          bodies.link(root, BODY.solverBody) + SOLVER_BODY.isInCrowd,
+          SOLVER_BODY.rotation - SOLVER_BODY.isInCrowd,
+        );
     }
 }
 

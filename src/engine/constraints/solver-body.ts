@@ -1,12 +1,16 @@
 // A solver body: what the solver holds of one awake root. Wherever `solverBodies` is at hand, `body`, `bodyA` and `bodyB`
 // are offsets in it, and a row of the bodies' table is a `root`.
-import { clamp, shift } from '../../fixed/rounding.js';
-import { largestComponent, load, scaleByRatio, store, Vector } from '../../fixed/vector.js';
+
+import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
+import { shift } from '../../fixed/rounding.js';
+import { component, largestComponent, load, scaleByRatio, set, Vector } from '../../fixed/vector.js';
 import type { TableRow } from '../../state/schema.js';
 import { layout } from '../../state/schema.js';
+import { writeInverseInertia } from '../bodies/dynamics.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
-import { BODY } from '../tables.js';
+import { BODY, DYNAMIC } from '../tables.js';
+import type { SolverMemory } from './solver-memory.js';
 
 /** Fractional bits of a velocity in the solver. Reactions add up at this precision; equations read 20 bits of it. */
 export const SUM_BITS = 38;
@@ -33,38 +37,42 @@ export function saturated(velocity: number): number {
   return Math.abs(velocity) <= MAX_VELOCITY ? velocity : Math.sign(velocity) * MAX_VELOCITY;
 }
 
-/** Sums that are past this have lost bits. */
-const MAX_SUM = 16 * MAX_VELOCITY;
+/** The most that a warm start may add up to. Sums that are past it are about to lose bits. */
+const MAX_SUM = 8 * MAX_VELOCITY;
+
+/** @inline */
+export function boundedSum(sum: number): number {
+  return Math.abs(sum) <= MAX_SUM ? sum : Math.sign(sum) * MAX_SUM;
+}
 
 const excess = new Vector();
 
 /**
  * The same for a whole velocity or spin, which keeps its direction: a needle's spin about its length has next to no
- * energy, and would gain a great deal if it were bent.
+ * energy, and would gain a great deal if it were bent. The warm start stays what the contacts' impulses say.
  */
 export function saturate(solverBodies: Float64Array, at: number): void {
-  if (Math.abs(solverBodies[at]) + Math.abs(solverBodies[at + 1]) + Math.abs(solverBodies[at + 2]) > MAX_VELOCITY)
-    scaleDown(solverBodies, at);
+  if (taxicabAt(solverBodies, at) > MAX_VELOCITY) scaleDown(solverBodies, at);
 }
 
 function scaleDown(solverBodies: Float64Array, at: number): void {
-  for (let index = at; index < at + 3; index++) solverBodies[index] = clamp(solverBodies[index], -MAX_SUM, MAX_SUM);
-  const largest = largestComponent(load(excess, solverBodies, at));
-  if (largest > MAX_VELOCITY) store(solverBodies, at, scaleByRatio(excess, excess, MAX_VELOCITY, largest));
+  set(excess, boundedSum(solverBodies[at]), boundedSum(solverBodies[at + 1]), boundedSum(solverBodies[at + 2]));
+  const largest = largestComponent(excess);
+  if (largest > MAX_VELOCITY) scaleByRatio(excess, excess, MAX_VELOCITY, largest);
+  for (let axis = 0; axis < 3; axis++) {
+    const warmStart = boundedSum(solverBodies[at + axis] - solverBodies[at + axis + SOLVER_BODY.withoutContacts]);
+    solverBodies[at + axis] = component(excess, axis);
+    solverBodies[at + axis + SOLVER_BODY.withoutContacts] = component(excess, axis) - warmStart;
+  }
 }
 
-/** Adds what a joint's impulse does to a velocity or spin. The contacts' warm start must not repeat it. */
-export function addJointVelocity(solverBodies: Float64Array, at: number, { x, y, z }: Vector): void {
-  const previousX = solverBodies[at];
-  const previousY = solverBodies[at + 1];
-  const previousZ = solverBodies[at + 2];
-  solverBodies[at] = previousX + x;
-  solverBodies[at + 1] = previousY + y;
-  solverBodies[at + 2] = previousZ + z;
+/** Changes a velocity or spin by something other than a contact, which their warm start must not repeat. */
+export function addNonContactVelocity(solverBodies: Float64Array, at: number, change: Vector): void {
+  for (let axis = 0; axis < 3; axis++) {
+    solverBodies[at + axis] += component(change, axis);
+    solverBodies[at + axis + SOLVER_BODY.withoutContacts] += component(change, axis);
+  }
   saturate(solverBodies, at);
-  solverBodies[at + SOLVER_BODY.withoutContacts] += solverBodies[at] - previousX;
-  solverBodies[at + SOLVER_BODY.withoutContacts + 1] += solverBodies[at + 1] - previousY;
-  solverBodies[at + SOLVER_BODY.withoutContacts + 2] += solverBodies[at + 2] - previousZ;
 }
 
 /** Where a solver body starts in `solverBodies`. It is typed as a row, so that it cannot be taken for its body's. */
@@ -74,59 +82,137 @@ export type SolverBodyRow = TableRow<'solverBodies'>;
 export const SOLVER_BODY = layout({
   velocity: 3,
   spin: 3,
-  /** Velocity and spin, with 20 fractional bits, with which the body last moved. */
+  /** Velocity and spin, with 20 fractional bits, with which the body moves in this sub-step. */
   moved: 6,
   /** Velocity and spin without this sub-step's contact impulses. */
   withoutContacts: 6,
+  /** `moved` as its contacts were found for it. */
+  predicted: 6,
   /** What gravity and forces add to velocity and spin in a sub-step. */
   acceleration: 6,
-  /** Sums over sub-steps, so that slow motion does not round away. */
+  /** The half of this sub-step's change that follows the move. */
+  secondHalf: 6,
+  /** Sums over sub-steps, so that slow motion does not round away. `spinTime` is how long `spinSum` has taken. */
   velocitySum: 3,
   spinSum: 3,
-  spinSumSubsteps: 1,
+  spinTime: 1,
+  /** The time of its last impact in this sub-step. Before that, its pose is not one that it has really had. */
+  clock: 1,
+  /** How far those impacts have moved its start, as a velocity for one sub-step. */
+  lag: 3,
+  /** Sums of `moved` − `predicted` and of the spin, and how large each may grow before it is collided again. */
+  deviation: 6,
+  turned: 3,
+  maxDeviation: 1,
+  maxTurned: 1,
+  /** m: the least half width of its own shapes. */
+  thickness: 1,
+  /** C ÷ h of its deepest overlap with something that does not move. */
+  sinking: 1,
+  guardsCargo: 1,
+  /** Whether its island is too large for more than the fewest sub-steps. Only its bounces are then followed closely. */
+  isInCrowd: 1,
+  isDynamic: 1,
   /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
   damping: 2,
-  /** Its offset in `records`, or 0. See solver/uneven.ts. */
+  /** Offsets in `records`, or 0. See solver/uneven.ts and joint/body-poses.ts. */
   uneven: 1,
-  /** Likewise. See solver/slender.ts. */
-  slender: 1,
-  topSpin: 1,
-  rotation: 4,
-  center: 3,
-  root: 1,
-  isDynamic: 1,
-  /** Whether a joint needs its rotation at every sub-step. */
-  isJointed: 1,
-  /** Its offset in `records`, or 0. See joint/body-poses.ts. */
   bodyPose: 1,
-  /** See joint/joint-islands.ts. */
-  jointCount: 1,
-  geometricStiffness: 1,
-  /** The solver body that stands for its joint island. Only that one has the next three. */
-  jointIsland: 1,
-  maxMassExponent: 1,
-  minLinkMassExponent: 1,
-  motorCount: 1,
-  /** See joint/warm-start.ts. */
-  coldMotion: 6,
-  coldPower: 1,
-  warmPower: 1,
-  /** Of a joint island: see solver/restitution.ts. */
-  isStruck: 1,
-  /** m: its deepest overlap with something that does not move. */
-  sinking: 1,
-  /** Whether a caller's force acts on it. */
-  isPushed: 1,
-  locks: 1,
+  topSpin: 1,
   /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
   sizeScale: 1,
   inertiaScale: 1,
   massExponent: 1,
   gyrationRadius: 1,
+  locks: 1,
+  /** The heads of the lists of its constraints. */
+  firstContact: 1,
+  firstJoint: 1,
+  jointCount: 1,
+  symmetry: 1,
   /** For each axis; 0 where it is locked. */
   inverseMass: 3,
   inverseInertia: 9,
+  center: 3,
+  rotation: 4,
+  root: 1,
+  /** It only shows this batch how a root of another one moves. */
+  isStandIn: 1,
+  /** Of an AXIAL body. */
+  axis: 3,
+  /** The root's, but for inertia augmentation. */
+  sqrtInverseInertia: 3,
+  island: 1,
+  /** log₂ of the most strain that it would have at level 0. See solver/strain.ts. */
+  strain: 1,
+  /** The stamps of the last impact that has searched its contacts, and that it has joined. */
+  searchedAt: 1,
+  joinedAt: 1,
+  lastWaypoint: 1,
+  /** Whether a caller's force acts on it. */
+  isPushed: 1,
+  /** About each principal axis. See joint/joint-islands.ts. */
+  geometricStiffness: 3,
+  /** The solver body that stands for its joint island. Only that one has the next four. */
+  jointIsland: 1,
+  maxMassExponent: 1,
+  linkCount: 1,
+  /** See joint/warm-start.ts. */
+  coldPower: 1,
+  warmPower: 1,
+  coldMotion: 6,
 });
+
+/** A body's `symmetry`: which turns leave its surface where it is. */
+export const ASYMMETRIC = 0;
+export const AXIAL = 1;
+export const SPHERICAL = 2;
+
+/** @inline */
+export function taxicabAt(solverBodies: Float64Array, at: number): number {
+  return Math.abs(solverBodies[at]) + Math.abs(solverBodies[at + 1]) + Math.abs(solverBodies[at + 2]);
+}
+
+/** Whether no joint holds a body, and its contacts bear no more than rounding leaves. */
+export function isInFreeFlight(solverBodies: Float64Array, body: SolverBodyRow): boolean {
+  let warmStart = 0;
+  for (let at = body; at < body + 3; at++)
+    warmStart += Math.abs(solverBodies[at] - solverBodies[at + SOLVER_BODY.withoutContacts]);
+  return warmStart < MASS_ONE && solverBodies[body + SOLVER_BODY.jointCount] === 0;
+}
+
+/** Notes that a dynamic body bears 2^bits times what it should, at the present level of sub-steps. */
+export function raiseStrain({ solverBodies, level }: SolverMemory, body: SolverBodyRow, bits: number): void {
+  const at = body + SOLVER_BODY.strain;
+  if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0) solverBodies[at] = Math.max(solverBodies[at], bits + 2 * level);
+}
+
+const rotation = new Quaternion();
+const sqrtInverse = new Vector();
+
+/** Gives a dynamic body the inverse inertia of its `rotation`. */
+export function writeSolverInertia(solverBodies: Float64Array, body: SolverBodyRow, bodyData: Float64Array): void {
+  loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
+  load(sqrtInverse, solverBodies, body + SOLVER_BODY.sqrtInverseInertia);
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
+  writeInverseInertia(solverBodies, body + SOLVER_BODY.inverseInertia, bodyData, root, rotation, sqrtInverse);
+}
+
+/** Whether a root is moved by the batch that is being solved. */
+export function isInBatch({ bodies: { data }, solver }: Engine, root: BodyRow): boolean {
+  return (
+    data[root + BODY.isAwake] !== 0 &&
+    solver.records[(data[root + BODY.solverIsland] | 0) + ISLAND.level] === solver.level
+  );
+}
+
+/** Whether that batch has a constraint between two roots to solve. */
+export function isSolvedInBatch(engine: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
+  return (
+    (engine.typeOf(rootB) === DYNAMIC && isInBatch(engine, rootB)) ||
+    (engine.typeOf(rootA) === DYNAMIC && isInBatch(engine, rootA))
+  );
+}
 
 /** A root's solver body in this solve; 0 if it is static or asleep. */
 export function solverBodyOf({ bodies: { data } }: Engine, root: BodyRow): SolverBodyRow {
@@ -140,4 +226,48 @@ export function lighterBody(solverBodies: Float64Array, bodyA: SolverBodyRow, bo
     solverBodies[bodyA + SOLVER_BODY.massExponent] < solverBodies[bodyB + SOLVER_BODY.massExponent]
     ? bodyA
     : bodyB;
+}
+
+/** See solver/islands.ts. */
+export const ISLAND = layout({
+  level: 1,
+  maxLevel: 1,
+  work: 1,
+  /** Its dynamic bodies, and the sum of the levels that their sizes take. */
+  bodyCount: 1,
+  sizeLevels: 1,
+  /** Whether any of its contacts bears a load. */
+  isPressed: 1,
+  /** The most that its bodies have of the columns with these names. */
+  deniedLevels: 1,
+  deniedByPile: 1,
+  /** Of its centres of mass. */
+  bounds: 6,
+  /** How many impacts it has had in that sub-step. */
+  impactCount: 1,
+  impactSubstep: 1,
+});
+
+/** rad/s, with 20 fractional bits, from a body's `moved`. */
+export function angularVelocityOf(out: Vector, solverBodies: Float64Array, body: SolverBodyRow): Vector {
+  const scale = solverBodies[body + SOLVER_BODY.sizeScale];
+  const at = body + SOLVER_BODY.moved + 3;
+  return set(
+    out,
+    shift(solverBodies[at], scale),
+    shift(solverBodies[at + 1], scale),
+    shift(solverBodies[at + 2], scale),
+  );
+}
+
+/** m/s: a bound on how fast the surfaces of two bodies move against each other, by their `moved`. Round ones roll unseen. */
+export function speedBetween(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): number {
+  let speed = 0;
+  for (let at = SOLVER_BODY.moved; at < SOLVER_BODY.moved + 3; at++)
+    speed += Math.abs(solverBodies[bodyB + at] - solverBodies[bodyA + at]);
+  if (solverBodies[bodyA + SOLVER_BODY.symmetry] === ASYMMETRIC)
+    speed += taxicabAt(solverBodies, bodyA + SOLVER_BODY.moved + 3);
+  if (solverBodies[bodyB + SOLVER_BODY.symmetry] === ASYMMETRIC)
+    speed += taxicabAt(solverBodies, bodyB + SOLVER_BODY.moved + 3);
+  return speed;
 }

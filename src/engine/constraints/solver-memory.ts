@@ -10,9 +10,54 @@
 //   K  J M⁻¹ Jᵀ, or `k`         r  an arm, from a centre of mass to where a constraint acts
 //   b  the bias: β C ÷ h        β  `biasRate`, and s `softness`: see CONTACT_SPRING
 // An equation is one row of J. M⁻¹Jᵀ is `invMassJt`.
+
+import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { grown, IntList, trimmed } from '../../state/arrays.js';
+import { MinHeap } from '../../state/min-heap.js';
+import { layout } from '../../state/schema.js';
+import type { BodyRow, ContactRow } from '../tables.js';
+import { CONTACT_CONSTRAINT } from './contact/layout.js';
 import type { SolverBodyRow } from './solver-body.js';
 import { SOLVER_BODY } from './solver-body.js';
+
+/** Offset 0 of the records means "none". */
+export const FIRST_RECORD = 1;
+/** One sub-step, in the format of times within it. */
+export const SUBSTEP = FIXED_ONE;
+
+/** Where an impact has turned a body's path: after this share of the tick, and this travel of its centre of mass. */
+export const WAYPOINT = layout({ previous: 1, share: 1, travel: 3 });
+
+/** What takes part in one impact. See solver/impact-solver.ts. */
+export class Impact {
+  /** Marks the bodies and constraints that have joined it. */
+  stamp = 0;
+  readonly struck = new IntList();
+  /** Copies of those constraints and then of their supports, and of joint constraints. */
+  readonly contacts = new IntList();
+  readonly joints = new IntList();
+  /** A record for each body while it is solved, and then the solver bodies that it has changed. */
+  readonly members = new IntList();
+  readonly bodies = new IntList<SolverBodyRow>();
+
+  begin(): void {
+    this.stamp++;
+    this.struck.length = this.contacts.length = this.joints.length = this.members.length = this.bodies.length = 0;
+  }
+
+  get supportCount(): number {
+    return this.contacts.length - this.struck.length + this.joints.length;
+  }
+
+  has(records: Float64Array, constraint: number): boolean {
+    return records[constraint + CONTACT_CONSTRAINT.joinedAt] === this.stamp;
+  }
+
+  add(records: Float64Array, constraint: number): void {
+    records[constraint + CONTACT_CONSTRAINT.joinedAt] = this.stamp;
+    this.struck.push(constraint);
+  }
+}
 
 export class SolverMemory {
   solverBodies = new Float64Array(16 * SOLVER_BODY.stride);
@@ -20,20 +65,73 @@ export class SolverMemory {
   /** Constraints, and whatever else only some bodies need. Each layout is known by its offset in here. */
   records = new Float64Array(1024);
   recordsEnd = 0;
+  /** In the order of their offsets. One that has been replaced is negative until `compactContacts`. */
   readonly contactConstraints = new IntList();
-  /** The contact constraints with restitution. */
-  readonly bouncing = new IntList();
   readonly jointConstraints = new IntList();
-  substepRate = 0;
+  private hasDropped = false;
 
-  clear(substepRate: number): void {
-    this.substepRate = substepRate;
+  /** Tells this solve from all others. */
+  stamp = 0;
+  isRejected = false;
+  hasPressedSleeper = false;
+  /** Those whose entries in the near list may be wrong or missing, since their bodies were collided again. */
+  readonly changedContacts = new IntList<ContactRow>();
+  /** Whether any island of the batch could take more sub-steps. */
+  hasAdaptable = false;
+  /** Pairs of bodies that must share an island, since an earlier solve of this tick pressed them together. */
+  readonly pressedPairs = new IntList<BodyRow>();
+  /** See solver/revert.ts. */
+  readonly recollided = new IntList();
+
+  // The batch that is being solved. Its bodies and constraints are the last ones, from these on.
+  firstBody = 0;
+  firstContact = 0;
+  firstJoint = 0;
+  level = 0;
+  /** How many sub-steps it takes in a tick and in a second, and how many it has moved through. */
+  substeps = 0;
+  substepRate = 0;
+  substep = 0;
+  /** 2^-level: a sum of velocities counts in the longest sub-steps. Dividing it by `travelDivisor` gives a length. */
+  travelScale = 0;
+  travelDivisor = 0;
+  readonly outsideContacts = new IntList<ContactRow>();
+  /** The bodies, and then the contacts, that are about to be collided again. */
+  readonly strayBodies = new IntList<SolverBodyRow>();
+  readonly gathered = new IntList<ContactRow>();
+  /** The contact constraints that can have an impact. */
+  readonly impactCandidates = new IntList();
+  readonly impactQueue = new MinHeap();
+  readonly impact = new Impact();
+
+  /** Call this between ticks. */
+  forgetAttempts(): void {
+    this.pressedPairs.length = this.recollided.length = 0;
+  }
+
+  clear(stamp: number): void {
+    this.stamp = stamp;
     this.solverBodiesEnd = SOLVER_BODY.stride;
-    // Offset 0 means "none".
-    this.recordsEnd = 1;
-    this.contactConstraints.length = 0;
-    this.bouncing.length = 0;
-    this.jointConstraints.length = 0;
+    this.recordsEnd = FIRST_RECORD;
+    this.contactConstraints.length = this.jointConstraints.length = this.gathered.length = 0;
+    this.isRejected = this.hasPressedSleeper = this.hasDropped = false;
+    this.changedContacts.length = 0;
+    this.impactQueue.clear();
+    this.impact.stamp = 0;
+  }
+
+  /** The counts are those of level 0. */
+  beginBatch(level: number, substeps: number, substepRate: number): void {
+    this.firstBody = this.solverBodiesEnd;
+    this.firstContact = this.contactConstraints.length;
+    this.firstJoint = this.jointConstraints.length;
+    this.level = level;
+    this.substeps = substeps << level;
+    this.substepRate = substepRate << level;
+    this.substep = 0;
+    this.travelScale = twoTo(-level);
+    this.travelDivisor = substepRate * 0x4_0000;
+    this.outsideContacts.length = this.impactCandidates.length = 0;
   }
 
   /** Gives back the room that a large world needed before it came to rest. */
@@ -53,5 +151,40 @@ export class SolverMemory {
     this.recordsEnd += width;
     if (this.recordsEnd > this.records.length) this.records = grown(this.records, this.recordsEnd);
     return this.recordsEnd - width;
+  }
+
+  copyRecord(source: number, width: number): number {
+    const copy = this.claim(width);
+    const { records } = this;
+    for (let at = 0; at < width; at++) records[copy + at] = records[source + at];
+    return copy;
+  }
+
+  /** The place in `contactConstraints` of the first that lies at or after an offset. */
+  contactIndexOf(offset: number): number {
+    const { items } = this.contactConstraints;
+    let low = this.firstContact;
+    let high = this.contactConstraints.length;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (Math.abs(items[middle]) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  dropContact(constraint: number): void {
+    this.records[constraint + CONTACT_CONSTRAINT.isReplaced] = 1;
+    this.contactConstraints.items[this.contactIndexOf(constraint)] = -constraint;
+    this.hasDropped = true;
+  }
+
+  compactContacts(): void {
+    if (!this.hasDropped) return;
+    const { items, length } = this.contactConstraints;
+    let kept = this.firstContact;
+    for (let index = kept; index < length; index++) if (items[index] > 0) items[kept++] = items[index];
+    this.contactConstraints.length = kept;
+    this.hasDropped = false;
   }
 }

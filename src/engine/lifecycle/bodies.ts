@@ -1,7 +1,7 @@
 // Adds and removes the rows of bodies and geometries. Their input has been checked.
 
 import { type Pose, storePose } from '../../fixed/pose.js';
-import { store } from '../../fixed/vector.js';
+import { store, ZERO } from '../../fixed/vector.js';
 import { dropForce } from '../bodies/forces.js';
 import type { Piece } from '../bodies/mass.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
@@ -50,6 +50,7 @@ export function setPose(engine: Engine, body: BodyRow, pose: Pose): void {
   const data = engine.bodies.edit(body);
   storePose(data, body + BODY.position, pose);
   storePose(data, body + BODY.previousPosition, pose);
+  store(data, body + BODY.travelRemainder, ZERO);
   resetProxies(engine, body);
   followCargo(engine, body);
   activateContacts(engine, body);

@@ -12,7 +12,7 @@ import { BODY, PATCH, STATIC } from '../tables.js';
 /** Zeroes the columns that only a root uses. A child's are worked out from its parent's. */
 function clearMotion(data: Float64Array, body: BodyRow): void {
   data.fill(0, body + BODY.velocity, body + BODY.velocity + 6);
-  data.fill(0, body + BODY.previousPosition, body + BODY.steppedVelocity + 6);
+  data.fill(0, body + BODY.previousPosition, body + BODY.travelRemainder + 3);
   data[body + BODY.restTicks] = 0;
 }
 

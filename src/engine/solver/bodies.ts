@@ -1,7 +1,7 @@
 // Makes a solver body of each awake root, and stores its motion once it is solved.
 import { Axes, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
-import { clamp, FIXED_ONE, twoTo } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import {
   add,
   capLength,
@@ -15,10 +15,10 @@ import {
   shiftBy,
   store,
   subtract,
+  taxicabLength,
   Vector,
 } from '../../fixed/vector.js';
-import { multiplyDivide } from '../../fixed/wide.js';
-import { writeInverseInertia } from '../bodies/dynamics.js';
+import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { addImpulse, loadForce, Wrench } from '../bodies/forces.js';
 import {
   clampVelocity,
@@ -30,15 +30,35 @@ import {
   Twist,
   totalCenterOf,
 } from '../bodies/motion.js';
-import { FIXED_BITS, MAX_SPEED, VELOCITY_BITS, WORLD_LIMIT } from '../constants.js';
+import {
+  FIXED_BITS,
+  MAX_MOVING_WIDTH,
+  MAX_SLOP,
+  MAX_SPEED,
+  MAX_UNSEEN_TURN,
+  VELOCITY_BITS,
+  WORLD_LIMIT,
+} from '../constants.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
-import { round18, SOLVER_BODY, SUM_BITS, saturate, solverBodyOf } from '../constraints/solver-body.js';
+import {
+  ASYMMETRIC,
+  AXIAL,
+  ISLAND,
+  isInBatch,
+  round18,
+  SOLVER_BODY,
+  SPHERICAL,
+  SUM_BITS,
+  saturate,
+  solverBodyOf,
+  writeSolverInertia,
+} from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import type { BodyRow, ForceRow } from '../tables.js';
-import { BODY, DYNAMIC, FORCE } from '../tables.js';
+import { BODY, DYNAMIC, FORCE, GEOMETRY } from '../tables.js';
+import { advance, applyTurn, isTurnDue } from './motion.js';
 import { putToSleep } from './sleep.js';
-import { prepareSlender } from './slender.js';
 import { prepareUneven } from './uneven.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
@@ -52,42 +72,128 @@ const offset = new Vector();
 const rotation = new Quaternion();
 const axes = new Axes();
 const force = new Wrench();
+const sqrtInverse = new Vector();
 
+/** Less than any strain that is measured. */
+const NO_STRAIN = -64;
+/** m. A shape this near to the centre of mass is at it, but for rounding. */
+const MAX_ROUNDED_OFFSET = 4;
+/** Past any sum of spins. */
+const NO_LIMIT = 0x10_0000_0000_0000;
+/** The share by which a lag in a body's inertia may make an impulse's energy wrong: rad × (slenderness − 1). */
+const MAX_INERTIA_LAG = FIXED_ONE / 16;
+/** A body in a crowd may turn this many times further. */
+const CROWD_LEEWAY = 2;
+
+/** Prepares the roots of the batch. */
 export function prepareBodies(engine: Engine): void {
-  engine.solver.clear(engine.substepRate);
   divideBy(gravity, shiftBy(gravity, engine.gravity(gravity), SUM_BITS - FIXED_BITS), engine.solver.substepRate);
   const awake = engine.awakeBodies.current();
-  for (let index = 0; index < awake.length; index++) prepareBody(engine, awake.items[index], gravity);
+  engine.solver.hasAdaptable = false;
+  for (let index = 0; index < awake.length; index++) {
+    const root = awake.items[index];
+    if (!isInBatch(engine, root)) continue;
+    const body = prepareMotion(engine, root);
+    engine.bodies.data[root + BODY.solverBody] = body;
+    if (engine.typeOf(root) === DYNAMIC) {
+      prepareDynamics(engine, root, body, gravity);
+      engine.solver.hasAdaptable ||= engine.solver.solverBodies[body + SOLVER_BODY.isInCrowd] === 0;
+    }
+    prepareTolerances(engine, root, body);
+    if (engine.bodies.data[root + BODY.unevenness] !== 0) prepareUneven(engine, root, body);
+  }
   const pending = engine.pendingForces.current();
   for (let index = 0; index < pending.length; index++) addPendingForce(engine, pending.items[index]);
 }
 
-function prepareBody(engine: Engine, root: BodyRow, gravity: Vector): void {
+/**
+ * The solver body by which the batch knows a root: 0 if that does not move. One of another batch gets a stand-in, which
+ * keeps the velocity that it began the tick with. `solverBodies` may be a new array afterwards.
+ */
+export function solverBodyInBatch(engine: Engine, root: BodyRow): SolverBodyRow {
+  const { solver } = engine;
+  const { data } = engine.bodies;
+  if (data[root + BODY.isAwake] === 0) return 0;
+  if (isInBatch(engine, root)) return data[root + BODY.solverBody] | 0;
+  const known = data[root + BODY.standIn] | 0;
+  const isCurrent = known >= solver.firstBody && known < solver.solverBodiesEnd;
+  if (isCurrent && solver.solverBodies[known + SOLVER_BODY.root] === root) return known;
+  const body = prepareMotion(engine, root);
+  data[root + BODY.standIn] = body;
+  solver.solverBodies[body + SOLVER_BODY.isStandIn] = 1;
+  prepareTolerances(engine, root, body);
+  for (let substep = 0; substep < solver.substep; substep++) {
+    advance(solver, body);
+    if (isTurnDue(solver, body)) applyTurn(engine, body);
+  }
+  return body;
+}
+
+function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   const body = engine.solver.addBody();
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  data[root + BODY.solverBody] = body;
-  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.stride; at++) solverBodies[body + at] = 0;
+  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.coldMotion; at++) solverBodies[body + at] = 0;
   solverBodies[body + SOLVER_BODY.root] = root;
+  solverBodies[body + SOLVER_BODY.island] = data[root + BODY.solverIsland];
+  solverBodies[body + SOLVER_BODY.isInCrowd] =
+    engine.solver.records[(data[root + BODY.solverIsland] | 0) + ISLAND.maxLevel] === 0 ? 1 : 0;
+  solverBodies[body + SOLVER_BODY.strain] = NO_STRAIN;
   solverBodies[body + SOLVER_BODY.sizeScale] = twoTo(-sizeExponent);
   solverBodies[body + SOLVER_BODY.gyrationRadius] = twoTo(sizeExponent + FIXED_BITS);
   solverBodies[body + SOLVER_BODY.topSpin] =
     maxAngularSpeedOf(engine, root) * twoTo(SUM_BITS - FIXED_BITS + sizeExponent);
   store(solverBodies, body + SOLVER_BODY.center, totalCenterOf(position, engine, root));
+  store(solverBodies, body + SOLVER_BODY.velocitySum, load(offset, data, root + BODY.travelRemainder));
   storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
   loadTwist(twist, data, root + BODY.velocity);
   store(solverBodies, body + SOLVER_BODY.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
   store(solverBodies, body + SOLVER_BODY.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
-  for (let at = 0; at < 6; at++) {
-    solverBodies[body + SOLVER_BODY.withoutContacts + at] = solverBodies[body + at];
-    solverBodies[body + SOLVER_BODY.moved + at] = round18(solverBodies[body + at]);
+  for (let at = body; at < body + 6; at++) {
+    solverBodies[at + SOLVER_BODY.withoutContacts] = solverBodies[at];
+    solverBodies[at + SOLVER_BODY.moved] = solverBodies[at + SOLVER_BODY.predicted] = round18(solverBodies[at]);
   }
-  if (engine.typeOf(root) === DYNAMIC) {
-    prepareDynamics(engine, root, body, gravity);
-    prepareSlender(engine, root, body);
-  }
-  if (data[root + BODY.unevenness] !== 0) prepareUneven(engine, root, body);
+  return body;
+}
+
+/** Only a root that is one round shape, about its centre of mass, has any. Its geometry must be placed. */
+export function symmetryOf(engine: Engine, root: BodyRow): number {
+  const { geometries, geometriesOfBody } = engine;
+  const geometry = geometriesOfBody.first(root);
+  if (geometry === 0 || geometriesOfBody.next(geometry) !== 0 || engine.childrenOfBody.first(root) !== 0)
+    return ASYMMETRIC;
+  const { rollingRadius, halfHeight } = geometries.attachment(geometry);
+  if (rollingRadius === 0) return ASYMMETRIC;
+  subtract(offset, load(offset, geometries.data, geometry + GEOMETRY.center), totalCenterOf(position, engine, root));
+  if (taxicabLength(offset) > MAX_ROUNDED_OFFSET) return ASYMMETRIC;
+  return halfHeight === 0 ? SPHERICAL : AXIAL;
+}
+
+/** Sets how far a body may turn, or leave its predicted path, before it is collided again. See recollide.ts. */
+function prepareTolerances(engine: Engine, root: BodyRow, body: SolverBodyRow): void {
+  const { geometries, geometriesOfBody } = engine;
+  const { solverBodies, substepRate } = engine.solver;
+  // Of two bodies that each keep within half of their own half width, neither can pass the other's middle unseen.
+  let thickness = engine.childrenOfBody.first(root) === 0 ? MAX_MOVING_WIDTH : 4 * MAX_SLOP;
+  for (let geometry = geometriesOfBody.first(root); geometry !== 0; geometry = geometriesOfBody.next(geometry))
+    thickness = Math.min(thickness, geometries.attachment(geometry).thickness);
+  solverBodies[body + SOLVER_BODY.thickness] = thickness;
+
+  solverBodies[body + SOLVER_BODY.maxDeviation] = shift(thickness * substepRate, 1 / 2);
+
+  const symmetry = symmetryOf(engine, root);
+  const at = geometriesOfBody.first(root) + GEOMETRY.axes + 3;
+  solverBodies[body + SOLVER_BODY.symmetry] = symmetry;
+  if (symmetry === AXIAL) store(solverBodies, body + SOLVER_BODY.axis, load(offset, geometries.data, at));
+  const { x, y, z } = load(sqrtInverse, solverBodies, body + SOLVER_BODY.sqrtInverseInertia);
+  const min = Math.min(x, y, z);
+  const spread = Math.max(x, y, z) - min;
+  const angle =
+    spread * MAX_UNSEEN_TURN <= min * MAX_INERTIA_LAG ? MAX_UNSEEN_TURN : divide(min * MAX_INERTIA_LAG, spread);
+  const leeway = solverBodies[body + SOLVER_BODY.isInCrowd] === 0 ? 1 : CROWD_LEEWAY;
+  const turn = shift(leeway * angle * substepRate, 1 / solverBodies[body + SOLVER_BODY.sizeScale]);
+  solverBodies[body + SOLVER_BODY.maxTurned] = symmetry === SPHERICAL ? NO_LIMIT : turn;
 }
 
 function prepareDynamics(
@@ -109,13 +215,8 @@ function prepareDynamics(
     body + SOLVER_BODY.inverseMass,
     clearLocked(set(acceleration, inverseMass, inverseMass, inverseMass), locks),
   );
-  writeInverseInertia(
-    solverBodies,
-    body + SOLVER_BODY.inverseInertia,
-    data,
-    root,
-    loadQuaternion(rotation, data, root + BODY.rotation),
-  );
+  store(solverBodies, body + SOLVER_BODY.sqrtInverseInertia, load(sqrtInverse, data, root + BODY.sqrtInverseInertia));
+  writeSolverInertia(solverBodies, body, data);
   if (gravityScale === FIXED_ONE) copy(acceleration, gravity);
   else scaleByRatio(acceleration, gravity, gravityScale, FIXED_ONE);
   store(solverBodies, body + SOLVER_BODY.acceleration, clearLocked(acceleration, locks));
@@ -134,9 +235,9 @@ function prepareDynamics(
 function addPendingForce(engine: Engine, row: ForceRow): void {
   const member = engine.bodies.find(engine.forces.get(row, FORCE.bodyId));
   const root = engine.rootOf(member);
+  if (engine.typeOf(root) !== DYNAMIC || !isInBatch(engine, root)) return;
   const body = solverBodyOf(engine, root);
   const { solverBodies, substepRate } = engine.solver;
-  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) return;
   solverBodies[body + SOLVER_BODY.isPushed] = 1;
   const sizeExponent = engine.bodies.link(root, BODY.sizeExponent);
   set(twist.linear, 0, 0, 0);
@@ -176,19 +277,16 @@ export function solvedTwist(out: Twist, engine: Engine, body: SolverBodyRow): Tw
   return clampVelocity(out, engine, root);
 }
 
-export function storeBodies(engine: Engine): void {
-  for (let body = SOLVER_BODY.stride; body < engine.solver.solverBodiesEnd; body += SOLVER_BODY.stride)
-    storeBody(engine, body);
-}
-
-function storeBody(engine: Engine, body: SolverBodyRow): void {
-  const { solverBodies, substepRate } = engine.solver;
+export function storeBody(engine: Engine, body: SolverBodyRow): void {
+  const { solverBodies, travelDivisor } = engine.solver;
   const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   const data = engine.bodies.edit(root);
   for (let at = 0; at < 7; at++) data[root + BODY.previousPosition + at] = data[root + BODY.position + at];
   storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, body));
   storeQuaternion(data, root + BODY.rotation, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
-  divideBy(position, load(position, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
+  const { x, y, z } = divideBy(position, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
+  set(offset, offset.x - x * travelDivisor, offset.y - y * travelDivisor, offset.z - z * travelDivisor);
+  store(data, root + BODY.travelRemainder, offset);
   add(position, position, load(offset, solverBodies, body + SOLVER_BODY.center));
   if (!isZero(load(offset, data, root + BODY.totalCenter)))
     subtract(position, position, rotate(offset, setAxes(axes, rotation), offset));

@@ -1,18 +1,28 @@
 // Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
+
 import { NEAR } from '../collision/near-contacts.js';
 import { startsBatch } from '../collision/prefetch.js';
 import { storeContacts } from '../constraints/contact/store.js';
 import { fetchNear } from '../constraints/prefetch.js';
+import { SOLVER_BODY } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
-import { storeBodies } from './bodies.js';
+import { storeBody } from './bodies.js';
 import { updateTouching } from './contact-events.js';
+import { keepRecollisions } from './revert.js';
+import { storeLevel } from './strain.js';
 
 export function storeResults(engine: Engine): void {
+  const { solver } = engine;
+  keepRecollisions(engine);
   storeContacts(engine);
   const { data: near, end } = engine.near;
   for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
     if (startsBatch(index)) fetchNear(engine, index);
     updateTouching(engine, near[at + NEAR.contact]);
   }
-  storeBodies(engine);
+  for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (solver.solverBodies[body + SOLVER_BODY.isStandIn] !== 0) continue;
+    storeLevel(engine, solver.solverBodies[body + SOLVER_BODY.root] | 0, body);
+    storeBody(engine, body);
+  }
 }

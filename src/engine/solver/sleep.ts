@@ -262,3 +262,13 @@ function deactivateContacts(engine: Engine): void {
     if (isIdle(engine, active.items[index])) engine.activeContacts.delete(active.items[index]);
   engine.mayHaveIdleContacts = false;
 }
+
+/** Wakes what the last solve has pressed on, and says whether the tick must be solved again. */
+export function wakePressed(engine: Engine): boolean {
+  const { pressedPairs, isRejected } = engine.solver;
+  for (let index = 0; index < pressedPairs.length; index++) {
+    const root = engine.rootOf(pressedPairs.items[index]);
+    if (isAsleep(engine, root)) wake(engine, root);
+  }
+  return isRejected;
+}

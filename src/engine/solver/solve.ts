@@ -1,33 +1,104 @@
-// The sub-stepped solver with soft constraints (Soft Step), after Erin Catto's "Solver2D" and Box2D v3. Every constraint is
-// prepared, warm started, solved with its bias, relaxed without it, and stored. Only storing changes state: see results.ts.
-import { prepareContacts } from '../constraints/contact/prepare.js';
+// The sub-stepped solver with soft constraints (Soft Step), after Erin Catto's "Solver2D" and Box2D v3. Islands that take
+// the same number of sub-steps are solved as one batch. A solve can be taken back: see `revertRecollisions`.
+import { load, Vector } from '../../fixed/vector.js';
+import { relistContacts } from '../collision/narrow-phase.js';
+import { NEAR } from '../collision/near-contacts.js';
+import { startsBatch } from '../collision/prefetch.js';
+import { MAX_SUBSTEP_LEVEL } from '../constants.js';
+import { prepareContact } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
 import { prepareJointIslands } from '../constraints/joint/joint-islands.js';
-import { prepareJoints } from '../constraints/joint/prepare.js';
+import { prepareJoint } from '../constraints/joint/prepare.js';
 import { relaxJoints, solveJoints } from '../constraints/joint/solve.js';
 import { warmStartJoints } from '../constraints/joint/warm-start.js';
+import { fetchForPreparing } from '../constraints/prefetch.js';
+import { isSolvedInBatch, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
-import { prepareBodies } from './bodies.js';
-import { integratePositions, integrateVelocities } from './integrate.js';
-import { applyRestitution } from './restitution.js';
+import { JOINT } from '../joint-table.js';
+import { prepareBodies, solverBodyInBatch } from './bodies.js';
+import { resolveImpacts } from './impacts.js';
+import { findDeviating, integratePositions, integrateVelocities } from './integrate.js';
+import { formIslands, joinPressedOutsiders, noteIfOutside } from './islands.js';
+import { recollideDeviating, recollideTurned } from './recollide.js';
+import { revertRecollisions } from './revert.js';
+import { measureStrain } from './strain.js';
 
+/** Bodies that are knocked into each other by ordinary contacts are followed this far within one sub-step. */
+const MAX_RECOLLISION_ROUNDS = 4;
+
+const centerA = new Vector();
+const centerB = new Vector();
+
+/** If `solver.isRejected` is set afterwards, it has pressed on a sleeper, and the tick must be collided and solved again. */
 export function solve(engine: Engine): void {
-  const { solver, substeps } = engine;
+  const { solver } = engine;
+  do {
+    revertRecollisions(engine);
+    solver.clear(engine.newStamp());
+    const levels = formIslands(engine);
+    // The fine batches are the small ones, so a rejection mostly comes before the bulk of the work.
+    for (let level = MAX_SUBSTEP_LEVEL; level >= (solver.isRejected ? 1 : 0); level--)
+      if (((levels >> level) & 1) !== 0) solveBatch(engine, level);
+  } while (solver.isRejected && !solver.hasPressedSleeper);
+  if (!solver.isRejected) relistContacts(engine, solver.changedContacts);
+}
+
+function solveBatch(engine: Engine, level: number): void {
+  const { solver } = engine;
+  solver.beginBatch(level, engine.substeps, engine.substepRate);
   prepareBodies(engine);
   prepareJointIslands(engine);
   prepareContacts(engine);
   prepareJoints(engine);
-  for (let substep = 0; substep < substeps; substep++) {
-    const age = 2 * substep + 1;
-    // This also warm starts the contacts.
-    integrateVelocities(solver, substep === 0);
-    warmStartJoints(solver);
-    solveContacts(engine, age);
-    // Joints are solved last, so that what crushes a machine sinks into it rather than tearing it apart.
-    solveJoints(solver);
-    integratePositions(engine, substep === substeps - 1, age);
-    relaxJoints(engine);
-    relaxContacts(engine, substep === substeps - 1 ? LAST_RELAX : RELAX, age);
+  while (solver.substep < solver.substeps) solveSubstep(engine);
+  measureStrain(engine);
+  joinPressedOutsiders(engine);
+}
+
+/** Velocity Verlet with constraints (RATTLE; Andersen, 1983): half of the forces, a solve, the move, the rest, a solve. */
+function solveSubstep(engine: Engine): void {
+  const { solver } = engine;
+  const age = 2 * solver.substep;
+  resolveImpacts(engine);
+  // This also warm starts the contacts.
+  integrateVelocities(solver);
+  warmStartJoints(solver);
+  solveContacts(engine, solver.firstContact, age + 1);
+  // Joints are solved last, so that what crushes a machine sinks into it rather than tearing it apart.
+  solveJoints(solver);
+  for (let round = 0; findDeviating(engine) && round < MAX_RECOLLISION_ROUNDS; round++)
+    solveContacts(engine, recollideDeviating(engine), age + 1);
+  integratePositions(engine);
+  solver.substep++;
+  recollideTurned(engine);
+  relaxJoints(engine);
+  relaxContacts(engine, solver.substep === solver.substeps ? LAST_RELAX : RELAX, age + 2);
+}
+
+function prepareContacts(engine: Engine): void {
+  const { data: near, end } = engine.near;
+  for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
+    if (startsBatch(index) && engine.solver.level === 0) fetchForPreparing(engine, index);
+    const rootA = near[at + NEAR.rootA];
+    const rootB = near[at + NEAR.rootB];
+    if (near[at + NEAR.manifoldCount] === 0 || rootA === rootB || !isSolvedInBatch(engine, rootA, rootB)) continue;
+    const bodyA = solverBodyInBatch(engine, rootA);
+    const bodyB = solverBodyInBatch(engine, rootB);
+    noteIfOutside(engine, near[at + NEAR.contact], rootA, rootB);
+    load(centerA, engine.solver.solverBodies, bodyA + SOLVER_BODY.center);
+    load(centerB, engine.solver.solverBodies, bodyB + SOLVER_BODY.center);
+    prepareContact(engine, near[at + NEAR.contact], bodyA, bodyB, centerA, centerB, 0);
   }
-  applyRestitution(engine);
+}
+
+function prepareJoints(engine: Engine): void {
+  const { joints } = engine;
+  const active = engine.activeJoints.current();
+  for (let index = 0; index < active.length; index++) {
+    const joint = active.items[index];
+    const rootA = joints.link(joint, JOINT.bodyA);
+    const rootB = joints.link(joint, JOINT.bodyB);
+    if (isSolvedInBatch(engine, rootA, rootB))
+      prepareJoint(engine, joint, solverBodyInBatch(engine, rootA), solverBodyInBatch(engine, rootB));
+  }
 }

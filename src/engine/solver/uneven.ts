@@ -7,8 +7,9 @@ import { load, set, shiftBy, store, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { UNEVEN_DRAG, UNEVEN_GRAVITY, UNEVEN_SPIN_DRAG, writeInverseInertia } from '../bodies/dynamics.js';
 import { FIXED_BITS } from '../constants.js';
+import { cappedShift } from '../constraints/joint/arithmetic.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
-import { round18, SOLVER_BODY, SUM_BITS, saturated } from '../constraints/solver-body.js';
+import { round18, SOLVER_BODY, SUM_BITS, saturate, saturated } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
@@ -35,21 +36,40 @@ export function prepareUneven(engine: Engine, root: BodyRow, body: SolverBodyRow
   const { data } = engine.bodies;
   for (let at = 0; at < BODY.stride; at++) records[record + at] = data[root + at];
   store(records, record + GRAVITY, engine.gravity(gravity));
+  // The row's dampers and moment are those of a whole sub-step of the longest kind.
+  const { level } = engine.solver;
+  records[record + BODY.gravityMomentExponent] -= level + 1;
+  for (let axis = 0; axis < 4; axis++) {
+    const at = record + (axis < 3 ? BODY.spinDragSoftness + axis : BODY.dragSoftness);
+    records[at] = Math.max(cappedShift(records[at], level, twoTo(50)), records[at]);
+  }
   solverBodies[body + SOLVER_BODY.uneven] = record;
   if (data[root + BODY.unevenness] & UNEVEN_DRAG) solverBodies[body + SOLVER_BODY.damping] = 0;
   if (data[root + BODY.unevenness] & UNEVEN_SPIN_DRAG) solverBodies[body + SOLVER_BODY.damping + 1] = 0;
 }
 
-/** Applies one sub-step of what the means leave out. */
-export function accelerateUneven({ solverBodies, records }: SolverMemory, body: SolverBodyRow): void {
+/** Sets `axes` and `inertia` for a body as it is now, and returns its record. */
+function loadUneven({ solverBodies, records }: SolverMemory, body: SolverBodyRow): number {
   const record = solverBodies[body + SOLVER_BODY.uneven] | 0;
-  const unevenness = records[record + BODY.unevenness] | 0;
-  // A torque that lagged behind the rotation would feed a swing.
   setAxes(axes, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
   // Joints may have added inertia, and must balance the torque on the body as they see it.
-  if (solverBodies[body + SOLVER_BODY.isJointed] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
+  if (solverBodies[body + SOLVER_BODY.bodyPose] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
   else for (let entry = 0; entry < 9; entry++) inertia[entry] = solverBodies[body + SOLVER_BODY.inverseInertia + entry];
-  if (unevenness & UNEVEN_GRAVITY) applyGravityTorque(solverBodies, body, records, record, axes, inertia);
+  return record;
+}
+
+/** Applies half a sub-step of gravity's torque. Each half is that of its own rotation: one that lagged would feed a swing. */
+export function applyUnevenGravity(solver: SolverMemory, body: SolverBodyRow): void {
+  const { solverBodies, records } = solver;
+  if ((records[(solverBodies[body + SOLVER_BODY.uneven] | 0) + BODY.unevenness] & UNEVEN_GRAVITY) === 0) return;
+  applyGravityTorque(solverBodies, body, records, loadUneven(solver, body), axes, inertia);
+}
+
+/** Applies one sub-step of the damping that the means leave out. */
+export function dampUneven(solver: SolverMemory, body: SolverBodyRow): void {
+  const { solverBodies, records } = solver;
+  const record = loadUneven(solver, body);
+  const unevenness = records[record + BODY.unevenness] | 0;
   if (unevenness & UNEVEN_DRAG) {
     rotate(arm, axes, load(arm, records, record + BODY.dragArm));
     for (let axis = 0; axis < 3; axis++) {
@@ -94,11 +114,10 @@ function addVelocity(
   for (let axis = 0; axis < 3; axis++) {
     const part = axis === 0 ? invMassJt.x : axis === 1 ? invMassJt.y : invMassJt.z;
     const change = nearest(saturated(exact(part * factor) * twoTo(exponent)));
-    solverBodies[start + axis] = saturated(solverBodies[start + axis] + change);
-    solverBodies[start + axis + SOLVER_BODY.withoutContacts] = saturated(
-      solverBodies[start + axis + SOLVER_BODY.withoutContacts] + change,
-    );
+    solverBodies[start + axis] += change;
+    solverBodies[start + axis + SOLVER_BODY.withoutContacts] += change;
   }
+  saturate(solverBodies, start);
 }
 
 function applyGravityTorque(
@@ -139,10 +158,11 @@ function damp(
   const inertiaExponent = records[(solverBodies[body + SOLVER_BODY.uneven] | 0) + BODY.inertiaExponent] | 0;
   const spin = body + SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
   let speed =
-    round18(solverBodies[spin]) * jacobian.x +
-    round18(solverBodies[spin + 1]) * jacobian.y +
-    round18(solverBodies[spin + 2]) * jacobian.z;
-  if (axis !== NO_AXIS) speed += round18(solverBodies[body + SOLVER_BODY.withoutContacts + axis]) * FIXED_ONE;
+    round18(saturated(solverBodies[spin])) * jacobian.x +
+    round18(saturated(solverBodies[spin + 1])) * jacobian.y +
+    round18(saturated(solverBodies[spin + 2])) * jacobian.z;
+  if (axis !== NO_AXIS)
+    speed += round18(saturated(solverBodies[body + SOLVER_BODY.withoutContacts + axis])) * FIXED_ONE;
   if (speed === 0) return;
   applyInverseInertia(invMassJt, inertia, jacobian);
   // The power of two in which softness and K are counted.

@@ -23,7 +23,7 @@ export function moveAgainstEachOther(
   firstRoot: BodyRow,
   secondRoot: BodyRow,
 ): boolean {
-  deepestPointOf(point, engine, contact, nearestManifold(engine, contact));
+  deepestPointOf(point, engine, nearestManifold(engine, contact));
   twistAt(first, engine, firstRoot, point);
   twistAt(second, engine, secondRoot, point);
   return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_SUPPORT_SPEED;

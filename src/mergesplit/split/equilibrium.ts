@@ -8,6 +8,7 @@
 import { clamp, FIXED_ONE, roundFixed } from '../../fixed/rounding.js';
 import {
   add,
+  capLength,
   copy,
   crossFixed,
   crossUnit,
@@ -17,16 +18,19 @@ import {
   scaleByRatio,
   shiftBy,
   store,
+  subtract,
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
-import { divide, hypotenuse } from '../../fixed/wide.js';
+import { divide, hypotenuse, multiplyFixed } from '../../fixed/wide.js';
 import { grown } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 import { MAX_EQUILIBRIUM_ITERATIONS, STALL_ITERATIONS } from '../tuning.js';
-import type { SupportContact } from './support-contacts.js';
+import type { SupportContact, SupportSet } from './support-contacts.js';
 
 const WRENCH = 6;
+/** In half reaches of the body that bears it. */
+const MAX_STOREY_ARM = 64 * FIXED_ONE;
 /** The unknown force at one point. It has three rows of J: the normal, then two tangents. A step is 1 / |row|². */
 const REACTION = layout({
   rows: 3 * WRENCH,
@@ -44,6 +48,8 @@ const firstTangent = new Vector();
 const secondTangent = new Vector();
 const force = new Vector();
 const moment = new Vector();
+const earlierForce = new Vector();
+const earlierTorque = new Vector();
 
 export class EquilibriumTest {
   private reactions = new Float64Array(16 * REACTION.stride);
@@ -68,6 +74,28 @@ export class EquilibriumTest {
       add(this.force, this.force, force);
       add(this.torque, this.torque, crossFixed(moment, point.arm, force));
     }
+  }
+
+  /** Adds a share of what one body's forces leave over of its weight, as a load on a body that bears it, or on itself. */
+  addImbalance(from: SupportSet, on: SupportSet, share: number): void {
+    if (from.isRubble) return;
+    copy(earlierForce, this.force);
+    copy(earlierTorque, this.torque);
+    moveAlong(this.force, ZERO, from.down, from.weight);
+    copy(this.torque, ZERO);
+    for (let index = 0; index < from.count; index++) this.addLoad(from.list[index]);
+    for (let index = 0; index < from.count; index++) {
+      // Friction against twisting bears what is left about a normal.
+      const { normal, normalForce, pointCount } = from.list[index];
+      if (normalForce > 0 && pointCount > 1) moveAlong(this.torque, this.torque, normal, -dotUnit(this.torque, normal));
+    }
+    const exponent = from.exponent - on.exponent;
+    shiftBy(force, scaleByRatio(force, this.force, share, FIXED_ONE), exponent);
+    shiftBy(moment, scaleByRatio(moment, this.torque, multiplyFixed(from.halfReach, share), on.halfReach), exponent);
+    add(this.force, earlierForce, force);
+    add(this.torque, earlierTorque, moment);
+    scaleByRatio(direction, subtract(direction, from.center, on.center), FIXED_ONE, on.halfReach);
+    add(this.torque, this.torque, crossFixed(moment, capLength(direction, MAX_STOREY_ARM), force));
   }
 
   /**

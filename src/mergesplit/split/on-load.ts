@@ -71,6 +71,7 @@ export class LoadSplitter {
     for (let solverBody = SOLVER_BODY.stride; solverBody < solverBodiesEnd; solverBody += SOLVER_BODY.stride) {
       // A search may move the solver bodies.
       const root: BodyRow = engine.solver.solverBodies[solverBody + SOLVER_BODY.root] | 0;
+      if (engine.solver.solverBodies[solverBody + SOLVER_BODY.isStandIn] !== 0) continue;
       if (state.hasAutomaticChildren(root) && releaseOverloaded(state, root, solvedTwist(twist, engine, solverBody)))
         hasSplit = true;
     }
@@ -102,7 +103,8 @@ export class LoadSplitter {
   /** Compares a solved contact's impulse with the one that its child was last balanced with. */
   private checkImpulse(state: MergeState, constraint: number, child: BodyRow, other: BodyRow): void {
     const { engine } = state;
-    const { records, substepRate } = engine.solver;
+    const { records } = engine.solver;
+    const { substepRate } = engine;
     const { data } = engine.patches;
     const contact: ContactRow = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
     const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;

@@ -226,6 +226,8 @@ export class SupportSet {
   body: BodyRow = 0;
   readonly rootPose = new Pose();
   readonly center = new Vector();
+  /** Forces are impulses on a mass of 2^exponent. */
+  exponent = 0;
   /** m: the unit of arms. */
   halfReach = 0;
   readonly down = new Vector();
@@ -315,6 +317,7 @@ export class SupportSet {
       if (size > 0) top = Math.max(top, bitLength(size) + exponent);
     }
     const exponent = top + bitLength(this.count) - FORCE_BITS;
+    this.exponent = exponent;
     this.weight = shift(weight, twoTo(weightExponent - exponent));
     for (let index = 0; index < this.count; index++) this.list[index].changeUnit(exponent, FULL_STRENGTH);
   }

@@ -74,10 +74,13 @@ export class TiltTest {
     crossUnit(this.along, worldDown, across);
     this.apparentGravity = apparentGravity;
     equilibrium.clear();
+    // A body that still rocked as it merged has forces that do not quite balance. What they leave over is part of the load.
+    equilibrium.addImbalance(supports, supports, FIXED_ONE);
     copy(weightCenter, ZERO);
     this.weight = supports.weight;
     for (let index = 0; index < supports.count; index++) {
       const support = supports.list[index];
+
       if (!supports.liesOn(support)) {
         // What pushes it from the side goes on pushing when it gives way.
         if (support.kind === FREE && !supports.isRubble && !supports.standsOn(support)) continue;
@@ -93,7 +96,11 @@ export class TiltTest {
       if (carried === 0) continue;
       const rise = supports.isRubble
         ? 0
-        : multiplyDivide(riseOver(state, supports, support, apparentGravity), FIXED_ONE, supports.halfReach);
+        : multiplyDivide(
+            riseOver(equilibrium, state, supports, support, apparentGravity),
+            FIXED_ONE,
+            supports.halfReach,
+          );
       moveAlong(middle, centerOfPressure(middle, support), worldDown, -Math.min(rise, MAX_RISE));
       this.weight += carried;
       add(
@@ -119,7 +126,9 @@ export class TiltTest {
   holds(tilt: Vector): boolean {
     if (length(tilt) > this.supports.avalancheTilt) return false;
     scaleByRatio(force, tilt, this.weight, FIXED_ONE);
-    return this.equilibrium.holds(force, crossFixed(torque, this.weightCenter, force), this.supports.tolerance);
+    const { equilibrium } = this;
+    add(torque, crossFixed(torque, this.weightCenter, force), equilibrium.torque);
+    return equilibrium.holds(add(force, force, equilibrium.force), torque, this.supports.tolerance);
   }
 
   /** The most that a support may be asked to push. What only stands beside the body could itself be pushed away. */

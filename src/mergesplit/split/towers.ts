@@ -6,7 +6,7 @@ import { isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
 import type { Engine } from '../../engine/engine.js';
 import type { BodyRow } from '../../engine/tables.js';
 import { BODY } from '../../engine/tables.js';
-import { clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { add, copy, dotUnit, moveAlong, normalize, scaleByRatio, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
@@ -14,6 +14,7 @@ import { isAutomaticChild } from '../groups/clusters.js';
 import type { MergeState } from '../state.js';
 import { MARGIN } from '../state.js';
 import { FLAT_COSINE, MAX_STOREYS, MIN_HEAP_NEIGHBORS, MIN_STOREY_SHARE } from '../tuning.js';
+import type { EquilibriumTest } from './equilibrium.js';
 import { liesUnder, marginOf } from './margins.js';
 import { FIRM, MERGED } from './rubble.js';
 import { type SupportContact, SupportSet } from './support-contacts.js';
@@ -49,15 +50,31 @@ function heaviestRiderOf(owner: SupportSet): SupportContact | undefined {
   return heaviest;
 }
 
-/** m above a support contact at which the weight on it acts. Only a face passes on a tower's leverage; a point cannot. */
-export function riseOver(state: MergeState, base: SupportSet, lowest: SupportContact, apparentGravity: number): number {
+/**
+ * m above a support contact at which the weight on it acts. Only a face passes on a tower's leverage; a point cannot.
+ * What each storey's forces leave over is added to `load`, as it comes down to the base once the tower is still.
+ */
+export function riseOver(
+  load: EquilibriumTest,
+  state: MergeState,
+  base: SupportSet,
+  lowest: SupportContact,
+  apparentGravity: number,
+): number {
+  // Of a storey's load, that which comes down through `lowest`.
+  let passed = FIXED_ONE;
+  let owner = base;
   let support: SupportContact | undefined = lowest;
   let depth = depthOf(lowest, base, base);
   let rise = 0;
   // Of the tower's weight, that which lies above `support`.
   let share = FIXED_ONE;
   for (let storey = 0; storey < MAX_STOREYS && support.isFace && support.kind === MERGED; storey++) {
-    upper.survey(state, support.other, base.down, apparentGravity);
+    const carried = shift(owner.downForceOf(support), twoTo(owner.exponent - base.exponent));
+    owner = upper.survey(state, support.other, base.down, apparentGravity);
+    const borne = shift(upper.borneWeight, twoTo(upper.exponent - base.exponent));
+    if (carried < borne) passed = multiplyDivide(passed, Math.max(carried, 0), borne);
+    load.addImbalance(upper, base, passed);
     const centerDepth = dotUnit(subtract(term, upper.center, base.center), base.down);
     rise += multiplyFixed(Math.max(depth - centerDepth, 0), share);
     support = heaviestRiderOf(upper);

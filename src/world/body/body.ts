@@ -157,7 +157,7 @@ export class Body extends Handle {
     this.#ticket.run('setVelocity', velocity);
   }
 
-  /** rad/s, up to 45° a sub-step. */
+  /** rad/s, up to 8,192, and no faster than takes its rim to 400 m/s. */
   setAngularVelocity(angularVelocity: Vec3Like): void {
     this.#ticket.run('setAngularVelocity', angularVelocity);
   }

@@ -5,7 +5,7 @@ import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { clampVelocity, storeTwist, Twist } from '../../engine/bodies/motion.js';
 import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
-import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_TURN } from '../../engine/constants.js';
+import { MAX_ANGULAR_SPEED, MAX_BODIES, MAX_SPEED } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
@@ -30,14 +30,9 @@ import {
 } from './options.js';
 
 /** A velocity or a spin in its stored format. One past the cap is refused, but for what rounding a capped one can add. */
-export function toMotion(
-  engine: Engine,
-  type: number,
-  field: 'velocity' | 'angularVelocity',
-  parts: readonly number[],
-): Vector {
+export function toMotion(type: number, field: 'velocity' | 'angularVelocity', parts: readonly number[]): Vector {
   const motion = toVector(parts);
-  const [limit, unit] = field === 'velocity' ? [MAX_SPEED, 'm/s'] : [MAX_SUBSTEP_TURN * engine.substepRate, 'rad/s'];
+  const [limit, unit] = field === 'velocity' ? [MAX_SPEED, 'm/s'] : [MAX_ANGULAR_SPEED, 'rad/s'];
   const size = length(motion);
   if (type === STATIC && size > 0)
     throw new CairnError('invalid-argument', `A static body cannot be given ${field}: make it kinematic.`);
@@ -83,8 +78,8 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   const givenMass = options.mass === undefined ? undefined : options.mass * KILOGRAM;
   const properties = measureBody(type, pieces, givenMass, options.centerOfMass && toVector(options.centerOfMass));
   const twist = new Twist();
-  Object.assign(twist.linear, toMotion(engine, type, 'velocity', options.velocity ?? [0, 0, 0]));
-  Object.assign(twist.angular, toMotion(engine, type, 'angularVelocity', options.angularVelocity ?? [0, 0, 0]));
+  Object.assign(twist.linear, toMotion(type, 'velocity', options.velocity ?? [0, 0, 0]));
+  Object.assign(twist.angular, toMotion(type, 'angularVelocity', options.angularVelocity ?? [0, 0, 0]));
 
   const body = addBodyRow(engine);
   const { data } = engine.bodies;

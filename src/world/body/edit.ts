@@ -68,7 +68,7 @@ function setOneMotion(
 ): void {
   const twist = twistOf(new Twist(), engine, body);
   const part = field === 'velocity' ? twist.linear : twist.angular;
-  const wanted = toMotion(engine, engine.typeOf(body), field, value);
+  const wanted = toMotion(engine.typeOf(body), field, value);
   if (equals(shiftBy(new Vector(), part, -12), toVector(value))) return;
   copy(part, wanted);
   setMotion(merging, body, twist);

@@ -3,7 +3,14 @@
 // nothing, so a caller's options and a replay's commands go through the same checks.
 
 import { KILOGRAM } from '../../engine/bodies/limits.js';
-import { MAX_BODY_KG, MAX_FIXED_WIDTH, MAX_SPEED, MIN_BODY_KG, WORLD_LIMIT } from '../../engine/constants.js';
+import {
+  MAX_ANGULAR_SPEED,
+  MAX_BODY_KG,
+  MAX_FIXED_WIDTH,
+  MAX_SPEED,
+  MIN_BODY_KG,
+  WORLD_LIMIT,
+} from '../../engine/constants.js';
 import { BODY, GEOMETRY, ROTATION_LOCKS, TRANSLATION_LOCKS } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import type { Real } from '../../fixed/public/types.js';
@@ -108,8 +115,8 @@ export type BodyOptionName = Exclude<keyof BodyOptions, keyof MaterialOptions | 
 export const BODY_TYPES = ['dynamic', 'kinematic', 'static'] as const;
 export const MERGE_OPTIONS = ['any', 'static', 'never'] as const;
 
-/** rad/s: more than 45° a sub-step at any tick rate. The exact limit is checked when the world is known. */
-const MAX_SPIN = 400;
+/** rad/s, on each axis. The size is checked when the body is made. */
+const MAX_SPIN = MAX_ANGULAR_SPEED / FIXED_ONE + 1;
 
 export type ReadBy<Readers extends Record<string, Reader<unknown>>> = {
   [Name in keyof Readers]?: ReturnType<Readers[Name]>;

@@ -2,7 +2,7 @@
 
 import { linkJoint } from '../../engine/bodies/joint-links.js';
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
-import { MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../../engine/constants.js';
+import { FIXED_BITS, MAX_FIXED_WIDTH, MAX_MOVING_WIDTH } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { JOINT, JOINT_TYPE } from '../../engine/joint-table.js';
 import { nextId } from '../../engine/lifecycle/bodies.js';
@@ -11,7 +11,7 @@ import type { BodyRow, JointRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC, WORLD } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Axes, Pose, relativePose, rotationOfAxes, storePose } from '../../fixed/pose.js';
-import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
+import { FIXED_ONE, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import {
   copy,
   crossUnit,
@@ -41,6 +41,8 @@ import type { JointData } from './options.js';
 
 /** An anchor may lie this many radii of gyration from a dynamic body's centre, which keeps K under 2^53. */
 const MAX_LEVER = 8192;
+/** A needle's radius of gyration about its length counts as at least its size ÷ this. */
+const MAX_SLENDERNESS = 1024;
 /** The sine of 3°: how far a suspension may lean from a right angle with its axle. */
 const MAX_LEAN = UNIT_ONE / 19;
 
@@ -78,7 +80,10 @@ function axesOf(engine: Engine, { type, axis, suspensionAxis }: JointData, ancho
 /** The joint's frame as seen from a body. */
 function frameIn(engine: Engine, body: BodyRow, field: string, anchor: Vector, axes: Axes): Pose {
   const distance = length(subtract(new Vector(), anchor, centerOf(new Vector(), engine, body)));
-  const lever = Math.min(MAX_LEVER * engine.bodies.get(body, BODY.smallestGyrationRadius), 2 * MAX_MOVING_WIDTH);
+
+  const size = twoTo(engine.bodies.get(body, BODY.sizeExponent) + FIXED_BITS);
+  const radius = Math.max(engine.bodies.get(body, BODY.smallestGyrationRadius), size / MAX_SLENDERNESS);
+  const lever = Math.min(MAX_LEVER * radius, 2 * MAX_MOVING_WIDTH);
   const farthest = engine.typeOf(body) === DYNAMIC ? lever : 2 * MAX_FIXED_WIDTH;
   if (distance > farthest && engine.typeOf(body) !== STATIC) {
     const [most, found] = [farthest, distance].map((size) => Number((size / FIXED_ONE).toPrecision(4)));

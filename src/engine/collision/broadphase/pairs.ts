@@ -11,7 +11,7 @@ import type { BodyRow, GeometryRow } from '../../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
 import { queryBVH, type Region } from './bvh.js';
-import { CargoSweep, followCargo, followProxies } from './proxies.js';
+import { CargoSweep, followCargo, followProxies, widenProxy } from './proxies.js';
 import { OBBRegion, TerrainRegion } from './regions.js';
 
 const nearby = new IntList<GeometryRow>();
@@ -83,12 +83,30 @@ function pairGeometry(engine: Engine, geometry: GeometryRow): void {
 }
 
 /** Cargo moves against everything else whenever its parent does, so this runs at each tick, and as it falls asleep. */
-export function pairCargo(engine: Engine, root: BodyRow): void {
-  queryWorld(engine, ownCargo.set(engine, root).bounds);
+export function pairCargo(engine: Engine, root: BodyRow, furtherMargin = 0): void {
+  ownCargo.set(engine, root).margin += furtherMargin;
+  queryWorld(engine, ownCargo.bounds.grow(furtherMargin));
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
     if (item > 0) pairWithCargo(engine, item, root, ownCargo);
     else if (item !== -root) pairCargoes(engine, root, ownCargo, -item);
+  }
+}
+
+/** Pairs a root's own geometry with all that lies on a path which it has taken within the tick. */
+export function pairAlong(engine: Engine, geometry: GeometryRow, path: AABB): void {
+  const root = engine.rootOf(engine.bodyOf(geometry));
+  widenProxy(engine, geometry, path);
+  queryWorld(engine, path);
+  for (let index = 0; index < nearby.length; index++) {
+    const item = nearby.items[index];
+    if (item > 0) pairUp(engine, geometry, item);
+    if (item > 0 || item === -root) continue;
+    ownCargo.set(engine, -item);
+    path.enclose(axisAligned.position, halfExtents);
+    obbRegion.set(ownCargo.pose, axisAligned, halfExtents, negate(travel, ownCargo.travel), ownCargo.margin);
+    queryBVH(nearbyCargo, engine.nodes, engine.bodies.link(-item, BODY.cargoTree), obbRegion);
+    for (let place = 0; place < nearbyCargo.length; place++) pairUp(engine, geometry, nearbyCargo.items[place]);
   }
 }
 

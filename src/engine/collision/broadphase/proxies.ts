@@ -4,7 +4,7 @@ import { loadPose, Pose } from '../../../fixed/pose.js';
 import { divideBy, load, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
 import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/placement.js';
-import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS } from '../../constants.js';
+import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS, WORLD_LIMIT } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB } from '../../shapes/aabb.js';
 import type { BodyRow, GeometryRow, NodeRow } from '../../tables.js';
@@ -72,6 +72,16 @@ export function resetProxy(engine: Engine, geometry: GeometryRow): void {
     }
     engine.movedGeometries.add(geometry);
   }
+  bounds.store(geometries.edit(geometry), geometry + GEOMETRY.bounds);
+  insertProxy(engine, geometry);
+}
+
+/** Makes the bounds of a root's own geometry take in a path that was not predicted. The next step fits them again. */
+export function widenProxy(engine: Engine, geometry: GeometryRow, path: AABB): void {
+  const { geometries } = engine;
+  if (path.fitsIn(geometries.data, geometry + GEOMETRY.bounds, 4 * WORLD_LIMIT)) return;
+  removeProxy(engine, geometry);
+  bounds.load(geometries.data, geometry + GEOMETRY.bounds).include(path);
   bounds.store(geometries.edit(geometry), geometry + GEOMETRY.bounds);
   insertProxy(engine, geometry);
 }

@@ -1,5 +1,7 @@
 // Tests for ghost contacts: speculative contacts that would act where the shapes do not really meet. A time of impact
 // (look-ahead.ts) settles that, but is costly, so these tests keep it for the few manifolds that are suspect.
+
+import type { Pose } from '../../../fixed/pose.js';
 import {
   add,
   copy,
@@ -13,6 +15,7 @@ import {
 } from '../../../fixed/vector.js';
 import { TO_VELOCITY } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
+import type { Shape } from '../../shapes/shape.js';
 import { CYLINDER } from '../../shapes/shape.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
@@ -21,7 +24,7 @@ import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { relativeVelocityAt } from '../touching.js';
-import { isOnlyGrazed, travelsAcross, wouldStop } from './look-ahead.js';
+import { isOnlyGrazed, isSmooth, skims, travelsAcross, wouldStop } from './look-ahead.js';
 
 /** A shape turns gently if its rim strays by less than its radius divided by this in a tick: about 10°. */
 const GENTLE_TURN = 6;
@@ -52,9 +55,26 @@ export class GhostTest {
   }
 }
 
-/** The overlap that a contact may pass through. Round shapes are at no seam if both move, or if their hit has begun. */
-export function allowedGraze(test: GhostTest, engine: Engine, first: PatchRow, pair: ShapePair): number {
-  return pair.isRound && (!test.isOnScenery || (first !== 0 && isLoaded(engine, first))) ? 0 : grazeOf(pair);
+/**
+ * The overlap that a contact may pass through, since it may be at a seam. Smooth shapes are at none if both move, if their
+ * hit has begun, or if the way does not run along either of them, as it does on a rail.
+ */
+export function allowedGraze(
+  test: GhostTest,
+  engine: Engine,
+  first: PatchRow,
+  { normal }: Manifold,
+  pair: ShapePair,
+): number {
+  const { shapeA, shapeB, poseA, poseB } = pair;
+  if (!isSmooth(shapeA, poseA, normal) || !isSmooth(shapeB, poseB, normal)) return grazeOf(pair);
+  const hasBegun = first !== 0 && isLoaded(engine, first);
+  const isRail = runsAlong(test.sweep, shapeA, poseA) || runsAlong(test.sweep, shapeB, poseB);
+  return test.isOnScenery && !hasBegun && isRail ? grazeOf(pair) : 0;
+}
+
+function runsAlong(sweep: Vector, { halfHeight }: Shape, { axes }: Pose): boolean {
+  return halfHeight > 0 && 2 * Math.abs(dotUnit(sweep, axes.y)) > length(sweep);
 }
 
 /**
@@ -132,11 +152,12 @@ export function mayBeGhost(
   const isStopping = wouldStop(manifold, pair, test.sweep);
   if (!test.isOnScenery) return isStopping && travelsAcross(manifold, pair, test.sweep);
   if (manifold.minSeparation() > pair.slop) return isStopping;
-  if (!pair.hasSurface && (isStopping || !usesManifoldCache(pair))) return isStopping;
+  if (!pair.hasSurface && !usesManifoldCache(pair)) return isStopping;
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one. What already
-  // bears the body is real.
+  // bears the body is real, and so is what it skims.
+
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
-    if (isStopping && !isLoaded(engine, patch)) continue;
+    if (isStopping && !skims(manifold, test.sweep) && !isLoaded(engine, patch)) continue;
     if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING_COSINE)) return false;
   }
   return true;

@@ -127,7 +127,8 @@ function needsFirstTouch({ normal }: Manifold, { shapeA, shapeB, poseA, poseB }:
   );
 }
 
-function isSmooth(shape: Shape, { axes }: Pose, normal: Vector): boolean {
+/** Whether a shape is curved without an edge where it has this normal. */
+export function isSmooth(shape: Shape, { axes }: Pose, normal: Vector): boolean {
   return shape.radius > 0 || (shape.type === CYLINDER && Math.abs(dotUnit(normal, axes.y)) < SIDE_SINE);
 }
 
@@ -189,5 +190,12 @@ export function takeBack(manifold: Manifold, move: Vector): void {
 
 /** What is not hit must neither push B out nor slow it: once past a corner, B faces a plane that it is behind. */
 export function isHarmless(manifold: Manifold, pair: ShapePair, travel: Vector, separation: number): boolean {
-  return manifold.minSeparation() >= Math.min(separation, 0) - grazeOf(pair) && !wouldStop(manifold, pair, travel);
+  if (manifold.minSeparation() < Math.min(separation, 0) - grazeOf(pair)) return false;
+  const isSlight = !pair.isRound && -2 * dotUnit(travel, manifold.normal) <= grazeOf(pair);
+  return (isSlight && skims(manifold, travel)) || !wouldStop(manifold, pair, travel);
+}
+
+/** Whether a way runs along a manifold's plane, to within 2°. */
+export function skims({ normal }: Manifold, travel: Vector): boolean {
+  return -32 * dotUnit(travel, normal) < length(travel);
 }

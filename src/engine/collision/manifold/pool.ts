@@ -10,6 +10,8 @@ export const MANIFOLD = layout({
   patch: 1,
   pointCount: 1,
   normal: 3,
+  /** The centre of shape B, from which the points are given. */
+  origin: 3,
   points: MAX_POINTS * POINT_WIDTH,
   /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
   lead: 3,
@@ -17,7 +19,12 @@ export const MANIFOLD = layout({
   deepestPoint: 1,
   /** Where the solver keeps its constraint; 0 if it has none. */
   constraint: 1,
+  /** m/s at the deepest point. It is UNMEASURED but for one that is found within the tick. */
+  closingSpeed: 1,
 });
+
+export const NO_MANIFOLD = -1;
+export const UNMEASURED = -1;
 
 /** What the narrow phase hands to the solver. The manifolds of one contact lie side by side. */
 export class ManifoldPool {
@@ -41,7 +48,7 @@ export class ManifoldPool {
     return this.end;
   }
 
-  add(manifold: Manifold, patch: PatchRow, lead: Vector): void {
+  add(manifold: Manifold, patch: PatchRow, origin: Vector, lead: Vector): void {
     const at = this.end;
     this.end += MANIFOLD.stride;
     this.data = grown(this.data, this.end);
@@ -50,7 +57,9 @@ export class ManifoldPool {
     data[at + MANIFOLD.patch] = patch;
     data[at + MANIFOLD.pointCount] = count;
     data[at + MANIFOLD.constraint] = 0;
+    data[at + MANIFOLD.closingSpeed] = UNMEASURED;
     store(data, at + MANIFOLD.normal, manifold.normal);
+    store(data, at + MANIFOLD.origin, origin);
     store(data, at + MANIFOLD.lead, lead);
     for (let index = 0; index < count * POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];
     data[at + MANIFOLD.deepestPoint] = MANIFOLD.points + manifold.deepestIndex() * POINT_WIDTH;

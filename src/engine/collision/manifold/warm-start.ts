@@ -19,7 +19,7 @@ export function chainPatch(engine: Engine, contact: ContactRow, previous: PatchR
 
 /** Gives a contact exactly `count` patches, adding or removing at the end of its chain. */
 export function resizePatches(engine: Engine, contact: ContactRow, count: number): void {
-  const { contacts, patches, cachedManifolds } = engine;
+  const { contacts, patches } = engine;
   let previous: PatchRow = 0;
   let patch = firstPatch(engine, contact);
   for (let index = 0; index < count; index++) {
@@ -33,6 +33,29 @@ export function resizePatches(engine: Engine, contact: ContactRow, count: number
     patch = nextPatch(engine, patch);
   }
   if (patch !== 0) chainPatch(engine, contact, previous, 0);
+  removePatches(engine, patch);
+}
+
+/** A copy of a chain of patches, with their cached manifolds, that belongs to no contact. Returns its first. */
+export function copyPatches(engine: Engine, first: PatchRow): PatchRow {
+  const { patches, cachedManifolds } = engine;
+  let head = 0;
+  let previous = 0;
+  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
+    const copied = patches.duplicate(patch);
+    const cached = patches.link(patch, PATCH.cachedManifold);
+    if (cached !== 0) patches.set(copied, PATCH.cachedManifold, cachedManifolds.duplicate(cached));
+    if (previous === 0) head = copied;
+    else patches.set(previous, PATCH.next, copied);
+    previous = copied;
+  }
+  return head;
+}
+
+/** Removes a chain of patches from `first` on. */
+export function removePatches(engine: Engine, first: PatchRow): void {
+  const { patches, cachedManifolds } = engine;
+  let patch = first;
   while (patch !== 0) {
     const next = nextPatch(engine, patch);
     if (patches.link(patch, PATCH.cachedManifold) !== 0)

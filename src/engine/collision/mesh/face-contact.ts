@@ -42,7 +42,7 @@ export function addFacePoints(
   if (frame.margin <= (SPECULATIVE_SLOPS + 1) * frame.slop) return;
   for (let at = 0; at < 3 * outline.count; at += 3) {
     const separation = dotUnit(load(point, outline.corners, at), normal) - triangle.level;
-    if (separation >= 0 && separation <= frame.margin && triangle.isPastConcaveEdge(point)) out.add(point, separation);
+    if (triangle.isReachedBy(point, separation, frame.travel)) out.add(point, separation);
   }
 }
 

@@ -25,11 +25,13 @@ export class SurfaceFrame {
   readonly origin = new Vector();
   /** A point well inside the body. */
   readonly centroid = new Vector();
+  /** How far the body goes against the surface, as its pair predicts. */
+  readonly travel = new Vector();
   margin = 0;
   slop = 0;
 
   /** Exactly one of the shapes must have a surface. */
-  set({ shapeA, shapeB, poseA, poseB, offset, margin, slop }: ShapePair): this {
+  set({ shapeA, shapeB, poseA, poseB, offset, travel, margin, slop }: ShapePair): this {
     const isSurfaceA = shapeA.surface !== undefined;
     const body = isSurfaceA ? shapeB : shapeA;
     this.isSurfaceA = isSurfaceA;
@@ -41,7 +43,9 @@ export class SurfaceFrame {
     this.slop = slop;
     relativeAxes(this.axes, this.terrainPose.axes, (isSurfaceA ? poseB : poseA).axes);
     unrotate(this.origin, this.terrainPose.axes, offset);
+    unrotate(this.travel, this.terrainPose.axes, travel);
     if (!isSurfaceA) negate(this.origin, this.origin);
+    if (!isSurfaceA) negate(this.travel, this.travel);
     rotate(this.centroid, this.axes, body.centroid);
     return this;
   }

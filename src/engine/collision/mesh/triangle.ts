@@ -1,6 +1,17 @@
 // One triangle as a body meets it: its plane, and what lies beyond each edge.
 import { shift } from '../../../fixed/rounding.js';
-import { crossUnit, dotUnit, largestComponent, load, normalize, subtract, Vector } from '../../../fixed/vector.js';
+import {
+  add,
+  crossUnit,
+  dotUnit,
+  largestComponent,
+  load,
+  normalize,
+  scaleByRatio,
+  subtract,
+  taxicabLength,
+  Vector,
+} from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
 import { crossDirection } from '../../shapes/polytope.js';
 import type { Surface } from '../../shapes/surface.js';
@@ -33,6 +44,9 @@ export function clipToCube(surface: Surface, triangle: number, center: Vector, h
 }
 
 /** From the corner `index` to the next. */
+/** m. A path that comes down this near under a triangle's plane, before its edge, still counts as meeting it. */
+const TOUCH_HEIGHT = 256;
+
 class NearEdge {
   /** From the body's centre. */
   readonly start = new Vector();
@@ -45,7 +59,7 @@ class NearEdge {
   overhang = 0;
   /** The edge is convex or open, so it can be touched. Flat and concave ones cannot. */
   isActive = false;
-  isConcave = false;
+
   /** The neighbour's far corner, from `start`. */
   readonly oppositeVertex = new Vector();
 }
@@ -104,13 +118,12 @@ export class NearTriangle {
       const edge = this.edges[at];
       const { oppositeVertex } = edge;
       edge.isActive = true;
-      edge.isConcave = false;
+
       if (surface.loadOppositeVertex(oppositeVertex, this.index, at)) {
         subtract(oppositeVertex, subtract(oppositeVertex, oppositeVertex, origin), edge.start);
         const across = dotUnit(oppositeVertex, edge.outward);
         const rise = dotUnit(oppositeVertex, this.normal);
-        edge.isConcave = rise >= SLIVER;
-        edge.isActive = !edge.isConcave && (across < SLIVER || (rise + 2) * FLATNESS < -across);
+        edge.isActive = rise < SLIVER && (across < SLIVER || (rise + 2) * FLATNESS < -across);
       }
       // A round shape that is just past an active edge has so nearly the face's normal that it is left to the face.
       const reach = !edge.isActive ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
@@ -118,19 +131,18 @@ export class NearTriangle {
     }
   }
 
-  /** Whether a point lies past a concave edge, where the plane runs on under the neighbour. */
-  isPastConcaveEdge(position: Vector): boolean {
+  /** Whether a point that lies beside the triangle, and this far above its plane, comes down on it within `travel`. */
+  isReachedBy(position: Vector, height: number, travel: Vector): boolean {
+    const closing = -dotUnit(travel, this.normal);
+    if (height < 0 || closing <= height) return false;
+    add(corner, position, scaleByRatio(side, travel, height, closing));
+    let isBeside = false;
     for (let at = 0; at < 3; at++) {
-      const { start, direction, outward, limit, oppositeVertex, isConcave } = this.edges[at];
-      if (!isConcave) continue;
-      const past = dotUnit(position, outward) - limit;
-      const across = dotUnit(oppositeVertex, outward);
-      if (past <= 0 || past >= across) continue;
-      const along = dotUnit(subtract(side, position, start), direction);
-      const span = dotUnit(subtract(side, this.edges[(at + 1) % 3].start, start), direction);
-      const first = multiplyDivide(dotUnit(oppositeVertex, direction), past, across);
-      if (along >= first && along <= first + multiplyDivide(span, across - past, across)) return true;
+      const { outward, limit, overhang } = this.edges[at];
+      if (dotUnit(corner, outward) > limit + overhang + multiplyDivide(TOUCH_HEIGHT, taxicabLength(travel), closing))
+        return false;
+      isBeside ||= dotUnit(position, outward) > limit + overhang;
     }
-    return false;
+    return isBeside;
   }
 }

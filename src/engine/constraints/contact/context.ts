@@ -1,25 +1,14 @@
 // What the equations of one contact have in common while they are prepared: its bodies, its materials and its spring.
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
-import {
-  add,
-  crossFixed,
-  dotUnit,
-  isZero,
-  load,
-  set,
-  shiftBy,
-  subtract,
-  taxicabLength,
-  Vector,
-} from '../../../fixed/vector.js';
+import { add, crossFixed, dotUnit, isZero, load, set, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { CONTACT_SPRING, SMALL_CONTACT_SPRING, SMALL_RADIUS } from '../../constants.js';
+import { CONTACT_SPRING, MAX_MOVING_WIDTH } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import type { BodyRow, ContactRow, GeometryRow, PatchRow } from '../../tables.js';
+import type { ContactRow, GeometryRow, PatchRow } from '../../tables.js';
 import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
+import { angularVelocityOf, MASS_ONE, SOLVER_BODY, speedBetween } from '../solver-body.js';
 import { JacobianWriter } from './jacobian-writer.js';
 import { PART } from './layout.js';
 
@@ -51,7 +40,7 @@ export class ContactContext {
   readonly tangent1 = new Vector();
   readonly tangent2 = new Vector();
   readonly frictionCenter = new Vector();
-  spring = CONTACT_SPRING;
+
   /** K₀: the K that a point would have between the original bodies. See `massScale`. */
   private ownK = 0;
   frictionCoefficient = 0;
@@ -59,13 +48,28 @@ export class ContactContext {
   /** m: the torque that a unit of normal force can hold against rolling. */
   rollingResistance = 0;
   slop = 0;
+  /** m: the least half width of a dynamic side. */
+  thickness = 0;
+  hasSurface = false;
+  rollsOnSurface = false;
+  isInCrowd = false;
+  /** See `speedBetween`. */
+  speed = 0;
   contact: ContactRow = 0;
   manifold = 0;
   patch: PatchRow = 0;
-  /** The shift from the patch's stored impulses to this step's unit, which differs after a merge or a split. */
+  /** The shift from the patch's stored impulses to this step's unit, which differs with the level, and after a merge or a split. */
   private storedExponent = 0;
 
-  set(engine: Engine, contact: ContactRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
+  /** The centres of mass are those at the time of the contact's manifolds. */
+  set(
+    engine: Engine,
+    contact: ContactRow,
+    bodyA: SolverBodyRow,
+    bodyB: SolverBodyRow,
+    centerA: Vector,
+    centerB: Vector,
+  ): void {
     const { geometries, contacts } = engine;
     const { data } = geometries;
     const { solverBodies } = engine.solver;
@@ -75,11 +79,12 @@ export class ContactContext {
     const shapeB = geometries.attachment(geometryB);
     this.contact = contact;
     this.writer.setPair(bodyA, bodyB);
-    load(center, data, geometryB + GEOMETRY.center);
-    subtract(this.fromCenterA, center, load(this.fromCenterA, solverBodies, bodyA + SOLVER_BODY.center));
-    subtract(this.fromCenterB, center, load(this.fromCenterB, solverBodies, bodyB + SOLVER_BODY.center));
+    load(center, engine.manifolds.data, contacts.link(contact, CONTACT.firstManifold) + MANIFOLD.origin);
+    subtract(this.fromCenterA, center, centerA);
+    subtract(this.fromCenterB, center, centerB);
     this.slop = Math.min(shapeA.slop, shapeB.slop);
-    this.spring = shapeB.outerRadius <= SMALL_RADIUS ? SMALL_CONTACT_SPRING : CONTACT_SPRING;
+    this.hasSurface = shapeA.surface !== undefined || shapeB.surface !== undefined;
+
     this.ownK = this.typicalK(engine, geometryA) + this.typicalK(engine, geometryB);
     this.frictionCoefficient = pairFriction(data[geometryA + GEOMETRY.friction], data[geometryB + GEOMETRY.friction]);
     this.restitution = Math.max(data[geometryA + GEOMETRY.restitution], data[geometryB + GEOMETRY.restitution]);
@@ -91,15 +96,22 @@ export class ContactContext {
       shapeA.rollingRadius * solverBodies[bodyA + SOLVER_BODY.isDynamic],
       shapeB.rollingRadius * solverBodies[bodyB + SOLVER_BODY.isDynamic],
     );
+    this.rollsOnSurface = this.hasSurface && radius > 0;
+    this.isInCrowd = solverBodies[bodyA + SOLVER_BODY.isInCrowd] + solverBodies[bodyB + SOLVER_BODY.isInCrowd] !== 0;
+    this.speed = speedBetween(solverBodies, bodyA, bodyB);
+    this.thickness = Math.min(
+      solverBodies[bodyA + SOLVER_BODY.isDynamic] === 0 ? MAX_MOVING_WIDTH : shapeA.thickness,
+      solverBodies[bodyB + SOLVER_BODY.isDynamic] === 0 ? MAX_MOVING_WIDTH : shapeB.thickness,
+    );
     this.rollingResistance = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
     set(this.drift, 0, 0, 0);
     if (bodyA !== 0 && bodyB !== 0) this.findDrift(engine);
   }
 
-  setManifold({ manifolds, patches }: Engine, manifold: number): void {
+  setManifold({ manifolds, patches, solver }: Engine, manifold: number): void {
     this.manifold = manifold;
     this.patch = manifolds.data[manifold + MANIFOLD.patch] | 0;
-    this.storedExponent = patches.link(this.patch, PATCH.massExponent) - this.writer.massExponent;
+    this.storedExponent = patches.link(this.patch, PATCH.massExponent) - this.writer.massExponent - solver.level;
     load(this.normal, manifolds.data, manifold + MANIFOLD.normal);
     // Only a contact with one manifold has a lead.
     add(this.fromCenterA, this.fromCenterA, load(center, manifolds.data, manifold + MANIFOLD.lead));
@@ -111,7 +123,7 @@ export class ContactContext {
    */
   massScale(part: number, k: number): number {
     const own = Math.min(this.ownK * this.writer.records[part + PART.boost], MAX_OWN_K);
-    const sum = k + shift(Math.max(own, k), this.spring.softness);
+    const sum = k + shift(Math.max(own, k), CONTACT_SPRING.softness);
     return sum <= 0 ? 0 : Math.max(divide(k * MASS_ONE, sum), MIN_MASS_SCALE);
   }
 
@@ -138,13 +150,12 @@ export class ContactContext {
   }
 
   /** Sets `drift` if the two bodies turn as one, each within a quarter of what that would take. */
-  private findDrift({ solver: { solverBodies, substepRate }, bodies: { data } }: Engine): void {
-    const rootA: BodyRow = solverBodies[this.writer.bodyA + SOLVER_BODY.root] | 0;
-    const rootB: BodyRow = solverBodies[this.writer.bodyB + SOLVER_BODY.root] | 0;
-    const spinSize = taxicabLength(load(spinA, data, rootA + BODY.angularVelocity));
-    load(spinB, data, rootB + BODY.angularVelocity);
+  private findDrift({ solver: { solverBodies, substepRate } }: Engine): void {
+    const { bodyA, bodyB } = this.writer;
+    const spinSize = taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA));
+    angularVelocityOf(spinB, solverBodies, bodyB);
     if (4 * taxicabLength(subtract(difference, spinB, spinA)) >= spinSize) return;
-    shiftBy(spinA, spinA, -12);
+
     subtract(
       velocity,
       load(velocity, solverBodies, this.writer.bodyB + SOLVER_BODY.moved),

@@ -3,13 +3,13 @@
 //   K = 1 ÷ mA + 1 ÷ mB + (rA × d) · WA (rA × d) + (rB × d) · WB (rB × d)
 // A's angular Jacobian and its M⁻¹Jᵀ carry the minus sign, so that everything else is a sum.
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { length, load, store, Vector } from '../../../fixed/vector.js';
+import { store, type Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { NO_NUMBERS } from '../../../state/arrays.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { lighterBody, MASS_ONE, SOLVER_BODY, saturate } from '../solver-body.js';
+import { lighterBody, MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { ANGULAR, LINEAR, PART } from './layout.js';
+import { ANGULAR, CONTACT_CONSTRAINT, LINEAR, PART } from './layout.js';
 
 /** An equation with a smaller K is solved as if it had this, which is safe and only slower. */
 const MIN_K = FIXED_ONE / 4;
@@ -19,12 +19,6 @@ const LOCKED_K = FIXED_ONE / 4096;
 const MAX_IMPULSE = 0x8000_0000;
 /** From M⁻¹Jᵀ λ (40 fractional bits) to a solver velocity (38). */
 const TO_SUM = 1 / 4;
-
-const invMassJt = new Vector();
-
-function lengthAt(records: Float64Array, at: number): number {
-  return length(load(invMassJt, records, at));
-}
 
 /** Two solver bodies, and the array in which their equations are written. */
 export class JacobianWriter {
@@ -168,11 +162,7 @@ export class JacobianWriter {
     records[at + 3] = invMassJtX;
     records[at + 4] = invMassJtY;
     records[at + 5] = invMassJtZ;
-    // A slender body's M⁻¹Jᵀ will swing, so any one component may come to have all of its length.
-    const largest =
-      solverBodies[body + SOLVER_BODY.slender] === 0
-        ? Math.max(Math.abs(invMassJtX), Math.abs(invMassJtY), Math.abs(invMassJtZ))
-        : lengthAt(records, at + 3);
+    const largest = Math.max(Math.abs(invMassJtX), Math.abs(invMassJtY), Math.abs(invMassJtZ));
     if (body === this.bodyA) this.maxInvMassJtA = Math.max(this.maxInvMassJtA, largest);
     else this.maxInvMassJtB = Math.max(this.maxInvMassJtB, largest);
   }
@@ -206,46 +196,6 @@ export class JacobianWriter {
     }
     return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
   }
-
-  /** J v, for the velocities with which the bodies last moved. */
-  movedSpeed(linear: number, angular: number): number {
-    const { records, solverBodies } = this;
-    const movedA = this.bodyA + SOLVER_BODY.moved;
-    const movedB = this.bodyB + SOLVER_BODY.moved;
-    let speed = 0;
-    for (let index = 0; index < 3; index++) {
-      speed +=
-        records[linear + LINEAR.jacobian + index] * (solverBodies[movedB + index] - solverBodies[movedA + index]);
-      speed += records[angular + ANGULAR.jacobianA + index] * solverBodies[movedA + 3 + index];
-      speed += records[angular + ANGULAR.jacobianB + index] * solverBodies[movedB + 3 + index];
-    }
-    return roundFixed(speed);
-  }
-
-  /** v ← v + M⁻¹Jᵀ λ, for one equation. `linear` is 0 for a pure torque. */
-  applyImpulse(part: number, linear: number, angular: number, impulse: number): void {
-    if (impulse === 0) return;
-    const { records, solverBodies, bodyA, bodyB } = this;
-    const scaleA = records[part + PART.scaleA];
-    const scaleB = records[part + PART.scaleB];
-    for (let index = 0; index < 3; index++) {
-      solverBodies[bodyA + SOLVER_BODY.spin + index] += shift(
-        records[angular + ANGULAR.invMassJtA + index] * impulse,
-        scaleA,
-      );
-      solverBodies[bodyB + SOLVER_BODY.spin + index] += shift(
-        records[angular + ANGULAR.invMassJtB + index] * impulse,
-        scaleB,
-      );
-      if (linear === 0) continue;
-      solverBodies[bodyA + index] += shift(records[linear + LINEAR.invMassJtA + index] * impulse, scaleA);
-      solverBodies[bodyB + index] += shift(records[linear + LINEAR.invMassJtB + index] * impulse, scaleB);
-    }
-    for (let at = 0; at < 6; at += 3) {
-      saturate(solverBodies, bodyA + at);
-      saturate(solverBodies, bodyB + at);
-    }
-  }
 }
 
 const TO_K = 1 / (TO_SUM * FIXED_ONE);
@@ -256,4 +206,29 @@ const TO_K = 1 / (TO_SUM * FIXED_ONE);
  */
 export function effectiveMassOf(k: number): number {
   return k < LOCKED_K ? 0 : divide(FIXED_ONE * MASS_ONE, Math.max(k, MIN_K));
+}
+
+/** J v of one of a constraint's equations, for the velocities `moved`. `linear` is 0 for a pure torque. */
+export function speedOf(
+  { records, solverBodies }: SolverMemory,
+  constraint: number,
+  linear: number,
+  angular: number,
+): number {
+  const movedA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.moved;
+  const movedB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.moved;
+  let speed = 0;
+  for (let index = 0; index < 3; index++) {
+    if (linear !== 0)
+      speed +=
+        records[linear + LINEAR.jacobian + index] * (solverBodies[movedB + index] - solverBodies[movedA + index]);
+    speed += records[angular + ANGULAR.jacobianA + index] * solverBodies[movedA + 3 + index];
+    speed += records[angular + ANGULAR.jacobianB + index] * solverBodies[movedB + 3 + index];
+  }
+  return roundFixed(speed);
+}
+
+/** The same along the normal at a point; negative when it closes. */
+export function normalSpeed(solver: SolverMemory, constraint: number, point: number): number {
+  return speedOf(solver, constraint, constraint + CONTACT_CONSTRAINT.linear, point);
 }

@@ -34,8 +34,6 @@ export const POINT = layout({
   offDiagonalK: 3,
   /** The twisting impulse that a unit normal impulse here can hold. */
   twistCoefficient: 1,
-  /** The speed along the normal before the solve; negative when closing. */
-  initialSpeed: 1,
 });
 
 /** A friction constraint, against sliding or rolling: two equations whose impulse is limited to a circle. */
@@ -68,8 +66,12 @@ export const CONTACT_CONSTRAINT = layout({
   bodyA: 1,
   bodyB: 1,
   pointsEnd: 1,
-  /** A shift: see CONTACT_SPRING. */
-  biasRate: 1,
+  /** In half sub-steps: when it was prepared. */
+  birth: 1,
+  /** m/s of closing from which a hit is an impact; 0 if none is. */
+  minImpactSpeed: 1,
+  /** The least of its separations so far. */
+  minSeparation: 1,
   friction: 1,
   twist: 1,
   rolling: 1,
@@ -84,12 +86,37 @@ export const CONTACT_CONSTRAINT = layout({
   contact: 1,
   manifold: 1,
   massExponent: 1,
+  /** 2^level. */
+  storedScale: 1,
   /** With 24 fractional bits. */
   tangent1: 3,
   tangent2: 3,
+  /** The next in the lists of bodies A and B. Those lists pass over one that has been replaced. */
+  next: 2,
+  isReplaced: 1,
+  /** See `easeOverlap`. */
+  isWedged: 1,
+  /** Where its last part ends. */
+  end: 1,
+  /** See `isNearAt`. */
+  nearSeparation: 1,
+  /** Its place in the queue of impacts, the instant of the impact that it was found for, and that impact's stamp. */
+  impactKey: 1,
+  struckAt: 1,
+  /** Whether one side is a mesh or a height field. */
+  hasSurface: 1,
+  joinedAt: 1,
+  /** Of an impact's copy. */
+  original: 1,
 });
 
 /** @inline */
 export function firstPointOf(constraint: number): number {
   return constraint + CONTACT_CONSTRAINT.stride;
 }
+
+/** It is in no queue, and was found for no impact. */
+export const UNSCHEDULED = -1;
+
+/** A separation past any that can close within a tick, at any level. */
+export const MAX_KEPT_SEPARATION = 0x1000_0000_0000;

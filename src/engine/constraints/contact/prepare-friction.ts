@@ -23,6 +23,7 @@ import {
 import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { POINT_WIDTH, SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
+import { isLoaded } from '../../collision/manifold/warm-start.js';
 import type { Engine } from '../../engine.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import { type ContactContext, driftOf } from './context.js';
@@ -41,6 +42,8 @@ import {
 
 /** The weight in the centre of friction of a point that is as deep as the deepest. */
 const FULL_WEIGHT = 64;
+/** m/s. */
+const STILL_SPEED = FIXED_ONE / 8;
 
 const point = new Vector();
 const offsetA = new Vector();
@@ -53,8 +56,10 @@ export function prepareFriction(engine: Engine, context: ContactContext, constra
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   let end = pointsEnd;
   const hasPoints = end > firstPointOf(constraint) + POINT.stride;
-  const slides = context.frictionCoefficient > 0;
-  const rolls = context.rollingResistance > 0;
+  // In a crowd, what is all but still and bore no load in the last tick does without friction for this one.
+  const isIdle = context.isInCrowd && context.speed < STILL_SPEED && !isLoaded(engine, context.patch);
+  const slides = context.frictionCoefficient > 0 && !isIdle;
+  const rolls = context.rollingResistance > 0 && !isIdle;
   const twists = rolls || (slides && hasPoints);
   records[constraint + CONTACT_CONSTRAINT.friction] = slides ? end : 0;
   if (slides) end += FRICTION.stride;

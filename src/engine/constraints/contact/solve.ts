@@ -3,11 +3,12 @@
 import { FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
 import { divide, hypotenuse } from '../../../fixed/wide.js';
 import { isLarge } from '../../collision/prefetch.js';
-import { MAX_CONTACT_BIAS } from '../../constants.js';
+import { CONTACT_SPRING, MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { fetchAhead } from '../prefetch.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { round18, SOLVER_BODY } from '../solver-body.js';
+import type { SolverMemory } from '../solver-memory.js';
 import {
   ANGULAR,
   CONTACT_CONSTRAINT,
@@ -23,6 +24,8 @@ import {
 const BIASED = 0;
 export const RELAX = 1;
 export const LAST_RELAX = 2;
+/** The separations are the biases themselves, of either sign. */
+const IMPACT = 3;
 /** No move follows the last pass, so it must not slow a body for a gap that only the next step could close. */
 const LAST_LEEWAY = 64;
 /** 4096 m/s: a wider gap acts as this one. */
@@ -32,30 +35,64 @@ export const MAX_SEPARATION = 0x1_0000_0000;
 const SETTLED_CHANGE = FIXED_ONE / 64;
 const MAX_ITERATIONS = 12;
 
-/** The biased pass, which pushes overlaps out. It leaves out friction. `age` counts half sub-steps. */
-export function solveContacts(engine: Engine, age: number): void {
+/** The biased pass, from a place in the list on. It pushes overlaps out, and leaves out friction. `age` counts half sub-steps. */
+export function solveContacts(engine: Engine, first: number, age: number): void {
   const { contactConstraints, records, solverBodies } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) {
+  for (let index = first; index < contactConstraints.length; index++) {
     if (isLarge(engine)) fetchAhead(engine, index);
-    solveNormals(records, contactConstraints.items[index], solverBodies, BIASED, age);
+    const constraint = contactConstraints.items[index];
+    solveNormals(records, constraint, solverBodies, BIASED, age - records[constraint + CONTACT_CONSTRAINT.birth]);
   }
 }
 
 /** The relaxing pass, once the bodies have moved: it takes back the speed that the bias added, and applies friction. */
-export function relaxContacts(engine: Engine, pass: number, age: number): void {
-  const { contactConstraints, records, solverBodies } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) {
+export function relaxContacts(engine: Engine, pass: number, now: number): void {
+  const { solver } = engine;
+  const { contactConstraints, records, solverBodies } = solver;
+  for (let index = solver.firstContact; index < contactConstraints.length; index++) {
     if (isLarge(engine)) fetchAhead(engine, index);
     const constraint = contactConstraints.items[index];
-    updateSeparations(records, constraint, solverBodies, age);
+    const age = now - records[constraint + CONTACT_CONSTRAINT.birth];
+    noteSeparation(solver, constraint, updateSeparations(records, constraint, solverBodies, Math.max(age - 1, 0)));
     solveNormals(records, constraint, solverBodies, pass, age);
-    const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-    const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-    const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-    if (twist !== 0) solveTwist(records, constraint, twist, solverBodies);
-    if (rolling !== 0) solveFriction(records, constraint, rolling, solverBodies, age);
-    if (friction !== 0) solveFriction(records, constraint, friction, solverBodies, age);
+    records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+    solveFrictions(records, constraint, solverBodies, age);
   }
+}
+
+/** Keeps the deepest overlap of a constraint, and of a body with what does not move. */
+export function noteSeparation({ records, solverBodies }: SolverMemory, constraint: number, separation: number): void {
+  if (separation >= records[constraint + CONTACT_CONSTRAINT.minSeparation]) return;
+  records[constraint + CONTACT_CONSTRAINT.minSeparation] = separation;
+  const bodyA: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  if (bodyA !== 0 && bodyB !== 0) return;
+  const at = bodyA + bodyB + SOLVER_BODY.sinking;
+  solverBodies[at] = Math.max(solverBodies[at], -separation);
+}
+
+/** One sweep over an impact's copy of a constraint. Returns how much its impulses changed. */
+export function solveStruckContact(records: Float64Array, copy: number, solverBodies: Float64Array): number {
+  const friction = records[copy + CONTACT_CONSTRAINT.friction] | 0;
+  const change = iteratePoints(records, copy, solverBodies, IMPACT, 0);
+  const previous1 = friction === 0 ? 0 : records[friction + FRICTION.impulse1];
+  const previous2 = friction === 0 ? 0 : records[friction + FRICTION.impulse2];
+  solveFrictions(records, copy, solverBodies, 0);
+  if (friction === 0) return change;
+  return (
+    change +
+    Math.abs(records[friction + FRICTION.impulse1] - previous1) +
+    Math.abs(records[friction + FRICTION.impulse2] - previous2)
+  );
+}
+
+function solveFrictions(records: Float64Array, constraint: number, solverBodies: Float64Array, age: number): void {
+  const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
+  const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  if (twist !== 0) solveTwist(records, constraint, twist, solverBodies);
+  if (rolling !== 0) solveFriction(records, constraint, rolling, solverBodies, age);
+  if (friction !== 0) solveFriction(records, constraint, friction, solverBodies, age);
 }
 
 /**
@@ -71,17 +108,13 @@ function solveNormals(
   pass: number,
   age: number,
 ): void {
-  for (
-    let iteration = 1;
-    iteratePoints(records, constraint, solverBodies, pass, age) && iteration < MAX_ITERATIONS;
-    iteration++
-  );
-  if (pass !== BIASED)
-    records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+  const hasPoints = records[constraint + CONTACT_CONSTRAINT.pointsEnd] > firstPointOf(constraint) + POINT.stride;
+  for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++)
+    if (iteratePoints(records, constraint, solverBodies, pass, age) <= SETTLED_CHANGE || !hasPoints) break;
 }
 
 /**
- * One Gauss-Seidel iteration, which says whether another is needed. The velocities are read once and written once; in
+ * One Gauss-Seidel iteration, which returns how much it changed. The velocities are read once and written once; in
  * between, each point sees the impulses before it through K.
  */
 function iteratePoints(
@@ -90,8 +123,12 @@ function iteratePoints(
   solverBodies: Float64Array,
   pass: number,
   age: number,
-): boolean {
-  const useBias = pass === BIASED;
+): number {
+  const useBias = pass === BIASED || pass === IMPACT;
+  const biasRate = pass === IMPACT ? 1 : CONTACT_SPRING.biasRate;
+  const minBias = pass === IMPACT ? -MAX_SEPARATION : -MAX_CONTACT_BIAS;
+  // A point that may have an impact must come to it at its full speed.
+  const awaitsImpact = !useBias && records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] !== 0;
   const halfLeeway = pass === LAST_RELAX ? LAST_LEEWAY / 2 : 1 / 2;
   const bodyA: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
   const bodyB: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
@@ -136,12 +173,12 @@ function iteratePoints(
         records[point + POINT.offDiagonalK + 1] * secondLastChange +
         records[point + POINT.offDiagonalK] * lastChange,
     );
-    const separation = records[point + POINT.separation];
     const previous = records[point + POINT.impulse];
+    const separation = awaitsImpact && previous === 0 ? MAX_SEPARATION : records[point + POINT.separation];
     const isSoft = useBias && separation <= 0;
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
-      ? Math.max(shift(separation, records[constraint + CONTACT_CONSTRAINT.biasRate]), -MAX_CONTACT_BIAS)
+      ? Math.max(shift(separation, biasRate), minBias)
       : Math.min((separation + Math.abs(separation)) * halfLeeway, MAX_SEPARATION);
     let impulse = previous - round18(records[point + POINT.effectiveMass] * (speed + bias));
     // The larger of the impulse and zero, without a branch that would often be mispredicted.
@@ -168,7 +205,7 @@ function iteratePoints(
   records[constraint + CONTACT_CONSTRAINT.normalImpulse] = normalImpulse;
   records[constraint + CONTACT_CONSTRAINT.twistLimit] = twistLimit;
   if (normalImpulse > 0) records[constraint + CONTACT_CONSTRAINT.wasPressed] = 1;
-  if (totalChange === 0) return false;
+  if (totalChange === 0) return 0;
 
   const scaleA = records[constraint + PART.scaleA];
   if (scaleA !== 0) {
@@ -186,11 +223,11 @@ function iteratePoints(
   solverBodies[bodyB + SOLVER_BODY.spin] += shift(turnBX, scaleB);
   solverBodies[bodyB + SOLVER_BODY.spin + 1] += shift(turnBY, scaleB);
   solverBodies[bodyB + SOLVER_BODY.spin + 2] += shift(turnBZ, scaleB);
-  return totalChange > SETTLED_CHANGE && pointsEnd > firstPointOf(constraint) + POINT.stride;
+  return totalChange;
 }
 
-/** C ← C + h J v, for the velocities with which the bodies have just moved. */
-function updateSeparations(records: Float64Array, constraint: number, solverBodies: Float64Array, age: number): void {
+/** C ← C + h J v, for the velocities with which the bodies have just moved. Returns the least. */
+function updateSeparations(records: Float64Array, constraint: number, solverBodies: Float64Array, age: number): number {
   const movedA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.moved;
   const movedB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.moved;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
@@ -206,17 +243,23 @@ function updateSeparations(records: Float64Array, constraint: number, solverBodi
     records[linear + 1] * (solverBodies[movedB + 1] - solverBodies[movedA + 1]) +
     records[linear + 2] * (solverBodies[movedB + 2] - solverBodies[movedA + 2]) +
     records[linear + LINEAR.drift] * age * FIXED_ONE;
+  let least = 0;
   for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride) {
-    records[point + POINT.separation] += roundFixed(
-      linearSpeed +
-        (records[point + ANGULAR.jacobianA] * spinAX +
-          records[point + ANGULAR.jacobianA + 1] * spinAY +
-          records[point + ANGULAR.jacobianA + 2] * spinAZ) +
-        (records[point + ANGULAR.jacobianB] * spinBX +
-          records[point + ANGULAR.jacobianB + 1] * spinBY +
-          records[point + ANGULAR.jacobianB + 2] * spinBZ),
-    );
+    const separation =
+      records[point + POINT.separation] +
+      roundFixed(
+        linearSpeed +
+          (records[point + ANGULAR.jacobianA] * spinAX +
+            records[point + ANGULAR.jacobianA + 1] * spinAY +
+            records[point + ANGULAR.jacobianA + 2] * spinAZ) +
+          (records[point + ANGULAR.jacobianB] * spinBX +
+            records[point + ANGULAR.jacobianB + 1] * spinBY +
+            records[point + ANGULAR.jacobianB + 2] * spinBZ),
+      );
+    records[point + POINT.separation] = separation;
+    if (separation < least) least = separation;
   }
+  return least;
 }
 
 /**

@@ -1,15 +1,19 @@
 // Stores the contact constraints' impulses for the next step's warm start, and reads them out for MergeSplit.
-import { shift, twoTo } from '../../../fixed/rounding.js';
-import { copy, divideBy, load, moveAlong, store, Vector, ZERO } from '../../../fixed/vector.js';
+import { clamp, shift, twoTo } from '../../../fixed/rounding.js';
+import { copy, divideBy, load, moveAlong, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { startsBatch } from '../../collision/prefetch.js';
+import { CONTACT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import { fetchForStoring } from '../prefetch.js';
+import { MASS_ONE } from '../solver-body.js';
 import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, TWIST } from './layout.js';
+
+const MAX_STORED_IMPULSE = 0x200_0000_0000;
 
 const tangent = new Vector();
 const impulse = new Vector();
@@ -22,7 +26,9 @@ export function storeContacts(engine: Engine): void {
   }
 }
 
-function storeContact({ solver: { records }, manifolds, patches }: Engine, constraint: number): void {
+/** Impulses are stored as those of the longest sub-step, so that a change of level keeps the forces. */
+export function storeContact({ solver: { records }, manifolds, patches }: Engine, constraint: number): void {
+  const scale = records[constraint + CONTACT_CONSTRAINT.storedScale];
   const patch: PatchRow = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = patches.edit(patch);
   const massExponent = records[constraint + CONTACT_CONSTRAINT.massExponent];
@@ -35,19 +41,47 @@ function storeContact({ solver: { records }, manifolds, patches }: Engine, const
   for (let index = 0, at = firstPointOf(constraint); index < MAX_POINTS; index++, at += POINT.stride) {
     const isUsed = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
     data[patch + PATCH.normalImpulses + index] = isUsed
-      ? records[at + POINT.impulse] * records[constraint + PART.boost]
+      ? stored(records[at + POINT.impulse] * records[constraint + PART.boost], scale)
       : 0;
   }
   const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-  data[patch + PATCH.twistImpulse] = twist === 0 ? 0 : records[twist + TWIST.impulse] * records[twist + PART.boost];
+  data[patch + PATCH.twistImpulse] =
+    twist === 0 ? 0 : stored(records[twist + TWIST.impulse] * records[twist + PART.boost], scale);
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
   const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-  store(data, patch + PATCH.frictionImpulse, worldImpulse(impulse, records, constraint, friction, FRICTION.impulse1));
-  store(data, patch + PATCH.rollingImpulse, worldImpulse(impulse, records, constraint, rolling, FRICTION.impulse1));
+  storeScaled(
+    data,
+    patch + PATCH.frictionImpulse,
+    worldImpulse(impulse, records, constraint, friction, FRICTION.impulse1),
+    scale,
+  );
+  storeScaled(
+    data,
+    patch + PATCH.rollingImpulse,
+    worldImpulse(impulse, records, constraint, rolling, FRICTION.impulse1),
+    scale,
+  );
+}
+
+/** @inline */
+function stored(value: number, scale: number): number {
+  return scale === 1 ? value : clamp(value * scale, -MAX_STORED_IMPULSE, MAX_STORED_IMPULSE);
+}
+
+function storeScaled(data: Float64Array, at: number, { x, y, z }: Vector, scale: number): void {
+  data[at] = stored(x, scale);
+  data[at + 1] = stored(y, scale);
+  data[at + 2] = stored(z, scale);
 }
 
 /** λ₁ t₁ + λ₂ t₂, for the two impulses that start at `field` of a friction constraint, which may be 0 for none. */
-function worldImpulse(out: Vector, records: Float64Array, constraint: number, friction: number, field: number): Vector {
+export function worldImpulse(
+  out: Vector,
+  records: Float64Array,
+  constraint: number,
+  friction: number,
+  field: number,
+): Vector {
   if (friction === 0) return copy(out, ZERO);
   const boost = records[friction + PART.boost];
   load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent1);
@@ -71,7 +105,7 @@ export function constraintOf({ contacts, manifolds, pass }: Engine, contact: Con
   );
 }
 
-/** A solved constraint's mean normal impulse in a sub-step, on a mass of 2^massExponent. */
+/** A solved constraint's mean normal impulse in one of the longest sub-steps, on a mass of 2^massExponent. */
 export function normalImpulseOf({ solver: { records }, substeps }: Engine, constraint: number): number {
   return divide(records[constraint + CONTACT_CONSTRAINT.normalImpulseSum], substeps) * records[constraint + PART.boost];
 }
@@ -103,4 +137,30 @@ export function frictionImpulseOf({ solver: { records }, substeps }: Engine, con
     divide(hypotenuse(records[friction + FRICTION.sums], records[friction + FRICTION.sums + 1], 0), substeps) *
     records[friction + PART.boost]
   );
+}
+
+/** C ÷ h at which the contact's spring bears an impulse: β C ÷ h = (1 ÷ massScale − 1) K λ. */
+function deflectionUnder(records: Float64Array, point: number, impulse: number): number {
+  const massScale = records[point + POINT.massScale];
+  const mass = records[point + POINT.effectiveMass];
+  if (impulse === 0 || mass === 0) return 0;
+  const speed = multiplyDivide(Math.min(impulse, twoTo(31)), MASS_ONE, mass);
+  return multiplyDivide(Math.min(speed, twoTo(36)), MASS_ONE - massScale, massScale) / CONTACT_SPRING.biasRate;
+}
+
+/** The deepest that the last sub-step's impulses press any point. */
+export function steadyDeflection(records: Float64Array, constraint: number): number {
+  let deepest = 0;
+  for (
+    let point = firstPointOf(constraint);
+    point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
+    point += POINT.stride
+  )
+    deepest = Math.max(deepest, deflectionUnder(records, point, records[point + POINT.impulse]));
+  return deepest;
+}
+
+/** The deepest that all of the tick's impulses could have pressed it. */
+export function peakDeflection(records: Float64Array, constraint: number): number {
+  return deflectionUnder(records, firstPointOf(constraint), records[constraint + CONTACT_CONSTRAINT.normalImpulseSum]);
 }

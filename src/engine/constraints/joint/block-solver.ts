@@ -4,9 +4,10 @@
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { isZero, set, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
-import { FIXED_BITS, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import { FIXED_BITS, JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import { SPRING_ROLE } from '../../joint-table.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
+import { addNonContactVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
 import { eliminate, kRowAt, MIN_PIVOT } from './factorize.js';
 import {
@@ -61,6 +62,24 @@ export function solveEquations(
   applyImpulses(records, constraint, solverBodies, EQUATION.change);
 }
 
+/**
+ * An equation's impulse is that of the whole sub-step, but a spring's law holds for each half. So its aim makes up for
+ * the impulse of the other half; and the second half, like the first, goes by the stretch before the move.
+ */
+export function aimSprings(records: Float64Array, constraint: number, isSecondHalf: boolean): void {
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    if (records[equation + EQUATION.role] < SPRING_ROLE) continue;
+    const half = records[equation + EQUATION.halfImpulse];
+    const otherHalf = isSecondHalf ? records[equation + EQUATION.impulse] - half : half;
+    let offset = bounded(effectOf(records[equation + EQUATION.compliance], otherHalf));
+    if (isSecondHalf) offset += records[equation + EQUATION.previousError] - records[equation + EQUATION.error];
+    records[equation + EQUATION.low] += offset - records[equation + EQUATION.offset];
+    records[equation + EQUATION.high] = records[equation + EQUATION.low];
+    records[equation + EQUATION.offset] = offset;
+  }
+}
+
 /** Sets each equation's `speed` to J v. */
 function readSpeeds(records: Float64Array, constraint: number, solverBodies: Float64Array, motion: number): void {
   const bodyA = (records[constraint + JOINT_CONSTRAINT.bodyA] | 0) + motion;
@@ -69,7 +88,9 @@ function readSpeeds(records: Float64Array, constraint: number, solverBodies: Flo
   for (let axis = 0; axis < 3; axis++) {
     // The linear parts of A and B differ only in sign, so B's serves for both.
     const spinA = round18(solverBodies[bodyA + SOLVER_BODY.spin + axis]);
-    const velocity = round18(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]);
+    const velocity =
+      round18(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]) +
+      records[constraint + JOINT_CONSTRAINT.centripetal + axis];
     const spinB = round18(solverBodies[bodyB + SOLVER_BODY.spin + axis]);
     velocities[3 + axis] = spinA;
     velocities[6 + axis] = velocity;
@@ -105,7 +126,7 @@ export function equationsPower(
   motion: number,
   scale: number,
 ): number {
-  const biasRate = records[constraint + JOINT_CONSTRAINT.biasRate] * twoTo(-WARM_START_BIAS_BITS);
+  const biasRate = JOINT_SPRING.biasRate * twoTo(-WARM_START_BIAS_BITS);
   let power = 0;
   readSpeeds(records, constraint, solverBodies, motion);
   const end = equationsEnd(records, constraint);
@@ -116,7 +137,10 @@ export function equationsPower(
     if (kind === LIMIT)
       aim = impulse > 0 ? minSpeed(aim, biasRate) : -minSpeed(-records[equation + EQUATION.high], biasRate);
     // A spring yields only once its impulse is applied.
-    if (motion === SOLVER_BODY.velocity) aim -= effectOf(records[equation + EQUATION.compliance], impulse);
+    aim -=
+      motion === SOLVER_BODY.velocity
+        ? effectOf(records[equation + EQUATION.compliance], impulse)
+        : records[equation + EQUATION.offset];
     power += powerOf(records[equation + EQUATION.speed] - aim, impulse, scale);
   }
   return power;
@@ -153,11 +177,7 @@ function forwardSubstitute(records: Float64Array, constraint: number, index: num
     );
     // The spring gives up a share of what all the impulses do here: speed ← (1 − s) speed + s K λ, in eliminated
     // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
-    let held = 0;
-    for (let other = index; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
-      held += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.impulse]);
-    }
-    softened += shift(bounded(held) - softened, records[constraint + JOINT_CONSTRAINT.softness]);
+    softened += shift(loadOn(records, constraint, index) - softened, records[constraint + JOINT_CONSTRAINT.softness]);
   }
   records[equation + EQUATION.speed] = softened;
   for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
@@ -168,6 +188,15 @@ function forwardSubstitute(records: Float64Array, constraint: number, index: num
       records[kRow + index],
     );
   }
+}
+
+/** K λ for one equation, in eliminated form: the speed that the joint's impulses give it. */
+export function loadOn(records: Float64Array, constraint: number, index: number): number {
+  const kRow = kRowAt(records, constraint, index);
+  let speed = 0;
+  for (let other = index; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++)
+    speed += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.impulse]);
+  return bounded(speed);
 }
 
 /** The speed at which a limit may move toward its lower stop, or must move away from it. */
@@ -329,7 +358,7 @@ function applyToSide(
   deltaVelocity.x = deltaVelocityOf(linear.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
   deltaVelocity.y = deltaVelocityOf(linear.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);
   deltaVelocity.z = deltaVelocityOf(linear.z, sign * solverBodies[body + SOLVER_BODY.inverseMass + 2], scale);
-  addJointVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
+  addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
 
   const at = body + SOLVER_BODY.inverseInertia;
   set(deltaVelocity, 0, 0, 0);
@@ -347,7 +376,7 @@ function applyToSide(
     deltaVelocity.y += shift(solverBodies[at + 3] * x + solverBodies[at + 4] * y + solverBodies[at + 5] * z, toSpin);
     deltaVelocity.z += shift(solverBodies[at + 6] * x + solverBodies[at + 7] * y + solverBodies[at + 8] * z, toSpin);
   }
-  addJointVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
+  addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
 }
 
 /** @inline */

@@ -2,16 +2,15 @@
 import { Pose, rotate, setAxes } from '../../../fixed/pose.js';
 import { loadQuaternion, storeQuaternion } from '../../../fixed/quaternion.js';
 import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
-import { add, divideBy, load, store, Vector } from '../../../fixed/vector.js';
-import { isIsotropic, writeInverseInertia } from '../../bodies/dynamics.js';
+import { add, divideBy, load, store, Vector, ZERO } from '../../../fixed/vector.js';
+import { isIsotropic } from '../../bodies/dynamics.js';
 import { poseOf } from '../../bodies/motion.js';
 import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { SOLVER_BODY } from '../solver-body.js';
+import { SOLVER_BODY, writeSolverInertia } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { augmentInertia } from './joint-islands.js';
 import { BODY_POSE } from './layout.js';
 
 const pose = new Pose();
@@ -25,13 +24,13 @@ export function bodyPoseOf(engine: Engine, root: BodyRow, body: SolverBodyRow): 
   const bodyPose = solver.claim(BODY_POSE.stride);
   const { records } = solver;
   copyInverseInertia(solver, body, bodyPose);
+  store(records, bodyPose + BODY_POSE.halfTurn, ZERO);
   if (body === 0) {
     poseOf(pose, engine, root);
     rotate(offset, pose.axes, load(offset, engine.bodies.data, root + BODY.totalCenter));
     add(pose.position, pose.position, offset);
     storeBodyPose(records, bodyPose, pose);
   } else {
-    solverBodies[body + SOLVER_BODY.isJointed] = 1;
     solverBodies[body + SOLVER_BODY.bodyPose] = bodyPose;
     updateBodyPose(solver, body);
   }
@@ -52,7 +51,7 @@ function copyInverseInertia({ solverBodies, records }: SolverMemory, body: Solve
 export function updateBodyPoses(engine: Engine): void {
   const { solver } = engine;
   const { solverBodies, solverBodiesEnd } = solver;
-  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+  for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solverBodies[body + SOLVER_BODY.bodyPose] === 0) continue;
     updateBodyPose(solver, body);
     if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0) updateInertia(engine, body);
@@ -65,14 +64,12 @@ function updateInertia(engine: Engine, body: SolverBodyRow): void {
   const { data } = engine.bodies;
   const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   if (isIsotropic(data, root)) return;
-  loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation);
-  writeInverseInertia(solverBodies, body + SOLVER_BODY.inverseInertia, data, root, pose.rotation);
-  augmentInertia(engine, body);
+  writeSolverInertia(solverBodies, body, data);
   copyInverseInertia(engine.solver, body, solverBodies[body + SOLVER_BODY.bodyPose] | 0);
 }
 
-function updateBodyPose({ solverBodies, records, substepRate }: SolverMemory, body: SolverBodyRow): void {
-  divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), substepRate * 0x4_0000);
+function updateBodyPose({ solverBodies, records, travelDivisor }: SolverMemory, body: SolverBodyRow): void {
+  divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
   add(pose.position, load(pose.position, solverBodies, body + SOLVER_BODY.center), offset);
   setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
   storeBodyPose(records, solverBodies[body + SOLVER_BODY.bodyPose] | 0, pose);

@@ -1,8 +1,8 @@
 // What every joint is built from: an equation along or about a direction, which is rigid, a limit, a drive or a spring.
 import { FULL_TURN } from '../../../fixed/angle.js';
-import { clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyShift, squareRoot } from '../../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
 import { NO_NUMBERS } from '../../../state/arrays.js';
 import { MASS_BITS } from '../../constants.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from '../../joint-table.js';
@@ -19,6 +19,12 @@ const MAX_COMPLIANCE = 0x4_0000_0000_0000;
 
 /** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */
 const SHORT_ARM = 1.5 * FIXED_ONE;
+
+/** 1 in the format of a spring's hω. The rigid equations' is √(biasRate ÷ softness). */
+const PHASE_ONE = 0x4000_0000;
+const MIN_PHASE = PHASE_ONE / 0x10_0000;
+const MAX_PHASE = 2 * PHASE_ONE;
+const MAX_SPRING_SPEED = 0x4000_0000_0000;
 
 const moment = new Vector();
 
@@ -79,7 +85,7 @@ export class EquationWriter {
   /** A rigid equation: C = `error` = 0, in m or rad. */
   hold(error: number): void {
     const equation = this.setKind(this.records[this.constraint + JOINT_CONSTRAINT.rigidCount]++, RIGID);
-    this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(this, -error);
+    this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(this, -error, FAR);
     this.closeBlock();
   }
 
@@ -92,7 +98,7 @@ export class EquationWriter {
   /** As `hold`, but it does not give under a steady load. It counts as a motor, so it comes after the rigid equations. */
   holdByServo(role: number, error: number): void {
     const equation = this.setKind(role, SERVO_DRIVE);
-    this.records[equation + EQUATION.low] = speedToCover(this, -error);
+    this.records[equation + EQUATION.low] = speedToCover(this, -error, FAR);
     this.records[equation + EQUATION.high] = FAR;
   }
 
@@ -102,12 +108,12 @@ export class EquationWriter {
     const { jointData, records } = this;
     const equation = this.setKind(role, LIMIT);
     records[equation + EQUATION.low] = multiplyShift(
-      speedToCover(this, jointData[at + LIMITS.min] - position),
+      speedToCover(this, jointData[at + LIMITS.min] - position, FAR),
       gearing,
       1 / UNIT_ONE,
     );
     records[equation + EQUATION.high] = multiplyShift(
-      speedToCover(this, jointData[at + LIMITS.max] - position),
+      speedToCover(this, jointData[at + LIMITS.max] - position, FAR),
       gearing,
       1 / UNIT_ONE,
     );
@@ -121,7 +127,10 @@ export class EquationWriter {
     const isServo = jointData[at + MOTOR.mode] === SERVO;
     const equation = this.setKind(role, isServo ? SERVO_DRIVE : DRIVE);
     // A servo's aim depends on how hard it can brake, so `aimServo` finishes it once K is known.
-    records[equation + EQUATION.low] = isServo ? speedToCover(this, jointData[at + MOTOR.target] - position) : speed;
+    records[equation + EQUATION.low] = isServo
+      ? speedToCover(this, jointData[at + MOTOR.target] - position, FAR)
+      : speed;
+    records[equation + EQUATION.error] = isServo ? records[equation + EQUATION.low] : 0;
     records[equation + EQUATION.high] = speed;
     this.setMaxImpulse(at + MOTOR.effort);
   }
@@ -133,44 +142,40 @@ export class EquationWriter {
   }
 
   /**
-   * The joint's spring, stretched by `stretch`. Implicit Euler gives J v + β × stretch ÷ h + γ λ = 0, with
-   * β = hω ÷ (2ζ + hω) and γ = 1 ÷ (m hω (2ζ + hω)). It is made no stiffer than the rigid equations, whose (hω)² is
-   * biasRate ÷ softness, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
+   * The joint's spring, stretched by x. In each half of the sub-step, by the implicit midpoint rule, its impulse is
+   * λ = −½ h (k (x + ½ h J v) + c J v), so J v + β x ÷ h + γ λ = 0 with β = hω ÷ (2ζ + ½ hω) and γ = 2 β ÷ (m h²ω²).
+   * That takes (hω)⁴ ÷ 16 of its energy in a sub-step: next to nothing, unless it is too quick to follow. It is made no
+   * stiffer than the rigid equations, or it would shake a load that they pass on to it. Its damping, ζω, is kept.
    */
   spring(role: number, stretch: number): void {
     const { jointData, joint, records, constraint } = this;
     const givenPhase = clamp(
-      multiplyDivide(jointData[joint + JOINT.springHertz], FULL_TURN, this.substepRate * FIXED_ONE),
-      128,
-      32 * FIXED_ONE,
-    );
-    const rigidPhase = squareRoot(
-      shift(
-        FIXED_ONE * FIXED_ONE,
-        records[constraint + JOINT_CONSTRAINT.biasRate] / records[constraint + JOINT_CONSTRAINT.softness],
+      multiplyDivide(
+        jointData[joint + JOINT.springHertz],
+        FULL_TURN,
+        (this.substepRate * FIXED_ONE * FIXED_ONE) / PHASE_ONE,
       ),
+      MIN_PHASE,
+      32 * PHASE_ONE,
     );
-    const phase = Math.min(givenPhase, rigidPhase);
-    const sum = multiplyDivide(2 * jointData[joint + JOINT.springDampingRatio], givenPhase, phase) + phase;
+    const phase = Math.min(givenPhase, MAX_PHASE);
+    const damping = 2 * jointData[joint + JOINT.springDampingRatio] * (PHASE_ONE / FIXED_ONE);
+    const sum = multiplyDivide(damping, givenPhase, phase) + shift(phase, 1 / 2);
     const equation = this.setKind(role, DRIVE);
-    records[equation + EQUATION.low] = records[equation + EQUATION.high] = timesRatio(
-      speedToCover(this, -stretch),
-      phase,
-      sum,
-    );
+    const speed = timesRatio(speedToCover(this, -stretch, MAX_SPRING_SPEED), phase, sum);
+    records[equation + EQUATION.low] = records[equation + EQUATION.high] = records[equation + EQUATION.error] = speed;
     records[equation + EQUATION.biasRate] = multiplyDivide(FIXED_ONE, phase, sum);
+
+    // Each factor is taken with 24 bits.
+    const phaseExponent = bitLength(phase) - 24;
+    const sumExponent = bitLength(sum) - 24;
     const perInertia = divide(twoTo(52), Math.max(jointData[joint + JOINT.springInertia], 1));
-    const perPhase = multiplyDivide(perInertia, twoTo(18), phase);
-    const exponent =
-      records[constraint + JOINT_CONSTRAINT.massExponent] -
-      MASS_BITS +
-      2 * this.unitExponent -
-      jointData[joint + JOINT.springInertia + 1];
-    records[equation + EQUATION.compliance] = cappedShift(
-      timesRatio(perPhase, twoTo(22), sum),
-      exponent - 32,
-      MAX_COMPLIANCE,
-    );
+    const perPhase = multiplyDivide(perInertia, twoTo(24), shift(phase, twoTo(-phaseExponent)));
+    const mantissa = multiplyDivide(perPhase, twoTo(24), shift(sum, twoTo(-sumExponent)));
+    const massExponent =
+      records[constraint + JOINT_CONSTRAINT.massExponent] - MASS_BITS - jointData[joint + JOINT.springInertia + 1];
+    const exponent = massExponent + 2 * this.unitExponent - phaseExponent - sumExponent - 19;
+    records[equation + EQUATION.compliance] = cappedShift(mantissa, exponent, MAX_COMPLIANCE);
   }
 
   private setMaxImpulse(at: number): void {
@@ -197,6 +202,9 @@ export class EquationWriter {
     records[equation + EQUATION.high] = 0;
     records[equation + EQUATION.biasRate] = kind === DRIVE ? 0 : FIXED_ONE;
     records[equation + EQUATION.compliance] = 0;
+    records[equation + EQUATION.offset] = 0;
+    records[equation + EQUATION.previousError] = records[equation + EQUATION.error];
+    records[equation + EQUATION.error] = 0;
     records[equation + EQUATION.maxImpulse] = NO_IMPULSE_LIMIT;
     return equation;
   }
@@ -254,8 +262,9 @@ export class EquationWriter {
  * The speed, in the unit of the equation that is being written, that covers `distance` in one sub-step.
  * @inline
  */
-function speedToCover(writer: EquationWriter, distance: number): number {
-  return clamp(shift(clamp(distance, -FAR, FAR) * writer.substepRate, twoTo(writer.unitExponent)), -FAR, FAR);
+function speedToCover(writer: EquationWriter, distance: number, max: number): number {
+  const scale = twoTo(writer.unitExponent);
+  return shift(clamp(clamp(distance, -FAR, FAR) * writer.substepRate, -max / scale, max / scale), scale);
 }
 
 /**

@@ -16,7 +16,7 @@ const MAX_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
 /** Times its compliance, it is a speed of at most 49 bits. */
 const MAX_YIELD_BITS = 49 + JOINT_IMPULSE_BITS;
 
-const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
+export const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
 /** Where the row `index` of K starts. Only the upper triangle is kept. */
 export function kRowAt(records: Float64Array, constraint: number, index: number): number {
@@ -53,7 +53,12 @@ export function factorize(records: Float64Array, constraint: number): void {
   }
   for (let index = blockCount; index < count; index++) {
     if (records[equationAt(constraint, index) + EQUATION.kind] === SERVO_DRIVE)
-      aimServo(records, equationAt(constraint, index), matrix + index * count + index);
+      aimServo(
+        records,
+        equationAt(constraint, index),
+        matrix + index * count + index,
+        records[constraint + JOINT_CONSTRAINT.level] | 0,
+      );
   }
 }
 
@@ -116,16 +121,20 @@ function eliminateError(records: Float64Array, constraint: number, index: number
 }
 
 /** A servo closes a share of its error in each sub-step, but never faster than it can brake: v² ≤ a × distance. */
-function aimServo(records: Float64Array, equation: number, diagonal: number): void {
+function aimServo(records: Float64Array, equation: number, diagonal: number, level: number): void {
+  const gain = SERVO_GAIN * twoTo(-level);
   const distance = Math.abs(records[equation + EQUATION.low]);
   const k = Math.max(records[diagonal], 1);
   const effort = Math.min(records[equation + EQUATION.maxImpulse], timesRatio(twoTo(31), IMPULSE_ONE, k));
   const braking = squareRoot(effectOf(k, effort)) * squareRoot(distance);
   const speed =
     Math.sign(records[equation + EQUATION.low]) *
-    Math.min(shift(distance, SERVO_GAIN), braking, records[equation + EQUATION.high]);
+    Math.min(shift(distance, gain), braking, records[equation + EQUATION.high]);
   // One that has all but arrived no longer keeps its bodies awake.
   if (Math.abs(speed) === records[equation + EQUATION.high] || Math.abs(speed) > SERVO_ARRIVAL_SPEED)
     records[equation + EQUATION.kind] = DRIVE;
   records[equation + EQUATION.low] = records[equation + EQUATION.high] = speed;
+  // With more sub-steps it is part of a chain, and gives way as a contact does. A rigid one would hunt about its target.
+  if (level > 0 && Math.abs(speed) === shift(distance, gain))
+    records[equation + EQUATION.compliance] = shift(k, gain / 2);
 }

@@ -1,145 +1,111 @@
-// A joint island is a set of dynamic bodies that joints connect, found by union-find. Two measures keep one steady when
-// light links bear a heavy load: its iteration count, and inertia augmentation.
-import { twoTo } from '../../../fixed/rounding.js';
-import { component, length, load, subtract, Vector } from '../../../fixed/vector.js';
-import { divide } from '../../../fixed/wide.js';
+// A joint island is a set of dynamic bodies that joints connect, found by union-find. Its warm start is searched as one.
+//
+// A joint under tension also has a geometric stiffness of force × arm, with which it swings a body about its centre. A
+// swing that is quicker than the sub-steps would grow without end, so the body asks for more of them. Until it has them,
+// it is given the inertia to slow that swing (inertia augmentation; Andrews, Teichmann and Kry, 2017).
+
+import { Axes, setAxes, unrotate } from '../../../fixed/pose.js';
+import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
+import { bitLength, FIXED_ONE, roundFixed, twoTo } from '../../../fixed/rounding.js';
+import { copy, length, load, setComponent, subtract, Vector } from '../../../fixed/vector.js';
+import { divide, multiplyShift, squareRoot } from '../../../fixed/wide.js';
+import { isIsotropic } from '../../bodies/dynamics.js';
 import { islandOf, joinIslands, resetIslands } from '../../bodies/islands.js';
-import { JOINT_GRADES } from '../../constants.js';
+import { FIXED_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { JOINT, JOINT_TYPE, NO_MOTOR } from '../../joint-table.js';
+import { JOINT } from '../../joint-table.js';
 import type { BodyRow, JointRow } from '../../tables.js';
-import { BODY } from '../../tables.js';
+import { BODY, DYNAMIC } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { SOLVER_BODY, solverBodyOf } from '../solver-body.js';
+import { isInBatch, raiseStrain, SOLVER_BODY, solverBodyOf, writeSolverInertia } from '../solver-body.js';
 import { cappedShift, timesRatio } from './arithmetic.js';
 
-/** Past every mass exponent. */
-const NO_LINK = 1000;
-/** Hinges and sliders with motors, of which one iteration can steady a chain. */
-const EASY_MOTORS = 4;
 const STIFFNESS_BITS = 30;
+const MAX_STIFFNESS = 0x10_0000_0000;
+/** How many times h² × force × arm a body's inertia must be, as a power of two. */
+const STEADY_MARGIN_BITS = 2;
+/** A link bears 2^this times its own mass at the fewest sub-steps. Each doubling takes a level, up to the next. */
+const EASY_MASS_BITS = 3;
+const MAX_LINK_LEVEL = 3;
 
 const arm = new Vector();
 const center = new Vector();
+const rotation = new Quaternion();
+const axes = new Axes();
 
-function dynamicSolverBody(engine: Engine, joint: JointRow, side: number): SolverBodyRow {
-  const body = solverBodyOf(engine, engine.joints.link(joint, JOINT.bodyA + side));
-  return engine.solver.solverBodies[body + SOLVER_BODY.isDynamic] === 0 ? 0 : body;
-}
-
-/** The solver body that stands for the joint island of a dynamic one. */
-function jointIslandOf(engine: Engine, body: SolverBodyRow): SolverBodyRow {
-  return solverBodyOf(engine, islandOf(engine.bodies.data, engine.solver.solverBodies[body + SOLVER_BODY.root] | 0));
-}
-
-/** Call this before any constraint is prepared, since it changes the inertia of the jointed bodies. */
+/** Call this before any constraint of the batch is prepared, since it changes the inertia of the jointed bodies. */
 export function prepareJointIslands(engine: Engine): void {
-  const { solverBodies, solverBodiesEnd } = engine.solver;
+  const { joints, solver } = engine;
+  const { solverBodies, solverBodiesEnd } = solver;
+  const { data } = engine.bodies;
   const active = engine.activeJoints.current();
   if (active.length === 0) return;
   resetIslands(engine);
   for (let index = 0; index < active.length; index++) {
     const joint = active.items[index];
-    const bodyA = dynamicSolverBody(engine, joint, 0);
-    const bodyB = dynamicSolverBody(engine, joint, 1);
-    if (bodyA !== 0) addGeometricStiffness(engine, joint, JOINT.anchorA, bodyA);
-    if (bodyB !== 0) addGeometricStiffness(engine, joint, JOINT.anchorB, bodyB);
-    if (bodyA !== 0 && bodyB !== 0)
-      joinIslands(
-        engine.bodies.data,
-        solverBodies[bodyA + SOLVER_BODY.root] | 0,
-        solverBodies[bodyB + SOLVER_BODY.root] | 0,
-      );
+    const rootA = joints.link(joint, JOINT.bodyA);
+    const rootB = joints.link(joint, JOINT.bodyB);
+    const movesA = engine.typeOf(rootA) === DYNAMIC && isInBatch(engine, rootA);
+    const movesB = engine.typeOf(rootB) === DYNAMIC && isInBatch(engine, rootB);
+    if (movesA) addGeometricStiffness(engine, joint, JOINT.anchorA, rootA);
+    if (movesB) addGeometricStiffness(engine, joint, JOINT.anchorB, rootB);
+    if (movesA && movesB) joinIslands(data, rootA, rootB);
   }
-  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride)
-    solverBodies[body + SOLVER_BODY.minLinkMassExponent] = NO_LINK;
-  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+  for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solverBodies[body + SOLVER_BODY.jointCount] === 0) continue;
-    const jointIsland = jointIslandOf(engine, body);
+    const jointIsland = solverBodyOf(engine, islandOf(data, solverBodies[body + SOLVER_BODY.root] | 0));
+    const heaviest = jointIsland + SOLVER_BODY.maxMassExponent;
     solverBodies[body + SOLVER_BODY.jointIsland] = jointIsland;
-    const massExponent = solverBodies[body + SOLVER_BODY.massExponent];
-    solverBodies[jointIsland + SOLVER_BODY.maxMassExponent] = Math.max(
-      solverBodies[jointIsland + SOLVER_BODY.maxMassExponent],
-      massExponent,
-    );
-    if (solverBodies[body + SOLVER_BODY.jointCount] > 1)
-      solverBodies[jointIsland + SOLVER_BODY.minLinkMassExponent] = Math.min(
-        solverBodies[jointIsland + SOLVER_BODY.minLinkMassExponent],
-        massExponent,
-      );
+    solverBodies[heaviest] = Math.max(solverBodies[heaviest], solverBodies[body + SOLVER_BODY.massExponent]);
+    solverBodies[jointIsland + SOLVER_BODY.linkCount]++;
     augmentInertia(engine, body);
   }
-  for (let index = 0; index < active.length; index++) countMotor(engine, active.items[index]);
+  for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    if (solverBodies[body + SOLVER_BODY.jointCount] < 2) continue;
+    // A link passes on a load only as fast as its own mass allows. To wait for the stretch would be too late.
+    const heaviest = solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.maxMassExponent];
+    const level = Math.min(heaviest - solverBodies[body + SOLVER_BODY.massExponent] - EASY_MASS_BITS, MAX_LINK_LEVEL);
+    raiseStrain(solver, body, 2 * (level - solver.level));
+  }
 }
 
-function countMotor(engine: Engine, joint: JointRow): void {
-  const type = engine.joints.link(joint, JOINT.type);
-  if (
-    (type !== JOINT_TYPE.hinge && type !== JOINT_TYPE.slider) ||
-    engine.joints.link(joint, JOINT.motorMode) === NO_MOTOR
-  )
-    return;
-  const { solverBodies } = engine.solver;
-  const body = dynamicSolverBody(engine, joint, 0) || dynamicSolverBody(engine, joint, 1);
-  if (body !== 0) solverBodies[(solverBodies[body + SOLVER_BODY.jointIsland] | 0) + SOLVER_BODY.motorCount]++;
-}
-
-/**
- * Which of JOINT_GRADES the joints of an island get. One iteration passes a load along a link only as far as the link's
- * own mass allows, so an island with links much lighter than its heaviest body gets more iterations, and a stiffer spring.
- * So does an arm of many motors, along which a bending load passes more slowly still.
- */
-export function gradeOf(solverBodies: Float64Array, jointIsland: SolverBodyRow): number {
-  const byMass = Math.max(
-    (solverBodies[jointIsland + SOLVER_BODY.maxMassExponent] -
-      solverBodies[jointIsland + SOLVER_BODY.minLinkMassExponent] -
-      1) >>
-      1,
-    0,
-  );
-  const byMotors = Math.max(solverBodies[jointIsland + SOLVER_BODY.motorCount] - EASY_MOTORS, 0);
-  return Math.min(byMass + byMotors, JOINT_GRADES.length - 1);
-}
-
-/** Adds h² × force × arm to a body's `geometricStiffness`, in the units of 1 ÷ W. */
-function addGeometricStiffness(engine: Engine, joint: JointRow, anchorColumn: number, body: SolverBodyRow): void {
-  const { joints, bodies, substeps } = engine;
-  const { solverBodies, substepRate } = engine.solver;
-  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
+/** Adds h² × force × the anchor's distance from each principal axis, in the units of 1 ÷ W. */
+function addGeometricStiffness(engine: Engine, joint: JointRow, anchorColumn: number, root: BodyRow): void {
+  const { joints, bodies } = engine;
+  const { solverBodies, substeps, substepRate } = engine.solver;
+  const body = solverBodyOf(engine, root);
+  const isotropic = isIsotropic(bodies.data, root);
   subtract(arm, load(arm, joints.data, joint + anchorColumn), load(center, bodies.data, root + BODY.totalCenter));
-  const moment = timesRatio(joints.get(joint, JOINT.force), length(arm), substeps * substepRate * 1024);
+  if (!isotropic)
+    unrotate(arm, setAxes(axes, loadQuaternion(rotation, bodies.data, root + BODY.principalRotation)), arm);
   const exponent =
     joints.get(joint, JOINT.massExponent) -
     solverBodies[body + SOLVER_BODY.massExponent] -
     2 * bodies.link(root, BODY.sizeExponent);
   solverBodies[body + SOLVER_BODY.jointCount]++;
-  solverBodies[body + SOLVER_BODY.geometricStiffness] += cappedShift(moment, exponent, twoTo(36));
+  for (let axis = 0; axis < (isotropic ? 1 : 3); axis++) {
+    const distance = isotropic ? length(arm) : length(setComponent(copy(center, arm), axis, 0));
+    const moment = timesRatio(joints.get(joint, JOINT.force), distance, substeps * substepRate * 1024);
+    solverBodies[body + SOLVER_BODY.geometricStiffness + axis] += cappedShift(moment, exponent, MAX_STIFFNESS);
+  }
 }
 
-/** How many times h² × force × arm a body's inertia must be. */
-const STEADY_MARGIN = 4;
-
-/**
- * Inertia augmentation (Andrews, Teichmann and Kry, 2017). A joint under tension has a geometric stiffness of force × arm,
- * with which it swings a body about its centre. If that swing were quicker than the sub-steps it would grow without end,
- * so the body is given the inertia to slow it: I ← I + STEADY_MARGIN × h² × force × arm.
- */
-export function augmentInertia({ solver: { solverBodies }, bodies }: Engine, body: SolverBodyRow): void {
-  if (solverBodies[body + SOLVER_BODY.geometricStiffness] === 0) return;
-  const geometricStiffness = Math.min(solverBodies[body + SOLVER_BODY.geometricStiffness], twoTo(36)) * STEADY_MARGIN;
-  const inertia = body + SOLVER_BODY.inverseInertia;
-  const inertiaExponent = bodies.link(solverBodies[body + SOLVER_BODY.root] | 0, BODY.inertiaExponent);
-  // (W⁻¹ + t)⁻¹, one world axis e at a time: W − W e eᵀ W ÷ (1 ÷ t + eᵀ W e).
-  const slack = cappedShift(divide(twoTo(51), geometricStiffness), STIFFNESS_BITS - 51 - inertiaExponent, twoTo(50));
-  // Where it would add under a sixteenth, the body is steady as it is, and keeps its true inertia.
-  if (slack > 16 * (solverBodies[inertia] + solverBodies[inertia + 4] + solverBodies[inertia + 8])) return;
-  for (let axis = 0; axis < 3; axis++) {
-    load(arm, solverBodies, inertia + 3 * axis);
-    const pivot = slack + solverBodies[inertia + 4 * axis];
-    for (let i = 0; i < 3 && pivot > 0; i++) {
-      const factor = component(arm, i);
-      for (let j = 0; j < 3 && factor !== 0; j++)
-        solverBodies[inertia + 3 * i + j] -= timesRatio(factor, component(arm, j), pivot);
-    }
+/** I ← max(I, margin × h² × force × arm), about each principal axis. */
+function augmentInertia({ solver, bodies }: Engine, body: SolverBodyRow): void {
+  const { solverBodies } = solver;
+  const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
+  const isotropic = isIsotropic(bodies.data, root);
+  const exponent = bodies.link(root, BODY.inertiaExponent) + STEADY_MARGIN_BITS + FIXED_BITS - STIFFNESS_BITS;
+  let isAugmented = false;
+  for (let axis = 0; axis < (isotropic ? 1 : 3); axis++) {
+    const at = body + SOLVER_BODY.sqrtInverseInertia + axis;
+    const stiffness = Math.min(solverBodies[body + SOLVER_BODY.geometricStiffness + axis], MAX_STIFFNESS);
+    const excess = multiplyShift(stiffness, roundFixed(solverBodies[at] * solverBodies[at]), twoTo(exponent));
+    // The force is that of the last tick, so the sub-steps are asked for before they are needed.
+    if (excess > 0) raiseStrain(solver, body, bitLength(2 * excess) - FIXED_BITS);
+    if (excess <= FIXED_ONE) continue;
+    solverBodies[at] = Math.max(divide(solverBodies[at] * 1024, squareRoot(Math.min(excess, twoTo(52)))), 1);
+    isAugmented = true;
   }
+  if (isAugmented) writeSolverInertia(solverBodies, body, bodies.data);
 }

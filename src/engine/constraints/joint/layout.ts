@@ -2,6 +2,7 @@
 import { twoTo } from '../../../fixed/rounding.js';
 import { layout } from '../../../state/schema.js';
 import { JOINT_IMPULSE_BITS } from '../../joint-table.js';
+import type { SolverBodyRow } from '../solver-body.js';
 import { SUM_BITS } from '../solver-body.js';
 
 /** An arm counts for at most this many of a body's smallest radii of gyration, which keeps K under 2^30. */
@@ -44,7 +45,7 @@ export const EQUATION = layout({
   high: 1,
   /** The share of its error that those two ask to correct. */
   biasRate: 1,
-  /** A rigid equation's `low` before those ahead of it were eliminated. */
+  /** The `low` of a rigid equation or a spring, before those ahead of it were eliminated. */
   error: 1,
   /** γ, which is added to its K. It makes a drive a spring. */
   compliance: 1,
@@ -54,8 +55,11 @@ export const EQUATION = layout({
   /** J v, and Δλ, while it is solved. */
   speed: 1,
   change: 1,
-  /** See solver/restitution.ts. */
-  keptImpulse: 1,
+  /** The half of the last sub-step's impulse that is applied on each side of the move. */
+  halfImpulse: 1,
+  /** For a spring: its `error` before the move, and what `aimSprings` has added to `low` and `high`. */
+  previousError: 1,
+  offset: 1,
 });
 
 /** A jointed body, in world axes. */
@@ -65,6 +69,8 @@ export const BODY_POSE = layout({
   axes: 9,
   /** W, with 20 fractional bits. */
   inverseInertia: 9,
+  /** Half of its turn in this sub-step, in rad with 24 fractional bits. See centripetal.ts. */
+  halfTurn: 3,
 });
 
 export const JOINT_CONSTRAINT = layout({
@@ -87,10 +93,20 @@ export const JOINT_CONSTRAINT = layout({
   rigidCount: 1,
   /** The leading equations that are solved as one: the rigid ones, and then a ball joint's springs. */
   blockCount: 1,
-  /** See JOINT_GRADES. */
+  level: 1,
+  /** See JOINT_SPRING. */
   biasRate: 1,
   softness: 1,
-  iterations: 1,
+  /** See centripetal.ts. Arms and gap are in world axes; only equations have them. */
+  centripetal: 3,
+  centripetalSpeed: 1,
+  radius: 1,
+  arms: 6,
+  gap: 3,
+  isAlongGap: 1,
+  /** The next in the lists of bodies A and B, and the stamp of the last impact that it has joined. */
+  next: 2,
+  joinedAt: 1,
   angle: 1,
   /** Sums of impulses over the sub-steps. */
   force: 3,
@@ -108,7 +124,7 @@ export const POINT_CONSTRAINT = layout({
   /** β C ÷ h. */
   bias: 3,
   impulse: 3,
-  keptImpulse: 3,
+  halfImpulse: 3,
 });
 
 /** Three equations for each of a ball joint's point, motor and spring, and two limits. */
@@ -121,4 +137,10 @@ export function equationAt(constraint: number, index: number): number {
 /** @inline */
 export function equationsEnd(records: Float64Array, constraint: number): number {
   return equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+}
+
+export function nextJointOf(records: Float64Array, constraint: number, body: SolverBodyRow): number {
+  return (
+    records[constraint + JOINT_CONSTRAINT.next + (records[constraint + JOINT_CONSTRAINT.bodyA] === body ? 0 : 1)] | 0
+  );
 }

@@ -6,13 +6,13 @@
 // That is what three rigid equations along the world's axes ask, but this K is small enough to be inverted outright, with
 // no wide product. docs/numbers.md gives the bounds.
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { add, length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { JOINT, JOINT_TYPE } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { addJointVelocity, round18, SOLVER_BODY } from '../solver-body.js';
+import { addNonContactVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { powerOf } from './arithmetic.js';
 import type { JointFrames } from './frames.js';
@@ -155,8 +155,20 @@ function invertK(records: Float64Array, mass: number, k: Float64Array): void {
   records[mass + ZZ] = massZ;
 }
 
+/** About |K λ|, from the diagonal of K⁻¹. */
+export function pointLoad(records: Float64Array, constraint: number): number {
+  const mass = constraint + POINT_CONSTRAINT.effectiveMass;
+  const at = constraint + POINT_CONSTRAINT.impulse;
+  const scale = (FIXED_ONE * FIXED_ONE) / IMPULSE_ONE;
+  return Math.max(
+    divide(Math.abs(records[at]) * scale, Math.max(records[mass + XX], 1024)),
+    divide(Math.abs(records[at + 1]) * scale, Math.max(records[mass + YY], 1024)),
+    divide(Math.abs(records[at + 2]) * scale, Math.max(records[mass + ZZ], 1024)),
+  );
+}
+
 export function warmStartPoint(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
-  load(change, records, constraint + POINT_CONSTRAINT.impulse);
+  load(change, records, constraint + POINT_CONSTRAINT.halfImpulse);
   applyImpulse(records, constraint, solverBodies, change);
 }
 
@@ -168,7 +180,12 @@ export function pointPower(
   motion: number,
   scale: number,
 ): number {
-  shiftBy(speed, load(speed, records, constraint + POINT_CONSTRAINT.bias), -WARM_START_BIAS_BITS);
+  shiftBy(
+    speed,
+    load(speed, records, constraint + POINT_CONSTRAINT.bias),
+    (records[constraint + JOINT_CONSTRAINT.level] | 0) - WARM_START_BIAS_BITS,
+  );
+  add(speed, speed, load(change, records, constraint + JOINT_CONSTRAINT.centripetal));
   addSpeed(speed, records, constraint, solverBodies, motion, 0);
   addSpeed(speed, records, constraint, solverBodies, motion, 1);
   const at = constraint + POINT_CONSTRAINT.impulse;
@@ -186,7 +203,12 @@ export function solvePoint(
   solverBodies: Float64Array,
   useBias: boolean,
 ): void {
-  if (useBias) load(speed, records, constraint + POINT_CONSTRAINT.bias);
+  if (useBias)
+    add(
+      speed,
+      load(speed, records, constraint + POINT_CONSTRAINT.bias),
+      load(change, records, constraint + JOINT_CONSTRAINT.centripetal),
+    );
   else set(speed, 0, 0, 0);
   addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 0);
   addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 1);
@@ -258,10 +280,10 @@ function applyImpulse(records: Float64Array, constraint: number, solverBodies: F
     deltaVelocity.x = shift(inverseMass * x, scale);
     deltaVelocity.y = shift(inverseMass * y, scale);
     deltaVelocity.z = shift(inverseMass * z, scale);
-    addJointVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
+    addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
     deltaVelocity.x = shift(records[at] * x + records[at + 1] * y + records[at + 2] * z, scale);
     deltaVelocity.y = shift(records[at + 3] * x + records[at + 4] * y + records[at + 5] * z, scale);
     deltaVelocity.z = shift(records[at + 6] * x + records[at + 7] * y + records[at + 8] * z, scale);
-    addJointVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
+    addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
   }
 }

@@ -1,22 +1,22 @@
 // Turns each active joint into a joint constraint. Unlike a contact's, its J and K are written again after every sub-step.
 import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
-import { bitLength, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
-import { isZero, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
-import { FIXED_BITS, JOINT_GRADES } from '../../constants.js';
+import { bitLength, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
+import { isZero, largestComponent, load, store, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { FIXED_BITS, JOINT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { JointTypeCode } from '../../joint-table.js';
 import { JOINT, JOINT_TYPE } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { lighterBody, SOLVER_BODY, solverBodyOf } from '../solver-body.js';
+import { lighterBody, SOLVER_BODY } from '../solver-body.js';
 import { cappedShift } from './arithmetic.js';
+import { aimSprings } from './block-solver.js';
 import { bodyPoseOf } from './body-poses.js';
 import { EquationWriter } from './equation-writer.js';
 import { writeEquations } from './equations.js';
 import { constraintWidth, factorize } from './factorize.js';
 import { JointFrames } from './frames.js';
-import { gradeOf } from './joint-islands.js';
 import {
   BODY_POSE,
   EQUATION,
@@ -37,19 +37,7 @@ const arm = new Vector();
 const center = new Vector();
 const rotation = new Quaternion();
 
-export function prepareJoints(engine: Engine): void {
-  const { joints, solver } = engine;
-  const active = engine.activeJoints.current();
-  for (let index = 0; index < active.length; index++) {
-    const joint = active.items[index];
-    const bodyA = solverBodyOf(engine, joints.link(joint, JOINT.bodyA));
-    const bodyB = solverBodyOf(engine, joints.link(joint, JOINT.bodyB));
-    if (solver.solverBodies[bodyA + SOLVER_BODY.isDynamic] + solver.solverBodies[bodyB + SOLVER_BODY.isDynamic] > 0)
-      prepareJoint(engine, joint, bodyA, bodyB);
-  }
-}
-
-function prepareJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
+export function prepareJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
   const { joints, solver } = engine;
   const constraint = writeHeader(engine, joint, bodyA, bodyB);
   const { records, solverBodies } = solver;
@@ -57,9 +45,10 @@ function prepareJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bod
   records[constraint + JOINT_CONSTRAINT.isPointConstraint] = isPointConstraint ? 1 : 0;
   updateJoint(engine, constraint);
   const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
-  solver.recordsEnd = constraint + (isPointConstraint ? POINT_CONSTRAINT.stride : constraintWidth(count));
+  solver.recordsEnd = constraint + jointWidth(records, constraint);
   solver.jointConstraints.push(constraint);
-  const massChange = joints.link(joint, JOINT.massExponent) - (records[constraint + JOINT_CONSTRAINT.massExponent] | 0);
+  const massChange =
+    joints.link(joint, JOINT.massExponent) - (records[constraint + JOINT_CONSTRAINT.massExponent] | 0) - solver.level;
   const leverChange =
     joints.link(joint, JOINT.sizeExponent) - (records[constraint + JOINT_CONSTRAINT.sizeExponent] | 0);
   for (let axis = 0; axis < 3 && isPointConstraint; axis++) {
@@ -71,7 +60,15 @@ function prepareJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, bod
     const stored = joints.data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)];
     const exponent = records[equation + EQUATION.isAngular] === 0 ? massChange : massChange + leverChange;
     records[equation + EQUATION.impulse] = carriedOver(stored, exponent, records[equation + EQUATION.maxImpulse]);
+    records[equation + EQUATION.halfImpulse] = shift(records[equation + EQUATION.impulse], 1 / 2);
   }
+  aimSprings(records, constraint, false);
+}
+
+/** The room that a joint constraint takes among the records. */
+export function jointWidth(records: Float64Array, constraint: number): number {
+  if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) return POINT_CONSTRAINT.stride;
+  return constraintWidth(records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
 }
 
 /** @inline */
@@ -90,17 +87,19 @@ function writeHeader(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, body
   const massExponent = solverBodies[lighter + SOLVER_BODY.massExponent] | 0;
   for (let at = 0; at < JOINT_CONSTRAINT.stride; at++) records[constraint + at] = 0;
   const jointIsland: SolverBodyRow = solverBodies[lighter + SOLVER_BODY.jointIsland] | 0;
-  const { biasRate, softness, iterations } = JOINT_GRADES[gradeOf(solverBodies, jointIsland)];
+
   records[constraint + JOINT_CONSTRAINT.joint] = joint;
   records[constraint + JOINT_CONSTRAINT.jointIsland] = jointIsland;
-  records[constraint + JOINT_CONSTRAINT.biasRate] = biasRate;
-  records[constraint + JOINT_CONSTRAINT.softness] = softness;
-  records[constraint + JOINT_CONSTRAINT.iterations] = iterations;
+  records[constraint + JOINT_CONSTRAINT.level] = solver.level;
+  records[constraint + JOINT_CONSTRAINT.biasRate] = JOINT_SPRING.biasRate * solver.travelScale;
+  records[constraint + JOINT_CONSTRAINT.softness] = JOINT_SPRING.softness * solver.travelScale;
   records[constraint + JOINT_CONSTRAINT.massExponent] = massExponent;
   records[constraint + JOINT_CONSTRAINT.angle] = joints.get(joint, JOINT.angle);
   for (let side = 0; side < 2; side++) {
     const body = side === 0 ? bodyA : bodyB;
     records[constraint + JOINT_CONSTRAINT.bodyA + side] = body;
+    records[constraint + JOINT_CONSTRAINT.next + side] = solverBodies[body + SOLVER_BODY.firstJoint];
+    if (body !== 0) solverBodies[body + SOLVER_BODY.firstJoint] = constraint;
     const ratioBits = (solverBodies[body + SOLVER_BODY.massExponent] | 0) - massExponent;
     records[constraint + JOINT_CONSTRAINT.scaleA + side] =
       ratioBits > MAX_RATIO_BITS ? 0 : solverBodies[body + SOLVER_BODY.isDynamic] * twoTo(-ratioBits);
@@ -108,6 +107,11 @@ function writeHeader(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, body
     load(arm, joints.data, joint + (side === 0 ? JOINT.anchorA : JOINT.anchorB));
     load(center, engine.bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter);
     store(records, constraint + JOINT_CONSTRAINT.localArms + 3 * side, subtract(arm, arm, center));
+    if (body !== 0)
+      records[constraint + JOINT_CONSTRAINT.radius] = Math.max(
+        records[constraint + JOINT_CONSTRAINT.radius],
+        largestComponent(arm),
+      );
   }
   records[constraint + JOINT_CONSTRAINT.sizeExponent] = leverExponent(
     records,
@@ -147,6 +151,7 @@ export function updateJoint(engine: Engine, constraint: number): void {
   frames.a.follow(records, constraint, 0);
   frames.b.follow(records, constraint, 1);
   frames.measureGap();
+  store(records, constraint + JOINT_CONSTRAINT.centripetal, ZERO);
   if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) preparePoint(engine.solver, constraint, frames);
   else prepareEquations(engine, constraint, frames);
 }
@@ -163,6 +168,10 @@ function prepareEquations({ joints, solver }: Engine, constraint: number, frames
     frames.b.orient(joints.data, joint + JOINT.anchorB, rotation);
   }
 
+  store(records, constraint + JOINT_CONSTRAINT.arms, frames.a.arm);
+  store(records, constraint + JOINT_CONSTRAINT.arms + 3, frames.b.arm);
+  store(records, constraint + JOINT_CONSTRAINT.gap, frames.gap);
+  records[constraint + JOINT_CONSTRAINT.isAlongGap] = type === JOINT_TYPE.distance ? 1 : 0;
   writer.begin(solver, joints.data, constraint);
   writeEquations(writer, frames, joint, type);
   writer.end();

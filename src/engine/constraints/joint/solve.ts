@@ -1,50 +1,73 @@
 // Solves joint constraints by block Gauss-Seidel: each joint is solved as a whole, one after another.
 import { shift, twoTo } from '../../../fixed/rounding.js';
-import { load, moveAlong, store, Vector } from '../../../fixed/vector.js';
-import { FIXED_BITS } from '../../constants.js';
+import { largestComponent, load, moveAlong, store, Vector } from '../../../fixed/vector.js';
+import { FIXED_BITS, JOINT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { JOINT_IMPULSE_BITS } from '../../joint-table.js';
+import { JOINT_IMPULSE_BITS, SPRING_ROLE } from '../../joint-table.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { solveEquations } from './block-solver.js';
+import { aimSprings, loadOn, solveEquations } from './block-solver.js';
 import { updateBodyPoses } from './body-poses.js';
-import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
-import { solvePoint } from './point-constraint.js';
+import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, LIMIT, POINT_CONSTRAINT } from './layout.js';
+import { pointLoad, solvePoint } from './point-constraint.js';
 import { updateJoint } from './prepare.js';
-
-/** A power of two. */
-const ITERATIONS_EACH_WAY = 4;
+import { applyHalfImpulses } from './warm-start.js';
 
 const direction = new Vector();
 const sum = new Vector();
 
-/**
- * The biased pass. Iterations go forth and back, so that a load travels a chain from either end. They turn seldom, since
- * a turn solves the end joint twice running, to no effect: a chain of two joints would get half its iterations, too few
- * to keep its spring steady.
- */
-export function solveJoints({ jointConstraints, records, solverBodies }: SolverMemory): void {
-  for (let iteration = 0, isDone = false; !isDone; iteration++) {
-    isDone = true;
-    for (let index = 0; index < jointConstraints.length; index++) {
-      const constraint =
-        jointConstraints.items[iteration & ITERATIONS_EACH_WAY ? jointConstraints.length - 1 - index : index];
-      if (iteration < records[constraint + JOINT_CONSTRAINT.iterations])
-        solveJoint(records, constraint, solverBodies, true);
-      isDone &&= iteration + 1 >= records[constraint + JOINT_CONSTRAINT.iterations];
-    }
-  }
+/** The biased pass. */
+export function solveJoints({ jointConstraints, firstJoint, records, solverBodies }: SolverMemory): void {
+  for (let index = firstJoint; index < jointConstraints.length; index++)
+    solveJoint(records, jointConstraints.items[index], solverBodies, true);
 }
 
-/** The relaxing pass, once the bodies have moved: it takes back the speed that the bias added. */
+/** Once the bodies have moved: the second half of the warm start, and a pass that takes back the speed that the bias added. */
 export function relaxJoints(engine: Engine): void {
-  const { jointConstraints, records, solverBodies } = engine.solver;
-  if (jointConstraints.length > 0) updateBodyPoses(engine);
-  for (let index = 0; index < jointConstraints.length; index++) {
+  const { jointConstraints, firstJoint, records, solverBodies } = engine.solver;
+  if (jointConstraints.length === firstJoint) return;
+  updateBodyPoses(engine);
+  for (let index = firstJoint; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
     updateJoint(engine, constraint);
+    applyHalfImpulses(records, constraint, solverBodies);
+    aimSprings(records, constraint, true);
+  }
+  for (let index = firstJoint; index < jointConstraints.length; index++) {
+    const constraint = jointConstraints.items[index];
     solveJoint(records, constraint, solverBodies, false);
     addReaction(records, constraint);
   }
+}
+
+/**
+ * C ÷ h of the worst of a joint's linear or angular equations, of those that hold a position. It counts only as far as
+ * their load explains it: K λ s ÷ β.
+ */
+export function jointDeflection(records: Float64Array, constraint: number, isAngular: boolean): number {
+  const compliance = JOINT_SPRING.softness / JOINT_SPRING.biasRate;
+  if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) {
+    if (isAngular) return 0;
+    const error = largestComponent(load(sum, records, constraint + POINT_CONSTRAINT.bias));
+    return Math.min(
+      error / records[constraint + JOINT_CONSTRAINT.biasRate],
+      shift(pointLoad(records, constraint), compliance),
+    );
+  }
+  const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
+  let worstError = 0;
+  let worstLoad = 0;
+  for (let index = 0; index < count; index++) {
+    const equation = equationAt(constraint, index);
+    const isSpent = Math.abs(records[equation + EQUATION.impulse]) >= records[equation + EQUATION.maxImpulse];
+    if (isSpent || records[equation + EQUATION.role] >= SPRING_ROLE) continue;
+    const isLimit = records[equation + EQUATION.kind] === LIMIT;
+    const error = isLimit
+      ? Math.max(records[equation + EQUATION.low], -records[equation + EQUATION.high])
+      : Math.abs(records[equation + EQUATION.error]);
+    if ((records[equation + EQUATION.isAngular] !== 0) === isAngular) worstError = Math.max(worstError, error);
+    if (error > 0) worstLoad = Math.max(worstLoad, Math.abs(loadOn(records, constraint, index)));
+  }
+  return Math.min(worstError, shift(worstLoad, compliance));
 }
 
 export function solveJoint(

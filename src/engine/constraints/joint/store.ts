@@ -8,10 +8,14 @@ import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
+import { effectOf } from './arithmetic.js';
+import { SERVO_ARRIVAL_SPEED } from './factorize.js';
 import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
 
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
 const MIN_DRIVE_SPEED = 64;
+
+const MAX_STORED_IMPULSE = 0x200_0000_0000;
 
 const sum = new Vector();
 
@@ -22,6 +26,7 @@ export function storeJoints(engine: Engine): void {
     const constraint = jointConstraints.items[index];
     const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
     const data = engine.joints.edit(joint);
+    const level = records[constraint + JOINT_CONSTRAINT.level] | 0;
     data[joint + JOINT.massExponent] = records[constraint + JOINT_CONSTRAINT.massExponent];
     data[joint + JOINT.sizeExponent] = records[constraint + JOINT_CONSTRAINT.sizeExponent];
     data[joint + JOINT.angle] = clamp(records[constraint + JOINT_CONSTRAINT.angle], -twoTo(51), twoTo(51));
@@ -29,20 +34,31 @@ export function storeJoints(engine: Engine): void {
     data[joint + JOINT.torque] = length(load(sum, records, constraint + JOINT_CONSTRAINT.torque));
     for (let role = 0; role < ROLE_COUNT; role++) data[joint + JOINT.impulses + role] = 0;
     for (let axis = 0; axis < 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; axis++)
-      data[joint + JOINT.impulses + axis] = records[constraint + POINT_CONSTRAINT.impulse + axis];
+      data[joint + JOINT.impulses + axis] = stored(records[constraint + POINT_CONSTRAINT.impulse + axis], level);
     const end = equationsEnd(records, constraint);
     for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
-      data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)] = records[equation + EQUATION.impulse];
+      data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)] = stored(
+        records[equation + EQUATION.impulse],
+        level,
+      );
       if (isDriving(records, equation)) keepAwake(engine, constraint);
     }
   }
 }
 
+/** An impulse as that of the longest sub-step, so that a change of level keeps the force. */
+function stored(impulse: number, level: number): number {
+  return clamp(impulse * twoTo(level), -MAX_STORED_IMPULSE, MAX_STORED_IMPULSE);
+}
+
 function isDriving(records: Float64Array, equation: number): boolean {
   const isMotor = records[equation + EQUATION.kind] === DRIVE && records[equation + EQUATION.role] < SPRING_ROLE;
+  const compliance = records[equation + EQUATION.compliance];
+  // A servo that only gives way under its load has arrived.
+  const speed = records[equation + EQUATION.low] - effectOf(compliance, records[equation + EQUATION.impulse]);
   return (
     isMotor &&
-    Math.abs(records[equation + EQUATION.low]) > MIN_DRIVE_SPEED &&
+    Math.abs(speed) > (compliance === 0 ? MIN_DRIVE_SPEED : SERVO_ARRIVAL_SPEED) &&
     Math.abs(records[equation + EQUATION.impulse]) < records[equation + EQUATION.maxImpulse]
   );
 }

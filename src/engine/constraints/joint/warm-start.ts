@@ -1,14 +1,16 @@
 // Warm starting: applies the joints' impulses of the last sub-step again, v ← v + α M⁻¹Jᵀ λ, with an exact line search for α.
+// Half of them come before the move, and half after it, along the Jacobians that it leaves.
 //
 // Where iterations converge slowly, as along long arms, impulses that are carried over overshoot, and can swing a joint
 // island ever harder. Its energy is a parabola in α, whose slope is the power P = λ · (J v + b). So P at α = 0 (cold) and
 // at α = 1 (warm) give the lowest energy: α = P₀ ÷ (P₀ − P₁), within 0 and 1. A steady load keeps all of its impulses.
-import { clamp, FIXED_ONE, twoTo } from '../../../fixed/rounding.js';
+import { clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
 import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { applyImpulses, equationsPower } from './block-solver.js';
+import { aimSprings, applyImpulses, equationsPower } from './block-solver.js';
+import { updateCentripetalTerms } from './centripetal.js';
 import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
 import { pointPower, warmStartPoint } from './point-constraint.js';
 
@@ -17,21 +19,34 @@ const DROPPED_BITS = 22;
 const MAX_POWER = 0x4_0000_0000_0000;
 
 export function warmStartJoints(solver: SolverMemory): void {
-  const { jointConstraints, records, solverBodies, solverBodiesEnd } = solver;
-  if (jointConstraints.length === 0) return;
-  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+  const { jointConstraints, firstJoint, records, solverBodies, solverBodiesEnd } = solver;
+  if (jointConstraints.length === firstJoint) return;
+  for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     solverBodies[body + SOLVER_BODY.coldPower] = solverBodies[body + SOLVER_BODY.warmPower] = 0;
     for (let at = body; at < body + 6; at++) solverBodies[at + SOLVER_BODY.coldMotion] = solverBodies[at];
   }
-  for (let index = 0; index < jointConstraints.length; index++) {
-    const constraint = jointConstraints.items[index];
-    if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0)
-      warmStartPoint(records, constraint, solverBodies);
-    else applyImpulses(records, constraint, solverBodies, EQUATION.impulse);
+  for (let index = firstJoint; index < jointConstraints.length; index++) {
+    halveImpulses(records, jointConstraints.items[index]);
+    applyHalfImpulses(records, jointConstraints.items[index], solverBodies);
   }
-  for (let index = 0; index < jointConstraints.length; index++)
+  updateCentripetalTerms(solver);
+  for (let index = firstJoint; index < jointConstraints.length; index++)
     addPower(records, jointConstraints.items[index], solverBodies, true);
   takeBackExcess(solver);
+}
+
+function halveImpulses(records: Float64Array, constraint: number): void {
+  for (let at = constraint; at < constraint + 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; at++)
+    records[at + POINT_CONSTRAINT.halfImpulse] = shift(records[at + POINT_CONSTRAINT.impulse], 1 / 2);
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
+    records[equation + EQUATION.halfImpulse] = shift(records[equation + EQUATION.impulse], 1 / 2);
+  aimSprings(records, constraint, false);
+}
+
+export function applyHalfImpulses(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
+  if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) warmStartPoint(records, constraint, solverBodies);
+  else applyImpulses(records, constraint, solverBodies, EQUATION.halfImpulse);
 }
 
 function addPower(records: Float64Array, constraint: number, solverBodies: Float64Array, isWarm: boolean): void {
@@ -49,21 +64,30 @@ function addPower(records: Float64Array, constraint: number, solverBodies: Float
   solverBodies[sum] = clamp(solverBodies[sum] + power, -MAX_POWER, MAX_POWER);
 }
 
-function takeBackExcess({ jointConstraints, records, solverBodies, solverBodiesEnd }: SolverMemory): void {
+function takeBackExcess({
+  jointConstraints,
+  firstJoint,
+  firstBody,
+  records,
+  solverBodies,
+  solverBodiesEnd,
+}: SolverMemory): void {
   let hasExcess = false;
-  for (let index = 0; index < jointConstraints.length; index++) {
+  for (let index = firstJoint; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
     if (solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.warmPower] <= 0) continue;
     addPower(records, constraint, solverBodies, false);
     hasExcess = true;
   }
   if (!hasExcess) return;
-  for (let index = 0; index < jointConstraints.length; index++) {
+  for (let index = firstJoint; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
     const excess = excessOf(solverBodies, records[constraint + JOINT_CONSTRAINT.jointIsland] | 0);
-    if (excess !== 0) cutImpulses(records, constraint, excess);
+    if (excess === 0) continue;
+    cutImpulses(records, constraint, excess);
+    halveImpulses(records, constraint);
   }
-  for (let body = SOLVER_BODY.stride; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+  for (let body = firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     const excess =
       solverBodies[body + SOLVER_BODY.jointCount] === 0
         ? 0

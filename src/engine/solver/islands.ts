@@ -1,0 +1,201 @@
+// The islands of one solve: dynamic roots that touch, are about to, or are jointed. Each takes the sub-steps that its
+// neediest body asks for, as far as a bound on its work allows. strain.ts measures that need.
+//
+// A batch sees what is asleep, or takes other sub-steps, as an obstacle. If it presses on one, the solve is rejected and
+// the two are joined. So whatever is reached in a tick has its mass in that tick, and a near miss changes nothing.
+
+import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
+import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { divide } from '../../fixed/wide.js';
+import { islandOf, joinIslands, resetIslands, wasInCrowd } from '../bodies/islands.js';
+import { TO_VELOCITY, totalCenterOf } from '../bodies/motion.js';
+import { MANIFOLD } from '../collision/manifold/pool.js';
+import { NEAR } from '../collision/near-contacts.js';
+import { nearestManifold } from '../collision/touching.js';
+import { MAX_ISLAND_WORK, MAX_SUBSTEP_LEVEL, MAX_SUBSTEP_TURN } from '../constants.js';
+import { dropConstraints, wasPressed } from '../constraints/contact/lifecycle.js';
+import { ISLAND, isInBatch, SPHERICAL } from '../constraints/solver-body.js';
+import type { SolverMemory } from '../constraints/solver-memory.js';
+import { FIRST_RECORD } from '../constraints/solver-memory.js';
+import type { Engine } from '../engine.js';
+import { JOINT } from '../joint-table.js';
+import { AABB } from '../shapes/aabb.js';
+import type { BodyRow, ContactRow } from '../tables.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY } from '../tables.js';
+import { symmetryOf } from './bodies.js';
+import { revertRecollision } from './revert.js';
+
+/** In the units of MAX_ISLAND_WORK. */
+const JOINT_WORK = 2;
+/** m: that of a cube of 8 cm. */
+const SMALL_GYRATION_RADIUS = FIXED_ONE / 32;
+
+const travel = new Vector();
+const normal = new Vector();
+const point = new Vector();
+const bounds = new AABB();
+
+/** Gives each awake root an island, and returns a bit for each level of sub-steps that one of them has. */
+export function formIslands(engine: Engine): number {
+  const { solver } = engine;
+  const { data } = engine.bodies;
+  const awake = engine.awakeBodies.current();
+  resetIslands(engine);
+  for (let index = 0; index < awake.length; index++) {
+    data[awake.items[index] + BODY.solverIsland] = 0;
+    data[awake.items[index] + BODY.work] = 1;
+    data[awake.items[index] + BODY.deniedByPile] = 0;
+  }
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    const count = near[at + NEAR.manifoldCount];
+    if (count > 0 && isBinding(engine, near, at)) connect(engine, near[at + NEAR.bodyA], near[at + NEAR.bodyB], count);
+  }
+  const joints = engine.activeJoints.current();
+  for (let index = 0; index < joints.length; index++) {
+    const joint = joints.items[index];
+    connect(engine, engine.joints.link(joint, JOINT.bodyA), engine.joints.link(joint, JOINT.bodyB), JOINT_WORK);
+  }
+  const { items, length } = solver.pressedPairs;
+  for (let index = 0; index < length; index += 2) connect(engine, items[index], items[index + 1], 1);
+
+  for (let index = 0; index < awake.length; index++) addToIsland(engine, awake.items[index]);
+  let levels = 0;
+  for (let island = FIRST_RECORD; island < solver.recordsEnd; island += ISLAND.stride) {
+    levels |= 1 << chooseLevel(solver, island);
+  }
+  return levels;
+}
+
+/** Whether a contact will touch in this tick, if its shapes keep their velocities. In a crowd, they may not. */
+function willTouch(engine: Engine, contact: ContactRow, isInCrowd: boolean): boolean {
+  const { contacts, manifolds, geometries } = engine;
+  const manifold = nearestManifold(engine, contact);
+  load(travel, geometries.data, contacts.link(contact, CONTACT.geometryB) + GEOMETRY.travel);
+  load(point, geometries.data, contacts.link(contact, CONTACT.geometryA) + GEOMETRY.travel);
+  if (isInCrowd) return manifolds.separation(manifold) <= taxicabLength(travel) + taxicabLength(point);
+  const closing = -dotUnit(subtract(travel, travel, point), load(normal, manifolds.data, manifold + MANIFOLD.normal));
+  return manifolds.separation(manifold) <= Math.max(closing, 0);
+}
+
+function isBinding(engine: Engine, near: Int32Array, at: number): boolean {
+  if (near[at + NEAR.wasTouching] !== 0) return true;
+  return willTouch(engine, near[at + NEAR.contact], wasInCrowd(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]));
+}
+
+function isMoved(engine: Engine, root: BodyRow): boolean {
+  return engine.awakeBodies.has(root) && engine.typeOf(root) === DYNAMIC;
+}
+
+function connect(engine: Engine, bodyA: BodyRow, bodyB: BodyRow, work: number): void {
+  const { data } = engine.bodies;
+  const rootA = engine.rootOf(bodyA);
+  const rootB = engine.rootOf(bodyB);
+  const movesA = isMoved(engine, rootA);
+  const movesB = isMoved(engine, rootB);
+  if (movesA && movesB) joinIslands(data, rootA, rootB);
+  if (movesA || movesB) data[(movesA ? rootA : rootB) + BODY.work] += work;
+  // The free part of a pile keeps the sub-steps that the whole had, or each merge would jolt it.
+  if (movesA && bodyB !== rootB) denyLevels(data, rootA + BODY.deniedByPile, data[bodyB + BODY.deniedLevels]);
+  if (movesB && bodyA !== rootA) denyLevels(data, rootB + BODY.deniedByPile, data[bodyA + BODY.deniedLevels]);
+}
+
+function denyLevels(data: Float64Array, at: number, count: number): void {
+  data[at] = Math.max(data[at], count);
+}
+
+function addToIsland(engine: Engine, root: BodyRow): void {
+  const { solver } = engine;
+  const { data } = engine.bodies;
+  const head = islandOf(data, root);
+  if (data[head + BODY.solverIsland] === 0) {
+    const made = solver.claim(ISLAND.stride);
+    for (let at = 0; at < ISLAND.stride; at++) solver.records[made + at] = 0;
+    bounds.setEmpty().store(solver.records, made + ISLAND.bounds);
+    data[head + BODY.solverIsland] = made;
+  }
+  const { records } = solver;
+  const island = data[head + BODY.solverIsland] | 0;
+  data[root + BODY.solverIsland] = island;
+  records[island + ISLAND.work] += data[root + BODY.work];
+  if (engine.typeOf(root) !== DYNAMIC) return;
+  records[island + ISLAND.bodyCount]++;
+  records[island + ISLAND.sizeLevels] += levelForSize(data[root + BODY.smallestGyrationRadius]);
+  denyLevels(records, island + ISLAND.deniedLevels, data[root + BODY.deniedLevels]);
+  denyLevels(records, island + ISLAND.deniedByPile, data[root + BODY.deniedByPile]);
+  const level = Math.max(data[root + BODY.substepLevel], levelForSpin(engine, root));
+  records[island + ISLAND.level] = Math.max(records[island + ISLAND.level], level);
+  bounds.load(records, island + ISLAND.bounds).includePoint(totalCenterOf(point, engine, root));
+  bounds.store(records, island + ISLAND.bounds);
+}
+
+/** The level at which a root turns by at most MAX_SUBSTEP_TURN in a sub-step. A ball may turn by any angle. */
+function levelForSpin(engine: Engine, root: BodyRow): number {
+  const spin = taxicabLength(load(point, engine.bodies.data, root + BODY.angularVelocity));
+  const limit = MAX_SUBSTEP_TURN * TO_VELOCITY * engine.substepRate;
+  if (spin <= limit || symmetryOf(engine, root) === SPHERICAL) return 0;
+  let level = 1;
+  while (spin > limit * twoTo(level)) level++;
+  return level;
+}
+
+/** How many of the finest levels would take this much work past its bound. */
+function levelsTooDear(work: number): number {
+  return clamp(MAX_SUBSTEP_LEVEL + bitLength(work - 1) - bitLength(MAX_ISLAND_WORK - 1), 0, MAX_SUBSTEP_LEVEL);
+}
+
+/** The level at which a pile of such bodies sinks by no more of their size than a pile of larger ones does at level 0. */
+function levelForSize(gyrationRadius: number): number {
+  const bits = bitLength(SMALL_GYRATION_RADIUS) - bitLength(gyrationRadius);
+  return bits <= 0 ? 0 : Math.min((bits + 2) >> 1, MAX_SUBSTEP_LEVEL);
+}
+
+/**
+ * A level is denied as soon as it is too dear, and allowed again once there is a third to spare. An island may always have
+ * what the mean size of its bodies takes, which one marble among many crates does not change.
+ */
+function chooseLevel(solver: SolverMemory, island: number): number {
+  const { records } = solver;
+  const work = records[island + ISLAND.work];
+  const own = clamp(
+    records[island + ISLAND.deniedLevels],
+    levelsTooDear(work),
+    levelsTooDear(work + shift(work, 1 / 2)),
+  );
+  const bySize = divide(records[island + ISLAND.sizeLevels], Math.max(records[island + ISLAND.bodyCount], 1));
+  const maxLevel = Math.max(MAX_SUBSTEP_LEVEL - Math.max(own, records[island + ISLAND.deniedByPile]), bySize);
+  records[island + ISLAND.maxLevel] = maxLevel;
+  records[island + ISLAND.level] = Math.min(records[island + ISLAND.level], maxLevel);
+  return records[island + ISLAND.level] | 0;
+}
+
+/** Notes a contact with a dynamic root that the batch takes as an obstacle. */
+export function noteIfOutside(engine: Engine, contact: ContactRow, rootA: BodyRow, rootB: BodyRow): void {
+  if (isOutsider(engine, rootA) || isOutsider(engine, rootB)) engine.solver.outsideContacts.push(contact);
+}
+
+function isOutsider(engine: Engine, root: BodyRow): boolean {
+  return engine.typeOf(root) === DYNAMIC && !isInBatch(engine, root);
+}
+
+/** Ends a batch: rejects the solve if it pressed on an outsider, and leaves the contacts of awake ones as it found them. */
+export function joinPressedOutsiders(engine: Engine): void {
+  const { solver, awakeBodies } = engine;
+  const { outsideContacts } = solver;
+  for (let index = 0; index < outsideContacts.length; index++) {
+    const contact = outsideContacts.items[index];
+    const bodyA = engine.bodyA(contact);
+    const bodyB = engine.bodyB(contact);
+    const hasSleeper = !awakeBodies.has(engine.rootOf(bodyA)) || !awakeBodies.has(engine.rootOf(bodyB));
+    if (wasPressed(engine, contact)) {
+      solver.pressedPairs.push(bodyA);
+      solver.pressedPairs.push(bodyB);
+      solver.isRejected = true;
+      solver.hasPressedSleeper ||= hasSleeper;
+    }
+    if (hasSleeper) continue;
+    dropConstraints(engine, contact);
+    revertRecollision(engine, contact);
+  }
+  solver.compactContacts();
+}

@@ -1,0 +1,181 @@
+// How many sub-steps each body needs. A constraint is a spring whose stiffness goes as 1 ÷ h², so each level of sub-steps
+// quarters its deflection. Strain is that deflection ÷ what can be borne; the level that brings it to 1 is asked for.
+
+import { bitLength, clamp, shift, twoTo } from '../../fixed/rounding.js';
+import { extentAlong, largestComponent, normalize, subtract, Vector } from '../../fixed/vector.js';
+import { divide, multiplyDivide } from '../../fixed/wide.js';
+import {
+  FIXED_BITS,
+  MAX_SAG,
+  MAX_SUBSTEP_LEVEL,
+  SAG_PER_THICKNESS,
+  STRETCH_PER_SIZE,
+  WHIRL_PER_RADIUS,
+} from '../constants.js';
+import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
+import { peakDeflection, steadyDeflection } from '../constraints/contact/store.js';
+import { JOINT_CONSTRAINT } from '../constraints/joint/layout.js';
+import { jointDeflection } from '../constraints/joint/solve.js';
+import type { SolverBodyRow } from '../constraints/solver-body.js';
+import { ISLAND, lighterBody, raiseStrain, SOLVER_BODY } from '../constraints/solver-body.js';
+import type { SolverMemory } from '../constraints/solver-memory.js';
+import type { Engine } from '../engine.js';
+import { AABB } from '../shapes/aabb.js';
+import type { Shape } from '../shapes/shape.js';
+import type { BodyRow } from '../tables.js';
+import { BODY, CONTACT } from '../tables.js';
+
+/** m. Under this, a depth is mostly rounding. */
+const MIN_TOLERANCE = 8;
+/** s from one side to the other, of a pendulum of 16 m. */
+const LONGEST_SWING = 4;
+
+const bounds = new AABB();
+const span = new Vector();
+const down = new Vector();
+
+/** Ends a batch. One that has crushed something or is two levels short, and can afford more sub-steps, is rejected. */
+export function measureStrain(engine: Engine): void {
+  const { solver } = engine;
+  const { contactConstraints, jointConstraints } = solver;
+  if (!solver.hasAdaptable) return;
+  for (let index = solver.firstContact; index < contactConstraints.length; index++)
+    measureContact(engine, contactConstraints.items[index]);
+  for (let index = solver.firstJoint; index < jointConstraints.length; index++)
+    measureJoint(engine, jointConstraints.items[index]);
+}
+
+/** The island of a constraint between two solver bodies, or 0 if it could take no more sub-steps than the fewest. */
+function adaptableIsland({ solverBodies }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): number {
+  const body = lighterBody(solverBodies, bodyA, bodyB);
+  return solverBodies[body + SOLVER_BODY.isInCrowd] === 0 ? solverBodies[body + SOLVER_BODY.island] | 0 : 0;
+}
+
+/** Call this too before a constraint is replaced. */
+export function measureContact(engine: Engine, constraint: number): void {
+  const { solver, contacts, geometries } = engine;
+  const { records, substepRate } = solver;
+  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
+  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  const depth = -records[constraint + CONTACT_CONSTRAINT.minSeparation];
+  if (depth <= 0 || records[constraint + CONTACT_CONSTRAINT.wasPressed] === 0) return;
+  const island = adaptableIsland(solver, bodyA, bodyB);
+  // What is wedged would only be squeezed harder.
+  if (island === 0 || records[constraint + CONTACT_CONSTRAINT.isWedged] !== 0) return;
+  records[island + ISLAND.isPressed] = 1;
+  const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+  const shapeA = geometries.attachment(contacts.link(contact, CONTACT.geometryA));
+  const shapeB = geometries.attachment(contacts.link(contact, CONTACT.geometryB));
+  const isDynamicA = solver.solverBodies[bodyA + SOLVER_BODY.isDynamic] !== 0;
+  const isDynamicB = solver.solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
+  const shape = !isDynamicB || (isDynamicA && shapeA.thickness < shapeB.thickness) ? shapeA : shapeB;
+
+  // An overlap that a scene began with is deep but bears nothing, and a blow bears much but is not deep.
+  const sag = Math.min(depth, steadyDeflection(records, constraint));
+  const crush = Math.min(depth, peakDeflection(records, constraint));
+  // What joints hold together is no column.
+  const isLoose =
+    solver.solverBodies[bodyA + SOLVER_BODY.jointCount] + solver.solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
+  const bearable = Math.max(isLoose ? columnSag(engine, island, shape) : sagOf(shape), MIN_TOLERANCE) * substepRate;
+  noteStrain(solver, bodyA, bodyB, sag, bearable);
+  noteStrain(solver, bodyA, bodyB, crush, shift(shape.thickness * substepRate, 1 / 4));
+  if (sag > 4 * bearable || 2 * crush > shape.thickness * substepRate) refine(engine, island, bodyA, bodyB);
+}
+
+/**
+ * A column of blocks with sides t and w, H high, buckles once its foot sinks by 2 t w² ÷ H² (Greenhill's self-buckling,
+ * with the contacts' springs for its bending stiffness). A quarter of that is allowed, for the weakest way to stack a shape.
+ */
+function columnSag(engine: Engine, island: number, shape: Shape): number {
+  const {
+    thickness,
+    halfExtents: { x, y, z },
+  } = shape;
+  bounds.load(engine.solver.records, island + ISLAND.bounds);
+  subtract(span, bounds.max, bounds.min);
+  const height = normalize(down, engine.gravity(down)) ? extentAlong(span, down) : 0;
+  if (height <= thickness) return sagOf(shape);
+  const middle = x + y + z - Math.min(x, y, z) - Math.max(x, y, z);
+  return Math.min(sagOf(shape), multiplyDivide(multiplyDivide(4 * middle, thickness, height), thickness, height));
+}
+
+function sagOf({ thickness }: Shape): number {
+  return Math.min(divide(thickness, SAG_PER_THICKNESS), MAX_SAG);
+}
+
+function measureJoint(engine: Engine, constraint: number): void {
+  const { solver } = engine;
+  const { records, substepRate } = solver;
+  const bodyA = records[constraint + JOINT_CONSTRAINT.bodyA] | 0;
+  const bodyB = records[constraint + JOINT_CONSTRAINT.bodyB] | 0;
+  const island = adaptableIsland(solver, bodyA, bodyB);
+  if (island === 0) return;
+
+  // Angles are taken at this lever, so they are lengths too.
+  const lever = twoTo(FIXED_BITS + (records[constraint + JOINT_CONSTRAINT.sizeExponent] | 0));
+  const stretch = jointDeflection(records, constraint, false);
+  noteStrain(solver, bodyA, bodyB, stretch, Math.min(divide(lever, STRETCH_PER_SIZE), MAX_SAG) * substepRate);
+  if (2 * stretch > lever * substepRate) refine(engine, island, bodyA, bodyB);
+
+  // A beam of links this long, D in all, droops by θ D² ÷ (4 × lever) if its root bends by θ.
+  bounds.load(records, island + ISLAND.bounds);
+  const extent = Math.max(largestComponent(subtract(span, bounds.max, bounds.min)), lever);
+  const bend = Math.max(multiplyDivide(lever, lever, STRETCH_PER_SIZE * extent), MIN_TOLERANCE);
+  noteStrain(solver, bodyA, bodyB, jointDeflection(records, constraint, true), bend * substepRate);
+
+  // The spring that holds a whirling body is stretched in a direction that keeps turning, so its damper takes energy.
+  const links = solver.solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.linkCount];
+  const radius = lever + records[constraint + JOINT_CONSTRAINT.radius];
+  const whirl = records[constraint + JOINT_CONSTRAINT.centripetalSpeed];
+  noteStrain(solver, bodyA, bodyB, whirl, divide(Math.min(radius * links, twoTo(36)) * substepRate, WHIRL_PER_RADIUS));
+}
+
+function noteStrain(
+  solver: SolverMemory,
+  bodyA: SolverBodyRow,
+  bodyB: SolverBodyRow,
+  deflection: number,
+  tolerance: number,
+): void {
+  if (deflection <= 0) return;
+  // ⌈log₂ (deflection ÷ tolerance)⌉, down to −8.
+  const ratio = divide(Math.min(deflection, twoTo(42)) * 256, Math.max(tolerance, 1));
+  raiseStrain(solver, bodyA, bitLength(ratio) - 8);
+  raiseStrain(solver, bodyB, bitLength(ratio) - 8);
+}
+
+function refine({ solver, bodies }: Engine, island: number, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
+  const { solverBodies } = solver;
+  if (solver.records[island + ISLAND.maxLevel] <= solver.level) return;
+  const body = lighterBody(solverBodies, bodyA, bodyB);
+  const root = solverBodies[body + SOLVER_BODY.root] | 0;
+  const level = clamp(levelFor(solverBodies[body + SOLVER_BODY.strain]), solver.level + 1, MAX_SUBSTEP_LEVEL);
+  bodies.set(root, BODY.substepLevel, Math.max(level, bodies.get(root, BODY.substepLevel)));
+  bodies.set(root, BODY.spareLevelTicks, 0);
+  solver.isRejected = true;
+}
+
+/** @inline */
+function levelFor(strain: number): number {
+  return Math.min((strain + 1) >> 1, MAX_SUBSTEP_LEVEL);
+}
+
+/**
+ * A level rises at once. It falls by one after a quarter of a second in which the next lower had half its strain to spare.
+ * What hangs from joints needs more to spare, as a chain adds up the sag of its links, and waits for longer than a swing takes:
+ * joints that stiffened at the bottom of each would pump it.
+ */
+export function storeLevel({ solver, bodies: { data }, tickRate }: Engine, root: BodyRow, body: SolverBodyRow): void {
+  const strain = solver.solverBodies[body + SOLVER_BODY.strain];
+  const level = data[root + BODY.substepLevel];
+  const island = solver.solverBodies[body + SOLVER_BODY.island] | 0;
+  const hangs =
+    solver.solverBodies[body + SOLVER_BODY.jointCount] !== 0 && solver.records[island + ISLAND.isPressed] === 0;
+  const spareTicks =
+    level > Math.max(levelFor(strain + (hangs ? 3 : 1)), 0) ? data[root + BODY.spareLevelTicks] + 1 : 0;
+
+  const falls = hangs ? spareTicks > LONGEST_SWING * tickRate : 4 * spareTicks > tickRate;
+  data[root + BODY.substepLevel] = falls ? level - 1 : Math.max(level, levelFor(strain));
+  data[root + BODY.spareLevelTicks] = falls ? 0 : spareTicks;
+  data[root + BODY.deniedLevels] = MAX_SUBSTEP_LEVEL - solver.records[island + ISLAND.maxLevel];
+}
