@@ -52,8 +52,7 @@ export class Rooms<Client> {
     const own = [...room.seats.values()].find((seat) => token !== undefined && isSameToken(seat.token, token));
     if (own) return (asked ?? own.slot) === own.slot ? own : { code: REFUSED, reason: 'The token is of another slot.' };
 
-    // A newcomer to an empty room starts afresh. Its past visitors keep what nobody takes.
-    if (room.clients === 0) for (const seat of room.seats.values()) seat.isHeld = false;
+    for (const seat of seatsThatGiveWay(room, asked)) seat.isHeld = false;
     const slot = asked ?? lowestFreeSlot(room) ?? spareSlot(room);
     if (slot === undefined) return { code: BUSY, reason: 'The room is full.' };
     if (room.seats.get(slot)?.isHeld && asked !== undefined) {
@@ -107,6 +106,13 @@ export class Rooms<Client> {
     this.rooms.delete(room.name);
     this.empty.delete(room);
   }
+}
+
+/** A newcomer starts afresh in an empty room, and a player in one with no players. Past visitors keep what nobody takes. */
+function seatsThatGiveWay({ seats, clients }: Room<unknown>, asked: number | undefined): Seat<unknown>[] {
+  if (clients === 0) return [...seats.values()];
+  const players = [...seats.values()].filter(({ slot }) => slot < PLAYER_SLOTS);
+  return (asked ?? 0) < PLAYER_SLOTS && players.every(({ client }) => !client) ? players : [];
 }
 
 function lowestFreeSlot({ seats }: Room<unknown>): number | undefined {

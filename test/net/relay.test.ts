@@ -271,6 +271,35 @@ describe('a slot', () => {
     expect((await join({ room: 'a', token: first })).slot).toBe(3);
   });
 
+  test('gives way when only a host and spectators are left, and not while a player is there', async () => {
+    const { raw, join } = await start();
+    await join({ room: 'a', slot: 63 });
+    await join({ room: 'a', slot: 40 });
+    for (let visit = 0; visit < 3; visit++) {
+      const visitor = await raw({ room: 'a' });
+      expect(visitor.messages[0].slot).toBe(0);
+      await leave(visitor);
+    }
+    const [, dropped] = [await join({ room: 'a' }), await raw({ room: 'a' })];
+    await leave(dropped);
+    expect((await join({ room: 'a' })).slot).toBe(2);
+    for (const slot of [0, 1, 40, 63]) await expect(join({ room: 'a', slot })).rejects.toThrow('is taken');
+    expect((await join({ room: 'a', token: dropped.messages[0].token })).slot).toBe(1);
+  });
+
+  test("stays held for a host whose spectators wait, and for a player when a spectator's slot is asked for", async () => {
+    const { raw, join } = await start();
+    await join({ room: 'a', slot: 40 });
+    const [host, first, second] = [await raw({ room: 'a', slot: 63 }), await raw({ room: 'a' }), await raw({ room: 'a' })];
+    for (const client of [host, first, second]) await leave(client);
+    await join({ room: 'a', slot: 41 });
+    const back = await raw({ room: 'a', token: first.messages[0].token });
+    await expect(join({ room: 'a', slot: 1 })).rejects.toThrow('is taken');
+    await leave(back);
+    expect((await join({ room: 'a' })).slot).toBe(0);
+    await expect(join({ room: 'a', slot: 63 })).rejects.toThrow('is taken');
+  });
+
   test("gives way in a full room if it is a spectator's, and never if it is a player's or the host's", async () => {
     const { raw, join } = await start();
     const [host, all] = [await raw({ room: 'a', slot: 63 }), []];
