@@ -64,8 +64,8 @@ export class Core {
   readonly timeline: Timeline;
   readonly timeSync: TimeSync;
   readonly uploads: Uploads;
+  readonly notify: Notify;
   isClosed = false;
-  private readonly notify: Notify;
 
   constructor(simulation: Simulation, settings: Omit<Settings, 'tickRate'>, notify: Notify) {
     this.settings = { ...settings, tickRate: simulation.world.tickRate };

@@ -84,6 +84,13 @@ export interface SessionNotices {
     /** The first confirmed tick without the player. */
     readonly tick: number;
   };
+  /** The host has closed, and this session has closed short of its last tick: `confirmedState` is not the result. */
+  unfinished: {
+    /** The last tick that was confirmed here. */
+    readonly tick: number;
+    /** The host's last tick. */
+    readonly lastTick: number;
+  };
   /** The simulation has jumped to another peer's state. No events come for the ticks between. */
   resync: {
     /** The tick that it jumped to. */
@@ -92,7 +99,7 @@ export interface SessionNotices {
 }
 
 /** What `host.on` can listen for. */
-export type HostNotices = Omit<SessionNotices, 'resync'>;
+export type HostNotices = Omit<SessionNotices, 'resync' | 'unfinished'>;
 
 /** @internal */
 export type Notify = <Name extends keyof SessionNotices>(name: Name, notice: SessionNotices[Name]) => void;

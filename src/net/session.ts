@@ -33,7 +33,7 @@ export class Session<
 
   readonly #core: Core;
   readonly #role: Role;
-  readonly #listeners = new Listeners(['desync', 'mismatch', 'join', 'leave', 'resync']);
+  readonly #listeners = new Listeners(['desync', 'mismatch', 'join', 'leave', 'resync', 'unfinished']);
   readonly #bodies: BodyLedger;
   readonly #smoother: Smoother;
   #confirmedState: { json: string; view: unknown } | undefined;

@@ -197,6 +197,73 @@ describe('a hosted match', () => {
   });
 });
 
+describe('when a host closes', () => {
+  function expectFinal(match: Match, host): void {
+    const seats = [...match.seats.values()];
+    match.runUntil(() => seats.every(({ session }) => session.status === 'closed'), 60);
+    for (const { session, notices } of seats) {
+      expect([session.confirmedTick, session.simulation.tick]).toEqual([host.simulation.tick, host.simulation.tick]);
+      expect([session.confirmedHash, notices.unfinished]).toEqual([host.simulation.hash(), []]);
+    }
+  }
+
+  test('its sessions wait for the ticks that its farewell has overtaken', () => {
+    for (let seed = 0; seed < 12; seed++) {
+      const { match, host } = hosted(2, { seed: `q${seed}`, delay: 40, jitter: 40 } as typeof LAN);
+      match.joinAll();
+      match.run(50);
+      host.close();
+      expectFinal(match, host);
+    }
+  });
+
+  test.each([20, 300])('it sends all that a session has missed in an outage of %i frames', (frames) => {
+    const { match, host } = hosted(2);
+    match.joinAll();
+    match.run(60);
+    match.network.partition([1]);
+    match.run(frames);
+    match.network.partition([]);
+    host.close();
+    expectFinal(match, host);
+  });
+
+  test('a hidden tab gets to the last tick once it is shown', () => {
+    const { match, host } = hosted(1);
+    const [seat] = match.joinAll();
+    match.run(60);
+    seat.isPaused = true;
+    match.run(400);
+    host.close();
+    match.run(200);
+    seat.isPaused = false;
+    expectFinal(match, host);
+  });
+
+  test('a session that gets only the last packet waits a second, and says that it has not finished', () => {
+    const match = new Match(1, LAN, { game: tally });
+    const transport = match.network.transport(HOST);
+    let held: Uint8Array[] | undefined;
+    const send = (to, bytes) => (held ? held.push(bytes) : transport.send(to, bytes));
+    const host = new Host(tally, { seed: 'a', players: 1, transport: altered(() => ({ send }))(transport) });
+    match.host = host;
+    const { session, notices } = match.join(0, { host: HOST });
+    match.run(60);
+    held = [];
+    match.run(20);
+    host.close();
+    transport.send(0, held.at(-1));
+    match.run(50);
+    expect([session.status, notices.unfinished]).toEqual(['waiting', []]);
+    match.run(30);
+    expect(session.confirmedTick).toBe(host.simulation.tick - 20);
+    expect([session.status, notices.unfinished]).toEqual([
+      'closed',
+      [{ tick: session.confirmedTick, lastTick: host.simulation.tick }],
+    ]);
+  });
+});
+
 describe('one player harms nobody else', () => {
   function troubled(extras = (_match) => ({})) {
     const { match, host } = hosted(3, { delay: 20 });

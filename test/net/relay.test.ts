@@ -290,7 +290,11 @@ describe('a slot', () => {
   test("stays held for a host whose spectators wait, and for a player when a spectator's slot is asked for", async () => {
     const { raw, join } = await start();
     await join({ room: 'a', slot: 40 });
-    const [host, first, second] = [await raw({ room: 'a', slot: 63 }), await raw({ room: 'a' }), await raw({ room: 'a' })];
+    const [host, first, second] = [
+      await raw({ room: 'a', slot: 63 }),
+      await raw({ room: 'a' }),
+      await raw({ room: 'a' }),
+    ];
     for (const client of [host, first, second]) await leave(client);
     await join({ room: 'a', slot: 41 });
     const back = await raw({ room: 'a', token: first.messages[0].token });

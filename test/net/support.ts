@@ -24,7 +24,7 @@ export class Seat {
   readonly events: SessionEvent[] = [];
   readonly confirmed: SessionEvent[] = [];
   readonly cancelled: SessionEvent[] = [];
-  readonly notices: Line = { desync: [], mismatch: [], join: [], leave: [], resync: [] };
+  readonly notices: Line = { desync: [], mismatch: [], join: [], leave: [], resync: [], unfinished: [] };
   /** The hash at each tick that was the last confirmed after an update. */
   readonly hashes = new Map<number, string>();
   input: () => object;

@@ -8,6 +8,8 @@ import { runOf } from '../protocol/status.js';
 const [REPEATS, LOSSY_REPEATS, LOSSY_TIME] = [2, 6, 60_000];
 /** The most packets in one go, and the least ms between two repairs. */
 const [MAX_BURST, REPAIR_PAUSE] = [8, 50];
+/** The most packets of ticks in a farewell. With its repeats, they fit in the 256 that a transport keeps. */
+const FAREWELL_BURST = 32;
 /** Bytes a second of old ticks, for one peer. */
 const BACKLOG_RATE = 100_000;
 
@@ -53,8 +55,8 @@ export class Feeder {
       cursor.repairedAt = now;
       this.send(link, known, Math.min(guest.lacks, sent), true);
     }
-    if (sent >= log.final && !this.core.isClosed) return;
-    const repeats = now - cursor.repairedAt < LOSSY_TIME || this.core.isClosed ? LOSSY_REPEATS : REPEATS;
+    if (sent >= log.final) return;
+    const repeats = now - cursor.repairedAt < LOSSY_TIME ? LOSSY_REPEATS : REPEATS;
     const isBacklog = log.final - sent > this.core.timeSync.slice;
     const from = isBacklog ? sent : Math.max(cursor.sent[repeats] ?? 0, sent - this.core.timeSync.slice);
     const reached = this.send(link, Math.max(known, from), log.final, isBacklog);
@@ -62,13 +64,19 @@ export class Feeder {
     cursor.sent.splice(LOSSY_REPEATS + 1);
   }
 
+  /** Sends all that the peer has not said it has, even if it is silent, since it cannot ask again. */
+  flush(link: Link): void {
+    const { status } = link;
+    if (status && !status.isClosed) this.send(link, status.known, this.core.log.final, false, FAREWELL_BURST);
+  }
+
   /** Sends the ticks after `tick`, up to `last` at least if it may. Gives the last that it has sent. */
-  private send(link: Link, tick: number, last: number, isBacklog: boolean): number {
+  private send(link: Link, tick: number, last: number, isBacklog: boolean, burst = MAX_BURST): number {
     const { log, endpoint, now } = this.core;
     this.allowances[link.address] ??= new TokenBucket(BACKLOG_RATE, BACKLOG_RATE / 4);
     const allowance = this.allowances[link.address];
     let reached = tick;
-    for (let packets = 0; packets < MAX_BURST && reached < last && log.digestAt(reached) !== undefined; packets++) {
+    for (let packets = 0; packets < burst && reached < last && log.digestAt(reached) !== undefined; packets++) {
       if (isBacklog && !allowance.isLeft(now)) break;
       const { body, count } = this.bodyFrom(reached + 1);
       endpoint.sendBody(link, body);

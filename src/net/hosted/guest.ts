@@ -18,6 +18,8 @@ import { HostClock } from './host-clock.js';
 const [STATUS_PAUSE, LAPSE] = [50, 500];
 /** ms after a snapshot, in which a session that is behind runs the ticks and takes no other. */
 const SNAPSHOT_REST = 30_000;
+/** ms after the host's farewell, in which ticks that it has overtaken may still come. */
+const FAREWELL_WAIT = 1000;
 /** The most inputs and actions that a packet repeats. */
 const [MAX_INPUTS, MAX_ACTIONS] = [16, 64];
 /** Bytes a second of actions, repeats included. */
@@ -63,7 +65,11 @@ export class Guest implements Role, Hearer {
     const { status, isForeign } = this.link;
     if (endpoint.isRefused || isForeign) return 'refused';
     if (status?.host?.isKicked) return 'kicked';
-    if (status?.isClosed && (timeline.confirmed === log.final || this.isStalled)) return 'closed';
+    if (this.lastTick !== undefined) {
+      const isStuck = this.isStalled || (timeline.confirmed === log.final && !this.ticks.has(log.final + 1));
+      const isOver = timeline.confirmed >= this.lastTick || (isStuck && now - this.link.heardAt > FAREWELL_WAIT);
+      return isOver ? 'closed' : 'waiting';
+    }
     if (!status?.known) return 'connecting';
     if (now - this.link.heardAt > LAPSE) return 'waiting';
     if (this.isStalled || log.final === log.start) return 'joining';
@@ -84,6 +90,8 @@ export class Guest implements Role, Hearer {
     core.endpoint.greet(link, core.now);
     const want = this.downloadFrom()?.want(core.now);
     if (want || this.lastInput > link.sentInput || core.now - link.sentAt >= STATUS_PAUSE) this.send(want);
+    const [tick, lastTick] = [core.timeline.confirmed, this.lastTick ?? 0];
+    if (tick < lastTick && this.status === 'closed') core.notify('unfinished', Object.freeze({ tick, lastTick }));
     return findings;
   }
 
@@ -106,18 +114,21 @@ export class Guest implements Role, Hearer {
   }
 
   takeFeed({ session, first, items }: Feed): void {
-    const { log, now } = this.core;
+    const { log } = this.core;
     if (session !== this.hostSession || this.isStalled) return;
     for (const [index, item] of items.entries())
       if (first + index > log.final && first + index < log.final + HISTORY) this.ticks.set(first + index, item);
-    for (let next = this.ticks.get(log.final + 1); next && !log.isFull; next = this.ticks.get(log.final + 1)) {
-      log.append(next.row);
-      this.fedAt = now;
-    }
+    this.extendLog();
   }
 
   downloadFrom(): Download | undefined {
     return (this.diagnosis ?? this.catchUp).download;
+  }
+
+  /** The tick at which the host has closed, once its farewell has come. */
+  private get lastTick(): number | undefined {
+    const { status } = this.link;
+    return status?.isClosed ? status.checksums.tick : undefined;
   }
 
   private get isStalled(): boolean {
@@ -128,6 +139,14 @@ export class Guest implements Role, Hearer {
   private get isWelcome(): boolean {
     const { link, core } = this;
     return !link.isForeign && !link.status?.host?.isKicked && link.isTwoWay(core.now) && !core.timeSync.isThrottled;
+  }
+
+  private extendLog(): void {
+    const { log, now } = this.core;
+    for (let next = this.ticks.get(log.final + 1); next && !log.isFull; next = this.ticks.get(log.final + 1)) {
+      log.append(next.row);
+      this.fedAt = now;
+    }
   }
 
   private follow(): void {
@@ -170,11 +189,15 @@ export class Guest implements Role, Hearer {
   private run(): void {
     const { log, timeline, timeSync, settings } = this.core;
     const { time, delay } = this.clock;
+    this.extendLog();
     // Before the first row there is nothing to guess from.
     const canGuess = !settings.isSpectator && log.final > log.start && this.isWelcome;
-    const limit = log.final + (canGuess ? settings.maxRollback : 0);
+    const limit = Math.min(
+      log.final + (canGuess ? settings.maxRollback : 0),
+      this.lastTick ?? Number.POSITIVE_INFINITY,
+    );
     const due = this.isWelcome ? Math.max(Math.floor(time - delay), log.final - timeSync.slice) : log.final;
-    timeline.correct(this.link.status?.isClosed || this.link.status?.host?.isKicked ? log.final : undefined);
+    timeline.correct(this.link.status?.isClosed || this.link.status?.host?.isKicked ? limit : undefined);
     for (let left = timeSync.slice; left > 0 && timeline.tick < Math.min(due, limit) && timeline.step(); ) left--;
     this.alpha = Math.min(Math.max(time - delay - timeline.tick, 0), 1);
     const isSame = timeline.confirm(

@@ -80,7 +80,7 @@ export class Referee implements Hearer {
   close(): void {
     for (let count = 0; count < FAREWELLS; count++) {
       for (const link of this.core.endpoint.links) {
-        if (this.serves(link)) this.feeder.feed(link);
+        if (this.serves(link)) this.feeder.flush(link);
         this.send(link);
       }
     }
