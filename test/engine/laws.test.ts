@@ -74,9 +74,9 @@ function momentaOf(bodies) {
 
 const distance = (first, second) => Math.hypot(...total([first, scaled(second, -1)]));
 
-function holds(arbitrary, runs, check) {
+function holds(arbitrary, runs, check, examples = []) {
   const search = searchOf(runs);
-  fc.assert(fc.property(arbitrary, check), { numRuns: search.runs, seed: search.seed, endOnFailure: true });
+  fc.assert(fc.property(arbitrary, check), { numRuns: search.runs, seed: search.seed, endOnFailure: true, examples });
 }
 
 describe('with no outside force', () => {
@@ -145,6 +145,35 @@ test('a column stands if the centre of mass of each upper part is well within th
   );
 });
 
+/** A glancing hit spins the second piece by many turns in one of the longest sub-steps, just before it meets the plate. */
+const SPINNING_SLUG = {
+  options: { sleep: true, mergeSplit: true },
+  scale: 0.033728730865886895,
+  speed: 50.43485091008904,
+  thickness: 0.004222146190001156,
+  type: 'dynamic',
+  pieces: [
+    {
+      type: 'sphere',
+      sizes: [0.2067, 0.22735, 0.3628],
+      rotation: [-0.216, 0.748, -0.74, 0.5],
+      density: 3046.1,
+      friction: 0.5,
+      restitution: 0.5,
+      aim: [0, -0.122, 0.0168],
+    },
+    {
+      type: 'cylinder',
+      sizes: [0.2669, 0.346, 0.3705],
+      rotation: [-0.61, 0.122, 0.982, 0.5],
+      density: 421.54,
+      friction: 0,
+      restitution: 0,
+      aim: [0, -0.0164, 0.1208],
+    },
+  ],
+};
+
 test('nothing passes through a plate, whether it is shot at it or is knocked into it', () => {
   const shot = fc.record({
     options,
@@ -154,18 +183,23 @@ test('nothing passes through a plate, whether it is shot at it or is knocked int
     type: fc.constantFrom('static', 'kinematic', 'dynamic'),
     pieces: fc.array(piece, { minLength: 1, maxLength: 2 }),
   });
-  holds(shot, 80, ({ options, scale, speed, thickness, type, pieces }) => {
-    const world = new World({ gravity: [0, 0, 0], ...options });
-    const locks = type === 'dynamic' ? { lockRotation: true, mass: 20_000 * scale ** 3 } : {};
-    const plate = world.createBody({ type, shape: slab(thickness / 2, 90, 90), ...locks });
-    const bodies = pieces.map((each, index) =>
-      addPiece(world, each, scale, {
-        position: [-0.05 - scale * (1.5 + 2.5 * index), ...scaled(each.aim.slice(1), scale)],
-        velocity: [index === pieces.length - 1 ? speed : 0, 0, 0],
-      }),
-    );
-    run(world, Math.min(Math.ceil((60 * (6 * scale + 0.1)) / speed) + 5, 25), () => {
-      for (const { position } of bodies) expect(position.x).toBeLessThan(plate.position.x);
-    });
-  });
+  holds(
+    shot,
+    80,
+    ({ options, scale, speed, thickness, type, pieces }) => {
+      const world = new World({ gravity: [0, 0, 0], ...options });
+      const locks = type === 'dynamic' ? { lockRotation: true, mass: 20_000 * scale ** 3 } : {};
+      const plate = world.createBody({ type, shape: slab(thickness / 2, 90, 90), ...locks });
+      const bodies = pieces.map((each, index) =>
+        addPiece(world, each, scale, {
+          position: [-0.05 - scale * (1.5 + 2.5 * index), ...scaled(each.aim.slice(1), scale)],
+          velocity: [index === pieces.length - 1 ? speed : 0, 0, 0],
+        }),
+      );
+      run(world, Math.min(Math.ceil((60 * (6 * scale + 0.1)) / speed) + 5, 25), () => {
+        for (const { position } of bodies) expect(position.x).toBeLessThan(plate.position.x);
+      });
+    },
+    [[SPINNING_SLUG]],
+  );
 });

@@ -40,7 +40,7 @@ function addPile(world, count: number) {
     world.createBody({ shape: cube(), position: [(index % 10) - 20, 0.45, Math.floor(index / 10)] });
 }
 
-test('the kernel gives the bits of the TypeScript, for any bodies, joints and calls', () => {
+test('the kernel gives the bits of the TypeScript, for any bodies, joints and calls', { tags: ['slow'] }, () => {
   const crowd = fc.array(arbitraries.body(), { minLength: 16, maxLength: 20 });
   const ground = fc.constantFrom(HILLS, RAMP, cube(3));
   const seen = new Set();

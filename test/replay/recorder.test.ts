@@ -55,7 +55,7 @@ describe('a bare world', () => {
   });
 });
 
-test('any mix of steps and restores verifies, and seek follows the timeline that lasted', () => {
+test('any mix of steps and restores verifies, and seek follows the timeline that lasted', { tags: ['slow'] }, () => {
   const moves = fc.array(fc.tuple(fc.nat(20), fc.nat(50), fc.boolean()), { maxLength: 8 });
   fc.assert(
     fc.property(moves, (list) => {

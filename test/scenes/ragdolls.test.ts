@@ -30,7 +30,9 @@ function gauge({ type, bodyA, bodyB, anchorA }, index: number) {
   };
 }
 
-test('ragdolls fall down the stairs, and come to rest with their joints closed and within limits', () => {
+test('ragdolls fall down the stairs, and come to rest with their joints closed and within limits', {
+  tags: ['slow'],
+}, () => {
   const sim = new Simulation(ragdolls, { seed: 'a', checked: true });
   const { world } = sim;
   const gauges = world.joints().map(gauge);

@@ -181,4 +181,8 @@ describe('the soak', () => {
     expect(generateScene('7')).toEqual(generateScene('7'));
     for (let seed = 1; seed <= 10; seed++) expect(play(library, generateScene(String(seed))).fault).toBeUndefined();
   });
+
+  it('finds none in a huge slab that is wedged between obstacles, beside a tiny body', { tags: ['slow'] }, () => {
+    expect(play(library, generateScene('109001')).fault).toBeUndefined();
+  });
 });

@@ -28,7 +28,7 @@ function everyOp(): string[] {
   return [...changes, 'merge', 'split', 'setMergeSplit', 'random', 'step', 'save', 'restore'];
 }
 
-test('every command, restore included, does what a model without an engine says', () => {
+test('every command, restore included, does what a model without an engine says', { tags: ['slow'] }, () => {
   const ops = everyOp();
   const modelOf = perWorld((world) => new Model(world));
   const done = new Set();

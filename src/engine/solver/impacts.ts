@@ -30,6 +30,7 @@ import { CONTACT } from '../tables.js';
 import { solveImpact } from './impact-solver.js';
 import { isDeviating, travelAt } from './motion.js';
 import { gatherNewPath, recollide, recollideGathered } from './recollide.js';
+import { measureSpin } from './strain.js';
 
 /** A key in the queue is time × WAVES + wave. */
 const WAVES = 1024;
@@ -165,6 +166,7 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
   for (let index = 0; index < impact.bodies.length; index++) {
     const body = impact.bodies.items[index];
     predictBody(solver.solverBodies, body);
+    measureSpin(engine, body);
     addWaypoint(solver, body, time);
   }
   for (let index = 0; index < impact.bodies.length; index++) {

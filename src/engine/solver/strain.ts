@@ -8,6 +8,7 @@ import {
   FIXED_BITS,
   MAX_SAG,
   MAX_SUBSTEP_LEVEL,
+  MAX_SUBSTEP_TURN,
   SAG_PER_THICKNESS,
   STRETCH_PER_SIZE,
   WHIRL_PER_RADIUS,
@@ -24,6 +25,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import type { BodyRow } from '../tables.js';
 import { BODY, CONTACT } from '../tables.js';
+import { rimSpeedOf } from './motion.js';
 
 /** m. Under this, a depth is mostly rounding. */
 const MIN_TOLERANCE = 8;
@@ -128,6 +130,17 @@ function measureJoint(engine: Engine, constraint: number): void {
   const radius = lever + records[constraint + JOINT_CONSTRAINT.radius];
   const whirl = records[constraint + JOINT_CONSTRAINT.centripetalSpeed];
   noteStrain(solver, bodyA, bodyB, whirl, divide(Math.min(radius * links, twoTo(36)) * substepRate, WHIRL_PER_RADIUS));
+}
+
+/** A blow can spin a body so fast that its contacts say nothing of the rest of the sub-step. Call this after an impact. */
+export function measureSpin(engine: Engine, body: SolverBodyRow): void {
+  const { solver } = engine;
+  const { solverBodies, substepRate } = solver;
+  const spin = shift(rimSpeedOf(solverBodies, body), solverBodies[body + SOLVER_BODY.sizeScale]);
+  const excess = divide(spin, MAX_SUBSTEP_TURN * substepRate);
+  if (excess <= 2) return;
+  raiseStrain(solver, body, 2 * bitLength(excess - 1));
+  refine(engine, solverBodies[body + SOLVER_BODY.island] | 0, body, 0);
 }
 
 function noteStrain(

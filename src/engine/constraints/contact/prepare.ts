@@ -37,7 +37,7 @@ const JAMMED_DEPTH = MAX_SLOP;
 const MIN_SEEN_OVERLAP = 1 / 16;
 /** m of overlap that no load explains. */
 const WEDGED_DEPTH = FIXED_ONE / 8;
-/** In place of 1 ÷ CONTACT_SPRING.softness, for all of a manifold's points together. */
+/** In place of 1 ÷ CONTACT_SPRING.softness, for all of a manifold's points together, at level 0. */
 const WEDGED_STIFFNESS = 4;
 
 const context = new ContactContext();
@@ -117,7 +117,7 @@ function easeOverlap({ records, level, substepRate }: SolverMemory, constraint: 
   if (excess > WEDGED_DEPTH * substepRate && 2 * excess > depth) {
     records[constraint + CONTACT_CONSTRAINT.isWedged] = 1;
     const count = (pointsEnd - firstPointOf(constraint)) / POINT.stride;
-    const massScale = divide(WEDGED_STIFFNESS * MASS_ONE, WEDGED_STIFFNESS + count);
+    const massScale = divide(WEDGED_STIFFNESS * MASS_ONE, WEDGED_STIFFNESS + count * twoTo(level));
     for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
       records[at + POINT.massScale] = Math.min(records[at + POINT.massScale], massScale);
     return;
