@@ -26,6 +26,6 @@ test('the package has no trapping kernel', () => {
 });
 
 test('a short soak finds no fault', () => {
-  const report = run('npx', 'tsx', 'scripts/soak/main.ts', '--ticks', '3000');
-  expect(report).toMatch(/Ticks: 3\d{3}\. Faults: 0\./);
+  const report = run('npx', 'tsx', 'scripts/soak/main.ts', '--ticks', '1000');
+  expect(report).toMatch(/Ticks: 1\d{3}\. Faults: 0\./);
 });

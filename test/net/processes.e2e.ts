@@ -56,8 +56,8 @@ test('two processes play the quarry through cairn relay, and one is killed and r
   const [whole, part] = ['stayer.cairn', 'back.cairn'].map((name) =>
     linesOf(readFileSync(join(folder, name)))
       .filter((line) => 'tick' in line && line.tick <= joined.tick + 120)
-      // Which pages a keyframe has to define depends on where its recording began.
-      .map(({ define, ...line }) => line),
+      // A keyframe's pages, and so its checksum, depend on where its recording began. `verify` has checked their state.
+      .map(({ define, keyframe, ...line }) => line),
   );
   expect(part.length).toBeGreaterThan(120);
   expect(whole.slice(-part.length)).toEqual(part);
