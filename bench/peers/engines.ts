@@ -1,17 +1,38 @@
 import type { Quat, Scene, Vec } from './scenes/scene.js';
 
+interface Engine {
+  readonly label: string;
+  readonly package: string;
+  /** What is imported, if not the package itself. */
+  readonly entry?: string;
+  /** The WebAssembly that it loads, if that is a file of its own. */
+  readonly wasm?: string;
+}
+
 export const ENGINES = {
   cairn: { label: 'cairn', package: 'cairn-physics' },
   fallback: { label: 'cairn, no kernel', package: 'cairn-physics' },
-  rapier: { label: 'Rapier', package: '@dimforge/rapier3d-deterministic-compat' },
-  jolt: { label: 'Jolt', package: 'jolt-physics' },
-  crashcat: { label: 'crashcat', package: 'crashcat' },
-  cannon: { label: 'cannon-es', package: 'cannon-es' },
-};
+  rapier: { label: 'Rapier SIMD', package: '@dimforge/rapier3d-simd-compat' },
+  jolt: {
+    label: 'Jolt SIMD',
+    package: 'jolt-physics',
+    entry: 'jolt-physics/wasm-multithread',
+    wasm: 'jolt-physics/jolt-physics.multithread.wasm.wasm',
+  },
+  havok: { label: 'Havok', package: '@babylonjs/havok', wasm: '@babylonjs/havok/lib/esm/HavokPhysics.wasm' },
+  deterministic: { label: 'Rapier deterministic', package: '@dimforge/rapier3d-deterministic-compat' },
+} satisfies Record<string, Engine>;
 export type EngineName = keyof typeof ENGINES;
 export const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
+/** The fastest builds that a web game can install. Speeds are given against these. */
+export const RIVALS: readonly EngineName[] = ['rapier', 'jolt', 'havok'];
 /** These are shown for context, so they are run once, and for less time. */
-export const ONLOOKERS: readonly EngineName[] = ['fallback', 'crashcat', 'cannon'];
+export const ONLOOKERS: readonly EngineName[] = ['fallback', 'deterministic'];
+
+export function modulesOf(name: EngineName): { entry: string; wasm?: string } {
+  const engine: Engine = ENGINES[name];
+  return { entry: engine.entry ?? engine.package, wasm: engine.wasm };
+}
 
 export function isOurs(engine: EngineName): boolean {
   return ENGINES[engine].package === ENGINES.cairn.package;
@@ -33,8 +54,6 @@ export interface Sim {
   /** Only cairn has one. */
   hash?(): void;
   readonly slots?: Slots;
-  /** What stands in for a feature that the engine lacks. */
-  readonly note?: string;
 }
 
 export type CreateSim = (scene: Scene) => Sim;

@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
-import { ENGINE_NAMES, ENGINES, type EngineName, isOurs } from './engines.js';
+import { ENGINE_NAMES, ENGINES, type EngineName, isOurs, modulesOf } from './engines.js';
 
 export function pathOf(relative: string): string {
   return fileURLToPath(new URL(relative, import.meta.url));
@@ -30,7 +30,7 @@ export async function buildRuns(): Promise<void> {
   await build({
     input: { run: pathOf('run.ts'), ...Object.fromEntries(adapters) },
     platform: 'node',
-    external: [/^node:/, 'commander', ...ENGINE_NAMES.map((name) => ENGINES[name].package)],
+    external: [/^node:/, 'commander', ...ENGINE_NAMES.map((name) => modulesOf(name).entry)],
     tsconfig: false,
     output: { dir: pathOf('dist'), cleanDir: true, paths: { 'cairn-physics': '../../../dist/index.js' } },
   });

@@ -1,5 +1,5 @@
 // Plans the runs, starts each in a fresh process, and keeps what they print.
-import { type EngineName, ONLOOKERS } from './engines.js';
+import { ENGINE_NAMES, type EngineName, ONLOOKERS } from './engines.js';
 import type { Measured, MeasureName } from './measures/index.js';
 import { middleOf } from './measures/player.js';
 import type { Missing } from './measures/time.js';
@@ -19,14 +19,19 @@ export interface Settings extends Limits {
 
 interface Plan<Name extends MeasureName> {
   readonly scenes: readonly SceneName[];
-  readonly hasPeers?: boolean;
+  /** Default cairn alone. */
+  readonly engines?: readonly EngineName[];
   /** What the median of repeats goes by. A measure without it hardly feels noise, and is taken once. */
   readonly rank?: (result: Measured<Name>) => number;
 }
 
 const PLANS: { [Name in MeasureName]: Plan<Name> } = {
-  step: { scenes: SCENE_NAMES, hasPeers: true, rank: ({ ms }) => ms },
-  rollback: { scenes: ['pile', 'truck'], hasPeers: true, rank: ({ ms }) => ms },
+  step: { scenes: SCENE_NAMES, engines: ENGINE_NAMES, rank: ({ ms }) => ms },
+  rollback: {
+    scenes: ['pile', 'small', 'truck'],
+    engines: ENGINE_NAMES.filter((name) => name !== 'fallback'),
+    rank: ({ ms }) => ms,
+  },
   saving: { scenes: ['pile'], rank: ({ ms, checkpointMs, hashMs }) => (checkpointMs + hashMs) / ms },
   growth: { scenes: ['pile'], rank: ({ small, large }) => large.ms / small.ms },
   memory: { scenes: ['rest'] },
@@ -55,7 +60,7 @@ function planHeats({ parts, scenes, engines }: Settings): Job[][] {
   const measures = parts.filter((part) => part !== 'size');
   return measures.flatMap((measure) => {
     const plan = PLANS[measure];
-    const entrants = engines.filter((name) => plan.hasPeers || name === 'cairn');
+    const entrants = engines.filter((name) => (plan.engines ?? ['cairn']).includes(name));
     return scenes
       .filter((name) => plan.scenes.includes(name))
       .map((scene) => entrants.map((engine) => ({ measure, scene, engine, runs: [] })));

@@ -1,19 +1,26 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
-import { ENGINES, type EngineName } from './engines.js';
+import { type EngineName, modulesOf } from './engines.js';
 import { pathOf } from './prepare.js';
 
-/** Bytes of an engine's main entry point with all that it imports, minified for a browser and gzipped. */
+/** Bytes of an engine's entry point with all that it imports or loads, minified for a browser and gzipped. */
 export function gzippedSizeOf(engine: EngineName): number {
+  const { entry, wasm } = modulesOf(engine);
   const { outputFiles } = buildSync({
-    entryPoints: [engine === 'cairn' ? '../../dist/index.js' : ENGINES[engine].package],
+    entryPoints: [engine === 'cairn' ? '../../dist/index.js' : entry],
     absWorkingDir: pathOf('.'),
     bundle: true,
     minify: true,
     format: 'esm',
-    external: ['node:*', 'module'],
+    external: ['node:*', 'module', 'worker_threads'],
     write: false,
     logLevel: 'error',
   });
-  return gzipSync(outputFiles[0].contents, { level: 9 }).length;
+  const files = [
+    outputFiles[0].contents,
+    ...(wasm ? [readFileSync(createRequire(import.meta.url).resolve(wasm))] : []),
+  ];
+  return files.reduce((sum, bytes) => sum + gzipSync(bytes, { level: 9 }).length, 0);
 }

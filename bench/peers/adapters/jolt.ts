@@ -1,6 +1,7 @@
-// The package's default build: WebAssembly on one thread. A process has one world, so nothing is freed.
+// Only the package's multithreaded build has SIMD. With no workers, it steps on the calling thread. A process has one
+// world, so nothing is freed.
 import type Jolt from 'jolt-physics';
-import load from 'jolt-physics';
+import load from 'jolt-physics/wasm-multithread';
 import type { Sim } from '../engines.js';
 import { type Body, GRAVITY, HZ, halfWidthOf, type Scene, type Shape } from '../scenes/scene.js';
 
@@ -63,6 +64,7 @@ function createInterface(): Jolt.JoltInterface {
   for (const layer of [STATIC_LAYER, MOVING_LAYER])
     layers.MapObjectToBroadPhaseLayer(layer, new J.BroadPhaseLayer(layer));
   const settings = new J.JoltSettings();
+  settings.mMaxWorkerThreads = 0;
   settings.mObjectLayerPairFilter = pairs;
   settings.mBroadPhaseLayerInterface = layers;
   settings.mObjectVsBroadPhaseLayerFilter = new J.ObjectVsBroadPhaseLayerFilterTable(layers, 2, pairs, 2);

@@ -42,9 +42,11 @@ export async function measurePhases(player: Player): Promise<Phases> {
   session.connect();
   await session.post('Profiler.enable');
   await session.post('Profiler.setSamplingInterval', { interval: SAMPLE_MICROSECONDS });
+  const { timedSteps, warmUpSteps = 0 } = player.scene;
   player.settle();
+  player.play(warmUpSteps);
   await session.post('Profiler.start');
-  const ms = mean(player.play(player.scene.timedSteps));
+  const ms = mean(player.play(timedSteps - warmUpSteps));
   const { profile } = await session.post('Profiler.stop');
   session.disconnect();
   const counts = [...countSamples(profile)];

@@ -1,4 +1,4 @@
-import { mean } from '../../figures.js';
+import { mean, percentile } from '../../figures.js';
 import { millisecondsOf, type Player } from './player.js';
 import { distance, dynamicBodiesOf, type Quality, qualityOf } from './quality.js';
 
@@ -7,14 +7,15 @@ const ROLLBACK_TICKS = 8;
 const SLOTS = ROLLBACK_TICKS + 1;
 
 export interface Timing {
-  /** The mean of a step, or of a frame. */
+  /** The mean of a step, or of a frame, after the warm-up; and the 99th percentile of the same. */
   readonly ms: number;
+  readonly p99Ms: number;
+  /** The warm-up included. */
   readonly slowestMs: number;
   /** How many were timed. */
   readonly count: number;
   readonly isCapped: boolean;
   readonly quality: Quality;
-  readonly note?: string;
 }
 
 /** Why a run has no figures. */
@@ -22,9 +23,18 @@ export interface Missing {
   readonly missing: string;
 }
 
-function timingOf({ scene, sim, isCapped }: Player, times: number[]): Timing {
-  const quality = qualityOf(scene, sim);
-  return { ms: mean(times), slowestMs: Math.max(...times), count: times.length, isCapped, quality, note: sim.note };
+function timingOf({ scene, sim, isCapped }: Player, times: number[], ticksEach = 1): Timing {
+  // A run that was capped within its warm-up has nothing else to show.
+  const warmUp = Math.ceil((scene.warmUpSteps ?? 0) / ticksEach);
+  const warm = warmUp < times.length ? times.slice(warmUp) : times;
+  return {
+    ms: mean(warm),
+    p99Ms: percentile(warm, 0.99),
+    slowestMs: Math.max(...times),
+    count: warm.length,
+    isCapped,
+    quality: qualityOf(scene, sim),
+  };
 }
 
 export function timeSteps(player: Player): Timing {
@@ -63,7 +73,7 @@ export function timeRollbacks(player: Player): Rollback | Missing {
     mismatch = Math.max(mismatch, ...bodies.map((body, index) => distance(sim.position(body), expected[index])));
     return ms;
   });
-  return { ...timingOf(player, times), mismatch };
+  return { ...timingOf(player, times, ticks), mismatch };
 }
 
 /** `ms` is the step alone. */
@@ -82,5 +92,6 @@ export function timeSaving(player: Player): Saving {
     millisecondsOf(() => sim.hash?.()),
   ]);
   const [steps, checkpoints, hashes] = [0, 1, 2].map((part) => ticks.map((tick) => tick[part]));
-  return { ...timingOf(player, steps), checkpointMs: mean(checkpoints), hashMs: mean(hashes) };
+  const timing = timingOf(player, steps);
+  return { ...timing, checkpointMs: mean(checkpoints.slice(-timing.count)), hashMs: mean(hashes.slice(-timing.count)) };
 }

@@ -1,5 +1,5 @@
 import { figure, percent } from '../../figures.js';
-import { ENGINES } from '../engines.js';
+import { ENGINES, RIVALS } from '../engines.js';
 import type { Measured, MeasureName } from '../measures/index.js';
 import type { Timing } from '../measures/time.js';
 import { isMissing, type Results } from '../results.js';
@@ -27,8 +27,8 @@ function timeOf({ ms, isCapped, count }: Timing): string {
   return isCapped ? `${figure(ms)} (capped, ${count} timed)` : figure(ms);
 }
 
-function qualityOf({ quality, note }: Timing): string {
-  return describeQuality(quality) + (note ? `; ${note}` : '');
+function timesOf(run: Timing): string[] {
+  return [timeOf(run), figure(run.p99Ms), figure(run.slowestMs)];
 }
 
 function phaseTable(results: Results): Table {
@@ -54,17 +54,21 @@ function phaseTable(results: Results): Table {
 /** By the name of the part that each shows. */
 export function tablesOf(results: Results): Record<MeasureName | 'size', Table> {
   return {
-    step: tableOf(results, 'step', ['ms a step', 'Slowest', 'Quality'], (run) => [
-      [timeOf(run), figure(run.slowestMs), qualityOf(run)],
+    step: tableOf(results, 'step', ['ms a step', '99th percentile', 'Slowest', 'Quality'], (run) => [
+      [...timesOf(run), describeQuality(run.quality)],
     ]),
-    rollback: tableOf(results, 'rollback', ['ms a rollback frame', 'Slowest', 'Second run', 'Quality'], (run) => [
-      [
-        timeOf(run),
-        figure(run.slowestMs),
-        run.mismatch === 0 ? 'exact' : `${centimetres(run.mismatch)} off`,
-        qualityOf(run),
+    rollback: tableOf(
+      results,
+      'rollback',
+      ['ms a rollback frame', '99th percentile', 'Slowest', 'Second run', 'Quality'],
+      (run) => [
+        [
+          ...timesOf(run),
+          run.mismatch === 0 ? 'exact' : `${centimetres(run.mismatch)} off`,
+          describeQuality(run.quality),
+        ],
       ],
-    ]),
+    ),
     saving: tableOf(results, 'saving', ['Step, ms', 'Checkpoint, ms', 'Hash, ms', 'Both, of a step'], (run) => [
       [timeOf(run), figure(run.checkpointMs), figure(run.hashMs), percent((run.checkpointMs + run.hashMs) / run.ms)],
     ]),
@@ -74,7 +78,7 @@ export function tablesOf(results: Results): Record<MeasureName | 'size', Table> 
         timeOf(run),
         figure((1000 * run.ms) / run.bodies),
         figure(run.bytes / 1000 / run.bodies),
-        qualityOf(run),
+        describeQuality(run.quality),
       ]),
     ),
     memory: tableOf(results, 'memory', ['Bodies', 'MB held', 'Peak MB of the process', 'Quality'], (run) => [
@@ -91,18 +95,18 @@ export function tablesOf(results: Results): Record<MeasureName | 'size', Table> 
   };
 }
 
-/** How many times as fast as the faster of Rapier and Jolt. Empty if cairn, or both of those, did not run. */
+/** How many times as fast as the fastest rival. One that lost bodies did less work, and is passed over. */
 function speedOf(results: Results, measure: 'step' | 'rollback', scene: SceneName): string {
   const ours = results.get(measure, scene, 'cairn');
-  const rivals = (['rapier', 'jolt'] as const).flatMap((engine) => {
+  const rivals = RIVALS.flatMap((engine) => {
     const run = results.get(measure, scene, engine);
-    return run ? { label: ENGINES[engine].label, ...run } : [];
+    return run && !run.quality.lost ? { label: ENGINES[engine].label, ...run } : [];
   });
   if (!ours || rivals.length === 0) return '';
-  const [faster] = rivals.sort((a, b) => a.ms - b.ms);
+  const [fastest] = rivals.sort((a, b) => a.ms - b.ms);
   // A capped run has timed other steps than the rest.
   const capped = [ours, ...rivals].some(({ isCapped }) => isCapped) ? ' (capped)' : '';
-  return `${figure(faster.ms / ours.ms)}× ${faster.label}${rivals.length === 1 ? ' alone' : ''}${capped}`;
+  return `${figure(fastest.ms / ours.ms)}× ${fastest.label}${rivals.length === 1 ? ' alone' : ''}${capped}`;
 }
 
 export function speedTable(results: Results): Table {

@@ -13,7 +13,28 @@ export function pile(): Scene {
   const load = drop({ count: 1000, columns: 8, rows: 8, pitch: MIXED_PITCH, seed: 1, shapes: MIXED });
   const bodies = [bin('static', 4, 4, 16), ...load];
   const check: Scene['check'] = { kind: 'contained', container: 0, half: [4, 4] };
-  return { sleeping: false, settleSteps: 0, timedSteps: 400, bodies, check };
+  return { sleeping: false, settleSteps: 0, timedSteps: 400, warmUpSteps: HZ, bodies, check };
+}
+
+/** The size of a small game: 40 of the pile's bodies in a bin. A sphere is driven through them, and turns every 64 steps. */
+export function small(): Scene {
+  const timedSteps = 3000;
+  const load = drop({ count: 40, columns: 4, rows: 4, pitch: MIXED_PITCH, seed: 1, shapes: MIXED });
+  const legs: Vec[] = [
+    [2, 0, 0],
+    [0, 0, 2],
+    [-2, 0, 0],
+    [0, 0, -2],
+  ];
+  return {
+    sleeping: false,
+    settleSteps: 0,
+    timedSteps,
+    warmUpSteps: 1000,
+    bodies: [bin('static', 2, 2, 8), ...load],
+    script: { body: 2, velocities: Array.from({ length: timedSteps }, (_, step) => legs[(step >> 6) % legs.length]) },
+    check: { kind: 'contained', container: 0, half: [2, 2] },
+  };
 }
 
 /** Ten layers of the pile's bodies, timed once they have landed. A wider one has the same work for each body. */
@@ -72,5 +93,5 @@ export function rocks(): Scene {
   const shapes = Array.from({ length: 7 }, (_, index) => rock(1001 + 7919 * index));
   const load = drop({ count: 1000, columns: 16, rows: 16, pitch: 1.25, seed: 3, shapes, bottom: 2.5 });
   const bodies = [body('static', [0, 0, 0], [field]), ...load];
-  return { sleeping: false, settleSteps: 0, timedSteps: 300, bodies, check: { kind: 'above', field } };
+  return { sleeping: false, settleSteps: 0, timedSteps: 300, warmUpSteps: HZ, bodies, check: { kind: 'above', field } };
 }

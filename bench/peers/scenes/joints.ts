@@ -1,5 +1,5 @@
 import { body } from './parts.js';
-import type { Body, Joint, Scene, Shape } from './scene.js';
+import { type Body, HZ, type Joint, type Scene, type Shape } from './scene.js';
 
 /** A level net of 32 × 32 spheres and 1,984 ball joints. It swings down from nine fixed spheres along one edge. */
 export function joints(): Scene {
@@ -16,5 +16,13 @@ export function joints(): Scene {
       if (z > 0) links.push({ a: index - side, b: index, anchor: [x, 0, z - 0.5] });
     }
   }
-  return { sleeping: false, settleSteps: 0, timedSteps: 300, bodies, joints: links, check: { kind: 'stretch' } };
+  return {
+    sleeping: false,
+    settleSteps: 0,
+    timedSteps: 300,
+    warmUpSteps: HZ,
+    bodies,
+    joints: links,
+    check: { kind: 'stretch' },
+  };
 }

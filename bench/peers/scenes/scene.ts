@@ -53,6 +53,8 @@ export interface Scene {
   readonly sleeping: boolean;
   readonly settleSteps: number;
   readonly timedSteps: number;
+  /** So many of the timed steps, in which the runtime is still compiling, count only toward the slowest. Default 0. */
+  readonly warmUpSteps?: number;
   readonly bodies: Body[];
   readonly joints?: Joint[];
   /** One linear velocity for each step, settling included. */
@@ -71,4 +73,9 @@ export function cross(a: Vec, b: Vec): Vec {
 /** From the middle of a height field to its edge. */
 export function halfWidthOf({ count, cellSize }: HeightField): number {
   return ((count - 1) * cellSize) / 2;
+}
+
+/** A field's heights with Z varying fastest. */
+export function heightsByColumn({ count, heights }: HeightField): Float32Array {
+  return Float32Array.from(heights, (_, at) => heights[(at % count) * count + Math.floor(at / count)]);
 }

@@ -1,5 +1,5 @@
 import { body, box, ground } from './parts.js';
-import type { Scene } from './scene.js';
+import { HZ, type Scene } from './scene.js';
 
 /** A wall of 465 boxes, 30 at its base. */
 export function pyramid(): Scene {
@@ -9,7 +9,7 @@ export function pyramid(): Scene {
     for (let place = 0; place < base - row; place++)
       bodies.push(body('dynamic', [place - (base - row - 1) / 2, row + 0.5, 0], [box(0.5, 0.5, 0.5)]));
   const check = { kind: 'drift' as const, bodies: [bodies.length - 1] };
-  return { sleeping: false, settleSteps: 0, timedSteps: 300, bodies, check };
+  return { sleeping: false, settleSteps: 0, timedSteps: 300, warmUpSteps: HZ, bodies, check };
 }
 
 /** Jolt's pyramid: 1,240 boxes of side 2 in 15 square layers, which start 0.5 m apart. */
@@ -23,7 +23,7 @@ export function pyramid3d(): Scene {
       for (let z = -reach; z <= reach; z += 2) bodies.push(body('dynamic', [x, 1 + (2 + gap) * layer, z], shapes));
   }
   const check = { kind: 'drift' as const, bodies: [bodies.length - 1], fall: gap * (layers - 1) };
-  return { sleeping: false, settleSteps: 0, timedSteps: 300, bodies, check };
+  return { sleeping: false, settleSteps: 0, timedSteps: 300, warmUpSteps: HZ, bodies, check };
 }
 
 /** Stacks of five boxes, 2 m apart, that have come to rest. */
