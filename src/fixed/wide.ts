@@ -1,5 +1,5 @@
 // Exact operations whose intermediates pass 53 bits. Each splits its operands into high and low digits, so that every
-// partial product is exact, as in Dekker's product. `/` and `Math.sqrt` only guess; an exact remainder corrects the result.
+// partial product is exact, as in Dekker's product. Where `/` or `Math.sqrt` only guesses, an exact remainder corrects the result.
 import { bigDivide } from './big.js';
 import { exact, nearest, roundUnit, shift } from './rounding.js';
 
@@ -18,13 +18,12 @@ function correctQuotient(guess: number, remainder: number, divisor: number): num
 }
 
 /**
- * dividend ÷ divisor, for a dividend up to 2^52 and a quotient under 2^51.
+ * dividend ÷ divisor, for a dividend up to 2^52 and a quotient under 2^51. A quotient that is no tie is at least
+ * 1 ÷ (2 × divisor) from one, which is more than the error of `/`, so rounding it twice gives the nearest integer.
  * @inline
  */
 export function divide(dividend: number, divisor: number): number {
-  const guess = nearest(exact(dividend) / divisor);
-  const remainder = dividend - exact(guess * divisor);
-  return 2 * Math.abs(remainder) < Math.abs(divisor) ? guess : correctQuotient(guess, remainder, divisor);
+  return exact(nearest(exact(dividend) / divisor));
 }
 
 /** a × b − c × d, for operands under 2^52 and a result under 2^53. */
@@ -53,6 +52,7 @@ export function multiplyDivideByBigInt(a: number, b: number, divisor: number): n
   return Number(bigDivide(BigInt(a) * BigInt(b), BigInt(divisor)));
 }
 
+/** @cold */
 function multiplyDivideWide(a: number, b: number, divisor: number): number {
   const estimate = (exact(a) * exact(b)) / exact(divisor);
   if (Math.abs(estimate) >= TWO_50 || Math.max(Math.abs(a), Math.abs(b), Math.abs(divisor)) >= TWO_52) {
@@ -89,6 +89,7 @@ export function sumUnitProducts(x: number, y: number, z: number, unitX: number, 
   return isNarrow ? roundUnit(x * unitX + y * unitY + z * unitZ) : sumWideUnitProducts(x, y, z, unitX, unitY, unitZ);
 }
 
+/** @cold */
 function sumWideUnitProducts(x: number, y: number, z: number, unitX: number, unitY: number, unitZ: number): number {
   // Splitting at 2^25 makes the high part even, so a tie in the low part still goes to even.
   const xHigh = shift(x, 1 / TWO_25);
@@ -124,6 +125,7 @@ export function hypotenuse(x: number, y: number, z: number): number {
   return square < TWO_52 ? squareRoot(square) : wideHypotenuse(x, y, z);
 }
 
+/** @cold */
 function wideHypotenuse(x: number, y: number, z: number): number {
   const guess = nearest(Math.sqrt(x * x + y * y + z * z));
   return correctRoot(guess, wideSquareRemainder(x, y, z, guess));

@@ -2,17 +2,22 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { compileSample, outputsOf } from './compile-sample.js';
 import * as entries from './sample/entries.js';
+import * as lanes from './sample/lanes.js';
 import { Sample } from './sample/substitutes.js';
 
 const word = fc.oneof(fc.integer({ min: -20, max: 20 }), fc.integer(), fc.constantFrom(-(2 ** 31), 2 ** 31 - 1));
 
-describe.each([{ traps: false }, { traps: true }])('compiled code gives what JavaScript gives, with %j', (options) => {
+describe.each([
+  ['entries.ts', { traps: false }, entries],
+  ['entries.ts', { traps: true }, entries],
+  ['lanes.ts', { traps: false }, lanes],
+])('%s gives what JavaScript gives, compiled with %j', (file, options, functions) => {
   let run: Awaited<ReturnType<typeof compileSample>>;
   beforeAll(async () => {
-    run = await compileSample('entries.ts', options);
+    run = await compileSample(file, options);
   });
 
-  test.each(Object.entries(entries))('%s', (name, entry) => {
+  test.each(Object.entries(functions))('%s', (name, entry) => {
     const property = fc.property(fc.tuple(word, word, fc.maxSafeInteger(), word), (inputs) => {
       const plain = new Sample();
       plain.inputs.set(inputs);
@@ -27,6 +32,7 @@ describe.each([{ traps: false }, { traps: true }])('compiled code gives what Jav
 test.each([
   ['allocating.ts', 4, 'it has no translation for a NewExpression'],
   ['falling-through.ts', 6, 'a case falls through to the next'],
+  ['lanes-sharing.ts', 4, 'all lanes write to one place'],
   ['variable-case.ts', 5, 'a case is not a constant number'],
 ])('a line that cannot be compiled is named: %s', async (file, line, why) => {
   await expect(compileSample(file)).rejects.toHaveProperty(

@@ -13,6 +13,7 @@ import {
   type Type,
   UNDEFINED,
 } from './ir.js';
+import type { LaneScratch } from './lane-loop.js';
 import { SourceError } from './sources.js';
 
 type Details = Pick<Instruction, 'field' | 'tested' | 'callee' | 'offset'>;
@@ -25,6 +26,8 @@ export interface Incoming {
 
 export class Builder {
   body: Instruction[] = [];
+  /** Set within a lane loop. */
+  laneScratch: LaneScratch | undefined;
   /** The source that is being lowered. */
   private origin: ts.Node | undefined;
 
@@ -83,7 +86,7 @@ export class Builder {
   }
 
   jump(target: Instruction): void {
-    this.body.push({ operation: 'jump', operands: [], target });
+    this.body.push({ operation: 'jump', operands: [], target, origin: this.origin });
   }
 
   /** Writes only the branch that is taken, if that is known. */

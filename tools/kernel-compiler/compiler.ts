@@ -62,6 +62,8 @@ export class Compiler {
   readonly sources: Sources;
   readonly classes: Classes;
   readonly singletons: ReadonlyMap<object, string[]>;
+  /** If not, a lane loop is a plain loop. */
+  readonly usesLanes: boolean;
   private readonly assignedNames: ReadonlySet<string>;
   private readonly substitutes = new Map<string, Callable>();
   private readonly specializations = new Map<Callable, Map<string, Specialization | undefined>>();
@@ -69,7 +71,8 @@ export class Compiler {
   private entries: readonly Callable[] = [];
   private functionCount = 0;
 
-  constructor(sources: Sources, substitutes: ts.SourceFile, root: object) {
+  constructor(sources: Sources, substitutes: ts.SourceFile, root: object, usesLanes: boolean) {
+    this.usesLanes = usesLanes;
     this.sources = sources;
     this.classes = new Classes(sources);
     this.singletons = singletonsOf(this.classes, root);
@@ -124,9 +127,11 @@ export class Compiler {
     const substitute = this.substitutes.get(nameOf(declaration));
     if (substitute)
       return this.call(caller, substitute, UNDEFINED, self === UNDEFINED ? operands : [self, ...operands]);
+    if (nameOf(declaration) === 'anyLane') return caller.builder.compute('anyLane', 'boolean', [...operands]);
     const given = [self, ...operands];
     const specialization = this.specialization(declaration, given);
-    if (specialization.isInlined) return this.lower(caller.builder, declaration, given);
+    const isInLanes = caller.builder.laneScratch !== undefined && declaration.body && !hasTag(declaration, 'cold');
+    if (specialization.isInlined || isInLanes) return this.lower(caller.builder, declaration, given);
     const { func: callee, returned } = specialization;
     const passed = given.filter((operand) => !this.isSpecializedOn(callee.isImported, operand));
     if (callee.result) return caller.builder.compute('call', callee.result.type, passed, { callee });
@@ -181,7 +186,10 @@ export class Compiler {
       isConstant(returned) || parameters.includes(returned) ? undefined : { type: returned.type, isVariable: true };
     if (result) builder.assign(result, returned);
     const func = { name, parameters, body: builder.body, result };
-    const isInlined = !this.entries.includes(declaration) && this.sizeOf(builder.body) <= MAX_INLINED_SIZE;
+    const isInlined =
+      !this.entries.includes(declaration) &&
+      !hasTag(declaration, 'cold') &&
+      this.sizeOf(builder.body) <= MAX_INLINED_SIZE;
     return { func, isInlined, returned };
   }
 }

@@ -11,6 +11,7 @@ import {
   type Operation,
   type Register,
   type Storage,
+  VECTOR,
 } from './ir.js';
 import { isDouble, type MemoryImage } from './memory-image.js';
 import { isIntegerValue } from './narrowing.js';
@@ -48,7 +49,7 @@ const OF_DOUBLES: Record<string, string> = {
 };
 
 function valueType(storage: Storage): string {
-  return isDouble(storage) ? 'f64' : 'i32';
+  return storage.type === VECTOR ? VECTOR : isDouble(storage) ? 'f64' : 'i32';
 }
 
 export function isBitwise(operation: Operation): boolean {
@@ -135,6 +136,7 @@ class FunctionEmitter {
     if (out) return `(local.set ${this.local(out)} ${this.value(instruction, out)})`;
     if (operation === 'unreachable') return '(unreachable)';
     if (operation === 'call') return this.call(instruction);
+    if (operation === 'simd') return this.simd(instruction);
     if (operation === 'pin') return `(f64.store (i32.const ${this.image.sink}) ${this.double(operands[0])})`;
     if (field)
       return `(${valueType(field)}.store offset=${this.image.offsetOf(field)} ${this.word(operands[0])} ${this.as(field, operands[1])})`;
@@ -152,6 +154,15 @@ class FunctionEmitter {
     return `(call $${name} ${parameters.map((parameter, index) => this.as(parameter, operands[index])).join(' ')})`;
   }
 
+  private simd({ opcode = '', operands, out }: Instruction): string {
+    const takesDouble = ({ type }: Operand, index: number): boolean =>
+      type === 'number' && (opcode === 'select' ? index < 2 && isDouble(out as Register) : opcode.startsWith('f64x2'));
+    const texts = operands.map((operand, index) =>
+      takesDouble(operand, index) ? this.double(operand) : this.word(operand),
+    );
+    return `(${opcode} ${texts.join(' ')})`;
+  }
+
   private element({ operands: [pointer, value], offset = 0 }: Instruction, access: string, byteAccess: string): string {
     const width = bytesPerElement(pointer.type);
     const stored = value ? (width === 8 ? this.double(value) : this.word(value)) : '';
@@ -166,7 +177,10 @@ class FunctionEmitter {
       isWord && isDouble(out) ? `(f64.convert_i32_s ${text})` : text;
     switch (operation) {
       case 'copy':
+      case 'anyLane':
         return this.as(out, first);
+      case 'simd':
+        return this.simd(instruction);
       case 'call':
         return from(!isDouble(callee?.result as Register), this.call(instruction));
       case 'getField':

@@ -12,6 +12,7 @@ import { pinValues } from './scheduling.js';
 import { Sources } from './sources.js';
 import type { CompiledKernel } from './trap-handler.js';
 import { numberValues } from './value-numbering.js';
+import { vectorize } from './vectorize.js';
 
 /** `entries` exports the functions to compile. `substitutes` has a `ROOT` like the one that they will be given. */
 export interface KernelSources {
@@ -43,12 +44,13 @@ export async function compileKernel(
   const sources = await Sources.load([paths.substitutes, paths.entries]);
   const substitutes = sources.file(paths.substitutes);
   const root = sources.checker.resolveName('ROOT', substitutes, ts.SymbolFlags.Value, true)?.valueDeclaration;
-  const compiler = new Compiler(sources, substitutes, sources.valueOf(root as ts.NamedDeclaration) as object);
+  const compiler = new Compiler(sources, substitutes, sources.valueOf(root as ts.NamedDeclaration) as object, !traps);
   const entries = entriesOf(compiler, sources.file(paths.entries));
   numberValues(callGraphPostorder(entries.values()));
   const functions = callGraphPostorder(entries.values());
   eliminateDeadCode(functions, [...compiler.singletons.keys()]);
   narrowIntegers(functions);
+  vectorize(functions);
   const trapMessages = traps ? sanitize(functions) : undefined;
   const image = new MemoryImage(functions, compiler.singletons);
   pinValues(functions);

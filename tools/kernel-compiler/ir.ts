@@ -7,6 +7,9 @@ import type ts from 'typescript';
  */
 export type Type = string;
 
+/** The type of a register of 128 bits. */
+export const VECTOR: Type = 'v128';
+
 /** What holds a value: a local, a field or a function's result. `narrowIntegers` sets the flags. */
 export interface Storage {
   readonly type: Type;
@@ -76,6 +79,7 @@ export const PURE = {
   lessOrEqual: (a: number, b: number) => a <= b,
   equal: (a: unknown, b: unknown) => a === b,
   not: (a: unknown) => !a,
+  anyLane: (a: unknown) => a,
 };
 
 export type PureOperation = keyof typeof PURE;
@@ -96,6 +100,9 @@ export type Operation =
   | 'call'
   /** See scheduling.ts. */
   | 'pin'
+  /** A loop whose rounds run side by side, and the instructions of WebAssembly that it becomes. See vectorize.ts. */
+  | 'lanes'
+  | 'simd'
   | 'if'
   /** A loop repeats until a `jump` goes past the end of a block around it. */
   | 'loop'
@@ -113,6 +120,9 @@ export interface Instruction {
   /** In elements. */
   offset?: number;
   readonly callee?: IrFunction;
+  /** The counter of `lanes`, and the text of `simd`. */
+  readonly lane?: Register;
+  readonly opcode?: string;
   /** The block that a `jump` goes to the end of. */
   readonly target?: Instruction;
   body?: Instruction[];

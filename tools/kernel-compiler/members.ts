@@ -2,7 +2,17 @@
 import ts from 'typescript';
 import { constantOf } from './classes.js';
 import type { Frame } from './frame.js';
-import { elementOf, type Field, isArray, isConstant, joinTypes, type Operand, type Type, UNDEFINED } from './ir.js';
+import {
+  elementOf,
+  type Field,
+  isArray,
+  isConstant,
+  joinTypes,
+  type Operand,
+  type Register,
+  type Type,
+  UNDEFINED,
+} from './ir.js';
 
 /** Something that can be assigned to. */
 export interface LValue {
@@ -21,6 +31,12 @@ function fieldOf({ compiler }: Frame, owner: Operand, name: string): Field {
   return field;
 }
 
+/** Within a lane loop, what stands for a field of a scratch object. */
+function laneVariableOf({ compiler, builder }: Frame, owner: Operand, field: Field): Register | undefined {
+  const isScratch = isConstant(owner) && owner.value !== undefined && !compiler.singletons.has(owner.value as object);
+  return isScratch ? builder.laneScratch?.variableOf(owner.value, field) : undefined;
+}
+
 export function readMember(frame: Frame, owner: Operand, name: string): Operand {
   const { compiler, builder } = frame;
   const known = isConstant(owner) ? (owner.value as Record<string, unknown>) : undefined;
@@ -30,6 +46,8 @@ export function readMember(frame: Frame, owner: Operand, name: string): Operand 
   if (member && ts.isGetAccessor(member)) return compiler.call(frame, member, owner, []);
   if (known && compiler.isImmutable(known, name)) return constantOf(known[name]);
   const field = fieldOf(frame, owner, name);
+  const variable = laneVariableOf(frame, owner, field);
+  if (variable) return builder.compute('copy', field.type, [variable]);
   return builder.compute(field.isEmbedded ? 'fieldAddress' : 'getField', field.type, [owner], { field });
 }
 
@@ -38,7 +56,12 @@ export function memberLValue(frame: Frame, owner: Operand, name: string): LValue
     get: () => readMember(frame, owner, name),
     set(value) {
       const field = fieldOf(frame, owner, name);
-      frame.builder.emit('setField', [owner, checkFits(value, field.type)], { field });
+      const variable = laneVariableOf(frame, owner, field);
+      checkFits(value, field.type);
+      if (variable && isConstant(owner)) {
+        frame.builder.laneScratch?.written.add(owner.value);
+        frame.builder.assign(variable, value);
+      } else frame.builder.emit('setField', [owner, value], { field });
     },
   };
 }

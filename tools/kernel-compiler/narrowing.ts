@@ -31,6 +31,7 @@ function flowsOf(instruction: Instruction): Flow[] {
     );
     return out ? [...passed, { to: out, from: callee.isImported ? undefined : [callee.result as Storage] }] : passed;
   }
+  if (instruction.lane) return [{ to: instruction.lane, from: [] }];
   if (!out) return [];
   if (operation === 'getField' && field) return [{ to: out, from: [field] }];
   if (operation === 'getElement') return [{ to: out, from: /^(Int32|Uint8)/.test(operands[0].type) ? [] : undefined }];

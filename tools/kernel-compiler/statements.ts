@@ -12,6 +12,7 @@ import {
   type Register,
   UNDEFINED,
 } from './ir.js';
+import { isLaneCounter, lowerLaneLoop } from './lane-loop.js';
 import { readMember } from './members.js';
 import { SourceError } from './sources.js';
 
@@ -218,7 +219,7 @@ function lowerLoop(frame: Frame, node: ts.ForStatement | ts.WhileStatement | ts.
   });
 }
 
-/** Unrolls a short loop of the form `for (let counter = first; counter < end; counter++)`, and says if it did. */
+/** Unrolls a short loop of the form `for (let counter = first; counter < end; counter++)`, or makes lanes of it. Says if it did. */
 function unroll(
   frame: Frame,
   { initializer, condition, incrementor, statement }: ts.ForStatement,
@@ -238,8 +239,13 @@ function unroll(
   const [first, end] = [counter.initializer, condition.right].map(
     (bound) => builder.capture(() => evaluate(frame, bound)).value,
   );
-  if (!isConstant(first) || !isConstant(end) || Number(end.value) - Number(first.value) > MAX_UNROLLED_ROUNDS)
-    return false;
+  if (!isConstant(first) || !isConstant(end)) return false;
+  if (isLaneCounter(counter) && first.value === 0 && !builder.laneScratch) {
+    if (compiler.usesLanes)
+      lowerLaneLoop(frame, counter, Number(end.value), () => lowerIteration(frame, whole, statement));
+    return compiler.usesLanes;
+  }
+  if (Number(end.value) - Number(first.value) > MAX_UNROLLED_ROUNDS) return false;
   const returnCount = frame.returns.length;
   const { body } = builder.capture(() => {
     for (let count = Number(first.value); count < Number(end.value); count++) {

@@ -141,6 +141,11 @@ class ValueNumbering {
       kill(available, writesOf(body, []));
       return void this.run(body, instruction.body, available);
     }
+    if (operation === 'lanes') {
+      kill(available, writesOf(body, []));
+      this.run(body, instruction.body, new Map(available));
+      return available;
+    }
     instruction.otherwise = [];
     return intersect([
       this.run(body, instruction.body, new Map(available)),

@@ -55,6 +55,7 @@ export function saturate(solverBodies: Float64Array, at: number): void {
   if (taxicabAt(solverBodies, at) > MAX_VELOCITY) scaleDown(solverBodies, at);
 }
 
+/** @cold */
 function scaleDown(solverBodies: Float64Array, at: number): void {
   set(excess, boundedSum(solverBodies[at]), boundedSum(solverBodies[at + 1]), boundedSum(solverBodies[at + 2]));
   const largest = largestComponent(excess);
