@@ -62,6 +62,8 @@ export class Engine {
   pass = 0;
   /** False only while each active contact is known to have an awake side and two roots. */
   mayHaveIdleContacts = true;
+  /** Is told before a body joins a parent, leaves it, or is moved within it. */
+  beforeRegroup: ((parent: BodyRow, child: BodyRow) => void) | undefined = undefined;
 
   constructor(store: Store) {
     this.store = store;

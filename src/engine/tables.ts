@@ -130,6 +130,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     /** The body that is simulated for this one: its parent, or itself. */
     root: linkTo('bodies'),
     firstGeometry: linkTo('geometries'),
+    /** The top of the heap of a static or kinematic body's geometries. See bodies/reach.ts. */
+    farthestGeometry: linkTo('geometries'),
     firstChild: linkTo('bodies'),
     childLinks: LIST_LINKS,
     firstJoint: linkTo('joints'),
@@ -217,6 +219,11 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     carrier: linkTo('bodies'),
     leaf: linkTo('nodes'),
     firstContact: linkTo('contacts'),
+    // Its key and its place in the heap of its body. See bodies/reach.ts.
+    reach: unsigned(16),
+    heapParent: linkTo('geometries'),
+    heapLeft: linkTo('geometries'),
+    heapRight: linkTo('geometries'),
   },
   // Where the shape is in this pass. See bodies/placement.ts.
   scratch: {

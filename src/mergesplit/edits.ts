@@ -5,6 +5,7 @@ import {
   centerOf,
   clampVelocity,
   copyTwist,
+  isAtTotalCenter,
   isCarried,
   loadTwist,
   poseOf,
@@ -13,17 +14,22 @@ import {
   Twist,
   totalCenterOf,
 } from '../engine/bodies/motion.js';
-import { activateContacts } from '../engine/collision/contacts.js';
-import { WORLD_LIMIT } from '../engine/constants.js';
+import { shapePoseIn } from '../engine/bodies/placement.js';
+import { queryBVH } from '../engine/collision/broadphase/bvh.js';
+import { activateContacts, isSensorContact, isTouching, mayCollide, otherBody } from '../engine/collision/contacts.js';
+import { SPECULATIVE_SLOPS, WORLD_LIMIT } from '../engine/constants.js';
+import type { Engine } from '../engine/engine.js';
 import { setPose } from '../engine/lifecycle/bodies.js';
 import { rejoinScene } from '../engine/lifecycle/carrying.js';
+import { AABB } from '../engine/shapes/aabb.js';
 import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
-import type { BodyRow } from '../engine/tables.js';
-import { BODY, DYNAMIC, STATIC } from '../engine/tables.js';
+import type { BodyRow, ContactRow, GeometryRow } from '../engine/tables.js';
+import { BODY, DYNAMIC, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
 import { isZero, largestComponent, subtract, Vector } from '../fixed/vector.js';
+import { IntList } from '../state/arrays.js';
 import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './groups/clusters.js';
 import { refreshRoot } from './groups/groups.js';
 import { checkWeldFits } from './groups/limits.js';
@@ -40,6 +46,50 @@ export function freeSurroundings(state: MergeState, body: BodyRow): void {
   for (const neighbor of touchedBy(state, body)) releasePile(state, neighbor, 'support');
   for (const member of clusterOf(state, body)) wakeNeighbors(engine, member);
   wake(engine, body);
+}
+
+/** Frees and wakes what touches one geometry, before it is changed or removed. What else its body carries stays. */
+export function freeTouching(state: MergeState, geometry: GeometryRow): void {
+  const { engine } = state;
+  const body = engine.bodyOf(geometry);
+  if (engine.typeOf(body) === DYNAMIC) {
+    releasePile(state, body, 'edit');
+    wake(engine, body);
+  }
+  // No step looks at a contact inside a group, so a child may count on one that does not touch yet.
+  const isInside = (contact: ContactRow): boolean =>
+    engine.rootOf(engine.bodyA(contact)) === engine.rootOf(engine.bodyB(contact));
+  const contacts = engine.contactsOfGeometry
+    .sorted(geometry)
+    .filter((contact) => !isSensorContact(engine, contact) && (isTouching(engine, contact) || isInside(contact)));
+  for (const neighbor of contacts.map((contact) => otherBody(engine, contact, body))) {
+    releasePile(state, neighbor, 'support');
+    if (engine.typeOf(engine.rootOf(neighbor)) === DYNAMIC) wake(engine, neighbor);
+  }
+}
+
+const region = new AABB();
+const nearby = new IntList<GeometryRow>();
+const shapePose = new Pose();
+const ORIGIN = new Pose();
+
+/** Frees the children of a geometry's own group that it has come to overlap or to meet, since no step would pair them. */
+export function freeOverlapping(state: MergeState, geometry: GeometryRow): void {
+  const { engine } = state;
+  const { geometries } = engine;
+  const body = engine.bodyOf(geometry);
+  const root = engine.rootOf(body);
+  if (!state.hasAutomaticChildren(root)) return;
+  const isGrounded = engine.typeOf(root) === STATIC;
+  const shape = geometries.attachment(geometry);
+  // The bounds of a moving root's own geometries are in the world's frame, and those of its cargo in its own.
+  if (isGrounded || root !== body) region.load(geometries.data, geometry + GEOMETRY.bounds);
+  else region.setAroundShape(shape, shapePoseIn(shapePose, engine, geometry, ORIGIN));
+  const tree = isGrounded ? engine.world.link(WORLD_ROW, WORLD.treeRoot) : engine.bodies.link(root, BODY.cargoTree);
+  const met = queryBVH(nearby, engine.nodes, tree, region.grow(SPECULATIVE_SLOPS * shape.slop))
+    .toArray()
+    .filter((item) => item > 0 && engine.rootOf(engine.bodyOf(item)) === root && mayCollide(engine, geometry, item));
+  for (const other of geometries.sorted(met)) releasePile(state, engine.bodyOf(other), 'support');
 }
 
 /** A weld that has been undone for a moment. */
@@ -127,34 +177,46 @@ export function removeFromGroups(state: MergeState, body: BodyRow): void {
   split(state, body, 'edit');
 }
 
-/** Gives a body's root the motion that `twistOfRoot` works out. Cargo that could not follow so sudden a change is let go first. */
-function changeMotion(state: MergeState, body: BodyRow, twistOfRoot: (root: BodyRow) => Twist): void {
+const rootTwist = new Twist();
+const rootCenter = new Vector();
+const ownCenter = new Vector();
+
+/** Writes the motion that a change to a body gives its root. */
+type MotionOfRoot<Change> = (out: Twist, engine: Engine, body: BodyRow, change: Change) => Twist;
+
+/** Cargo that could not follow so sudden a change is let go first. Games call this at every tick: it makes no garbage. */
+function changeMotion<Change>(state: MergeState, body: BodyRow, motionOf: MotionOfRoot<Change>, change: Change): void {
   const { engine } = state;
-  releasePile(state, body, 'load');
-  const root = engine.rootOf(body);
-  if (root !== body && engine.typeOf(root) !== DYNAMIC) return;
-  let twist = clampVelocity(twistOfRoot(root), engine, root);
-  while (releaseOverloaded(state, root, twist)) twist = clampVelocity(twistOfRoot(root), engine, root);
-  storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
+  let root = engine.rootOf(body);
+  if (root !== body) {
+    releasePile(state, body, 'load');
+    root = engine.rootOf(body);
+    if (root !== body && engine.typeOf(root) !== DYNAMIC) return;
+  }
+  do clampVelocity(motionOf(rootTwist, engine, body, change), engine, root);
+  while (releaseOverloaded(state, root, rootTwist));
+  storeTwist(engine.bodies.edit(root), root + BODY.velocity, rootTwist);
   wake(engine, root);
+}
+
+function motionOfTwist(out: Twist, engine: Engine, body: BodyRow, twist: Twist): Twist {
+  copyTwist(out, twist);
+  if (isZero(twist.angular) || isAtTotalCenter(engine, body)) return out;
+  totalCenterOf(rootCenter, engine, engine.rootOf(body));
+  return shiftTwist(out, subtract(rootCenter, rootCenter, centerOf(ownCenter, engine, body)));
+}
+
+function motionOfImpulse(out: Twist, engine: Engine, body: BodyRow, impulse: Wrench): Twist {
+  return addImpulse(loadTwist(out, engine.bodies.data, engine.rootOf(body) + BODY.velocity), engine, body, impulse, 1);
 }
 
 /** `twist` is at the body's own centre of mass. */
 export function setMotion(state: MergeState, body: BodyRow, twist: Twist): void {
-  const { engine } = state;
-  changeMotion(state, body, (root) => {
-    const rootTwist = copyTwist(new Twist(), twist);
-    if (isZero(twist.angular)) return rootTwist;
-    const center = totalCenterOf(new Vector(), engine, root);
-    return shiftTwist(rootTwist, subtract(center, center, centerOf(new Vector(), engine, body)));
-  });
+  changeMotion(state, body, motionOfTwist, twist);
 }
 
 export function applyImpulse(state: MergeState, body: BodyRow, impulse: Wrench): void {
-  const { engine } = state;
-  changeMotion(state, body, (root) =>
-    addImpulse(loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity), engine, body, impulse, 1),
-  );
+  changeMotion(state, body, motionOfImpulse, impulse);
 }
 
 /** Call this when gravity has changed. Parents that move are looked at in their next step. */

@@ -3,15 +3,16 @@
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { removeJointRow, wakeJoint } from '../engine/lifecycle/joints.js';
 import type { BodyRow, GeometryRow, JointRow } from '../engine/tables.js';
-import { WORLD, WORLD_ROW } from '../engine/tables.js';
+import { BODY, DYNAMIC, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { equals, store, Vector } from '../fixed/vector.js';
 import { feelNewGravity, removeFromGroups, setEnabled } from '../mergesplit/edits.js';
+import { weldOf } from '../mergesplit/groups/clusters.js';
 import { split, weld } from '../mergesplit/groups/welds.js';
 import type { TableRow } from '../state/schema.js';
 import type { Table } from '../state/table.js';
 import { createBody } from './body/create.js';
-import { addGeometryTo, removeGeometry, setBodyOption, setMaterial } from './body/edit.js';
+import { addGeometryTo, bodySetterOf, removeGeometry, setMaterial } from './body/edit.js';
 import type { BodyOptionName, MaterialAttribute } from './body/options.js';
 import {
   BODY_READERS,
@@ -47,12 +48,20 @@ interface Definition {
   readonly keys: readonly string[];
   readonly readers: Readers<Record<string, unknown>>;
   readonly apply: (core: Core, command: never) => unknown;
+  readonly mayFailLate: ((core: Core, command: never) => boolean) | undefined;
 }
 
 const definitions = new Map<string, Definition>();
 
-function define<Fields>(op: string, readers: Readers<Fields>, apply: (core: Core, command: Fields) => unknown): void {
-  definitions.set(op, { keys: ['op', ...Object.keys(readers)], readers: readers as Definition['readers'], apply });
+/** `mayFailLate` says whether it may prove a group too large only after it has begun to take groups apart. */
+function define<Fields>(
+  op: string,
+  readers: Readers<Fields>,
+  apply: (core: Core, command: Fields) => unknown,
+  mayFailLate?: (core: Core, command: Fields) => boolean,
+): void {
+  const keys = ['op', ...Object.keys(readers)];
+  definitions.set(op, { keys, readers: readers as Definition['readers'], apply, mayFailLate });
 }
 
 function readId(value: unknown): number {
@@ -78,6 +87,54 @@ function jointRow({ engine }: Core, id: number): JointRow {
   return rowIn(engine.joints, 'joint', id);
 }
 
+const ROW_FINDERS = { body: bodyRow, geometry: geometryRow, joint: jointRow };
+
+/**
+ * A command that gives one value to one thing. Games make these at every tick, so a handle, which knows its row, runs the
+ * parts itself, and the command is put together only for those who watch.
+ */
+export interface Call<Value = unknown> {
+  readonly kind: keyof typeof ROW_FINDERS;
+  /** The value's name, for errors. */
+  readonly field: string;
+  read(field: string, value: unknown): Value;
+  apply(core: Core, row: number, value: Value, point: number[] | undefined): void;
+  readonly readPoint?: (value: unknown) => number[] | undefined;
+  readonly mayFailLate?: (core: Core, row: number) => boolean;
+}
+
+export const CALLS = new Map<string, Call>();
+
+function defineCall<Value>(op: string, { kind, field, read, apply, readPoint, mayFailLate }: Call<Value>): void {
+  CALLS.set(op, { kind, field, read, apply, readPoint, mayFailLate });
+  const readValue = (value: unknown): Value => read(field, value);
+  const rowOf = (core: Core, command: Record<string, unknown>): number =>
+    ROW_FINDERS[kind](core, command[kind] as number);
+  define<Record<string, unknown>>(
+    op,
+    { [kind]: readId, value: readValue, ...(readPoint && { point: readPoint }) },
+    (core, command) => apply(core, rowOf(core, command), command.value as Value, command.point as number[] | undefined),
+    mayFailLate && ((core, command) => mayFailLate(core, rowOf(core, command))),
+  );
+}
+
+/** What `readCommand` would give for a call that has been read. */
+export function commandOf(op: string, { kind }: Call, id: number, value: unknown, point: unknown): Command {
+  if (kind === 'geometry') return { op, geometry: id, value };
+  if (kind === 'joint') return { op, joint: id, value };
+  return point === undefined ? { op, body: id, value } : { op, body: id, value, point };
+}
+
+/** Moving such a body, or changing its type, makes welds again. */
+function hasWelds({ engine, merging }: Core, body: BodyRow): boolean {
+  return engine.bodies.link(body, BODY.firstWeld) !== 0 || weldOf(merging, body) !== 0;
+}
+
+/** So does changing its mass, if it is dynamic. */
+function weighsOnWelds(core: Core, body: BodyRow): boolean {
+  return core.engine.typeOf(body) === DYNAMIC && hasWelds(core, body);
+}
+
 /** `setLinearDamping` for `linearDamping`. */
 function setterOf(option: string): string {
   return `set${option[0].toUpperCase()}${option.slice(1)}`;
@@ -95,58 +152,62 @@ define(
   'addGeometry',
   { body: readId, options: (value) => readGeometry('geometry', value) },
   (core, { body, options }) => addGeometryTo(core, bodyRow(core, body), options),
+  (core, { body }) => weighsOnWelds(core, bodyRow(core, body)),
 );
 define('removeGeometry', { geometry: readId }, (core, { geometry }) =>
   removeGeometry(core, geometryRow(core, geometry)),
 );
 
-for (const name of Object.keys(BODY_READERS) as BodyOptionName[]) {
-  define(
-    setterOf(name),
-    { body: readId, value: (value): unknown => BODY_READERS[name](name, value) },
-    (core, { body, value }) => setBodyOption(core, bodyRow(core, body), name, value),
-  );
+const LATE_FAILURES: { [Name in BodyOptionName]?: Call['mayFailLate'] } = {
+  position: hasWelds,
+  rotation: hasWelds,
+  type: hasWelds,
+  mass: weighsOnWelds,
+};
+for (const field of Object.keys(BODY_READERS) as BodyOptionName[]) {
+  const [read, apply, mayFailLate] = [BODY_READERS[field], bodySetterOf(field), LATE_FAILURES[field]];
+  defineCall(setterOf(field), { kind: 'body', field, read, apply, mayFailLate } as Call);
 }
-for (const [name, attribute] of Object.entries<MaterialAttribute>(MATERIAL_ATTRIBUTES)) {
-  define(
-    setterOf(name),
-    { geometry: readId, value: (value) => attribute.read(name, value) },
-    (core, { geometry, value }) => setMaterial(core, geometryRow(core, geometry), attribute, value),
-  );
+for (const [field, attribute] of Object.entries<MaterialAttribute>(MATERIAL_ATTRIBUTES)) {
+  defineCall(setterOf(field), {
+    kind: 'geometry',
+    field,
+    read: attribute.read,
+    apply: (core, geometry, value) => setMaterial(core, geometry, attribute, value),
+    mayFailLate:
+      attribute.affects === 'mass' ? (core, geometry) => weighsOnWelds(core, core.engine.bodyOf(geometry)) : undefined,
+  });
 }
-for (const [op, field, isImpulse, isAngular] of [
-  ['applyForce', 'force', false, false],
-  ['applyTorque', 'torque', false, true],
-  ['applyImpulse', 'impulse', true, false],
-  ['applyAngularImpulse', 'angularImpulse', true, true],
+for (const [op, field, how] of [
+  ['applyForce', 'force', { isImpulse: false, isAngular: false }],
+  ['applyTorque', 'torque', { isImpulse: false, isAngular: true }],
+  ['applyImpulse', 'impulse', { isImpulse: true, isAngular: false }],
+  ['applyAngularImpulse', 'angularImpulse', { isImpulse: true, isAngular: true }],
 ] as const) {
-  const readPoint = (value: unknown): number[] | undefined =>
-    value === undefined || isAngular ? undefined : readPosition('point', value);
-  define(
-    op,
-    { body: readId, value: (value) => readScaled(field, value), point: readPoint },
-    (core, { body, value, point }) => push(core, bodyRow(core, body), { isImpulse, isAngular, value, point }),
-  );
+  defineCall(op, {
+    kind: 'body',
+    field,
+    read: readScaled,
+    readPoint: (value) => (value === undefined || how.isAngular ? undefined : readPosition('point', value)),
+    apply: (core, body, value, point) => push(core, body, how, value, point),
+  });
 }
 
 define('createJoint', { options: readJoint }, (core, { options }) =>
   createJoint(core, bodyRow(core, options.bodyA), bodyRow(core, options.bodyB), options),
 );
 define('removeJoint', { joint: readId }, (core, { joint }) => removeJointRow(core.engine, jointRow(core, joint)));
-define('setEnabled', { joint: readId, value: (value) => readBoolean('enabled', value) }, (core, { joint, value }) =>
-  enableJoint(core, jointRow(core, joint), value),
-);
+defineCall('setEnabled', { kind: 'joint', field: 'enabled', read: readBoolean, apply: enableJoint });
 
 function defineControl<Data>(
-  name: string,
+  field: string,
   read: (field: string, value: unknown) => Data,
   writerOf: (type: JointType, data: Data) => Writer,
 ): void {
-  define(setterOf(name), { joint: readId, value: (value) => read(name, value) }, (core, { joint, value }) => {
-    const row = jointRow(core, joint);
-    if (!writeControls(core.engine, row, [writerOf(jointTypeOf(core.engine, row), value)])) return;
-    wakeJoint(core.engine, row);
-  });
+  const apply = ({ engine }: Core, joint: JointRow, value: Data): void => {
+    if (writeControls(engine, joint, [writerOf(jointTypeOf(engine, joint), value)])) wakeJoint(engine, joint);
+  };
+  defineCall(setterOf(field), { kind: 'joint', field, read, apply });
 }
 
 defineControl('limits', readLimits, limitsWriter);
@@ -168,6 +229,7 @@ define(
   'merge',
   { child: readId, parent: readId, breakable: (value) => readBoolean('breakable', value) },
   (core, command) => weld(core.merging, bodyRow(core, command.child), bodyRow(core, command.parent), command.breakable),
+  (core, { parent }) => core.engine.typeOf(bodyRow(core, parent)) !== STATIC,
 );
 define('split', { child: readId }, (core, { child }) => split(core.merging, bodyRow(core, child), 'call'));
 
@@ -190,16 +252,6 @@ export function applyCommand(core: Core, command: Command): unknown {
   return definitions.get(command.op)?.apply(core, command as never);
 }
 
-const OPS_THAT_REMAKE_WELDS = new Set([
-  'setPosition',
-  'setRotation',
-  'setType',
-  'setMass',
-  'setDensity',
-  'addGeometry',
-]);
-
-/** Whether a command may prove a group too large only after it has begun to take groups apart. */
-export function mayFailLate({ merging }: Core, { op }: Command): boolean {
-  return op === 'merge' || (merging.welds.count > 0 && OPS_THAT_REMAKE_WELDS.has(op));
+export function mayFailLate(core: Core, command: Command): boolean {
+  return definitions.get(command.op)?.mayFailLate?.(core, command as never) ?? false;
 }

@@ -99,24 +99,40 @@ export type WorldEvent =
     };
 
 function readEvent(data: Float64Array, row: EventRow): WorldEvent {
-  const [bodyA, bodyB, geometryA, geometryB] = data.subarray(row + EVENT.bodyA, row + EVENT.geometryB + 1);
-  const contact = { bodyA, bodyB, geometryA, geometryB };
-  const visit = { sensor: bodyA, visitor: bodyB, sensorGeometry: geometryA, visitorGeometry: geometryB };
+  const bodyA = data[row + EVENT.bodyA];
+  const bodyB = data[row + EVENT.bodyB];
+  const geometryA = data[row + EVENT.geometryA];
+  const geometryB = data[row + EVENT.geometryB];
   switch (data[row + EVENT.type]) {
     case CONTACT_START:
       return {
         type: 'contactStart',
-        ...contact,
+        bodyA,
+        bodyB,
+        geometryA,
+        geometryB,
         point: toVec3(load(new Vector(), data, row + EVENT.point)),
         normal: toVec3(load(new Vector(), data, row + EVENT.normal), UNIT_ONE),
         speed: data[row + EVENT.speed] / FIXED_ONE + 0,
       };
     case CONTACT_END:
-      return { type: 'contactEnd', ...contact };
+      return { type: 'contactEnd', bodyA, bodyB, geometryA, geometryB };
     case SENSOR_ENTER:
-      return { type: 'sensorEnter', ...visit };
+      return {
+        type: 'sensorEnter',
+        sensor: bodyA,
+        visitor: bodyB,
+        sensorGeometry: geometryA,
+        visitorGeometry: geometryB,
+      };
     case SENSOR_EXIT:
-      return { type: 'sensorExit', ...visit };
+      return {
+        type: 'sensorExit',
+        sensor: bodyA,
+        visitor: bodyB,
+        sensorGeometry: geometryA,
+        visitorGeometry: geometryB,
+      };
     case MERGE:
       return { type: 'merge', child: bodyA, parent: bodyB };
     case SPLIT:
@@ -129,8 +145,8 @@ function readEvent(data: Float64Array, row: EventRow): WorldEvent {
 }
 
 export function readEvents({ world, events }: Engine): readonly WorldEvent[] {
-  const length = world.get(WORLD_ROW, WORLD.eventCount);
-  return Object.freeze(
-    Array.from({ length }, (_, index) => Object.freeze(readEvent(events.data, (index + 1) * EVENT.stride))),
-  );
+  const list: WorldEvent[] = [];
+  for (let number = 1; number <= world.get(WORLD_ROW, WORLD.eventCount); number++)
+    list.push(Object.freeze(readEvent(events.data, number * EVENT.stride)));
+  return Object.freeze(list);
 }

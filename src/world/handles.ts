@@ -11,7 +11,6 @@ import { invalid } from './input.js';
 
 export type HandleKind = 'body' | 'geometry' | 'joint';
 
-const TABLES = { body: 'bodies', geometry: 'geometries', joint: 'joints' } as const;
 const BIRTH_COLUMNS = { body: BODY.birth, geometry: GEOMETRY.birth, joint: JOINT.birth };
 
 /** What a handle knows. It is private to the library, so that a handle shows callers nothing but its id. */
@@ -22,21 +21,26 @@ export class Ticket {
   readonly birth: number;
   /** Set by a restore to before the thing was made. Its id may be given out again, but not to this handle. */
   isEnded = false;
+  /** Where it was last found, which saves looking it up while it is still there. */
+  private lastRow = 0;
+  private readonly birthColumn: number;
 
   constructor(host: Host, kind: HandleKind, id: number, birth: number) {
     this.host = host;
     this.kind = kind;
     this.id = id;
     this.birth = birth;
+    this.birthColumn = BIRTH_COLUMNS[kind];
   }
 
   /** The thing's row, or 0. */
   find(): number {
     const table = tableOf(this.host, this.kind);
-    const row = this.isEnded ? 0 : table.find(this.id);
-    const birth = table.get(row, BIRTH_COLUMNS[this.kind]);
+    if (this.isEnded) return 0;
+    if (table.data[this.lastRow] !== this.id) this.lastRow = table.find(this.id);
+    const birth = table.data[this.lastRow + this.birthColumn];
     // A snapshot of another revision comes without births.
-    return birth === this.birth || birth === 0 ? row : 0;
+    return birth === this.birth || birth === 0 ? this.lastRow : 0;
   }
 
   row(): number {
@@ -68,13 +72,12 @@ export class Ticket {
 
   /** Runs a command on the thing. */
   run(op: string, value: unknown, point?: unknown): void {
-    const command = { op, [this.kind]: this.liveId(), value };
-    this.host.run(point === undefined ? command : { ...command, point });
+    this.host.call(op, this.id, this.row(), value, point);
   }
 }
 
 function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
-  return engine[TABLES[kind]];
+  return kind === 'body' ? engine.bodies : kind === 'geometry' ? engine.geometries : engine.joints;
 }
 
 const tickets = new WeakMap<object, Ticket>();

@@ -6,11 +6,12 @@ import { setChecking } from '../fixed/rounding.js';
 import { StoreImage } from '../state/store.js';
 import { Body } from './body/body.js';
 import { Geometry } from './body/geometry.js';
-import { applyCommand, type Command, mayFailLate, readCommand } from './commands.js';
+import { applyCommand, CALLS, type Call, type Command, commandOf, mayFailLate, readCommand } from './commands.js';
 import { Core } from './core.js';
 import type { WorldEvent } from './events.js';
 import { Handles } from './handles.js';
 import { Joint } from './joint/joint.js';
+import { Rosters } from './rosters.js';
 import type { ReadonlyWorld } from './world.js';
 
 /** Each is called once the thing has succeeded. */
@@ -19,6 +20,8 @@ export interface WorldObserver {
   stepped(): void;
   restored(): void;
 }
+
+const EDITING_RULE = 'It changes only inside setup and update, so that every peer makes the same change.';
 
 export class Host {
   core: Core;
@@ -33,6 +36,7 @@ export class Host {
   readonly bodyHandles = new Handles(this, 'body', Body);
   readonly geometryHandles = new Handles(this, 'geometry', Geometry);
   readonly jointHandles = new Handles(this, 'joint', Joint);
+  readonly rosters = new Rosters(this);
   /** The last step's events, once someone has asked for them. */
   events: readonly WorldEvent[] | undefined;
   private readonly undoImage = new StoreImage();
@@ -44,8 +48,7 @@ export class Host {
 
   /** Checks a command from anywhere, applies it, and returns its result. If it throws, nothing has changed. */
   run(given: unknown): unknown {
-    if (this.access === 'read')
-      throw readOnly('It changes only inside setup and update, so that every peer makes the same change.');
+    if (this.access === 'read') throw readOnly(EDITING_RULE);
     const command = readCommand(given);
     const { core } = this;
     const needsUndo = mayFailLate(core, command);
@@ -62,8 +65,33 @@ export class Host {
       setChecking(wasChecking);
       core.engine.beginPass();
     }
-    for (const observer of this.observers) observer.command(command);
+    this.report(command);
     return result;
+  }
+
+  /** Does what `run` would for one of `CALLS`, on a thing whose row is known. */
+  call(op: string, id: number, row: number, given: unknown, givenPoint: unknown): void {
+    if (this.access === 'read') throw readOnly(EDITING_RULE);
+    const { core } = this;
+    const call = CALLS.get(op) as Call;
+    if (call.mayFailLate?.(core, row)) {
+      this.run(commandOf(op, call, id, given, givenPoint));
+      return;
+    }
+    const value = call.read(call.field, given);
+    const point = call.readPoint?.(givenPoint);
+    const wasChecking = setChecking(this.isChecked);
+    try {
+      call.apply(core, row, value, point);
+    } finally {
+      setChecking(wasChecking);
+      core.engine.beginPass();
+    }
+    if (this.observers.size > 0) this.report(commandOf(op, call, id, value, point));
+  }
+
+  private report(command: Command): void {
+    for (const observer of this.observers) observer.command(command);
   }
 
   step(): void {
@@ -86,6 +114,7 @@ export class Host {
   restore(source: Uint8Array | StoreImage): void {
     this.demandAccess();
     const previousIds = this.lastIds();
+    this.rosters.closeAll();
     if (source instanceof StoreImage) this.core.store.restoreFrom(source);
     else this.core = Core.fromSnapshot(source, this.core.store.clock);
     this.core.engine.mayHaveIdleContacts = true;

@@ -8,10 +8,9 @@ import {
   normalizeQuaternion,
   QUATERNION_ONE,
   Quaternion,
-  setQuaternion,
 } from '../fixed/quaternion.js';
-import { FIXED_ONE, nearest } from '../fixed/rounding.js';
-import { load, Vector } from '../fixed/vector.js';
+import { bitLength, FIXED_ONE, nearest, twoTo } from '../fixed/rounding.js';
+import { Vector } from '../fixed/vector.js';
 
 /** A vector as the library gives it out. */
 export interface Vec3 {
@@ -65,22 +64,39 @@ export function readChoice<Choice extends string>(field: string, value: unknown,
 /** An object with none but the known keys. */
 export function readOptions(field: string, value: unknown, known: readonly string[]): Record<string, unknown> {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) throw invalid(field, value, 'an object');
-  for (const key of Object.keys(value)) {
-    if (known.includes(key)) continue;
-    throw new CairnError('unknown-option', `${field} has no option ${describe(key)}. It takes: ${known.join(', ')}.`);
+  const keys = Object.keys(value);
+  for (let index = 0; index < keys.length; index++) {
+    if (known.includes(keys[index])) continue;
+    const message = `${field} has no option ${describe(keys[index])}. It takes: ${known.join(', ')}.`;
+    throw new CairnError('unknown-option', message);
   }
   return value as Record<string, unknown>;
 }
 
 /** The 3 or 4 numbers of a vector or rotation, in either form, not yet rounded. */
-export function readComponents(field: string, value: unknown, count: 3 | 4, min?: number, max?: number): number[] {
-  const names = COMPONENTS.slice(0, count);
+export function readComponents(
+  field: string,
+  value: unknown,
+  count: 3 | 4,
+  min = -Number.MAX_VALUE,
+  max = Number.MAX_VALUE,
+): number[] {
   const isList = Array.isArray(value) || ArrayBuffer.isView(value);
   if (typeof value !== 'object' || value === null || (isList && (value as unknown[]).length !== count)) {
-    throw invalid(field, value, `{${names.join(', ')}} or [${names.join(', ')}]`);
+    const names = COMPONENTS.slice(0, count).join(', ');
+    throw invalid(field, value, `{${names}} or [${names}]`);
   }
-  const source = value as Record<string | number, unknown>;
-  return names.map((name, index) => readNumber(`${field}.${name}`, source[isList ? index : name], min, max));
+  const given = value as Quat & number[];
+  const parts = isList ? [given[0], given[1], given[2]] : [given.x, given.y, given.z];
+  if (count === 4) parts.push(isList ? given[3] : given.w);
+  for (let index = 0; index < count; index++) {
+    const part = parts[index];
+    // Naming a component would take longer than reading it.
+    const isSound = typeof part === 'number' && part >= min && part <= max;
+    if (!isSound) readNumber(`${field}.${COMPONENTS[index]}`, part, min, max);
+    if (part === 0) parts[index] = 0;
+  }
+  return parts;
 }
 
 /** Rounds a number under 2^31 to 20 fractional bits. */
@@ -98,46 +114,71 @@ export function readRounded(field: string, value: unknown, min: number, max: num
 
 /** Three numbers, each rounded to a multiple of 2^-20. */
 export function readRoundedVector(field: string, value: unknown, limit: number): number[] {
-  return readComponents(field, value, 3, -limit, limit).map((part) => toFixed(part) / FIXED_ONE);
+  const parts = readComponents(field, value, 3, -limit, limit);
+  for (let axis = 0; axis < 3; axis++) parts[axis] = nearest(parts[axis] * FIXED_ONE) / FIXED_ONE;
+  return parts;
 }
 
-/** Scales numbers by a power of two, which is exact, until the largest is in (2^(bits − 1), 2^bits]; then rounds. */
-export function toMantissas(values: readonly number[], bits: number): { mantissas: number[]; exponent: number } {
-  let scaled = values;
+/** The exponent that leaves a size a mantissa in (2^(bits − 1), 2^bits], for 16 to 30 bits; 0 for 0. */
+export function exponentOf(size: number, bits: number): number {
+  if (size === 0) return 0;
+  let scaled = size;
   let exponent = 0;
-  const ceiling = 1 << bits;
-  for (
-    let largest = Math.max(...values.map(Math.abs));
-    largest > 0 && (largest > ceiling || largest <= ceiling / 2);
-  ) {
-    const step = largest > ceiling ? -1 : largest < ceiling / 0x2_0000 ? 16 : 1;
-    const factor = step < 0 ? 0.5 : 1 << step;
-    scaled = scaled.map((value) => value * factor);
-    largest *= factor;
-    exponent -= step;
-  }
-  return { mantissas: scaled.map(nearest), exponent };
+  for (; scaled > 1 << bits; scaled /= 0x1_0000) exponent += 16;
+  for (; scaled <= 1; scaled *= 0x1_0000) exponent -= 16;
+  return exponent + bitLength(Math.ceil(scaled) - 1) - bits;
 }
+
+/** Scales numbers by the power of two that `exponentOf` gives for the largest, which is exact; then rounds. */
+export function toMantissas(values: readonly number[], bits: number): { mantissas: number[]; exponent: number } {
+  const exponent = exponentOf(Math.max(...values.map(Math.abs)), bits);
+  // The whole factor may be past the range of a number, and a quarter of its exponent never is.
+  const [quarter, rest] = [twoTo(-(exponent >> 2)), twoTo(-(exponent & 3))];
+  return { mantissas: values.map((value) => nearest(value * quarter * quarter * quarter * quarter * rest)), exponent };
+}
+
+const rotation = new Quaternion();
 
 /** A unit quaternion as four integers with 26 fractional bits. One that the library gave out keeps its bits. */
 export function readRotation(field: string, value: unknown): number[] {
   const parts = readComponents(field, value, 4);
-  const asGiven = parts.map((part) => nearest(part * QUATERNION_ONE));
-  if (isUnitQuaternion(loadQuaternion(new Quaternion(), asGiven, 0))) return asGiven;
-  const [x, y, z, w] = toMantissas(parts, 26).mantissas;
-  if (x === 0 && y === 0 && z === 0 && w === 0) {
+  const asGiven = parts.slice();
+  for (let index = 0; index < 4; index++) asGiven[index] = nearest(parts[index] * QUATERNION_ONE);
+  if (isUnitQuaternion(loadQuaternion(rotation, asGiven, 0))) return asGiven;
+  const { mantissas } = toMantissas(parts, 26);
+  if (mantissas.every((part) => part === 0)) {
     throw new CairnError('invalid-argument', `${field} must be a quaternion of non-zero length, but is all zeros.`);
   }
-  const rotation = normalizeQuaternion(setQuaternion(new Quaternion(), x, y, z, w));
+  normalizeQuaternion(loadQuaternion(rotation, mantissas, 0));
   return [rotation.x, rotation.y, rotation.z, rotation.w];
 }
 
-export function toVector(parts: readonly number[]): Vector {
-  return load(new Vector(), parts.map(toFixed), 0);
+export function toVector(parts: readonly number[], out = new Vector()): Vector {
+  out.x = nearest(parts[0] * FIXED_ONE);
+  out.y = nearest(parts[1] * FIXED_ONE);
+  out.z = nearest(parts[2] * FIXED_ONE);
+  return out;
 }
 
-export function toPose(position: readonly number[] = [0, 0, 0], rotation: readonly number[] = [0, 0, 0, 1]): Pose {
-  return loadPose(new Pose(), [...position.map(toFixed), ...rotation.map((part) => part * QUATERNION_ONE)], 0);
+const NO_OFFSET = [0, 0, 0];
+const NO_TURN = [0, 0, 0, 1];
+
+/** Writes the seven numbers of a pose that has been read. */
+export function writePose(
+  data: Float64Array,
+  at: number,
+  position: readonly number[] = NO_OFFSET,
+  turn: readonly number[] = NO_TURN,
+): void {
+  for (let index = 0; index < 3; index++) data[at + index] = position[index] * FIXED_ONE;
+  for (let index = 0; index < 4; index++) data[at + 3 + index] = turn[index] * QUATERNION_ONE;
+}
+
+const poseNumbers = new Float64Array(7);
+
+export function toPose(position?: readonly number[], turn?: readonly number[]): Pose {
+  writePose(poseNumbers, 0, position, turn);
+  return loadPose(new Pose(), poseNumbers, 0);
 }
 
 /** `one` is what stands for 1 in the vector's format. Adding 0 turns -0 into 0. */
@@ -145,6 +186,7 @@ export function toVec3({ x, y, z }: Vector, one = FIXED_ONE): Vec3 {
   return Object.freeze({ x: x / one + 0, y: y / one + 0, z: z / one + 0 });
 }
 
-export function toQuat(rotation: Quaternion): Quat {
-  return Object.freeze({ ...toVec3(rotation, QUATERNION_ONE), w: rotation.w / QUATERNION_ONE + 0 });
+export function toQuat({ x, y, z, w }: Quaternion): Quat {
+  const one = QUATERNION_ONE;
+  return Object.freeze({ x: x / one + 0, y: y / one + 0, z: z / one + 0, w: w / one + 0 });
 }

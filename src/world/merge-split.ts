@@ -1,7 +1,9 @@
 import { KILOGRAM } from '../engine/bodies/limits.js';
-import { transformPoint } from '../fixed/pose.js';
+import { poseOf } from '../engine/bodies/motion.js';
+import { DYNAMIC, STATIC } from '../engine/tables.js';
+import { Pose, transformPoint } from '../fixed/pose.js';
 import { Vector } from '../fixed/vector.js';
-import { groupProperties } from '../mergesplit/groups/ledger.js';
+import { totalDynamics } from '../mergesplit/groups/ledger.js';
 import { SETTINGS } from '../mergesplit/state.js';
 import type { Body } from './body/body.js';
 import { toInertia } from './body/body.js';
@@ -67,20 +69,35 @@ export class MergeSplit {
     return this.#host.run({ op: 'split', child: this.#idOf('child', child) }) as boolean;
   }
 
-  /** The group in which a body is the parent or a child, or null. */
+  /**
+   * The group in which a body is the parent or a child, as it is now, or null. The call costs the same at any size: the
+   * children and their sums are worked out when they are first read.
+   */
   groupOf(body: Body): Group | null {
-    const { core, bodyHandles } = this.#host;
+    const { core, bodyHandles, rosters } = this.#host;
     const { engine } = core;
     const root = engine.rootOf(bodyHandles.ticketOf('body', body).row());
-    const children = engine.childrenOfBody.sorted(root);
-    if (children.length === 0) return null;
-    const { mass, center, gyration, frame } = groupProperties(core.merging, root);
+    if (engine.childrenOfBody.first(root) === 0) return null;
+    const roster = rosters.of(root);
+    const type = engine.typeOf(root);
+    const frame = type === STATIC ? new Pose() : poseOf(new Pose(), engine, root);
+    // Only a dynamic parent keeps books, and is a dynamic member itself.
+    const books = type === DYNAMIC ? totalDynamics(core.merging, root) : undefined;
     return Object.freeze({
       parent: bodyHandles.of(root),
-      children: Object.freeze(children.map((child) => bodyHandles.of(child))),
-      mass: mass / KILOGRAM,
-      centerOfMass: toVec3(transformPoint(new Vector(), frame, center)),
-      inertia: toInertia(BigInt(mass), gyration, frame.rotation),
+      get children(): readonly Body[] {
+        return roster.children;
+      },
+      get mass(): number {
+        return (books ?? roster.properties).mass / KILOGRAM;
+      },
+      get centerOfMass(): Vec3 {
+        return toVec3(transformPoint(new Vector(), frame, (books ?? roster.properties).center));
+      },
+      get inertia(): readonly number[] {
+        const { mass, gyration } = books ?? roster.properties;
+        return toInertia(BigInt(mass), gyration, frame.rotation);
+      },
     });
   }
 

@@ -1,7 +1,6 @@
 // These measures read V8's heap, so they need Node.
-import v8 from 'node:v8';
 import { mean } from '../../figures.js';
-import { bytesInUse } from '../../heap.js';
+import { bytesAllocatedBy, bytesInUse } from '../../heap.js';
 import { widePile } from '../scenes/heaps.js';
 import type { Scene } from '../scenes/scene.js';
 import { rest } from '../scenes/stacks.js';
@@ -63,21 +62,6 @@ export function measureResting(start: Start, isShort: boolean): Resting {
   const bytes = bytesInUse() - before;
   const peakBytes = 1024 * process.resourceUsage().maxRSS;
   return { bodies: bodies.length, bytes, peakBytes, quality: qualityOf(scene, player.sim) };
-}
-
-/** Counts what the collector frees meanwhile, too. */
-function bytesAllocatedBy(work: () => void): number {
-  const collections = new v8.GCProfiler();
-  collections.start();
-  const before = v8.getHeapStatistics().used_heap_size;
-  work();
-  const after = v8.getHeapStatistics().used_heap_size;
-  const freed = collections
-    .stop()
-    .statistics.map(
-      ({ beforeGC, afterGC }) => beforeGC.heapStatistics.usedHeapSize - afterGC.heapStatistics.usedHeapSize,
-    );
-  return freed.reduce((sum, bytes) => sum + bytes, after - before);
 }
 
 /** Bytes a step. */

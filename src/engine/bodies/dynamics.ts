@@ -33,8 +33,11 @@ const SQRT_BITS = 26;
 
 export function ownDynamics(engine: Engine, body: BodyRow): Dynamics {
   const data = engine.bodies.data;
+  const { mass, center, gyration } = ownProperties(engine, body);
   return {
-    ...ownProperties(engine, body),
+    mass,
+    center,
+    gyration,
     linearDamping: data[body + BODY.linearDamping],
     angularDamping: data[body + BODY.angularDamping],
     gravityScale: data[body + BODY.gravityScale],
@@ -74,21 +77,22 @@ function setInertia(engine: Engine, root: BodyRow, { mass, center, gyration }: D
   const data = engine.bodies.data;
   const { moments: trueMoments, rotation } = principalAxes(gyration);
   const size = BigInt(twoTo(data[root + BODY.sizeExponent] + FIXED_BITS));
-  const corners = extentOf(engine, root).corners();
-  const axes = setAxes(new Axes(), rotation);
+  // No width reaches twice the size, so a compact body is far from both floors.
+  const safeRadius = (2n * size) / MIN_GYRATION_PER_WIDTH;
   const moments = mapEntries(trueMoments, (moment, index) => {
-    const width = BigInt(farthestFromAxis(corners, center, axisOf(axes, index)));
-    const [bySize, byWidth] = [size / MIN_GYRATION_PER_SIZE, width / MIN_GYRATION_PER_WIDTH];
-    const minRadius = bigMax(bySize, byWidth);
+    if (moment >= safeRadius * safeRadius) return moment;
+    const axis = axisOf(setAxes(new Axes(), rotation), index);
+    const width = BigInt(farthestFromAxis(extentOf(engine, root).corners(), center, axis));
+    const minRadius = bigMax(size / MIN_GYRATION_PER_SIZE, width / MIN_GYRATION_PER_WIDTH);
     return bigMax(moment, minRadius * minRadius);
   });
   // √W along each principal axis, first with 40 fractional bits, then with as many as SQRT_BITS leaves.
   const numerator = bigShift(size * size, 80 + data[root + BODY.massExponent]);
   const squareRoots = mapEntries(moments, (moment) => bigSqrt(bigDivide(numerator, moment * BigInt(mass))));
-  const droppedBits = Math.max(...squareRoots.map(bigBitLength)) - SQRT_BITS;
+  const droppedBits = bigBitLength(squareRoots.reduce(bigMax)) - SQRT_BITS;
   storeQuaternion(data, root + BODY.principalRotation, rotation);
   data[root + BODY.inertiaExponent] = FIXED_BITS - 2 * (40 - droppedBits);
-  data[root + BODY.smallestGyrationRadius] = Math.min(...moments.map((moment) => Number(bigSqrt(moment))));
+  data[root + BODY.smallestGyrationRadius] = Number(bigSqrt(-bigMax(-moments[0], bigMax(-moments[1], -moments[2]))));
   for (let axis = 0; axis < 3; axis++) {
     data[root + BODY.sqrtInverseInertia + axis] = Number(bigShift(squareRoots[axis], -droppedBits));
     data[root + BODY.eulerFactors + axis] = eulerFactor(moments, axis);
@@ -206,6 +210,7 @@ function softnessOf(numerator: bigint, exponent: number, drag: bigint): number {
 
 /** The root's other totals must be up to date. */
 export function setUnevenness(engine: Engine, root: BodyRow, { dragArm, spinDrag, gravityMoment }: Unevenness): void {
+  if (!dragArm && !spinDrag && !gravityMoment) return;
   const { data } = engine.bodies;
   const mass = BigInt(data[root + BODY.totalMass]);
   const massExponent = data[root + BODY.massExponent];

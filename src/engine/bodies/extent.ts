@@ -1,12 +1,14 @@
 // How far a root's geometries, and its cargo, extend in its own frame.
 import { copyPose, loadPose, Pose, transformPoint } from '../../fixed/pose.js';
-import { length, subtract, Vector } from '../../fixed/vector.js';
+import { load, Vector, ZERO } from '../../fixed/vector.js';
+import { hypotenuse } from '../../fixed/wide.js';
 import { MAX_MOVING_WIDTH } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow } from '../tables.js';
 import { BODY, GEOMETRY, NODE } from '../tables.js';
 import type { Piece } from './mass.js';
+import { ownReachOf } from './reach.js';
 
 export function piecesOf(engine: Engine, body: BodyRow): Piece[] {
   const { geometries } = engine;
@@ -25,9 +27,11 @@ function centerPoseOf({ shape, pose }: Piece): Pose {
   return centered;
 }
 
+const pieceExtent = new AABB();
+
 export function extentOfPieces(pieces: readonly Piece[]): AABB {
   const extent = new AABB().setEmpty();
-  for (const piece of pieces) extent.include(new AABB().setAroundShape(piece.shape, centerPoseOf(piece)));
+  for (const piece of pieces) extent.include(pieceExtent.setAroundShape(piece.shape, centerPoseOf(piece)));
   return extent;
 }
 
@@ -44,19 +48,26 @@ export function extentOf(engine: Engine, root: BodyRow): AABB {
 
 /** A bound on how far any point of a root or its cargo lies from `center`. */
 export function reachOf(engine: Engine, root: BodyRow, center: Vector): number {
-  const offset = new Vector();
-  let reach = 0;
-  for (const piece of piecesOf(engine, root)) {
-    reach = Math.max(reach, length(subtract(offset, centerPoseOf(piece).position, center)) + piece.shape.outerRadius);
-  }
-  for (const corner of cargoExtentOf(engine, root)?.corners() ?? []) {
-    reach = Math.max(reach, length(subtract(offset, corner, center)));
-  }
-  return reach;
+  const reach = ownReachOf(engine, root, center);
+  const cargo = cargoExtentOf(engine, root);
+  if (!cargo) return reach;
+  const { min, max } = cargo;
+  const x = Math.max(max.x - center.x, center.x - min.x);
+  const y = Math.max(max.y - center.y, center.y - min.y);
+  return Math.max(reach, hypotenuse(x, y, Math.max(max.z - center.z, center.z - min.z)));
 }
 
 /** Whether something of this extent in its own frame is small enough to move as one body. */
 export function fitsMovingLimit({ min, max }: AABB): boolean {
-  const spans = [max.x - min.x, max.y - min.y, max.z - min.z, max.x, max.y, max.z, -min.x, -min.y, -min.z];
-  return Math.max(...spans) <= MAX_MOVING_WIDTH;
+  const span = Math.max(max.x - min.x, max.y - min.y, max.z - min.z);
+  return Math.max(span, max.x, max.y, max.z, -min.x, -min.y, -min.z) <= MAX_MOVING_WIDTH;
+}
+
+/** Whether a root and its cargo would still be so with one more piece. Their reach settles most cases at once. */
+export function fitsWithPiece(engine: Engine, root: BodyRow, piece: Piece): boolean {
+  const { data } = engine.bodies;
+  const center = load(new Vector(), data, root + BODY.totalCenter);
+  const around = new AABB().setCentered(center, ZERO).grow(data[root + BODY.reach] + 1);
+  const extent = extentOfPieces([piece]);
+  return fitsMovingLimit(around.include(extent)) || fitsMovingLimit(extentOf(engine, root).include(extent));
 }

@@ -23,7 +23,7 @@ import type { Engine } from '../engine.js';
 import type { BodyRow, ForceRow } from '../tables.js';
 import { BODY, FORCE } from '../tables.js';
 import { writeInverseInertia } from './dynamics.js';
-import { centerOf, clearLocked, type Twist, totalCenterOf } from './motion.js';
+import { centerOf, clearLocked, isAtTotalCenter, type Twist, totalCenterOf } from './motion.js';
 
 /** Bits of a mantissa's largest component. */
 const MANTISSA_BITS = 34;
@@ -118,8 +118,13 @@ export function addImpulse(twist: Twist, engine: Engine, body: BodyRow, impulse:
   clearLocked(scaleByRatio(change, change, 1, divisor), data[root + BODY.locks]);
   addSaturated(twist.linear, change, impulse.linear.exponent - 12 + exponent);
 
-  subtract(arm, centerOf(arm, engine, body), totalCenterOf(rootCenter, engine, root));
-  const { mantissa } = torque.setMoment(arm, impulse.linear).add(impulse.angular);
+  if (isAtTotalCenter(engine, body)) torque.copy(impulse.angular);
+  else {
+    subtract(arm, centerOf(arm, engine, body), totalCenterOf(rootCenter, engine, root));
+    torque.setMoment(arm, impulse.linear).add(impulse.angular);
+  }
+  const { mantissa } = torque;
+  if (isZero(mantissa)) return twist;
   writeInverseInertia(inverseInertia, 0, data, root, loadQuaternion(rotation, data, root + BODY.rotation));
   set(change, inertiaRow(0, mantissa), inertiaRow(3, mantissa), inertiaRow(6, mantissa));
   const inertiaExponent = VELOCITY_BITS - 12 + data[root + BODY.inertiaExponent] - 2 * data[root + BODY.sizeExponent];

@@ -20,6 +20,7 @@ import type { Shape } from '../shapes/shape.js';
 import { solidOf } from '../shapes/shape.js';
 import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
+import { rankGeometries } from './reach.js';
 
 /** Fractional bits of a squared length. */
 export const AREA_BITS = 2 * FIXED_BITS;
@@ -67,11 +68,11 @@ export function momentsAt({ mass, center, gyration }: MassProperties, pose: Pose
   return momentsOfPart(BigInt(mass), transformPoint(new Vector(), pose, center), gyration, pose.rotation);
 }
 
-function addMoments(sum: Moments, part: Moments, sign: 1n | -1n = 1n): Moments {
+function addMoments(sum: Moments, part: Moments): Moments {
   return {
-    mass: sum.mass + sign * part.mass,
-    first: addScaled(sum.first, part.first, sign),
-    second: addScaled(sum.second, part.second, sign),
+    mass: sum.mass + part.mass,
+    first: addScaled(sum.first, part.first, 1n),
+    second: addScaled(sum.second, part.second, 1n),
   };
 }
 
@@ -85,43 +86,51 @@ export function propertiesOf({ mass, first, second }: Moments): MassProperties {
   };
 }
 
-/** Of a body's geometries. If none has a density, they are taken as equally dense, and the mass is 0. */
+export function propertiesOfSum(parts: readonly Moments[]): MassProperties {
+  return propertiesOf(parts.reduce(addMoments));
+}
+
+/** Of one or more geometries. If none has a density, they are taken as equally dense, and the mass is 0. */
 export function propertiesOfPieces(pieces: readonly Piece[]): MassProperties {
   const hasDensity = pieces.some(({ density }) => density > 0);
+  const toMass = (weight: bigint): number => (hasDensity ? Number(bigShift(weight, MASS_BITS - 4 * FIXED_BITS)) : 0);
   let sum = NO_MOMENTS;
   for (const { shape, pose, density } of pieces) {
     const { volume, centroid, gyration } = solidOf(shape);
+    const weight = volume * BigInt(hasDensity ? density : 1);
     const center = add(new Vector(), shape.center, centroid);
     transformPoint(center, pose, center);
-    sum = addMoments(sum, momentsOfPart(volume * BigInt(hasDensity ? density : 1), center, gyration, pose.rotation));
+    // Moving one piece's inertia to the origin and back is exact, so it can be left out.
+    if (pieces.length === 1) return { mass: toMass(weight), center, gyration: rotateTensor(gyration, pose.rotation) };
+    sum = addMoments(sum, momentsOfPart(weight, center, gyration, pose.rotation));
   }
-  const mass = hasDensity ? Number(bigShift(sum.mass, MASS_BITS - 4 * FIXED_BITS)) : 0;
-  return { ...propertiesOf(sum), mass };
+  return { ...propertiesOf(sum), mass: toMass(sum.mass) };
+}
+
+/** Reads six numbers in the format of `BODY.gyration`. */
+export function loadGyration(data: ArrayLike<number>, at: number): Tensor {
+  return mapEntries(ZERO_TENSOR, (_, index) => bigShift(BigInt(data[at + index]), AREA_BITS - GYRATION_BITS));
 }
 
 /** Of the body itself, in its own frame. */
-export function ownProperties({ bodies }: Engine, body: BodyRow): MassProperties {
-  const entryOf = (_: bigint, index: number): bigint =>
-    bigShift(BigInt(bodies.get(body, BODY.gyration + index)), AREA_BITS - GYRATION_BITS);
+export function ownProperties({ bodies: { data } }: Engine, body: BodyRow): MassProperties {
   return {
-    mass: bodies.get(body, BODY.mass),
-    center: load(new Vector(), bodies.data, body + BODY.localCenterOfMass),
-    gyration: mapEntries(ZERO_TENSOR, entryOf),
+    mass: data[body + BODY.mass],
+    center: load(new Vector(), data, body + BODY.localCenterOfMass),
+    gyration: loadGyration(data, body + BODY.gyration),
   };
 }
 
-/** Nothing may be welded to the body, nor it to anything. */
-export function storeOwnProperties(
-  { bodies }: Engine,
-  body: BodyRow,
-  { mass, center, gyration }: MassProperties,
-): void {
-  const data = bodies.edit(body);
+/** A dynamic body may have nothing welded to it, nor be welded to anything. */
+export function storeOwnProperties(engine: Engine, body: BodyRow, { mass, center, gyration }: MassProperties): void {
+  const data = engine.bodies.edit(body);
   data[body + BODY.mass] = mass;
   data[body + BODY.cluster] = body;
   data[body + BODY.clusterMass] = mass;
   store(data, body + BODY.localCenterOfMass, center);
-  gyration.forEach((entry, index) => {
-    data[body + BODY.gyration + index] = Number(bigShift(entry, GYRATION_BITS - AREA_BITS));
-  });
+  for (let index = 0; index < gyration.length; index++) {
+    const entry = gyration[index];
+    data[body + BODY.gyration + index] = entry === 0n ? 0 : Number(bigShift(entry, GYRATION_BITS - AREA_BITS));
+  }
+  rankGeometries(engine, body);
 }

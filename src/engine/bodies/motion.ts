@@ -77,12 +77,22 @@ export function twistAt(out: Twist, engine: Engine, root: BodyRow, point: Vector
   return isZero(out.angular) ? out : shiftTwist(out, subtract(arm, point, totalCenterOf(arm, engine, root)));
 }
 
+/** Whether a body is a root whose own centre of mass is that of all that it carries, as it is if it carries nothing. */
+export function isAtTotalCenter({ bodies: { data } }: Engine, body: BodyRow): boolean {
+  return (
+    data[body + BODY.root] === body &&
+    data[body + BODY.localCenterOfMass] === data[body + BODY.totalCenter] &&
+    data[body + BODY.localCenterOfMass + 1] === data[body + BODY.totalCenter + 1] &&
+    data[body + BODY.localCenterOfMass + 2] === data[body + BODY.totalCenter + 2]
+  );
+}
+
 const ownCenter = new Vector();
 
 /** The body's motion at its own centre of mass. */
 export function twistOf(out: Twist, engine: Engine, body: BodyRow, column = BODY.velocity): Twist {
   const root = engine.rootOf(body);
-  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular))
+  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular) && !isAtTotalCenter(engine, body))
     twistAt(out, engine, root, centerOf(ownCenter, engine, body), column);
   // A centre of mass that was given can lie far outside the rim whose speed is capped.
   capLength(out.linear, 3 * MAX_SPEED * TO_VELOCITY);
@@ -109,7 +119,7 @@ export function clampVelocity(twist: Twist, engine: Engine, root: BodyRow): Twis
     clearLocked(twist.angular, locks >> 3);
   }
   capLength(twist.linear, MAX_SPEED * TO_VELOCITY);
-  capLength(twist.angular, maxAngularSpeedOf(engine, root) * TO_VELOCITY);
+  if (!isZero(twist.angular)) capLength(twist.angular, maxAngularSpeedOf(engine, root) * TO_VELOCITY);
   return twist;
 }
 

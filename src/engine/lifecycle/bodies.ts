@@ -3,10 +3,10 @@
 import { type Pose, storePose } from '../../fixed/pose.js';
 import { store, ZERO } from '../../fixed/vector.js';
 import { dropForce } from '../bodies/forces.js';
-import type { Piece } from '../bodies/mass.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
+import type { Shape } from '../shapes/shape.js';
 import { putToSleep, wake } from '../solver/sleep.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
@@ -24,17 +24,16 @@ export function addBodyRow(engine: Engine): BodyRow {
   return body;
 }
 
-/** Adds a geometry that has no material and no place in a tree yet. */
-export function addGeometryRow(engine: Engine, body: BodyRow, { shape, pose, density }: Piece): GeometryRow {
+/** Adds a geometry that has only its shape, and no place in a tree yet. */
+export function addGeometryRow(engine: Engine, body: BodyRow, shape: Shape): GeometryRow {
   const { geometries } = engine;
   const geometry = geometries.add(nextId(engine, WORLD.lastGeometryId));
   const { data } = geometries;
   data[geometry + GEOMETRY.bodyId] = engine.idOf(body);
   data[geometry + GEOMETRY.shapeType] = shape.type;
-  data[geometry + GEOMETRY.density] = density;
   store(data, geometry + GEOMETRY.shapeSize, shape.size);
-  data.set(shape.digest, geometry + GEOMETRY.shapeDigest);
-  storePose(data, geometry + GEOMETRY.position, pose);
+  data[geometry + GEOMETRY.shapeDigest] = shape.digest[0];
+  data[geometry + GEOMETRY.shapeDigest + 1] = shape.digest[1];
   geometries.attach(geometry, shape);
   linkGeometry(engine, geometry, body);
   return geometry;
@@ -47,6 +46,7 @@ export function linkGeometry(engine: Engine, geometry: GeometryRow, body: BodyRo
 
 /** Puts a body that holds its own pose somewhere else at once. Interpolation does not smooth the jump. */
 export function setPose(engine: Engine, body: BodyRow, pose: Pose): void {
+  if (engine.rootOf(body) !== body) engine.beforeRegroup?.(engine.rootOf(body), body);
   const data = engine.bodies.edit(body);
   storePose(data, body + BODY.position, pose);
   storePose(data, body + BODY.previousPosition, pose);

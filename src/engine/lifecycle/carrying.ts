@@ -47,6 +47,7 @@ export function linkChild(engine: Engine, child: BodyRow, parent: BodyRow): void
  * is static. The caller mends the parent's dynamics afterwards.
  */
 export function attach(engine: Engine, child: BodyRow, parent: BodyRow, pose: Pose): void {
+  engine.beforeRegroup?.(parent, child);
   const data = engine.bodies.edit(child);
   const isGrounded = engine.typeOf(parent) === STATIC;
   engine.awakeBodies.delete(child);
@@ -66,6 +67,7 @@ const steppedTwist = new Twist();
 
 /** Makes a child an awake root, with its parent's velocity at its place. It is in no tree until `rejoinScene`. */
 export function detach(engine: Engine, child: BodyRow): void {
+  engine.beforeRegroup?.(engine.rootOf(child), child);
   poseOf(pose, engine, child);
   poseOf(previousPose, engine, child, BODY.previousPosition);
   twistOf(twist, engine, child);

@@ -13,7 +13,7 @@ import { addEvent, JOINT_BREAK } from '../events.js';
 import { JOINT } from '../joint-table.js';
 import { wake } from '../solver/sleep.js';
 import type { JointRow } from '../tables.js';
-import { EVENT } from '../tables.js';
+import { DYNAMIC, EVENT } from '../tables.js';
 
 /** Wakes the bodies of a joint that has changed. */
 export function wakeJoint(engine: Engine, joint: JointRow): void {
@@ -35,9 +35,12 @@ export function setJointEnabled(engine: Engine, joint: JointRow, isEnabled: bool
   clearImpulses(engine, joint);
   wakeJoint(engine, joint);
   if (joints.get(joint, JOINT.collides) !== 0) return;
-  if (!isEnabled) resetProxies(engine, bodyB);
-  for (const contact of isEnabled ? contactsOf(engine, bodyB) : []) {
-    if (otherBody(engine, contact, bodyB) === bodyA && !isSensorContact(engine, contact)) endContact(engine, contact);
+  // Either body knows every contact between the two. The ground may have thousands of others.
+  const [near, far] = engine.typeOf(bodyB) === DYNAMIC ? [bodyB, bodyA] : [bodyA, bodyB];
+  if (engine.typeOf(near) !== DYNAMIC) return;
+  if (!isEnabled) resetProxies(engine, near);
+  for (const contact of isEnabled ? contactsOf(engine, near) : []) {
+    if (otherBody(engine, contact, near) === far && !isSensorContact(engine, contact)) endContact(engine, contact);
   }
 }
 

@@ -1,6 +1,6 @@
 // Shapes from the integers that snapshots hold. Callers' options are turned into the same integers first, so a
 // restored shape is the very shape that was made.
-import { isZero, Vector, vector } from '../../fixed/vector.js';
+import { copy, equals, isZero, Vector } from '../../fixed/vector.js';
 import { damagedSnapshot } from '../../state/bytes.js';
 import { cached, sameNumbers } from './cache.js';
 import type { DataDefinition } from './definition.js';
@@ -29,11 +29,20 @@ export function dataShapeOf(type: DataType, data: Float64Array): Shape | undefin
   return build(data);
 }
 
-const sharedPrimitive = cached(([type, x, y, z]) => new Shape((type | 0) as PrimitiveType, vector(x, y, z)));
+/** So many are remembered, by a hash of their type and size, before all are forgotten. */
+const MAX_SHARED_PRIMITIVES = 8192;
+const sharedPrimitives = new Map<number, Shape>();
 
 /** Bodies of one size share a shape. */
-export function primitiveOf(type: PrimitiveType, { x, y, z }: Vector): Shape {
-  return sharedPrimitive(Float64Array.of(type, x, y, z));
+export function primitiveOf(type: PrimitiveType, size: Vector): Shape {
+  const key =
+    (Math.imul(size.x, 0x9e3779b1) + Math.imul(size.y, 0x85ebca77) + Math.imul(size.z, 0xc2b2ae3d) + type) | 0;
+  const known = sharedPrimitives.get(key);
+  if (known?.type === type && equals(known.size, size)) return known;
+  if (sharedPrimitives.size >= MAX_SHARED_PRIMITIVES) sharedPrimitives.clear();
+  const shape = new Shape(type, copy(new Vector(), size));
+  sharedPrimitives.set(key, shape);
+  return shape;
 }
 
 function isPrimitive(type: StoredShapeType): type is PrimitiveType {

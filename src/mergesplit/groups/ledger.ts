@@ -147,14 +147,6 @@ export function totalDynamics(state: MergeState, root: BodyRow): Dynamics {
   return dynamicsOfLedger(addTerms(readLedger(state, group), termsOf(engine, root, new Pose()), 1n));
 }
 
-/** The mass properties of a group's dynamic members, and the frame in which they are given. */
-export function groupProperties(state: MergeState, root: BodyRow): Dynamics & { frame: Pose } {
-  const { engine } = state;
-  const type = engine.typeOf(root);
-  const dynamics = type === DYNAMIC ? totalDynamics(state, root) : dynamicsOfLedger(sumChildren(engine, root));
-  return { ...dynamics, frame: type === STATIC ? new Pose() : poseOf(new Pose(), engine, root) };
-}
-
 /** A dynamic root with all that it carries, in world axes. */
 export interface MovingMass {
   readonly mass: bigint;

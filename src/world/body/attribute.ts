@@ -92,17 +92,21 @@ export function readersOf<Table extends Record<string, Attribute>>(
   >;
 }
 
-/** Writes every attribute of a new row: as given, or else its default. */
-export function storeAttributes<Name extends string>(
-  data: Float64Array,
-  row: number,
+/** Gives the function that writes every attribute of a new row of zeros: as given, or else its default. */
+export function attributeWriter<Name extends string>(
   table: Record<Name, Attribute>,
-  given: Partial<Record<NoInfer<Name>, unknown>>,
-): void {
-  for (const name in table) {
-    const { column, encode, default: fallback } = table[name];
-    data[row + column] = encode(given[name] ?? fallback, data[row + column]);
-  }
+): (data: Float64Array, row: number, given: Partial<Record<Name, unknown>>) => void {
+  const attributes = new Map(Object.entries<Attribute>(table));
+  const defaults = [...attributes.values()]
+    .map(({ column, encode, default: fallback }) => ({ column, value: encode(fallback, 0) }))
+    .filter(({ value }) => value !== 0);
+  return (data, row, given) => {
+    for (let index = 0; index < defaults.length; index++) data[row + defaults[index].column] = defaults[index].value;
+    for (const name in given) {
+      const found = attributes.get(name);
+      if (found) data[row + found.column] = found.encode(given[name], data[row + found.column]);
+    }
+  };
 }
 
 /** The getter and the setter that a handle must have for each of these options. */

@@ -1,15 +1,15 @@
 import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { AREA_BITS, ownProperties } from '../../engine/bodies/mass.js';
-import { centerOf, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { centerOf, isCarried, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
 import { MASS_BITS } from '../../engine/constants.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
 import type { Real } from '../../fixed/public/types.js';
-import type { Quaternion } from '../../fixed/quaternion.js';
+import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { twoTo } from '../../fixed/rounding.js';
 import { mapEntries, rotateTensor, type Tensor } from '../../fixed/tensor.js';
-import { shiftBy, Vector } from '../../fixed/vector.js';
+import { load, shiftBy, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
 import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
 import { readContacts } from '../query/conversions.js';
@@ -21,6 +21,7 @@ import { BODY_ATTRIBUTES, BODY_TYPES } from './options.js';
 
 const pose = new Pose();
 const twist = new Twist();
+const turn = new Quaternion();
 const result = new Vector();
 
 /** A body as seen from outside a game's `setup` and `update`. */
@@ -45,12 +46,18 @@ export class Body extends Handle {
 
   /** m, of the body's origin. */
   get position(): Vec3 {
-    return toVec3(poseOf(pose, this.#ticket.engine, this.#ticket.row()).position);
+    const { engine } = this.#ticket;
+    const row = this.#ticket.row();
+    if (isCarried(engine, row)) return toVec3(poseOf(pose, engine, row).position);
+    return toVec3(load(result, engine.bodies.data, row + BODY.position));
   }
 
   /** From the body's axes to the world's. */
   get rotation(): Quat {
-    return toQuat(poseOf(pose, this.#ticket.engine, this.#ticket.row()).rotation);
+    const { engine } = this.#ticket;
+    const row = this.#ticket.row();
+    if (isCarried(engine, row)) return toQuat(poseOf(pose, engine, row).rotation);
+    return toQuat(loadQuaternion(turn, engine.bodies.data, row + BODY.rotation));
   }
 
   /** m/s, of the centre of mass. */

@@ -1,106 +1,103 @@
 // Makes bodies and geometries from options that have been read.
 
-import { ownDynamics, setDynamics } from '../../engine/bodies/dynamics.js';
-import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
-import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
 import { clampVelocity, storeTwist, Twist } from '../../engine/bodies/motion.js';
 import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
-import { MAX_ANGULAR_SPEED, MAX_BODIES, MAX_SPEED } from '../../engine/constants.js';
+import { FIXED_BITS, MAX_ANGULAR_SPEED, MAX_BODIES, MAX_SPEED, VELOCITY_BITS } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
+import type { Shape } from '../../engine/shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
-import { storePose } from '../../fixed/pose.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import { length, shiftBy, type Vector } from '../../fixed/vector.js';
+import { isZero, length, shiftBy, taxicabLength, type Vector } from '../../fixed/vector.js';
 import { SETTINGS } from '../../mergesplit/state.js';
-import { digestOfText } from '../../state/digest.js';
+import { digestNumbers } from '../../state/digest.js';
 import type { Core } from '../core.js';
-import { toFixed, toPose, toVector } from '../input.js';
+import { toVector, writePose } from '../input.js';
 import { buildShape } from '../shape/options.js';
-import { storeAttributes } from './attribute.js';
-import {
-  BODY_ATTRIBUTES,
-  BODY_TYPES,
-  type BodyData,
-  type GeometryData,
-  MATERIAL_ATTRIBUTES,
-  MERGE_OPTIONS,
-} from './options.js';
+import { attributeWriter } from './attribute.js';
+import { BODY_ATTRIBUTES, BODY_TYPES, type BodyData, type GeometryData, MATERIAL_ATTRIBUTES } from './options.js';
+import { storeWeighing, weigh } from './weigh.js';
 
-/** A velocity or a spin in its stored format. One past the cap is refused, but for what rounding a capped one can add. */
-export function toMotion(type: number, field: 'velocity' | 'angularVelocity', parts: readonly number[]): Vector {
-  const motion = toVector(parts);
-  const [limit, unit] = field === 'velocity' ? [MAX_SPEED, 'm/s'] : [MAX_ANGULAR_SPEED, 'rad/s'];
-  const size = length(motion);
-  if (type === STATIC && size > 0)
+/** Refuses a velocity or a spin past the cap, but for what rounding a capped one can add. */
+export function checkMotion(type: number, field: 'velocity' | 'angularVelocity', motion: Vector): void {
+  const limit = field === 'velocity' ? MAX_SPEED : MAX_ANGULAR_SPEED;
+  if (type === STATIC && !isZero(motion))
     throw new CairnError('invalid-argument', `A static body cannot be given ${field}: make it kinematic.`);
-  if (size <= limit + 4) return shiftBy(motion, motion, 12);
-  const [most, given] = [limit, size].map((value) => Number((value / FIXED_ONE).toPrecision(6)));
+  if (taxicabLength(motion) <= limit || length(motion) <= limit + 4) return;
+  const [most, given] = [limit, length(motion)].map((value) => Number((value / FIXED_ONE).toPrecision(6)));
+  const unit = field === 'velocity' ? 'm/s' : 'rad/s';
   throw new CairnError('out-of-range', `${field} must be from 0 to ${most} ${unit} in size, but is ${given}.`);
 }
 
-export function toPiece({
-  shape,
-  position,
-  rotation,
-  density = MATERIAL_ATTRIBUTES.density.default,
-}: GeometryData): Piece {
-  return { shape: buildShape(shape), pose: toPose(position, rotation), density: toFixed(density) };
+function toMotion(out: Vector, type: number, field: 'velocity' | 'angularVelocity', options: BodyData): void {
+  checkMotion(type, field, toVector(options[field] ?? [0, 0, 0], out));
+  shiftBy(out, out, VELOCITY_BITS - FIXED_BITS);
 }
 
-/** Tells apart things that were given the same id on different timelines. */
-export function birthOf({ world }: Engine, data: object): number {
-  return digestOfText(`${world.get(WORLD_ROW, WORLD.tick)}${JSON.stringify(data)}`)[0];
+const lanes = new Int32Array(2);
+
+/** A birth tells apart things that were given the same id on different timelines: by when they were made, and how. */
+function mixIntoBirth(birth: number, data: Float64Array, from: number, to: number): number {
+  digestNumbers(lanes, 0, data, from, to);
+  return Math.imul(birth, 0x9e3779b1) ^ lanes[0] ^ lanes[1];
 }
 
-export function addGeometry(
-  engine: Engine,
-  body: BodyRow,
-  data: GeometryData,
-  piece: Piece,
-  birth: number,
-): GeometryRow {
-  const geometry = addGeometryRow(engine, body, piece);
-  storeAttributes(engine.geometries.data, geometry, MATERIAL_ATTRIBUTES, data);
-  engine.geometries.data[geometry + GEOMETRY.birth] = birth;
+const writeMaterial = attributeWriter(MATERIAL_ATTRIBUTES);
+const writeBodyAttributes = attributeWriter(BODY_ATTRIBUTES);
+
+export function addGeometry(engine: Engine, body: BodyRow, options: GeometryData, shape: Shape): GeometryRow {
+  const geometry = addGeometryRow(engine, body, shape);
+  const { data } = engine.geometries;
+  writePose(data, geometry + GEOMETRY.position, options.position, options.rotation);
+  writeMaterial(data, geometry, options);
+  const tick = engine.world.get(WORLD_ROW, WORLD.tick);
+  data[geometry + GEOMETRY.birth] = mixIntoBirth(tick, data, geometry + GEOMETRY.shapeType, geometry + GEOMETRY.birth);
   return geometry;
 }
+
+const twist = new Twist();
 
 /** Returns the new body's id. All that can fail is done before the first change. */
 export function createBody({ engine, merging }: Core, options: BodyData): number {
   if (engine.bodies.count >= MAX_BODIES)
     throw new CairnError('limit-exceeded', `A world can hold at most ${MAX_BODIES} bodies.`);
   const type = BODY_TYPES.indexOf(options.type ?? 'dynamic');
-  const pieces = options.geometries.map(toPiece);
-  checkSizes(type, pieces);
-  const givenMass = options.mass === undefined ? undefined : options.mass * KILOGRAM;
-  const properties = measureBody(type, pieces, givenMass, options.centerOfMass && toVector(options.centerOfMass));
-  const twist = new Twist();
-  Object.assign(twist.linear, toMotion(type, 'velocity', options.velocity ?? [0, 0, 0]));
-  Object.assign(twist.angular, toMotion(type, 'angularVelocity', options.angularVelocity ?? [0, 0, 0]));
+  const shapes = options.geometries.map(({ shape }) => buildShape(shape));
+  const weighing = weigh(type, options, shapes);
+  const isMoving = options.velocity !== undefined || options.angularVelocity !== undefined;
+  if (isMoving) {
+    toMotion(twist.linear, type, 'velocity', options);
+    toMotion(twist.angular, type, 'angularVelocity', options);
+  }
 
   const body = addBodyRow(engine);
   const { data } = engine.bodies;
-  const pose = toPose(options.position, options.rotation);
-  const birth = birthOf(engine, options);
   data[body + BODY.type] = type;
-  data[body + BODY.birth] = birth;
   data[body + BODY.hasGivenMass] = options.mass === undefined ? 0 : 1;
   data[body + BODY.hasGivenCenter] = options.centerOfMass === undefined ? 0 : 1;
+  writeBodyAttributes(data, body, options);
   // The ground takes any body that may merge, so that `bodyDefault: 'never'` lets bodies opt in one by one.
-  const worldDefault = type === STATIC ? undefined : MERGE_OPTIONS[merging.setting(SETTINGS.bodyDefault)];
-  storeAttributes(data, body, BODY_ATTRIBUTES, { ...options, merge: options.merge ?? worldDefault });
-  storePose(data, body + BODY.position, pose);
-  storePose(data, body + BODY.previousPosition, pose);
-  pieces.forEach((piece, index) => {
-    addGeometry(engine, body, options.geometries[index], piece, birth);
-  });
-  storeOwnProperties(engine, body, properties);
-  setDynamics(engine, body, ownDynamics(engine, body));
-  storeTwist(data, body + BODY.velocity, clampVelocity(twist, engine, body));
-  storeTwist(data, body + BODY.steppedVelocity, twist);
+  if (options.merge === undefined && type !== STATIC) data[body + BODY.merge] = merging.setting(SETTINGS.bodyDefault);
+  writePose(data, body + BODY.position, options.position, options.rotation);
+  data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.position + 7);
+  let birth = engine.world.get(WORLD_ROW, WORLD.tick);
+  for (let index = 0; index < shapes.length; index++) {
+    const geometry = addGeometry(engine, body, options.geometries[index], shapes[index]);
+    birth = Math.imul(birth, 0x85ebca77) ^ engine.geometries.get(geometry, GEOMETRY.birth);
+  }
+  storeWeighing(engine, body, weighing);
+  if (isMoving) {
+    storeTwist(data, body + BODY.velocity, clampVelocity(twist, engine, body));
+    storeTwist(data, body + BODY.steppedVelocity, twist);
+  }
+  birth = mixIntoBirth(birth, data, body + BODY.type, body + BODY.birth);
+  data[body + BODY.birth] = birth;
+  // Equal geometries of bodies that differ are not the same thing either.
+  const list = engine.geometriesOfBody;
+  for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry))
+    engine.geometries.data[geometry + GEOMETRY.birth] = birth;
   if (type !== STATIC) engine.awakeBodies.add(body);
   resetProxies(engine, body);
   return engine.idOf(body);

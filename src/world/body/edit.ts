@@ -1,23 +1,37 @@
 // Changes to a body or a geometry. Writing the value that it already has does nothing, so nothing splits or wakes.
 
-import { piecesOf } from '../../engine/bodies/extent.js';
+import { fitsWithPiece, piecesOf } from '../../engine/bodies/extent.js';
 import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
 import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
-import { poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { poseOf, TO_VELOCITY, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { rankGeometry, unrankGeometry } from '../../engine/bodies/reach.js';
+import { resetProxy } from '../../engine/collision/broadphase/proxies.js';
+import { FIXED_BITS, VELOCITY_BITS } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
-import { BODY, DYNAMIC, GEOMETRY } from '../../engine/tables.js';
+import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../engine/tables.js';
+import { CairnError } from '../../errors.js';
 import { Pose, setAxes } from '../../fixed/pose.js';
 import { copyQuaternion, sameRotation } from '../../fixed/quaternion.js';
-import { copy, equals, load, shiftBy, Vector } from '../../fixed/vector.js';
-import { editAlone, freeSurroundings, setMotion, teleport } from '../../mergesplit/edits.js';
+import { copy, equals, load, set, shiftBy, Vector } from '../../fixed/vector.js';
+import {
+  editAlone,
+  freeOverlapping,
+  freeSurroundings,
+  freeTouching,
+  setMotion,
+  teleport,
+} from '../../mergesplit/edits.js';
+import { refreshRoot } from '../../mergesplit/groups/groups.js';
 import { split } from '../../mergesplit/groups/welds.js';
 import type { Core } from '../core.js';
 import { toPose, toVector } from '../input.js';
-import { addGeometry, birthOf, toMotion, toPiece } from './create.js';
+import { buildShape } from '../shape/options.js';
+import { addGeometry, checkMotion } from './create.js';
 import type { BodyAttribute, BodyOptionName, BodyStateName, MaterialAttribute } from './options.js';
 import { BODY_ATTRIBUTES, BODY_TYPES, type BodyData, type GeometryData } from './options.js';
+import { toPiece } from './weigh.js';
 
 /** What a body's mass properties follow from. */
 interface MassInputs {
@@ -46,19 +60,28 @@ function updateMass({ engine, merging }: Core, body: BodyRow, changes: Partial<M
   const { type, pieces, mass, center } = { ...previous, ...changes };
   checkSizes(type, pieces);
   const properties = measureBody(type, pieces, mass, center);
-  if (type !== DYNAMIC) {
-    freeSurroundings(merging, body);
-    split(merging, body, 'edit');
-  }
-  const mayGrow = changes.center === undefined && pieces.length >= previous.pieces.length;
   const store = (): void => {
     change?.();
     engine.bodies.set(body, BODY.hasGivenMass, mass === undefined ? 0 : 1);
     engine.bodies.set(body, BODY.hasGivenCenter, center === undefined ? 0 : 1);
     storeOwnProperties(engine, body, properties);
   };
-  editAlone(merging, body, store, mayGrow);
+  if (type !== DYNAMIC && type === previous.type) {
+    // Only its centre has changed, which nothing on it can feel.
+    store();
+    refreshRoot(merging, body);
+    return;
+  }
+  if (type !== DYNAMIC) {
+    freeSurroundings(merging, body);
+    split(merging, body, 'edit');
+  }
+  editAlone(merging, body, store, changes.center === undefined && pieces.length >= previous.pieces.length);
 }
+
+const twist = new Twist();
+const wanted = new Vector();
+const present = new Vector();
 
 function setOneMotion(
   { engine, merging }: Core,
@@ -66,11 +89,11 @@ function setOneMotion(
   field: 'velocity' | 'angularVelocity',
   value: number[],
 ): void {
-  const twist = twistOf(new Twist(), engine, body);
+  checkMotion(engine.typeOf(body), field, toVector(value, wanted));
+  twistOf(twist, engine, body);
   const part = field === 'velocity' ? twist.linear : twist.angular;
-  const wanted = toMotion(engine.typeOf(body), field, value);
-  if (equals(shiftBy(new Vector(), part, -12), toVector(value))) return;
-  copy(part, wanted);
+  if (equals(shiftBy(present, part, FIXED_BITS - VELOCITY_BITS), wanted)) return;
+  set(part, wanted.x * TO_VELOCITY, wanted.y * TO_VELOCITY, wanted.z * TO_VELOCITY);
   setMotion(merging, body, twist);
 }
 
@@ -100,8 +123,12 @@ const STATE_SETTERS: Setters = {
   angularVelocity: (core, body, value) => setOneMotion(core, body, 'angularVelocity', value),
   mass(core, body, value) {
     const mass = value * KILOGRAM;
-    if (mass !== core.engine.bodies.get(body, BODY.mass)) updateMass(core, body, { mass });
-    else core.engine.bodies.set(body, BODY.hasGivenMass, 1);
+    const { bodies } = core.engine;
+    if (core.engine.typeOf(body) !== DYNAMIC) {
+      bodies.set(body, BODY.mass, mass);
+      bodies.set(body, BODY.clusterMass, mass);
+    } else if (mass !== bodies.get(body, BODY.mass)) updateMass(core, body, { mass });
+    bodies.set(body, BODY.hasGivenMass, 1);
   },
   centerOfMass(core, body, value) {
     const { bodies } = core.engine;
@@ -118,14 +145,18 @@ function setAttribute({ engine, merging }: Core, body: BodyRow, attribute: BodyA
   if (value === stored) return;
   const write = (): void => engine.bodies.set(body, attribute.column, value);
   if (attribute.affects === 'merging') freeSurroundings(merging, body);
-  if (attribute.affects === 'dynamics') editAlone(merging, body, write);
+  // Locks hold a kinematic body's velocity too. Damping and gravity act only on a dynamic one.
+  const type = engine.typeOf(body);
+  const isFelt = type === DYNAMIC || (type === KINEMATIC && attribute.column === BODY.locks);
+  if (attribute.affects === 'dynamics' && isFelt) editAlone(merging, body, write);
   else write();
 }
 
-/** `value` is what the option's reader gave. */
-export function setBodyOption(core: Core, body: BodyRow, name: BodyOptionName, value: unknown): void {
-  if (isState(name)) STATE_SETTERS[name](core, body, value as never);
-  else setAttribute(core, body, BODY_ATTRIBUTES[name], value);
+/** The function that takes what the option's reader gave. */
+export function bodySetterOf(name: BodyOptionName): (core: Core, body: BodyRow, value: never) => void {
+  return isState(name)
+    ? STATE_SETTERS[name]
+    : (core, body, value) => setAttribute(core, body, BODY_ATTRIBUTES[name], value);
 }
 
 function isState(name: BodyOptionName): name is BodyStateName {
@@ -140,33 +171,64 @@ export function setMaterial(core: Core, geometry: GeometryRow, attribute: Materi
   if (value === stored) return;
   const body = engine.bodyOf(geometry);
   const write = (): void => engine.geometries.set(geometry, column, value);
-  if (affects === 'mass') {
+  if (affects === 'contacts') {
+    freeTouching(merging, geometry);
+    write();
+  } else if (affects !== 'mass') {
+    freeTouching(merging, geometry);
+    refilter(engine, geometry, affects === 'sensor', write);
+    freeOverlapping(merging, geometry);
+  } else if (engine.typeOf(body) !== DYNAMIC) write();
+  else {
     const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
     const pieces = piecesOf(engine, body).map((piece, place) =>
       place === index ? { ...piece, density: value } : piece,
     );
     updateMass(core, body, { pieces }, write);
-    return;
   }
-  freeSurroundings(merging, body);
-  if (affects === 'sensor' || affects === 'filter') refilter(engine, geometry, affects === 'sensor', write);
-  else write();
+}
+
+/** A body that is not dynamic has no mass to work out again, so only what lies in the new geometry's way is disturbed. */
+function addWeightless({ engine, merging }: Core, body: BodyRow, data: GeometryData, piece: Piece): GeometryRow {
+  const type = engine.typeOf(body);
+  checkSizes(type, [piece]);
+  if (type === KINEMATIC && engine.bodies.link(body, BODY.firstWeld) !== 0 && !fitsWithPiece(engine, body, piece)) {
+    const cause = `Body ${engine.idOf(body)} and what is welded to it cannot be one group with this geometry`;
+    const limits = "span at most 200 m, and lie within 200 m of its parent's origin";
+    throw new CairnError('out-of-range', `${cause}: a group that can move must ${limits}.`);
+  }
+  const geometry = addGeometry(engine, body, data, piece.shape);
+  rankGeometry(engine, geometry);
+  refreshRoot(merging, body);
+  resetProxy(engine, geometry);
+  freeOverlapping(merging, geometry);
+  return geometry;
 }
 
 /** Returns the new geometry's id. */
 export function addGeometryTo(core: Core, body: BodyRow, data: GeometryData): number {
   const { engine } = core;
-  const piece = toPiece(data);
+  const piece = toPiece(buildShape(data.shape), data);
   let geometry: GeometryRow = 0;
-  updateMass(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
-    geometry = addGeometry(engine, body, data, piece, birthOf(engine, data));
-  });
+  if (engine.typeOf(body) !== DYNAMIC) geometry = addWeightless(core, body, data, piece);
+  else {
+    updateMass(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
+      geometry = addGeometry(engine, body, data, piece.shape);
+    });
+  }
   return engine.geometries.get(geometry, GEOMETRY.id);
 }
 
 export function removeGeometry(core: Core, geometry: GeometryRow): void {
-  const { engine } = core;
+  const { engine, merging } = core;
   const body = engine.bodyOf(geometry);
+  if (engine.typeOf(body) !== DYNAMIC) {
+    freeTouching(merging, geometry);
+    unrankGeometry(engine, geometry);
+    removeGeometryRow(engine, geometry);
+    refreshRoot(merging, body);
+    return;
+  }
   const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
   const pieces = piecesOf(engine, body).filter((_, place) => place !== index);
   updateMass(core, body, { pieces }, () => removeGeometryRow(engine, geometry));

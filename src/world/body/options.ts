@@ -135,10 +135,12 @@ function readOffset(field: string, value: unknown): number[] {
 }
 
 export function readQuaternion(field: string, value: unknown): number[] {
-  return readRotation(field, value).map((part) => part / QUATERNION_ONE + 0);
+  const parts = readRotation(field, value);
+  for (let index = 0; index < 4; index++) parts[index] = parts[index] / QUATERNION_ONE + 0;
+  return parts;
 }
 
-// The order of each table is that of the recorded options, from which a thing's `birth` is worked out. Add at the end.
+// The order of each table is that of the recorded options. Add at the end.
 
 /** A change affects the body's `mass`, which pairs pass the `filter`, whether they are `sensor` pairs, or only `contacts`. */
 export type MaterialAttribute = Attribute<unknown, 'mass' | 'filter' | 'sensor' | 'contacts'>;
@@ -215,29 +217,31 @@ const BODY_KEYS = [...Object.keys(BODY_READERS), 'geometries', ...Object.keys(IN
 
 export function readGeometry(field: string, value: unknown): GeometryData {
   const geometry = readGiven(`${field}.`, readOptions(field, value, GEOMETRY_KEYS), GEOMETRY_READERS);
-  return { ...geometry, shape: geometry.shape ?? readShape(`${field}.shape`, undefined) };
+  geometry.shape ??= readShape(`${field}.shape`, undefined);
+  return geometry as GeometryData;
 }
 
 export function readBody(field: string, value: unknown): BodyData {
   const options = readOptions(field, value, BODY_KEYS);
-  const body = readGiven('', options, BODY_READERS);
+  const body = readGiven('', options, BODY_READERS) as BodyData;
   const inline = readGiven('', options, INLINE_READERS);
-  const [inlineKey] = Object.keys(inline);
-  if (options.geometries === undefined) {
-    return {
-      ...body,
-      geometries: inlineKey === undefined ? [] : [{ ...inline, shape: inline.shape ?? readShape('shape', undefined) }],
-    };
+  const inlineKey = Object.keys(inline)[0];
+  const { geometries } = options;
+  body.geometries = [];
+  if (geometries === undefined) {
+    if (inlineKey === undefined) return body;
+    inline.shape ??= readShape('shape', undefined);
+    body.geometries.push(inline as GeometryData);
+    return body;
   }
-  if (!Array.isArray(options.geometries)) throw invalid('geometries', options.geometries, 'an array');
+  if (!Array.isArray(geometries)) throw invalid('geometries', geometries, 'an array');
   if (inlineKey !== undefined) {
     throw new CairnError(
       'invalid-argument',
       `A body with geometries cannot also have ${inlineKey}: give it to each geometry.`,
     );
   }
-  return {
-    ...body,
-    geometries: Array.from(options.geometries, (geometry, index) => readGeometry(`geometries[${index}]`, geometry)),
-  };
+  for (let index = 0; index < geometries.length; index++)
+    body.geometries.push(readGeometry(`geometries[${index}]`, geometries[index]));
+  return body;
 }

@@ -11,9 +11,10 @@ import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { bigBitLength, bigDivide, bigMax, bigShift } from '../../fixed/big.js';
 import { localPoint, Pose, unrotate } from '../../fixed/pose.js';
+import { twoTo } from '../../fixed/rounding.js';
 import { addScaled, applyTensor, bigDot, pointInertia, toBigVector } from '../../fixed/tensor.js';
 import { subtract, Vector } from '../../fixed/vector.js';
-import { toFixed, toMantissas } from '../input.js';
+import { exponentOf, toFixed } from '../input.js';
 import type { JointType } from './definitions.js';
 import { JOINT_DEFINITIONS } from './definitions.js';
 import {
@@ -36,9 +37,11 @@ export function refuse(type: JointType, option: string, hint = ''): never {
   throw new CairnError('invalid-argument', `A ${type} joint takes no ${option}.${hint && ` ${hint}`}`);
 }
 
+/** `amount` has been read, so it has no more bits than its mantissa. */
 export function writeAmount(row: Float64Array, column: number, amount = UNLIMITED): void {
-  const { mantissas, exponent } = toMantissas([amount], AMOUNT_BITS);
-  row.set([mantissas[0], exponent], column);
+  const exponent = exponentOf(amount, AMOUNT_BITS);
+  row[column] = amount * twoTo(-exponent);
+  row[column + 1] = exponent;
 }
 
 function writeRange(row: Float64Array, column: number, range: RangeData | undefined | null): void {
@@ -69,10 +72,9 @@ export function motorWriter(type: JointType, motor: MotorData | null): Writer {
   if (!takesTarget && motor.target !== undefined) refuse(type, 'motor.target', 'A speed of 0 is a brake.');
   const { speed = MAX_SERVO_SPEED, target } = motor;
   return (row) => {
-    row.set(
-      target === undefined ? [SPEED_MOTOR, toFixed(speed), 0] : [SERVO, toFixed(Math.abs(speed)), toFixed(target)],
-      JOINT.motorMode,
-    );
+    row[JOINT.motorMode] = target === undefined ? SPEED_MOTOR : SERVO;
+    row[JOINT.motor] = toFixed(target === undefined ? speed : Math.abs(speed));
+    row[JOINT.motor + 1] = toFixed(target ?? 0);
     writeAmount(row, JOINT.motorEffort, motor.maxForce ?? motor.maxTorque);
   };
 }
@@ -146,12 +148,17 @@ function gyrationAbout(engine: Engine, joint: JointRow, body: BodyRow, axisName:
   );
 }
 
+const draft = new Float64Array(JOINT.birth);
+
 /** Runs writers on a joint, and says whether they changed it. */
 export function writeControls(engine: Engine, joint: JointRow, writers: readonly Writer[]): boolean {
   const { joints } = engine;
-  const row = joints.data.slice(joint, joint + JOINT.birth);
-  for (const write of writers) write(row, engine, joint);
-  if (row.every((value, column) => value === joints.get(joint, column))) return false;
-  joints.edit(joint).set(row, joint);
+  const { data } = joints;
+  for (let column = 0; column < draft.length; column++) draft[column] = data[joint + column];
+  for (let index = 0; index < writers.length; index++) writers[index](draft, engine, joint);
+  let column = 0;
+  while (column < draft.length && draft[column] === data[joint + column]) column++;
+  if (column === draft.length) return false;
+  joints.edit(joint).set(draft, joint);
   return true;
 }

@@ -8,7 +8,7 @@ import { JOINT, JOINT_TYPE } from '../../engine/joint-table.js';
 import { nextId } from '../../engine/lifecycle/bodies.js';
 import { setJointEnabled } from '../../engine/lifecycle/joints.js';
 import type { BodyRow, JointRow } from '../../engine/tables.js';
-import { BODY, DYNAMIC, STATIC, WORLD } from '../../engine/tables.js';
+import { BODY, DYNAMIC, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Axes, Pose, relativePose, rotationOfAxes, storePose } from '../../fixed/pose.js';
 import { FIXED_ONE, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
@@ -24,7 +24,7 @@ import {
   vector,
 } from '../../fixed/vector.js';
 import { split } from '../../mergesplit/groups/welds.js';
-import { birthOf } from '../body/create.js';
+import { digestOfText } from '../../state/digest.js';
 import type { Core } from '../core.js';
 import { toFixed, toVector } from '../input.js';
 import {
@@ -129,7 +129,7 @@ export function createJoint(core: Core, bodyA: BodyRow, bodyB: BodyRow, options:
   row[JOINT.collides] = options.collide ? 1 : 0;
   row[JOINT.length] =
     options.length === undefined ? length(subtract(new Vector(), anchorB, anchorA)) : toFixed(options.length);
-  row[JOINT.birth] = birthOf(engine, options);
+  row[JOINT.birth] = digestOfText(`${engine.world.get(WORLD_ROW, WORLD.tick)}${JSON.stringify(options)}`)[0];
   writeAmount(row, JOINT.breakForce, options.breakForce);
   writeAmount(row, JOINT.breakTorque, options.breakTorque);
   linkJoint(engine, joint, bodyA, bodyB);

@@ -1,9 +1,10 @@
 // Reads the options of joints into rounded plain data, which reads again unchanged. null takes a part away.
 
 import { CairnError } from '../../errors.js';
-import { twoTo } from '../../fixed/rounding.js';
+import { nearest, twoTo } from '../../fixed/rounding.js';
 import { readPosition } from '../body/options.js';
 import {
+  exponentOf,
   invalid,
   readBoolean,
   readChoice,
@@ -65,8 +66,9 @@ function readPlace(field: string, value: unknown): number {
 function readAmount(field: string, value: unknown): number {
   refuseInfinity(field, value);
   const amount = readNumber(field, value, 0, UNLIMITED);
-  const { mantissas, exponent } = toMantissas([amount < 1 / UNLIMITED ? 0 : amount], AMOUNT_BITS);
-  return mantissas[0] * twoTo(exponent);
+  if (amount < 1 / UNLIMITED) return 0;
+  const unit = twoTo(exponentOf(amount, AMOUNT_BITS));
+  return nearest(amount / unit) * unit;
 }
 
 function readDirection(field: string, value: unknown): number[] {
@@ -108,9 +110,12 @@ const DRIVE_READERS = {
   maxTorque: readAmount,
 };
 
+const MOTOR_READERS = { ...DRIVE_READERS, maxForce: readAmount };
+const STEERING_READERS = { ...DRIVE_READERS, limits: (field: string, value: unknown) => readRange(field, value) };
+
 export function readMotor(field: string, value: unknown): MotorData | null {
   if (value === null) return null;
-  const motor = readParts<Omit<MotorData, 'limits'>>(field, value, { ...DRIVE_READERS, maxForce: readAmount });
+  const motor = readParts<Omit<MotorData, 'limits'>>(field, value, MOTOR_READERS);
   if (motor.speed === undefined && motor.target === undefined)
     throw new CairnError('invalid-argument', `${field} needs a speed or a target.`);
   return motor;
@@ -121,10 +126,7 @@ export function readSteering(field: string, value: unknown): MotorData | null {
   if (value === null || value === false) return null;
   if (value === true) return {};
   if (typeof value === 'number') return { target: readPlace(field, value) };
-  return readParts<Omit<MotorData, 'maxForce'>>(field, value, {
-    ...DRIVE_READERS,
-    limits: (name, range) => readRange(name, range),
-  });
+  return readParts<Omit<MotorData, 'maxForce'>>(field, value, STEERING_READERS);
 }
 
 export function readSpring(field: string, value: unknown): SpringData | null {

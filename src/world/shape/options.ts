@@ -9,7 +9,7 @@ import { BOX, CAPSULE, CYLINDER, HEIGHTFIELD, HULL, MESH, type Shape, SPHERE } f
 import { CairnError } from '../../errors.js';
 import type { Real } from '../../fixed/public/types.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import { load, Vector, vector } from '../../fixed/vector.js';
+import { vector } from '../../fixed/vector.js';
 import type { Reals, Vec3Like } from '../input.js';
 import {
   invalid,
@@ -21,6 +21,7 @@ import {
   readRounded,
   toFixed,
   toVec3,
+  toVector,
 } from '../input.js';
 import { polytopeOutline, roundOutline, surfaceOutline } from './outline.js';
 
@@ -173,7 +174,6 @@ type OptionsOf<Name> = Extract<ShapeOptions, { type: Name }>;
 
 /** How the API reads, builds, describes and draws one type of shape. */
 interface ShapeFormat<Described extends ShapeOptions> {
-  /** Its options besides `type`. */
   readonly keys: readonly (keyof Described & string)[];
   /** Checks and rounds a caller's options. */
   read(field: string, options: Options): Described;
@@ -191,7 +191,7 @@ function axialFormat<Name extends 'capsule' | 'cylinder'>(
   const describe = (radius: number, halfHeight: number): OptionsOf<Name> =>
     ({ type: name, radius, halfHeight }) as OptionsOf<Name>;
   return {
-    keys: ['radius', 'halfHeight'],
+    keys: ['type', 'radius', 'halfHeight'],
     read: (field, { radius, halfHeight }) =>
       describe(readHalf(`${field}.radius`, radius), readHalf(`${field}.halfHeight`, halfHeight, minHalfHeight)),
     build: ({ radius, halfHeight }: OptionsOf<'capsule' | 'cylinder'>) =>
@@ -219,36 +219,41 @@ function dataFormat<Described extends ShapeOptions>(
 
 const FORMATS: { readonly [Name in ShapeName]: ShapeFormat<OptionsOf<Name>> } = {
   sphere: {
-    keys: ['radius'],
+    keys: ['type', 'radius'],
     read: (field, { radius }) => ({ type: 'sphere', radius: readHalf(`${field}.radius`, radius) }),
     build: ({ radius }) => primitiveOf(SPHERE, vector(toFixed(radius), 0, 0)),
     describe: ({ size }) => ({ type: 'sphere', radius: size.x / FIXED_ONE }),
     outline: roundOutline,
   },
   box: {
-    keys: ['halfExtents'],
-    read: (field, { halfExtents }) => ({
-      type: 'box',
-      halfExtents: readComponents(`${field}.halfExtents`, halfExtents, 3).map((half, axis) =>
-        readHalf(`${field}.halfExtents.${'xyz'[axis]}`, half),
-      ),
-    }),
-    build: ({ halfExtents }) => primitiveOf(BOX, load(new Vector(), (halfExtents as number[]).map(toFixed), 0)),
+    keys: ['type', 'halfExtents'],
+    read(field, options) {
+      const halfExtents = readComponents(`${field}.halfExtents`, options.halfExtents, 3);
+      for (let axis = 0; axis < 3; axis++)
+        halfExtents[axis] = readHalf(`${field}.halfExtents.${'xyz'[axis]}`, halfExtents[axis]);
+      return { type: 'box', halfExtents };
+    },
+    build: ({ halfExtents }) => primitiveOf(BOX, toVector(halfExtents as number[])),
     describe: ({ size }) => ({ type: 'box', halfExtents: toVec3(size) }),
     outline: polytopeOutline,
   },
   capsule: axialFormat('capsule', CAPSULE, 0),
   cylinder: axialFormat('cylinder', CYLINDER, MIN_HALF_EXTENT),
-  hull: dataFormat(['points'], readHull, polytopeOutline, (data) => ({ type: 'hull', points: toList(data) })),
-  mesh: dataFormat(['vertices', 'indices'], readMesh, surfaceOutline, (data) => {
+  hull: dataFormat(['type', 'points'], readHull, polytopeOutline, (data) => ({ type: 'hull', points: toList(data) })),
+  mesh: dataFormat(['type', 'vertices', 'indices'], readMesh, surfaceOutline, (data) => {
     const { vertices, indices } = splitMeshData(data);
     return { type: 'mesh', vertices: toList(vertices), indices: toList(indices, 1) };
   }),
-  heightfield: dataFormat(['rows', 'columns', 'heights', 'cellSize'], readHeightField, surfaceOutline, (data) => {
-    const [rows, columns, cellSize] = data;
-    const heights = toList(data.subarray(HEIGHTS_START));
-    return { type: 'heightfield', rows, columns, heights, cellSize: cellSize / FIXED_ONE };
-  }),
+  heightfield: dataFormat(
+    ['type', 'rows', 'columns', 'heights', 'cellSize'],
+    readHeightField,
+    surfaceOutline,
+    (data) => {
+      const [rows, columns, cellSize] = data;
+      const heights = toList(data.subarray(HEIGHTS_START));
+      return { type: 'heightfield', rows, columns, heights, cellSize: cellSize / FIXED_ONE };
+    },
+  ),
 };
 
 const NAME_OF_TYPE: Record<StoredShapeType, ShapeName> = {
@@ -271,7 +276,7 @@ export function readShape(field: string, value: unknown): ShapeOptions {
   const given = typeof value === 'object' && value !== null ? value : readOptions(field, value, []);
   if (describedShapes.has(given)) return given as ShapeOptions;
   const format = FORMATS[readChoice(`${field}.type`, (given as { type?: unknown }).type, SHAPE_NAMES)];
-  return format.read(field, readOptions(field, value, ['type', ...format.keys]));
+  return format.read(field, readOptions(field, value, format.keys));
 }
 
 /** `options` must come from `readShape`, or be a copy of what did. */
