@@ -5,6 +5,7 @@ import { IntList } from '../state/arrays.js';
 import { hasEnabledJoint } from './bodies/joint-links.js';
 import { isCarried } from './bodies/motion.js';
 import { queryBVH } from './collision/broadphase/bvh.js';
+import { awaitsBounds } from './collision/broadphase/proxies.js';
 import { isIdle } from './collision/contacts.js';
 import type { Engine } from './engine.js';
 import type { BodyRow, NodeRow } from './tables.js';
@@ -56,7 +57,11 @@ export function checkEngine(engine: Engine): void {
     const body = engine.bodyOf(geometry);
     const carrier = isCarried(engine, body) ? engine.rootOf(body) : 0;
     const isOwned = ownerOf.get(geometry) === carrier && geometries.link(geometry, GEOMETRY.carrier) === carrier;
-    assertInvariant(isOwned, 'a geometry is in the tree of its owner', engine.idOf(body));
+    assertInvariant(
+      isOwned !== awaitsBounds(engine, geometry),
+      'a geometry is in the tree of its owner',
+      engine.idOf(body),
+    );
   }
   for (const contact of engine.mayHaveIdleContacts ? [] : engine.activeContacts.current().toArray())
     assertInvariant(

@@ -14,7 +14,7 @@ import { piecesOf } from './bodies/extent.js';
 import { linkJoint } from './bodies/joint-links.js';
 import { checkSizes, measureBody } from './bodies/limits.js';
 import { storeOwnProperties } from './bodies/mass.js';
-import { insertProxy, resetProxies } from './collision/broadphase/proxies.js';
+import { awaitsBounds, insertProxy, resetProxies } from './collision/broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/manifold/warm-start.js';
 import { MAX_BODIES } from './constants.js';
@@ -135,7 +135,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
     return;
   }
   for (const body of bodies.rows()) rebuildParent(engine, body);
-  for (const geometry of geometries.rows()) insertProxy(engine, geometry);
+  for (const geometry of geometries.rows()) if (!awaitsBounds(engine, geometry)) insertProxy(engine, geometry);
   rebuildContacts(engine);
 }
 

@@ -80,17 +80,24 @@ function tableOf({ core: { engine } }: Host, kind: HandleKind): Table {
   return kind === 'body' ? engine.bodies : kind === 'geometry' ? engine.geometries : engine.joints;
 }
 
-const tickets = new WeakMap<object, Ticket>();
+/** Undefined for anything but a handle. */
+let findTicket: (value: unknown) => Ticket | undefined;
 
 /** The one object that stands for a body, a geometry or a joint. */
 export abstract class Handle {
   /** The same on every peer, and never used again along one timeline. Keep this, not the handle, in game state. */
   readonly id: number;
+  readonly #ticket: Ticket;
+
+  static {
+    findTicket = (value) =>
+      typeof value === 'object' && value !== null && #ticket in value ? value.#ticket : undefined;
+  }
 
   /** @internal */
   constructor(ticket: Ticket) {
     this.id = ticket.id;
-    tickets.set(this, ticket);
+    this.#ticket = ticket;
   }
 
   /**
@@ -98,12 +105,12 @@ export abstract class Handle {
    * `id` then throws.
    */
   get isValid(): boolean {
-    return ticketOf(this).find() !== 0;
+    return this.#ticket.find() !== 0;
   }
 }
 
 export function ticketOf(handle: Handle): Ticket {
-  return tickets.get(handle) as Ticket;
+  return findTicket(handle) as Ticket;
 }
 
 export class Handles<Item extends Handle> {
@@ -127,8 +134,8 @@ export class Handles<Item extends Handle> {
     const table = tableOf(this.host, this.kind);
     const id = table.data[row];
     const known = this.known(id);
-    if (known && tickets.get(known)?.find() === row) return known;
-    this.end(id);
+    if (known && findTicket(known)?.find() === row) return known;
+    if (known) this.end(id);
     if (this.byId.size >= this.sizeAtNextSweep) this.sweep();
     const ticket = new Ticket(this.host, this.kind, id, table.get(row, BIRTH_COLUMNS[this.kind]));
     const handle = new this.create(ticket);
@@ -145,7 +152,7 @@ export class Handles<Item extends Handle> {
 
   /** The ticket of a handle that a caller passed. */
   ticketOf(field: string, handle: unknown): Ticket {
-    const ticket = tickets.get(handle as object);
+    const ticket = findTicket(handle);
     if (ticket?.kind !== this.kind) throw invalid(field, handle, `a ${this.kind}`);
     if (ticket.host !== this.host)
       throw new CairnError('wrong-world', `${field} is a ${this.kind} of another world (id ${ticket.id}).`);
@@ -164,7 +171,7 @@ export class Handles<Item extends Handle> {
   }
 
   private end(id: number): void {
-    const ticket = tickets.get(this.known(id) as object);
+    const ticket = findTicket(this.known(id));
     if (ticket) ticket.isEnded = true;
     this.byId.delete(id);
   }
@@ -172,7 +179,7 @@ export class Handles<Item extends Handle> {
   private sweep(): void {
     for (const id of this.byId.keys()) {
       const handle = this.known(id);
-      const isGone = handle !== undefined && tickets.get(handle)?.find() === 0;
+      const isGone = handle !== undefined && findTicket(handle)?.find() === 0;
       if (!handle || (isGone && !this.host.revivesHandles)) this.byId.delete(id);
       else this.byId.set(id, isGone ? new WeakRef(handle) : handle);
     }

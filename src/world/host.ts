@@ -65,7 +65,7 @@ export class Host {
       setChecking(wasChecking);
       core.engine.beginPass();
     }
-    this.report(command);
+    if (this.observers.size > 0) this.report(command);
     return result;
   }
 

@@ -87,8 +87,10 @@ export function readComponents(
     throw invalid(field, value, `{${names}} or [${names}]`);
   }
   const given = value as Quat & number[];
-  const parts = isList ? [given[0], given[1], given[2]] : [given.x, given.y, given.z];
-  if (count === 4) parts.push(isList ? given[3] : given.w);
+  const x = isList ? given[0] : given.x;
+  const y = isList ? given[1] : given.y;
+  const z = isList ? given[2] : given.z;
+  const parts = count === 3 ? [x, y, z] : [x, y, z, isList ? given[3] : given.w];
   for (let index = 0; index < count; index++) {
     const part = parts[index];
     // Naming a component would take longer than reading it.
@@ -106,6 +108,7 @@ export function toFixed(value: number): number {
 
 /** A number rounded to a multiple of 1 ÷ `one`. The limits are rounded too, so a rounded value is always read again. */
 export function readRounded(field: string, value: unknown, min: number, max: number, one = FIXED_ONE): number {
+  if (typeof value === 'number' && value >= min && value <= max) return nearest(value * one) / one;
   const rounded = typeof value === 'number' && value >= min - 1 && value <= max + 1 ? nearest(value * one) : Number.NaN;
   return rounded >= nearest(min * one) && rounded <= nearest(max * one)
     ? rounded / one
@@ -142,8 +145,8 @@ const rotation = new Quaternion();
 /** A unit quaternion as four integers with 26 fractional bits. One that the library gave out keeps its bits. */
 export function readRotation(field: string, value: unknown): number[] {
   const parts = readComponents(field, value, 4);
-  const asGiven = parts.slice();
-  for (let index = 0; index < 4; index++) asGiven[index] = nearest(parts[index] * QUATERNION_ONE);
+  if (parts[3] === 1 && parts[0] === 0 && parts[1] === 0 && parts[2] === 0) return [0, 0, 0, QUATERNION_ONE];
+  const asGiven = parts.map((part) => nearest(part * QUATERNION_ONE));
   if (isUnitQuaternion(loadQuaternion(rotation, asGiven, 0))) return asGiven;
   const { mantissas } = toMantissas(parts, 26);
   if (mantissas.every((part) => part === 0)) {

@@ -222,6 +222,16 @@ test.each([
   expectWithin(sums[2][0], options.mass ?? part?.density ?? 1000, 1e-6);
 });
 
+test('queries see a body from the moment that it is made, and so do those of a snapshot', () => {
+  const world = new World({ checked: true });
+  const heightAt = (each, x) => each.castRay({ origin: [x, 9, 0], direction: [0, -1, 0] })?.point.y;
+  for (const [x, type] of ['dynamic', 'kinematic', 'static'].entries()) {
+    expect(heightAt(world, 3 * x)).toBeUndefined();
+    addCube(world, [3 * x, x, 0], { type });
+    expect([heightAt(world, 3 * x), heightAt(World.fromSnapshot(world.snapshot()), 3 * x)]).toEqual([x + 0.5, x + 0.5]);
+  }
+});
+
 test("a handle's calls are logged as commands that read again unchanged, and do the same", () => {
   const [world, twin] = [new SourceWorld(), new SourceWorld()];
   const log = [];

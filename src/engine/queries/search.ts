@@ -1,7 +1,7 @@
 // Finds the geometries that a path may meet, without changing any state.
 //
 // The engine's bounds are brought up to date as a step begins, so a body that was struck in the last step may have left
-// them. They are state, and a query must not mend them. Such strays get a small BVH of their own instead.
+// them, and a new one has none. They are state, and a query must not mend them. Such strays get a small BVH of their own instead.
 import { loadPose, Pose } from '../../fixed/pose.js';
 import { IntList } from '../../state/arrays.js';
 import { Store } from '../../state/store.js';
@@ -11,7 +11,7 @@ import { shapePoseIn } from '../bodies/placement.js';
 import { createLeaf, insertLeaf } from '../collision/broadphase/bvh.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
-import type { GeometryRow, NodeRow } from '../tables.js';
+import type { BodyRow, GeometryRow, NodeRow } from '../tables.js';
 import { BODY, GEOMETRY, NODE, NODE_SCHEMA, WORLD, WORLD_ROW } from '../tables.js';
 import { ENDLESS, Path } from './path.js';
 
@@ -68,20 +68,23 @@ export class Search {
 
   constructor(engine: Engine) {
     this.engine = engine;
-    const { bodies, geometries, geometriesOfBody, nodes } = engine;
     const awake = engine.awakeBodies.current();
-    for (let index = 0; index < awake.length; index++) {
-      const root = awake.items[index];
-      poseOf(bodyPose, engine, root);
-      for (let geometry = geometriesOfBody.first(root); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
-        bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, bodyPose));
-        if (!bounds.fitsIn(geometries.data, geometry + GEOMETRY.bounds, ENDLESS)) this.addStray(geometry);
-      }
-      const cargoTree = bodies.link(root, BODY.cargoTree);
-      if (cargoTree === 0) continue;
-      bounds.setAroundAABB(cargoBounds.load(nodes.data, cargoTree + NODE.bounds), bodyPose);
-      if (!bounds.fitsIn(nodes.data, bodies.link(root, BODY.cargoLeaf) + NODE.bounds, ENDLESS)) this.addStray(-root);
+    for (let index = 0; index < awake.length; index++) this.addStraysOf(awake.items[index]);
+  }
+
+  /** Call this for a body that is made while the search serves. */
+  addStraysOf(root: BodyRow): void {
+    const { engine } = this;
+    const { bodies, geometries, geometriesOfBody, nodes } = engine;
+    poseOf(bodyPose, engine, root);
+    for (let geometry = geometriesOfBody.first(root); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
+      bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, bodyPose));
+      if (!bounds.fitsIn(geometries.data, geometry + GEOMETRY.bounds, ENDLESS)) this.addStray(geometry);
     }
+    const cargoTree = bodies.link(root, BODY.cargoTree);
+    if (cargoTree === 0) return;
+    bounds.setAroundAABB(cargoBounds.load(nodes.data, cargoTree + NODE.bounds), bodyPose);
+    if (!bounds.fitsIn(nodes.data, bodies.link(root, BODY.cargoLeaf) + NODE.bounds, ENDLESS)) this.addStray(-root);
   }
 
   /** Visits every geometry that the path may meet, in no set order. One may be visited twice. */

@@ -12,7 +12,6 @@ import { CairnError } from '../../errors.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { isZero, length, shiftBy, taxicabLength, type Vector } from '../../fixed/vector.js';
 import { SETTINGS } from '../../mergesplit/state.js';
-import { digestNumbers } from '../../state/digest.js';
 import type { Core } from '../core.js';
 import { toVector, writePose } from '../input.js';
 import { buildShape } from '../shape/options.js';
@@ -36,12 +35,17 @@ function toMotion(out: Vector, type: number, field: 'velocity' | 'angularVelocit
   shiftBy(out, out, VELOCITY_BITS - FIXED_BITS);
 }
 
-const lanes = new Int32Array(2);
-
 /** A birth tells apart things that were given the same id on different timelines: by when they were made, and how. */
 function mixIntoBirth(birth: number, data: Float64Array, from: number, to: number): number {
-  digestNumbers(lanes, 0, data, from, to);
-  return Math.imul(birth, 0x9e3779b1) ^ lanes[0] ^ lanes[1];
+  let mixed = birth | 0;
+  for (let at = from; at < to; at++) {
+    const value = data[at];
+    // Most columns hold 0, and this code runs before the runtime has compiled it.
+    if (value === 0) continue;
+    mixed = Math.imul(Math.imul(mixed + at - from, 0x2c1b3c6d) ^ value, 0x297a2d39) ^ (value / 0x8000_0000);
+    mixed ^= mixed >> 15;
+  }
+  return mixed;
 }
 
 const writeMaterial = attributeWriter(MATERIAL_ATTRIBUTES);
@@ -85,7 +89,7 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   let birth = engine.world.get(WORLD_ROW, WORLD.tick);
   for (let index = 0; index < shapes.length; index++) {
     const geometry = addGeometry(engine, body, options.geometries[index], shapes[index]);
-    birth = Math.imul(birth, 0x85ebca77) ^ engine.geometries.get(geometry, GEOMETRY.birth);
+    birth = Math.imul(birth, 0x2c1b3c6d) ^ engine.geometries.get(geometry, GEOMETRY.birth);
   }
   storeWeighing(engine, body, weighing);
   if (isMoving) {
@@ -96,9 +100,12 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   data[body + BODY.birth] = birth;
   // Equal geometries of bodies that differ are not the same thing either.
   const list = engine.geometriesOfBody;
-  for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry))
+  for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) {
     engine.geometries.data[geometry + GEOMETRY.birth] = birth;
-  if (type !== STATIC) engine.awakeBodies.add(body);
-  resetProxies(engine, body);
+    engine.movedGeometries.add(geometry);
+  }
+  // See `awaitsBounds`.
+  if (type === STATIC) resetProxies(engine, body);
+  else engine.awakeBodies.add(body);
   return engine.idOf(body);
 }

@@ -136,8 +136,7 @@ function readOffset(field: string, value: unknown): number[] {
 
 export function readQuaternion(field: string, value: unknown): number[] {
   const parts = readRotation(field, value);
-  for (let index = 0; index < 4; index++) parts[index] = parts[index] / QUATERNION_ONE + 0;
-  return parts;
+  return [parts[0] / QUATERNION_ONE, parts[1] / QUATERNION_ONE, parts[2] / QUATERNION_ONE, parts[3] / QUATERNION_ONE];
 }
 
 // The order of each table is that of the recorded options. Add at the end.
@@ -207,7 +206,10 @@ function readGiven<Readers extends Record<string, Reader<unknown>>>(
   readers: Readers,
 ): ReadBy<Readers> {
   const data: Record<string, unknown> = {};
-  for (const name in readers) if (options[name] !== undefined) data[name] = readers[name](prefix + name, options[name]);
+  for (const name in readers) {
+    const value = options[name];
+    if (value !== undefined) data[name] = readers[name](prefix + name, value);
+  }
   return data as ReadBy<Readers>;
 }
 

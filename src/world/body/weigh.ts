@@ -31,7 +31,8 @@ function areEqual(first: readonly number[] | undefined, second: readonly number[
 
 /** For bodies of one and the same shape: whether all that `setDynamics` reads is equal. */
 function weighAlike(first: BodyData, second: BodyData): boolean {
-  const [one, other] = [first.geometries[0], second.geometries[0]];
+  const one = first.geometries[0];
+  const other = second.geometries[0];
   return (
     first.mass === second.mass &&
     first.linearDamping === second.linearDamping &&

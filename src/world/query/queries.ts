@@ -4,9 +4,11 @@ import { castRayAt } from '../../engine/queries/ray.js';
 import { Search } from '../../engine/queries/search.js';
 import { castShapeAt } from '../../engine/queries/shape-cast.js';
 import { AABB } from '../../engine/shapes/aabb.js';
+import { WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { Vector } from '../../fixed/vector.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import type { ReadonlyGeometry } from '../body/geometry.js';
+import type { Command } from '../commands.js';
 import { type Host, hostOf } from '../host.js';
 import { readOptions, type Vec3Like } from '../input.js';
 import { type DebugLines, drawWorld } from '../shape/debug-lines.js';
@@ -120,8 +122,13 @@ export abstract class WorldQueries {
       const forget = (): void => {
         this.#currentSearch = undefined;
       };
+      const command = ({ op }: Command): void => {
+        if (op !== 'createBody' || !this.#currentSearch) return;
+        const { bodies, world } = this.#currentSearch.engine;
+        this.#currentSearch.addStraysOf(bodies.find(world.get(WORLD_ROW, WORLD.lastBodyId)));
+      };
       this.#watchedHost = hostOf(this as unknown as ReadonlyWorld);
-      this.#watchedHost.observers.add({ command(): void {}, stepped: forget, restored: forget });
+      this.#watchedHost.observers.add({ command, stepped: forget, restored: forget });
     }
     return this.#watchedHost;
   }

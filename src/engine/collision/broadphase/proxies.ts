@@ -86,6 +86,13 @@ export function widenProxy(engine: Engine, geometry: GeometryRow, path: AABB): v
   insertProxy(engine, geometry);
 }
 
+/** A new body that can move gets its bounds in its first step, where that costs far less. Until then they are zeros. */
+export function awaitsBounds(engine: Engine, geometry: GeometryRow): boolean {
+  const { data } = engine.geometries;
+  const hasNoWidth = data[geometry + GEOMETRY.bounds] === data[geometry + GEOMETRY.bounds + 3];
+  return hasNoWidth && engine.awakeBodies.has(engine.bodyOf(geometry));
+}
+
 export function resetProxies(engine: Engine, body: BodyRow): void {
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) resetProxy(engine, geometry);
@@ -95,6 +102,7 @@ export function resetProxies(engine: Engine, body: BodyRow): void {
 export function followProxies(engine: Engine, root: BodyRow): void {
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(root); geometry !== 0; geometry = list.next(geometry)) {
+    if (engine.geometries.data[geometry + GEOMETRY.leaf] === 0) resetProxy(engine, geometry);
     place(engine, geometry);
     const data = engine.geometries.data;
     const slack = 3 * (paddingOf(engine, geometry) + taxicabLength(load(travel, data, geometry + GEOMETRY.travel)));
