@@ -29,6 +29,13 @@ export class IntList<Item extends number = number> {
     this.items[this.length++] = item;
   }
 
+  /** Adds so many items, which are not cleared, and gives the index of the first. */
+  extend(count: number): number {
+    this.length += count;
+    if (this.length > this.items.length) this.items = grown(this.items, this.length);
+    return this.length - count;
+  }
+
   pop(): Item {
     return this.items[--this.length];
   }

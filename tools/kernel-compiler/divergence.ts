@@ -18,7 +18,11 @@ export class Divergence {
   /** Branches and jumps that only some lanes take, and the blocks that such jumps leave. */
   private readonly divergent = new Set<Instruction>();
 
-  constructor(body: readonly Instruction[], lane: Register) {
+  /** Variables from outside the loop, which any lane may set to one constant. */
+  readonly flags: ReadonlySet<Operand | undefined>;
+
+  constructor(body: readonly Instruction[], lane: Register, flags: ReadonlySet<Operand | undefined>) {
+    this.flags = flags;
     this.survey(body, []);
     this.variabilities.set(lane, 'linear');
     for (let hasChanged = true; hasChanged; ) {
@@ -44,7 +48,7 @@ export class Divergence {
   /** Whether lanes that are inactive at `place` may yet read what a register held before, so that setting it needs a mask. */
   needsMask(register: Register, place: Instruction): boolean {
     const around = (this.paths.get(place) as Path).slice(this.scopes.get(register)?.length).map(({ owner }) => owner);
-    if (register.isVariable) return around.some((owner) => this.divergent.has(owner));
+    if (register.isVariable) return !this.flags.has(register) && around.some((owner) => this.divergent.has(owner));
     // Any other is set once, unless a loop goes on after some lanes have left it.
     const left = around.findIndex((owner) => owner.operation === 'block' && this.divergent.has(owner));
     return left >= 0 && around.slice(left).some(({ operation }) => operation === 'loop');

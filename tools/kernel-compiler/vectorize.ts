@@ -6,6 +6,7 @@ import {
   instructionsIn,
   isConstant,
   isPure,
+  isSame,
   type Operand,
   type Register,
   VECTOR,
@@ -41,8 +42,8 @@ class Vectorizer {
   /** For each block, its new form, and the lanes that wait at its end. */
   private readonly blocks = new Map<Instruction, { block: Instruction; waiting: Register[] }>();
 
-  constructor({ body = [], lane, operands: [count] }: Instruction) {
-    this.divergence = new Divergence(body, lane as Register);
+  constructor({ body = [], lane, operands: [count] }: Instruction, flags: ReadonlySet<Operand | undefined>) {
+    this.divergence = new Divergence(body, lane as Register, flags);
     this.values = new LaneValues(this.divergence, lane as Register, Number(isConstant(count) && count.value));
     this.mask = this.filled(-1);
   }
@@ -137,7 +138,9 @@ class Vectorizer {
     const before = this.copy(this.mask);
     // Where both ways end by setting one variable, as those of `?:` do, one selection does for both.
     const ends = [body, otherwise].map((list) => list.at(-1));
-    const isChoice = ends.every((end) => end?.operation === 'copy' && end.out === ends[0]?.out && end.out?.isVariable);
+    const isChoice =
+      !this.divergence.flags.has(ends[0]?.out) &&
+      ends.every((end) => end?.operation === 'copy' && end.out === ends[0]?.out && end.out?.isVariable);
     const remaining = [body, otherwise].map((list, side) => {
       const lanes =
         side === 0 && !wasMasked ? taken : this.each(side === 0 ? 'v128.and' : 'v128.andnot', before, taken);
@@ -166,7 +169,8 @@ class Vectorizer {
       (operation === 'if' && this.divergence.isDivergent(all[index])) ||
       (operation === 'getElement' && this.divergence.of(out as Register) !== 'uniform') ||
       (operation === 'jump' && all[index] === list.at(-1));
-    return all.length <= MAX_SPECULATED_SIZE && all.every(isHarmless);
+    const setsFlag = all.some(({ out }) => this.divergence.flags.has(out));
+    return !setsFlag && all.length <= MAX_SPECULATED_SIZE && all.every(isHarmless);
   }
 
   /** In the form in which `out` is kept. */
@@ -258,24 +262,39 @@ class Vectorizer {
   }
 }
 
-/** A variable that lanes set must be their own. */
-function checkPrivacy(func: IrFunction, loop: Instruction): void {
+/** The variables from outside that a lane loop sets. Each must get one constant, and not be read. */
+function flagsOf(func: IrFunction, loop: Instruction): Set<Operand | undefined> {
   const inner = new Set(instructionsIn(loop.body));
-  const outer = [...instructionsIn(func.body)].filter((instruction) => !inner.has(instruction));
-  const shared = new Set(outer.map(({ out }) => out));
-  if ([...inner].some(({ out }) => out && shared.has(out))) refuse(loop, 'all lanes write to one variable');
+  const shared = new Set(
+    [...instructionsIn(func.body)].flatMap((other) => (inner.has(other) ? [] : (other.out ?? []))),
+  );
+  const values = new Map<Operand | undefined, Operand>();
+  for (const {
+    out,
+    operands: [value],
+  } of inner) {
+    if (!out || !shared.has(out)) continue;
+    const isRead = [...inner].some(({ operands }) => operands.includes(out));
+    if (isRead || !isConstant(value) || !isSame(value, values.get(out) ?? value))
+      refuse(loop, 'all lanes write to one variable');
+    values.set(out, value);
+  }
+  return new Set(values.keys());
 }
 
 export function vectorize(functions: readonly IrFunction[]): void {
   for (const func of functions) {
+    const loops = [...instructionsIn(func.body)].filter(({ operation }) => operation === 'lanes');
+    const flags = new Map(loops.map((loop) => [loop, flagsOf(func, loop)]));
     const rewritten = (body: readonly Instruction[]): Instruction[] =>
       body.flatMap((instruction) => {
-        if (instruction.operation === 'lanes') return new Vectorizer(instruction).run(instruction.body ?? []);
+        if (instruction.operation === 'lanes')
+          return new Vectorizer(instruction, flags.get(instruction) ?? new Set()).run(instruction.body ?? []);
         instruction.body &&= rewritten(instruction.body);
         instruction.otherwise &&= rewritten(instruction.otherwise);
         return instruction;
       });
-    for (const loop of instructionsIn(func.body)) if (loop.operation === 'lanes') checkPrivacy(func, loop);
+
     func.body = rewritten(func.body);
   }
 }

@@ -2,8 +2,8 @@
 // are offsets in it, and a row of the bodies' table is a `root`.
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { shift } from '../../fixed/rounding.js';
-import { component, largestComponent, load, scaleByRatio, set, Vector } from '../../fixed/vector.js';
+import { clamp, shift } from '../../fixed/rounding.js';
+import { component, largestComponent, load, scaleByRatio, set, store, Vector } from '../../fixed/vector.js';
 import type { TableRow } from '../../state/schema.js';
 import { layout } from '../../state/schema.js';
 import { writeInverseInertia } from '../bodies/dynamics.js';
@@ -26,7 +26,7 @@ export function round18(value: number): number {
 }
 
 /** 1024 m/s. */
-const MAX_VELOCITY = 0x1_0000_0000_0000;
+export const MAX_VELOCITY = 0x1_0000_0000_0000;
 
 /**
  * Holds a component of a velocity or spin to what equations can read. Solving only slows bodies, but impulses that are
@@ -34,7 +34,7 @@ const MAX_VELOCITY = 0x1_0000_0000_0000;
  * @inline
  */
 export function saturated(velocity: number): number {
-  return Math.abs(velocity) <= MAX_VELOCITY ? velocity : Math.sign(velocity) * MAX_VELOCITY;
+  return clamp(velocity, -MAX_VELOCITY, MAX_VELOCITY);
 }
 
 /** The most that a warm start may add up to. Sums that are past it are about to lose bits. */
@@ -42,14 +42,14 @@ const MAX_SUM = 8 * MAX_VELOCITY;
 
 /** @inline */
 export function boundedSum(sum: number): number {
-  return Math.abs(sum) <= MAX_SUM ? sum : Math.sign(sum) * MAX_SUM;
+  return clamp(sum, -MAX_SUM, MAX_SUM);
 }
 
 const excess = new Vector();
 
 /**
  * The same for a whole velocity or spin, which keeps its direction: a needle's spin about its length has next to no
- * energy, and would gain a great deal if it were bent. The warm start stays what the contacts' impulses say.
+ * energy, and would gain a great deal if it were bent.
  */
 export function saturate(solverBodies: Float64Array, at: number): void {
   if (taxicabAt(solverBodies, at) > MAX_VELOCITY) scaleDown(solverBodies, at);
@@ -60,20 +60,26 @@ function scaleDown(solverBodies: Float64Array, at: number): void {
   set(excess, boundedSum(solverBodies[at]), boundedSum(solverBodies[at + 1]), boundedSum(solverBodies[at + 2]));
   const largest = largestComponent(excess);
   if (largest > MAX_VELOCITY) scaleByRatio(excess, excess, MAX_VELOCITY, largest);
-  for (let axis = 0; axis < 3; axis++) {
-    const warmStart = boundedSum(solverBodies[at + axis] - solverBodies[at + axis + SOLVER_BODY.withoutContacts]);
-    solverBodies[at + axis] = component(excess, axis);
-    solverBodies[at + axis + SOLVER_BODY.withoutContacts] = component(excess, axis) - warmStart;
-  }
+  store(solverBodies, at, excess);
 }
 
-/** Changes a velocity or spin by something other than a contact, which their warm start must not repeat. */
+/** Changes a velocity or spin by something other than a contact. */
 export function addNonContactVelocity(solverBodies: Float64Array, at: number, change: Vector): void {
-  for (let axis = 0; axis < 3; axis++) {
-    solverBodies[at + axis] += component(change, axis);
-    solverBodies[at + axis + SOLVER_BODY.withoutContacts] += component(change, axis);
-  }
+  for (let axis = 0; axis < 3; axis++) solverBodies[at + axis] += component(change, axis);
   saturate(solverBodies, at);
+}
+
+/**
+ * w ← v − w, for each body's warm start w. Called before and after a pass over contacts, it adds to w just what they have
+ * added to v, so that they need write only v.
+ */
+export function toggleWarmStarts({ solverBodies, firstBody, solverBodiesEnd }: SolverMemory): void {
+  for (let body = firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+    for (let lane = 0; lane < 6; lane++) {
+      const at = body + lane;
+      solverBodies[at + SOLVER_BODY.warmStart] = solverBodies[at] - solverBodies[at + SOLVER_BODY.warmStart];
+    }
+  }
 }
 
 /** Where a solver body starts in `solverBodies`. It is typed as a row, so that it cannot be taken for its body's. */
@@ -83,10 +89,11 @@ export type SolverBodyRow = TableRow<'solverBodies'>;
 export const SOLVER_BODY = layout({
   velocity: 3,
   spin: 3,
+  /** What the impulses of its contacts add to velocity and spin in a sub-step. */
+  warmStart: 6,
   /** Velocity and spin, with 20 fractional bits, with which the body moves in this sub-step. */
   moved: 6,
-  /** Velocity and spin without this sub-step's contact impulses. */
-  withoutContacts: 6,
+
   /** `moved` as its contacts were found for it. */
   predicted: 6,
   /** What gravity and forces add to velocity and spin in a sub-step. */
@@ -130,6 +137,8 @@ export const SOLVER_BODY = layout({
   firstContact: 1,
   firstJoint: 1,
   jointCount: 1,
+  /** See schedule.ts. */
+  contactDepth: 1,
   symmetry: 1,
   /** For each axis; 0 where it is locked. */
   inverseMass: 3,
@@ -176,9 +185,7 @@ export function taxicabAt(solverBodies: Float64Array, at: number): number {
 
 /** Whether no joint holds a body, and its contacts bear no more than rounding leaves. */
 export function isInFreeFlight(solverBodies: Float64Array, body: SolverBodyRow): boolean {
-  let warmStart = 0;
-  for (let at = body; at < body + 3; at++)
-    warmStart += Math.abs(solverBodies[at] - solverBodies[at + SOLVER_BODY.withoutContacts]);
+  const warmStart = taxicabAt(solverBodies, body + SOLVER_BODY.warmStart);
   return warmStart < MASS_ONE && solverBodies[body + SOLVER_BODY.jointCount] === 0;
 }
 

@@ -11,12 +11,14 @@
 //   b  the bias: β C ÷ h        β  `biasRate`, and s `softness`: see CONTACT_SPRING
 // An equation is one row of J. M⁻¹Jᵀ is `invMassJt`.
 
+import { LANES } from '../../fixed/lanes.js';
 import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { grown, IntList, trimmed } from '../../state/arrays.js';
 import { MinHeap } from '../../state/min-heap.js';
 import { layout } from '../../state/schema.js';
 import type { BodyRow, ContactRow } from '../tables.js';
 import { CONTACT_CONSTRAINT } from './contact/layout.js';
+import { Schedule } from './schedule.js';
 import type { SolverBodyRow } from './solver-body.js';
 import { SOLVER_BODY } from './solver-body.js';
 
@@ -32,6 +34,8 @@ export const WAYPOINT = layout({ previous: 1, share: 1, travel: 3 });
 export class Impact {
   /** Marks the bodies and constraints that have joined it. */
   stamp = 0;
+  /** The records after this are its own, and are given back when it ends. */
+  keptEnd = 0;
   readonly struck = new IntList();
   /** Copies of those constraints and then of their supports, and of joint constraints. */
   readonly contacts = new IntList();
@@ -65,10 +69,17 @@ export class SolverMemory {
   /** Constraints, and whatever else only some bodies need. Each layout is known by its offset in here. */
   records = new Float64Array(1024);
   recordsEnd = 0;
-  /** In the order of their offsets. One that has been replaced is negative until `compactContacts`. */
+  /** In the order in which they were added. Those that have been replaced stay until their batch ends. */
   readonly contactConstraints = new IntList();
+  /** The blocks of this batch, in the order in which they are solved. */
+  readonly contactBlocks = new IntList();
+  /** See contact/prepare.ts. */
+  readonly pendingContacts = new IntList();
+  readonly schedule = new Schedule();
   readonly jointConstraints = new IntList();
-  private hasDropped = false;
+  /** Whether a contact constraint has been dropped since `compactBlocks`, and before that. */
+  hasDropped = false;
+  private hasReplaced = false;
 
   /** Tells this solve from all others. */
   stamp = 0;
@@ -115,7 +126,8 @@ export class SolverMemory {
     this.recordsEnd = FIRST_RECORD;
     this.contactConstraints.length = this.jointConstraints.length = this.gathered.length = 0;
     this.isRejected = this.hasPressedSleeper = this.hasDropped = false;
-    this.changedContacts.length = 0;
+    this.changedContacts.length = this.pendingContacts.length = 0;
+    this.schedule.clear();
     this.impactQueue.clear();
     this.impact.stamp = 0;
   }
@@ -131,7 +143,7 @@ export class SolverMemory {
     this.substep = 0;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
-    this.outsideContacts.length = this.impactCandidates.length = 0;
+    this.outsideContacts.length = this.impactCandidates.length = this.contactBlocks.length = 0;
   }
 
   /** Gives back the room that a large world needed before it came to rest. */
@@ -153,6 +165,12 @@ export class SolverMemory {
     return this.recordsEnd - width;
   }
 
+  /** The same for interleaved records, whose lanes can be told from their offsets. */
+  claimBlock(width: number): number {
+    this.recordsEnd = (this.recordsEnd + LANES - 1) & -LANES;
+    return this.claim(width);
+  }
+
   copyRecord(source: number, width: number): number {
     const copy = this.claim(width);
     const { records } = this;
@@ -160,31 +178,29 @@ export class SolverMemory {
     return copy;
   }
 
-  /** The place in `contactConstraints` of the first that lies at or after an offset. */
-  contactIndexOf(offset: number): number {
-    const { items } = this.contactConstraints;
-    let low = this.firstContact;
-    let high = this.contactConstraints.length;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (Math.abs(items[middle]) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
-  dropContact(constraint: number): void {
-    this.records[constraint + CONTACT_CONSTRAINT.isReplaced] = 1;
-    this.contactConstraints.items[this.contactIndexOf(constraint)] = -constraint;
-    this.hasDropped = true;
-  }
-
-  compactContacts(): void {
+  /** Takes out the blocks whose constraints have all been replaced. */
+  compactBlocks(): void {
     if (!this.hasDropped) return;
+    const { items, length } = this.contactBlocks;
+    let kept = 0;
+    for (let index = 0; index < length; index++) {
+      const first = items[index] + CONTACT_CONSTRAINT.isLive;
+      let liveCount = 0;
+      for (let at = first; at < first + LANES; at++) liveCount += this.records[at];
+      if (liveCount > 0) items[kept++] = items[index];
+    }
+    this.contactBlocks.length = kept;
+    this.hasDropped = false;
+    this.hasReplaced = true;
+  }
+
+  endBatch(): void {
+    if (!this.hasDropped && !this.hasReplaced) return;
     const { items, length } = this.contactConstraints;
     let kept = this.firstContact;
-    for (let index = kept; index < length; index++) if (items[index] > 0) items[kept++] = items[index];
+    for (let index = kept; index < length; index++)
+      if (this.records[items[index] + CONTACT_CONSTRAINT.isLive] !== 0) items[kept++] = items[index];
     this.contactConstraints.length = kept;
-    this.hasDropped = false;
+    this.hasDropped = this.hasReplaced = false;
   }
 }

@@ -151,7 +151,7 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   store(solverBodies, body + SOLVER_BODY.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
   store(solverBodies, body + SOLVER_BODY.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
   for (let at = body; at < body + 6; at++) {
-    solverBodies[at + SOLVER_BODY.withoutContacts] = solverBodies[at];
+    solverBodies[at + SOLVER_BODY.warmStart] = 0;
     solverBodies[at + SOLVER_BODY.moved] = solverBodies[at + SOLVER_BODY.predicted] = round18(solverBodies[at]);
   }
   return body;

@@ -2,6 +2,7 @@
 // A bounce is solved with the joints and the dead contacts behind it, so a ball feels the floor under a plank. It works on
 // copies of the constraints, so that no warm start repeats it.
 
+import { SCALAR } from '../../fixed/lanes.js';
 import { clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { component, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
@@ -14,15 +15,16 @@ import {
   isNearAt,
   moveSide,
 } from '../constraints/contact/impact.js';
-import { normalSpeed } from '../constraints/contact/jacobian-writer.js';
-import { CONTACT_CONSTRAINT, firstPointOf, POINT } from '../constraints/contact/layout.js';
-import { firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
-import { MAX_SEPARATION, solveStruckContact } from '../constraints/contact/solve.js';
+import { normalSpeed } from '../constraints/contact/jacobians.js';
+import { CONTACT_CONSTRAINT, firstPointOf, MAX_SEPARATION, POINT } from '../constraints/contact/layout.js';
+import { ensureFriction, firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
+import { solveStruckContact } from '../constraints/contact/solve.js';
 import { JOINT_CONSTRAINT, nextJointOf } from '../constraints/joint/layout.js';
 import { jointWidth } from '../constraints/joint/prepare.js';
 import { solveJoint } from '../constraints/joint/solve.js';
-import { isInFreeFlight, MASS_ONE, round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
+import { isInFreeFlight, round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
+import type { Engine } from '../engine.js';
 
 const MAX_SWEEPS = 24;
 /** The joints and dead contacts that one bounce takes in. */
@@ -34,21 +36,22 @@ const FELT_SHARE = 1 / 64;
 const POWER_BITS = 16;
 
 /** A body as the impact found it. */
-const MEMBER = layout({ body: 1, velocity: 6, warmStart: 6, fall: 6, isSupported: 1 });
+const MEMBER = layout({ body: 1, velocity: 6, fall: 6, isSupported: 1 });
 
 const change = new Twist();
 const previous = new Vector();
 
 /** Changes the velocities of the bodies that `impact.struck` joins, at this time within the sub-step. */
-export function solveImpact(solver: SolverMemory, time: number): void {
+export function solveImpact(engine: Engine, time: number): void {
+  const { solver } = engine;
   const { impact } = solver;
-  const mark = solver.recordsEnd;
-  for (let index = 0; index < impact.struck.length; index++) copyContact(solver, impact.struck.items[index], time);
+  impact.keptEnd = solver.recordsEnd;
+  for (let index = 0; index < impact.struck.length; index++) copyContact(engine, impact.struck.items[index], time);
   let fastest = 0;
   let bounces = false;
   for (let index = 0; index < impact.contacts.length; index++) {
     const copy = impact.contacts.items[index];
-    addMembersOf(solver, copy + CONTACT_CONSTRAINT.bodyA, time);
+    addMembersOf(solver, copy + CONTACT_CONSTRAINT.bodyA, SCALAR, time);
     fastest = Math.max(fastest, aimContact(solver, copy, true));
     bounces ||= solver.records[copy + CONTACT_CONSTRAINT.restitution] > 0;
   }
@@ -59,7 +62,7 @@ export function solveImpact(solver: SolverMemory, time: number): void {
     for (let index = 0; index < impact.contacts.length; index++)
       changed += solveStruckContact(solver.records, impact.contacts.items[index], solver.solverBodies);
     // A plain stop needs no supports: the ordinary solve carries it on.
-    const hasGrown = bounces && addSupports(solver, time, shift(fastest, FELT_SHARE));
+    const hasGrown = bounces && addSupports(engine, time, shift(fastest, FELT_SHARE));
     if (!hasGrown && changed <= shift(fastest, SETTLED_SHARE)) break;
   }
   const share = bounces ? harmlessShare(solver) : FIXED_ONE;
@@ -67,19 +70,20 @@ export function solveImpact(solver: SolverMemory, time: number): void {
     addImpactSums(solver.records, impact.contacts.items[index], share);
   for (let index = 0; index < impact.members.length; index++)
     finishMember(solver, impact.members.items[index], time, share);
-  solver.recordsEnd = mark;
+  solver.recordsEnd = impact.keptEnd;
 }
 
 /** The copy has no impulses, and its separations are those at `time`, or 0 where it touches. */
-function copyContact(solver: SolverMemory, constraint: number, time: number): number {
+function copyContact(engine: Engine, constraint: number, time: number): number {
+  const { solver } = engine;
+  if (ensureFriction(engine, constraint)) solver.impact.keptEnd = solver.recordsEnd;
   const copy = copyContactConstraint(solver, constraint);
   const { records } = solver;
   const pointsEnd = records[copy + CONTACT_CONSTRAINT.pointsEnd] | 0;
   for (let point = firstPointOf(copy); point < pointsEnd; point += POINT.stride) {
     const closing = -normalSpeed(solver, copy, point);
     const separation = records[point + POINT.separation] - multiplyFixed(closing, time);
-    records[point + POINT.separation] = isNearAt(records, copy, point, closing, time) ? 0 : separation;
-    records[point + POINT.massScale] = MASS_ONE;
+    records[point + POINT.separation] = isNearAt(solver, copy, point, closing, time) ? 0 : separation;
   }
   solver.impact.contacts.push(copy);
   return copy;
@@ -102,11 +106,11 @@ function aimContact(solver: SolverMemory, copy: number, isStruck: boolean): numb
   return fastest;
 }
 
-/** Takes in the two bodies that are named at `at` in the records, with the velocities that they have at `time`. */
-function addMembersOf(solver: SolverMemory, at: number, time: number): void {
+/** Takes in the two bodies that are named in two fields of this width from `at`, with the velocities that they have at `time`. */
+function addMembersOf(solver: SolverMemory, at: number, width: number, time: number): void {
   const { solverBodies, impact } = solver;
   for (let side = 0; side < 2; side++) {
-    const body = solver.records[at + side] | 0;
+    const body = solver.records[at + side * width] | 0;
     if (solverBodies[body + SOLVER_BODY.isDynamic] === 0 || solverBodies[body + SOLVER_BODY.joinedAt] === impact.stamp)
       continue;
     const member = solver.claim(MEMBER.stride);
@@ -118,8 +122,7 @@ function addMembersOf(solver: SolverMemory, at: number, time: number): void {
     for (let part = 0; part < 6; part++) {
       const fall = multiplyFixed(solverBodies[body + SOLVER_BODY.acceleration + part], fallTime);
       records[member + MEMBER.fall + part] = fall;
-      records[member + MEMBER.warmStart + part] =
-        solverBodies[body + part] - solverBodies[body + SOLVER_BODY.withoutContacts + part];
+
       records[member + MEMBER.velocity + part] = solverBodies[body + part] += fall;
       solverBodies[body + SOLVER_BODY.moved + part] = round18(solverBodies[body + part]);
     }
@@ -128,7 +131,8 @@ function addMembersOf(solver: SolverMemory, at: number, time: number): void {
 }
 
 /** Takes in the joints and dead contacts of each body that has changed by more than `felt`. Says whether there were any. */
-function addSupports(solver: SolverMemory, time: number, felt: number): boolean {
+function addSupports(engine: Engine, time: number, felt: number): boolean {
+  const { solver } = engine;
   const { impact, solverBodies } = solver;
   const before = impact.supportCount;
   const memberCount = impact.members.length;
@@ -144,7 +148,7 @@ function addSupports(solver: SolverMemory, time: number, felt: number): boolean 
       if (solver.records[joint + JOINT_CONSTRAINT.joinedAt] === impact.stamp) continue;
       solver.records[joint + JOINT_CONSTRAINT.joinedAt] = impact.stamp;
       impact.joints.push(solver.copyRecord(joint, jointWidth(solver.records, joint)));
-      addMembersOf(solver, joint + JOINT_CONSTRAINT.bodyA, time);
+      addMembersOf(solver, joint + JOINT_CONSTRAINT.bodyA, 1, time);
     }
     let contact = firstContactOf(solver.records, solverBodies, body);
     for (
@@ -152,20 +156,21 @@ function addSupports(solver: SolverMemory, time: number, felt: number): boolean 
       contact !== 0 && impact.supportCount < MAX_SUPPORTS;
       contact = nextContactOf(solver.records, contact, body)
     ) {
-      if (!isSupport(solver.records, contact) || impact.has(solver.records, contact)) continue;
+      if (!isSupport(solver, contact) || impact.has(solver.records, contact)) continue;
       solver.records[contact + CONTACT_CONSTRAINT.joinedAt] = impact.stamp;
-      addMembersOf(solver, contact + CONTACT_CONSTRAINT.bodyA, time);
-      aimContact(solver, copyContact(solver, contact, time), false);
+      addMembersOf(solver, contact + CONTACT_CONSTRAINT.bodyA, SCALAR, time);
+      aimContact(solver, copyContact(engine, contact, time), false);
     }
   }
   return impact.supportCount > before;
 }
 
-function isSupport(records: Float64Array, constraint: number): boolean {
+function isSupport(solver: SolverMemory, constraint: number): boolean {
+  const { records } = solver;
   if (records[constraint + CONTACT_CONSTRAINT.restitution] > 0) return false;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride)
-    if (isNearAt(records, constraint, point, 0, 0)) return true;
+    if (isNearAt(solver, constraint, point, 0, 0)) return true;
   return false;
 }
 
@@ -219,7 +224,7 @@ function finishMember(solver: SolverMemory, member: number, time: number, share:
     const gain = multiplyFixed(component(part < 3 ? change.linear : change.angular, part % 3), share);
     const lag = -multiplyFixed(gain, time);
     solverBodies[at] = records[member + MEMBER.velocity + part] - records[member + MEMBER.fall + part] + gain;
-    solverBodies[at + SOLVER_BODY.withoutContacts] = solverBodies[at] - records[member + MEMBER.warmStart + part];
+
     solverBodies[at + SOLVER_BODY.moved] = round18(lag);
     solverBodies[at + SOLVER_BODY.deviation] += round18(lag);
     if (part >= 3) solverBodies[at - 3 + SOLVER_BODY.spinSum] += lag;

@@ -9,10 +9,16 @@ import { store, Vector } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { isNearAt, separationAt, TOUCH_DISTANCE } from '../constraints/contact/impact.js';
-import { normalSpeed } from '../constraints/contact/jacobian-writer.js';
-import { CONTACT_CONSTRAINT, firstPointOf, POINT, UNSCHEDULED } from '../constraints/contact/layout.js';
+import { dotOfRows, normalSpeed } from '../constraints/contact/jacobians.js';
+import {
+  CONTACT_CONSTRAINT,
+  CONTACT_PAIR,
+  firstPointOf,
+  POINT,
+  pairOf,
+  UNSCHEDULED,
+} from '../constraints/contact/layout.js';
 import { firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
-import { dotAt } from '../constraints/joint/arithmetic.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import {
   ISLAND,
@@ -51,20 +57,20 @@ export function resolveImpacts(engine: Engine): void {
   let kept = 0;
   for (let index = 0; index < impactCandidates.length; index++) {
     const constraint = impactCandidates.items[index];
-    if (solver.records[constraint + CONTACT_CONSTRAINT.isReplaced] !== 0) continue;
+    if (solver.records[constraint + CONTACT_CONSTRAINT.isLive] === 0) continue;
     impactCandidates.items[kept++] = constraint;
     schedule(solver, constraint, 0, 0);
   }
   impactCandidates.length = kept;
   while (impactQueue.length > 0) {
     const key = impactQueue.minKey;
-    const constraint = impactQueue.pop();
+    const constraint = solver.contactConstraints.items[impactQueue.pop()];
     const isCurrent =
       solver.records[constraint + CONTACT_CONSTRAINT.impactKey] === key &&
-      solver.records[constraint + CONTACT_CONSTRAINT.isReplaced] === 0;
+      solver.records[constraint + CONTACT_CONSTRAINT.isLive] !== 0;
     if (isCurrent && takeShare(solver, constraint)) strike(engine, constraint, (key / WAVES) | 0, key % WAVES);
   }
-  solver.compactContacts();
+  solver.compactBlocks();
 }
 
 function takeShare({ records, solverBodies, substep }: SolverMemory, constraint: number): boolean {
@@ -102,7 +108,9 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     solverBodies[(records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.clock],
   );
   const takesNear =
-    records[constraint + CONTACT_CONSTRAINT.restitution] + records[constraint + CONTACT_CONSTRAINT.hasSurface] > 0;
+    records[constraint + CONTACT_CONSTRAINT.restitution] +
+      records[pairOf(records, constraint) + CONTACT_PAIR.hasSurface] >
+    0;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   let time = SUBSTEP;
   predictMotion(solver, constraint);
@@ -111,13 +119,13 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     const separation = records[point + POINT.separation];
     if (closing <= minSpeed || separation >= closing) continue;
     // What is near already is an ordinary contact, unless it bounces or leads on to other facets.
-    if (!takesNear && isNearAt(records, constraint, point, closing, start)) continue;
+    if (!takesNear && isNearAt(solver, constraint, point, closing, start)) continue;
     const touches = separationAt(records, point, closing, start) <= TOUCH_DISTANCE * solver.substepRate;
     time = Math.min(time, touches ? start : multiplyDivide(separation, SUBSTEP, closing), SUBSTEP - 1);
   }
   const key = time < SUBSTEP ? (Math.max(time, start) * WAVES + Math.min(wave, WAVES - 1)) | 0 : UNSCHEDULED;
   records[constraint + CONTACT_CONSTRAINT.impactKey] = key;
-  if (key !== UNSCHEDULED) solver.impactQueue.push(key, constraint);
+  if (key !== UNSCHEDULED) solver.impactQueue.push(key, records[constraint + CONTACT_CONSTRAINT.serial] | 0);
 }
 
 /** Whether a closing point of a constraint touches at this time; or is near, on a face that is struck elsewhere. */
@@ -129,7 +137,7 @@ function isStruck(solver: SolverMemory, constraint: number, time: number): boole
   predictMotion(solver, constraint);
   for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride) {
     const closing = -normalSpeed(solver, constraint, point);
-    if (closing <= minSpeed || !isNearAt(records, constraint, point, closing, time)) continue;
+    if (closing <= minSpeed || !isNearAt(solver, constraint, point, closing, time)) continue;
     if (separationAt(records, point, closing, time) <= TOUCH_DISTANCE * solver.substepRate) return true;
     if (facesAsStruck(solver, constraint)) return true;
   }
@@ -138,10 +146,9 @@ function isStruck(solver: SolverMemory, constraint: number, time: number): boole
 
 function facesAsStruck({ records, impact: { struck } }: SolverMemory, constraint: number): boolean {
   if (struck.length === 0) return false;
-  const cosine = dotAt(
+  const cosine = dotOfRows(
     records,
     constraint + CONTACT_CONSTRAINT.linear,
-    records,
     struck.items[0] + CONTACT_CONSTRAINT.linear,
   );
   return Math.abs(roundFixed(cosine)) >= SAME_FACE_COSINE;
@@ -160,8 +167,8 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyB] | 0, time, wave);
   }
   // The least turn takes a body on to other facets of a curve.
-  const isOnSurface = solver.records[foretelling + CONTACT_CONSTRAINT.hasSurface] !== 0;
-  if (impact.struck.length > 0) solveImpact(solver, time);
+  const isOnSurface = solver.records[pairOf(solver.records, foretelling) + CONTACT_PAIR.hasSurface] !== 0;
+  if (impact.struck.length > 0) solveImpact(engine, time);
 
   for (let index = 0; index < impact.bodies.length; index++) {
     const body = impact.bodies.items[index];

@@ -45,10 +45,10 @@ export function integrateVelocities(solver: SolverMemory): void {
     for (let at = body; at < body + 6; at++) {
       const start = solverBodies[at];
       const acceleration = solverBodies[at + SOLVER_BODY.acceleration];
-      const change = acceleration + boundedSum(start - solverBodies[at + SOLVER_BODY.withoutContacts]);
+      const change = acceleration + boundedSum(solverBodies[at + SOLVER_BODY.warmStart]);
       const half = isDamped ? 0 : shift(change, 1 / 2);
       solverBodies[at + SOLVER_BODY.secondHalf] = isDamped ? start : half;
-      solverBodies[at + SOLVER_BODY.withoutContacts] = start + acceleration - half;
+      solverBodies[at + SOLVER_BODY.warmStart] = change - acceleration;
       solverBodies[at] = start + change - half;
     }
     saturate(solverBodies, body + SOLVER_BODY.velocity);
@@ -66,13 +66,13 @@ function dampAndHalve(solver: SolverMemory, body: SolverBodyRow): void {
     const at = body + 3 * kind;
     const damping = solverBodies[body + SOLVER_BODY.damping + kind];
     if (damping === 0) continue;
-    scaleByRatio(after, load(after, solverBodies, at + SOLVER_BODY.withoutContacts), -damping, DAMPING_ONE);
+    subtract(after, load(after, solverBodies, at), load(before, solverBodies, at + SOLVER_BODY.warmStart));
+    scaleByRatio(after, after, -damping, DAMPING_ONE);
     addNonContactVelocity(solverBodies, at, after);
   }
   for (let at = body; at < body + 6; at++) {
     const half = shift(solverBodies[at] - solverBodies[at + SOLVER_BODY.secondHalf], 1 / 2);
     solverBodies[at + SOLVER_BODY.secondHalf] = half;
-    solverBodies[at + SOLVER_BODY.withoutContacts] -= half;
     solverBodies[at] -= half;
   }
 }
@@ -104,7 +104,6 @@ export function integratePositions(engine: Engine): void {
     advance(solver, body);
     for (let at = body; at < body + 6; at++) {
       solverBodies[at] += solverBodies[at + SOLVER_BODY.secondHalf];
-      solverBodies[at + SOLVER_BODY.withoutContacts] += solverBodies[at + SOLVER_BODY.secondHalf];
     }
     saturate(solverBodies, body + SOLVER_BODY.velocity);
     saturate(solverBodies, body + SOLVER_BODY.spin);

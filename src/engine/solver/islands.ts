@@ -197,5 +197,5 @@ export function joinPressedOutsiders(engine: Engine): void {
     dropConstraints(engine, contact);
     revertRecollision(engine, contact);
   }
-  solver.compactContacts();
+  solver.endBatch();
 }

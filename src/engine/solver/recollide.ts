@@ -20,16 +20,18 @@ import { resizePatches } from '../collision/manifold/warm-start.js';
 import { placeInReach } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { manifoldCountOf, nearestManifold } from '../collision/touching.js';
-import { normalSpeed } from '../constraints/contact/jacobian-writer.js';
+import { nearDistanceOf } from '../constraints/contact/impact.js';
+import { normalSpeed } from '../constraints/contact/jacobians.js';
 import { CONTACT_CONSTRAINT, firstPointOf, POINT } from '../constraints/contact/layout.js';
 import {
+  ensureFriction,
   firstContactOf,
   idleContact,
   nextContactOf,
   replaceContact,
   wasPressed,
 } from '../constraints/contact/lifecycle.js';
-import { nearDistanceOf, prepareContact } from '../constraints/contact/prepare.js';
+import { prepareContactAgain } from '../constraints/contact/prepare.js';
 import { storeContact } from '../constraints/contact/store.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import {
@@ -63,22 +65,21 @@ const rotation = new Quaternion();
 const axes = new Axes();
 const axis = new Vector();
 
-/** Collides the bodies that `findDeviating` has listed. Returns where their new constraints start in the list. */
+/** Collides the bodies that `findDeviating` has listed. Returns where their new blocks start in the list. */
 export function recollideDeviating(engine: Engine): number {
   const { solver } = engine;
   const { strayBodies } = solver;
-  const mark = solver.recordsEnd;
+  const first = solver.contactBlocks.length;
   for (let index = 0; index < strayBodies.length; index++) gatherNewPath(engine, strayBodies.items[index]);
   recollideGathered(engine, 0);
-  solver.compactContacts();
-  return solver.contactIndexOf(mark);
+  return first;
 }
 
 /** Collides the bodies that `integratePositions` has listed. */
 export function recollideTurned(engine: Engine): void {
   const { solver } = engine;
   const { strayBodies, solverBodies, records } = solver;
-  if (strayBodies.length === 0) return;
+
   for (let index = 0; index < strayBodies.length; index++) {
     const body = strayBodies.items[index];
     restartTurn(engine, body);
@@ -86,8 +87,8 @@ export function recollideTurned(engine: Engine): void {
       solver.gathered.push(records[at + CONTACT_CONSTRAINT.contact] | 0);
   }
   // The relaxing pass is about to move every separation on by this sub-step.
-  recollideGathered(engine, SUBSTEP);
-  solver.compactContacts();
+  if (strayBodies.length > 0) recollideGathered(engine, SUBSTEP);
+  solver.compactBlocks();
 }
 
 function restartTurn(engine: Engine, body: SolverBodyRow): void {
@@ -228,7 +229,7 @@ export function recollide(
     updateInertia(engine, bodyA, touches ? time : 0);
     updateInertia(engine, bodyB, touches ? time : 0);
     noteIfOutside(engine, contact, rootA, rootB);
-    prepareContact(engine, contact, bodyA, bodyB, rootPoses[0].center, rootPoses[1].center, time + elapsed);
+    prepareContactAgain(engine, contact, bodyA, bodyB, rootPoses[0].center, rootPoses[1].center, time + elapsed);
     noteClosingSpeeds(engine, first, count);
   }
   for (let manifold = oldFirst; manifold < oldEnd; manifold += MANIFOLD.stride)
@@ -240,19 +241,24 @@ function storeForHeirs(engine: Engine, contact: ContactRow, manifold: number): v
   const { data } = engine.contacts;
   measureContact(engine, constraint);
   storeContact(engine, constraint);
-  const isPressed = engine.solver.records[constraint + CONTACT_CONSTRAINT.wasPressed] !== 0;
+  const isPressed = engine.solver.records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] !== 0;
   if (isPressed && data[contact + CONTACT.firstPressed] === NO_MANIFOLD)
     data[contact + CONTACT.firstPressed] = manifold;
 }
 
 /** Gives a body the inverse inertia of its rotation, after turning it to a time within this sub-step. */
 function updateInertia(engine: Engine, body: SolverBodyRow, time: number): void {
-  const { solverBodies } = engine.solver;
+  const { solver } = engine;
+  const { solverBodies } = solver;
   const { data } = engine.bodies;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   // A jointed body's is that of the sub-step's start, as its joints have it.
   const isFree = solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solverBodies[body + SOLVER_BODY.bodyPose] === 0;
   if (!isFree || isIsotropic(data, root)) return;
+  // Each constraint's rows must all be for one inertia, whenever its friction comes to be needed.
+  let constraint = firstContactOf(solver.records, solverBodies, body);
+  for (; constraint !== 0; constraint = nextContactOf(solver.records, constraint, body))
+    ensureFriction(engine, constraint);
   if (time !== 0) {
     addTurnTime(solverBodies, body, time);
     applyTurn(engine, body);

@@ -1,9 +1,7 @@
 // Writes what a solve found into the state: impulses for the next step, contact events, and the bodies' motion.
 
 import { NEAR } from '../collision/near-contacts.js';
-import { startsBatch } from '../collision/prefetch.js';
 import { storeContacts } from '../constraints/contact/store.js';
-import { fetchNear } from '../constraints/prefetch.js';
 import { SOLVER_BODY } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { storeBody } from './bodies.js';
@@ -16,10 +14,7 @@ export function storeResults(engine: Engine): void {
   keepRecollisions(engine);
   storeContacts(engine);
   const { data: near, end } = engine.near;
-  for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
-    if (startsBatch(index)) fetchNear(engine, index);
-    updateTouching(engine, near[at + NEAR.contact]);
-  }
+  for (let at = 0; at < end; at += NEAR.stride) updateTouching(engine, near[at + NEAR.contact]);
   for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solver.solverBodies[body + SOLVER_BODY.isStandIn] !== 0) continue;
     storeLevel(engine, solver.solverBodies[body + SOLVER_BODY.root] | 0, body);

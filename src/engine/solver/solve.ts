@@ -1,18 +1,15 @@
 // The sub-stepped solver with soft constraints (Soft Step), after Erin Catto's "Solver2D" and Box2D v3. Islands that take
 // the same number of sub-steps are solved as one batch. A solve can be taken back: see `revertRecollisions`.
-import { load, Vector } from '../../fixed/vector.js';
 import { relistContacts } from '../collision/narrow-phase.js';
 import { NEAR } from '../collision/near-contacts.js';
-import { startsBatch } from '../collision/prefetch.js';
 import { MAX_SUBSTEP_LEVEL } from '../constants.js';
-import { prepareContact } from '../constraints/contact/prepare.js';
+import { addContact, prepareContacts } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
 import { prepareJointIslands } from '../constraints/joint/joint-islands.js';
 import { prepareJoint } from '../constraints/joint/prepare.js';
 import { relaxJoints, solveJoints } from '../constraints/joint/solve.js';
 import { warmStartJoints } from '../constraints/joint/warm-start.js';
-import { fetchForPreparing } from '../constraints/prefetch.js';
-import { isSolvedInBatch, SOLVER_BODY } from '../constraints/solver-body.js';
+import { isSolvedInBatch } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
 import { prepareBodies, solverBodyInBatch } from './bodies.js';
@@ -25,9 +22,6 @@ import { measureStrain } from './strain.js';
 
 /** Bodies that are knocked into each other by ordinary contacts are followed this far within one sub-step. */
 const MAX_RECOLLISION_ROUNDS = 4;
-
-const centerA = new Vector();
-const centerB = new Vector();
 
 /** If `solver.isRejected` is set afterwards, it has pressed on a sleeper, and the tick must be collided and solved again. */
 export function solve(engine: Engine): void {
@@ -48,6 +42,7 @@ function solveBatch(engine: Engine, level: number): void {
   solver.beginBatch(level, engine.substeps, engine.substepRate);
   prepareBodies(engine);
   prepareJointIslands(engine);
+  addContacts(engine);
   prepareContacts(engine);
   prepareJoints(engine);
   while (solver.substep < solver.substeps) solveSubstep(engine);
@@ -63,11 +58,11 @@ function solveSubstep(engine: Engine): void {
   // This also warm starts the contacts.
   integrateVelocities(solver);
   warmStartJoints(solver);
-  solveContacts(engine, solver.firstContact, age + 1);
+  solveContacts(solver, 0, age + 1);
   // Joints are solved last, so that what crushes a machine sinks into it rather than tearing it apart.
   solveJoints(solver);
   for (let round = 0; findDeviating(engine) && round < MAX_RECOLLISION_ROUNDS; round++)
-    solveContacts(engine, recollideDeviating(engine), age + 1);
+    solveContacts(solver, recollideDeviating(engine), age + 1);
   integratePositions(engine);
   solver.substep++;
   recollideTurned(engine);
@@ -75,19 +70,16 @@ function solveSubstep(engine: Engine): void {
   relaxContacts(engine, solver.substep === solver.substeps ? LAST_RELAX : RELAX, age + 2);
 }
 
-function prepareContacts(engine: Engine): void {
+function addContacts(engine: Engine): void {
   const { data: near, end } = engine.near;
-  for (let index = 0, at = 0; at < end; index++, at += NEAR.stride) {
-    if (startsBatch(index) && engine.solver.level === 0) fetchForPreparing(engine, index);
+  for (let at = 0; at < end; at += NEAR.stride) {
     const rootA = near[at + NEAR.rootA];
     const rootB = near[at + NEAR.rootB];
     if (near[at + NEAR.manifoldCount] === 0 || rootA === rootB || !isSolvedInBatch(engine, rootA, rootB)) continue;
     const bodyA = solverBodyInBatch(engine, rootA);
     const bodyB = solverBodyInBatch(engine, rootB);
     noteIfOutside(engine, near[at + NEAR.contact], rootA, rootB);
-    load(centerA, engine.solver.solverBodies, bodyA + SOLVER_BODY.center);
-    load(centerB, engine.solver.solverBodies, bodyB + SOLVER_BODY.center);
-    prepareContact(engine, near[at + NEAR.contact], bodyA, bodyB, centerA, centerB, 0);
+    addContact(engine, near[at + NEAR.contact], bodyA, bodyB);
   }
 }
 

@@ -41,8 +41,10 @@ export function measureStrain(engine: Engine): void {
   const { solver } = engine;
   const { contactConstraints, jointConstraints } = solver;
   if (!solver.hasAdaptable) return;
-  for (let index = solver.firstContact; index < contactConstraints.length; index++)
-    measureContact(engine, contactConstraints.items[index]);
+  for (let index = solver.firstContact; index < contactConstraints.length; index++) {
+    const constraint = contactConstraints.items[index];
+    if (solver.records[constraint + CONTACT_CONSTRAINT.isLive] !== 0) measureContact(engine, constraint);
+  }
   for (let index = solver.firstJoint; index < jointConstraints.length; index++)
     measureJoint(engine, jointConstraints.items[index]);
 }
@@ -60,7 +62,7 @@ export function measureContact(engine: Engine, constraint: number): void {
   const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
   const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
   const depth = -records[constraint + CONTACT_CONSTRAINT.minSeparation];
-  if (depth <= 0 || records[constraint + CONTACT_CONSTRAINT.wasPressed] === 0) return;
+  if (depth <= 0 || records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] === 0) return;
   const island = adaptableIsland(solver, bodyA, bodyB);
   // What is wedged would only be squeezed harder.
   if (island === 0 || records[constraint + CONTACT_CONSTRAINT.isWedged] !== 0) return;

@@ -103,7 +103,7 @@ function applyInverseInertia(invMassJt: Vector, inertia: Float64Array, jacobian:
   invMassJt.z = roundFixed(inertia[6] * jacobian.x + inertia[7] * jacobian.y + inertia[8] * jacobian.z);
 }
 
-/** Adds `invMassJt` × factor × 2^exponent to a velocity or spin, in a way that the warm start does not repeat. */
+/** Adds `invMassJt` × factor × 2^exponent to a velocity or spin. */
 function addVelocity(
   solverBodies: Float64Array,
   start: number,
@@ -115,7 +115,6 @@ function addVelocity(
     const part = axis === 0 ? invMassJt.x : axis === 1 ? invMassJt.y : invMassJt.z;
     const change = nearest(saturated(exact(part * factor) * twoTo(exponent)));
     solverBodies[start + axis] += change;
-    solverBodies[start + axis + SOLVER_BODY.withoutContacts] += change;
   }
   saturate(solverBodies, start);
 }
@@ -144,6 +143,14 @@ function applyGravityTorque(
   );
 }
 
+/**
+ * A component of velocity or spin, without the contacts' warm start.
+ * @inline
+ */
+function freeSpeedAt(solverBodies: Float64Array, at: number): number {
+  return round18(saturated(solverBodies[at] - solverBodies[at + SOLVER_BODY.warmStart]));
+}
+
 /** A damper on `jacobian` · spin, plus the velocity along an axis if one is given. λ = −J v ÷ (K + softness). */
 function damp(
   solverBodies: Float64Array,
@@ -156,13 +163,12 @@ function damp(
 ): void {
   if (records[softnessAt] === 0) return;
   const inertiaExponent = records[(solverBodies[body + SOLVER_BODY.uneven] | 0) + BODY.inertiaExponent] | 0;
-  const spin = body + SOLVER_BODY.withoutContacts + SOLVER_BODY.spin;
+  const spin = body + SOLVER_BODY.spin;
   let speed =
-    round18(saturated(solverBodies[spin])) * jacobian.x +
-    round18(saturated(solverBodies[spin + 1])) * jacobian.y +
-    round18(saturated(solverBodies[spin + 2])) * jacobian.z;
-  if (axis !== NO_AXIS)
-    speed += round18(saturated(solverBodies[body + SOLVER_BODY.withoutContacts + axis])) * FIXED_ONE;
+    freeSpeedAt(solverBodies, spin) * jacobian.x +
+    freeSpeedAt(solverBodies, spin + 1) * jacobian.y +
+    freeSpeedAt(solverBodies, spin + 2) * jacobian.z;
+  if (axis !== NO_AXIS) speed += freeSpeedAt(solverBodies, body + axis) * FIXED_ONE;
   if (speed === 0) return;
   applyInverseInertia(invMassJt, inertia, jacobian);
   // The power of two in which softness and K are counted.

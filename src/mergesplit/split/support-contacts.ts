@@ -8,8 +8,8 @@ import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recallManifold } from '../../engine/collision/recall.js';
 import { ShapePair } from '../../engine/collision/shape-pair.js';
-import { pairFriction } from '../../engine/constraints/contact/context.js';
 import { CONTACT_CONSTRAINT } from '../../engine/constraints/contact/layout.js';
+import { pairFriction } from '../../engine/constraints/contact/pair.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf, rescaled } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import type { BodyRow, ContactRow, PatchRow } from '../../engine/tables.js';

@@ -91,3 +91,11 @@ export function scratchObjects(sample: Sample): void {
     outputs[4 + lane] = point.y;
   }
 }
+
+export function flags(sample: Sample): void {
+  for (let level = 0; level < 3; level++) {
+    let isAbove = false;
+    for (let lane = 0; lane < 4; lane++) if (lane !== 2 && sample.inputs[lane] > 5 * level) isAbove = true;
+    sample.put(isAbove ? 1 : 0);
+  }
+}

@@ -1,14 +1,25 @@
 // What an impact asks of a contact constraint. See solver/impacts.ts.
 
+import { dotInterleaved, SCALAR } from '../../../fixed/lanes.js';
 import { bitLength, clamp, FIXED_ONE, roundFixed, twoTo } from '../../../fixed/rounding.js';
 import { scaleByRatio, Vector } from '../../../fixed/vector.js';
 import { multiplyFixed, multiplyShift } from '../../../fixed/wide.js';
-import { dotAt } from '../joint/arithmetic.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { normalSpeed, speedOf } from './jacobian-writer.js';
-import { ANGULAR, CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, TWIST } from './layout.js';
+import { normalSpeed, speedOf } from './jacobians.js';
+import {
+  ANGULAR,
+  CONTACT_CONSTRAINT,
+  CONTACT_PAIR,
+  FRICTION,
+  firstPointOf,
+  PART,
+  POINT,
+  pairOf,
+  pointsEndOf,
+  TWIST,
+} from './layout.js';
 import { addToSums, clearImpulses } from './lifecycle.js';
 import { worldImpulse } from './store.js';
 
@@ -17,6 +28,14 @@ const friction = new Vector();
 /** m. Shapes touch that are this near, which is more than rounding leaves between them. */
 export const TOUCH_DISTANCE = 8;
 
+/**
+ * m. See `isNearAt`.
+ * @inline
+ */
+export function nearDistanceOf(slop: number): number {
+  return Math.max(slop >> 4, 16);
+}
+
 /** The separation at a time within the sub-step, of a point that closes at this speed. */
 export function separationAt(records: Float64Array, point: number, closing: number, time: number): number {
   return records[point + POINT.separation] - multiplyFixed(closing, time);
@@ -24,24 +43,40 @@ export function separationAt(records: Float64Array, point: number, closing: numb
 
 /** Whether it is then near enough to be struck with another on its face, so that what lands flat bounces flat. */
 export function isNearAt(
-  records: Float64Array,
+  { records, substepRate }: SolverMemory,
   constraint: number,
   point: number,
   closing: number,
   time: number,
 ): boolean {
-  return separationAt(records, point, closing, time) <= records[constraint + CONTACT_CONSTRAINT.nearSeparation];
+  const slop = records[pairOf(records, constraint) + CONTACT_PAIR.slop];
+  return separationAt(records, point, closing, time) <= nearDistanceOf(slop) * substepRate;
 }
 
-/** A copy with no impulses. `solver.records` may be a new array afterwards. */
+/** A copy with no impulses, alone in a block. `solver.records` may be a new array afterwards. */
 export function copyContactConstraint(solver: SolverMemory, constraint: number): number {
-  const copy = solver.copyRecord(constraint, (solver.records[constraint + CONTACT_CONSTRAINT.end] | 0) - constraint);
+  const width = pointsEndOf(solver.records, constraint) - constraint;
+  const copy = copyLane(solver, constraint, width);
+  for (let at = copy + CONTACT_CONSTRAINT.friction; at <= copy + CONTACT_CONSTRAINT.rolling; at += SCALAR) {
+    const part = solver.records[at] | 0;
+    if (part === 0) continue;
+    const copiedPart = copyLane(solver, part, at === copy + CONTACT_CONSTRAINT.twist ? TWIST.stride : FRICTION.stride);
+    solver.records[at] = copiedPart;
+  }
   const { records } = solver;
   records[copy + CONTACT_CONSTRAINT.original] = constraint;
-  records[copy + CONTACT_CONSTRAINT.pointsEnd] += copy - constraint;
-  for (let at = copy + CONTACT_CONSTRAINT.friction; at <= copy + CONTACT_CONSTRAINT.rolling; at++)
-    if (records[at] !== 0) records[at] += copy - constraint;
+  records[copy + CONTACT_CONSTRAINT.pointsEnd] = records[copy + CONTACT_CONSTRAINT.blockEnd] = copy + width;
+  records[copy + CONTACT_CONSTRAINT.minImpactSpeed] = 0;
   clearImpulses(records, copy);
+  return copy;
+}
+
+/** The other lanes are left as zeros, which do nothing. */
+function copyLane(solver: SolverMemory, source: number, width: number): number {
+  const copy = solver.claimBlock(width);
+  const { records } = solver;
+  records.fill(0, copy, copy + width);
+  for (let at = 0; at < width; at += SCALAR) records[copy + at] = records[source + at];
   return copy;
 }
 
@@ -109,13 +144,23 @@ export function moveSide(
 ): void {
   const isA = records[constraint + CONTACT_CONSTRAINT.bodyA] === body;
   const moved = body + SOLVER_BODY.moved;
-  const linear = (isA ? -1 : 1) * dotAt(records, constraint + CONTACT_CONSTRAINT.linear, solverBodies, moved);
+  const linear = (isA ? -1 : 1) * dotWithBody(records, constraint + CONTACT_CONSTRAINT.linear, solverBodies, moved);
   for (
     let point = firstPointOf(constraint);
-    point < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
+    point < records[constraint + CONTACT_CONSTRAINT.blockEnd];
     point += POINT.stride
   ) {
-    const angular = dotAt(records, point + (isA ? ANGULAR.jacobianA : ANGULAR.jacobianB), solverBodies, moved + 3);
+    const angular = dotWithBody(
+      records,
+      point + (isA ? ANGULAR.jacobianA : ANGULAR.jacobianB),
+      solverBodies,
+      moved + 3,
+    );
     records[point + POINT.separation] += roundFixed(linear + angular);
   }
+}
+
+/** @inline */
+function dotWithBody(records: Float64Array, row: number, solverBodies: Float64Array, at: number): number {
+  return dotInterleaved(records, row, solverBodies[at], solverBodies[at + 1], solverBodies[at + 2]);
 }

@@ -1,5 +1,9 @@
 // A contact constraint as the solver holds it for one step. It has up to four parts: the normal equations of its points,
 // and friction against sliding, twisting and rolling.
+//
+// Constraints lie interleaved in blocks, one in each lane: see schedule.ts. A block has the points and parts that any of its
+// lanes needs, and those that a lane lacks can bear no impulse.
+import { LANES, SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { layout } from '../../../state/schema.js';
 
 /** 1 in the format of friction coefficients in the solver. */
@@ -8,32 +12,39 @@ export const FRICTION_ONE = 0x1_0000;
 /** The start of a part: equations that are solved together, with one unit of impulse. */
 export const PART = layout({
   /** Shifts from M⁻¹Jᵀ λ to a body's velocity. They hold the ratio of the masses, and are 0 for a body that is not dynamic. */
-  scaleA: 1,
-  scaleB: 1,
+  scaleA: SCALAR,
+  scaleB: SCALAR,
   /** The largest impulse whose products are exact. */
-  limit: 1,
+  limit: SCALAR,
   /** A power of two by which this part's unit of impulse exceeds the contact's. It is 1 unless an axis is locked. */
-  boost: 1,
+  boost: SCALAR,
 });
 
 /** The linear Jacobian of an equation, which is B's and the negative of A's, with each body's M⁻¹Jᵀ. */
-export const LINEAR = layout({ jacobian: 3, invMassJtA: 3, invMassJtB: 3, /** See `driftOf`. */ drift: 1 });
+export const LINEAR = layout({
+  jacobian: XYZ,
+  invMassJtA: XYZ,
+  invMassJtB: XYZ,
+  /** See `findDrift`. */ drift: SCALAR,
+});
 
 /** The angular Jacobian of each body, ±r × direction, with its M⁻¹Jᵀ. */
-export const ANGULAR = layout({ jacobianA: 3, invMassJtA: 3, jacobianB: 3, invMassJtB: 3 });
+export const ANGULAR = layout({ jacobianA: XYZ, invMassJtA: XYZ, jacobianB: XYZ, invMassJtB: XYZ });
 
 export const POINT = layout({
   angular: ANGULAR.stride,
-  effectiveMass: 1,
+  effectiveMass: SCALAR,
   /** The share of the rigid impulse that the spring gives, in the format of masses. */
-  massScale: 1,
-  impulse: 1,
+  massScale: SCALAR,
+  impulse: SCALAR,
+  /** Of the impulse, in the last iteration. */
+  change: SCALAR,
   /** C ÷ h: the speed that would close the gap in one sub-step. */
-  separation: 1,
+  separation: SCALAR,
   /** The entries of K between this point and the three before it, nearest first. */
-  offDiagonalK: 3,
+  offDiagonalK: XYZ,
   /** The twisting impulse that a unit normal impulse here can hold. */
-  twistCoefficient: 1,
+  twistCoefficient: SCALAR,
 });
 
 /** A friction constraint, against sliding or rolling: two equations whose impulse is limited to a circle. */
@@ -43,80 +54,120 @@ export const FRICTION = layout({
   angular1: ANGULAR.stride,
   linear2: LINEAR.stride,
   angular2: ANGULAR.stride,
-  impulse1: 1,
-  impulse2: 1,
+  impulse1: SCALAR,
+  impulse2: SCALAR,
   /** Of the two impulses, over the sub-steps. */
-  sums: 2,
+  sums: 2 * SCALAR,
   /** μ: the impulse that a unit normal impulse can hold. */
-  coefficient: 1,
+  coefficient: SCALAR,
   /** K⁻¹, and one mass that is safe in every direction. */
-  mass11: 1,
-  mass12: 1,
-  mass22: 1,
-  slidingMass: 1,
+  mass11: SCALAR,
+  mass12: SCALAR,
+  mass22: SCALAR,
+  slidingMass: SCALAR,
 });
 
 /** Friction about the normal. */
-export const TWIST = layout({ part: PART.stride, angular: ANGULAR.stride, effectiveMass: 1, impulse: 1 });
+export const TWIST = layout({ part: PART.stride, angular: ANGULAR.stride, effectiveMass: SCALAR, impulse: SCALAR });
 
-/** One manifold. It starts its normal part: the points follow, and then whichever other parts it has. */
+/** One manifold. It starts its normal part, and its points follow. */
 export const CONTACT_CONSTRAINT = layout({
   part: PART.stride,
   linear: LINEAR.stride,
-  bodyA: 1,
-  bodyB: 1,
-  pointsEnd: 1,
+  bodyA: SCALAR,
+  bodyB: SCALAR,
+  /** 0 in an empty lane, and once it has been replaced. */
+  isLive: SCALAR,
+  /** Where its own points end, and those of its block. */
+  pointsEnd: SCALAR,
+  blockEnd: SCALAR,
   /** In half sub-steps: when it was prepared. */
-  birth: 1,
+  birth: SCALAR,
   /** m/s of closing from which a hit is an impact; 0 if none is. */
-  minImpactSpeed: 1,
-  /** The least of its separations so far. */
-  minSeparation: 1,
-  friction: 1,
-  twist: 1,
-  rolling: 1,
-  /** The sum of the points' impulses, and the twisting impulse that they can hold. */
-  normalImpulse: 1,
-  twistLimit: 1,
-  /** The same summed over the sub-steps. */
-  normalImpulseSum: 1,
-  /** Whether any point has had an impulse in this step. */
-  wasPressed: 1,
-  restitution: 1,
-  contact: 1,
-  manifold: 1,
-  massExponent: 1,
-  /** 2^level. */
-  storedScale: 1,
-  /** With 24 fractional bits. */
-  tangent1: 3,
-  tangent2: 3,
+  minImpactSpeed: SCALAR,
+  /** The least of its separations so far, and that under which its body must be told. See `noteSinking`. */
+  minSeparation: SCALAR,
+  sinkingSeparation: SCALAR,
+  /** Its other parts, or 0. They are prepared once its block first bears a load, from its CONTACT_PAIR. */
+  friction: SCALAR,
+  twist: SCALAR,
+  rolling: SCALAR,
+  awaitsFriction: SCALAR,
+  /** The sum of the points' impulses. */
+  normalImpulse: SCALAR,
+  /** How much its impulses changed in the last iteration. */
+  change: SCALAR,
+  /** The sum of `normalImpulse` over the sub-steps, and the most that it has been. */
+  normalImpulseSum: SCALAR,
+  maxNormalImpulse: SCALAR,
+  pair: SCALAR,
+  contact: SCALAR,
+  manifold: SCALAR,
+  massExponent: SCALAR,
+  restitution: SCALAR,
   /** The next in the lists of bodies A and B. Those lists pass over one that has been replaced. */
-  next: 2,
-  isReplaced: 1,
+  next: 2 * SCALAR,
+  /** Its place in `contactConstraints`. */
+  serial: SCALAR,
   /** See `easeOverlap`. */
-  isWedged: 1,
-  /** Where its last part ends. */
-  end: 1,
-  /** See `isNearAt`. */
-  nearSeparation: 1,
+  isWedged: SCALAR,
   /** Its place in the queue of impacts, the instant of the impact that it was found for, and that impact's stamp. */
-  impactKey: 1,
-  struckAt: 1,
-  /** Whether one side is a mesh or a height field. */
-  hasSurface: 1,
-  joinedAt: 1,
+  impactKey: SCALAR,
+  struckAt: SCALAR,
+  joinedAt: SCALAR,
   /** Of an impact's copy. */
-  original: 1,
+  original: SCALAR,
 });
+
+/** What a constraint's rows are made from, besides its manifold and its bodies. */
+export const CONTACT_PAIR = layout({
+  /** From each root's centre of mass to the centre of shape B, from which a manifold's points are given. */
+  fromCenterA: XYZ,
+  fromCenterB: XYZ,
+  /** m/s: see `findDrift`. */
+  drift: XYZ,
+  /** K₀: the K that a point would have between the original bodies. See `writePointMasses`. */
+  ownK: SCALAR,
+  frictionCoefficient: SCALAR,
+  /** m: the torque that a unit of normal force can hold against rolling. */
+  rollingResistance: SCALAR,
+  slop: SCALAR,
+  /** m: the least half width of a dynamic side. */
+  thickness: SCALAR,
+  /** m: see `jamOf`. */
+  jam: SCALAR,
+  /** Whether one side is a mesh or a height field. */
+  hasSurface: SCALAR,
+  /** The shift from its patch's stored impulses to this step's unit; 0 if it bore no load. */
+  fromStored: SCALAR,
+  /** 2^level. */
+  toStored: SCALAR,
+});
+
+/** @inline */
+export function blockOf(constraint: number): number {
+  return constraint & -LANES;
+}
 
 /** @inline */
 export function firstPointOf(constraint: number): number {
   return constraint + CONTACT_CONSTRAINT.stride;
 }
 
+/** @inline */
+export function pointsEndOf(records: Float64Array, constraint: number): number {
+  return records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+}
+
+/** @inline */
+export function pairOf(records: Float64Array, constraint: number): number {
+  return records[constraint + CONTACT_CONSTRAINT.pair] | 0;
+}
+
 /** It is in no queue, and was found for no impact. */
 export const UNSCHEDULED = -1;
 
+/** 4096 m/s: a wider gap acts as this one. */
+export const MAX_SEPARATION = 0x1_0000_0000;
 /** A separation past any that can close within a tick, at any level. */
 export const MAX_KEPT_SEPARATION = 0x1000_0000_0000;

@@ -3,141 +3,177 @@
 //   sliding   J = (−t, −rA × t, t, rB × t)   |λ| ≤ μ Σ λn
 //   twisting  J = (0, −n, 0, n)              |λ| ≤ Σ (μ × distance from the centre + rolling resistance) λn
 //   rolling   J = (0, −t, 0, t)              |λ| ≤ rolling resistance × Σ λn
-import { clamp, FIXED_ONE, shift } from '../../../fixed/rounding.js';
-import {
-  add,
-  copy,
-  crossUnit,
-  divideBy,
-  length,
-  load,
-  moveAlong,
-  perpendicular,
-  set,
-  shiftBy,
-  store,
-  subtract,
-  Vector,
-  ZERO,
-} from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
-import { POINT_WIDTH, SEPARATION } from '../../collision/manifold/manifold.js';
+import { dotInterleaved, LANES, loadInterleaved, SCALAR, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
+import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
+import { add, divideBy, length, load, set, subtract, Vector } from '../../../fixed/vector.js';
+import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
+import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { isLoaded } from '../../collision/manifold/warm-start.js';
 import type { Engine } from '../../engine.js';
+import { PATCH } from '../../tables.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
-import { type ContactContext, driftOf } from './context.js';
-import { effectiveMassOf, type JacobianWriter } from './jacobian-writer.js';
+import type { SolverMemory } from '../solver-memory.js';
 import {
-  ANGULAR,
+  angularTermOfK,
+  armScaleOf,
+  bodyOn,
+  effectiveMassOf,
+  finishPart,
+  linearTermOfK,
+  manifoldPointOf,
+  scaleBy,
+  writeAngular,
+  writeLinear,
+  writeTorque,
+} from './jacobians.js';
+import {
   CONTACT_CONSTRAINT,
+  CONTACT_PAIR,
   FRICTION,
   FRICTION_ONE,
   firstPointOf,
   LINEAR,
   PART,
   POINT,
+  pairOf,
   TWIST,
 } from './layout.js';
+import { fromStored } from './warm-start.js';
 
 /** The weight in the centre of friction of a point that is as deep as the deepest. */
 const FULL_WEIGHT = 64;
-/** m/s. */
-const STILL_SPEED = FIXED_ONE / 8;
+/** A torque that is measured at this many radii of gyration has the largest K that the solver's products allow. */
+const MAX_TORQUE_RADIUS = 32;
+/** From one direction of a friction constraint to the other. */
+const ROW = FRICTION.linear2 - FRICTION.linear1;
 
+/** Of each lane: its centre of friction, given as its points are, and the radius at which a torque is measured. */
+const centers = new Float64Array(XYZ);
+const radii = new Float64Array(SCALAR);
+const normal = new Vector();
+const tangent = new Vector();
 const point = new Vector();
-const offsetA = new Vector();
-const offsetB = new Vector();
-const direction = new Vector();
+const center = new Vector();
+const armA = new Vector();
+const armB = new Vector();
+const column = new Vector();
+const turns = new Float64Array(3);
 
-/** Writes the parts that follow a constraint's points, and returns where they end. */
-export function prepareFriction(engine: Engine, context: ContactContext, constraint: number): number {
-  const { records } = context.writer;
-  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  let end = pointsEnd;
-  const hasPoints = end > firstPointOf(constraint) + POINT.stride;
-  // In a crowd, what is all but still and bore no load in the last tick does without friction for this one.
-  const isIdle = context.isInCrowd && context.speed < STILL_SPEED && !isLoaded(engine, context.patch);
-  const slides = context.frictionCoefficient > 0 && !isIdle;
-  const rolls = context.rollingResistance > 0 && !isIdle;
-  const twists = rolls || (slides && hasPoints);
-  records[constraint + CONTACT_CONSTRAINT.friction] = slides ? end : 0;
-  if (slides) end += FRICTION.stride;
-  records[constraint + CONTACT_CONSTRAINT.twist] = twists ? end : 0;
-  if (twists) end += TWIST.stride;
-  records[constraint + CONTACT_CONSTRAINT.rolling] = rolls ? end : 0;
-  if (rolls) end += FRICTION.stride;
-  if (!twists)
-    for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
-      records[at + POINT.twistCoefficient] = 0;
-  if (!slides && !rolls) return end;
+/** Gives a block the parts that any of its lanes needs. `solver.records` may be a new array afterwards. */
+export function prepareFriction(engine: Engine, block: number): void {
+  const { solver } = engine;
+  const pairs = pairOf(solver.records, block);
+  const hasPoints = solver.records[block + CONTACT_CONSTRAINT.blockEnd] > firstPointOf(block) + POINT.stride;
+  let slides = false;
+  let rolls = false;
+  for (let pair = pairs; pair < pairs + LANES; pair++) {
+    slides ||= solver.records[pair + CONTACT_PAIR.frictionCoefficient] > 0;
+    rolls ||= solver.records[pair + CONTACT_PAIR.rollingResistance] > 0;
+  }
+  solver.records[block + CONTACT_CONSTRAINT.awaitsFriction] = 0;
+  if (!slides && !rolls) return;
+  const friction = claimPart(solver, block, CONTACT_CONSTRAINT.friction, FRICTION.stride);
+  writeSliding(engine, block, friction);
+  finishFriction(engine, block, friction, PATCH.frictionImpulse);
+  if (rolls || hasPoints) prepareTwist(engine, block, claimPart(solver, block, CONTACT_CONSTRAINT.twist, TWIST.stride));
+  if (!rolls) return;
+  const rolling = claimPart(solver, block, CONTACT_CONSTRAINT.rolling, FRICTION.stride);
+  for (let constraint = block; constraint < block + LANES; constraint++) writeRolling(solver, constraint);
+  finishFriction(engine, block, rolling, PATCH.rollingImpulse);
+}
 
-  const { normal, tangent1, tangent2 } = context;
-  store(records, constraint + CONTACT_CONSTRAINT.tangent1, perpendicular(tangent1, normal));
-  store(records, constraint + CONTACT_CONSTRAINT.tangent2, crossUnit(tangent2, normal, tangent1));
-  const meanSeparation = findCenter(context.frictionCenter, engine, context, hasPoints);
-  if (slides) prepareSliding(engine, context, constraint, meanSeparation);
-  if (twists) prepareTwist(engine, context, constraint);
-  if (rolls) prepareRolling(context, constraint);
-  return end;
+function claimPart(solver: SolverMemory, block: number, field: number, width: number): number {
+  const part = solver.claimBlock(width);
+  for (let lane = 0; lane < LANES; lane++) solver.records[block + field + lane] = part + lane;
+  return part;
+}
+
+/** Some direction at a right angle to another. Both have 20 fractional bits. */
+function tangentOf(out: Vector, { x, y, z }: Vector): Vector {
+  const isAlongX = Math.abs(x) > FIXED_ONE / 2;
+  const other = isAlongX ? x : z;
+  const size = squareRoot((y * y + other * other) * 256);
+  const along = divide(y * (16 * FIXED_ONE), size);
+  const across = divide(other * (16 * FIXED_ONE), size);
+  return set(out, isAlongX ? along : 0, isAlongX ? 0 - across : across, isAlongX ? 0 : 0 - along);
+}
+
+function writeSliding({ solver, manifolds: { data } }: Engine, block: number, part: number): void {
+  const { records, solverBodies } = solver;
+  const pairs = pairOf(records, block);
+  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const pair = pairs + lane;
+    const friction = part + lane;
+    const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
+    const slop = records[pair + CONTACT_PAIR.slop];
+    const deepest = data[manifold + (data[manifold + MANIFOLD.deepestPoint] | 0) + SEPARATION];
+
+    // The centre is the mean of the points, leaving out by degrees those that hover above the deepest.
+    let weights = 0;
+    let separations = 0;
+    set(center, 0, 0, 0);
+    for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
+      const source = manifoldPointOf(data, manifold, index);
+      const height = clamp(data[source + SEPARATION] - Math.max(deepest, 0), 0, slop);
+      const anyWeight = FULL_WEIGHT - divide(FULL_WEIGHT * height, slop);
+      const weight = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd] ? anyWeight : 0;
+      load(point, data, source);
+      set(center, center.x + weight * point.x, center.y + weight * point.y, center.z + weight * point.z);
+      weights += weight;
+      separations += weight * data[source + SEPARATION];
+    }
+    weights = Math.max(weights, 1);
+    storeInterleaved(centers, lane, divideBy(center, center, weights));
+
+    // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
+    // In a deep overlap, that of the deepest point could lie far outside a thin body.
+    const separation = Math.max(deepest, Math.min(divide(separations, weights), -2 * slop));
+    const halfway = clamp(shift(separation, 1 / 2), 0 - slop, slop);
+    loadInterleaved(normal, records, constraint + CONTACT_CONSTRAINT.linear);
+    for (let side = 0; side < 2; side++) {
+      const arm = side === 0 ? armA : armB;
+      const distance = side === 0 ? halfway - separation : 0 - halfway;
+      add(arm, loadInterleaved(arm, records, pair + CONTACT_PAIR.fromCenterA + side * XYZ), center);
+      set(point, roundFixed(normal.x * distance), roundFixed(normal.y * distance), roundFixed(normal.z * distance));
+      scaleBy(arm, add(arm, arm, point), armScaleOf(records, constraint, solverBodies, side));
+    }
+    tangentOf(tangent, normal);
+    for (let row = friction; row < friction + 2 * ROW; row += ROW) {
+      const { x, y, z } = tangent;
+      writeLinear(solver, constraint, row + FRICTION.linear1, tangent);
+      records[row + FRICTION.linear1 + LINEAR.drift] = roundFixed(
+        dotInterleaved(records, pair + CONTACT_PAIR.drift, x, y, z),
+      );
+      writeAngular(records, row + FRICTION.angular1, 0, armA, tangent);
+      writeAngular(records, row + FRICTION.angular1, 1, armB, tangent);
+      tangent.x = roundFixed(normal.y * z - normal.z * y);
+      tangent.y = roundFixed(normal.z * x - normal.x * z);
+      tangent.z = roundFixed(normal.x * y - normal.y * x);
+    }
+    records[friction + FRICTION.coefficient] = records[pair + CONTACT_PAIR.frictionCoefficient];
+  }
+}
+
+function writeRolling(solver: SolverMemory, constraint: number): void {
+  const { records } = solver;
+  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+  const radius = minGyrationRadius(solver, constraint);
+  for (let row = 0; row < 2 * ROW; row += ROW) {
+    for (let at = 0; at < LINEAR.stride; at += SCALAR) records[rolling + row + FRICTION.linear1 + at] = 0;
+    loadInterleaved(tangent, records, friction + row + FRICTION.linear1);
+    writeTorque(solver, constraint, rolling + row + FRICTION.angular1, tangent, radius);
+  }
+  const resistance = records[pairOf(records, constraint) + CONTACT_PAIR.rollingResistance];
+  records[rolling + FRICTION.coefficient] = multiplyDivide(resistance, FIXED_ONE, radius);
 }
 
 /**
- * Sets `center` to the mean of the points, leaving out by degrees those that hover above the deepest. Returns their
- * mean separation by the same weights, in m.
+ * A coefficient, as the ratio of a part's unit of impulse to the normal impulses' unit.
+ * @inline
  */
-function findCenter(
-  center: Vector,
-  { manifolds }: Engine,
-  { manifold, slop }: ContactContext,
-  hasPoints: boolean,
-): number {
-  const { data } = manifolds;
-  const first = manifold + MANIFOLD.points;
-  load(center, data, first);
-  if (!hasPoints) return data[first + SEPARATION];
-  const level = Math.max(manifolds.separation(manifold), 0);
-  let weights = 0;
-  let separations = 0;
-  set(center, 0, 0, 0);
-  for (let at = first; at < first + data[manifold + MANIFOLD.pointCount] * POINT_WIDTH; at += POINT_WIDTH) {
-    const height = clamp(data[at + SEPARATION] - level, 0, slop);
-    const weight = height === 0 ? FULL_WEIGHT : FULL_WEIGHT - divide(FULL_WEIGHT * height, slop);
-    set(center, center.x + weight * data[at], center.y + weight * data[at + 1], center.z + weight * data[at + 2]);
-    weights += weight;
-    separations += weight * data[at + SEPARATION];
-  }
-  divideBy(center, center, weights);
-  return divide(separations, weights);
-}
-
-function prepareSliding(engine: Engine, context: ContactContext, constraint: number, meanSeparation: number): void {
-  const { writer, normal, tangent1, tangent2, frictionCenter, slop } = context;
-  const { records } = writer;
-  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-  // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
-  // In a deep overlap, that of the deepest point could lie far outside a thin body.
-  const separation = Math.max(engine.manifolds.separation(context.manifold), Math.min(meanSeparation, -2 * slop));
-  const halfway = clamp(shift(separation, 1 / 2), -slop, slop);
-  moveAlong(offsetB, add(offsetB, context.fromCenterB, frictionCenter), normal, -halfway);
-  moveAlong(offsetA, add(offsetA, context.fromCenterA, frictionCenter), normal, halfway - separation);
-  writer.beginPart(friction);
-  writer.writeLinear(friction + FRICTION.linear1, shiftBy(direction, tangent1, -4));
-  writer.writeAngular(friction + FRICTION.angular1, offsetA, offsetB, direction);
-  writer.writeLinear(friction + FRICTION.linear2, shiftBy(direction, tangent2, -4));
-  writer.writeAngular(friction + FRICTION.angular2, offsetA, offsetB, direction);
-  records[friction + FRICTION.linear1 + LINEAR.drift] = driftOf(context, tangent1);
-  records[friction + FRICTION.linear2 + LINEAR.drift] = driftOf(context, tangent2);
-  finishFriction(writer, friction);
-  records[friction + FRICTION.coefficient] = scaledCoefficient(
-    records,
-    constraint,
-    friction,
-    context.frictionCoefficient,
-  );
-}
-
-/** A coefficient, as the ratio of a part's unit of impulse to the normal impulses' unit. */
 function scaledCoefficient(records: Float64Array, constraint: number, part: number, coefficient: number): number {
   return shift(
     coefficient,
@@ -145,145 +181,138 @@ function scaledCoefficient(records: Float64Array, constraint: number, part: numb
   );
 }
 
-/** The least radius of gyration of the bodies that move: a torque measured there has a K of about 1. */
-function minGyrationRadius({ solverBodies, bodyA, bodyB }: JacobianWriter): number {
-  const radiusA = solverBodies[bodyA + SOLVER_BODY.gyrationRadius];
-  const radiusB = solverBodies[bodyB + SOLVER_BODY.gyrationRadius];
-  return radiusA === 0 || radiusB === 0 ? radiusA + radiusB : Math.min(radiusA, radiusB);
-}
-
-/** A torque that is measured at this many radii of gyration has the largest K that the solver's products allow. */
-const MAX_TORQUE_RADIUS = 32;
-
-/** Whether one body's term of K stays within that at twice the radius. Its M⁻¹Jᵀ follows its Jacobian. */
-function mayDouble(records: Float64Array, jacobian: number): boolean {
-  const strength =
-    records[jacobian] * records[jacobian + 3] +
-    records[jacobian + 1] * records[jacobian + 4] +
-    records[jacobian + 2] * records[jacobian + 5];
-  return 4 * strength <= MAX_TORQUE_RADIUS * MAX_TORQUE_RADIUS * FIXED_ONE * FIXED_ONE;
-}
-
-/** Returns the radius at which a twist is measured: the points' spread, or less if a thin body turns easily that way. */
-function writeTwistJacobian({ writer, normal }: ContactContext, twist: number, spread: number): number {
-  const angular = twist + TWIST.angular;
-  const minRadius = minGyrationRadius(writer);
-  let radius = clamp(spread, minRadius, MAX_TORQUE_RADIUS * minRadius);
-  writer.writeTorque(angular, shiftBy(direction, normal, -4), radius);
-  while (
-    radius < spread &&
-    mayDouble(writer.records, angular + ANGULAR.jacobianA) &&
-    mayDouble(writer.records, angular + ANGULAR.jacobianB)
-  ) {
-    radius = Math.min(2 * radius, spread);
-    writer.writeTorque(angular, direction, radius);
+/** Completes a part against sliding or rolling, whose stored impulse is in this column of the patches. */
+function finishFriction({ solver, manifolds, patches }: Engine, block: number, part: number, stored: number): void {
+  finishPart(solver, block, part, part + FRICTION.linear1, part + FRICTION.angular1, part + FRICTION.impulse1, ROW);
+  const { records } = solver;
+  const pairs = pairOf(records, block);
+  const tangents = (records[block + CONTACT_CONSTRAINT.friction] | 0) + FRICTION.linear1;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const friction = part + lane;
+    const coefficient = records[friction + FRICTION.coefficient];
+    records[friction + FRICTION.coefficient] = scaledCoefficient(records, constraint, friction, coefficient);
+    writeFrictionMasses(records, friction);
+    // The impulse is stored in world axes, since the tangents change from step to step.
+    const patch = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+    const x = fromStored(records, friction, pairs + lane, patches.data[patch + stored]);
+    const y = fromStored(records, friction, pairs + lane, patches.data[patch + stored + 1]);
+    const z = fromStored(records, friction, pairs + lane, patches.data[patch + stored + 2]);
+    const limit = coefficient === 0 ? 0 : records[friction + PART.limit];
+    for (let row = 0; row < 2; row++) {
+      const impulse = roundFixed(dotInterleaved(records, tangents + lane + row * ROW, x, y, z));
+      records[friction + FRICTION.impulse1 + row * SCALAR] = clamp(impulse, 0 - limit, limit);
+      records[friction + FRICTION.sums + row * SCALAR] = 0;
+    }
   }
-  return radius;
 }
 
-function prepareTwist({ manifolds: { data } }: Engine, context: ContactContext, constraint: number): void {
-  const { writer } = context;
-  const { records } = writer;
-  const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-  const angular = twist + TWIST.angular;
-  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  let spread = 0;
-  let source = context.manifold + MANIFOLD.points;
-  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride, source += POINT_WIDTH) {
-    const distance = length(subtract(point, load(point, data, source), context.frictionCenter));
-    records[at + POINT.twistCoefficient] =
-      multiplyFixed(context.frictionCoefficient, distance) + context.rollingResistance;
-    spread = Math.max(spread, distance);
-  }
-  writer.beginPart(twist);
-  const radius = writeTwistJacobian(context, twist, spread);
-  if (writer.hasLocks) writer.boostPart(twist, writer.angularTermOfK(twist, angular, angular));
-  writer.endPart(twist);
-  const perRadius = divide(FIXED_ONE * FIXED_ONE, radius);
-  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride) {
-    const coefficient = scaledCoefficient(
-      records,
-      constraint,
-      twist,
-      multiplyFixed(records[at + POINT.twistCoefficient], perRadius),
-    );
-    records[at + POINT.twistCoefficient] = coefficient;
-  }
-  records[twist + TWIST.effectiveMass] = effectiveMassOf(writer.angularTermOfK(twist, angular, angular));
-}
-
-function prepareRolling(context: ContactContext, constraint: number): void {
-  const { writer, tangent1, tangent2 } = context;
-  const { records } = writer;
-  const friction = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-  const radius = minGyrationRadius(writer);
-  writer.beginPart(friction);
-  writer.writeLinear(friction + FRICTION.linear1, copy(direction, ZERO));
-  writer.writeLinear(friction + FRICTION.linear2, direction);
-  writer.writeTorque(friction + FRICTION.angular1, shiftBy(direction, tangent1, -4), radius);
-  writer.writeTorque(friction + FRICTION.angular2, shiftBy(direction, tangent2, -4), radius);
-  records[friction + FRICTION.linear1 + LINEAR.drift] = 0;
-  records[friction + FRICTION.linear2 + LINEAR.drift] = 0;
-  finishFriction(writer, friction);
-  records[friction + FRICTION.coefficient] = scaledCoefficient(
-    records,
-    constraint,
-    friction,
-    multiplyDivide(context.rollingResistance, FIXED_ONE, radius),
-  );
-}
-
-/** An entry of a friction constraint's 2×2 K. */
-function frictionK(writer: JacobianWriter, friction: number, index: number, other: number): number {
-  const width = FRICTION.linear2 - FRICTION.linear1;
-  const linearTerm = writer.linearTermOfK(
-    friction,
-    friction + FRICTION.linear1 + index * width,
-    friction + FRICTION.linear1 + other * width,
-  );
+/**
+ * An entry of a friction constraint's 2×2 K, between the rows that lie so far from its first.
+ * @inline
+ */
+function frictionK(records: Float64Array, friction: number, row: number, other: number): number {
   return (
-    linearTerm +
-    writer.angularTermOfK(
-      friction,
-      friction + FRICTION.angular1 + index * width,
-      friction + FRICTION.angular1 + other * width,
-    )
+    linearTermOfK(records, friction, friction + FRICTION.linear1 + row, friction + FRICTION.linear1 + other) +
+    angularTermOfK(records, friction, friction + FRICTION.angular1 + row, friction + FRICTION.angular1 + other)
   );
-}
-
-function finishFriction(writer: JacobianWriter, friction: number): void {
-  const { records } = writer;
-  if (writer.hasLocks)
-    writer.boostPart(friction, Math.max(frictionK(writer, friction, 0, 0), frictionK(writer, friction, 1, 1)));
-  writer.endPart(friction);
-  writeFrictionMasses(
-    records,
-    friction,
-    frictionK(writer, friction, 0, 0),
-    frictionK(writer, friction, 0, 1),
-    frictionK(writer, friction, 1, 1),
-  );
-  records[friction + FRICTION.sums] = records[friction + FRICTION.sums + 1] = 0;
 }
 
 /** Inverts the 2×2 K by elimination. Where it is nearly singular, both equations get the sliding mass. */
-function writeFrictionMasses(
-  records: Float64Array,
-  friction: number,
-  first: number,
-  cross: number,
-  second: number,
-): void {
+function writeFrictionMasses(records: Float64Array, friction: number): void {
+  const first = frictionK(records, friction, 0, 0);
+  const cross = frictionK(records, friction, 0, ROW);
+  const second = frictionK(records, friction, ROW, ROW);
   const slidingMass = effectiveMassOf(Math.max(first, second) + Math.abs(cross));
-  const ratio = first < FIXED_ONE / 4 ? 0 : multiplyDivide(cross, FIXED_ONE, first);
+  const ratio = multiplyDivide(cross, FIXED_ONE, Math.max(first, FIXED_ONE / 4));
   const remainder = second - multiplyFixed(cross, ratio);
-  const isRegular = first >= FIXED_ONE / 4 && remainder >= FIXED_ONE / 4;
-  const mass22 = isRegular ? effectiveMassOf(remainder) : slidingMass;
-  const mass12 = isRegular ? -multiplyFixed(ratio, mass22) : 0;
+  const isRegular = Math.min(first, remainder) >= FIXED_ONE / 4;
+  const mass22 = effectiveMassOf(remainder);
+  const mass12 = isRegular ? roundFixed(0 - ratio * mass22) : 0;
+  const mass11 = Math.min(effectiveMassOf(first) - multiplyFixed(ratio, mass12), 4 * MASS_ONE);
   records[friction + FRICTION.slidingMass] = slidingMass;
-  records[friction + FRICTION.mass22] = mass22;
+  records[friction + FRICTION.mass11] = isRegular ? mass11 : slidingMass;
   records[friction + FRICTION.mass12] = mass12;
-  records[friction + FRICTION.mass11] = isRegular
-    ? Math.min(effectiveMassOf(first) - multiplyFixed(ratio, mass12), 4 * MASS_ONE)
-    : slidingMass;
+  records[friction + FRICTION.mass22] = isRegular ? mass22 : slidingMass;
+}
+
+/** The least radius of gyration of the bodies that move: a torque measured there has a K of about 1. */
+function minGyrationRadius({ records, solverBodies }: SolverMemory, constraint: number): number {
+  const radiusA = solverBodies[bodyOn(records, constraint, 0) + SOLVER_BODY.gyrationRadius];
+  const radiusB = solverBodies[bodyOn(records, constraint, 1) + SOLVER_BODY.gyrationRadius];
+  const least = Math.min(radiusA, radiusB);
+  return least === 0 ? Math.max(radiusA, radiusB, 1) : least;
+}
+
+/** A twist is measured at the spread of the points, or nearer if a thin body turns easily that way. */
+function prepareTwist(engine: Engine, block: number, part: number): void {
+  const { solver, manifolds, patches } = engine;
+  const { records } = solver;
+  const { data } = manifolds;
+  const pairs = pairOf(records, block);
+  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const pair = pairs + lane;
+    const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
+    let spread = 0;
+    for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
+      load(point, data, manifoldPointOf(data, manifold, index));
+      const distance = length(subtract(point, point, loadInterleaved(center, centers, lane)));
+      records[at + POINT.twistCoefficient] =
+        multiplyFixed(records[pair + CONTACT_PAIR.frictionCoefficient], distance) +
+        records[pair + CONTACT_PAIR.rollingResistance];
+      spread = Math.max(spread, distance);
+    }
+    const minRadius = minGyrationRadius(solver, constraint);
+    let radius = clamp(spread, minRadius, MAX_TORQUE_RADIUS * minRadius);
+    if (radius < spread) radius = widenedRadius(solver, constraint, radius, spread);
+    radii[lane] = radius;
+    loadInterleaved(normal, records, constraint + CONTACT_CONSTRAINT.linear);
+    writeTorque(solver, constraint, part + lane + TWIST.angular, normal, radius);
+  }
+  finishPart(solver, block, part, 0, part + TWIST.angular, part + TWIST.effectiveMass, TWIST.stride);
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const twist = part + lane;
+    const perRadius = divide(FIXED_ONE * FIXED_ONE, radii[lane]);
+    let hold = 0;
+    for (let at = firstPointOf(constraint) + POINT.twistCoefficient; at < blockEnd + lane; at += POINT.stride) {
+      hold += records[at];
+      records[at] = scaledCoefficient(records, constraint, twist, multiplyFixed(records[at], perRadius));
+    }
+    const mass = effectiveMassOf(angularTermOfK(records, twist, twist + TWIST.angular, twist + TWIST.angular));
+    const patch = data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+    const impulse = fromStored(records, twist, pairs + lane, patches.data[patch + PATCH.twistImpulse]);
+    records[twist + TWIST.effectiveMass] = mass;
+    records[twist + TWIST.impulse] = Math.min(mass, hold) === 0 ? 0 : impulse;
+  }
+}
+
+/**
+ * Widens the radius of a twist, up to `spread`, as far as each body's term of K stays within what MAX_TORQUE_RADIUS allows.
+ * @cold
+ */
+function widenedRadius(
+  { records, solverBodies }: SolverMemory,
+  constraint: number,
+  start: number,
+  spread: number,
+): number {
+  const linear = constraint + CONTACT_CONSTRAINT.linear;
+  let limit = spread;
+  for (let side = 0; side < 2; side++) {
+    const body = bodyOn(records, constraint, side);
+    for (let axis = 0; axis < 3; axis++) {
+      const { x, y, z } = load(column, solverBodies, body + SOLVER_BODY.inverseInertia + 3 * axis);
+      turns[axis] = shift(dotInterleaved(records, linear, x, y, z), 1 / FIXED_ONE);
+    }
+    // n · W n, of which the root is L ÷ the radius of gyration about n.
+    const scale = solverBodies[body + SOLVER_BODY.inertiaScale];
+    const ease = squareRoot(Math.max(shift(dotInterleaved(records, linear, turns[0], turns[1], turns[2]), scale), 0));
+    if (ease === 0) continue;
+    const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
+    limit = Math.min(limit, multiplyDivide(size, MAX_TORQUE_RADIUS * 1024, ease));
+  }
+  return Math.max(start, limit);
 }

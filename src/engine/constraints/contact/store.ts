@@ -1,17 +1,17 @@
 // Stores the contact constraints' impulses for the next step's warm start, and reads them out for MergeSplit.
+
+import { loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
 import { clamp, shift, twoTo } from '../../../fixed/rounding.js';
-import { copy, divideBy, load, moveAlong, Vector, ZERO } from '../../../fixed/vector.js';
+import { copy, divideBy, moveAlong, set, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { startsBatch } from '../../collision/prefetch.js';
 import { CONTACT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
-import { fetchForStoring } from '../prefetch.js';
 import { MASS_ONE } from '../solver-body.js';
-import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, TWIST } from './layout.js';
+import { CONTACT_CONSTRAINT, CONTACT_PAIR, FRICTION, firstPointOf, PART, POINT, pairOf, TWIST } from './layout.js';
 
 const MAX_STORED_IMPULSE = 0x200_0000_0000;
 
@@ -20,15 +20,13 @@ const impulse = new Vector();
 
 export function storeContacts(engine: Engine): void {
   const { contactConstraints } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) {
-    if (startsBatch(index)) fetchForStoring(engine, index);
-    storeContact(engine, contactConstraints.items[index]);
-  }
+  for (let index = 0; index < contactConstraints.length; index++) storeContact(engine, contactConstraints.items[index]);
 }
 
 /** Impulses are stored as those of the longest sub-step, so that a change of level keeps the forces. */
 export function storeContact({ solver: { records }, manifolds, patches }: Engine, constraint: number): void {
-  const scale = records[constraint + CONTACT_CONSTRAINT.storedScale];
+  const pair = pairOf(records, constraint);
+  const scale = records[pair + CONTACT_PAIR.toStored];
   const patch: PatchRow = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
   const data = patches.edit(patch);
   const massExponent = records[constraint + CONTACT_CONSTRAINT.massExponent];
@@ -74,6 +72,13 @@ function storeScaled(data: Float64Array, at: number, { x, y, z }: Vector, scale:
   data[at + 2] = stored(z, scale);
 }
 
+/** One of a constraint's two directions of friction, with 24 fractional bits. */
+export function loadTangent(out: Vector, records: Float64Array, constraint: number, index: number): Vector {
+  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  const { x, y, z } = loadInterleaved(out, records, friction + (index === 0 ? FRICTION.linear1 : FRICTION.linear2));
+  return set(out, 16 * x, 16 * y, 16 * z);
+}
+
 /** λ₁ t₁ + λ₂ t₂, for the two impulses that start at `field` of a friction constraint, which may be 0 for none. */
 export function worldImpulse(
   out: Vector,
@@ -84,10 +89,8 @@ export function worldImpulse(
 ): Vector {
   if (friction === 0) return copy(out, ZERO);
   const boost = records[friction + PART.boost];
-  load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent1);
-  moveAlong(out, ZERO, tangent, records[friction + field] * boost);
-  load(tangent, records, constraint + CONTACT_CONSTRAINT.tangent2);
-  return moveAlong(out, out, tangent, records[friction + field + 1] * boost);
+  moveAlong(out, ZERO, loadTangent(tangent, records, constraint, 0), records[friction + field] * boost);
+  return moveAlong(out, out, loadTangent(tangent, records, constraint, 1), records[friction + field + SCALAR] * boost);
 }
 
 /** The size of an impulse, on a mass that is 2^exponent times smaller. One that is not zero stays so. */
@@ -134,7 +137,7 @@ export function frictionImpulseOf({ solver: { records }, substeps }: Engine, con
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
   if (friction === 0) return 0;
   return (
-    divide(hypotenuse(records[friction + FRICTION.sums], records[friction + FRICTION.sums + 1], 0), substeps) *
+    divide(hypotenuse(records[friction + FRICTION.sums], records[friction + FRICTION.sums + SCALAR], 0), substeps) *
     records[friction + PART.boost]
   );
 }

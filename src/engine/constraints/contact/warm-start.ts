@@ -1,102 +1,115 @@
-// Warm starting: a contact constraint begins with the impulses that it last had. What they do to a body is the difference
-// between its velocity and its `withoutContacts`, which each sub-step adds again.
-
-import { shift } from '../../../fixed/rounding.js';
-import { dotUnit, load, Vector } from '../../../fixed/vector.js';
-import type { Engine } from '../../engine.js';
-import { PATCH } from '../../tables.js';
+// Warm starting: a contact constraint begins with the impulses that it last had. Jacobians are fixed, so what they all do to
+// a body is one sum, its `warmStart`, which each sub-step adds again.
+import { LANES, SCALAR, Y, Z } from '../../../fixed/lanes.js';
+import { clamp, shift } from '../../../fixed/rounding.js';
+import { add, set, Vector } from '../../../fixed/vector.js';
 import { boundedSum, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import type { ContactContext } from './context.js';
-import { ANGULAR, CONTACT_CONSTRAINT, FRICTION, firstPointOf, LINEAR, PART, POINT, TWIST } from './layout.js';
+import { bodyOn, scaleBy } from './jacobians.js';
+import {
+  ANGULAR,
+  blockOf,
+  CONTACT_CONSTRAINT,
+  CONTACT_PAIR,
+  FRICTION,
+  firstPointOf,
+  LINEAR,
+  PART,
+  POINT,
+  TWIST,
+} from './layout.js';
 
-const stored = new Vector();
+const linear = new Vector();
+const angular = new Vector();
+const linearSum = new Vector();
+const angularSum = new Vector();
 
-export function warmStartContact(
-  { patches: { data }, solver }: Engine,
-  context: ContactContext,
-  constraint: number,
-): void {
-  const { patch } = context;
-  const { records } = solver;
-  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  let source = patch + PATCH.normalImpulses;
-  for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride, source++)
-    records[point + POINT.impulse] =
-      records[point + POINT.effectiveMass] === 0 ? 0 : context.fromStored(constraint, data[source]);
-  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-  const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-  const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-  if (friction !== 0) loadFriction(context, friction, load(stored, data, patch + PATCH.frictionImpulse));
-  if (rolling !== 0) loadFriction(context, rolling, load(stored, data, patch + PATCH.rollingImpulse));
-  if (twist !== 0)
-    records[twist + TWIST.impulse] =
-      records[twist + TWIST.effectiveMass] === 0 ? 0 : context.fromStored(twist, data[patch + PATCH.twistImpulse]);
-  changeWarmStart(solver, constraint, 1);
+/**
+ * A stored impulse in the unit of a part.
+ * @inline
+ */
+export function fromStored(records: Float64Array, part: number, pair: number, stored: number): number {
+  const limit = records[part + PART.limit];
+  return clamp(shift(stored, records[pair + CONTACT_PAIR.fromStored] / records[part + PART.boost]), 0 - limit, limit);
 }
 
-/** The impulse is stored in world axes, since the tangents change from step to step. */
-function loadFriction(context: ContactContext, friction: number, impulse: Vector): void {
-  const { records } = context.writer;
-  records[friction + FRICTION.impulse1] = context.fromStored(friction, dotUnit(impulse, context.tangent1));
-  records[friction + FRICTION.impulse2] = context.fromStored(friction, dotUnit(impulse, context.tangent2));
+export function addWarmStarts(solver: SolverMemory, block: number): void {
+  for (let side = 0; side < 2; side++) changeWarmStarts(solver, block, side, 0, LANES, 1);
 }
 
-/** Adds a constraint's impulses to its bodies' warm starts, or with a `sign` of −1 takes them out. */
-export function changeWarmStart(solver: SolverMemory, constraint: number, sign: number): void {
-  const { records } = solver;
-  const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
-  const linear = constraint + CONTACT_CONSTRAINT.linear;
-  for (let point = firstPointOf(constraint); point < pointsEnd; point += POINT.stride)
-    addWarmStart(solver, constraint, constraint, linear, point, sign * records[point + POINT.impulse]);
-  const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-  if (twist !== 0)
-    addWarmStart(solver, constraint, twist, 0, twist + TWIST.angular, sign * records[twist + TWIST.impulse]);
-  for (let kind = 0; kind < 2; kind++) {
-    const part = records[constraint + (kind === 0 ? CONTACT_CONSTRAINT.friction : CONTACT_CONSTRAINT.rolling)] | 0;
-    if (part === 0) continue;
-    addWarmStart(
-      solver,
-      constraint,
-      part,
-      part + FRICTION.linear1,
-      part + FRICTION.angular1,
-      sign * records[part + FRICTION.impulse1],
-    );
-    addWarmStart(
-      solver,
-      constraint,
-      part,
-      part + FRICTION.linear2,
-      part + FRICTION.angular2,
-      sign * records[part + FRICTION.impulse2],
-    );
-  }
+export function removeWarmStart(solver: SolverMemory, constraint: number): void {
+  const block = blockOf(constraint);
+  for (let side = 0; side < 2; side++)
+    changeWarmStarts(solver, block, side, constraint - block, constraint - block + 1, -1);
 }
 
-/** M⁻¹Jᵀ λ, for one equation. `linear` is 0 for a pure torque. */
-function addWarmStart(
+/** Adds sign × M⁻¹Jᵀ λ to the warm start of one body of each of some lanes. */
+function changeWarmStarts(
   { records, solverBodies }: SolverMemory,
-  constraint: number,
-  part: number,
-  linear: number,
-  angular: number,
-  impulse: number,
+  block: number,
+  side: number,
+  first: number,
+  end: number,
+  sign: number,
 ): void {
-  if (impulse === 0) return;
-  const atA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.withoutContacts;
-  const atB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.withoutContacts;
-  const scaleA = records[part + PART.scaleA];
-  const scaleB = records[part + PART.scaleB];
-  for (let index = 0; index < 3; index++) {
-    solverBodies[atA + 3 + index] -= shift(records[angular + ANGULAR.invMassJtA + index] * impulse, scaleA);
-    solverBodies[atB + 3 + index] -= shift(records[angular + ANGULAR.invMassJtB + index] * impulse, scaleB);
-    if (linear === 0) continue;
-    solverBodies[atA + index] -= shift(records[linear + LINEAR.invMassJtA + index] * impulse, scaleA);
-    solverBodies[atB + index] -= shift(records[linear + LINEAR.invMassJtB + index] * impulse, scaleB);
+  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  const twists = records[block + CONTACT_CONSTRAINT.twist] | 0;
+  const toLinear = LINEAR.invMassJtA + side * (LINEAR.invMassJtB - LINEAR.invMassJtA);
+  const toAngular = ANGULAR.invMassJtA + side * ANGULAR.jacobianB;
+  const toScale = PART.scaleA + side * SCALAR;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    set(linear, 0, 0, 0);
+    set(angular, 0, 0, 0);
+    let normalImpulse = 0;
+    for (let point = firstPointOf(constraint); point < blockEnd + lane; point += POINT.stride) {
+      normalImpulse += records[point + POINT.impulse];
+      addRow(angular, records, point + toAngular, records[point + POINT.impulse]);
+    }
+    addRow(linear, records, constraint + CONTACT_CONSTRAINT.linear + toLinear, normalImpulse);
+    scaleBy(linearSum, linear, records[constraint + toScale]);
+    scaleBy(angularSum, angular, records[constraint + toScale]);
+    if (twists !== 0) {
+      const twist = twists + lane;
+      addRow(set(angular, 0, 0, 0), records, twist + TWIST.angular + toAngular, records[twist + TWIST.impulse]);
+      add(angularSum, angularSum, scaleBy(angular, angular, records[twist + toScale]));
+    }
+    for (let field = CONTACT_CONSTRAINT.friction; field <= CONTACT_CONSTRAINT.rolling; field += 2 * SCALAR) {
+      const part = records[block + field] | 0;
+      if (part === 0) continue;
+      const friction = part + lane;
+      addRow(
+        set(linear, 0, 0, 0),
+        records,
+        friction + FRICTION.linear1 + toLinear,
+        records[friction + FRICTION.impulse1],
+      );
+      addRow(linear, records, friction + FRICTION.linear2 + toLinear, records[friction + FRICTION.impulse2]);
+      add(linearSum, linearSum, scaleBy(linear, linear, records[friction + toScale]));
+      addRow(
+        set(angular, 0, 0, 0),
+        records,
+        friction + FRICTION.angular1 + toAngular,
+        records[friction + FRICTION.impulse1],
+      );
+      addRow(angular, records, friction + FRICTION.angular2 + toAngular, records[friction + FRICTION.impulse2]);
+      add(angularSum, angularSum, scaleBy(angular, angular, records[friction + toScale]));
+    }
+    const factor = lane >= first && lane < end ? sign : 0;
+    const warmStart = bodyOn(records, constraint, side) + SOLVER_BODY.warmStart;
+    addBounded(solverBodies, warmStart, linearSum, factor);
+    addBounded(solverBodies, warmStart + 3, angularSum, factor);
   }
-  for (let at = 0; at < 6; at++) {
-    solverBodies[atA + at] = boundedSum(solverBodies[atA + at]);
-    solverBodies[atB + at] = boundedSum(solverBodies[atB + at]);
-  }
+}
+
+function addRow(sum: Vector, records: Float64Array, row: number, impulse: number): void {
+  sum.x += records[row] * impulse;
+  sum.y += records[row + Y] * impulse;
+  sum.z += records[row + Z] * impulse;
+}
+
+function addBounded(solverBodies: Float64Array, at: number, { x, y, z }: Vector, factor: number): void {
+  solverBodies[at] = boundedSum(solverBodies[at] + factor * x);
+  solverBodies[at + 1] = boundedSum(solverBodies[at + 1] + factor * y);
+  solverBodies[at + 2] = boundedSum(solverBodies[at + 2] + factor * z);
 }

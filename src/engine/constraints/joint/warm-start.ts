@@ -95,7 +95,6 @@ function takeBackExcess({
     for (let at = body; at < body + 6 && excess !== 0; at++) {
       const change = multiplyFixed(solverBodies[at + SOLVER_BODY.coldMotion] - solverBodies[at], excess);
       solverBodies[at] += change;
-      solverBodies[at + SOLVER_BODY.withoutContacts] += change;
     }
   }
 }

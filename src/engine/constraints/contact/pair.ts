@@ -1,0 +1,200 @@
+// Begins a contact constraint with what follows from its two geometries and bodies: materials, masses and arms.
+import { SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
+import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import {
+  add,
+  crossFixed,
+  divideBy,
+  dotUnit,
+  load,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
+import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
+import { MANIFOLD } from '../../collision/manifold/pool.js';
+import { isLoaded } from '../../collision/manifold/warm-start.js';
+import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import type { ContactRow, GeometryRow, PatchRow } from '../../tables.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
+import { angularVelocityOf, lighterBody, SOLVER_BODY, speedBetween } from '../solver-body.js';
+import type { SolverMemory } from '../solver-memory.js';
+import { bodyOn, TO_SUM } from './jacobians.js';
+import { CONTACT_CONSTRAINT, CONTACT_PAIR, MAX_KEPT_SEPARATION, PART, pairOf } from './layout.js';
+
+/** The cosine of 173°. */
+const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
+/** The overlap that a jammed body keeps, so that friction holds it. */
+const JAMMED_DEPTH = MAX_SLOP;
+/** A body is told that it sinks into scenery from this share of its half width on. */
+const SINKING_SHARE = 1 / 16;
+
+const origin = new Vector();
+const fromCenterA = new Vector();
+const fromCenterB = new Vector();
+const normal = new Vector();
+const other = new Vector();
+const spinA = new Vector();
+const spinB = new Vector();
+const velocity = new Vector();
+const orbit = new Vector();
+
+/** The geometric mean of two friction coefficients. */
+export function pairFriction(first: number, second: number): number {
+  if (first === second) return first;
+  return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
+}
+
+/** The constraint must have its bodies, contact and manifold. The centres of mass are those at the time of that manifold. */
+export function loadPair(engine: Engine, constraint: number, centerA: Vector, centerB: Vector): void {
+  const { contacts, manifolds, patches, solver } = engine;
+  const { records, solverBodies } = solver;
+  const pair = pairOf(records, constraint);
+  const contact: ContactRow = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
+  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
+  const patch: PatchRow = manifolds.data[manifold + MANIFOLD.patch] | 0;
+  const bodyA = bodyOn(records, constraint, 0);
+  const bodyB = bodyOn(records, constraint, 1);
+
+  // Impulses are measured on the lighter body.
+  const massExponent = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.massExponent] | 0;
+  let ownK = 0;
+  for (let side = 0; side < 2; side++) {
+    const body = side === 0 ? bodyA : bodyB;
+    const lightness = twoTo(massExponent - (solverBodies[body + SOLVER_BODY.massExponent] | 0));
+    records[constraint + PART.scaleA + side * SCALAR] = solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
+    ownK += typicalK(engine, contacts.link(contact, CONTACT.geometryA + side), massExponent);
+  }
+  records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
+  records[pair + CONTACT_PAIR.ownK] = ownK;
+  // The unit of stored impulses differs with the level, and after a merge or a split.
+  const storedExponent = patches.link(patch, PATCH.massExponent) - massExponent - solver.level;
+  records[pair + CONTACT_PAIR.fromStored] = isLoaded(engine, patch) ? twoTo(storedExponent) : 0;
+
+  load(origin, manifolds.data, manifold + MANIFOLD.origin);
+  subtract(fromCenterA, origin, centerA);
+  subtract(fromCenterB, origin, centerB);
+  storeInterleaved(
+    records,
+    pair + CONTACT_PAIR.drift,
+    turnAsOne(solverBodies, bodyA, bodyB) ? findDrift(solver, bodyA, bodyB) : ZERO,
+  );
+  add(fromCenterA, fromCenterA, load(other, manifolds.data, manifold + MANIFOLD.lead));
+  storeInterleaved(records, pair + CONTACT_PAIR.fromCenterA, fromCenterA);
+  storeInterleaved(records, pair + CONTACT_PAIR.fromCenterB, fromCenterB);
+  const hasSiblings = contacts.link(contact, CONTACT.manifoldCount) > 1;
+  records[pair + CONTACT_PAIR.jam] = hasSiblings ? jamOf(engine, contact, manifold) : 0;
+  loadMaterials(engine, constraint, contact, bodyA, bodyB);
+}
+
+function loadMaterials(
+  engine: Engine,
+  constraint: number,
+  contact: ContactRow,
+  bodyA: SolverBodyRow,
+  bodyB: SolverBodyRow,
+): void {
+  const { geometries, contacts, solver } = engine;
+  const { records, solverBodies } = solver;
+  const { data } = geometries;
+  const pair = pairOf(records, constraint);
+  const geometryA = contacts.link(contact, CONTACT.geometryA);
+  const geometryB = contacts.link(contact, CONTACT.geometryB);
+  const shapeA = geometries.attachment(geometryA);
+  const shapeB = geometries.attachment(geometryB);
+  const isDynamicA = solverBodies[bodyA + SOLVER_BODY.isDynamic];
+  const isDynamicB = solverBodies[bodyB + SOLVER_BODY.isDynamic];
+  const slop = Math.min(shapeA.slop, shapeB.slop);
+  const hasSurface = shapeA.surface !== undefined || shapeB.surface !== undefined;
+  const restitution = Math.max(data[geometryA + GEOMETRY.restitution], data[geometryB + GEOMETRY.restitution]);
+  const resistance = Math.max(
+    data[geometryA + GEOMETRY.rollingResistance],
+    data[geometryB + GEOMETRY.rollingResistance],
+  );
+  const radius = Math.max(shapeA.rollingRadius * isDynamicA, shapeB.rollingRadius * isDynamicB);
+  const thickness = Math.min(
+    isDynamicA === 0 ? MAX_MOVING_WIDTH : shapeA.thickness,
+    isDynamicB === 0 ? MAX_MOVING_WIDTH : shapeB.thickness,
+  );
+  records[pair + CONTACT_PAIR.slop] = slop;
+  records[pair + CONTACT_PAIR.thickness] = thickness;
+  records[pair + CONTACT_PAIR.hasSurface] = hasSurface ? 1 : 0;
+  records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(
+    data[geometryA + GEOMETRY.friction],
+    data[geometryB + GEOMETRY.friction],
+  );
+  records[pair + CONTACT_PAIR.rollingResistance] = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
+  records[constraint + CONTACT_CONSTRAINT.restitution] = restitution;
+  records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] =
+    bodyA !== 0 && bodyB !== 0 ? -MAX_KEPT_SEPARATION : -shift(thickness * solver.substepRate, SINKING_SHARE);
+
+  // A pair is fast if it moves so far in one of the longest sub-steps that the order of its hits matters.
+  const isInCrowd = solverBodies[bodyA + SOLVER_BODY.isInCrowd] + solverBodies[bodyB + SOLVER_BODY.isInCrowd] !== 0;
+  const distance = isInCrowd ? thickness : hasSurface && radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
+  const isFast = speedBetween(solverBodies, bodyA, bodyB) > distance * (solver.substepRate >> solver.level);
+  // A joint needs the ordinary solve.
+  const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
+  if (restitution > 0 || (isFast && isLoose)) admitImpacts(engine, constraint);
+}
+
+function admitImpacts(engine: Engine, constraint: number): void {
+  const { solver, manifolds } = engine;
+  load(normal, manifolds.data, (solver.records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.normal);
+  const fall = divide(2 * Math.abs(dotUnit(engine.gravity(other), normal)), engine.substepRate);
+  solver.records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] = MIN_IMPACT_SPEED + fall;
+  solver.impactCandidates.push(constraint);
+}
+
+/** What a geometry's body, with all that is welded to it, adds to K at a typical point of its surface. */
+function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): number {
+  const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
+  if (engine.typeOf(cluster) !== DYNAMIC) return 0;
+  const { data } = engine.bodies;
+  const mass = data[cluster + BODY.clusterMass];
+  const isAlone = mass === data[cluster + BODY.totalMass];
+  const exponent = isAlone ? data[cluster + BODY.massExponent] | 0 : bitLength(mass) - 1;
+  const inverseMass = isAlone ? data[cluster + BODY.inverseMass] : multiplyDivide(twoTo(exponent), FIXED_ONE, mass);
+  const scale = twoTo(Math.min(massExponent - exponent, 20));
+  return shift(inverseMass * engine.geometries.attachment(geometry).leverage, scale);
+}
+
+/** Whether two bodies that both move have one spin, to within a quarter. It leaves A's in `spinA`. */
+function turnAsOne(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
+  if (bodyA === 0 || bodyB === 0) return false;
+  angularVelocityOf(spinA, solverBodies, bodyA);
+  angularVelocityOf(spinB, solverBodies, bodyB);
+  return 4 * taxicabLength(subtract(spinB, spinB, spinA)) < taxicabLength(spinA);
+}
+
+/**
+ * How much B's true velocity against A gains on J v in half a sub-step, if the two move as one. J is fixed for a step, so a
+ * crate on a turntable would follow the tangent and creep outward. This is the centripetal term that keeps it on its circle.
+ */
+function findDrift({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): Vector {
+  load(velocity, solverBodies, bodyB + SOLVER_BODY.moved);
+  subtract(velocity, velocity, load(other, solverBodies, bodyA + SOLVER_BODY.moved));
+  crossFixed(orbit, spinA, subtract(other, fromCenterA, fromCenterB));
+  if (4 * taxicabLength(subtract(other, velocity, orbit)) >= taxicabLength(orbit)) return ZERO;
+  return divideBy(orbit, crossFixed(orbit, orbit, spinA), 2 * substepRate);
+}
+
+/**
+ * How much of a manifold's overlap cannot be pushed out, because another of the same contact pushes straight back: a body
+ * lies through a two-sided mesh, or in too narrow a gap. To fight over it would load a spring that can fling the body.
+ */
+function jamOf({ contacts, manifolds }: Engine, contact: ContactRow, manifold: number): number {
+  const depth = -manifolds.separation(manifold);
+  if (depth <= JAMMED_DEPTH) return 0;
+  load(normal, manifolds.data, manifold + MANIFOLD.normal);
+  const first = contacts.link(contact, CONTACT.firstManifold);
+  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
+  let shared = 0;
+  for (let sibling = first; sibling < end; sibling += MANIFOLD.stride) {
+    if (dotUnit(load(other, manifolds.data, sibling + MANIFOLD.normal), normal) < OPPOSED)
+      shared = Math.max(shared, Math.min(depth, -manifolds.separation(sibling)));
+  }
+  return Math.max(shared - JAMMED_DEPTH, 0);
+}
