@@ -227,13 +227,19 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
   },
   // Where the shape is in this pass. See bodies/placement.ts.
   scratch: {
+    /** Marks those that have a contact with the geometry that is looking for pairs. */
+    pairedAt: COUNT,
     placedAt: COUNT,
     center: POSITION,
-    worldRotation: ROTATION,
-    axes: named(DIRECTION, 'x', 'y', 'z'),
-    sweptBounds: BOUNDS,
     travel: OFFSET,
     swing: ANY,
+    /** These three spare most pairs a look at their shapes and bodies. */
+    outerRadius: COUNT,
+    slop: COUNT,
+    traits: COUNT,
+    sweptBounds: BOUNDS,
+    worldRotation: ROTATION,
+    axes: named(DIRECTION, 'x', 'y', 'z'),
   },
 });
 
@@ -249,6 +255,8 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     calmTicks: integer(0, 240),
     /** The same by their speed alone. */
     slowTicks: COUNT,
+    /** In A's axes: the last that was found to part the two shapes; or zero. */
+    separatingAxis: DIRECTION,
   },
   derived: {
     /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
@@ -304,7 +312,8 @@ export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprint
     rotation: ROTATION,
     margin: unsigned(24),
     normal: DIRECTION,
-    pointCount: integer(1, MAX_POINTS),
+    /** With none, it says that a mesh or a height field was clear of the other shape by the margin. */
+    pointCount: integer(0, MAX_POINTS),
     points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MAX_POINTS),
   },
 });
@@ -343,5 +352,7 @@ export const [NODE_SCHEMA, NODE] = declareTable('nodes', 1, {
     parent: linkTo('nodes'),
     left: linkTo('nodes'),
     right: linkTo('nodes'),
+    /** How far a leaf has moved since it was inserted. */
+    drift: COUNT,
   },
 });

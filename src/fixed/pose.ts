@@ -23,6 +23,13 @@ export function axisOf(axes: Axes, index: number): Vector {
   return index === 0 ? axes.x : index === 1 ? axes.y : axes.z;
 }
 
+export function loadAxes(out: Axes, data: ArrayLike<number>, at: number): Axes {
+  load(out.x, data, at);
+  load(out.y, data, at + 3);
+  load(out.z, data, at + 6);
+  return out;
+}
+
 /** Twice a product of two quaternion components, brought to 24 fractional bits. */
 const DOUBLED_PRODUCT_SCALE = 1 / 0x800_0000;
 
@@ -44,8 +51,11 @@ const NARROW = 0x1fff_0000;
 
 /** From local axes to the outer ones. */
 export function rotate(out: Vector, axes: Axes, source: Vector): Vector {
-  if (taxicabLength(source) >= NARROW) return rotateWide(out, axes, source);
-  const { x, y, z } = source;
+  return taxicabLength(source) < NARROW ? rotateShort(out, axes, source) : rotateWide(out, axes, source);
+}
+
+/** `rotate`, for a direction, or a vector that is known to be under 512 m long. */
+export function rotateShort(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
   out.x = roundUnit(x * axes.x.x + y * axes.y.x + z * axes.z.x);
   out.y = roundUnit(x * axes.x.y + y * axes.y.y + z * axes.z.y);
   out.z = roundUnit(x * axes.x.z + y * axes.y.z + z * axes.z.z);
@@ -61,10 +71,15 @@ function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
 
 /** From the outer axes to local ones. */
 export function unrotate(out: Vector, axes: Axes, source: Vector): Vector {
-  if (taxicabLength(source) >= NARROW) {
-    return set(out, dotUnit(source, axes.x), dotUnit(source, axes.y), dotUnit(source, axes.z));
-  }
-  const { x, y, z } = source;
+  return taxicabLength(source) < NARROW ? unrotateShort(out, axes, source) : unrotateWide(out, axes, source);
+}
+
+function unrotateWide(out: Vector, axes: Axes, source: Vector): Vector {
+  return set(out, dotUnit(source, axes.x), dotUnit(source, axes.y), dotUnit(source, axes.z));
+}
+
+/** `unrotate`, for a direction, or a vector that is known to be under 512 m long. */
+export function unrotateShort(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
   out.x = roundUnit(x * axes.x.x + y * axes.x.y + z * axes.x.z);
   out.y = roundUnit(x * axes.y.x + y * axes.y.y + z * axes.y.z);
   out.z = roundUnit(x * axes.z.x + y * axes.z.y + z * axes.z.z);
@@ -81,9 +96,9 @@ export function rotateExtents(out: Vector, axes: Axes, { x, y, z }: Vector): Vec
 
 /** The axes of `inner` as seen from `frame`. */
 export function relativeAxes(out: Axes, frame: Axes, inner: Axes): Axes {
-  unrotate(out.x, frame, inner.x);
-  unrotate(out.y, frame, inner.y);
-  unrotate(out.z, frame, inner.z);
+  unrotateShort(out.x, frame, inner.x);
+  unrotateShort(out.y, frame, inner.y);
+  unrotateShort(out.z, frame, inner.z);
   return out;
 }
 

@@ -1,6 +1,6 @@
 // Vectors of integers for the engine. Results go to `out`, which may be one of the operands, so nothing is allocated.
 // A "unit" operand has 24 fractional bits; the result then has the format of the other operand.
-import { bitLength, shift, twoTo, UNIT_ONE } from './rounding.js';
+import { bitLength, nearest, roundUnit, shift, twoTo, UNIT_ONE } from './rounding.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed, squareRoot, sumUnitProducts } from './wide.js';
 
 export class Vector {
@@ -145,6 +145,11 @@ export function dotUnit(source: Vector, unit: Vector): number {
   return sumUnitProducts(source.x, source.y, source.z, unit.x, unit.y, unit.z);
 }
 
+/** `dotUnit`, for a vector that is known to be under 512 m long. */
+export function dotShort(source: Vector, unit: Vector): number {
+  return roundUnit(source.x * unit.x + source.y * unit.y + source.z * unit.z);
+}
+
 /** How far a box of these half extents reaches along a direction given in the box's axes. */
 export function extentAlong(halfExtents: Vector, unit: Vector): number {
   const { x, y, z } = halfExtents;
@@ -169,9 +174,15 @@ export function crossFixed(out: Vector, source: Vector, fixed: Vector): Vector {
 
 /** The direction of a vector in any format, within 2 units of 2^-24. Gives false, and leaves `out`, for zero. */
 export function normalize(out: Vector, source: Vector): boolean {
+  return splitLength(out, source) > 0;
+}
+
+/** As `normalize`, but gives the length, to within one unit or one part in 2^24. */
+export function splitLength(out: Vector, source: Vector): number {
   const largest = largestComponent(source);
-  if (largest === 0) return false;
-  const scale = twoTo(25 - bitLength(largest));
+  if (largest === 0) return 0;
+  const bits = bitLength(largest);
+  const scale = twoTo(25 - bits);
   const x = shift(source.x, scale);
   const y = shift(source.y, scale);
   const z = shift(source.z, scale);
@@ -179,7 +190,7 @@ export function normalize(out: Vector, source: Vector): boolean {
   out.x = divide(x * UNIT_ONE, size);
   out.y = divide(y * UNIT_ONE, size);
   out.z = divide(z * UNIT_ONE, size);
-  return true;
+  return nearest(size * twoTo(bits - 25));
 }
 
 /** Some direction at a right angle to `unit`. */

@@ -1,27 +1,36 @@
 // Where a geometry is in the world, and its swept AABB for the coming tick. Worked out once a pass, when first needed.
-import { composePoses, copyPose, loadPose, Pose, rotate } from '../../fixed/pose.js';
+import { composePoses, copyPose, loadAxes, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
+import { shift } from '../../fixed/rounding.js';
 import {
   add,
+  copy,
   divideBy,
   dotUnit,
   isZero,
-  length,
   load,
   moveAlong,
-  shiftBy,
   store,
   subtract,
   taxicabLength,
   Vector,
 } from '../../fixed/vector.js';
-import { divide, multiplyFixed } from '../../fixed/wide.js';
-import { FIXED_BITS, SPECULATIVE_SLOPS, VELOCITY_BITS } from '../constants.js';
+import { divide, hypotenuse, multiplyFixed } from '../../fixed/wide.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
+import { wasInCrowd } from './islands.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
+
+// The bits of a placed geometry's `traits`.
+/** It is a mesh or a height field, or its body is not dynamic. */
+export const SCENERY = 1;
+export const SURFACE = 2;
+export const ROLLS = 4;
+/** Its root's last island was a crowd. */
+export const IN_CROWD = 8;
 
 const bodyPose = new Pose();
 const offsetPose = new Pose();
@@ -30,7 +39,6 @@ const rootTwist = new Twist();
 const rootCenter = new Vector();
 const arm = new Vector();
 const travel = new Vector();
-const coarseSpin = new Vector();
 const gravity = new Vector();
 const swept = new AABB();
 
@@ -51,11 +59,14 @@ export function shapePoseIn(out: Pose, engine: Engine, geometry: GeometryRow, fr
   return out;
 }
 
+/** rad/s, with 20 fractional bits. */
+export function angularSpeedOf(spin: Vector): number {
+  return hypotenuse(shift(spin.x, 1 / TO_VELOCITY), shift(spin.y, 1 / TO_VELOCITY), shift(spin.z, 1 / TO_VELOCITY));
+}
+
 /** How far a spin moves a point at this distance in one tick, at most: min(|ω| r Δt, 2r). */
-export function swingOf(engine: Engine, spin: Vector, distance: number): number {
-  if (isZero(spin) || distance === 0) return 0;
-  const rimSpeed = multiplyFixed(length(shiftBy(coarseSpin, spin, FIXED_BITS - VELOCITY_BITS)), distance);
-  return Math.min(divide(rimSpeed, engine.tickRate), 2 * distance);
+export function swingOf({ tickRate }: Engine, angularSpeed: number, distance: number): number {
+  return Math.min(divide(multiplyFixed(angularSpeed, distance), tickRate), 2 * distance);
 }
 
 /** How far gravity can move a root in one tick, at most: |g|₁ Δt². */
@@ -76,8 +87,11 @@ export function placeAgain(engine: Engine, geometry: GeometryRow): void {
   const root = engine.rootOf(body);
   data[geometry + GEOMETRY.placedAt] = engine.pass;
   loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
-  if (!isZero(rootTwist.angular)) totalCenterOf(rootCenter, engine, root);
-  writePlacement(data, geometry, engine, geometry, poseOf(bodyPose, engine, body), rootCenter, rootTwist);
+  poseOf(bodyPose, engine, body);
+  if (body !== root) totalCenterOf(rootCenter, engine, root);
+  else if (isZero(load(arm, engine.bodies.data, root + BODY.totalCenter))) copy(rootCenter, bodyPose.position);
+  else transformPoint(rootCenter, bodyPose, arm);
+  writePlacement(data, geometry, engine, geometry, bodyPose, rootCenter, rootTwist);
 }
 
 /**
@@ -101,17 +115,27 @@ export function writePlacement(
   store(data, at + GEOMETRY.axes + 3, pose.axes.y);
   store(data, at + GEOMETRY.axes + 6, pose.axes.z);
 
-  let swing = fallOf(engine, engine.rootOf(engine.bodyOf(geometry)));
-  if (!isZero(twist.angular) && !isZero(subtract(arm, pose.position, center))) {
+  const body = engine.bodyOf(geometry);
+  const root = engine.rootOf(body);
+  data[at + GEOMETRY.outerRadius] = shape.outerRadius;
+  data[at + GEOMETRY.slop] = shape.slop;
+  data[at + GEOMETRY.traits] =
+    (shape.surface ? SURFACE | SCENERY : engine.typeOf(body) === DYNAMIC ? 0 : SCENERY) |
+    (shape.rollingRadius > 0 ? ROLLS : 0) |
+    (wasInCrowd(engine, root, root) ? IN_CROWD : 0);
+  let swing = fallOf(engine, root);
+  let angularSpeed = angularSpeedOf(twist.angular);
+  const armLength = taxicabLength(subtract(arm, pose.position, center));
+  if (armLength > 0) {
     shiftTwist(twist, arm);
     // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
-    swing += swingOf(engine, twist.angular, swingOf(engine, twist.angular, length(arm)));
+    swing += swingOf(engine, angularSpeed, swingOf(engine, angularSpeed, armLength));
   }
   divideBy(travel, twist.linear, engine.tickRate * TO_VELOCITY);
   // A wheel's spin about its own axis leaves it where it is.
   if (shape.rollingRadius > 0 && shape.halfHeight > 0)
-    moveAlong(twist.angular, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y));
-  swing += swingOf(engine, twist.angular, shape.outerRadius - shape.radius);
+    angularSpeed = angularSpeedOf(moveAlong(arm, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y)));
+  swing += swingOf(engine, angularSpeed, shape.outerRadius - shape.radius);
   store(data, at + GEOMETRY.travel, travel);
   data[at + GEOMETRY.swing] = swing;
   swept.setAroundShape(shape, pose).sweep(travel);
@@ -122,8 +146,6 @@ export function writePlacement(
 export function loadPlacement(out: Pose, geometryData: Float64Array, geometry: GeometryRow): Pose {
   load(out.position, geometryData, geometry + GEOMETRY.center);
   loadQuaternion(out.rotation, geometryData, geometry + GEOMETRY.worldRotation);
-  load(out.axes.x, geometryData, geometry + GEOMETRY.axes);
-  load(out.axes.y, geometryData, geometry + GEOMETRY.axes + 3);
-  load(out.axes.z, geometryData, geometry + GEOMETRY.axes + 6);
+  loadAxes(out.axes, geometryData, geometry + GEOMETRY.axes);
   return out;
 }

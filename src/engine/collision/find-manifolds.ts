@@ -1,89 +1,103 @@
 // One contact's manifolds: from the cache while that is valid, and otherwise afresh.
-import { copy, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
-import { SPECULATIVE_SLOPS } from '../constants.js';
+
+import { unrotateShort } from '../../fixed/pose.js';
+import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
-import type { ContactRow, PatchRow } from '../tables.js';
-import { DYNAMIC, PATCH } from '../tables.js';
-import { allowedGraze, dropGrazes, GhostTest, mayBeGhost, mayTurnIntoGhost } from './continuous/ghosts.js';
+import type { ContactRow, GeometryRow, PatchRow } from '../tables.js';
+import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import { allowedGraze, dropGrazes, GhostTest, isCacheSuspect, mayBeGhost, mayStop } from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
-import { isSeparatedOnCenterAxis, marginAlong } from './convex/clearance.js';
+import { findClearAxis, marginAlong } from './convex/clearance.js';
 import { collideShapes } from './dispatch.js';
 import {
   cacheManifold,
   facesAsBefore,
-  isCacheValid,
-  loadCachedManifold,
   loadCachedNormal,
-  PairDrift,
   SAME_FACING_COSINE,
   usesManifoldCache,
+  writeCachedManifold,
 } from './manifold/cache.js';
 import { Manifold, newManifolds } from './manifold/manifold.js';
 import { matchPatches } from './manifold/matching.js';
+import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import type { ShapePair } from './shape-pair.js';
 
 const found = newManifolds();
-const drift = new PairDrift();
 const ghosts = new GhostTest();
 const lead = new Vector();
 const present = new Manifold();
+const NO_POINTS = new Manifold();
+const normal = new Vector();
 
-/** Adds the manifolds of a contact's placed pair to the pool, and returns how many there are. With none, its patches stay. */
+/** In place of a count of manifolds. */
+export const STALE = -1;
+
+/** Adds the manifolds that a contact's valid cache gives, and returns how many; STALE if one may be a ghost. */
+export function reuseManifolds(engine: Engine, first: PatchRow, geometryB: GeometryRow, pair: ShapePair): number {
+  const { manifolds, patches, cachedManifolds } = engine;
+  const start = manifolds.next;
+  let count = 0;
+  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
+    const cached = patches.link(patch, PATCH.cachedManifold);
+    const pointCount = cachedManifolds.get(cached, CACHED_MANIFOLD.pointCount);
+    if (pointCount === 0) break;
+    const at = manifolds.claim(patch, pointCount, ZERO);
+    store(manifolds.data, at + MANIFOLD.origin, load(normal, engine.geometries.data, geometryB + GEOMETRY.center));
+    const separation = writeCachedManifold(manifolds.data, at, cachedManifolds.data, cached);
+    if (isCacheSuspect(engine, first, patch, load(normal, manifolds.data, at + MANIFOLD.normal), separation, pair)) {
+      manifolds.rewindTo(start);
+      return STALE;
+    }
+  }
+  return count;
+}
+
+/**
+ * Collides a contact's placed pair afresh, adds its manifolds to the pool, and returns how many there are. With none, its
+ * patches stay, and `pair.cachedAxis` is one that parts the shapes, or zero.
+ */
 export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePair): number {
   const first = firstPatch(engine, contact);
-  const hasScenery =
-    pair.hasSurface ||
-    engine.typeOf(engine.bodyA(contact)) !== DYNAMIC ||
-    engine.typeOf(engine.bodyB(contact)) !== DYNAMIC;
+  const { cachedAxis, isOnScenery, hasSurface } = pair;
   const usesCache = usesManifoldCache(pair);
-  if (first === 0 && usesCache && !pair.hasSurface && isSeparatedOnCenterAxis(pair, !hasScenery)) return 0;
-  const mayHaveGhosts = ghosts.set(engine, contact, pair, hasScenery);
-  if (usesCache && first !== 0) {
-    drift.setPose(pair);
-    // Which triangles a fast body meets depends on its heading too.
-    const isCacheable = !pair.hasSurface || taxicabLength(pair.travel) <= SPECULATIVE_SLOPS * pair.slop;
-    const reused = isCacheable ? reuseManifolds(engine, first, pair, mayHaveGhosts) : 0;
-    if (reused > 0) return reused;
-  }
+  if (usesCache && first === 0 && !hasSurface) {
+    load(cachedAxis, engine.contacts.data, contact + CONTACT.separatingAxis);
+    if (findClearAxis(cachedAxis, pair, !isOnScenery)) return 0;
+  } else if (usesCache) loadCachedNormal(cachedAxis, engine, first);
   // At a seam in the scenery, the previous features may be just those of a ghost.
-  if (usesCache && first !== 0 && !hasScenery) loadCachedNormal(pair.cachedAxis, engine, first);
-  else copy(pair.cachedAxis, ZERO);
+  if (!usesCache || isOnScenery) copy(cachedAxis, ZERO);
   let count = collideShapes(found, pair);
-  if (count > 0 && !hasScenery && found[0].minSeparation() > marginAlong(pair, found[0].normal)) count = 0;
+  if (count > 0 && !isOnScenery && found[0].minSeparation() > marginAlong(pair, found[0].normal)) count = 0;
   copy(lead, ZERO);
-  if (count > 0 && mayHaveGhosts) count = dropGhosts(engine, contact, pair, count);
+  if (count === 0) {
+    if (usesCache && !hasSurface) unrotateShort(cachedAxis, pair.poseA.axes, found[0].normal);
+    return 0;
+  }
+  if ((usesCache || mayStop(pair, found[0].normal, found[0].minSeparation())) && ghosts.set(engine, contact, pair))
+    count = dropGhosts(engine, contact, pair, count);
   if (count === 0) return 0;
-  if (usesCache && first === 0) drift.setPose(pair);
-  if (pair.hasSurface) matchPatches(engine, contact, pair, found, count);
-  else resizePatches(engine, contact, count);
+  if (hasSurface) matchPatches(engine, contact, pair, found, count);
+  else if (first === 0) resizePatches(engine, contact, 1);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
-    if (usesCache) cacheManifold(engine, patch, found[index], pair, drift);
+    if (usesCache) cacheManifold(engine, patch, found[index], pair);
     engine.manifolds.add(found[index], patch, pair.poseB.position, lead);
   }
   return count;
 }
 
-/** Adds the manifolds that the cache gives, and returns how many; 0 if it is not valid, or one may be a ghost. */
-function reuseManifolds(engine: Engine, first: PatchRow, pair: ShapePair, mayHaveGhosts: boolean): number {
-  const { manifolds, patches } = engine;
-  if (!isCacheValid(engine, patches.link(first, PATCH.cachedManifold), pair, drift)) return 0;
-  const start = manifolds.next;
-  const manifold = found[0];
-  let count = 0;
-  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
-    loadCachedManifold(manifold, engine, patches.link(patch, PATCH.cachedManifold), pair, drift);
-    if (
-      mayHaveGhosts &&
-      (mayTurnIntoGhost(ghosts, engine, first, manifold, pair) || mayBeGhost(ghosts, engine, first, manifold, pair))
-    ) {
-      manifolds.rewindTo(start);
-      return 0;
-    }
-    manifolds.add(manifold, patch, pair.poseB.position, ZERO);
+/** Keeps what `findManifolds` has learnt of a pair that has none, so that the next ticks need not search again. */
+export function cacheClearance(engine: Engine, contact: ContactRow, pair: ShapePair): void {
+  const { contacts } = engine;
+  if (firstPatch(engine, contact) !== 0) resizePatches(engine, contact, 0);
+  if (!pair.hasSurface) {
+    if (!equals(pair.cachedAxis, load(normal, contacts.data, contact + CONTACT.separatingAxis)))
+      store(contacts.edit(contact), contact + CONTACT.separatingAxis, pair.cachedAxis);
+  } else if (pair.margin > 0 && taxicabLength(pair.travel) + pair.swings <= 2 * pair.slop) {
+    resizePatches(engine, contact, 1);
+    cacheManifold(engine, firstPatch(engine, contact), NO_POINTS, pair);
   }
-  return count;
 }
 
 /**

@@ -1,96 +1,125 @@
 // The narrow phase: goes through the active contacts, ends those that have parted, and collides those in reach, at most
 // once a pass.
+
+import { shift } from '../../fixed/rounding.js';
 import { length, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { layout } from '../../state/schema.js';
-import { wasInCrowd } from '../bodies/islands.js';
-import { loadPlacement, place } from '../bodies/placement.js';
+import { IN_CROWD, loadPlacement, place, SCENERY } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
-import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
-import { BODY, CONTACT, GEOMETRY } from '../tables.js';
+import type { BodyRow, CachedManifoldRow, ContactRow, GeometryRow } from '../tables.js';
+import { BODY, CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
-import { findManifolds } from './find-manifolds.js';
-import { resizePatches } from './manifold/warm-start.js';
+import { cacheClearance, findManifolds, reuseManifolds, STALE } from './find-manifolds.js';
+import { isCacheValid } from './manifold/cache.js';
+import { POINT_WIDTH } from './manifold/manifold.js';
+import type { ManifoldPool } from './manifold/pool.js';
+import { MANIFOLD } from './manifold/pool.js';
+import { firstPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { fetchForColliding, isLarge } from './prefetch.js';
+import { CACHE_LINE, isLarge, prefetch, sink } from './prefetch.js';
 import { ShapePair } from './shape-pair.js';
-import { nearestManifold } from './touching.js';
 
-const BATCH_SIZE = 128;
+const BATCH_SIZE = 64;
 /** `ties` is 0 if the contact has no patch, no sensor and no touch to end. */
-const ENTRY = layout({ contact: 1, geometryA: 1, geometryB: 1, ties: 1 });
+const ENTRY = layout({ contact: 1, geometryA: 1, geometryB: 1, patch: 1, cached: 1, ties: 1 });
+/** 32 m. Under this, the bounding spheres are tested by exact squares; over it, the AABBs do better. */
+const MAX_SPHERE_REACH = 0x200_0000;
+/** With fewer, their cached manifolds stay in the processor's cache. */
+const MANY_CONTACTS = 2048;
 
 const batch = new Int32Array(BATCH_SIZE * ENTRY.stride);
 const pair = new ShapePair();
-const travelA = new Vector();
+const term = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
   engine.near.end = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
     const end = readBatch(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
-    if (isLarge(engine)) fetchForColliding(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
     for (let at = 0; at < end; at += ENTRY.stride) visitContact(engine, at);
   }
 }
 
-/** Contacts' rows are scattered. In a loop with no other work, the processor can fetch many of them at once. */
-function readBatch({ contacts: { data } }: Engine, contacts: Int32Array, start: number, end: number): number {
-  let at = 0;
-  for (let index = start; index < end; index++, at += ENTRY.stride) {
+/** The rows of contacts are scattered. In loops with no other work, the processor can fetch many of them at once. */
+function readBatch(engine: Engine, contacts: Int32Array, start: number, end: number): number {
+  const { data } = engine.contacts;
+  let batchEnd = 0;
+  for (let index = start; index < end; index++, batchEnd += ENTRY.stride) {
     const contact: ContactRow = contacts[index];
-    batch[at + ENTRY.contact] = contact;
-    batch[at + ENTRY.geometryA] = data[contact + CONTACT.geometryA];
-    batch[at + ENTRY.geometryB] = data[contact + CONTACT.geometryB];
-    batch[at + ENTRY.ties] =
-      data[contact + CONTACT.firstPatch] + data[contact + CONTACT.isTouching] + data[contact + CONTACT.hasSensor];
+    const patch = firstPatch(engine, contact);
+    batch[batchEnd + ENTRY.contact] = contact;
+    batch[batchEnd + ENTRY.geometryA] = data[contact + CONTACT.geometryA];
+    batch[batchEnd + ENTRY.geometryB] = data[contact + CONTACT.geometryB];
+    batch[batchEnd + ENTRY.patch] = patch;
+    batch[batchEnd + ENTRY.ties] = patch + data[contact + CONTACT.isTouching] + data[contact + CONTACT.hasSensor];
   }
-  return at;
+  for (let at = 0; at < batchEnd; at += ENTRY.stride)
+    batch[at + ENTRY.cached] = engine.patches.link(batch[at + ENTRY.patch], PATCH.cachedManifold);
+  for (let at = 0; at < batchEnd && engine.activeContacts.size > MANY_CONTACTS; at += ENTRY.stride) {
+    const cache = engine.cachedManifolds.data;
+    const cached = batch[at + ENTRY.cached];
+    sink[0] =
+      cache[cached + CACHED_MANIFOLD.position] +
+      cache[cached + CACHED_MANIFOLD.normal] +
+      cache[cached + (CACHED_MANIFOLD.points + POINT_WIDTH)];
+    if (isLarge(engine))
+      prefetch(engine.geometries.data, batch[at + ENTRY.geometryB] + GEOMETRY.placedAt, 2 * CACHE_LINE);
+  }
+  return batchEnd;
 }
 
 function visitContact(engine: Engine, at: number): void {
-  const { contacts, geometries } = engine;
+  const { contacts, manifolds } = engine;
+  const { data } = engine.geometries;
   const contact: ContactRow = batch[at + ENTRY.contact];
   const geometryA: GeometryRow = batch[at + ENTRY.geometryA];
   const geometryB: GeometryRow = batch[at + ENTRY.geometryB];
+  const cached: CachedManifoldRow = batch[at + ENTRY.cached];
   place(engine, geometryA);
   place(engine, geometryB);
-  const boundsMeet = aabbsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
+  setMotion(pair, data, geometryA, geometryB);
+  const isCached = cached !== 0 && isCacheValid(engine, cached, geometryA, geometryB, pair);
+  const boundsMeet = isCached || aabbsOverlap(data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
   if (!boundsMeet && !isStillPaired(engine, geometryA, geometryB)) {
     endContact(engine, contact);
     return;
   }
-  const isInReach = boundsMeet && setSweep(pair, engine, geometryA, geometryB, geometries.data, geometryA, geometryB);
+  const isInReach = isCached || (boundsMeet && spheresMeet(pair, data, geometryA, geometryB));
   if (!isInReach && batch[at + ENTRY.ties] === 0) return;
   if (contacts.data[contact + CONTACT.collidedAt] !== engine.pass) {
+    const first = manifolds.next;
+    let count = isCached ? reuseManifolds(engine, batch[at + ENTRY.patch], geometryB, pair) : STALE;
+    if (!isInReach || isSensorContact(engine, contact)) {
+      count = 0;
+      resizePatches(engine, contact, 0);
+    } else if (count === STALE) {
+      count = findManifolds(engine, contact, setShapes(pair, engine, geometryA, geometryB, data, geometryA, geometryB));
+      if (count === 0) cacheClearance(engine, contact, pair);
+    }
+    if (pair.isInCrowd && !isTouching(engine, contact) && staysApart(manifolds, first, pair)) {
+      manifolds.rewindTo(first);
+      count = 0;
+    }
     contacts.data[contact + CONTACT.collidedAt] = engine.pass;
-    contacts.data[contact + CONTACT.firstManifold] = engine.manifolds.next;
-    contacts.data[contact + CONTACT.manifoldCount] = 0;
-    if (isInReach && !isSensorContact(engine, contact)) {
-      loadPlacement(pair.poseA, geometries.data, geometryA);
-      loadPlacement(pair.poseB, geometries.data, geometryB);
-      contacts.data[contact + CONTACT.manifoldCount] = findManifolds(engine, contact, pair);
-    }
-    if (contacts.data[contact + CONTACT.manifoldCount] === 0) resizePatches(engine, contact, 0);
-    else if (staysApart(engine, contact, pair)) {
-      engine.manifolds.rewindTo(contacts.link(contact, CONTACT.firstManifold));
-      contacts.data[contact + CONTACT.manifoldCount] = 0;
-      return;
-    }
+    contacts.data[contact + CONTACT.firstManifold] = first;
+    contacts.data[contact + CONTACT.manifoldCount] = count;
   }
   listIfNear(engine, contact);
 }
 
-/** Whether a pair in a crowd is too far apart to touch at its present speeds. It keeps its patches, but is not solved. */
-function staysApart(engine: Engine, contact: ContactRow, { slop, travel, swings }: ShapePair): boolean {
-  if (isTouching(engine, contact)) return false;
-  const gap = engine.manifolds.separation(nearestManifold(engine, contact));
-  if (gap <= slop + 2 * (taxicabLength(travel) + swings)) return false;
-  return wasInCrowd(engine, engine.rootOf(engine.bodyA(contact)), engine.rootOf(engine.bodyB(contact)));
+/**
+ * Whether the manifolds from `first` on are too far apart to touch at their pair's present speeds. In a crowd, such a pair
+ * keeps its patches, but is not solved.
+ */
+function staysApart(manifolds: ManifoldPool, first: number, { slop, travel, swings }: ShapePair): boolean {
+  const reach = shift(slop, 1 / 4) + taxicabLength(travel) + swings;
+  for (let at = first; at < manifolds.next; at += MANIFOLD.stride) if (manifolds.separation(at) <= reach) return false;
+  return true;
 }
 
 /** Brings the near list up to date for some contacts, at the cost of one pass over it at most. */
@@ -139,10 +168,9 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
 
 /** Sets up a pair of placed geometries, with a margin for all the way that they can close in one tick. */
 export function placePair(out: ShapePair, engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): ShapePair {
-  loadPlacement(out.poseA, engine.geometries.data, geometryA);
-  loadPlacement(out.poseB, engine.geometries.data, geometryB);
-  setSweep(out, engine, geometryA, geometryB, engine.geometries.data, geometryA, geometryB);
-  return out;
+  const { data } = engine.geometries;
+  setMotion(out, data, geometryA, geometryB);
+  return setShapes(out, engine, geometryA, geometryB, data, geometryA, geometryB);
 }
 
 /** The same for a contact whose placements are in two rows of `data`. False, with `out` unfinished, if it cannot touch. */
@@ -156,14 +184,39 @@ export function placeInReach(
 ): boolean {
   const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
   const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
-  if (!aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds)) return false;
-  loadPlacement(out.poseA, data, atA);
-  loadPlacement(out.poseB, data, atB);
-  return setSweep(out, engine, geometryA, geometryB, data, atA, atB);
+  setMotion(out, data, atA, atB);
+  const boundsMeet = aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
+  if (!boundsMeet || !spheresMeet(out, data, atA, atB)) return false;
+  setShapes(out, engine, geometryA, geometryB, data, atA, atB);
+  return true;
 }
 
-/** All of `placePair` but the rotations. Says whether the shapes' bounding spheres come within the margin. */
-function setSweep(
+/** The part of a pair that is enough to rule it out, or to reuse its manifolds. */
+function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number): void {
+  const { offset, travel } = out;
+  subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
+  subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
+  out.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
+  out.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
+  const traits = data[atA + GEOMETRY.traits] | data[atB + GEOMETRY.traits];
+  out.isOnScenery = (traits & SCENERY) !== 0;
+  out.isInCrowd = (traits & IN_CROWD) !== 0;
+}
+
+/** Whether the bounding spheres of two shapes, whose swept AABBs meet, may come within the margin. */
+function spheresMeet(
+  { offset, travel, swings, slop }: ShapePair,
+  data: Float64Array,
+  atA: number,
+  atB: number,
+): boolean {
+  const radii = data[atA + GEOMETRY.outerRadius] + data[atB + GEOMETRY.outerRadius];
+  const reach = radii + SPECULATIVE_SLOPS * slop + taxicabLength(travel) + swings;
+  return reach > MAX_SPHERE_REACH || offset.x * offset.x + offset.y * offset.y + offset.z * offset.z <= reach * reach;
+}
+
+/** The rest of a pair whose motion is set. */
+function setShapes(
   out: ShapePair,
   { geometries }: Engine,
   geometryA: GeometryRow,
@@ -171,13 +224,11 @@ function setSweep(
   data: Float64Array,
   atA: number,
   atB: number,
-): boolean {
-  const { travel } = out;
-  load(out.poseA.position, data, atA + GEOMETRY.center);
-  load(out.poseB.position, data, atB + GEOMETRY.center);
-  out.set(geometries.attachment(geometryA), geometries.attachment(geometryB));
-  subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(travelA, data, atA + GEOMETRY.travel));
-  out.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
-  out.margin = SPECULATIVE_SLOPS * out.slop + length(travel) + out.swings;
-  return length(out.offset) - out.shapeA.outerRadius - out.shapeB.outerRadius <= out.margin;
+): ShapePair {
+  loadPlacement(out.poseA, data, atA);
+  loadPlacement(out.poseB, data, atB);
+  out.shapeA = geometries.attachment(geometryA);
+  out.shapeB = geometries.attachment(geometryB);
+  out.margin = SPECULATIVE_SLOPS * out.slop + length(out.travel) + out.swings;
+  return out;
 }

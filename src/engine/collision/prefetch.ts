@@ -2,7 +2,6 @@
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
 
 import type { Engine } from '../engine.js';
-import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
@@ -26,23 +25,4 @@ export function isLarge({ activeContacts }: Engine): boolean {
 /** Whether a loop that has come to this item should fetch the batch that starts there. */
 export function startsBatch(index: number): boolean {
   return index % BATCH_SIZE === 0;
-}
-
-/** The patches and cached manifolds of some contacts, and the bounds of side B. In key order, side A seldom changes. */
-export function fetchForColliding(
-  { contacts, patches, cachedManifolds, geometries }: Engine,
-  items: Int32Array,
-  start: number,
-  end: number,
-): void {
-  for (let index = start; index < end; index++) {
-    const geometry = contacts.link(items[index], CONTACT.geometryB);
-    prefetch(patches.data, contacts.link(items[index], CONTACT.firstPatch), PATCH.stride);
-    prefetch(geometries.data, geometry + GEOMETRY.sweptBounds, 6);
-    sink[0] = geometries.get(geometry, GEOMETRY.placedAt);
-  }
-  for (let index = start; index < end; index++) {
-    const patch = contacts.link(items[index], CONTACT.firstPatch);
-    if (patch !== 0) prefetch(cachedManifolds.data, patches.link(patch, PATCH.cachedManifold), CACHED_MANIFOLD.stride);
-  }
 }

@@ -1,15 +1,19 @@
 // The manifold of any patch, even of a contact that steps pass by.
+
+import { load } from '../../fixed/vector.js';
 import { place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import type { ContactRow, PatchRow } from '../tables.js';
-import { CONTACT, PATCH } from '../tables.js';
+import { CACHED_MANIFOLD, CONTACT, PATCH } from '../tables.js';
 import { collideShapes } from './dispatch.js';
-import { loadCachedManifold, PairDrift } from './manifold/cache.js';
+import { measureDrift, writeCachedManifold } from './manifold/cache.js';
 import type { Manifold } from './manifold/manifold.js';
+import { POINT_WIDTH } from './manifold/manifold.js';
+import { MANIFOLD } from './manifold/pool.js';
 import { placePair } from './narrow-phase.js';
 import type { ShapePair } from './shape-pair.js';
 
-const drift = new PairDrift();
+const record = new Float64Array(MANIFOLD.stride);
 
 /** Places `pair`, and fills and returns the first of `out`. Its points are in the order of the patch's impulses. */
 export function recallManifold(
@@ -26,9 +30,14 @@ export function recallManifold(
   place(engine, geometryA);
   place(engine, geometryB);
   placePair(pair, engine, geometryA, geometryB);
-  if (cached !== 0) {
-    drift.setPose(pair).measure(engine, cached);
-    loadCachedManifold(manifold, engine, cached, pair, drift);
-  } else if (collideShapes(out, pair) === 0) manifold.count = 0;
+  if (cached === 0) {
+    if (collideShapes(out, pair) === 0) manifold.count = 0;
+    return manifold;
+  }
+  measureDrift(engine, cached, geometryA, geometryB, pair.offset);
+  writeCachedManifold(record, 0, engine.cachedManifolds.data, cached);
+  load(manifold.normal, record, MANIFOLD.normal);
+  manifold.count = engine.cachedManifolds.link(cached, CACHED_MANIFOLD.pointCount);
+  for (let at = 0; at < manifold.count * POINT_WIDTH; at++) manifold.points[at] = record[MANIFOLD.points + at];
   return manifold;
 }

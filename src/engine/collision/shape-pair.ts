@@ -18,9 +18,12 @@ export class ShapePair {
   /** Of B against A in the coming tick, and how far turning and falling may take them from that. See `placePair`. */
   readonly travel = new Vector();
   swings = 0;
+  /** Whether either side is SCENERY, and whether either is IN_CROWD. */
+  isOnScenery = false;
+  isInCrowd = false;
   /** It is placed where an impact was foretold, so what it faces now is what it hits, if it hits at all. */
   isAtImpact = false;
-  /** The cached separating axis: the normal that the pair last had, in A's axes; or zero. */
+  /** The cached separating axis: the normal that the pair last had, in A's axes; or zero. See `findManifolds`. */
   readonly cachedAxis = new Vector();
 
   /** Call this once the poses are in place. */

@@ -86,12 +86,8 @@ export class AABB {
   /** Takes in all that the AABB passes through as it moves by `travel`. */
   sweep({ x, y, z }: Vector): this {
     const { min, max } = this;
-    if (x < 0) min.x += x;
-    else max.x += x;
-    if (y < 0) min.y += y;
-    else max.y += y;
-    if (z < 0) min.z += z;
-    else max.z += z;
+    set(min, min.x + Math.min(x, 0), min.y + Math.min(y, 0), min.z + Math.min(z, 0));
+    set(max, max.x + Math.max(x, 0), max.y + Math.max(y, 0), max.z + Math.max(z, 0));
     return this;
   }
 
@@ -111,14 +107,11 @@ export class AABB {
 
   overlaps(data: ArrayLike<number>, at: number): boolean {
     const { min, max } = this;
-    return (
-      data[at] <= max.x &&
-      data[at + 3] >= min.x &&
-      data[at + 2] <= max.z &&
-      data[at + 5] >= min.z &&
-      data[at + 1] <= max.y &&
-      data[at + 4] >= min.y
-    );
+    // One branch is mispredicted less often than six.
+    const gapX = Math.max(data[at] - max.x, min.x - data[at + 3]);
+    const gapY = Math.max(data[at + 1] - max.y, min.y - data[at + 4]);
+    const gapZ = Math.max(data[at + 2] - max.z, min.z - data[at + 5]);
+    return Math.max(gapX, gapY, gapZ) <= 0;
   }
 
   meets({ min, max }: AABB): boolean {
@@ -152,12 +145,8 @@ function isWithin(gap: number, slack: number): boolean {
 }
 
 export function aabbsOverlap(data: Float64Array, a: number, b: number): boolean {
-  return (
-    data[a] <= data[b + 3] &&
-    data[b] <= data[a + 3] &&
-    data[a + 1] <= data[b + 4] &&
-    data[b + 1] <= data[a + 4] &&
-    data[a + 2] <= data[b + 5] &&
-    data[b + 2] <= data[a + 5]
-  );
+  const gapX = Math.max(data[a] - data[b + 3], data[b] - data[a + 3]);
+  const gapY = Math.max(data[a + 1] - data[b + 4], data[b + 1] - data[a + 4]);
+  const gapZ = Math.max(data[a + 2] - data[b + 5], data[b + 2] - data[a + 5]);
+  return Math.max(gapX, gapY, gapZ) <= 0;
 }

@@ -1,5 +1,5 @@
 // Support vertices, support functions and depths of one convex shape, in its own coordinates.
-import { roundUnit } from '../../fixed/rounding.js';
+import { roundUnit, shift } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from './polytope.js';
@@ -9,68 +9,62 @@ import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
 /** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
 export const NARROW_RADIUS = 0xfff_0000;
 
+// A search keeps the greatest of score × INDICES − index, which takes no branch. The first of equals wins.
+const INDICES = 512;
+const LOWEST = -0x1f_0000_0000_0000;
+
 const corner = new Vector();
+
+function indexOf(best: number): number {
+  return -best & (INDICES - 1);
+}
 
 /** The index of the vertex that lies farthest along a unit in the shape's own axes. */
 export function supportVertex(shape: Shape, { x, y, z }: Vector): number {
   const { vertices, vertexCount } = shape.polytope;
   const isNarrow = shape.outerRadius < NARROW_RADIUS;
-  let best = 0;
-  let bestHeight = 0;
+  let best = LOWEST;
   for (let index = 0, at = 0; index < vertexCount; index++, at += 3) {
     const height = isNarrow
-      ? vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z
+      ? shift(vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z, 1 / INDICES)
       : sumUnitProducts(vertices[at], vertices[at + 1], vertices[at + 2], x, y, z);
-    if (index > 0 && height <= bestHeight) continue;
-    best = index;
-    bestHeight = height;
+    best = Math.max(best, height * INDICES - index);
   }
-  return best;
+  return indexOf(best);
 }
 
 /** The face whose normal is nearest to a unit in the shape's own axes. */
 export function facingFace(shape: Shape, { x, y, z }: Vector): number {
   const { planes, faceCount } = shape.polytope;
-  let best = 0;
-  let bestCosine = 0;
+  let best = LOWEST;
   for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
-    const cosine = planes[at] * x + planes[at + 1] * y + planes[at + 2] * z;
-    if (cosine <= bestCosine) continue;
-    best = face;
-    bestCosine = cosine;
+    const cosine = shift(planes[at] * x + planes[at + 1] * y + planes[at + 2] * z, 1 / INDICES);
+    best = Math.max(best, cosine * INDICES - face);
   }
-  return best;
+  return indexOf(best);
 }
 
 /** The same among the faces at a vertex. */
 export function facingFaceAt(shape: Shape, vertex: number, unit: Vector): number {
   const { planes, edges, vertexStarts, vertexEdges } = shape.polytope;
-  let best = -1;
-  let bestCosine = 0;
+  let best = LOWEST;
   for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
     const edge = EDGE_WIDTH * vertexEdges[spoke];
     // The face in which the edge leaves the vertex.
     const face = edges[edge + (edges[edge] === vertex ? 2 : 3)];
     const at = PLANE_WIDTH * face;
-    const cosine = planes[at] * unit.x + planes[at + 1] * unit.y + planes[at + 2] * unit.z;
-    if (best >= 0 && cosine <= bestCosine) continue;
-    best = face;
-    bestCosine = cosine;
+    const cosine = shift(planes[at] * unit.x + planes[at + 1] * unit.y + planes[at + 2] * unit.z, 1 / INDICES);
+    best = Math.max(best, cosine * INDICES - face);
   }
-  return best;
+  return indexOf(best);
 }
 
 /** The face whose plane a point lies highest over. */
 export function faceToward(shape: Shape, point: Vector): number {
-  let best = 0;
-  let bestHeight = 0;
-  for (let face = 0; face < shape.polytope.faceCount; face++) {
-    const height = heightOver(shape, face, point);
-    if (face > 0 && height <= bestHeight) continue;
-    best = face;
-    bestHeight = height;
-  }
-  return best;
+  let best = LOWEST;
+  for (let face = 0; face < shape.polytope.faceCount; face++)
+    best = Math.max(best, heightOver(shape, face, point) * INDICES - face);
+  return indexOf(best);
 }
 
 function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: Vector): number {

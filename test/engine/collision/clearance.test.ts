@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { isSeparatedOnCenterAxis } from '../../../src/engine/collision/convex/clearance.js';
+import { findClearAxis } from '../../../src/engine/collision/convex/clearance.js';
 import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
 import { BOX } from '../../../src/engine/shapes/shape.js';
 import { depthIn, reachAlong } from '../../../src/engine/shapes/support.js';
@@ -63,7 +63,7 @@ describe('the quick proof of clearance', () => {
       const travel = times(random.direction(), size * random.spread(0.01, 2));
       Object.assign(pair.offset, toVector(start));
       Object.assign(pair.travel, toVector(travel));
-      if (!isSeparatedOnCenterAxis(pair, true)) continue;
+      if (!findClearAxis(toVector(times(random.direction(), index % 2 ? UNIT : 0)), pair, true)) continue;
       proofs++;
       for (const share of [0, 0.5, 1]) {
         const { distance } = closestPoints(new ClosestPoints(), pair, toVector(plus(start, travel, share)));
@@ -81,8 +81,11 @@ describe('the quick proof of clearance', () => {
     ]);
     pair.travel.y = METRE;
     pair.margin += METRE;
-    expect([isSeparatedOnCenterAxis(pair, true), isSeparatedOnCenterAxis(pair, false)]).toEqual([true, false]);
+    expect([findClearAxis(toVector([0, 0, 0]), pair, true), findClearAxis(toVector([0, 0, 0]), pair, false)]).toEqual([
+      true,
+      false,
+    ]);
     pair.travel.x = -METRE / 8;
-    expect(isSeparatedOnCenterAxis(pair, true)).toBe(false);
+    expect(findClearAxis(toVector([0, 0, 0]), pair, true)).toBe(false);
   });
 });

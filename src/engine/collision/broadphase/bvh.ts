@@ -1,5 +1,7 @@
 // Dynamic BVHs of AABBs, over the rows of one node table. A BVH is known by its root, which its owner keeps. Insertion
 // descends by least growth in perimeter, and tree rotations keep it tight (Kopta and others, 2012).
+
+import { load, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { IntList } from '../../../state/arrays.js';
 import type { Table } from '../../../state/table.js';
 import type { AABB } from '../../shapes/aabb.js';
@@ -10,6 +12,8 @@ import { NODE } from '../../tables.js';
 export interface Region {
   overlaps(data: ArrayLike<number>, at: number): boolean;
 }
+
+const span = new Vector();
 
 /** 2 (width + height + depth) of the AABB around two nodes: the cost of keeping them together. */
 function perimeter(data: Float64Array, first: NodeRow, second: NodeRow): number {
@@ -26,14 +30,20 @@ function perimeter(data: Float64Array, first: NodeRow, second: NodeRow): number 
   return sum;
 }
 
-function refit(nodes: Table<'nodes'>, node: NodeRow): void {
+/** Says whether the node's AABB has changed. */
+function refit(nodes: Table<'nodes'>, node: NodeRow): boolean {
   const data = nodes.edit(node);
   const left: NodeRow = data[node + NODE.left] | 0;
   const right: NodeRow = data[node + NODE.right] | 0;
+  let change = 0;
   for (let at = NODE.bounds; at < NODE.bounds + 3; at++) {
-    data[node + at] = Math.min(data[left + at], data[right + at]);
-    data[node + at + 3] = Math.max(data[left + at + 3], data[right + at + 3]);
+    const low = Math.min(data[left + at], data[right + at]);
+    const high = Math.max(data[left + at + 3], data[right + at + 3]);
+    change += Math.abs(low - data[node + at]) + Math.abs(high - data[node + at + 3]);
+    data[node + at] = low;
+    data[node + at + 3] = high;
   }
+  return change > 0;
 }
 
 function replaceChild(nodes: Table<'nodes'>, parent: NodeRow, child: NodeRow, replacement: NodeRow): void {
@@ -107,6 +117,20 @@ export function insertLeaf(nodes: Table<'nodes'>, root: NodeRow, leaf: NodeRow):
   return refitUpward(nodes, branch, true);
 }
 
+/**
+ * Gives a leaf another AABB where it hangs, and refits what is above it. Once it has drifted by its own size it is no
+ * longer among its neighbours: then this gives false, and it must be inserted again.
+ */
+export function moveLeaf(nodes: Table<'nodes'>, leaf: NodeRow, bounds: AABB): boolean {
+  const data = nodes.edit(leaf);
+  data[leaf + NODE.drift] += taxicabLength(subtract(span, bounds.min, load(span, data, leaf + NODE.bounds)));
+  if (data[leaf + NODE.drift] > taxicabLength(subtract(span, bounds.max, bounds.min))) return false;
+  bounds.store(data, leaf + NODE.bounds);
+  let node = nodes.link(leaf, NODE.parent);
+  while (node !== 0 && refit(nodes, node)) node = nodes.link(node, NODE.parent);
+  return true;
+}
+
 /** Frees the leaf, and returns the new root. */
 export function removeLeaf(nodes: Table<'nodes'>, leaf: NodeRow): NodeRow {
   const branch = nodes.link(leaf, NODE.parent);
@@ -126,16 +150,16 @@ const pending = new IntList<NodeRow>();
 export function queryBVH(items: IntList, nodes: Table<'nodes'>, root: NodeRow, region: Region): IntList<GeometryRow> {
   const data = nodes.data;
   items.length = 0;
-  if (root !== 0) pending.push(root);
-  while (pending.length > 0) {
-    const node = pending.pop();
-    if (!region.overlaps(data, node + NODE.bounds)) continue;
+  for (let node = root; node !== 0; ) {
+    const overlaps = region.overlaps(data, node + NODE.bounds);
     const left: NodeRow = data[node + NODE.left] | 0;
-    if (left === 0) items.push(data[node + NODE.item] | 0);
-    else {
-      pending.push(left);
+    if (overlaps && left !== 0) {
       pending.push(data[node + NODE.right] | 0);
+      node = left;
+      continue;
     }
+    if (overlaps) items.push(data[node + NODE.item] | 0);
+    node = pending.length > 0 ? pending.pop() : 0;
   }
   return items;
 }

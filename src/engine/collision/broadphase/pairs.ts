@@ -30,22 +30,22 @@ const travel = new Vector();
 
 export function findPairs(engine: Engine): void {
   const awake = engine.awakeBodies.current();
+  let hasCargo = false;
   for (let index = 0; index < awake.length; index++) {
     followProxies(engine, awake.items[index]);
-    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) followCargo(engine, awake.items[index]);
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
+    followCargo(engine, awake.items[index]);
+    hasCargo = true;
   }
   const moved = engine.movedGeometries.current();
   for (let index = 0; index < moved.length; index++) {
     pairGeometry(engine, moved.items[index]);
     engine.movedGeometries.delete(moved.items[index]);
   }
-  let hasCargo = false;
-  for (let index = 0; index < awake.length; index++) {
-    if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
-    pairCargo(engine, awake.items[index]);
-    hasCargo = true;
-  }
-  if (hasCargo) partCargoFromLargeShapes(engine);
+  if (!hasCargo) return;
+  for (let index = 0; index < awake.length; index++)
+    if (engine.bodies.link(awake.items[index], BODY.cargoTree) !== 0) pairCargo(engine, awake.items[index]);
+  partCargoFromLargeShapes(engine);
 }
 
 /** Other contacts end when their AABBs part, but cargo never leaves those of its chassis, or of the hills. */
@@ -68,13 +68,28 @@ function queryWorld(engine: Engine, region: AABB): IntList<GeometryRow> {
   return queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
 }
 
+/** Stamps a geometry, and all that have a contact with it, and returns the stamp. */
+function markPaired(engine: Engine, geometry: GeometryRow): number {
+  const { contacts, contactsOfGeometry, geometries } = engine;
+  const stamp = engine.newStamp();
+  geometries.data[geometry + GEOMETRY.pairedAt] = stamp;
+  for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
+    const contact = contactsOfGeometry.rowOf(entry);
+    geometries.data[contacts.link(contact, CONTACT.geometryA) + GEOMETRY.pairedAt] = stamp;
+    geometries.data[contacts.link(contact, CONTACT.geometryB) + GEOMETRY.pairedAt] = stamp;
+  }
+  return stamp;
+}
+
 function pairGeometry(engine: Engine, geometry: GeometryRow): void {
+  const stamp = markPaired(engine, geometry);
   queryWorld(engine, bounds.load(engine.geometries.data, geometry + GEOMETRY.bounds));
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
     if (item > 0) {
       // If both have moved, the later one makes the pair.
-      if (!engine.movedGeometries.has(item)) pairUp(engine, geometry, item);
+      const isNew = engine.geometries.data[item + GEOMETRY.pairedAt] !== stamp && !engine.movedGeometries.has(item);
+      if (isNew) pairUp(engine, geometry, item);
     } else if (!engine.awakeBodies.has(-item)) {
       const isNear = ownCargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
       if (isNear) pairWithCargo(engine, geometry, -item, ownCargo);

@@ -1,15 +1,15 @@
 // Keeps each geometry's padded AABB in a BVH: the world's, or that of the moving parent that carries it.
 // A parent's cargo is one leaf in the world's BVH.
 import { loadPose, Pose } from '../../../fixed/pose.js';
-import { divideBy, load, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { divideBy, largestComponent, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
-import { fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/placement.js';
+import { angularSpeedOf, fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/placement.js';
 import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS, WORLD_LIMIT } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB } from '../../shapes/aabb.js';
 import type { BodyRow, GeometryRow, NodeRow } from '../../tables.js';
 import { BODY, GEOMETRY, NODE, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
-import { createLeaf, insertLeaf, removeLeaf } from './bvh.js';
+import { createLeaf, insertLeaf, moveLeaf, removeLeaf } from './bvh.js';
 
 const bounds = new AABB();
 const travel = new Vector();
@@ -48,11 +48,20 @@ export function insertProxy(engine: Engine, geometry: GeometryRow): void {
   geometries.set(geometry, GEOMETRY.carrier, carrier);
 }
 
-function paddingOf({ geometries }: Engine, geometry: GeometryRow): number {
-  const { data } = geometries;
-  const { outerRadius } = geometries.attachment(geometry);
+/** A placed geometry's bounds reach this many ticks ahead of its swept AABB; one, if it is fast for its size. */
+const TICKS_AHEAD = 3;
+
+/** Loads the swept AABB and the travel of a placed geometry, and returns the padding for them. */
+function loadSweptBounds(data: Float64Array, geometry: GeometryRow): number {
+  const outerRadius = data[geometry + GEOMETRY.outerRadius];
   const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
+  bounds.load(data, geometry + GEOMETRY.sweptBounds);
   return Math.min(MAX_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
+}
+
+function padBounds(data: Float64Array, geometry: GeometryRow, padding: number): void {
+  const ticks = largestComponent(travel) <= data[geometry + GEOMETRY.outerRadius] ? TICKS_AHEAD : 1;
+  bounds.sweep(set(travel, ticks * travel.x, ticks * travel.y, ticks * travel.z)).grow(padding);
 }
 
 /** Works out a geometry's bounds afresh, after a jump or a change of parent. */
@@ -66,23 +75,20 @@ export function resetProxy(engine: Engine, geometry: GeometryRow): void {
     engine.movedGeometries.delete(geometry);
   } else {
     placeAgain(engine, geometry);
-    bounds.load(geometries.data, geometry + GEOMETRY.sweptBounds);
-    if (engine.typeOf(engine.rootOf(body)) !== STATIC) {
-      bounds.sweep(load(travel, geometries.data, geometry + GEOMETRY.travel)).grow(paddingOf(engine, geometry));
-    }
+    const padding = loadSweptBounds(geometries.data, geometry);
+    if (engine.typeOf(engine.rootOf(body)) !== STATIC) padBounds(geometries.data, geometry, padding);
     engine.movedGeometries.add(geometry);
   }
   bounds.store(geometries.edit(geometry), geometry + GEOMETRY.bounds);
   insertProxy(engine, geometry);
 }
 
-/** Makes the bounds of a root's own geometry take in a path that was not predicted. The next step fits them again. */
-export function widenProxy(engine: Engine, geometry: GeometryRow, path: AABB): void {
+/** Gives `bounds` to a root's own geometry. */
+function moveProxy(engine: Engine, geometry: GeometryRow): void {
   const { geometries } = engine;
-  if (path.fitsIn(geometries.data, geometry + GEOMETRY.bounds, 4 * WORLD_LIMIT)) return;
-  removeProxy(engine, geometry);
-  bounds.load(geometries.data, geometry + GEOMETRY.bounds).include(path);
   bounds.store(geometries.edit(geometry), geometry + GEOMETRY.bounds);
+  if (moveLeaf(engine.nodes, geometries.link(geometry, GEOMETRY.leaf), bounds)) return;
+  removeProxy(engine, geometry);
   insertProxy(engine, geometry);
 }
 
@@ -91,6 +97,14 @@ export function awaitsBounds(engine: Engine, geometry: GeometryRow): boolean {
   const { data } = engine.geometries;
   const hasNoWidth = data[geometry + GEOMETRY.bounds] === data[geometry + GEOMETRY.bounds + 3];
   return hasNoWidth && engine.awakeBodies.has(engine.bodyOf(geometry));
+}
+
+/** Makes the bounds of a root's own geometry take in a path that was not predicted. The next step fits them again. */
+export function widenProxy(engine: Engine, geometry: GeometryRow, path: AABB): void {
+  const { data } = engine.geometries;
+  if (path.fitsIn(data, geometry + GEOMETRY.bounds, 4 * WORLD_LIMIT)) return;
+  bounds.load(data, geometry + GEOMETRY.bounds).include(path);
+  moveProxy(engine, geometry);
 }
 
 export function resetProxies(engine: Engine, body: BodyRow): void {
@@ -105,9 +119,12 @@ export function followProxies(engine: Engine, root: BodyRow): void {
     if (engine.geometries.data[geometry + GEOMETRY.leaf] === 0) resetProxy(engine, geometry);
     place(engine, geometry);
     const data = engine.geometries.data;
-    const slack = 3 * (paddingOf(engine, geometry) + taxicabLength(load(travel, data, geometry + GEOMETRY.travel)));
-    bounds.load(data, geometry + GEOMETRY.sweptBounds);
-    if (!bounds.fitsIn(data, geometry + GEOMETRY.bounds, slack)) resetProxy(engine, geometry);
+    const padding = loadSweptBounds(data, geometry);
+    if (bounds.fitsIn(data, geometry + GEOMETRY.bounds, 3 * padding + (TICKS_AHEAD + 1) * taxicabLength(travel)))
+      continue;
+    padBounds(data, geometry, padding);
+    moveProxy(engine, geometry);
+    engine.movedGeometries.add(geometry);
   }
 }
 
@@ -129,7 +146,8 @@ export class CargoSweep {
     loadPose(this.pose, data, root + BODY.position);
     loadTwist(twist, data, root + BODY.velocity);
     divideBy(this.travel, twist.linear, engine.tickRate * TO_VELOCITY);
-    this.margin = swingOf(engine, twist.angular, data[root + BODY.reach]) + fallOf(engine, root) + CARGO_MARGIN;
+    this.margin =
+      swingOf(engine, angularSpeedOf(twist.angular), data[root + BODY.reach]) + fallOf(engine, root) + CARGO_MARGIN;
     this.localBounds.load(engine.nodes.data, engine.bodies.link(root, BODY.cargoTree) + NODE.bounds);
     this.bounds.setAroundAABB(this.localBounds, this.pose).sweep(this.travel).grow(this.margin);
     return this;

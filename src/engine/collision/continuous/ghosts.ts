@@ -5,6 +5,7 @@ import type { Pose } from '../../../fixed/pose.js';
 import {
   add,
   copy,
+  dotShort,
   dotUnit,
   length,
   load,
@@ -19,7 +20,7 @@ import type { Shape } from '../../shapes/shape.js';
 import { CYLINDER } from '../../shapes/shape.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
-import { facesAsBefore, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
+import { facesAsBefore, loadCachedNormal, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
 import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
@@ -28,14 +29,47 @@ import { isOnlyGrazed, isSmooth, skims, travelsAcross, wouldStop } from './look-
 
 /** A shape turns gently if its rim strays by less than its radius divided by this in a tick: about 10°. */
 const GENTLE_TURN = 6;
+/** The travel that is fast in a crowd: 4 cm, and for small shapes 0.8 of their half width. */
+const CROWD_SLOPS = 8;
 
 const place = new Vector();
 const pointSweep = new Vector();
 
+/** For two dynamic bodies. In a crowd, no path is straight for long enough to be looked along, unless it is a fast one. */
+function isTooSlowForGhosts({ travel, slop, isInCrowd }: ShapePair, isRound: boolean): boolean {
+  return isInCrowd ? taxicabLength(travel) <= CROWD_SLOPS * slop : !isRound && 2 * taxicabLength(travel) <= slop;
+}
+
+/** A quick bound: false if a manifold would stop no sweep of the pair. The longest is twice its travel. */
+export function mayStop({ travel, swings, slop, isOnScenery }: ShapePair, normal: Vector, separation: number): boolean {
+  const closing = (isOnScenery && swings > slop ? swings : 0) - 2 * dotUnit(travel, normal);
+  return closing > separation && 32 * closing > slop;
+}
+
+/** Whether a patch's cached manifold may be a ghost, so that the pair must be collided afresh and tested in full. */
+export function isCacheSuspect(
+  engine: Engine,
+  first: PatchRow,
+  patch: PatchRow,
+  normal: Vector,
+  separation: number,
+  pair: ShapePair,
+): boolean {
+  if (!pair.isOnScenery) return !isTooSlowForGhosts(pair, false) && mayStop(pair, normal, separation);
+  if (!mayStop(pair, normal, separation) || (separation <= pair.slop && isLoaded(engine, patch))) return false;
+  if (-2 * dotUnit(pair.travel, normal) > Math.max(separation, pair.slop >> 5)) return true;
+  // Only turning can bring it into play, and that is no ghost beside a patch that bears the body.
+  loadCachedNormal(place, engine, patch);
+  for (let other = first; other !== 0; other = nextPatch(engine, other)) {
+    const facesAlike = dotShort(loadCachedNormal(pointSweep, engine, other), place) > SAME_FACING_COSINE;
+    if (facesAlike && isLoaded(engine, other)) return false;
+  }
+  return separation >= -grazeOf(pair);
+}
+
 /** What the functions below know of the contact that they test. */
 export class GhostTest {
   contact: ContactRow = 0;
-  isOnScenery = false;
   /** Looking ahead leaves rotation out, so the centre's sweep is no guide to a body that mostly turns. */
   mostlyTurns = false;
   /** The pair's travel with one more sub-step: the solver slows a body as soon as it would touch in the next. */
@@ -44,12 +78,12 @@ export class GhostTest {
   readonly sweep = new Vector();
 
   /** Gives false if none of the contact's manifolds can be a ghost. */
-  set({ substeps }: Engine, contact: ContactRow, pair: ShapePair, isOnScenery: boolean): boolean {
-    const mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
+  set(engine: Engine, contact: ContactRow, pair: ShapePair): boolean {
+    if (!pair.isOnScenery && isTooSlowForGhosts(pair, pair.isRound)) return false;
     this.contact = contact;
-    this.isOnScenery = isOnScenery;
-    this.mostlyTurns = mostlyTurns;
-    if (!isOnScenery && (mostlyTurns || (!pair.isRound && 2 * taxicabLength(pair.travel) <= pair.slop))) return false;
+    this.mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
+    if (!pair.isOnScenery && this.mostlyTurns) return false;
+    const { substeps } = engine;
     scaleByRatio(this.centerSweep, pair.travel, substeps + 1, substeps);
     return true;
   }
@@ -70,7 +104,7 @@ export function allowedGraze(
   if (!isSmooth(shapeA, poseA, normal) || !isSmooth(shapeB, poseB, normal)) return grazeOf(pair);
   const hasBegun = first !== 0 && isLoaded(engine, first);
   const isRail = runsAlong(test.sweep, shapeA, poseA) || runsAlong(test.sweep, shapeB, poseB);
-  return test.isOnScenery && !hasBegun && isRail ? grazeOf(pair) : 0;
+  return pair.isOnScenery && !hasBegun && isRail ? grazeOf(pair) : 0;
 }
 
 function runsAlong(sweep: Vector, { halfHeight }: Shape, { axes }: Pose): boolean {
@@ -87,7 +121,7 @@ function findSweep(test: GhostTest, engine: Engine, manifold: Manifold, pair: Sh
   const turnsGently = swings > pair.slop && GENTLE_TURN * swings < shapeB.outerRadius;
   // The surface of a wheel moves without the wheel going anywhere.
   const hasWheel = shapeA.rollingRadius > 0 || shapeB.type === CYLINDER;
-  if (!test.isOnScenery || !turnsGently || hasWheel || pair.hasSurface) return !test.mostlyTurns;
+  if (!pair.isOnScenery || !turnsGently || hasWheel || pair.hasSurface) return !test.mostlyTurns;
   const { substeps } = engine;
   let minGap = 0;
   for (let index = 0; index < manifold.count; index++) {
@@ -110,7 +144,7 @@ export function mayTurnIntoGhost(
   manifold: Manifold,
   pair: ShapePair,
 ): boolean {
-  if (pair.swings <= pair.slop || !test.isOnScenery) return false;
+  if (pair.swings <= pair.slop || !pair.isOnScenery) return false;
   const separation = manifold.minSeparation();
   if (separation < -grazeOf(pair) || separation > pair.swings - dotUnit(test.centerSweep, manifold.normal))
     return false;
@@ -150,7 +184,7 @@ export function mayBeGhost(
 ): boolean {
   if (!findSweep(test, engine, manifold, pair)) return false;
   const isStopping = wouldStop(manifold, pair, test.sweep);
-  if (!test.isOnScenery) return isStopping && travelsAcross(manifold, pair, test.sweep);
+  if (!pair.isOnScenery) return isStopping && travelsAcross(manifold, pair, test.sweep);
   if (manifold.minSeparation() > pair.slop) return isStopping;
   if (!pair.hasSurface && !usesManifoldCache(pair)) return isStopping;
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one. What already

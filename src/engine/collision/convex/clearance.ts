@@ -1,8 +1,8 @@
 // An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a
 // heap need nothing more.
-import { rotate, unrotate } from '../../../fixed/pose.js';
+import { rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import { clamp } from '../../../fixed/rounding.js';
-import { dotUnit, negate, normalize, Vector } from '../../../fixed/vector.js';
+import { copy, dotUnit, isZero, negate, normalize, Vector } from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import { HULL } from '../../shapes/shape.js';
 import { reachAlong } from '../../shapes/support.js';
@@ -17,21 +17,29 @@ export function marginAlong({ slop, swings, travel }: ShapePair, unit: Vector): 
   return SPECULATIVE_SLOPS * slop + swings + Math.max(0 - dotUnit(travel, unit), 0);
 }
 
+/** `own` is a unit in A's axes. */
+function isClearAlong(own: Vector, pair: ShapePair, keepsDirection: boolean): boolean {
+  rotateShort(axis, pair.poseA.axes, own);
+  const margin = keepsDirection ? marginAlong(pair, axis) : pair.margin;
+  negate(local, unrotateShort(local, pair.poseB.axes, axis));
+  return dotUnit(pair.offset, axis) - reachAlong(pair.shapeA, own) - reachAlong(pair.shapeB, local) > margin;
+}
+
 /**
- * Tries one axis: to B's centre from the nearest place in A's core, or from its centre if it is a hull. The gap must be
- * over the whole margin if B may be deflected, and otherwise over the part along the axis.
+ * Tries the axis in `kept`, which is in A's axes, unless it is zero. Then tries that to B's centre from the nearest place
+ * in A's core, or from its centre if it is a hull, and keeps it if it holds. The gap must be over the whole margin if B may
+ * be deflected, and otherwise over the part along the axis.
  */
-export function isSeparatedOnCenterAxis(pair: ShapePair, keepsDirection: boolean): boolean {
-  const { shapeA, shapeB, poseA, poseB } = pair;
-  const { x, y, z } = unrotate(center, poseA.axes, pair.offset);
-  const { halfExtents: half, radius } = shapeA;
-  const isHull = shapeA.type === HULL;
-  local.x = isHull ? x : x - clamp(x, radius - half.x, half.x - radius);
-  local.y = isHull ? y : y - clamp(y, radius - half.y, half.y - radius);
-  local.z = isHull ? z : z - clamp(z, radius - half.z, half.z - radius);
-  if (!normalize(local, local)) return false;
-  rotate(axis, poseA.axes, local);
-  const room =
-    dotUnit(center, local) - reachAlong(shapeA, local) - (keepsDirection ? marginAlong(pair, axis) : pair.margin);
-  return room > reachAlong(shapeB, negate(local, unrotate(local, poseB.axes, axis)));
+export function findClearAxis(kept: Vector, pair: ShapePair, keepsDirection: boolean): boolean {
+  if (!isZero(kept) && isClearAlong(kept, pair, keepsDirection)) return true;
+  const { x, y, z } = unrotate(center, pair.poseA.axes, pair.offset);
+  const { halfExtents: half, radius, type } = pair.shapeA;
+  if (type !== HULL) {
+    center.x = x - clamp(x, radius - half.x, half.x - radius);
+    center.y = y - clamp(y, radius - half.y, half.y - radius);
+    center.z = z - clamp(z, radius - half.z, half.z - radius);
+  }
+  if (!normalize(center, center) || !isClearAlong(center, pair, keepsDirection)) return false;
+  copy(kept, center);
+  return true;
 }

@@ -2,7 +2,7 @@
 // first of these that settles it: the cached separating axis, the face toward the other's centre, SAT, and GJK with
 // EPA. Clipping then gives the points.
 import { roundUnit } from '../../../fixed/rounding.js';
-import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector } from '../../../fixed/vector.js';
+import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector, ZERO } from '../../../fixed/vector.js';
 import { BOX, SPHERE } from '../../shapes/shape.js';
 import { faceToward, NARROW_RADIUS } from '../../shapes/support.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
@@ -23,17 +23,21 @@ const up = new Vector();
 const down = new Vector();
 const deepest = new Vector();
 
-/** Fills `out`, with no points if the shapes are more than `pair.margin` apart. */
+/** Fills `out`. If the shapes are more than `pair.margin` apart it has no points, and its normal parts them or is zero. */
 export function collideConvex(out: Manifold, pair: ShapePair): void {
   const typeA = pair.shapeA.type;
   const typeB = pair.shapeB.type;
   out.count = 0;
+  copy(out.normal, ZERO);
   if (isRound(typeA) && isRound(typeB)) collideRounds(out, pair);
   else if (typeB === SPHERE && isSimpleForSphere(typeA)) collideWithSphere(out, pair);
   else if (typeA === SPHERE && isSimpleForSphere(typeB)) {
     collideWithSphere(out, pair.swapSides());
     out.swapSides(pair.swapSides().offset);
-  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) collideGeneral(out, pair);
+  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) {
+    collideGeneral(out, pair);
+    finish(out, pair);
+  }
 }
 
 function collideGeneral(out: Manifold, pair: ShapePair): void {
@@ -55,7 +59,6 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
     if (depth <= pair.slop && liesOver(side === large ? features.large : features.small, deepest, depth)) {
       clipOverFace(out, pair, side);
       addDeepest(out, pair);
-      finish(out, pair);
       return;
     }
   }
@@ -70,21 +73,17 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
   // The point on B is the one that must be true to its surface.
   if (!frame.isLargeA) moveAlong(separation.onSmall, separation.onLarge, separation.normal, separation.distance);
   addDeepest(out, pair);
-  finish(out, pair);
 }
 
-/** Gives false if no points confirm the gap in `approach`: the nearest features are others, such as two corners. */
+/** Gives false if no points confirm the gap in `separation`: the nearest features are others, such as two corners. */
 function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
   out.count = 0;
   if (separation.distance > pair.margin) return true;
   clipFeatures(out, frame, features, pair, separation.normal);
-  if (out.count === 0 || Math.abs(out.minSeparation() - separation.distance) > depthTolerance(pair, frame.large))
-    return false;
-  finish(out, pair);
-  return true;
+  return out.count > 0 && Math.abs(out.minSeparation() - separation.distance) <= depthTolerance(pair, frame.large);
 }
 
-/** Loads a face as its side's feature, and sets `approach` and `deepest` by the other shape's lowest point over it. */
+/** Loads a face as its side's feature, and sets `separation` and `deepest` by the other shape's lowest point over it. */
 function measureOverFace(side: PlacedConvex, face: number): void {
   const isLarge = side === frame.large;
   const reference = isLarge ? features.large : features.small;
@@ -110,7 +109,7 @@ function depthTolerance({ slop }: ShapePair, { shape: { outerRadius } }: PlacedC
   return 3 + (slop >> 9) + roundUnit(4 * Math.min(outerRadius, NARROW_RADIUS));
 }
 
-/** Makes sure that the points tell the depth in `approach`. On a rim it may lie between them. */
+/** Makes sure that the points tell the depth in `separation`. On a rim it may lie between them. */
 function addDeepest(out: Manifold, pair: ShapePair): void {
   if (out.count > 0 && out.minSeparation() <= separation.distance + depthTolerance(pair, frame.small)) return;
   out.add(separation.onSmall, separation.distance);

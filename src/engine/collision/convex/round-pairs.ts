@@ -1,8 +1,9 @@
 // Closed forms for round shapes. Spheres and capsules meet by the closest points of two segments, a sphere's being a
 // point. A sphere meets a box or a cylinder by the closest point to its centre, in the other's frame.
-import { rotate, unrotate } from '../../../fixed/pose.js';
+import { rotateShort, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
+  copy,
   crossUnit,
   dotUnit,
   length,
@@ -11,6 +12,7 @@ import {
   normalize,
   perpendicular,
   set,
+  splitLength,
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
@@ -38,13 +40,14 @@ export function isRound(type: number): boolean {
 /** Adds the point of B's surface that faces A from the place `along` its segment. */
 function addRoundPoint(out: Manifold, pair: ShapePair, along: number, separation: number): void {
   if (separation > pair.margin) return;
-  moveAlong(onB, ZERO, pair.poseB.axes.y, along);
-  out.add(moveAlong(onB, onB, out.normal, -pair.shapeB.radius), separation);
+  const onCore = along === 0 ? ZERO : moveAlong(onB, ZERO, pair.poseB.axes.y, along);
+  out.add(moveAlong(onB, onCore, out.normal, -pair.shapeB.radius), separation);
 }
 
 /** From A's segment to the place `along` B's. */
 function gapAt({ shapeA, poseA, poseB, offset }: ShapePair, along: number): Vector {
-  moveAlong(gap, offset, poseB.axes.y, along);
+  if (along === 0) copy(gap, offset);
+  else moveAlong(gap, offset, poseB.axes.y, along);
   if (shapeA.halfHeight === 0) return gap;
   return moveAlong(gap, gap, poseA.axes.y, -clamp(dotUnit(gap, poseA.axes.y), -shapeA.halfHeight, shapeA.halfHeight));
 }
@@ -67,11 +70,10 @@ export function collideRounds(out: Manifold, pair: ShapePair): void {
   const hasTwoSegments = shapeA.halfHeight > 0 && shapeB.halfHeight > 0;
   const sine = hasTwoSegments ? length(crossUnit(across, poseA.axes.y, poseB.axes.y)) : 0;
   const along = shapeB.halfHeight > 0 ? nearestAlongB(pair, sine) : 0;
-  const distance = length(gapAt(pair, along));
+  const distance = splitLength(out.normal, gapAt(pair, along));
   if (distance - radii > pair.margin) return;
   // Where the segments cross, the gap is only rounding and gives no direction.
-  if (distance > 4) normalize(out.normal, gap);
-  else if (sine === 0 || !normalize(out.normal, across))
+  if (distance <= 4 && (sine === 0 || !normalize(out.normal, across)))
     perpendicular(out.normal, (shapeA.halfHeight > 0 ? poseA : poseB).axes.y);
   const isSideOn =
     hasTwoSegments && sine < PARALLEL_SINE && Math.abs(dotUnit(out.normal, poseA.axes.y)) < PARALLEL_SINE;
@@ -108,7 +110,7 @@ export function collideWithSphere(out: Manifold, pair: ShapePair): void {
   const separation =
     (shapeA.type === BOX ? distanceToBox(shapeA.halfExtents) : distanceToCylinder(shapeA)) - pair.shapeB.radius;
   if (separation > pair.margin) return;
-  rotate(out.normal, poseA.axes, sphereNormal);
+  rotateShort(out.normal, poseA.axes, sphereNormal);
   addRoundPoint(out, pair, 0, separation);
 }
 
@@ -124,8 +126,7 @@ function distanceToBox(half: Vector): number {
   const beyondZ = Math.abs(z) - half.z;
   if ((beyondX > 0 ? 1 : 0) + (beyondY > 0 ? 1 : 0) + (beyondZ > 0 ? 1 : 0) > 1) {
     set(center, x - clamp(x, -half.x, half.x), y - clamp(y, -half.y, half.y), z - clamp(z, -half.z, half.z));
-    normalize(sphereNormal, center);
-    return length(center);
+    return splitLength(sphereNormal, center);
   }
   const beyond = Math.max(beyondX, beyondY, beyondZ);
   if (beyond === beyondY) set(sphereNormal, 0, unitToward(y), 0);

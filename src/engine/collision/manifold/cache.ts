@@ -1,6 +1,6 @@
 // The manifold cache: reuses a manifold while its pair has barely moved, after Box3D's contact recycling. It is kept in
 // A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
-import { rotate, unrotate } from '../../../fixed/pose.js';
+import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import {
   conjugate,
   loadQuaternion,
@@ -11,23 +11,35 @@ import {
   storeQuaternion,
 } from '../../../fixed/quaternion.js';
 import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
-import { crossUnit, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { dotShort, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { ROLLS, SURFACE } from '../../bodies/placement.js';
+import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
-import type { CachedManifoldRow, PatchRow } from '../../tables.js';
-import { CACHED_MANIFOLD, MAX_POINTS, PATCH } from '../../tables.js';
+import type { CachedManifoldRow, GeometryRow, PatchRow } from '../../tables.js';
+import { CACHED_MANIFOLD, GEOMETRY, MAX_POINTS, PATCH } from '../../tables.js';
 import type { ShapePair } from '../shape-pair.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
+import { MANIFOLD } from './pool.js';
 
 // The most that a pair may have turned, as the sine of half the angle. A round shape rolls on a stale normal, so it
-// gets less: 0.06° against 0.45°.
+// gets less: 0.06° against 0.45°. In a crowd, whose contacts give way by millimetres as it is, they are 0.9° and 3.6°.
 const MAX_TURN = QUATERNION_ONE / 256;
 const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
-
+const MAX_TURN_IN_CROWD = QUATERNION_ONE / 32;
+const MAX_TURN_OF_ROUND_IN_CROWD = QUATERNION_ONE / 128;
+/** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
+const TO_ANGLE = 2 / QUATERNION_ONE;
+const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
+const FARTHEST = 0x4_0000_0000_0000;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
-const previousRotation = new Quaternion();
+/** A's axes, and how far B has moved and turned in them since its manifolds were cached. `measureDrift` sets these. */
+const axes = new Axes();
+const moved = new Vector();
+const turned = new Quaternion();
+const rotation = new Quaternion();
 const normal = new Vector();
 const tilt = new Vector();
 const point = new Vector();
@@ -39,61 +51,84 @@ export function usesManifoldCache(pair: ShapePair): boolean {
   return pair.hasSurface || (pair.shapeA.type !== SPHERE && pair.shapeB.type !== SPHERE);
 }
 
-/** B's pose in A's frame, and how it differs from that in a cached manifold. */
-export class PairDrift {
-  readonly position = new Vector();
-  readonly rotation = new Quaternion();
-  readonly moved = new Vector();
-  /** A small rotation: its axis times its angle, with 24 fractional bits. */
-  readonly turned = new Vector();
-
-  setPose({ poseA, poseB, offset }: ShapePair): this {
-    unrotate(this.position, poseA.axes, offset);
-    relativeRotation(this.rotation, poseA.rotation, poseB.rotation);
-    return this;
-  }
-
-  /** Sets `moved` and `turned`, and returns the size of the vector part of the turn's quaternion. */
-  measure({ cachedManifolds: { data } }: Engine, cached: CachedManifoldRow): number {
-    subtract(this.moved, this.position, load(this.moved, data, cached + CACHED_MANIFOLD.position));
-    conjugate(previousRotation, loadQuaternion(previousRotation, data, cached + CACHED_MANIFOLD.rotation));
-    const { x, y, z, w } = multiplyQuaternions(previousRotation, this.rotation, previousRotation);
-    // Twice the vector part is the angle; from 26 fractional bits to 24.
-    const scale = w < 0 ? -0.5 : 0.5;
-    set(this.turned, shift(x, scale), shift(y, scale), shift(z, scale));
-    return Math.abs(x) + Math.abs(y) + Math.abs(z);
-  }
-}
-
-/** Whether the pair is still near enough to where it was when a manifold was cached. It measures `drift`. */
-export function isCacheValid(engine: Engine, cached: CachedManifoldRow, pair: ShapePair, drift: PairDrift): boolean {
-  const { shapeA, shapeB, slop } = pair;
-  if (pair.margin > engine.cachedManifolds.get(cached, CACHED_MANIFOLD.margin) + 2 * slop) return false;
-  const maxTurn = shapeA.rollingRadius + shapeB.rollingRadius > 0 ? MAX_TURN_OF_ROUND : MAX_TURN;
-  if (drift.measure(engine, cached) > maxTurn || taxicabLength(drift.moved) > slop) return false;
-  return shift(taxicabLength(drift.turned) * shapeB.outerRadius, 1 / UNIT_ONE) <= 2 * slop;
-}
-
-/** Brings a valid cached manifold up to date, to first order in the pair's movement. */
-export function loadCachedManifold(
-  out: Manifold,
-  { cachedManifolds: { data } }: Engine,
+/** For two placed geometries, `offset` apart. */
+export function measureDrift(
+  { geometries: { data }, cachedManifolds: { data: cache } }: Engine,
   cached: CachedManifoldRow,
-  pair: ShapePair,
-  { moved, turned }: PairDrift,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  offset: Vector,
 ): void {
-  const { axes } = pair.poseA;
-  load(normal, data, cached + CACHED_MANIFOLD.normal);
-  rotate(out.normal, axes, normal);
+  unrotate(moved, loadAxes(axes, data, geometryA + GEOMETRY.axes), offset);
+  subtract(moved, moved, load(point, cache, cached + CACHED_MANIFOLD.position));
+  conjugate(turned, loadQuaternion(turned, data, geometryA + GEOMETRY.worldRotation));
+  multiplyQuaternions(turned, turned, loadQuaternion(rotation, data, geometryB + GEOMETRY.worldRotation));
+  conjugate(rotation, loadQuaternion(rotation, cache, cached + CACHED_MANIFOLD.rotation));
+  multiplyQuaternions(turned, turned, rotation);
+}
+
+/** Whether a pair, of which only the motion need be set, is still near enough to where it was when it was cached. */
+export function isCacheValid(
+  engine: Engine,
+  cached: CachedManifoldRow,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  pair: ShapePair,
+): boolean {
+  measureDrift(engine, cached, geometryA, geometryB, pair.offset);
+  const { data } = engine.geometries;
+  const { data: cache } = engine.cachedManifolds;
+  const { slop } = pair;
+  const turn = Math.abs(turned.x) + Math.abs(turned.y) + Math.abs(turned.z);
+  if (turn > MAX_TURN_IN_CROWD) return false;
+  const shifted = taxicabLength(moved);
+  const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
+  const travel = taxicabLength(pair.travel);
+  // What was out of the margin then must still be out of reach.
+  const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
+  if (cache[cached + CACHED_MANIFOLD.pointCount] === 0) return shifted + swung + slop <= room;
+  const traits = data[geometryA + GEOMETRY.traits] | data[geometryB + GEOMETRY.traits];
+  // Which triangles a fast body meets depends on its heading too.
+  if (room < 2 * slop || (travel > SPECULATIVE_SLOPS * slop && (traits & SURFACE) !== 0)) return false;
+  if (pair.isInCrowd) {
+    const maxTurn = (traits & ROLLS) !== 0 ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
+    return turn <= maxTurn && Math.max(shifted, swung) <= SPECULATIVE_SLOPS * slop;
+  }
+  return turn <= ((traits & ROLLS) !== 0 ? MAX_TURN_OF_ROUND : MAX_TURN) && shifted <= slop && swung <= 2 * slop;
+}
+
+/**
+ * Writes a cached manifold's normal and points to a MANIFOLD record, brought up to date to first order in the drift that
+ * was last measured. Returns its least separation.
+ */
+export function writeCachedManifold(
+  out: Float64Array,
+  at: number,
+  cache: Float64Array,
+  cached: CachedManifoldRow,
+): number {
+  const { x, y, z } = load(normal, cache, cached + CACHED_MANIFOLD.normal);
   // n · (moved + turned × p) = n · moved + p · (n × turned)
   const lift = dotUnit(moved, normal);
-  crossUnit(tilt, normal, turned);
-  out.count = 0;
-  const end = cached + CACHED_MANIFOLD.points + (data[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
-  for (let at = cached + CACHED_MANIFOLD.points; at < end; at += POINT_WIDTH) {
-    const separation = data[at + SEPARATION] + lift + dotUnit(load(point, data, at), tilt);
-    out.add(rotate(point, axes, point), separation);
+  const scale = turned.w < 0 ? -TO_ANGLE : TO_ANGLE;
+  tilt.x = shift(y * turned.z - z * turned.y, scale);
+  tilt.y = shift(z * turned.x - x * turned.z, scale);
+  tilt.z = shift(x * turned.y - y * turned.x, scale);
+  store(out, at + MANIFOLD.normal, rotateShort(normal, axes, normal));
+  const end = (cache[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
+  // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
+  let deepest = FARTHEST;
+  for (let place = 0; place < end; place += POINT_WIDTH) {
+    const from = cached + place + CACHED_MANIFOLD.points;
+    const to = at + place + MANIFOLD.points;
+    const separation = cache[from + SEPARATION] + lift + dotShort(load(point, cache, from), tilt);
+    store(out, to, rotateShort(point, axes, point));
+    out[to + SEPARATION] = separation;
+    deepest = Math.min(deepest, separation * POINTS_WIDTH + place);
   }
+  const place = deepest & (POINTS_WIDTH - 1);
+  out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + place;
+  return out[at + place + (MANIFOLD.points + SEPARATION)];
 }
 
 /** A patch's cached manifold, which is made if it has none. */
@@ -119,26 +154,26 @@ export function facesAsBefore(
   pair: ShapePair,
   cosine: number,
 ): boolean {
-  return dotUnit(rotate(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine;
+  return (
+    dotShort(rotateShort(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine
+  );
 }
 
 /** Replaces a patch's cached manifold, and hands each old point's warm-start impulse to the nearest new point. */
-export function cacheManifold(
-  engine: Engine,
-  patch: PatchRow,
-  manifold: Manifold,
-  pair: ShapePair,
-  { position, rotation }: PairDrift,
-): void {
+export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifold, pair: ShapePair): void {
   const { patches, cachedManifolds } = engine;
   const cached = cachedManifoldOf(engine, patch);
   const data = cachedManifolds.edit(cached);
   const { axes } = pair.poseA;
   matchImpulses(patches.edit(patch), patch + PATCH.normalImpulses, data, cached, manifold, pair);
-  store(data, cached + CACHED_MANIFOLD.position, position);
-  storeQuaternion(data, cached + CACHED_MANIFOLD.rotation, rotation);
+  store(data, cached + CACHED_MANIFOLD.position, unrotate(point, axes, pair.offset));
+  storeQuaternion(
+    data,
+    cached + CACHED_MANIFOLD.rotation,
+    relativeRotation(rotation, pair.poseA.rotation, pair.poseB.rotation),
+  );
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
-  store(data, cached + CACHED_MANIFOLD.normal, unrotate(normal, axes, manifold.normal));
+  store(data, cached + CACHED_MANIFOLD.normal, unrotateShort(normal, axes, manifold.normal));
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
   for (let index = 0; index < MAX_POINTS; index++) {
     const at = cached + CACHED_MANIFOLD.points + index * POINT_WIDTH;
@@ -146,7 +181,7 @@ export function cacheManifold(
     store(
       data,
       at,
-      isUsed ? unrotate(point, axes, load(point, manifold.points, index * POINT_WIDTH)) : set(point, 0, 0, 0),
+      isUsed ? unrotateShort(point, axes, load(point, manifold.points, index * POINT_WIDTH)) : set(point, 0, 0, 0),
     );
     data[at + SEPARATION] = isUsed ? manifold.separation(index) : 0;
   }
@@ -164,7 +199,7 @@ function matchImpulses(
   for (let previous = 0; previous < MAX_POINTS; previous++) {
     if (patchData[impulsesAt + previous] === 0) continue;
     load(previousPoint, cacheData, cached + CACHED_MANIFOLD.points + previous * POINT_WIDTH);
-    rotate(previousPoint, pair.poseA.axes, previousPoint);
+    rotateShort(previousPoint, pair.poseA.axes, previousPoint);
     let nearest = 0;
     let nearestDistance = 0;
     for (let index = 0; index < manifold.count; index++) {

@@ -48,20 +48,30 @@ export class ManifoldPool {
     return this.end;
   }
 
-  add(manifold: Manifold, patch: PatchRow, origin: Vector, lead: Vector): void {
+  /** Starts a record, and returns where. Its normal, origin, points and deepest point are left to be written. */
+  claim(patch: PatchRow, pointCount: number, lead: Vector): number {
     const at = this.end;
     this.end += MANIFOLD.stride;
-    this.data = grown(this.data, this.end);
+    if (this.end > this.data.length) this.data = grown(this.data, this.end);
     const { data } = this;
-    const { points, count } = manifold;
     data[at + MANIFOLD.patch] = patch;
-    data[at + MANIFOLD.pointCount] = count;
+    data[at + MANIFOLD.pointCount] = pointCount;
     data[at + MANIFOLD.constraint] = 0;
     data[at + MANIFOLD.closingSpeed] = UNMEASURED;
+    store(data, at + MANIFOLD.lead, lead);
+    return at;
+  }
+
+  add(manifold: Manifold, patch: PatchRow, origin: Vector, lead: Vector): void {
+    const { points, count } = manifold;
+    const at = this.claim(patch, count, lead);
+    const { data } = this;
     store(data, at + MANIFOLD.normal, manifold.normal);
     store(data, at + MANIFOLD.origin, origin);
-    store(data, at + MANIFOLD.lead, lead);
-    for (let index = 0; index < count * POINT_WIDTH; index++) data[at + MANIFOLD.points + index] = points[index];
+    for (let from = 0; from < count * POINT_WIDTH; from += POINT_WIDTH) {
+      const to = at + from;
+      for (let part = 0; part < POINT_WIDTH; part++) data[to + (MANIFOLD.points + part)] = points[from + part];
+    }
     data[at + MANIFOLD.deepestPoint] = MANIFOLD.points + manifold.deepestIndex() * POINT_WIDTH;
   }
 
