@@ -233,10 +233,15 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     center: POSITION,
     travel: OFFSET,
     swing: ANY,
-    /** These three spare most pairs a look at their shapes and bodies. */
+    // These six spare most pairs a look at their shapes and bodies.
     outerRadius: COUNT,
     slop: COUNT,
-    traits: COUNT,
+    /** It is a mesh or a height field, or its body is not dynamic. */
+    isScenery: FLAG,
+    /** Its root's last island was a crowd. */
+    isInCrowd: FLAG,
+    isSurface: FLAG,
+    rollingRadius: COUNT,
     sweptBounds: BOUNDS,
     worldRotation: ROTATION,
     axes: named(DIRECTION, 'x', 'y', 'z'),
@@ -248,15 +253,15 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
   working: {
     lowerId: ID,
     higherId: ID,
-    /** Whether steps look at it. It rests while neither side moves, or both are one body. */
-    isActive: FLAG,
-    isTouching: FLAG,
+    /** In A's axes: the last that was found to part the two shapes; or zero. */
+    separatingAxis: DIRECTION,
     /** For how many ticks in a row the two sides have moved as one. */
     calmTicks: integer(0, 240),
     /** The same by their speed alone. */
     slowTicks: COUNT,
-    /** In A's axes: the last that was found to part the two shapes; or zero. */
-    separatingAxis: DIRECTION,
+    /** Whether steps look at it. It rests while neither side moves, or both are one body. */
+    isActive: FLAG,
+    isTouching: FLAG,
   },
   derived: {
     /** The narrow phase and the solver take the larger shape as A, so that offsets from B stay small. */
@@ -314,7 +319,8 @@ export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprint
     normal: DIRECTION,
     /** With none, it says that a mesh or a height field was clear of the other shape by the margin. */
     pointCount: integer(0, MAX_POINTS),
-    points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MAX_POINTS),
+    /** Side by side, for lanes. Those past the count repeat the first. */
+    points: named(repeated(signed(15), MAX_POINTS), 'x', 'y', 'z', 'separation'),
   },
 });
 

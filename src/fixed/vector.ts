@@ -164,6 +164,16 @@ export function crossUnit(out: Vector, source: Vector, unit: Vector): Vector {
   return set(out, x, y, z);
 }
 
+/** `crossUnit`, for a vector that is known to be under 512 m long. */
+export function crossShort(out: Vector, { x, y, z }: Vector, unit: Vector): Vector {
+  return set(
+    out,
+    roundUnit(y * unit.z - z * unit.y),
+    roundUnit(z * unit.x - x * unit.z),
+    roundUnit(x * unit.y - y * unit.x),
+  );
+}
+
 /** source × fixed, where `fixed` has 20 fractional bits. Each of the two products is rounded. */
 export function crossFixed(out: Vector, source: Vector, fixed: Vector): Vector {
   const x = multiplyFixed(source.y, fixed.z) - multiplyFixed(source.z, fixed.y);

@@ -24,14 +24,6 @@ import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { wasInCrowd } from './islands.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
-// The bits of a placed geometry's `traits`.
-/** It is a mesh or a height field, or its body is not dynamic. */
-export const SCENERY = 1;
-export const SURFACE = 2;
-export const ROLLS = 4;
-/** Its root's last island was a crowd. */
-export const IN_CROWD = 8;
-
 const bodyPose = new Pose();
 const offsetPose = new Pose();
 const placed = new Pose();
@@ -119,10 +111,10 @@ export function writePlacement(
   const root = engine.rootOf(body);
   data[at + GEOMETRY.outerRadius] = shape.outerRadius;
   data[at + GEOMETRY.slop] = shape.slop;
-  data[at + GEOMETRY.traits] =
-    (shape.surface ? SURFACE | SCENERY : engine.typeOf(body) === DYNAMIC ? 0 : SCENERY) |
-    (shape.rollingRadius > 0 ? ROLLS : 0) |
-    (wasInCrowd(engine, root, root) ? IN_CROWD : 0);
+  data[at + GEOMETRY.isScenery] = shape.surface || engine.typeOf(body) !== DYNAMIC ? 1 : 0;
+  data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
+  data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
+  data[at + GEOMETRY.rollingRadius] = shape.rollingRadius;
   let swing = fallOf(engine, root);
   let angularSpeed = angularSpeedOf(twist.angular);
   const armLength = taxicabLength(subtract(arm, pose.position, center));

@@ -8,7 +8,7 @@ import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { allowedGraze, dropGrazes, GhostTest, isCacheSuspect, mayBeGhost, mayStop } from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
-import { findClearAxis, marginAlong } from './convex/clearance.js';
+import { findClearAxis } from './convex/clearance.js';
 import { collideShapes } from './dispatch.js';
 import {
   cacheManifold,
@@ -64,12 +64,12 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   const usesCache = usesManifoldCache(pair);
   if (usesCache && first === 0 && !hasSurface) {
     load(cachedAxis, engine.contacts.data, contact + CONTACT.separatingAxis);
-    if (findClearAxis(cachedAxis, pair, !isOnScenery)) return 0;
+    if (findClearAxis(cachedAxis, pair)) return 0;
   } else if (usesCache) loadCachedNormal(cachedAxis, engine, first);
   // At a seam in the scenery, the previous features may be just those of a ghost.
   if (!usesCache || isOnScenery) copy(cachedAxis, ZERO);
   let count = collideShapes(found, pair);
-  if (count > 0 && !isOnScenery && found[0].minSeparation() > marginAlong(pair, found[0].normal)) count = 0;
+  if (count > 0 && !isOnScenery && found[0].minSeparation() > pair.marginAlong(found[0].normal)) count = 0;
   copy(lead, ZERO);
   if (count === 0) {
     if (usesCache && !hasSurface) unrotateShort(cachedAxis, pair.poseA.axes, found[0].normal);

@@ -5,81 +5,45 @@ import { shift } from '../../fixed/rounding.js';
 import { length, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
-import { layout } from '../../state/schema.js';
-import { IN_CROWD, loadPlacement, place, SCENERY } from '../bodies/placement.js';
+import { loadPlacement, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
-import type { BodyRow, CachedManifoldRow, ContactRow, GeometryRow } from '../tables.js';
-import { BODY, CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
+import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
 import { cacheClearance, findManifolds, reuseManifolds, STALE } from './find-manifolds.js';
 import { isCacheValid } from './manifold/cache.js';
-import { POINT_WIDTH } from './manifold/manifold.js';
 import type { ManifoldPool } from './manifold/pool.js';
 import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { CACHE_LINE, isLarge, prefetch, sink } from './prefetch.js';
+import { fetchForColliding, startsBatch } from './prefetch.js';
 import { ShapePair } from './shape-pair.js';
 
-const BATCH_SIZE = 64;
-/** `ties` is 0 if the contact has no patch, no sensor and no touch to end. */
-const ENTRY = layout({ contact: 1, geometryA: 1, geometryB: 1, patch: 1, cached: 1, ties: 1 });
 /** 32 m. Under this, the bounding spheres are tested by exact squares; over it, the AABBs do better. */
 const MAX_SPHERE_REACH = 0x200_0000;
-/** With fewer, their cached manifolds stay in the processor's cache. */
-const MANY_CONTACTS = 2048;
 
-const batch = new Int32Array(BATCH_SIZE * ENTRY.stride);
 const pair = new ShapePair();
 const term = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
   engine.near.end = 0;
-  for (let start = 0; start < active.length; start += BATCH_SIZE) {
-    const end = readBatch(engine, active.items, start, Math.min(start + BATCH_SIZE, active.length));
-    for (let at = 0; at < end; at += ENTRY.stride) visitContact(engine, at);
+  for (let index = 0; index < active.length; index++) {
+    if (startsBatch(index)) fetchForColliding(engine, active, index);
+    visitContact(engine, active.items[index]);
   }
 }
 
-/** The rows of contacts are scattered. In loops with no other work, the processor can fetch many of them at once. */
-function readBatch(engine: Engine, contacts: Int32Array, start: number, end: number): number {
-  const { data } = engine.contacts;
-  let batchEnd = 0;
-  for (let index = start; index < end; index++, batchEnd += ENTRY.stride) {
-    const contact: ContactRow = contacts[index];
-    const patch = firstPatch(engine, contact);
-    batch[batchEnd + ENTRY.contact] = contact;
-    batch[batchEnd + ENTRY.geometryA] = data[contact + CONTACT.geometryA];
-    batch[batchEnd + ENTRY.geometryB] = data[contact + CONTACT.geometryB];
-    batch[batchEnd + ENTRY.patch] = patch;
-    batch[batchEnd + ENTRY.ties] = patch + data[contact + CONTACT.isTouching] + data[contact + CONTACT.hasSensor];
-  }
-  for (let at = 0; at < batchEnd; at += ENTRY.stride)
-    batch[at + ENTRY.cached] = engine.patches.link(batch[at + ENTRY.patch], PATCH.cachedManifold);
-  for (let at = 0; at < batchEnd && engine.activeContacts.size > MANY_CONTACTS; at += ENTRY.stride) {
-    const cache = engine.cachedManifolds.data;
-    const cached = batch[at + ENTRY.cached];
-    sink[0] =
-      cache[cached + CACHED_MANIFOLD.position] +
-      cache[cached + CACHED_MANIFOLD.normal] +
-      cache[cached + (CACHED_MANIFOLD.points + POINT_WIDTH)];
-    if (isLarge(engine))
-      prefetch(engine.geometries.data, batch[at + ENTRY.geometryB] + GEOMETRY.placedAt, 2 * CACHE_LINE);
-  }
-  return batchEnd;
-}
-
-function visitContact(engine: Engine, at: number): void {
+function visitContact(engine: Engine, contact: ContactRow): void {
   const { contacts, manifolds } = engine;
   const { data } = engine.geometries;
-  const contact: ContactRow = batch[at + ENTRY.contact];
-  const geometryA: GeometryRow = batch[at + ENTRY.geometryA];
-  const geometryB: GeometryRow = batch[at + ENTRY.geometryB];
-  const cached: CachedManifoldRow = batch[at + ENTRY.cached];
+  const geometryA = contacts.link(contact, CONTACT.geometryA);
+  const geometryB = contacts.link(contact, CONTACT.geometryB);
+  const patch = firstPatch(engine, contact);
+  const cached = engine.patches.link(patch, PATCH.cachedManifold);
   place(engine, geometryA);
   place(engine, geometryB);
   setMotion(pair, data, geometryA, geometryB);
@@ -90,10 +54,10 @@ function visitContact(engine: Engine, at: number): void {
     return;
   }
   const isInReach = isCached || (boundsMeet && spheresMeet(pair, data, geometryA, geometryB));
-  if (!isInReach && batch[at + ENTRY.ties] === 0) return;
+  if (!isInReach && patch === 0 && !isTouching(engine, contact) && !isSensorContact(engine, contact)) return;
   if (contacts.data[contact + CONTACT.collidedAt] !== engine.pass) {
     const first = manifolds.next;
-    let count = isCached ? reuseManifolds(engine, batch[at + ENTRY.patch], geometryB, pair) : STALE;
+    let count = isCached ? reuseManifolds(engine, patch, geometryB, pair) : STALE;
     if (!isInReach || isSensorContact(engine, contact)) {
       count = 0;
       resizePatches(engine, contact, 0);
@@ -148,9 +112,9 @@ export function relistContacts(engine: Engine, changed: IntList<ContactRow>): vo
 function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engine, contact: ContactRow): void {
   const geometryA: GeometryRow = data[contact + CONTACT.geometryA] | 0;
   const geometryB: GeometryRow = data[contact + CONTACT.geometryB] | 0;
-  const manifoldCount = data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] | 0 : 0;
-  const wasTouching = data[contact + CONTACT.isTouching] | 0;
-  const isSensor = data[contact + CONTACT.hasSensor] | 0;
+  const manifoldCount = data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] : 0;
+  const wasTouching = data[contact + CONTACT.isTouching];
+  const isSensor = data[contact + CONTACT.hasSensor];
   if (manifoldCount + wasTouching + isSensor === 0) return;
   const at = near.add();
   const list = near.data;
@@ -161,8 +125,8 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
   list[at + NEAR.bodyB] = bodyB;
   list[at + NEAR.rootA] = bodies.data[bodyA + BODY.root];
   list[at + NEAR.rootB] = bodies.data[bodyB + BODY.root];
-  list[at + NEAR.isSensor] = isSensor;
-  list[at + NEAR.wasTouching] = wasTouching;
+  list[at + NEAR.isSensor] = isSensor > 0 ? 1 : 0;
+  list[at + NEAR.wasTouching] = wasTouching > 0 ? 1 : 0;
   list[at + NEAR.manifoldCount] = manifoldCount;
 }
 
@@ -198,9 +162,8 @@ function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number)
   subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
   out.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
   out.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
-  const traits = data[atA + GEOMETRY.traits] | data[atB + GEOMETRY.traits];
-  out.isOnScenery = (traits & SCENERY) !== 0;
-  out.isInCrowd = (traits & IN_CROWD) !== 0;
+  out.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
+  out.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
 }
 
 /** Whether the bounding spheres of two shapes, whose swept AABBs meet, may come within the margin. */

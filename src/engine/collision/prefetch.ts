@@ -1,10 +1,15 @@
 // Once a world outgrows the processor's cache, a step waits for memory, one row after another. Reading a batch of
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
 
+import type { IntList } from '../../state/arrays.js';
 import type { Engine } from '../engine.js';
+import type { ContactRow } from '../tables.js';
+import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
+/** With fewer still, all stays in the cache. */
+const MIN_FETCHED_CONTACTS = 2048;
 export const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
 export const CACHE_LINE = 8;
@@ -25,4 +30,23 @@ export function isLarge({ activeContacts }: Engine): boolean {
 /** Whether a loop that has come to this item should fetch the batch that starts there. */
 export function startsBatch(index: number): boolean {
   return index % BATCH_SIZE === 0;
+}
+
+/** A batch of the active contacts, with their patches and cached manifolds. In key order, side A seldom changes. */
+export function fetchForColliding(engine: Engine, { items, length }: IntList<ContactRow>, start: number): void {
+  if (length < MIN_FETCHED_CONTACTS) return;
+  const { contacts, patches, cachedManifolds, geometries } = engine;
+  const end = Math.min(start + BATCH_SIZE, length);
+  for (let index = start; index < end; index++)
+    sink[0] = contacts.get(items[index], CONTACT.isTouching) + contacts.get(items[index], CONTACT.collidedAt);
+  for (let index = start; index < end; index++)
+    sink[0] = patches.get(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
+  for (let index = start; index < end; index++) {
+    const cached = patches.link(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
+    const geometry = contacts.link(items[index], CONTACT.geometryB);
+    let sum = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.sweptBounds);
+    for (let line = 0; line < 4; line++)
+      sum += cachedManifolds.data[cached + (CACHED_MANIFOLD.position + line * CACHE_LINE)];
+    sink[0] = sum;
+  }
 }

@@ -1,5 +1,6 @@
 import { Pose } from '../../fixed/pose.js';
-import { subtract, Vector } from '../../fixed/vector.js';
+import { dotUnit, subtract, Vector } from '../../fixed/vector.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 
 const NO_SHAPE = new Shape(SPHERE, new Vector());
@@ -18,9 +19,11 @@ export class ShapePair {
   /** Of B against A in the coming tick, and how far turning and falling may take them from that. See `placePair`. */
   readonly travel = new Vector();
   swings = 0;
-  /** Whether either side is SCENERY, and whether either is IN_CROWD. */
-  isOnScenery = false;
+  /** False only for two convex shapes on dynamic bodies. */
+  isOnScenery = true;
   isInCrowd = false;
+  /** Set by colliding with a mesh or a height field: whether a triangle near the body has a sharp or an open edge. */
+  isNearSharpEdge = false;
   /** It is placed where an impact was foretold, so what it faces now is what it hits, if it hits at all. */
   isAtImpact = false;
   /** The cached separating axis: the normal that the pair last had, in A's axes; or zero. See `findManifolds`. */
@@ -33,6 +36,16 @@ export class ShapePair {
     this.slop = Math.min(shapeA.slop, shapeB.slop);
     subtract(this.offset, this.poseB.position, this.poseA.position);
     return this;
+  }
+
+  /**
+   * The part of the margin that counts along a unit from A to B. Between dynamic bodies, travel that does not close the
+   * gap is left out. Scenery must be ready for a body that is deflected.
+   */
+  marginAlong(unit: Vector): number {
+    if (this.isOnScenery) return this.margin;
+    const slops = this.isInCrowd ? 1 : SPECULATIVE_SLOPS;
+    return slops * this.slop + this.swings + Math.max(0 - dotUnit(this.travel, unit), 0);
   }
 
   /** Whether either side is a mesh or a height field. */

@@ -30,6 +30,8 @@ export class Polytope {
   readonly vertexStarts: Int32Array;
   /** The edges that meet at each vertex, in ascending order. */
   readonly vertexEdges: Int32Array;
+  /** Beside each of those, the face in which it leaves the vertex. */
+  readonly vertexFaces: Int32Array;
   /** Units, from an edge's first vertex to its second. */
   readonly edgeDirections: Float64Array;
 
@@ -49,6 +51,9 @@ export class Polytope {
     }
     this.vertexStarts = startsOf(fans);
     this.vertexEdges = Int32Array.from(fans.flat());
+    const faceLeaving = (edge: number, vertex: number): number =>
+      this.edges[EDGE_WIDTH * edge + (this.edges[EDGE_WIDTH * edge] === vertex ? 2 : 3)];
+    this.vertexFaces = Int32Array.from(fans.flatMap((fan, vertex) => fan.map((edge) => faceLeaving(edge, vertex))));
     this.edgeDirections = new Float64Array(3 * this.edgeCount);
     this.updateEdgeDirections();
   }

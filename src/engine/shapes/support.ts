@@ -1,70 +1,104 @@
 // Support vertices, support functions and depths of one convex shape, in its own coordinates.
-import { roundUnit, shift } from '../../fixed/rounding.js';
+import { exact, roundUnit } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
-import { EDGE_WIDTH, PLANE_WIDTH } from './polytope.js';
+import type { Polytope } from './polytope.js';
+import { PLANE_WIDTH } from './polytope.js';
 import type { RoundType, SurfaceType } from './shape.js';
 import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
 
 /** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
 export const NARROW_RADIUS = 0xfff_0000;
 
-// A search keeps the greatest of score × INDICES − index, which takes no branch. The first of equals wins.
-const INDICES = 512;
-const LOWEST = -0x1f_0000_0000_0000;
+// A search for the best of some vertices, edges or faces keeps the greatest rank, which takes no branch. A rank is a
+// score, rounded to a multiple of RANKS, with the index in the bits that this frees. The first of equals wins.
+const RANKS = 1024;
+const RANK_ROUNDER = 0x18_0000_0000_0000 * RANKS;
+const NO_RANK = -0x1f_0000_0000_0000;
 
 const corner = new Vector();
 
-function indexOf(best: number): number {
-  return -best & (INDICES - 1);
+/** @inline */
+function rankOf(score: number, index: number): number {
+  return exact(score) + RANK_ROUNDER - RANK_ROUNDER + (RANKS / 2 - 1 - index);
+}
+
+/** @inline */
+function indexOfRank(rank: number): number {
+  return rank + RANK_ROUNDER - RANK_ROUNDER - rank + (RANKS / 2 - 1);
 }
 
 /** The index of the vertex that lies farthest along a unit in the shape's own axes. */
-export function supportVertex(shape: Shape, { x, y, z }: Vector): number {
-  const { vertices, vertexCount } = shape.polytope;
-  const isNarrow = shape.outerRadius < NARROW_RADIUS;
-  let best = LOWEST;
-  for (let index = 0, at = 0; index < vertexCount; index++, at += 3) {
-    const height = isNarrow
-      ? shift(vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z, 1 / INDICES)
-      : sumUnitProducts(vertices[at], vertices[at + 1], vertices[at + 2], x, y, z);
-    best = Math.max(best, height * INDICES - index);
-  }
-  return indexOf(best);
+export function supportVertex(shape: Shape, unit: Vector): number {
+  const { vertices } = shape.polytope;
+  if (shape.outerRadius >= NARROW_RADIUS) return wideSupportVertex(vertices, unit);
+  const { x, y, z } = unit;
+  let best = NO_RANK;
+  for (let index = 0, at = 0; at < vertices.length; index++, at += 3)
+    best = Math.max(best, rankOf(vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z, index));
+  return indexOfRank(best);
+}
+
+function wideSupportVertex(vertices: Float64Array, unit: Vector): number {
+  let best = NO_RANK;
+  for (let index = 0, at = 0; at < vertices.length; index++, at += 3)
+    best = Math.max(best, rankOf(dotUnit(load(corner, vertices, at), unit) * RANKS, index));
+  return indexOfRank(best);
+}
+
+/** How far that vertex lies along the unit. */
+export function supportHeight(shape: Shape, unit: Vector): number {
+  const { vertices } = shape.polytope;
+  if (shape.outerRadius >= NARROW_RADIUS)
+    return dotUnit(load(corner, vertices, 3 * wideSupportVertex(vertices, unit)), unit);
+  const { x, y, z } = unit;
+  let best = NO_RANK;
+  for (let at = 0; at < vertices.length; at += 3)
+    best = Math.max(best, vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z);
+  return roundUnit(best);
 }
 
 /** The face whose normal is nearest to a unit in the shape's own axes. */
 export function facingFace(shape: Shape, { x, y, z }: Vector): number {
-  const { planes, faceCount } = shape.polytope;
-  let best = LOWEST;
-  for (let face = 0, at = 0; face < faceCount; face++, at += PLANE_WIDTH) {
-    const cosine = shift(planes[at] * x + planes[at + 1] * y + planes[at + 2] * z, 1 / INDICES);
-    best = Math.max(best, cosine * INDICES - face);
-  }
-  return indexOf(best);
+  const { planes } = shape.polytope;
+  let best = NO_RANK;
+  for (let face = 0, at = 0; at < planes.length; face++, at += PLANE_WIDTH)
+    best = Math.max(best, rankOf(planes[at] * x + planes[at + 1] * y + planes[at + 2] * z, face));
+  return indexOfRank(best);
 }
 
 /** The same among the faces at a vertex. */
-export function facingFaceAt(shape: Shape, vertex: number, unit: Vector): number {
-  const { planes, edges, vertexStarts, vertexEdges } = shape.polytope;
-  let best = LOWEST;
-  for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
-    const edge = EDGE_WIDTH * vertexEdges[spoke];
-    // The face in which the edge leaves the vertex.
-    const face = edges[edge + (edges[edge] === vertex ? 2 : 3)];
-    const at = PLANE_WIDTH * face;
-    const cosine = shift(planes[at] * unit.x + planes[at + 1] * unit.y + planes[at + 2] * unit.z, 1 / INDICES);
-    best = Math.max(best, cosine * INDICES - face);
+export function facingFaceAt(
+  { planes, vertexStarts, vertexFaces }: Polytope,
+  vertex: number,
+  { x, y, z }: Vector,
+): number {
+  let best = NO_RANK;
+  for (let spoke = vertexStarts[vertex], end = vertexStarts[vertex + 1]; spoke < end; spoke++) {
+    const at = PLANE_WIDTH * vertexFaces[spoke];
+    best = Math.max(best, rankOf(planes[at] * x + planes[at + 1] * y + planes[at + 2] * z, vertexFaces[spoke]));
   }
-  return indexOf(best);
+  return indexOfRank(best);
+}
+
+/** The edge at a vertex that is most nearly square to a unit. */
+export function levelEdgeAt(polytope: Polytope, vertex: number, { x, y, z }: Vector): number {
+  const { edgeDirections, vertexStarts, vertexEdges } = polytope;
+  let best = NO_RANK;
+  for (let spoke = vertexStarts[vertex], end = vertexStarts[vertex + 1]; spoke < end; spoke++) {
+    const at = 3 * vertexEdges[spoke];
+    const slope = Math.abs(edgeDirections[at] * x + edgeDirections[at + 1] * y + edgeDirections[at + 2] * z);
+    best = Math.max(best, rankOf(0 - slope, vertexEdges[spoke]));
+  }
+  return indexOfRank(best);
 }
 
 /** The face whose plane a point lies highest over. */
 export function faceToward(shape: Shape, point: Vector): number {
-  let best = LOWEST;
+  let best = NO_RANK;
   for (let face = 0; face < shape.polytope.faceCount; face++)
-    best = Math.max(best, heightOver(shape, face, point) * INDICES - face);
-  return indexOf(best);
+    best = Math.max(best, rankOf(heightOver(shape, face, point) * RANKS, face));
+  return indexOfRank(best);
 }
 
 function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: Vector): number {
@@ -76,8 +110,7 @@ function heightOver({ polytope: { planes } }: Shape, face: number, { x, y, z }: 
 export function reachAlong(shape: Shape, unit: Vector): number {
   const { radius, halfExtents } = shape;
   const roundingError = 2 + roundUnit(4 * shape.outerRadius);
-  if (shape.type === HULL || shape.type === TRIANGLE)
-    return dotUnit(load(corner, shape.polytope.vertices, 3 * supportVertex(shape, unit)), unit) + roundingError;
+  if (shape.type === HULL || shape.type === TRIANGLE) return supportHeight(shape, unit) + roundingError;
   shape.type satisfies RoundType | typeof BOX | typeof CYLINDER | SurfaceType;
   const alongX = shape.type === CYLINDER ? hypotenuse(unit.x, 0, unit.z) : Math.abs(unit.x);
   const alongZ = shape.type === CYLINDER ? 0 : Math.abs(unit.z);

@@ -63,7 +63,8 @@ describe('the quick proof of clearance', () => {
       const travel = times(random.direction(), size * random.spread(0.01, 2));
       Object.assign(pair.offset, toVector(start));
       Object.assign(pair.travel, toVector(travel));
-      if (!findClearAxis(toVector(times(random.direction(), index % 2 ? UNIT : 0)), pair, true)) continue;
+      pair.isOnScenery = false;
+      if (!findClearAxis(toVector(times(random.direction(), index % 2 ? UNIT : 0)), pair)) continue;
       proofs++;
       for (const share of [0, 0.5, 1]) {
         const { distance } = closestPoints(new ClosestPoints(), pair, toVector(plus(start, travel, share)));
@@ -81,11 +82,9 @@ describe('the quick proof of clearance', () => {
     ]);
     pair.travel.y = METRE;
     pair.margin += METRE;
-    expect([findClearAxis(toVector([0, 0, 0]), pair, true), findClearAxis(toVector([0, 0, 0]), pair, false)]).toEqual([
-      true,
-      false,
-    ]);
+    const isClear = (isOnScenery) => findClearAxis(toVector([0, 0, 0]), Object.assign(pair, { isOnScenery }));
+    expect([isClear(false), isClear(true)]).toEqual([true, false]);
     pair.travel.x = -METRE / 8;
-    expect(findClearAxis(toVector([0, 0, 0]), pair, true)).toBe(false);
+    expect(isClear(false)).toBe(false);
   });
 });

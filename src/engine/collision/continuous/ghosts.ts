@@ -15,6 +15,7 @@ import {
   Vector,
 } from '../../../fixed/vector.js';
 import { TO_VELOCITY } from '../../bodies/motion.js';
+import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { Shape } from '../../shapes/shape.js';
 import { CYLINDER } from '../../shapes/shape.js';
@@ -80,6 +81,9 @@ export class GhostTest {
   /** Gives false if none of the contact's manifolds can be a ghost. */
   set(engine: Engine, contact: ContactRow, pair: ShapePair): boolean {
     if (!pair.isOnScenery && isTooSlowForGhosts(pair, pair.isRound)) return false;
+    // Blunt edges hide no seam, and a slow body is stopped by a plane only just past its triangle.
+    const isBlunt = pair.hasSurface && !pair.isNearSharpEdge;
+    if (isBlunt && length(pair.travel) <= SPECULATIVE_SLOPS * pair.slop) return false;
     this.contact = contact;
     this.mostlyTurns = pair.swings > length(pair.travel) + 2 * pair.slop;
     if (!pair.isOnScenery && this.mostlyTurns) return false;

@@ -3,7 +3,6 @@
 import { rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import { clamp } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, negate, normalize, Vector } from '../../../fixed/vector.js';
-import { SPECULATIVE_SLOPS } from '../../constants.js';
 import { HULL } from '../../shapes/shape.js';
 import { reachAlong } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
@@ -12,26 +11,21 @@ const center = new Vector();
 const local = new Vector();
 const axis = new Vector();
 
-/** The part of a pair's margin that counts along a unit from A to B: travel that does not close the gap is left out. */
-export function marginAlong({ slop, swings, travel }: ShapePair, unit: Vector): number {
-  return SPECULATIVE_SLOPS * slop + swings + Math.max(0 - dotUnit(travel, unit), 0);
-}
-
 /** `own` is a unit in A's axes. */
-function isClearAlong(own: Vector, pair: ShapePair, keepsDirection: boolean): boolean {
+function isClearAlong(own: Vector, pair: ShapePair): boolean {
   rotateShort(axis, pair.poseA.axes, own);
-  const margin = keepsDirection ? marginAlong(pair, axis) : pair.margin;
   negate(local, unrotateShort(local, pair.poseB.axes, axis));
-  return dotUnit(pair.offset, axis) - reachAlong(pair.shapeA, own) - reachAlong(pair.shapeB, local) > margin;
+  return (
+    dotUnit(pair.offset, axis) - reachAlong(pair.shapeA, own) - reachAlong(pair.shapeB, local) > pair.marginAlong(axis)
+  );
 }
 
 /**
  * Tries the axis in `kept`, which is in A's axes, unless it is zero. Then tries that to B's centre from the nearest place
- * in A's core, or from its centre if it is a hull, and keeps it if it holds. The gap must be over the whole margin if B may
- * be deflected, and otherwise over the part along the axis.
+ * in A's core, or from its centre if it is a hull, and keeps it if it holds.
  */
-export function findClearAxis(kept: Vector, pair: ShapePair, keepsDirection: boolean): boolean {
-  if (!isZero(kept) && isClearAlong(kept, pair, keepsDirection)) return true;
+export function findClearAxis(kept: Vector, pair: ShapePair): boolean {
+  if (!isZero(kept) && isClearAlong(kept, pair)) return true;
   const { x, y, z } = unrotate(center, pair.poseA.axes, pair.offset);
   const { halfExtents: half, radius, type } = pair.shapeA;
   if (type !== HULL) {
@@ -39,7 +33,7 @@ export function findClearAxis(kept: Vector, pair: ShapePair, keepsDirection: boo
     center.y = y - clamp(y, radius - half.y, half.y - radius);
     center.z = z - clamp(z, radius - half.z, half.z - radius);
   }
-  if (!normalize(center, center) || !isClearAlong(center, pair, keepsDirection)) return false;
+  if (!normalize(center, center) || !isClearAlong(center, pair)) return false;
   copy(kept, center);
   return true;
 }

@@ -5,6 +5,7 @@ import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
   copy,
+  crossShort,
   crossUnit,
   dotUnit,
   largestComponent,
@@ -53,8 +54,10 @@ export function clipFeatures(
   normal: Vector,
 ): void {
   const { large, small } = frame;
+  features.large.choose(large, normal);
   features.large.load(large, normal);
-  features.small.load(small, negate(backward, normal));
+  features.small.choose(small, negate(backward, normal));
+  features.small.load(small, backward);
   const hasLine = features.large.outline.count === 2 || features.small.outline.count === 2;
   const cosine = Math.max(features.large.cosine, features.small.cosine);
   if (cosine >= MIN_COSINE) {
@@ -112,10 +115,7 @@ function loadSide({ corners, count }: Polygon, index: number, up: Vector): void 
   along.x = corners[next] - start.x;
   along.y = corners[next + 1] - start.y;
   along.z = corners[next + 2] - start.z;
-  const { x, y, z } = rescale(along, along, 23);
-  outward.x = roundUnit(y * up.z - z * up.y);
-  outward.y = roundUnit(z * up.x - x * up.z);
-  outward.z = roundUnit(x * up.y - y * up.x);
+  crossShort(outward, rescale(along, along, 23), up);
 }
 
 function clipToSides(outline: Polygon, face: Polygon, up: Vector): void {

@@ -3,7 +3,7 @@
 // EPA. Clipping then gives the points.
 import { roundUnit } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, load, moveAlong, negate, store, Vector, ZERO } from '../../../fixed/vector.js';
-import { BOX, SPHERE } from '../../shapes/shape.js';
+import { BOX, CAPSULE, SPHERE } from '../../shapes/shape.js';
 import { faceToward, NARROW_RADIUS } from '../../shapes/support.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
@@ -12,7 +12,7 @@ import { clipFeatures, clipToFace, liesOver } from './clipping.js';
 import { findSeparation, Separation } from './closest-points.js';
 import { ConvexFrame, type PlacedConvex } from './convex-frame.js';
 import { FeaturePair } from './feature.js';
-import { collideRounds, collideWithSphere, isRound, isSimpleForSphere } from './round-pairs.js';
+import { collideCapsuleOverFace, collideRounds, collideWithSphere, isRound, isSimpleForSphere } from './round-pairs.js';
 import { findSeparatingAxis, followCachedAxis, suitsSAT } from './sat.js';
 
 const frame = new ConvexFrame();
@@ -34,10 +34,16 @@ export function collideConvex(out: Manifold, pair: ShapePair): void {
   else if (typeA === SPHERE && isSimpleForSphere(typeB)) {
     collideWithSphere(out, pair.swapSides());
     out.swapSides(pair.swapSides().offset);
-  } else if (typeA !== BOX || typeB !== BOX || !collideBoxes(out, pair)) {
+  } else if (typeA !== BOX || !collideWithBox(out, pair)) {
     collideGeneral(out, pair);
     finish(out, pair);
   }
+}
+
+/** A is a box. Gives false if no closed form settles the pair. */
+function collideWithBox(out: Manifold, pair: ShapePair): boolean {
+  const { type } = pair.shapeB;
+  return type === BOX ? collideBoxes(out, pair) : type === CAPSULE && collideCapsuleOverFace(out, pair);
 }
 
 function collideGeneral(out: Manifold, pair: ShapePair): void {
@@ -78,7 +84,7 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
 /** Gives false if no points confirm the gap in `separation`: the nearest features are others, such as two corners. */
 function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
   out.count = 0;
-  if (separation.distance > pair.margin) return true;
+  if (separation.distance > pair.marginAlong(frame.exportNormal(out.normal, separation.normal))) return true;
   clipFeatures(out, frame, features, pair, separation.normal);
   return out.count > 0 && Math.abs(out.minSeparation() - separation.distance) <= depthTolerance(pair, frame.large);
 }
@@ -100,6 +106,7 @@ function clipOverFace(out: Manifold, pair: ShapePair, side: PlacedConvex): void 
   const other = isLarge ? frame.small : frame.large;
   if (other.shape.type === SPHERE) return;
   const feature = isLarge ? features.small : features.large;
+  feature.choose(other, down);
   feature.load(other, down);
   clipToFace(out, pair, features, isLarge, up);
 }

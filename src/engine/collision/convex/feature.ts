@@ -1,12 +1,24 @@
 // Supporting features: the part of a shape's surface that faces a direction. It is a face, a cap, a line or a point.
-import { type Axes, rotate, unrotate } from '../../../fixed/pose.js';
+import { type Axes, rotate, unrotateShort } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
-import { copy, dotUnit, length, load, moveAlong, negate, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import {
+  copy,
+  dotShort,
+  dotUnit,
+  length,
+  load,
+  moveAlong,
+  negate,
+  set,
+  subtract,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
 import { multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { EDGE_WIDTH, PLANE_WIDTH } from '../../shapes/polytope.js';
 import type { RoundType, Shape, SurfaceType } from '../../shapes/shape.js';
 import { BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE } from '../../shapes/shape.js';
-import { facingFaceAt, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
+import { facingFaceAt, levelEdgeAt, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
 import { Polygon } from '../manifold/polygon.js';
 import { moveToRim, type PlacedConvex } from './convex-frame.js';
 import { rescale, wideCross } from './predicates.js';
@@ -38,55 +50,44 @@ export class Feature {
   /** 0 but for a cap. */
   capRadius = 0;
   readonly capCenter = new Vector();
-  /** Of a polytope: the most level edge at the farthest vertex, or -1 if a face meets the direction squarely. */
+  /** Of a polytope: the face that is nearest to the direction among those that hold the farthest vertex or edge. */
+  face = 0;
+  /** The most level edge at that vertex; -1 if a face meets the direction squarely, or the shape has none. */
   edge = -1;
 
-  /** `toward` is a unit that points out of the shape. */
+  /** Sets `face` and `edge`. `toward` is a unit that points out of the shape. */
+  choose(side: PlacedConvex, toward: Vector): void {
+    const { shape } = side;
+    this.edge = -1;
+    if (!shape.hasFaces) return;
+    const { polytope } = shape;
+    const { planes, edges, edgeDirections } = polytope;
+    const vertex = supportVertex(shape, side.toOwnAxes(local, toward));
+    const edge = levelEdgeAt(polytope, vertex, local);
+    this.face = facingFaceAt(polytope, vertex, local);
+    if (dotShort(load(point, planes, PLANE_WIDTH * this.face), local) >= SAME_COSINE) return;
+    this.edge = edge;
+    if (Math.abs(dotShort(load(point, edgeDirections, 3 * edge), local)) >= LEVEL_SINE) return;
+    const left = edges[EDGE_WIDTH * edge + 2];
+    const right = edges[EDGE_WIDTH * edge + 3];
+    const leftCosine = dotShort(load(point, planes, PLANE_WIDTH * left), local);
+    this.face = leftCosine >= dotShort(load(point, planes, PLANE_WIDTH * right), local) ? left : right;
+  }
+
+  /** Loads the feature that was chosen for the same direction. */
   load(side: PlacedConvex, toward: Vector): void {
     const { shape } = side;
-    this.outline.count = 0;
-    this.cosine = 0;
-    this.capRadius = 0;
-    this.edge = -1;
     if (shape.type === BOX || shape.type === HULL || shape.type === TRIANGLE) {
-      this.loadFace(side, this.chooseFace(side, toward), toward);
+      this.loadFace(side, this.face, toward);
       return;
     }
     shape.type satisfies RoundType | typeof CYLINDER | SurfaceType;
+    this.outline.count = 0;
+    this.cosine = 0;
+    this.capRadius = 0;
     side.toOwnAxes(local, toward);
     if (shape.type === CYLINDER && Math.abs(local.y) > HALF_ROOT_TWO) this.loadCap(side);
     else this.loadLine(side);
-  }
-
-  /** The face that is nearest to `toward` among those that hold the farthest vertex or edge. Sets `edge`. */
-  chooseFace(side: PlacedConvex, toward: Vector): number {
-    const { shape } = side;
-    side.toOwnAxes(local, toward);
-    this.edge = -1;
-    const { planes, edges, vertexStarts, vertexEdges, edgeDirections } = shape.polytope;
-    const vertex = supportVertex(shape, local);
-    const facing = facingFaceAt(shape, vertex, local);
-    if (dotUnit(load(point, planes, PLANE_WIDTH * facing), local) >= SAME_COSINE) return facing;
-    let best = facing;
-    let bestCosine = -2 * UNIT_ONE;
-    let minSlope = 2 * UNIT_ONE;
-    for (let spoke = vertexStarts[vertex]; spoke < vertexStarts[vertex + 1]; spoke++) {
-      const edge = vertexEdges[spoke];
-      const at = EDGE_WIDTH * edge;
-      const slope = Math.abs(dotUnit(load(point, edgeDirections, 3 * edge), local));
-      if (slope < minSlope) {
-        minSlope = slope;
-        this.edge = edge;
-        if (slope < LEVEL_SINE) bestCosine = -2 * UNIT_ONE;
-      } else if (minSlope < LEVEL_SINE) continue;
-      for (let place = at + 2; place < at + EDGE_WIDTH; place++) {
-        const cosine = dotUnit(load(point, planes, PLANE_WIDTH * edges[place]), local);
-        if (cosine <= bestCosine) continue;
-        best = edges[place];
-        bestCosine = cosine;
-      }
-    }
-    return best;
   }
 
   loadFace(side: PlacedConvex, face: number, toward: Vector): void {
@@ -96,7 +97,7 @@ export class Feature {
     for (let at = faceStarts[face]; at < faceStarts[face + 1]; at++) {
       this.outline.add(side.vertex(point, faceVertices[at]));
     }
-    this.cosine = dotUnit(side.faceNormal(this.normal, face), toward);
+    this.cosine = dotShort(side.faceNormal(this.normal, face), toward);
     if (side.shape.outerRadius >= NARROW_RADIUS && side.shape.type !== BOX) this.levelByCorners();
     else this.level = planes[PLANE_WIDTH * face + 3] + dotUnit(side.center, this.normal);
   }
@@ -156,6 +157,8 @@ export class FeaturePair {
 export class SupportingFace {
   /** The point that lies lowest along the plane's normal. */
   readonly lowest = new Vector();
+  /** Of a polytope: the index of that point. */
+  vertex = 0;
   readonly outline = new Polygon();
 
   set(body: Shape, axes: Axes, normal: Vector): void {
@@ -164,13 +167,14 @@ export class SupportingFace {
       this.outline.add(moveAlong(this.lowest, ZERO, normal, -body.radius));
       return;
     }
-    unrotate(down, axes, negate(down, normal));
+    unrotateShort(down, axes, negate(down, normal));
     if (body.type === CAPSULE || body.type === CYLINDER) this.setRound(body, axes, normal);
     else {
       body.type satisfies typeof BOX | typeof HULL | typeof TRIANGLE | SurfaceType;
       const { polytope } = body;
       const vertex = supportVertex(body, down);
-      const face = facingFaceAt(body, vertex, down);
+      const face = facingFaceAt(polytope, vertex, down);
+      this.vertex = vertex;
       rotate(this.lowest, axes, load(point, polytope.vertices, 3 * vertex));
       for (let place = polytope.faceStarts[face]; place < polytope.faceStarts[face + 1]; place++) {
         this.outline.add(rotate(point, axes, load(point, polytope.vertices, 3 * polytope.faceVertices[place])));

@@ -1,8 +1,10 @@
 // Closed forms for round shapes. Spheres and capsules meet by the closest points of two segments, a sphere's being a
-// point. A sphere meets a box or a cylinder by the closest point to its centre, in the other's frame.
-import { rotateShort, unrotate } from '../../../fixed/pose.js';
+// point. A sphere meets a box or a cylinder by the closest point to its centre, in the other's frame. A capsule over the
+// face of a box meets it with its two ends.
+import { axisOf, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
+  component,
   copy,
   crossUnit,
   dotUnit,
@@ -112,6 +114,27 @@ export function collideWithSphere(out: Manifold, pair: ShapePair): void {
   if (separation > pair.margin) return;
   rotateShort(out.normal, poseA.axes, sphereNormal);
   addRoundPoint(out, pair, 0, separation);
+}
+
+/** A is a box, and B a capsule. Gives false unless all of B's segment lies over one face. */
+export function collideCapsuleOverFace(out: Manifold, pair: ShapePair): boolean {
+  const { shapeA, shapeB, poseA } = pair;
+  const half = shapeA.halfExtents;
+  unrotate(center, poseA.axes, pair.offset);
+  const { x, y, z } = moveAlong(onA, ZERO, unrotateShort(onA, poseA.axes, pair.poseB.axes.y), shapeB.halfHeight);
+  const passesX = Math.abs(center.x) + Math.abs(x) > half.x ? 1 : 0;
+  const passesY = Math.abs(center.y) + Math.abs(y) > half.y ? 1 : 0;
+  const passesZ = Math.abs(center.z) + Math.abs(z) > half.z ? 1 : 0;
+  const axis = passesY + 2 * passesZ;
+  const sign = component(center, axis) < 0 ? -1 : 1;
+  const height = sign * component(center, axis) - component(half, axis);
+  const rise = sign * component(onA, axis);
+  if (passesX + passesY + passesZ !== 1 || height <= Math.abs(rise)) return false;
+  const normal = axisOf(poseA.axes, axis);
+  set(out.normal, sign * normal.x, sign * normal.y, sign * normal.z);
+  addRoundPoint(out, pair, -shapeB.halfHeight, height - rise - shapeB.radius);
+  addRoundPoint(out, pair, shapeB.halfHeight, height + rise - shapeB.radius);
+  return true;
 }
 
 function unitToward(coordinate: number): number {

@@ -1,10 +1,13 @@
 // SAT, the separating axis test, for two polytopes: the axis of least overlap among their faces and those pairs of
 // edges whose arcs cross on the Gauss map (Gregorius, 2013). Heights are kept unrounded, with 44 fractional bits, so
 // both shapes must be within NARROW_RADIUS.
+
+import { unrotateShort } from '../../../fixed/pose.js';
 import { roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
-  crossUnit,
+  crossShort,
+  dotShort,
   dotUnit,
   load,
   negate,
@@ -16,7 +19,7 @@ import {
   Vector,
 } from '../../../fixed/vector.js';
 import { EDGE_WIDTH, PLANE_WIDTH, type Polytope } from '../../shapes/polytope.js';
-import { NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
+import { NARROW_RADIUS, supportHeight, supportVertex } from '../../shapes/support.js';
 import type { Separation } from './closest-points.js';
 import type { ConvexFrame, PlacedConvex } from './convex-frame.js';
 import type { FeaturePair } from './feature.js';
@@ -194,31 +197,32 @@ function findEdges(best: Separation): void {
 }
 
 /**
- * The cached separating axis: two polytopes mostly meet by the features that they met by a tick ago. Sets `out` to an
- * axis of the faces or the edges that lie toward `previous`, and the gap along it. That is never more than the shapes'
- * distance, but only contact points can show that it is no less.
+ * The cached separating axis: two polytopes mostly meet by the features that they met by a tick ago. Sets `out` to the
+ * best axis of the faces and the edges that lie toward `previous`, and the gap along it. That is never more than the
+ * shapes' distance, but only contact points can show that it is no less.
  */
-export function followCachedAxis(
-  out: Separation,
-  { large, small }: ConvexFrame,
-  features: FeaturePair,
-  previous: Vector,
-): void {
-  large.faceNormal(out.normal, features.large.chooseFace(large, previous));
-  negate(axis, small.faceNormal(axis, features.small.chooseFace(small, negate(backward, previous))));
-  takeIfNearer(out, previous);
-  if (features.large.edge >= 0 && features.small.edge >= 0) {
-    load(axis, large.shape.polytope.edgeDirections, 3 * features.large.edge);
-    small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * features.small.edge));
-    if (taxicabLength(crossUnit(axis, axis, otherEdge)) > MIN_CACHED_SINE) {
-      normalize(axis, dotUnit(axis, previous) < 0 ? negate(axis, axis) : axis);
-      takeIfNearer(out, previous);
-    }
-  }
-  out.distance = dotUnit(small.support(point, negate(backward, out.normal), 1), out.normal);
-  out.distance -= dotUnit(large.support(point, out.normal, 1), out.normal);
+export function followCachedAxis(out: Separation, frame: ConvexFrame, features: FeaturePair, previous: Vector): void {
+  const { large, small } = frame;
+  features.large.choose(large, previous);
+  features.small.choose(small, negate(backward, previous));
+  out.distance = gapAlong(frame, large.faceNormal(out.normal, features.large.face));
+  takeIfWider(out, frame, negate(axis, small.faceNormal(axis, features.small.face)));
+  if (features.large.edge < 0 || features.small.edge < 0) return;
+  load(axis, large.shape.polytope.edgeDirections, 3 * features.large.edge);
+  small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * features.small.edge));
+  if (taxicabLength(crossShort(axis, axis, otherEdge)) <= MIN_CACHED_SINE) return;
+  normalize(axis, dotShort(axis, previous) < 0 ? negate(axis, axis) : axis);
+  takeIfWider(out, frame, axis);
 }
 
-function takeIfNearer(out: Separation, previous: Vector): void {
-  if (dotUnit(axis, previous) > dotUnit(out.normal, previous)) copy(out.normal, axis);
+function gapAlong({ large, small }: ConvexFrame, unit: Vector): number {
+  const smallHeight = supportHeight(small.shape, negate(point, unrotateShort(point, small.axes, unit)));
+  return 0 - dotShort(large.center, unit) - supportHeight(large.shape, unit) - smallHeight;
+}
+
+function takeIfWider(out: Separation, frame: ConvexFrame, unit: Vector): void {
+  const gap = gapAlong(frame, unit);
+  if (gap <= out.distance + FACE_BIAS) return;
+  out.distance = gap;
+  copy(out.normal, unit);
 }

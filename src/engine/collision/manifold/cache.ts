@@ -12,7 +12,6 @@ import {
 } from '../../../fixed/quaternion.js';
 import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import { dotShort, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
-import { ROLLS, SURFACE } from '../../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
@@ -31,7 +30,7 @@ const MAX_TURN_OF_ROUND_IN_CROWD = QUATERNION_ONE / 128;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
-const FARTHEST = 0x4_0000_0000_0000;
+const CACHED_SEPARATIONS = CACHED_MANIFOLD.points + SEPARATION * MAX_POINTS;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
@@ -87,14 +86,19 @@ export function isCacheValid(
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   if (cache[cached + CACHED_MANIFOLD.pointCount] === 0) return shifted + swung + slop <= room;
-  const traits = data[geometryA + GEOMETRY.traits] | data[geometryB + GEOMETRY.traits];
+  if (room < 2 * slop) return false;
   // Which triangles a fast body meets depends on its heading too.
-  if (room < 2 * slop || (travel > SPECULATIVE_SLOPS * slop && (traits & SURFACE) !== 0)) return false;
+  if (
+    travel > SPECULATIVE_SLOPS * slop &&
+    data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface] > 0
+  )
+    return false;
+  const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   if (pair.isInCrowd) {
-    const maxTurn = (traits & ROLLS) !== 0 ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
+    const maxTurn = rolls ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
     return turn <= maxTurn && Math.max(shifted, swung) <= SPECULATIVE_SLOPS * slop;
   }
-  return turn <= ((traits & ROLLS) !== 0 ? MAX_TURN_OF_ROUND : MAX_TURN) && shifted <= slop && swung <= 2 * slop;
+  return turn <= (rolls ? MAX_TURN_OF_ROUND : MAX_TURN) && shifted <= slop && swung <= 2 * slop;
 }
 
 /**
@@ -115,20 +119,28 @@ export function writeCachedManifold(
   tilt.y = shift(z * turned.x - x * turned.z, scale);
   tilt.z = shift(x * turned.y - y * turned.x, scale);
   store(out, at + MANIFOLD.normal, rotateShort(normal, axes, normal));
-  const end = (cache[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
-  // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
-  let deepest = FARTHEST;
-  for (let place = 0; place < end; place += POINT_WIDTH) {
-    const from = cached + place + CACHED_MANIFOLD.points;
-    const to = at + place + MANIFOLD.points;
-    const separation = cache[from + SEPARATION] + lift + dotShort(load(point, cache, from), tilt);
-    store(out, to, rotateShort(point, axes, point));
-    out[to + SEPARATION] = separation;
-    deepest = Math.min(deepest, separation * POINTS_WIDTH + place);
+  for (let lane = 0; lane < MAX_POINTS; lane++) {
+    const from = cached + lane;
+    const to = at + lane * POINT_WIDTH;
+    const separation = cache[from + CACHED_SEPARATIONS] + lift + dotShort(loadCachedPoint(point, cache, from), tilt);
+    store(out, to + MANIFOLD.points, rotateShort(point, axes, point));
+    out[to + (MANIFOLD.points + SEPARATION)] = separation;
   }
-  const place = deepest & (POINTS_WIDTH - 1);
-  out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + place;
-  return out[at + place + (MANIFOLD.points + SEPARATION)];
+  // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
+  let deepest = out[at + (MANIFOLD.points + SEPARATION)] * POINTS_WIDTH;
+  for (let index = 1; index < MAX_POINTS; index++) {
+    const place = index * POINT_WIDTH;
+    deepest = Math.min(deepest, out[at + (MANIFOLD.points + SEPARATION + place)] * POINTS_WIDTH + place);
+  }
+  const separation = Math.floor(deepest * (1 / POINTS_WIDTH));
+  out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepest - separation * POINTS_WIDTH;
+  return separation;
+}
+
+/** `at` is a cached manifold's row plus the point's index. */
+function loadCachedPoint(out: Vector, cache: Float64Array, at: number): Vector {
+  const first = at + CACHED_MANIFOLD.points;
+  return set(out, cache[first], cache[first + MAX_POINTS], cache[first + 2 * MAX_POINTS]);
 }
 
 /** A patch's cached manifold, which is made if it has none. */
@@ -176,14 +188,16 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
   store(data, cached + CACHED_MANIFOLD.normal, unrotateShort(normal, axes, manifold.normal));
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
   for (let index = 0; index < MAX_POINTS; index++) {
-    const at = cached + CACHED_MANIFOLD.points + index * POINT_WIDTH;
-    const isUsed = index < manifold.count;
-    store(
-      data,
-      at,
-      isUsed ? unrotateShort(point, axes, load(point, manifold.points, index * POINT_WIDTH)) : set(point, 0, 0, 0),
-    );
-    data[at + SEPARATION] = isUsed ? manifold.separation(index) : 0;
+    const at = cached + index + CACHED_MANIFOLD.points;
+    if (index === 0 || index < manifold.count) {
+      unrotateShort(point, axes, load(point, manifold.points, index * POINT_WIDTH));
+      data[at] = point.x;
+      data[at + MAX_POINTS] = point.y;
+      data[at + 2 * MAX_POINTS] = point.z;
+      data[at + SEPARATION * MAX_POINTS] = manifold.separation(index);
+    } else
+      for (let part = 0; part < POINT_WIDTH; part++)
+        data[at + part * MAX_POINTS] = data[at - index + part * MAX_POINTS];
   }
 }
 
@@ -198,8 +212,7 @@ function matchImpulses(
   for (let index = 0; index < MAX_POINTS; index++) impulses[index] = 0;
   for (let previous = 0; previous < MAX_POINTS; previous++) {
     if (patchData[impulsesAt + previous] === 0) continue;
-    load(previousPoint, cacheData, cached + CACHED_MANIFOLD.points + previous * POINT_WIDTH);
-    rotateShort(previousPoint, pair.poseA.axes, previousPoint);
+    rotateShort(previousPoint, pair.poseA.axes, loadCachedPoint(previousPoint, cacheData, cached + previous));
     let nearest = 0;
     let nearestDistance = 0;
     for (let index = 0; index < manifold.count; index++) {

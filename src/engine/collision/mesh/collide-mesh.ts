@@ -1,7 +1,8 @@
 // A convex body against a mesh or a height field. Each triangle can touch in two ways: its face meets the body's
 // supporting face, and its active edges, the convex and open ones, meet the body anywhere. Flat and concave edges touch
 // nothing, so they cause no bumps. The contacts of all triangles are gathered into one manifold for each normal.
-import { rotate } from '../../../fixed/pose.js';
+
+import { rotateShort } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -26,8 +27,8 @@ import { collideConvex } from '../convex/collide-convex.js';
 import { SupportingFace } from '../convex/feature.js';
 import { MAX_MANIFOLDS, Manifold, newManifolds, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
-import { isEdgeNormal, isExposed } from './active-edges.js';
-import { addFacePoints } from './face-contact.js';
+import { isEdgeNormal, isExposed, mayTouchEdge } from './active-edges.js';
+import { findFacePoints } from './face-contact.js';
 import { SurfaceFrame } from './surface-frame.js';
 import { NearTriangle } from './triangle.js';
 
@@ -128,11 +129,12 @@ export function collideSurface(out: readonly Manifold[], pair: ShapePair): numbe
   frame.set(pair);
   findTriangles(candidates, frame.terrain, frame.boundsAt(region, frame.origin).grow(pair.margin));
   groups.count = 0;
-  for (let at = 0; at < candidates.length; at++) if (isNear(candidates.items[at])) collideTriangle();
+  pair.isNearSharpEdge = false;
+  for (let at = 0; at < candidates.length; at++) if (isNear(candidates.items[at])) collideTriangle(pair);
   for (let index = 0; index < groups.count; index++) {
     const manifold = out[index];
     groups.copyTo(manifold, index, pair.slop);
-    rotate(manifold.normal, frame.terrainPose.axes, manifold.normal);
+    rotateShort(manifold.normal, frame.terrainPose.axes, manifold.normal);
     manifold.rotatePoints(frame.terrainPose.axes);
     if (!frame.isSurfaceA) manifold.swapSides(pair.offset);
   }
@@ -151,40 +153,44 @@ function isNear(index: number): boolean {
   return true;
 }
 
-function collideTriangle(): void {
+function collideTriangle(pair: ShapePair): void {
   supportingFace.set(frame.body, frame.axes, triangle.normal);
   const height = dotUnit(supportingFace.lowest, triangle.normal) - triangle.level;
   if (height > frame.margin) return;
   triangle.classifyEdges(frame);
   let isOverFace = true;
-  let passesActiveEdge = false;
   for (let at = 0; at < 3; at++) {
-    const { outward, limit, isActive } = triangle.edges[at];
+    const { outward, limit, isSharp } = triangle.edges[at];
     isOverFace &&= dotUnit(supportingFace.lowest, outward) <= limit;
-    passesActiveEdge ||= isActive && frame.reachesPast(outward, limit);
+    pair.isNearSharpEdge ||= isSharp;
   }
-  let deepest = height - frame.slop;
-  let touchesActiveEdge = false;
   const graze = grazeOf(frame);
   const isSunk = height < -(isOverFace ? graze : frame.slop);
+  let nearsEdge = false;
   // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
-  if (isOverFace ? isSunk && passesActiveEdge && frame.body.type !== SPHERE : isSunk || passesActiveEdge) {
-    onEdge.count = 0;
-    if (frame.body.type === SPHERE) collideSphereWithEdges();
-    else collideConvex(onEdge, frame.pairWith(triangle.index));
-    if (onEdge.count === 0) return;
-    // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
-    const depth = Math.min(onEdge.minSeparation(), 0);
-    if (!isOverFace || GRAZE_RATIO * depth > height) {
-      deepest = depth - (depth >= -graze ? graze : frame.slop);
-      touchesActiveEdge = passesActiveEdge && isEdgeContactReal();
+  for (let at = 0; at < 3 && !nearsEdge && (!isOverFace || (isSunk && frame.body.type !== SPHERE)); at++)
+    nearsEdge = triangle.edges[at].isActive && mayTouchEdge(frame, triangle, triangle.edges[at], supportingFace);
+  copy(onFace.normal, triangle.normal);
+  let deepest = height - frame.slop;
+  if (!nearsEdge) {
+    findFacePoints(onFace, supportingFace, frame, triangle, deepest, true);
+    if (isOverFace || !isSunk || onFace.count === 0 || onFace.minSeparation() >= -graze) {
+      groups.add(onFace, frame.slop);
+      return;
     }
   }
-  copy(onFace.normal, triangle.normal);
-  onFace.count = 0;
-  addFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesActiveEdge);
+  onEdge.count = 0;
+  if (frame.body.type === SPHERE) collideSphereWithEdges();
+  else collideConvex(onEdge, frame.pairWith(triangle.index));
+  if (onEdge.count === 0) return;
+  // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
+  const depth = Math.min(onEdge.minSeparation(), 0);
+  const isAtRim = !isOverFace || GRAZE_RATIO * depth > height;
+  if (isAtRim) deepest = depth - (depth >= -graze ? graze : frame.slop);
+  const touchesEdge = isAtRim && nearsEdge && isEdgeContactReal();
+  findFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesEdge);
   groups.add(onFace, frame.slop);
-  if (touchesActiveEdge) groups.add(onEdge, frame.slop);
+  if (touchesEdge) groups.add(onEdge, frame.slop);
 }
 
 function isEdgeContactReal(): boolean {

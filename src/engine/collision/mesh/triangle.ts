@@ -2,7 +2,7 @@
 import { shift } from '../../../fixed/rounding.js';
 import {
   add,
-  crossUnit,
+  crossShort,
   dotUnit,
   largestComponent,
   load,
@@ -43,11 +43,11 @@ export function clipToCube(surface: Surface, triangle: number, center: Vector, h
   return polygon;
 }
 
-/** From the corner `index` to the next. */
 /** m. A path that comes down this near under a triangle's plane, before its edge, still counts as meeting it. */
 const TOUCH_HEIGHT = 256;
 
-class NearEdge {
+/** From one corner to the next. */
+export class NearEdge {
   /** From the body's centre. */
   readonly start = new Vector();
   readonly direction = new Vector();
@@ -60,8 +60,11 @@ class NearEdge {
   /** The edge is convex or open, so it can be touched. Flat and concave ones cannot. */
   isActive = false;
 
-  /** The neighbour's far corner, from `start`. */
-  readonly oppositeVertex = new Vector();
+  /** An active edge that is open, or folds by more than 27°. */
+  isSharp = false;
+  /** How far the neighbour's far corner lies beyond the edge, and above the plane. */
+  across = 0;
+  rise = 0;
 }
 
 export class NearTriangle {
@@ -104,7 +107,7 @@ export class NearTriangle {
     for (let at = 0; at < 3; at++) {
       const edge = edges[at];
       normalize(edge.direction, subtract(side, edges[(at + 1) % 3].start, edge.start));
-      crossUnit(edge.outward, edge.direction, normal);
+      crossShort(edge.outward, edge.direction, normal);
       edge.limit = dotUnit(edge.start, edge.outward);
       const width = edge.limit - dotUnit(edges[(at + 2) % 3].start, edge.outward);
       if (width < SLIVER && 16 * width < largestComponent(side)) return false;
@@ -116,14 +119,15 @@ export class NearTriangle {
   classifyEdges({ surface, origin, body, slop }: SurfaceFrame): void {
     for (let at = 0; at < 3; at++) {
       const edge = this.edges[at];
-      const { oppositeVertex } = edge;
-      edge.isActive = true;
-
-      if (surface.loadOppositeVertex(oppositeVertex, this.index, at)) {
-        subtract(oppositeVertex, subtract(oppositeVertex, oppositeVertex, origin), edge.start);
-        const across = dotUnit(oppositeVertex, edge.outward);
-        const rise = dotUnit(oppositeVertex, this.normal);
+      edge.isActive = edge.isSharp = true;
+      if (surface.loadOppositeVertex(corner, this.index, at)) {
+        subtract(corner, subtract(corner, corner, origin), edge.start);
+        const across = dotUnit(corner, edge.outward);
+        const rise = dotUnit(corner, this.normal);
+        edge.across = across;
+        edge.rise = rise;
         edge.isActive = rise < SLIVER && (across < SLIVER || (rise + 2) * FLATNESS < -across);
+        edge.isSharp = edge.isActive && (across < SLIVER || -2 * rise > across);
       }
       // A round shape that is just past an active edge has so nearly the face's normal that it is left to the face.
       const reach = !edge.isActive ? 2 * body.outerRadius : body.rollingRadius > 0 ? body.rollingRadius + 2 * slop : 0;
@@ -131,18 +135,24 @@ export class NearTriangle {
     }
   }
 
+  /** Whether a point lies over the triangle. */
+  holds(position: Vector): boolean {
+    const { edges } = this;
+    for (let at = 0; at < 3; at++)
+      if (dotUnit(position, edges[at].outward) > edges[at].limit + edges[at].overhang) return false;
+    return true;
+  }
+
   /** Whether a point that lies beside the triangle, and this far above its plane, comes down on it within `travel`. */
   isReachedBy(position: Vector, height: number, travel: Vector): boolean {
     const closing = -dotUnit(travel, this.normal);
     if (height < 0 || closing <= height) return false;
     add(corner, position, scaleByRatio(side, travel, height, closing));
-    let isBeside = false;
+    const slack = multiplyDivide(TOUCH_HEIGHT, taxicabLength(travel), closing);
     for (let at = 0; at < 3; at++) {
       const { outward, limit, overhang } = this.edges[at];
-      if (dotUnit(corner, outward) > limit + overhang + multiplyDivide(TOUCH_HEIGHT, taxicabLength(travel), closing))
-        return false;
-      isBeside ||= dotUnit(position, outward) > limit + overhang;
+      if (dotUnit(corner, outward) > limit + overhang + slack) return false;
     }
-    return isBeside;
+    return true;
   }
 }

@@ -14,8 +14,8 @@ const RUN_BITS = 4;
 
 // A cell's first triangle, as steps from the cell's first point; then the far corners of its three neighbours. The
 // second triangle is the same, turned half a circle about the middle of the cell.
-const ROW_STEPS = [0, 1, 0, 1, 1, -1];
-const COLUMN_STEPS = [0, 0, 1, -1, 1, 1];
+const ROW_STEPS = Int32Array.of(0, 1, 0, 1, 1, -1);
+const COLUMN_STEPS = Int32Array.of(0, 0, 1, -1, 1, 1);
 
 export const heightField: DataDefinition = {
   sizeField: 'cellSize or heights',
@@ -116,8 +116,9 @@ export class HeightField implements Surface {
     const { columns, cellSize, halfExtents } = this;
     const cell = triangle >> 1;
     const cellRow = (cell / (columns - 1)) | 0;
-    const row = cellRow + (triangle & 1 ? 1 - ROW_STEPS[step] : ROW_STEPS[step]);
-    const column = cell - cellRow * (columns - 1) + (triangle & 1 ? 1 - COLUMN_STEPS[step] : COLUMN_STEPS[step]);
+    const half = triangle & 1;
+    const row = cellRow + half + (1 - 2 * half) * ROW_STEPS[step];
+    const column = cell - cellRow * (columns - 1) + half + (1 - 2 * half) * COLUMN_STEPS[step];
     if (row < 0 || row >= this.rows || column < 0 || column >= columns) return false;
     const height = this.data[HEIGHTS_START + row * columns + column];
     set(out, column * cellSize - halfExtents.x, height - this.center.y, row * cellSize - halfExtents.z);
