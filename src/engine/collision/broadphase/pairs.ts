@@ -68,11 +68,12 @@ function queryWorld(engine: Engine, region: AABB): IntList<GeometryRow> {
   return queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
 }
 
-/** Stamps a geometry, and all that have a contact with it, and returns the stamp. */
+/** Stamps a geometry, and all that have a contact with it, and returns the stamp. A parent must not pay for its cargo. */
 function markPaired(engine: Engine, geometry: GeometryRow): number {
   const { contacts, contactsOfGeometry, geometries } = engine;
   const stamp = engine.newStamp();
   geometries.data[geometry + GEOMETRY.pairedAt] = stamp;
+  if (engine.childrenOfBody.first(engine.bodyOf(geometry)) !== 0) return stamp;
   for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
     const contact = contactsOfGeometry.rowOf(entry);
     geometries.data[contacts.link(contact, CONTACT.geometryA) + GEOMETRY.pairedAt] = stamp;
