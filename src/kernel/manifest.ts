@@ -1,4 +1,5 @@
 // What the build tells the library about the kernel that it has compiled.
+import type { PackedModule } from './packing.js';
 
 /** Before its elements an array has two words: its length, and the bytes in an element. */
 export const ARRAY_HEADER_BYTES = 8;
@@ -16,8 +17,7 @@ export type SharedObject = readonly [path: readonly string[], address: number, f
 export type Layout = readonly [size: number, tag: number, fields: readonly FieldLayout[]];
 
 export interface Manifest {
-  /** The module: see packing.ts. */
-  readonly code: readonly string[];
+  readonly code: PackedModule;
   /** The first address that the module leaves free. */
   readonly heapStart: number;
   readonly shared: readonly SharedObject[];

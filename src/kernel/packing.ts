@@ -1,28 +1,25 @@
-// How a module is held in the bundle. Its locals, constants and calls go in streams of their own, apart from the
-// instructions that they follow, which makes it an eighth smaller once deflated.
-import { inflateSync } from 'fflate';
-import { fromBase64 } from '../state/base64.js';
+// Unpacks a module from the text in which the bundle holds it. tools/kernel-compiler/pack.ts gives the format.
+// The unpacker is a small module itself: JavaScript that runs only once takes twenty times as long.
+import { strToU8 } from 'fflate';
 
-export const STREAM_COUNT = 4;
-const CALL = 0x10;
-const LOCAL_GET = 0x20;
-const LOCAL_TEE = 0x22;
-const I32_CONST = 0x41;
-
-/** The stream of the byte that follows `byte` of `stream`. A wrong guess costs only size. */
-export function nextStream(stream: number, byte: number): number {
-  // The top bit of a number's byte says that more follow.
-  if (stream !== 0) return byte < 0x80 ? 0 : stream;
-  return byte >= LOCAL_GET && byte <= LOCAL_TEE ? 1 : byte === I32_CONST ? 2 : byte === CALL ? 3 : 0;
+export interface PackedModule {
+  /** Its export `unpack` reads the texts from its export `memory`, and leaves the module there. */
+  readonly unpacker: readonly number[];
+  /** Each text, with the address at which the unpacker expects it. */
+  readonly texts: readonly (readonly [address: number, text: string])[];
+  readonly start: number;
+  readonly end: number;
 }
 
-export function unpack(packed: readonly string[]): Uint8Array {
-  const streams = packed.map((text) => inflateSync(fromBase64(text) as Uint8Array));
-  const places = new Int32Array(STREAM_COUNT);
-  const code = new Uint8Array(streams.reduce((sum, { length }) => sum + length, 0));
-  for (let at = 0, stream = 0; at < code.length; at++) {
-    code[at] = streams[stream][places[stream]++];
-    stream = nextStream(stream, code[at]);
-  }
-  return code;
+declare const WebAssembly: {
+  Module: new (code: Uint8Array) => object;
+  Instance: new (module: object) => { exports: { memory: { buffer: ArrayBuffer }; unpack(): void } };
+};
+
+export function unpack({ unpacker, texts, start, end }: PackedModule): Uint8Array {
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(Uint8Array.from(unpacker)));
+  const memory = new Uint8Array(exports.memory.buffer);
+  for (const [address, text] of texts) memory.set(strToU8(text), address);
+  exports.unpack();
+  return memory.subarray(start, end);
 }

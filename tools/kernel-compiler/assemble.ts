@@ -1,7 +1,7 @@
 // From WebAssembly's text format to the form in which the bundle holds a module.
-import { deflateRawSync } from 'node:zlib';
 import binaryen from 'binaryen';
-import { nextStream, STREAM_COUNT } from '../../src/kernel/packing.js';
+import type { PackedModule } from '../../src/kernel/packing.js';
+import { pack } from './pack.js';
 
 /** An unsigned number in LEB128. */
 function leb128(number: number): number[] {
@@ -17,7 +17,7 @@ function exportsOf(module: binaryen.Module): binaryen.ExportInfo[] {
 /** The contents of a name section, so that a profile shows the phases. */
 function namesOfExports(module: binaryen.Module): Uint8Array {
   const FUNCTION_NAMES = 1;
-  const exported = exportsOf(module);
+  const exported = exportsOf(module).filter(({ kind }) => kind === binaryen.ExternalFunction);
   const entries = Array.from({ length: module.getNumFunctions() }, (_, index) => {
     const internal = binaryen.getFunctionInfo(module.getFunctionByIndex(index)).name;
     const name = exported.find(({ value }) => value === internal)?.name;
@@ -27,7 +27,7 @@ function namesOfExports(module: binaryen.Module): Uint8Array {
   return Uint8Array.of(FUNCTION_NAMES, ...leb128(list.length), ...list);
 }
 
-export function assemble(text: string, keepsNames: boolean): Uint8Array {
+function toBinary(text: string, keepsNames: boolean): Uint8Array {
   const { SIMD128, NontrappingFPToInt, BulkMemory, BulkMemoryOpt, SignExt } = binaryen.Features;
   const module = binaryen.parseText(text);
   module.setFeatures(SIMD128 | NontrappingFPToInt | BulkMemory | BulkMemoryOpt | SignExt);
@@ -45,12 +45,6 @@ export function assemble(text: string, keepsNames: boolean): Uint8Array {
   return code;
 }
 
-export function pack(code: Uint8Array): string[] {
-  const streams = Array.from({ length: STREAM_COUNT }, (): number[] => []);
-  let stream = 0;
-  for (const byte of code) {
-    streams[stream].push(byte);
-    stream = nextStream(stream, byte);
-  }
-  return streams.map((bytes) => deflateRawSync(Uint8Array.from(bytes), { level: 9, memLevel: 9 }).toString('base64'));
+export function assemble(text: string, keepsNames: boolean): PackedModule {
+  return pack(toBinary(text, keepsNames), (unpacker) => toBinary(unpacker, false));
 }

@@ -1,6 +1,6 @@
 // Compiles the phases of a step from their TypeScript to WebAssembly. See docs/kernel.md.
 import ts from 'typescript';
-import { assemble, pack } from './assemble.js';
+import { assembled } from './cache.js';
 import { Compiler } from './compiler.js';
 import { eliminateDeadCode } from './dead-code.js';
 import { emitModule } from './emit.js';
@@ -56,7 +56,7 @@ export async function compileKernel(
   pinValues(functions);
   const copied = functions.flatMap(({ isImported, result }) => (isImported && result ? [result.type] : []));
   return {
-    code: pack(assemble(emitModule(functions, entries, image, traps ? SANITIZER_RUNTIME : ''), keepsNames)),
+    code: await assembled(emitModule(functions, entries, image, traps ? SANITIZER_RUNTIME : ''), keepsNames),
     trapMessages,
     heapStart: image.end,
     shared: image.sharedObjects((owner, name) => compiler.isImmutable(owner, name)),

@@ -1,26 +1,18 @@
 // Puts the compiled kernel in the bundle. Compiling takes seconds, so the result is kept until a source changes.
-import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
-import { cached } from './cache.js';
+import { cachedFor } from './cache.js';
 import type { KernelOptions } from './index.js';
 
 const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'tools/kernel-compiler'];
-const CACHE = 'node_modules/.cache/cairn-kernel';
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
 
-function digestOfInputs(options: KernelOptions): string {
-  const hash = createHash('sha256').update(JSON.stringify(options)).update(readFileSync('package-lock.json'));
-  for (const folder of INPUTS) {
-    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'));
-    for (const name of names.sort()) hash.update(name).update(readFileSync(join(folder, name)));
-  }
-  return hash.digest('hex');
-}
-
 function compiledText(options: KernelOptions): Promise<string> {
-  return cached(CACHE, `${digestOfInputs(options)}.json`, async () => {
+  const files = INPUTS.flatMap((folder) =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
+  );
+  return cachedFor(JSON.stringify(options), files.filter((path) => path.endsWith('.ts')).sort(), async () => {
     const { compileKernel } = await import('./index.js');
     const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
     return JSON.stringify(await compileKernel(sources, options));

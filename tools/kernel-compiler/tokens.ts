@@ -1,0 +1,111 @@
+// Cuts a module into tokens, and sorts them into streams of like with like. A wrong cut costs only size.
+
+export const [OPCODES, LOCALS, CONSTANTS, OFFSETS, CALLS, OTHER] = [0, 1, 2, 3, 4, 5];
+export const STREAM_COUNT = 6;
+export const MAX_TOKEN_BYTES = 16;
+
+export interface Token {
+  readonly stream: number;
+  /** Its bytes, as Latin-1. */
+  readonly bytes: string;
+}
+
+const HEADER_BYTES = 8;
+const CODE_SECTION = 10;
+const [BLOCK, IF, BR, BR_IF, CALL] = [0x02, 0x04, 0x0c, 0x0d, 0x10];
+const [LOCAL_GET, LOCAL_TEE, FIRST_LOAD, LAST_STORE] = [0x20, 0x22, 0x28, 0x3e];
+const [I32_CONST, I64_CONST, F64_CONST, MISCELLANEOUS, VECTOR] = [0x41, 0x42, 0x44, 0xfc, 0xfd];
+/** These follow VECTOR. */
+const [V128_CONST, SHUFFLE, FIRST_LANE, LAST_LANE] = [12, 13, 21, 34];
+const [FIRST_LANE_ACCESS, LAST_LANE_ACCESS, LAST_ZERO_LOAD] = [84, 91, 93];
+
+function isWithin(value: number, first: number, last: number): boolean {
+  return value >= first && value <= last;
+}
+
+class Tokenizer {
+  readonly tokens: Token[] = [];
+  private readonly code: string;
+  /** The token that is being read starts at `start`. */
+  private start = 0;
+  private position = HEADER_BYTES;
+
+  constructor(code: Uint8Array) {
+    this.code = Buffer.from(code).toString('latin1');
+    while (this.position < code.length) {
+      const section = this.byte();
+      const end = this.number() + this.position;
+      if (section === CODE_SECTION) for (let count = this.number(); count > 0; count--) this.readFunction();
+      this.position = end;
+    }
+    this.cutBytes();
+  }
+
+  private byte(): number {
+    return this.code.charCodeAt(this.position++);
+  }
+
+  /** LEB128. */
+  private number(): number {
+    const byte = this.byte();
+    return byte >= 0x80 ? byte - 0x80 + 0x80 * this.number() : byte;
+  }
+
+  private cut(stream: number): void {
+    this.tokens.push({ stream, bytes: this.code.slice(this.start, this.position) });
+    this.start = this.position;
+  }
+
+  private cutBytes(): void {
+    while (this.start < this.position) this.tokens.push({ stream: OTHER, bytes: this.code[this.start++] });
+  }
+
+  private cutOperand(stream: number): void {
+    this.cut(OPCODES);
+    this.number();
+    this.cut(stream);
+  }
+
+  private readFunction(): void {
+    const end = this.number() + this.position;
+    for (let groups = this.number(); groups > 0; groups--) {
+      this.number();
+      this.byte();
+    }
+    this.cutBytes();
+    while (this.position < end) {
+      this.readInstruction();
+      if (this.start < this.position) this.cut(OPCODES);
+    }
+  }
+
+  private readInstruction(): void {
+    const opcode = this.byte();
+    if (isWithin(opcode, LOCAL_GET, LOCAL_TEE)) this.cutOperand(LOCALS);
+    else if (opcode === I32_CONST) this.cutOperand(CONSTANTS);
+    else if (opcode === CALL) this.cutOperand(CALLS);
+    else if (isWithin(opcode, FIRST_LOAD, LAST_STORE)) this.readAccess();
+    else if (opcode === F64_CONST) this.position += 8;
+    else if (opcode === VECTOR) this.readVector();
+    else if (isWithin(opcode, BLOCK, IF) || [BR, BR_IF, I64_CONST, MISCELLANEOUS].includes(opcode)) this.number();
+  }
+
+  /** An alignment, then an offset. */
+  private readAccess(): void {
+    this.number();
+    this.cutOperand(OFFSETS);
+  }
+
+  private readVector(): void {
+    const opcode = this.number();
+    if (opcode < V128_CONST || isWithin(opcode, FIRST_LANE_ACCESS, LAST_ZERO_LOAD)) this.readAccess();
+    if (isWithin(opcode, FIRST_LANE, LAST_LANE) || isWithin(opcode, FIRST_LANE_ACCESS, LAST_LANE_ACCESS)) this.byte();
+    if (opcode !== V128_CONST && opcode !== SHUFFLE) return;
+    this.cut(OPCODES);
+    this.position += MAX_TOKEN_BYTES;
+  }
+}
+
+export function tokensOf(code: Uint8Array): Token[] {
+  return new Tokenizer(code).tokens;
+}
