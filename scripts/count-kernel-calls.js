@@ -13,7 +13,10 @@ function counted(exported) {
 WebAssembly.Instance = class {
   constructor(module, imports) {
     const { exports } = new Instance(module, imports);
-    this.exports = Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, counted(value)]));
+    // Only the unpacker has no imports.
+    this.exports = !imports
+      ? exports
+      : Object.fromEntries(Object.entries(exports).map(([name, value]) => [name, counted(value)]));
   }
 };
 process.on('exit', () => console.log(`Kernel calls: ${calls}`));

@@ -22,7 +22,8 @@ const host = (globalThis as unknown as { WebAssembly: { Instance: new (...given:
 host.Instance = class extends host.Instance {
   constructor(...given: unknown[]) {
     super(...given);
-    kernels++;
+    // The unpacker has no imports.
+    if (given.length > 1) kernels++;
   }
 };
 

@@ -17,6 +17,7 @@ const PORTABLE_GLOBALS = new Set(
  */
 const GLOBALS_BY_FILE: Record<string, RegExp | undefined> = {
   'src/kernel/web-assembly.ts': /^(WebAssembly|FinalizationRegistry)$/,
+  'src/kernel/packing.ts': /^WebAssembly$/,
   'src/kernel/substitutes.ts': /^host[A-Z]/,
   'src/net/core.ts': /^crypto$/,
   'src/revisions/sealed.ts': /^Function$/,

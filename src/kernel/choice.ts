@@ -1,3 +1,4 @@
+import type { Shape } from '../engine/shapes/shape.js';
 import { isChecking } from '../fixed/rounding.js';
 import type { MergeState } from '../mergesplit/state.js';
 import { builtKernel } from './built.js';
@@ -8,28 +9,45 @@ import { hasRoomForInstance } from './web-assembly.js';
 const MIN_WORK = 16;
 /** More bodies than this would fill a kernel's memory, which cannot reuse an array that it has outgrown. */
 const MAX_AWAKE = 32_768;
+/** A shape with so many numbers is copied as it is added, which takes far longer, and not when a body first comes near it. */
+const MIN_PRELOADED_LENGTH = 0x1_0000;
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
   private readonly state: MergeState;
   private kernel: Kernel | undefined;
   private isTooLarge = false;
+  private readonly newShapes: Shape[] = [];
 
   constructor(state: MergeState) {
     this.state = state;
+    state.engine.geometries.onAttach = (shape) => {
+      if (shape.data && shape.data.length >= MIN_PRELOADED_LENGTH) this.newShapes.push(shape);
+    };
+  }
+
+  /** Call it after geometries may have been added, when no code holds an array of the engine. */
+  preloadShapes(isChecked: boolean): void {
+    for (let shape = this.newShapes.pop(); shape; shape = this.newShapes.pop())
+      if (!isChecked) this.ensureKernel()?.preload(shape);
+  }
+
+  private ensureKernel(): Kernel | undefined {
+    if (!this.kernel && !this.isTooLarge && builtKernel && hasRoomForInstance())
+      this.kernel = Kernel.create(this.state, builtKernel);
+    return this.kernel;
   }
 
   forStep(): Phases {
     const { engine } = this.state;
-    if (this.isTooLarge || !builtKernel || isChecking()) return reference;
+    if (isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
     if (awakeCount === 0 || awakeCount > MAX_AWAKE) return reference;
-    if (!this.kernel && awakeCount + engine.activeContacts.current().length >= MIN_WORK && hasRoomForInstance())
-      this.kernel = Kernel.create(this.state, builtKernel);
+    if (!this.kernel && awakeCount + engine.activeContacts.current().length >= MIN_WORK) this.ensureKernel();
     return this.kernel ?? reference;
   }
 
-  /** A search makes no kernel of its own. */
+  /** A search or a hash makes no kernel of its own. */
   forSearch(): Phases {
     const mayUseKernel = !isChecking() && this.state.engine.awakeBodies.size <= MAX_AWAKE;
     return mayUseKernel && this.kernel ? this.kernel : reference;
@@ -38,6 +56,7 @@ export class PhaseChoice {
   /** Drops a kernel that is full, or holds much that is dead. Call it once a step is done. */
   tidy(): void {
     const { kernel } = this;
+    kernel?.sweepShapes();
     if (!kernel || !(kernel.isFull || kernel.isWasteful)) return;
     this.isTooLarge = kernel.isFull;
     this.kernel = undefined;

@@ -1,14 +1,34 @@
 import type { NumberArray } from '../state/arrays.js';
-import { ARRAY_HEADER_BYTES, type FieldLayout, type Layout } from './manifest.js';
+import { ARRAY_HEADER_BYTES, type Layout } from './manifest.js';
 import { MAX_MEMORY_BYTES, PAGE_BYTES, type WasmMemory } from './web-assembly.js';
 
 export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
 export type Fields = Record<string, unknown>;
 
-/** The most with which a phase may begin. Nothing is freed, so three times as much is in use once every array has doubled. */
-const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
+/** The most with which a phase may begin. No array is freed, so three times as much is in use once every array has doubled. */
+export const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
 
-/** A kernel's memory. Nothing in it is freed: once it holds too much that is dead, the kernel is replaced. */
+/** Growing costs time whatever the amount, since the host may then collect its garbage. */
+const GROWTH_DIVISOR = 8;
+const MIN_GROWTH_BYTES = 0x4_0000;
+
+/** The copy of something immutable. */
+interface Copy {
+  readonly address: number;
+  readonly size: number;
+  /** Undefined for an array. */
+  readonly layout: Layout | undefined;
+  /** How many times it has been added and not released. At 0 it is gone. */
+  holders: number;
+}
+
+/** Rounds up to one of eight sizes to the octave, so that what is freed fits something else. */
+function sizeClassOf(bytes: number): number {
+  const step = 1 << Math.max(3, 28 - Math.clz32(bytes));
+  return Math.ceil(bytes / step) * step;
+}
+
+/** A kernel's memory. The room of a copy is used again, but that of an engine's array is not. */
 export class Heap {
   /** The first free address. */
   top: number;
@@ -16,9 +36,15 @@ export class Heap {
   buffer!: ArrayBuffer;
   words!: Int32Array;
   doubles!: Float64Array;
+  /** What the copies take. */
+  copiedBytes = 0;
+  private size = 0;
   private readonly memory: WasmMemory;
   private readonly layouts: Readonly<Record<string, Layout>>;
-  private readonly copies = new WeakMap<object, number>();
+  private readonly copies = new WeakMap<object, Copy>();
+  private readonly copyAt = new Map<number, Copy>();
+  /** By size. */
+  private readonly freeAddresses = new Map<number, number[]>();
 
   constructor(memory: WasmMemory, top: number, layouts: Readonly<Record<string, Layout>>) {
     this.memory = memory;
@@ -46,56 +72,111 @@ export class Heap {
     }
   }
 
-  /** Gives the address of a new copy. */
+  /** Gives the address of a new array with the same elements. */
   addArray(source: NumberArray): number {
-    const array = this.allocateArray(source.length, source.BYTES_PER_ELEMENT);
-    this.viewOf(array, source.constructor as ArrayClass).set(source);
-    return array;
+    return this.writeArray(this.allocate(ARRAY_HEADER_BYTES + source.byteLength), source);
   }
 
   /** As `grown`, for an array that is too short. */
   enlarge(array: number, length: number): number {
     const width = this.words[(array >> 2) - 1];
     const previousLength = this.lengthOf(array);
-    const longer = this.allocateArray(Math.max(length, 2 * previousLength), width);
+    const longerLength = Math.max(length, 2 * previousLength);
+    const longer = this.writeHeader(this.allocate(ARRAY_HEADER_BYTES + longerLength * width), longerLength, width);
     this.words.copyWithin(longer >> 2, array >> 2, (array + previousLength * width + 3) >> 2);
     return longer;
   }
 
-  /** The address of the one copy of something immutable, and of all that it holds. */
-  copyOf(source: object | undefined, ...classes: string[]): number {
+  /** Where the copy of an object lies; 0 if it has none. */
+  addressOf(source: object): number {
+    const copy = this.copies.get(source);
+    return copy && copy.holders > 0 ? copy.address : 0;
+  }
+
+  /** The address of the one copy of something immutable, and of all that it holds. Each call needs a `release`. */
+  addCopy(source: object | undefined, classes: readonly string[]): number {
     if (!source) return 0;
-    const address =
-      this.copies.get(source) ??
-      (ArrayBuffer.isView(source) ? this.addArray(source as NumberArray) : this.addObject(source as Fields, classes));
-    this.copies.set(source, address);
-    return address;
-  }
-
-  private addObject(source: Fields, classes: readonly string[]): number {
-    const fits = ([, , fields]: Layout): boolean => classes.length === 1 || fields.every(([name]) => name in source);
-    const [size, tag, fields] = classes.map((name) => this.layouts[name]).find(fits) as Layout;
-    const address = this.allocate(size);
-    this.words[address >> 2] = tag;
-    for (const field of fields) this.fill(address, field, source[field[0]]);
-    return address;
-  }
-
-  private fill(object: number, [, offset, kind, ...classes]: FieldLayout, value: unknown): void {
-    if (kind === 'embedded') {
-      for (const field of this.layouts[classes[0]][2]) this.fill(object + offset, field, (value as Fields)[field[0]]);
-      return;
+    let copy = this.copies.get(source);
+    if (!copy || copy.holders === 0) {
+      copy = ArrayBuffer.isView(source)
+        ? this.copyArray(source as NumberArray)
+        : this.copyObject(source as Fields, classes);
+      this.copies.set(source, copy);
+      this.copyAt.set(copy.address, copy);
+      this.copiedBytes += copy.size;
     }
-    const number = kind === 'array' || kind === 'object' ? this.copyOf(value as object, ...classes) : Number(value);
-    if (kind === 'double') this.doubles[(object + offset) >> 3] = number;
-    else this.words[(object + offset) >> 2] = number;
+    copy.holders++;
+    return copy.address;
   }
 
-  private allocateArray(length: number, width: number): number {
-    const header = this.allocate(ARRAY_HEADER_BYTES + length * width);
+  release(address: number): void {
+    const copy = this.copyAt.get(address);
+    if (!copy || --copy.holders > 0) return;
+    const { size, layout } = copy;
+    if (layout) this.releaseParts(address, layout);
+    const free = this.freeAddresses.get(size) ?? [];
+    free.push(layout ? address : address - ARRAY_HEADER_BYTES);
+    this.freeAddresses.set(size, free);
+    this.copyAt.delete(address);
+    this.copiedBytes -= size;
+  }
+
+  /** It reads the fields from memory, since the kernel may have filled one. */
+  private releaseParts(object: number, layout: Layout): void {
+    for (const field of layout[2]) {
+      const [address, kind] = [object + field[1], field[2]];
+      if (kind === 'embedded') this.releaseParts(address, this.layouts[field[3]]);
+      else if (kind === 'array' || kind === 'object') this.release(this.words[address >> 2]);
+    }
+  }
+
+  private copyArray(source: NumberArray): Copy {
+    const size = sizeClassOf(ARRAY_HEADER_BYTES + source.byteLength);
+    return { address: this.writeArray(this.reuse(size), source), size, layout: undefined, holders: 0 };
+  }
+
+  private copyObject(source: Fields, classes: readonly string[]): Copy {
+    const fits = (name: string): boolean => this.layouts[name][2].every((field) => field[0] in source);
+    const layout = this.layouts[classes.length === 1 ? classes[0] : (classes.find(fits) as string)];
+    const size = sizeClassOf(layout[0]);
+    const address = this.reuse(size);
+    this.words[address >> 2] = layout[1];
+    this.fill(address, layout, source);
+    return { address, size, layout, holders: 0 };
+  }
+
+  /** A world's first step runs this cold, where taking an array apart costs more than all the rest. */
+  private fill(object: number, layout: Layout, source: Fields): void {
+    const fields = layout[2];
+    for (let index = 0; index < fields.length; index++) {
+      const field = fields[index];
+      const value = source[field[0]];
+      const address = object + field[1];
+      const kind = field[2];
+      if (kind === 'embedded') this.fill(address, this.layouts[field[3]], value as Fields);
+      else if (kind === 'double') this.doubles[address >> 3] = value as number;
+      else {
+        const isPart = kind === 'array' || kind === 'object';
+        const word = isPart ? this.addCopy(value as object, field.slice(3) as string[]) : Number(value);
+        this.words[address >> 2] = word;
+      }
+    }
+  }
+
+  private writeArray(header: number, source: NumberArray): number {
+    const array = this.writeHeader(header, source.length, source.BYTES_PER_ELEMENT);
+    this.viewOf(array, source.constructor as ArrayClass).set(source);
+    return array;
+  }
+
+  private writeHeader(header: number, length: number, width: number): number {
     this.words[header >> 2] = length;
     this.words[(header >> 2) + 1] = width;
     return header + ARRAY_HEADER_BYTES;
+  }
+
+  private reuse(size: number): number {
+    return this.freeAddresses.get(size)?.pop() ?? this.allocate(size);
   }
 
   private allocate(size: number): number {
@@ -107,14 +188,15 @@ export class Heap {
   }
 
   private growTo(top: number): void {
-    if (top <= this.buffer.byteLength) return;
-    const wanted = Math.max(top, Math.min(top + top / 32, MAX_MEMORY_BYTES));
-    this.memory.grow(Math.ceil((wanted - this.buffer.byteLength) / PAGE_BYTES));
+    if (top <= this.size) return;
+    const wanted = Math.max(top, Math.min(top + Math.max(top / GROWTH_DIVISOR, MIN_GROWTH_BYTES), MAX_MEMORY_BYTES));
+    this.memory.grow(Math.ceil((wanted - this.size) / PAGE_BYTES));
     this.takeViews();
   }
 
   private takeViews(): void {
     this.buffer = this.memory.buffer;
+    this.size = this.buffer.byteLength;
     this.words = new Int32Array(this.buffer);
     this.doubles = new Float64Array(this.buffer);
   }

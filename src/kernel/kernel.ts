@@ -1,25 +1,27 @@
 // The phases of a step as WebAssembly, for one engine. They give the same bits as their TypeScript.
 import type { Engine } from '../engine/engine.js';
 import { boxPolytope } from '../engine/shapes/definitions/box.js';
-import { BOX, type Shape } from '../engine/shapes/shape.js';
+import type { Shape } from '../engine/shapes/shape.js';
 import { vector } from '../fixed/vector.js';
 import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
-import { Heap } from './heap.js';
+import { Heap, MAX_START_BYTES } from './heap.js';
 import type { Manifest } from './manifest.js';
-import { commitSolve, findContacts, findOverloaded, propOverloaded, solve } from './phases.js';
+import { commitSolve, findContacts, findOverloaded, propOverloaded, refreshDigests, solve } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type WasmExports } from './web-assembly.js';
 
 /** The TypeScript from which a kernel is compiled. */
-export const reference = { findContacts, solve, commitSolve, findOverloaded, propOverloaded };
+export const reference = { findContacts, solve, commitSolve, findOverloaded, propOverloaded, refreshDigests };
 export type Phases = typeof reference;
 
-/** Bytes that may lie dead in any kernel's memory. A large one may also waste an eighth of what it uses. */
+/** Bytes that may lie dead in any kernel's memory. It may also waste as much as it uses, as arrays that double do, while it has room. */
 const SPARE_BYTES = 0x100_0000;
-/** At most, for the corners and faces that a box is given once it needs them. */
-const BOX_POLYTOPE_BYTES = 1280;
+/** Shapes that are gone are looked for once the copies have grown by this much, or by enough to pay for the search. */
+const SWEEP_BYTES = 0x8_0000;
+/** No shape is copied before it is needed once this much is in use. */
+const MAX_PRELOAD_TOP = 0x800_0000;
 
 /**
  * n geometries that are placed at once can make n² / 2 contacts in one phase, however little memory was in use before.
@@ -38,10 +40,11 @@ export class Kernel implements Phases {
   private heap!: Heap;
   private shared!: SharedFields;
   private exports!: WasmExports;
-  /** What the copy of each shape took. */
-  private readonly shapeBytes = new WeakMap<Shape, number>();
-  /** The sum of that for the shapes in use when they were last counted, and the top of the heap then. */
-  private counted = { shapeBytes: 0, top: 0 };
+  /** The addresses of the shapes that have been copied in. */
+  private readonly shapes = new Set<number>();
+  private bytesToSweep = SWEEP_BYTES;
+  /** The top of the heap when its waste was last weighed. */
+  private weighedTop = 0;
 
   private constructor(engine: Engine) {
     this.engine = engine;
@@ -55,7 +58,7 @@ export class Kernel implements Phases {
     if (!instance) return undefined;
     kernel.exports = instance.exports;
     kernel.heap = new Heap(instance.memory, manifest.heapStart, manifest.layouts);
-    kernel.shared = new SharedFields(kernel.heap, state, manifest.shared);
+    kernel.shared = new SharedFields(kernel.heap, state, manifest.sharing);
     engine.geometries.attachmentCopies.fill(0);
     return kernel;
   }
@@ -63,11 +66,12 @@ export class Kernel implements Phases {
   /** What substitutes.ts declares. */
   private imports(): object {
     const tableAt = (address: number): Table<'geometries', Shape> =>
-      this.shared.objectAt.get(address) as Table<'geometries', Shape>;
+      this.shared.objectAt(address) as Table<'geometries', Shape>;
     return {
       hostEnlarge: (array: number, length: number) => this.heap.enlarge(array, length),
       hostAttachment: (table: number, row: number) => this.copyShape(tableAt(table).attachment(row)),
-      hostBoxPolytope: (x: number, y: number, z: number) => this.heap.copyOf(boxPolytope(vector(x, y, z)), 'Polytope'),
+      hostBoxPolytope: (x: number, y: number, z: number) =>
+        this.heap.addCopy(boxPolytope(vector(x, y, z)), ['Polytope']),
       hostFind: (table: number, id: number) => tableAt(table).find(id),
       hostMultiplyDivide: multiplyDivideByBigInt,
       hostGiveUp() {
@@ -77,25 +81,47 @@ export class Kernel implements Phases {
   }
 
   private copyShape(shape: Shape): number {
-    const { top } = this.heap;
-    const address = this.heap.copyOf(shape, 'Shape');
-    const bytes = this.heap.top - top;
-    if (bytes > 0) this.shapeBytes.set(shape, shape.type === BOX ? bytes + BOX_POLYTOPE_BYTES : bytes);
+    const address = this.heap.addressOf(shape) || this.heap.addCopy(shape, ['Shape']);
+    this.shapes.add(address);
     return address;
   }
 
-  /** Whether much of its memory holds outgrown arrays, and shapes that are gone. */
-  get isWasteful(): boolean {
-    const { top } = this.heap;
-    if (top < SPARE_BYTES) return false;
-    if (top > this.counted.top + SPARE_BYTES / 2) {
-      let shapeBytes = 0;
-      for (const shape of new Set(this.engine.geometries.attachments))
-        shapeBytes += (shape && this.shapeBytes.get(shape)) ?? 0;
-      this.counted = { shapeBytes, top };
+  /** Copies a shape in before any step needs it. */
+  preload(shape: Shape): void {
+    if (this.heap.top > MAX_PRELOAD_TOP) return;
+    this.sweepShapes();
+    this.isFull ||= !this.shared.copyIn();
+    if (this.isFull) return;
+    try {
+      this.copyShape(shape);
+    } catch (thrown) {
+      // The step that needs it will try again.
+      if (!(thrown instanceof RangeError)) throw thrown;
+    } finally {
+      this.shared.copyOut();
     }
-    const used = this.shared.arrayBytes + this.counted.shapeBytes;
-    return top > SPARE_BYTES + used + (used >> 3);
+  }
+
+  /** Frees the copies of shapes that no geometry has, if there may be many. */
+  sweepShapes(): void {
+    const { heap, shapes } = this;
+    if (heap.copiedBytes < this.bytesToSweep) return;
+    const dead = new Set(shapes);
+    for (const shape of this.engine.geometries.attachments) if (shape) dead.delete(heap.addressOf(shape));
+    for (const address of dead) {
+      shapes.delete(address);
+      heap.release(address);
+    }
+    this.bytesToSweep = heap.copiedBytes + Math.max(SWEEP_BYTES, 256 * this.engine.geometries.usedRows);
+  }
+
+  /** Whether most of its memory holds outgrown arrays, and room that no shape has fitted. */
+  get isWasteful(): boolean {
+    const { top, copiedBytes } = this.heap;
+    if (top < SPARE_BYTES || top === this.weighedTop) return false;
+    this.weighedTop = top;
+    const used = this.shared.arrayBytes + copiedBytes;
+    return top > SPARE_BYTES + used + (top > MAX_START_BYTES / 2 ? used >> 3 : used);
   }
 
   release(): void {
@@ -140,5 +166,9 @@ export class Kernel implements Phases {
 
   propOverloaded(state: MergeState): void {
     if (!this.run('propOverloaded')) propOverloaded(state);
+  }
+
+  refreshDigests(state: MergeState): void {
+    if (!this.run('refreshDigests')) refreshDigests(state);
   }
 }

@@ -16,11 +16,26 @@ export type SharedObject = readonly [path: readonly string[], address: number, f
 /** A class whose objects are copied in. A tag that is not 0 is their first word. */
 export type Layout = readonly [size: number, tag: number, fields: readonly FieldLayout[]];
 
+type Owners = readonly Record<string, unknown>[];
+
+/** Code that the build writes from the shared objects: see tools/kernel-compiler/sharing.ts. */
+export interface Sharing {
+  ownersIn(root: object): Owners;
+  /** The address of each owner, in words. */
+  readonly starts: readonly number[];
+  /** Runs of owners that have the same fields, with those that hold arrays. */
+  readonly groups: readonly (readonly [count: number, arrays: readonly (readonly [name: string, offset: number])[]])[];
+  /** Copies their numbers in. It says whether their arrays, in that order, are `views`. */
+  give(owners: Owners, starts: readonly number[], words: Int32Array, doubles: Float64Array, views: unknown[]): boolean;
+  /** Copies their numbers out. */
+  take(owners: Owners, starts: readonly number[], words: Int32Array, doubles: Float64Array): void;
+}
+
 export interface Manifest {
   readonly code: PackedModule;
   /** The first address that the module leaves free. */
   readonly heapStart: number;
-  readonly shared: readonly SharedObject[];
+  readonly sharing: Sharing;
   readonly layouts: Readonly<Record<string, Layout>>;
   /** What the module imports, besides its memory and what substitutes.ts declares. */
   readonly imports?: object;

@@ -7,6 +7,7 @@ import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
 import { solve } from '../engine/solver/solve.js';
 import { findOverloaded, propOverloaded } from '../mergesplit/split/slips.js';
+import type { MergeState } from '../mergesplit/state.js';
 
 // Only what is exported has a name in a profile.
 export { collideContacts, findOverloaded, findPairs, propOverloaded, solve, storeJoints, storeResults };
@@ -21,4 +22,19 @@ export function findContacts(engine: Engine): void {
 export function commitSolve(engine: Engine): void {
   storeResults(engine);
   storeJoints(engine);
+}
+
+/** Does the bulk of a hash: the rows of the tables that most steps write to. */
+export function refreshDigests(state: MergeState): void {
+  const { engine } = state;
+  engine.world.refreshDigests();
+  engine.bodies.refreshDigests();
+  engine.geometries.refreshDigests();
+  engine.joints.refreshDigests();
+  engine.contacts.refreshDigests();
+  engine.patches.refreshDigests();
+  engine.cachedManifolds.refreshDigests();
+  engine.forces.refreshDigests();
+  engine.events.refreshDigests();
+  state.groups.refreshDigests();
 }

@@ -41,11 +41,14 @@ export class IntList<Item extends number = number> {
   }
 
   copyFrom(source: IntList<Item>): void {
-    this.items = grown(this.items, source.length);
-    // A view costs as much as copying some dozens by hand.
-    if (source.length > 64) this.items.set(source.items.subarray(0, source.length));
-    else for (let index = 0; index < source.length; index++) this.items[index] = source.items[index];
-    this.length = source.length;
+    const { items, length } = source;
+    // Copying a whole array is ten times as quick as a loop, and unlike a view it makes no garbage.
+    const copiesAll = length > 16 && items.length < 8 * length;
+    if (this.items.length < (copiesAll ? items.length : length))
+      this.items = new Int32Array(Math.min(items.length, 8 * length)) as typeof items;
+    if (copiesAll) this.items.set(items);
+    else for (let index = 0; index < length; index++) this.items[index] = items[index];
+    this.length = length;
   }
 
   toArray(): Item[] {

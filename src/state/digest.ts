@@ -1,25 +1,39 @@
-// A 64-bit digest of integers, as two 32-bit lanes. It finds accidents, not forgeries.
+// A 64-bit digest of integers, as two 32-bit lanes. It finds accidents, not forgeries. Files store it, so it never changes.
 // The mixing follows xxHash32 (rounds) and MurmurHash3 (finish).
+
+const FIRST_SEED = 0x243f6a88;
+const SECOND_SEED = 0x13198a2e;
+
+/** @inline */
+function firstRound(lane: number, word: number): number {
+  const mixed = Math.imul(lane ^ word, 0x9e3779b1);
+  return (mixed << 13) | (mixed >>> 19);
+}
+
+/** @inline */
+function secondRound(lane: number, first: number): number {
+  const mixed = Math.imul(lane, 0x85ebca77);
+  return ((mixed << 17) | (mixed >>> 15)) ^ first;
+}
 
 /** Writes the digest of `data[from..to)` to `out[at]` and `out[at + 1]`. -0 counts as 0. */
 export function digestNumbers(out: Int32Array, at: number, data: Float64Array, from: number, to: number): void {
-  let first = 0x243f6a88;
-  let second = 0x13198a2e;
+  let first = FIRST_SEED;
+  let second = SECOND_SEED;
   for (let index = from; index < to; index++) {
     const value = data[index];
     const low = value | 0;
     // Dividing by 2^31, not 2^32, tells -1 from 2^32 − 1.
     const high = (value * (1 / 0x8000_0000)) | 0;
-    first = Math.imul(first ^ low, 0x9e3779b1);
-    first = (first << 13) | (first >>> 19);
-    second = Math.imul((second + high) | 0, 0x85ebca77);
-    second = ((second << 17) | (second >>> 15)) ^ first;
+    first = firstRound(first, low);
+    second = secondRound((second + high) | 0, first);
   }
   out[at] = finish(first ^ Math.imul(second, 0xc2b2ae3d));
   out[at + 1] = finish(second);
 }
 
-function finish(lane: number): number {
+/** A bijection, in which each bit of the input changes half of those of the output. */
+export function finish(lane: number): number {
   let mixed = Math.imul(lane ^ (lane >>> 16), 0x85ebca6b);
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
   return mixed ^ (mixed >>> 16);
@@ -33,10 +47,15 @@ export function digestOf(values: ArrayLike<number>): [number, number] {
   return [lanes[0], lanes[1]];
 }
 
+/** That of its UTF-16 code units, which have no high bits. */
 export function digestOfText(text: string): [number, number] {
-  const units = new Float64Array(text.length);
-  for (let index = 0; index < text.length; index++) units[index] = text.charCodeAt(index);
-  return digestOf(units);
+  let first = FIRST_SEED;
+  let second = SECOND_SEED;
+  for (let index = 0; index < text.length; index++) {
+    first = firstRound(first, text.charCodeAt(index));
+    second = secondRound(second, first);
+  }
+  return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];
 }
 
 const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
@@ -48,6 +67,10 @@ function laneToHex(lane: number): string {
 }
 
 /** 16 hex digits. */
+export function lanesToHex(first: number, second: number): string {
+  return laneToHex(first) + laneToHex(second);
+}
+
 export function digestToHex(lanes: ArrayLike<number>): string {
-  return laneToHex(lanes[0]) + laneToHex(lanes[1]);
+  return lanesToHex(lanes[0], lanes[1]);
 }

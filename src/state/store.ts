@@ -1,9 +1,11 @@
 import { CairnError } from '../errors.js';
-import { grown, IntList } from './arrays.js';
-import { digestNumbers, digestToHex } from './digest.js';
+import { IntList } from './arrays.js';
+import { lanesToHex } from './digest.js';
 import { OrderedRows } from './ordered-rows.js';
+import { DigestSum } from './row-digests.js';
 import type { ColumnOffset, Schema } from './schema.js';
-import { type Clock, Table, TableImage, type TableOptions } from './table.js';
+import { type Clock, Table, type TableOptions } from './table.js';
+import { TableImage, TableSaver } from './table-images.js';
 
 /** All that a checkpoint keeps. */
 export class StoreImage {
@@ -18,8 +20,8 @@ export class Store {
   readonly stateTables: Table[] = [];
   readonly clock: Clock;
   private readonly lists: OrderedRows[] = [];
-  private tableDigests = new Float64Array(0);
-  private readonly lanes = new Int32Array(2);
+  private readonly savers: TableSaver[] = [];
+  private readonly digestSum = new DigestSum();
 
   /** Stores that share a clock can restore each other's images. */
   constructor(clock: Clock) {
@@ -28,10 +30,10 @@ export class Store {
   }
 
   createTable<Name extends string, Attachment>(schema: Schema<Name>, options?: TableOptions): Table<Name, Attachment> {
-    const table = new Table<Name, Attachment>(schema, this.clock, options);
+    const table = new Table<Name, Attachment>(schema, this.clock, this.digestSum, options);
     this.tables.push(table);
     if (schema.stateWidth > 0) this.stateTables.push(table);
-    this.tableDigests = grown(this.tableDigests, 2 * this.stateTables.length);
+    this.savers.push(new TableSaver(table));
     return table;
   }
 
@@ -45,36 +47,34 @@ export class Store {
     for (const list of this.lists) list.rebuild();
   }
 
+  get hasStaleDigests(): boolean {
+    const { stateTables } = this;
+    for (let index = 0; index < stateTables.length; index++) if (stateTables[index].hasStaleDigests) return true;
+    return false;
+  }
+
   hash(): string {
-    const { stateTables, tableDigests } = this;
-    for (let index = 0; index < stateTables.length; index++) {
-      const digest = stateTables[index].digest();
-      tableDigests[2 * index] = digest[0];
-      tableDigests[2 * index + 1] = digest[1];
-    }
-    digestNumbers(this.lanes, 0, tableDigests, 0, 2 * stateTables.length);
-    return digestToHex(this.lanes);
+    const { stateTables, digestSum } = this;
+    for (let index = 0; index < stateTables.length; index++) stateTables[index].refreshDigests();
+    return lanesToHex(digestSum.first, digestSum.second);
   }
 
-  saveTo(image: StoreImage): void {
-    this.tables.forEach((table, index) => {
-      image.tables[index] ??= new TableImage();
-      table.saveTo(image.tables[index]);
-    });
-    this.lists.forEach((list, index) => {
-      image.lists[index] ??= new IntList();
-      image.lists[index].copyFrom(list.current());
-    });
+  saveTo({ tables, lists }: StoreImage): void {
+    // First, since a save that runs out of memory has used this stamp too.
     this.clock.now++;
+    for (let index = 0; index < this.savers.length; index++) {
+      tables[index] ??= new TableImage();
+      this.savers[index].saveTo(tables[index]);
+    }
+    for (let index = 0; index < this.lists.length; index++) {
+      lists[index] ??= new IntList();
+      lists[index].copyFrom(this.lists[index].current());
+    }
   }
 
-  restoreFrom(image: StoreImage): void {
-    this.lists.forEach((list, index) => {
-      list.restoreFrom(image.lists[index]);
-    });
-    this.tables.forEach((table, index) => {
-      table.restoreFrom(image.tables[index]);
-    });
+  restoreFrom({ tables, lists }: StoreImage): void {
+    for (let index = 0; index < this.lists.length; index++) this.lists[index].restoreFrom(lists[index]);
+    for (let index = 0; index < this.savers.length; index++) this.savers[index].restoreFrom(tables[index]);
   }
 
   /** Throws if a column is outside its declared range, or a row was changed without a `touch`. */

@@ -1,29 +1,18 @@
 // Rows of integers in one typed array. A row is known by the offset at which it starts; offset 0 is "no row".
 // Which offset a row gets never affects a result, a hash or a snapshot: only its key does.
 import { grown, IntList } from './arrays.js';
-import { digestNumbers } from './digest.js';
+import { digestOfText } from './digest.js';
+import { type DigestSum, digestRows } from './row-digests.js';
 import type { ColumnOffset, Schema, TableRow } from './schema.js';
 
 const PAGE_SHIFT = 3;
 export const PAGE_ROWS = 1 << PAGE_SHIFT;
+/** A checkpoint copies whole blocks: as many pages as fit in so many numbers, or one. */
+const BLOCK_LENGTH = 1024;
 
 /** Counts checkpoints. Two pages with the same stamp have the same contents. */
 export interface Clock {
   now: number;
-}
-
-/** All that a checkpoint keeps of a table. */
-export class TableImage<Attachment = unknown> {
-  data = new Float64Array(0);
-  /** For each page of rows, the time of its last change; 0 if it was never written. */
-  pageStamps = new Float64Array(0);
-  /** The latest of those. Two images with the same one are alike throughout. */
-  stamp = 0;
-  /** An immutable object for each row, such as a shape. It is shared, never copied. */
-  readonly attachments: (Attachment | undefined)[] = [];
-  readonly freeRows = new IntList();
-  /** How many rows have ever been used, row 0 included. */
-  usedRows = 1;
 }
 
 export interface TableOptions {
@@ -31,29 +20,48 @@ export interface TableOptions {
   readonly hasAttachments?: boolean;
 }
 
-export class Table<Name extends string = string, Attachment = unknown> extends TableImage<Attachment> {
+export class Table<Name extends string = string, Attachment = unknown> {
   readonly schema: Schema<Name>;
   readonly stride: number;
+  readonly blockPages: number;
+  readonly hasAttachments: boolean;
+  data = new Float64Array(0);
+  /** For each page of rows, the time of its last change; 0 if it was never written. */
+  pageStamps = new Float64Array(0);
+  /** The latest of those. */
+  stamp = 0;
+  /** An immutable object for each row, such as a shape. It is shared, never copied. */
+  readonly attachments: (Attachment | undefined)[] = [];
   /** By row index: where a kernel has its copy of the attachment, or 0. */
   attachmentCopies = new Int32Array(0);
-  private readonly hasAttachments: boolean;
+  readonly freeRows = new IntList();
+  /** How many rows have ever been used, row 0 included. */
+  usedRows = 1;
   private readonly clock: Clock;
   private readonly rowOfId: Map<number, number> | undefined;
+  private readonly stateWidth: number;
+  private readonly seed: number;
+  private readonly digestSum: DigestSum;
   private rowDigests = new Int32Array(0);
   private isStale = new Uint8Array(0);
+  /** The indices of the rows whose digests are out of date. */
   private readonly staleRows = new IntList();
-  /** An incremental hash: the sum of the rows' digests, so that one row can be taken out and put in again. */
-  private readonly digestSum = new Int32Array(2);
 
-  constructor(schema: Schema<Name>, clock: Clock, options: TableOptions = {}) {
-    super();
+  constructor(schema: Schema<Name>, clock: Clock, digestSum: DigestSum, options: TableOptions = {}) {
     this.schema = schema;
     this.stride = schema.columns.length;
+    this.blockPages = Math.max(1, Math.floor(BLOCK_LENGTH / (PAGE_ROWS * this.stride)));
     this.clock = clock;
+    this.stateWidth = schema.stateWidth;
+    this.seed = digestOfText(schema.name)[0];
+    this.digestSum = digestSum;
     this.hasAttachments = options.hasAttachments ?? false;
     this.rowOfId = options.findById ? new Map() : undefined;
-    this.reserve(PAGE_ROWS);
+    this.reserve(this.blockPages * PAGE_ROWS);
   }
+
+  /** Its owner may replace this, to be told of each new attachment. */
+  onAttach(_attachment: Attachment): void {}
 
   get count(): number {
     return this.usedRows - 1 - this.freeRows.length;
@@ -118,11 +126,9 @@ export class Table<Name extends string = string, Attachment = unknown> extends T
   }
 
   attach(row: TableRow<Name>, attachment: Attachment | undefined): void {
-    const index = row / this.stride;
-    while (this.attachments.length <= index) this.attachments.push(undefined);
-    this.attachments[index] = attachment;
-    this.attachmentCopies[index] = 0;
+    this.setAttachment(row / this.stride, attachment);
     this.touch(row);
+    if (attachment) this.onAttach(attachment);
   }
 
   attachment(row: TableRow<Name>): Attachment {
@@ -156,113 +162,73 @@ export class Table<Name extends string = string, Attachment = unknown> extends T
     return this.sorted(rows);
   }
 
-  /** The digest of the table's state. It costs only the rows touched since the last call. */
-  digest(): Int32Array {
-    const { data, rowDigests, digestSum, stride } = this;
-    const stateWidth = this.schema.stateWidth;
-    if (2 * this.staleRows.length > this.usedRows) this.sortStaleRows();
-    while (this.staleRows.length > 0) {
-      const index = this.staleRows.pop();
-      const row = index * stride;
-      this.isStale[index] = 0;
-      digestSum[0] -= rowDigests[2 * index];
-      digestSum[1] -= rowDigests[2 * index + 1];
-      if (data[row] === 0) rowDigests[2 * index] = rowDigests[2 * index + 1] = 0;
-      else digestNumbers(rowDigests, 2 * index, data, row, row + stateWidth);
-      digestSum[0] += rowDigests[2 * index];
-      digestSum[1] += rowDigests[2 * index + 1];
-    }
-    return digestSum;
+  get hasStaleDigests(): boolean {
+    return this.staleRows.length > 0;
   }
 
-  /** Rows that are read in the order of memory come faster, and the sum is the same. */
-  private sortStaleRows(): void {
-    const { isStale } = this;
-    const { items } = this.staleRows;
-    for (let index = 0, left = this.staleRows.length; left > 0; index++) {
-      items[left - 1] = index;
-      left -= isStale[index];
-    }
+  /** Brings its part of the hash up to date. It costs only the rows touched since the last call. */
+  refreshDigests(): void {
+    const { items, length } = this.staleRows;
+    if (length === 0) return;
+    clearMarks(this.isStale, items, length, this.usedRows);
+    digestRows(this.digestSum, this.rowDigests, this.data, items, length, this.stride, this.stateWidth, this.seed);
+    this.staleRows.length = 0;
   }
 
-  /** Drops the cached digests, so that the next `digest` reads every row. */
+  /** Drops the cached digests, so that every row is read again. */
   forgetDigests(): void {
     for (let index = 1; index < this.usedRows; index++) this.markStale(index);
   }
 
-  /** Brings an image up to date, copying only the pages that differ. */
-  saveTo(image: TableImage<Attachment>): void {
-    if (image.stamp === this.stamp) return;
-    image.data = grown(image.data, this.data.length);
-    image.pageStamps = grown(image.pageStamps, this.pageStamps.length);
-    this.copyPages(this, image);
-  }
-
-  restoreFrom(image: TableImage<Attachment>): void {
-    if (image.stamp === this.stamp) return;
-    this.reserve(image.pageStamps.length * PAGE_ROWS);
-    for (let page = 0; page < this.pageStamps.length; page++) {
-      if (this.pageStamps[page] === stampOf(image, page)) continue;
-      for (let index = page * PAGE_ROWS; index < (page + 1) * PAGE_ROWS; index++) this.prepareRestore(image, index);
-    }
-    this.copyPages(image, this);
-  }
-
-  /** Brings what is cached about a row in line with the image that is about to replace it. */
-  private prepareRestore(image: TableImage<Attachment>, index: number): void {
+  /** Brings what is cached about a row in line with the row that is about to replace it. */
+  prepareRestore(index: number, id: number, attachment: Attachment | undefined): void {
     this.markStale(index);
-    if (this.hasAttachments && this.attachments[index] !== image.attachments[index]) this.attachmentCopies[index] = 0;
-    if (!this.rowOfId) return;
+    if (this.hasAttachments && this.attachments[index] !== attachment) this.setAttachment(index, attachment);
     const row = index * this.stride;
-    const previousId = this.data[row];
-    const id = row < image.data.length ? image.data[row] : 0;
-    if (id === previousId) return;
+    if (!this.rowOfId || id === this.data[row]) return;
     // An earlier row may have taken over that id.
-    if (this.rowOfId.get(previousId) === row) this.rowOfId.delete(previousId);
+    if (this.rowOfId.get(this.data[row]) === row) this.rowOfId.delete(this.data[row]);
     if (id > 0) this.rowOfId.set(id, row);
   }
 
-  private copyPages(from: TableImage<Attachment>, to: TableImage<Attachment>): void {
-    const { pageStamps } = to;
-    for (let page = 0; page < pageStamps.length; page++) {
-      const firstPage = page;
-      for (; page < pageStamps.length && pageStamps[page] !== stampOf(from, page); page++)
-        pageStamps[page] = stampOf(from, page);
-      if (page > firstPage) this.copyRows(from, to, firstPage * PAGE_ROWS, page * PAGE_ROWS);
-    }
-    to.freeRows.copyFrom(from.freeRows);
-    to.usedRows = from.usedRows;
-    to.stamp = from.stamp;
-  }
-
-  private copyRows(from: TableImage<Attachment>, to: TableImage<Attachment>, first: number, end: number): void {
-    const { stride } = this;
-    const copied = from.data.subarray(first * stride, end * stride);
-    to.data.set(copied, first * stride);
-    if (from.data.length < end * stride) to.data.fill(0, first * stride + copied.length, end * stride);
-    const attachmentEnd = Math.min(end, Math.max(from.attachments.length, to.attachments.length));
-    for (let index = Math.min(first, to.attachments.length); index < attachmentEnd; index++)
-      to.attachments[index] = from.attachments[index];
-  }
-
-  private markStale(index: number): void {
-    if (this.isStale[index] !== 0) return;
-    // In this order, a push that finds no memory cannot leave the row out of the digest for good.
-    this.staleRows.push(index);
-    this.isStale[index] = 1;
-  }
-
-  private reserve(rowCount: number): void {
+  /** `rowCount` is a whole number of blocks, or one more row than there is room for. So the room is whole blocks. */
+  reserve(rowCount: number): void {
     if (rowCount <= this.isStale.length) return;
     this.pageStamps = grown(this.pageStamps, (rowCount + PAGE_ROWS - 1) >> PAGE_SHIFT);
     const capacity = this.pageStamps.length * PAGE_ROWS;
     this.data = grown(this.data, capacity * this.stride);
-    this.rowDigests = grown(this.rowDigests, 2 * capacity);
-    this.isStale = grown(this.isStale, capacity);
+    if (this.stateWidth > 0) this.rowDigests = grown(this.rowDigests, 2 * capacity);
     if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
+    this.isStale = grown(this.isStale, capacity);
+  }
+
+  private setAttachment(index: number, attachment: Attachment | undefined): void {
+    while (this.attachments.length <= index) this.attachments.push(undefined);
+    this.attachments[index] = attachment;
+    this.attachmentCopies[index] = 0;
+  }
+
+  private markStale(index: number): void {
+    if (this.stateWidth > 0 && this.isStale[index] === 0) this.listStale(index);
+  }
+
+  /** @cold */
+  private listStale(index: number): void {
+    // In this order, a push that finds no memory cannot leave the row out of the digest for good.
+    this.staleRows.push(index);
+    this.isStale[index] = 1;
   }
 }
 
-function stampOf(image: TableImage, page: number): number {
-  return page < image.pageStamps.length ? image.pageStamps[page] : 0;
+/** Clears the marks of the listed rows. If they are most of the table it sorts them too, since they are then read faster. */
+function clearMarks(marks: Uint8Array, indices: Int32Array, count: number, rowCount: number): void {
+  if (2 * count <= rowCount) {
+    for (let place = 0; place < count; place++) marks[indices[place]] = 0;
+    return;
+  }
+  for (let index = 0, place = 0; place < count; index++) {
+    indices[place] = index;
+    place += marks[index];
+    marks[index] = 0;
+  }
 }

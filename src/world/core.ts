@@ -31,7 +31,7 @@ export class Core {
   readonly store: Store;
   readonly engine: Engine;
   readonly merging: MergeState;
-  private readonly choice: PhaseChoice;
+  readonly choice: PhaseChoice;
   private readonly findings = new Findings();
   private readonly loadSplitter = new LoadSplitter(this.findings);
   private readonly calm = new Calm();
@@ -65,6 +65,11 @@ export class Core {
     engine.trim();
     this.choice.tidy();
     engine.beginPass();
+  }
+
+  hash(): string {
+    if (this.store.hasStaleDigests) this.choice.forSearch().refreshDigests(this.merging);
+    return this.store.hash();
   }
 
   check(): void {

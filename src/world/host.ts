@@ -65,6 +65,7 @@ export class Host {
       setChecking(wasChecking);
       core.engine.beginPass();
     }
+    core.choice.preloadShapes(this.isChecked);
     if (this.observers.size > 0) this.report(command);
     return result;
   }
@@ -119,6 +120,7 @@ export class Host {
     else this.core = Core.fromSnapshot(source, this.core.store.clock);
     this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
+    this.core.choice.preloadShapes(this.isChecked);
     this.events = undefined;
     if (this.isVisiting) return;
     const ids = this.lastIds();

@@ -169,7 +169,7 @@ export class World extends WorldQueries {
 
   /** 16 hex digits that stand for the whole state. It costs what has changed since the last call. */
   hash(): string {
-    return this.#host.core.store.hash();
+    return this.#host.core.hash();
   }
 
   /** The whole state, as the same bytes on every machine. */

@@ -13,7 +13,7 @@ const [SCHEMA, THING] = declareTable('things', 1, {
 
 function createStore() {
   const store = new Store({ now: 0 });
-  const table = store.createTable<string>(SCHEMA, { findById: true });
+  const table = store.createTable<string>(SCHEMA, { findById: true, hasAttachments: true });
   return { store, table, list: store.createList(table, THING.isListed) };
 }
 

@@ -79,8 +79,9 @@ function unpackerText(addresses: readonly number[]): string {
   const advance = (name: string, step: string): string => `(local.tee $${name} (i32.add ${get(name)} ${step}))`;
   const read = (offset: number, base: number): string =>
     `(i32.sub (i32.load8_u offset=${offset} ${get('at')}) (i32.const ${base}))`;
+  const pages = Math.ceil((end + MAX_TOKEN_BYTES) / PAGE_BYTES);
   const cursors = addresses.slice(0, STREAM_COUNT);
-  return `(module (memory (export "memory") ${Math.ceil((end + MAX_TOKEN_BYTES) / PAGE_BYTES)})
+  return `(module (memory (export "memory") ${pages} ${pages})
     (func (export "unpack") (local $at i32) (local $entry i32) (local $out i32) (local $table i32) (local $cursor i32)
       ${cursors.map((address, stream) => `(i32.store (i32.const ${4 * stream}) (i32.const ${address}))`).join(' ')}
       (local.set $at (i32.const ${list}))

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Plugin } from 'rolldown';
 import { cachedFor } from './cache.js';
 import type { KernelOptions } from './index.js';
+import { manifestSource } from './sharing.js';
 
 const INPUTS = ['src/fixed', 'src/state', 'src/engine', 'src/mergesplit', 'src/kernel', 'tools/kernel-compiler'];
 const KEEPS_NAMES = process.env.KERNEL_NAMES === '1';
@@ -15,7 +16,7 @@ function compiledText(options: KernelOptions): Promise<string> {
   return cachedFor(JSON.stringify(options), files.filter((path) => path.endsWith('.ts')).sort(), async () => {
     const { compileKernel } = await import('./index.js');
     const sources = { entries: 'src/kernel/phases.ts', substitutes: 'src/kernel/substitutes.ts' };
-    return JSON.stringify(await compileKernel(sources, options));
+    return manifestSource(await compileKernel(sources, options));
   });
 }
 

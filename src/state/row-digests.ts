@@ -1,0 +1,101 @@
+// The hash of a world is the sum of the digests of its rows, so one row can be taken out and put in again.
+//
+// A row's digest starts from three exact sums of its 27-bit digits times random 21-bit keys: a multilinear hash (Carter
+// and Wegman), whose three lists of keys are one list, shifted (Toeplitz). Two rows that differ agree in all three with a
+// chance of 2^-63 at most. That takes only sums and products, which run in lanes. The sums are then mixed into 64 bits.
+import { nearest } from '../fixed/rounding.js';
+import { finish } from './digest.js';
+
+/** The most state columns that a table may have. A test holds the sums of so many under 2^53. */
+export const MAX_STATE_WIDTH = 96;
+
+const DIGIT_ONE = 0x800_0000;
+/** Adding and subtracting this rounds to a multiple of `DIGIT_ONE`. */
+const DIGIT_ROUNDER = 0x18_0000_0000_0000 * DIGIT_ONE;
+const WORD_ONE = 0x1_0000_0000;
+/** Taking multiples of this odd number from a sum folds its high bits into its low 32. */
+const FOLD_MODULUS = 0xc391_0c8d;
+
+const ROW_LANES = 2;
+/** For each column, the key of its low digit, and that of its high digit ÷ `DIGIT_ONE`. Each is there once for each lane. */
+export const DIGEST_KEYS = Float64Array.from({ length: 2 * ROW_LANES * (MAX_STATE_WIDTH + 2) }, (_, index) => {
+  const key = finish(Math.imul(1 + (index >> 1), 0x9e3779b1)) >> 11;
+  return index & ROW_LANES ? key / DIGIT_ONE : key;
+});
+
+const sums = new Float64Array(3 * ROW_LANES);
+
+/** Two lanes of 32 bits. */
+export class DigestSum {
+  first = 0;
+  second = 0;
+}
+
+/** @inline */
+function folded(sum: number): number {
+  return sum - nearest(sum * (1 / WORD_ONE)) * FOLD_MODULUS;
+}
+
+/** Leaves the three sums of each of two rows in `sums`. */
+function sumRows(data: Float64Array, firstRow: number, secondRow: number, width: number): void {
+  for (let lane = 0; lane < ROW_LANES; lane++) {
+    const row = firstRow + lane * (secondRow - firstRow);
+    let a = 0;
+    let b = 0;
+    let c = 0;
+    let lowKeyA = DIGEST_KEYS[lane];
+    let highKeyA = DIGEST_KEYS[2 + lane];
+    let lowKeyB = DIGEST_KEYS[4 + lane];
+    let highKeyB = DIGEST_KEYS[6 + lane];
+    for (let column = 0; column < width; column++) {
+      const value = data[row + column];
+      const high = value + DIGIT_ROUNDER - DIGIT_ROUNDER;
+      const low = value - high;
+      const lowKeyC = DIGEST_KEYS[4 * column + lane + 8];
+      const highKeyC = DIGEST_KEYS[4 * column + lane + 10];
+      a += low * lowKeyA + high * highKeyA;
+      b += low * lowKeyB + high * highKeyB;
+      c += low * lowKeyC + high * highKeyC;
+      lowKeyA = lowKeyB;
+      highKeyA = highKeyB;
+      lowKeyB = lowKeyC;
+      highKeyB = highKeyC;
+    }
+    sums[lane] = folded(a);
+    sums[ROW_LANES + lane] = folded(b);
+    sums[2 * ROW_LANES + lane] = folded(c);
+  }
+}
+
+/**
+ * Digests again the rows whose indices are listed, and puts the change in `total`. `digests` has two words for each row,
+ * which are 0 for a row that is not in use. `seed` tells one table from another.
+ */
+export function digestRows(
+  total: DigestSum,
+  digests: Int32Array,
+  data: Float64Array,
+  indices: Int32Array,
+  count: number,
+  stride: number,
+  width: number,
+  seed: number,
+): void {
+  let firstTotal = total.first | 0;
+  let secondTotal = total.second | 0;
+  for (let place = 0; place < count; place++) {
+    const index = indices[place];
+    const side = place & 1;
+    if (side === 0) sumRows(data, index * stride, indices[Math.min(place + 1, count - 1)] * stride, width);
+    const third = sums[2 * ROW_LANES + side] | 0;
+    const mask = data[index * stride] === 0 ? 0 : -1;
+    const first = finish((sums[side] | 0) ^ Math.imul(third ^ seed, 0x9e3779b1)) & mask;
+    const second = finish((sums[ROW_LANES + side] | 0) ^ Math.imul(third, 0x85ebca77) ^ first) & mask;
+    firstTotal = (firstTotal + ((first - digests[2 * index]) | 0)) | 0;
+    secondTotal = (secondTotal + ((second - digests[2 * index + 1]) | 0)) | 0;
+    digests[2 * index] = first;
+    digests[2 * index + 1] = second;
+  }
+  total.first = firstTotal;
+  total.second = secondTotal;
+}
