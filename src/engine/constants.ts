@@ -49,7 +49,7 @@ export const SAG_PER_THICKNESS = 16;
 export const STRETCH_PER_SIZE = 64;
 export const MAX_SAG = fixed(0.01);
 /** A jointed body may leave its tangent by its radius ÷ this in a sub-step. It then loses 0.007% of its energy a radian. */
-export const WHIRL_PER_RADIUS = 4096;
+export const SAGITTA_PER_RADIUS = 4096;
 /** rad. A body that has turned this far within a tick is collided again. */
 export const MAX_UNSEEN_TURN = fixed(0.25);
 

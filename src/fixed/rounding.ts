@@ -69,6 +69,16 @@ export function nearest(value: number): number {
   return value + ROUNDER - ROUNDER;
 }
 
+/**
+ * An integer of at most `size`, rounded so that some 21 bits of `size` are left: to a multiple of a power of two that is
+ * from size ÷ 2^22 to size ÷ 2^19. Adding size × 2^32 leaves no room for the others.
+ * @inline
+ */
+export function leadingBits(value: number, size: number): number {
+  const rounder = size * 0x1_0000_0000;
+  return exact(value) + rounder - rounder;
+}
+
 const MAX_EXPONENT = 300;
 const POWERS_OF_TWO = new Float64Array(2 * MAX_EXPONENT + 1).fill(1);
 for (let exponent = 1; exponent <= MAX_EXPONENT; exponent++) {

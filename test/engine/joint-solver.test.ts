@@ -33,7 +33,7 @@ describe('a plain ball joint', () => {
     const { jointConstraints, records } = hostOf(world).core.engine.solver;
     return jointConstraints.items
       .slice(0, jointConstraints.length)
-      .filter((constraint) => records[constraint + JOINT_CONSTRAINT.isPointConstraint]).length;
+      .filter((constraint) => records[constraint + JOINT_CONSTRAINT.point]).length;
   }
 
   function chain(shape, masses, limits) {

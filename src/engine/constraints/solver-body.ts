@@ -123,7 +123,7 @@ export const SOLVER_BODY = layout({
   isDynamic: 1,
   /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
   damping: 2,
-  /** Offsets in `records`, or 0. See solver/uneven.ts and joint/body-poses.ts. */
+  /** Offsets in `records`, or 0. See solver/uneven.ts and joint/jointed-bodies.ts. */
   uneven: 1,
   bodyPose: 1,
   topSpin: 1,
@@ -161,16 +161,6 @@ export const SOLVER_BODY = layout({
   lastWaypoint: 1,
   /** Whether a caller's force acts on it. */
   isPushed: 1,
-  /** About each principal axis. See joint/joint-islands.ts. */
-  geometricStiffness: 3,
-  /** The solver body that stands for its joint island. Only that one has the next four. */
-  jointIsland: 1,
-  maxMassExponent: 1,
-  linkCount: 1,
-  /** See joint/warm-start.ts. */
-  coldPower: 1,
-  warmPower: 1,
-  coldMotion: 6,
 });
 
 /** A body's `symmetry`: which turns leave its surface where it is. */

@@ -16,8 +16,9 @@ import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import { grown, IntList, trimmed } from '../../state/arrays.js';
 import { MinHeap } from '../../state/min-heap.js';
 import { layout } from '../../state/schema.js';
-import type { BodyRow, ContactRow } from '../tables.js';
+import type { BodyRow, ContactRow, JointRow } from '../tables.js';
 import { CONTACT_CONSTRAINT } from './contact/layout.js';
+import { JointBatch } from './joint/layout.js';
 import { Schedule } from './schedule.js';
 import type { SolverBodyRow } from './solver-body.js';
 import { SOLVER_BODY } from './solver-body.js';
@@ -77,6 +78,8 @@ export class SolverMemory {
   readonly pendingContacts = new IntList();
   readonly schedule = new Schedule();
   readonly jointConstraints = new IntList();
+  /** Those that bore more than they can, once the solve is stored. */
+  readonly overloadedJoints = new IntList<JointRow>();
   /** Whether a contact constraint has been dropped since `compactBlocks`, and before that. */
   hasDropped = false;
   private hasReplaced = false;
@@ -106,6 +109,7 @@ export class SolverMemory {
   /** 2^-level: a sum of velocities counts in the longest sub-steps. Dividing it by `travelDivisor` gives a length. */
   travelScale = 0;
   travelDivisor = 0;
+  readonly jointBatch = new JointBatch();
   readonly outsideContacts = new IntList<ContactRow>();
   /** The bodies, and then the contacts, that are about to be collided again. */
   readonly strayBodies = new IntList<SolverBodyRow>();

@@ -1,13 +1,8 @@
 // Switches joints on and off, breaks them, and removes them. Both bodies of an enabled joint must be roots.
 
-import { twoTo } from '../../fixed/rounding.js';
-import { divide } from '../../fixed/wide.js';
 import { unlinkJoint } from '../bodies/joint-links.js';
 import { resetProxies } from '../collision/broadphase/proxies.js';
 import { contactsOf, endContact, isSensorContact, otherBody } from '../collision/contacts.js';
-import { cappedShift } from '../constraints/joint/arithmetic.js';
-import { JOINT_CONSTRAINT } from '../constraints/joint/layout.js';
-import { reactionExponent } from '../constraints/joint/store.js';
 import type { Engine } from '../engine.js';
 import { addEvent, JOINT_BREAK } from '../events.js';
 import { JOINT } from '../joint-table.js';
@@ -50,26 +45,12 @@ export function removeJointRow(engine: Engine, joint: JointRow): void {
   engine.joints.remove(joint);
 }
 
-function isOverloaded(engine: Engine, joint: JointRow, column: number, strengthColumn: number): boolean {
-  const { joints } = engine;
-  const exponent = joints.get(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
-  return (
-    joints.get(joint, column) >
-    cappedShift(divide(joints.get(joint, strengthColumn), engine.tickRate), exponent, twoTo(50))
-  );
-}
-
 /** Disables each joint that bore more in this step than it can. Call this once the bodies have moved. */
 export function breakJoints(engine: Engine): void {
-  const { jointConstraints, records } = engine.solver;
+  const { overloadedJoints } = engine.solver;
   const { joints, events } = engine;
-  for (let index = 0; index < jointConstraints.length; index++) {
-    const joint: JointRow = records[jointConstraints.items[index] + JOINT_CONSTRAINT.joint] | 0;
-    if (
-      !isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) &&
-      !isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)
-    )
-      continue;
+  for (let index = 0; index < overloadedJoints.length; index++) {
+    const joint = overloadedJoints.items[index];
     const event = addEvent(engine, JOINT_BREAK, joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB));
     events.set(event, EVENT.joint, joints.get(joint, JOINT.id));
     setJointEnabled(engine, joint, false);

@@ -134,7 +134,7 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.coldMotion; at++) solverBodies[body + at] = 0;
+  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.stride; at++) solverBodies[body + at] = 0;
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.island] = data[root + BODY.solverIsland];
   solverBodies[body + SOLVER_BODY.isInCrowd] =

@@ -20,8 +20,7 @@ import { CONTACT_CONSTRAINT, firstPointOf, MAX_SEPARATION, POINT } from '../cons
 import { ensureFriction, firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
 import { solveStruckContact } from '../constraints/contact/solve.js';
 import { JOINT_CONSTRAINT, nextJointOf } from '../constraints/joint/layout.js';
-import { jointWidth } from '../constraints/joint/prepare.js';
-import { solveJoint } from '../constraints/joint/solve.js';
+import { copyJointConstraint, solveStruckJoint } from '../constraints/joint/solve.js';
 import { isInFreeFlight, round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
@@ -57,8 +56,7 @@ export function solveImpact(engine: Engine, time: number): void {
   }
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     let changed = 0;
-    for (let index = 0; index < impact.joints.length; index++)
-      solveJoint(solver.records, impact.joints.items[index], solver.solverBodies, false);
+    for (let index = 0; index < impact.joints.length; index++) solveStruckJoint(solver, impact.joints.items[index]);
     for (let index = 0; index < impact.contacts.length; index++)
       changed += solveStruckContact(solver.records, impact.contacts.items[index], solver.solverBodies);
     // A plain stop needs no supports: the ordinary solve carries it on.
@@ -147,7 +145,7 @@ function addSupports(engine: Engine, time: number, felt: number): boolean {
     for (; joint !== 0 && impact.supportCount < MAX_SUPPORTS; joint = nextJointOf(solver.records, joint, body)) {
       if (solver.records[joint + JOINT_CONSTRAINT.joinedAt] === impact.stamp) continue;
       solver.records[joint + JOINT_CONSTRAINT.joinedAt] = impact.stamp;
-      impact.joints.push(solver.copyRecord(joint, jointWidth(solver.records, joint)));
+      impact.joints.push(copyJointConstraint(solver, joint));
       addMembersOf(solver, joint + JOINT_CONSTRAINT.bodyA, 1, time);
     }
     let contact = firstContactOf(solver.records, solverBodies, body);

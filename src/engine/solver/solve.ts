@@ -5,8 +5,7 @@ import { NEAR } from '../collision/near-contacts.js';
 import { MAX_SUBSTEP_LEVEL } from '../constants.js';
 import { addContact, prepareContacts } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
-import { prepareJointIslands } from '../constraints/joint/joint-islands.js';
-import { prepareJoint } from '../constraints/joint/prepare.js';
+import { addJoint, beginJoints, finishJoints } from '../constraints/joint/prepare.js';
 import { relaxJoints, solveJoints } from '../constraints/joint/solve.js';
 import { warmStartJoints } from '../constraints/joint/warm-start.js';
 import { isSolvedInBatch } from '../constraints/solver-body.js';
@@ -41,10 +40,10 @@ function solveBatch(engine: Engine, level: number): void {
   const { solver } = engine;
   solver.beginBatch(level, engine.substeps, engine.substepRate);
   prepareBodies(engine);
-  prepareJointIslands(engine);
+  // Joints come first, since they can change their bodies' inertia.
+  prepareJoints(engine);
   addContacts(engine);
   prepareContacts(engine);
-  prepareJoints(engine);
   while (solver.substep < solver.substeps) solveSubstep(engine);
   measureStrain(engine);
   joinPressedOutsiders(engine);
@@ -86,11 +85,13 @@ function addContacts(engine: Engine): void {
 function prepareJoints(engine: Engine): void {
   const { joints } = engine;
   const active = engine.activeJoints.current();
+  beginJoints(engine.solver);
   for (let index = 0; index < active.length; index++) {
     const joint = active.items[index];
     const rootA = joints.link(joint, JOINT.bodyA);
     const rootB = joints.link(joint, JOINT.bodyB);
     if (isSolvedInBatch(engine, rootA, rootB))
-      prepareJoint(engine, joint, solverBodyInBatch(engine, rootA), solverBodyInBatch(engine, rootB));
+      addJoint(engine, joint, solverBodyInBatch(engine, rootA), solverBodyInBatch(engine, rootB));
   }
+  finishJoints(engine);
 }

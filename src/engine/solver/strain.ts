@@ -10,13 +10,14 @@ import {
   MAX_SUBSTEP_LEVEL,
   MAX_SUBSTEP_TURN,
   SAG_PER_THICKNESS,
+  SAGITTA_PER_RADIUS,
   STRETCH_PER_SIZE,
-  WHIRL_PER_RADIUS,
 } from '../constants.js';
 import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
 import { peakDeflection, steadyDeflection } from '../constraints/contact/store.js';
-import { JOINT_CONSTRAINT } from '../constraints/joint/layout.js';
-import { jointDeflection } from '../constraints/joint/solve.js';
+import { JOINT_CONSTRAINT, JOINTED_BODY } from '../constraints/joint/layout.js';
+import { leverExponent } from '../constraints/joint/prepare.js';
+import { centripetalSpeed, jointDeflection, orbitRadius } from '../constraints/joint/strain.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { ISLAND, lighterBody, raiseStrain, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
@@ -116,8 +117,8 @@ function measureJoint(engine: Engine, constraint: number): void {
   if (island === 0) return;
 
   // Angles are taken at this lever, so they are lengths too.
-  const lever = twoTo(FIXED_BITS + (records[constraint + JOINT_CONSTRAINT.sizeExponent] | 0));
-  const stretch = jointDeflection(records, constraint, false);
+  const lever = twoTo(FIXED_BITS + leverExponent(solver, constraint));
+  const stretch = jointDeflection(solver, constraint, false);
   noteStrain(solver, bodyA, bodyB, stretch, Math.min(divide(lever, STRETCH_PER_SIZE), MAX_SAG) * substepRate);
   if (2 * stretch > lever * substepRate) refine(engine, island, bodyA, bodyB);
 
@@ -125,13 +126,13 @@ function measureJoint(engine: Engine, constraint: number): void {
   bounds.load(records, island + ISLAND.bounds);
   const extent = Math.max(largestComponent(subtract(span, bounds.max, bounds.min)), lever);
   const bend = Math.max(multiplyDivide(lever, lever, STRETCH_PER_SIZE * extent), MIN_TOLERANCE);
-  noteStrain(solver, bodyA, bodyB, jointDeflection(records, constraint, true), bend * substepRate);
+  noteStrain(solver, bodyA, bodyB, jointDeflection(solver, constraint, true), bend * substepRate);
 
-  // The spring that holds a whirling body is stretched in a direction that keeps turning, so its damper takes energy.
-  const links = solver.solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.linkCount];
-  const radius = lever + records[constraint + JOINT_CONSTRAINT.radius];
-  const whirl = records[constraint + JOINT_CONSTRAINT.centripetalSpeed];
-  noteStrain(solver, bodyA, bodyB, whirl, divide(Math.min(radius * links, twoTo(36)) * substepRate, WHIRL_PER_RADIUS));
+  // The spring that holds an orbiting body is stretched in a direction that keeps turning, so its damper takes energy.
+  const links = records[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + JOINTED_BODY.linkCount];
+  const radius = Math.min((lever + orbitRadius(records, constraint)) * links, twoTo(36));
+  const bearable = divide(radius * substepRate, SAGITTA_PER_RADIUS);
+  noteStrain(solver, bodyA, bodyB, centripetalSpeed(records, constraint), bearable);
 }
 
 /** A blow can spin a body so fast that its contacts say nothing of the rest of the sub-step. Call this after an impact. */

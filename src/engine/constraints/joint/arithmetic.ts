@@ -1,10 +1,10 @@
 // Arithmetic for the joints' K and impulses, which span a wider range than a contact's.
-import { bitLength, clamp, shift, twoTo } from '../../../fixed/rounding.js';
+import { clamp, exact, nearest, shift, twoTo } from '../../../fixed/rounding.js';
 import { divide, multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
 import { IMPULSE_ONE } from './layout.js';
 
 /** 1024 m/s. */
-const MAX_POWER_SPEED = 0x4000_0000;
+export const MAX_POWER_SPEED = 0x4000_0000;
 /** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
 const MAX_TRIAL = 0x2_0000_0000_0000;
 const DIGIT = 0x4000;
@@ -16,7 +16,7 @@ export const NARROW_PRODUCT = 0x8_0000_0000_0000;
  * @inline
  */
 export function cappedShift(mantissa: number, exponent: number, max: number): number {
-  return mantissa > 0 && bitLength(mantissa) + exponent > 50 ? max : Math.min(shift(mantissa, twoTo(exponent)), max);
+  return nearest(Math.min(exact(mantissa) * twoTo(exponent), max));
 }
 
 /**

@@ -43,7 +43,7 @@ export function solveEquations(
 ): void {
   const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
   const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
-  readSpeeds(records, constraint, solverBodies, SOLVER_BODY.velocity);
+  readSpeeds(records, constraint, solverBodies, JOINT_CONSTRAINT.bodyA);
   for (let index = 0; index < blockCount; index++) forwardSubstitute(records, constraint, index, useBias);
   for (let index = solveDriveBlock(records, constraint); index < count; index++)
     solveSingle(records, constraint, index, useBias);
@@ -60,6 +60,14 @@ export function solveEquations(
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
     records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
   applyImpulses(records, constraint, solverBodies, EQUATION.change);
+}
+
+/** Sets the half of each impulse that is applied on either side of the move. */
+export function halveImpulses(records: Float64Array, constraint: number): void {
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
+    records[equation + EQUATION.halfImpulse] = shift(records[equation + EQUATION.impulse], 1 / 2);
+  aimSprings(records, constraint, false);
 }
 
 /**
@@ -80,18 +88,18 @@ export function aimSprings(records: Float64Array, constraint: number, isSecondHa
   }
 }
 
-/** Sets each equation's `speed` to J v. */
-function readSpeeds(records: Float64Array, constraint: number, solverBodies: Float64Array, motion: number): void {
-  const bodyA = (records[constraint + JOINT_CONSTRAINT.bodyA] | 0) + motion;
-  const bodyB = (records[constraint + JOINT_CONSTRAINT.bodyB] | 0) + motion;
+/** Sets each equation's `speed` to J v. The constraint's field `ends` says where in `motions` its bodies' velocities are. */
+function readSpeeds(records: Float64Array, constraint: number, motions: Float64Array, ends: number): void {
+  const bodyA = records[constraint + ends] | 0;
+  const bodyB = records[constraint + ends + 1] | 0;
   let fastest = 0;
   for (let axis = 0; axis < 3; axis++) {
     // The linear parts of A and B differ only in sign, so B's serves for both.
-    const spinA = round18(solverBodies[bodyA + SOLVER_BODY.spin + axis]);
+    const spinA = round18(motions[bodyA + SOLVER_BODY.spin + axis]);
     const velocity =
-      round18(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]) +
+      round18(motions[bodyB + axis] - motions[bodyA + axis]) +
       records[constraint + JOINT_CONSTRAINT.centripetal + axis];
-    const spinB = round18(solverBodies[bodyB + SOLVER_BODY.spin + axis]);
+    const spinB = round18(motions[bodyB + SOLVER_BODY.spin + axis]);
     velocities[3 + axis] = spinA;
     velocities[6 + axis] = velocity;
     velocities[9 + axis] = spinB;
@@ -118,17 +126,22 @@ function wideSpeed(records: Float64Array, equation: number, velocities: Float64A
   return sum;
 }
 
-/** The power Σ λ (J v − target speed) × `scale`, for the velocities in the field `motion` of the solver bodies. */
+/** The power Σ λ (J v − target speed) × `scale`, for the velocities after the warm start or before it. */
 export function equationsPower(
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
-  motion: number,
+  isWarm: boolean,
   scale: number,
 ): number {
   const biasRate = JOINT_SPRING.biasRate * twoTo(-WARM_START_BIAS_BITS);
   let power = 0;
-  readSpeeds(records, constraint, solverBodies, motion);
+  readSpeeds(
+    records,
+    constraint,
+    isWarm ? solverBodies : records,
+    isWarm ? JOINT_CONSTRAINT.bodyA : JOINT_CONSTRAINT.jointedBodies,
+  );
   const end = equationsEnd(records, constraint);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const impulse = records[equation + EQUATION.impulse];
@@ -137,10 +150,7 @@ export function equationsPower(
     if (kind === LIMIT)
       aim = impulse > 0 ? minSpeed(aim, biasRate) : -minSpeed(-records[equation + EQUATION.high], biasRate);
     // A spring yields only once its impulse is applied.
-    aim -=
-      motion === SOLVER_BODY.velocity
-        ? effectOf(records[equation + EQUATION.compliance], impulse)
-        : records[equation + EQUATION.offset];
+    aim -= isWarm ? effectOf(records[equation + EQUATION.compliance], impulse) : records[equation + EQUATION.offset];
     power += powerOf(records[equation + EQUATION.speed] - aim, impulse, scale);
   }
   return power;

@@ -27,7 +27,7 @@ import type { Engine } from '../../engine.js';
 import { JOINT } from '../../joint-table.js';
 import type { BodyRow, JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
-import { BODY_POSE, JOINT_CONSTRAINT } from './layout.js';
+import { JOINT_CONSTRAINT, JOINTED_BODY } from './layout.js';
 
 const local = new Vector();
 const turn = new Quaternion();
@@ -44,8 +44,8 @@ export class JointEnd {
   /** Sets the anchor and the arm during a solve. */
   follow(records: Float64Array, constraint: number, side: number): void {
     const { arm, anchor } = this;
-    const bodyPose = records[constraint + JOINT_CONSTRAINT.bodyPoses + side] | 0;
-    const axes = bodyPose + BODY_POSE.axes;
+    const jointed = records[constraint + JOINT_CONSTRAINT.jointedBodies + side] | 0;
+    const axes = jointed + JOINTED_BODY.axes;
     const at = constraint + JOINT_CONSTRAINT.localArms + 3 * side;
     const x = records[at];
     const y = records[at + 1];
@@ -53,7 +53,7 @@ export class JointEnd {
     arm.x = sumUnitProducts(x, y, z, records[axes], records[axes + 3], records[axes + 6]);
     arm.y = sumUnitProducts(x, y, z, records[axes + 1], records[axes + 4], records[axes + 7]);
     arm.z = sumUnitProducts(x, y, z, records[axes + 2], records[axes + 5], records[axes + 8]);
-    add(anchor, load(anchor, records, bodyPose + BODY_POSE.center), arm);
+    add(anchor, load(anchor, records, jointed + JOINTED_BODY.center), arm);
   }
 
   /** Sets the rotation and the axes. `at` is where the end's anchor starts in the joints' data. */

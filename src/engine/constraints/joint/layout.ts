@@ -1,5 +1,8 @@
-// A joint constraint as the solver holds it for one step: a header, its equations, and their matrix K.
+// A joint constraint as the solver holds it for one step: a header, and either its equations and their matrix K, or a lane
+// of a block of point constraints.
+import { SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { twoTo } from '../../../fixed/rounding.js';
+import { IntList } from '../../../state/arrays.js';
 import { layout } from '../../../state/schema.js';
 import { JOINT_IMPULSE_BITS } from '../../joint-table.js';
 import type { SolverBodyRow } from '../solver-body.js';
@@ -62,23 +65,46 @@ export const EQUATION = layout({
   offset: 1,
 });
 
-/** A jointed body, in world axes. */
-export const BODY_POSE = layout({
+/** The entries of a symmetric matrix. */
+export const XX = 0;
+export const XY = 1;
+export const XZ = 2;
+export const YY = 3;
+export const YZ = 4;
+export const ZZ = 5;
+
+/** What the joints of a body share. Each end of a joint on what does not move has its own, centred on its anchor. */
+export const JOINTED_BODY = layout({
+  /** Velocity and spin before the warm start. They come first, as in a solver body, so either can be read. */
+  coldMotion: 6,
+  /** Its pose and its W, which has 20 fractional bits, in world axes. */
   center: 3,
-  rotation: 4,
   axes: 9,
-  /** W, with 20 fractional bits. */
-  inverseInertia: 9,
-  /** Half of its turn in this sub-step, in rad with 24 fractional bits. See centripetal.ts. */
-  halfTurn: 3,
+  inverseInertia: 6,
+  rotation: 4,
+  body: 1,
+  root: 1,
+  isIsotropic: 1,
+  /** m: the longest arm that a point constraint may have on it. */
+  maxPointArm: 1,
+  /** The first stage that is clear of its point constraints so far. */
+  nextStage: 1,
+  /** About each principal axis. See joint-islands.ts. */
+  geometricStiffness: 3,
+  /** The jointed body that stands for its joint island. Only that one has the next four. */
+  jointIsland: 1,
+  maxMassExponent: 1,
+  linkCount: 1,
+  /** See warm-start.ts. */
+  coldPower: 1,
+  warmPower: 1,
 });
 
 export const JOINT_CONSTRAINT = layout({
   joint: 1,
   bodyA: 1,
   bodyB: 1,
-  bodyPoses: 2,
-  /** The solver body that stands for its joint island. */
+  jointedBodies: 2,
   jointIsland: 1,
   /** From each centre of mass to its anchor, in the body's axes. */
   localArms: 6,
@@ -86,46 +112,81 @@ export const JOINT_CONSTRAINT = layout({
   scaleA: 1,
   scaleB: 1,
   massExponent: 1,
+  level: 1,
+  /** The next in the lists of bodies A and B, and the stamp of the last impact that it has joined. */
+  next: 2,
+  joinedAt: 1,
+  /** If it is a point constraint, its stage and its lane of a block; otherwise NO_STAGE and 0. */
+  stage: 1,
+  point: 1,
+
+  // The header ends here. Only a joint with general equations has the rest.
   sizeExponent: 1,
-  /** A point constraint has no equations, but a layout of its own. */
-  isPointConstraint: 1,
   equationCount: 1,
   rigidCount: 1,
   /** The leading equations that are solved as one: the rigid ones, and then a ball joint's springs. */
   blockCount: 1,
-  level: 1,
   /** See JOINT_SPRING. */
   biasRate: 1,
   softness: 1,
-  /** See centripetal.ts. Arms and gap are in world axes; only equations have them. */
+  /** See centripetal.ts. Arms and gap are in world axes. */
   centripetal: 3,
   centripetalSpeed: 1,
-  radius: 1,
   arms: 6,
   gap: 3,
   isAlongGap: 1,
-  /** The next in the lists of bodies A and B, and the stamp of the last impact that it has joined. */
-  next: 2,
-  joinedAt: 1,
   angle: 1,
   /** Sums of impulses over the sub-steps. */
   force: 3,
   torque: 3,
 });
+export const HEADER_WIDTH = JOINT_CONSTRAINT.sizeExponent;
+export const NO_STAGE = -1;
 
-/** See point-constraint.ts. Arms and M⁻¹Jᵀ are A's, then B's. */
-export const POINT_CONSTRAINT = layout({
-  header: JOINT_CONSTRAINT.stride,
-  arms: 6,
-  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, row by row. */
-  invMassJt: 18,
+/** A block of point constraints, one in each lane. See point-constraint.ts. What each body has is A's, then B's. */
+export const POINT_BLOCK = layout({
+  jointedBodies: 2 * SCALAR,
+  localArms: 2 * XYZ,
+  /** 1 ÷ mA + 1 ÷ mB. */
+  linearK: SCALAR,
+  /** ± 1 ÷ L. A's carries the minus sign of its Jacobian, and passes it on to its arm and its M⁻¹Jᵀ. */
+  armScales: 2 * SCALAR,
+  /** The sum of its impulses over the sub-steps. */
+  force: XYZ,
+  halfImpulse: XYZ,
+  impulse: XYZ,
+  /** The last lanes of a stage may be empty. */
+  isUsed: SCALAR,
+  bodies: 2 * SCALAR,
+  /** ± 1 ÷ m with the shift from an impulse to a solver velocity, and that shift alone. */
+  inverseMasses: 2 * SCALAR,
+  scales: 2 * SCALAR,
+  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, axis by axis. */
+  invMassJt: 6 * XYZ,
   /** K⁻¹, which is symmetric. */
-  effectiveMass: 6,
+  effectiveMass: 6 * SCALAR,
+  /** r ÷ L. */
+  arms: 2 * XYZ,
   /** β C ÷ h. */
-  bias: 3,
-  impulse: 3,
-  halfImpulse: 3,
+  bias: XYZ,
+  centripetal: XYZ,
+  /** See warm-start.ts. */
+  jointIsland: SCALAR,
+  powerScale: SCALAR,
+  power: SCALAR,
 });
+
+/** The joints of the batch that is being solved. */
+export class JointBatch {
+  /** The jointed bodies that move. */
+  readonly bodies = new IntList();
+  /** The joint constraints that have general equations. */
+  readonly general = new IntList();
+  /** For each stage, how many point constraints it has; and then where its next one goes. */
+  readonly stages = new IntList();
+  firstBlock = 0;
+  blocksEnd = 0;
+}
 
 /** Three equations for each of a ball joint's point, motor and spring, and two limits. */
 export const MAX_EQUATIONS = 11;

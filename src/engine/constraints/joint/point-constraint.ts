@@ -4,286 +4,311 @@
 //   K = (1 ÷ mA + 1 ÷ mB) E − [rA]× WA [rA]× − [rB]× WB [rB]×, where E is the identity
 //   λ ← (1 − s) (λ − K⁻¹ (J v + b))     in the biased pass; s = b = 0 in the other
 // That is what three rigid equations along the world's axes ask, but this K is small enough to be inverted outright, with
-// no wide product. docs/numbers.md gives the bounds.
-import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { add, length, load, set, shiftBy, taxicabLength, Vector } from '../../../fixed/vector.js';
+// no wide product. docs/numbers.md gives the bounds. Each pass is a lane loop over the blocks of point-blocks.ts.
+import { anyLane, LANES, loadInterleaved, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
+import {
+  clamp,
+  FIXED_ONE,
+  leadingBits,
+  nearest,
+  roundFixed,
+  roundUnit,
+  shift,
+  twoTo,
+  UNIT_ONE,
+} from '../../../fixed/rounding.js';
+import { add, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
-import { MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
-import { JOINT, JOINT_TYPE } from '../../joint-table.js';
-import type { JointRow } from '../../tables.js';
+import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { addNonContactVelocity, round18, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { powerOf } from './arithmetic.js';
-import type { JointFrames } from './frames.js';
-import { BODY_POSE, IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
+import { MAX_POWER_SPEED } from './arithmetic.js';
+import { addCentripetalTerm, HALF_TURN_SCALE } from './centripetal.js';
+import { addPower } from './joint-islands.js';
+import { IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINTED_BODY, POINT_BLOCK, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
-/** The longest arm, in units of the body's L and of its smallest radius of gyration; and the most that L is of that. */
-const MAX_ARM_PER_SIZE = 4;
-const MAX_ARM_PER_GYRATION = 32;
-const MAX_SIZE_PER_GYRATION = 64;
 /** 2048 m/s, as an impulse and as a speed. */
 export const MAX_POINT_IMPULSE = 0x80_0000_0000;
 const MAX_POINT_SPEED = 0x8000_0000;
-/** An impulse is applied to this many significant bits. */
-const APPLIED_BITS = 21;
-/** The entries of a symmetric matrix. */
-const XX = 0;
-const XY = 1;
-const XZ = 2;
-const YY = 3;
-const YZ = 4;
-const ZZ = 5;
 
-const arm = new Vector();
+class SymmetricMatrix {
+  xx = 0;
+  xy = 0;
+  xz = 0;
+  yy = 0;
+  yz = 0;
+  zz = 0;
+}
+
+const k = new SymmetricMatrix();
+const gap = new Vector();
 const speed = new Vector();
-const change = new Vector();
+const spin = new Vector();
+const orbit = new Vector();
+const centripetal = new Vector();
+const term = new Vector();
+const impulse = new Vector();
 const deltaVelocity = new Vector();
-const k = new Float64Array(6);
 
-/** Whether a joint, whose header is written, can be solved as a point constraint. */
-export function fitsPointConstraint(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  jointData: Float64Array,
-): boolean {
-  const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
-  const controls =
-    jointData[joint + JOINT.hasLimits] +
-    jointData[joint + JOINT.hasSecondLimits] +
-    jointData[joint + JOINT.motorMode] +
-    jointData[joint + JOINT.springHertz];
-  if (jointData[joint + JOINT.type] !== JOINT_TYPE.ball || controls !== 0) return false;
-  return isCompact(records, constraint, solverBodies, 0) && isCompact(records, constraint, solverBodies, 1);
-}
-
-function isCompact(records: Float64Array, constraint: number, solverBodies: Float64Array, side: number): boolean {
-  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-  if (body === 0) return true;
-  const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
-  const gyration = solverBodies[body + SOLVER_BODY.gyrationRadius];
-  const reach = length(load(arm, records, constraint + JOINT_CONSTRAINT.localArms + 3 * side));
-  return (
-    solverBodies[body + SOLVER_BODY.locks] === 0 &&
-    size <= MAX_SIZE_PER_GYRATION * gyration &&
-    reach <= Math.min(MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration)
-  );
-}
-
-/** Writes all but the impulse, for the places that the anchors have now. */
-export function preparePoint(
-  { records, solverBodies, substepRate }: SolverMemory,
-  constraint: number,
-  frames: JointFrames,
-): void {
-  for (let entry = 0; entry < 6; entry++) k[entry] = 0;
-  writePointSide(k, records, constraint, solverBodies, 0, frames.a.arm);
-  writePointSide(k, records, constraint, solverBodies, 1, frames.b.arm);
-  invertK(records, constraint + POINT_CONSTRAINT.effectiveMass, k);
-  const { x, y, z } = frames.gap;
-  const biasRate = records[constraint + JOINT_CONSTRAINT.biasRate];
-  records[constraint + POINT_CONSTRAINT.bias] = biasOf(x, substepRate, biasRate);
-  records[constraint + POINT_CONSTRAINT.bias + 1] = biasOf(y, substepRate, biasRate);
-  records[constraint + POINT_CONSTRAINT.bias + 2] = biasOf(z, substepRate, biasRate);
-}
-
-/** @inline */
-function biasOf(gap: number, substepRate: number, biasRate: number): number {
-  return clamp(shift(gap * substepRate, biasRate), -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
-}
-
-/** Writes one body's arm r and its M⁻¹Jᵀ, W (r × e) for each axis e, and adds its term to `k`. A's carry the minus sign. */
-function writePointSide(
-  k: Float64Array,
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  side: number,
-  offset: Vector,
-): void {
-  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-  const armScale = (2 * side - 1) * solverBodies[body + SOLVER_BODY.sizeScale];
-  const x = shift(offset.x, armScale);
-  const y = shift(offset.y, armScale);
-  const z = shift(offset.z, armScale);
-  const armAt = constraint + POINT_CONSTRAINT.arms + 3 * side;
-  records[armAt] = x;
-  records[armAt + 1] = y;
-  records[armAt + 2] = z;
-  const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] / FIXED_ONE;
-  if (scale === 0) return;
-  const inertia = (records[constraint + JOINT_CONSTRAINT.bodyPoses + side] | 0) + BODY_POSE.inverseInertia;
-  const at = constraint + POINT_CONSTRAINT.invMassJt + 9 * side;
-  for (let entry = 0; entry < 9; entry += 3) {
-    const aboutX = records[inertia + entry];
-    const aboutY = records[inertia + entry + 1];
-    const aboutZ = records[inertia + entry + 2];
-    records[at + entry] = roundFixed(aboutY * z - aboutZ * y);
-    records[at + entry + 1] = roundFixed(aboutZ * x - aboutX * z);
-    records[at + entry + 2] = roundFixed(aboutX * y - aboutY * x);
+/** Writes C, J and K for the poses that the bodies have now. After a move, it applies the second half of the warm start. */
+export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
+  const { records, solverBodies } = solver;
+  const { firstBlock, blocksEnd } = solver.jointBatch;
+  const rate = solver.substepRate * solver.travelScale;
+  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      set(gap, 0, 0, 0);
+      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
+      k.xy = k.xz = k.yz = 0;
+      updateSide(records, point, 0);
+      updateSide(records, point, 1);
+      set(term, biasOf(gap.x, rate), biasOf(gap.y, rate), biasOf(gap.z, rate));
+      storeInterleaved(records, point + POINT_BLOCK.bias, term);
+      invertK(records, point + POINT_BLOCK.effectiveMass);
+      if (hasMoved)
+        applyImpulse(records, point, solverBodies, loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse));
+    }
   }
-  const linear = solverBodies[body + SOLVER_BODY.inverseMass] * FIXED_ONE;
-  k[XX] += shift(z * records[at + 3] - y * records[at + 6] + linear, scale);
-  k[XY] += shift(z * records[at + 4] - y * records[at + 7], scale);
-  k[XZ] += shift(z * records[at + 5] - y * records[at + 8], scale);
-  k[YY] += shift(x * records[at + 7] - z * records[at + 1] + linear, scale);
-  k[YZ] += shift(x * records[at + 8] - z * records[at + 2], scale);
-  k[ZZ] += shift(y * records[at + 2] - x * records[at + 5] + linear, scale);
+}
+
+/**
+ * β C ÷ h. Each level halves β, so `rate` is that of the longest sub-steps.
+ * @inline
+ */
+function biasOf(error: number, rate: number): number {
+  return clamp(shift(error * rate, JOINT_SPRING.biasRate), -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
+}
+
+/** Writes one body's arm r and its M⁻¹Jᵀ, W (r × e) for each axis e, and adds its terms to `gap` and `k`. */
+function updateSide(records: Float64Array, point: number, side: number): void {
+  const jointed = records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0;
+  const axes = jointed + JOINTED_BODY.axes;
+  const center = jointed + JOINTED_BODY.center;
+  const local = loadInterleaved(term, records, point + POINT_BLOCK.localArms + side * XYZ);
+  const armX = local.x * records[axes] + local.y * records[axes + 3] + local.z * records[axes + 6];
+  const armY = local.x * records[axes + 1] + local.y * records[axes + 4] + local.z * records[axes + 7];
+  const armZ = local.x * records[axes + 2] + local.y * records[axes + 5] + local.z * records[axes + 8];
+  // B's anchor less A's.
+  gap.x = records[center] + roundUnit(armX) - gap.x;
+  gap.y = records[center + 1] + roundUnit(armY) - gap.y;
+  gap.z = records[center + 2] + roundUnit(armZ) - gap.z;
+  const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
+  const x = shift(armX, armScale);
+  const y = shift(armY, armScale);
+  const z = shift(armZ, armScale);
+  const inertia = jointed + JOINTED_BODY.inverseInertia;
+  const wXX = records[inertia + XX];
+  const wXY = records[inertia + XY];
+  const wXZ = records[inertia + XZ];
+  const wYY = records[inertia + YY];
+  const wYZ = records[inertia + YZ];
+  const wZZ = records[inertia + ZZ];
+  const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
+  storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, set(term, x, y, z));
+
+  // Column by column, the spin that a unit impulse along an axis gives, and the speed that this gives the anchor.
+  const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
+  set(spin, roundFixed(wXY * z - wXZ * y), roundFixed(wYY * z - wYZ * y), roundFixed(wYZ * z - wZZ * y));
+  storeInterleaved(records, at, spin);
+  k.xx += shift(spin.y * z - spin.z * y, scale);
+  set(spin, roundFixed(wXZ * x - wXX * z), roundFixed(wYZ * x - wXY * z), roundFixed(wZZ * x - wXZ * z));
+  storeInterleaved(records, at + XYZ, spin);
+  k.xy += shift(spin.y * z - spin.z * y, scale);
+  k.yy += shift(spin.z * x - spin.x * z, scale);
+  set(spin, roundFixed(wXX * y - wXY * x), roundFixed(wXY * y - wYY * x), roundFixed(wXZ * y - wYZ * x));
+  storeInterleaved(records, at + 2 * XYZ, spin);
+  k.xz += shift(spin.y * z - spin.z * y, scale);
+  k.yz += shift(spin.z * x - spin.x * z, scale);
+  k.zz += shift(spin.x * y - spin.y * x, scale);
 }
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
-function invertK(records: Float64Array, mass: number, k: Float64Array): void {
-  const massX = divide(FIXED_ONE * FIXED_ONE, k[XX]);
-  const yOnX = divide(-k[XY] * FIXED_ONE, k[XX]);
-  const zOnXAlone = divide(-k[XZ] * FIXED_ONE, k[XX]);
-  const pivotY = k[YY] + roundFixed(yOnX * k[XY]);
-  const across = k[YZ] + roundFixed(yOnX * k[XZ]);
-  const zOnY = divide(-across * FIXED_ONE, pivotY);
+function invertK(records: Float64Array, mass: number): void {
+  const massX = divide(FIXED_ONE * FIXED_ONE, k.xx);
+  const yOnX = divide(k.xy * -FIXED_ONE, k.xx);
+  const zOnXAlone = divide(k.xz * -FIXED_ONE, k.xx);
+  const pivotY = k.yy + roundFixed(yOnX * k.xy);
+  const across = k.yz + roundFixed(yOnX * k.xz);
+  const zOnY = divide(across * -FIXED_ONE, pivotY);
   const zOnX = zOnXAlone + roundFixed(zOnY * yOnX);
-  const pivotZ = k[ZZ] + roundFixed(zOnXAlone * k[XZ] + zOnY * across);
+  const pivotZ = k.zz + roundFixed(zOnXAlone * k.xz + zOnY * across);
   const massY = divide(FIXED_ONE * FIXED_ONE, pivotY);
   const massZ = divide(FIXED_ONE * FIXED_ONE, pivotZ);
   const massXY = roundFixed(yOnX * massY);
   const massXZ = roundFixed(zOnX * massZ);
   const massYZ = roundFixed(zOnY * massZ);
-  records[mass + XX] = massX + roundFixed(yOnX * massXY + zOnX * massXZ);
-  records[mass + XY] = massXY + roundFixed(zOnY * massXZ);
-  records[mass + XZ] = massXZ;
-  records[mass + YY] = massY + roundFixed(zOnY * massYZ);
-  records[mass + YZ] = massYZ;
-  records[mass + ZZ] = massZ;
+  records[mass + XX * LANES] = massX + roundFixed(yOnX * massXY + zOnX * massXZ);
+  records[mass + XY * LANES] = massXY + roundFixed(zOnY * massXZ);
+  records[mass + XZ * LANES] = massXZ;
+  records[mass + YY * LANES] = massY + roundFixed(zOnY * massYZ);
+  records[mass + YZ * LANES] = massYZ;
+  records[mass + ZZ * LANES] = massZ;
 }
 
-/** About |K λ|, from the diagonal of K⁻¹. */
-export function pointLoad(records: Float64Array, constraint: number): number {
-  const mass = constraint + POINT_CONSTRAINT.effectiveMass;
-  const at = constraint + POINT_CONSTRAINT.impulse;
-  const scale = (FIXED_ONE * FIXED_ONE) / IMPULSE_ONE;
-  return Math.max(
-    divide(Math.abs(records[at]) * scale, Math.max(records[mass + XX], 1024)),
-    divide(Math.abs(records[at + 1]) * scale, Math.max(records[mass + YY], 1024)),
-    divide(Math.abs(records[at + 2]) * scale, Math.max(records[mass + ZZ], 1024)),
-  );
+/** The first half of the warm start. */
+export function warmStartPoints({ records, solverBodies, jointBatch: { firstBlock, blocksEnd } }: SolverMemory): void {
+  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (anyLane(records[point + POINT_BLOCK.isUsed] !== 0))
+        applyImpulse(records, point, solverBodies, halvePointImpulse(records, point));
+    }
+  }
 }
 
-export function warmStartPoint(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
-  load(change, records, constraint + POINT_CONSTRAINT.halfImpulse);
-  applyImpulse(records, constraint, solverBodies, change);
-}
-
-/** The power λ · (J v + a small bias) × `scale`, for the velocities in the field `motion` of the solver bodies. */
-export function pointPower(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  motion: number,
-  scale: number,
-): number {
-  shiftBy(
-    speed,
-    load(speed, records, constraint + POINT_CONSTRAINT.bias),
-    (records[constraint + JOINT_CONSTRAINT.level] | 0) - WARM_START_BIAS_BITS,
-  );
-  add(speed, speed, load(change, records, constraint + JOINT_CONSTRAINT.centripetal));
-  addSpeed(speed, records, constraint, solverBodies, motion, 0);
-  addSpeed(speed, records, constraint, solverBodies, motion, 1);
-  const at = constraint + POINT_CONSTRAINT.impulse;
-  return (
-    powerOf(speed.x, records[at], scale) +
-    powerOf(speed.y, records[at + 1], scale) +
-    powerOf(speed.z, records[at + 2], scale)
-  );
-}
-
-/** With `useBias` the joint is a soft constraint that corrects its errors; without, it only stops motion. */
-export function solvePoint(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  useBias: boolean,
-): void {
-  if (useBias)
-    add(
-      speed,
-      load(speed, records, constraint + POINT_CONSTRAINT.bias),
-      load(change, records, constraint + JOINT_CONSTRAINT.centripetal),
-    );
-  else set(speed, 0, 0, 0);
-  addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 0);
-  addSpeed(speed, records, constraint, solverBodies, SOLVER_BODY.velocity, 1);
-  const x = clamp(speed.x, -MAX_POINT_SPEED, MAX_POINT_SPEED);
-  const y = clamp(speed.y, -MAX_POINT_SPEED, MAX_POINT_SPEED);
-  const z = clamp(speed.z, -MAX_POINT_SPEED, MAX_POINT_SPEED);
-  const mass = constraint + POINT_CONSTRAINT.effectiveMass;
-  const at = constraint + POINT_CONSTRAINT.impulse;
-  const softness = useBias ? records[constraint + JOINT_CONSTRAINT.softness] : 0;
-  change.x = changeOf(records[at], records[mass + XX] * x + records[mass + XY] * y + records[mass + XZ] * z, softness);
-  change.y = changeOf(
-    records[at + 1],
-    records[mass + XY] * x + records[mass + YY] * y + records[mass + YZ] * z,
-    softness,
-  );
-  change.z = changeOf(
-    records[at + 2],
-    records[mass + XZ] * x + records[mass + YZ] * y + records[mass + ZZ] * z,
-    softness,
-  );
-  records[at] += change.x;
-  records[at + 1] += change.y;
-  records[at + 2] += change.z;
-  applyImpulse(records, constraint, solverBodies, change);
+/** Sets and returns the half of its impulse that is applied on either side of the move. */
+export function halvePointImpulse(records: Float64Array, point: number): Vector {
+  const { x, y, z } = loadInterleaved(impulse, records, point + POINT_BLOCK.impulse);
+  shorten(set(impulse, shift(x, 1 / 2), shift(y, 1 / 2), shift(z, 1 / 2)));
+  storeInterleaved(records, point + POINT_BLOCK.halfImpulse, impulse);
+  return impulse;
 }
 
 /**
- * Δλ. The spring gives up the share s of the whole impulse that a rigid joint would reach. `momentum` is K⁻¹ (J v + b).
+ * Adds the power λ · (J v + a small bias) of each to its joint island's, for the velocities after the warm start or before
+ * it. From the former it also finds the centripetal terms.
+ */
+export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
+  const { records } = solver;
+  const { firstBlock, blocksEnd } = solver.jointBatch;
+  const motions = isWarm ? solver.solverBodies : records;
+  const ends = isWarm ? POINT_BLOCK.bodies : POINT_BLOCK.jointedBodies;
+  const sum = isWarm ? JOINTED_BODY.warmPower : JOINTED_BODY.coldPower;
+  const biasScale = twoTo(solver.level - WARM_START_BIAS_BITS);
+  const turnDivisor = solver.substepRate / HALF_TURN_SCALE;
+  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      const bodyA = records[point + ends] | 0;
+      const bodyB = records[point + ends + LANES] | 0;
+      readLinearSpeed(motions, bodyA, bodyB);
+      set(centripetal, 0, 0, 0);
+      add(speed, speed, readOrbit(records, point, motions, bodyA, 0));
+      addCentripetalTerm(centripetal, spin, -turnDivisor / records[point + POINT_BLOCK.armScales], orbit);
+      add(speed, speed, readOrbit(records, point, motions, bodyB, 1));
+      addCentripetalTerm(centripetal, spin, turnDivisor / records[point + POINT_BLOCK.armScales + LANES], orbit);
+      if (isWarm) storeInterleaved(records, point + POINT_BLOCK.centripetal, centripetal);
+      add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
+      const bias = loadInterleaved(term, records, point + POINT_BLOCK.bias);
+      const x = clamp(speed.x + shift(bias.x, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const y = clamp(speed.y + shift(bias.y, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const z = clamp(speed.z + shift(bias.z, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const half = loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse);
+      records[point + POINT_BLOCK.power] = nearest(
+        (half.x * x + half.y * y + half.z * z) * (2 * records[point + POINT_BLOCK.powerScale]),
+      );
+    }
+    for (let index = 0; index < LANES; index++)
+      addPower(
+        records,
+        (records[block + index + POINT_BLOCK.jointIsland] | 0) + sum,
+        records[block + index + POINT_BLOCK.power],
+      );
+  }
+}
+
+/** With `useBias` each is a soft constraint that corrects its errors; without, it only stops motion, and ends a sub-step. */
+export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd: number, useBias: boolean): void {
+  const { records, solverBodies } = solver;
+  const kept = useBias ? 1 - JOINT_SPRING.softness * solver.travelScale : 1;
+  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      const bodyA: SolverBodyRow = records[point + POINT_BLOCK.bodies] | 0;
+      const bodyB: SolverBodyRow = records[point + POINT_BLOCK.bodies + LANES] | 0;
+      readLinearSpeed(solverBodies, bodyA, bodyB);
+      if (useBias) {
+        add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.bias));
+        add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
+      }
+      add(speed, speed, readOrbit(records, point, solverBodies, bodyA, 0));
+      add(speed, speed, readOrbit(records, point, solverBodies, bodyB, 1));
+      const x = clamp(speed.x, -MAX_POINT_SPEED, MAX_POINT_SPEED);
+      const y = clamp(speed.y, -MAX_POINT_SPEED, MAX_POINT_SPEED);
+      const z = clamp(speed.z, -MAX_POINT_SPEED, MAX_POINT_SPEED);
+      const mass = point + POINT_BLOCK.effectiveMass;
+      const massXY = records[mass + XY * LANES];
+      const massXZ = records[mass + XZ * LANES];
+      const massYZ = records[mass + YZ * LANES];
+      const previous = loadInterleaved(term, records, point + POINT_BLOCK.impulse);
+      const newX = solvedImpulse(previous.x, records[mass + XX * LANES] * x + massXY * y + massXZ * z, kept);
+      const newY = solvedImpulse(previous.y, massXY * x + records[mass + YY * LANES] * y + massYZ * z, kept);
+      const newZ = solvedImpulse(previous.z, massXZ * x + massYZ * y + records[mass + ZZ * LANES] * z, kept);
+      set(impulse, newX - previous.x, newY - previous.y, newZ - previous.z);
+      storeInterleaved(records, point + POINT_BLOCK.impulse, set(term, newX, newY, newZ));
+      applyImpulse(records, point, solverBodies, shorten(impulse));
+      if (useBias) continue;
+      loadInterleaved(speed, records, point + POINT_BLOCK.impulse);
+      storeInterleaved(
+        records,
+        point + POINT_BLOCK.force,
+        add(term, loadInterleaved(term, records, point + POINT_BLOCK.force), speed),
+      );
+    }
+  }
+}
+
+/**
+ * The spring keeps the share 1 − s, which has at most 10 bits, of the impulse that a rigid joint would reach. `momentum`
+ * is K⁻¹ (J v + b).
  * @inline
  */
-function changeOf(impulse: number, momentum: number, softness: number): number {
-  const rigid = impulse - shift(momentum, IMPULSE_ONE / (FIXED_ONE * FIXED_ONE));
-  return clamp(rigid - shift(rigid, softness), -MAX_POINT_IMPULSE, MAX_POINT_IMPULSE) - impulse;
+function solvedImpulse(previous: number, momentum: number, kept: number): number {
+  const rigid = previous - shift(momentum, IMPULSE_ONE / (FIXED_ONE * FIXED_ONE));
+  return clamp(nearest(rigid * kept), -MAX_POINT_IMPULSE, MAX_POINT_IMPULSE);
 }
 
-/** Adds ±(v + ω × r) of one body to `speed`. */
-function addSpeed(
-  speed: Vector,
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  motion: number,
-  side: number,
-): void {
-  const body = (records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0) + motion;
-  const at = constraint + POINT_CONSTRAINT.arms + 3 * side;
-  const sign = 2 * side - 1;
-  const spinX = round18(solverBodies[body + SOLVER_BODY.spin]);
-  const spinY = round18(solverBodies[body + SOLVER_BODY.spin + 1]);
-  const spinZ = round18(solverBodies[body + SOLVER_BODY.spin + 2]);
-  speed.x += roundFixed(spinY * records[at + 2] - spinZ * records[at + 1]) + sign * round18(solverBodies[body]);
-  speed.y += roundFixed(spinZ * records[at] - spinX * records[at + 2]) + sign * round18(solverBodies[body + 1]);
-  speed.z += roundFixed(spinX * records[at + 1] - spinY * records[at]) + sign * round18(solverBodies[body + 2]);
+/** Sets `speed` to vB − vA. */
+function readLinearSpeed(motions: Float64Array, bodyA: number, bodyB: number): void {
+  speed.x = round18(motions[bodyB] - motions[bodyA]);
+  speed.y = round18(motions[bodyB + 1] - motions[bodyA + 1]);
+  speed.z = round18(motions[bodyB + 2] - motions[bodyA + 2]);
 }
 
-/** v ← v + M⁻¹Jᵀ Δλ, for both bodies. */
-function applyImpulse(records: Float64Array, constraint: number, solverBodies: Float64Array, change: Vector): void {
-  const droppedBits = Math.max(bitLength(taxicabLength(change)) - APPLIED_BITS, 0);
-  const coarseness = twoTo(-droppedBits);
-  const x = shift(change.x, coarseness);
-  const y = shift(change.y, coarseness);
-  const z = shift(change.z, coarseness);
+/** Sets `spin` to one body's, and returns `orbit`, which is its ± ω × r. */
+function readOrbit(records: Float64Array, point: number, motions: Float64Array, body: number, side: number): Vector {
+  const at = point + POINT_BLOCK.arms + side * XYZ;
+  spin.x = round18(motions[body + SOLVER_BODY.spin]);
+  spin.y = round18(motions[body + SOLVER_BODY.spin + 1]);
+  spin.z = round18(motions[body + SOLVER_BODY.spin + 2]);
+  orbit.x = roundFixed(spin.y * records[at + Z] - spin.z * records[at + Y]);
+  orbit.y = roundFixed(spin.z * records[at] - spin.x * records[at + Z]);
+  orbit.z = roundFixed(spin.x * records[at + Y] - spin.y * records[at]);
+  return orbit;
+}
+
+/** Rounds an impulse to 21 significant bits, so that its products with M⁻¹Jᵀ or a speed, and their sums, are exact. */
+function shorten(out: Vector): Vector {
+  const size = taxicabLength(out);
+  out.x = leadingBits(out.x, size);
+  out.y = leadingBits(out.y, size);
+  out.z = leadingBits(out.z, size);
+  return out;
+}
+
+/** v ← v + M⁻¹Jᵀ λ, for both bodies and a shortened impulse. */
+function applyImpulse(records: Float64Array, point: number, solverBodies: Float64Array, { x, y, z }: Vector): void {
   for (let side = 0; side < 2; side++) {
-    const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY * twoTo(droppedBits);
-    if (scale === 0) continue;
-    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-    const inverseMass = (2 * side - 1) * solverBodies[body + SOLVER_BODY.inverseMass];
-    const at = constraint + POINT_CONSTRAINT.invMassJt + 9 * side;
-    deltaVelocity.x = shift(inverseMass * x, scale);
-    deltaVelocity.y = shift(inverseMass * y, scale);
-    deltaVelocity.z = shift(inverseMass * z, scale);
+    const body: SolverBodyRow = records[point + POINT_BLOCK.bodies + side * LANES] | 0;
+    const inverseMass = records[point + POINT_BLOCK.inverseMasses + side * LANES];
+    deltaVelocity.x = nearest(inverseMass * x);
+    deltaVelocity.y = nearest(inverseMass * y);
+    deltaVelocity.z = nearest(inverseMass * z);
     addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
-    deltaVelocity.x = shift(records[at] * x + records[at + 1] * y + records[at + 2] * z, scale);
-    deltaVelocity.y = shift(records[at + 3] * x + records[at + 4] * y + records[at + 5] * z, scale);
-    deltaVelocity.z = shift(records[at + 6] * x + records[at + 7] * y + records[at + 8] * z, scale);
+    const scale = records[point + POINT_BLOCK.scales + side * LANES];
+    const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
+    deltaVelocity.x = nearest((records[at] * x + records[at + XYZ] * y + records[at + 2 * XYZ] * z) * scale);
+    deltaVelocity.y = nearest(
+      (records[at + Y] * x + records[at + XYZ + Y] * y + records[at + 2 * XYZ + Y] * z) * scale,
+    );
+    deltaVelocity.z = nearest(
+      (records[at + Z] * x + records[at + XYZ + Z] * y + records[at + 2 * XYZ + Z] * z) * scale,
+    );
     addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
   }
 }

@@ -1,49 +1,77 @@
 // Stores the joint constraints' impulses, for the next step's warm start, and their reactions, by which joints break.
+
+import { LANES, loadInterleaved } from '../../../fixed/lanes.js';
 import { clamp, twoTo } from '../../../fixed/rounding.js';
-import { length, load, Vector } from '../../../fixed/vector.js';
+import { length, load, shiftBy, Vector } from '../../../fixed/vector.js';
+import { divide } from '../../../fixed/wide.js';
 import { FIXED_BITS, MASS_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { JOINT, ROLE_COUNT, SPRING_ROLE } from '../../joint-table.js';
+import { JOINT, JOINT_IMPULSE_BITS, ROLE_COUNT, SPRING_ROLE } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { SOLVER_BODY } from '../solver-body.js';
-import { effectOf } from './arithmetic.js';
+import { cappedShift, effectOf } from './arithmetic.js';
 import { SERVO_ARRIVAL_SPEED } from './factorize.js';
-import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
+import { DRIVE, EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_BLOCK } from './layout.js';
 
 /** m/s, with 20 fractional bits. A motor that aims for more, and is not stalled, keeps its bodies awake. */
 const MIN_DRIVE_SPEED = 64;
 
 const MAX_STORED_IMPULSE = 0x200_0000_0000;
+const MAX_STRENGTH = 0x4_0000_0000_0000;
 
 const sum = new Vector();
 
 export function storeJoints(engine: Engine): void {
-  const { jointConstraints, records } = engine.solver;
-
+  const { jointConstraints, overloadedJoints, records } = engine.solver;
+  overloadedJoints.length = 0;
   for (let index = 0; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
     const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
+    const point = records[constraint + JOINT_CONSTRAINT.point] | 0;
     const data = engine.joints.edit(joint);
-    const level = records[constraint + JOINT_CONSTRAINT.level] | 0;
     data[joint + JOINT.massExponent] = records[constraint + JOINT_CONSTRAINT.massExponent];
-    data[joint + JOINT.sizeExponent] = records[constraint + JOINT_CONSTRAINT.sizeExponent];
-    data[joint + JOINT.angle] = clamp(records[constraint + JOINT_CONSTRAINT.angle], -twoTo(51), twoTo(51));
-    data[joint + JOINT.force] = length(load(sum, records, constraint + JOINT_CONSTRAINT.force));
-    data[joint + JOINT.torque] = length(load(sum, records, constraint + JOINT_CONSTRAINT.torque));
     for (let role = 0; role < ROLE_COUNT; role++) data[joint + JOINT.impulses + role] = 0;
-    for (let axis = 0; axis < 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; axis++)
-      data[joint + JOINT.impulses + axis] = stored(records[constraint + POINT_CONSTRAINT.impulse + axis], level);
-    const end = equationsEnd(records, constraint);
-    for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
-      data[joint + JOINT.impulses + (records[equation + EQUATION.role] | 0)] = stored(
-        records[equation + EQUATION.impulse],
-        level,
+    if (point === 0) storeEquations(engine, constraint, joint);
+    else {
+      const level = records[constraint + JOINT_CONSTRAINT.level] | 0;
+      data[joint + JOINT.force] = length(
+        shiftBy(sum, loadInterleaved(sum, records, point + POINT_BLOCK.force), FIXED_BITS - JOINT_IMPULSE_BITS),
       );
-      if (isDriving(records, equation)) keepAwake(engine, constraint);
+      data[joint + JOINT.torque] = 0;
+      for (let axis = 0; axis < 3; axis++)
+        data[joint + JOINT.impulses + axis] = stored(records[point + POINT_BLOCK.impulse + axis * LANES], level);
     }
+    if (
+      isOverloaded(engine, joint, JOINT.force, JOINT.breakForce) ||
+      isOverloaded(engine, joint, JOINT.torque, JOINT.breakTorque)
+    )
+      overloadedJoints.push(joint);
   }
+}
+
+function storeEquations(engine: Engine, constraint: number, joint: JointRow): void {
+  const { records } = engine.solver;
+  const { data } = engine.joints;
+  const level = records[constraint + JOINT_CONSTRAINT.level] | 0;
+  data[joint + JOINT.sizeExponent] = records[constraint + JOINT_CONSTRAINT.sizeExponent];
+  data[joint + JOINT.angle] = clamp(records[constraint + JOINT_CONSTRAINT.angle], -twoTo(51), twoTo(51));
+  data[joint + JOINT.force] = length(load(sum, records, constraint + JOINT_CONSTRAINT.force));
+  data[joint + JOINT.torque] = length(load(sum, records, constraint + JOINT_CONSTRAINT.torque));
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    const role = records[equation + EQUATION.role] | 0;
+    data[joint + JOINT.impulses + role] = stored(records[equation + EQUATION.impulse], level);
+    if (isDriving(records, equation)) keepAwake(engine, constraint);
+  }
+}
+
+function isOverloaded(engine: Engine, joint: JointRow, column: number, strengthColumn: number): boolean {
+  const { joints } = engine;
+  const exponent = joints.link(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
+  const strength = divide(joints.get(joint, strengthColumn), engine.tickRate);
+  return joints.get(joint, column) > cappedShift(strength, exponent, MAX_STRENGTH);
 }
 
 /** An impulse as that of the longest sub-step, so that a change of level keeps the force. */
@@ -73,6 +101,6 @@ function keepAwake({ solver: { records, solverBodies }, bodies }: Engine, constr
 
 /** The power of two that turns a joint's `force` or `torque` column, times the tick rate, into N or N·m. */
 export function reactionExponent({ joints }: Engine, joint: JointRow, column: number): number {
-  const armExponent = column === JOINT.torque ? joints.get(joint, JOINT.sizeExponent) : 0;
-  return joints.get(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + armExponent;
+  const armExponent = column === JOINT.torque ? joints.link(joint, JOINT.sizeExponent) : 0;
+  return joints.link(joint, JOINT.massExponent) - MASS_BITS - FIXED_BITS + armExponent;
 }

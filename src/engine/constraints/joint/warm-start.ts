@@ -4,116 +4,98 @@
 // Where iterations converge slowly, as along long arms, impulses that are carried over overshoot, and can swing a joint
 // island ever harder. Its energy is a parabola in α, whose slope is the power P = λ · (J v + b). So P at α = 0 (cold) and
 // at α = 1 (warm) give the lowest energy: α = P₀ ÷ (P₀ − P₁), within 0 and 1. A steady load keeps all of its impulses.
-import { clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
+import { LANES } from '../../../fixed/lanes.js';
+import { FIXED_ONE } from '../../../fixed/rounding.js';
 import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { aimSprings, applyImpulses, equationsPower } from './block-solver.js';
-import { updateCentripetalTerms } from './centripetal.js';
-import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, POINT_CONSTRAINT } from './layout.js';
-import { pointPower, warmStartPoint } from './point-constraint.js';
-
-/** Bits that are dropped from speed × impulse, on a joint island's heaviest body. A joint's sum is then under 2^52. */
-const DROPPED_BITS = 22;
-const MAX_POWER = 0x4_0000_0000_0000;
+import { applyImpulses, equationsPower, halveImpulses } from './block-solver.js';
+import { updateCentripetalTerm } from './centripetal.js';
+import { addPower, powerScaleOf } from './joint-islands.js';
+import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, JOINTED_BODY, POINT_BLOCK } from './layout.js';
+import { addPointPowers, halvePointImpulse, warmStartPoints } from './point-constraint.js';
 
 export function warmStartJoints(solver: SolverMemory): void {
-  const { jointConstraints, firstJoint, records, solverBodies, solverBodiesEnd } = solver;
-  if (jointConstraints.length === firstJoint) return;
-  for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
-    solverBodies[body + SOLVER_BODY.coldPower] = solverBodies[body + SOLVER_BODY.warmPower] = 0;
-    for (let at = body; at < body + 6; at++) solverBodies[at + SOLVER_BODY.coldMotion] = solverBodies[at];
+  const { records, solverBodies } = solver;
+  const { bodies, general } = solver.jointBatch;
+  if (bodies.length === 0) return;
+  for (let index = 0; index < bodies.length; index++) {
+    const jointed = bodies.items[index];
+    const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
+    records[jointed + JOINTED_BODY.coldPower] = records[jointed + JOINTED_BODY.warmPower] = 0;
+    for (let part = 0; part < 6; part++) records[jointed + JOINTED_BODY.coldMotion + part] = solverBodies[body + part];
   }
-  for (let index = firstJoint; index < jointConstraints.length; index++) {
-    halveImpulses(records, jointConstraints.items[index]);
-    applyHalfImpulses(records, jointConstraints.items[index], solverBodies);
+  warmStartPoints(solver);
+  for (let index = 0; index < general.length; index++) {
+    halveImpulses(records, general.items[index]);
+    applyImpulses(records, general.items[index], solverBodies, EQUATION.halfImpulse);
   }
-  updateCentripetalTerms(solver);
-  for (let index = firstJoint; index < jointConstraints.length; index++)
-    addPower(records, jointConstraints.items[index], solverBodies, true);
+  addPowers(solver, true);
+  if (!hasExcess(solver)) return;
+  addPowers(solver, false);
   takeBackExcess(solver);
 }
 
-function halveImpulses(records: Float64Array, constraint: number): void {
-  for (let at = constraint; at < constraint + 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; at++)
-    records[at + POINT_CONSTRAINT.halfImpulse] = shift(records[at + POINT_CONSTRAINT.impulse], 1 / 2);
-  const end = equationsEnd(records, constraint);
-  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
-    records[equation + EQUATION.halfImpulse] = shift(records[equation + EQUATION.impulse], 1 / 2);
-  aimSprings(records, constraint, false);
+/** Sums each joint island's power. With the warm velocities, it first finds the centripetal terms. */
+function addPowers(solver: SolverMemory, isWarm: boolean): void {
+  const { records, solverBodies } = solver;
+  const { general } = solver.jointBatch;
+  addPointPowers(solver, isWarm);
+  for (let index = 0; index < general.length; index++) {
+    const constraint = general.items[index];
+    const jointIsland = records[constraint + JOINT_CONSTRAINT.jointIsland] | 0;
+    if (isWarm) updateCentripetalTerm(solver, constraint);
+    else if (records[jointIsland + JOINTED_BODY.warmPower] <= 0) continue;
+    const power = equationsPower(records, constraint, solverBodies, isWarm, powerScaleOf(records, constraint));
+    addPower(records, jointIsland + (isWarm ? JOINTED_BODY.warmPower : JOINTED_BODY.coldPower), power);
+  }
 }
 
-export function applyHalfImpulses(records: Float64Array, constraint: number, solverBodies: Float64Array): void {
-  if (records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0) warmStartPoint(records, constraint, solverBodies);
-  else applyImpulses(records, constraint, solverBodies, EQUATION.halfImpulse);
-}
-
-function addPower(records: Float64Array, constraint: number, solverBodies: Float64Array, isWarm: boolean): void {
-  const jointIsland: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.jointIsland] | 0;
-  const lightness =
-    (solverBodies[jointIsland + SOLVER_BODY.maxMassExponent] | 0) -
-    (records[constraint + JOINT_CONSTRAINT.massExponent] | 0);
-  const scale = twoTo(-Math.min(lightness + DROPPED_BITS, 52));
-  const motion = isWarm ? SOLVER_BODY.velocity : SOLVER_BODY.coldMotion;
-  const power =
-    records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0
-      ? pointPower(records, constraint, solverBodies, motion, scale)
-      : equationsPower(records, constraint, solverBodies, motion, scale);
-  const sum = jointIsland + (isWarm ? SOLVER_BODY.warmPower : SOLVER_BODY.coldPower);
-  solverBodies[sum] = clamp(solverBodies[sum] + power, -MAX_POWER, MAX_POWER);
+function hasExcess({ records, jointBatch: { bodies } }: SolverMemory): boolean {
+  for (let index = 0; index < bodies.length; index++)
+    if (records[bodies.items[index] + JOINTED_BODY.warmPower] > 0) return true;
+  return false;
 }
 
 function takeBackExcess({
   jointConstraints,
   firstJoint,
-  firstBody,
   records,
   solverBodies,
-  solverBodiesEnd,
+  jointBatch: { bodies },
 }: SolverMemory): void {
-  let hasExcess = false;
   for (let index = firstJoint; index < jointConstraints.length; index++) {
     const constraint = jointConstraints.items[index];
-    if (solverBodies[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + SOLVER_BODY.warmPower] <= 0) continue;
-    addPower(records, constraint, solverBodies, false);
-    hasExcess = true;
+    const excess = excessOf(records, records[constraint + JOINT_CONSTRAINT.jointIsland] | 0);
+    if (excess !== 0) cutImpulses(records, constraint, excess);
   }
-  if (!hasExcess) return;
-  for (let index = firstJoint; index < jointConstraints.length; index++) {
-    const constraint = jointConstraints.items[index];
-    const excess = excessOf(solverBodies, records[constraint + JOINT_CONSTRAINT.jointIsland] | 0);
-    if (excess === 0) continue;
-    cutImpulses(records, constraint, excess);
-    halveImpulses(records, constraint);
-  }
-  for (let body = firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
-    const excess =
-      solverBodies[body + SOLVER_BODY.jointCount] === 0
-        ? 0
-        : excessOf(solverBodies, solverBodies[body + SOLVER_BODY.jointIsland] | 0);
-    for (let at = body; at < body + 6 && excess !== 0; at++) {
-      const change = multiplyFixed(solverBodies[at + SOLVER_BODY.coldMotion] - solverBodies[at], excess);
-      solverBodies[at] += change;
+  for (let index = 0; index < bodies.length; index++) {
+    const jointed = bodies.items[index];
+    const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
+    const excess = excessOf(records, records[jointed + JOINTED_BODY.jointIsland] | 0);
+    for (let part = 0; part < 6 && excess !== 0; part++) {
+      const change = multiplyFixed(
+        records[jointed + JOINTED_BODY.coldMotion + part] - solverBodies[body + part],
+        excess,
+      );
+      solverBodies[body + part] += change;
     }
   }
 }
 
 /** 1 − α: the share of a joint island's impulses that lies past the lowest energy. */
-function excessOf(solverBodies: Float64Array, jointIsland: SolverBodyRow): number {
-  const warm = solverBodies[jointIsland + SOLVER_BODY.warmPower];
-  return warm <= 0
-    ? 0
-    : multiplyDivide(warm, FIXED_ONE, warm - Math.min(solverBodies[jointIsland + SOLVER_BODY.coldPower], 0));
+function excessOf(records: Float64Array, jointIsland: number): number {
+  const warm = records[jointIsland + JOINTED_BODY.warmPower];
+  if (warm <= 0) return 0;
+  return multiplyDivide(warm, FIXED_ONE, warm - Math.min(records[jointIsland + JOINTED_BODY.coldPower], 0));
 }
 
 function cutImpulses(records: Float64Array, constraint: number, share: number): void {
-  for (let axis = 0; axis < 3 && records[constraint + JOINT_CONSTRAINT.isPointConstraint] !== 0; axis++)
-    records[constraint + POINT_CONSTRAINT.impulse + axis] -= multiplyFixed(
-      records[constraint + POINT_CONSTRAINT.impulse + axis],
-      share,
-    );
-  const end = equationsEnd(records, constraint);
-  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
-    records[equation + EQUATION.impulse] -= multiplyFixed(records[equation + EQUATION.impulse], share);
+  const point = records[constraint + JOINT_CONSTRAINT.point] | 0;
+  const first = point === 0 ? equationAt(constraint, 0) + EQUATION.impulse : point + POINT_BLOCK.impulse;
+  const end = point === 0 ? equationsEnd(records, constraint) : first + 3 * LANES;
+  const step = point === 0 ? EQUATION.stride : LANES;
+  for (let at = first; at < end; at += step) records[at] -= multiplyFixed(records[at], share);
+  if (point === 0) halveImpulses(records, constraint);
+  else halvePointImpulse(records, point);
 }

@@ -1,0 +1,113 @@
+// Where each jointed body is as the sub-steps go by. It is worked out once, for all of the body's joints.
+import { Pose, setAxes, transformPoint } from '../../../fixed/pose.js';
+import { loadQuaternion, storeQuaternion } from '../../../fixed/quaternion.js';
+import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
+import { add, divideBy, load, store, Vector } from '../../../fixed/vector.js';
+import { isIsotropic } from '../../bodies/dynamics.js';
+import { poseOf } from '../../bodies/motion.js';
+import type { Engine } from '../../engine.js';
+import type { BodyRow } from '../../tables.js';
+import { BODY } from '../../tables.js';
+import type { SolverBodyRow } from '../solver-body.js';
+import { SOLVER_BODY, writeSolverInertia } from '../solver-body.js';
+import type { SolverMemory } from '../solver-memory.js';
+import { JOINTED_BODY, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
+
+/** A point constraint's longest arm: in m, in units of the body's L, and of its smallest radius of gyration. */
+const MAX_POINT_ARM = 128 * FIXED_ONE;
+const MAX_ARM_PER_SIZE = 4;
+const MAX_ARM_PER_GYRATION = 32;
+/** The most that L may be of that radius. */
+const MAX_SIZE_PER_GYRATION = 64;
+
+const pose = new Pose();
+const offset = new Vector();
+
+/** `anchor` is where the joint's anchor on it is in the joints' data. `solver.records` may be a new array afterwards. */
+export function jointedBodyOf(engine: Engine, root: BodyRow, body: SolverBodyRow, anchor: number): number {
+  const known = engine.solver.solverBodies[body + SOLVER_BODY.bodyPose] | 0;
+  return known === 0 ? addJointedBody(engine, root, body, anchor) : known;
+}
+
+function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anchor: number): number {
+  const { solver, bodies } = engine;
+  const jointed = solver.claim(JOINTED_BODY.stride);
+  const { records, solverBodies } = solver;
+  for (let at = 0; at < JOINTED_BODY.stride; at++) records[jointed + at] = 0;
+  if (body === 0) {
+    poseOf(pose, engine, root);
+    transformPoint(offset, pose, load(offset, engine.joints.data, anchor));
+    storePoseOf(records, jointed, offset);
+    return jointed;
+  }
+  records[jointed + JOINTED_BODY.body] = body;
+  records[jointed + JOINTED_BODY.root] = root;
+  records[jointed + JOINTED_BODY.jointIsland] = jointed;
+  records[jointed + JOINTED_BODY.isIsotropic] =
+    solverBodies[body + SOLVER_BODY.isDynamic] === 0 || isIsotropic(bodies.data, root) ? 1 : 0;
+  records[jointed + JOINTED_BODY.maxPointArm] = maxPointArm(solverBodies, body);
+  solverBodies[body + SOLVER_BODY.bodyPose] = jointed;
+  bodies.data[root + BODY.island] = root;
+  updatePose(solver, jointed, body);
+  solver.jointBatch.bodies.push(jointed);
+  return jointed;
+}
+
+/** Negative if a body is locked, or too slender for any. */
+function maxPointArm(solverBodies: Float64Array, body: SolverBodyRow): number {
+  const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
+  const gyration = solverBodies[body + SOLVER_BODY.gyrationRadius];
+  if (solverBodies[body + SOLVER_BODY.locks] !== 0 || size > MAX_SIZE_PER_GYRATION * gyration) return -1;
+  return Math.min(MAX_POINT_ARM, MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration);
+}
+
+/** Copies a solver body's W, in the format of a point constraint. */
+export function copyInverseInertia(
+  { solverBodies, records }: SolverMemory,
+  jointed: number,
+  body: SolverBodyRow,
+): void {
+  const from = body + SOLVER_BODY.inverseInertia;
+  const to = jointed + JOINTED_BODY.inverseInertia;
+  const scale = solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE;
+  records[to + XX] = shift(solverBodies[from], scale);
+  records[to + XY] = shift(solverBodies[from + 1], scale);
+  records[to + XZ] = shift(solverBodies[from + 2], scale);
+  records[to + YY] = shift(solverBodies[from + 4], scale);
+  records[to + YZ] = shift(solverBodies[from + 5], scale);
+  records[to + ZZ] = shift(solverBodies[from + 8], scale);
+}
+
+/** Call this once the bodies have moved. */
+export function updateJointedBodies({ solver, bodies }: Engine): void {
+  const { records, solverBodies } = solver;
+  const { items, length } = solver.jointBatch.bodies;
+  for (let index = 0; index < length; index++) {
+    const jointed = items[index];
+    const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
+    updatePose(solver, jointed, body);
+    if (records[jointed + JOINTED_BODY.isIsotropic] !== 0) continue;
+    // A joint pulls at a spinning body all the time. Through an inertia that lagged behind it, that would add energy.
+    writeSolverInertia(solverBodies, body, bodies.data);
+    copyInverseInertia(solver, jointed, body);
+  }
+}
+
+function updatePose(
+  { solverBodies, records, travelDivisor }: SolverMemory,
+  jointed: number,
+  body: SolverBodyRow,
+): void {
+  divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
+  add(offset, offset, load(pose.position, solverBodies, body + SOLVER_BODY.center));
+  setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
+  storePoseOf(records, jointed, offset);
+}
+
+function storePoseOf(records: Float64Array, jointed: number, center: Vector): void {
+  store(records, jointed + JOINTED_BODY.center, center);
+  storeQuaternion(records, jointed + JOINTED_BODY.rotation, pose.rotation);
+  store(records, jointed + JOINTED_BODY.axes, pose.axes.x);
+  store(records, jointed + JOINTED_BODY.axes + 3, pose.axes.y);
+  store(records, jointed + JOINTED_BODY.axes + 6, pose.axes.z);
+}
