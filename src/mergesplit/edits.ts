@@ -20,7 +20,6 @@ import { activateContacts, isSensorContact, isTouching, mayCollide, otherBody } 
 import { SPECULATIVE_SLOPS, WORLD_LIMIT } from '../engine/constants.js';
 import type { Engine } from '../engine/engine.js';
 import { setPose } from '../engine/lifecycle/bodies.js';
-import { rejoinScene } from '../engine/lifecycle/carrying.js';
 import { AABB } from '../engine/shapes/aabb.js';
 import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
 import type { BodyRow, ContactRow, GeometryRow } from '../engine/tables.js';
@@ -130,7 +129,7 @@ export function editAlone(state: MergeState, body: BodyRow, change: () => void, 
   if (weldOf(state, body) !== 0) looseWelds.push(loosen(state, body));
   change();
   refreshRoot(state, body);
-  rejoinScene(state.engine, body);
+  activateContacts(state.engine, body);
   for (const { child, parent, isBreakable, pose } of looseWelds) {
     if (mayGrow) checkWeldFits(state, child, parent);
     fasten(state, child, parent, isBreakable, pose);
@@ -145,8 +144,8 @@ export function editAlone(state: MergeState, body: BodyRow, change: () => void, 
 export function teleport(state: MergeState, body: BodyRow, pose: Pose): void {
   const { engine } = state;
   freeSurroundings(state, body);
-  const resumeMotion = keepMotion(state, engine.rootOf(body));
-  const loose = weldOf(state, body) === 0 ? undefined : loosen(state, body);
+  const resumeMotion = weldOf(state, body) === 0 ? undefined : keepMotion(state, engine.rootOf(body));
+  const loose = resumeMotion && loosen(state, body);
   setPose(engine, body, pose);
   for (const child of clusterOf(state, body).slice(1)) {
     // A parent that can move carries its children; those of a static one hold poses of their own.

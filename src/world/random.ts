@@ -26,12 +26,19 @@ export function seedRandom(engine: Engine, seed: string): void {
   storeState(engine, tychei(`world:${seed}`, { state: true }));
 }
 
+/** Making a generator costs twenty draws, so the last one is used again while it is in the world's state. */
+let last: Generator | undefined;
+
 /** An integer from 0 to 2^32 − 1. */
 export function drawWord(engine: Engine): number {
-  const [a, b, c, d] = engine.world.data.subarray(WORLD_ROW + WORLD.random);
-  const generator = tychei('', { state: { a, b, c, d } });
-  const word = generator.int32() >>> 0;
-  storeState(engine, generator);
+  const { data } = engine.world;
+  const at = WORLD_ROW + WORLD.random;
+  const state = { a: data[at], b: data[at + 1], c: data[at + 2], d: data[at + 3] };
+  const known = last?.state();
+  if (!last || known?.a !== state.a || known.b !== state.b || known.c !== state.c || known.d !== state.d)
+    last = tychei('', { state });
+  const word = last.int32() >>> 0;
+  storeState(engine, last);
   return word;
 }
 

@@ -249,3 +249,33 @@ test("a handle's calls are logged as commands that read again unchanged, and do 
   for (const command of log) hostOf(twin).run(command);
   expect(twin.hash()).toBe(world.hash());
 });
+
+test('a dynamic body has the mass and centre of its parts, whatever was added, removed or weighed before', () => {
+  const edits = fc.array(fc.tuple(fc.constantFrom('add', 'add', 'remove', 'weigh'), fc.nat(1), fc.nat(20)), {
+    minLength: 20,
+  });
+  fc.assert(
+    fc.property(edits, (list) => {
+      const world = new World({ checked: true });
+      const bodies = [0, 50].map((y) => addCube(world, [0, y, 0]));
+      for (const [edit, which, index] of list) {
+        const body = bodies[which];
+        const part = body.geometries[index % body.geometries.length];
+        if (edit === 'add') body.addGeometry({ shape: cube(), position: [index, 0, 0] });
+        else if (edit === 'weigh') part.setDensity(100 + index);
+        else if (body.geometries.length > 1) body.removeGeometry(part);
+        const sumOf = (term) => body.geometries.reduce((sum, each) => sum + each.density * term(each.position.x), 0);
+        const mass = sumOf(() => 1);
+        const center = sumOf((x) => x) / mass;
+        expectWithin(body.mass, mass, 1e-9);
+        expect(body.centerOfMass.x).toBeCloseTo(center, 5);
+        expectWithin(
+          body.inertia[4],
+          sumOf((x) => 1 / 6 + (x - center) ** 2),
+          1e-6,
+        );
+      }
+    }),
+    { seed: 1, numRuns: 10 },
+  );
+});

@@ -1,6 +1,6 @@
 // How far a root's geometries, and its cargo, extend in its own frame.
-import { copyPose, loadPose, Pose, transformPoint } from '../../fixed/pose.js';
-import { load, Vector, ZERO } from '../../fixed/vector.js';
+import { copyPose, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
+import { add, load, Vector, ZERO } from '../../fixed/vector.js';
 import { hypotenuse } from '../../fixed/wide.js';
 import { MAX_MOVING_WIDTH } from '../constants.js';
 import type { Engine } from '../engine.js';
@@ -41,9 +41,19 @@ function cargoExtentOf(engine: Engine, root: BodyRow): AABB | undefined {
   return tree === 0 ? undefined : new AABB().load(engine.nodes.data, tree + NODE.bounds);
 }
 
+const shapePose = new Pose();
+const arm = new Vector();
+
 export function extentOf(engine: Engine, root: BodyRow): AABB {
-  const extent = extentOfPieces(piecesOf(engine, root));
-  return extent.include(cargoExtentOf(engine, root) ?? extent);
+  const { geometries, geometriesOfBody: list } = engine;
+  const extent = cargoExtentOf(engine, root) ?? new AABB().setEmpty();
+  for (let geometry = list.first(root); geometry !== 0; geometry = list.next(geometry)) {
+    const shape = geometries.attachment(geometry);
+    loadPose(shapePose, geometries.data, geometry + GEOMETRY.position);
+    add(shapePose.position, shapePose.position, rotate(arm, shapePose.axes, shape.center));
+    extent.include(pieceExtent.setAroundShape(shape, shapePose));
+  }
+  return extent;
 }
 
 /** A bound on how far any point of a root or its cargo lies from `center`. */

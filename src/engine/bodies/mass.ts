@@ -1,7 +1,7 @@
 // Mass properties in BigInt: of a body from its geometries, and of several parts about a common origin.
 import { bigDivide, bigShift } from '../../fixed/big.js';
 import { type Pose, transformPoint } from '../../fixed/pose.js';
-import type { Quaternion } from '../../fixed/quaternion.js';
+import { type Quaternion, sameRotation } from '../../fixed/quaternion.js';
 import {
   addScaled,
   type BigVector,
@@ -13,7 +13,7 @@ import {
   toBigVector,
   ZERO_TENSOR,
 } from '../../fixed/tensor.js';
-import { add, load, store, Vector } from '../../fixed/vector.js';
+import { add, equals, load, store, Vector } from '../../fixed/vector.js';
 import { FIXED_BITS, GYRATION_BITS, MASS_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
@@ -68,11 +68,11 @@ export function momentsAt({ mass, center, gyration }: MassProperties, pose: Pose
   return momentsOfPart(BigInt(mass), transformPoint(new Vector(), pose, center), gyration, pose.rotation);
 }
 
-function addMoments(sum: Moments, part: Moments): Moments {
+function addMoments(sum: Moments, part: Moments, sign: 1n | -1n): Moments {
   return {
-    mass: sum.mass + part.mass,
-    first: addScaled(sum.first, part.first, 1n),
-    second: addScaled(sum.second, part.second, 1n),
+    mass: sum.mass + sign * part.mass,
+    first: addScaled(sum.first, part.first, sign),
+    second: addScaled(sum.second, part.second, sign),
   };
 }
 
@@ -87,23 +87,66 @@ export function propertiesOf({ mass, first, second }: Moments): MassProperties {
 }
 
 export function propertiesOfSum(parts: readonly Moments[]): MassProperties {
-  return propertiesOf(parts.reduce(addMoments));
+  return propertiesOf(parts.reduce((sum, part) => addMoments(sum, part, 1n)));
 }
 
-/** Of one or more geometries. If none has a density, they are taken as equally dense, and the mass is 0. */
+/** Its volume × density, its centre in its body's frame, and its gyration in its own axes. */
+function weighPiece({ shape, pose, density }: Piece): { weight: bigint; center: Vector; gyration: Tensor } {
+  const { volume, centroid, gyration } = solidOf(shape);
+  const center = add(new Vector(), shape.center, centroid);
+  return { weight: volume * BigInt(density), center: transformPoint(center, pose, center), gyration };
+}
+
+function addPieces(start: Moments, pieces: readonly Piece[], sign: 1n | -1n): Moments {
+  return pieces.reduce((sum, piece) => {
+    const { weight, center, gyration } = weighPiece(piece);
+    return addMoments(sum, momentsOfPart(weight, center, gyration, piece.pose.rotation), sign);
+  }, start);
+}
+
+function areAlike(first: Piece, second: Piece): boolean {
+  return (
+    first.shape === second.shape &&
+    first.density === second.density &&
+    equals(first.pose.position, second.pose.position) &&
+    sameRotation(first.pose.rotation, second.pose.rotation)
+  );
+}
+
+let lastPieces: readonly Piece[] = [];
+let lastSum = NO_MOMENTS;
+
+/** A body is edited a piece at a time, and sums are exact, so this starts from the last sum if that is less work. */
+function sumPieces(pieces: readonly Piece[]): Moments {
+  const shared = Math.min(pieces.length, lastPieces.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && areAlike(pieces[head], lastPieces[head])) head++;
+  while (head + tail < shared && areAlike(pieces[pieces.length - 1 - tail], lastPieces[lastPieces.length - 1 - tail]))
+    tail++;
+  const [gone, added] = [lastPieces, pieces].map((list) => list.slice(head, list.length - tail));
+  lastSum =
+    gone.length < head + tail ? addPieces(addPieces(lastSum, gone, -1n), added, 1n) : addPieces(NO_MOMENTS, pieces, 1n);
+  lastPieces = pieces;
+  return lastSum;
+}
+
+function toMass(weight: bigint): number {
+  return Number(bigShift(weight, MASS_BITS - 4 * FIXED_BITS));
+}
+
+/**
+ * Of one or more geometries, which may not change afterwards. If none has a density, they are taken as equally dense,
+ * and the mass is 0.
+ */
 export function propertiesOfPieces(pieces: readonly Piece[]): MassProperties {
-  const hasDensity = pieces.some(({ density }) => density > 0);
-  const toMass = (weight: bigint): number => (hasDensity ? Number(bigShift(weight, MASS_BITS - 4 * FIXED_BITS)) : 0);
-  let sum = NO_MOMENTS;
-  for (const { shape, pose, density } of pieces) {
-    const { volume, centroid, gyration } = solidOf(shape);
-    const weight = volume * BigInt(hasDensity ? density : 1);
-    const center = add(new Vector(), shape.center, centroid);
-    transformPoint(center, pose, center);
+  if (pieces.every(({ density }) => density === 0))
+    return { ...propertiesOfPieces(pieces.map((piece) => ({ ...piece, density: 1 }))), mass: 0 };
+  if (pieces.length === 1) {
     // Moving one piece's inertia to the origin and back is exact, so it can be left out.
-    if (pieces.length === 1) return { mass: toMass(weight), center, gyration: rotateTensor(gyration, pose.rotation) };
-    sum = addMoments(sum, momentsOfPart(weight, center, gyration, pose.rotation));
+    const { weight, center, gyration } = weighPiece(pieces[0]);
+    return { mass: toMass(weight), center, gyration: rotateTensor(gyration, pieces[0].pose.rotation) };
   }
+  const sum = sumPieces(pieces);
   return { ...propertiesOf(sum), mass: toMass(sum.mass) };
 }
 

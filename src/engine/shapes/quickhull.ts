@@ -1,6 +1,6 @@
 // The convex hull of integer points, as triangles, by Quickhull (Barber, Dobkin and Huhdanpaa, 1996). Whether a point
 // lies above a triangle is decided exactly, so duplicate, collinear and coplanar points need no special care.
-import { addScaled, type BigVector, bigCross, bigDot, toBigVector } from '../../fixed/tensor.js';
+import { type BigVector, bigCross, bigDot, toBigVector } from '../../fixed/tensor.js';
 import { dotUnit, equals, length, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { crossDirection } from './polytope.js';
 
@@ -18,6 +18,7 @@ export class Facet {
   readonly outside: Vector[] = [];
   farthest: Vector | undefined;
   farthestHeight = 0;
+  private knownExactNormal: BigVector | undefined;
 
   constructor(first: Vector, second: Vector, third: Vector) {
     this.corners = [first, second, third];
@@ -26,8 +27,12 @@ export class Facet {
 
   /** The normal, as long as twice the area. */
   exactNormal(): BigVector {
-    const [first, second, third] = this.corners.map(toBigVector);
-    return bigCross(addScaled(second, first, -1n), addScaled(third, first, -1n));
+    const { corners } = this;
+    this.knownExactNormal ??= bigCross(
+      toBigVector(subtract(otherOffset, corners[1], corners[0])),
+      toBigVector(subtract(otherOffset, corners[2], corners[0])),
+    );
+    return this.knownExactNormal;
   }
 
   heightOf(point: Vector): number {
@@ -39,6 +44,7 @@ export class Facet {
     const height = this.heightOf(point);
     // Each component of the normal is within 2^-22 of the truth.
     if ((Math.abs(height) - 1) * 0x40_0000 > taxicabLength(offset)) return Math.sign(height);
+    if (this.corners.includes(point)) return 0;
     return Math.sign(Number(bigDot(this.exactNormal(), toBigVector(offset))));
   }
 

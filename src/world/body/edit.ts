@@ -55,8 +55,14 @@ function massInputsOf(engine: Engine, body: BodyRow): MassInputs {
 }
 
 /** Checks new mass inputs; then, with the body on its own, runs `change` and stores the new mass properties. */
-function updateMass({ engine, merging }: Core, body: BodyRow, changes: Partial<MassInputs>, change?: () => void): void {
+function updateMass(
+  { engine, merging }: Core,
+  body: BodyRow,
+  changesTo: (previous: MassInputs) => Partial<MassInputs>,
+  change?: () => void,
+): void {
   const previous = massInputsOf(engine, body);
+  const changes = changesTo(previous);
   const { type, pieces, mass, center } = { ...previous, ...changes };
   checkSizes(type, pieces);
   const properties = measureBody(type, pieces, mass, center);
@@ -79,6 +85,7 @@ function updateMass({ engine, merging }: Core, body: BodyRow, changes: Partial<M
   editAlone(merging, body, store, changes.center === undefined && pieces.length >= previous.pieces.length);
 }
 
+const pose = new Pose();
 const twist = new Twist();
 const wanted = new Vector();
 const present = new Vector();
@@ -104,16 +111,21 @@ type Setters = {
 const STATE_SETTERS: Setters = {
   type(core, body, value) {
     const type = BODY_TYPES.indexOf(value);
-    if (type !== core.engine.typeOf(body)) updateMass(core, body, { type }, () => setBodyType(core.engine, body, type));
+    if (type !== core.engine.typeOf(body))
+      updateMass(
+        core,
+        body,
+        () => ({ type }),
+        () => setBodyType(core.engine, body, type),
+      );
   },
   position({ engine, merging }, body, value) {
-    const pose = poseOf(new Pose(), engine, body);
-    if (equals(pose.position, toVector(value))) return;
-    copy(pose.position, toVector(value));
+    if (equals(poseOf(pose, engine, body).position, toVector(value, wanted))) return;
+    copy(pose.position, wanted);
     teleport(merging, body, pose);
   },
   rotation({ engine, merging }, body, value) {
-    const pose = poseOf(new Pose(), engine, body);
+    poseOf(pose, engine, body);
     const { rotation } = toPose(undefined, value);
     if (sameRotation(pose.rotation, rotation)) return;
     setAxes(pose.axes, copyQuaternion(pose.rotation, rotation));
@@ -127,14 +139,14 @@ const STATE_SETTERS: Setters = {
     if (core.engine.typeOf(body) !== DYNAMIC) {
       bodies.set(body, BODY.mass, mass);
       bodies.set(body, BODY.clusterMass, mass);
-    } else if (mass !== bodies.get(body, BODY.mass)) updateMass(core, body, { mass });
+    } else if (mass !== bodies.get(body, BODY.mass)) updateMass(core, body, () => ({ mass }));
     bodies.set(body, BODY.hasGivenMass, 1);
   },
   centerOfMass(core, body, value) {
     const { bodies } = core.engine;
     const center = toVector(value);
     if (!equals(center, load(new Vector(), bodies.data, body + BODY.localCenterOfMass)))
-      updateMass(core, body, { center });
+      updateMass(core, body, () => ({ center }));
     else bodies.set(body, BODY.hasGivenCenter, 1);
   },
 };
@@ -181,10 +193,8 @@ export function setMaterial(core: Core, geometry: GeometryRow, attribute: Materi
   } else if (engine.typeOf(body) !== DYNAMIC) write();
   else {
     const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
-    const pieces = piecesOf(engine, body).map((piece, place) =>
-      place === index ? { ...piece, density: value } : piece,
-    );
-    updateMass(core, body, { pieces }, write);
+    const weighed = (piece: Piece, place: number): Piece => (place === index ? { ...piece, density: value } : piece);
+    updateMass(core, body, ({ pieces }) => ({ pieces: pieces.map(weighed) }), write);
   }
 }
 
@@ -212,9 +222,11 @@ export function addGeometryTo(core: Core, body: BodyRow, data: GeometryData): nu
   let geometry: GeometryRow = 0;
   if (engine.typeOf(body) !== DYNAMIC) geometry = addWeightless(core, body, data, piece);
   else {
-    updateMass(core, body, { pieces: [...piecesOf(engine, body), piece] }, () => {
+    const add = (): void => {
       geometry = addGeometry(engine, body, data, piece.shape);
-    });
+      resetProxy(engine, geometry);
+    };
+    updateMass(core, body, ({ pieces }) => ({ pieces: [...pieces, piece] }), add);
   }
   return engine.geometries.get(geometry, GEOMETRY.id);
 }
@@ -230,6 +242,6 @@ export function removeGeometry(core: Core, geometry: GeometryRow): void {
     return;
   }
   const index = engine.geometriesOfBody.sorted(body).indexOf(geometry);
-  const pieces = piecesOf(engine, body).filter((_, place) => place !== index);
-  updateMass(core, body, { pieces }, () => removeGeometryRow(engine, geometry));
+  const remove = (): void => removeGeometryRow(engine, geometry);
+  updateMass(core, body, ({ pieces }) => ({ pieces: pieces.filter((_, place) => place !== index) }), remove);
 }

@@ -98,14 +98,20 @@ function measureHull(corners: Float64Array): ShapeParts {
 function hullSolid(triangles: readonly (readonly Vector[])[]): Solid {
   let sixVolumes = 0n;
   let first: BigVector = [0n, 0n, 0n];
+  /** Six times the volume of the tetrahedra that meet at each corner. */
+  const weights = new Map<Vector, bigint>();
   let second = ZERO_TENSOR;
   for (const triangle of triangles) {
     const [a, b, c] = triangle.map(toBigVector);
     const weight = bigDot(a, bigCross(b, c));
-    const sum = addScaled(addScaled(a, b, 1n), c, 1n);
+    const sum: BigVector = [a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]];
     sixVolumes += weight;
-    first = addScaled(first, sum, weight);
-    for (const point of [a, b, c, sum]) second = addScaled(second, pointInertia(point), weight);
+    second = addScaled(second, pointInertia(sum), weight);
+    for (const corner of triangle) weights.set(corner, (weights.get(corner) ?? 0n) + weight);
+  }
+  for (const [corner, weight] of weights) {
+    first = addScaled(first, toBigVector(corner), weight);
+    second = addScaled(second, pointInertia(toBigVector(corner)), weight);
   }
   const shiftedOut = pointInertia(first);
   return {

@@ -1,5 +1,5 @@
 // Triangle meshes. The stored data is the number of vertices, then x, y, z for each, then three indices a triangle.
-import { add, component, largestComponent, load, store, subtract, Vector } from '../../../fixed/vector.js';
+import { add, load, store, subtract, Vector } from '../../../fixed/vector.js';
 import { grown, type IntList } from '../../../state/arrays.js';
 import { AABB } from '../aabb.js';
 import type { DataDefinition } from '../definition.js';
@@ -131,21 +131,29 @@ export class Mesh implements Surface {
   /** Splits some triangles halfway along the axis on which their middles spread most. Returns the place of the cut. */
   private partition(middles: Float64Array, from: number, to: number): number {
     const { order } = this;
-    bounds.setEmpty();
-    for (let place = from; place < to; place++) bounds.includePoint(load(point, middles, 3 * place));
-    const spread = largestComponent(subtract(point, bounds.max, bounds.min));
+    let [axis, spread, limit] = [0, 0, 0];
+    for (let candidate = 0; candidate < 3; candidate++) {
+      let min = middles[3 * from + candidate];
+      let max = min;
+      for (let at = 3 * from + candidate; at < 3 * to; at += 3) {
+        if (middles[at] < min) min = middles[at];
+        else if (middles[at] > max) max = middles[at];
+      }
+      if (max - min > spread) [axis, spread, limit] = [candidate, max - min, min + max];
+    }
     if (spread === 0) return (from + to) >> 1;
-    const axis = point.x === spread ? 0 : point.y === spread ? 1 : 2;
-    const limit = component(bounds.min, axis) + component(bounds.max, axis);
     let cut = from;
     for (let place = from; place < to; place++) {
       if (2 * middles[3 * place + axis] > limit) continue;
       const triangle = order[place];
       order[place] = order[cut];
       order[cut] = triangle;
-      load(point, middles, 3 * place);
-      for (let part = 0; part < 3; part++) middles[3 * place + part] = middles[3 * cut + part];
-      store(middles, 3 * cut++, point);
+      for (let part = 0; part < 3; part++) {
+        const middle = middles[3 * place + part];
+        middles[3 * place + part] = middles[3 * cut + part];
+        middles[3 * cut + part] = middle;
+      }
+      cut++;
     }
     return cut;
   }
