@@ -65,7 +65,7 @@ const EDITS: Record<string, (yard: Yard) => (index: number) => unknown> = {
       world.removeJoint(world.createJoint({ type: 'lock', bodyA: crates[index], bodyB: floor })),
 };
 
-/** µs a call at each size: the median of five rounds, each from the same checkpoint, after one that warms up. */
+/** µs a call at each size: the median of 11 rounds, each from the same checkpoint, after five that warm up. */
 export function measureGrowth(): Record<string, number[]> {
   const rows: Record<string, number[]> = {};
   for (const type of ['static', 'kinematic'] as const) {
@@ -80,7 +80,7 @@ export function measureGrowth(): Record<string, number[]> {
         };
         return (1000 * millisecondsOf(work)) / CALLS;
       };
-      const rounds = Array.from({ length: 6 }, () => yards.map(timeRound)).slice(1);
+      const rounds = Array.from({ length: 16 }, () => yards.map(timeRound)).slice(5);
       rows[`${name}, ${type}`] = SIZES.map((_, place) =>
         percentile(
           rounds.map((round) => round[place]),
