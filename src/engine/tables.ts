@@ -174,6 +174,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     gravityMomentExponent: EXPONENT,
   },
   scratch: {
+    /** Of a dynamic root: the stamp of the last solve that has moved it, or of its batch once that has begun. */
+    solvedAt: COUNT,
     solverBody: LINK,
     standIn: LINK,
     island: linkTo('bodies'),

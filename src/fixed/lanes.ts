@@ -14,6 +14,14 @@ export function anyLane(condition: boolean): boolean {
   return condition;
 }
 
+/**
+ * The condition; but false in the kernel. It lets JavaScript skip a lane whose work would change nothing.
+ * @inline
+ */
+export function isIdleLane(condition: boolean): boolean {
+  return condition;
+}
+
 // In an interleaved record, each field is followed by the same field of the next lane. These are the widths of fields,
 // and the offsets of a vector's components.
 export const SCALAR = LANES;

@@ -62,6 +62,14 @@ export function shift(value: number, scale: number): number {
 }
 
 /**
+ * The multiple of a power of two that is nearest to an integer.
+ * @inline
+ */
+export function roundToMultiple(value: number, unit: number): number {
+  return exact(value) + ROUNDER * unit - ROUNDER * unit;
+}
+
+/**
  * The integer nearest to a caller's number or to a guess.
  * @inline
  */

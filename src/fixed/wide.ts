@@ -126,7 +126,7 @@ export function hypotenuse(x: number, y: number, z: number): number {
 }
 
 /** @cold */
-function wideHypotenuse(x: number, y: number, z: number): number {
+export function wideHypotenuse(x: number, y: number, z: number): number {
   const guess = nearest(Math.sqrt(x * x + y * y + z * z));
   return correctRoot(guess, wideSquareRemainder(x, y, z, guess));
 }

@@ -180,7 +180,8 @@ export class Heap {
   }
 
   private allocate(size: number): number {
-    const address = this.top;
+    // An array's elements then start at a multiple of 16, so that no vector lies across two lines of the cache.
+    const address = this.top | ARRAY_HEADER_BYTES;
     const top = address + 8 * Math.ceil(size / 8);
     this.growTo(top);
     this.top = top;

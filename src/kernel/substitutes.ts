@@ -28,6 +28,11 @@ export function unchecked(value: number): number {
   return value;
 }
 
+/** @replaces isIdleLane */
+export function isNeverIdle(): boolean {
+  return false;
+}
+
 /** @replaces multiplyDivideByBigInt */
 export function multiplyDivideOutside(a: number, b: number, divisor: number): number {
   return hostMultiplyDivide(a, b, divisor);

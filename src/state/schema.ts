@@ -99,6 +99,11 @@ export function layout<Name extends string>(widths: Record<Name, number>): Offse
   return JSON.parse(JSON.stringify({ ...offsets, stride }));
 }
 
+/** The same with an even stride, so that a record is a whole number of vectors. */
+export function evenLayout<Name extends string>(widths: Record<Name, number>): Offsets<Name> {
+  return layout({ ...widths, padding: layout(widths).stride % 2 });
+}
+
 type Fields = Record<string, Field>;
 type NoFields = Record<never, Field>;
 

@@ -137,7 +137,8 @@ class FunctionEmitter {
     if (operation === 'unreachable') return '(unreachable)';
     if (operation === 'call') return this.call(instruction);
     if (operation === 'simd') return this.simd(instruction);
-    if (operation === 'pin') return `(f64.store (i32.const ${this.image.sink}) ${this.double(operands[0])})`;
+    if (operation === 'pin')
+      return `(${valueType(operands[0])}.store (i32.const ${this.image.sink}) ${this.as(operands[0], operands[0])})`;
     if (field)
       return `(${valueType(field)}.store offset=${this.image.offsetOf(field)} ${this.word(operands[0])} ${this.as(field, operands[1])})`;
     if (operation === 'setElement') return this.element(instruction, 'store', 'store8');

@@ -3,6 +3,7 @@
 import type { Divergence } from './divergence.js';
 import { type Instruction, isConstant, numberConstant, type Operand, type Register, VECTOR } from './ir.js';
 import { isDouble } from './memory-image.js';
+import { HIGH_HALVES, LOW_HALVES, type Pairing } from './pairing.js';
 
 /** Instructions, with places at which more can be put later. */
 export type Code = (Instruction | Code)[];
@@ -58,7 +59,12 @@ export class LaneValues {
   private readonly vectors = new Map<Operand, Operand[]>();
   private readonly scalars = new Map<Operand, Operand[]>();
 
-  constructor(divergence: Divergence, lane: Register, count: number) {
+  private readonly pairing: Pairing;
+  /** For the first of two paired loads: both elements, for each lane. */
+  private readonly rows = new Map<Instruction, Operand[]>();
+
+  constructor(divergence: Divergence, pairing: Pairing, lane: Register, count: number) {
+    this.pairing = pairing;
     this.divergence = divergence;
     this.lanes = Array.from({ length: count }, (_, index) => index);
     this.pairs = this.lanes.filter((index) => index % 2 === 0);
@@ -136,9 +142,14 @@ export class LaneValues {
   }
 
   private inVectors({ instruction, code }: Definition): Operand[] | undefined {
-    const { operation, operands, offset = 0 } = instruction;
+    const { operation, operands } = instruction;
     if (!this.hasVectorForm(instruction)) return undefined;
-    if (operation === 'getElement') return this.loaded(operands[0], offset, code);
+    if (operation === 'getElement') return this.loaded(instruction, code);
+    const negated = operation === 'not' ? this.definitions.get(operands[0]) : undefined;
+    if (negated?.instruction.operation === 'equal' && this.hasVectorForm(negated.instruction)) {
+      const [first, second] = negated.instruction.operands.map((operand) => this.vectorsOf(operand, negated.code));
+      return first.map((vector, index) => simd(code, 'f64x2.ne', [vector, second[index]]));
+    }
     const sources = operands.map((operand) => this.vectorsOf(operand, code));
     return this.pairs.map((_, index) => {
       const given = sources.map((source) => source[index]);
@@ -153,8 +164,21 @@ export class LaneValues {
     });
   }
 
-  private loaded(pointer: Operand, offset: number, code: Code): Operand[] {
+  private loaded(load: Instruction, code: Code): Operand[] {
+    const {
+      operands: [pointer],
+      offset = 0,
+    } = load;
     const addresses = this.scalarsOf(pointer, code);
+    const first = this.pairing.pairs.get(load)?.[0];
+    const start = first && this.definitions.get(first.out as Register);
+    if (start) {
+      const rows =
+        this.rows.get(first) ??
+        addresses.map((address) => simd(start.code, `v128.load offset=${8 * (offset & ~1)}`, [address]));
+      this.rows.set(first, rows);
+      return this.pairs.map((lane) => simd(code, offset & 1 ? HIGH_HALVES : LOW_HALVES, [rows[lane], rows[lane + 1]]));
+    }
     return this.pairs.map((lane) => {
       if (this.divergence.of(pointer) === 'linear')
         return simd(code, `v128.load offset=${8 * (offset + lane)}`, [addresses[0]]);

@@ -17,9 +17,9 @@ export function isDouble({ type, isInteger }: { type: Type; isInteger?: boolean 
 }
 
 export class MemoryImage {
-  /** The address of a double that nothing reads. */
+  /** The address of a vector that nothing reads. */
   readonly sink = FIRST_ADDRESS;
-  end = FIRST_ADDRESS + 8;
+  end = FIRST_ADDRESS + 16;
   private readonly fields = new Map<Type, Set<Field>>();
   private readonly offsets = new Map<Field, number>();
   /** Classes whose first word tells them from the others of a union. */
@@ -52,6 +52,8 @@ export class MemoryImage {
         this.place(object, this.allocate(this.sizeOf(typeOfValue(object))));
     for (const object of objects) {
       const type = typeOfValue(object);
+      // Elements start at a multiple of 16.
+      this.end |= ARRAY_HEADER_BYTES;
       if (isArray(type))
         this.addresses.set(
           object,

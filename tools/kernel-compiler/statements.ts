@@ -19,6 +19,8 @@ import { SourceError } from './sources.js';
 /** A counted loop is unrolled if it has no more iterations than this, and they come to no more instructions. */
 const MAX_UNROLLED_ROUNDS = 6;
 const MAX_UNROLLED_SIZE = 600;
+/** In a lane loop, whose many live vectors would be spilled at the head of each round. */
+const MAX_UNROLLED_SIZE_IN_LANES = 1200;
 
 export type Callable = ts.FunctionDeclaration | ts.MethodDeclaration | ts.GetAccessorDeclaration;
 
@@ -254,7 +256,7 @@ function unroll(
     }
     return undefined;
   });
-  const isShort = compiler.sizeOf(body) <= MAX_UNROLLED_SIZE;
+  const isShort = compiler.sizeOf(body) <= (builder.laneScratch ? MAX_UNROLLED_SIZE_IN_LANES : MAX_UNROLLED_SIZE);
   if (isShort) builder.body.push(...body);
   else frame.returns.length = returnCount;
   return isShort;

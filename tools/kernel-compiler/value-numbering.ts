@@ -2,6 +2,7 @@
 // elements and variables. An engine cannot do this for WebAssembly, where any store may change any load.
 import { constantOf } from './classes.js';
 import {
+  type Constant,
   type Field,
   fold,
   type Instruction,
@@ -160,6 +161,7 @@ class ValueNumbering {
       return true;
     }
     if (operation === 'elementAddress') this.foldDisplacement(instruction);
+    if (operation === 'multiply') this.foldShifts(instruction);
     const location = locationOf(instruction);
     if (location && isStore(instruction)) {
       kill(available, [location]);
@@ -182,11 +184,28 @@ class ValueNumbering {
   private simplify({ operation, operands, field, tested }: Instruction): Operand | undefined {
     const [first] = operands;
     if (operation === 'copy' && !(first as Register).isVariable) return first;
+    // No number is NaN or infinite where it is multiplied, and the sign of a zero does not matter.
+    const [zero, one] = [0, 1].map((value) =>
+      operands.findIndex((operand) => isConstant(operand) && operand.value === value),
+    );
+    if (operation === 'multiply' && zero >= 0) return operands[zero];
+    if (operation === 'multiply' && one >= 0) return operands[1 - one];
+    if (operation === 'add' && zero >= 0) return operands[1 - zero];
     if (isPure(operation) || !isConstant(first) || first.value === undefined) return fold(operation, operands);
     if (operation === 'instanceOf') return constantOf(first.type === tested);
     return operation === 'fieldAddress'
       ? constantOf((first.value as Record<string, unknown>)[(field as Field).name])
       : undefined;
+  }
+
+  /** Two multiplications by constant powers of two become one. */
+  private foldShifts(product: Instruction): void {
+    const isShift = (operand: Operand | undefined): operand is Constant =>
+      operand !== undefined && isConstant(operand) && Number.isInteger(Math.log2(Number(operand.value)));
+    const [value, scale] = product.operands;
+    const inner = this.definitions.get(value);
+    if (inner?.operation === 'multiply' && isShift(scale) && isShift(inner.operands[1]))
+      product.operands = [inner.operands[0], numberConstant(Number(scale.value) * Number(inner.operands[1].value))];
   }
 
   /** `array[index + 3]` and `array[index + 4]` come to share one pointer. */

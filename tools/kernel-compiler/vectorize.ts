@@ -12,6 +12,7 @@ import {
   VECTOR,
 } from './ir.js';
 import { anyOf, type Code, LaneValues, laneOfMask, simd } from './lane-values.js';
+import { HIGH_HALVES, LOW_HALVES, Pairing } from './pairing.js';
 import { SourceError } from './sources.js';
 
 /** In instructions. A longer branch is skipped when no lane takes it. */
@@ -32,6 +33,7 @@ function refuse({ origin }: Instruction, why: string): never {
 
 class Vectorizer {
   private readonly divergence: Divergence;
+  private readonly pairing: Pairing;
   private readonly values: LaneValues;
   private code: Code = [];
   /** The lanes that are active. Unless `isMasked`, that is known to be all of them. */
@@ -42,9 +44,20 @@ class Vectorizer {
   /** For each block, its new form, and the lanes that wait at its end. */
   private readonly blocks = new Map<Instruction, { block: Instruction; waiting: Register[] }>();
 
-  constructor({ body = [], lane, operands: [count] }: Instruction, flags: ReadonlySet<Operand | undefined>) {
-    this.divergence = new Divergence(body, lane as Register, flags);
-    this.values = new LaneValues(this.divergence, lane as Register, Number(isConstant(count) && count.value));
+  constructor(func: IrFunction, loop: Instruction) {
+    const {
+      body = [],
+      lane,
+      operands: [count],
+    } = loop;
+    this.divergence = new Divergence(body, lane as Register, flagsOf(func, loop));
+    this.pairing = new Pairing(func.body, this.divergence);
+    this.values = new LaneValues(
+      this.divergence,
+      this.pairing,
+      lane as Register,
+      Number(isConstant(count) && count.value),
+    );
     this.mask = this.filled(-1);
   }
 
@@ -77,6 +90,7 @@ class Vectorizer {
   }
 
   private writeAll(body: readonly Instruction[] = []): void {
+    this.pairing.survey(body);
     for (const instruction of body) {
       if (instruction.body) this.writeConstruct(instruction);
       else if (instruction.target) this.writeJump(instruction);
@@ -235,6 +249,11 @@ class Vectorizer {
     const [pointer, value] = operands;
     const kind = this.divergence.of(pointer);
     if (kind === 'uniform') refuse(store, 'all lanes write to one place');
+    const pair = this.isMasked ? undefined : this.pairing.pairs.get(store);
+    if (pair) {
+      if (store === pair[1]) this.writeStores(offset & 1 ? pair : [pair[1], pair[0]]);
+      return;
+    }
     if (operation === 'setField' || kind !== 'linear' || pointer.type !== 'Float64Array') {
       this.writeByLane(store, undefined);
       return;
@@ -246,6 +265,21 @@ class Vectorizer {
       const stored = this.isMasked
         ? simd(code, 'v128.bitselect', [vector, simd(code, `v128.load ${at}`, [address]), this.mask[index]])
         : vector;
+      code.push({ operation: 'simd', opcode: `v128.store ${at}`, operands: [address, stored] });
+    });
+  }
+
+  /** Two scatters, to an element and to the next. */
+  private writeStores(stores: readonly Instruction[]): void {
+    const { code, values, pairing } = this;
+    const adds = stores.every((store) => pairing.addends.has(store));
+    const [first, second] = stores.map((store) =>
+      values.vectorsOf(adds ? (pairing.addends.get(store) as Operand) : store.operands[1], code),
+    );
+    const at = `offset=${8 * Number(stores[0].offset)}`;
+    values.scalarsOf(stores[0].operands[0], code).forEach((address, lane) => {
+      const row = simd(code, lane & 1 ? HIGH_HALVES : LOW_HALVES, [first[lane >> 1], second[lane >> 1]]);
+      const stored = adds ? simd(code, 'f64x2.add', [simd(code, `v128.load ${at}`, [address]), row]) : row;
       code.push({ operation: 'simd', opcode: `v128.store ${at}`, operands: [address, stored] });
     });
   }
@@ -285,11 +319,11 @@ function flagsOf(func: IrFunction, loop: Instruction): Set<Operand | undefined> 
 export function vectorize(functions: readonly IrFunction[]): void {
   for (const func of functions) {
     const loops = [...instructionsIn(func.body)].filter(({ operation }) => operation === 'lanes');
-    const flags = new Map(loops.map((loop) => [loop, flagsOf(func, loop)]));
+    const vectorizers = new Map(loops.map((loop) => [loop, new Vectorizer(func, loop)]));
     const rewritten = (body: readonly Instruction[]): Instruction[] =>
       body.flatMap((instruction) => {
-        if (instruction.operation === 'lanes')
-          return new Vectorizer(instruction, flags.get(instruction) ?? new Set()).run(instruction.body ?? []);
+        const vectorizer = vectorizers.get(instruction);
+        if (vectorizer) return vectorizer.run(instruction.body ?? []);
         instruction.body &&= rewritten(instruction.body);
         instruction.otherwise &&= rewritten(instruction.otherwise);
         return instruction;

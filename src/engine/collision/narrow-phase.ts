@@ -121,6 +121,9 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
   const bodyA: BodyRow = geometries.data[geometryA + GEOMETRY.body] | 0;
   const bodyB: BodyRow = geometries.data[geometryB + GEOMETRY.body] | 0;
   list[at + NEAR.contact] = contact;
+  list[at + NEAR.firstManifold] = data[contact + CONTACT.firstManifold] | 0;
+  list[at + NEAR.geometryA] = geometryA;
+  list[at + NEAR.geometryB] = geometryB;
   list[at + NEAR.bodyA] = bodyA;
   list[at + NEAR.bodyB] = bodyB;
   list[at + NEAR.rootA] = bodies.data[bodyA + BODY.root];

@@ -12,6 +12,9 @@ export const NEAR = layout({
   isSensor: 1,
   wasTouching: 1,
   manifoldCount: 1,
+  firstManifold: 1,
+  geometryA: 1,
+  geometryB: 1,
 });
 
 /**

@@ -11,6 +11,7 @@ export class Schedule {
   /** The constraints, as the order in which they were added counts them, by depth and kind. Call `sort` first. */
   order = new Int32Array(16);
   private readonly keys = new IntList();
+  private readonly blockStarts = new IntList();
   private starts = new Int32Array(16);
   private maxKey = 0;
 
@@ -42,14 +43,30 @@ export class Schedule {
     for (let index = 0; index < length; index++) starts[keys[index] + 1]++;
     for (let key = 0; key < maxKey; key++) starts[key + 1] += starts[key];
     for (let index = 0; index < length; index++) order[starts[keys[index]]++] = index;
+    this.formBlocks();
   }
 
-  /** How many constraints, from a place in `order` on, share a block. */
-  blockSizeAt(place: number): number {
-    const depth = this.keys.items[this.order[place]] >> KIND_BITS;
-    const limit = Math.min(LANES, this.length - place);
-    let size = 1;
-    while (size < limit && this.keys.items[this.order[place + size]] >> KIND_BITS === depth) size++;
-    return size;
+  private formBlocks(): void {
+    const { order, keys, blockStarts } = this;
+    blockStarts.length = 0;
+    let depth = -1;
+    let end = 0;
+    for (let place = 0; place < keys.length; place++) {
+      const own = keys.items[order[place]] >> KIND_BITS;
+      if (own === depth && place < end) continue;
+      blockStarts.push(place);
+      depth = own;
+      end = place + LANES;
+    }
+    blockStarts.push(keys.length);
+  }
+
+  get blockCount(): number {
+    return this.blockStarts.length - 1;
+  }
+
+  /** The place in `order` at which a block starts, and the one before it ends. */
+  firstOf(block: number): number {
+    return this.blockStarts.items[block];
   }
 }

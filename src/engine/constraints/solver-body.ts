@@ -2,14 +2,14 @@
 // are offsets in it, and a row of the bodies' table is a `root`.
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { clamp, shift } from '../../fixed/rounding.js';
+import { clamp, roundFixed, roundToMultiple, shift } from '../../fixed/rounding.js';
 import { component, largestComponent, load, scaleByRatio, set, store, Vector } from '../../fixed/vector.js';
 import type { TableRow } from '../../state/schema.js';
-import { layout } from '../../state/schema.js';
+import { evenLayout, layout } from '../../state/schema.js';
 import { writeInverseInertia } from '../bodies/dynamics.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
-import { BODY, DYNAMIC } from '../tables.js';
+import { BODY } from '../tables.js';
 import type { SolverMemory } from './solver-memory.js';
 
 /** Fractional bits of a velocity in the solver. Reactions add up at this precision; equations read 20 bits of it. */
@@ -23,6 +23,22 @@ export const MASS_ONE = 0x4_0000;
  */
 export function round18(value: number): number {
   return shift(value, 1 / MASS_ONE);
+}
+
+/**
+ * The same rounding of a velocity, but left in its format. `speedFrom` brings a sum of its products back.
+ * @inline
+ */
+export function coarse(velocity: number): number {
+  return roundToMultiple(velocity, MASS_ONE);
+}
+
+/**
+ * J v, with 20 fractional bits, from a sum of products with `coarse` velocities.
+ * @inline
+ */
+export function speedFrom(sum: number): number {
+  return roundFixed(sum * (1 / MASS_ONE));
 }
 
 /** 1024 m/s. */
@@ -86,64 +102,70 @@ export function toggleWarmStarts({ solverBodies, firstBody, solverBodiesEnd }: S
 export type SolverBodyRow = TableRow<'solverBodies'>;
 
 /** One awake root. The one at offset 0 stands for everything that does not move. */
-export const SOLVER_BODY = layout({
+export const SOLVER_BODY = evenLayout({
   velocity: 3,
   spin: 3,
   /** What the impulses of its contacts add to velocity and spin in a sub-step. */
   warmStart: 6,
   /** Velocity and spin, with 20 fractional bits, with which the body moves in this sub-step. */
   moved: 6,
-
   /** `moved` as its contacts were found for it. */
   predicted: 6,
   /** What gravity and forces add to velocity and spin in a sub-step. */
   acceleration: 6,
   /** The half of this sub-step's change that follows the move. */
   secondHalf: 6,
+  /** The sum of `moved` − `predicted`. */
+  deviation: 6,
   /** Sums over sub-steps, so that slow motion does not round away. `spinTime` is how long `spinSum` has taken. */
   velocitySum: 3,
   spinSum: 3,
+  /** The sum of its spins since it was last collided. */
+  turned: 3,
   spinTime: 1,
   /** The time of its last impact in this sub-step. Before that, its pose is not one that it has really had. */
   clock: 1,
-  /** How far those impacts have moved its start, as a velocity for one sub-step. */
-  lag: 3,
-  /** Sums of `moved` − `predicted` and of the spin, and how large each may grow before it is collided again. */
-  deviation: 6,
-  turned: 3,
+  /** How large `deviation` and `turned` may grow before it is collided again. */
   maxDeviation: 1,
   maxTurned: 1,
+  /** Its rotation is brought up to date once `spinSum` has passed this. */
+  maxSpinSum: 1,
+  topSpin: 1,
   /** m: the least half width of its own shapes. */
   thickness: 1,
   /** C ÷ h of its deepest overlap with something that does not move. */
   sinking: 1,
   guardsCargo: 1,
-  /** Whether its island is too large for more than the fewest sub-steps. Only its bounces are then followed closely. */
-  isInCrowd: 1,
-  isDynamic: 1,
-  /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
-  damping: 2,
+  isDamped: 1,
   /** Offsets in `records`, or 0. See solver/uneven.ts and joint/jointed-bodies.ts. */
   uneven: 1,
   bodyPose: 1,
-  topSpin: 1,
-  /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
-  sizeScale: 1,
-  inertiaScale: 1,
+  isDynamic: 1,
+  /** Whether its island is too large for more than the fewest sub-steps. Only its bounces are then followed closely. */
+  isInCrowd: 1,
   massExponent: 1,
-  gyrationRadius: 1,
-  locks: 1,
-  /** The heads of the lists of its constraints. */
-  firstContact: 1,
-  firstJoint: 1,
+  /** What it adds to K at a typical point, on its own mass, if it is one shape and carries nothing; otherwise 0. */
+  loneK: 1,
   jointCount: 1,
+  /** The head of the list of its contact constraints. */
+  firstContact: 1,
   /** See schedule.ts. */
   contactDepth: 1,
   symmetry: 1,
+  /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
+  sizeScale: 1,
+  inertiaScale: 1,
+  locks: 1,
+  gyrationRadius: 1,
+  center: 3,
+  inverseInertia: 9,
   /** For each axis; 0 where it is locked. */
   inverseMass: 3,
-  inverseInertia: 9,
-  center: 3,
+  /** How far those impacts have moved its start, as a velocity for one sub-step. */
+  lag: 3,
+  /** The share of velocity, and of spin, lost in a sub-step, with 32 fractional bits. */
+  damping: 2,
+  firstJoint: 1,
   rotation: 4,
   root: 1,
   /** It only shows this batch how a root of another one moves. */
@@ -205,11 +227,8 @@ export function isInBatch({ bodies: { data }, solver }: Engine, root: BodyRow): 
 }
 
 /** Whether that batch has a constraint between two roots to solve. */
-export function isSolvedInBatch(engine: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
-  return (
-    (engine.typeOf(rootB) === DYNAMIC && isInBatch(engine, rootB)) ||
-    (engine.typeOf(rootA) === DYNAMIC && isInBatch(engine, rootA))
-  );
+export function isSolvedInBatch({ bodies: { data }, solver }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
+  return data[rootA + BODY.solvedAt] === solver.batchStamp || data[rootB + BODY.solvedAt] === solver.batchStamp;
 }
 
 /** A root's solver body in this solve; 0 if it is static or asleep. */
@@ -241,6 +260,8 @@ export const ISLAND = layout({
   deniedByPile: 1,
   /** Of its centres of mass. */
   bounds: 6,
+  /** 0 until it is needed. See solver/strain.ts. */
+  height: 1,
   /** How many impacts it has had in that sub-step. */
   impactCount: 1,
   impactSubstep: 1,

@@ -74,9 +74,13 @@ export class SolverMemory {
   readonly contactConstraints = new IntList();
   /** The blocks of this batch, in the order in which they are solved. */
   readonly contactBlocks = new IntList();
+  /** Those of the batches that have ended. */
+  readonly solvedBlocks = new IntList();
   /** See contact/prepare.ts. */
   readonly pendingContacts = new IntList();
   readonly schedule = new Schedule();
+  /** The CONTACT_PAIR of the block that is being prepared. */
+  pairs = 0;
   readonly jointConstraints = new IntList();
   /** Those that bore more than they can, once the solve is stored. */
   readonly overloadedJoints = new IntList<JointRow>();
@@ -98,6 +102,7 @@ export class SolverMemory {
   readonly recollided = new IntList();
 
   // The batch that is being solved. Its bodies and constraints are the last ones, from these on.
+  batchStamp = 0;
   firstBody = 0;
   firstContact = 0;
   firstJoint = 0;
@@ -130,14 +135,14 @@ export class SolverMemory {
     this.recordsEnd = FIRST_RECORD;
     this.contactConstraints.length = this.jointConstraints.length = this.gathered.length = 0;
     this.isRejected = this.hasPressedSleeper = this.hasDropped = false;
-    this.changedContacts.length = this.pendingContacts.length = 0;
-    this.schedule.clear();
+    this.changedContacts.length = this.pendingContacts.length = this.solvedBlocks.length = 0;
     this.impactQueue.clear();
     this.impact.stamp = 0;
   }
 
   /** The counts are those of level 0. */
-  beginBatch(level: number, substeps: number, substepRate: number): void {
+  beginBatch(stamp: number, level: number, substeps: number, substepRate: number): void {
+    this.batchStamp = stamp;
     this.firstBody = this.solverBodiesEnd;
     this.firstContact = this.contactConstraints.length;
     this.firstJoint = this.jointConstraints.length;
@@ -199,6 +204,8 @@ export class SolverMemory {
   }
 
   endBatch(): void {
+    for (let index = 0; index < this.contactBlocks.length; index++)
+      this.solvedBlocks.push(this.contactBlocks.items[index]);
     if (!this.hasDropped && !this.hasReplaced) return;
     const { items, length } = this.contactConstraints;
     let kept = this.firstContact;

@@ -57,12 +57,15 @@ import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import type { BodyRow, ForceRow } from '../tables.js';
 import { BODY, DYNAMIC, FORCE, GEOMETRY } from '../tables.js';
-import { advance, applyTurn, isTurnDue } from './motion.js';
+import { advance, applyTurn, isTurnDue, maxSpinSumOf } from './motion.js';
 import { putToSleep } from './sleep.js';
 import { prepareUneven } from './uneven.js';
 
 const EXTRA_BITS = SUM_BITS - VELOCITY_BITS;
 export const DAMPING_ONE = 0x1_0000_0000;
+
+/** All of a solver body but its velocity and spin. */
+const CLEARED_WIDTH = SOLVER_BODY.stride - SOLVER_BODY.warmStart;
 
 const twist = new Twist();
 const gravity = new Vector();
@@ -96,6 +99,7 @@ export function prepareBodies(engine: Engine): void {
     const body = prepareMotion(engine, root);
     engine.bodies.data[root + BODY.solverBody] = body;
     if (engine.typeOf(root) === DYNAMIC) {
+      engine.bodies.data[root + BODY.solvedAt] = engine.solver.batchStamp;
       prepareDynamics(engine, root, body, gravity);
       engine.solver.hasAdaptable ||= engine.solver.solverBodies[body + SOLVER_BODY.isInCrowd] === 0;
     }
@@ -134,7 +138,7 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  for (let at = SOLVER_BODY.acceleration; at < SOLVER_BODY.stride; at++) solverBodies[body + at] = 0;
+  for (let lane = 0; lane < CLEARED_WIDTH; lane++) solverBodies[body + lane + SOLVER_BODY.warmStart] = 0;
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.island] = data[root + BODY.solverIsland];
   solverBodies[body + SOLVER_BODY.isInCrowd] =
@@ -150,8 +154,9 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   loadTwist(twist, data, root + BODY.velocity);
   store(solverBodies, body + SOLVER_BODY.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
   store(solverBodies, body + SOLVER_BODY.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
-  for (let at = body; at < body + 6; at++) {
-    solverBodies[at + SOLVER_BODY.warmStart] = 0;
+  solverBodies[body + SOLVER_BODY.maxSpinSum] = maxSpinSumOf(engine.solver, body);
+  for (let lane = 0; lane < 6; lane++) {
+    const at = body + lane;
     solverBodies[at + SOLVER_BODY.moved] = solverBodies[at + SOLVER_BODY.predicted] = round18(solverBodies[at]);
   }
   return body;
@@ -182,8 +187,14 @@ function prepareTolerances(engine: Engine, root: BodyRow, body: SolverBodyRow): 
 
   solverBodies[body + SOLVER_BODY.maxDeviation] = shift(thickness * substepRate, 1 / 2);
 
+  const first = geometriesOfBody.first(root);
+  if (first !== 0 && geometriesOfBody.next(first) === 0 && engine.childrenOfBody.first(root) === 0)
+    solverBodies[body + SOLVER_BODY.loneK] =
+      solverBodies[body + SOLVER_BODY.isDynamic] *
+      engine.bodies.get(root, BODY.inverseMass) *
+      geometries.attachment(first).leverage;
   const symmetry = symmetryOf(engine, root);
-  const at = geometriesOfBody.first(root) + GEOMETRY.axes + 3;
+  const at = first + GEOMETRY.axes + 3;
   solverBodies[body + SOLVER_BODY.symmetry] = symmetry;
   if (symmetry === AXIAL) store(solverBodies, body + SOLVER_BODY.axis, load(offset, geometries.data, at));
   const { x, y, z } = load(sqrtInverse, solverBodies, body + SOLVER_BODY.sqrtInverseInertia);
@@ -223,12 +234,13 @@ function prepareDynamics(
   for (let kind = 0; kind < 2; kind++) {
     // Implicit Euler: v ← v ÷ (1 + h c), which is stable for any c.
     const damping = data[root + BODY.totalLinearDamping + kind];
-    if (damping !== 0)
-      solverBodies[body + SOLVER_BODY.damping + kind] = multiplyDivide(
-        damping,
-        DAMPING_ONE,
-        substepRate * FIXED_ONE + damping,
-      );
+    if (damping === 0) continue;
+    solverBodies[body + SOLVER_BODY.isDamped] = 1;
+    solverBodies[body + SOLVER_BODY.damping + kind] = multiplyDivide(
+      damping,
+      DAMPING_ONE,
+      substepRate * FIXED_ONE + damping,
+    );
   }
 }
 
@@ -281,7 +293,8 @@ export function storeBody(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies, travelDivisor } = engine.solver;
   const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   const data = engine.bodies.edit(root);
-  for (let at = 0; at < 7; at++) data[root + BODY.previousPosition + at] = data[root + BODY.position + at];
+  for (let lane = 0; lane < 6; lane++) data[root + lane + BODY.previousPosition] = data[root + lane + BODY.position];
+  data[root + BODY.previousRotation + 3] = data[root + BODY.rotation + 3];
   storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, body));
   storeQuaternion(data, root + BODY.rotation, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
   const { x, y, z } = divideBy(position, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);

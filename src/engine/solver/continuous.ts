@@ -49,19 +49,27 @@ const travel = new Vector();
 const velocity = new Vector();
 const heading = new Vector();
 
+/** Whether a body's coming move is long enough to take it past the middle of what it sinks into. */
+export function mayPassScenery({ solverBodies, substepRate }: SolverMemory, body: SolverBodyRow): boolean {
+  // One that is being crushed needs only a small move to go through.
+  let speed =
+    solverBodies[body + SOLVER_BODY.sinking] +
+    taxicabAt(solverBodies, body + SOLVER_BODY.moved) +
+    taxicabAt(solverBodies, body + SOLVER_BODY.moved + 3);
+  if (solverBodies[body + SOLVER_BODY.clock] !== 0) speed += round18(taxicabAt(solverBodies, body + SOLVER_BODY.lag));
+  // A group on its predicted path is guarded by its speculative contacts, and must cost the same at any size.
+  return (
+    2 * speed > solverBodies[body + SOLVER_BODY.thickness] * substepRate ||
+    solverBodies[body + SOLVER_BODY.guardsCargo] !== 0
+  );
+}
+
 /** Shortens the coming move of a dynamic body that would end in or beyond static geometry. */
 export function stopAtScenery(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies, substepRate } = engine.solver;
-  // One that is being crushed needs only a small move to go through.
+  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) return;
   const sinking = solverBodies[body + SOLVER_BODY.sinking];
-  const speed =
-    taxicabAt(solverBodies, body + SOLVER_BODY.moved) +
-    taxicabAt(solverBodies, body + SOLVER_BODY.moved + 3) +
-    round18(taxicabAt(solverBodies, body + SOLVER_BODY.lag));
-  // A group on its predicted path is guarded by its speculative contacts, and must cost the same at any size.
   const guardsCargo = solverBodies[body + SOLVER_BODY.guardsCargo] !== 0;
-  if (!guardsCargo && 2 * (speed + sinking) <= solverBodies[body + SOLVER_BODY.thickness] * substepRate) return;
-
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   const children = engine.childrenOfBody;
   const depth = divide(sinking, substepRate);

@@ -58,7 +58,7 @@ export function solveImpact(engine: Engine, time: number): void {
     let changed = 0;
     for (let index = 0; index < impact.joints.length; index++) solveStruckJoint(solver, impact.joints.items[index]);
     for (let index = 0; index < impact.contacts.length; index++)
-      changed += solveStruckContact(solver.records, impact.contacts.items[index], solver.solverBodies);
+      changed += solveStruckContact(solver, impact.contacts.items[index]);
     // A plain stop needs no supports: the ordinary solve carries it on.
     const hasGrown = bounces && addSupports(engine, time, shift(fastest, FELT_SHARE));
     if (!hasGrown && changed <= shift(fastest, SETTLED_SHARE)) break;

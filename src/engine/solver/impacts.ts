@@ -10,14 +10,7 @@ import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { isNearAt, separationAt, TOUCH_DISTANCE } from '../constraints/contact/impact.js';
 import { dotOfRows, normalSpeed } from '../constraints/contact/jacobians.js';
-import {
-  CONTACT_CONSTRAINT,
-  CONTACT_PAIR,
-  firstPointOf,
-  POINT,
-  pairOf,
-  UNSCHEDULED,
-} from '../constraints/contact/layout.js';
+import { CONTACT_CONSTRAINT, firstPointOf, POINT, UNSCHEDULED } from '../constraints/contact/layout.js';
 import { firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import {
@@ -108,9 +101,7 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     solverBodies[(records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.clock],
   );
   const takesNear =
-    records[constraint + CONTACT_CONSTRAINT.restitution] +
-      records[pairOf(records, constraint) + CONTACT_PAIR.hasSurface] >
-    0;
+    records[constraint + CONTACT_CONSTRAINT.restitution] + records[constraint + CONTACT_CONSTRAINT.hasSurface] > 0;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   let time = SUBSTEP;
   predictMotion(solver, constraint);
@@ -167,7 +158,7 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyB] | 0, time, wave);
   }
   // The least turn takes a body on to other facets of a curve.
-  const isOnSurface = solver.records[pairOf(solver.records, foretelling) + CONTACT_PAIR.hasSurface] !== 0;
+  const isOnSurface = solver.records[foretelling + CONTACT_CONSTRAINT.hasSurface] !== 0;
   if (impact.struck.length > 0) solveImpact(engine, time);
 
   for (let index = 0; index < impact.bodies.length; index++) {

@@ -2,12 +2,13 @@
 // and the other half. So a stored velocity is that at the stored pose, and free flight keeps its energy.
 
 import { shift } from '../../fixed/rounding.js';
-import { capLength, load, scaleByRatio, subtract, Vector } from '../../fixed/vector.js';
+import { capLength, load, scaleByRatio, store, subtract, Vector } from '../../fixed/vector.js';
 import { MAX_SPEED } from '../constants.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import {
   addNonContactVelocity,
   boundedSum,
+  MAX_VELOCITY,
   round18,
   SOLVER_BODY,
   saturate,
@@ -16,20 +17,18 @@ import {
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { DAMPING_ONE } from './bodies.js';
-import { stopAtScenery } from './continuous.js';
-import { advance, applyTurn, hasTurnedFar, isDeviating, isTurnDue } from './motion.js';
+import { mayPassScenery, stopAtScenery } from './continuous.js';
+import { advance, applyTurn, deviationAt, hasTurnedFar, isDeviating, isTurnDue } from './motion.js';
 import { applyUnevenGravity, dampUneven } from './uneven.js';
 
 const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;
 
+/** While each component is under this, a velocity needs no saturating. */
+const SAFE_VELOCITY = MAX_VELOCITY / 4;
+
+const start = new Float64Array(6);
 const before = new Vector();
 const after = new Vector();
-
-function cap(solverBodies: Float64Array, at: number, limit: number): void {
-  saturate(solverBodies, at);
-  subtract(after, capLength(load(after, solverBodies, at), limit), load(before, solverBodies, at));
-  addNonContactVelocity(solverBodies, at, after);
-}
 
 /**
  * Applies half of gravity, forces, damping and the contacts' warm start. The contacts' Jacobians are fixed, so the impulses
@@ -38,43 +37,57 @@ function cap(solverBodies: Float64Array, at: number, limit: number): void {
 export function integrateVelocities(solver: SolverMemory): void {
   const { solverBodies, solverBodiesEnd } = solver;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
-    if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
-    const uneven = solverBodies[body + SOLVER_BODY.uneven];
-    const isDamped =
-      uneven + solverBodies[body + SOLVER_BODY.damping] + solverBodies[body + SOLVER_BODY.damping + 1] !== 0;
-    for (let at = body; at < body + 6; at++) {
-      const start = solverBodies[at];
-      const acceleration = solverBodies[at + SOLVER_BODY.acceleration];
-      const change = acceleration + boundedSum(solverBodies[at + SOLVER_BODY.warmStart]);
-      const half = isDamped ? 0 : shift(change, 1 / 2);
-      solverBodies[at + SOLVER_BODY.secondHalf] = isDamped ? start : half;
-      solverBodies[at + SOLVER_BODY.warmStart] = change - acceleration;
-      solverBodies[at] = start + change - half;
+    if (solverBodies[body + SOLVER_BODY.isDamped] !== 0) {
+      integrateDamped(solver, body);
+      continue;
     }
-    saturate(solverBodies, body + SOLVER_BODY.velocity);
-    saturate(solverBodies, body + SOLVER_BODY.spin);
-    if (isDamped) dampAndHalve(solver, body);
-    if (uneven !== 0) applyUnevenGravity(solver, body);
+    let isFast = false;
+    for (let lane = 0; lane < 6; lane++) {
+      const at = body + lane;
+      const change = changeAt(solverBodies, at);
+      const half = shift(change, 1 / 2);
+      solverBodies[at + SOLVER_BODY.secondHalf] = half;
+      solverBodies[at] += change - half;
+      if (Math.abs(solverBodies[at]) > SAFE_VELOCITY) isFast = true;
+    }
+    if (isFast) saturateBoth(solverBodies, body);
   }
 }
 
-/** Damping is implicit, so it acts on the whole change before that is halved. `secondHalf` comes with the start in it. */
-function dampAndHalve(solver: SolverMemory, body: SolverBodyRow): void {
+function changeAt(solverBodies: Float64Array, at: number): number {
+  const warmStart = boundedSum(solverBodies[at + SOLVER_BODY.warmStart]);
+  solverBodies[at + SOLVER_BODY.warmStart] = warmStart;
+  return solverBodies[at + SOLVER_BODY.acceleration] + warmStart;
+}
+
+/** @cold */
+function saturateBoth(solverBodies: Float64Array, body: SolverBodyRow): void {
+  saturate(solverBodies, body + SOLVER_BODY.velocity);
+  saturate(solverBodies, body + SOLVER_BODY.spin);
+}
+
+/** Damping is implicit, so it acts on the whole change before that is halved. */
+function integrateDamped(solver: SolverMemory, body: SolverBodyRow): void {
   const { solverBodies } = solver;
-  if (solverBodies[body + SOLVER_BODY.uneven] !== 0) dampUneven(solver, body);
-  for (let kind = 0; kind < 2; kind++) {
-    const at = body + 3 * kind;
-    const damping = solverBodies[body + SOLVER_BODY.damping + kind];
+  const isUneven = solverBodies[body + SOLVER_BODY.uneven] !== 0;
+  for (let lane = 0; lane < 6; lane++) {
+    start[lane] = solverBodies[body + lane];
+    solverBodies[body + lane] += changeAt(solverBodies, body + lane);
+  }
+  saturateBoth(solverBodies, body);
+  if (isUneven) dampUneven(solver, body);
+  for (let at = body; at < body + 6; at += 3) {
+    const damping = solverBodies[body + SOLVER_BODY.damping + (at === body ? 0 : 1)];
     if (damping === 0) continue;
     subtract(after, load(after, solverBodies, at), load(before, solverBodies, at + SOLVER_BODY.warmStart));
-    scaleByRatio(after, after, -damping, DAMPING_ONE);
-    addNonContactVelocity(solverBodies, at, after);
+    addNonContactVelocity(solverBodies, at, scaleByRatio(after, after, -damping, DAMPING_ONE));
   }
-  for (let at = body; at < body + 6; at++) {
-    const half = shift(solverBodies[at] - solverBodies[at + SOLVER_BODY.secondHalf], 1 / 2);
-    solverBodies[at + SOLVER_BODY.secondHalf] = half;
-    solverBodies[at] -= half;
+  for (let lane = 0; lane < 6; lane++) {
+    const half = shift(solverBodies[body + lane] - start[lane], 1 / 2);
+    solverBodies[body + lane + SOLVER_BODY.secondHalf] = half;
+    solverBodies[body + lane] -= half;
   }
+  if (isUneven) applyUnevenGravity(solver, body);
 }
 
 /** Caps the velocities with which the bodies are about to move, and says whether any is off its predicted path. */
@@ -83,14 +96,31 @@ export function findDeviating({ solver }: Engine): boolean {
   strayBodies.length = 0;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
-    if (taxicabAt(solverBodies, body + SOLVER_BODY.velocity) > MAX_LINEAR_VELOCITY)
-      cap(solverBodies, body + SOLVER_BODY.velocity, MAX_LINEAR_VELOCITY);
-    if (taxicabAt(solverBodies, body + SOLVER_BODY.spin) > solverBodies[body + SOLVER_BODY.topSpin])
-      cap(solverBodies, body + SOLVER_BODY.spin, solverBodies[body + SOLVER_BODY.topSpin]);
-    for (let at = body; at < body + 6; at++) solverBodies[at + SOLVER_BODY.moved] = round18(solverBodies[at]);
-    if (isDeviating(solverBodies, body)) strayBodies.push(body);
+    // A body is clear of every limit if each component is within its share.
+    const topSpeed = Math.min(solverBodies[body + SOLVER_BODY.topSpin], MAX_LINEAR_VELOCITY);
+    const maxDeviation = solverBodies[body + SOLVER_BODY.maxDeviation];
+    let isNearLimit = false;
+    for (let lane = 0; lane < 6; lane++) {
+      const at = body + lane;
+      const velocity = solverBodies[at];
+      solverBodies[at + SOLVER_BODY.moved] = round18(velocity);
+      if (Math.max(3 * Math.abs(velocity) - topSpeed, 6 * Math.abs(deviationAt(solverBodies, at)) - maxDeviation) > 0)
+        isNearLimit = true;
+    }
+    if (isNearLimit && capAndCheck(solverBodies, body)) strayBodies.push(body);
   }
   return strayBodies.length > 0;
+}
+
+function capAndCheck(solverBodies: Float64Array, body: SolverBodyRow): boolean {
+  for (let at = body; at < body + 6; at += 3) {
+    const limit = at === body ? MAX_LINEAR_VELOCITY : solverBodies[body + SOLVER_BODY.topSpin];
+    if (taxicabAt(solverBodies, at) <= limit) continue;
+    saturate(solverBodies, at);
+    store(solverBodies, at, capLength(load(after, solverBodies, at), limit));
+    for (let part = at; part < at + 3; part++) solverBodies[part + SOLVER_BODY.moved] = round18(solverBodies[part]);
+  }
+  return isDeviating(solverBodies, body);
 }
 
 /** x ← x + h v, with the `moved` that `findDeviating` left. Lists the bodies that have turned too far for their contacts. */
@@ -100,13 +130,14 @@ export function integratePositions(engine: Engine): void {
   const isLast = solver.substep + 1 === solver.substeps;
   strayBodies.length = 0;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
-    if (solverBodies[body + SOLVER_BODY.isDynamic] !== 0) stopAtScenery(engine, body);
+    if (mayPassScenery(solver, body)) stopAtScenery(engine, body);
     advance(solver, body);
-    for (let at = body; at < body + 6; at++) {
-      solverBodies[at] += solverBodies[at + SOLVER_BODY.secondHalf];
+    let isFast = false;
+    for (let lane = 0; lane < 6; lane++) {
+      solverBodies[body + lane] += solverBodies[body + lane + SOLVER_BODY.secondHalf];
+      if (Math.abs(solverBodies[body + lane]) > SAFE_VELOCITY) isFast = true;
     }
-    saturate(solverBodies, body + SOLVER_BODY.velocity);
-    saturate(solverBodies, body + SOLVER_BODY.spin);
+    if (isFast) saturateBoth(solverBodies, body);
     const hasTurned = hasTurnedFar(solverBodies, body);
     if (hasTurned) strayBodies.push(body);
     // Joints and uneven groups read the rotation at every sub-step.

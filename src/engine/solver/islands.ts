@@ -43,13 +43,22 @@ export function formIslands(engine: Engine): number {
   resetIslands(engine);
   for (let index = 0; index < awake.length; index++) {
     data[awake.items[index] + BODY.solverIsland] = 0;
+    data[awake.items[index] + BODY.solvedAt] = engine.typeOf(awake.items[index]) === DYNAMIC ? solver.stamp : 0;
     data[awake.items[index] + BODY.work] = 1;
     data[awake.items[index] + BODY.deniedByPile] = 0;
   }
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
     const count = near[at + NEAR.manifoldCount];
-    if (count > 0 && isBinding(engine, near, at)) connect(engine, near[at + NEAR.bodyA], near[at + NEAR.bodyB], count);
+    if (count > 0 && isBinding(engine, near, at))
+      connectRoots(
+        engine,
+        near[at + NEAR.bodyA],
+        near[at + NEAR.bodyB],
+        near[at + NEAR.rootA],
+        near[at + NEAR.rootB],
+        count,
+      );
   }
   const joints = engine.activeJoints.current();
   for (let index = 0; index < joints.length; index++) {
@@ -83,16 +92,20 @@ function isBinding(engine: Engine, near: Int32Array, at: number): boolean {
   return willTouch(engine, near[at + NEAR.contact], wasInCrowd(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]));
 }
 
-function isMoved(engine: Engine, root: BodyRow): boolean {
-  return engine.awakeBodies.has(root) && engine.typeOf(root) === DYNAMIC;
+function connect(engine: Engine, bodyA: BodyRow, bodyB: BodyRow, work: number): void {
+  connectRoots(engine, bodyA, bodyB, engine.rootOf(bodyA), engine.rootOf(bodyB), work);
 }
 
-function connect(engine: Engine, bodyA: BodyRow, bodyB: BodyRow, work: number): void {
-  const { data } = engine.bodies;
-  const rootA = engine.rootOf(bodyA);
-  const rootB = engine.rootOf(bodyB);
-  const movesA = isMoved(engine, rootA);
-  const movesB = isMoved(engine, rootB);
+function connectRoots(
+  { bodies: { data }, solver }: Engine,
+  bodyA: BodyRow,
+  bodyB: BodyRow,
+  rootA: BodyRow,
+  rootB: BodyRow,
+  work: number,
+): void {
+  const movesA = data[rootA + BODY.solvedAt] === solver.stamp;
+  const movesB = data[rootB + BODY.solvedAt] === solver.stamp;
   if (movesA && movesB) joinIslands(data, rootA, rootB);
   if (movesA || movesB) data[(movesA ? rootA : rootB) + BODY.work] += work;
   // The free part of a pile keeps the sub-steps that the whole had, or each merge would jolt it.

@@ -58,14 +58,14 @@ const localPose = new Pose();
 
 /** Moves a body through one sub-step at its present velocity. */
 export function advance({ solverBodies, travelScale }: SolverMemory, body: SolverBodyRow): void {
-  for (let at = body; at < body + 3; at++) {
+  for (let axis = 0; axis < 3; axis++) {
+    const at = body + axis;
     solverBodies[at + SOLVER_BODY.velocitySum] += shift(solverBodies[at], travelScale);
     solverBodies[at + SOLVER_BODY.spinSum] += solverBodies[at + SOLVER_BODY.spin];
     solverBodies[at + SOLVER_BODY.turned] += solverBodies[at + SOLVER_BODY.moved + 3];
   }
-  for (let at = body; at < body + 6; at++)
-    solverBodies[at + SOLVER_BODY.deviation] +=
-      solverBodies[at + SOLVER_BODY.moved] - solverBodies[at + SOLVER_BODY.predicted];
+  for (let lane = 0; lane < 6; lane++)
+    solverBodies[body + lane + SOLVER_BODY.deviation] = deviationAt(solverBodies, body + lane);
   solverBodies[body + SOLVER_BODY.spinTime] += SUBSTEP;
   if (solverBodies[body + SOLVER_BODY.clock] === 0) return;
   solverBodies[body + SOLVER_BODY.clock] = 0;
@@ -77,9 +77,12 @@ function angleDivisorOf({ solverBodies, substepRate }: SolverMemory, body: Solve
   return (substepRate * 0x2000) / solverBodies[body + SOLVER_BODY.sizeScale];
 }
 
-export function isTurnDue(solver: SolverMemory, body: SolverBodyRow): boolean {
-  const limit = Math.min(angleDivisorOf(solver, body), MAX_SPIN_SUM / MAX_PENDING_TURN) * MAX_PENDING_TURN;
-  return taxicabAt(solver.solverBodies, body + SOLVER_BODY.spinSum) > limit;
+export function maxSpinSumOf(solver: SolverMemory, body: SolverBodyRow): number {
+  return Math.min(angleDivisorOf(solver, body) * MAX_PENDING_TURN, MAX_SPIN_SUM);
+}
+
+export function isTurnDue({ solverBodies }: SolverMemory, body: SolverBodyRow): boolean {
+  return taxicabAt(solverBodies, body + SOLVER_BODY.spinSum) > solverBodies[body + SOLVER_BODY.maxSpinSum];
 }
 
 /** `integrateRotation` takes about a radian at a time. */
@@ -268,7 +271,7 @@ export function isDeviating(solverBodies: Float64Array, body: SolverBodyRow): bo
 }
 
 /** @inline */
-function deviationAt(solverBodies: Float64Array, at: number): number {
+export function deviationAt(solverBodies: Float64Array, at: number): number {
   return (
     solverBodies[at + SOLVER_BODY.deviation] +
     solverBodies[at + SOLVER_BODY.moved] -

@@ -14,7 +14,11 @@ export function storeResults(engine: Engine): void {
   keepRecollisions(engine);
   storeContacts(engine);
   const { data: near, end } = engine.near;
-  for (let at = 0; at < end; at += NEAR.stride) updateTouching(engine, near[at + NEAR.contact]);
+  for (let at = 0; at < end; at += NEAR.stride) {
+    const touched = near[at + NEAR.wasTouching] !== 0 && near[at + NEAR.manifoldCount] !== 0;
+    if (!touched || engine.manifolds.separation(near[at + NEAR.firstManifold]) > 0)
+      updateTouching(engine, near[at + NEAR.contact]);
+  }
   for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solver.solverBodies[body + SOLVER_BODY.isStandIn] !== 0) continue;
     storeLevel(engine, solver.solverBodies[body + SOLVER_BODY.root] | 0, body);

@@ -11,6 +11,8 @@ import { warmStartJoints } from '../constraints/joint/warm-start.js';
 import { isSolvedInBatch } from '../constraints/solver-body.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
+import type { BodyRow } from '../tables.js';
+import { BODY } from '../tables.js';
 import { prepareBodies, solverBodyInBatch } from './bodies.js';
 import { resolveImpacts } from './impacts.js';
 import { findDeviating, integratePositions, integrateVelocities } from './integrate.js';
@@ -38,7 +40,7 @@ export function solve(engine: Engine): void {
 
 function solveBatch(engine: Engine, level: number): void {
   const { solver } = engine;
-  solver.beginBatch(level, engine.substeps, engine.substepRate);
+  solver.beginBatch(engine.newStamp(), level, engine.substeps, engine.substepRate);
   prepareBodies(engine);
   // Joints come first, since they can change their bodies' inertia.
   prepareJoints(engine);
@@ -71,14 +73,29 @@ function solveSubstep(engine: Engine): void {
 
 function addContacts(engine: Engine): void {
   const { data: near, end } = engine.near;
+  const { data } = engine.bodies;
+  const { batchStamp } = engine.solver;
   for (let at = 0; at < end; at += NEAR.stride) {
-    const rootA = near[at + NEAR.rootA];
-    const rootB = near[at + NEAR.rootB];
-    if (near[at + NEAR.manifoldCount] === 0 || rootA === rootB || !isSolvedInBatch(engine, rootA, rootB)) continue;
-    const bodyA = solverBodyInBatch(engine, rootA);
-    const bodyB = solverBodyInBatch(engine, rootB);
-    noteIfOutside(engine, near[at + NEAR.contact], rootA, rootB);
-    addContact(engine, near[at + NEAR.contact], bodyA, bodyB);
+    const contact = near[at + NEAR.contact];
+    const rootA: BodyRow = near[at + NEAR.rootA];
+    const rootB: BodyRow = near[at + NEAR.rootB];
+    const count = near[at + NEAR.manifoldCount];
+    const movesA = data[rootA + BODY.solvedAt] === batchStamp;
+    const movesB = data[rootB + BODY.solvedAt] === batchStamp;
+    if (count === 0 || rootA === rootB || !(movesA || movesB)) continue;
+    const bodyA = movesA ? data[rootA + BODY.solverBody] | 0 : solverBodyInBatch(engine, rootA);
+    const bodyB = movesB ? data[rootB + BODY.solverBody] | 0 : solverBodyInBatch(engine, rootB);
+    if (!movesA || !movesB) noteIfOutside(engine, contact, rootA, rootB);
+    addContact(
+      engine,
+      contact,
+      near[at + NEAR.geometryA],
+      near[at + NEAR.geometryB],
+      bodyA,
+      bodyB,
+      near[at + NEAR.firstManifold],
+      count,
+    );
   }
 }
 

@@ -75,13 +75,15 @@ export function measureContact(engine: Engine, constraint: number): void {
   const isDynamicB = solver.solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
   const shape = !isDynamicB || (isDynamicA && shapeA.thickness < shapeB.thickness) ? shapeA : shapeB;
 
-  // An overlap that a scene began with is deep but bears nothing, and a blow bears much but is not deep.
-  const sag = Math.min(depth, steadyDeflection(records, constraint));
-  const crush = Math.min(depth, peakDeflection(records, constraint));
   // What joints hold together is no column.
   const isLoose =
     solver.solverBodies[bodyA + SOLVER_BODY.jointCount] + solver.solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
   const bearable = Math.max(isLoose ? columnSag(engine, island, shape) : sagOf(shape), MIN_TOLERANCE) * substepRate;
+  // At the fewest sub-steps there is no level to give back, so only a strain past 1 matters.
+  if (solver.level === 0 && depth < bearable && 4 * depth < shape.thickness * substepRate) return;
+  // An overlap that a scene began with is deep but bears nothing, and a blow bears much but is not deep.
+  const sag = Math.min(depth, steadyDeflection(records, constraint));
+  const crush = Math.min(depth, peakDeflection(records, constraint));
   noteStrain(solver, bodyA, bodyB, sag, bearable);
   noteStrain(solver, bodyA, bodyB, crush, shift(shape.thickness * substepRate, 1 / 4));
   if (sag > 4 * bearable || 2 * crush > shape.thickness * substepRate) refine(engine, island, bodyA, bodyB);
@@ -96,12 +98,21 @@ function columnSag(engine: Engine, island: number, shape: Shape): number {
     thickness,
     halfExtents: { x, y, z },
   } = shape;
-  bounds.load(engine.solver.records, island + ISLAND.bounds);
-  subtract(span, bounds.max, bounds.min);
-  const height = normalize(down, engine.gravity(down)) ? extentAlong(span, down) : 0;
+  const height = heightOf(engine, island);
   if (height <= thickness) return sagOf(shape);
   const middle = x + y + z - Math.min(x, y, z) - Math.max(x, y, z);
   return Math.min(sagOf(shape), multiplyDivide(multiplyDivide(4 * middle, thickness, height), thickness, height));
+}
+
+/** m: how far an island's centres of mass spread along gravity. */
+function heightOf(engine: Engine, island: number): number {
+  const { records } = engine.solver;
+  if (records[island + ISLAND.height] === 0) {
+    bounds.load(records, island + ISLAND.bounds);
+    subtract(span, bounds.max, bounds.min);
+    records[island + ISLAND.height] = Math.max(normalize(down, engine.gravity(down)) ? extentAlong(span, down) : 0, 1);
+  }
+  return records[island + ISLAND.height];
 }
 
 function sagOf({ thickness }: Shape): number {

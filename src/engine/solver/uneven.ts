@@ -44,6 +44,7 @@ export function prepareUneven(engine: Engine, root: BodyRow, body: SolverBodyRow
     records[at] = Math.max(cappedShift(records[at], level, twoTo(50)), records[at]);
   }
   solverBodies[body + SOLVER_BODY.uneven] = record;
+  solverBodies[body + SOLVER_BODY.isDamped] = 1;
   if (data[root + BODY.unevenness] & UNEVEN_DRAG) solverBodies[body + SOLVER_BODY.damping] = 0;
   if (data[root + BODY.unevenness] & UNEVEN_SPIN_DRAG) solverBodies[body + SOLVER_BODY.damping + 1] = 0;
 }

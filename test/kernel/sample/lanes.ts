@@ -99,3 +99,22 @@ export function flags(sample: Sample): void {
     sample.put(isAbove ? 1 : 0);
   }
 }
+
+export function neighbours(sample: Sample): void {
+  begin(sample, 8);
+  const { inputs, outputs } = sample;
+  for (let lane = 0; lane < 4; lane++) {
+    const at = 8 * (lane ^ (inputs[0] & 3));
+    const from = 2 * (inputs[lane] & 3);
+    outputs[at + 1] += table[from + 1];
+    outputs[at] += table[from] * (inputs[lane] & 7);
+    outputs[at + 2] = outputs[at] - lane;
+    outputs[at + 3] = outputs[at + 2] + outputs[at + 1];
+    const before = outputs[at + 4];
+    outputs[at + 4 + (inputs[1] & 1)] = 9;
+    outputs[at + 4] = before + 2;
+    outputs[at + 5] += 3;
+    outputs[at + 6] = 5;
+    outputs[at + 7] = outputs[at + 4 + (inputs[lane] & 3)];
+  }
+}

@@ -11,13 +11,12 @@ import { normalSpeed, speedOf } from './jacobians.js';
 import {
   ANGULAR,
   CONTACT_CONSTRAINT,
-  CONTACT_PAIR,
   FRICTION,
   firstPointOf,
   PART,
   POINT,
-  pairOf,
   pointsEndOf,
+  rowsEndOf,
   TWIST,
 } from './layout.js';
 import { addToSums, clearImpulses } from './lifecycle.js';
@@ -49,7 +48,7 @@ export function isNearAt(
   closing: number,
   time: number,
 ): boolean {
-  const slop = records[pairOf(records, constraint) + CONTACT_PAIR.slop];
+  const slop = records[constraint + CONTACT_CONSTRAINT.slop];
   return separationAt(records, point, closing, time) <= nearDistanceOf(slop) * substepRate;
 }
 
@@ -65,7 +64,8 @@ export function copyContactConstraint(solver: SolverMemory, constraint: number):
   }
   const { records } = solver;
   records[copy + CONTACT_CONSTRAINT.original] = constraint;
-  records[copy + CONTACT_CONSTRAINT.pointsEnd] = records[copy + CONTACT_CONSTRAINT.blockEnd] = copy + width;
+  records[copy + CONTACT_CONSTRAINT.pointsEnd] = copy + width;
+  records[copy + CONTACT_CONSTRAINT.rowCount] = (width - CONTACT_CONSTRAINT.stride) / POINT.stride;
   records[copy + CONTACT_CONSTRAINT.minImpactSpeed] = 0;
   clearImpulses(records, copy);
   return copy;
@@ -145,11 +145,7 @@ export function moveSide(
   const isA = records[constraint + CONTACT_CONSTRAINT.bodyA] === body;
   const moved = body + SOLVER_BODY.moved;
   const linear = (isA ? -1 : 1) * dotWithBody(records, constraint + CONTACT_CONSTRAINT.linear, solverBodies, moved);
-  for (
-    let point = firstPointOf(constraint);
-    point < records[constraint + CONTACT_CONSTRAINT.blockEnd];
-    point += POINT.stride
-  ) {
+  for (let point = firstPointOf(constraint); point < rowsEndOf(records, constraint); point += POINT.stride) {
     const angular = dotWithBody(
       records,
       point + (isA ? ANGULAR.jacobianA : ANGULAR.jacobianB),

@@ -37,12 +37,11 @@ export const POINT = layout({
   /** The share of the rigid impulse that the spring gives, in the format of masses. */
   massScale: SCALAR,
   impulse: SCALAR,
-  /** Of the impulse, in the last iteration. */
-  change: SCALAR,
+
   /** C ÷ h: the speed that would close the gap in one sub-step. */
   separation: SCALAR,
-  /** The entries of K between this point and the three before it, nearest first. */
-  offDiagonalK: XYZ,
+  /** The entries of K between this point and the three before it, nearest first, times its effective mass. */
+  couplings: XYZ,
   /** The twisting impulse that a unit normal impulse here can hold. */
   twistCoefficient: SCALAR,
 });
@@ -78,9 +77,8 @@ export const CONTACT_CONSTRAINT = layout({
   bodyB: SCALAR,
   /** 0 in an empty lane, and once it has been replaced. */
   isLive: SCALAR,
-  /** Where its own points end, and those of its block. */
-  pointsEnd: SCALAR,
-  blockEnd: SCALAR,
+  /** How many points its block has. */
+  rowCount: SCALAR,
   /** In half sub-steps: when it was prepared. */
   birth: SCALAR,
   /** m/s of closing from which a hit is an impact; 0 if none is. */
@@ -95,16 +93,27 @@ export const CONTACT_CONSTRAINT = layout({
   awaitsFriction: SCALAR,
   /** The sum of the points' impulses. */
   normalImpulse: SCALAR,
-  /** How much its impulses changed in the last iteration. */
+  /** How much its impulses changed in the last iteration, and the most that needs no other. */
   change: SCALAR,
+  settledChange: SCALAR,
   /** The sum of `normalImpulse` over the sub-steps, and the most that it has been. */
   normalImpulseSum: SCALAR,
   maxNormalImpulse: SCALAR,
+  /** Where its own points end. */
+  pointsEnd: SCALAR,
   pair: SCALAR,
   contact: SCALAR,
   manifold: SCALAR,
+  patch: SCALAR,
+  /** Whether its patch must be written even if it ends with no load. */
+  isPatchStale: SCALAR,
   massExponent: SCALAR,
   restitution: SCALAR,
+  slop: SCALAR,
+  /** Whether one side is a mesh or a height field. */
+  hasSurface: SCALAR,
+  /** 2^level. */
+  toStored: SCALAR,
   /** The next in the lists of bodies A and B. Those lists pass over one that has been replaced. */
   next: 2 * SCALAR,
   /** Its place in `contactConstraints`. */
@@ -131,17 +140,10 @@ export const CONTACT_PAIR = layout({
   frictionCoefficient: SCALAR,
   /** m: the torque that a unit of normal force can hold against rolling. */
   rollingResistance: SCALAR,
-  slop: SCALAR,
-  /** m: the least half width of a dynamic side. */
-  thickness: SCALAR,
   /** m: see `jamOf`. */
   jam: SCALAR,
-  /** Whether one side is a mesh or a height field. */
-  hasSurface: SCALAR,
   /** The shift from its patch's stored impulses to this step's unit; 0 if it bore no load. */
   fromStored: SCALAR,
-  /** 2^level. */
-  toStored: SCALAR,
 });
 
 /** @inline */
@@ -157,6 +159,14 @@ export function firstPointOf(constraint: number): number {
 /** @inline */
 export function pointsEndOf(records: Float64Array, constraint: number): number {
   return records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
+}
+
+/**
+ * Where the points of its block end, in a constraint's lane.
+ * @inline
+ */
+export function rowsEndOf(records: Float64Array, constraint: number): number {
+  return firstPointOf(constraint) + (records[constraint + CONTACT_CONSTRAINT.rowCount] | 0) * POINT.stride;
 }
 
 /** @inline */

@@ -19,6 +19,7 @@ import {
   MAX_KEPT_SEPARATION,
   PART,
   POINT,
+  rowsEndOf,
   TWIST,
 } from './layout.js';
 import { prepareFriction } from './prepare-friction.js';
@@ -28,13 +29,16 @@ import { removeWarmStart } from './warm-start.js';
 const normal = new Vector();
 const other = new Vector();
 
-/** What does not move has no list. */
-export function linkContactConstraint({ records, solverBodies }: SolverMemory, constraint: number): void {
-  for (let side = 0; side < 2; side++) {
-    const body: SolverBodyRow = records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] | 0;
-    records[constraint + CONTACT_CONSTRAINT.next + side * SCALAR] = solverBodies[body + SOLVER_BODY.firstContact];
-    if (body !== 0) solverBodies[body + SOLVER_BODY.firstContact] = constraint;
-  }
+/** Gives a constraint one of its bodies. What does not move has no list. */
+export function linkContactConstraint(
+  { records, solverBodies }: SolverMemory,
+  constraint: number,
+  side: number,
+  body: SolverBodyRow,
+): void {
+  records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] = body;
+  records[constraint + CONTACT_CONSTRAINT.next + side * SCALAR] = solverBodies[body + SOLVER_BODY.firstContact];
+  if (body !== 0) solverBodies[body + SOLVER_BODY.firstContact] = constraint;
 }
 
 function linkOf(records: Float64Array, constraint: number, body: SolverBodyRow): number {
@@ -118,11 +122,7 @@ export function idleContact(solver: SolverMemory, constraint: number): void {
   const { records } = solver;
   removeWarmStart(solver, constraint);
   clearImpulses(records, constraint);
-  for (
-    let point = firstPointOf(constraint);
-    point < records[constraint + CONTACT_CONSTRAINT.blockEnd];
-    point += POINT.stride
-  )
+  for (let point = firstPointOf(constraint); point < rowsEndOf(records, constraint); point += POINT.stride)
     records[point + POINT.separation] = MAX_KEPT_SEPARATION;
 }
 

@@ -1,6 +1,6 @@
 // Begins a contact constraint with what follows from its two geometries and bodies: materials, masses and arms.
 import { SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
-import { bitLength, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
   crossFixed,
@@ -13,17 +13,32 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
+import { layout } from '../../../state/schema.js';
+import type { ManifoldPool } from '../../collision/manifold/pool.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { isLoaded } from '../../collision/manifold/warm-start.js';
 import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import type { ContactRow, GeometryRow, PatchRow } from '../../tables.js';
-import { BODY, CONTACT, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
+import type { GeometryRow, PatchRow } from '../../tables.js';
+import { BODY, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { angularVelocityOf, lighterBody, SOLVER_BODY, speedBetween } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { bodyOn, TO_SUM } from './jacobians.js';
-import { CONTACT_CONSTRAINT, CONTACT_PAIR, MAX_KEPT_SEPARATION, PART, pairOf } from './layout.js';
+import { TO_SUM } from './jacobians.js';
+import { blockOf, CONTACT_CONSTRAINT, CONTACT_PAIR, MAX_KEPT_SEPARATION, PART } from './layout.js';
+
+/** An entry of `solver.pendingContacts`: one manifold. */
+export const PENDING = layout({
+  contact: 1,
+  geometryA: 1,
+  geometryB: 1,
+  bodyA: 1,
+  bodyB: 1,
+  manifold: 1,
+  patch: 1,
+  pointCount: 1,
+  isLoaded: 1,
+  jam: 1,
+});
 
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
@@ -31,6 +46,9 @@ const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 const JAMMED_DEPTH = MAX_SLOP;
 /** A body is told that it sinks into scenery from this share of its half width on. */
 const SINKING_SHARE = 1 / 16;
+
+/** rad/s. Under this, the centripetal term is less than 0.1 mm/s² a metre. */
+const MIN_DRIFTING_SPIN = FIXED_ONE / 128;
 
 const origin = new Vector();
 const fromCenterA = new Vector();
@@ -48,16 +66,16 @@ export function pairFriction(first: number, second: number): number {
   return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
 }
 
-/** The constraint must have its bodies, contact and manifold. The centres of mass are those at the time of that manifold. */
-export function loadPair(engine: Engine, constraint: number, centerA: Vector, centerB: Vector): void {
-  const { contacts, manifolds, patches, solver } = engine;
+/** `at` is the constraint's entry among the pending contacts. The centres of mass are those at the time of its manifold. */
+export function loadPair(engine: Engine, constraint: number, at: number, centerA: Vector, centerB: Vector): void {
+  const { manifolds, patches, solver } = engine;
   const { records, solverBodies } = solver;
-  const pair = pairOf(records, constraint);
-  const contact: ContactRow = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
-  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
-  const patch: PatchRow = manifolds.data[manifold + MANIFOLD.patch] | 0;
-  const bodyA = bodyOn(records, constraint, 0);
-  const bodyB = bodyOn(records, constraint, 1);
+  const { items } = solver.pendingContacts;
+  const pair = solver.pairs + constraint - blockOf(constraint);
+  const manifold = items[at + PENDING.manifold];
+  const patch: PatchRow = items[at + PENDING.patch];
+  const bodyA = items[at + PENDING.bodyA];
+  const bodyB = items[at + PENDING.bodyB];
 
   // Impulses are measured on the lighter body.
   const massExponent = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.massExponent] | 0;
@@ -66,13 +84,18 @@ export function loadPair(engine: Engine, constraint: number, centerA: Vector, ce
     const body = side === 0 ? bodyA : bodyB;
     const lightness = twoTo(massExponent - (solverBodies[body + SOLVER_BODY.massExponent] | 0));
     records[constraint + PART.scaleA + side * SCALAR] = solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
-    ownK += typicalK(engine, contacts.link(contact, CONTACT.geometryA + side), massExponent);
+    const loneK = solverBodies[body + SOLVER_BODY.loneK];
+    ownK +=
+      loneK !== 0 ? shift(loneK, lightness) : typicalK(engine, items[at + PENDING.geometryA + side], massExponent);
   }
   records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
   records[pair + CONTACT_PAIR.ownK] = ownK;
   // The unit of stored impulses differs with the level, and after a merge or a split.
   const storedExponent = patches.link(patch, PATCH.massExponent) - massExponent - solver.level;
-  records[pair + CONTACT_PAIR.fromStored] = isLoaded(engine, patch) ? twoTo(storedExponent) : 0;
+  records[pair + CONTACT_PAIR.fromStored] = items[at + PENDING.isLoaded] * twoTo(storedExponent);
+  records[constraint + CONTACT_CONSTRAINT.patch] = patch;
+  records[constraint + CONTACT_CONSTRAINT.isPatchStale] =
+    items[at + PENDING.isLoaded] + Math.abs(storedExponent + solver.level);
 
   load(origin, manifolds.data, manifold + MANIFOLD.origin);
   subtract(fromCenterA, origin, centerA);
@@ -85,24 +108,19 @@ export function loadPair(engine: Engine, constraint: number, centerA: Vector, ce
   add(fromCenterA, fromCenterA, load(other, manifolds.data, manifold + MANIFOLD.lead));
   storeInterleaved(records, pair + CONTACT_PAIR.fromCenterA, fromCenterA);
   storeInterleaved(records, pair + CONTACT_PAIR.fromCenterB, fromCenterB);
-  const hasSiblings = contacts.link(contact, CONTACT.manifoldCount) > 1;
-  records[pair + CONTACT_PAIR.jam] = hasSiblings ? jamOf(engine, contact, manifold) : 0;
-  loadMaterials(engine, constraint, contact, bodyA, bodyB);
+  records[pair + CONTACT_PAIR.jam] = items[at + PENDING.jam];
+  loadMaterials(engine, constraint, pair, at);
 }
 
-function loadMaterials(
-  engine: Engine,
-  constraint: number,
-  contact: ContactRow,
-  bodyA: SolverBodyRow,
-  bodyB: SolverBodyRow,
-): void {
-  const { geometries, contacts, solver } = engine;
+function loadMaterials(engine: Engine, constraint: number, pair: number, at: number): void {
+  const { geometries, solver } = engine;
   const { records, solverBodies } = solver;
+  const { items } = solver.pendingContacts;
   const { data } = geometries;
-  const pair = pairOf(records, constraint);
-  const geometryA = contacts.link(contact, CONTACT.geometryA);
-  const geometryB = contacts.link(contact, CONTACT.geometryB);
+  const bodyA = items[at + PENDING.bodyA];
+  const bodyB = items[at + PENDING.bodyB];
+  const geometryA: GeometryRow = items[at + PENDING.geometryA];
+  const geometryB: GeometryRow = items[at + PENDING.geometryB];
   const shapeA = geometries.attachment(geometryA);
   const shapeB = geometries.attachment(geometryB);
   const isDynamicA = solverBodies[bodyA + SOLVER_BODY.isDynamic];
@@ -119,9 +137,9 @@ function loadMaterials(
     isDynamicA === 0 ? MAX_MOVING_WIDTH : shapeA.thickness,
     isDynamicB === 0 ? MAX_MOVING_WIDTH : shapeB.thickness,
   );
-  records[pair + CONTACT_PAIR.slop] = slop;
-  records[pair + CONTACT_PAIR.thickness] = thickness;
-  records[pair + CONTACT_PAIR.hasSurface] = hasSurface ? 1 : 0;
+  records[constraint + CONTACT_CONSTRAINT.slop] = slop;
+
+  records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface ? 1 : 0;
   records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(
     data[geometryA + GEOMETRY.friction],
     data[geometryB + GEOMETRY.friction],
@@ -164,9 +182,11 @@ function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): 
 /** Whether two bodies that both move have one spin, to within a quarter. It leaves A's in `spinA`. */
 function turnAsOne(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
   if (bodyA === 0 || bodyB === 0) return false;
-  angularVelocityOf(spinA, solverBodies, bodyA);
-  angularVelocityOf(spinB, solverBodies, bodyB);
-  return 4 * taxicabLength(subtract(spinB, spinB, spinA)) < taxicabLength(spinA);
+
+  if (taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA)) < MIN_DRIFTING_SPIN) return false;
+  return (
+    4 * taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA)) < taxicabLength(spinA)
+  );
 }
 
 /**
@@ -185,16 +205,15 @@ function findDrift({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBod
  * How much of a manifold's overlap cannot be pushed out, because another of the same contact pushes straight back: a body
  * lies through a two-sided mesh, or in too narrow a gap. To fight over it would load a spring that can fling the body.
  */
-function jamOf({ contacts, manifolds }: Engine, contact: ContactRow, manifold: number): number {
+export function jamOf(manifolds: ManifoldPool, manifold: number, first: number, end: number): number {
   const depth = -manifolds.separation(manifold);
   if (depth <= JAMMED_DEPTH) return 0;
   load(normal, manifolds.data, manifold + MANIFOLD.normal);
-  const first = contacts.link(contact, CONTACT.firstManifold);
-  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
+
   let shared = 0;
   for (let sibling = first; sibling < end; sibling += MANIFOLD.stride) {
     if (dotUnit(load(other, manifolds.data, sibling + MANIFOLD.normal), normal) < OPPOSED)
       shared = Math.max(shared, Math.min(depth, -manifolds.separation(sibling)));
   }
-  return Math.max(shared - JAMMED_DEPTH, 0);
+  return clamp(shared - JAMMED_DEPTH, 0, MAX_MOVING_WIDTH);
 }

@@ -5,8 +5,8 @@
 //   rolling   J = (0, −t, 0, t)              |λ| ≤ rolling resistance × Σ λn
 import { dotInterleaved, LANES, loadInterleaved, SCALAR, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
 import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
-import { add, divideBy, length, load, set, subtract, Vector } from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
+import { add, divideBy, load, set, subtract, Vector } from '../../../fixed/vector.js';
+import { divide, multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import type { Engine } from '../../engine.js';
@@ -36,6 +36,7 @@ import {
   PART,
   POINT,
   pairOf,
+  rowsEndOf,
   TWIST,
 } from './layout.js';
 import { fromStored } from './warm-start.js';
@@ -44,6 +45,9 @@ import { fromStored } from './warm-start.js';
 const FULL_WEIGHT = 64;
 /** A torque that is measured at this many radii of gyration has the largest K that the solver's products allow. */
 const MAX_TORQUE_RADIUS = 32;
+/** The bounds within which the products that invert a 2×2 K are exact. */
+const MAX_INVERTED_K = 2048 * FIXED_ONE;
+const MAX_CROSS_MASS = 64 * MASS_ONE;
 /** From one direction of a friction constraint to the other. */
 const ROW = FRICTION.linear2 - FRICTION.linear1;
 
@@ -63,7 +67,7 @@ const turns = new Float64Array(3);
 export function prepareFriction(engine: Engine, block: number): void {
   const { solver } = engine;
   const pairs = pairOf(solver.records, block);
-  const hasPoints = solver.records[block + CONTACT_CONSTRAINT.blockEnd] > firstPointOf(block) + POINT.stride;
+  const hasPoints = solver.records[block + CONTACT_CONSTRAINT.rowCount] > 1;
   let slides = false;
   let rolls = false;
   for (let pair = pairs; pair < pairs + LANES; pair++) {
@@ -101,13 +105,13 @@ function tangentOf(out: Vector, { x, y, z }: Vector): Vector {
 function writeSliding({ solver, manifolds: { data } }: Engine, block: number, part: number): void {
   const { records, solverBodies } = solver;
   const pairs = pairOf(records, block);
-  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  const blockEnd = rowsEndOf(records, block);
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const pair = pairs + lane;
     const friction = part + lane;
     const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
-    const slop = records[pair + CONTACT_PAIR.slop];
+    const slop = records[constraint + CONTACT_CONSTRAINT.slop];
     const deepest = data[manifold + (data[manifold + MANIFOLD.deepestPoint] | 0) + SEPARATION];
 
     // The centre is the mean of the points, leaving out by degrees those that hover above the deepest.
@@ -182,7 +186,7 @@ function scaledCoefficient(records: Float64Array, constraint: number, part: numb
 }
 
 /** Completes a part against sliding or rolling, whose stored impulse is in this column of the patches. */
-function finishFriction({ solver, manifolds, patches }: Engine, block: number, part: number, stored: number): void {
+function finishFriction({ solver, patches }: Engine, block: number, part: number, stored: number): void {
   finishPart(solver, block, part, part + FRICTION.linear1, part + FRICTION.angular1, part + FRICTION.impulse1, ROW);
   const { records } = solver;
   const pairs = pairOf(records, block);
@@ -194,7 +198,7 @@ function finishFriction({ solver, manifolds, patches }: Engine, block: number, p
     records[friction + FRICTION.coefficient] = scaledCoefficient(records, constraint, friction, coefficient);
     writeFrictionMasses(records, friction);
     // The impulse is stored in world axes, since the tangents change from step to step.
-    const patch = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+    const patch = records[constraint + CONTACT_CONSTRAINT.patch] | 0;
     const x = fromStored(records, friction, pairs + lane, patches.data[patch + stored]);
     const y = fromStored(records, friction, pairs + lane, patches.data[patch + stored + 1]);
     const z = fromStored(records, friction, pairs + lane, patches.data[patch + stored + 2]);
@@ -224,12 +228,17 @@ function writeFrictionMasses(records: Float64Array, friction: number): void {
   const cross = frictionK(records, friction, 0, ROW);
   const second = frictionK(records, friction, ROW, ROW);
   const slidingMass = effectiveMassOf(Math.max(first, second) + Math.abs(cross));
-  const ratio = multiplyDivide(cross, FIXED_ONE, Math.max(first, FIXED_ONE / 4));
-  const remainder = second - multiplyFixed(cross, ratio);
-  const isRegular = Math.min(first, remainder) >= FIXED_ONE / 4;
+  const isInRange = Math.max(first, second) <= MAX_INVERTED_K;
+  const coupling = isInRange ? cross : 0;
+  const ratio = divide(coupling * FIXED_ONE, Math.max(first, FIXED_ONE / 4));
+  const remainder = second - roundFixed(coupling * ratio);
+  const isRegular = isInRange && Math.min(first, remainder) >= FIXED_ONE / 4;
   const mass22 = effectiveMassOf(remainder);
-  const mass12 = isRegular ? roundFixed(0 - ratio * mass22) : 0;
-  const mass11 = Math.min(effectiveMassOf(first) - multiplyFixed(ratio, mass12), 4 * MASS_ONE);
+  const mass12 = roundFixed(0 - ratio * (isRegular ? mass22 : 0));
+  const mass11 = Math.min(
+    effectiveMassOf(first) - roundFixed(ratio * clamp(mass12, -MAX_CROSS_MASS, MAX_CROSS_MASS)),
+    4 * MASS_ONE,
+  );
   records[friction + FRICTION.slidingMass] = slidingMass;
   records[friction + FRICTION.mass11] = isRegular ? mass11 : slidingMass;
   records[friction + FRICTION.mass12] = mass12;
@@ -250,7 +259,7 @@ function prepareTwist(engine: Engine, block: number, part: number): void {
   const { records } = solver;
   const { data } = manifolds;
   const pairs = pairOf(records, block);
-  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  const blockEnd = rowsEndOf(records, block);
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const pair = pairs + lane;
@@ -258,11 +267,13 @@ function prepareTwist(engine: Engine, block: number, part: number): void {
     let spread = 0;
     for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
       load(point, data, manifoldPointOf(data, manifold, index));
-      const distance = length(subtract(point, point, loadInterleaved(center, centers, lane)));
+      // In units of 16, so that its square is exact.
+      const { x, y, z } = scaleBy(point, subtract(point, point, loadInterleaved(center, centers, lane)), 1 / 16);
+      const distance = squareRoot(x * x + y * y + z * z);
       records[at + POINT.twistCoefficient] =
-        multiplyFixed(records[pair + CONTACT_PAIR.frictionCoefficient], distance) +
+        shift(records[pair + CONTACT_PAIR.frictionCoefficient] * distance, 16 / FIXED_ONE) +
         records[pair + CONTACT_PAIR.rollingResistance];
-      spread = Math.max(spread, distance);
+      spread = Math.max(spread, 16 * distance);
     }
     const minRadius = minGyrationRadius(solver, constraint);
     let radius = clamp(spread, minRadius, MAX_TORQUE_RADIUS * minRadius);
@@ -275,14 +286,14 @@ function prepareTwist(engine: Engine, block: number, part: number): void {
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const twist = part + lane;
-    const perRadius = divide(FIXED_ONE * FIXED_ONE, radii[lane]);
+    const boostRatio = records[constraint + PART.boost] / records[twist + PART.boost];
     let hold = 0;
     for (let at = firstPointOf(constraint) + POINT.twistCoefficient; at < blockEnd + lane; at += POINT.stride) {
       hold += records[at];
-      records[at] = scaledCoefficient(records, constraint, twist, multiplyFixed(records[at], perRadius));
+      records[at] = shift(divide(records[at] * FRICTION_ONE, radii[lane]), boostRatio);
     }
     const mass = effectiveMassOf(angularTermOfK(records, twist, twist + TWIST.angular, twist + TWIST.angular));
-    const patch = data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+    const patch = records[constraint + CONTACT_CONSTRAINT.patch] | 0;
     const impulse = fromStored(records, twist, pairs + lane, patches.data[patch + PATCH.twistImpulse]);
     records[twist + TWIST.effectiveMass] = mass;
     records[twist + TWIST.impulse] = Math.min(mass, hold) === 0 ? 0 : impulse;

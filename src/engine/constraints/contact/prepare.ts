@@ -1,16 +1,15 @@
 // Turns manifolds into blocks of contact constraints: J, M⁻¹Jᵀ and K⁻¹, which are fixed until they are collided again.
 // solve.ts has the equations.
-import { dotInterleaved, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
+import { dotInterleaved, LANES, loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { add, load, Vector } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
-import { layout } from '../../../state/schema.js';
 import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { isLoaded } from '../../collision/manifold/warm-start.js';
+import { sink } from '../../collision/prefetch.js';
 import { CONTACT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import type { ContactRow } from '../../tables.js';
+import type { ContactRow, GeometryRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
@@ -39,17 +38,18 @@ import {
   POINT,
   pairOf,
   pointsEndOf,
+  rowsEndOf,
   UNSCHEDULED,
 } from './layout.js';
 import { linkContactConstraint } from './lifecycle.js';
-import { loadPair } from './pair.js';
+import { jamOf, loadPair, PENDING } from './pair.js';
 import { prepareFriction } from './prepare-friction.js';
 import { noteSinking } from './solve.js';
 import { steadyDeflection } from './store.js';
 import { addWarmStarts, fromStored } from './warm-start.js';
 
-/** An entry of `solver.pendingContacts`. */
-const PENDING = layout({ contact: 1, manifold: 1, bodyA: 1, bodyB: 1, pointCount: 1 });
+/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
+const SETTLED_CHANGE = FIXED_ONE / 64;
 
 const MAX_OWN_K = 0x100_0000_0000;
 const MIN_MASS_SCALE = MASS_ONE / 1024;
@@ -60,76 +60,109 @@ const WEDGED_DEPTH = FIXED_ONE / 8;
 /** In place of 1 ÷ CONTACT_SPRING.softness, for all of a manifold's points together, at level 0. */
 const WEDGED_STIFFNESS = 4;
 
+const FETCHED_BLOCKS = 8;
+
 const direction = new Vector();
 const point = new Vector();
 const arm = new Vector();
 const centerA = new Vector();
 const centerB = new Vector();
 
-/** Lists a contact's manifolds for `prepareContacts`. */
-export function addContact(engine: Engine, contact: ContactRow, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
-  const { contacts, manifolds, solver } = engine;
+/** Lists `count` manifolds of a contact, from `first` on, for `prepareContacts`. */
+export function addContact(
+  engine: Engine,
+  contact: ContactRow,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  bodyA: SolverBodyRow,
+  bodyB: SolverBodyRow,
+  first: number,
+  count: number,
+): void {
+  const { manifolds, solver } = engine;
   const { data } = manifolds;
-  const first = contacts.link(contact, CONTACT.firstManifold);
-  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
+  const end = first + count * MANIFOLD.stride;
   if (data[first + MANIFOLD.patch] === 0) return;
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
-    const pointCount = data[manifold + MANIFOLD.pointCount] | 0;
-    const kind = (isLoaded(engine, data[manifold + MANIFOLD.patch] | 0) ? 0 : MAX_POINTS) + MAX_POINTS - pointCount;
-    solver.schedule.add(solver.solverBodies, SOLVER_BODY.contactDepth, bodyA, bodyB, kind);
     const at = solver.pendingContacts.extend(PENDING.stride);
     const { items } = solver.pendingContacts;
+    const patch = data[manifold + MANIFOLD.patch] | 0;
     items[at + PENDING.contact] = contact;
-    items[at + PENDING.manifold] = manifold;
+    items[at + PENDING.geometryA] = geometryA;
+    items[at + PENDING.geometryB] = geometryB;
     items[at + PENDING.bodyA] = bodyA;
     items[at + PENDING.bodyB] = bodyB;
-    items[at + PENDING.pointCount] = pointCount;
+    items[at + PENDING.manifold] = manifold;
+    items[at + PENDING.patch] = patch;
+    items[at + PENDING.pointCount] = data[manifold + MANIFOLD.pointCount] | 0;
+    items[at + PENDING.jam] = count > 1 ? jamOf(manifolds, manifold, first, end) : 0;
+  }
+}
+
+/** Patches are scattered. In a loop with no other work, the processor can fetch many of them at once. */
+function noteLoads({ solver: { pendingContacts }, patches: { data } }: Engine): void {
+  const { items, length } = pendingContacts;
+  for (let at = 0; at < length; at += PENDING.stride) {
+    const impulses = items[at + PENDING.patch] + PATCH.normalImpulses;
+    const load = data[impulses] + data[impulses + 1] + data[impulses + 2] + data[impulses + 3];
+    items[at + PENDING.isLoaded] = Math.min(load, 1);
   }
 }
 
 /** Prepares the contacts that have been added, whose manifolds are those of the tick's start. */
 export function prepareContacts(engine: Engine): void {
   const { solver } = engine;
-  const { schedule, pendingContacts } = solver;
+  const { schedule, pendingContacts, solverBodies } = solver;
+  const { items } = pendingContacts;
+  noteLoads(engine);
+  schedule.clear();
+  for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
+    const kind = items[at + PENDING.isLoaded] * MAX_POINTS + items[at + PENDING.pointCount] - 1;
+    schedule.add(solverBodies, SOLVER_BODY.contactDepth, items[at + PENDING.bodyA], items[at + PENDING.bodyB], kind);
+  }
   schedule.sort();
   const firstSerial = solver.contactConstraints.extend(schedule.length);
   // The normal parts lie together, since the biased pass reads nothing else.
   let width = 0;
-  for (let place = 0; place < schedule.length; place += schedule.blockSizeAt(place))
-    width += blockWidth(maxPointCount(solver, place, schedule.blockSizeAt(place)));
+  for (let index = 0; index < schedule.blockCount; index++) width += blockWidth(rowCountOf(solver, index));
   let block = solver.claimBlock(width);
-  for (let place = 0; place < schedule.length; ) {
-    const size = schedule.blockSizeAt(place);
-    const blockEnd = block + blockWidth(maxPointCount(solver, place, size));
-    beginBlock(
-      solver,
-      block,
-      blockEnd,
-      pendingContacts.items[schedule.order[place] * PENDING.stride + PENDING.manifold],
-    );
-    for (let constraint = block; constraint < block + size; constraint++) {
-      const index = schedule.order[place++];
-      const at = index * PENDING.stride;
-      const { items } = pendingContacts;
-      const bodyA = items[at + PENDING.bodyA];
-      const bodyB = items[at + PENDING.bodyB];
-      beginConstraint(
+  solver.pairs = solver.claimBlock(CONTACT_PAIR.stride);
+  for (let index = 0; index < schedule.blockCount; index++) {
+    if (index % FETCHED_BLOCKS === 0) fetchBlocks(engine, index);
+    const first = schedule.firstOf(index);
+    const size = schedule.firstOf(index + 1) - first;
+    const rowCount = rowCountOf(solver, index);
+    beginBlock(solver, block, rowCount, items[schedule.order[first] * PENDING.stride + PENDING.manifold]);
+    for (let member = 0; member < size; member++) {
+      const at = schedule.order[first + member] * PENDING.stride;
+      beginConstraint(engine, block + member, firstSerial + schedule.order[first + member], at);
+      load(centerA, solverBodies, items[at + PENDING.bodyA] + SOLVER_BODY.center);
+      loadPair(
         engine,
-        constraint,
-        firstSerial + index,
-        items[at + PENDING.contact],
-        items[at + PENDING.manifold],
-        bodyA,
-        bodyB,
+        block + member,
+        at,
+        centerA,
+        load(centerB, solverBodies, items[at + PENDING.bodyB] + SOLVER_BODY.center),
       );
-      load(centerA, solver.solverBodies, bodyA + SOLVER_BODY.center);
-      loadPair(engine, constraint, centerA, load(centerB, solver.solverBodies, bodyB + SOLVER_BODY.center));
     }
     finishBlock(engine, block, size);
-    block = blockEnd;
+    block += blockWidth(rowCount);
   }
   pendingContacts.length = 0;
-  schedule.clear();
+}
+
+/** Reads the manifolds and patches of the next few blocks, for the same reason. */
+function fetchBlocks({ solver: { schedule, pendingContacts }, manifolds, patches }: Engine, first: number): void {
+  const end = schedule.firstOf(Math.min(first + FETCHED_BLOCKS, schedule.blockCount));
+  let sum = 0;
+  for (let place = schedule.firstOf(first); place < end; place++) {
+    const at = schedule.order[place] * PENDING.stride;
+    const manifold = pendingContacts.items[at + PENDING.manifold];
+    const patch = pendingContacts.items[at + PENDING.patch];
+    for (let line = 0; line < 4; line++) sum += manifolds.data[manifold + Math.min(9 * line + 2, MANIFOLD.stride - 1)];
+    sum += patches.data[patch + PATCH.massExponent] + patches.data[patch + PATCH.twistImpulse];
+  }
+  sink[0] = sum;
 }
 
 /**
@@ -145,92 +178,87 @@ export function prepareContactAgain(
   movedCenterB: Vector,
   elapsed: number,
 ): void {
-  const { contacts, manifolds, solver } = engine;
+  const { contacts, solver } = engine;
+  const { pendingContacts } = solver;
+  const geometryA = contacts.link(contact, CONTACT.geometryA);
+  const geometryB = contacts.link(contact, CONTACT.geometryB);
   const first = contacts.link(contact, CONTACT.firstManifold);
-  const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
-  for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
-    const width = blockWidth(manifolds.data[manifold + MANIFOLD.pointCount] | 0);
-    const block = solver.claimBlock(width);
-    beginBlock(solver, block, block + width, manifold);
-    beginConstraint(engine, block, solver.contactConstraints.extend(1), contact, manifold, bodyA, bodyB);
-    loadPair(engine, block, movedCenterA, movedCenterB);
+  addContact(engine, contact, geometryA, geometryB, bodyA, bodyB, first, contacts.link(contact, CONTACT.manifoldCount));
+  noteLoads(engine);
+  for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
+    const rowCount = pendingContacts.items[at + PENDING.pointCount];
+    const block = solver.claimBlock(blockWidth(rowCount));
+    beginBlock(solver, block, rowCount, pendingContacts.items[at + PENDING.manifold]);
+    beginConstraint(engine, block, solver.contactConstraints.extend(1), at);
+    loadPair(engine, block, at, movedCenterA, movedCenterB);
     finishBlock(engine, block, 1);
     // C ← C − elapsed × J v.
-    for (let at = firstPointOf(block); at < block + width && elapsed !== 0; at += POINT.stride)
-      solver.records[at + POINT.separation] -= multiplyFixed(normalSpeed(solver, block, at), elapsed);
+    for (let row = firstPointOf(block); row < block + blockWidth(rowCount) && elapsed !== 0; row += POINT.stride)
+      solver.records[row + POINT.separation] -= multiplyFixed(normalSpeed(solver, block, row), elapsed);
   }
+  pendingContacts.length = 0;
 }
 
 /** @inline */
-function blockWidth(pointCount: number): number {
-  return CONTACT_CONSTRAINT.stride + pointCount * POINT.stride;
+function blockWidth(rowCount: number): number {
+  return CONTACT_CONSTRAINT.stride + rowCount * POINT.stride;
 }
 
-function maxPointCount({ schedule, pendingContacts }: SolverMemory, place: number, size: number): number {
+function rowCountOf({ schedule, pendingContacts }: SolverMemory, index: number): number {
   let count = 0;
-  for (let index = place; index < place + size; index++)
-    count = Math.max(count, pendingContacts.items[schedule.order[index] * PENDING.stride + PENDING.pointCount]);
+  for (let place = schedule.firstOf(index); place < schedule.firstOf(index + 1); place++)
+    count = Math.max(count, pendingContacts.items[schedule.order[place] * PENDING.stride + PENDING.pointCount]);
   return count;
 }
 
 /** Makes each lane an empty one: a constraint on `manifold` between two bodies that do not move. */
-function beginBlock(solver: SolverMemory, block: number, blockEnd: number, manifold: number): void {
-  const pairs = solver.claimBlock(CONTACT_PAIR.stride);
-  const { records } = solver;
+function beginBlock(solver: SolverMemory, block: number, rowCount: number, manifold: number): void {
+  const { records, pairs } = solver;
   solver.contactBlocks.push(block);
+  for (let lane = 0; lane < CONTACT_CONSTRAINT.stride - CONTACT_CONSTRAINT.bodyA; lane++)
+    records[block + lane + CONTACT_CONSTRAINT.bodyA] = 0;
+  for (let lane = 0; lane < CONTACT_PAIR.stride; lane++) records[pairs + lane] = 0;
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
-    const pair = pairs + lane;
-    for (let at = CONTACT_CONSTRAINT.bodyA; at < CONTACT_CONSTRAINT.stride; at += 2 * SCALAR)
-      records[constraint + at] = records[constraint + at + SCALAR] = 0;
-    for (let at = 0; at < CONTACT_PAIR.stride; at += XYZ)
-      records[pair + at] = records[pair + at + SCALAR] = records[pair + at + 2 * SCALAR] = 0;
     records[constraint + PART.scaleA] = records[constraint + PART.scaleB] = 0;
-    records[constraint + PART.boost] = 1;
-    records[constraint + CONTACT_CONSTRAINT.pointsEnd] = firstPointOf(constraint);
-    records[constraint + CONTACT_CONSTRAINT.blockEnd] = blockEnd;
+    records[constraint + PART.boost] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+    records[constraint + CONTACT_CONSTRAINT.rowCount] = rowCount;
     records[constraint + CONTACT_CONSTRAINT.birth] = 2 * solver.substep;
     records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
     records[constraint + CONTACT_CONSTRAINT.awaitsFriction] = 1;
-    records[constraint + CONTACT_CONSTRAINT.pair] = pair;
+    records[constraint + CONTACT_CONSTRAINT.pair] = pairs + lane;
     records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
+    records[constraint + CONTACT_CONSTRAINT.toStored] = twoTo(solver.level);
     records[constraint + CONTACT_CONSTRAINT.impactKey] = records[constraint + CONTACT_CONSTRAINT.struckAt] =
       UNSCHEDULED;
-    records[pair + CONTACT_PAIR.slop] = 1;
-    records[pair + CONTACT_PAIR.toStored] = twoTo(solver.level);
   }
 }
 
-function beginConstraint(
-  { solver, manifolds }: Engine,
-  constraint: number,
-  serial: number,
-  contact: ContactRow,
-  manifold: number,
-  bodyA: SolverBodyRow,
-  bodyB: SolverBodyRow,
-): void {
+/** `at` is its entry among the pending contacts. */
+function beginConstraint({ solver, manifolds }: Engine, constraint: number, serial: number, at: number): void {
   const { records } = solver;
-  const pointCount = manifolds.data[manifold + MANIFOLD.pointCount];
+  const { items } = solver.pendingContacts;
+  const manifold = items[at + PENDING.manifold];
+  const pointCount = items[at + PENDING.pointCount];
   solver.contactConstraints.items[serial] = constraint;
   manifolds.data[manifold + MANIFOLD.constraint] = constraint;
-  records[constraint + CONTACT_CONSTRAINT.bodyA] = bodyA;
-  records[constraint + CONTACT_CONSTRAINT.bodyB] = bodyB;
   records[constraint + CONTACT_CONSTRAINT.isLive] = 1;
+  records[constraint + CONTACT_CONSTRAINT.settledChange] = pointCount > 1 ? SETTLED_CHANGE : MAX_KEPT_SEPARATION;
   records[constraint + CONTACT_CONSTRAINT.pointsEnd] = firstPointOf(constraint) + pointCount * POINT.stride;
   records[constraint + CONTACT_CONSTRAINT.minSeparation] =
     Math.min(manifolds.separation(manifold), 0) * solver.substepRate;
-  records[constraint + CONTACT_CONSTRAINT.contact] = contact;
+  records[constraint + CONTACT_CONSTRAINT.contact] = items[at + PENDING.contact];
   records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
   records[constraint + CONTACT_CONSTRAINT.serial] = serial;
-  linkContactConstraint(solver, constraint);
+  for (let side = 0; side < 2; side++)
+    linkContactConstraint(solver, constraint, side, items[at + PENDING.bodyA + side]);
 }
 
 /** Writes the rows of a block whose first `size` lanes have been begun. */
 function finishBlock(engine: Engine, block: number, size: number): void {
   const { solver } = engine;
   const { records, solverBodies } = solver;
-  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  const blockEnd = rowsEndOf(records, block);
   writeNormals(engine, block, blockEnd);
   finishPart(solver, block, block, block + CONTACT_CONSTRAINT.linear, firstPointOf(block), blockEnd, POINT.stride);
   writePointMasses(engine, block, blockEnd);
@@ -238,8 +266,7 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   let isJointed = false;
   for (let constraint = block; constraint < block + size; constraint++) {
     const separation = records[constraint + CONTACT_CONSTRAINT.minSeparation];
-    if (separation < records[constraint + CONTACT_CONSTRAINT.sinkingSeparation])
-      noteSinking(records, constraint, solverBodies);
+    noteSinking(solver, constraint);
     if (solver.level > 0 || separation < -WEDGED_DEPTH * solver.substepRate) easeOverlap(solver, constraint);
     bearsLoad ||= records[pairOf(records, constraint) + CONTACT_PAIR.fromStored] !== 0;
     for (let side = 0; side < 2; side++)
@@ -247,7 +274,16 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   }
   // A jointed body's inertia changes at every sub-step, so its friction cannot wait.
   if (bearsLoad || isJointed) prepareFriction(engine, block);
+  else keepPairs(solver, block);
   if (bearsLoad) addWarmStarts(solver, block);
+}
+
+/** Gives a block its own copy of `solver.pairs`. */
+function keepPairs(solver: SolverMemory, block: number): void {
+  const copy = solver.claimBlock(CONTACT_PAIR.stride);
+  const { records, pairs } = solver;
+  for (let lane = 0; lane < CONTACT_PAIR.stride; lane++) records[copy + lane] = records[pairs + lane];
+  for (let lane = 0; lane < LANES; lane++) records[block + lane + CONTACT_CONSTRAINT.pair] = copy + lane;
 }
 
 function writeNormals({ solver, manifolds: { data } }: Engine, block: number, blockEnd: number): void {
@@ -281,7 +317,7 @@ function writeNormals({ solver, manifolds: { data } }: Engine, block: number, bl
  * K ÷ (K + s K₀): the spring goes by the original bodies, so that it bears the same load at the same depth when they merge
  * or split, and nothing is jolted.
  */
-function writePointMasses({ solver: { records }, manifolds, patches }: Engine, block: number, blockEnd: number): void {
+function writePointMasses({ solver: { records }, patches }: Engine, block: number, blockEnd: number): void {
   const pairs = pairOf(records, block);
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
@@ -290,8 +326,7 @@ function writePointMasses({ solver: { records }, manifolds, patches }: Engine, b
     const linear = constraint + CONTACT_CONSTRAINT.linear;
     const linearTerm = linearTermOfK(records, constraint, linear, linear);
     const ownK = Math.min(records[pair + CONTACT_PAIR.ownK] * records[constraint + PART.boost], MAX_OWN_K);
-    const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
-    let source = (manifolds.data[manifold + MANIFOLD.patch] | 0) + PATCH.normalImpulses;
+    let source = (records[constraint + CONTACT_CONSTRAINT.patch] | 0) + PATCH.normalImpulses;
     for (let at = firstPoint; at < blockEnd + lane; at += POINT.stride, source++) {
       const k = linearTerm + angularTermOfK(records, constraint, at, at);
       const kWithSpring = Math.max(k + shift(Math.max(ownK, k), CONTACT_SPRING.softness), 1);
@@ -301,10 +336,10 @@ function writePointMasses({ solver: { records }, manifolds, patches }: Engine, b
       records[at + POINT.effectiveMass] = mass;
       records[at + POINT.massScale] = Math.max(divide(k * MASS_ONE, kWithSpring), MIN_MASS_SCALE);
       records[at + POINT.impulse] = mass === 0 ? 0 : impulse;
-      for (let back = 0; back < 3; back++) records[at + POINT.offDiagonalK + back * SCALAR] = 0;
-      let entry = at + POINT.offDiagonalK;
+      for (let back = 0; back < 3; back++) records[at + POINT.couplings + back * SCALAR] = 0;
+      let entry = at + POINT.couplings;
       for (let earlier = at - POINT.stride; earlier >= firstPoint; earlier -= POINT.stride, entry += SCALAR)
-        records[entry] = linearTerm + angularTermOfK(records, constraint, at, earlier);
+        records[entry] = roundFixed(mass * (linearTerm + angularTermOfK(records, constraint, at, earlier)));
     }
   }
 }
@@ -330,6 +365,6 @@ function easeOverlap({ records, level, substepRate }: SolverMemory, constraint: 
   }
   if (excess <= 0) return;
   const unseen = excess - shift(excess, Math.max(twoTo(-2 * level), MIN_SEEN_OVERLAP));
-  for (let at = firstPointOf(constraint); at < records[constraint + CONTACT_CONSTRAINT.blockEnd]; at += POINT.stride)
+  for (let at = firstPointOf(constraint); at < rowsEndOf(records, constraint); at += POINT.stride)
     records[at + POINT.separation] += unseen;
 }

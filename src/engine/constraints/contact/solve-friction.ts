@@ -1,9 +1,11 @@
 // Solves the friction of a block of contact constraints, within what their normal impulses can hold.
 import { anyLane, LANES, SCALAR } from '../../../fixed/lanes.js';
 import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
-import { divide, hypotenuse } from '../../../fixed/wide.js';
+import { divide, squareRoot, wideHypotenuse } from '../../../fixed/wide.js';
+import { MAX_POINTS } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { round18, SOLVER_BODY } from '../solver-body.js';
+import { coarse, MASS_ONE, round18, SOLVER_BODY, speedFrom } from '../solver-body.js';
+import type { SolverMemory } from '../solver-memory.js';
 import {
   ANGULAR,
   CONTACT_CONSTRAINT,
@@ -16,13 +18,17 @@ import {
   TWIST,
 } from './layout.js';
 
-export function solveFrictions(records: Float64Array, block: number, solverBodies: Float64Array, age: number): void {
+/** Squares are exact up to here. */
+const MAX_SQUARE = 0x10_0000_0000_0000;
+
+export function solveFrictions(solver: SolverMemory, block: number, age: number): void {
+  const { records } = solver;
   const twist = records[block + CONTACT_CONSTRAINT.twist] | 0;
   const rolling = records[block + CONTACT_CONSTRAINT.rolling] | 0;
   const friction = records[block + CONTACT_CONSTRAINT.friction] | 0;
-  if (twist !== 0) solveTwist(records, block, twist, solverBodies);
-  if (rolling !== 0) solveFriction(records, block, rolling, solverBodies, age);
-  if (friction !== 0) solveFriction(records, block, friction, solverBodies, age);
+  if (twist !== 0) solveTwist(solver, block, twist);
+  if (rolling !== 0) solveFriction(solver, block, rolling, age);
+  if (friction !== 0) solveFriction(solver, block, friction, age);
 }
 
 /**
@@ -30,13 +36,7 @@ export function solveFrictions(records: Float64Array, block: number, solverBodie
  *   λ ← λ − K⁻¹ J v                              if that is within the circle
  *   λ ← λ − slidingMass × J v, scaled onto it    otherwise
  */
-function solveFriction(
-  records: Float64Array,
-  block: number,
-  part: number,
-  solverBodies: Float64Array,
-  age: number,
-): void {
+function solveFriction({ records, solverBodies }: SolverMemory, block: number, part: number, age: number): void {
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const friction = part + lane;
@@ -50,13 +50,13 @@ function solveFriction(
     const linear2 = friction + FRICTION.linear2;
     const angular1 = friction + FRICTION.angular1;
     const angular2 = friction + FRICTION.angular2;
-    let sum1 = records[linear1 + LINEAR.drift] * (age * FIXED_ONE);
-    let sum2 = records[linear2 + LINEAR.drift] * (age * FIXED_ONE);
+    let sum1 = records[linear1 + LINEAR.drift] * (age * FIXED_ONE * MASS_ONE);
+    let sum2 = records[linear2 + LINEAR.drift] * (age * FIXED_ONE * MASS_ONE);
     for (let axis = 0; axis < 3; axis++) {
       const at = axis * SCALAR;
-      const velocity = round18(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]);
-      const spinA = round18(solverBodies[bodyA + SOLVER_BODY.spin + axis]);
-      const spinB = round18(solverBodies[bodyB + SOLVER_BODY.spin + axis]);
+      const velocity = coarse(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]);
+      const spinA = coarse(solverBodies[bodyA + SOLVER_BODY.spin + axis]);
+      const spinB = coarse(solverBodies[bodyB + SOLVER_BODY.spin + axis]);
       sum1 +=
         records[linear1 + at] * velocity +
         records[angular1 + ANGULAR.jacobianA + at] * spinA +
@@ -66,8 +66,8 @@ function solveFriction(
         records[angular2 + ANGULAR.jacobianA + at] * spinA +
         records[angular2 + ANGULAR.jacobianB + at] * spinB;
     }
-    const speed1 = roundFixed(sum1);
-    const speed2 = roundFixed(sum2);
+    const speed1 = speedFrom(sum1);
+    const speed2 = speedFrom(sum2);
     const radius = shift(Math.min(hold, records[friction + PART.limit] * FRICTION_ONE), 1 / FRICTION_ONE);
     let impulse1 =
       previous1 - round18(records[friction + FRICTION.mass11] * speed1 + records[friction + FRICTION.mass12] * speed2);
@@ -77,9 +77,14 @@ function solveFriction(
       // With one mass for both equations, friction comes to oppose the slip exactly, so a sliding body keeps its heading.
       const sliding1 = previous1 - round18(records[friction + FRICTION.slidingMass] * speed1);
       const sliding2 = previous2 - round18(records[friction + FRICTION.slidingMass] * speed2);
-      const size = Math.max(hypotenuse(sliding1, sliding2, 0), 1);
-      const factor = Math.min(divide(radius * FIXED_ONE, size), FIXED_ONE);
-      const slides = hypotenuse(impulse1, impulse2, 0) > radius;
+      let size = squareRoot(Math.min(sliding1 * sliding1 + sliding2 * sliding2, MAX_SQUARE));
+      const square = impulse1 * impulse1 + impulse2 * impulse2;
+      let slides = square > radius * radius;
+      if (anyLane(Math.max(square, size * size) >= MAX_SQUARE)) {
+        size = wideHypotenuse(sliding1, sliding2, 0);
+        if (square >= MAX_SQUARE) slides = wideHypotenuse(impulse1, impulse2, 0) > radius;
+      }
+      const factor = Math.min(divide(radius * FIXED_ONE, Math.max(size, 1)), FIXED_ONE);
       impulse1 = slides ? roundFixed(sliding1 * factor) : impulse1;
       impulse2 = slides ? roundFixed(sliding2 * factor) : impulse2;
     }
@@ -109,15 +114,18 @@ function solveFriction(
 }
 
 /** Friction about the normal: λ ← clamp(λ − J v ÷ K, ±Σ twistCoefficient × λn). */
-function solveTwist(records: Float64Array, block: number, part: number, solverBodies: Float64Array): void {
-  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+function solveTwist({ records, solverBodies }: SolverMemory, block: number, part: number): void {
+  const pointCount = records[block + CONTACT_CONSTRAINT.rowCount] | 0;
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const twist = part + lane;
     const previous = records[twist + TWIST.impulse];
     let hold = 0;
-    for (let point = firstPointOf(constraint); point < blockEnd + lane; point += POINT.stride)
+    for (let index = 0; index < MAX_POINTS; index++) {
+      if (index > 0 && index === pointCount) break;
+      const point = firstPointOf(constraint) + index * POINT.stride;
       hold += records[point + POINT.twistCoefficient] * records[point + POINT.impulse];
+    }
     if (!anyLane(hold + Math.abs(previous) !== 0)) continue;
     const spinA = (records[constraint + CONTACT_CONSTRAINT.bodyA] | 0) + SOLVER_BODY.spin;
     const spinB = (records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.spin;
@@ -125,11 +133,11 @@ function solveTwist(records: Float64Array, block: number, part: number, solverBo
     let sum = 0;
     for (let axis = 0; axis < 3; axis++) {
       sum +=
-        records[angular + ANGULAR.jacobianA + axis * SCALAR] * round18(solverBodies[spinA + axis]) +
-        records[angular + ANGULAR.jacobianB + axis * SCALAR] * round18(solverBodies[spinB + axis]);
+        records[angular + ANGULAR.jacobianA + axis * SCALAR] * coarse(solverBodies[spinA + axis]) +
+        records[angular + ANGULAR.jacobianB + axis * SCALAR] * coarse(solverBodies[spinB + axis]);
     }
     const limit = shift(Math.min(hold, records[twist + PART.limit] * FRICTION_ONE), 1 / FRICTION_ONE);
-    const impulse = clamp(previous - round18(records[twist + TWIST.effectiveMass] * roundFixed(sum)), 0 - limit, limit);
+    const impulse = clamp(previous - round18(records[twist + TWIST.effectiveMass] * speedFrom(sum)), 0 - limit, limit);
     records[twist + TWIST.impulse] = impulse;
     const change = impulse - previous;
     const scaleA = records[twist + PART.scaleA];

@@ -1,8 +1,8 @@
 // Stores the contact constraints' impulses for the next step's warm start, and reads them out for MergeSplit.
 
-import { loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
-import { clamp, shift, twoTo } from '../../../fixed/rounding.js';
-import { copy, divideBy, moveAlong, set, Vector, ZERO } from '../../../fixed/vector.js';
+import { LANES, loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
+import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
+import { copy, divideBy, moveAlong, set, store, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
@@ -11,24 +11,31 @@ import type { Engine } from '../../engine.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import { MASS_ONE } from '../solver-body.js';
-import { CONTACT_CONSTRAINT, CONTACT_PAIR, FRICTION, firstPointOf, PART, POINT, pairOf, TWIST } from './layout.js';
+import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, pointsEndOf, TWIST } from './layout.js';
 
 const MAX_STORED_IMPULSE = 0x200_0000_0000;
 
 const tangent = new Vector();
-const impulse = new Vector();
 
 export function storeContacts(engine: Engine): void {
-  const { contactConstraints } = engine.solver;
-  for (let index = 0; index < contactConstraints.length; index++) storeContact(engine, contactConstraints.items[index]);
+  const { solvedBlocks, records } = engine.solver;
+  for (let index = 0; index < solvedBlocks.length; index++) {
+    const block = solvedBlocks.items[index];
+    for (let constraint = block; constraint < block + LANES; constraint++) {
+      // One that bore nothing before, and nothing now, leaves its patch as it is.
+      const load =
+        records[constraint + CONTACT_CONSTRAINT.normalImpulse] + records[constraint + CONTACT_CONSTRAINT.isPatchStale];
+      if (records[constraint + CONTACT_CONSTRAINT.isLive] * load !== 0) storeContact(engine, constraint);
+    }
+  }
 }
 
 /** Impulses are stored as those of the longest sub-step, so that a change of level keeps the forces. */
-export function storeContact({ solver: { records }, manifolds, patches }: Engine, constraint: number): void {
-  const pair = pairOf(records, constraint);
-  const scale = records[pair + CONTACT_PAIR.toStored];
-  const patch: PatchRow = manifolds.data[(records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.patch] | 0;
+export function storeContact({ solver: { records }, patches }: Engine, constraint: number): void {
+  const scale = records[constraint + CONTACT_CONSTRAINT.toStored];
+  const patch: PatchRow = records[constraint + CONTACT_CONSTRAINT.patch] | 0;
   const data = patches.edit(patch);
+  records[constraint + CONTACT_CONSTRAINT.isPatchStale] = 1;
   const massExponent = records[constraint + CONTACT_CONSTRAINT.massExponent];
   if (massExponent !== data[patch + PATCH.massExponent]) {
     for (let at = patch + PATCH.mergedNormalImpulse; at <= patch + PATCH.mergedFrictionImpulse; at++) {
@@ -36,40 +43,33 @@ export function storeContact({ solver: { records }, manifolds, patches }: Engine
     }
     data[patch + PATCH.massExponent] = massExponent;
   }
-  for (let index = 0, at = firstPointOf(constraint); index < MAX_POINTS; index++, at += POINT.stride) {
-    const isUsed = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd];
-    data[patch + PATCH.normalImpulses + index] = isUsed
-      ? stored(records[at + POINT.impulse] * records[constraint + PART.boost], scale)
-      : 0;
+  const pointsEnd = pointsEndOf(records, constraint);
+  for (let index = 0; index < MAX_POINTS; index++) {
+    const at = firstPointOf(constraint) + index * POINT.stride;
+    data[patch + PATCH.normalImpulses + index] =
+      at < pointsEnd ? stored(records, constraint, records[at + POINT.impulse], scale) : 0;
   }
   const twist = records[constraint + CONTACT_CONSTRAINT.twist] | 0;
-  data[patch + PATCH.twistImpulse] =
-    twist === 0 ? 0 : stored(records[twist + TWIST.impulse] * records[twist + PART.boost], scale);
+  data[patch + PATCH.twistImpulse] = twist === 0 ? 0 : stored(records, twist, records[twist + TWIST.impulse], scale);
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-  const rolling = records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
-  storeScaled(
-    data,
-    patch + PATCH.frictionImpulse,
-    worldImpulse(impulse, records, constraint, friction, FRICTION.impulse1),
-    scale,
-  );
-  storeScaled(
-    data,
-    patch + PATCH.rollingImpulse,
-    worldImpulse(impulse, records, constraint, rolling, FRICTION.impulse1),
-    scale,
-  );
+  for (let kind = 0; kind < 2; kind++) {
+    const part = kind === 0 ? friction : records[constraint + CONTACT_CONSTRAINT.rolling] | 0;
+    const at = patch + (kind === 0 ? PATCH.frictionImpulse : PATCH.rollingImpulse);
+    if (part === 0) {
+      store(data, at, ZERO);
+      continue;
+    }
+    for (let axis = 0; axis < 3; axis++) {
+      const first = records[friction + FRICTION.linear1 + axis * SCALAR] * records[part + FRICTION.impulse1];
+      const second = records[friction + FRICTION.linear2 + axis * SCALAR] * records[part + FRICTION.impulse2];
+      data[at + axis] = stored(records, part, roundFixed(first + second), scale);
+    }
+  }
 }
 
 /** @inline */
-function stored(value: number, scale: number): number {
-  return scale === 1 ? value : clamp(value * scale, -MAX_STORED_IMPULSE, MAX_STORED_IMPULSE);
-}
-
-function storeScaled(data: Float64Array, at: number, { x, y, z }: Vector, scale: number): void {
-  data[at] = stored(x, scale);
-  data[at + 1] = stored(y, scale);
-  data[at + 2] = stored(z, scale);
+function stored(records: Float64Array, part: number, impulse: number, scale: number): number {
+  return clamp(impulse * (records[part + PART.boost] * scale), -MAX_STORED_IMPULSE, MAX_STORED_IMPULSE);
 }
 
 /** One of a constraint's two directions of friction, with 24 fractional bits. */

@@ -16,6 +16,7 @@ import {
   LINEAR,
   PART,
   POINT,
+  rowsEndOf,
   TWIST,
 } from './layout.js';
 
@@ -52,7 +53,7 @@ function changeWarmStarts(
   end: number,
   sign: number,
 ): void {
-  const blockEnd = records[block + CONTACT_CONSTRAINT.blockEnd] | 0;
+  const blockEnd = rowsEndOf(records, block);
   const twists = records[block + CONTACT_CONSTRAINT.twist] | 0;
   const toLinear = LINEAR.invMassJtA + side * (LINEAR.invMassJtB - LINEAR.invMassJtA);
   const toAngular = ANGULAR.invMassJtA + side * ANGULAR.jacobianB;
