@@ -321,8 +321,8 @@ export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprint
     normal: DIRECTION,
     /** With none, it says that a mesh or a height field was clear of the other shape by the margin. */
     pointCount: integer(0, MAX_POINTS),
-    /** Side by side, for lanes. Those past the count repeat the first. */
-    points: named(repeated(signed(15), MAX_POINTS), 'x', 'y', 'z', 'separation'),
+    /** In twos, side by side for lanes. An odd one out is repeated, and those past it are zeros. */
+    points: repeated(named(repeated(signed(15), 2), 'x', 'y', 'z', 'separation'), MAX_POINTS / 2),
   },
 });
 

@@ -88,11 +88,26 @@ export function conjugate(out: Quaternion, source: Quaternion): Quaternion {
   return setQuaternion(out, 0 - source.x, 0 - source.y, 0 - source.z, source.w);
 }
 
-const inverse = new Quaternion();
-
 /** a⁻¹ × b: the rotation b as seen from a. Not normalised. */
 export function relativeRotation(out: Quaternion, a: Quaternion, b: Quaternion): Quaternion {
-  return multiplyQuaternions(out, conjugate(inverse, a), b);
+  const { x, y, z, w } = a;
+  const { x: toX, y: toY, z: toZ, w: toW } = b;
+  out.x = shift(w * toX - x * toW - y * toZ + z * toY, PRODUCT_SCALE);
+  out.y = shift(w * toY + x * toZ - y * toW - z * toX, PRODUCT_SCALE);
+  out.z = shift(w * toZ - x * toY + y * toX - z * toW, PRODUCT_SCALE);
+  out.w = shift(w * toW + x * toX + y * toY + z * toZ, PRODUCT_SCALE);
+  return out;
+}
+
+/** The vector part of b × a⁻¹, by the shorter way round: for a small turn from a to b, its axis times half its angle. */
+export function halfTurnBetween(out: Vector, a: Quaternion, b: Quaternion): Vector {
+  const { x, y, z, w } = a;
+  const { x: toX, y: toY, z: toZ, w: toW } = b;
+  const scale = w * toW + x * toX + y * toY + z * toZ < 0 ? -PRODUCT_SCALE : PRODUCT_SCALE;
+  out.x = shift(w * toX - x * toW + y * toZ - z * toY, scale);
+  out.y = shift(w * toY - x * toZ - y * toW + z * toX, scale);
+  out.z = shift(w * toZ + x * toY - y * toX - z * toW, scale);
+  return out;
 }
 
 /** One step of Horner's rule for the series of sine and cosine: 1 − square × inner ÷ divisor. */

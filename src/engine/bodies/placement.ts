@@ -57,7 +57,7 @@ export function angularSpeedOf(spin: Vector): number {
 }
 
 /** How far a spin moves a point at this distance in one tick, at most: min(|ω| r Δt, 2r). */
-export function swingOf({ tickRate }: Engine, angularSpeed: number, distance: number): number {
+export function swingOf(angularSpeed: number, distance: number, tickRate: number): number {
   return Math.min(divide(multiplyFixed(angularSpeed, distance), tickRate), 2 * distance);
 }
 
@@ -101,37 +101,43 @@ export function writePlacement(
 ): void {
   const shape = engine.geometries.attachment(geometry);
   const pose = shapePoseIn(placed, engine, geometry, frame);
+  const { outerRadius, rollingRadius, slop } = shape;
+  const { tickRate } = engine;
+  const body = engine.bodyOf(geometry);
+  const root = engine.rootOf(body);
+  const isBall = outerRadius === shape.radius;
+  const armLength = taxicabLength(subtract(arm, pose.position, center));
+  let swing = fallOf(engine, root);
+  let angularSpeed = isBall && armLength === 0 ? 0 : angularSpeedOf(twist.angular);
+  if (armLength > 0) {
+    shiftTwist(twist, arm);
+    // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
+    swing += swingOf(angularSpeed, swingOf(angularSpeed, armLength, tickRate), tickRate);
+  }
+  // A wheel's spin about its own axis leaves it where it is.
+  if (rollingRadius > 0 && shape.halfHeight > 0)
+    angularSpeed = angularSpeedOf(moveAlong(arm, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y)));
+  if (!isBall) swing += swingOf(angularSpeed, outerRadius - shape.radius, tickRate);
+  if (isBall) swept.setCentered(pose.position, shape.halfExtents);
+  else swept.setAroundShape(shape, pose);
+  const isScenery = shape.surface !== undefined || engine.typeOf(body) !== DYNAMIC;
+  data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
+  data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
+  data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
+  data[at + GEOMETRY.outerRadius] = outerRadius;
+  data[at + GEOMETRY.rollingRadius] = rollingRadius;
+  data[at + GEOMETRY.slop] = slop;
+  data[at + GEOMETRY.swing] = swing;
+  store(data, at + GEOMETRY.travel, divideBy(travel, twist.linear, tickRate * TO_VELOCITY));
+  swept
+    .sweep(travel)
+    .grow(swing + (SPECULATIVE_SLOPS / 2) * slop)
+    .store(data, at + GEOMETRY.sweptBounds);
   store(data, at + GEOMETRY.center, pose.position);
   storeQuaternion(data, at + GEOMETRY.worldRotation, pose.rotation);
   store(data, at + GEOMETRY.axes, pose.axes.x);
   store(data, at + GEOMETRY.axes + 3, pose.axes.y);
   store(data, at + GEOMETRY.axes + 6, pose.axes.z);
-
-  const body = engine.bodyOf(geometry);
-  const root = engine.rootOf(body);
-  data[at + GEOMETRY.outerRadius] = shape.outerRadius;
-  data[at + GEOMETRY.slop] = shape.slop;
-  data[at + GEOMETRY.isScenery] = shape.surface || engine.typeOf(body) !== DYNAMIC ? 1 : 0;
-  data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
-  data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
-  data[at + GEOMETRY.rollingRadius] = shape.rollingRadius;
-  let swing = fallOf(engine, root);
-  let angularSpeed = angularSpeedOf(twist.angular);
-  const armLength = taxicabLength(subtract(arm, pose.position, center));
-  if (armLength > 0) {
-    shiftTwist(twist, arm);
-    // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
-    swing += swingOf(engine, angularSpeed, swingOf(engine, angularSpeed, armLength));
-  }
-  divideBy(travel, twist.linear, engine.tickRate * TO_VELOCITY);
-  // A wheel's spin about its own axis leaves it where it is.
-  if (shape.rollingRadius > 0 && shape.halfHeight > 0)
-    angularSpeed = angularSpeedOf(moveAlong(arm, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y)));
-  swing += swingOf(engine, angularSpeed, shape.outerRadius - shape.radius);
-  store(data, at + GEOMETRY.travel, travel);
-  data[at + GEOMETRY.swing] = swing;
-  swept.setAroundShape(shape, pose).sweep(travel);
-  swept.grow(swing + (SPECULATIVE_SLOPS / 2) * shape.slop).store(data, at + GEOMETRY.sweptBounds);
 }
 
 /** Reads the pose of a geometry that has been placed. */

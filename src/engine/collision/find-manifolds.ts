@@ -1,14 +1,25 @@
-// One contact's manifolds: from the cache while that is valid, and otherwise afresh.
+// One contact's manifolds. Most come from the cache, or from a sphere's closed form, for which the pair's motion and
+// placements are enough. The rest are found afresh.
 
-import { unrotateShort } from '../../fixed/pose.js';
-import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../fixed/pose.js';
+import { copy, equals, load, moveAlong, splitLength, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
+import { BOX, SPHERE } from '../shapes/shape.js';
+import { offsetFromCore } from '../shapes/support.js';
 import type { ContactRow, GeometryRow, PatchRow } from '../tables.js';
 import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
-import { allowedGraze, dropGrazes, GhostTest, isCacheSuspect, mayBeGhost, mayStop } from './continuous/ghosts.js';
+import {
+  allowedGraze,
+  dropGrazes,
+  GhostTest,
+  isCacheSuspect,
+  isSphereSuspect,
+  mayBeGhost,
+} from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
 import { findClearAxis } from './convex/clearance.js';
+import { isRound } from './convex/round-pairs.js';
 import { collideShapes } from './dispatch.js';
 import {
   cacheManifold,
@@ -18,7 +29,7 @@ import {
   usesManifoldCache,
   writeCachedManifold,
 } from './manifold/cache.js';
-import { Manifold, newManifolds } from './manifold/manifold.js';
+import { Manifold, newManifolds, SEPARATION } from './manifold/manifold.js';
 import { matchPatches } from './manifold/matching.js';
 import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
@@ -30,6 +41,7 @@ const lead = new Vector();
 const present = new Manifold();
 const NO_POINTS = new Manifold();
 const normal = new Vector();
+const axes = new Axes();
 
 /** In place of a count of manifolds. */
 export const STALE = -1;
@@ -54,6 +66,41 @@ export function reuseManifolds(engine: Engine, first: PatchRow, geometryB: Geome
   return count;
 }
 
+/** Adds the point at which a sphere B meets a box or a round shape, and returns 0 or 1; STALE for any other case. */
+export function collidePlacedSphere(
+  engine: Engine,
+  contact: ContactRow,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  pair: ShapePair,
+): number {
+  const { geometries, manifolds } = engine;
+  const { type, radius } = geometries.attachment(geometryB);
+  if (type !== SPHERE) return STALE;
+  const shapeA = geometries.attachment(geometryA);
+  if (shapeA.type !== BOX && !isRound(shapeA.type)) return STALE;
+  const isTurned = shapeA.type !== SPHERE;
+  if (isTurned) unrotate(normal, loadAxes(axes, geometries.data, geometryA + GEOMETRY.axes), pair.offset);
+  const distance = splitLength(normal, isTurned ? offsetFromCore(normal, shapeA, normal) : pair.offset);
+  if (distance < pair.slop) return STALE;
+  const separation = distance - shapeA.radius - radius;
+  if (isTurned) rotateShort(normal, axes, normal);
+  if (separation > (pair.isOnScenery ? pair.speculativeMargin() : pair.marginAlong(normal))) {
+    if (firstPatch(engine, contact) !== 0) resizePatches(engine, contact, 0);
+    return 0;
+  }
+  if (isSphereSuspect(pair, normal, separation)) return STALE;
+  if (firstPatch(engine, contact) === 0) resizePatches(engine, contact, 1);
+  const at = manifolds.claim(firstPatch(engine, contact), 1, ZERO);
+  const { data } = manifolds;
+  store(data, at + MANIFOLD.normal, normal);
+  store(data, at + MANIFOLD.points, moveAlong(normal, ZERO, normal, -radius));
+  store(data, at + MANIFOLD.origin, load(normal, geometries.data, geometryB + GEOMETRY.center));
+  data[at + MANIFOLD.points + SEPARATION] = separation;
+  data[at + MANIFOLD.deepestPoint] = MANIFOLD.points;
+  return 1;
+}
+
 /**
  * Collides a contact's placed pair afresh, adds its manifolds to the pool, and returns how many there are. With none, its
  * patches stay, and `pair.cachedAxis` is one that parts the shapes, or zero.
@@ -75,8 +122,7 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
     if (usesCache && !hasSurface) unrotateShort(cachedAxis, pair.poseA.axes, found[0].normal);
     return 0;
   }
-  if ((usesCache || mayStop(pair, found[0].normal, found[0].minSeparation())) && ghosts.set(engine, contact, pair))
-    count = dropGhosts(engine, contact, pair, count);
+  if (ghosts.set(engine, contact, pair)) count = dropGhosts(engine, contact, pair, count);
   if (count === 0) return 0;
   if (hasSurface) matchPatches(engine, contact, pair, found, count);
   else if (first === 0) resizePatches(engine, contact, 1);

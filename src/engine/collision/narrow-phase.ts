@@ -2,7 +2,7 @@
 // once a pass.
 
 import { shift } from '../../fixed/rounding.js';
-import { length, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { loadPlacement, place } from '../bodies/placement.js';
@@ -13,7 +13,7 @@ import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
-import { cacheClearance, findManifolds, reuseManifolds, STALE } from './find-manifolds.js';
+import { cacheClearance, collidePlacedSphere, findManifolds, reuseManifolds, STALE } from './find-manifolds.js';
 import { isCacheValid } from './manifold/cache.js';
 import type { ManifoldPool } from './manifold/pool.js';
 import { MANIFOLD } from './manifold/pool.js';
@@ -46,26 +46,27 @@ function visitContact(engine: Engine, contact: ContactRow): void {
   const cached = engine.patches.link(patch, PATCH.cachedManifold);
   place(engine, geometryA);
   place(engine, geometryB);
-  setMotion(pair, data, geometryA, geometryB);
-  const isCached = cached !== 0 && isCacheValid(engine, cached, geometryA, geometryB, pair);
+  const isCached =
+    cached !== 0 && isCacheValid(engine, cached, geometryA, geometryB, setMotion(pair, data, geometryA, geometryB));
   const boundsMeet = isCached || aabbsOverlap(data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
   if (!boundsMeet && !isStillPaired(engine, geometryA, geometryB)) {
     endContact(engine, contact);
     return;
   }
-  const isInReach = isCached || (boundsMeet && spheresMeet(pair, data, geometryA, geometryB));
+  const isInReach =
+    isCached || (boundsMeet && spheresMeet(setMotion(pair, data, geometryA, geometryB), data, geometryA, geometryB));
   if (!isInReach && patch === 0 && !isTouching(engine, contact) && !isSensorContact(engine, contact)) return;
   if (contacts.data[contact + CONTACT.collidedAt] !== engine.pass) {
     const first = manifolds.next;
-    let count = isCached ? reuseManifolds(engine, patch, geometryB, pair) : STALE;
-    if (!isInReach || isSensorContact(engine, contact)) {
-      count = 0;
-      resizePatches(engine, contact, 0);
-    } else if (count === STALE) {
+    let count = 0;
+    if (!isInReach || isSensorContact(engine, contact)) resizePatches(engine, contact, 0);
+    else if (isCached) count = reuseManifolds(engine, patch, geometryB, pair);
+    else count = collidePlacedSphere(engine, contact, geometryA, geometryB, pair);
+    if (count === STALE) {
       count = findManifolds(engine, contact, setShapes(pair, engine, geometryA, geometryB, data, geometryA, geometryB));
       if (count === 0) cacheClearance(engine, contact, pair);
     }
-    if (pair.isInCrowd && !isTouching(engine, contact) && staysApart(manifolds, first, pair)) {
+    if (count > 0 && pair.isInCrowd && !isTouching(engine, contact) && staysApart(manifolds, first, pair)) {
       manifolds.rewindTo(first);
       count = 0;
     }
@@ -159,7 +160,7 @@ export function placeInReach(
 }
 
 /** The part of a pair that is enough to rule it out, or to reuse its manifolds. */
-function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number): void {
+function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number): ShapePair {
   const { offset, travel } = out;
   subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
   subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
@@ -167,6 +168,7 @@ function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number)
   out.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
   out.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
   out.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
+  return out;
 }
 
 /** Whether the bounding spheres of two shapes, whose swept AABBs meet, may come within the margin. */
@@ -195,6 +197,6 @@ function setShapes(
   loadPlacement(out.poseB, data, atB);
   out.shapeA = geometries.attachment(geometryA);
   out.shapeB = geometries.attachment(geometryB);
-  out.margin = SPECULATIVE_SLOPS * out.slop + length(out.travel) + out.swings;
+  out.margin = out.speculativeMargin();
   return out;
 }

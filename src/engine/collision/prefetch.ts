@@ -5,6 +5,7 @@ import type { IntList } from '../../state/arrays.js';
 import type { Engine } from '../engine.js';
 import type { ContactRow } from '../tables.js';
 import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import { POINT_WIDTH } from './manifold/manifold.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
@@ -43,10 +44,14 @@ export function fetchForColliding(engine: Engine, { items, length }: IntList<Con
     sink[0] = patches.get(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
   for (let index = start; index < end; index++) {
     const cached = patches.link(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
+    const { data } = cachedManifolds;
+    sink[0] =
+      data[cached + CACHED_MANIFOLD.position] +
+      data[cached + CACHED_MANIFOLD.normal] +
+      data[cached + CACHED_MANIFOLD.points + POINT_WIDTH];
+  }
+  for (let index = start; index < end && isLarge(engine); index++) {
     const geometry = contacts.link(items[index], CONTACT.geometryB);
-    let sum = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.sweptBounds);
-    for (let line = 0; line < 4; line++)
-      sum += cachedManifolds.data[cached + (CACHED_MANIFOLD.position + line * CACHE_LINE)];
-    sink[0] = sum;
+    sink[0] = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.sweptBounds);
   }
 }

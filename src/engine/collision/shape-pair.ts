@@ -1,5 +1,5 @@
 import { Pose } from '../../fixed/pose.js';
-import { dotUnit, subtract, Vector } from '../../fixed/vector.js';
+import { dotUnit, length, subtract, Vector } from '../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 
@@ -36,6 +36,11 @@ export class ShapePair {
     this.slop = Math.min(shapeA.slop, shapeB.slop);
     subtract(this.offset, this.poseB.position, this.poseA.position);
     return this;
+  }
+
+  /** All the way that the pair can close in one tick, and some slops more. */
+  speculativeMargin(): number {
+    return SPECULATIVE_SLOPS * this.slop + length(this.travel) + this.swings;
   }
 
   /**

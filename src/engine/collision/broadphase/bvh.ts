@@ -118,13 +118,13 @@ export function insertLeaf(nodes: Table<'nodes'>, root: NodeRow, leaf: NodeRow):
 }
 
 /**
- * Gives a leaf another AABB where it hangs, and refits what is above it. Once it has drifted by its own size it is no
+ * Gives a leaf another AABB where it hangs, and refits what is above it. Once it has drifted by twice its own size it is no
  * longer among its neighbours: then this gives false, and it must be inserted again.
  */
 export function moveLeaf(nodes: Table<'nodes'>, leaf: NodeRow, bounds: AABB): boolean {
   const data = nodes.edit(leaf);
   data[leaf + NODE.drift] += taxicabLength(subtract(span, bounds.min, load(span, data, leaf + NODE.bounds)));
-  if (data[leaf + NODE.drift] > taxicabLength(subtract(span, bounds.max, bounds.min))) return false;
+  if (data[leaf + NODE.drift] > 2 * taxicabLength(subtract(span, bounds.max, bounds.min))) return false;
   bounds.store(data, leaf + NODE.bounds);
   let node = nodes.link(leaf, NODE.parent);
   while (node !== 0 && refit(nodes, node)) node = nodes.link(node, NODE.parent);

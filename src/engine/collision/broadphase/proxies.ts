@@ -49,7 +49,7 @@ export function insertProxy(engine: Engine, geometry: GeometryRow): void {
 }
 
 /** A placed geometry's bounds reach this many ticks ahead of its swept AABB; one, if it is fast for its size. */
-const TICKS_AHEAD = 3;
+const TICKS_AHEAD = 4;
 
 /** Loads the swept AABB and the travel of a placed geometry, and returns the padding for them. */
 function loadSweptBounds(data: Float64Array, geometry: GeometryRow): number {
@@ -147,7 +147,9 @@ export class CargoSweep {
     loadTwist(twist, data, root + BODY.velocity);
     divideBy(this.travel, twist.linear, engine.tickRate * TO_VELOCITY);
     this.margin =
-      swingOf(engine, angularSpeedOf(twist.angular), data[root + BODY.reach]) + fallOf(engine, root) + CARGO_MARGIN;
+      swingOf(angularSpeedOf(twist.angular), data[root + BODY.reach], engine.tickRate) +
+      fallOf(engine, root) +
+      CARGO_MARGIN;
     this.localBounds.load(engine.nodes.data, engine.bodies.link(root, BODY.cargoTree) + NODE.bounds);
     this.bounds.setAroundAABB(this.localBounds, this.pose).sweep(this.travel).grow(this.margin);
     return this;

@@ -42,9 +42,14 @@ function isTooSlowForGhosts({ travel, slop, isInCrowd }: ShapePair, isRound: boo
 }
 
 /** A quick bound: false if a manifold would stop no sweep of the pair. The longest is twice its travel. */
-export function mayStop({ travel, swings, slop, isOnScenery }: ShapePair, normal: Vector, separation: number): boolean {
+function mayStop({ travel, swings, slop, isOnScenery }: ShapePair, normal: Vector, separation: number): boolean {
   const closing = (isOnScenery && swings > slop ? swings : 0) - 2 * dotUnit(travel, normal);
   return closing > separation && 32 * closing > slop;
+}
+
+/** Whether a sphere's point may be a ghost, so that its pair must be tested in full. */
+export function isSphereSuspect(pair: ShapePair, normal: Vector, separation: number): boolean {
+  return (pair.isOnScenery || !isTooSlowForGhosts(pair, true)) && mayStop(pair, normal, separation);
 }
 
 /** Whether a patch's cached manifold may be a ghost, so that the pair must be collided afresh and tested in full. */

@@ -1,10 +1,9 @@
 // An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a
 // heap need nothing more.
 import { rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
-import { clamp } from '../../../fixed/rounding.js';
 import { copy, dotUnit, isZero, negate, normalize, Vector } from '../../../fixed/vector.js';
 import { HULL } from '../../shapes/shape.js';
-import { reachAlong } from '../../shapes/support.js';
+import { offsetFromCore, reachAlong } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 
 const center = new Vector();
@@ -26,13 +25,8 @@ function isClearAlong(own: Vector, pair: ShapePair): boolean {
  */
 export function findClearAxis(kept: Vector, pair: ShapePair): boolean {
   if (!isZero(kept) && isClearAlong(kept, pair)) return true;
-  const { x, y, z } = unrotate(center, pair.poseA.axes, pair.offset);
-  const { halfExtents: half, radius, type } = pair.shapeA;
-  if (type !== HULL) {
-    center.x = x - clamp(x, radius - half.x, half.x - radius);
-    center.y = y - clamp(y, radius - half.y, half.y - radius);
-    center.z = z - clamp(z, radius - half.z, half.z - radius);
-  }
+  unrotate(center, pair.poseA.axes, pair.offset);
+  if (pair.shapeA.type !== HULL) offsetFromCore(center, pair.shapeA, center);
   if (!normalize(center, center) || !isClearAlong(center, pair)) return false;
   copy(kept, center);
   return true;

@@ -20,6 +20,7 @@ import {
 } from '../../../fixed/vector.js';
 import { hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { BOX, CAPSULE, CYLINDER, type Shape, SPHERE } from '../../shapes/shape.js';
+import { offsetFromCore } from '../../shapes/support.js';
 import type { Manifold } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
 import { moveToRim } from './convex-frame.js';
@@ -109,8 +110,7 @@ export function isSimpleForSphere(type: number): boolean {
 export function collideWithSphere(out: Manifold, pair: ShapePair): void {
   const { shapeA, poseA } = pair;
   unrotate(center, poseA.axes, pair.offset);
-  const separation =
-    (shapeA.type === BOX ? distanceToBox(shapeA.halfExtents) : distanceToCylinder(shapeA)) - pair.shapeB.radius;
+  const separation = (shapeA.type === BOX ? distanceToBox(shapeA) : distanceToCylinder(shapeA)) - pair.shapeB.radius;
   if (separation > pair.margin) return;
   rotateShort(out.normal, poseA.axes, sphereNormal);
   addRoundPoint(out, pair, 0, separation);
@@ -142,15 +142,13 @@ function unitToward(coordinate: number): number {
 }
 
 /** Sets `sphereNormal`, and gives the distance from the surface to `center`; negative inside. */
-function distanceToBox(half: Vector): number {
+function distanceToBox(box: Shape): number {
+  const distance = splitLength(sphereNormal, offsetFromCore(gap, box, center));
+  if (distance > 0) return distance;
   const { x, y, z } = center;
-  const beyondX = Math.abs(x) - half.x;
-  const beyondY = Math.abs(y) - half.y;
-  const beyondZ = Math.abs(z) - half.z;
-  if ((beyondX > 0 ? 1 : 0) + (beyondY > 0 ? 1 : 0) + (beyondZ > 0 ? 1 : 0) > 1) {
-    set(center, x - clamp(x, -half.x, half.x), y - clamp(y, -half.y, half.y), z - clamp(z, -half.z, half.z));
-    return splitLength(sphereNormal, center);
-  }
+  const beyondX = Math.abs(x) - box.halfExtents.x;
+  const beyondY = Math.abs(y) - box.halfExtents.y;
+  const beyondZ = Math.abs(z) - box.halfExtents.z;
   const beyond = Math.max(beyondX, beyondY, beyondZ);
   if (beyond === beyondY) set(sphereNormal, 0, unitToward(y), 0);
   else if (beyond === beyondX) set(sphereNormal, unitToward(x), 0, 0);

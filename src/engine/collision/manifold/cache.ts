@@ -2,9 +2,8 @@
 // A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
 import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import {
-  conjugate,
+  halfTurnBetween,
   loadQuaternion,
-  multiplyQuaternions,
   QUATERNION_ONE,
   Quaternion,
   relativeRotation,
@@ -30,15 +29,17 @@ const MAX_TURN_OF_ROUND_IN_CROWD = QUATERNION_ONE / 128;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
-const CACHED_SEPARATIONS = CACHED_MANIFOLD.points + SEPARATION * MAX_POINTS;
+const FARTHEST = 0x4_0000_0000_0000;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
 /** A's axes, and how far B has moved and turned in them since its manifolds were cached. `measureDrift` sets these. */
 const axes = new Axes();
 const moved = new Vector();
-const turned = new Quaternion();
+const turned = new Vector();
+
 const rotation = new Quaternion();
+const otherRotation = new Quaternion();
 const normal = new Vector();
 const tilt = new Vector();
 const point = new Vector();
@@ -60,10 +61,9 @@ export function measureDrift(
 ): void {
   unrotate(moved, loadAxes(axes, data, geometryA + GEOMETRY.axes), offset);
   subtract(moved, moved, load(point, cache, cached + CACHED_MANIFOLD.position));
-  conjugate(turned, loadQuaternion(turned, data, geometryA + GEOMETRY.worldRotation));
-  multiplyQuaternions(turned, turned, loadQuaternion(rotation, data, geometryB + GEOMETRY.worldRotation));
-  conjugate(rotation, loadQuaternion(rotation, cache, cached + CACHED_MANIFOLD.rotation));
-  multiplyQuaternions(turned, turned, rotation);
+  loadQuaternion(rotation, data, geometryA + GEOMETRY.worldRotation);
+  relativeRotation(rotation, rotation, loadQuaternion(otherRotation, data, geometryB + GEOMETRY.worldRotation));
+  halfTurnBetween(turned, loadQuaternion(otherRotation, cache, cached + CACHED_MANIFOLD.rotation), rotation);
 }
 
 /** Whether a pair, of which only the motion need be set, is still near enough to where it was when it was cached. */
@@ -78,7 +78,7 @@ export function isCacheValid(
   const { data } = engine.geometries;
   const { data: cache } = engine.cachedManifolds;
   const { slop } = pair;
-  const turn = Math.abs(turned.x) + Math.abs(turned.y) + Math.abs(turned.z);
+  const turn = taxicabLength(turned);
   if (turn > MAX_TURN_IN_CROWD) return false;
   const shifted = taxicabLength(moved);
   const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
@@ -114,33 +114,36 @@ export function writeCachedManifold(
   const { x, y, z } = load(normal, cache, cached + CACHED_MANIFOLD.normal);
   // n · (moved + turned × p) = n · moved + p · (n × turned)
   const lift = dotUnit(moved, normal);
-  const scale = turned.w < 0 ? -TO_ANGLE : TO_ANGLE;
-  tilt.x = shift(y * turned.z - z * turned.y, scale);
-  tilt.y = shift(z * turned.x - x * turned.z, scale);
-  tilt.z = shift(x * turned.y - y * turned.x, scale);
+  tilt.x = shift(y * turned.z - z * turned.y, TO_ANGLE);
+  tilt.y = shift(z * turned.x - x * turned.z, TO_ANGLE);
+  tilt.z = shift(x * turned.y - y * turned.x, TO_ANGLE);
   store(out, at + MANIFOLD.normal, rotateShort(normal, axes, normal));
-  for (let lane = 0; lane < MAX_POINTS; lane++) {
-    const from = cached + lane;
-    const to = at + lane * POINT_WIDTH;
-    const separation = cache[from + CACHED_SEPARATIONS] + lift + dotShort(loadCachedPoint(point, cache, from), tilt);
-    store(out, to + MANIFOLD.points, rotateShort(point, axes, point));
-    out[to + (MANIFOLD.points + SEPARATION)] = separation;
-  }
+  const end = (cache[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
   // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
-  let deepest = out[at + (MANIFOLD.points + SEPARATION)] * POINTS_WIDTH;
-  for (let index = 1; index < MAX_POINTS; index++) {
-    const place = index * POINT_WIDTH;
-    deepest = Math.min(deepest, out[at + (MANIFOLD.points + SEPARATION + place)] * POINTS_WIDTH + place);
+  let deepest = FARTHEST;
+  for (let place = 0; place < end; place += 2 * POINT_WIDTH) {
+    const first = at + place + MANIFOLD.points;
+    for (let lane = 0; lane < 2; lane++) {
+      const from = cached + place + lane + CACHED_MANIFOLD.points;
+      const separation = cache[from + 2 * SEPARATION] + lift + dotShort(loadCachedPoint(point, cache, from), tilt);
+      store(out, first + lane * POINT_WIDTH, rotateShort(point, axes, point));
+      out[first + lane * POINT_WIDTH + SEPARATION] = separation;
+    }
+    const second = out[first + POINT_WIDTH + SEPARATION] * POINTS_WIDTH + POINT_WIDTH;
+    deepest = Math.min(deepest, Math.min(out[first + SEPARATION] * POINTS_WIDTH, second) + place);
   }
   const separation = Math.floor(deepest * (1 / POINTS_WIDTH));
   out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepest - separation * POINTS_WIDTH;
   return separation;
 }
 
-/** `at` is a cached manifold's row plus the point's index. */
+/** Where the x of a point lies. */
+function cachedPointAt(cached: CachedManifoldRow, index: number): number {
+  return cached + CACHED_MANIFOLD.points + (index >> 1) * 2 * POINT_WIDTH + (index & 1);
+}
+
 function loadCachedPoint(out: Vector, cache: Float64Array, at: number): Vector {
-  const first = at + CACHED_MANIFOLD.points;
-  return set(out, cache[first], cache[first + MAX_POINTS], cache[first + 2 * MAX_POINTS]);
+  return set(out, cache[at], cache[at + 2], cache[at + 4]);
 }
 
 /** A patch's cached manifold, which is made if it has none. */
@@ -187,17 +190,15 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
   store(data, cached + CACHED_MANIFOLD.normal, unrotateShort(normal, axes, manifold.normal));
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
-  for (let index = 0; index < MAX_POINTS; index++) {
-    const at = cached + index + CACHED_MANIFOLD.points;
-    if (index === 0 || index < manifold.count) {
-      unrotateShort(point, axes, load(point, manifold.points, index * POINT_WIDTH));
-      data[at] = point.x;
-      data[at + MAX_POINTS] = point.y;
-      data[at + 2 * MAX_POINTS] = point.z;
-      data[at + SEPARATION * MAX_POINTS] = manifold.separation(index);
-    } else
-      for (let part = 0; part < POINT_WIDTH; part++)
-        data[at + part * MAX_POINTS] = data[at - index + part * MAX_POINTS];
+  for (let at = cached + CACHED_MANIFOLD.points; at < cached + CACHED_MANIFOLD.stride; at++) data[at] = 0;
+  for (let index = 0; index < manifold.count + (manifold.count & 1); index++) {
+    const source = Math.min(index, manifold.count - 1);
+    const at = cachedPointAt(cached, index);
+    const { x, y, z } = unrotateShort(point, axes, load(point, manifold.points, source * POINT_WIDTH));
+    data[at] = x;
+    data[at + 2] = y;
+    data[at + 4] = z;
+    data[at + 2 * SEPARATION] = manifold.separation(source);
   }
 }
 
@@ -212,7 +213,11 @@ function matchImpulses(
   for (let index = 0; index < MAX_POINTS; index++) impulses[index] = 0;
   for (let previous = 0; previous < MAX_POINTS; previous++) {
     if (patchData[impulsesAt + previous] === 0) continue;
-    rotateShort(previousPoint, pair.poseA.axes, loadCachedPoint(previousPoint, cacheData, cached + previous));
+    rotateShort(
+      previousPoint,
+      pair.poseA.axes,
+      loadCachedPoint(previousPoint, cacheData, cachedPointAt(cached, previous)),
+    );
     let nearest = 0;
     let nearestDistance = 0;
     for (let index = 0; index < manifold.count; index++) {
