@@ -235,18 +235,22 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     center: POSITION,
     travel: OFFSET,
     swing: ANY,
-    // These six spare most pairs a look at their shapes and bodies.
+    // These spare most pairs a look at their shapes and bodies.
     outerRadius: COUNT,
     slop: COUNT,
+    /** Its convex radius if it is a sphere or a capsule, 0 for a box, and otherwise NO_CORE. */
+    radius: ANY,
+    sweptBounds: BOUNDS,
     /** It is a mesh or a height field, or its body is not dynamic. */
     isScenery: FLAG,
     /** Its root's last island was a crowd. */
     isInCrowd: FLAG,
     isSurface: FLAG,
     rollingRadius: COUNT,
-    sweptBounds: BOUNDS,
     worldRotation: ROTATION,
     axes: named(DIRECTION, 'x', 'y', 'z'),
+    /** Its half extents, less the convex radius. */
+    core: OFFSET,
   },
 });
 
@@ -321,8 +325,7 @@ export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprint
     normal: DIRECTION,
     /** With none, it says that a mesh or a height field was clear of the other shape by the margin. */
     pointCount: integer(0, MAX_POINTS),
-    /** In twos, side by side for lanes. An odd one out is repeated, and those past it are zeros. */
-    points: repeated(named(repeated(signed(15), 2), 'x', 'y', 'z', 'separation'), MAX_POINTS / 2),
+    points: repeated(named(signed(15), 'x', 'y', 'z', 'separation'), MAX_POINTS),
   },
 });
 

@@ -1,4 +1,6 @@
 // Rotation matrices and poses for the engine. `out` vectors may be operands; `out` matrices and poses may not.
+
+import { anyLane } from './lanes.js';
 import {
   copyQuaternion,
   loadQuaternion,
@@ -8,8 +10,8 @@ import {
   relativeRotation,
   storeQuaternion,
 } from './quaternion.js';
-import { roundUnit, shift, UNIT_ONE } from './rounding.js';
-import { add, copy, dotUnit, load, set, store, subtract, taxicabLength, Vector, vector } from './vector.js';
+import { exact, roundUnit, shift, UNIT_ONE } from './rounding.js';
+import { add, copy, load, set, store, subtract, taxicabLength, Vector, vector } from './vector.js';
 import { sumUnitProducts } from './wide.js';
 
 /** A rotation matrix as its columns: where the local axes point, with 24 fractional bits. */
@@ -62,6 +64,7 @@ export function rotateShort(out: Vector, axes: Axes, { x, y, z }: Vector): Vecto
   return out;
 }
 
+/** @cold */
 function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
   out.x = sumUnitProducts(x, y, z, axes.x.x, axes.y.x, axes.z.x);
   out.y = sumUnitProducts(x, y, z, axes.x.y, axes.y.y, axes.z.y);
@@ -71,11 +74,19 @@ function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
 
 /** From the outer axes to local ones. */
 export function unrotate(out: Vector, axes: Axes, source: Vector): Vector {
-  return taxicabLength(source) < NARROW ? unrotateShort(out, axes, source) : unrotateWide(out, axes, source);
+  return anyLane(taxicabLength(source) >= NARROW) ? unrotateWide(out, axes, source) : unrotateShort(out, axes, source);
 }
 
-function unrotateWide(out: Vector, axes: Axes, source: Vector): Vector {
-  return set(out, dotUnit(source, axes.x), dotUnit(source, axes.y), dotUnit(source, axes.z));
+/** By two digits, as `sumUnitProducts` does. The high one is even, so that a tie in the low one still goes to even. */
+function unrotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
+  const highX = 2 * shift(x, 1 / (2 * UNIT_ONE));
+  const highY = 2 * shift(y, 1 / (2 * UNIT_ONE));
+  const highZ = 2 * shift(z, 1 / (2 * UNIT_ONE));
+  unrotateShort(out, axes, set(out, x - highX * UNIT_ONE, y - highY * UNIT_ONE, z - highZ * UNIT_ONE));
+  out.x += exact(highX * axes.x.x + highY * axes.x.y + highZ * axes.x.z);
+  out.y += exact(highX * axes.y.x + highY * axes.y.y + highZ * axes.y.z);
+  out.z += exact(highX * axes.z.x + highY * axes.z.y + highZ * axes.z.z);
+  return out;
 }
 
 /** `unrotate`, for a direction, or a vector that is known to be under 512 m long. */

@@ -1,6 +1,6 @@
 // Vectors of integers for the engine. Results go to `out`, which may be one of the operands, so nothing is allocated.
 // A "unit" operand has 24 fractional bits; the result then has the format of the other operand.
-import { bitLength, nearest, roundUnit, shift, twoTo, UNIT_ONE } from './rounding.js';
+import { bitLength, clamp, nearest, roundUnit, shift, twoTo, UNIT_ONE } from './rounding.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed, squareRoot, sumUnitProducts } from './wide.js';
 
 export class Vector {
@@ -201,6 +201,25 @@ export function splitLength(out: Vector, source: Vector): number {
   out.y = divide(y * UNIT_ONE, size);
   out.z = divide(z * UNIT_ONE, size);
   return nearest(size * twoTo(bits - 25));
+}
+
+/** 32 m. */
+export const MAX_SHORT_COMPONENT = 0x200_0000;
+
+/** `splitLength` with no branch, for lanes. No component may pass MAX_SHORT_COMPONENT. Zero gives zero. */
+export function splitShortLength(out: Vector, source: Vector): number {
+  const scale = Math.floor(MAX_SHORT_COMPONENT / Math.max(largestComponent(source), 1));
+  const x = source.x * scale;
+  const y = source.y * scale;
+  const z = source.z * scale;
+  const size = Math.max(squareRoot(x * x + y * y + z * z), 1);
+  set(out, divide(x * UNIT_ONE, size), divide(y * UNIT_ONE, size), divide(z * UNIT_ONE, size));
+  return divide(size, scale);
+}
+
+/** Each component within ±that of `limits`. */
+export function clampTo(out: Vector, { x, y, z }: Vector, limits: Vector): Vector {
+  return set(out, clamp(x, -limits.x, limits.x), clamp(y, -limits.y, limits.y), clamp(z, -limits.z, limits.z));
 }
 
 /** Some direction at a right angle to `unit`. */

@@ -10,6 +10,7 @@ import {
   isZero,
   load,
   moveAlong,
+  set,
   store,
   subtract,
   taxicabLength,
@@ -19,10 +20,14 @@ import { divide, hypotenuse, multiplyFixed } from '../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
+import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { wasInCrowd } from './islands.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
+
+/** The `radius` of a placed shape that is not all within one distance of a box, a segment or a point. */
+export const NO_CORE = -1;
 
 const bodyPose = new Pose();
 const offsetPose = new Pose();
@@ -101,11 +106,11 @@ export function writePlacement(
 ): void {
   const shape = engine.geometries.attachment(geometry);
   const pose = shapePoseIn(placed, engine, geometry, frame);
-  const { outerRadius, rollingRadius, slop } = shape;
+  const { outerRadius, rollingRadius, radius, slop, halfExtents } = shape;
   const { tickRate } = engine;
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
-  const isBall = outerRadius === shape.radius;
+  const isBall = outerRadius === radius;
   const armLength = taxicabLength(subtract(arm, pose.position, center));
   let swing = fallOf(engine, root);
   let angularSpeed = isBall && armLength === 0 ? 0 : angularSpeedOf(twist.angular);
@@ -117,8 +122,8 @@ export function writePlacement(
   // A wheel's spin about its own axis leaves it where it is.
   if (rollingRadius > 0 && shape.halfHeight > 0)
     angularSpeed = angularSpeedOf(moveAlong(arm, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y)));
-  if (!isBall) swing += swingOf(angularSpeed, outerRadius - shape.radius, tickRate);
-  if (isBall) swept.setCentered(pose.position, shape.halfExtents);
+  if (!isBall) swing += swingOf(angularSpeed, outerRadius - radius, tickRate);
+  if (isBall) swept.setCentered(pose.position, halfExtents);
   else swept.setAroundShape(shape, pose);
   const isScenery = shape.surface !== undefined || engine.typeOf(body) !== DYNAMIC;
   data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
@@ -127,6 +132,8 @@ export function writePlacement(
   data[at + GEOMETRY.outerRadius] = outerRadius;
   data[at + GEOMETRY.rollingRadius] = rollingRadius;
   data[at + GEOMETRY.slop] = slop;
+  data[at + GEOMETRY.radius] = radius > 0 || shape.type === BOX ? radius : NO_CORE;
+  store(data, at + GEOMETRY.core, set(arm, halfExtents.x - radius, halfExtents.y - radius, halfExtents.z - radius));
   data[at + GEOMETRY.swing] = swing;
   store(data, at + GEOMETRY.travel, divideBy(travel, twist.linear, tickRate * TO_VELOCITY));
   swept

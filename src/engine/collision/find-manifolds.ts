@@ -1,25 +1,13 @@
-// One contact's manifolds. Most come from the cache, or from a sphere's closed form, for which the pair's motion and
-// placements are enough. The rest are found afresh.
-
-import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../fixed/pose.js';
-import { copy, equals, load, moveAlong, splitLength, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+// Finds one contact's manifolds afresh, and caches them, or what shows that it has none.
+import { unrotateShort } from '../../fixed/pose.js';
+import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
-import { BOX, SPHERE } from '../shapes/shape.js';
-import { offsetFromCore } from '../shapes/support.js';
-import type { ContactRow, GeometryRow, PatchRow } from '../tables.js';
-import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
-import {
-  allowedGraze,
-  dropGrazes,
-  GhostTest,
-  isCacheSuspect,
-  isSphereSuspect,
-  mayBeGhost,
-} from './continuous/ghosts.js';
+import type { ContactRow } from '../tables.js';
+import { CONTACT } from '../tables.js';
+import { allowedGraze, dropGrazes, GhostTest, mayBeGhost } from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
 import { findClearAxis } from './convex/clearance.js';
-import { isRound } from './convex/round-pairs.js';
 import { collideShapes } from './dispatch.js';
 import {
   cacheManifold,
@@ -27,11 +15,9 @@ import {
   loadCachedNormal,
   SAME_FACING_COSINE,
   usesManifoldCache,
-  writeCachedManifold,
 } from './manifold/cache.js';
-import { Manifold, newManifolds, SEPARATION } from './manifold/manifold.js';
+import { Manifold, newManifolds } from './manifold/manifold.js';
 import { matchPatches } from './manifold/matching.js';
-import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import type { ShapePair } from './shape-pair.js';
 
@@ -41,65 +27,6 @@ const lead = new Vector();
 const present = new Manifold();
 const NO_POINTS = new Manifold();
 const normal = new Vector();
-const axes = new Axes();
-
-/** In place of a count of manifolds. */
-export const STALE = -1;
-
-/** Adds the manifolds that a contact's valid cache gives, and returns how many; STALE if one may be a ghost. */
-export function reuseManifolds(engine: Engine, first: PatchRow, geometryB: GeometryRow, pair: ShapePair): number {
-  const { manifolds, patches, cachedManifolds } = engine;
-  const start = manifolds.next;
-  let count = 0;
-  for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++) {
-    const cached = patches.link(patch, PATCH.cachedManifold);
-    const pointCount = cachedManifolds.get(cached, CACHED_MANIFOLD.pointCount);
-    if (pointCount === 0) break;
-    const at = manifolds.claim(patch, pointCount, ZERO);
-    store(manifolds.data, at + MANIFOLD.origin, load(normal, engine.geometries.data, geometryB + GEOMETRY.center));
-    const separation = writeCachedManifold(manifolds.data, at, cachedManifolds.data, cached);
-    if (isCacheSuspect(engine, first, patch, load(normal, manifolds.data, at + MANIFOLD.normal), separation, pair)) {
-      manifolds.rewindTo(start);
-      return STALE;
-    }
-  }
-  return count;
-}
-
-/** Adds the point at which a sphere B meets a box or a round shape, and returns 0 or 1; STALE for any other case. */
-export function collidePlacedSphere(
-  engine: Engine,
-  contact: ContactRow,
-  geometryA: GeometryRow,
-  geometryB: GeometryRow,
-  pair: ShapePair,
-): number {
-  const { geometries, manifolds } = engine;
-  const { type, radius } = geometries.attachment(geometryB);
-  if (type !== SPHERE) return STALE;
-  const shapeA = geometries.attachment(geometryA);
-  if (shapeA.type !== BOX && !isRound(shapeA.type)) return STALE;
-  const isTurned = shapeA.type !== SPHERE;
-  if (isTurned) unrotate(normal, loadAxes(axes, geometries.data, geometryA + GEOMETRY.axes), pair.offset);
-  const distance = splitLength(normal, isTurned ? offsetFromCore(normal, shapeA, normal) : pair.offset);
-  if (distance < pair.slop) return STALE;
-  const separation = distance - shapeA.radius - radius;
-  if (isTurned) rotateShort(normal, axes, normal);
-  if (separation > (pair.isOnScenery ? pair.speculativeMargin() : pair.marginAlong(normal))) {
-    if (firstPatch(engine, contact) !== 0) resizePatches(engine, contact, 0);
-    return 0;
-  }
-  if (isSphereSuspect(pair, normal, separation)) return STALE;
-  if (firstPatch(engine, contact) === 0) resizePatches(engine, contact, 1);
-  const at = manifolds.claim(firstPatch(engine, contact), 1, ZERO);
-  const { data } = manifolds;
-  store(data, at + MANIFOLD.normal, normal);
-  store(data, at + MANIFOLD.points, moveAlong(normal, ZERO, normal, -radius));
-  store(data, at + MANIFOLD.origin, load(normal, geometries.data, geometryB + GEOMETRY.center));
-  data[at + MANIFOLD.points + SEPARATION] = separation;
-  data[at + MANIFOLD.deepestPoint] = MANIFOLD.points;
-  return 1;
-}
 
 /**
  * Collides a contact's placed pair afresh, adds its manifolds to the pool, and returns how many there are. With none, its

@@ -1,11 +1,12 @@
 // The narrow phase: goes through the active contacts, ends those that have parted, and collides those in reach, at most
-// once a pass.
+// once a pass. It takes them a batch at a time: it rules out what it can, works out the quick manifolds together, and
+// then settles each contact that is left, in id order.
 
-import { shift } from '../../fixed/rounding.js';
-import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
+import { length } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
-import { loadPlacement, place } from '../bodies/placement.js';
+import { layout } from '../../state/schema.js';
+import { loadPlacement, NO_CORE, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
@@ -13,77 +14,147 @@ import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
-import { cacheClearance, collidePlacedSphere, findManifolds, reuseManifolds, STALE } from './find-manifolds.js';
-import { isCacheValid } from './manifold/cache.js';
-import type { ManifoldPool } from './manifold/pool.js';
+import { isCacheSuspect } from './continuous/ghosts.js';
+import { cacheClearance, findManifolds } from './find-manifolds.js';
 import { MANIFOLD } from './manifold/pool.js';
-import { firstPatch, resizePatches } from './manifold/warm-start.js';
+import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { fetchForColliding, startsBatch } from './prefetch.js';
+import { BATCH_SIZE, fetchForColliding } from './prefetch.js';
+import {
+  APART,
+  CLEAR,
+  cacheJobs,
+  collideSpheres,
+  reuseManifolds,
+  STALE,
+  SUSPECT,
+  sphereJobs,
+} from './quick-manifolds.js';
 import { ShapePair } from './shape-pair.js';
+import { nearestManifold } from './touching.js';
 
 /** 32 m. Under this, the bounding spheres are tested by exact squares; over it, the AABBs do better. */
 const MAX_SPHERE_REACH = 0x200_0000;
 
+/** In place of a count of manifolds. */
+const RULED_OUT = -1;
+/** A contact that is not ruled out, and its records of quick manifolds, if it has any. */
+const ENTRY = layout({ contact: 1, firstManifold: 1, manifoldCount: 1 });
+
+const entries = new Int32Array(BATCH_SIZE * ENTRY.stride);
 const pair = new ShapePair();
-const term = new Vector();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
   engine.near.end = 0;
-  for (let index = 0; index < active.length; index++) {
-    if (startsBatch(index)) fetchForColliding(engine, active, index);
-    visitContact(engine, active.items[index]);
+  for (let start = 0; start < active.length; start += BATCH_SIZE) {
+    fetchForColliding(engine, active, start);
+    let entriesEnd = 0;
+    for (let index = start, end = Math.min(start + BATCH_SIZE, active.length); index < end; index++) {
+      const first = engine.manifolds.next;
+      const count = queueContact(engine, active.items[index]);
+      entries[entriesEnd + ENTRY.contact] = active.items[index];
+      entries[entriesEnd + ENTRY.firstManifold] = first;
+      entries[entriesEnd + ENTRY.manifoldCount] = count;
+      if (count !== RULED_OUT) entriesEnd += ENTRY.stride;
+    }
+    reuseManifolds(engine);
+    collideSpheres(engine);
+    for (let at = 0; at < entriesEnd; at += ENTRY.stride) {
+      const contact: ContactRow = entries[at + ENTRY.contact];
+      const isSettled = takeQuickManifolds(
+        engine,
+        contact,
+        entries[at + ENTRY.firstManifold],
+        entries[at + ENTRY.manifoldCount],
+      );
+      if (isSettled || collideContact(engine, contact)) listIfNear(engine, contact);
+    }
   }
 }
 
-function visitContact(engine: Engine, contact: ContactRow): void {
-  const { contacts, manifolds } = engine;
+/** Queues a contact's quick manifolds, and returns how many there are; RULED_OUT if it needs nothing in this pass. */
+function queueContact(engine: Engine, contact: ContactRow): number {
+  const { contacts } = engine;
   const { data } = engine.geometries;
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
-  const patch = firstPatch(engine, contact);
-  const cached = engine.patches.link(patch, PATCH.cachedManifold);
   place(engine, geometryA);
   place(engine, geometryB);
-  const isCached =
-    cached !== 0 && isCacheValid(engine, cached, geometryA, geometryB, setMotion(pair, data, geometryA, geometryB));
-  const boundsMeet = isCached || aabbsOverlap(data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
-  if (!boundsMeet && !isStillPaired(engine, geometryA, geometryB)) {
-    endContact(engine, contact);
-    return;
-  }
-  const isInReach =
-    isCached || (boundsMeet && spheresMeet(setMotion(pair, data, geometryA, geometryB), data, geometryA, geometryB));
-  if (!isInReach && patch === 0 && !isTouching(engine, contact) && !isSensorContact(engine, contact)) return;
-  if (contacts.data[contact + CONTACT.collidedAt] !== engine.pass) {
-    const first = manifolds.next;
+  if (contacts.data[contact + CONTACT.collidedAt] === engine.pass || isSensorContact(engine, contact)) return 0;
+  const first = firstPatch(engine, contact);
+  if (first === 0 && !isTouching(engine, contact)) {
+    if (!boundsMeet(data, geometryA, geometryB)) return isStillPaired(engine, geometryA, geometryB) ? RULED_OUT : 0;
+    if (!spheresMeet(data, geometryA, geometryB)) return RULED_OUT;
+  } else if (engine.patches.link(first, PATCH.cachedManifold) !== 0) {
     let count = 0;
-    if (!isInReach || isSensorContact(engine, contact)) resizePatches(engine, contact, 0);
-    else if (isCached) count = reuseManifolds(engine, patch, geometryB, pair);
-    else count = collidePlacedSphere(engine, contact, geometryA, geometryB, pair);
-    if (count === STALE) {
-      count = findManifolds(engine, contact, setShapes(pair, engine, geometryA, geometryB, data, geometryA, geometryB));
-      if (count === 0) cacheClearance(engine, contact, pair);
-    }
-    if (count > 0 && pair.isInCrowd && !isTouching(engine, contact) && staysApart(manifolds, first, pair)) {
-      manifolds.rewindTo(first);
-      count = 0;
-    }
-    contacts.data[contact + CONTACT.collidedAt] = engine.pass;
-    contacts.data[contact + CONTACT.firstManifold] = first;
-    contacts.data[contact + CONTACT.manifoldCount] = count;
+    for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++)
+      cacheJobs.add(engine, geometryA, geometryB, patch);
+    return count;
   }
-  listIfNear(engine, contact);
+  const isSphere = data[geometryB + GEOMETRY.radius] === data[geometryB + GEOMETRY.outerRadius];
+  if (!isSphere || data[geometryA + GEOMETRY.radius] === NO_CORE) return 0;
+  sphereJobs.add(engine, geometryA, geometryB, first);
+  return 1;
 }
 
-/**
- * Whether the manifolds from `first` on are too far apart to touch at their pair's present speeds. In a crowd, such a pair
- * keeps its patches, but is not solved.
- */
-function staysApart(manifolds: ManifoldPool, first: number, { slop, travel, swings }: ShapePair): boolean {
-  const reach = shift(slop, 1 / 4) + taxicabLength(travel) + swings;
-  for (let at = first; at < manifolds.next; at += MANIFOLD.stride) if (manifolds.separation(at) <= reach) return false;
+/** Gives a contact its quick manifolds, if it has some and they are sound. */
+function takeQuickManifolds(engine: Engine, contact: ContactRow, first: number, count: number): boolean {
+  const { data } = engine.manifolds;
+  const end = first + count * MANIFOLD.stride;
+  if (count === 0) return false;
+  let verdict = CLEAR;
+  for (let at = first; at < end; at += MANIFOLD.stride) verdict = Math.max(verdict, data[at + MANIFOLD.verdict]);
+  if (verdict === STALE || (verdict === SUSPECT && hasSuspect(engine, contact, first, end))) return false;
+  const isSolved = verdict > APART || (verdict === APART && isTouching(engine, contact));
+  setManifolds(engine, contact, first, isSolved ? count : 0);
+  return true;
+}
+
+function hasSuspect(engine: Engine, contact: ContactRow, first: number, end: number): boolean {
+  const { contacts, geometries, manifolds } = engine;
+  pair.setMotion(geometries.data, contacts.link(contact, CONTACT.geometryA), contacts.link(contact, CONTACT.geometryB));
+  for (let at = first; at < end; at += MANIFOLD.stride) {
+    if (
+      manifolds.data[at + MANIFOLD.verdict] === SUSPECT &&
+      isCacheSuspect(engine, firstPatch(engine, contact), at, pair)
+    )
+      return true;
+  }
+  return false;
+}
+
+function setManifolds({ contacts: { data }, pass }: Engine, contact: ContactRow, first: number, count: number): void {
+  data[contact + CONTACT.collidedAt] = pass;
+  data[contact + CONTACT.firstManifold] = first;
+  data[contact + CONTACT.manifoldCount] = count;
+}
+
+/** Collides a contact afresh, unless this pass has done so. Gives false if it has ended. */
+function collideContact(engine: Engine, contact: ContactRow): boolean {
+  const { contacts, manifolds } = engine;
+  const { data } = engine.geometries;
+  if (contacts.data[contact + CONTACT.collidedAt] === engine.pass) return true;
+  const geometryA = contacts.link(contact, CONTACT.geometryA);
+  const geometryB = contacts.link(contact, CONTACT.geometryB);
+  const mayMeet = boundsMeet(data, geometryA, geometryB);
+  if (!mayMeet && !isStillPaired(engine, geometryA, geometryB)) {
+    endContact(engine, contact);
+    return false;
+  }
+  const first = manifolds.next;
+  if (!mayMeet || isSensorContact(engine, contact)) {
+    resizePatches(engine, contact, 0);
+    setManifolds(engine, contact, first, 0);
+    return true;
+  }
+  const count = findManifolds(engine, contact, placePair(pair, engine, geometryA, geometryB));
+  setManifolds(engine, contact, first, count);
+  if (count === 0) cacheClearance(engine, contact, pair);
+  else if (!isTouching(engine, contact) && pair.staysApart(manifolds.separation(nearestManifold(engine, contact)))) {
+    manifolds.rewindTo(first);
+    setManifolds(engine, contact, first, 0);
+  }
   return true;
 }
 
@@ -136,12 +207,10 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
 
 /** Sets up a pair of placed geometries, with a margin for all the way that they can close in one tick. */
 export function placePair(out: ShapePair, engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): ShapePair {
-  const { data } = engine.geometries;
-  setMotion(out, data, geometryA, geometryB);
-  return setShapes(out, engine, geometryA, geometryB, data, geometryA, geometryB);
+  return setPair(out, engine, geometryA, geometryB, engine.geometries.data, geometryA, geometryB);
 }
 
-/** The same for a contact whose placements are in two rows of `data`. False, with `out` unfinished, if it cannot touch. */
+/** The same for a contact whose placements are in two rows of `data`. False, with `out` as it was, if it cannot touch. */
 export function placeInReach(
   out: ShapePair,
   engine: Engine,
@@ -152,39 +221,29 @@ export function placeInReach(
 ): boolean {
   const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
   const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
-  setMotion(out, data, atA, atB);
-  const boundsMeet = aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
-  if (!boundsMeet || !spheresMeet(out, data, atA, atB)) return false;
-  setShapes(out, engine, geometryA, geometryB, data, atA, atB);
+  if (!boundsMeet(data, atA, atB) || !spheresMeet(data, atA, atB)) return false;
+  setPair(out, engine, geometryA, geometryB, data, atA, atB);
   return true;
 }
 
-/** The part of a pair that is enough to rule it out, or to reuse its manifolds. */
-function setMotion(out: ShapePair, data: Float64Array, atA: number, atB: number): ShapePair {
-  const { offset, travel } = out;
-  subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
-  subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
-  out.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
-  out.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
-  out.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
-  out.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
-  return out;
+function boundsMeet(data: Float64Array, atA: number, atB: number): boolean {
+  return aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
 }
 
 /** Whether the bounding spheres of two shapes, whose swept AABBs meet, may come within the margin. */
-function spheresMeet(
-  { offset, travel, swings, slop }: ShapePair,
-  data: Float64Array,
-  atA: number,
-  atB: number,
-): boolean {
-  const radii = data[atA + GEOMETRY.outerRadius] + data[atB + GEOMETRY.outerRadius];
-  const reach = radii + SPECULATIVE_SLOPS * slop + taxicabLength(travel) + swings;
-  return reach > MAX_SPHERE_REACH || offset.x * offset.x + offset.y * offset.y + offset.z * offset.z <= reach * reach;
+function spheresMeet(data: Float64Array, atA: number, atB: number): boolean {
+  let reach = data[atA + GEOMETRY.outerRadius] + data[atB + GEOMETRY.outerRadius];
+  reach += data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing] + SPECULATIVE_SLOPS * data[atB + GEOMETRY.slop];
+  let square = 0;
+  for (let axis = 0; axis < 3; axis++) {
+    const offset = data[atB + (GEOMETRY.center + axis)] - data[atA + (GEOMETRY.center + axis)];
+    square += offset * offset;
+    reach += Math.abs(data[atB + (GEOMETRY.travel + axis)] - data[atA + (GEOMETRY.travel + axis)]);
+  }
+  return reach > MAX_SPHERE_REACH || square <= reach * reach;
 }
 
-/** The rest of a pair whose motion is set. */
-function setShapes(
+function setPair(
   out: ShapePair,
   { geometries }: Engine,
   geometryA: GeometryRow,
@@ -193,10 +252,11 @@ function setShapes(
   atA: number,
   atB: number,
 ): ShapePair {
+  out.setMotion(data, atA, atB);
   loadPlacement(out.poseA, data, atA);
   loadPlacement(out.poseB, data, atB);
   out.shapeA = geometries.attachment(geometryA);
   out.shapeB = geometries.attachment(geometryB);
-  out.margin = out.speculativeMargin();
+  out.margin = SPECULATIVE_SLOPS * out.slop + length(out.travel) + out.swings;
   return out;
 }

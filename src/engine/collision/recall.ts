@@ -1,6 +1,5 @@
 // The manifold of any patch, even of a contact that steps pass by.
 
-import { load } from '../../fixed/vector.js';
 import { place } from '../bodies/placement.js';
 import type { Engine } from '../engine.js';
 import type { ContactRow, PatchRow } from '../tables.js';
@@ -35,8 +34,7 @@ export function recallManifold(
     return manifold;
   }
   measureDrift(engine, cached, geometryA, geometryB, pair.offset);
-  writeCachedManifold(record, 0, engine.cachedManifolds.data, cached);
-  load(manifold.normal, record, MANIFOLD.normal);
+  writeCachedManifold(record, 0, manifold.normal, engine.cachedManifolds.data, cached);
   manifold.count = engine.cachedManifolds.link(cached, CACHED_MANIFOLD.pointCount);
   for (let at = 0; at < manifold.count * POINT_WIDTH; at++) manifold.points[at] = record[MANIFOLD.points + at];
   return manifold;

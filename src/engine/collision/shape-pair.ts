@@ -1,9 +1,12 @@
 import { Pose } from '../../fixed/pose.js';
-import { dotUnit, length, subtract, Vector } from '../../fixed/vector.js';
+import { shift } from '../../fixed/rounding.js';
+import { dotShort, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
+import { GEOMETRY } from '../tables.js';
 
 const NO_SHAPE = new Shape(SPHERE, new Vector());
+const term = new Vector();
 
 /** Two placed shapes, as the narrow phase takes them. */
 export class ShapePair {
@@ -38,9 +41,22 @@ export class ShapePair {
     return this;
   }
 
-  /** All the way that the pair can close in one tick, and some slops more. */
-  speculativeMargin(): number {
-    return SPECULATIVE_SLOPS * this.slop + length(this.travel) + this.swings;
+  /** Sets all that can be had from two placements without their rotations: enough to rule a pair out, or to reuse it. */
+  setMotion(data: Float64Array, atA: number, atB: number): this {
+    const { offset, travel } = this;
+    subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
+    subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
+    this.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
+    this.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
+    this.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
+    this.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
+    return this;
+  }
+
+  /** Whether a pair in a crowd, this far apart, cannot touch at its present speeds. It keeps its patches, but is not solved. */
+  staysApart(separation: number): boolean {
+    const isBeyond = separation > shift(this.slop, 1 / 4) + taxicabLength(this.travel) + this.swings;
+    return this.isInCrowd && isBeyond;
   }
 
   /**
@@ -48,9 +64,9 @@ export class ShapePair {
    * gap is left out. Scenery must be ready for a body that is deflected.
    */
   marginAlong(unit: Vector): number {
-    if (this.isOnScenery) return this.margin;
-    const slops = this.isInCrowd ? 1 : SPECULATIVE_SLOPS;
-    return slops * this.slop + this.swings + Math.max(0 - dotUnit(this.travel, unit), 0);
+    const closing = Math.max(0 - dotShort(this.travel, unit), 0);
+    const directed = (this.isInCrowd ? 1 : SPECULATIVE_SLOPS) * this.slop + this.swings + closing;
+    return this.isOnScenery ? this.margin : directed;
   }
 
   /** Whether either side is a mesh or a height field. */

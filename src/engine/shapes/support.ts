@@ -1,5 +1,5 @@
 // Support vertices, support functions and depths of one convex shape, in its own coordinates.
-import { clamp, exact, roundUnit } from '../../fixed/rounding.js';
+import { exact, roundUnit } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
 import type { Polytope } from './polytope.js';
@@ -116,17 +116,6 @@ export function reachAlong(shape: Shape, unit: Vector): number {
   const alongZ = shape.type === CYLINDER ? 0 : Math.abs(unit.z);
   const { x, y, z } = halfExtents;
   return sumUnitProducts(x - radius, y - radius, z - radius, alongX, Math.abs(unit.y), alongZ) + radius + roundingError;
-}
-
-/**
- * To a point from the nearest place in a box, or in the core of a sphere or a capsule; zero inside. For another shape it is
- * from its AABB.
- */
-export function offsetFromCore(out: Vector, { halfExtents: half, radius }: Shape, { x, y, z }: Vector): Vector {
-  out.x = x - clamp(x, radius - half.x, half.x - radius);
-  out.y = y - clamp(y, radius - half.y, half.y - radius);
-  out.z = z - clamp(z, radius - half.z, half.z - radius);
-  return out;
 }
 
 /** How far a point lies under a shape's surface; negative if it is outside. */

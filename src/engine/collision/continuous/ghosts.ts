@@ -2,6 +2,7 @@
 // (look-ahead.ts) settles that, but is costly, so these tests keep it for the few manifolds that are suspect.
 
 import type { Pose } from '../../../fixed/pose.js';
+import { shift } from '../../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -23,6 +24,7 @@ import type { ContactRow, PatchRow } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
 import { facesAsBefore, loadCachedNormal, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
 import { type Manifold, POINT_WIDTH } from '../manifold/manifold.js';
+import { MANIFOLD } from '../manifold/pool.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { relativeVelocityAt } from '../touching.js';
@@ -36,34 +38,31 @@ const CROWD_SLOPS = 8;
 const place = new Vector();
 const pointSweep = new Vector();
 
-/** For two dynamic bodies. In a crowd, no path is straight for long enough to be looked along, unless it is a fast one. */
-function isTooSlowForGhosts({ travel, slop, isInCrowd }: ShapePair, isRound: boolean): boolean {
-  return isInCrowd ? taxicabLength(travel) <= CROWD_SLOPS * slop : !isRound && 2 * taxicabLength(travel) <= slop;
+/** Whether a pair is fast enough to have ghosts. In a crowd, only a fast path is straight for long enough to be looked along. */
+function isFastEnough({ travel, slop, isInCrowd, isOnScenery }: ShapePair, isRound: boolean): boolean {
+  const maxTravel = isInCrowd ? CROWD_SLOPS * slop : isRound ? 0 : shift(slop, 1 / 2);
+  const isFast = taxicabLength(travel) > maxTravel;
+  return isOnScenery || isFast;
 }
 
-/** A quick bound: false if a manifold would stop no sweep of the pair. The longest is twice its travel. */
-function mayStop({ travel, swings, slop, isOnScenery }: ShapePair, normal: Vector, separation: number): boolean {
-  const closing = (isOnScenery && swings > slop ? swings : 0) - 2 * dotUnit(travel, normal);
-  return closing > separation && 32 * closing > slop;
+/** A quick bound, from a pair's motion: false if a manifold can stop no sweep. The longest is twice the travel. */
+export function mayStop(pair: ShapePair, normal: Vector, separation: number, isRound: boolean): boolean {
+  const { travel, swings, slop, isOnScenery } = pair;
+  const closing = (isOnScenery && swings > slop ? swings : 0) - 2 * dotShort(travel, normal);
+  const stops = Math.min(closing - separation, 32 * closing - slop) > 0;
+  const isFast = isFastEnough(pair, isRound);
+  return stops && isFast;
 }
 
-/** Whether a sphere's point may be a ghost, so that its pair must be tested in full. */
-export function isSphereSuspect(pair: ShapePair, normal: Vector, separation: number): boolean {
-  return (pair.isOnScenery || !isTooSlowForGhosts(pair, true)) && mayStop(pair, normal, separation);
-}
-
-/** Whether a patch's cached manifold may be a ghost, so that the pair must be collided afresh and tested in full. */
-export function isCacheSuspect(
-  engine: Engine,
-  first: PatchRow,
-  patch: PatchRow,
-  normal: Vector,
-  separation: number,
-  pair: ShapePair,
-): boolean {
-  if (!pair.isOnScenery) return !isTooSlowForGhosts(pair, false) && mayStop(pair, normal, separation);
-  if (!mayStop(pair, normal, separation) || (separation <= pair.slop && isLoaded(engine, patch))) return false;
-  if (-2 * dotUnit(pair.travel, normal) > Math.max(separation, pair.slop >> 5)) return true;
+/** Whether a manifold from the cache, which may stop a sweep, must be found afresh and tested in full. */
+export function isCacheSuspect(engine: Engine, first: PatchRow, manifold: number, pair: ShapePair): boolean {
+  const { manifolds } = engine;
+  const patch: PatchRow = manifolds.data[manifold + MANIFOLD.patch] | 0;
+  const separation = manifolds.separation(manifold);
+  if (!pair.isOnScenery) return true;
+  if (separation <= pair.slop && isLoaded(engine, patch)) return false;
+  const closing = -2 * dotShort(pair.travel, load(place, manifolds.data, manifold + MANIFOLD.normal));
+  if (closing > separation && 32 * closing > pair.slop) return true;
   // Only turning can bring it into play, and that is no ghost beside a patch that bears the body.
   loadCachedNormal(place, engine, patch);
   for (let other = first; other !== 0; other = nextPatch(engine, other)) {
@@ -85,7 +84,7 @@ export class GhostTest {
 
   /** Gives false if none of the contact's manifolds can be a ghost. */
   set(engine: Engine, contact: ContactRow, pair: ShapePair): boolean {
-    if (!pair.isOnScenery && isTooSlowForGhosts(pair, pair.isRound)) return false;
+    if (!isFastEnough(pair, pair.isRound)) return false;
     // Blunt edges hide no seam, and a slow body is stopped by a plane only just past its triangle.
     const isBlunt = pair.hasSurface && !pair.isNearSharpEdge;
     if (isBlunt && length(pair.travel) <= SPECULATIVE_SLOPS * pair.slop) return false;

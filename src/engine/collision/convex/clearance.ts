@@ -1,9 +1,9 @@
 // An early out by one separating axis: proof that two convex shapes cannot meet in the coming tick. Most pairs in a
 // heap need nothing more.
 import { rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
-import { copy, dotUnit, isZero, negate, normalize, Vector } from '../../../fixed/vector.js';
+import { clampTo, copy, dotUnit, isZero, negate, normalize, set, subtract, Vector } from '../../../fixed/vector.js';
 import { HULL } from '../../shapes/shape.js';
-import { offsetFromCore, reachAlong } from '../../shapes/support.js';
+import { reachAlong } from '../../shapes/support.js';
 import type { ShapePair } from '../shape-pair.js';
 
 const center = new Vector();
@@ -26,7 +26,9 @@ function isClearAlong(own: Vector, pair: ShapePair): boolean {
 export function findClearAxis(kept: Vector, pair: ShapePair): boolean {
   if (!isZero(kept) && isClearAlong(kept, pair)) return true;
   unrotate(center, pair.poseA.axes, pair.offset);
-  if (pair.shapeA.type !== HULL) offsetFromCore(center, pair.shapeA, center);
+  const { halfExtents: half, radius, type } = pair.shapeA;
+  if (type !== HULL)
+    subtract(center, center, clampTo(local, center, set(local, half.x - radius, half.y - radius, half.z - radius)));
   if (!normalize(center, center) || !isClearAlong(center, pair)) return false;
   copy(kept, center);
   return true;

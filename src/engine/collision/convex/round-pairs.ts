@@ -4,6 +4,7 @@
 import { axisOf, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
+  clampTo,
   component,
   copy,
   crossUnit,
@@ -15,12 +16,12 @@ import {
   perpendicular,
   set,
   splitLength,
+  subtract,
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
 import { hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { BOX, CAPSULE, CYLINDER, type Shape, SPHERE } from '../../shapes/shape.js';
-import { offsetFromCore } from '../../shapes/support.js';
 import type { Manifold } from '../manifold/manifold.js';
 import type { ShapePair } from '../shape-pair.js';
 import { moveToRim } from './convex-frame.js';
@@ -143,7 +144,7 @@ function unitToward(coordinate: number): number {
 
 /** Sets `sphereNormal`, and gives the distance from the surface to `center`; negative inside. */
 function distanceToBox(box: Shape): number {
-  const distance = splitLength(sphereNormal, offsetFromCore(gap, box, center));
+  const distance = splitLength(sphereNormal, subtract(gap, center, clampTo(gap, center, box.halfExtents)));
   if (distance > 0) return distance;
   const { x, y, z } = center;
   const beyondX = Math.abs(x) - box.halfExtents.x;

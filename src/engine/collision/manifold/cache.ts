@@ -1,5 +1,7 @@
 // The manifold cache: reuses a manifold while its pair has barely moved, after Box3D's contact recycling. It is kept in
 // A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
+
+import { anyLane } from '../../../fixed/lanes.js';
 import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import {
   halfTurnBetween,
@@ -10,7 +12,17 @@ import {
   storeQuaternion,
 } from '../../../fixed/quaternion.js';
 import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
-import { dotShort, dotUnit, load, set, store, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import {
+  clampTo,
+  dotShort,
+  load,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+  vector,
+  ZERO,
+} from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
@@ -29,6 +41,8 @@ const MAX_TURN_OF_ROUND_IN_CROWD = QUATERNION_ONE / 128;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
+/** 256 m. Only a manifold that is recalled after a jump can have drifted further. */
+const MAX_DRIFT = vector(0x1000_0000, 0x1000_0000, 0x1000_0000);
 const FARTHEST = 0x4_0000_0000_0000;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
@@ -77,73 +91,61 @@ export function isCacheValid(
   measureDrift(engine, cached, geometryA, geometryB, pair.offset);
   const { data } = engine.geometries;
   const { data: cache } = engine.cachedManifolds;
-  const { slop } = pair;
-  const turn = taxicabLength(turned);
-  if (turn > MAX_TURN_IN_CROWD) return false;
+  const { slop, isInCrowd } = pair;
+  const turn = Math.min(taxicabLength(turned), 2 * MAX_TURN_IN_CROWD);
   const shifted = taxicabLength(moved);
   const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
   const travel = taxicabLength(pair.travel);
+  const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
+  const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
+  const maxTurnInCrowd = rolls ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
-  if (cache[cached + CACHED_MANIFOLD.pointCount] === 0) return shifted + swung + slop <= room;
-  if (room < 2 * slop) return false;
-  // Which triangles a fast body meets depends on its heading too.
-  if (
-    travel > SPECULATIVE_SLOPS * slop &&
-    data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface] > 0
-  )
-    return false;
-  const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
-  if (pair.isInCrowd) {
-    const maxTurn = rolls ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
-    return turn <= maxTurn && Math.max(shifted, swung) <= SPECULATIVE_SLOPS * slop;
-  }
-  return turn <= (rolls ? MAX_TURN_OF_ROUND : MAX_TURN) && shifted <= slop && swung <= 2 * slop;
+  const excessIfEmpty = Math.max(turn - MAX_TURN_IN_CROWD, shifted + swung + slop - room);
+  const excess = Math.max(
+    turn - (isInCrowd ? maxTurnInCrowd : maxTurnAlone),
+    shifted - (isInCrowd ? SPECULATIVE_SLOPS : 1) * slop,
+    swung - (isInCrowd ? SPECULATIVE_SLOPS : 2) * slop,
+    2 * slop - room,
+    // Which triangles a fast body meets depends on its heading too.
+    (travel - SPECULATIVE_SLOPS * slop) * (data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface]),
+  );
+  return (cache[cached + CACHED_MANIFOLD.pointCount] === 0 ? excessIfEmpty : excess) <= 0;
 }
 
 /**
- * Writes a cached manifold's normal and points to a MANIFOLD record, brought up to date to first order in the drift that
- * was last measured. Returns its least separation.
+ * Writes a cached manifold to a MANIFOLD record, brought up to date to first order in the drift that was last measured.
+ * Sets `worldNormal`, and returns the least separation.
  */
 export function writeCachedManifold(
   out: Float64Array,
   at: number,
+  worldNormal: Vector,
   cache: Float64Array,
   cached: CachedManifoldRow,
 ): number {
   const { x, y, z } = load(normal, cache, cached + CACHED_MANIFOLD.normal);
+  const pointCount = cache[cached + CACHED_MANIFOLD.pointCount];
   // n · (moved + turned × p) = n · moved + p · (n × turned)
-  const lift = dotUnit(moved, normal);
+  const lift = dotShort(clampTo(point, moved, MAX_DRIFT), normal);
   tilt.x = shift(y * turned.z - z * turned.y, TO_ANGLE);
   tilt.y = shift(z * turned.x - x * turned.z, TO_ANGLE);
   tilt.z = shift(x * turned.y - y * turned.x, TO_ANGLE);
-  store(out, at + MANIFOLD.normal, rotateShort(normal, axes, normal));
-  const end = (cache[cached + CACHED_MANIFOLD.pointCount] | 0) * POINT_WIDTH;
+  store(out, at + MANIFOLD.normal, rotateShort(worldNormal, axes, normal));
+  out[at + MANIFOLD.pointCount] = pointCount;
   // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
   let deepest = FARTHEST;
-  for (let place = 0; place < end; place += 2 * POINT_WIDTH) {
-    const first = at + place + MANIFOLD.points;
-    for (let lane = 0; lane < 2; lane++) {
-      const from = cached + place + lane + CACHED_MANIFOLD.points;
-      const separation = cache[from + 2 * SEPARATION] + lift + dotShort(loadCachedPoint(point, cache, from), tilt);
-      store(out, first + lane * POINT_WIDTH, rotateShort(point, axes, point));
-      out[first + lane * POINT_WIDTH + SEPARATION] = separation;
-    }
-    const second = out[first + POINT_WIDTH + SEPARATION] * POINTS_WIDTH + POINT_WIDTH;
-    deepest = Math.min(deepest, Math.min(out[first + SEPARATION] * POINTS_WIDTH, second) + place);
+  for (let place = 0; anyLane(place < pointCount * POINT_WIDTH); place += POINT_WIDTH) {
+    const from = cached + place + CACHED_MANIFOLD.points;
+    const to = at + place + MANIFOLD.points;
+    const separation = cache[from + SEPARATION] + lift + dotShort(load(point, cache, from), tilt);
+    store(out, to, rotateShort(point, axes, point));
+    out[to + SEPARATION] = separation;
+    deepest = Math.min(deepest, place < pointCount * POINT_WIDTH ? separation * POINTS_WIDTH + place : FARTHEST);
   }
   const separation = Math.floor(deepest * (1 / POINTS_WIDTH));
   out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepest - separation * POINTS_WIDTH;
   return separation;
-}
-
-/** Where the x of a point lies. */
-function cachedPointAt(cached: CachedManifoldRow, index: number): number {
-  return cached + CACHED_MANIFOLD.points + (index >> 1) * 2 * POINT_WIDTH + (index & 1);
-}
-
-function loadCachedPoint(out: Vector, cache: Float64Array, at: number): Vector {
-  return set(out, cache[at], cache[at + 2], cache[at + 4]);
 }
 
 /** A patch's cached manifold, which is made if it has none. */
@@ -190,15 +192,11 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
   store(data, cached + CACHED_MANIFOLD.normal, unrotateShort(normal, axes, manifold.normal));
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
-  for (let at = cached + CACHED_MANIFOLD.points; at < cached + CACHED_MANIFOLD.stride; at++) data[at] = 0;
-  for (let index = 0; index < manifold.count + (manifold.count & 1); index++) {
-    const source = Math.min(index, manifold.count - 1);
-    const at = cachedPointAt(cached, index);
-    const { x, y, z } = unrotateShort(point, axes, load(point, manifold.points, source * POINT_WIDTH));
-    data[at] = x;
-    data[at + 2] = y;
-    data[at + 4] = z;
-    data[at + 2 * SEPARATION] = manifold.separation(source);
+  for (let place = 0; place < POINTS_WIDTH; place += POINT_WIDTH) {
+    const at = cached + place + CACHED_MANIFOLD.points;
+    const isUsed = place < manifold.count * POINT_WIDTH;
+    store(data, at, isUsed ? unrotateShort(point, axes, load(point, manifold.points, place)) : ZERO);
+    data[at + SEPARATION] = isUsed ? manifold.points[place + SEPARATION] : 0;
   }
 }
 
@@ -216,7 +214,7 @@ function matchImpulses(
     rotateShort(
       previousPoint,
       pair.poseA.axes,
-      loadCachedPoint(previousPoint, cacheData, cachedPointAt(cached, previous)),
+      load(previousPoint, cacheData, cached + CACHED_MANIFOLD.points + previous * POINT_WIDTH),
     );
     let nearest = 0;
     let nearestDistance = 0;

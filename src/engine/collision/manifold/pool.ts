@@ -15,6 +15,8 @@ export const MANIFOLD = layout({
   points: MAX_POINTS * POINT_WIDTH,
   /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
   lead: 3,
+  /** For the narrow phase: see quick-manifolds.ts. */
+  verdict: 1,
   /** Where the deepest point starts, from the start of the record. */
   deepestPoint: 1,
   /** Where the solver keeps its constraint; 0 if it has none. */
@@ -48,14 +50,13 @@ export class ManifoldPool {
     return this.end;
   }
 
-  /** Starts a record, and returns where. Its normal, origin, points and deepest point are left to be written. */
-  claim(patch: PatchRow, pointCount: number, lead: Vector): number {
+  /** Starts a record, and returns where. Its normal, origin and points are left to be written. */
+  claim(patch: PatchRow, lead: Vector): number {
     const at = this.end;
     this.end += MANIFOLD.stride;
     if (this.end > this.data.length) this.data = grown(this.data, this.end);
     const { data } = this;
     data[at + MANIFOLD.patch] = patch;
-    data[at + MANIFOLD.pointCount] = pointCount;
     data[at + MANIFOLD.constraint] = 0;
     data[at + MANIFOLD.closingSpeed] = UNMEASURED;
     store(data, at + MANIFOLD.lead, lead);
@@ -64,8 +65,9 @@ export class ManifoldPool {
 
   add(manifold: Manifold, patch: PatchRow, origin: Vector, lead: Vector): void {
     const { points, count } = manifold;
-    const at = this.claim(patch, count, lead);
+    const at = this.claim(patch, lead);
     const { data } = this;
+    data[at + MANIFOLD.pointCount] = count;
     store(data, at + MANIFOLD.normal, manifold.normal);
     store(data, at + MANIFOLD.origin, origin);
     for (let from = 0; from < count * POINT_WIDTH; from += POINT_WIDTH) {

@@ -1,0 +1,157 @@
+// The manifolds that need nothing but two placements: those that the cache gives, and a sphere's point on a box or a round
+// shape. They are most of a pile's, and are worked out in lanes. Each record gets a verdict on whether it may be used.
+import { anyLane, LANES } from '../../fixed/lanes.js';
+import { Axes, loadAxes, rotateShort, unrotate } from '../../fixed/pose.js';
+import { roundUnit } from '../../fixed/rounding.js';
+import {
+  clampTo,
+  copy,
+  largestComponent,
+  load,
+  MAX_SHORT_COMPONENT,
+  set,
+  splitShortLength,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+  vector,
+  ZERO,
+} from '../../fixed/vector.js';
+import { layout } from '../../state/schema.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
+import type { Engine } from '../engine.js';
+import {
+  CACHED_MANIFOLD,
+  type CachedManifoldRow,
+  GEOMETRY,
+  type GeometryRow,
+  PATCH,
+  type PatchRow,
+} from '../tables.js';
+import { mayStop } from './continuous/ghosts.js';
+import { isCacheValid, writeCachedManifold } from './manifold/cache.js';
+import { SEPARATION } from './manifold/manifold.js';
+import { MANIFOLD } from './manifold/pool.js';
+import { BATCH_SIZE } from './prefetch.js';
+import { ShapePair } from './shape-pair.js';
+
+// Verdicts. That on a contact is the greatest of those on its records.
+/** There is no manifold. */
+export const CLEAR = 0;
+/** It need be solved only if the pair touched in the last tick. */
+export const APART = 1;
+const SOUND = 2;
+/** It may be a ghost: see `isCacheSuspect`. */
+export const SUSPECT = 3;
+/** The pair must be collided afresh. */
+export const STALE = 4;
+
+const JOB = layout({ geometryA: 1, geometryB: 1, cached: 1, manifold: 1 });
+/** The most that a snapshot can give one contact. */
+const MAX_PATCHES = 16;
+const SHORT = vector(MAX_SHORT_COMPONENT, MAX_SHORT_COMPONENT, MAX_SHORT_COMPONENT);
+
+const pair = new ShapePair();
+const axes = new Axes();
+const normal = new Vector();
+const point = new Vector();
+
+/** The records of one kind that a batch of contacts waits for. */
+class Jobs {
+  readonly data = new Int32Array((MAX_PATCHES * BATCH_SIZE + LANES) * JOB.stride);
+  private end = 0;
+
+  /** Claims a record of the pool for a patch, which may be 0. */
+  add({ manifolds, patches }: Engine, geometryA: GeometryRow, geometryB: GeometryRow, patch: PatchRow): void {
+    const { data, end } = this;
+    data[end + JOB.geometryA] = geometryA;
+    data[end + JOB.geometryB] = geometryB;
+    data[end + JOB.cached] = patches.link(patch, PATCH.cachedManifold);
+    data[end + JOB.manifold] = manifolds.claim(patch, ZERO);
+    this.end = end + JOB.stride;
+  }
+
+  /** Empties the list, and returns where its jobs end. A spare lane repeats the last one. */
+  take(): number {
+    const { data, end } = this;
+    for (let at = end; end > 0 && at < end + (LANES - 1) * JOB.stride; at++) data[at] = data[at - JOB.stride];
+    this.end = 0;
+    return end;
+  }
+}
+
+export const cacheJobs = new Jobs();
+export const sphereJobs = new Jobs();
+
+function verdictOn(separation: number, isRound: boolean): number {
+  const staysApart = pair.staysApart(separation);
+  return mayStop(pair, normal, separation, isRound) ? SUSPECT : staysApart ? APART : SOUND;
+}
+
+export function reuseManifolds(engine: Engine): void {
+  const { data } = engine.geometries;
+  const cache = engine.cachedManifolds.data;
+  const pool = engine.manifolds.data;
+  const jobs = cacheJobs.data;
+  for (let first = 0, end = cacheJobs.take(); first < end; first += LANES * JOB.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const job = first + lane * JOB.stride;
+      const geometryA: GeometryRow = jobs[job + JOB.geometryA];
+      const geometryB: GeometryRow = jobs[job + JOB.geometryB];
+      const cached: CachedManifoldRow = jobs[job + JOB.cached];
+      const at = jobs[job + JOB.manifold];
+      const isValid = isCacheValid(engine, cached, geometryA, geometryB, pair.setMotion(data, geometryA, geometryB));
+      const isEmpty = cache[cached + CACHED_MANIFOLD.pointCount] === 0;
+      let verdict = CLEAR;
+      if (anyLane(isValid && !isEmpty)) {
+        store(pool, at + MANIFOLD.origin, load(point, data, geometryB + GEOMETRY.center));
+        verdict = verdictOn(writeCachedManifold(pool, at, normal, cache, cached), false);
+      }
+      pool[at + MANIFOLD.verdict] = !isValid ? STALE : isEmpty ? CLEAR : verdict;
+    }
+  }
+}
+
+/** B is a sphere, and A has a core. A pair that gains or loses its patch is left to the full search. */
+export function collideSpheres(engine: Engine): void {
+  const { data } = engine.geometries;
+  const pool = engine.manifolds.data;
+  const jobs = sphereJobs.data;
+  for (let first = 0, end = sphereJobs.take(); first < end; first += LANES * JOB.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const job = first + lane * JOB.stride;
+      const geometryA: GeometryRow = jobs[job + JOB.geometryA];
+      const geometryB: GeometryRow = jobs[job + JOB.geometryB];
+      const at = jobs[job + JOB.manifold];
+      const radiusA = data[geometryA + GEOMETRY.radius];
+      const radiusB = data[geometryB + GEOMETRY.radius];
+      const { offset, travel, swings, slop } = pair.setMotion(data, geometryA, geometryB);
+      // Between two spheres, the offset is exact as it is.
+      const isBall = radiusA === data[geometryA + GEOMETRY.outerRadius];
+      unrotate(normal, loadAxes(axes, data, geometryA + GEOMETRY.axes), offset);
+      subtract(normal, normal, clampTo(point, normal, load(point, data, geometryA + GEOMETRY.core)));
+      if (isBall) copy(normal, offset);
+      const size = largestComponent(normal);
+      const separation = splitShortLength(point, clampTo(normal, normal, SHORT)) - radiusA - radiusB;
+      rotateShort(normal, axes, point);
+      if (isBall) copy(normal, point);
+      pair.margin = SPECULATIVE_SLOPS * slop + taxicabLength(travel) + swings;
+      const isNear = separation <= pair.marginAlong(normal);
+      const hasPatch = pool[at + MANIFOLD.patch] > 0;
+      const verdict = verdictOn(separation, true);
+      // Rounding would turn a shorter offset too far.
+      const isMeasured = size >= slop && size <= MAX_SHORT_COMPONENT;
+      const nearVerdict = hasPatch && verdict < SUSPECT ? verdict : STALE;
+      const farVerdict = hasPatch ? STALE : CLEAR;
+      set(point, roundUnit(-radiusB * normal.x), roundUnit(-radiusB * normal.y), roundUnit(-radiusB * normal.z));
+      store(pool, at + MANIFOLD.points, point);
+      store(pool, at + MANIFOLD.normal, normal);
+      store(pool, at + MANIFOLD.origin, load(point, data, geometryB + GEOMETRY.center));
+      pool[at + MANIFOLD.points + SEPARATION] = separation;
+      pool[at + MANIFOLD.pointCount] = 1;
+      pool[at + MANIFOLD.deepestPoint] = MANIFOLD.points;
+      pool[at + MANIFOLD.verdict] = !isMeasured ? STALE : isNear ? nearVerdict : farVerdict;
+    }
+  }
+}
