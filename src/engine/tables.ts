@@ -232,6 +232,10 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     /** Marks those that have a contact with the geometry that is looking for pairs. */
     pairedAt: COUNT,
     placedAt: COUNT,
+    placedBody: linkTo('bodies'),
+    placedRoot: linkTo('bodies'),
+    /** Its body is a child, or its bounds have changed, so some of its contacts may have ended. */
+    mayUnpair: FLAG,
     center: POSITION,
     travel: OFFSET,
     swing: ANY,
@@ -259,14 +263,15 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
   working: {
     lowerId: ID,
     higherId: ID,
-    /** In A's axes: the last that was found to part the two shapes; or zero. */
-    separatingAxis: DIRECTION,
     /** For how many ticks in a row the two sides have moved as one. */
     calmTicks: integer(0, 240),
     /** The same by their speed alone. */
     slowTicks: COUNT,
     /** Whether steps look at it. It rests while neither side moves, or both are one body. */
     isActive: FLAG,
+    /** In A's axes: the last that was found to part the two shapes, or zero; and how far A reaches along it. */
+    separatingAxis: DIRECTION,
+    reachOfA: signed(15),
     isTouching: FLAG,
   },
   derived: {

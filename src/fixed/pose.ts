@@ -64,7 +64,6 @@ export function rotateShort(out: Vector, axes: Axes, { x, y, z }: Vector): Vecto
   return out;
 }
 
-/** @cold */
 function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
   out.x = sumUnitProducts(x, y, z, axes.x.x, axes.y.x, axes.z.x);
   out.y = sumUnitProducts(x, y, z, axes.x.y, axes.y.y, axes.z.y);

@@ -83,6 +83,9 @@ export function placeAgain(engine: Engine, geometry: GeometryRow): void {
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
   data[geometry + GEOMETRY.placedAt] = engine.pass;
+  data[geometry + GEOMETRY.placedBody] = body;
+  data[geometry + GEOMETRY.placedRoot] = root;
+  data[geometry + GEOMETRY.mayUnpair] = body === root ? 0 : 1;
   loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
   poseOf(bodyPose, engine, body);
   if (body !== root) totalCenterOf(rootCenter, engine, root);

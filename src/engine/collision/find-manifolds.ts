@@ -2,12 +2,13 @@
 import { unrotateShort } from '../../fixed/pose.js';
 import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
+import { reachAlong } from '../shapes/support.js';
 import type { ContactRow } from '../tables.js';
 import { CONTACT } from '../tables.js';
 import { allowedGraze, dropGrazes, GhostTest, mayBeGhost } from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
-import { findClearAxis } from './convex/clearance.js';
+import { isClearOnCenterAxis } from './convex/clearance.js';
 import { collideShapes } from './dispatch.js';
 import {
   cacheManifold,
@@ -37,8 +38,8 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   const { cachedAxis, isOnScenery, hasSurface } = pair;
   const usesCache = usesManifoldCache(pair);
   if (usesCache && first === 0 && !hasSurface) {
+    if (isClearOnCenterAxis(cachedAxis, pair)) return 0;
     load(cachedAxis, engine.contacts.data, contact + CONTACT.separatingAxis);
-    if (findClearAxis(cachedAxis, pair)) return 0;
   } else if (usesCache) loadCachedNormal(cachedAxis, engine, first);
   // At a seam in the scenery, the previous features may be just those of a ghost.
   if (!usesCache || isOnScenery) copy(cachedAxis, ZERO);
@@ -65,8 +66,9 @@ export function cacheClearance(engine: Engine, contact: ContactRow, pair: ShapeP
   const { contacts } = engine;
   if (firstPatch(engine, contact) !== 0) resizePatches(engine, contact, 0);
   if (!pair.hasSurface) {
-    if (!equals(pair.cachedAxis, load(normal, contacts.data, contact + CONTACT.separatingAxis)))
-      store(contacts.edit(contact), contact + CONTACT.separatingAxis, pair.cachedAxis);
+    if (equals(pair.cachedAxis, load(normal, contacts.data, contact + CONTACT.separatingAxis))) return;
+    store(contacts.edit(contact), contact + CONTACT.separatingAxis, pair.cachedAxis);
+    contacts.data[contact + CONTACT.reachOfA] = reachAlong(pair.shapeA, pair.cachedAxis);
   } else if (pair.margin > 0 && taxicabLength(pair.travel) + pair.swings <= 2 * pair.slop) {
     resizePatches(engine, contact, 1);
     cacheManifold(engine, firstPatch(engine, contact), NO_POINTS, pair);

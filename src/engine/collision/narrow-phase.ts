@@ -2,7 +2,8 @@
 // once a pass. It takes them a batch at a time: it rules out what it can, works out the quick manifolds together, and
 // then settles each contact that is left, in id order.
 
-import { length } from '../../fixed/vector.js';
+import { Axes, loadAxes } from '../../fixed/pose.js';
+import { isZero, length, load, Vector } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { layout } from '../../state/schema.js';
@@ -10,16 +11,17 @@ import { loadPlacement, NO_CORE, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
-import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
-import { BODY, CONTACT, GEOMETRY, PATCH } from '../tables.js';
+import type { ContactRow, GeometryRow } from '../tables.js';
+import { CONTACT, GEOMETRY } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
 import { isCacheSuspect } from './continuous/ghosts.js';
+import { isClearAlong } from './convex/clearance.js';
 import { cacheClearance, findManifolds } from './find-manifolds.js';
 import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { BATCH_SIZE, fetchForColliding } from './prefetch.js';
+import { BATCH_SIZE, fetchForColliding, isBusy } from './prefetch.js';
 import {
   APART,
   CLEAR,
@@ -43,14 +45,19 @@ const ENTRY = layout({ contact: 1, firstManifold: 1, manifoldCount: 1 });
 
 const entries = new Int32Array(BATCH_SIZE * ENTRY.stride);
 const pair = new ShapePair();
+const axis = new Vector();
+const axesA = new Axes();
+const axesB = new Axes();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
   engine.near.end = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
-    fetchForColliding(engine, active, start);
+    const end = Math.min(start + BATCH_SIZE, active.length);
+    if (isBusy(engine)) fetchForColliding(engine, active.items, start, end);
     let entriesEnd = 0;
-    for (let index = start, end = Math.min(start + BATCH_SIZE, active.length); index < end; index++) {
+    cacheJobs.end = sphereJobs.end = 0;
+    for (let index = start; index < end; index++) {
       const first = engine.manifolds.next;
       const count = queueContact(engine, active.items[index]);
       entries[entriesEnd + ENTRY.contact] = active.items[index];
@@ -81,21 +88,37 @@ function queueContact(engine: Engine, contact: ContactRow): number {
   const geometryB = contacts.link(contact, CONTACT.geometryB);
   place(engine, geometryA);
   place(engine, geometryB);
-  if (contacts.data[contact + CONTACT.collidedAt] === engine.pass || isSensorContact(engine, contact)) return 0;
+  if (isSensorContact(engine, contact)) return 0;
   const first = firstPatch(engine, contact);
-  if (first === 0 && !isTouching(engine, contact)) {
-    if (!boundsMeet(data, geometryA, geometryB)) return isStillPaired(engine, geometryA, geometryB) ? RULED_OUT : 0;
-    if (!spheresMeet(data, geometryA, geometryB)) return RULED_OUT;
-  } else if (engine.patches.link(first, PATCH.cachedManifold) !== 0) {
-    let count = 0;
-    for (let patch = first; patch !== 0; patch = nextPatch(engine, patch), count++)
-      cacheJobs.add(engine, geometryA, geometryB, patch);
-    return count;
+  const isApart = first === 0 && !isTouching(engine, contact);
+  if (isApart && !(spheresMeet(data, geometryA, geometryB) && boundsMeet(data, geometryA, geometryB))) {
+    const mayEnd = data[geometryA + GEOMETRY.mayUnpair] + data[geometryB + GEOMETRY.mayUnpair] > 0;
+    return mayEnd && !isStillPaired(engine, geometryA, geometryB) ? 0 : RULED_OUT;
   }
   const isSphere = data[geometryB + GEOMETRY.radius] === data[geometryB + GEOMETRY.outerRadius];
-  if (!isSphere || data[geometryA + GEOMETRY.radius] === NO_CORE) return 0;
-  sphereJobs.add(engine, geometryA, geometryB, first);
-  return 1;
+  if (isApart && !isSphere && isStillClear(engine, contact, geometryA, geometryB)) return RULED_OUT;
+  if (contacts.data[contact + CONTACT.collidedAt] === engine.pass) return 0;
+  if (isSphere && data[geometryA + GEOMETRY.radius] !== NO_CORE) {
+    sphereJobs.add(engine, geometryA, geometryB, first);
+    return 1;
+  }
+  const hasSurface = data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface] > 0;
+  let count = 0;
+  for (let patch = first; patch !== 0; patch = hasSurface ? nextPatch(engine, patch) : 0, count++)
+    cacheJobs.add(engine, geometryA, geometryB, patch);
+  return count;
+}
+
+/** Tries the axis that a contact has kept. */
+function isStillClear(engine: Engine, contact: ContactRow, geometryA: GeometryRow, geometryB: GeometryRow): boolean {
+  const { contacts, geometries } = engine;
+  const { data } = geometries;
+  if (isZero(load(axis, contacts.data, contact + CONTACT.separatingAxis))) return false;
+  const shapeB = geometries.attachment(geometryB);
+  pair.setMotion(data, geometryA, geometryB);
+  loadAxes(axesA, data, geometryA + GEOMETRY.axes);
+  loadAxes(axesB, data, geometryB + GEOMETRY.axes);
+  return isClearAlong(axis, contacts.get(contact, CONTACT.reachOfA), axesA, axesB, shapeB, pair);
 }
 
 /** Gives a contact its quick manifolds, if it has some and they are sound. */
@@ -173,15 +196,18 @@ export function relistContacts(engine: Engine, changed: IntList<ContactRow>): vo
   for (let index = 0; index < changed.length; index++) {
     const contact = changed.items[index];
     if (index > 0 && contact === changed.items[index - 1]) continue;
-    const place = near.placeOf(contacts, contact, from, end);
-    while (from < place) data[near.end++] = data[from++];
+    const slot = near.placeOf(contacts, contact, from, end);
+    while (from < slot) data[near.end++] = data[from++];
     if (from < end && data[from + NEAR.contact] === contact) from += NEAR.stride;
+    place(engine, contacts.link(contact, CONTACT.geometryA));
+    place(engine, contacts.link(contact, CONTACT.geometryB));
     listIfNear(engine, contact);
   }
   while (from < end) data[near.end++] = data[from++];
 }
 
-function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engine, contact: ContactRow): void {
+/** Its geometries must have been placed. */
+function listIfNear({ contacts: { data }, geometries, near, pass }: Engine, contact: ContactRow): void {
   const geometryA: GeometryRow = data[contact + CONTACT.geometryA] | 0;
   const geometryB: GeometryRow = data[contact + CONTACT.geometryB] | 0;
   const manifoldCount = data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] : 0;
@@ -190,16 +216,14 @@ function listIfNear({ contacts: { data }, geometries, bodies, near, pass }: Engi
   if (manifoldCount + wasTouching + isSensor === 0) return;
   const at = near.add();
   const list = near.data;
-  const bodyA: BodyRow = geometries.data[geometryA + GEOMETRY.body] | 0;
-  const bodyB: BodyRow = geometries.data[geometryB + GEOMETRY.body] | 0;
   list[at + NEAR.contact] = contact;
   list[at + NEAR.firstManifold] = data[contact + CONTACT.firstManifold] | 0;
   list[at + NEAR.geometryA] = geometryA;
   list[at + NEAR.geometryB] = geometryB;
-  list[at + NEAR.bodyA] = bodyA;
-  list[at + NEAR.bodyB] = bodyB;
-  list[at + NEAR.rootA] = bodies.data[bodyA + BODY.root];
-  list[at + NEAR.rootB] = bodies.data[bodyB + BODY.root];
+  list[at + NEAR.bodyA] = geometries.data[geometryA + GEOMETRY.placedBody];
+  list[at + NEAR.bodyB] = geometries.data[geometryB + GEOMETRY.placedBody];
+  list[at + NEAR.rootA] = geometries.data[geometryA + GEOMETRY.placedRoot];
+  list[at + NEAR.rootB] = geometries.data[geometryB + GEOMETRY.placedRoot];
   list[at + NEAR.isSensor] = isSensor > 0 ? 1 : 0;
   list[at + NEAR.wasTouching] = wasTouching > 0 ? 1 : 0;
   list[at + NEAR.manifoldCount] = manifoldCount;
@@ -230,15 +254,16 @@ function boundsMeet(data: Float64Array, atA: number, atB: number): boolean {
   return aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
 }
 
-/** Whether the bounding spheres of two shapes, whose swept AABBs meet, may come within the margin. */
+/** Whether the bounding spheres of two shapes may come within the margin. */
 function spheresMeet(data: Float64Array, atA: number, atB: number): boolean {
   let reach = data[atA + GEOMETRY.outerRadius] + data[atB + GEOMETRY.outerRadius];
   reach += data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing] + SPECULATIVE_SLOPS * data[atB + GEOMETRY.slop];
+  // Past 2^53 the square is not exact, but it is then far over any reach that is tested.
   let square = 0;
-  for (let axis = 0; axis < 3; axis++) {
-    const offset = data[atB + (GEOMETRY.center + axis)] - data[atA + (GEOMETRY.center + axis)];
+  for (let part = 0; part < 3; part++) {
+    const offset = data[atB + (GEOMETRY.center + part)] - data[atA + (GEOMETRY.center + part)];
     square += offset * offset;
-    reach += Math.abs(data[atB + (GEOMETRY.travel + axis)] - data[atA + (GEOMETRY.travel + axis)]);
+    reach += Math.abs(data[atB + (GEOMETRY.travel + part)] - data[atA + (GEOMETRY.travel + part)]);
   }
   return reach > MAX_SPHERE_REACH || square <= reach * reach;
 }

@@ -1,11 +1,8 @@
 // Once a world outgrows the processor's cache, a step waits for memory, one row after another. Reading a batch of
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
 
-import type { IntList } from '../../state/arrays.js';
 import type { Engine } from '../engine.js';
-import type { ContactRow } from '../tables.js';
-import { CACHED_MANIFOLD, CONTACT, GEOMETRY, PATCH } from '../tables.js';
-import { POINT_WIDTH } from './manifold/manifold.js';
+import { CONTACT, GEOMETRY } from '../tables.js';
 
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
@@ -33,25 +30,22 @@ export function startsBatch(index: number): boolean {
   return index % BATCH_SIZE === 0;
 }
 
-/** A batch of the active contacts, with their patches and cached manifolds. In key order, side A seldom changes. */
-export function fetchForColliding(engine: Engine, { items, length }: IntList<ContactRow>, start: number): void {
-  if (length < MIN_FETCHED_CONTACTS) return;
-  const { contacts, patches, cachedManifolds, geometries } = engine;
-  const end = Math.min(start + BATCH_SIZE, length);
-  for (let index = start; index < end; index++)
-    sink[0] = contacts.get(items[index], CONTACT.isTouching) + contacts.get(items[index], CONTACT.collidedAt);
-  for (let index = start; index < end; index++)
-    sink[0] = patches.get(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
+export function isBusy({ activeContacts }: Engine): boolean {
+  return activeContacts.size >= MIN_FETCHED_CONTACTS;
+}
+
+/** What the narrow phase reads of some contacts. In key order, side A seldom changes. */
+export function fetchForColliding(engine: Engine, items: Int32Array, start: number, end: number): void {
+  const { contacts, geometries } = engine;
   for (let index = start; index < end; index++) {
-    const cached = patches.link(contacts.link(items[index], CONTACT.firstPatch), PATCH.cachedManifold);
-    const { data } = cachedManifolds;
+    const contact = items[index];
     sink[0] =
-      data[cached + CACHED_MANIFOLD.position] +
-      data[cached + CACHED_MANIFOLD.normal] +
-      data[cached + CACHED_MANIFOLD.points + POINT_WIDTH];
+      contacts.get(contact, CONTACT.separatingAxis) +
+      contacts.get(contact, CONTACT.firstPatch) +
+      contacts.get(contact, CONTACT.manifoldCount);
   }
-  for (let index = start; index < end && isLarge(engine); index++) {
+  for (let index = start; index < end; index++) {
     const geometry = contacts.link(items[index], CONTACT.geometryB);
-    sink[0] = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.sweptBounds);
+    sink[0] = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.swing);
   }
 }

@@ -13,27 +13,18 @@ import {
   splitShortLength,
   store,
   subtract,
-  taxicabLength,
   Vector,
   vector,
   ZERO,
 } from '../../fixed/vector.js';
 import { layout } from '../../state/schema.js';
-import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import {
-  CACHED_MANIFOLD,
-  type CachedManifoldRow,
-  GEOMETRY,
-  type GeometryRow,
-  PATCH,
-  type PatchRow,
-} from '../tables.js';
+import { CACHED_MANIFOLD, GEOMETRY, type GeometryRow, PATCH, type PatchRow } from '../tables.js';
 import { mayStop } from './continuous/ghosts.js';
 import { isCacheValid, writeCachedManifold } from './manifold/cache.js';
 import { SEPARATION } from './manifold/manifold.js';
 import { MANIFOLD } from './manifold/pool.js';
-import { BATCH_SIZE } from './prefetch.js';
+import { BATCH_SIZE, CACHE_LINE, isBusy, sink } from './prefetch.js';
 import { ShapePair } from './shape-pair.js';
 
 // Verdicts. That on a contact is the greatest of those on its records.
@@ -47,7 +38,7 @@ export const SUSPECT = 3;
 /** The pair must be collided afresh. */
 export const STALE = 4;
 
-const JOB = layout({ geometryA: 1, geometryB: 1, cached: 1, manifold: 1 });
+const JOB = layout({ geometryA: 1, geometryB: 1, patch: 1, manifold: 1 });
 /** The most that a snapshot can give one contact. */
 const MAX_PATCHES = 16;
 const SHORT = vector(MAX_SHORT_COMPONENT, MAX_SHORT_COMPONENT, MAX_SHORT_COMPONENT);
@@ -60,23 +51,22 @@ const point = new Vector();
 /** The records of one kind that a batch of contacts waits for. */
 class Jobs {
   readonly data = new Int32Array((MAX_PATCHES * BATCH_SIZE + LANES) * JOB.stride);
-  private end = 0;
+  end = 0;
 
   /** Claims a record of the pool for a patch, which may be 0. */
-  add({ manifolds, patches }: Engine, geometryA: GeometryRow, geometryB: GeometryRow, patch: PatchRow): void {
+  add({ manifolds }: Engine, geometryA: GeometryRow, geometryB: GeometryRow, patch: PatchRow): void {
     const { data, end } = this;
     data[end + JOB.geometryA] = geometryA;
     data[end + JOB.geometryB] = geometryB;
-    data[end + JOB.cached] = patches.link(patch, PATCH.cachedManifold);
+    data[end + JOB.patch] = patch;
     data[end + JOB.manifold] = manifolds.claim(patch, ZERO);
     this.end = end + JOB.stride;
   }
 
-  /** Empties the list, and returns where its jobs end. A spare lane repeats the last one. */
-  take(): number {
+  /** Has each spare lane repeat the last job, and returns where the jobs end. */
+  fillLanes(): number {
     const { data, end } = this;
     for (let at = end; end > 0 && at < end + (LANES - 1) * JOB.stride; at++) data[at] = data[at - JOB.stride];
-    this.end = 0;
     return end;
   }
 }
@@ -94,12 +84,19 @@ export function reuseManifolds(engine: Engine): void {
   const cache = engine.cachedManifolds.data;
   const pool = engine.manifolds.data;
   const jobs = cacheJobs.data;
-  for (let first = 0, end = cacheJobs.take(); first < end; first += LANES * JOB.stride) {
+  const end = cacheJobs.fillLanes();
+  for (let job = 0; job < end && isBusy(engine); job += JOB.stride)
+    sink[0] = engine.patches.get(jobs[job + JOB.patch], PATCH.cachedManifold);
+  for (let job = 0; job < end && isBusy(engine); job += JOB.stride) {
+    const first = engine.patches.link(jobs[job + JOB.patch], PATCH.cachedManifold) + CACHED_MANIFOLD.position;
+    sink[0] = cache[first] + cache[first + CACHE_LINE] + cache[first + 2 * CACHE_LINE] + cache[first + 3 * CACHE_LINE];
+  }
+  for (let first = 0; first < end; first += LANES * JOB.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const job = first + lane * JOB.stride;
       const geometryA: GeometryRow = jobs[job + JOB.geometryA];
       const geometryB: GeometryRow = jobs[job + JOB.geometryB];
-      const cached: CachedManifoldRow = jobs[job + JOB.cached];
+      const cached = engine.patches.link(jobs[job + JOB.patch], PATCH.cachedManifold);
       const at = jobs[job + JOB.manifold];
       const isValid = isCacheValid(engine, cached, geometryA, geometryB, pair.setMotion(data, geometryA, geometryB));
       const isEmpty = cache[cached + CACHED_MANIFOLD.pointCount] === 0;
@@ -118,7 +115,7 @@ export function collideSpheres(engine: Engine): void {
   const { data } = engine.geometries;
   const pool = engine.manifolds.data;
   const jobs = sphereJobs.data;
-  for (let first = 0, end = sphereJobs.take(); first < end; first += LANES * JOB.stride) {
+  for (let first = 0, end = sphereJobs.fillLanes(); first < end; first += LANES * JOB.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const job = first + lane * JOB.stride;
       const geometryA: GeometryRow = jobs[job + JOB.geometryA];
@@ -126,7 +123,7 @@ export function collideSpheres(engine: Engine): void {
       const at = jobs[job + JOB.manifold];
       const radiusA = data[geometryA + GEOMETRY.radius];
       const radiusB = data[geometryB + GEOMETRY.radius];
-      const { offset, travel, swings, slop } = pair.setMotion(data, geometryA, geometryB);
+      const { offset, slop } = pair.setMotion(data, geometryA, geometryB);
       // Between two spheres, the offset is exact as it is.
       const isBall = radiusA === data[geometryA + GEOMETRY.outerRadius];
       unrotate(normal, loadAxes(axes, data, geometryA + GEOMETRY.axes), offset);
@@ -136,7 +133,6 @@ export function collideSpheres(engine: Engine): void {
       const separation = splitShortLength(point, clampTo(normal, normal, SHORT)) - radiusA - radiusB;
       rotateShort(normal, axes, point);
       if (isBall) copy(normal, point);
-      pair.margin = SPECULATIVE_SLOPS * slop + taxicabLength(travel) + swings;
       const isNear = separation <= pair.marginAlong(normal);
       const hasPatch = pool[at + MANIFOLD.patch] > 0;
       const verdict = verdictOn(separation, true);

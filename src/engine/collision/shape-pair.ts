@@ -41,13 +41,17 @@ export class ShapePair {
     return this;
   }
 
-  /** Sets all that can be had from two placements without their rotations: enough to rule a pair out, or to reuse it. */
+  /**
+   * Sets all that can be had from two placements without their rotations: enough to rule a pair out, or to reuse it. The
+   * margin is a bound that takes no square root.
+   */
   setMotion(data: Float64Array, atA: number, atB: number): this {
     const { offset, travel } = this;
     subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
     subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
     this.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
     this.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
+    this.margin = SPECULATIVE_SLOPS * this.slop + taxicabLength(travel) + this.swings;
     this.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
     this.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
     return this;

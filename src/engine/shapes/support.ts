@@ -17,6 +17,7 @@ const RANK_ROUNDER = 0x18_0000_0000_0000 * RANKS;
 const NO_RANK = -0x1f_0000_0000_0000;
 
 const corner = new Vector();
+const bestOfLanes = new Float64Array(2);
 
 /** @inline */
 function rankOf(score: number, index: number): number {
@@ -33,10 +34,21 @@ export function supportVertex(shape: Shape, unit: Vector): number {
   const { vertices } = shape.polytope;
   if (shape.outerRadius >= NARROW_RADIUS) return wideSupportVertex(vertices, unit);
   const { x, y, z } = unit;
-  let best = NO_RANK;
-  for (let index = 0, at = 0; at < vertices.length; index++, at += 3)
-    best = Math.max(best, rankOf(vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z, index));
-  return indexOfRank(best);
+  const count = (vertices.length / 3) | 0;
+  // Each lane takes half of the vertices. Both take the middle one, if there is one.
+  for (let lane = 0; lane < 2; lane++) {
+    const first = lane * (count >> 1);
+    let best = NO_RANK;
+    for (let index = 0, at = 0; 2 * at < vertices.length; index++, at += 3)
+      best = Math.max(best, rankOf(heightOfVertex(vertices, at + 3 * first, x, y, z), index));
+    bestOfLanes[lane] = best - first;
+  }
+  return indexOfRank(Math.max(bestOfLanes[0], bestOfLanes[1]));
+}
+
+/** @inline */
+function heightOfVertex(vertices: Float64Array, at: number, x: number, y: number, z: number): number {
+  return vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z;
 }
 
 function wideSupportVertex(vertices: Float64Array, unit: Vector): number {
@@ -52,10 +64,15 @@ export function supportHeight(shape: Shape, unit: Vector): number {
   if (shape.outerRadius >= NARROW_RADIUS)
     return dotUnit(load(corner, vertices, 3 * wideSupportVertex(vertices, unit)), unit);
   const { x, y, z } = unit;
-  let best = NO_RANK;
-  for (let at = 0; at < vertices.length; at += 3)
-    best = Math.max(best, vertices[at] * x + vertices[at + 1] * y + vertices[at + 2] * z);
-  return roundUnit(best);
+  const count = (vertices.length / 3) | 0;
+  for (let lane = 0; lane < 2; lane++) {
+    const first = lane * (count >> 1);
+    let best = NO_RANK;
+    for (let at = 0; 2 * at < vertices.length; at += 3)
+      best = Math.max(best, heightOfVertex(vertices, at + 3 * first, x, y, z));
+    bestOfLanes[lane] = best;
+  }
+  return roundUnit(Math.max(bestOfLanes[0], bestOfLanes[1]));
 }
 
 /** The face whose normal is nearest to a unit in the shape's own axes. */

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { findClearAxis } from '../../../src/engine/collision/convex/clearance.js';
+import { isClearOnCenterAxis } from '../../../src/engine/collision/convex/clearance.js';
 import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
 import { BOX } from '../../../src/engine/shapes/shape.js';
 import { depthIn, reachAlong } from '../../../src/engine/shapes/support.js';
@@ -64,7 +64,7 @@ describe('the quick proof of clearance', () => {
       Object.assign(pair.offset, toVector(start));
       Object.assign(pair.travel, toVector(travel));
       pair.isOnScenery = false;
-      if (!findClearAxis(toVector(times(random.direction(), index % 2 ? UNIT : 0)), pair)) continue;
+      if (!isClearOnCenterAxis(toVector([0, 0, 0]), pair)) continue;
       proofs++;
       for (const share of [0, 0.5, 1]) {
         const { distance } = closestPoints(new ClosestPoints(), pair, toVector(plus(start, travel, share)));
@@ -82,7 +82,7 @@ describe('the quick proof of clearance', () => {
     ]);
     pair.travel.y = METRE;
     pair.margin += METRE;
-    const isClear = (isOnScenery) => findClearAxis(toVector([0, 0, 0]), Object.assign(pair, { isOnScenery }));
+    const isClear = (isOnScenery) => isClearOnCenterAxis(toVector([0, 0, 0]), Object.assign(pair, { isOnScenery }));
     expect([isClear(false), isClear(true)]).toEqual([true, false]);
     pair.travel.x = -METRE / 8;
     expect(isClear(false)).toBe(false);

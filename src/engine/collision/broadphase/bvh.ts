@@ -7,11 +7,16 @@ import type { Table } from '../../../state/table.js';
 import type { AABB } from '../../shapes/aabb.js';
 import type { GeometryRow, NodeRow } from '../../tables.js';
 import { NODE } from '../../tables.js';
+import { prefetch } from '../prefetch.js';
 
 /** Anything that can tell whether it meets the AABB stored at an offset. */
 export interface Region {
   overlaps(data: ArrayLike<number>, at: number): boolean;
 }
+
+/** Fewer stay in the processor's cache; and to read this many in order takes about as long as one query that misses it. */
+const MIN_FETCHED_NODES = 512;
+const NODES_PER_QUERY = 256;
 
 const span = new Vector();
 
@@ -142,6 +147,12 @@ export function removeLeaf(nodes: Table<'nodes'>, leaf: NodeRow): NodeRow {
   replaceChild(nodes, parent, branch, sibling);
   nodes.remove(branch);
   return parent === 0 ? sibling : refitUpward(nodes, parent, false);
+}
+
+/** Before many queries: reading all nodes in order takes less than waiting for them one at a time. */
+export function fetchNodes({ data, usedRows }: Table<'nodes'>, queryCount: number): void {
+  if (usedRows > MIN_FETCHED_NODES && usedRows < NODES_PER_QUERY * queryCount)
+    prefetch(data, 0, usedRows * NODE.stride);
 }
 
 const pending = new IntList<NodeRow>();

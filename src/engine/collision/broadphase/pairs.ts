@@ -10,10 +10,11 @@ import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
 import type { BodyRow, GeometryRow } from '../../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
-import { queryBVH, type Region } from './bvh.js';
+import { fetchNodes, queryBVH, type Region } from './bvh.js';
 import { CargoSweep, followCargo, followProxies, widenProxy } from './proxies.js';
 import { OBBRegion, TerrainRegion } from './regions.js';
 
+const followed = new IntList<GeometryRow>();
 const nearby = new IntList<GeometryRow>();
 const nearbyCargo = new IntList<GeometryRow>();
 const facingCargo = new IntList<GeometryRow>();
@@ -31,12 +32,15 @@ const travel = new Vector();
 export function findPairs(engine: Engine): void {
   const awake = engine.awakeBodies.current();
   let hasCargo = false;
+  followed.length = 0;
   for (let index = 0; index < awake.length; index++) {
-    followProxies(engine, awake.items[index]);
+    followProxies(followed, engine, awake.items[index]);
     if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
     followCargo(engine, awake.items[index]);
     hasCargo = true;
   }
+  fetchNodes(engine.nodes, followed.length);
+  for (let index = 0; index < followed.length; index++) pairGeometry(engine, followed.items[index]);
   const moved = engine.movedGeometries.current();
   for (let index = 0; index < moved.length; index++) {
     pairGeometry(engine, moved.items[index]);
@@ -84,6 +88,8 @@ function markPaired(engine: Engine, geometry: GeometryRow): number {
 
 function pairGeometry(engine: Engine, geometry: GeometryRow): void {
   const stamp = markPaired(engine, geometry);
+  place(engine, geometry);
+  engine.geometries.data[geometry + GEOMETRY.mayUnpair] = 1;
   queryWorld(engine, bounds.load(engine.geometries.data, geometry + GEOMETRY.bounds));
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];

@@ -2,6 +2,7 @@
 // A parent's cargo is one leaf in the world's BVH.
 import { loadPose, Pose } from '../../../fixed/pose.js';
 import { divideBy, largestComponent, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
+import type { IntList } from '../../../state/arrays.js';
 import { isCarried, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
 import { angularSpeedOf, fallOf, place, placeAgain, shapePoseIn, swingOf } from '../../bodies/placement.js';
 import { MAX_PADDING, MAX_SLOP, SPECULATIVE_SLOPS, WORLD_LIMIT } from '../../constants.js';
@@ -49,14 +50,14 @@ export function insertProxy(engine: Engine, geometry: GeometryRow): void {
 }
 
 /** A placed geometry's bounds reach this many ticks ahead of its swept AABB; one, if it is fast for its size. */
-const TICKS_AHEAD = 4;
+const TICKS_AHEAD = 5;
 
 /** Loads the swept AABB and the travel of a placed geometry, and returns the padding for them. */
 function loadSweptBounds(data: Float64Array, geometry: GeometryRow): number {
   const outerRadius = data[geometry + GEOMETRY.outerRadius];
   const motion = taxicabLength(load(travel, data, geometry + GEOMETRY.travel)) + data[geometry + GEOMETRY.swing];
   bounds.load(data, geometry + GEOMETRY.sweptBounds);
-  return Math.min(MAX_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 3 * motion);
+  return Math.min(MAX_PADDING, Math.ceil(outerRadius / 4), Math.ceil(outerRadius / 64) + 2 * motion);
 }
 
 function padBounds(data: Float64Array, geometry: GeometryRow, padding: number): void {
@@ -73,6 +74,7 @@ export function resetProxy(engine: Engine, geometry: GeometryRow): void {
     loadPose(childPose, engine.bodies.data, body + BODY.localPosition);
     bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, childPose));
     engine.movedGeometries.delete(geometry);
+    geometries.data[geometry + GEOMETRY.placedAt] = 0;
   } else {
     placeAgain(engine, geometry);
     const padding = loadSweptBounds(geometries.data, geometry);
@@ -105,6 +107,8 @@ export function widenProxy(engine: Engine, geometry: GeometryRow, path: AABB): v
   if (path.fitsIn(data, geometry + GEOMETRY.bounds, 4 * WORLD_LIMIT)) return;
   bounds.load(data, geometry + GEOMETRY.bounds).include(path);
   moveProxy(engine, geometry);
+  // They now take in more than the path and the old bounds did.
+  engine.movedGeometries.add(geometry);
 }
 
 export function resetProxies(engine: Engine, body: BodyRow): void {
@@ -112,8 +116,8 @@ export function resetProxies(engine: Engine, body: BodyRow): void {
   for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) resetProxy(engine, geometry);
 }
 
-/** Moves the bounds of those of a root's own geometries that are about to leave them, or have slowed down in them. */
-export function followProxies(engine: Engine, root: BodyRow): void {
+/** Moves the bounds of those of a root's own geometries that are about to leave them, or have slowed down in them, and lists them. */
+export function followProxies(moved: IntList<GeometryRow>, engine: Engine, root: BodyRow): void {
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(root); geometry !== 0; geometry = list.next(geometry)) {
     if (engine.geometries.data[geometry + GEOMETRY.leaf] === 0) resetProxy(engine, geometry);
@@ -124,7 +128,7 @@ export function followProxies(engine: Engine, root: BodyRow): void {
       continue;
     padBounds(data, geometry, padding);
     moveProxy(engine, geometry);
-    engine.movedGeometries.add(geometry);
+    moved.push(geometry);
   }
 }
 

@@ -33,11 +33,10 @@ import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { MANIFOLD } from './pool.js';
 
 // The most that a pair may have turned, as the sine of half the angle. A round shape rolls on a stale normal, so it
-// gets less: 0.06° against 0.45°. In a crowd, whose contacts give way by millimetres as it is, they are 0.9° and 3.6°.
+// gets less: 0.06° against 0.45°. In a crowd, whose contacts give way by millimetres as it is, both get 3.6°.
 const MAX_TURN = QUATERNION_ONE / 256;
 const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
 const MAX_TURN_IN_CROWD = QUATERNION_ONE / 32;
-const MAX_TURN_OF_ROUND_IN_CROWD = QUATERNION_ONE / 128;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
@@ -98,12 +97,11 @@ export function isCacheValid(
   const travel = taxicabLength(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
-  const maxTurnInCrowd = rolls ? MAX_TURN_OF_ROUND_IN_CROWD : MAX_TURN_IN_CROWD;
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   const excessIfEmpty = Math.max(turn - MAX_TURN_IN_CROWD, shifted + swung + slop - room);
   const excess = Math.max(
-    turn - (isInCrowd ? maxTurnInCrowd : maxTurnAlone),
+    turn - (isInCrowd ? MAX_TURN_IN_CROWD : maxTurnAlone),
     shifted - (isInCrowd ? SPECULATIVE_SLOPS : 1) * slop,
     swung - (isInCrowd ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
