@@ -6,7 +6,10 @@ import {
   type Field,
   type Instruction,
   type IrFunction,
+  instructionsIn,
   isConstant,
+  isSame,
+  numberConstant,
   type Operand,
   type Operation,
   type Register,
@@ -18,6 +21,7 @@ import { isIntegerValue } from './narrowing.js';
 
 /** Adding this to an integer under 2^51 leaves the integer in the low bits. */
 const ROUNDER = 0x18_0000_0000_0000;
+const MAX_POOLED_USES = 8;
 const BITWISE: Record<string, string> = {
   and: 'and',
   or: 'or',
@@ -52,16 +56,21 @@ function valueType(storage: Storage): string {
   return storage.type === VECTOR ? VECTOR : isDouble(storage) ? 'f64' : 'i32';
 }
 
+/** Of a whole number under 2^51. WebAssembly's own conversions check their range, which takes three times as long. */
+function lowWord(double: string): string {
+  return `(i32.wrap_i64 (i64.reinterpret_f64 (f64.add ${double} (f64.const ${ROUNDER}))))`;
+}
+
 export function isBitwise(operation: Operation): boolean {
   return operation in BITWISE;
 }
 
-/** Whether a `| 0` takes the quick way: an element is whole, and an index is small. */
+/** Whether a `| 0` takes the quick way, since an element is whole. */
 export function assumesWhole(
-  { operation, operands, out }: Instruction,
+  { operation, operands }: Instruction,
   definitions: ReadonlyMap<Operand, Instruction>,
 ): boolean {
-  return operation === 'toInteger' && out?.isIndex === true && definitions.get(operands[0])?.operation === 'getElement';
+  return operation === 'toInteger' && definitions.get(operands[0])?.operation === 'getElement';
 }
 
 class FunctionEmitter {
@@ -69,6 +78,7 @@ class FunctionEmitter {
   private readonly names = new Map<Register | Instruction, string>();
   private definitions = new Map<Operand, Instruction>();
   private readonly locals: string[] = [];
+  private readonly splatCounts = new Map<number, number>();
 
   constructor(image: MemoryImage) {
     this.image = image;
@@ -79,6 +89,12 @@ class FunctionEmitter {
     const signature = `${parameters.map((register) => `(param ${this.local(register)} ${valueType(register)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
     if (isImported) return `(import "host" "${name.split('.')[0]}" (func $${name} ${signature}))`;
     this.definitions = definitionsIn(body);
+    for (const {
+      opcode,
+      operands: [value],
+    } of instructionsIn(body))
+      if (opcode === 'f64x2.splat' && isConstant(value))
+        this.splatCounts.set(Number(value.value), (this.splatCounts.get(Number(value.value)) ?? 0) + 1);
     const code = `${this.statements(body)}\n${result ? `(local.get ${this.local(result)})` : ''}`;
     return `(func $${name} ${signature} ${this.locals.join(' ')}\n${code})`;
   }
@@ -114,13 +130,14 @@ class FunctionEmitter {
       Number(operands[1].value) > 0
     )
       return `(i32.div_s ${operands.map((part) => this.word(part)).join(' ')})`;
-    return `(i32.wrap_i64 (i64.trunc_sat_f64_s ${text}))`;
+    const isRounded = operation === 'subtract' && isSame(operands?.[1] as Operand, numberConstant(ROUNDER));
+    return lowWord(isRounded ? text : `(f64.trunc ${text})`);
   }
 
-  /** The same for a number that is known to be a whole one under 2^51, which is quicker. */
+  /** The same for a number that is known to be whole, which is quicker. */
   private wholeWord(operand: Operand): string {
     if (isConstant(operand) || !isDouble(operand)) return this.word(operand);
-    return `(i32.wrap_i64 (i64.reinterpret_f64 (f64.add ${this.double(operand)} (f64.const ${ROUNDER}))))`;
+    return lowWord(this.double(operand));
   }
 
   private as(storage: Storage, operand: Operand): string {
@@ -156,6 +173,10 @@ class FunctionEmitter {
   }
 
   private simd({ opcode = '', operands, out }: Instruction): string {
+    const splatted = opcode === 'f64x2.splat' && isConstant(operands[0]) ? Number(operands[0].value) : 0;
+    // V8 builds a constant in three or four instructions. That pays only for one that is often used.
+    if (splatted !== 0 && (this.splatCounts.get(splatted) ?? 0) <= MAX_POOLED_USES)
+      return `(v128.load (i32.const ${this.image.addressOfSplat(splatted)}))`;
     const takesDouble = ({ type }: Operand, index: number): boolean =>
       type === 'number' && (opcode === 'select' ? index < 2 && isDouble(out as Register) : opcode.startsWith('f64x2'));
     const texts = operands.map((operand, index) =>

@@ -24,13 +24,17 @@ export class MemoryImage {
   private readonly offsets = new Map<Field, number>();
   /** Classes whose first word tells them from the others of a union. */
   private readonly tagged: Type[] = [];
+  /** The address of each constant vector. */
+  private readonly splats = new Map<number, number>();
   private readonly addresses = new Map<unknown, number>();
   private readonly singletons: ReadonlyMap<object, string[]>;
 
   constructor(functions: readonly IrFunction[], singletons: ReadonlyMap<object, string[]>) {
     this.singletons = singletons;
     const objects = new Set<HeapObject>();
-    for (const { operands, field, tested } of functions.flatMap(({ body }) => [...instructionsIn(body)])) {
+    for (const { operands, field, tested, opcode } of functions.flatMap(({ body }) => [...instructionsIn(body)])) {
+      const splatted = opcode === 'f64x2.splat' && isConstant(operands[0]) ? Number(operands[0].value) : 0;
+      if (splatted !== 0 && !this.splats.has(splatted)) this.splats.set(splatted, this.allocate(16));
       if (field) this.fields.set(field.owner, (this.fields.get(field.owner) ?? new Set()).add(field));
       if (tested) this.tagged.push(...operands[0].type.split('|').filter((type) => !this.tagged.includes(type)));
       for (const operand of operands.filter(isConstant))
@@ -64,6 +68,10 @@ export class MemoryImage {
 
   addressOf(object: unknown): number {
     return this.addresses.get(object) ?? 0;
+  }
+
+  addressOfSplat(value: number): number {
+    return this.splats.get(value) as number;
   }
 
   tagOf(type: Type): number {
@@ -133,6 +141,7 @@ export class MemoryImage {
           if (!field.isEmbedded) put(address + this.offsetOf(field), isDouble(field) ? 8 : 4, object[field.name]);
       }
     }
+    for (const [value, address] of this.splats) for (const at of [address, address + 8]) put(at, 8, value);
     return new Uint8Array(view.buffer);
   }
 

@@ -52,8 +52,8 @@ const GUARDS = {
   multiply: overflowGuard('mul', '*'),
   field: { holds: isInt32(A), message: 'a field of 32 bits cannot hold $a' },
   number: { holds: `(f64.eq ${A} ${A})`, message: 'a number is NaN' },
-  conversion: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p63))`, message: '$a cannot be converted to 32 bits' },
-  whole: { holds: isWholeUnder(A, 51), message: 'an element that leads to an index is $a' },
+  conversion: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p51))`, message: '$a cannot be converted to 32 bits' },
+  whole: { holds: isWholeUnder(A, 51), message: 'an element that is made an integer is $a' },
   remainder: {
     holds: `(i32.and (f64.ne ${B} (f64.const 0)) (i32.and ${isWholeUnder(A, 53)} ${isWholeUnder(B, 53)}))`,
     message: '$a % $b is not a remainder of safe integers',

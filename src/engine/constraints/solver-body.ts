@@ -260,8 +260,10 @@ export const ISLAND = layout({
   deniedByPile: 1,
   /** Of its centres of mass. */
   bounds: 6,
-  /** 0 until it is needed. See solver/strain.ts. */
+  /** These three are 0 until they are needed. See solver/strain.ts. */
   height: 1,
+  minThickness: 1,
+  harmlessDepth: 1,
   /** How many impacts it has had in that sub-step. */
   impactCount: 1,
   impactSubstep: 1,

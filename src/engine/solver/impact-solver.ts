@@ -18,7 +18,7 @@ import {
 import { normalSpeed } from '../constraints/contact/jacobians.js';
 import { CONTACT_CONSTRAINT, firstPointOf, MAX_SEPARATION, POINT } from '../constraints/contact/layout.js';
 import { ensureFriction, firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
-import { solveStruckContact } from '../constraints/contact/solve.js';
+import { solveStruckContacts } from '../constraints/contact/solve.js';
 import { JOINT_CONSTRAINT, nextJointOf } from '../constraints/joint/layout.js';
 import { copyJointConstraint, solveStruckJoint } from '../constraints/joint/solve.js';
 import { isInFreeFlight, round18, SOLVER_BODY, saturate } from '../constraints/solver-body.js';
@@ -55,10 +55,8 @@ export function solveImpact(engine: Engine, time: number): void {
     bounces ||= solver.records[copy + CONTACT_CONSTRAINT.restitution] > 0;
   }
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
-    let changed = 0;
     for (let index = 0; index < impact.joints.length; index++) solveStruckJoint(solver, impact.joints.items[index]);
-    for (let index = 0; index < impact.contacts.length; index++)
-      changed += solveStruckContact(solver, impact.contacts.items[index]);
+    const changed = solveStruckContacts(engine);
     // A plain stop needs no supports: the ordinary solve carries it on.
     const hasGrown = bounces && addSupports(engine, time, shift(fastest, FELT_SHARE));
     if (!hasGrown && changed <= shift(fastest, SETTLED_SHARE)) break;

@@ -68,6 +68,9 @@ export function measureContact(engine: Engine, constraint: number): void {
   // What is wedged would only be squeezed harder.
   if (island === 0 || records[constraint + CONTACT_CONSTRAINT.isWedged] !== 0) return;
   records[island + ISLAND.isPressed] = 1;
+  // At the fewest sub-steps there is no level to give back, so only a strain past 1 matters.
+  if (solver.level === 0 && depth < harmlessDepth(engine, island, records[constraint + CONTACT_CONSTRAINT.thickness]))
+    return;
   const contact = records[constraint + CONTACT_CONSTRAINT.contact] | 0;
   const shapeA = geometries.attachment(contacts.link(contact, CONTACT.geometryA));
   const shapeB = geometries.attachment(contacts.link(contact, CONTACT.geometryB));
@@ -78,9 +81,12 @@ export function measureContact(engine: Engine, constraint: number): void {
   // What joints hold together is no column.
   const isLoose =
     solver.solverBodies[bodyA + SOLVER_BODY.jointCount] + solver.solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
-  const bearable = Math.max(isLoose ? columnSag(engine, island, shape) : sagOf(shape), MIN_TOLERANCE) * substepRate;
-  // At the fewest sub-steps there is no level to give back, so only a strain past 1 matters.
-  if (solver.level === 0 && depth < bearable && 4 * depth < shape.thickness * substepRate) return;
+  const bearable =
+    Math.max(
+      isLoose ? columnSag(engine, island, shape.thickness, middleOf(shape)) : sagOf(shape.thickness),
+      MIN_TOLERANCE,
+    ) * substepRate;
+
   // An overlap that a scene began with is deep but bears nothing, and a blow bears much but is not deep.
   const sag = Math.min(depth, steadyDeflection(records, constraint));
   const crush = Math.min(depth, peakDeflection(records, constraint));
@@ -93,15 +99,24 @@ export function measureContact(engine: Engine, constraint: number): void {
  * A column of blocks with sides t and w, H high, buckles once its foot sinks by 2 t w² ÷ H² (Greenhill's self-buckling,
  * with the contacts' springs for its bending stiffness). A quarter of that is allowed, for the weakest way to stack a shape.
  */
-function columnSag(engine: Engine, island: number, shape: Shape): number {
-  const {
-    thickness,
-    halfExtents: { x, y, z },
-  } = shape;
+function columnSag(engine: Engine, island: number, thickness: number, middle: number): number {
   const height = heightOf(engine, island);
-  if (height <= thickness) return sagOf(shape);
-  const middle = x + y + z - Math.min(x, y, z) - Math.max(x, y, z);
-  return Math.min(sagOf(shape), multiplyDivide(multiplyDivide(4 * middle, thickness, height), thickness, height));
+  if (height <= thickness) return sagOf(thickness);
+  return Math.min(sagOf(thickness), multiplyDivide(multiplyDivide(4 * middle, thickness, height), thickness, height));
+}
+
+function middleOf({ halfExtents: { x, y, z } }: Shape): number {
+  return x + y + z - Math.min(x, y, z) - Math.max(x, y, z);
+}
+
+/** C ÷ h that any shape in an island can bear, if it is no thinner than this. The island keeps that of its thinnest. */
+function harmlessDepth(engine: Engine, island: number, thickness: number): number {
+  const { records, substepRate } = engine.solver;
+  if (thickness < records[island + ISLAND.minThickness] || records[island + ISLAND.minThickness] === 0) {
+    records[island + ISLAND.minThickness] = thickness;
+    records[island + ISLAND.harmlessDepth] = columnSag(engine, island, thickness, thickness) * substepRate;
+  }
+  return records[island + ISLAND.harmlessDepth];
 }
 
 /** m: how far an island's centres of mass spread along gravity. */
@@ -115,7 +130,7 @@ function heightOf(engine: Engine, island: number): number {
   return records[island + ISLAND.height];
 }
 
-function sagOf({ thickness }: Shape): number {
+function sagOf(thickness: number): number {
   return Math.min(divide(thickness, SAG_PER_THICKNESS), MAX_SAG);
 }
 

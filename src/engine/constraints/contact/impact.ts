@@ -13,6 +13,7 @@ import {
   CONTACT_CONSTRAINT,
   FRICTION,
   firstPointOf,
+  MAX_KEPT_SEPARATION,
   PART,
   POINT,
   pointsEndOf,
@@ -66,7 +67,8 @@ export function copyContactConstraint(solver: SolverMemory, constraint: number):
   records[copy + CONTACT_CONSTRAINT.original] = constraint;
   records[copy + CONTACT_CONSTRAINT.pointsEnd] = copy + width;
   records[copy + CONTACT_CONSTRAINT.rowCount] = (width - CONTACT_CONSTRAINT.stride) / POINT.stride;
-  records[copy + CONTACT_CONSTRAINT.minImpactSpeed] = 0;
+  records[copy + CONTACT_CONSTRAINT.minImpactSpeed] = records[copy + CONTACT_CONSTRAINT.birth] = 0;
+  records[copy + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
   clearImpulses(records, copy);
   return copy;
 }

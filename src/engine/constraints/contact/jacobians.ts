@@ -2,9 +2,9 @@
 //   J = (−d, −rA × d, d, rB × d)     J v = d · (vB − vA) − (rA × d) · ωA + (rB × d) · ωB
 //   K = 1 ÷ mA + 1 ÷ mB + (rA × d) · WA (rA × d) + (rB × d) · WB (rB × d)
 // A's angular Jacobian and its M⁻¹Jᵀ carry the minus sign, so that everything else is a sum.
-import { dotInterleaved, LANES, SCALAR, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
+import { anyLane, dotInterleaved, LANES, SCALAR, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { component, set, type Vector } from '../../../fixed/vector.js';
+import { component, set, type Vector, ZERO } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
@@ -153,6 +153,12 @@ function writeInvMassJt(
 ): void {
   for (let lane = 0; lane < LANES; lane++) {
     const body = bodyOn(records, block + lane, side);
+    maxInvMassJt[side * SCALAR + lane] = 0;
+    if (!anyLane(records[block + lane + PART.scaleA + side * SCALAR] !== 0)) {
+      for (let at = first + side * ANGULAR.jacobianB + lane; at < end + lane; at += stride)
+        storeInterleaved(records, at + XYZ, ZERO);
+      continue;
+    }
     const inertia = body + SOLVER_BODY.inverseInertia;
     const scale = solverBodies[body + SOLVER_BODY.inertiaScale];
     const xx = solverBodies[inertia];

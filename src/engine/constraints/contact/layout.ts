@@ -110,6 +110,8 @@ export const CONTACT_CONSTRAINT = layout({
   massExponent: SCALAR,
   restitution: SCALAR,
   slop: SCALAR,
+  /** m: the least half width of a dynamic side. */
+  thickness: SCALAR,
   /** Whether one side is a mesh or a height field. */
   hasSurface: SCALAR,
   /** 2^level. */

@@ -138,6 +138,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
     isDynamicB === 0 ? MAX_MOVING_WIDTH : shapeB.thickness,
   );
   records[constraint + CONTACT_CONSTRAINT.slop] = slop;
+  records[constraint + CONTACT_CONSTRAINT.thickness] = thickness;
 
   records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface ? 1 : 0;
   records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(

@@ -74,7 +74,7 @@ export function prepareFriction(engine: Engine, block: number): void {
     slides ||= solver.records[pair + CONTACT_PAIR.frictionCoefficient] > 0;
     rolls ||= solver.records[pair + CONTACT_PAIR.rollingResistance] > 0;
   }
-  solver.records[block + CONTACT_CONSTRAINT.awaitsFriction] = 0;
+  for (let lane = 0; lane < LANES; lane++) solver.records[block + lane + CONTACT_CONSTRAINT.awaitsFriction] = 0;
   if (!slides && !rolls) return;
   const friction = claimPart(solver, block, CONTACT_CONSTRAINT.friction, FRICTION.stride);
   writeSliding(engine, block, friction);

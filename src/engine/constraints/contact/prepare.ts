@@ -60,6 +60,8 @@ const WEDGED_DEPTH = FIXED_ONE / 8;
 /** In place of 1 ÷ CONTACT_SPRING.softness, for all of a manifold's points together, at level 0. */
 const WEDGED_STIFFNESS = 4;
 
+/** Fewer manifolds than this stay in the processor's cache. More are read ahead, so many blocks at a time. */
+const MIN_FETCHED_COUNT = 512;
 const FETCHED_BLOCKS = 8;
 
 const direction = new Vector();
@@ -128,11 +130,11 @@ export function prepareContacts(engine: Engine): void {
   let block = solver.claimBlock(width);
   solver.pairs = solver.claimBlock(CONTACT_PAIR.stride);
   for (let index = 0; index < schedule.blockCount; index++) {
-    if (index % FETCHED_BLOCKS === 0) fetchBlocks(engine, index);
+    if (index % FETCHED_BLOCKS === 0 && schedule.length > MIN_FETCHED_COUNT) fetchBlocks(engine, index);
     const first = schedule.firstOf(index);
     const size = schedule.firstOf(index + 1) - first;
     const rowCount = rowCountOf(solver, index);
-    beginBlock(solver, block, rowCount, items[schedule.order[first] * PENDING.stride + PENDING.manifold]);
+    beginBlock(solver, block, rowCount);
     for (let member = 0; member < size; member++) {
       const at = schedule.order[first + member] * PENDING.stride;
       beginConstraint(engine, block + member, firstSerial + schedule.order[first + member], at);
@@ -188,7 +190,7 @@ export function prepareContactAgain(
   for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
     const rowCount = pendingContacts.items[at + PENDING.pointCount];
     const block = solver.claimBlock(blockWidth(rowCount));
-    beginBlock(solver, block, rowCount, pendingContacts.items[at + PENDING.manifold]);
+    beginBlock(solver, block, rowCount);
     beginConstraint(engine, block, solver.contactConstraints.extend(1), at);
     loadPair(engine, block, at, movedCenterA, movedCenterB);
     finishBlock(engine, block, 1);
@@ -211,27 +213,39 @@ function rowCountOf({ schedule, pendingContacts }: SolverMemory, index: number):
   return count;
 }
 
-/** Makes each lane an empty one: a constraint on `manifold` between two bodies that do not move. */
-function beginBlock(solver: SolverMemory, block: number, rowCount: number, manifold: number): void {
+function beginBlock(solver: SolverMemory, block: number, rowCount: number): void {
   const { records, pairs } = solver;
   solver.contactBlocks.push(block);
-  for (let lane = 0; lane < CONTACT_CONSTRAINT.stride - CONTACT_CONSTRAINT.bodyA; lane++)
-    records[block + lane + CONTACT_CONSTRAINT.bodyA] = 0;
-  for (let lane = 0; lane < CONTACT_PAIR.stride; lane++) records[pairs + lane] = 0;
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
-    records[constraint + PART.scaleA] = records[constraint + PART.scaleB] = 0;
-    records[constraint + PART.boost] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+    records[constraint + PART.boost] = records[constraint + CONTACT_CONSTRAINT.awaitsFriction] = 1;
     records[constraint + CONTACT_CONSTRAINT.rowCount] = rowCount;
     records[constraint + CONTACT_CONSTRAINT.birth] = 2 * solver.substep;
-    records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
-    records[constraint + CONTACT_CONSTRAINT.awaitsFriction] = 1;
-    records[constraint + CONTACT_CONSTRAINT.pair] = pairs + lane;
-    records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
     records[constraint + CONTACT_CONSTRAINT.toStored] = twoTo(solver.level);
     records[constraint + CONTACT_CONSTRAINT.impactKey] = records[constraint + CONTACT_CONSTRAINT.struckAt] =
       UNSCHEDULED;
+    records[constraint + CONTACT_CONSTRAINT.friction] = records[constraint + CONTACT_CONSTRAINT.twist] = 0;
+    records[constraint + CONTACT_CONSTRAINT.rolling] = records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] = 0;
+    records[constraint + CONTACT_CONSTRAINT.normalImpulse] = records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] =
+      0;
+    records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] = records[constraint + CONTACT_CONSTRAINT.isWedged] = 0;
+    records[constraint + CONTACT_CONSTRAINT.joinedAt] = 0;
   }
+  for (let member = 0; member < LANES; member++) records[block + member + CONTACT_CONSTRAINT.pair] = pairs + member;
+}
+
+/** An empty lane is a constraint between two bodies that do not move, on the manifold of the first. */
+function clearLane({ records, pairs }: SolverMemory, block: number, member: number): void {
+  const constraint = block + member;
+  for (let at = 0; at < CONTACT_PAIR.stride; at += SCALAR) records[pairs + member + at] = 0;
+  for (let side = 0; side < 2; side++)
+    records[constraint + PART.scaleA + side * SCALAR] = records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] =
+      0;
+  records[constraint + CONTACT_CONSTRAINT.isLive] = records[constraint + CONTACT_CONSTRAINT.pointsEnd] = 0;
+  records[constraint + CONTACT_CONSTRAINT.minSeparation] = records[constraint + CONTACT_CONSTRAINT.patch] = 0;
+  records[constraint + CONTACT_CONSTRAINT.settledChange] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+  records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
+  records[constraint + CONTACT_CONSTRAINT.manifold] = records[block + CONTACT_CONSTRAINT.manifold];
 }
 
 /** `at` is its entry among the pending contacts. */
@@ -259,6 +273,7 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   const { solver } = engine;
   const { records, solverBodies } = solver;
   const blockEnd = rowsEndOf(records, block);
+  for (let member = size; member < LANES; member++) clearLane(solver, block, member);
   writeNormals(engine, block, blockEnd);
   finishPart(solver, block, block, block + CONTACT_CONSTRAINT.linear, firstPointOf(block), blockEnd, POINT.stride);
   writePointMasses(engine, block, blockEnd);
@@ -266,7 +281,7 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   let isJointed = false;
   for (let constraint = block; constraint < block + size; constraint++) {
     const separation = records[constraint + CONTACT_CONSTRAINT.minSeparation];
-    noteSinking(solver, constraint);
+    if (separation < records[constraint + CONTACT_CONSTRAINT.sinkingSeparation]) noteSinking(solver, constraint);
     if (solver.level > 0 || separation < -WEDGED_DEPTH * solver.substepRate) easeOverlap(solver, constraint);
     bearsLoad ||= records[pairOf(records, constraint) + CONTACT_PAIR.fromStored] !== 0;
     for (let side = 0; side < 2; side++)

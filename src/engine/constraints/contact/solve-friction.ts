@@ -27,8 +27,9 @@ export function solveFrictions(solver: SolverMemory, block: number, age: number)
   const rolling = records[block + CONTACT_CONSTRAINT.rolling] | 0;
   const friction = records[block + CONTACT_CONSTRAINT.friction] | 0;
   if (twist !== 0) solveTwist(solver, block, twist);
-  if (rolling !== 0) solveFriction(solver, block, rolling, age);
-  if (friction !== 0) solveFriction(solver, block, friction, age);
+  // Rolling, and then sliding.
+  for (let part = rolling || friction; part !== 0; part = part === friction ? 0 : friction)
+    solveFriction(solver, block, part, age);
 }
 
 /**

@@ -19,7 +19,7 @@ import {
   PART,
   POINT,
 } from './layout.js';
-import { prepareFriction } from './prepare-friction.js';
+import { ensureFriction } from './lifecycle.js';
 import { solveFrictions } from './solve-friction.js';
 
 const BIASED = 0;
@@ -44,7 +44,10 @@ export function solveContacts(solver: SolverMemory, first: number, now: number):
   toggleWarmStarts(solver);
   for (let index = first; index < contactBlocks.length; index++) {
     const block = contactBlocks.items[index];
-    for (let iteration = 0; iterateSoft(solver, block, now, iteration); ) iteration++;
+    let iteration = 0;
+    let isUnsettled: boolean;
+    do isUnsettled = iterateSoft(solver, block, now, iteration++);
+    while (isUnsettled && iteration < MAX_ITERATIONS);
   }
   toggleWarmStarts(solver);
 }
@@ -52,39 +55,49 @@ export function solveContacts(solver: SolverMemory, first: number, now: number):
 /** The relaxing pass, once the bodies have moved: it takes back the speed that the bias added, and applies friction. */
 export function relaxContacts(engine: Engine, pass: number, now: number): void {
   const { solver } = engine;
-  const { contactBlocks } = solver;
-  if (contactBlocks.length === 0) return;
+  if (solver.contactBlocks.length === 0) return;
   toggleWarmStarts(solver);
-  for (let index = 0; index < contactBlocks.length; index++) {
-    const block = contactBlocks.items[index];
-    const { records } = solver;
-    const age = now - records[block + CONTACT_CONSTRAINT.birth];
-
-    for (let iteration = 0; iterateRigid(solver, block, pass, age, iteration); ) iteration++;
-    let bearsLoad = false;
-    let isSinking = false;
-    for (let lane = 0; lane < LANES; lane++) {
-      const normalImpulse = records[block + lane + CONTACT_CONSTRAINT.normalImpulse];
-      records[block + lane + CONTACT_CONSTRAINT.normalImpulseSum] += normalImpulse;
-      if (normalImpulse > 0) bearsLoad = true;
-      if (
-        records[block + lane + CONTACT_CONSTRAINT.minSeparation] <
-        records[block + lane + CONTACT_CONSTRAINT.sinkingSeparation]
-      )
-        isSinking = true;
-    }
-    for (let constraint = block; isSinking && constraint < block + LANES; constraint++) noteSinking(solver, constraint);
-    if (records[block + CONTACT_CONSTRAINT.awaitsFriction] !== 0 && bearsLoad) prepareFriction(engine, block);
-    solveFrictions(solver, block, age);
-  }
+  relaxBlocks(engine, solver.contactBlocks.items, solver.contactBlocks.length, pass, now);
   toggleWarmStarts(solver);
 }
 
-/** One sweep over an impact's copy of a constraint, which has a block to itself. Returns how much its impulses changed. */
-export function solveStruckContact(solver: SolverMemory, copy: number): number {
-  iterateRigid(solver, copy, IMPACT, 0, 0);
-  solveFrictions(solver, copy, 0);
-  return solver.records[copy + CONTACT_CONSTRAINT.change];
+/** One sweep over an impact's copies of constraints, which have a block each. Returns how much their impulses changed. */
+export function solveStruckContacts(engine: Engine): number {
+  const { items, length } = engine.solver.impact.contacts;
+  relaxBlocks(engine, items, length, IMPACT, 0);
+  let change = 0;
+  for (let index = 0; index < length; index++)
+    change += engine.solver.records[items[index] + CONTACT_CONSTRAINT.change];
+  return change;
+}
+
+function relaxBlocks(engine: Engine, blocks: Int32Array, count: number, pass: number, now: number): void {
+  const { solver } = engine;
+  for (let index = 0; index < count; index++) {
+    const block = blocks[index];
+    const { records } = solver;
+    const age = now - records[block + CONTACT_CONSTRAINT.birth];
+    let iteration = 0;
+    let isUnsettled: boolean;
+    do isUnsettled = iterateRigid(solver, block, pass, age, iteration++);
+    while (isUnsettled && iteration < MAX_ITERATIONS && pass !== IMPACT);
+    let needsAttention = false;
+    for (let lane = 0; lane < LANES; lane++) {
+      const constraint = block + lane;
+      const normalImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+      const sinking =
+        records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] -
+        records[constraint + CONTACT_CONSTRAINT.minSeparation];
+      records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += normalImpulse;
+      if (Math.max(sinking, normalImpulse * records[constraint + CONTACT_CONSTRAINT.awaitsFriction]) > 0)
+        needsAttention = true;
+    }
+    for (let constraint = block; needsAttention && constraint < block + LANES; constraint++) {
+      noteSinking(solver, constraint);
+      if (solver.records[constraint + CONTACT_CONSTRAINT.normalImpulse] > 0) ensureFriction(engine, constraint);
+    }
+    solveFrictions(solver, block, age);
+  }
 }
 
 /** Says whether the block needs another iteration. */
@@ -92,14 +105,14 @@ function iterateSoft(solver: SolverMemory, block: number, now: number, iteration
   const age = now - solver.records[block + CONTACT_CONSTRAINT.birth];
   let isUnsettled = false;
   for (let lane = 0; lane < LANES; lane++) if (iterate(solver, block, lane, BIASED, age, iteration)) isUnsettled = true;
-  return isUnsettled && iteration + 1 < MAX_ITERATIONS;
+  return isUnsettled;
 }
 
 function iterateRigid(solver: SolverMemory, block: number, pass: number, age: number, iteration: number): boolean {
   let isUnsettled = false;
   for (let lane = 0; lane < LANES; lane++)
     if (iterate(solver, block, lane, pass, age, iteration, false)) isUnsettled = true;
-  return isUnsettled && iteration + 1 < MAX_ITERATIONS;
+  return isUnsettled;
 }
 
 /**

@@ -25,7 +25,7 @@ export function storeContacts(engine: Engine): void {
       // One that bore nothing before, and nothing now, leaves its patch as it is.
       const load =
         records[constraint + CONTACT_CONSTRAINT.normalImpulse] + records[constraint + CONTACT_CONSTRAINT.isPatchStale];
-      if (records[constraint + CONTACT_CONSTRAINT.isLive] * load !== 0) storeContact(engine, constraint);
+      if (records[constraint + CONTACT_CONSTRAINT.isLive] !== 0 && load !== 0) storeContact(engine, constraint);
     }
   }
 }

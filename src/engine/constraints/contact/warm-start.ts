@@ -1,6 +1,6 @@
 // Warm starting: a contact constraint begins with the impulses that it last had. Jacobians are fixed, so what they all do to
 // a body is one sum, its `warmStart`, which each sub-step adds again.
-import { LANES, SCALAR, Y, Z } from '../../../fixed/lanes.js';
+import { anyLane, LANES, SCALAR, Y, Z } from '../../../fixed/lanes.js';
 import { clamp, shift } from '../../../fixed/rounding.js';
 import { add, set, Vector } from '../../../fixed/vector.js';
 import { boundedSum, SOLVER_BODY } from '../solver-body.js';
@@ -60,6 +60,7 @@ function changeWarmStarts(
   const toScale = PART.scaleA + side * SCALAR;
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
+    if (!anyLane(records[constraint + toScale] !== 0)) continue;
     set(linear, 0, 0, 0);
     set(angular, 0, 0, 0);
     let normalImpulse = 0;
