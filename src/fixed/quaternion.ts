@@ -1,7 +1,7 @@
 // Rotations for the engine, as unit quaternions with 26 fractional bits. `out` may be one of the operands.
 import { bitLength, shift, twoTo } from './rounding.js';
 import type { Vector } from './vector.js';
-import { divide, squareRoot } from './wide.js';
+import { divide, wideSquareRoot } from './wide.js';
 
 export const QUATERNION_ONE = 0x400_0000;
 const PRODUCT_SCALE = 1 / QUATERNION_ONE;
@@ -58,7 +58,7 @@ export function normalizeQuaternion(out: Quaternion): Quaternion {
   if (12 * square > QUATERNION_ONE * QUATERNION_ONE) scale /= 2;
   else if (48 * square < QUATERNION_ONE * QUATERNION_ONE) scale *= 2;
   square = scaledSquare(out, scale);
-  const size = squareRoot(square);
+  const size = wideSquareRoot(square);
   out.x = divide(shift(out.x, scale) * QUATERNION_ONE, size);
   out.y = divide(shift(out.y, scale) * QUATERNION_ONE, size);
   out.z = divide(shift(out.z, scale) * QUATERNION_ONE, size);

@@ -108,10 +108,18 @@ function correctRoot(guess: number, remainder: number): number {
 }
 
 /**
- * The integer nearest to the square root of a non-negative integer up to 1.5 × 2^52.
+ * The integer nearest to the square root of a non-negative integer up to 2^52.
  * @inline
  */
 export function squareRoot(square: number): number {
+  return wideSquareRoot(square);
+}
+
+/**
+ * The same up to 1.5 × 2^52.
+ * @inline
+ */
+export function wideSquareRoot(square: number): number {
   const guess = nearest(Math.sqrt(exact(square)));
   return correctRoot(guess, square - guess * guess);
 }

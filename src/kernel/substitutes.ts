@@ -33,6 +33,14 @@ export function isNeverIdle(): boolean {
   return false;
 }
 
+/**
+ * WebAssembly's root is correctly rounded, so under 2^52 it can meet a half only from below.
+ * @replaces squareRoot
+ */
+export function nearestRoot(square: number): number {
+  return Math.ceil(Math.sqrt(square) - 0.5);
+}
+
 /** @replaces multiplyDivideByBigInt */
 export function multiplyDivideOutside(a: number, b: number, divisor: number): number {
   return hostMultiplyDivide(a, b, divisor);

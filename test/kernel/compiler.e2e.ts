@@ -18,13 +18,16 @@ describe.each([
   });
 
   test.each(Object.entries(functions))('%s', (name, entry) => {
-    const property = fc.property(fc.tuple(word, word, fc.maxSafeInteger(), word), (inputs) => {
-      const plain = new Sample();
-      plain.inputs.set(inputs);
-      entry(plain);
-      expect(run(name, inputs)).toEqual(outputsOf(plain));
-      expect(plain.end).toBeGreaterThan(2);
-    });
+    const property = fc.property(
+      fc.tuple(word, word, fc.integer({ min: 1 - 2 ** 51, max: 2 ** 51 - 1 }), word),
+      (inputs) => {
+        const plain = new Sample();
+        plain.inputs.set(inputs);
+        entry(plain);
+        expect(run(name, inputs)).toEqual(outputsOf(plain));
+        expect(plain.end).toBeGreaterThan(2);
+      },
+    );
     fc.assert(property, { numRuns: 2000 });
   });
 });

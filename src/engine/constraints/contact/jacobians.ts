@@ -6,8 +6,6 @@ import { anyLane, dotInterleaved, LANES, SCALAR, storeInterleaved, XYZ, Y, Z } f
 import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { component, set, type Vector, ZERO } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
-import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
-import { MANIFOLD } from '../../collision/manifold/pool.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
@@ -118,22 +116,17 @@ export function finishPart(
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const at = part + lane;
-    // The normal part has the contact's scales, times its own boost.
-    const normalBoost = records[constraint + PART.boost];
-    records[at + PART.scaleA] = records[constraint + PART.scaleA] / normalBoost;
-    records[at + PART.scaleB] = records[constraint + PART.scaleB] / normalBoost;
-    records[at + PART.boost] = 1;
-    const locksA = solverBodies[bodyOn(records, constraint, 0) + SOLVER_BODY.locks];
-    if (locksA + solverBodies[bodyOn(records, constraint, 1) + SOLVER_BODY.locks] !== 0)
+    for (let field = 0; field < 4; field++) records[at + field * SCALAR] = records[constraint + field * SCALAR];
+    if (records[constraint + CONTACT_CONSTRAINT.hasLocks] !== 0)
       boostPart(records, at, linear === 0 ? 0 : linear + lane, first + lane, end + lane, stride);
 
-    const scaleA = records[at + PART.scaleA] / TO_SUM;
-    const scaleB = records[at + PART.scaleB] / TO_SUM;
+    const scaleA = records[at + PART.scaleA] * (1 / TO_SUM);
+    const scaleB = records[at + PART.scaleB] * (1 / TO_SUM);
     const maxA = maxInvMassJt[lane];
     const maxB = maxInvMassJt[SCALAR + lane];
     // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch.
     const perImpulse = Math.max(
-      Math.max(maxA, maxB, FIXED_ONE) * Math.max(Math.max(scaleA, scaleB) / 16, 1),
+      Math.max(maxA, maxB, FIXED_ONE) * Math.max(Math.max(scaleA, scaleB) * (1 / 16), 1),
       Math.max(maxA * scaleA, maxB * scaleB),
       records[at + PART.boost] * 2048,
     );
@@ -193,6 +186,8 @@ function boostPart(
   end: number,
   stride: number,
 ): void {
+  // It comes with the scales and the boost of the normal part.
+  for (let side = 0; side < 2; side++) records[part + PART.scaleA + side * SCALAR] /= records[part + PART.boost];
   let maxK = 0;
   for (let angular = first; angular < end; angular += stride) {
     // Points share their linear row, and each direction of friction has its own.
@@ -264,12 +259,4 @@ export function speedOf(
 /** The same along the normal at a point; negative when it closes. */
 export function normalSpeed(solver: SolverMemory, constraint: number, point: number): number {
   return speedOf(solver, constraint, constraint + CONTACT_CONSTRAINT.linear, point);
-}
-
-/**
- * Where a lane's manifold has the point for a row of its block. A lane with fewer points repeats its last.
- * @inline
- */
-export function manifoldPointOf(data: Float64Array, manifold: number, index: number): number {
-  return manifold + MANIFOLD.points + Math.min(index, (data[manifold + MANIFOLD.pointCount] | 0) - 1) * POINT_WIDTH;
 }

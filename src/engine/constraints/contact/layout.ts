@@ -114,6 +114,8 @@ export const CONTACT_CONSTRAINT = layout({
   thickness: SCALAR,
   /** Whether one side is a mesh or a height field. */
   hasSurface: SCALAR,
+  /** Not 0 if either body has a locked axis. */
+  hasLocks: SCALAR,
   /** 2^level. */
   toStored: SCALAR,
   /** The next in the lists of bodies A and B. Those lists pass over one that has been replaced. */

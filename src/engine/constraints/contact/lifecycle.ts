@@ -22,6 +22,7 @@ import {
   rowsEndOf,
   TWIST,
 } from './layout.js';
+import { gatherPoints } from './points.js';
 import { prepareFriction } from './prepare-friction.js';
 import { constraintOf, loadTangent, worldImpulse } from './store.js';
 import { removeWarmStart } from './warm-start.js';
@@ -98,6 +99,7 @@ function dropContact(solver: SolverMemory, constraint: number): void {
 export function ensureFriction(engine: Engine, constraint: number): boolean {
   const block = blockOf(constraint);
   if (engine.solver.records[block + CONTACT_CONSTRAINT.awaitsFriction] === 0) return false;
+  gatherPoints(engine, block);
   prepareFriction(engine, block);
   return true;
 }

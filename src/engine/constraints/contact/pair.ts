@@ -89,6 +89,8 @@ export function loadPair(engine: Engine, constraint: number, at: number, centerA
       loneK !== 0 ? shift(loneK, lightness) : typicalK(engine, items[at + PENDING.geometryA + side], massExponent);
   }
   records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
+  records[constraint + CONTACT_CONSTRAINT.hasLocks] =
+    solverBodies[bodyA + SOLVER_BODY.locks] + solverBodies[bodyB + SOLVER_BODY.locks];
   records[pair + CONTACT_PAIR.ownK] = ownK;
   // The unit of stored impulses differs with the level, and after a merge or a split.
   const storedExponent = patches.link(patch, PATCH.massExponent) - massExponent - solver.level;

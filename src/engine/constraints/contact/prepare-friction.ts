@@ -20,7 +20,6 @@ import {
   effectiveMassOf,
   finishPart,
   linearTermOfK,
-  manifoldPointOf,
   scaleBy,
   writeAngular,
   writeLinear,
@@ -39,6 +38,7 @@ import {
   rowsEndOf,
   TWIST,
 } from './layout.js';
+import { GATHERED, gatheredPoints } from './points.js';
 import { fromStored } from './warm-start.js';
 
 /** The weight in the centre of friction of a point that is as deep as the deepest. */
@@ -63,7 +63,7 @@ const armB = new Vector();
 const column = new Vector();
 const turns = new Float64Array(3);
 
-/** Gives a block the parts that any of its lanes needs. `solver.records` may be a new array afterwards. */
+/** Gives a block the parts that any of its lanes needs. Its points must be gathered. `solver.records` may be a new array afterwards. */
 export function prepareFriction(engine: Engine, block: number): void {
   const { solver } = engine;
   const pairs = pairOf(solver.records, block);
@@ -115,18 +115,23 @@ function writeSliding({ solver, manifolds: { data } }: Engine, block: number, pa
     const deepest = data[manifold + (data[manifold + MANIFOLD.deepestPoint] | 0) + SEPARATION];
 
     // The centre is the mean of the points, leaving out by degrees those that hover above the deepest.
+    const weightPerHeight = divide(FULL_WEIGHT * FIXED_ONE, slop);
     let weights = 0;
     let separations = 0;
     set(center, 0, 0, 0);
-    for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
-      const source = manifoldPointOf(data, manifold, index);
-      const height = clamp(data[source + SEPARATION] - Math.max(deepest, 0), 0, slop);
-      const anyWeight = FULL_WEIGHT - divide(FULL_WEIGHT * height, slop);
+    for (
+      let at = firstPointOf(constraint), source = lane;
+      at < blockEnd + lane;
+      at += POINT.stride, source += GATHERED.stride
+    ) {
+      const separation = gatheredPoints[source + GATHERED.separation];
+      const height = clamp(separation - Math.max(deepest, 0), 0, slop);
+      const anyWeight = FULL_WEIGHT - roundFixed(height * weightPerHeight);
       const weight = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd] ? anyWeight : 0;
-      load(point, data, source);
+      loadInterleaved(point, gatheredPoints, source);
       set(center, center.x + weight * point.x, center.y + weight * point.y, center.z + weight * point.z);
       weights += weight;
-      separations += weight * data[source + SEPARATION];
+      separations += weight * separation;
     }
     weights = Math.max(weights, 1);
     storeInterleaved(centers, lane, divideBy(center, center, weights));
@@ -255,18 +260,20 @@ function minGyrationRadius({ records, solverBodies }: SolverMemory, constraint: 
 
 /** A twist is measured at the spread of the points, or nearer if a thin body turns easily that way. */
 function prepareTwist(engine: Engine, block: number, part: number): void {
-  const { solver, manifolds, patches } = engine;
+  const { solver, patches } = engine;
   const { records } = solver;
-  const { data } = manifolds;
   const pairs = pairOf(records, block);
   const blockEnd = rowsEndOf(records, block);
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const pair = pairs + lane;
-    const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
     let spread = 0;
-    for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
-      load(point, data, manifoldPointOf(data, manifold, index));
+    for (
+      let at = firstPointOf(constraint), source = lane;
+      at < blockEnd + lane;
+      at += POINT.stride, source += GATHERED.stride
+    ) {
+      loadInterleaved(point, gatheredPoints, source);
       // In units of 16, so that its square is exact.
       const { x, y, z } = scaleBy(point, subtract(point, point, loadInterleaved(center, centers, lane)), 1 / 16);
       const distance = squareRoot(x * x + y * y + z * z);

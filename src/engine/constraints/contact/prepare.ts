@@ -1,10 +1,9 @@
 // Turns manifolds into blocks of contact constraints: J, M⁻¹Jᵀ and K⁻¹, which are fixed until they are collided again.
 // solve.ts has the equations.
-import { dotInterleaved, LANES, loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
+import { dotInterleaved, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { add, load, Vector } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
-import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { sink } from '../../collision/prefetch.js';
 import { CONTACT_SPRING } from '../../constants.js';
@@ -21,7 +20,6 @@ import {
   effectiveMassOf,
   finishPart,
   linearTermOfK,
-  manifoldPointOf,
   normalSpeed,
   scaleBy,
   writeAngular,
@@ -43,6 +41,7 @@ import {
 } from './layout.js';
 import { linkContactConstraint } from './lifecycle.js';
 import { jamOf, loadPair, PENDING } from './pair.js';
+import { GATHERED, gatheredPoints, gatherPoints } from './points.js';
 import { prepareFriction } from './prepare-friction.js';
 import { noteSinking } from './solve.js';
 import { steadyDeflection } from './store.js';
@@ -65,7 +64,7 @@ const MIN_FETCHED_COUNT = 512;
 const FETCHED_BLOCKS = 8;
 
 const direction = new Vector();
-const point = new Vector();
+const origin = new Vector();
 const arm = new Vector();
 const centerA = new Vector();
 const centerB = new Vector();
@@ -119,7 +118,8 @@ export function prepareContacts(engine: Engine): void {
   noteLoads(engine);
   schedule.clear();
   for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
-    const kind = items[at + PENDING.isLoaded] * MAX_POINTS + items[at + PENDING.pointCount] - 1;
+    // The dearest come first, so that it is the cheapest which is left alone in a block.
+    const kind = (2 - items[at + PENDING.isLoaded]) * MAX_POINTS - items[at + PENDING.pointCount];
     schedule.add(solverBodies, SOLVER_BODY.contactDepth, items[at + PENDING.bodyA], items[at + PENDING.bodyB], kind);
   }
   schedule.sort();
@@ -244,6 +244,7 @@ function clearLane({ records, pairs }: SolverMemory, block: number, member: numb
   records[constraint + CONTACT_CONSTRAINT.isLive] = records[constraint + CONTACT_CONSTRAINT.pointsEnd] = 0;
   records[constraint + CONTACT_CONSTRAINT.minSeparation] = records[constraint + CONTACT_CONSTRAINT.patch] = 0;
   records[constraint + CONTACT_CONSTRAINT.settledChange] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+  records[constraint + CONTACT_CONSTRAINT.hasLocks] = 0;
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
   records[constraint + CONTACT_CONSTRAINT.manifold] = records[block + CONTACT_CONSTRAINT.manifold];
 }
@@ -274,6 +275,7 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   const { records, solverBodies } = solver;
   const blockEnd = rowsEndOf(records, block);
   for (let member = size; member < LANES; member++) clearLane(solver, block, member);
+  gatherPoints(engine, block);
   writeNormals(engine, block, blockEnd);
   finishPart(solver, block, block, block + CONTACT_CONSTRAINT.linear, firstPointOf(block), blockEnd, POINT.stride);
   writePointMasses(engine, block, blockEnd);
@@ -312,17 +314,21 @@ function writeNormals({ solver, manifolds: { data } }: Engine, block: number, bl
     const { x, y, z } = scaleBy(direction, load(direction, data, manifold + MANIFOLD.normal), 1 / 16);
     writeLinear(solver, constraint, linear, direction);
     records[linear + LINEAR.drift] = roundFixed(dotInterleaved(records, pair + CONTACT_PAIR.drift, x, y, z));
-    const scaleA = armScaleOf(records, constraint, solverBodies, 0);
-    const scaleB = armScaleOf(records, constraint, solverBodies, 1);
-    for (let at = firstPointOf(constraint), index = 0; at < blockEnd + lane; at += POINT.stride, index++) {
-      const source = manifoldPointOf(data, manifold, index);
-      const separation = (data[source + SEPARATION] + records[pair + CONTACT_PAIR.jam]) * substepRate;
-      records[at + POINT.separation] = clamp(separation, -MAX_SEPARATION, MAX_KEPT_SEPARATION);
-      load(point, data, source);
-      add(arm, loadInterleaved(arm, records, pair + CONTACT_PAIR.fromCenterA), point);
-      writeAngular(records, at, 0, scaleBy(arm, arm, scaleA), direction);
-      add(arm, loadInterleaved(arm, records, pair + CONTACT_PAIR.fromCenterB), point);
-      writeAngular(records, at, 1, scaleBy(arm, arm, scaleB), direction);
+    for (let side = 0; side < 2; side++) {
+      const scale = armScaleOf(records, constraint, solverBodies, side);
+      loadInterleaved(origin, records, pair + CONTACT_PAIR.fromCenterA + side * XYZ);
+      for (
+        let at = firstPointOf(constraint), source = lane;
+        at < blockEnd + lane;
+        at += POINT.stride, source += GATHERED.stride
+      ) {
+        add(arm, origin, loadInterleaved(arm, gatheredPoints, source));
+        writeAngular(records, at, side, scaleBy(arm, arm, scale), direction);
+        if (side === 0) continue;
+        const separation =
+          (gatheredPoints[source + GATHERED.separation] + records[pair + CONTACT_PAIR.jam]) * substepRate;
+        records[at + POINT.separation] = clamp(separation, -MAX_SEPARATION, MAX_KEPT_SEPARATION);
+      }
     }
   }
 }

@@ -213,19 +213,17 @@ function iterate(
     const bias = isSoft
       ? Math.max(separation, shift(separation, CONTACT_SPRING.biasRate), -MAX_CONTACT_BIAS)
       : Math.max(separation * leeway, (previous === 0 ? unloadedBias : 0) + minBias);
-    // Each point waits for the one before it, so that one's term comes last.
+    // Each point waits for the one before it, so that one's term comes last, and the mass scale goes into each term.
+    const massScale = records[point + POINT.massScale];
+    const scale = isSoft && separation <= maxSoftSeparation ? massScale : MASS_ONE;
+    let own = records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION));
+    if (isSoft) own = previous * MASS_ONE - scale * clamp(previous - round18(own), -MAX_SEPARATION, MAX_SEPARATION);
     const excess =
-      records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION)) +
-      records[point + POINT.couplings + Z] * thirdLastChange +
-      records[point + POINT.couplings + Y] * secondLastChange +
-      records[point + POINT.couplings] * lastChange;
-    const limit = records[constraint + PART.limit];
-    let change = clamp(shift(excess, -1 / MASS_ONE), 0 - previous, limit - previous);
-    if (isSoft) {
-      const massScale = records[point + POINT.massScale];
-      const scale = separation <= maxSoftSeparation ? massScale : MASS_ONE;
-      change = round18(change * scale + previous * (scale - MASS_ONE));
-    }
+      own +
+      scaled(records[point + POINT.couplings + Z], scale, isSoft) * thirdLastChange +
+      scaled(records[point + POINT.couplings + Y], scale, isSoft) * secondLastChange +
+      scaled(records[point + POINT.couplings], scale, isSoft) * lastChange;
+    const change = clamp(shift(excess, -1 / MASS_ONE), 0 - previous, records[constraint + PART.limit] - previous);
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;
     lastChange = change;
@@ -267,6 +265,11 @@ function iterate(
     solverBodies[body + SOLVER_BODY.spin + 2] += shift(turnZ, scale);
   }
   return anyLane(totalChange > settledChange);
+}
+
+/** @inline */
+function scaled(coupling: number, massScale: number, isSoft: boolean): number {
+  return isSoft ? round18(coupling * massScale) : coupling;
 }
 
 /** Tells a body how deep it is in something that does not move, once that is deep enough to matter to `stopAtScenery`. */
