@@ -13,7 +13,14 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-class Encoder {
+function isScalar(value: unknown): boolean {
+  if (typeof value === 'number') return Number.isFinite(value);
+  return typeof value === 'string' || typeof value === 'boolean' || value === null;
+}
+
+/** Finds what JSON would drop or alter. */
+class Checker {
+  /** The keys that lead to the value that is being checked are the first `depth` of these. */
   private readonly keys: (string | number)[] = [];
   private readonly root: string;
   private readonly code: CairnErrorCode;
@@ -27,47 +34,52 @@ class Encoder {
   }
 
   encode(value: unknown): string {
-    if (value === null || typeof value === 'boolean' || Number.isFinite(value)) return String(value);
-    if (typeof value === 'string') return JSON.stringify(value);
-    if (typeof value !== 'object') throw this.refusal(`is ${describe(value)}. ${ALLOWED}`);
-    if (this.seen?.has(value)) throw this.refusal('is an object that appears twice. Store a copy of it, or an id.');
-    this.seen?.add(value);
-    if (this.keys.length >= MAX_NESTING) throw this.refusal(`is nested more than ${MAX_NESTING} deep.`);
-    if (Object.getOwnPropertySymbols(value).length > 0) throw this.refusal(`has a symbol as a key. ${ALLOWED}`);
-    return Array.isArray(value) ? this.encodeArray(value) : this.encodeObject(value as Record<string, unknown>);
+    if (!isScalar(value)) this.check(value, 0);
+    return JSON.stringify(value);
   }
 
-  private encodeArray(array: unknown[]): string {
-    let items = '';
+  private check(value: unknown, depth: number): void {
+    const { seen } = this;
+    if (typeof value !== 'object' || value === null) throw this.refusal(depth, `is ${describe(value)}. ${ALLOWED}`);
+    if (seen && seen.size === seen.add(value).size)
+      throw this.refusal(depth, 'is an object that appears twice. Store a copy of it, or an id.');
+    if (depth >= MAX_NESTING) throw this.refusal(depth, `is nested more than ${MAX_NESTING} deep.`);
+    if (Object.getOwnPropertySymbols(value).length > 0) throw this.refusal(depth, `has a symbol as a key. ${ALLOWED}`);
+    if (Array.isArray(value)) this.checkArray(value, depth);
+    else this.checkObject(value as Record<string, unknown>, depth);
+    if (typeof (value as { toJSON?: unknown }).toJSON === 'function')
+      throw this.refusal(depth, `has a method toJSON. ${ALLOWED}`);
+  }
+
+  private checkArray(array: unknown[], depth: number): void {
     for (let index = 0; index < array.length; index++) {
-      items += (index === 0 ? '' : ',') + this.encodeChild(index, array[index]);
+      if (isScalar(array[index])) continue;
+      this.keys[depth] = index;
+      this.check(array[index], depth + 1);
     }
-    if (Object.keys(array).length > array.length) throw this.refusal(`is an array with named properties. ${ALLOWED}`);
-    return `[${items}]`;
+    // Unlike its keys, its values need no text for each index.
+    if (Object.values(array).length > array.length)
+      throw this.refusal(depth, `is an array with named properties. ${ALLOWED}`);
   }
 
-  private encodeObject(object: Record<string, unknown>): string {
+  private checkObject(object: Record<string, unknown>, depth: number): void {
     const prototype = Object.getPrototypeOf(object);
     // Counting prototypes, unlike comparing them, also accepts objects from another realm.
-    if (prototype !== null && Object.getPrototypeOf(prototype) !== null) {
-      throw this.refusal(
-        `is an instance of ${describe(prototype.constructor?.name)}. ${ALLOWED} Hold a body by its id.`,
-      );
+    if (prototype !== Object.prototype && prototype !== null && Object.getPrototypeOf(prototype) !== null) {
+      const kind = describe(prototype.constructor?.name);
+      throw this.refusal(depth, `is an instance of ${kind}. ${ALLOWED} Hold a body by its id.`);
     }
-    const members = Object.keys(object).map((key) => `${JSON.stringify(key)}:${this.encodeChild(key, object[key])}`);
-    return `{${members.join(',')}}`;
+    for (const key in object) {
+      const value = object[key];
+      if (isScalar(value) || !Object.hasOwn(object, key)) continue;
+      this.keys[depth] = key;
+      this.check(value, depth + 1);
+    }
   }
 
-  private encodeChild(key: string | number, value: unknown): string {
-    this.keys.push(key);
-    const text = this.encode(value);
-    this.keys.pop();
-    return text;
-  }
-
-  private refusal(problem: string): CairnError {
+  private refusal(depth: number, problem: string): CairnError {
     let path = this.root;
-    for (const key of this.keys) path = childPath(path, String(key), typeof key === 'number');
+    for (const key of this.keys.slice(0, depth)) path = childPath(path, String(key), typeof key === 'number');
     return new CairnError(
       this.code,
       `${path.length > MAX_PATH_LENGTH ? `${path.slice(0, MAX_PATH_LENGTH)}…` : path} ${problem}`,
@@ -77,7 +89,7 @@ class Encoder {
 
 /** An object that appears twice is refused, since a restore would make two of it. */
 export function encodeState(state: unknown): string {
-  return new Encoder('state', 'invalid-state', new Set()).encode(state);
+  return new Checker('state', 'invalid-state', new Set()).encode(state);
 }
 
 export function parseFrozen(json: string): unknown {
@@ -95,7 +107,7 @@ export function copyConfig(config: unknown): unknown {
 }
 
 export function copyData(name: string, data: unknown): unknown {
-  return parseFrozen(new Encoder(name, 'invalid-argument').encode(data));
+  return parseFrozen(new Checker(name, 'invalid-argument').encode(data));
 }
 
 /** Whether two trees hold the same values, in any order of keys. It goes no deeper than the shallower one. */

@@ -1,27 +1,28 @@
 // The hash of a world is the sum of the digests of its rows, so one row can be taken out and put in again.
 //
-// A row's digest starts from three exact sums of its 27-bit digits times random 21-bit keys: a multilinear hash (Carter
-// and Wegman), whose three lists of keys are one list, shifted (Toeplitz). Two rows that differ agree in all three with a
-// chance of 2^-63 at most. That takes only sums and products, which run in lanes. The sums are then mixed into 64 bits.
+// A row's digest starts from three exact sums of residues of its values times random 21-bit keys: a multilinear hash
+// (Carter and Wegman), whose three lists of keys are one list, shifted (Toeplitz). That takes only sums and products, which
+// run in lanes. One sum has the residues by MODULUS − 1 and the others those by MODULUS, and no two safe integers have both
+// alike. The sums are then mixed into 64 bits.
 import { nearest } from '../fixed/rounding.js';
 import { finish } from './digest.js';
 
 /** The most state columns that a table may have. A test holds the sums of so many under 2^53. */
 export const MAX_STATE_WIDTH = 96;
 
-const DIGIT_ONE = 0x800_0000;
-/** Adding and subtracting this rounds to a multiple of `DIGIT_ONE`. */
-const DIGIT_ROUNDER = 0x18_0000_0000_0000 * DIGIT_ONE;
+/** A little over 2^27, and far from any round number. */
+const MODULUS = 0x8d1_3b67;
 const WORD_ONE = 0x1_0000_0000;
 /** Taking multiples of this odd number from a sum folds its high bits into its low 32. */
 const FOLD_MODULUS = 0xc391_0c8d;
 
 const ROW_LANES = 2;
-/** For each column, the key of its low digit, and that of its high digit ÷ `DIGIT_ONE`. Each is there once for each lane. */
-export const DIGEST_KEYS = Float64Array.from({ length: 2 * ROW_LANES * (MAX_STATE_WIDTH + 2) }, (_, index) => {
-  const key = finish(Math.imul(1 + (index >> 1), 0x9e3779b1)) >> 11;
-  return index & ROW_LANES ? key / DIGIT_ONE : key;
-});
+export const DIGEST_KEYS = Int32Array.from(
+  { length: MAX_STATE_WIDTH + 2 },
+  (_, index) => finish(Math.imul(index + 1, 0x9e3779b1)) >> 11,
+);
+/** Each key once for each lane. */
+const laneKeys = Float64Array.from({ length: ROW_LANES * DIGEST_KEYS.length }, (_, index) => DIGEST_KEYS[index >> 1]);
 
 const sums = new Float64Array(3 * ROW_LANES);
 
@@ -43,23 +44,18 @@ function sumRows(data: Float64Array, firstRow: number, secondRow: number, width:
     let a = 0;
     let b = 0;
     let c = 0;
-    let lowKeyA = DIGEST_KEYS[lane];
-    let highKeyA = DIGEST_KEYS[2 + lane];
-    let lowKeyB = DIGEST_KEYS[4 + lane];
-    let highKeyB = DIGEST_KEYS[6 + lane];
+    let keyA = laneKeys[lane];
+    let keyB = laneKeys[ROW_LANES + lane];
     for (let column = 0; column < width; column++) {
       const value = data[row + column];
-      const high = value + DIGIT_ROUNDER - DIGIT_ROUNDER;
-      const low = value - high;
-      const lowKeyC = DIGEST_KEYS[4 * column + lane + 8];
-      const highKeyC = DIGEST_KEYS[4 * column + lane + 10];
-      a += low * lowKeyA + high * highKeyA;
-      b += low * lowKeyB + high * highKeyB;
-      c += low * lowKeyC + high * highKeyC;
-      lowKeyA = lowKeyB;
-      highKeyA = highKeyB;
-      lowKeyB = lowKeyC;
-      highKeyB = highKeyC;
+      const quotient = nearest(value * (1 / MODULUS));
+      const residue = value - quotient * MODULUS;
+      const keyC = laneKeys[ROW_LANES * column + lane + 2 * ROW_LANES];
+      a += (residue + quotient) * keyA;
+      b += residue * keyB;
+      c += residue * keyC;
+      keyA = keyB;
+      keyB = keyC;
     }
     sums[lane] = folded(a);
     sums[ROW_LANES + lane] = folded(b);

@@ -1,36 +1,57 @@
 // Deterministic mathematics for game code: `cairn-physics/fixed` behind ordinary numbers.
 
 import * as fixed from '../fixed/index.js';
-import { slerp } from '../fixed/public/rotation.js';
+import { checkResult } from '../fixed/public/checks.js';
+import { checkAxis, rotateBy, slerp, turnOf, unitRotation } from '../fixed/public/rotation.js';
 import { roundNumber, toNumber } from '../fixed/public/scalar.js';
 import type { Real } from '../fixed/public/types.js';
-import { sumProducts, vectorResult } from '../fixed/public/vector.js';
-import {
-  type Quat,
-  type QuatLike,
-  readComponents,
-  readRotation,
-  toMantissas,
-  toQuat,
-  toVec3,
-  type Vec3,
-  type Vec3Like,
-} from './input.js';
+import { crossWith, dotOf, lengthOf, scaleBy, sumProducts, toUnitLength } from '../fixed/public/vector.js';
+import { conjugate, multiplyQuaternions, normalizeQuaternion, Quaternion } from '../fixed/quaternion.js';
+import { add, set, subtract, Vector } from '../fixed/vector.js';
+import { type Quat, type QuatLike, readComponents, readRotation, toMantissas, toQuat, toVec3, type Vec3, type Vec3Like } from './input.js';
 
-function vectorFrom(field: string, value: Vec3Like): fixed.FixedVector {
-  const [x, y, z] = readComponents(field, value, 3);
-  return { x: roundNumber(field, x, '.x'), y: roundNumber(field, y, '.y'), z: roundNumber(field, z, '.z') };
+// A caller's getter may itself call `math`, so these are filled only once every argument has been read.
+const [first, second] = [new Vector(), new Vector()];
+const [firstRotation, secondRotation] = [new Quaternion(), new Quaternion()];
+
+/** Three `Fixed` components. */
+function readVector(field: string, value: Vec3Like): number[] {
+  const parts = readComponents(field, value, 3);
+  parts[0] = roundNumber(field, parts[0], '.x');
+  parts[1] = roundNumber(field, parts[1], '.y');
+  parts[2] = roundNumber(field, parts[2], '.z');
+  return parts;
 }
 
 /** Only the direction counts, so the vector is scaled before it is rounded and a short one loses nothing. */
-function directionFrom(field: string, value: Vec3Like): fixed.FixedVector {
-  const [x, y, z] = toMantissas(readComponents(field, value, 3), 30).mantissas;
-  return { x, y, z } as fixed.FixedVector;
+function readDirection(field: string, value: Vec3Like): number[] {
+  return toMantissas(readComponents(field, value, 3), 30).mantissas;
 }
 
-function rotationFrom(field: string, value: QuatLike): fixed.FixedRotation {
-  const [x, y, z, w] = readRotation(field, value);
-  return { x, y, z, w } as fixed.FixedRotation;
+function fill(out: Vector, parts: readonly number[]): Vector {
+  return set(out, parts[0], parts[1], parts[2]);
+}
+
+/** Reads two vectors into `first` and `second`. */
+function readPair(fieldA: string, a: Vec3Like, fieldB: string, b: Vec3Like): void {
+  const parts = readVector(fieldA, a);
+  fill(second, readVector(fieldB, b));
+  fill(first, parts);
+}
+
+function checkComponents(operation: string, vector: Vector): Vector {
+  checkResult(operation, vector.x);
+  checkResult(operation, vector.y);
+  checkResult(operation, vector.z);
+  return vector;
+}
+
+function vectorResult(operation: string, vector: Vector): Vec3 {
+  return toVec3(checkComponents(operation, vector));
+}
+
+function mix(start: number, end: number, share: number): number {
+  return sumProducts(start, fixed.ONE, end, share, -start, share);
 }
 
 /**
@@ -93,79 +114,93 @@ export const math = /* @__PURE__ */ Object.freeze({
 
   /** The vector a + b. */
   add(a: Vec3Like, b: Vec3Like): Vec3 {
-    const [p, q] = [vectorFrom('add: a', a), vectorFrom('add: b', b)];
-    return toVec3(vectorResult('add', p.x + q.x, p.y + q.y, p.z + q.z));
+readPair('add: a', a, 'add: b', b);
+return vectorResult('add', add(first, first, second));
   },
 
   /** The vector a − b. */
   subtract(a: Vec3Like, b: Vec3Like): Vec3 {
-    const [p, q] = [vectorFrom('subtract: a', a), vectorFrom('subtract: b', b)];
-    return toVec3(vectorResult('subtract', p.x - q.x, p.y - q.y, p.z - q.z));
+readPair('subtract: a', a, 'subtract: b', b);
+return vectorResult('subtract', subtract(first, first, second));
   },
 
   /** vector × factor. */
   scale(vector: Vec3Like, factor: Real): Vec3 {
-    return toVec3(fixed.scaleVector(vectorFrom('scale: vector', vector), roundNumber('scale: factor', factor)));
+fill(first, readVector('scale: vector', vector));
+return vectorResult('scaleVector', scaleBy(first, roundNumber('scale: factor', factor)));
   },
 
   /** The dot product a · b. */
   dot(a: Vec3Like, b: Vec3Like): number {
-    return toNumber(fixed.dot(vectorFrom('dot: a', a), vectorFrom('dot: b', b)));
+readPair('dot: a', a, 'dot: b', b);
+return toNumber(checkResult('dot', dotOf(first, second)));
   },
 
   /** The right-handed cross product a × b. */
   cross(a: Vec3Like, b: Vec3Like): Vec3 {
-    return toVec3(fixed.cross(vectorFrom('cross: a', a), vectorFrom('cross: b', b)));
+readPair('cross: a', a, 'cross: b', b);
+return vectorResult('cross', crossWith(first, second));
   },
 
   /** The length of a vector. */
   length(vector: Vec3Like): number {
-    return toNumber(fixed.length(vectorFrom('length: vector', vector)));
+return toNumber(checkResult('length', lengthOf(fill(first, readVector('length: vector', vector)))));
   },
 
   /** The distance between two points. */
   distance(a: Vec3Like, b: Vec3Like): number {
-    const [p, q] = [vectorFrom('distance: a', a), vectorFrom('distance: b', b)];
-    return toNumber(fixed.length(vectorResult('distance', p.x - q.x, p.y - q.y, p.z - q.z)));
+readPair('distance: a', a, 'distance: b', b);
+return toNumber(checkResult('length', lengthOf(checkComponents('distance', subtract(first, first, second)))));
   },
 
   /** The vector of length 1 in the same direction. Zero stays zero. */
   normalize(vector: Vec3Like): Vec3 {
-    return toVec3(fixed.normalize(directionFrom('normalize: vector', vector)));
+return toVec3(toUnitLength(fill(first, readDirection('normalize: vector', vector))));
   },
 
   /** from + (to − from) × fraction. A fraction outside 0 to 1 goes on along the line. */
   lerp(from: Vec3Like, to: Vec3Like, fraction: Real): Vec3 {
-    const [p, q] = [vectorFrom('lerp: from', from), vectorFrom('lerp: to', to)];
-    const share = roundNumber('lerp: fraction', fraction);
-    const mix = (start: number, end: number): number => sumProducts(start, fixed.ONE, end, share, -start, share);
-    return toVec3(vectorResult('lerp', mix(p.x, q.x), mix(p.y, q.y), mix(p.z, q.z)));
+readPair('lerp: from', from, 'lerp: to', to);
+const share = roundNumber('lerp: fraction', fraction);
+set(first, mix(first.x, second.x, share), mix(first.y, second.y, share), mix(first.z, second.z, share));
+return vectorResult('lerp', first);
   },
 
   /** Turns a vector: with a body's rotation, from the body's axes to the world's. */
   rotate(rotation: QuatLike, vector: Vec3Like): Vec3 {
-    return toVec3(fixed.rotateVector(rotationFrom('rotate: rotation', rotation), vectorFrom('rotate: vector', vector)));
+const parts = readRotation('rotate: rotation', rotation);
+fill(first, readVector('rotate: vector', vector));
+return vectorResult('rotateVector', rotateBy(unitRotation(firstRotation, 'rotateVector: rotation', parts), first));
   },
 
   /** The right-handed turn by `angle` radians about an axis of any length but 0. */
   fromAxisAngle(axis: Vec3Like, angle: Real): Quat {
-    const direction = directionFrom('fromAxisAngle: axis', axis);
-    return toQuat(fixed.fromAxisAngle(direction, roundNumber('fromAxisAngle: angle', angle)));
+fill(first, readDirection('fromAxisAngle: axis', axis));
+const rounded = roundNumber('fromAxisAngle: angle', angle);
+return toQuat(turnOf(checkAxis(first), rounded));
   },
 
   /** The product of two rotations: `b`, then `a`. */
   multiply(a: QuatLike, b: QuatLike): Quat {
-    return toQuat(fixed.multiplyRotations(rotationFrom('multiply: a', a), rotationFrom('multiply: b', b)));
+const partsA = readRotation('multiply: a', a);
+const partsB = readRotation('multiply: b', b);
+const product = unitRotation(firstRotation, 'multiplyRotations: a', partsA);
+multiplyQuaternions(product, product, unitRotation(secondRotation, 'multiplyRotations: b', partsB));
+return toQuat(normalizeQuaternion(product));
   },
 
   /** The rotation that undoes this one. */
   invert(rotation: QuatLike): Quat {
-    return toQuat(fixed.invertRotation(rotationFrom('invert: rotation', rotation)));
+unitRotation(firstRotation, 'invertRotation: rotation', readRotation('invert: rotation', rotation));
+return toQuat(conjugate(firstRotation, firstRotation));
   },
 
   /** The rotation a fraction, from 0 to 1, of the shorter way between two others, at an even angular speed. */
   slerp(from: QuatLike, to: QuatLike, fraction: Real): Quat {
-    const [start, end] = [rotationFrom('slerp: from', from), rotationFrom('slerp: to', to)];
-    return toQuat(slerp(start, end, roundNumber('slerp: fraction', fraction)));
+const start = readRotation('slerp: from', from);
+const end = readRotation('slerp: to', to);
+const share = roundNumber('slerp: fraction', fraction);
+unitRotation(firstRotation, 'slerp: from', start);
+return toQuat(slerp(firstRotation, unitRotation(secondRotation, 'slerp: to', end), share));
   },
 });

@@ -2,7 +2,7 @@
 import { bigShift, bigSqrt } from '../big.js';
 import { bitLength, FIXED_ONE, roundFixed, twoTo } from '../rounding.js';
 import { bigDot, toBigVector } from '../tensor.js';
-import { length as kernelLength, largestComponent, shiftBy, Vector } from '../vector.js';
+import { length as kernelLength, largestComponent, set, shiftBy, Vector } from '../vector.js';
 import { multiplyDivide, multiplyFixed } from '../wide.js';
 import { checkFixed, checkObject, checkResult } from './checks.js';
 import type { Fixed } from './types.js';
@@ -49,6 +49,31 @@ export function resize(out: Vector, size: number): Vector {
   return out;
 }
 
+// The next five take operands that have been checked, and may write over the first. Their results are not checked.
+
+export function scaleBy(out: Vector, factor: number): Vector {
+  return set(out, multiplyFixed(out.x, factor), multiplyFixed(out.y, factor), multiplyFixed(out.z, factor));
+}
+
+export function dotOf(p: Vector, q: Vector): number {
+  return sumProducts(p.x, q.x, p.y, q.y, p.z, q.z);
+}
+
+export function crossWith(out: Vector, q: Vector): Vector {
+  const { x, y, z } = out;
+  return set(out, sumProducts(y, q.z, -z, q.y), sumProducts(z, q.x, -x, q.z), sumProducts(x, q.y, -y, q.x));
+}
+
+export function lengthOf(source: Vector): number {
+  if (largestComponent(source) < twoTo(NARROW_BITS)) return kernelLength(source);
+  const big = toBigVector(source);
+  return Number(bigSqrt(bigDot(big, big)));
+}
+
+export function toUnitLength(out: Vector): Vector {
+  return largestComponent(out) === 0 ? out : resize(out, FIXED_ONE);
+}
+
 /** a + b, exactly. */
 export function addVectors(a: FixedVector, b: FixedVector): FixedVector {
   const p = checkVector('addVectors: a', a);
@@ -65,39 +90,28 @@ export function subtractVectors(a: FixedVector, b: FixedVector): FixedVector {
 
 /** vector × factor, to the nearest 2^-20. */
 export function scaleVector(vector: FixedVector, factor: Fixed): FixedVector {
-  const { x, y, z } = checkVector('scaleVector: vector', vector);
-  checkFixed('scaleVector: factor', factor);
-  return vectorResult('scaleVector', multiplyFixed(x, factor), multiplyFixed(y, factor), multiplyFixed(z, factor));
+  const { x, y, z } = scaleBy(checkVector('scaleVector: vector', vector), checkFixed('scaleVector: factor', factor));
+  return vectorResult('scaleVector', x, y, z);
 }
 
 /** a · b, to the nearest 2^-20. */
 export function dot(a: FixedVector, b: FixedVector): Fixed {
-  const p = checkVector('dot: a', a);
-  const q = checkVector('dot: b', b);
-  return checkResult('dot', sumProducts(p.x, q.x, p.y, q.y, p.z, q.z));
+  return checkResult('dot', dotOf(checkVector('dot: a', a), checkVector('dot: b', b)));
 }
 
 /** a × b, right-handed, to the nearest 2^-20. */
 export function cross(a: FixedVector, b: FixedVector): FixedVector {
-  const p = checkVector('cross: a', a);
-  const q = checkVector('cross: b', b);
-  const x = sumProducts(p.y, q.z, -p.z, q.y);
-  const y = sumProducts(p.z, q.x, -p.x, q.z);
-  const z = sumProducts(p.x, q.y, -p.y, q.x);
+  const { x, y, z } = crossWith(checkVector('cross: a', a), checkVector('cross: b', b));
   return vectorResult('cross', x, y, z);
 }
 
 /** The length, to the nearest 2^-20. Its square need not fit in a `Fixed`. */
 export function length(vector: FixedVector): Fixed {
-  const source = checkVector('length: vector', vector);
-  if (largestComponent(source) < twoTo(NARROW_BITS)) return kernelLength(source) as Fixed;
-  const big = toBigVector(source);
-  return checkResult('length', Number(bigSqrt(bigDot(big, big))));
+  return checkResult('length', lengthOf(checkVector('length: vector', vector)));
 }
 
 /** The vector of length 1 in the same direction, each component within 0.51 × 2^-20. Zero stays zero. */
 export function normalize(vector: FixedVector): FixedVector {
-  const source = checkVector('normalize: vector', vector);
-  const { x, y, z } = largestComponent(source) === 0 ? source : resize(source, FIXED_ONE);
+  const { x, y, z } = toUnitLength(checkVector('normalize: vector', vector));
   return vectorResult('normalize', x, y, z);
 }
