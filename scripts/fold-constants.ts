@@ -63,12 +63,24 @@ function numberOf(node: ts.Node, constants: Constants): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0) ? value : undefined;
 }
 
+/** A call that makes a constant number or a layout. Marked as pure, it is dropped by a bundler once nothing refers to it. */
+function isConstantCall(node: ts.Node, constants: Constants): boolean {
+  if (!ts.isCallExpression(node)) return false;
+  const declaration = ts.findAncestor(node, ts.isVariableDeclaration);
+  const name = declaration?.name.getText() ?? '';
+  return typeof constants.get(name) === 'number' || typeof fieldOf(constants.get(name), 'stride') === 'number';
+}
+
 export function foldConstants(code: string): string {
   const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
   const constants = constantsOf(source);
   const parts: string[] = [];
   let position = 0;
   const visit = (node: ts.Node): void => {
+    if (isConstantCall(node, constants)) {
+      parts.push(code.slice(position, node.getStart()), '/* @__PURE__ */ ');
+      position = node.getStart();
+    }
     const value = numberOf(node, constants);
     if (value === undefined) {
       node.forEachChild(visit);

@@ -3,7 +3,7 @@ import { isChecking } from '../fixed/rounding.js';
 import type { MergeState } from '../mergesplit/state.js';
 import { builtKernel } from './built.js';
 import { Kernel, type Phases, reference } from './kernel.js';
-import { hasRoomForInstance } from './web-assembly.js';
+import { compile, hasRoomForInstance } from './web-assembly.js';
 
 /** A world gets a kernel once it has this many awake bodies and active contacts. A smaller one gains nothing by it. */
 const MIN_WORK = 16;
@@ -11,6 +11,9 @@ const MIN_WORK = 16;
 const MAX_AWAKE = 32_768;
 /** A shape with so many numbers is copied as it is added, which takes far longer, and not when a body first comes near it. */
 const MIN_PRELOADED_LENGTH = 0x1_0000;
+
+// As the library loads, which a player waits for anyway, and not in a step.
+const program = /* @__PURE__ */ compile(builtKernel);
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
@@ -33,8 +36,8 @@ export class PhaseChoice {
   }
 
   private ensureKernel(): Kernel | undefined {
-    if (!this.kernel && !this.isTooLarge && builtKernel && hasRoomForInstance())
-      this.kernel = Kernel.create(this.state, builtKernel);
+    if (!this.kernel && !this.isTooLarge && program && hasRoomForInstance())
+      this.kernel = Kernel.create(this.state, program);
     return this.kernel;
   }
 

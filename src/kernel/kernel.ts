@@ -7,10 +7,9 @@ import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
 import { Heap, MAX_START_BYTES } from './heap.js';
-import type { Manifest } from './manifest.js';
 import { commitSolve, findContacts, findOverloaded, propOverloaded, refreshDigests, solve } from './phases.js';
 import { SharedFields } from './shared-fields.js';
-import { instantiate, type WasmExports } from './web-assembly.js';
+import { instantiate, type Program, type WasmExports } from './web-assembly.js';
 
 /** The TypeScript from which a kernel is compiled. */
 export const reference = { findContacts, solve, commitSolve, findOverloaded, propOverloaded, refreshDigests };
@@ -51,10 +50,11 @@ export class Kernel implements Phases {
   }
 
   /** Undefined if the host cannot run one. */
-  static create(state: MergeState, manifest: Manifest): Kernel | undefined {
+  static create(state: MergeState, program: Program): Kernel | undefined {
     const { engine } = state;
+    const { manifest } = program;
     const kernel = new Kernel(engine);
-    const instance = instantiate(manifest, kernel.imports());
+    const instance = instantiate(program, kernel.imports());
     if (!instance) return undefined;
     kernel.exports = instance.exports;
     kernel.heap = new Heap(instance.memory, manifest.heapStart, manifest.layouts);

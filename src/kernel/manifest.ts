@@ -33,6 +33,8 @@ export interface Sharing {
 
 export interface Manifest {
   readonly code: PackedModule;
+  /** What its memory starts with: see `unpackImage`. */
+  readonly image: readonly number[];
   /** The first address that the module leaves free. */
   readonly heapStart: number;
   readonly sharing: Sharing;

@@ -1,10 +1,13 @@
 // The little that is used of the host's WebAssembly, which it may lack or forbid.
 import type { Manifest } from './manifest.js';
-import { unpack } from './packing.js';
+import { unpack, unpackImage } from './packing.js';
 
 export const PAGE_BYTES = 0x1_0000;
 /** 1 GiB. A host may set aside addresses for a memory's maximum at once, and refuse it if it has too few. */
 export const MAX_MEMORY_BYTES = 0x4000_0000;
+
+/** Room for the arrays of a small world. */
+const FIRST_HEAP_BYTES = 0x8_0000;
 
 export interface WasmMemory {
   readonly buffer: ArrayBuffer;
@@ -25,7 +28,6 @@ declare const WebAssembly: {
  */
 const SHARE = 64;
 
-const modules = new WeakMap<Manifest, object>();
 /** Kernels' memories that are not known to have been collected, and the most that the host has been found to allow. */
 let liveCount = 0;
 let maxLive: number | undefined;
@@ -50,15 +52,35 @@ export function hasRoomForInstance(): boolean {
   return liveCount < (maxLive ?? SHARE);
 }
 
-/** Undefined if the host has no WebAssembly, no SIMD or no more memories, or a content security policy forbids it. */
+/** A kernel's module, from which each engine's instance is made. */
+export interface Program {
+  readonly manifest: Manifest;
+  readonly module: object;
+  /** What its memory starts with. */
+  readonly image: Int32Array;
+}
+
+/** Undefined if the host has no WebAssembly or no SIMD, or a content security policy forbids it. */
+export function compile(manifest: Manifest | undefined): Program | undefined {
+  if (!manifest) return undefined;
+  try {
+    const module = new WebAssembly.Module(unpack(manifest.code));
+    const image = new Int32Array(manifest.heapStart >> 2);
+    unpackImage(image, manifest.image);
+    return { manifest, module, image };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined if the host has no more memories. */
 export function instantiate(
-  manifest: Manifest,
+  { manifest, module, image }: Program,
   host: object,
 ): { memory: WasmMemory; exports: WasmExports } | undefined {
   try {
-    const module = modules.get(manifest) ?? new WebAssembly.Module(unpack(manifest.code));
-    modules.set(manifest, module);
-    const memory = createMemory(manifest.heapStart);
+    const memory = createMemory(manifest.heapStart + FIRST_HEAP_BYTES);
+    new Int32Array(memory.buffer).set(image);
     const { exports } = new WebAssembly.Instance(module, { host: { ...host, ...manifest.imports, memory } });
     collected ??= new FinalizationRegistry(() => liveCount--);
     collected.register(memory, undefined);

@@ -8,7 +8,17 @@ import type { Real } from '../fixed/public/types.js';
 import { crossWith, dotOf, lengthOf, scaleBy, sumProducts, toUnitLength } from '../fixed/public/vector.js';
 import { conjugate, multiplyQuaternions, normalizeQuaternion, Quaternion } from '../fixed/quaternion.js';
 import { add, set, subtract, Vector } from '../fixed/vector.js';
-import { type Quat, type QuatLike, readComponents, readRotation, toMantissas, toQuat, toVec3, type Vec3, type Vec3Like } from './input.js';
+import {
+  type Quat,
+  type QuatLike,
+  readComponents,
+  readRotation,
+  toMantissas,
+  toQuat,
+  toVec3,
+  type Vec3,
+  type Vec3Like,
+} from './input.js';
 
 // A caller's getter may itself call `math`, so these are filled only once every argument has been read.
 const [first, second] = [new Vector(), new Vector()];
@@ -114,93 +124,93 @@ export const math = /* @__PURE__ */ Object.freeze({
 
   /** The vector a + b. */
   add(a: Vec3Like, b: Vec3Like): Vec3 {
-readPair('add: a', a, 'add: b', b);
-return vectorResult('add', add(first, first, second));
+    readPair('add: a', a, 'add: b', b);
+    return vectorResult('add', add(first, first, second));
   },
 
   /** The vector a − b. */
   subtract(a: Vec3Like, b: Vec3Like): Vec3 {
-readPair('subtract: a', a, 'subtract: b', b);
-return vectorResult('subtract', subtract(first, first, second));
+    readPair('subtract: a', a, 'subtract: b', b);
+    return vectorResult('subtract', subtract(first, first, second));
   },
 
   /** vector × factor. */
   scale(vector: Vec3Like, factor: Real): Vec3 {
-fill(first, readVector('scale: vector', vector));
-return vectorResult('scaleVector', scaleBy(first, roundNumber('scale: factor', factor)));
+    fill(first, readVector('scale: vector', vector));
+    return vectorResult('scaleVector', scaleBy(first, roundNumber('scale: factor', factor)));
   },
 
   /** The dot product a · b. */
   dot(a: Vec3Like, b: Vec3Like): number {
-readPair('dot: a', a, 'dot: b', b);
-return toNumber(checkResult('dot', dotOf(first, second)));
+    readPair('dot: a', a, 'dot: b', b);
+    return toNumber(checkResult('dot', dotOf(first, second)));
   },
 
   /** The right-handed cross product a × b. */
   cross(a: Vec3Like, b: Vec3Like): Vec3 {
-readPair('cross: a', a, 'cross: b', b);
-return vectorResult('cross', crossWith(first, second));
+    readPair('cross: a', a, 'cross: b', b);
+    return vectorResult('cross', crossWith(first, second));
   },
 
   /** The length of a vector. */
   length(vector: Vec3Like): number {
-return toNumber(checkResult('length', lengthOf(fill(first, readVector('length: vector', vector)))));
+    return toNumber(checkResult('length', lengthOf(fill(first, readVector('length: vector', vector)))));
   },
 
   /** The distance between two points. */
   distance(a: Vec3Like, b: Vec3Like): number {
-readPair('distance: a', a, 'distance: b', b);
-return toNumber(checkResult('length', lengthOf(checkComponents('distance', subtract(first, first, second)))));
+    readPair('distance: a', a, 'distance: b', b);
+    return toNumber(checkResult('length', lengthOf(checkComponents('distance', subtract(first, first, second)))));
   },
 
   /** The vector of length 1 in the same direction. Zero stays zero. */
   normalize(vector: Vec3Like): Vec3 {
-return toVec3(toUnitLength(fill(first, readDirection('normalize: vector', vector))));
+    return toVec3(toUnitLength(fill(first, readDirection('normalize: vector', vector))));
   },
 
   /** from + (to − from) × fraction. A fraction outside 0 to 1 goes on along the line. */
   lerp(from: Vec3Like, to: Vec3Like, fraction: Real): Vec3 {
-readPair('lerp: from', from, 'lerp: to', to);
-const share = roundNumber('lerp: fraction', fraction);
-set(first, mix(first.x, second.x, share), mix(first.y, second.y, share), mix(first.z, second.z, share));
-return vectorResult('lerp', first);
+    readPair('lerp: from', from, 'lerp: to', to);
+    const share = roundNumber('lerp: fraction', fraction);
+    set(first, mix(first.x, second.x, share), mix(first.y, second.y, share), mix(first.z, second.z, share));
+    return vectorResult('lerp', first);
   },
 
   /** Turns a vector: with a body's rotation, from the body's axes to the world's. */
   rotate(rotation: QuatLike, vector: Vec3Like): Vec3 {
-const parts = readRotation('rotate: rotation', rotation);
-fill(first, readVector('rotate: vector', vector));
-return vectorResult('rotateVector', rotateBy(unitRotation(firstRotation, 'rotateVector: rotation', parts), first));
+    const parts = readRotation('rotate: rotation', rotation);
+    fill(first, readVector('rotate: vector', vector));
+    return vectorResult('rotateVector', rotateBy(unitRotation(firstRotation, 'rotateVector: rotation', parts), first));
   },
 
   /** The right-handed turn by `angle` radians about an axis of any length but 0. */
   fromAxisAngle(axis: Vec3Like, angle: Real): Quat {
-fill(first, readDirection('fromAxisAngle: axis', axis));
-const rounded = roundNumber('fromAxisAngle: angle', angle);
-return toQuat(turnOf(checkAxis(first), rounded));
+    fill(first, readDirection('fromAxisAngle: axis', axis));
+    const rounded = roundNumber('fromAxisAngle: angle', angle);
+    return toQuat(turnOf(checkAxis(first), rounded));
   },
 
   /** The product of two rotations: `b`, then `a`. */
   multiply(a: QuatLike, b: QuatLike): Quat {
-const partsA = readRotation('multiply: a', a);
-const partsB = readRotation('multiply: b', b);
-const product = unitRotation(firstRotation, 'multiplyRotations: a', partsA);
-multiplyQuaternions(product, product, unitRotation(secondRotation, 'multiplyRotations: b', partsB));
-return toQuat(normalizeQuaternion(product));
+    const partsA = readRotation('multiply: a', a);
+    const partsB = readRotation('multiply: b', b);
+    const product = unitRotation(firstRotation, 'multiplyRotations: a', partsA);
+    multiplyQuaternions(product, product, unitRotation(secondRotation, 'multiplyRotations: b', partsB));
+    return toQuat(normalizeQuaternion(product));
   },
 
   /** The rotation that undoes this one. */
   invert(rotation: QuatLike): Quat {
-unitRotation(firstRotation, 'invertRotation: rotation', readRotation('invert: rotation', rotation));
-return toQuat(conjugate(firstRotation, firstRotation));
+    unitRotation(firstRotation, 'invertRotation: rotation', readRotation('invert: rotation', rotation));
+    return toQuat(conjugate(firstRotation, firstRotation));
   },
 
   /** The rotation a fraction, from 0 to 1, of the shorter way between two others, at an even angular speed. */
   slerp(from: QuatLike, to: QuatLike, fraction: Real): Quat {
-const start = readRotation('slerp: from', from);
-const end = readRotation('slerp: to', to);
-const share = roundNumber('slerp: fraction', fraction);
-unitRotation(firstRotation, 'slerp: from', start);
-return toQuat(slerp(firstRotation, unitRotation(secondRotation, 'slerp: to', end), share));
+    const start = readRotation('slerp: from', from);
+    const end = readRotation('slerp: to', to);
+    const share = roundNumber('slerp: fraction', fraction);
+    unitRotation(firstRotation, 'slerp: from', start);
+    return toQuat(slerp(firstRotation, unitRotation(secondRotation, 'slerp: to', end), share));
   },
 });

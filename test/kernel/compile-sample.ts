@@ -1,6 +1,6 @@
 import { Heap } from '../../src/kernel/heap.js';
 import { SharedFields } from '../../src/kernel/shared-fields.js';
-import { instantiate } from '../../src/kernel/web-assembly.js';
+import { compile, instantiate } from '../../src/kernel/web-assembly.js';
 import { compileKernel } from '../../tools/kernel-compiler/index.js';
 import { manifestSource } from '../../tools/kernel-compiler/sharing.js';
 import { withTrapHandler } from '../../tools/kernel-compiler/trap-handler.js';
@@ -15,7 +15,7 @@ export function outputsOf({ outputs, end }) {
 export async function compileSample(file: string, options = {}) {
   const sources = { entries: `test/kernel/sample/${file}`, substitutes: 'test/kernel/sample/substitutes.ts' };
   const manifest = withTrapHandler(new Function(`return ${manifestSource(await compileKernel(sources, options))}`)());
-  const { memory, exports } = instantiate(manifest, {});
+  const { memory, exports } = instantiate(compile(manifest), {});
   const sample = new Sample();
   const shared = new SharedFields(new Heap(memory, manifest.heapStart, {}), sample, manifest.sharing);
   return (name: string, inputs: number[], end = 0) => {

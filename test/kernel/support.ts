@@ -29,9 +29,6 @@ export function watchKernels() {
         exports;
         constructor(module, imports) {
           const { exports } = new Instance(module, imports);
-          // Only the unpacker has no imports.
-          this.exports = exports;
-          if (!imports) return;
           const solve = () => [watch.solves++, watch.beforeSolve?.(), exports.solve()];
           const findContacts = () => [watch.beforeContacts?.(), exports.findContacts()];
           watch.made++;

@@ -27,7 +27,7 @@ function namesOfExports(module: binaryen.Module): Uint8Array {
   return Uint8Array.of(FUNCTION_NAMES, ...leb128(list.length), ...list);
 }
 
-function toBinary(text: string, keepsNames: boolean): Uint8Array {
+function toBinary(text: string, keepsNames: boolean, optimizes: boolean): Uint8Array {
   const { SIMD128, NontrappingFPToInt, BulkMemory, BulkMemoryOpt, SignExt } = binaryen.Features;
   const module = binaryen.parseText(text);
   module.setFeatures(SIMD128 | NontrappingFPToInt | BulkMemory | BulkMemoryOpt | SignExt);
@@ -36,9 +36,8 @@ function toBinary(text: string, keepsNames: boolean): Uint8Array {
   // Higher levels take three times as long, and gain nothing.
   binaryen.setOptimizeLevel(1);
   binaryen.setShrinkLevel(0);
-  binaryen.setZeroFilledMemory(true);
   if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
-  module.optimize();
+  if (optimizes) module.optimize();
   if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
   const code = module.emitBinary();
   module.dispose();
@@ -46,5 +45,6 @@ function toBinary(text: string, keepsNames: boolean): Uint8Array {
 }
 
 export function assemble(text: string, keepsNames: boolean): PackedModule {
-  return pack(toBinary(text, keepsNames), (unpacker) => toBinary(unpacker, false));
+  // Binaryen would inline the unpacker's one function, which then would never be optimized by the host.
+  return pack(toBinary(text, keepsNames, true), (unpacker) => toBinary(unpacker, false, false));
 }

@@ -6,7 +6,7 @@ import type { PackedModule } from '../../src/kernel/packing.js';
 
 export const MAX_ENTRIES = 96;
 const FOLDER = 'node_modules/.cache/cairn-kernel';
-const ASSEMBLER = ['assemble.ts', 'pack.ts', 'tokens.ts'].map((name) => `tools/kernel-compiler/${name}`);
+const ASSEMBLER = ['assemble.ts', 'pack.ts', 'tokens.ts', 'unpacker.ts'].map((name) => `tools/kernel-compiler/${name}`);
 
 /** Undefined if there is no such entry. Another build may evict it at any moment. */
 function read(path: string): string | undefined {

@@ -278,13 +278,12 @@ export function emitModule(
     functions
       .filter((func) => (func.isImported ?? false) === isImported)
       .map((func) => new FunctionEmitter(image).of(func));
-  const bytes = Array.from(image.bytes(), (byte) => `\\${byte.toString(16).padStart(2, '0')}`).join('');
   return [
     '(module (import "host" "memory" (memory 1))',
     ...textsOf(true),
     runtime,
     ...textsOf(false),
     ...[...entries].map(([name, func]) => `(export "${name}" (func $${func.name}))`),
-    `(data (i32.const 0) "${bytes}"))`,
+    ')',
   ].join('\n');
 }

@@ -7,6 +7,7 @@ import { emitModule } from './emit.js';
 import { callGraphPostorder, type IrFunction, isArray } from './ir.js';
 import { MemoryImage } from './memory-image.js';
 import { narrowIntegers } from './narrowing.js';
+import { packImage } from './pack.js';
 import { SANITIZER_RUNTIME, sanitize } from './sanitizer.js';
 import { pinValues } from './scheduling.js';
 import { Sources } from './sources.js';
@@ -58,6 +59,7 @@ export async function compileKernel(
   return {
     code: await assembled(emitModule(functions, entries, image, traps ? SANITIZER_RUNTIME : ''), keepsNames),
     trapMessages,
+    image: packImage(image.bytes()),
     heapStart: image.end,
     shared: image.sharedObjects((owner, name) => compiler.isImmutable(owner, name)),
     layouts: image.layoutsFrom(copied.filter((type) => type !== 'number' && !isArray(type))),
