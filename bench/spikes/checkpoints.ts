@@ -1,6 +1,6 @@
 import { defineGame, World } from 'cairn-physics';
 import { Session, SimulatedNetwork } from 'cairn-physics/net';
-import { mean } from '../figures.js';
+import { mean, percentile } from '../figures.js';
 import { bytesInUse } from '../heap.js';
 import { create } from '../peers/cairn.js';
 import { millisecondsOf } from '../peers/measures/player.js';
@@ -61,23 +61,30 @@ export function measureMemory(): Record<string, number[]> {
   return { 'a world': [megabytesOf(stepWorld)], 'each session of a match': [megabytesOf(playMatch) / 2] };
 }
 
+/** Its time in ms, and the bytes by which the heap grew. */
+function measure(run: () => void): number[] {
+  const before = process.memoryUsage().heapUsed;
+  const ms = millisecondsOf(run);
+  return [ms, process.memoryUsage().heapUsed - before];
+}
+
 function timeSaving(scene: Scene, frames: number): number[] {
   const { step, hash, slots } = create(scene);
   if (!slots || !hash) throw new Error('The library cannot save its state.');
   const [saves, restores, hashes, garbage]: number[][] = [[], [], [], []];
-  const heapUsed = (): number => process.memoryUsage().heapUsed;
   for (let tick = 0; tick < scene.settleSteps; tick++) step();
   for (let slot = 0; slot < SLOTS; slot++) slots.save(slot);
   for (let tick = 0; tick < frames * (SLOTS - 1); tick++) {
     step();
-    const [first, second] = [heapUsed(), heapUsed()];
-    saves.push(millisecondsOf(() => slots.save(tick % SLOTS)));
-    garbage.push(Math.max(0, heapUsed() - 2 * second + first));
+    const [, idleBytes] = measure(() => {});
+    const [ms, bytes] = measure(() => slots.save(tick % SLOTS));
+    saves.push(ms);
+    garbage.push(bytes - idleBytes);
     hashes.push(millisecondsOf(hash));
     if (tick % (SLOTS - 1) === SLOTS - 2) restores.push(millisecondsOf(() => slots.restore((tick - 4) % SLOTS)));
   }
   const warmMean = (values: number[]): number => mean(values.slice(values.length / 2));
-  return [...[saves, restores, hashes].map((times) => 1000 * warmMean(times)), warmMean(garbage)];
+  return [...[saves, restores, hashes].map((times) => 1000 * warmMean(times)), percentile(garbage, 0.5)];
 }
 
 export function measureSaving(): Record<string, number[]> {

@@ -1,6 +1,7 @@
 import type { Shape } from '../engine/shapes/shape.js';
 import { isChecking } from '../fixed/rounding.js';
 import type { MergeState } from '../mergesplit/state.js';
+import type { Store } from '../state/store.js';
 import { builtKernel } from './built.js';
 import { Kernel, type Phases, reference } from './kernel.js';
 import { compile, hasRoomForInstance } from './web-assembly.js';
@@ -17,12 +18,14 @@ const program = /* @__PURE__ */ compile(builtKernel);
 
 /** Chooses, for each step of one engine, between the kernel and the TypeScript from which it was compiled. */
 export class PhaseChoice {
+  private readonly store: Store;
   private readonly state: MergeState;
   private kernel: Kernel | undefined;
   private isTooLarge = false;
   private readonly newShapes: Shape[] = [];
 
-  constructor(state: MergeState) {
+  constructor(store: Store, state: MergeState) {
+    this.store = store;
     this.state = state;
     state.engine.geometries.onAttach = (shape) => {
       if (shape.data && shape.data.length >= MIN_PRELOADED_LENGTH) this.newShapes.push(shape);
@@ -36,8 +39,10 @@ export class PhaseChoice {
   }
 
   private ensureKernel(): Kernel | undefined {
-    if (!this.kernel && !this.isTooLarge && program && hasRoomForInstance())
-      this.kernel = Kernel.create(this.state, program);
+    if (this.kernel || this.isTooLarge || !program || !hasRoomForInstance()) return this.kernel;
+    this.kernel = Kernel.create(this.state, program);
+    // A level has most likely been built by now, and a kernel's memory never shrinks.
+    if (this.kernel) for (const table of this.store.tables) table.trim();
     return this.kernel;
   }
 

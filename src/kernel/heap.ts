@@ -190,7 +190,10 @@ export class Heap {
 
   private growTo(top: number): void {
     if (top <= this.size) return;
-    const wanted = Math.max(top, Math.min(top + Math.max(top / GROWTH_DIVISOR, MIN_GROWTH_BYTES), MAX_MEMORY_BYTES));
+    const wanted = Math.max(
+      top,
+      Math.min(top + Math.max(this.size / GROWTH_DIVISOR, MIN_GROWTH_BYTES), MAX_MEMORY_BYTES),
+    );
     this.memory.grow(Math.ceil((wanted - this.size) / PAGE_BYTES));
     this.takeViews();
   }

@@ -133,7 +133,7 @@ export class TableSaver {
       table.pageStamps[index * blockPages + page] = stamp;
       for (let row = page * PAGE_ROWS; row < (page + 1) * PAGE_ROWS; row++) {
         const attachment = table.hasAttachments ? block?.attachments[row] : undefined;
-        table.prepareRestore(index * blockPages * PAGE_ROWS + row, block ? block.data[row * stride] : 0, attachment);
+        table.prepareRestore(index * blockPages * PAGE_ROWS + row, block?.data, row * stride, attachment);
       }
     }
     if (block) table.data.set(block.data, index * blockLength);

@@ -8,7 +8,8 @@ import type { ColumnOffset, Schema, TableRow } from './schema.js';
 const PAGE_SHIFT = 3;
 export const PAGE_ROWS = 1 << PAGE_SHIFT;
 /** A checkpoint copies whole blocks: as many pages as fit in so many numbers, or one. */
-const BLOCK_LENGTH = 1024;
+const BLOCK_LENGTH = 768;
+const MIN_TRIMMED_LENGTH = 0x4_0000;
 
 /** Counts checkpoints. Two pages with the same stamp have the same contents. */
 export interface Clock {
@@ -180,12 +181,19 @@ export class Table<Name extends string = string, Attachment = unknown> {
     for (let index = 1; index < this.usedRows; index++) this.markStale(index);
   }
 
-  /** Brings what is cached about a row in line with the row that is about to replace it. */
-  prepareRestore(index: number, id: number, attachment: Attachment | undefined): void {
+  /** Brings what is cached about a row in line with the one in `source`, or the empty one, that is about to replace it. */
+  prepareRestore(
+    index: number,
+    source: Float64Array | undefined,
+    at: number,
+    attachment: Attachment | undefined,
+  ): void {
     this.markStale(index);
     if (this.hasAttachments && this.attachments[index] !== attachment) this.setAttachment(index, attachment);
+    if (!this.rowOfId) return;
     const row = index * this.stride;
-    if (!this.rowOfId || id === this.data[row]) return;
+    const id = source ? source[at] : 0;
+    if (id === this.data[row]) return;
     // An earlier row may have taken over that id.
     if (this.rowOfId.get(this.data[row]) === row) this.rowOfId.delete(this.data[row]);
     if (id > 0) this.rowOfId.set(id, row);
@@ -200,6 +208,20 @@ export class Table<Name extends string = string, Attachment = unknown> {
     if (this.stateWidth > 0) this.rowDigests = grown(this.rowDigests, 2 * capacity);
     if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
     this.isStale = grown(this.isStale, capacity);
+  }
+
+  /** Gives up the room of a large table past an eighth more than it uses. Its arrays become views, to be copied soon. */
+  trim(): void {
+    if (this.data.length < MIN_TRIMMED_LENGTH) return;
+    let rowCount = this.usedRows + (this.usedRows >> 3);
+    for (const index of this.staleRows.toArray()) rowCount = Math.max(rowCount, index + 1);
+    const pageCount = this.blockPages * Math.ceil(rowCount / (this.blockPages * PAGE_ROWS));
+    const capacity = pageCount * PAGE_ROWS;
+    this.pageStamps = this.pageStamps.subarray(0, pageCount);
+    this.data = this.data.subarray(0, capacity * this.stride);
+    this.rowDigests = this.rowDigests.subarray(0, 2 * capacity);
+    this.attachmentCopies = this.attachmentCopies.subarray(0, capacity);
+    this.isStale = this.isStale.subarray(0, capacity);
   }
 
   private setAttachment(index: number, attachment: Attachment | undefined): void {

@@ -40,7 +40,7 @@ export class Core {
     this.store = new Store(clock);
     this.engine = new Engine(this.store);
     this.merging = new MergeState(this.store, this.engine, () => this.choice.forSearch());
-    this.choice = new PhaseChoice(this.merging);
+    this.choice = new PhaseChoice(this.store, this.merging);
   }
 
   step(): void {

@@ -134,10 +134,16 @@ export function exponentOf(size: number, bits: number): number {
 
 /** Scales numbers by the power of two that `exponentOf` gives for the largest, which is exact; then rounds. */
 export function toMantissas(values: readonly number[], bits: number): { mantissas: number[]; exponent: number } {
-  const exponent = exponentOf(Math.max(...values.map(Math.abs)), bits);
+  let largest = 0;
+  for (let index = 0; index < values.length; index++) largest = Math.max(largest, Math.abs(values[index]));
+  const exponent = exponentOf(largest, bits);
   // The whole factor may be past the range of a number, and a quarter of its exponent never is.
-  const [quarter, rest] = [twoTo(-(exponent >> 2)), twoTo(-(exponent & 3))];
-  return { mantissas: values.map((value) => nearest(value * quarter * quarter * quarter * quarter * rest)), exponent };
+  const quarter = twoTo(-(exponent >> 2));
+  const rest = twoTo(-(exponent & 3));
+  const mantissas = values.slice();
+  for (let index = 0; index < values.length; index++)
+    mantissas[index] = nearest(values[index] * quarter * quarter * quarter * quarter * rest);
+  return { mantissas, exponent };
 }
 
 const rotation = new Quaternion();
@@ -146,8 +152,11 @@ const rotation = new Quaternion();
 export function readRotation(field: string, value: unknown): number[] {
   const parts = readComponents(field, value, 4);
   if (parts[3] === 1 && parts[0] === 0 && parts[1] === 0 && parts[2] === 0) return [0, 0, 0, QUATERNION_ONE];
-  const asGiven = parts.map((part) => nearest(part * QUATERNION_ONE));
-  if (isUnitQuaternion(loadQuaternion(rotation, asGiven, 0))) return asGiven;
+  rotation.x = nearest(parts[0] * QUATERNION_ONE);
+  rotation.y = nearest(parts[1] * QUATERNION_ONE);
+  rotation.z = nearest(parts[2] * QUATERNION_ONE);
+  rotation.w = nearest(parts[3] * QUATERNION_ONE);
+  if (isUnitQuaternion(rotation)) return [rotation.x, rotation.y, rotation.z, rotation.w];
   const { mantissas } = toMantissas(parts, 26);
   if (mantissas.every((part) => part === 0)) {
     throw new CairnError('invalid-argument', `${field} must be a quaternion of non-zero length, but is all zeros.`);

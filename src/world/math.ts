@@ -7,6 +7,7 @@ import { roundNumber, toNumber } from '../fixed/public/scalar.js';
 import type { Real } from '../fixed/public/types.js';
 import { crossWith, dotOf, lengthOf, scaleBy, sumProducts, toUnitLength } from '../fixed/public/vector.js';
 import { conjugate, multiplyQuaternions, normalizeQuaternion, Quaternion } from '../fixed/quaternion.js';
+import { FIXED_ONE, nearest } from '../fixed/rounding.js';
 import { add, set, subtract, Vector } from '../fixed/vector.js';
 import {
   type Quat,
@@ -24,12 +25,17 @@ import {
 const [first, second] = [new Vector(), new Vector()];
 const [firstRotation, secondRotation] = [new Quaternion(), new Quaternion()];
 
+/** Under this size `nearest` can round a number to a `Fixed`. */
+const NARROW_NUMBER = 0x8000_0000;
+
 /** Three `Fixed` components. */
 function readVector(field: string, value: Vec3Like): number[] {
   const parts = readComponents(field, value, 3);
-  parts[0] = roundNumber(field, parts[0], '.x');
-  parts[1] = roundNumber(field, parts[1], '.y');
-  parts[2] = roundNumber(field, parts[2], '.z');
+  for (let axis = 0; axis < 3; axis++) {
+    const part = parts[axis];
+    parts[axis] =
+      Math.abs(part) < NARROW_NUMBER ? nearest(part * FIXED_ONE) : roundNumber(field, part, `.${'xyz'[axis]}`);
+  }
   return parts;
 }
 

@@ -1,9 +1,10 @@
 // A state as its difference from the one after `setup`, which every peer has built for itself. The bytes are lists of
 // integers, and then a snapshot of only the rows and shapes that are new.
 import type { Simulation } from '../../replay/simulation.js';
+import { NO_NUMBERS } from '../../state/arrays.js';
 import { ByteReader, ByteWriter, damagedSnapshot } from '../../state/bytes.js';
 import { digestOf } from '../../state/digest.js';
-import { decodeSnapshot, encodeSnapshot, type Snapshot, type StoredTable } from '../../state/snapshot.js';
+import { decodeSnapshot, encodeSnapshot, type Snapshot, type StoredTable, writeValues } from '../../state/snapshot.js';
 import { hostOf } from '../../world/host.js';
 
 /** A simulation's state as it stands, at the cost of its rows: the data of shapes is not copied. */
@@ -12,13 +13,20 @@ export function storedStateOf(simulation: Pick<Simulation, 'world' | 'gameText'>
 }
 
 export class Baseline {
-  private readonly tables: readonly StoredTable[];
+  /** With their values as bytes, which take a sixth of the room. Few matches ever need them. */
+  private readonly tables: readonly { layout: StoredTable; bytes: Uint8Array }[];
   private readonly blobs: readonly Float64Array[];
   private readonly blobsByDigest: Map<string, number>;
 
   /** Takes a simulation that has only been set up. */
   constructor(simulation: Pick<Simulation, 'world' | 'gameText'>) {
-    ({ tables: this.tables, blobs: this.blobs } = storedStateOf(simulation));
+    const { tables, blobs } = storedStateOf(simulation);
+    this.tables = tables.map((table) => {
+      const writer = new ByteWriter();
+      writeValues(writer, table.values);
+      return { layout: { ...table, values: NO_NUMBERS }, bytes: writer.toBytes() };
+    });
+    this.blobs = blobs;
     this.blobsByDigest = new Map(this.blobs.map((blob, index) => [keyOf(blob), index]));
   }
 
@@ -26,7 +34,7 @@ export class Baseline {
     const writer = new ByteWriter();
     const tables = state.tables.map((table, index) => ({
       ...table,
-      values: writeDifference(writer, this.tables[index].values, table),
+      values: writeDifference(writer, this.tableAt(index).values, table),
     }));
     // For each shape, 1 + its place among those of the baseline, or 0 for the next one that is sent.
     const places = state.blobs.map((blob) => 1 + (this.blobsByDigest.get(keyOf(blob)) ?? -1));
@@ -45,12 +53,20 @@ export class Baseline {
     if (sent.tables.length !== this.tables.length) throw misfit();
     const tables = sent.tables.map((table, index) => ({
       ...table,
-      values: applyDifference(differences[index], this.tables[index], table),
+      values: applyDifference(differences[index], this.tableAt(index), table),
     }));
     let next = 0;
     const blobs = places.map((place) => (place === 0 ? sent.blobs[next++] : this.blobs[place - 1]));
     if (!blobs.every(Boolean) || new Set(blobs).size < blobs.length) throw misfit();
     return { ...sent, tables, blobs };
+  }
+
+  private tableAt(index: number): StoredTable {
+    const { layout, bytes } = this.tables[index];
+    const reader = new ByteReader(bytes);
+    const values = new Float64Array(reader.count());
+    for (let at = 0; at < values.length; at++) values[at] = reader.signed();
+    return { ...layout, values };
   }
 }
 
