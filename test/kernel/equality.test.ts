@@ -152,9 +152,44 @@ test('terrain that comes and goes does not pile up in a kernel', { tags: ['slow'
     expectSameSteps(twins, 1);
     twins.forEach((world, index) => void world.removeBody(grounds[index]));
   }
-  expect(watch.made).toBeGreaterThan(1);
+  expect(watch.made).toBe(1);
   expect(watch.solves).toBeGreaterThanOrEqual(tiles);
   expect(watch.memories.at(-1).buffer.byteLength).toBeLessThan((tiles * side * side * 8) / 2);
+});
+
+test('hulls that come and go use the same memory again, across rollbacks too', { tags: ['slow'] }, () => {
+  const twins = twinsOf(createScatter);
+  const dropHull = (world) => {
+    const points = Array.from(
+      { length: 3 * 200 },
+      (_, index) => (index % 3 === 1 ? 0.2 : 2) * (world.random.next() - 0.5),
+    );
+    return world.createBody({ shape: { type: 'hull', points }, position: [-5, 0.1, 0] });
+  };
+  const sizes = [];
+  for (let round = 0; round < 400; round++) {
+    const hulls = twins.map(dropHull);
+    const saved = twins.map((world) => world.checkpoint());
+    expectSameSteps(twins, 1);
+    if (round % 7 === 0) twins.forEach((world, index) => void world.restore(saved[index]));
+    twins.forEach((world, index) => void world.removeBody(hulls[index]));
+    sizes.push(watch.memories[0].buffer.byteLength);
+  }
+  expect(watch.made).toBe(1);
+  expect(sizes.at(-1)).toBe(sizes[200]);
+});
+
+test('a large shape is copied in as it is added, and not in the step that first meets it', () => {
+  const world = new World();
+  const heights = new Float64Array(512 * 512);
+  world.createBody({ type: 'static', shape: { type: 'heightfield', rows: 512, columns: 512, cellSize: 1, heights } });
+  const size = watch.memories[0].buffer.byteLength;
+  expect(size).toBeGreaterThan(heights.byteLength);
+  const body = world.createBody({ shape: ball(0.5), position: [0, 1, 0] });
+  run(world, 60);
+  expect(body.position.y).toBeCloseTo(0.5, 2);
+  expect(watch.solves).toBeGreaterThan(0);
+  expect(watch.memories[0].buffer.byteLength - size).toBeLessThan(heights.byteLength / 2);
 });
 
 test('small worlds and checked ones get no kernel', () => {

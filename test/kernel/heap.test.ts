@@ -24,3 +24,19 @@ test('within a phase, arrays may fill the memory to its last byte', () => {
   expect(() => heap.enlarge(short, 2)).toThrow(RangeError);
   expect(heap.top).toBe(GIB);
 });
+
+test('a part that two copies share lasts until both are released, and its room is then used again', () => {
+  const layouts = { Box: [8, 0, [['items', 0, 'array']]] };
+  const heap = new Heap(new WebAssembly.Memory({ initial: 1 }), 8, layouts);
+  const items = Float64Array.of(1, 2, 3);
+  const [first, second] = [{ items }, { items }].map((box) => heap.addCopy(box, ['Box']));
+  const itemsOf = (box: number) => [...heap.viewOf(heap.words[box / 4], Float64Array)];
+  heap.release(first);
+  const third = heap.addCopy({ items: Float64Array.of(4, 5, 6) }, ['Box']);
+  expect([second, third].flatMap(itemsOf)).toEqual([1, 2, 3, 4, 5, 6]);
+  const { top } = heap;
+  heap.release(second);
+  expect(heap.addressOf(items)).toBe(0);
+  expect(itemsOf(heap.addCopy({ items: Float64Array.of(7, 8, 9) }, ['Box']))).toEqual([7, 8, 9]);
+  expect([heap.top, itemsOf(third)]).toEqual([top, [4, 5, 6]]);
+});

@@ -2,13 +2,15 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter } from '../../src/state/bytes.js';
 import { digestOf } from '../../src/state/digest.js';
-import { ANY, declareTable, FLAG, ID, LINK } from '../../src/state/schema.js';
+import { ANY, declareTable, FLAG, ID, LINK, repeated } from '../../src/state/schema.js';
 import { Store, StoreImage } from '../../src/state/store.js';
 
 const [SCHEMA, THING] = declareTable('things', 1, {
   lasting: { id: ID, value: ANY },
   working: { isListed: FLAG },
   derived: { link: LINK },
+  // So that the rows lie in many blocks of a few pages each.
+  scratch: { padding: repeated(ANY, 36) },
 });
 
 function createStore() {
@@ -73,6 +75,50 @@ test('a table, its list, its hash and its images follow a plain map through writ
       expectHolds(subject, model);
     }),
   );
+});
+
+test('images share the blocks that have not changed, and a ring of them comes to use no new ones', () => {
+  const subject = createStore();
+  for (let id = 1; id <= 5000; id++) write(subject, id, 0);
+  const ring = Array.from({ length: 4 }, () => new StoreImage());
+  const blocksOf = (images) => new Set(images.flatMap(({ tables }) => tables[0].blocks));
+  const saveAround = (first: number) =>
+    ring.forEach((image, slot) => {
+      write(subject, 2500, 2 * (first + slot));
+      subject.store.saveTo(image);
+    });
+  saveAround(0);
+  const blocks = blocksOf(ring);
+  expect(blocksOf([ring[0]]).size).toBeGreaterThan(10);
+  expect(blocks.size).toBe(blocksOf([ring[0]]).size + ring.length - 1);
+  saveAround(4);
+  expect([...blocksOf(ring)].every((block) => blocks.has(block))).toBe(true);
+  ring.forEach((image, slot) => {
+    subject.store.restoreFrom(image);
+    expect(subject.table.get(subject.table.find(2500), THING.value)).toBe(2 * (4 + slot));
+  });
+});
+
+test('a table that has been trimmed grows again, and goes back to an image that is larger than it is', () => {
+  const { store, table } = createStore();
+  const [small, large] = [new StoreImage(), new StoreImage()];
+  const fill = (last: number) => {
+    for (let id = table.count + 1; id <= last; id++) table.set(table.add(id), THING.value, id);
+    return store.hash();
+  };
+  const hashes = [fill(1000)];
+  store.saveTo(small);
+  hashes.push(fill(7000));
+  store.saveTo(large);
+  store.restoreFrom(small);
+  table.trim();
+  expect(store.hash()).toBe(hashes[0]);
+  table.trim();
+  expect(table.data.length).toBeLessThan(2000 * table.stride);
+  store.restoreFrom(large);
+  expect(store.hash()).toBe(hashes[1]);
+  store.restoreFrom(small);
+  expect(fill(7000)).toBe(hashes[1]);
 });
 
 test('derived columns are no part of the hash', () => {
