@@ -78,12 +78,13 @@ export function nearest(value: number): number {
 }
 
 /**
- * An integer of at most `size`, rounded so that some 21 bits of `size` are left: to a multiple of a power of two that is
- * from size ÷ 2^22 to size ÷ 2^19. Adding size × 2^32 leaves no room for the others.
+ * An integer of at most `size`, rounded so that only the leading `bits` (up to 30) of `size` are left, give or take one: adding
+ * size × 2^(53 − bits) leaves no room for the others. Those that share a `size` become multiples of one power of two,
+ * which is at least size ÷ 2^bits, so a sum of their products is as exact as if they were that much smaller.
  * @inline
  */
-export function leadingBits(value: number, size: number): number {
-  const rounder = size * 0x1_0000_0000;
+export function leadingBits(value: number, size: number, bits: number): number {
+  const rounder = size * (0x20_0000_0000_0000 / (1 << bits));
   return exact(value) + rounder - rounder;
 }
 

@@ -53,7 +53,7 @@ export function multiplyDivideByBigInt(a: number, b: number, divisor: number): n
 }
 
 /** @cold */
-function multiplyDivideWide(a: number, b: number, divisor: number): number {
+export function multiplyDivideWide(a: number, b: number, divisor: number): number {
   const estimate = (exact(a) * exact(b)) / exact(divisor);
   if (Math.abs(estimate) >= TWO_50 || Math.max(Math.abs(a), Math.abs(b), Math.abs(divisor)) >= TWO_52) {
     return multiplyDivideByBigInt(a, b, divisor);

@@ -1,28 +1,28 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { timesRatio } from '../../src/engine/constraints/joint/arithmetic.js';
 import { JOINT_CONSTRAINT } from '../../src/engine/constraints/joint/layout.js';
-import { bigDivide } from '../../src/fixed/big.js';
+import { leadingBits } from '../../src/fixed/rounding.js';
 import { World } from '../../src/index.js';
 import { hostOf } from '../../src/world/host.js';
 import { ball, run } from '../support/scenes.js';
 
 const between = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 
-describe('timesRatio', () => {
-  it('is the nearest quotient, whichever way it is worked out', () => {
-    const ofBits = (most) =>
-      fc.integer({ min: 1, max: most }).chain((bits) => fc.integer({ min: 2 ** (bits - 1), max: 2 ** bits }));
-    const signed = (most) => fc.tuple(ofBits(most), fc.constantFrom(1, -1)).map(([size, sign]) => size * sign);
-    fc.assert(
-      fc.property(signed(51), signed(42), ofBits(42), (value, numerator, divisor) => {
-        fc.pre(Math.abs(value * numerator) / divisor < 2 ** 51);
-        const expected = bigDivide(BigInt(value) * BigInt(numerator), BigInt(divisor));
-        expect(BigInt(timesRatio(value, numerator, divisor))).toBe(expected);
-      }),
-      { numRuns: 3000 },
-    );
-  });
+it('leadingBits leaves multiples of one power of two, whose products with a long arm add up exactly', () => {
+  const ofBits = fc.integer({ min: 0, max: 50 }).chain((bits) => fc.integer({ min: -(2 ** bits), max: 2 ** bits }));
+  fc.assert(
+    fc.property(fc.tuple(ofBits, ofBits, ofBits), fc.constantFrom(18, 20, 21), (values, bits) => {
+      const size = values.reduce((sum, value) => sum + Math.abs(value), 0);
+      const rounded = values.map((value) => leadingBits(value, size, bits));
+      const factors = [1, 3, 5].map((less) => 2 ** (52 - bits) - less);
+      const sum = rounded.reduce((total, value, index) => total + value * factors[index], 0);
+      const expected = rounded.reduce((total, value, index) => total + BigInt(value) * BigInt(factors[index]), 0n);
+      expect(BigInt(sum)).toBe(expected);
+      for (const index of [0, 1, 2])
+        expect(Math.abs(rounded[index] - values[index])).toBeLessThanOrEqual(size / 2 ** (bits - 1));
+    }),
+    { numRuns: 3000 },
+  );
 });
 
 describe('a plain ball joint', () => {

@@ -151,6 +151,7 @@ export const SOLVER_BODY = evenLayout({
   firstContact: 1,
   /** See schedule.ts. */
   contactDepth: 1,
+  jointDepth: 1,
   symmetry: 1,
   /** 2^-sizeExponent, 2^inertiaExponent: shifts. */
   sizeScale: 1,

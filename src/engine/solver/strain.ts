@@ -15,7 +15,7 @@ import {
 } from '../constants.js';
 import { CONTACT_CONSTRAINT } from '../constraints/contact/layout.js';
 import { peakDeflection, steadyDeflection } from '../constraints/contact/store.js';
-import { JOINT_CONSTRAINT, JOINTED_BODY } from '../constraints/joint/layout.js';
+import { JOINT_CONSTRAINT, JOINTED_BODY, jointIslandOf } from '../constraints/joint/layout.js';
 import { leverExponent } from '../constraints/joint/prepare.js';
 import { centripetalSpeed, jointDeflection, orbitRadius } from '../constraints/joint/strain.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
@@ -155,7 +155,7 @@ function measureJoint(engine: Engine, constraint: number): void {
   noteStrain(solver, bodyA, bodyB, jointDeflection(solver, constraint, true), bend * substepRate);
 
   // The spring that holds an orbiting body is stretched in a direction that keeps turning, so its damper takes energy.
-  const links = records[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + JOINTED_BODY.linkCount];
+  const links = records[jointIslandOf(records, constraint) + JOINTED_BODY.linkCount];
   const radius = Math.min((lever + orbitRadius(records, constraint)) * links, twoTo(36));
   const bearable = divide(radius * substepRate, SAGITTA_PER_RADIUS);
   noteStrain(solver, bodyA, bodyB, centripetalSpeed(records, constraint), bearable);

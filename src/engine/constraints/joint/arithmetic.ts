@@ -1,15 +1,14 @@
 // Arithmetic for the joints' K and impulses, which span a wider range than a contact's.
-import { clamp, exact, nearest, shift, twoTo } from '../../../fixed/rounding.js';
-import { divide, multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
+import { clamp, exact, FIXED_ONE, leadingBits, nearest, shift, twoTo } from '../../../fixed/rounding.js';
+import { multiplyDivideWide, multiplyShift } from '../../../fixed/wide.js';
 import { IMPULSE_ONE } from './layout.js';
 
 /** 1024 m/s. */
 export const MAX_POWER_SPEED = 0x4000_0000;
 /** Speeds and impulses are held to this on the way to a solution. Only a torn or a jammed joint comes near it. */
 const MAX_TRIAL = 0x2_0000_0000_0000;
-const DIGIT = 0x4000;
 /** Products under this are exact as they are. */
-export const NARROW_PRODUCT = 0x8_0000_0000_0000;
+export const NARROW_PRODUCT = 0x20_0000_0000_0000;
 
 /**
  * mantissa × 2^exponent, or `max` if that is less.
@@ -20,26 +19,6 @@ export function cappedShift(mantissa: number, exponent: number, max: number): nu
 }
 
 /**
- * The same as `multiplyDivide`, for a positive divisor. A heavy load makes products of up to 65 bits, which this takes
- * without the call that would box them.
- * @inline
- */
-export function timesRatio(value: number, numerator: number, divisor: number): number {
-  const size = Math.abs(value * numerator);
-  const isTwoDigits =
-    size >= NARROW_PRODUCT && size < NARROW_PRODUCT * DIGIT && Math.abs(numerator) + divisor < 0x40_0000_0000;
-  return isTwoDigits ? longDivide(value, numerator, divisor) : multiplyDivide(value, numerator, divisor);
-}
-
-/** @inline */
-function longDivide(value: number, numerator: number, divisor: number): number {
-  const high = shift(value, 1 / DIGIT);
-  const quotient = divide(high * numerator, divisor);
-  const rest = (high * numerator - quotient * divisor) * DIGIT + (value - high * DIGIT) * numerator;
-  return quotient * DIGIT + divide(rest, divisor);
-}
-
-/**
  * speed × impulse × scale. The speed is held to 30 bits.
  * @inline
  */
@@ -47,9 +26,17 @@ export function powerOf(speed: number, impulse: number, scale: number): number {
   return multiplyShift(clamp(speed, -MAX_POWER_SPEED, MAX_POWER_SPEED), impulse, scale);
 }
 
+/**
+ * value × share ÷ 2^20, for a share up to 1, to 30 significant bits.
+ * @inline
+ */
+export function shareOf(value: number, share: number): number {
+  return nearest(leadingBits(value, Math.abs(value), 30) * share * (1 / FIXED_ONE));
+}
+
 /** @inline */
 export function bounded(trial: number): number {
-  return Math.abs(trial) <= MAX_TRIAL ? trial : Math.sign(trial) * MAX_TRIAL;
+  return clamp(trial, -MAX_TRIAL, MAX_TRIAL);
 }
 
 /**
@@ -58,7 +45,9 @@ export function bounded(trial: number): number {
  */
 export function effectOf(k: number, impulse: number): number {
   const product = k * impulse;
-  return Math.abs(product) < NARROW_PRODUCT ? shift(product, 1 / IMPULSE_ONE) : timesRatio(impulse, k, IMPULSE_ONE);
+  return Math.abs(product) < NARROW_PRODUCT
+    ? shift(product, 1 / IMPULSE_ONE)
+    : multiplyDivideWide(impulse, k, IMPULSE_ONE);
 }
 
 /** @inline */

@@ -1,38 +1,22 @@
 // Solves the equations of one joint. With K = L D Lᵀ from factorize.ts, its block is solved directly:
 //   λ ← (1 − s) (λ − K⁻¹ (J v + b))     in the biased pass; s = b = 0 in the other
 // Between the forward and the back substitution, motors, springs and limits are solved against the Schur complement.
-import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { isZero, set, Vector } from '../../../fixed/vector.js';
-import { multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
-import { FIXED_BITS, JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import { clamp, shift, twoTo } from '../../../fixed/rounding.js';
+import { divide, multiplyDivide } from '../../../fixed/wide.js';
+import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { SPRING_ROLE } from '../../joint-table.js';
-import type { SolverBodyRow } from '../solver-body.js';
-import { addNonContactVelocity, round18, SOLVER_BODY } from '../solver-body.js';
-import { bounded, dotAt, effectOf, NARROW_PRODUCT, powerOf, timesRatio } from './arithmetic.js';
-import { eliminate, kRowAt, MIN_PIVOT } from './factorize.js';
-import {
-  DEGREES_OF_FREEDOM,
-  EQUATION,
-  equationAt,
-  equationsEnd,
-  IMPULSE_ONE,
-  IMPULSE_TO_VELOCITY,
-  JOINT_CONSTRAINT,
-  LIMIT,
-  RIGID,
-} from './layout.js';
+import { bounded, effectOf, NARROW_PRODUCT, powerOf } from './arithmetic.js';
+import { eliminate, MIN_PIVOT } from './factorize.js';
+import { applyImpulses, readMotion, writeSpeeds } from './jacobian.js';
+import { EQUATION, equationAt, equationsEnd, IMPULSE_ONE, JOINT_CONSTRAINT, LIMIT, RIGID } from './layout.js';
 
 /** A ball joint's motor, or a wheel's spring, motor and steering. */
 const MAX_DRIVES = 3;
+const DRIVE_STRIDE = MAX_DRIVES + 1;
 
-const matrix = new Float64Array(MAX_DRIVES * MAX_DRIVES);
+const matrix = new Float64Array(MAX_DRIVES * DRIVE_STRIDE);
 const shortfalls = new Float64Array(MAX_DRIVES);
 const changes = new Float64Array(MAX_DRIVES);
-const velocities = new Float64Array(DEGREES_OF_FREEDOM);
-const linearSum = new Vector();
-const deltaVelocity = new Vector();
-const angularSumA = new Vector();
-const angularSumB = new Vector();
 
 /** With `useBias` the joint is a soft constraint that corrects its errors; without, it only stops motion. */
 export function solveEquations(
@@ -42,20 +26,12 @@ export function solveEquations(
   useBias: boolean,
 ): void {
   const count = records[constraint + JOINT_CONSTRAINT.equationCount] | 0;
-  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
-  readSpeeds(records, constraint, solverBodies, JOINT_CONSTRAINT.bodyA);
-  for (let index = 0; index < blockCount; index++) forwardSubstitute(records, constraint, index, useBias);
+  readMotion(records, constraint, solverBodies, JOINT_CONSTRAINT.bodyA);
+  writeSpeeds(records, constraint);
+  forwardSubstitute(records, constraint, useBias);
   for (let index = solveDriveBlock(records, constraint); index < count; index++)
     solveSingle(records, constraint, index, useBias);
-  for (let index = blockCount - 1; index >= 0; index--) backSubstitute(records, constraint, index);
-  const blockEnd = equationAt(constraint, blockCount);
-  for (let equation = equationAt(constraint, 0); equation < blockEnd; equation += EQUATION.stride) {
-    if (
-      Math.abs(records[equation + EQUATION.impulse] + records[equation + EQUATION.change]) >
-      records[equation + EQUATION.maxImpulse]
-    )
-      scaleImpulsesDown(records, constraint, equation);
-  }
+  backSubstitute(records, constraint);
   const end = equationAt(constraint, count);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
     records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
@@ -88,60 +64,10 @@ export function aimSprings(records: Float64Array, constraint: number, isSecondHa
   }
 }
 
-/** Sets each equation's `speed` to J v. The constraint's field `ends` says where in `motions` its bodies' velocities are. */
-function readSpeeds(records: Float64Array, constraint: number, motions: Float64Array, ends: number): void {
-  const bodyA = records[constraint + ends] | 0;
-  const bodyB = records[constraint + ends + 1] | 0;
-  let fastest = 0;
-  for (let axis = 0; axis < 3; axis++) {
-    // The linear parts of A and B differ only in sign, so B's serves for both.
-    const spinA = round18(motions[bodyA + SOLVER_BODY.spin + axis]);
-    const velocity =
-      round18(motions[bodyB + axis] - motions[bodyA + axis]) +
-      records[constraint + JOINT_CONSTRAINT.centripetal + axis];
-    const spinB = round18(motions[bodyB + SOLVER_BODY.spin + axis]);
-    velocities[3 + axis] = spinA;
-    velocities[6 + axis] = velocity;
-    velocities[9 + axis] = spinB;
-    fastest += Math.abs(spinA) + Math.abs(velocity) + Math.abs(spinB);
-  }
-  const end = equationsEnd(records, constraint);
-  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
-    const at = equation + EQUATION.jacobian;
-    records[equation + EQUATION.speed] =
-      records[equation + EQUATION.maxJacobian] * fastest < 2 * NARROW_PRODUCT
-        ? roundFixed(
-            dotAt(records, at + 3, velocities, 3) +
-              dotAt(records, at + 6, velocities, 6) +
-              dotAt(records, at + 9, velocities, 9),
-          )
-        : wideSpeed(records, equation, velocities);
-  }
-}
-
-function wideSpeed(records: Float64Array, equation: number, velocities: Float64Array): number {
-  let sum = 0;
-  for (let freedom = 3; freedom < DEGREES_OF_FREEDOM; freedom++)
-    sum += multiplyShift(records[equation + freedom], velocities[freedom], 1 / FIXED_ONE);
-  return sum;
-}
-
-/** The power Σ λ (J v − target speed) × `scale`, for the velocities after the warm start or before it. */
-export function equationsPower(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  isWarm: boolean,
-  scale: number,
-): number {
+/** The power Σ λ (J v − target speed) × `scale`, for the equations' speeds after the warm start or before it. */
+export function equationsPower(records: Float64Array, constraint: number, isWarm: boolean, scale: number): number {
   const biasRate = JOINT_SPRING.biasRate * twoTo(-WARM_START_BIAS_BITS);
   let power = 0;
-  readSpeeds(
-    records,
-    constraint,
-    isWarm ? solverBodies : records,
-    isWarm ? JOINT_CONSTRAINT.bodyA : JOINT_CONSTRAINT.jointedBodies,
-  );
   const end = equationsEnd(records, constraint);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const impulse = records[equation + EQUATION.impulse];
@@ -160,6 +86,7 @@ export function equationsPower(
 function scaleImpulsesDown(records: Float64Array, constraint: number, strained: number): void {
   const max = records[strained + EQUATION.maxImpulse];
   const wanted = Math.abs(records[strained + EQUATION.impulse] + records[strained + EQUATION.change]);
+  if (wanted <= max) return;
   const end = equationsEnd(records, constraint);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
     const previous = records[equation + EQUATION.impulse];
@@ -168,45 +95,54 @@ function scaleImpulsesDown(records: Float64Array, constraint: number, strained: 
   }
 }
 
-/** Settles how much of a block equation's speed to stop, and takes what that will do out of the later ones' speeds. */
-function forwardSubstitute(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
-  const equation = equationAt(constraint, index);
-  const kRow = kRowAt(records, constraint, index);
+/** Settles how much of each block equation's speed to stop, and takes what that will do out of the later ones' speeds. */
+function forwardSubstitute(records: Float64Array, constraint: number, useBias: boolean): void {
   const rigidCount = records[constraint + JOINT_CONSTRAINT.rigidCount] | 0;
-  if (records[kRow + index] < MIN_PIVOT) return;
-  const speed = bounded(records[equation + EQUATION.speed]);
-  let softened = speed;
-  if (index >= rigidCount) {
-    const yielded = effectOf(records[equation + EQUATION.compliance], records[equation + EQUATION.impulse]);
-    softened = bounded(speed + yielded - records[equation + EQUATION.low]);
-  } else if (useBias) {
-    softened -= clamp(
-      shift(records[equation + EQUATION.low], records[constraint + JOINT_CONSTRAINT.biasRate]),
-      -MAX_JOINT_BIAS,
-      MAX_JOINT_BIAS,
-    );
-    // The spring gives up a share of what all the impulses do here: speed ← (1 − s) speed + s K λ, in eliminated
-    // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
-    softened += shift(loadOn(records, constraint, index) - softened, records[constraint + JOINT_CONSTRAINT.softness]);
-  }
-  records[equation + EQUATION.speed] = softened;
-  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
-    const passed = index < rigidCount ? speed : softened;
-    records[equationAt(constraint, other) + EQUATION.speed] -= timesRatio(
-      passed,
-      records[kRow + other],
-      records[kRow + index],
-    );
+  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
+  const end = equationsEnd(records, constraint);
+  for (let index = 0, equation = equationAt(constraint, 0); index < blockCount; index++, equation += EQUATION.stride) {
+    const pivot = records[equation + EQUATION.k + index];
+    if (pivot < MIN_PIVOT) continue;
+    let speed = bounded(records[equation + EQUATION.speed]);
+    if (index >= rigidCount) {
+      const yielded = effectOf(records[equation + EQUATION.compliance], records[equation + EQUATION.impulse]);
+      speed = bounded(speed + yielded - records[equation + EQUATION.low]);
+    }
+    passOn(records, equation, index, end, -speed, pivot);
+    if (useBias && index < rigidCount) {
+      const bias = shift(records[equation + EQUATION.low], records[constraint + JOINT_CONSTRAINT.biasRate]);
+      speed -= clamp(bias, -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
+      // The spring gives up a share of what all the impulses do here: speed ← (1 − s) speed + s K λ, in eliminated
+      // form. What it bears only to cancel a motor's or a limit's side effects must not stretch it.
+      speed += shift(loadOn(records, constraint, index) - speed, records[constraint + JOINT_CONSTRAINT.softness]);
+    }
+    records[equation + EQUATION.speed] = speed;
   }
 }
 
 /** K λ for one equation, in eliminated form: the speed that the joint's impulses give it. */
 export function loadOn(records: Float64Array, constraint: number, index: number): number {
-  const kRow = kRowAt(records, constraint, index);
-  let speed = 0;
-  for (let other = index; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++)
-    speed += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.impulse]);
-  return bounded(speed);
+  const equation = equationAt(constraint, index);
+  const end = equationsEnd(records, constraint);
+  return bounded(sumEffects(records, equation + EQUATION.k + index, equation + EQUATION.impulse, end));
+}
+
+/** Σ K λ, for entries of a row of K from `entry` on, and one field of the equations from `first` to `end`. */
+function sumEffects(records: Float64Array, entry: number, first: number, end: number): number {
+  let sum = 0;
+  let size = 0;
+  for (let at = first, k = entry; at < end; at += EQUATION.stride, k++) {
+    sum += records[k] * records[at];
+    size += Math.abs(records[k] * records[at]);
+  }
+  return size < NARROW_PRODUCT ? shift(sum, 1 / IMPULSE_ONE) : sumWideEffects(records, entry, first, end);
+}
+
+/** @cold */
+function sumWideEffects(records: Float64Array, entry: number, first: number, end: number): number {
+  let sum = 0;
+  for (let at = first, k = entry; at < end; at += EQUATION.stride, k++) sum += effectOf(records[k], records[at]);
+  return sum;
 }
 
 /** The speed at which a limit may move toward its lower stop, or must move away from it. */
@@ -221,8 +157,7 @@ function minSpeed(toStop: number, biasRate: number): number {
  */
 function solveSingle(records: Float64Array, constraint: number, index: number, useBias: boolean): void {
   const equation = equationAt(constraint, index);
-  const kRow = kRowAt(records, constraint, index);
-  const k = records[kRow + index];
+  const k = records[equation + EQUATION.k + index];
   const previous = records[equation + EQUATION.impulse];
   records[equation + EQUATION.change] = -previous;
   if (k < MIN_PIVOT) return;
@@ -232,29 +167,52 @@ function solveSingle(records: Float64Array, constraint: number, index: number, u
   const high = isLimit ? -minSpeed(-records[equation + EQUATION.high], biasRate) : records[equation + EQUATION.high];
   const freeSpeed = bounded(records[equation + EQUATION.speed] - effectOf(k, previous));
   const shortfall = clamp(freeSpeed, low, high) - freeSpeed;
+  if (shortfall === 0 && previous === 0) return;
   const isPastStop = isLimit && useBias && (shortfall > 0 ? low > 0 : high < 0);
   const compliance = isPastStop
     ? shift(k, records[constraint + JOINT_CONSTRAINT.softness])
     : records[equation + EQUATION.compliance];
   const max = records[equation + EQUATION.maxImpulse];
-  const change = clamp(timesRatio(shortfall, IMPULSE_ONE, k + compliance), -max, max) - previous;
+  const change = clamp(multiplyDivide(shortfall, IMPULSE_ONE, k + compliance), -max, max) - previous;
+  if (change !== 0) passOn(records, equation, index, equationsEnd(records, constraint), change, IMPULSE_ONE);
   records[equation + EQUATION.change] = change;
-  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount] && change !== 0; other++) {
-    records[equationAt(constraint, other) + EQUATION.speed] += effectOf(records[kRow + other], change);
-  }
 }
 
-function backSubstitute(records: Float64Array, constraint: number, index: number): void {
-  const equation = equationAt(constraint, index);
-  const kRow = kRowAt(records, constraint, index);
-  const diagonal = records[kRow + index];
-  records[equation + EQUATION.change] = -records[equation + EQUATION.impulse];
-  if (diagonal < MIN_PIVOT) return;
-  let speed = records[equation + EQUATION.speed];
-  for (let other = index + 1; other < records[constraint + JOINT_CONSTRAINT.equationCount]; other++) {
-    speed += effectOf(records[kRow + other], records[equationAt(constraint, other) + EQUATION.change]);
+/** Adds what the impulse `factor` ÷ `divisor` of one equation does to the speeds of the later ones, up to `end`. */
+function passOn(
+  records: Float64Array,
+  equation: number,
+  index: number,
+  end: number,
+  factor: number,
+  divisor: number,
+): void {
+  let at = equation + EQUATION.stride + EQUATION.speed;
+  let k = equation + EQUATION.k + index + 1;
+  // The usual loop has no call in it, which would cost its registers.
+  for (; at < end && Math.abs(factor * records[k]) < NARROW_PRODUCT / 2; at += EQUATION.stride, k++)
+    records[at] += divide(factor * records[k], divisor);
+  for (; at < end; at += EQUATION.stride, k++) records[at] += multiplyDivide(factor, records[k], divisor);
+}
+
+/** Finds the changes of the block's impulses, from the last to the first. */
+function backSubstitute(records: Float64Array, constraint: number): void {
+  const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
+  const end = equationsEnd(records, constraint);
+  let isInRange = true;
+  for (let index = blockCount - 1; index >= 0; index--) {
+    const equation = equationAt(constraint, index);
+    const pivot = records[equation + EQUATION.k + index];
+    const impulse = records[equation + EQUATION.impulse];
+    const later = equation + EQUATION.stride + EQUATION.change;
+    const speed =
+      records[equation + EQUATION.speed] + sumEffects(records, equation + EQUATION.k + index + 1, later, end);
+    const change = pivot < MIN_PIVOT ? -impulse : bounded(multiplyDivide(bounded(speed), -IMPULSE_ONE, pivot));
+    records[equation + EQUATION.change] = change;
+    if (Math.abs(impulse + change) > records[equation + EQUATION.maxImpulse]) isInRange = false;
   }
-  records[equation + EQUATION.change] = bounded(timesRatio(bounded(-speed), IMPULSE_ONE, diagonal));
+  for (let index = 0; index < blockCount && !isInRange; index++)
+    scaleImpulsesDown(records, constraint, equationAt(constraint, index));
 }
 
 /**
@@ -268,11 +226,9 @@ function solveDriveBlock(records: Float64Array, constraint: number): number {
   while (end < equationCount && records[equationAt(constraint, end) + EQUATION.kind] !== LIMIT) end++;
   if (end - first < 2 || !findChanges(changes, records, constraint, first, end - first)) return first;
   for (let index = first; index < end; index++) {
-    const kRow = kRowAt(records, constraint, index);
-    const change = changes[index - first];
-    records[equationAt(constraint, index) + EQUATION.change] = change;
-    for (let limit = end; limit < equationCount; limit++)
-      records[equationAt(constraint, limit) + EQUATION.speed] += effectOf(records[kRow + limit], change);
+    const equation = equationAt(constraint, index);
+    records[equation + EQUATION.change] = changes[index - first];
+    passOn(records, equation, index, equationsEnd(records, constraint), changes[index - first], IMPULSE_ONE);
   }
   return end;
 }
@@ -287,110 +243,29 @@ function findChanges(
 ): boolean {
   for (let index = 0; index < count; index++) {
     const equation = equationAt(constraint, first + index);
-    const kRow = kRowAt(records, constraint, first + index) + first;
+    const kRow = equation + EQUATION.k + first;
     if (records[kRow + index] < MIN_PIVOT) return false;
-    for (let other = index; other < count; other++) matrix[index * count + other] = records[kRow + other];
-    matrix[index * count + index] += records[equation + EQUATION.compliance];
+    for (let other = index; other < count; other++) matrix[index * DRIVE_STRIDE + other] = records[kRow + other];
+    matrix[index * DRIVE_STRIDE + count] = 0;
+    matrix[index * DRIVE_STRIDE + index] += records[equation + EQUATION.compliance];
     const yielded = effectOf(records[equation + EQUATION.compliance], records[equation + EQUATION.impulse]);
     shortfalls[index] = records[equation + EQUATION.low] - yielded - bounded(records[equation + EQUATION.speed]);
   }
   for (let index = 0; index < count; index++) {
-    const diagonal = matrix[index * count + index];
+    const diagonal = matrix[index * DRIVE_STRIDE + index];
     if (diagonal < MIN_PIVOT) return false;
-    eliminate(matrix, 0, count, index);
+    eliminate(matrix, 0, DRIVE_STRIDE, count, index);
     for (let other = index + 1; other < count; other++)
-      shortfalls[other] -= bounded(timesRatio(shortfalls[index], matrix[index * count + other], diagonal));
+      shortfalls[other] -= bounded(multiplyDivide(shortfalls[index], matrix[index * DRIVE_STRIDE + other], diagonal));
   }
   for (let index = count - 1; index >= 0; index--) {
     const equation = equationAt(constraint, first + index);
     let shortfall = shortfalls[index];
     for (let other = index + 1; other < count; other++)
-      shortfall -= bounded(effectOf(matrix[index * count + other], changes[other]));
-    changes[index] = bounded(timesRatio(shortfall, IMPULSE_ONE, matrix[index * count + index]));
+      shortfall -= bounded(effectOf(matrix[index * DRIVE_STRIDE + other], changes[other]));
+    changes[index] = bounded(multiplyDivide(shortfall, IMPULSE_ONE, matrix[index * DRIVE_STRIDE + index]));
     if (Math.abs(records[equation + EQUATION.impulse] + changes[index]) > records[equation + EQUATION.maxImpulse])
       return false;
   }
   return true;
-}
-
-/**
- * v ← v + M⁻¹Jᵀ λ, for the impulses in this `field` of each equation. Jᵀ λ is summed before it meets the inertia, since
- * each term alone could spin a needle past any range.
- */
-export function applyImpulses(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  field: number,
-): void {
-  const end = equationsEnd(records, constraint);
-  set(linearSum, 0, 0, 0);
-  set(angularSumA, 0, 0, 0);
-  set(angularSumB, 0, 0, 0);
-  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
-    const at = equation + EQUATION.jacobian;
-    const largest = records[equation + EQUATION.maxJacobian];
-    // A large impulse goes in digits, each with as many of its bits as J can multiply.
-    for (let rest = records[equation + field]; rest !== 0; ) {
-      const size = Math.abs(rest);
-      const unit = size * largest < NARROW_PRODUCT ? 1 : twoTo(bitLength(size) + bitLength(largest) - 52);
-      const digit = shift(rest, 1 / unit);
-      const scale = unit / FIXED_ONE;
-      rest -= digit * unit;
-      angularSumA.x += shift(records[at + 3] * digit, scale);
-      angularSumA.y += shift(records[at + 4] * digit, scale);
-      angularSumA.z += shift(records[at + 5] * digit, scale);
-      linearSum.x += shift(records[at + 6] * digit, scale);
-      linearSum.y += shift(records[at + 7] * digit, scale);
-      linearSum.z += shift(records[at + 8] * digit, scale);
-      angularSumB.x += shift(records[at + 9] * digit, scale);
-      angularSumB.y += shift(records[at + 10] * digit, scale);
-      angularSumB.z += shift(records[at + 11] * digit, scale);
-    }
-  }
-  applyToSide(records, constraint, solverBodies, 0, linearSum, angularSumA);
-  applyToSide(records, constraint, solverBodies, 1, linearSum, angularSumB);
-}
-
-/** v ← v ± p ÷ m and ω ← ω + W L, for the sums p and L of the impulses. It uses up `angular`, in digits that W can multiply. */
-function applyToSide(
-  records: Float64Array,
-  constraint: number,
-  solverBodies: Float64Array,
-  side: number,
-  linear: Vector,
-  angular: Vector,
-): void {
-  const scale = records[constraint + JOINT_CONSTRAINT.scaleA + side] * IMPULSE_TO_VELOCITY;
-  if (scale === 0) return;
-  const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-  const sign = 2 * side - 1;
-  deltaVelocity.x = deltaVelocityOf(linear.x, sign * solverBodies[body + SOLVER_BODY.inverseMass], scale);
-  deltaVelocity.y = deltaVelocityOf(linear.y, sign * solverBodies[body + SOLVER_BODY.inverseMass + 1], scale);
-  deltaVelocity.z = deltaVelocityOf(linear.z, sign * solverBodies[body + SOLVER_BODY.inverseMass + 2], scale);
-  addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
-
-  const at = body + SOLVER_BODY.inverseInertia;
-  set(deltaVelocity, 0, 0, 0);
-  while (!isZero(angular)) {
-    const size = Math.abs(angular.x) + Math.abs(angular.y) + Math.abs(angular.z);
-    const unit = twoTo(Math.max(bitLength(size) - FIXED_BITS, 0));
-    const x = shift(angular.x, 1 / unit);
-    const y = shift(angular.y, 1 / unit);
-    const z = shift(angular.z, 1 / unit);
-    const toSpin = scale * unit * solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE;
-    angular.x -= x * unit;
-    angular.y -= y * unit;
-    angular.z -= z * unit;
-    deltaVelocity.x += shift(solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z, toSpin);
-    deltaVelocity.y += shift(solverBodies[at + 3] * x + solverBodies[at + 4] * y + solverBodies[at + 5] * z, toSpin);
-    deltaVelocity.z += shift(solverBodies[at + 6] * x + solverBodies[at + 7] * y + solverBodies[at + 8] * z, toSpin);
-  }
-  addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
-}
-
-/** @inline */
-function deltaVelocityOf(impulse: number, inverseMass: number, scale: number): number {
-  const high = roundFixed(impulse);
-  return shift(inverseMass * high, scale * FIXED_ONE) + shift(inverseMass * (impulse - high * FIXED_ONE), scale);
 }

@@ -1,24 +1,24 @@
 // What every joint is built from: an equation along or about a direction, which is rigid, a limit, a drive or a spring.
 import { FULL_TURN } from '../../../fixed/angle.js';
-import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
-import { capLength, copy, crossUnit, store, taxicabLength, Vector, ZERO } from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyShift } from '../../../fixed/wide.js';
+import { bitLength, clamp, FIXED_ONE, nearest, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import { store, type Vector } from '../../../fixed/vector.js';
+import { divide, multiplyDivide, sumUnitProducts } from '../../../fixed/wide.js';
 import { NO_NUMBERS } from '../../../state/arrays.js';
-import { MASS_BITS } from '../../constants.js';
+import { FIXED_BITS, MASS_BITS } from '../../constants.js';
 import { JOINT, JOINT_IMPULSE_BITS, LIMITS, MOTOR, SERVO } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
-import type { SolverBodyRow } from '../solver-body.js';
-import { SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { cappedShift, timesRatio } from './arithmetic.js';
+import { cappedShift } from './arithmetic.js';
 import type { JointFrames } from './frames.js';
-import { DRIVE, EQUATION, equationAt, FAR, JOINT_CONSTRAINT, LIMIT, MAX_ARM, RIGID, SERVO_DRIVE } from './layout.js';
+import { writeArm } from './jacobian.js';
+import { DRIVE, EQUATION, equationAt, FAR, JOINT_CONSTRAINT, LIMIT, OBLIQUE, RIGID, SERVO_DRIVE } from './layout.js';
 
-const NO_IMPULSE_LIMIT = 0x1_0000_0000_0000;
+/** An impulse is at most 2^12 m/s, and at most 2^20 m/s once it is multiplied by its arm ÷ L. */
+const MAX_IMPULSE_BITS = 12 + JOINT_IMPULSE_BITS;
+const MAX_MOMENT_BITS = 20 + JOINT_IMPULSE_BITS + FIXED_BITS;
+/** Times its compliance, it is a speed of at most 49 bits. */
+const MAX_YIELD_BITS = 49 + JOINT_IMPULSE_BITS;
 const MAX_COMPLIANCE = 0x4_0000_0000_0000;
-
-/** An arm ÷ L under this can multiply W directly. A longer one is split in two digits. */
-const SHORT_ARM = 1.5 * FIXED_ONE;
 
 /** 1 in the format of a spring's hω. The rigid equations' is √(biasRate ÷ softness). */
 const PHASE_ONE = 0x4000_0000;
@@ -26,23 +26,22 @@ const MIN_PHASE = PHASE_ONE / 0x10_0000;
 const MAX_PHASE = 2 * PHASE_ONE;
 const MAX_SPRING_SPEED = 0x4000_0000_0000;
 
-const moment = new Vector();
-
-/** Writes the equations of one joint. Each call of `along` or `about` writes a J, and the next call says what it asks. */
+/** Writes the equations of one joint. Each call of `along` or `about` gives a direction, and the next call says what it asks. */
 export class EquationWriter {
   records = new Float64Array(0);
-  solverBodies = new Float64Array(0);
   jointData: Float64Array = new Float64Array(0);
   substepRate = 0;
   private constraint = 0;
   private joint: JointRow = 0;
   private equation = 0;
+  private maxLinearImpulse = 0;
+  private maxAngularImpulse = 0;
   /** From m or rad to the equation's own unit, which is m: an angle is taken times 2^sizeExponent. */
   unitExponent = 0;
 
-  begin(solver: SolverMemory, jointData: Float64Array, constraint: number): void {
+  /** `armA` and `armB` are the r of all its linear equations. */
+  begin(solver: SolverMemory, jointData: Float64Array, constraint: number, armA: Vector, armB: Vector): void {
     this.records = solver.records;
-    this.solverBodies = solver.solverBodies;
     this.jointData = jointData;
     this.substepRate = solver.substepRate;
     this.constraint = constraint;
@@ -50,11 +49,18 @@ export class EquationWriter {
     this.records[constraint + JOINT_CONSTRAINT.equationCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.rigidCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.blockCount] = 0;
+    this.maxLinearImpulse = maxImpulseAt(
+      Math.max(writeArm(solver, constraint, 0, armA), writeArm(solver, constraint, 1, armB)),
+    );
+    const levers = constraint + JOINT_CONSTRAINT.levers;
+    this.maxAngularImpulse = maxImpulseAt(
+      nearest(Math.max(-this.records[levers], this.records[levers + 1]) * FIXED_ONE),
+    );
   }
 
   /** Lets go of the world's arrays. */
   end(): void {
-    this.records = this.solverBodies = this.jointData = NO_NUMBERS;
+    this.records = this.jointData = NO_NUMBERS;
   }
 
   /** The angle about the axis, counting whole turns. It is kept from one sub-step to the next, and stored. */
@@ -64,21 +70,27 @@ export class EquationWriter {
     return this.records[at];
   }
 
-  /** J v = direction · (vB + ωB × armB − vA − ωA × armA). */
-  along(direction: Vector, armA: Vector, armB: Vector): this {
-    this.startEquation(direction, 0);
-    this.writeSide(0, direction, crossUnit(moment, armA, direction), 0);
-    this.writeSide(1, direction, crossUnit(moment, armB, direction), 0);
+  /** J v = direction · (vB + ωB × rB − vA − ωA × rA). */
+  along(direction: Vector): this {
+    store(this.records, this.startEquation(OBLIQUE, 0) + EQUATION.direction, direction);
     return this;
   }
 
   /** J v = direction · (ωB − ωA). */
   about(direction: Vector): this {
-    const sizeExponent = this.records[this.constraint + JOINT_CONSTRAINT.sizeExponent] | 0;
-    this.startEquation(direction, sizeExponent);
-    this.records[this.equation + EQUATION.isAngular] = 1;
-    this.writeSide(0, ZERO, direction, sizeExponent - 4);
-    this.writeSide(1, ZERO, direction, sizeExponent - 4);
+    store(this.records, this.startEquation(OBLIQUE, 1) + EQUATION.direction, direction);
+    return this;
+  }
+
+  /** As `along`, for one of the world's axes. */
+  alongAxis(axis: number): this {
+    this.startEquation(axis, 0);
+    return this;
+  }
+
+  /** As `about`, for one of the world's axes. */
+  aboutAxis(axis: number): this {
+    this.startEquation(3 + axis, 1);
     return this;
   }
 
@@ -107,16 +119,10 @@ export class EquationWriter {
     const at = this.joint + column;
     const { jointData, records } = this;
     const equation = this.setKind(role, LIMIT);
-    records[equation + EQUATION.low] = multiplyShift(
-      speedToCover(this, jointData[at + LIMITS.min] - position, FAR),
-      gearing,
-      1 / UNIT_ONE,
-    );
-    records[equation + EQUATION.high] = multiplyShift(
-      speedToCover(this, jointData[at + LIMITS.max] - position, FAR),
-      gearing,
-      1 / UNIT_ONE,
-    );
+    for (let stop = 0; stop < 2; stop++) {
+      const distance = clamp(jointData[at + LIMITS.min + stop] - position, -FAR, FAR);
+      records[equation + EQUATION.low + stop] = speedToCover(this, sumUnitProducts(distance, 0, 0, gearing, 0, 0), FAR);
+    }
   }
 
   /** J v = speed, with |λ| ≤ effort × h, for the motor that starts at `column`. */
@@ -162,7 +168,7 @@ export class EquationWriter {
     const damping = 2 * jointData[joint + JOINT.springDampingRatio] * (PHASE_ONE / FIXED_ONE);
     const sum = multiplyDivide(damping, givenPhase, phase) + shift(phase, 1 / 2);
     const equation = this.setKind(role, DRIVE);
-    const speed = timesRatio(speedToCover(this, -stretch, MAX_SPRING_SPEED), phase, sum);
+    const speed = multiplyDivide(speedToCover(this, -stretch, MAX_SPRING_SPEED), phase, sum);
     records[equation + EQUATION.low] = records[equation + EQUATION.high] = records[equation + EQUATION.error] = speed;
     records[equation + EQUATION.biasRate] = multiplyDivide(FIXED_ONE, phase, sum);
 
@@ -175,7 +181,12 @@ export class EquationWriter {
     const massExponent =
       records[constraint + JOINT_CONSTRAINT.massExponent] - MASS_BITS - jointData[joint + JOINT.springInertia + 1];
     const exponent = massExponent + 2 * this.unitExponent - phaseExponent - sumExponent - 19;
-    records[equation + EQUATION.compliance] = cappedShift(mantissa, exponent, MAX_COMPLIANCE);
+    const compliance = cappedShift(mantissa, exponent, MAX_COMPLIANCE);
+    records[equation + EQUATION.compliance] = compliance;
+    records[equation + EQUATION.maxImpulse] = Math.min(
+      records[equation + EQUATION.maxImpulse],
+      twoTo(MAX_YIELD_BITS - bitLength(compliance)),
+    );
   }
 
   private setMaxImpulse(at: number): void {
@@ -189,7 +200,7 @@ export class EquationWriter {
     records[this.equation + EQUATION.maxImpulse] = cappedShift(
       multiplyDivide(jointData[at], 1, this.substepRate),
       exponent,
-      NO_IMPULSE_LIMIT,
+      records[this.equation + EQUATION.maxImpulse],
     );
   }
 
@@ -205,57 +216,26 @@ export class EquationWriter {
     records[equation + EQUATION.offset] = 0;
     records[equation + EQUATION.previousError] = records[equation + EQUATION.error];
     records[equation + EQUATION.error] = 0;
-    records[equation + EQUATION.maxImpulse] = NO_IMPULSE_LIMIT;
     return equation;
   }
 
-  private startEquation(direction: Vector, unitExponent: number): void {
-    this.equation = equationAt(this.constraint, this.records[this.constraint + JOINT_CONSTRAINT.equationCount]++ | 0);
-    this.unitExponent = unitExponent;
-    this.records[this.equation + EQUATION.isAngular] = 0;
-    this.records[this.equation + EQUATION.maxJacobian] = FIXED_ONE;
-    this.records[this.equation + EQUATION.maxInvMassJt] = FIXED_ONE;
-    store(this.records, this.equation + EQUATION.direction, direction);
+  private startEquation(axis: number, isAngular: number): number {
+    const { records, constraint } = this;
+    this.equation = equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount]++ | 0);
+    this.unitExponent = isAngular * (records[constraint + JOINT_CONSTRAINT.sizeExponent] | 0);
+    records[this.equation + EQUATION.isAngular] = isAngular;
+    records[this.equation + EQUATION.maxImpulse] = isAngular === 0 ? this.maxLinearImpulse : this.maxAngularImpulse;
+    records[this.equation + EQUATION.axis] = axis;
+    return this.equation;
   }
+}
 
-  /** `linear` has 24 fractional bits, and `angular` × 2^exponent is in metres. */
-  private writeSide(side: number, linear: Vector, angular: Vector, exponent: number): void {
-    const { records, solverBodies, equation } = this;
-    const body: SolverBodyRow = records[this.constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-    const jacobian = equation + EQUATION.jacobian + 6 * side;
-    const invMassJt = equation + EQUATION.invMassJt + 6 * side;
-    const sign = 2 * side - 1;
-    const scale = sign * twoTo(exponent) * solverBodies[body + SOLVER_BODY.sizeScale];
-    // Only a joint that has been torn far apart, or a body that has shrunk since, has so long an arm.
-    const longest = shift(MAX_ARM * solverBodies[body + SOLVER_BODY.gyrationRadius], twoTo(-exponent));
-    const capped = body !== 0 && taxicabLength(angular) > longest ? capLength(copy(moment, angular), longest) : angular;
-    const x = shift(capped.x, scale);
-    const y = shift(capped.y, scale);
-    const z = shift(capped.z, scale);
-    records[jacobian] = shift(linear.x, sign / 16);
-    records[jacobian + 1] = shift(linear.y, sign / 16);
-    records[jacobian + 2] = shift(linear.z, sign / 16);
-    records[jacobian + 3] = x;
-    records[jacobian + 4] = y;
-    records[jacobian + 5] = z;
-    const arm = Math.abs(x) + Math.abs(y) + Math.abs(z);
-    const inertiaScale = solverBodies[body + SOLVER_BODY.inertiaScale];
-    let largest = records[equation + EQUATION.maxInvMassJt];
-    for (let axis = 0; axis < 3; axis++) {
-      const at = body + SOLVER_BODY.inverseInertia + 3 * axis;
-      const turning =
-        arm < SHORT_ARM
-          ? shift(solverBodies[at] * x + solverBodies[at + 1] * y + solverBodies[at + 2] * z, inertiaScale)
-          : longInvMassJt(solverBodies[at], solverBodies[at + 1], solverBodies[at + 2], x, y, z, inertiaScale);
-      records[invMassJt + axis] = roundFixed(
-        records[jacobian + axis] * solverBodies[body + SOLVER_BODY.inverseMass + axis],
-      );
-      records[invMassJt + 3 + axis] = turning;
-      if (Math.abs(turning) > largest) largest = Math.abs(turning);
-    }
-    records[equation + EQUATION.maxInvMassJt] = largest;
-    if (arm > records[equation + EQUATION.maxJacobian]) records[equation + EQUATION.maxJacobian] = arm;
-  }
+/**
+ * The most that an impulse may be, if it acts at this arm ÷ L.
+ * @inline
+ */
+function maxImpulseAt(arm: number): number {
+  return twoTo(Math.min(MAX_IMPULSE_BITS, MAX_MOMENT_BITS - bitLength(arm)));
 }
 
 /**
@@ -265,16 +245,4 @@ export class EquationWriter {
 function speedToCover(writer: EquationWriter, distance: number, max: number): number {
   const scale = twoTo(writer.unitExponent);
   return shift(clamp(clamp(distance, -FAR, FAR) * writer.substepRate, -max / scale, max / scale), scale);
-}
-
-/**
- * (a, b, c) · (x, y, z) × scale, for a row of W and an arm under 2^39.
- * @inline
- */
-function longInvMassJt(a: number, b: number, c: number, x: number, y: number, z: number, scale: number): number {
-  const xHigh = roundFixed(x);
-  const yHigh = roundFixed(y);
-  const zHigh = roundFixed(z);
-  const low = a * (x - xHigh * FIXED_ONE) + b * (y - yHigh * FIXED_ONE) + c * (z - zHigh * FIXED_ONE);
-  return shift(a * xHigh + b * yHigh + c * zHigh, scale * FIXED_ONE) + shift(low, scale);
 }

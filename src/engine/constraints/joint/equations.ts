@@ -1,8 +1,7 @@
 // The equations of each type of joint. d is the gap from A's anchor to B's, θ is the turn from A's frame to B's, and
 // xA, yA, zA and xB, yB, zB are the frames' axes. Rigid equations come first, then springs and motors, then limits.
-import { Axes, axisOf } from '../../../fixed/pose.js';
 import { shift } from '../../../fixed/rounding.js';
-import { add, component, crossUnit, dotUnit, length, normalize, Vector } from '../../../fixed/vector.js';
+import { component, crossUnit, dotUnit, length, normalize, Vector } from '../../../fixed/vector.js';
 import type { JointTypeCode } from '../../joint-table.js';
 import {
   JOINT,
@@ -11,18 +10,22 @@ import {
   MOTOR_ROLE,
   NO_MOTOR,
   SECOND_LIMIT_ROLE,
+  SERVO,
   SPRING_ROLE,
 } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
 import type { EquationWriter } from './equation-writer.js';
 import type { JointFrames } from './frames.js';
 
-const WORLD_AXES = new Axes();
 const direction = new Vector();
 const across = new Vector();
 const kingpin = new Vector();
 const error = new Vector();
-const reachOfA = new Vector();
+
+/** Whether a joint's linear equations are along axes of A. Those turn with A, so A's arm is rA + d. */
+export function slidesOnA(code: number): boolean {
+  return code === JOINT_TYPE.slider || code === JOINT_TYPE.wheel;
+}
 
 export function writeEquations(
   writer: EquationWriter,
@@ -58,25 +61,19 @@ export function writeEquations(
  * C = d, with J v = vB + ωB × rB − vA − ωA × rA. World axes keep the impulses steady while a wheel or a link spins
  * under a steady load.
  */
-function holdPoint(writer: EquationWriter, { a, b, gap }: JointFrames): void {
-  for (let index = 0; index < 3; index++)
-    writer.along(axisOf(WORLD_AXES, index), a.arm, b.arm).hold(component(gap, index));
+function holdPoint(writer: EquationWriter, { gap }: JointFrames): void {
+  for (let index = 0; index < 3; index++) writer.alongAxis(index).hold(component(gap, index));
 }
 
 /** C = θ, with J v = ωB − ωA. */
 function holdRotation(writer: EquationWriter, frames: JointFrames): void {
   frames.misalignment(error);
-  for (let index = 0; index < 3; index++) writer.about(axisOf(WORLD_AXES, index)).hold(component(error, index));
+  for (let index = 0; index < 3; index++) writer.aboutAxis(index).hold(component(error, index));
 }
 
 /** C = ofA · ofB, with J v = (ofB × ofA) · (ωB − ωA). */
 function holdPerpendicular(writer: EquationWriter, ofA: Vector, ofB: Vector): void {
   writer.about(crossUnit(direction, ofB, ofA)).hold(shift(dotUnit(ofA, ofB), 1 / 16));
-}
-
-/** The J of d · axis, for one of A's axes. The axis turns with A, so A's arm is rA + d. */
-function alongAxisOfA(writer: EquationWriter, { a, b, gap }: JointFrames, axis: Vector): EquationWriter {
-  return writer.along(axis, add(reachOfA, a.arm, gap), b.arm);
 }
 
 /** The types that leave one coordinate free. */
@@ -88,9 +85,9 @@ function startFreeEquation(writer: EquationWriter, frames: JointFrames, type: On
     case JOINT_TYPE.hinge:
       return writer.about(frames.a.axes.x);
     case JOINT_TYPE.slider:
-      return alongAxisOfA(writer, frames, frames.a.axes.x);
+      return writer.along(frames.a.axes.x);
     case JOINT_TYPE.distance:
-      return writer.along(frames.line(direction), frames.a.arm, frames.b.arm);
+      return writer.along(frames.line(direction));
   }
 }
 
@@ -124,8 +121,8 @@ function writeHinge(writer: EquationWriter, frames: JointFrames, joint: JointRow
 function writeSlider(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const { a, gap } = frames;
   holdRotation(writer, frames);
-  alongAxisOfA(writer, frames, a.axes.y).hold(dotUnit(gap, a.axes.y));
-  alongAxisOfA(writer, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
+  writer.along(a.axes.y).hold(dotUnit(gap, a.axes.y));
+  writer.along(a.axes.z).hold(dotUnit(gap, a.axes.z));
   addControls(writer, frames, joint, JOINT_TYPE.slider, dotUnit(gap, a.axes.x));
 }
 
@@ -151,21 +148,25 @@ function writeBall(writer: EquationWriter, frames: JointFrames, joint: JointRow)
   if (data[joint + JOINT.springHertz] !== 0) {
     frames.misalignment(error);
     for (let index = 0; index < 3; index++)
-      writer.about(axisOf(WORLD_AXES, index)).spring(SPRING_ROLE + index, component(error, index));
+      writer.aboutAxis(index).spring(SPRING_ROLE + index, component(error, index));
     // A long arm couples the three so tightly that, solved one by one, they would drive each other.
     writer.closeBlock();
   }
-  if (data[joint + JOINT.motorMode] !== NO_MOTOR) {
-    writer.about(frames.twistAxis(direction)).drive(MOTOR_ROLE, JOINT.motorMode, frames.twistAngle());
+  const hasMotor = data[joint + JOINT.motorMode] !== NO_MOTOR;
+  const hasLimits = data[joint + JOINT.hasLimits] !== 0;
+  const twist = hasLimits || data[joint + JOINT.motorMode] === SERVO ? frames.twistAngle() : 0;
+  if (hasMotor || hasLimits) frames.twistAxis(direction);
+  if (hasMotor) {
+    writer.about(direction).drive(MOTOR_ROLE, JOINT.motorMode, twist);
     if (!normalize(across, crossUnit(across, direction, frames.a.axes.y)))
       crossUnit(across, direction, frames.a.axes.z);
     writer.about(across).brake(MOTOR_ROLE + 1, JOINT.motorMode);
     writer.about(crossUnit(across, across, direction)).brake(MOTOR_ROLE + 2, JOINT.motorMode);
   }
-  if (data[joint + JOINT.hasLimits] !== 0) {
-    writer.about(frames.twistAxis(direction));
+  if (hasLimits) {
+    writer.about(direction);
     // The twist changes by the turn about that axis ÷ cos(swing ÷ 2), so without bound near a swing of half a turn.
-    writer.limit(LIMIT_ROLE, JOINT.hasLimits, frames.twistAngle(), Math.abs(dotUnit(direction, frames.a.axes.x)));
+    writer.limit(LIMIT_ROLE, JOINT.hasLimits, twist, Math.abs(dotUnit(direction, frames.a.axes.x)));
   }
   if (data[joint + JOINT.hasSecondLimits] !== 0) {
     const swing = frames.swingAngle(direction);
@@ -183,19 +184,20 @@ function writeWheel(writer: EquationWriter, frames: JointFrames, joint: JointRow
   const travel = dotUnit(gap, a.axes.y);
   const hasSpring = data[joint + JOINT.springHertz] !== 0;
   const hasLimits = data[joint + JOINT.hasLimits] !== 0;
+  const steering = frames.steeringAngle();
   const steers = data[joint + JOINT.steeringMode] !== NO_MOTOR;
   // Perpendicular to the axle itself, so that the wheel's spin does not count as steering when a load tilts it a little.
   crossUnit(kingpin, b.axes.x, crossUnit(kingpin, a.axes.y, b.axes.x));
   holdPerpendicular(writer, a.axes.y, b.axes.x);
-  alongAxisOfA(writer, frames, a.axes.x).hold(dotUnit(gap, a.axes.x));
-  alongAxisOfA(writer, frames, a.axes.z).hold(dotUnit(gap, a.axes.z));
-  if (!hasSpring && !hasLimits) alongAxisOfA(writer, frames, a.axes.y).hold(travel);
-  if (hasSpring) alongAxisOfA(writer, frames, a.axes.y).spring(SPRING_ROLE, travel - data[joint + JOINT.springTarget]);
+  writer.along(a.axes.x).hold(dotUnit(gap, a.axes.x));
+  writer.along(a.axes.z).hold(dotUnit(gap, a.axes.z));
+  if (!hasSpring && !hasLimits) writer.along(a.axes.y).hold(travel);
+  if (hasSpring) writer.along(a.axes.y).spring(SPRING_ROLE, travel - data[joint + JOINT.springTarget]);
   if (data[joint + JOINT.motorMode] !== NO_MOTOR) writer.about(b.axes.x).drive(MOTOR_ROLE, JOINT.motorMode, 0);
-  if (steers) writer.about(kingpin).drive(MOTOR_ROLE + 1, JOINT.steeringMode, frames.steeringAngle());
+  if (steers) writer.about(kingpin).drive(MOTOR_ROLE + 1, JOINT.steeringMode, steering);
   // A tyre's scrub would turn a wheel that is held by a spring, however stiff, and the vehicle would veer.
-  else writer.about(kingpin).holdByServo(MOTOR_ROLE + 1, frames.steeringAngle());
+  else writer.about(kingpin).holdByServo(MOTOR_ROLE + 1, steering);
   if (steers && data[joint + JOINT.hasSecondLimits] !== 0)
-    writer.about(kingpin).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, frames.steeringAngle());
-  if (hasLimits) alongAxisOfA(writer, frames, a.axes.y).limit(LIMIT_ROLE, JOINT.hasLimits, travel);
+    writer.about(kingpin).limit(SECOND_LIMIT_ROLE, JOINT.hasSecondLimits, steering);
+  if (hasLimits) writer.along(a.axes.y).limit(LIMIT_ROLE, JOINT.hasLimits, travel);
 }

@@ -19,7 +19,7 @@ import type { SolverBodyRow } from '../solver-body.js';
 import { raiseStrain, SOLVER_BODY, solverBodyOf, writeSolverInertia } from '../solver-body.js';
 import { cappedShift } from './arithmetic.js';
 import { copyInverseInertia } from './jointed-bodies.js';
-import { JOINT_CONSTRAINT, JOINTED_BODY } from './layout.js';
+import { JOINT_CONSTRAINT, JOINTED_BODY, jointIslandOf } from './layout.js';
 
 const STIFFNESS_BITS = 30;
 const MAX_STIFFNESS = 0x10_0000_0000;
@@ -79,7 +79,7 @@ export function finishJointIslands(engine: Engine): void {
     const heaviest = jointIsland + JOINTED_BODY.maxMassExponent;
     records[jointed + JOINTED_BODY.jointIsland] = jointIsland;
     records[heaviest] = Math.max(records[heaviest], solverBodies[body + SOLVER_BODY.massExponent]);
-    records[jointIsland + JOINTED_BODY.linkCount]++;
+    if (records[jointIsland + JOINTED_BODY.linkCount]++ === 0) solver.jointBatch.islands.push(jointIsland);
     augmentInertia(engine, jointed, body);
     copyInverseInertia(solver, jointed, body);
   }
@@ -115,7 +115,7 @@ function augmentInertia({ solver, bodies }: Engine, jointed: number, body: Solve
 
 /** The shift that brings a joint's speed × impulse to the unit in which its joint island sums them. */
 export function powerScaleOf(records: Float64Array, constraint: number): number {
-  const heaviest = records[(records[constraint + JOINT_CONSTRAINT.jointIsland] | 0) + JOINTED_BODY.maxMassExponent] | 0;
+  const heaviest = records[jointIslandOf(records, constraint) + JOINTED_BODY.maxMassExponent] | 0;
   return twoTo(-Math.min(heaviest - (records[constraint + JOINT_CONSTRAINT.massExponent] | 0) + POWER_BITS, 52));
 }
 

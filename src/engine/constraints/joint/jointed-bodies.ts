@@ -1,4 +1,6 @@
 // Where each jointed body is as the sub-steps go by. It is worked out once, for all of the body's joints.
+
+import { anyLane, LANES } from '../../../fixed/lanes.js';
 import { Pose, setAxes, transformPoint } from '../../../fixed/pose.js';
 import { loadQuaternion, storeQuaternion } from '../../../fixed/quaternion.js';
 import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
@@ -9,7 +11,7 @@ import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { SOLVER_BODY, writeSolverInertia } from '../solver-body.js';
+import { MAX_VELOCITY, SOLVER_BODY, saturate, writeSolverInertia } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { JOINTED_BODY, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
@@ -31,7 +33,7 @@ export function jointedBodyOf(engine: Engine, root: BodyRow, body: SolverBodyRow
 
 function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anchor: number): number {
   const { solver, bodies } = engine;
-  const jointed = solver.claim(JOINTED_BODY.stride);
+  const jointed = solver.claimBlock(JOINTED_BODY.stride);
   const { records, solverBodies } = solver;
   for (let at = 0; at < JOINTED_BODY.stride; at++) records[jointed + at] = 0;
   if (body === 0) {
@@ -43,12 +45,12 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
   records[jointed + JOINTED_BODY.body] = body;
   records[jointed + JOINTED_BODY.root] = root;
   records[jointed + JOINTED_BODY.jointIsland] = jointed;
-  records[jointed + JOINTED_BODY.isIsotropic] =
-    solverBodies[body + SOLVER_BODY.isDynamic] === 0 || isIsotropic(bodies.data, root) ? 1 : 0;
+  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0 || isIsotropic(bodies.data, root))
+    records[jointed + JOINTED_BODY.isIsotropic] = 1;
+  else solver.jointBatch.anisotropic.push(jointed);
   records[jointed + JOINTED_BODY.maxPointArm] = maxPointArm(solverBodies, body);
   solverBodies[body + SOLVER_BODY.bodyPose] = jointed;
   bodies.data[root + BODY.island] = root;
-  updatePose(solver, jointed, body);
   solver.jointBatch.bodies.push(jointed);
   return jointed;
 }
@@ -81,27 +83,29 @@ export function copyInverseInertia(
 /** Call this once the bodies have moved. */
 export function updateJointedBodies({ solver, bodies }: Engine): void {
   const { records, solverBodies } = solver;
-  const { items, length } = solver.jointBatch.bodies;
+  const { items, length } = solver.jointBatch.anisotropic;
+  updatePoses(solver);
   for (let index = 0; index < length; index++) {
-    const jointed = items[index];
-    const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
-    updatePose(solver, jointed, body);
-    if (records[jointed + JOINTED_BODY.isIsotropic] !== 0) continue;
+    const body: SolverBodyRow = records[items[index] + JOINTED_BODY.body] | 0;
     // A joint pulls at a spinning body all the time. Through an inertia that lagged behind it, that would add energy.
     writeSolverInertia(solverBodies, body, bodies.data);
-    copyInverseInertia(solver, jointed, body);
+    copyInverseInertia(solver, items[index], body);
   }
 }
 
-function updatePose(
-  { solverBodies, records, travelDivisor }: SolverMemory,
-  jointed: number,
-  body: SolverBodyRow,
-): void {
-  divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
-  add(offset, offset, load(pose.position, solverBodies, body + SOLVER_BODY.center));
-  setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
-  storePoseOf(records, jointed, offset);
+export function updatePoses({ solverBodies, records, travelDivisor, jointBatch }: SolverMemory): void {
+  const { items, length } = jointBatch.bodies;
+  for (let first = 0; first < length; first += LANES) {
+    for (let lane = 0; lane < LANES; lane++) {
+      // Spare lanes do the last again.
+      const jointed = items[Math.min(first + lane, length - 1)];
+      const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
+      divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
+      add(offset, offset, load(pose.position, solverBodies, body + SOLVER_BODY.center));
+      setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
+      storePoseOf(records, jointed, offset);
+    }
+  }
 }
 
 function storePoseOf(records: Float64Array, jointed: number, center: Vector): void {
@@ -110,4 +114,20 @@ function storePoseOf(records: Float64Array, jointed: number, center: Vector): vo
   store(records, jointed + JOINTED_BODY.axes, pose.axes.x);
   store(records, jointed + JOINTED_BODY.axes + 3, pose.axes.y);
   store(records, jointed + JOINTED_BODY.axes + 6, pose.axes.z);
+}
+
+/** Call this after a pass over point constraints, which may leave velocities past what other constraints can read. */
+export function saturateJointedBodies({ records, solverBodies, jointBatch: { bodies, points } }: SolverMemory): void {
+  if (points.length === 0) return;
+  for (let index = 0; index < bodies.length; index++) {
+    const body: SolverBodyRow = records[bodies.items[index] + JOINTED_BODY.body] | 0;
+    for (let lane = 0; lane < 6; lane++)
+      if (anyLane(Math.abs(solverBodies[body + lane]) > MAX_VELOCITY)) saturateMotion(solverBodies, body);
+  }
+}
+
+/** @cold */
+export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow): void {
+  saturate(solverBodies, body + SOLVER_BODY.velocity);
+  saturate(solverBodies, body + SOLVER_BODY.spin);
 }

@@ -1,10 +1,11 @@
-// A joint constraint as the solver holds it for one step: a header, and either its equations and their matrix K, or a lane
-// of a block of point constraints.
+// A joint constraint as the solver holds it for one step: a header, and either its equations, or a lane of a block
+// of point constraints.
 import { SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { twoTo } from '../../../fixed/rounding.js';
 import { IntList } from '../../../state/arrays.js';
-import { layout } from '../../../state/schema.js';
+import { evenLayout, layout } from '../../../state/schema.js';
 import { JOINT_IMPULSE_BITS } from '../../joint-table.js';
+import { Schedule } from '../schedule.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { SUM_BITS } from '../solver-body.js';
 
@@ -24,17 +25,15 @@ export const LIMIT = 1;
 export const DRIVE = 2;
 export const SERVO_DRIVE = 3;
 
-/** Velocity and spin of body A, then of body B. */
-export const DEGREES_OF_FREEDOM = 12;
+/** Three equations for each of a ball joint's point, motor and spring, and two limits. */
+export const MAX_EQUATIONS = 11;
+
+export const OBLIQUE = -1;
 
 /** One row of the Jacobian, with what it asks for and its impulse. */
 export const EQUATION = layout({
-  /** J and M⁻¹Jᵀ. */
-  jacobian: DEGREES_OF_FREEDOM,
-  invMassJt: DEGREES_OF_FREEDOM,
-  /** No entry of those two is larger than these. */
-  maxJacobian: 1,
-  maxInvMassJt: 1,
+  /** Which of the six relative speeds of jacobian.ts it takes. If OBLIQUE, the linear or angular ones along `direction`. */
+  axis: 1,
   direction: 3,
   isAngular: 1,
   /** Which of the joint's stored impulses is its own. */
@@ -63,6 +62,8 @@ export const EQUATION = layout({
   /** For a spring: its `error` before the move, and what `aimSprings` has added to `low` and `high`. */
   previousError: 1,
   offset: 1,
+  /** Its row of K, from the diagonal on, and a zero. */
+  k: MAX_EQUATIONS + 1,
 });
 
 /** The entries of a symmetric matrix. */
@@ -74,7 +75,7 @@ export const YZ = 4;
 export const ZZ = 5;
 
 /** What the joints of a body share. Each end of a joint on what does not move has its own, centred on its anchor. */
-export const JOINTED_BODY = layout({
+export const JOINTED_BODY = evenLayout({
   /** Velocity and spin before the warm start. They come first, as in a solver body, so either can be read. */
   coldMotion: 6,
   /** Its pose and its W, which has 20 fractional bits, in world axes. */
@@ -87,17 +88,16 @@ export const JOINTED_BODY = layout({
   isIsotropic: 1,
   /** m: the longest arm that a point constraint may have on it. */
   maxPointArm: 1,
-  /** The first stage that is clear of its point constraints so far. */
-  nextStage: 1,
   /** About each principal axis. See joint-islands.ts. */
   geometricStiffness: 3,
-  /** The jointed body that stands for its joint island. Only that one has the next four. */
+  /** The jointed body that stands for its joint island. Only that one has the rest. */
   jointIsland: 1,
   maxMassExponent: 1,
   linkCount: 1,
   /** See warm-start.ts. */
   coldPower: 1,
   warmPower: 1,
+  excess: 1,
 });
 
 export const JOINT_CONSTRAINT = layout({
@@ -105,7 +105,8 @@ export const JOINT_CONSTRAINT = layout({
   bodyA: 1,
   bodyB: 1,
   jointedBodies: 2,
-  jointIsland: 1,
+  /** One of those two that is dynamic. */
+  dynamicBody: 1,
   /** From each centre of mass to its anchor, in the body's axes. */
   localArms: 6,
   /** Shifts that hold the ratio of the masses; 0 for a body that is not dynamic. */
@@ -116,9 +117,9 @@ export const JOINT_CONSTRAINT = layout({
   /** The next in the lists of bodies A and B, and the stamp of the last impact that it has joined. */
   next: 2,
   joinedAt: 1,
-  /** If it is a point constraint, its stage and its lane of a block; otherwise NO_STAGE and 0. */
-  stage: 1,
+  /** A point constraint's lane of a block, and the impulse that it starts with. Any other has 0. */
   point: 1,
+  pointImpulse: 3,
 
   // The header ends here. Only a joint with general equations has the rest.
   sizeExponent: 1,
@@ -129,19 +130,20 @@ export const JOINT_CONSTRAINT = layout({
   /** See JOINT_SPRING. */
   biasRate: 1,
   softness: 1,
-  /** See centripetal.ts. Arms and gap are in world axes. */
+  type: 1,
+  /** ± r ÷ L, with the two sides interleaved, and the shifts ± lever ÷ L. */
+  arms: XYZ,
+  levers: 2,
+  /** See centripetal.ts. The gap is in world axes. */
   centripetal: 3,
   centripetalSpeed: 1,
-  arms: 6,
   gap: 3,
-  isAlongGap: 1,
   angle: 1,
   /** Sums of impulses over the sub-steps. */
   force: 3,
   torque: 3,
 });
 export const HEADER_WIDTH = JOINT_CONSTRAINT.sizeExponent;
-export const NO_STAGE = -1;
 
 /** A block of point constraints, one in each lane. See point-constraint.ts. What each body has is A's, then B's. */
 export const POINT_BLOCK = layout({
@@ -155,13 +157,13 @@ export const POINT_BLOCK = layout({
   force: XYZ,
   halfImpulse: XYZ,
   impulse: XYZ,
-  /** The last lanes of a stage may be empty. */
-  isUsed: SCALAR,
+  /** Its header; 0 in an empty lane. */
+  constraint: SCALAR,
   bodies: 2 * SCALAR,
-  /** ± 1 ÷ m with the shift from an impulse to a solver velocity, and that shift alone. */
+  /** ± 1 ÷ m with the shift from an impulse to a solver velocity, and that shift for `invMassJt`. */
   inverseMasses: 2 * SCALAR,
   scales: 2 * SCALAR,
-  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, axis by axis. */
+  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, axis by axis, with 40 fractional bits. */
   invMassJt: 6 * XYZ,
   /** K⁻¹, which is symmetric. */
   effectiveMass: 6 * SCALAR,
@@ -180,17 +182,19 @@ export const POINT_BLOCK = layout({
 export class JointBatch {
   /** The jointed bodies that move. */
   readonly bodies = new IntList();
-  /** The joint constraints that have general equations. */
+  /** Those of them whose inertia changes as they turn, and those that stand for joint islands. */
+  readonly anisotropic = new IntList();
+  readonly islands = new IntList();
+  /** The point constraints, and the joint constraints that have general equations. */
+  readonly points = new IntList();
   readonly general = new IntList();
-  /** For each stage, how many point constraints it has; and then where its next one goes. */
-  readonly stages = new IntList();
+  /** The order of the former, and their blocks. */
+  readonly schedule = new Schedule();
   firstBlock = 0;
   blocksEnd = 0;
 }
 
-/** Three equations for each of a ball joint's point, motor and spring, and two limits. */
-export const MAX_EQUATIONS = 11;
-
+/** @inline */
 export function equationAt(constraint: number, index: number): number {
   return constraint + JOINT_CONSTRAINT.stride + index * EQUATION.stride;
 }
@@ -198,6 +202,11 @@ export function equationAt(constraint: number, index: number): number {
 /** @inline */
 export function equationsEnd(records: Float64Array, constraint: number): number {
   return equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
+}
+
+/** @inline */
+export function jointIslandOf(records: Float64Array, constraint: number): number {
+  return records[(records[constraint + JOINT_CONSTRAINT.dynamicBody] | 0) + JOINTED_BODY.jointIsland] | 0;
 }
 
 export function nextJointOf(records: Float64Array, constraint: number, body: SolverBodyRow): number {

@@ -5,25 +5,26 @@
 //   λ ← (1 − s) (λ − K⁻¹ (J v + b))     in the biased pass; s = b = 0 in the other
 // That is what three rigid equations along the world's axes ask, but this K is small enough to be inverted outright, with
 // no wide product. docs/numbers.md gives the bounds. Each pass is a lane loop over the blocks of point-blocks.ts.
-import { anyLane, LANES, loadInterleaved, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
+import { isIdleLane, LANES, loadInterleaved, SCALAR, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
 import {
   clamp,
   FIXED_ONE,
   leadingBits,
   nearest,
   roundFixed,
+  roundToMultiple,
   roundUnit,
   shift,
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
-import { add, set, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { add, divideBy, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { addNonContactVelocity, round18, SOLVER_BODY } from '../solver-body.js';
+import { coarse, MASS_ONE, round18, SOLVER_BODY, saturated, speedFrom } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { MAX_POWER_SPEED } from './arithmetic.js';
+import { MAX_POWER_SPEED, shareOf } from './arithmetic.js';
 import { addCentripetalTerm, HALF_TURN_SCALE } from './centripetal.js';
 import { addPower } from './joint-islands.js';
 import { IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINTED_BODY, POINT_BLOCK, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
@@ -31,6 +32,8 @@ import { IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINTED_BODY, POINT_BLOCK, XX, XY, XZ
 /** 2048 m/s, as an impulse and as a speed. */
 export const MAX_POINT_IMPULSE = 0x80_0000_0000;
 const MAX_POINT_SPEED = 0x8000_0000;
+/** An impulse is applied to this many significant bits. */
+const APPLIED_BITS = 20;
 
 class SymmetricMatrix {
   xx = 0;
@@ -49,7 +52,6 @@ const orbit = new Vector();
 const centripetal = new Vector();
 const term = new Vector();
 const impulse = new Vector();
-const deltaVelocity = new Vector();
 
 /** Writes C, J and K for the poses that the bodies have now. After a move, it applies the second half of the warm start. */
 export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
@@ -59,14 +61,16 @@ export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
-      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
       set(gap, 0, 0, 0);
-      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
-      k.xy = k.xz = k.yz = 0;
-      updateSide(records, point, 0);
-      updateSide(records, point, 1);
+      updateArm(records, point, 0);
+      updateArm(records, point, 1);
       set(term, biasOf(gap.x, rate), biasOf(gap.y, rate), biasOf(gap.z, rate));
       storeInterleaved(records, point + POINT_BLOCK.bias, term);
+      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
+      k.xy = k.xz = k.yz = 0;
+      updateInvMassJt(records, point, 0);
+      updateInvMassJt(records, point, 1);
       invertK(records, point + POINT_BLOCK.effectiveMass);
       if (hasMoved)
         applyImpulse(records, point, solverBodies, loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse));
@@ -82,8 +86,8 @@ function biasOf(error: number, rate: number): number {
   return clamp(shift(error * rate, JOINT_SPRING.biasRate), -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
 }
 
-/** Writes one body's arm r and its M⁻¹Jᵀ, W (r × e) for each axis e, and adds its terms to `gap` and `k`. */
-function updateSide(records: Float64Array, point: number, side: number): void {
+/** Writes one body's arm r, and takes its anchor into `gap`. */
+function updateArm(records: Float64Array, point: number, side: number): void {
   const jointed = records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0;
   const axes = jointed + JOINTED_BODY.axes;
   const center = jointed + JOINTED_BODY.center;
@@ -96,33 +100,42 @@ function updateSide(records: Float64Array, point: number, side: number): void {
   gap.y = records[center + 1] + roundUnit(armY) - gap.y;
   gap.z = records[center + 2] + roundUnit(armZ) - gap.z;
   const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
-  const x = shift(armX, armScale);
-  const y = shift(armY, armScale);
-  const z = shift(armZ, armScale);
-  const inertia = jointed + JOINTED_BODY.inverseInertia;
+  set(term, shift(armX, armScale), shift(armY, armScale), shift(armZ, armScale));
+  storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, term);
+}
+
+/** Writes the spin W (r × e) that a unit impulse along each axis e gives a body, and adds its anchor's speed to `k`. */
+function updateInvMassJt(records: Float64Array, point: number, side: number): void {
+  const inertia = (records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia;
   const wXX = records[inertia + XX];
   const wXY = records[inertia + XY];
   const wXZ = records[inertia + XZ];
   const wYY = records[inertia + YY];
   const wYZ = records[inertia + YZ];
   const wZZ = records[inertia + ZZ];
+  const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
   const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
-  storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, set(term, x, y, z));
-
-  // Column by column, the spin that a unit impulse along an axis gives, and the speed that this gives the anchor.
   const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
-  set(spin, roundFixed(wXY * z - wXZ * y), roundFixed(wYY * z - wYZ * y), roundFixed(wYZ * z - wZZ * y));
+  set(spin, coarseProduct(wXY * z - wXZ * y), coarseProduct(wYY * z - wYZ * y), coarseProduct(wYZ * z - wZZ * y));
   storeInterleaved(records, at, spin);
-  k.xx += shift(spin.y * z - spin.z * y, scale);
-  set(spin, roundFixed(wXZ * x - wXX * z), roundFixed(wYZ * x - wXY * z), roundFixed(wZZ * x - wXZ * z));
+  k.xx += nearest((spin.y * z - spin.z * y) * scale);
+  set(spin, coarseProduct(wXZ * x - wXX * z), coarseProduct(wYZ * x - wXY * z), coarseProduct(wZZ * x - wXZ * z));
   storeInterleaved(records, at + XYZ, spin);
-  k.xy += shift(spin.y * z - spin.z * y, scale);
-  k.yy += shift(spin.z * x - spin.x * z, scale);
-  set(spin, roundFixed(wXX * y - wXY * x), roundFixed(wXY * y - wYY * x), roundFixed(wXZ * y - wYZ * x));
+  k.xy += nearest((spin.y * z - spin.z * y) * scale);
+  k.yy += nearest((spin.z * x - spin.x * z) * scale);
+  set(spin, coarseProduct(wXX * y - wXY * x), coarseProduct(wXY * y - wYY * x), coarseProduct(wXZ * y - wYZ * x));
   storeInterleaved(records, at + 2 * XYZ, spin);
-  k.xz += shift(spin.y * z - spin.z * y, scale);
-  k.yz += shift(spin.z * x - spin.x * z, scale);
-  k.zz += shift(spin.x * y - spin.y * x, scale);
+  k.xz += nearest((spin.y * z - spin.z * y) * scale);
+  k.yz += nearest((spin.z * x - spin.x * z) * scale);
+  k.zz += nearest((spin.x * y - spin.y * x) * scale);
+}
+
+/**
+ * A product that is rounded to 20 fractional bits, but left with 40. `scales` makes up for that.
+ * @inline
+ */
+function coarseProduct(product: number): number {
+  return roundToMultiple(product, FIXED_ONE);
 }
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
@@ -153,18 +166,33 @@ export function warmStartPoints({ records, solverBodies, jointBatch: { firstBloc
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
-      if (anyLane(records[point + POINT_BLOCK.isUsed] !== 0))
+      if (!isIdleLane(records[point + POINT_BLOCK.constraint] === 0))
         applyImpulse(records, point, solverBodies, halvePointImpulse(records, point));
     }
   }
 }
 
 /** Sets and returns the half of its impulse that is applied on either side of the move. */
-export function halvePointImpulse(records: Float64Array, point: number): Vector {
+function halvePointImpulse(records: Float64Array, point: number): Vector {
   const { x, y, z } = loadInterleaved(impulse, records, point + POINT_BLOCK.impulse);
   shorten(set(impulse, shift(x, 1 / 2), shift(y, 1 / 2), shift(z, 1 / 2)));
   storeInterleaved(records, point + POINT_BLOCK.halfImpulse, impulse);
   return impulse;
+}
+
+/** Takes from each impulse the `excess` of its joint island. */
+export function cutPointImpulses({ records, jointBatch: { firstBlock, blocksEnd } }: SolverMemory): void {
+  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      const excess = records[(records[point + POINT_BLOCK.jointIsland] | 0) + JOINTED_BODY.excess];
+      for (let axis = 0; axis < 3; axis++) {
+        const at = point + POINT_BLOCK.impulse + axis * SCALAR;
+        records[at] -= shareOf(records[at], excess);
+      }
+      halvePointImpulse(records, point);
+    }
+  }
 }
 
 /**
@@ -178,19 +206,22 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
   const ends = isWarm ? POINT_BLOCK.bodies : POINT_BLOCK.jointedBodies;
   const sum = isWarm ? JOINTED_BODY.warmPower : JOINTED_BODY.coldPower;
   const biasScale = twoTo(solver.level - WARM_START_BIAS_BITS);
-  const turnDivisor = solver.substepRate / HALF_TURN_SCALE;
+  const turnDivisor = (solver.substepRate * MASS_ONE) / HALF_TURN_SCALE;
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
-      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
       const bodyA = records[point + ends] | 0;
       const bodyB = records[point + ends + LANES] | 0;
-      readLinearSpeed(motions, bodyA, bodyB);
+      set(speed, 0, 0, 0);
+      addLinearSpeed(motions, bodyA, bodyB);
       set(centripetal, 0, 0, 0);
-      add(speed, speed, readOrbit(records, point, motions, bodyA, 0));
-      addCentripetalTerm(centripetal, spin, -turnDivisor / records[point + POINT_BLOCK.armScales], orbit);
-      add(speed, speed, readOrbit(records, point, motions, bodyB, 1));
-      addCentripetalTerm(centripetal, spin, turnDivisor / records[point + POINT_BLOCK.armScales + LANES], orbit);
+      for (let side = 0; side < 2; side++) {
+        load(spin, motions, (side === 0 ? bodyA : bodyB) + SOLVER_BODY.spin);
+        add(speed, speed, orbitOf(records, point, side));
+        const divisor = ((2 * side - 1) * turnDivisor) / records[point + POINT_BLOCK.armScales + side * LANES];
+        addCentripetalTerm(centripetal, divideBy(term, spin, divisor), orbit);
+      }
       if (isWarm) storeInterleaved(records, point + POINT_BLOCK.centripetal, centripetal);
       add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
       const bias = loadInterleaved(term, records, point + POINT_BLOCK.bias);
@@ -218,16 +249,20 @@ export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd:
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
-      if (!anyLane(records[point + POINT_BLOCK.isUsed] !== 0)) continue;
+      if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
       const bodyA: SolverBodyRow = records[point + POINT_BLOCK.bodies] | 0;
       const bodyB: SolverBodyRow = records[point + POINT_BLOCK.bodies + LANES] | 0;
-      readLinearSpeed(solverBodies, bodyA, bodyB);
+      set(speed, 0, 0, 0);
       if (useBias) {
-        add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.bias));
+        loadInterleaved(speed, records, point + POINT_BLOCK.bias);
         add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
       }
-      add(speed, speed, readOrbit(records, point, solverBodies, bodyA, 0));
-      add(speed, speed, readOrbit(records, point, solverBodies, bodyB, 1));
+      addLinearSpeed(solverBodies, bodyA, bodyB);
+      for (let side = 0; side < 2; side++) {
+        load(spin, solverBodies, (side === 0 ? bodyA : bodyB) + SOLVER_BODY.spin);
+        set(spin, saturated(spin.x), saturated(spin.y), saturated(spin.z));
+        add(speed, speed, orbitOf(records, point, side));
+      }
       const x = clamp(speed.x, -MAX_POINT_SPEED, MAX_POINT_SPEED);
       const y = clamp(speed.y, -MAX_POINT_SPEED, MAX_POINT_SPEED);
       const z = clamp(speed.z, -MAX_POINT_SPEED, MAX_POINT_SPEED);
@@ -263,31 +298,29 @@ function solvedImpulse(previous: number, momentum: number, kept: number): number
   return clamp(nearest(rigid * kept), -MAX_POINT_IMPULSE, MAX_POINT_IMPULSE);
 }
 
-/** Sets `speed` to vB − vA. */
-function readLinearSpeed(motions: Float64Array, bodyA: number, bodyB: number): void {
-  speed.x = round18(motions[bodyB] - motions[bodyA]);
-  speed.y = round18(motions[bodyB + 1] - motions[bodyA + 1]);
-  speed.z = round18(motions[bodyB + 2] - motions[bodyA + 2]);
+/** Adds vB − vA to `speed`. */
+function addLinearSpeed(motions: Float64Array, bodyA: number, bodyB: number): void {
+  speed.x += round18(motions[bodyB] - motions[bodyA]);
+  speed.y += round18(motions[bodyB + 1] - motions[bodyA + 1]);
+  speed.z += round18(motions[bodyB + 2] - motions[bodyA + 2]);
 }
 
-/** Sets `spin` to one body's, and returns `orbit`, which is its ± ω × r. */
-function readOrbit(records: Float64Array, point: number, motions: Float64Array, body: number, side: number): Vector {
+/** Sets and returns `orbit`, which is ± ω × r of the body that has `spin`. */
+function orbitOf(records: Float64Array, point: number, side: number): Vector {
   const at = point + POINT_BLOCK.arms + side * XYZ;
-  spin.x = round18(motions[body + SOLVER_BODY.spin]);
-  spin.y = round18(motions[body + SOLVER_BODY.spin + 1]);
-  spin.z = round18(motions[body + SOLVER_BODY.spin + 2]);
-  orbit.x = roundFixed(spin.y * records[at + Z] - spin.z * records[at + Y]);
-  orbit.y = roundFixed(spin.z * records[at] - spin.x * records[at + Z]);
-  orbit.z = roundFixed(spin.x * records[at + Y] - spin.y * records[at]);
+  set(spin, coarse(spin.x), coarse(spin.y), coarse(spin.z));
+  orbit.x = speedFrom(spin.y * records[at + Z] - spin.z * records[at + Y]);
+  orbit.y = speedFrom(spin.z * records[at] - spin.x * records[at + Z]);
+  orbit.z = speedFrom(spin.x * records[at + Y] - spin.y * records[at]);
   return orbit;
 }
 
-/** Rounds an impulse to 21 significant bits, so that its products with M⁻¹Jᵀ or a speed, and their sums, are exact. */
+/** Rounds an impulse so that its products with M⁻¹Jᵀ or a speed, and their sums, are exact. */
 function shorten(out: Vector): Vector {
   const size = taxicabLength(out);
-  out.x = leadingBits(out.x, size);
-  out.y = leadingBits(out.y, size);
-  out.z = leadingBits(out.z, size);
+  out.x = leadingBits(out.x, size, APPLIED_BITS);
+  out.y = leadingBits(out.y, size, APPLIED_BITS);
+  out.z = leadingBits(out.z, size, APPLIED_BITS);
   return out;
 }
 
@@ -296,19 +329,16 @@ function applyImpulse(records: Float64Array, point: number, solverBodies: Float6
   for (let side = 0; side < 2; side++) {
     const body: SolverBodyRow = records[point + POINT_BLOCK.bodies + side * LANES] | 0;
     const inverseMass = records[point + POINT_BLOCK.inverseMasses + side * LANES];
-    deltaVelocity.x = nearest(inverseMass * x);
-    deltaVelocity.y = nearest(inverseMass * y);
-    deltaVelocity.z = nearest(inverseMass * z);
-    addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, deltaVelocity);
     const scale = records[point + POINT_BLOCK.scales + side * LANES];
     const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
-    deltaVelocity.x = nearest((records[at] * x + records[at + XYZ] * y + records[at + 2 * XYZ] * z) * scale);
-    deltaVelocity.y = nearest(
-      (records[at + Y] * x + records[at + XYZ + Y] * y + records[at + 2 * XYZ + Y] * z) * scale,
-    );
-    deltaVelocity.z = nearest(
-      (records[at + Z] * x + records[at + XYZ + Z] * y + records[at + 2 * XYZ + Z] * z) * scale,
-    );
-    addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, deltaVelocity);
+    solverBodies[body] += nearest(inverseMass * x);
+    solverBodies[body + 1] += nearest(inverseMass * y);
+    solverBodies[body + 2] += nearest(inverseMass * z);
+    for (let axis = 0; axis < 3; axis++) {
+      const row = at + axis * SCALAR;
+      solverBodies[body + SOLVER_BODY.spin + axis] += nearest(
+        (records[row] * x + records[row + XYZ] * y + records[row + 2 * XYZ] * z) * scale,
+      );
+    }
   }
 }

@@ -1,9 +1,19 @@
 // Turns each active joint into a joint constraint. Unlike a contact's, its J and K are written again after every sub-step.
 
-import { LANES } from '../../../fixed/lanes.js';
 import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
 import { bitLength, clamp, FIXED_ONE, nearest, twoTo } from '../../../fixed/rounding.js';
-import { isZero, largestComponent, length, load, set, store, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import {
+  add,
+  isZero,
+  largestComponent,
+  length,
+  load,
+  set,
+  store,
+  subtract,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
 import { joinIslands } from '../../bodies/islands.js';
 import { FIXED_BITS, JOINT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
@@ -16,11 +26,11 @@ import { lighterBody, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { halveImpulses } from './block-solver.js';
 import { EquationWriter } from './equation-writer.js';
-import { writeEquations } from './equations.js';
-import { constraintWidth, factorize } from './factorize.js';
+import { slidesOnA, writeEquations } from './equations.js';
+import { factorize } from './factorize.js';
 import { JointFrames } from './frames.js';
 import { addGeometricStiffness, finishJointIslands } from './joint-islands.js';
-import { jointedBodyOf } from './jointed-bodies.js';
+import { jointedBodyOf, updatePoses } from './jointed-bodies.js';
 import {
   EQUATION,
   equationAt,
@@ -30,10 +40,8 @@ import {
   JOINTED_BODY,
   MAX_ARM,
   MAX_EQUATIONS,
-  NO_STAGE,
-  POINT_BLOCK,
 } from './layout.js';
-import { claimPointBlocks, placePoint, schedulePoint } from './point-blocks.js';
+import { writePointBlocks } from './point-blocks.js';
 import { MAX_POINT_IMPULSE, updatePoints } from './point-constraint.js';
 
 /** A body that is a thousand million times the heavier does not feel the joint. */
@@ -46,7 +54,9 @@ const center = new Vector();
 const rotation = new Quaternion();
 
 export function beginJoints({ jointBatch }: SolverMemory): void {
-  jointBatch.bodies.length = jointBatch.general.length = jointBatch.stages.length = 0;
+  jointBatch.bodies.length = jointBatch.anisotropic.length = jointBatch.islands.length = 0;
+  jointBatch.general.length = jointBatch.points.length = 0;
+  jointBatch.schedule.clear();
 }
 
 /** Writes a joint's header, and tells its bodies of it. */
@@ -76,6 +86,7 @@ export function addJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, 
     isPoint &&= reach <= records[jointed + JOINTED_BODY.maxPointArm];
     if (isDynamic === 0) continue;
     dynamicCount++;
+    records[constraint + JOINT_CONSTRAINT.dynamicBody] = jointed;
     solverBodies[body + SOLVER_BODY.jointCount]++;
     addGeometricStiffness(engine, joint, jointed, arm, reach);
   }
@@ -84,8 +95,32 @@ export function addJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, 
   records[constraint + JOINT_CONSTRAINT.massExponent] = massExponent;
   records[constraint + JOINT_CONSTRAINT.level] = solver.level;
   records[constraint + JOINT_CONSTRAINT.joinedAt] = 0;
-  records[constraint + JOINT_CONSTRAINT.stage] = isPoint ? schedulePoint(solver, constraint) : NO_STAGE;
   solver.jointConstraints.push(constraint);
+  if (isPoint) addPoint(engine, constraint, bodyA, bodyB);
+  else solver.jointBatch.general.push(solver.jointConstraints.length - 1);
+}
+
+function addPoint(engine: Engine, constraint: number, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
+  const { records, solverBodies, jointBatch } = engine.solver;
+  const stored = (records[constraint + JOINT_CONSTRAINT.joint] | 0) + JOINT.impulses;
+  const exponent = carryExponent(engine, constraint);
+  for (let axis = 0; axis < 3; axis++)
+    records[constraint + JOINT_CONSTRAINT.pointImpulse + axis] = carriedOver(
+      engine.joints.data[stored + axis],
+      exponent,
+      MAX_POINT_IMPULSE,
+    );
+  linkToBodies(engine.solver, constraint);
+  jointBatch.schedule.add(solverBodies, SOLVER_BODY.jointDepth, bodyA, bodyB, 0);
+  jointBatch.points.push(constraint);
+}
+
+function linkToBodies({ records, solverBodies }: SolverMemory, constraint: number): void {
+  for (let side = 0; side < 2; side++) {
+    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
+    records[constraint + JOINT_CONSTRAINT.next + side] = solverBodies[body + SOLVER_BODY.firstJoint];
+    if (body !== 0) solverBodies[body + SOLVER_BODY.firstJoint] = constraint;
+  }
 }
 
 function isPlainBall(jointData: Float64Array, joint: JointRow): boolean {
@@ -100,27 +135,19 @@ function isPlainBall(jointData: Float64Array, joint: JointRow): boolean {
 /** Once all joints of the batch are added: settles their bodies' inertia, and writes the constraints. */
 export function finishJoints(engine: Engine): void {
   const { solver } = engine;
-  const { jointConstraints, solverBodies } = solver;
+  const { jointConstraints, jointBatch } = solver;
+  updatePoses(solver);
   finishJointIslands(engine);
-  claimPointBlocks(solver);
-  for (let index = solver.firstJoint; index < jointConstraints.length; index++) {
-    const header = jointConstraints.items[index];
-    const isPoint = solver.records[header + JOINT_CONSTRAINT.stage] !== NO_STAGE;
-    const constraint = isPoint ? header : solver.copyRecord(header, HEADER_WIDTH);
-    const { records } = solver;
-    jointConstraints.items[index] = constraint;
-    for (let side = 0; side < 2; side++) {
-      const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
-      const jointed = records[constraint + JOINT_CONSTRAINT.jointedBodies + side] | 0;
-      records[constraint + JOINT_CONSTRAINT.next + side] = solverBodies[body + SOLVER_BODY.firstJoint];
-      if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
-      solverBodies[body + SOLVER_BODY.firstJoint] = constraint;
-      records[constraint + JOINT_CONSTRAINT.jointIsland] = records[jointed + JOINTED_BODY.jointIsland];
-    }
-    if (isPoint) preparePoint(engine, constraint);
-    else prepareEquations(engine, constraint);
-  }
+  writePointBlocks(solver);
   updatePoints(solver, false);
+  for (let index = 0; index < jointBatch.general.length; index++) {
+    // So far it is only a header, which is known by its place in the list of all.
+    const place = jointBatch.general.items[index];
+    const constraint = solver.copyRecord(jointConstraints.items[place], HEADER_WIDTH);
+    jointConstraints.items[place] = jointBatch.general.items[index] = constraint;
+    linkToBodies(solver, constraint);
+    prepareEquations(engine, constraint);
+  }
 }
 
 /** The power of two by which a joint's stored impulses are those of this batch. */
@@ -134,23 +161,10 @@ function carriedOver(impulse: number, exponent: number, max: number): number {
   return nearest(clamp(impulse * twoTo(exponent), -max, max));
 }
 
-function preparePoint(engine: Engine, constraint: number): void {
-  const { records } = engine.solver;
-  const point = placePoint(engine.solver, constraint);
-  const stored = (records[constraint + JOINT_CONSTRAINT.joint] | 0) + JOINT.impulses;
-  const exponent = carryExponent(engine, constraint);
-  for (let axis = 0; axis < 3; axis++)
-    records[point + POINT_BLOCK.impulse + axis * LANES] = carriedOver(
-      engine.joints.data[stored + axis],
-      exponent,
-      MAX_POINT_IMPULSE,
-    );
-}
-
 /** The header must be the last of the records. */
 function prepareEquations(engine: Engine, constraint: number): void {
   const { joints, solver } = engine;
-  solver.claim(constraintWidth(MAX_EQUATIONS) - HEADER_WIDTH);
+  solver.claim(equationAt(0, MAX_EQUATIONS) - HEADER_WIDTH);
   const { records } = solver;
   const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
   const sizeExponent = leverExponent(solver, constraint);
@@ -158,10 +172,10 @@ function prepareEquations(engine: Engine, constraint: number): void {
   records[constraint + JOINT_CONSTRAINT.sizeExponent] = sizeExponent;
   records[constraint + JOINT_CONSTRAINT.biasRate] = JOINT_SPRING.biasRate * solver.travelScale;
   records[constraint + JOINT_CONSTRAINT.softness] = JOINT_SPRING.softness * solver.travelScale;
+  records[constraint + JOINT_CONSTRAINT.type] = joints.get(joint, JOINT.type);
   records[constraint + JOINT_CONSTRAINT.angle] = joints.get(joint, JOINT.angle);
   updateEquations(engine, constraint);
-  solver.recordsEnd = constraint + constraintWidth(records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
-  solver.jointBatch.general.push(constraint);
+  solver.recordsEnd = equationsEnd(records, constraint);
   const massChange = carryExponent(engine, constraint);
   const leverChange = joints.link(joint, JOINT.sizeExponent) - sizeExponent;
   const end = equationsEnd(records, constraint);
@@ -196,7 +210,7 @@ export function updateEquations({ joints, solver }: Engine, constraint: number):
   frames.measureGap();
   store(records, constraint + JOINT_CONSTRAINT.centripetal, ZERO);
   const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
-  const type = joints.link(joint, JOINT.type) as JointTypeCode;
+  const type = (records[constraint + JOINT_CONSTRAINT.type] | 0) as JointTypeCode;
   // A distance joint reads its axes only while its anchors are at one point.
   if (type !== JOINT_TYPE.distance || isZero(frames.gap)) {
     loadQuaternion(
@@ -213,12 +227,10 @@ export function updateEquations({ joints, solver }: Engine, constraint: number):
     frames.b.orient(joints.data, joint + JOINT.anchorB, rotation);
   }
 
-  store(records, constraint + JOINT_CONSTRAINT.arms, frames.a.arm);
-  store(records, constraint + JOINT_CONSTRAINT.arms + 3, frames.b.arm);
   store(records, constraint + JOINT_CONSTRAINT.gap, frames.gap);
-  records[constraint + JOINT_CONSTRAINT.isAlongGap] = type === JOINT_TYPE.distance ? 1 : 0;
-  writer.begin(solver, joints.data, constraint);
+  if (slidesOnA(type)) add(frames.a.arm, frames.a.arm, frames.gap);
+  writer.begin(solver, joints.data, constraint, frames.a.arm, frames.b.arm);
   writeEquations(writer, frames, joint, type);
   writer.end();
-  factorize(records, constraint);
+  factorize(records, constraint, solver.solverBodies);
 }

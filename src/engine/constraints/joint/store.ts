@@ -69,6 +69,7 @@ function storeEquations(engine: Engine, constraint: number, joint: JointRow): vo
 
 function isOverloaded(engine: Engine, joint: JointRow, column: number, strengthColumn: number): boolean {
   const { joints } = engine;
+  if (joints.get(joint, column) === 0) return false;
   const exponent = joints.link(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
   const strength = divide(joints.get(joint, strengthColumn), engine.tickRate);
   return joints.get(joint, column) > cappedShift(strength, exponent, MAX_STRENGTH);

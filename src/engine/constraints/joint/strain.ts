@@ -4,7 +4,7 @@ import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
 import { largestComponent, length, load, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING } from '../../constants.js';
-import { SPRING_ROLE } from '../../joint-table.js';
+import { JOINT_TYPE, SPRING_ROLE } from '../../joint-table.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { loadOn } from './block-solver.js';
 import { EQUATION, equationAt, IMPULSE_ONE, JOINT_CONSTRAINT, LIMIT, POINT_BLOCK, XX, YY, ZZ } from './layout.js';
@@ -68,6 +68,7 @@ export function orbitRadius(records: Float64Array, constraint: number): number {
   const armA = largestComponent(load(vector, records, constraint + JOINT_CONSTRAINT.localArms));
   const armB = largestComponent(load(vector, records, constraint + JOINT_CONSTRAINT.localArms + 3));
   const isAlongGap =
-    records[constraint + JOINT_CONSTRAINT.point] === 0 && records[constraint + JOINT_CONSTRAINT.isAlongGap] !== 0;
+    records[constraint + JOINT_CONSTRAINT.point] === 0 &&
+    records[constraint + JOINT_CONSTRAINT.type] === JOINT_TYPE.distance;
   return Math.max(armA, armB, isAlongGap ? length(load(vector, records, constraint + JOINT_CONSTRAINT.gap)) : 0);
 }

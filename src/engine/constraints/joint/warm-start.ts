@@ -4,28 +4,32 @@
 // Where iterations converge slowly, as along long arms, impulses that are carried over overshoot, and can swing a joint
 // island ever harder. Its energy is a parabola in α, whose slope is the power P = λ · (J v + b). So P at α = 0 (cold) and
 // at α = 1 (warm) give the lowest energy: α = P₀ ÷ (P₀ − P₁), within 0 and 1. A steady load keeps all of its impulses.
-import { LANES } from '../../../fixed/lanes.js';
 import { FIXED_ONE } from '../../../fixed/rounding.js';
-import { multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
+import { multiplyDivide } from '../../../fixed/wide.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { applyImpulses, equationsPower, halveImpulses } from './block-solver.js';
+import { shareOf } from './arithmetic.js';
+import { equationsPower, halveImpulses } from './block-solver.js';
 import { updateCentripetalTerm } from './centripetal.js';
+import { applyImpulses, readMotion, writeSpeeds } from './jacobian.js';
 import { addPower, powerScaleOf } from './joint-islands.js';
-import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, JOINTED_BODY, POINT_BLOCK } from './layout.js';
-import { addPointPowers, halvePointImpulse, warmStartPoints } from './point-constraint.js';
+import { saturateJointedBodies } from './jointed-bodies.js';
+import { EQUATION, equationAt, equationsEnd, JOINT_CONSTRAINT, JOINTED_BODY, jointIslandOf } from './layout.js';
+import { addPointPowers, cutPointImpulses, warmStartPoints } from './point-constraint.js';
 
 export function warmStartJoints(solver: SolverMemory): void {
   const { records, solverBodies } = solver;
-  const { bodies, general } = solver.jointBatch;
+  const { bodies, general, islands } = solver.jointBatch;
   if (bodies.length === 0) return;
+  for (let index = 0; index < islands.length; index++)
+    records[islands.items[index] + JOINTED_BODY.coldPower] = records[islands.items[index] + JOINTED_BODY.warmPower] = 0;
   for (let index = 0; index < bodies.length; index++) {
     const jointed = bodies.items[index];
     const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
-    records[jointed + JOINTED_BODY.coldPower] = records[jointed + JOINTED_BODY.warmPower] = 0;
-    for (let part = 0; part < 6; part++) records[jointed + JOINTED_BODY.coldMotion + part] = solverBodies[body + part];
+    for (let lane = 0; lane < 6; lane++) records[jointed + JOINTED_BODY.coldMotion + lane] = solverBodies[body + lane];
   }
   warmStartPoints(solver);
+  saturateJointedBodies(solver);
   for (let index = 0; index < general.length; index++) {
     halveImpulses(records, general.items[index]);
     applyImpulses(records, general.items[index], solverBodies, EQUATION.halfImpulse);
@@ -43,59 +47,52 @@ function addPowers(solver: SolverMemory, isWarm: boolean): void {
   addPointPowers(solver, isWarm);
   for (let index = 0; index < general.length; index++) {
     const constraint = general.items[index];
-    const jointIsland = records[constraint + JOINT_CONSTRAINT.jointIsland] | 0;
-    if (isWarm) updateCentripetalTerm(solver, constraint);
-    else if (records[jointIsland + JOINTED_BODY.warmPower] <= 0) continue;
-    const power = equationsPower(records, constraint, solverBodies, isWarm, powerScaleOf(records, constraint));
+    const jointIsland = jointIslandOf(records, constraint);
+    if (isWarm) {
+      readMotion(records, constraint, solverBodies, JOINT_CONSTRAINT.bodyA);
+      updateCentripetalTerm(solver, constraint);
+    } else if (records[jointIsland + JOINTED_BODY.warmPower] <= 0) continue;
+    else readMotion(records, constraint, records, JOINT_CONSTRAINT.jointedBodies);
+    writeSpeeds(records, constraint);
+    const power = equationsPower(records, constraint, isWarm, powerScaleOf(records, constraint));
     addPower(records, jointIsland + (isWarm ? JOINTED_BODY.warmPower : JOINTED_BODY.coldPower), power);
   }
 }
 
-function hasExcess({ records, jointBatch: { bodies } }: SolverMemory): boolean {
-  for (let index = 0; index < bodies.length; index++)
-    if (records[bodies.items[index] + JOINTED_BODY.warmPower] > 0) return true;
+function hasExcess({ records, jointBatch: { islands } }: SolverMemory): boolean {
+  for (let index = 0; index < islands.length; index++)
+    if (records[islands.items[index] + JOINTED_BODY.warmPower] > 0) return true;
   return false;
 }
 
-function takeBackExcess({
-  jointConstraints,
-  firstJoint,
-  records,
-  solverBodies,
-  jointBatch: { bodies },
-}: SolverMemory): void {
-  for (let index = firstJoint; index < jointConstraints.length; index++) {
-    const constraint = jointConstraints.items[index];
-    const excess = excessOf(records, records[constraint + JOINT_CONSTRAINT.jointIsland] | 0);
-    if (excess !== 0) cutImpulses(records, constraint, excess);
+/** A joint island's excess is 1 − α: the share of its impulses that lies past the lowest energy. */
+function takeBackExcess(solver: SolverMemory): void {
+  const { records, solverBodies } = solver;
+  const { bodies, general, islands } = solver.jointBatch;
+  for (let index = 0; index < islands.length; index++) {
+    const jointIsland = islands.items[index];
+    const warm = records[jointIsland + JOINTED_BODY.warmPower];
+    const cold = Math.min(records[jointIsland + JOINTED_BODY.coldPower], 0);
+    records[jointIsland + JOINTED_BODY.excess] = warm <= 0 ? 0 : multiplyDivide(warm, FIXED_ONE, warm - cold);
+  }
+  cutPointImpulses(solver);
+  for (let index = 0; index < general.length; index++) {
+    const constraint = general.items[index];
+    const excess = records[jointIslandOf(records, constraint) + JOINTED_BODY.excess];
+    if (excess === 0) continue;
+    const end = equationsEnd(records, constraint);
+    for (let at = equationAt(constraint, 0) + EQUATION.impulse; at < end; at += EQUATION.stride)
+      records[at] -= shareOf(records[at], excess);
+    halveImpulses(records, constraint);
   }
   for (let index = 0; index < bodies.length; index++) {
     const jointed = bodies.items[index];
     const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
-    const excess = excessOf(records, records[jointed + JOINTED_BODY.jointIsland] | 0);
-    for (let part = 0; part < 6 && excess !== 0; part++) {
-      const change = multiplyFixed(
-        records[jointed + JOINTED_BODY.coldMotion + part] - solverBodies[body + part],
+    const excess = records[(records[jointed + JOINTED_BODY.jointIsland] | 0) + JOINTED_BODY.excess];
+    for (let lane = 0; lane < 6; lane++)
+      solverBodies[body + lane] += shareOf(
+        records[jointed + JOINTED_BODY.coldMotion + lane] - solverBodies[body + lane],
         excess,
       );
-      solverBodies[body + part] += change;
-    }
   }
-}
-
-/** 1 − α: the share of a joint island's impulses that lies past the lowest energy. */
-function excessOf(records: Float64Array, jointIsland: number): number {
-  const warm = records[jointIsland + JOINTED_BODY.warmPower];
-  if (warm <= 0) return 0;
-  return multiplyDivide(warm, FIXED_ONE, warm - Math.min(records[jointIsland + JOINTED_BODY.coldPower], 0));
-}
-
-function cutImpulses(records: Float64Array, constraint: number, share: number): void {
-  const point = records[constraint + JOINT_CONSTRAINT.point] | 0;
-  const first = point === 0 ? equationAt(constraint, 0) + EQUATION.impulse : point + POINT_BLOCK.impulse;
-  const end = point === 0 ? equationsEnd(records, constraint) : first + 3 * LANES;
-  const step = point === 0 ? EQUATION.stride : LANES;
-  for (let at = first; at < end; at += step) records[at] -= multiplyFixed(records[at], share);
-  if (point === 0) halveImpulses(records, constraint);
-  else halvePointImpulse(records, point);
 }
