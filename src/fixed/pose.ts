@@ -51,9 +51,25 @@ export function setAxes(out: Axes, { x, y, z, w }: Quaternion): Axes {
 /** Vectors shorter than this can be multiplied by a unit directly: a little under 512 m, as an axis may pass 1. */
 const NARROW = 0x1fff_0000;
 
+const high = new Vector();
+
+/**
+ * Splits a long vector into `high` × 2^24 and `low`. The high digits are even, so that a tie in the low ones still goes to
+ * even.
+ */
+function splitDigits(low: Vector, { x, y, z }: Vector): Vector {
+  set(high, 2 * shift(x, 1 / (2 * UNIT_ONE)), 2 * shift(y, 1 / (2 * UNIT_ONE)), 2 * shift(z, 1 / (2 * UNIT_ONE)));
+  return set(low, x - high.x * UNIT_ONE, y - high.y * UNIT_ONE, z - high.z * UNIT_ONE);
+}
+
 /** From local axes to the outer ones. */
 export function rotate(out: Vector, axes: Axes, source: Vector): Vector {
-  return taxicabLength(source) < NARROW ? rotateShort(out, axes, source) : rotateWide(out, axes, source);
+  if (!anyLane(taxicabLength(source) >= NARROW)) return rotateShort(out, axes, source);
+  rotateShort(out, axes, splitDigits(out, source));
+  out.x += exact(high.x * axes.x.x + high.y * axes.y.x + high.z * axes.z.x);
+  out.y += exact(high.x * axes.x.y + high.y * axes.y.y + high.z * axes.z.y);
+  out.z += exact(high.x * axes.x.z + high.y * axes.y.z + high.z * axes.z.z);
+  return out;
 }
 
 /** `rotate`, for a direction, or a vector that is known to be under 512 m long. */
@@ -64,27 +80,13 @@ export function rotateShort(out: Vector, axes: Axes, { x, y, z }: Vector): Vecto
   return out;
 }
 
-function rotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
-  out.x = sumUnitProducts(x, y, z, axes.x.x, axes.y.x, axes.z.x);
-  out.y = sumUnitProducts(x, y, z, axes.x.y, axes.y.y, axes.z.y);
-  out.z = sumUnitProducts(x, y, z, axes.x.z, axes.y.z, axes.z.z);
-  return out;
-}
-
 /** From the outer axes to local ones. */
 export function unrotate(out: Vector, axes: Axes, source: Vector): Vector {
-  return anyLane(taxicabLength(source) >= NARROW) ? unrotateWide(out, axes, source) : unrotateShort(out, axes, source);
-}
-
-/** By two digits, as `sumUnitProducts` does. The high one is even, so that a tie in the low one still goes to even. */
-function unrotateWide(out: Vector, axes: Axes, { x, y, z }: Vector): Vector {
-  const highX = 2 * shift(x, 1 / (2 * UNIT_ONE));
-  const highY = 2 * shift(y, 1 / (2 * UNIT_ONE));
-  const highZ = 2 * shift(z, 1 / (2 * UNIT_ONE));
-  unrotateShort(out, axes, set(out, x - highX * UNIT_ONE, y - highY * UNIT_ONE, z - highZ * UNIT_ONE));
-  out.x += exact(highX * axes.x.x + highY * axes.x.y + highZ * axes.x.z);
-  out.y += exact(highX * axes.y.x + highY * axes.y.y + highZ * axes.y.z);
-  out.z += exact(highX * axes.z.x + highY * axes.z.y + highZ * axes.z.z);
+  if (!anyLane(taxicabLength(source) >= NARROW)) return unrotateShort(out, axes, source);
+  unrotateShort(out, axes, splitDigits(out, source));
+  out.x += exact(high.x * axes.x.x + high.y * axes.x.y + high.z * axes.x.z);
+  out.y += exact(high.x * axes.y.x + high.y * axes.y.y + high.z * axes.y.z);
+  out.z += exact(high.x * axes.z.x + high.y * axes.z.y + high.z * axes.z.z);
   return out;
 }
 

@@ -41,6 +41,10 @@ describe('quaternions', () => {
       const relative = oracle.hamilton(oracle.conjugate(a), b).map(dropBits(26n));
       expectExact(() => xyzw(quaternion.multiplyQuaternions(p, p, q)), oracle.hamilton(a, b).map(dropBits(26n)));
       expectExact(() => xyzw(quaternion.relativeRotation(q, quaternionOf(a), q)), relative);
+      const turn = oracle.hamilton(b, oracle.conjugate(a));
+      const shorter = turn.slice(0, 3).map((part) => (turn[3] < 0n ? -part : part));
+      const halfTurn = () => xyz(quaternion.halfTurnBetween(new Vector(), quaternionOf(a), quaternionOf(b)));
+      expectExact(halfTurn, shorter.map(dropBits(26n)));
     });
   });
 

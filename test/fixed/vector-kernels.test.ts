@@ -96,6 +96,16 @@ test('normalize is within 2 steps, and leaves `out` for zero', () => {
   expect([kernel.normalize(kept, kernel.ZERO), xyz(kept)]).toEqual([false, [1, 2, 3]]);
 });
 
+test('a direction and a length at once are each within 2 steps', () => {
+  forAll([nonZeroList(3, 24)], (a) => {
+    for (const split of [kernel.splitLength, kernel.splitShortLength]) {
+      const out = of(a);
+      expect(Math.abs(split(out, out) - Math.hypot(...a))).toBeLessThanOrEqual(2);
+      expectWithin(xyz(out), oracle.direction(a), 2, 24);
+    }
+  });
+});
+
 test('perpendicular gives a direction at a right angle', () => {
   forAll([units], (unit) => {
     const side = inPlace(kernel.perpendicular, unit)();

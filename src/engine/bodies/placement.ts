@@ -22,7 +22,7 @@ import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
-import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
+import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
 import { wasInCrowd } from './islands.js';
 import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
@@ -68,9 +68,11 @@ export function swingOf(angularSpeed: number, distance: number, tickRate: number
 
 /** How far gravity can move a root in one tick, at most: |g|₁ Δt². */
 export function fallOf(engine: Engine, root: BodyRow): number {
-  if (engine.typeOf(root) !== DYNAMIC) return 0;
-  const scale = Math.abs(engine.bodies.data[root + BODY.totalGravityScale]);
-  return divide(multiplyFixed(taxicabLength(engine.gravity(gravity)), scale), engine.tickRate * engine.tickRate);
+  const { bodies, world } = engine;
+  if (bodies.get(root, BODY.type) !== DYNAMIC) return 0;
+  const scale = Math.abs(bodies.get(root, BODY.totalGravityScale));
+  const tickRate = world.get(WORLD_ROW, WORLD.tickRate);
+  return divide(multiplyFixed(taxicabLength(engine.gravity(gravity)), scale), tickRate * tickRate);
 }
 
 /** Brings a geometry's scratch columns up to date. */
@@ -87,10 +89,13 @@ export function placeAgain(engine: Engine, geometry: GeometryRow): void {
   data[geometry + GEOMETRY.placedRoot] = root;
   data[geometry + GEOMETRY.mayUnpair] = body === root ? 0 : 1;
   loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
-  poseOf(bodyPose, engine, body);
-  if (body !== root) totalCenterOf(rootCenter, engine, root);
-  else if (isZero(load(arm, engine.bodies.data, root + BODY.totalCenter))) copy(rootCenter, bodyPose.position);
-  else transformPoint(rootCenter, bodyPose, arm);
+  if (body === root) {
+    copy(rootCenter, loadPose(bodyPose, engine.bodies.data, body + BODY.position).position);
+    if (!isZero(load(arm, engine.bodies.data, root + BODY.totalCenter))) transformPoint(rootCenter, bodyPose, arm);
+  } else {
+    poseOf(bodyPose, engine, body);
+    totalCenterOf(rootCenter, engine, root);
+  }
   writePlacement(data, geometry, engine, geometry, bodyPose, rootCenter, rootTwist);
 }
 
@@ -110,7 +115,7 @@ export function writePlacement(
   const shape = engine.geometries.attachment(geometry);
   const pose = shapePoseIn(placed, engine, geometry, frame);
   const { outerRadius, rollingRadius, radius, slop, halfExtents } = shape;
-  const { tickRate } = engine;
+  const tickRate = engine.world.get(WORLD_ROW, WORLD.tickRate);
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
   const isBall = outerRadius === radius;
@@ -128,7 +133,7 @@ export function writePlacement(
   if (!isBall) swing += swingOf(angularSpeed, outerRadius - radius, tickRate);
   if (isBall) swept.setCentered(pose.position, halfExtents);
   else swept.setAroundShape(shape, pose);
-  const isScenery = shape.surface !== undefined || engine.typeOf(body) !== DYNAMIC;
+  const isScenery = shape.surface !== undefined || engine.bodies.get(body, BODY.type) !== DYNAMIC;
   data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
   data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;

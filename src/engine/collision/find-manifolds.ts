@@ -1,5 +1,6 @@
 // Finds one contact's manifolds afresh, and caches them, or what shows that it has none.
-import { unrotateShort } from '../../fixed/pose.js';
+
+import { unrotate } from '../../fixed/pose.js';
 import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import type { Engine } from '../engine.js';
 import { reachAlong } from '../shapes/support.js';
@@ -47,7 +48,7 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   if (count > 0 && !isOnScenery && found[0].minSeparation() > pair.marginAlong(found[0].normal)) count = 0;
   copy(lead, ZERO);
   if (count === 0) {
-    if (usesCache && !hasSurface) unrotateShort(cachedAxis, pair.poseA.axes, found[0].normal);
+    if (usesCache && !hasSurface) unrotate(cachedAxis, pair.poseA.axes, found[0].normal);
     return 0;
   }
   if (ghosts.set(engine, contact, pair)) count = dropGhosts(engine, contact, pair, count);

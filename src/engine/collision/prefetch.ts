@@ -46,6 +46,9 @@ export function fetchForColliding(engine: Engine, items: Int32Array, start: numb
   }
   for (let index = start; index < end; index++) {
     const geometry = contacts.link(items[index], CONTACT.geometryB);
-    sink[0] = geometries.get(geometry, GEOMETRY.placedAt) + geometries.get(geometry, GEOMETRY.swing);
+    sink[0] =
+      geometries.get(geometry, GEOMETRY.placedAt) +
+      geometries.get(geometry, GEOMETRY.swing) +
+      geometries.data[geometry + GEOMETRY.sweptBounds + 5];
   }
 }

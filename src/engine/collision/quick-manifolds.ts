@@ -79,18 +79,27 @@ function verdictOn(separation: number, isRound: boolean): number {
   return mayStop(pair, normal, separation, isRound) ? SUSPECT : staysApart ? APART : SOUND;
 }
 
+/** See prefetch.ts. */
+function fetchCached({ patches, cachedManifolds: { data: cache }, geometries: { data } }: Engine, end: number): void {
+  const jobs = cacheJobs.data;
+  for (let job = 0; job < end; job += JOB.stride) {
+    const geometryB = jobs[job + JOB.geometryB];
+    const placement = data[geometryB + GEOMETRY.isScenery] + data[geometryB + GEOMETRY.worldRotation + 3];
+    sink[0] = placement + patches.get(jobs[job + JOB.patch], PATCH.cachedManifold);
+  }
+  for (let job = 0; job < end; job += JOB.stride) {
+    const first = patches.link(jobs[job + JOB.patch], PATCH.cachedManifold) + CACHED_MANIFOLD.position;
+    sink[0] = cache[first] + cache[first + CACHE_LINE] + cache[first + 2 * CACHE_LINE] + cache[first + 3 * CACHE_LINE];
+  }
+}
+
 export function reuseManifolds(engine: Engine): void {
   const { data } = engine.geometries;
   const cache = engine.cachedManifolds.data;
   const pool = engine.manifolds.data;
   const jobs = cacheJobs.data;
   const end = cacheJobs.fillLanes();
-  for (let job = 0; job < end && isBusy(engine); job += JOB.stride)
-    sink[0] = engine.patches.get(jobs[job + JOB.patch], PATCH.cachedManifold);
-  for (let job = 0; job < end && isBusy(engine); job += JOB.stride) {
-    const first = engine.patches.link(jobs[job + JOB.patch], PATCH.cachedManifold) + CACHED_MANIFOLD.position;
-    sink[0] = cache[first] + cache[first + CACHE_LINE] + cache[first + 2 * CACHE_LINE] + cache[first + 3 * CACHE_LINE];
-  }
+  if (isBusy(engine)) fetchCached(engine, end);
   for (let first = 0; first < end; first += LANES * JOB.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const job = first + lane * JOB.stride;

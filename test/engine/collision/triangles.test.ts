@@ -170,6 +170,29 @@ describe.each([
   });
 });
 
+it('finds the gap of a rock over gentle hills, whether a face, a ridge or a peak is nearest', () => {
+  const random = randomBetween('gentle hills');
+  const terrain = field(6, 0.5, () => Math.round(random(0, 16)) / 256);
+  const ground = build(terrain);
+  let edgeCount = 0;
+  for (let count = 0; count < 150; count++) {
+    const rock = build({ type: 'hull', points: Array.from({ length: 36 }, () => random(-0.5, 0.5)) });
+    const start = [random(-0.4, 0.4), 2, random(-0.4, 0.4)];
+    const rotation = [random(), random(), random(), random()];
+    const [hit, lift] = [new SweepHit(), Math.round(random(0, 0.01) * ONE)];
+    sweepShapes(hit, pairOf(ground, rock, start, rotation), toVector([0, -4, 0]), lift);
+    const pair = pairOf(ground, rock, plus(start, [0, (-4 * hit.fraction) / UNIT, 0]), rotation);
+    const contacts = contactsOf(pair);
+    const gap = Math.min(...contacts.flatMap(({ separations }) => separations));
+    // The sweep takes each triangle by GJK. A face stands in for an edge that is within 0.2° of it.
+    expect(Math.abs(gap - lift / ONE)).toBeLessThan(1e-4);
+    const { normal } = contacts.find(({ separations }) => separations.includes(gap));
+    const isOfFace = ([a, b, c]) => dot(unit(cross(plus(b, a, -1), plus(c, a, -1))), normal) > 1 - 1e-9;
+    if (!trianglesOf(terrain).some(isOfFace)) edgeCount++;
+  }
+  expect(edgeCount).toBeGreaterThan(10);
+});
+
 describe.each(Object.keys(BODIES))('a %s', (type) => {
   const shape = build(BODIES[type](0.5).options);
   const height = shape.halfExtents.y / ONE;

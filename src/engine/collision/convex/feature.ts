@@ -1,5 +1,5 @@
 // Supporting features: the part of a shape's surface that faces a direction. It is a face, a cap, a line or a point.
-import { type Axes, rotate, unrotateShort } from '../../../fixed/pose.js';
+import { type Axes, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   copy,
@@ -63,9 +63,9 @@ export class Feature {
     const { polytope } = shape;
     const { planes, edges, edgeDirections } = polytope;
     const vertex = supportVertex(shape, side.toOwnAxes(local, toward));
-    const edge = levelEdgeAt(polytope, vertex, local);
     this.face = facingFaceAt(polytope, vertex, local);
     if (dotShort(load(point, planes, PLANE_WIDTH * this.face), local) >= SAME_COSINE) return;
+    const edge = levelEdgeAt(polytope, vertex, local);
     this.edge = edge;
     if (Math.abs(dotShort(load(point, edgeDirections, 3 * edge), local)) >= LEVEL_SINE) return;
     const left = edges[EDGE_WIDTH * edge + 2];
@@ -167,7 +167,7 @@ export class SupportingFace {
       this.outline.add(moveAlong(this.lowest, ZERO, normal, -body.radius));
       return;
     }
-    unrotateShort(down, axes, negate(down, normal));
+    unrotate(down, axes, negate(down, normal));
     if (body.type === CAPSULE || body.type === CYLINDER) this.setRound(body, axes, normal);
     else {
       body.type satisfies typeof BOX | typeof HULL | typeof TRIANGLE | SurfaceType;

@@ -1,7 +1,7 @@
 // Closed forms for round shapes. Spheres and capsules meet by the closest points of two segments, a sphere's being a
 // point. A sphere meets a box or a cylinder by the closest point to its centre, in the other's frame. A capsule over the
 // face of a box meets it with its two ends.
-import { axisOf, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
+import { axisOf, rotate, unrotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   clampTo,
@@ -113,7 +113,7 @@ export function collideWithSphere(out: Manifold, pair: ShapePair): void {
   unrotate(center, poseA.axes, pair.offset);
   const separation = (shapeA.type === BOX ? distanceToBox(shapeA) : distanceToCylinder(shapeA)) - pair.shapeB.radius;
   if (separation > pair.margin) return;
-  rotateShort(out.normal, poseA.axes, sphereNormal);
+  rotate(out.normal, poseA.axes, sphereNormal);
   addRoundPoint(out, pair, 0, separation);
 }
 
@@ -122,7 +122,7 @@ export function collideCapsuleOverFace(out: Manifold, pair: ShapePair): boolean 
   const { shapeA, shapeB, poseA } = pair;
   const half = shapeA.halfExtents;
   unrotate(center, poseA.axes, pair.offset);
-  const { x, y, z } = moveAlong(onA, ZERO, unrotateShort(onA, poseA.axes, pair.poseB.axes.y), shapeB.halfHeight);
+  const { x, y, z } = moveAlong(onA, ZERO, unrotate(onA, poseA.axes, pair.poseB.axes.y), shapeB.halfHeight);
   const passesX = Math.abs(center.x) + Math.abs(x) > half.x ? 1 : 0;
   const passesY = Math.abs(center.y) + Math.abs(y) > half.y ? 1 : 0;
   const passesZ = Math.abs(center.z) + Math.abs(z) > half.z ? 1 : 0;

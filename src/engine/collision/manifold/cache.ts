@@ -2,7 +2,7 @@
 // A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
 
 import { anyLane } from '../../../fixed/lanes.js';
-import { Axes, loadAxes, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
+import { Axes, loadAxes, rotate, rotateShort, unrotate } from '../../../fixed/pose.js';
 import {
   halfTurnBetween,
   loadQuaternion,
@@ -169,9 +169,7 @@ export function facesAsBefore(
   pair: ShapePair,
   cosine: number,
 ): boolean {
-  return (
-    dotShort(rotateShort(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine
-  );
+  return dotShort(rotate(normal, pair.poseA.axes, loadCachedNormal(normal, engine, patch)), manifold.normal) > cosine;
 }
 
 /** Replaces a patch's cached manifold, and hands each old point's warm-start impulse to the nearest new point. */
@@ -188,12 +186,12 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
     relativeRotation(rotation, pair.poseA.rotation, pair.poseB.rotation),
   );
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
-  store(data, cached + CACHED_MANIFOLD.normal, unrotateShort(normal, axes, manifold.normal));
+  store(data, cached + CACHED_MANIFOLD.normal, unrotate(normal, axes, manifold.normal));
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
   for (let place = 0; place < POINTS_WIDTH; place += POINT_WIDTH) {
     const at = cached + place + CACHED_MANIFOLD.points;
     const isUsed = place < manifold.count * POINT_WIDTH;
-    store(data, at, isUsed ? unrotateShort(point, axes, load(point, manifold.points, place)) : ZERO);
+    store(data, at, isUsed ? unrotate(point, axes, load(point, manifold.points, place)) : ZERO);
     data[at + SEPARATION] = isUsed ? manifold.points[place + SEPARATION] : 0;
   }
 }
@@ -209,7 +207,7 @@ function matchImpulses(
   for (let index = 0; index < MAX_POINTS; index++) impulses[index] = 0;
   for (let previous = 0; previous < MAX_POINTS; previous++) {
     if (patchData[impulsesAt + previous] === 0) continue;
-    rotateShort(
+    rotate(
       previousPoint,
       pair.poseA.axes,
       load(previousPoint, cacheData, cached + CACHED_MANIFOLD.points + previous * POINT_WIDTH),

@@ -1,6 +1,6 @@
 // Tells real contacts with edges and vertices from ghost contacts at internal edges, which a triangle alone cannot do.
 
-import { unrotateShort } from '../../../fixed/pose.js';
+import { unrotate } from '../../../fixed/pose.js';
 import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   dotUnit,
@@ -70,7 +70,7 @@ export function mayTouchEdge(
   const overNeighbor = sumUnitProducts(beyond, -height, 0, fold.x, fold.y, 0);
   if (32 * Math.min(beyond, overNeighbor) <= frame.slop && Math.max(beyond, overNeighbor) >= 0) return true;
   moveAlong(corner, moveAlong(corner, ZERO, triangle.normal, -fold.x), outward, -fold.y);
-  return supportVertex(frame.body, unrotateShort(corner, frame.axes, corner)) !== face.vertex;
+  return supportVertex(frame.body, unrotate(corner, frame.axes, corner)) !== face.vertex;
 }
 
 /** Whether a normal is neither that of a triangle's front nor near that of its back. */

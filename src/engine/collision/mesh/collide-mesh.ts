@@ -2,7 +2,7 @@
 // supporting face, and its active edges, the convex and open ones, meet the body anywhere. Flat and concave edges touch
 // nothing, so they cause no bumps. The contacts of all triangles are gathered into one manifold for each normal.
 
-import { rotateShort } from '../../../fixed/pose.js';
+import { rotate } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -134,7 +134,7 @@ export function collideSurface(out: readonly Manifold[], pair: ShapePair): numbe
   for (let index = 0; index < groups.count; index++) {
     const manifold = out[index];
     groups.copyTo(manifold, index, pair.slop);
-    rotateShort(manifold.normal, frame.terrainPose.axes, manifold.normal);
+    rotate(manifold.normal, frame.terrainPose.axes, manifold.normal);
     manifold.rotatePoints(frame.terrainPose.axes);
     if (!frame.isSurfaceA) manifold.swapSides(pair.offset);
   }

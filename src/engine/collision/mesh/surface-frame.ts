@@ -1,6 +1,6 @@
 // A convex body beside a mesh or a height field, in the surface's axes and about the body's centre. So all that is
 // near the body has small coordinates, however large the triangles are.
-import { Pose, relativeAxes, rotate, unrotate, unrotateShort } from '../../../fixed/pose.js';
+import { Pose, relativeAxes, rotate, unrotate } from '../../../fixed/pose.js';
 import { copy, dotUnit, negate, Vector } from '../../../fixed/vector.js';
 import type { AABB } from '../../shapes/aabb.js';
 import type { Shape } from '../../shapes/shape.js';
@@ -65,7 +65,7 @@ export class SurfaceFrame {
     const { body } = this;
     if (level >= body.outerRadius) return false;
     if (level < dotUnit(this.centroid, unit) + body.innerRadius) return true;
-    return level < reachAlong(body, unrotateShort(local, this.axes, unit));
+    return level < reachAlong(body, unrotate(local, this.axes, unit));
   }
 
   /** Whether all of the body lies where position · unit > level. */
