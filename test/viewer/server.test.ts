@@ -71,5 +71,5 @@ test("the page's copy of the engine keeps its constants, and has its arithmetic 
   const scripts = readdirSync(`${PAGE}/assets`).map((name) => readFileSync(`${PAGE}/assets/${name}`, 'utf8'));
   const engines = scripts.filter((script) => /^const FIXED_ONE = /m.test(script));
   expect(engines).toHaveLength(1);
-  expect(engines[0].match(/^\tlet \$0\b/gm).length).toBeGreaterThan(100);
+  expect(engines[0].match(/^\tlet (\$unused\d, )*\$0\b/gm).length).toBeGreaterThan(100);
 });
