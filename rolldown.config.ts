@@ -8,16 +8,11 @@ import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 const DECODER = /@exodus[\\/]bytes/;
 const DECODER_LICENSE = `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`;
 
-// It is asked only for UTF-8 and UTF-16, so its tables of other encodings, which are half of it, are left out.
-const DECODER_TABLES: readonly [RegExp, string][] = [
-  [/bytes[\\/]fallback[\\/]single-byte\.encodings\.js$/, '{}'],
-  [/bytes[\\/]fallback[\\/]encoding\.labels\.js$/, "{ 'utf-8': [], 'utf-16le': [], 'utf-16be': [] }"],
+// It is asked only for UTF-8 and UTF-16, so its other encodings, which are half of it, are left out.
+const DECODER_STAND_INS: readonly [RegExp, string][] = [
+  [/bytes[\\/]single-byte\.js$/, 'export let createSinglebyteDecoder, latin1toString, latin1fromString;'],
+  [/bytes[\\/]fallback[\\/]encoding\.labels\.js$/, "export default { 'utf-8': [], 'utf-16le': [], 'utf-16be': [] };"],
 ];
-
-function loadDecoderTable(id: string): string | null {
-  const table = DECODER_TABLES.find(([path]) => path.test(id))?.[1];
-  return table ? `export default ${table};` : null;
-}
 
 // The trapping build is for tests and the soak. It has a folder of its own, so that it is never packed.
 const traps = process.env.KERNEL_TRAPS === '1';
@@ -38,7 +33,7 @@ export default defineConfig({
   platform: 'neutral',
   plugins: [
     kernelPlugin({ traps }),
-    { name: 'decoder-tables', load: loadDecoderTable },
+    { name: 'decoder-stand-ins', load: (id) => DECODER_STAND_INS.find(([path]) => path.test(id))?.[1] },
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
     { name: 'executable-command', writeBundle: () => chmodSync(`${dir}/cli.js`, 0o755) },

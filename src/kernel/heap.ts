@@ -14,11 +14,12 @@ const MIN_GROWTH_BYTES = 0x4_0000;
 
 /** The copy of something immutable. */
 interface Copy {
+  readonly source: object;
   readonly address: number;
   readonly size: number;
   /** Undefined for an array. */
   readonly layout: Layout | undefined;
-  /** How many times it has been added and not released. At 0 it is gone. */
+  /** How many times it has been added and not released. */
   holders: number;
 }
 
@@ -41,7 +42,8 @@ export class Heap {
   private size = 0;
   private readonly memory: WasmMemory;
   private readonly layouts: Readonly<Record<string, Layout>>;
-  private readonly copies = new WeakMap<object, Copy>();
+  /** Not weak, which would lengthen the collector's pauses. */
+  private readonly copies = new Map<object, Copy>();
   private readonly copyAt = new Map<number, Copy>();
   /** By size. */
   private readonly freeAddresses = new Map<number, number[]>();
@@ -89,15 +91,14 @@ export class Heap {
 
   /** Where the copy of an object lies; 0 if it has none. */
   addressOf(source: object): number {
-    const copy = this.copies.get(source);
-    return copy && copy.holders > 0 ? copy.address : 0;
+    return this.copies.get(source)?.address ?? 0;
   }
 
   /** The address of the one copy of something immutable, and of all that it holds. Each call needs a `release`. */
   addCopy(source: object | undefined, classes: readonly string[]): number {
     if (!source) return 0;
     let copy = this.copies.get(source);
-    if (!copy || copy.holders === 0) {
+    if (!copy) {
       copy = ArrayBuffer.isView(source)
         ? this.copyArray(source as NumberArray)
         : this.copyObject(source as Fields, classes);
@@ -117,6 +118,7 @@ export class Heap {
     const free = this.freeAddresses.get(size) ?? [];
     free.push(layout ? address : address - ARRAY_HEADER_BYTES);
     this.freeAddresses.set(size, free);
+    this.copies.delete(copy.source);
     this.copyAt.delete(address);
     this.copiedBytes -= size;
   }
@@ -132,7 +134,7 @@ export class Heap {
 
   private copyArray(source: NumberArray): Copy {
     const size = sizeClassOf(ARRAY_HEADER_BYTES + source.byteLength);
-    return { address: this.writeArray(this.reuse(size), source), size, layout: undefined, holders: 0 };
+    return { source, address: this.writeArray(this.reuse(size), source), size, layout: undefined, holders: 0 };
   }
 
   private copyObject(source: Fields, classes: readonly string[]): Copy {
@@ -142,7 +144,7 @@ export class Heap {
     const address = this.reuse(size);
     this.words[address >> 2] = layout[1];
     this.fill(address, layout, source);
-    return { address, size, layout, holders: 0 };
+    return { source, address, size, layout, holders: 0 };
   }
 
   /** A world's first step runs this cold, where taking an array apart costs more than all the rest. */

@@ -1,5 +1,5 @@
 import { CairnError, describe } from '../errors.js';
-import { digestOfText, digestToHex } from '../state/digest.js';
+import { digestOfState, digestOfText, digestToHex } from '../state/digest.js';
 import type { Command } from '../world/commands.js';
 import type { WorldEvent } from '../world/events.js';
 import { type Host, hostOf } from '../world/host.js';
@@ -305,7 +305,7 @@ export class Simulation<
   }
 
   #digestState(): string {
-    this.#stateDigest ??= hashText(this.#stateJson);
+    this.#stateDigest ??= digestToHex(digestOfState(this.#stateJson));
     return this.#stateDigest;
   }
 }

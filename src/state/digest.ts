@@ -58,6 +58,18 @@ export function digestOfText(text: string): [number, number] {
   return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];
 }
 
+/** Another digest of a text, which takes half as long: a game's state is hashed at every tick. Revision 1 did not use it. */
+export function digestOfState(text: string): [number, number] {
+  const { length } = text;
+  let first = firstRound(FIRST_SEED, length % 2 === 1 ? text.charCodeAt(0) : 0);
+  let second = secondRound(SECOND_SEED ^ length, first);
+  for (let index = length % 2; index < length; index += 2) {
+    first = firstRound(first, text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+    second = secondRound(second, first);
+  }
+  return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];
+}
+
 const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
 
 function laneToHex(lane: number): string {

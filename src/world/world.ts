@@ -177,7 +177,7 @@ export class World extends WorldQueries {
     return this.#host.snapshot('');
   }
 
-  /** Saves the state in memory. Pass an old checkpoint to write over it, which costs only what differs. */
+  /** Saves the state in memory. It costs what has changed since the last one. Pass an old one to use its memory again. */
   checkpoint(reused?: Checkpoint): Checkpoint {
     const image = reused === undefined ? new StoreImage() : this.#imageOf(reused);
     const checkpoint = Object.assign(reused ?? {}, { tick: this.tick });

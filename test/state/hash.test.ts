@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { digestOf, digestOfText } from '../../src/state/digest.js';
+import { digestOf, digestOfState, digestOfText } from '../../src/state/digest.js';
 import { DIGEST_KEYS, MAX_STATE_WIDTH } from '../../src/state/row-digests.js';
 import { ANY, declareTable, ID, repeated } from '../../src/state/schema.js';
 import { Store } from '../../src/state/store.js';
@@ -101,4 +101,14 @@ test("a text's digest is that of its code units", () => {
       expect(digestOfText(text)).toEqual(digestOf(text.split('').map((unit) => unit.charCodeAt(0))));
     }),
   );
+});
+
+test("each character of a game's state, its place and the length change both halves of its digest", () => {
+  const texts = [0, 1, 2, 3, 4, 5, 6].flatMap((length) => [
+    '\0'.repeat(length),
+    ...Array.from({ length }, (_, place) =>
+      ['0', '1', '\u8000', '\uffff'].map((unit) => ('\0'.repeat(place) + unit).padEnd(length, '\0')),
+    ).flat(),
+  ]);
+  for (const lane of [0, 1]) expect(new Set(texts.map((text) => digestOfState(text)[lane])).size).toBe(texts.length);
 });

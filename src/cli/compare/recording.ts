@@ -8,7 +8,7 @@ import type { Game, Replay } from '../../replay/index.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../replay/reader.js';
 import { Rerun } from '../../replay/run/rerun.js';
 import { explainOtherRevision } from '../../replay/run/revision.js';
-import { digestOfText, digestToHex } from '../../state/digest.js';
+import { digestOfState, digestOfText, digestToHex } from '../../state/digest.js';
 import { decodeSnapshot, type Snapshot } from '../../state/snapshot.js';
 import { Progress } from '../terminal.js';
 
@@ -62,7 +62,7 @@ export function lastingSteps(replay: Replay): Step[] {
 function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: readonly Step[]): Step | undefined {
   if (!header.game || candidates.length === 0) return candidates[0];
   const hashText = (text: string): string => digestToHex(digestOfText(text));
-  const state = hashText(readGameSection(snapshot).state);
+  const state = digestToHex((header.simulationRevision === 1 ? digestOfText : digestOfState)(readGameSection(snapshot).state));
   return candidates.find(({ inputs, actions, stateHash }) =>
     isSameStateHash(hashText(state + inputs + actions), stateHash),
   );

@@ -36,7 +36,7 @@ const MAX_SPARES = 16;
 
 /**
  * One frame for each tick from the oldest kept, which has a checkpoint, to the present.
- * A checkpoint is as large as the world, so of the confirmed ticks only the last and a few anchors
+ * A checkpoint of a busy world is as large as that, so of the confirmed ticks only the last and a few anchors
  * keep theirs. The others are rebuilt from logged commands, which repeats even what game code would not do twice.
  */
 class FrameHistory {
