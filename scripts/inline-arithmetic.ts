@@ -2,6 +2,7 @@
 //
 // V8 boxes a number past 31 bits whenever it crosses a call, and inlines only up to a budget, and only calls that are
 // often made. The arithmetic helpers pass such numbers all the time, so leaving them to V8 fills a step with garbage.
+// Each call that is written out adds to the bundle, so a long helper is marked only if that spares garbage.
 // A marked function must be `const` declarations and one `return`; a call becomes a comma expression over temporaries.
 import ts from 'typescript';
 import { namesDeclaredIn } from './declared-names.js';

@@ -40,10 +40,7 @@ function productDifference(a: number, b: number, c: number, d: number): number {
   return ((aHigh * bHigh - cHigh * dHigh) * TWO_26 + middle) * TWO_26 + (aLow * bLow - cLow * dLow);
 }
 
-/**
- * a × b ÷ divisor with one rounding, for any safe integers. A result past 2^53 is not a safe integer.
- * @inline
- */
+/** a × b ÷ divisor with one rounding, for any safe integers. A result past 2^53 is not a safe integer. */
 export function multiplyDivide(a: number, b: number, divisor: number): number {
   return Math.abs(a * b) < 2 * TWO_50 ? divide(a * b, divisor) : multiplyDivideWide(a, b, divisor);
 }
@@ -62,28 +59,19 @@ export function multiplyDivideWide(a: number, b: number, divisor: number): numbe
   return correctQuotient(guess, productDifference(a, b, guess, divisor), divisor);
 }
 
-/**
- * a × b ÷ 2^20, for a result under 2^53.
- * @inline
- */
+/** a × b ÷ 2^20, for a result under 2^53. */
 export function multiplyFixed(a: number, b: number): number {
   const product = a * b;
   return Math.abs(product) < TWO_52 ? shift(product, 1 / TWO_20) : multiplyDivideWide(a, b, TWO_20);
 }
 
-/**
- * a × b × scale, where scale is zero or a power of two from 2^-52 to 1, for a result under 2^53.
- * @inline
- */
+/** a × b × scale, where scale is zero or a power of two from 2^-52 to 1, for a result under 2^53. */
 export function multiplyShift(a: number, b: number, scale: number): number {
   const product = a * b;
   return Math.abs(product) < 2 * TWO_50 ? shift(product, scale) : multiplyDivideWide(a, b, 1 / scale);
 }
 
-/**
- * (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24.
- * @inline
- */
+/** (x, y, z) · (unitX, unitY, unitZ) ÷ 2^24, for |x| + |y| + |z| under 2^51 and factors within about ±2^24. */
 export function sumUnitProducts(x: number, y: number, z: number, unitX: number, unitY: number, unitZ: number): number {
   const isNarrow = Math.abs(x) + Math.abs(y) + Math.abs(z) < NARROW;
   return isNarrow ? roundUnit(x * unitX + y * unitY + z * unitZ) : sumWideUnitProducts(x, y, z, unitX, unitY, unitZ);
@@ -107,10 +95,7 @@ function correctRoot(guess: number, remainder: number): number {
   return remainder > guess ? guess + 1 : guess > 0 && remainder <= -guess ? guess - 1 : guess;
 }
 
-/**
- * The integer nearest to the square root of a non-negative integer up to 2^52.
- * @inline
- */
+/** The integer nearest to the square root of a non-negative integer up to 2^52. */
 export function squareRoot(square: number): number {
   return wideSquareRoot(square);
 }
@@ -124,10 +109,7 @@ export function wideSquareRoot(square: number): number {
   return correctRoot(guess, square - guess * guess);
 }
 
-/**
- * The integer nearest to √(x² + y² + z²), for a result under 2^49.
- * @inline
- */
+/** The integer nearest to √(x² + y² + z²), for a result under 2^49. */
 export function hypotenuse(x: number, y: number, z: number): number {
   const square = x * x + y * y + z * z;
   return square < TWO_52 ? squareRoot(square) : wideHypotenuse(x, y, z);

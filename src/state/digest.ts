@@ -1,5 +1,6 @@
 // A 64-bit digest of integers, as two 32-bit lanes. It finds accidents, not forgeries. Files store it, so it never changes.
 // The mixing follows xxHash32 (rounds) and MurmurHash3 (finish).
+import { strToU8 } from 'fflate';
 
 const FIRST_SEED = 0x243f6a88;
 const SECOND_SEED = 0x13198a2e;
@@ -58,13 +59,14 @@ export function digestOfText(text: string): [number, number] {
   return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];
 }
 
-/** Another digest of a text, which takes half as long: a game's state is hashed at every tick. Revision 1 did not use it. */
-export function digestOfState(text: string): [number, number] {
-  const { length } = text;
-  let first = firstRound(FIRST_SEED, length % 2 === 1 ? text.charCodeAt(0) : 0);
-  let second = secondRound(SECOND_SEED ^ length, first);
-  for (let index = length % 2; index < length; index += 2) {
-    first = firstRound(first, text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+/** That of a game's state, which is hashed at every tick: the words of its UTF-8. Revision 1 used `digestOfText`. */
+export function digestOfState(json: string): [number, number] {
+  const bytes = strToU8(json);
+  let first = FIRST_SEED;
+  let second = SECOND_SEED ^ bytes.length;
+  for (let at = 0; at < bytes.length; at += 4) {
+    // Past the end, a byte counts as 0.
+    first = firstRound(first, bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24));
     second = secondRound(second, first);
   }
   return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];

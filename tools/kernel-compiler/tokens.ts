@@ -103,7 +103,7 @@ class Tokenizer {
     const opcode = this.byte();
     if (isWithin(opcode, LOCAL_GET, LOCAL_TEE)) this.readLocal();
     else if (opcode === I32_CONST) this.readConstant();
-    else if (opcode === CALL) this.cutOperand(CALLS);
+    else if (opcode === CALL) this.cutLongOperand(CALLS, 1);
     else if (isWithin(opcode, FIRST_LOAD, LAST_STORE)) this.readAccess();
     else if (opcode === F64_CONST) this.position += 8;
     else if (opcode === VECTOR) this.readVector();
@@ -116,14 +116,17 @@ class Tokenizer {
     this.cut(type === I32 ? WORDS : type === F64 ? DOUBLES : VECTORS);
   }
 
-  /** There are too many addresses to list, so the first byte of each is a token of its own. */
   private readConstant(): void {
-    if (this.byte() <= MAX_SMALL_CONSTANT) return;
-    this.position--;
+    if (this.code.charCodeAt(this.position) <= MAX_SMALL_CONSTANT) this.byte();
+    else this.cutLongOperand(CONSTANTS, 2);
+  }
+
+  /** There are too many addresses and functions to list, so the first byte of a longer number is a token of its own. */
+  private cutLongOperand(stream: number, maxBytes: number): void {
     this.cut(OPCODES);
     this.number();
-    if (this.position - this.start > 2) this.tokens.push({ stream: CONSTANTS, bytes: this.code[this.start++] });
-    this.cut(CONSTANTS);
+    if (this.position - this.start > maxBytes) this.tokens.push({ stream, bytes: this.code[this.start++] });
+    this.cut(stream);
   }
 
   /** An alignment, then an offset. */

@@ -62,7 +62,9 @@ export function lastingSteps(replay: Replay): Step[] {
 function findRestored({ header }: Replay, snapshot: Uint8Array, candidates: readonly Step[]): Step | undefined {
   if (!header.game || candidates.length === 0) return candidates[0];
   const hashText = (text: string): string => digestToHex(digestOfText(text));
-  const state = digestToHex((header.simulationRevision === 1 ? digestOfText : digestOfState)(readGameSection(snapshot).state));
+  const state = digestToHex(
+    (header.simulationRevision === 1 ? digestOfText : digestOfState)(readGameSection(snapshot).state),
+  );
   return candidates.find(({ inputs, actions, stateHash }) =>
     isSameStateHash(hashText(state + inputs + actions), stateHash),
   );
