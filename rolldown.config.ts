@@ -1,7 +1,8 @@
 import { chmodSync, readFileSync } from 'node:fs';
-import { defineConfig } from 'rolldown';
+import { defineConfig, type OutputBundle } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
+import { outsideTexts, shortenMembers } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
 // The text decoder is built in, and not in its form for browsers, which fails to load on a host with no TextDecoder.
@@ -17,6 +18,16 @@ const DECODER_STAND_INS: readonly [RegExp, string][] = [
 // The trapping build is for tests and the soak. It has a folder of its own, so that it is never packed.
 const traps = process.env.KERNEL_TRAPS === '1';
 const dir = traps ? 'dist-trapping' : 'dist';
+
+/** A build that is made to be read, in a profile or a trap, keeps its names. */
+function shortenCore(bundle: OutputBundle): void {
+  if (traps || process.env.KERNEL_NAMES === '1') return;
+  const chunks = Object.values(bundle).filter((file) => file.type === 'chunk');
+  // A sealed engine is text that is full of chance words.
+  const others = chunks.filter(({ name }) => !/^(core|revision-\d+)$/.test(name)).map(({ code }) => code);
+  for (const core of chunks.filter(({ name }) => name === 'core'))
+    core.code = shortenMembers(core.code, [...others, ...outsideTexts()]);
+}
 
 export default defineConfig({
   input: {
@@ -36,6 +47,7 @@ export default defineConfig({
     { name: 'decoder-stand-ins', load: (id) => DECODER_STAND_INS.find(([path]) => path.test(id))?.[1] },
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
+    { name: 'shorten-members', generateBundle: (_, bundle) => shortenCore(bundle) },
     { name: 'executable-command', writeBundle: () => chmodSync(`${dir}/cli.js`, 0o755) },
   ],
   checks: { pluginTimings: false },

@@ -1,0 +1,75 @@
+// A build step that gives short names to the members of the core's classes, which a user's minifier must leave alone.
+//
+// It goes by names, not by types. So a name is kept if anything but a class of the core might have it: see `shortenMembers`.
+import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import ts from 'typescript';
+
+const LETTERS = 'etnsiroachlufdpmgbvwxyzkjqETNSIROACHLUFDPMGBVWXYZKJQ';
+
+function wordsIn(texts: readonly string[]): string[] {
+  return texts.flatMap((text) => text.replace(/\/\*\*.*?\*\//gs, '').match(/[\w$]+/g) ?? []);
+}
+
+function readFolder(folder: string, names: RegExp): string[] {
+  const found = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => names.test(name));
+  return found.map((name) => readFileSync(join(folder, name), 'utf8'));
+}
+
+/** The API, the language, and the code that handles the objects of the host, of libraries and of sealed engines. */
+export function outsideTexts(): string[] {
+  const libraries = dirname(createRequire(import.meta.url).resolve('typescript'));
+  const files = ['api.txt', 'src/kernel/web-assembly.ts', 'src/kernel/packing.ts', 'src/world/random.ts'];
+  return [
+    ...files.map((path) => readFileSync(path, 'utf8')),
+    ...readFolder(libraries, /^lib\.es.*\.d\.ts$/),
+    ...readFolder('src/replay', /\.ts$/),
+  ];
+}
+
+/** The identifier by which a node names a property of some object. */
+function propertyOf(node: ts.Node): ts.Node | undefined {
+  if (ts.isPropertyAccessExpression(node) || ts.isClassElement(node)) return node.name;
+  return ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent) && !node.dotDotDotToken
+    ? (node.propertyName ?? node.name)
+    : undefined;
+}
+
+function* shortNames(taken: ReadonlySet<string>): Generator<string, undefined> {
+  for (const second of ['', ...LETTERS])
+    for (const first of LETTERS) if (!taken.has(first + second)) yield first + second;
+}
+
+/** It keeps every word of `outside`, and each name that the code has as a string or as the key of an object literal. */
+export function shortenMembers(code: string, outside: readonly string[]): string {
+  const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
+  const kept = new Set(wordsIn(outside));
+  const members = new Set<string>();
+  const uses: ts.Identifier[] = [];
+  const visit = (node: ts.Node): void => {
+    if (ts.isStringLiteralLike(node)) kept.add(node.text);
+    if (ts.isObjectLiteralExpression(node)) for (const { name } of node.properties) kept.add(name?.getText() ?? '');
+    const name = propertyOf(node);
+    if (name && ts.isIdentifier(name)) {
+      uses.push(name);
+      if (ts.isClassLike(node.parent) && ts.isClassElement(node)) members.add(name.text);
+    }
+    node.forEachChild(visit);
+  };
+  visit(source);
+  const counts = new Map([...members].filter((name) => !kept.has(name)).map((name) => [name, 0]));
+  for (const { text } of uses) if (counts.has(text)) counts.set(text, (counts.get(text) as number) + 1);
+  const free = shortNames(new Set([...kept, ...uses.map(({ text }) => text)]));
+  const byCount = [...counts].sort((first, second) => second[1] - first[1]);
+  const renamed = new Map(byCount.map(([name]) => [name, free.next().value ?? name]));
+  let [text, position] = ['', 0];
+  for (const use of uses
+    .filter(({ text: name }) => renamed.has(name))
+    .sort((first, second) => first.end - second.end)) {
+    const isShorthand = ts.isBindingElement(use.parent) && use.parent.name === use;
+    text += code.slice(position, use.getStart()) + renamed.get(use.text) + (isShorthand ? `: ${use.text}` : '');
+    position = use.end;
+  }
+  return text + code.slice(position);
+}
