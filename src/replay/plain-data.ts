@@ -13,14 +13,15 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function isScalar(value: unknown): boolean {
-  if (typeof value === 'number') return Number.isFinite(value);
+/** Whether JSON gives a value back as it is. It gives -0 as 0. */
+function isKept(value: unknown): boolean {
+  if (typeof value === 'number') return value === 0 ? 1 / value > 0 : Number.isFinite(value);
   return typeof value === 'string' || typeof value === 'boolean' || value === null;
 }
 
-/** Finds what JSON would drop or alter. */
-class Checker {
-  /** The keys that lead to the value that is being checked are the first `depth` of these. */
+/** Makes the copy that a round trip through JSON would, and refuses what that would drop or alter. */
+class Copier {
+  /** The keys that lead to the value that is being copied are the first `depth` of these. */
   private readonly keys: (string | number)[] = [];
   private readonly root: string;
   private readonly code: CairnErrorCode;
@@ -33,48 +34,49 @@ class Checker {
     this.seen = seen;
   }
 
-  encode(value: unknown): string {
-    if (!isScalar(value)) this.check(value, 0);
-    return JSON.stringify(value);
-  }
-
-  private check(value: unknown, depth: number): void {
+  copy(value: unknown, depth = 0): unknown {
+    if (isKept(value)) return value;
+    if (value === 0) return 0;
     const { seen } = this;
     if (typeof value !== 'object' || value === null) throw this.refusal(depth, `is ${describe(value)}. ${ALLOWED}`);
     if (seen && seen.size === seen.add(value).size)
       throw this.refusal(depth, 'is an object that appears twice. Store a copy of it, or an id.');
     if (depth >= MAX_NESTING) throw this.refusal(depth, `is nested more than ${MAX_NESTING} deep.`);
     if (Object.getOwnPropertySymbols(value).length > 0) throw this.refusal(depth, `has a symbol as a key. ${ALLOWED}`);
-    if (Array.isArray(value)) this.checkArray(value, depth);
-    else this.checkObject(value as Record<string, unknown>, depth);
-    if (typeof (value as { toJSON?: unknown }).toJSON === 'function')
-      throw this.refusal(depth, `has a method toJSON. ${ALLOWED}`);
+    return Array.isArray(value) ? this.copyArray(value, depth) : this.copyObject(value, depth);
   }
 
-  private checkArray(array: unknown[], depth: number): void {
-    for (let index = 0; index < array.length; index++) {
-      if (isScalar(array[index])) continue;
-      this.keys[depth] = index;
-      this.check(array[index], depth + 1);
+  private copyArray(array: unknown[], depth: number): unknown[] {
+    const { length } = array;
+    const copy: unknown[] = [];
+    for (let index = 0; index < length; index++) {
+      let value = array[index];
+      if (!isKept(value)) {
+        this.keys[depth] = index;
+        value = this.copy(value, depth + 1);
+      }
+      copy.push(value);
     }
     // Unlike its keys, its values need no text for each index.
-    if (Object.values(array).length > array.length)
+    if (Object.values(array).length > length)
       throw this.refusal(depth, `is an array with named properties. ${ALLOWED}`);
+    return copy;
   }
 
-  private checkObject(object: Record<string, unknown>, depth: number): void {
+  private copyObject(object: object, depth: number): object {
     const prototype = Object.getPrototypeOf(object);
     // Counting prototypes, unlike comparing them, also accepts objects from another realm.
     if (prototype !== Object.prototype && prototype !== null && Object.getPrototypeOf(prototype) !== null) {
       const kind = describe(prototype.constructor?.name);
       throw this.refusal(depth, `is an instance of ${kind}. ${ALLOWED} Hold a body by its id.`);
     }
-    for (const key in object) {
-      const value = object[key];
-      if (isScalar(value) || !Object.hasOwn(object, key)) continue;
+    const copy: Record<string, unknown> = { ...object };
+    for (const key in copy) {
+      if (isKept(copy[key]) || !Object.hasOwn(copy, key)) continue;
       this.keys[depth] = key;
-      this.check(value, depth + 1);
+      copy[key] = this.copy(copy[key], depth + 1);
     }
+    return copy;
   }
 
   private refusal(depth: number, problem: string): CairnError {
@@ -88,8 +90,12 @@ class Checker {
 }
 
 /** An object that appears twice is refused, since a restore would make two of it. */
+export function copyState(state: unknown): unknown {
+  return new Copier('state', 'invalid-state', new Set()).copy(state);
+}
+
 export function encodeState(state: unknown): string {
-  return new Checker('state', 'invalid-state', new Set()).encode(state);
+  return JSON.stringify(copyState(state));
 }
 
 export function parseFrozen(json: string): unknown {
@@ -107,7 +113,7 @@ export function copyConfig(config: unknown): unknown {
 }
 
 export function copyData(name: string, data: unknown): unknown {
-  return parseFrozen(new Checker(name, 'invalid-argument').encode(data));
+  return freezeDeeply(new Copier(name, 'invalid-argument').copy(data));
 }
 
 /** Whether two trees hold the same values, in any order of keys. It goes no deeper than the shallower one. */

@@ -11,7 +11,7 @@ import { type Game, readGame } from './game.js';
 import { type GameEvent, readGameEvent } from './game-events.js';
 import { assertSameMatch, encodeGameSection, type GameSection, readGameSection } from './game-section.js';
 import { type Input, type InputSchema, MAX_PLAYERS, neutralInput, readInputs, type TickInputs } from './inputs.js';
-import { copyConfig, type DeepReadonly, encodeState, isRecord, parseFrozen } from './plain-data.js';
+import { copyConfig, copyState, type DeepReadonly, encodeState, isRecord, parseFrozen } from './plain-data.js';
 
 /** How a match starts. Peers must agree on all but `checked`. */
 export interface SimulationOptions<Config = unknown> {
@@ -76,9 +76,11 @@ export class Simulation<
   readonly #world: World;
   readonly #host: Host;
   readonly #neutral: Input;
-  // The state lives as text, and each update gets a fresh parse of it. So a restored state cannot differ from one
+  // The state lives as text, and each update gets a fresh copy of it. So a restored state cannot differ from one
   // never restored, and no reference that leaked out can change it.
   #stateJson: string;
+  /** What a parse of that would give, which no game code has seen. Making it costs less. */
+  #freshState: unknown;
   #stateView: unknown;
   #stateDigest: string | undefined;
   #commands: Command[] = [];
@@ -203,9 +205,11 @@ export class Simulation<
     this.#beforeTick = beforeTick;
     this.#commands = [];
     try {
-      const { stateJson, emitted } = this.#update(inputs, actions);
+      const { state, emitted } = this.#update(inputs, actions);
+      const stateJson = JSON.stringify(state);
       this.#withAccess('all', () => this.#world.step());
       this.#setState(stateJson);
+      this.#freshState = state;
       this.#emitted = emitted;
       return { commands: this.#commands, inputs, actions: actions.length > 0 ? actions : undefined };
     } catch (error) {
@@ -226,8 +230,9 @@ export class Simulation<
     return encodeGameSection(this.#section());
   }
 
-  #update(inputs: TickInputs, actions: readonly Action[]): { stateJson: string; emitted: GameEvent[] } {
-    const state = JSON.parse(this.#stateJson);
+  #update(inputs: TickInputs, actions: readonly Action[]): { state: unknown; emitted: GameEvent[] } {
+    const state = this.#freshState ?? JSON.parse(this.#stateJson);
+    this.#freshState = undefined;
     const filled = Object.freeze(inputs.map((input) => input ?? this.#neutral));
     const connected = Object.freeze(inputs.map((input) => input !== null));
     const emitted: GameEvent[] = [];
@@ -242,7 +247,7 @@ export class Simulation<
     } finally {
       isRunning = false;
     }
-    return { stateJson: encodeState(state), emitted };
+    return { state: copyState(state), emitted };
   }
 
   #runGameCode(name: string, run: () => unknown): unknown {
@@ -300,6 +305,7 @@ export class Simulation<
   #setState(json: string): void {
     if (json === this.#stateJson) return;
     this.#stateJson = json;
+    this.#freshState = undefined;
     this.#stateView = undefined;
     this.#stateDigest = undefined;
   }

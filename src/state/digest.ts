@@ -62,11 +62,12 @@ export function digestOfText(text: string): [number, number] {
 /** That of a game's state, which is hashed at every tick: the words of its UTF-8. Revision 1 used `digestOfText`. */
 export function digestOfState(json: string): [number, number] {
   const bytes = strToU8(json);
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const rest = bytes.length % 4;
   let first = FIRST_SEED;
   let second = SECOND_SEED ^ bytes.length;
-  for (let at = 0; at < bytes.length; at += 4) {
-    // Past the end, a byte counts as 0.
-    first = firstRound(first, bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24));
+  for (let at = 0; at < bytes.length; at += at < rest ? 1 : 4) {
+    first = firstRound(first, at < rest ? bytes[at] : words.getInt32(at, true));
     second = secondRound(second, first);
   }
   return [finish(first ^ Math.imul(second, 0xc2b2ae3d)), finish(second)];

@@ -34,15 +34,6 @@ describe('game state', () => {
     ['a Map', { seen: new Map() }, 'state.seen'],
     ['a typed array', { grid: new Int32Array(2) }, 'state.grid'],
     ['a function', { toJSON: () => 1 }, 'state.toJSON'],
-    [
-      'an inherited toJSON',
-      {
-        list: new (class extends Array {
-          toJSON() {}
-        })(),
-      },
-      'state.list has a method toJSON',
-    ],
     ['a bigint', [1n], 'state[0]'],
     ['a hole', { list: new Array(2) }, 'state.list[0]'],
     ['a named property of an array', { list: Object.assign([], { size: 1 }) }, 'state.list'],
