@@ -1,13 +1,15 @@
 // Where a geometry is in the world, and its swept AABB for the coming tick. Worked out once a pass, when first needed.
-import { composePoses, copyPose, loadAxes, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
+
+import { anyLane, LANES } from '../../fixed/lanes.js';
+import { composePoses, copyPose, loadAxes, loadPose, Pose, rotate } from '../../fixed/pose.js';
 import { loadQuaternion, QUATERNION_ONE, storeQuaternion } from '../../fixed/quaternion.js';
 import { shift } from '../../fixed/rounding.js';
 import {
   add,
   copy,
+  crossFixed,
   divideBy,
   dotUnit,
-  isZero,
   load,
   moveAlong,
   set,
@@ -17,14 +19,16 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyFixed } from '../../fixed/wide.js';
+import { IntList } from '../../state/arrays.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
+import type { Shape } from '../shapes/shape.js';
 import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
 import { wasInCrowd } from './islands.js';
-import { loadTwist, poseOf, shiftTwist, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
+import { loadTwist, poseOf, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
 /** The `radius` of a placed shape that is not all within one distance of a box, a segment or a point. */
 export const NO_CORE = -1;
@@ -38,6 +42,7 @@ const arm = new Vector();
 const travel = new Vector();
 const gravity = new Vector();
 const swept = new AABB();
+const waiting = new IntList<GeometryRow>();
 
 function sitsAtOrigin(data: Float64Array, geometry: GeometryRow): boolean {
   const at = geometry + GEOMETRY.position;
@@ -69,8 +74,7 @@ export function swingOf(angularSpeed: number, distance: number, tickRate: number
 /** How far gravity can move a root in one tick, at most: |g|₁ Δt². */
 export function fallOf(engine: Engine, root: BodyRow): number {
   const { bodies, world } = engine;
-  if (bodies.get(root, BODY.type) !== DYNAMIC) return 0;
-  const scale = Math.abs(bodies.get(root, BODY.totalGravityScale));
+  const scale = bodies.get(root, BODY.type) === DYNAMIC ? Math.abs(bodies.get(root, BODY.totalGravityScale)) : 0;
   const tickRate = world.get(WORLD_ROW, WORLD.tickRate);
   return divide(multiplyFixed(taxicabLength(engine.gravity(gravity)), scale), tickRate * tickRate);
 }
@@ -81,22 +85,59 @@ export function place(engine: Engine, geometry: GeometryRow): void {
 }
 
 export function placeAgain(engine: Engine, geometry: GeometryRow): void {
-  const { data } = engine.geometries;
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
-  data[geometry + GEOMETRY.placedAt] = engine.pass;
+  markPlaced(engine, geometry, body, root);
+  loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
+  totalCenterOf(rootCenter, engine, root);
+  writePlacement(
+    engine.geometries.data,
+    geometry,
+    engine,
+    geometry,
+    poseOf(bodyPose, engine, body),
+    rootCenter,
+    rootTwist,
+  );
+}
+
+function markPlaced({ geometries: { data }, pass }: Engine, geometry: GeometryRow, body: BodyRow, root: BodyRow): void {
+  data[geometry + GEOMETRY.placedAt] = pass;
   data[geometry + GEOMETRY.placedBody] = body;
   data[geometry + GEOMETRY.placedRoot] = root;
   data[geometry + GEOMETRY.mayUnpair] = body === root ? 0 : 1;
-  loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
-  if (body === root) {
-    copy(rootCenter, loadPose(bodyPose, engine.bodies.data, body + BODY.position).position);
-    if (!isZero(load(arm, engine.bodies.data, root + BODY.totalCenter))) transformPoint(rootCenter, bodyPose, arm);
-  } else {
-    poseOf(bodyPose, engine, body);
-    totalCenterOf(rootCenter, engine, root);
+}
+
+/** As `place`, but in lanes, for the first geometry of each of some roots if it sits at its body's origin, as most do. */
+export function placeRoots(engine: Engine, roots: Int32Array, start: number, end: number): void {
+  const { geometries, bodies } = engine;
+  const { data } = geometries;
+  waiting.length = 0;
+  for (let index = start; index < end; index++) {
+    const geometry = engine.geometriesOfBody.first(roots[index]);
+    if (sitsAtOrigin(data, geometry) && data[geometry + GEOMETRY.placedAt] !== engine.pass) waiting.push(geometry);
   }
-  writePlacement(data, geometry, engine, geometry, bodyPose, rootCenter, rootTwist);
+  while (waiting.length % LANES !== 0) waiting.push(waiting.items[0]);
+  const { items, length } = waiting;
+  for (let first = 0; first < length; first += LANES) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const geometry: GeometryRow = items[first + lane];
+      const root = engine.bodyOf(geometry);
+      const shape = geometries.attachment(geometry);
+      const { position, axes } = loadPose(bodyPose, bodies.data, root + BODY.position);
+      loadTwist(rootTwist, bodies.data, root + BODY.velocity);
+      load(rootCenter, bodies.data, root + BODY.totalCenter);
+      copy(arm, shape.center);
+      if (anyLane(taxicabLength(rootCenter) + taxicabLength(arm) > 0)) {
+        rotate(rootCenter, axes, rootCenter);
+        rotate(arm, axes, arm);
+      }
+      add(rootCenter, rootCenter, position);
+      add(position, position, arm);
+      writeSweep(data, geometry, engine, shape, root, root, bodyPose, rootCenter, rootTwist);
+      markPlaced(engine, geometry, root, root);
+    }
+  }
 }
 
 /**
@@ -112,27 +153,41 @@ export function writePlacement(
   center: Vector,
   twist: Twist,
 ): void {
-  const shape = engine.geometries.attachment(geometry);
+  const body = engine.bodyOf(geometry);
   const pose = shapePoseIn(placed, engine, geometry, frame);
+  writeSweep(data, at, engine, engine.geometries.attachment(geometry), body, engine.rootOf(body), pose, center, twist);
+}
+
+/** `pose` is that of the shape's centre. */
+function writeSweep(
+  data: Float64Array,
+  at: number,
+  engine: Engine,
+  shape: Shape,
+  body: BodyRow,
+  root: BodyRow,
+  pose: Pose,
+  center: Vector,
+  twist: Twist,
+): void {
   const { outerRadius, rollingRadius, radius, slop, halfExtents } = shape;
   const tickRate = engine.world.get(WORLD_ROW, WORLD.tickRate);
-  const body = engine.bodyOf(geometry);
-  const root = engine.rootOf(body);
   const isBall = outerRadius === radius;
   const armLength = taxicabLength(subtract(arm, pose.position, center));
   let swing = fallOf(engine, root);
-  let angularSpeed = isBall && armLength === 0 ? 0 : angularSpeedOf(twist.angular);
-  if (armLength > 0) {
-    shiftTwist(twist, arm);
+  let angularSpeed = anyLane(!isBall || armLength > 0) ? angularSpeedOf(twist.angular) : 0;
+  if (anyLane(armLength > 0)) {
+    add(twist.linear, twist.linear, crossFixed(arm, twist.angular, arm));
     // The centre moves on an arc, not along its tangent. The gap is under half the arc times its angle.
     swing += swingOf(angularSpeed, swingOf(angularSpeed, armLength, tickRate), tickRate);
   }
   // A wheel's spin about its own axis leaves it where it is.
   if (rollingRadius > 0 && shape.halfHeight > 0)
     angularSpeed = angularSpeedOf(moveAlong(arm, twist.angular, pose.axes.y, -dotUnit(twist.angular, pose.axes.y)));
-  if (!isBall) swing += swingOf(angularSpeed, outerRadius - radius, tickRate);
-  if (isBall) swept.setCentered(pose.position, halfExtents);
-  else swept.setAroundShape(shape, pose);
+  if (anyLane(!isBall)) {
+    swing += swingOf(angularSpeed, outerRadius - radius, tickRate);
+    swept.setAroundShape(shape, pose);
+  } else swept.setCentered(pose.position, halfExtents);
   const isScenery = shape.surface !== undefined || engine.bodies.get(body, BODY.type) !== DYNAMIC;
   data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;

@@ -7,7 +7,7 @@ import { CONTACT, GEOMETRY } from '../tables.js';
 /** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
 const MIN_CONTACTS = 16_384;
 /** With fewer still, all stays in the cache. */
-const MIN_FETCHED_CONTACTS = 2048;
+const MIN_FETCHED_CONTACTS = 1024;
 export const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
 export const CACHE_LINE = 8;

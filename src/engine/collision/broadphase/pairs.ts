@@ -3,13 +3,14 @@
 import { copyPose, Pose, transformPoint } from '../../../fixed/pose.js';
 import { load, negate, subtract, Vector } from '../../../fixed/vector.js';
 import { IntList } from '../../../state/arrays.js';
-import { loadPlacement, place } from '../../bodies/placement.js';
+import { loadPlacement, place, placeRoots } from '../../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
 import type { BodyRow, GeometryRow } from '../../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
+import { BATCH_SIZE, startsBatch } from '../prefetch.js';
 import { fetchNodes, queryBVH, type Region } from './bvh.js';
 import { CargoSweep, followCargo, followProxies, widenProxy } from './proxies.js';
 import { OBBRegion, TerrainRegion } from './regions.js';
@@ -34,6 +35,7 @@ export function findPairs(engine: Engine): void {
   let hasCargo = false;
   followed.length = 0;
   for (let index = 0; index < awake.length; index++) {
+    if (startsBatch(index)) placeRoots(engine, awake.items, index, Math.min(index + BATCH_SIZE, awake.length));
     followProxies(followed, engine, awake.items[index]);
     if (engine.bodies.link(awake.items[index], BODY.cargoTree) === 0) continue;
     followCargo(engine, awake.items[index]);

@@ -1,6 +1,6 @@
 // Two convex shapes in one frame: the axes of the larger, about the centre of the smaller. So the faces of a large
 // shape keep their own normals, and all that is near the small one has small coordinates.
-import { Axes, relativeAxes, rotate, unrotate } from '../../../fixed/pose.js';
+import { Axes, relativeAxes, rotate, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import { bitLength, clamp, roundUnit, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -46,11 +46,11 @@ export class PlacedConvex {
   }
 
   toOwnAxes(out: Vector, direction: Vector): Vector {
-    return this.isLarge ? copy(out, direction) : unrotate(out, this.axes, direction);
+    return this.isLarge ? copy(out, direction) : unrotateShort(out, this.axes, direction);
   }
 
   fromOwnAxes(out: Vector, direction: Vector): Vector {
-    return this.isLarge ? copy(out, direction) : rotate(out, this.axes, direction);
+    return this.isLarge ? copy(out, direction) : rotateShort(out, this.axes, direction);
   }
 
   toOwnPoint(out: Vector, point: Vector): Vector {
