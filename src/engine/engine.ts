@@ -70,7 +70,7 @@ export class Engine {
     this.world = store.createTable(WORLD_SCHEMA);
     this.bodies = store.createTable(BODY_SCHEMA, { findById: true });
     this.geometries = store.createTable(GEOMETRY_SCHEMA, { findById: true, hasAttachments: true });
-    this.joints = store.createTable(JOINT_SCHEMA, { findById: true });
+    this.joints = store.createTable(JOINT_SCHEMA, { findById: true, settledWidth: JOINT.angle });
     this.contacts = store.createTable(CONTACT_SCHEMA);
     this.patches = store.createTable(PATCH_SCHEMA);
     this.cachedManifolds = store.createTable(CACHED_MANIFOLD_SCHEMA);

@@ -45,8 +45,6 @@ export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
     collides: FLAG,
     /** Of a distance joint. */
     length: unsigned(25),
-    /** Of a hinge, as the last step left it. */
-    angle: PLACE,
     hasLimits: FLAG,
     limits: named(PLACE, 'min', 'max'),
     /** A ball joint's cone, or a wheel's steering. */
@@ -66,6 +64,8 @@ export const [JOINT_SCHEMA, JOINT] = declareTable('joints', 1, {
     springInertia: AMOUNT,
     breakForce: AMOUNT,
     breakTorque: AMOUNT,
+    /** Of a hinge, as the last step left it. Storing a solve writes no column ahead of this one. */
+    angle: PLACE,
   },
   working: {
     birth: WORD,

@@ -32,21 +32,35 @@ export class DigestSum {
   second = 0;
 }
 
+/** The sums of each row's leading columns, in a table where those seldom change. */
+export class SettledSums {
+  /** How many columns; 0 in any other table. */
+  readonly width: number;
+  /** Three for each row. */
+  values = new Float64Array(0);
+  /** Whether those of the rows that are to be digested again may be out of date. */
+  isStale = false;
+
+  constructor(width: number) {
+    this.width = width;
+  }
+}
+
 /** @inline */
 function folded(sum: number): number {
   return sum - nearest(sum * (1 / WORD_ONE)) * FOLD_MODULUS;
 }
 
-/** Leaves the three sums of each of two rows in `sums`. */
-function sumRows(data: Float64Array, firstRow: number, secondRow: number, width: number): void {
+/** Adds some columns of two rows to their three `sums`. */
+function sumRows(data: Float64Array, firstRow: number, secondRow: number, from: number, to: number): void {
   for (let lane = 0; lane < ROW_LANES; lane++) {
     const row = firstRow + lane * (secondRow - firstRow);
-    let a = 0;
-    let b = 0;
-    let c = 0;
-    let keyA = laneKeys[lane];
-    let keyB = laneKeys[ROW_LANES + lane];
-    for (let column = 0; column < width; column++) {
+    let a = sums[lane];
+    let b = sums[ROW_LANES + lane];
+    let c = sums[2 * ROW_LANES + lane];
+    let keyA = laneKeys[ROW_LANES * from + lane];
+    let keyB = laneKeys[ROW_LANES * from + lane + ROW_LANES];
+    for (let column = from; column < to; column++) {
       const value = data[row + column];
       const quotient = nearest(value * (1 / MODULUS));
       const residue = value - quotient * MODULUS;
@@ -57,9 +71,24 @@ function sumRows(data: Float64Array, firstRow: number, secondRow: number, width:
       keyA = keyB;
       keyB = keyC;
     }
-    sums[lane] = folded(a);
-    sums[ROW_LANES + lane] = folded(b);
-    sums[2 * ROW_LANES + lane] = folded(c);
+    sums[lane] = a;
+    sums[ROW_LANES + lane] = b;
+    sums[2 * ROW_LANES + lane] = c;
+  }
+}
+
+/** Sets `sums` to those of the settled columns of the rows with these indices. */
+function startSums(data: Float64Array, first: number, second: number, stride: number, settled: SettledSums): void {
+  const { values, width, isStale } = settled;
+  for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = 0;
+  if (width === 0) return;
+  if (isStale) sumRows(data, first * stride, second * stride, 0, width);
+  for (let lane = 0; lane < ROW_LANES; lane++) {
+    const row = 3 * (first + lane * (second - first));
+    for (let sum = 0; sum < 3; sum++) {
+      if (isStale) values[row + sum] = sums[sum * ROW_LANES + lane];
+      else sums[sum * ROW_LANES + lane] = values[row + sum];
+    }
   }
 }
 
@@ -76,13 +105,19 @@ export function digestRows(
   stride: number,
   width: number,
   seed: number,
+  settled: SettledSums,
 ): void {
   let firstTotal = total.first | 0;
   let secondTotal = total.second | 0;
   for (let place = 0; place < count; place++) {
     const index = indices[place];
     const side = place & 1;
-    if (side === 0) sumRows(data, index * stride, indices[Math.min(place + 1, count - 1)] * stride, width);
+    if (side === 0) {
+      const other = indices[Math.min(place + 1, count - 1)];
+      startSums(data, index, other, stride, settled);
+      sumRows(data, index * stride, other * stride, settled.width, width);
+      for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = folded(sums[lane]);
+    }
     const third = sums[2 * ROW_LANES + side] | 0;
     const mask = data[index * stride] === 0 ? 0 : -1;
     const first = finish((sums[side] | 0) ^ Math.imul(third ^ seed, 0x9e3779b1)) & mask;
@@ -94,4 +129,5 @@ export function digestRows(
   }
   total.first = firstTotal;
   total.second = secondTotal;
+  settled.isStale = false;
 }

@@ -2,7 +2,7 @@
 // Which offset a row gets never affects a result, a hash or a snapshot: only its key does.
 import { grown, IntList } from './arrays.js';
 import { digestOfText } from './digest.js';
-import { type DigestSum, digestRows } from './row-digests.js';
+import { type DigestSum, digestRows, SettledSums } from './row-digests.js';
 import type { ColumnOffset, Schema, TableRow } from './schema.js';
 
 const PAGE_SHIFT = 3;
@@ -19,6 +19,8 @@ export interface Clock {
 export interface TableOptions {
   readonly findById?: boolean;
   readonly hasAttachments?: boolean;
+  /** How many leading columns seldom change. See `editRest`. */
+  readonly settledWidth?: number;
 }
 
 export class Table<Name extends string = string, Attachment = unknown> {
@@ -43,6 +45,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
   private readonly stateWidth: number;
   private readonly seed: number;
   private readonly digestSum: DigestSum;
+  private readonly settledSums: SettledSums;
   private rowDigests = new Int32Array(0);
   private isStale = new Uint8Array(0);
   /** The indices of the rows whose digests are out of date. */
@@ -56,6 +59,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.stateWidth = schema.stateWidth;
     this.seed = digestOfText(schema.name)[0];
     this.digestSum = digestSum;
+    this.settledSums = new SettledSums(options.settledWidth ?? 0);
     this.hasAttachments = options.hasAttachments ?? false;
     this.rowOfId = options.findById ? new Map() : undefined;
     this.reserve(this.blockPages * PAGE_ROWS);
@@ -126,6 +130,14 @@ export class Table<Name extends string = string, Attachment = unknown> {
     return this.data;
   }
 
+  /** As `edit`, for the columns past `settledWidth`. While no others change, the hash reads only these. */
+  editRest(row: TableRow<Name>): Float64Array {
+    const { isStale } = this.settledSums;
+    this.touch(row);
+    this.settledSums.isStale = isStale;
+    return this.data;
+  }
+
   attach(row: TableRow<Name>, attachment: Attachment | undefined): void {
     this.setAttachment(row / this.stride, attachment);
     this.touch(row);
@@ -172,7 +184,17 @@ export class Table<Name extends string = string, Attachment = unknown> {
     const { items, length } = this.staleRows;
     if (length === 0) return;
     clearMarks(this.isStale, items, length, this.usedRows);
-    digestRows(this.digestSum, this.rowDigests, this.data, items, length, this.stride, this.stateWidth, this.seed);
+    digestRows(
+      this.digestSum,
+      this.rowDigests,
+      this.data,
+      items,
+      length,
+      this.stride,
+      this.stateWidth,
+      this.seed,
+      this.settledSums,
+    );
     this.staleRows.length = 0;
   }
 
@@ -206,6 +228,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     const capacity = this.pageStamps.length * PAGE_ROWS;
     this.data = grown(this.data, capacity * this.stride);
     if (this.stateWidth > 0) this.rowDigests = grown(this.rowDigests, 2 * capacity);
+    if (this.settledSums.width > 0) this.settledSums.values = grown(this.settledSums.values, 3 * capacity);
     if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
     this.isStale = grown(this.isStale, capacity);
   }
@@ -231,6 +254,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
   }
 
   private markStale(index: number): void {
+    this.settledSums.isStale = true;
     if (this.stateWidth > 0 && this.isStale[index] === 0) this.listStale(index);
   }
 

@@ -112,3 +112,28 @@ test("each character of a game's state, its place and the length change both hal
   ]);
   for (const lane of [0, 1]) expect(new Set(texts.map((text) => digestOfState(text)[lane])).size).toBe(texts.length);
 });
+
+test('a table that keeps the sums of its settled columns hashes as one that does not', () => {
+  const SETTLED = 40;
+  const write = fc.record({
+    index: fc.nat(8),
+    column: fc.nat(WIDTH - 1),
+    value: fc.maxSafeInteger(),
+    hashes: fc.boolean(),
+  });
+  fc.assert(
+    fc.property(fc.array(write, { minLength: 20, maxLength: 40 }), (writes) => {
+      const store = new Store({ now: 0 });
+      const table = store.createTable(FIRST, { settledWidth: SETTLED });
+      const expected = Array.from({ length: 9 }, () => rowWith());
+      const rows = expected.map((_, index) => table.add(index + 1));
+      for (const { index, column, value, hashes } of writes) {
+        const data = 1 + column < SETTLED ? table.edit(rows[index]) : table.editRest(rows[index]);
+        data[rows[index] + 1 + column] = expected[index][column] = value;
+        if (hashes) expect(store.hash()).toBe(hashOf(expected));
+      }
+      expect(store.hash()).toBe(hashOf(expected));
+    }),
+    { numRuns: 20 },
+  );
+});

@@ -35,7 +35,7 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
   const { solver, bodies } = engine;
   const jointed = solver.claimBlock(JOINTED_BODY.stride);
   const { records, solverBodies } = solver;
-  for (let at = 0; at < JOINTED_BODY.stride; at++) records[jointed + at] = 0;
+  for (let lane = 0; lane < JOINTED_BODY.stride; lane++) records[jointed + lane] = 0;
   if (body === 0) {
     poseOf(pose, engine, root);
     transformPoint(offset, pose, load(offset, engine.joints.data, anchor));

@@ -219,6 +219,7 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
       for (let side = 0; side < 2; side++) {
         load(spin, motions, (side === 0 ? bodyA : bodyB) + SOLVER_BODY.spin);
         add(speed, speed, orbitOf(records, point, side));
+        if (!isWarm) continue;
         const divisor = ((2 * side - 1) * turnDivisor) / records[point + POINT_BLOCK.armScales + side * LANES];
         addCentripetalTerm(centripetal, divideBy(term, spin, divisor), orbit);
       }

@@ -30,9 +30,9 @@ export function storeJoints(engine: Engine): void {
     const constraint = jointConstraints.items[index];
     const joint: JointRow = records[constraint + JOINT_CONSTRAINT.joint] | 0;
     const point = records[constraint + JOINT_CONSTRAINT.point] | 0;
-    const data = engine.joints.edit(joint);
+    const data = engine.joints.editRest(joint);
     data[joint + JOINT.massExponent] = records[constraint + JOINT_CONSTRAINT.massExponent];
-    for (let role = 0; role < ROLE_COUNT; role++) data[joint + JOINT.impulses + role] = 0;
+    for (let lane = 0; lane < ROLE_COUNT; lane++) data[joint + JOINT.impulses + lane] = 0;
     if (point === 0) storeEquations(engine, constraint, joint);
     else {
       const level = records[constraint + JOINT_CONSTRAINT.level] | 0;
