@@ -62,14 +62,21 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   return count;
 }
 
+/**
+ * Gives a contact a separating axis, or zero for none. A pair that is out of reach must keep none: how long its contact lasts
+ * depends on the padding of its bounds, which no result may.
+ */
+export function keepAxis({ contacts }: Engine, contact: ContactRow, axis: Vector, reachOfA: number): void {
+  if (equals(axis, load(normal, contacts.data, contact + CONTACT.separatingAxis))) return;
+  store(contacts.edit(contact), contact + CONTACT.separatingAxis, axis);
+  contacts.data[contact + CONTACT.reachOfA] = reachOfA;
+}
+
 /** Keeps what `findManifolds` has learnt of a pair that has none, so that the next ticks need not search again. */
 export function cacheClearance(engine: Engine, contact: ContactRow, pair: ShapePair): void {
-  const { contacts } = engine;
   if (firstPatch(engine, contact) !== 0) resizePatches(engine, contact, 0);
   if (!pair.hasSurface) {
-    if (equals(pair.cachedAxis, load(normal, contacts.data, contact + CONTACT.separatingAxis))) return;
-    store(contacts.edit(contact), contact + CONTACT.separatingAxis, pair.cachedAxis);
-    contacts.data[contact + CONTACT.reachOfA] = reachAlong(pair.shapeA, pair.cachedAxis);
+    keepAxis(engine, contact, pair.cachedAxis, reachAlong(pair.shapeA, pair.cachedAxis));
   } else if (pair.margin > 0 && taxicabLength(pair.travel) + pair.swings <= 2 * pair.slop) {
     resizePatches(engine, contact, 1);
     cacheManifold(engine, firstPatch(engine, contact), NO_POINTS, pair);

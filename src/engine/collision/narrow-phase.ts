@@ -3,7 +3,7 @@
 // then settles each contact that is left, in id order.
 
 import { Axes, loadAxes } from '../../fixed/pose.js';
-import { isZero, length, load, Vector } from '../../fixed/vector.js';
+import { isZero, length, load, Vector, ZERO } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { layout } from '../../state/schema.js';
@@ -17,7 +17,7 @@ import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
 import { isCacheSuspect } from './continuous/ghosts.js';
 import { isClearAlong } from './convex/clearance.js';
-import { cacheClearance, findManifolds } from './find-manifolds.js';
+import { cacheClearance, findManifolds, keepAxis } from './find-manifolds.js';
 import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
@@ -92,6 +92,7 @@ function queueContact(engine: Engine, contact: ContactRow): number {
   const first = firstPatch(engine, contact);
   const isApart = first === 0 && !isTouching(engine, contact);
   if (isApart && !(spheresMeet(data, geometryA, geometryB) && boundsMeet(data, geometryA, geometryB))) {
+    if (!isZero(load(axis, contacts.data, contact + CONTACT.separatingAxis))) keepAxis(engine, contact, ZERO, 0);
     const mayEnd = data[geometryA + GEOMETRY.mayUnpair] + data[geometryB + GEOMETRY.mayUnpair] > 0;
     return mayEnd && !isStillPaired(engine, geometryA, geometryB) ? 0 : RULED_OUT;
   }
@@ -168,6 +169,7 @@ function collideContact(engine: Engine, contact: ContactRow): boolean {
   const first = manifolds.next;
   if (!mayMeet || isSensorContact(engine, contact)) {
     resizePatches(engine, contact, 0);
+    keepAxis(engine, contact, ZERO, 0);
     setManifolds(engine, contact, first, 0);
     return true;
   }
