@@ -4,6 +4,7 @@
 // (Carter and Wegman), whose three lists of keys are one list, shifted (Toeplitz). That takes only sums and products, which
 // run in lanes. One sum has the residues by MODULUS − 1 and the others those by MODULUS, and no two safe integers have both
 // alike. The sums are then mixed into 64 bits.
+import { anyLane } from '../fixed/lanes.js';
 import { nearest } from '../fixed/rounding.js';
 import { finish } from './digest.js';
 
@@ -16,14 +17,16 @@ const WORD_ONE = 0x1_0000_0000;
 /** Taking multiples of this odd number from a sum folds its high bits into its low 32. */
 const FOLD_MODULUS = 0xc391_0c8d;
 
-const ROW_LANES = 2;
+const ROW_LANES = 4;
 export const DIGEST_KEYS = Int32Array.from(
   { length: MAX_STATE_WIDTH + 2 },
   (_, index) => finish(Math.imul(index + 1, 0x9e3779b1)) >> 11,
 );
-/** Each key once for each lane. */
-const laneKeys = Float64Array.from({ length: ROW_LANES * DIGEST_KEYS.length }, (_, index) => DIGEST_KEYS[index >> 1]);
+/** The same, as they are multiplied. */
+const keys = Float64Array.from(DIGEST_KEYS);
 
+/** The indices of the rows that are being summed. Spare lanes repeat the last. */
+const laneIndices = new Int32Array(ROW_LANES);
 const sums = new Float64Array(3 * ROW_LANES);
 
 /** Two lanes of 32 bits. */
@@ -51,20 +54,21 @@ function folded(sum: number): number {
   return sum - nearest(sum * (1 / WORD_ONE)) * FOLD_MODULUS;
 }
 
-/** Adds some columns of two rows to their three `sums`. */
-function sumRows(data: Float64Array, firstRow: number, secondRow: number, from: number, to: number): void {
+/** Adds some columns of the first `count` of those rows to their three `sums`. */
+function sumRows(data: Float64Array, stride: number, count: number, from: number, to: number): void {
   for (let lane = 0; lane < ROW_LANES; lane++) {
-    const row = firstRow + lane * (secondRow - firstRow);
+    if (!anyLane(lane < count)) continue;
+    const row = laneIndices[lane] * stride;
     let a = sums[lane];
     let b = sums[ROW_LANES + lane];
     let c = sums[2 * ROW_LANES + lane];
-    let keyA = laneKeys[ROW_LANES * from + lane];
-    let keyB = laneKeys[ROW_LANES * from + lane + ROW_LANES];
+    let keyA = keys[from];
+    let keyB = keys[from + 1];
     for (let column = from; column < to; column++) {
       const value = data[row + column];
       const quotient = nearest(value * (1 / MODULUS));
       const residue = value - quotient * MODULUS;
-      const keyC = laneKeys[ROW_LANES * column + lane + 2 * ROW_LANES];
+      const keyC = keys[column + 2];
       a += (residue + quotient) * keyA;
       b += residue * keyB;
       c += residue * keyC;
@@ -77,14 +81,15 @@ function sumRows(data: Float64Array, firstRow: number, secondRow: number, from: 
   }
 }
 
-/** Sets `sums` to those of the settled columns of the rows with these indices. */
-function startSums(data: Float64Array, first: number, second: number, stride: number, settled: SettledSums): void {
+/** Sets `sums` to those of the settled columns. */
+function startSums(data: Float64Array, stride: number, count: number, settled: SettledSums): void {
   const { values, width, isStale } = settled;
   for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = 0;
   if (width === 0) return;
-  if (isStale) sumRows(data, first * stride, second * stride, 0, width);
+  if (isStale) sumRows(data, stride, count, 0, width);
   for (let lane = 0; lane < ROW_LANES; lane++) {
-    const row = 3 * (first + lane * (second - first));
+    if (!anyLane(lane < count)) continue;
+    const row = 3 * laneIndices[lane];
     for (let sum = 0; sum < 3; sum++) {
       if (isStale) values[row + sum] = sums[sum * ROW_LANES + lane];
       else sums[sum * ROW_LANES + lane] = values[row + sum];
@@ -111,11 +116,11 @@ export function digestRows(
   let secondTotal = total.second | 0;
   for (let place = 0; place < count; place++) {
     const index = indices[place];
-    const side = place & 1;
+    const side = place & (ROW_LANES - 1);
     if (side === 0) {
-      const other = indices[Math.min(place + 1, count - 1)];
-      startSums(data, index, other, stride, settled);
-      sumRows(data, index * stride, other * stride, settled.width, width);
+      for (let next = 0; next < ROW_LANES; next++) laneIndices[next] = indices[Math.min(place + next, count - 1)];
+      startSums(data, stride, count - place, settled);
+      sumRows(data, stride, count - place, settled.width, width);
       for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = folded(sums[lane]);
     }
     const third = sums[2 * ROW_LANES + side] | 0;

@@ -47,10 +47,12 @@ export class Store {
     for (const list of this.lists) list.rebuild();
   }
 
-  get hasStaleDigests(): boolean {
+  /** How many rows the next hash has to read. */
+  get staleCount(): number {
     const { stateTables } = this;
-    for (let index = 0; index < stateTables.length; index++) if (stateTables[index].hasStaleDigests) return true;
-    return false;
+    let count = 0;
+    for (let index = 0; index < stateTables.length; index++) count += stateTables[index].staleCount;
+    return count;
   }
 
   hash(): string {

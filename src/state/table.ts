@@ -175,8 +175,8 @@ export class Table<Name extends string = string, Attachment = unknown> {
     return this.sorted(rows);
   }
 
-  get hasStaleDigests(): boolean {
-    return this.staleRows.length > 0;
+  get staleCount(): number {
+    return this.staleRows.length;
   }
 
   /** Brings its part of the hash up to date. It costs only the rows touched since the last call. */

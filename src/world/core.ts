@@ -27,6 +27,9 @@ import { fillTables, storeRows, storeTable } from '../state/stored-tables.js';
 import type { Clock, Table } from '../state/table.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
 
+/** Fewer rows than this are hashed in less time than a call into the kernel takes. */
+const MIN_KERNEL_ROWS = 8;
+
 export class Core {
   readonly store: Store;
   readonly engine: Engine;
@@ -68,7 +71,7 @@ export class Core {
   }
 
   hash(): string {
-    if (this.store.hasStaleDigests) this.choice.forSearch().refreshDigests(this.merging);
+    if (this.store.staleCount >= MIN_KERNEL_ROWS) this.choice.forSearch().refreshDigests(this.merging);
     return this.store.hash();
   }
 

@@ -23,7 +23,6 @@ const SURE = 31_000;
 const [BASE_RATE, FIRST_RATE] = [45, 850];
 /** Bits for each token in the history of opcodes. */
 const OPCODE_BITS = 10;
-const MAX_ENTRIES = 0x2000;
 
 /** An entry of a table is its bytes and then these words. `NEXT` is the stream after a token, or else another table. */
 const [LENGTH, NEXT, ENTRY_BYTES] = [16, 20, 32];
@@ -41,6 +40,7 @@ type Part = 'sums' | 'recent' | 'rates' | 'entries' | 'renamed' | 'matches' | 'u
 type Layout = Readonly<Record<Part | 'entryText' | 'input' | 'output' | 'pages', number>>;
 
 export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
+  const maxEntries = entryText / 2;
   let top = 0;
   const take = (bytes: number): number => {
     top += 64 * Math.ceil(bytes / 64);
@@ -52,9 +52,9 @@ export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
     /** By stream, its last two tokens. */
     recent: take(4 * STREAM_COUNT),
     rates: take(2 * 256),
-    entries: take(ENTRY_BYTES * MAX_ENTRIES),
+    entries: take(ENTRY_BYTES * maxEntries),
     /** By token, the one that last came when it was predicted. So a copy of some code with other locals is predicted too. */
-    renamed: take(2 * MAX_ENTRIES),
+    renamed: take(2 * maxEntries),
     /** By a hash of the last opcodes, the place in `history` that last followed them. */
     matches: take(4 << MATCH_BITS),
     uses: take(1 << SLOT_BITS),
