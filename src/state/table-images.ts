@@ -37,6 +37,8 @@ export class TableSaver {
   private readonly latest = new TableImage();
   /** Blocks that no image holds. */
   private readonly spares: Block[] = [];
+  /** The most blocks that a save has copied of late. It falls by an eighth at each. */
+  private demand = 0;
   /** Views of the blocks of `viewed`. */
   private readonly views: (Float64Array | undefined)[] = [];
   private viewed: Float64Array | undefined;
@@ -53,11 +55,13 @@ export class TableSaver {
     this.viewed = table.data;
     if (image.stamp === table.stamp) return;
     const count = this.align(image);
+    let copied = 0;
     for (let index = 0; index < count; index++) {
       const stamp = this.stampOf(index);
       if (stamp === image.stamps[index]) continue;
       this.put(image, index, undefined, 0);
       if (stamp !== latest.stamps[index]) {
+        copied++;
         this.put(latest, index, undefined, 0);
         if (stamp !== 0) this.put(latest, index, this.copyOf(index), stamp);
       }
@@ -66,6 +70,8 @@ export class TableSaver {
     image.freeRows.copyFrom(table.freeRows);
     image.usedRows = table.usedRows;
     image.stamp = table.stamp;
+    this.demand = Math.max(copied, this.demand - (this.demand >> 3));
+    while (this.spares.length > 2 * this.demand) this.spares.pop();
   }
 
   restoreFrom(image: TableImage): void {

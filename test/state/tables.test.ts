@@ -99,6 +99,20 @@ test('images share the blocks that have not changed, and a ring of them comes to
   });
 });
 
+test('blocks that a quiet table has no more use for are let go', () => {
+  const subject = createStore();
+  const ring = [new StoreImage(), new StoreImage()];
+  for (const [slot, image] of ring.entries()) {
+    for (let id = 1; id <= 5000; id++) write(subject, id, 2 * slot);
+    subject.store.saveTo(image);
+  }
+  for (let tick = 0; tick < 60; tick++) {
+    write(subject, 1, 2 * tick);
+    subject.store.saveTo(ring[tick % 2]);
+  }
+  expect(subject.store.savers[0].spares.length).toBeLessThan(ring[0].tables[0].blocks.length / 10);
+});
+
 test('a table that has been trimmed grows again, and goes back to an image that is larger than it is', () => {
   const { store, table } = createStore();
   const [small, large] = [new StoreImage(), new StoreImage()];
