@@ -254,3 +254,32 @@ test('a kernel asks for 1 GiB at most', () => {
   memory.grow((GIB - memory.buffer.byteLength) / PAGE);
   expect(() => memory.grow(1)).toThrow(RangeError);
 });
+
+test('a struck net of joints moves alike in the kernel, whatever shares its blocks', () => {
+  /** Five links by five, hung from a corner. Every seventh joint has limits, and so general equations. */
+  function addNet(world, origin: number) {
+    const links = [];
+    for (let index = 0; index < 25; index++) {
+      const [x, z] = [origin + (index % 5), Math.floor(index / 5)];
+      const shape = index % 2 === 0 ? ball(0.3) : slab(0.4, 0.1, 0.3);
+      links.push(world.createBody({ type: index === 0 ? 'kinematic' : 'dynamic', shape, position: [x, 0, z] }));
+      const joint = { type: 'ball', bodyB: links[index], limits: index % 7 === 0 ? { cone: 1 } : undefined };
+      if (x > origin) world.createJoint({ ...joint, bodyA: links[index - 1], anchor: [x - 0.5, 0, z] });
+      if (z > 0) world.createJoint({ ...joint, bodyA: links[index - 5], anchor: [x, 0, z - 0.5] });
+    }
+    const shot = { shape: ball(0.2), restitution: 0.8, position: [origin + 2, -2, 2], velocity: [0, 30, 0] };
+    return [world.createBody(shot), ...links];
+  }
+  const twins = twinsOf((mode) => new World(mode));
+  const [alone] = twins.map((world) => addNet(world, 0));
+  expectSameSteps(twins, 12);
+  expect(alone[0].velocity.y).toBeLessThan(10);
+
+  const shared = new World();
+  addNet(shared, 100);
+  const beside = addNet(shared, 0);
+  run(shared, 12);
+  const stateOf = ({ position, rotation, velocity }) => [position, rotation, velocity];
+  expect(beside.map(stateOf)).toEqual(alone.map(stateOf));
+  expect(watch.made).toBe(2);
+});
