@@ -136,6 +136,9 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     childLinks: LIST_LINKS,
     firstJoint: linkTo('joints'),
     firstWeld: linkTo('welds'),
+    /** A parent's books, and an automatic child's shadow. */
+    group: linkTo('groups'),
+    shadow: linkTo('shadows'),
     /** The head of the bodies that are welded into one with this; and, on that head, their mass. */
     cluster: linkTo('bodies'),
     clusterMass: MASS,
@@ -184,7 +187,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     work: COUNT,
     deniedByPile: COUNT,
     mark: COUNT,
-    unrest: COUNT,
+    /** See mergesplit/split/nodes.ts. */
+    node: LINK,
   },
 });
 
@@ -267,6 +271,9 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     calmTicks: integer(0, 240),
     /** The same by their speed alone. */
     slowTicks: COUNT,
+    /** m/s by which their relative velocity changed in a tick, and for how many since it has gone on changing so. */
+    gain: xyz(signed(1)),
+    gainingTicks: integer(0, 240),
     /** Whether steps look at it. It rests while neither side moves, or both are one body. */
     isActive: FLAG,
     /** In A's axes: the last that was found to part the two shapes, or zero; and how far A reaches along it. */
@@ -310,9 +317,6 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     isInner: FLAG,
     twistImpulse: IMPULSE,
     rollingImpulse: xyz(IMPULSE),
-    /** The sizes of the mean normal and friction impulses in the step in which one side became a child. */
-    mergedNormalImpulse: unsigned(24),
-    mergedFrictionImpulse: unsigned(24),
   },
   derived: { next: linkTo('patches'), cachedManifold: linkTo('footprints') },
 });

@@ -7,12 +7,12 @@ import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
 import { Heap, MAX_START_BYTES } from './heap.js';
-import { commitSolve, findContacts, findOverloaded, propOverloaded, refreshDigests, solve } from './phases.js';
+import { commitSolve, findContacts, findSlipping, refreshDigests, solveAndSearch } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type Program, type WasmExports } from './web-assembly.js';
 
 /** The TypeScript from which a kernel is compiled. */
-export const reference = { findContacts, solve, commitSolve, findOverloaded, propOverloaded, refreshDigests };
+export const reference = { findContacts, solveAndSearch, commitSolve, findSlipping, refreshDigests };
 export type Phases = typeof reference;
 
 /** Bytes that may lie dead in any kernel's memory. It may also waste as much as it uses, as arrays that double do, while it has room. */
@@ -28,9 +28,6 @@ const MAX_PRELOAD_TOP = 0x800_0000;
  */
 const MIN_BULK_COUNT = 512;
 const BULK_DIVISOR = 8;
-
-/** Thrown out of a phase that must be begun again in the TypeScript. */
-const GIVEN_UP = Symbol();
 
 export class Kernel implements Phases {
   /** The engine has outgrown the memory that can be had. The TypeScript runs from then on. */
@@ -74,9 +71,6 @@ export class Kernel implements Phases {
         this.heap.addCopy(boxPolytope(vector(x, y, z)), ['Polytope']),
       hostFind: (table: number, id: number) => tableAt(table).find(id),
       hostMultiplyDivide: multiplyDivideByBigInt,
-      hostGiveUp() {
-        throw GIVEN_UP;
-      },
     };
   }
 
@@ -138,7 +132,7 @@ export class Kernel implements Phases {
       return true;
     } catch (thrown) {
       this.isFull = backsUp && thrown instanceof RangeError;
-      if (!this.isFull && thrown !== GIVEN_UP) throw thrown;
+      if (!this.isFull) throw thrown;
       return false;
     } finally {
       if (!this.isFull) this.shared.copyOut();
@@ -152,20 +146,16 @@ export class Kernel implements Phases {
     if (!this.run('findContacts', isBulk)) findContacts(engine);
   }
 
-  solve(engine: Engine): void {
-    if (!this.run('solve')) solve(engine);
+  solveAndSearch(state: MergeState): void {
+    if (!this.run('solveAndSearch')) solveAndSearch(state);
   }
 
   commitSolve(engine: Engine): void {
     if (!this.run('commitSolve')) commitSolve(engine);
   }
 
-  findOverloaded(state: MergeState): void {
-    if (!this.run('findOverloaded')) findOverloaded(state);
-  }
-
-  propOverloaded(state: MergeState): void {
-    if (!this.run('propOverloaded')) propOverloaded(state);
+  findSlipping(state: MergeState): void {
+    if (!this.run('findSlipping')) findSlipping(state);
   }
 
   refreshDigests(state: MergeState): void {

@@ -6,16 +6,21 @@ import type { Engine } from '../engine/engine.js';
 import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
 import { solve } from '../engine/solver/solve.js';
-import { findOverloaded, propOverloaded } from '../mergesplit/split/slips.js';
+import { findOverloaded, findSlipping } from '../mergesplit/split/overload.js';
 import type { MergeState } from '../mergesplit/state.js';
 
 // Only what is exported has a name in a profile.
-export { collideContacts, findOverloaded, findPairs, propOverloaded, solve, storeJoints, storeResults };
+export { collideContacts, findOverloaded, findPairs, findSlipping, solve, storeJoints, storeResults };
 
 export function findContacts(engine: Engine): void {
   revertRecollisions(engine);
   findPairs(engine);
   collideContacts(engine);
+}
+
+export function solveAndSearch(state: MergeState): void {
+  solve(state.engine);
+  findOverloaded(state);
 }
 
 /** Makes the last solve the new state. */
@@ -37,4 +42,5 @@ export function refreshDigests(state: MergeState): void {
   engine.forces.refreshDigests();
   engine.events.refreshDigests();
   state.groups.refreshDigests();
+  state.shadows.refreshDigests();
 }

@@ -21,7 +21,6 @@ declare function hostAttachment(table: Table, row: number): Shape;
 declare function hostBoxPolytope(x: number, y: number, z: number): Polytope;
 declare function hostFind(table: Table, id: number): number;
 declare function hostMultiplyDivide(a: number, b: number, divisor: number): number;
-declare function hostGiveUp(): number;
 
 /** @replaces exact */
 export function unchecked(value: number): number {
@@ -79,9 +78,4 @@ export function findOutside(table: Table, id: number): number {
 /** @replaces boxPolytope */
 export function copiedBoxPolytope({ x, y, z }: Vector): Polytope {
   return hostBoxPolytope(x, y, z);
-}
-
-/** @replaces SupportSet.lengthenList */
-export function giveUpSearch(): void {
-  hostGiveUp();
 }

@@ -33,7 +33,7 @@ import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './
 import { refreshRoot } from './groups/groups.js';
 import { checkWeldFits } from './groups/limits.js';
 import { fasten, split, unfasten, weldPoseNow } from './groups/welds.js';
-import { releaseOverloaded } from './split/overload.js';
+import { releaseOverloaded } from './split/on-load.js';
 import { parentsOf, releaseAll, releasePile } from './split/release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
 

@@ -1,13 +1,12 @@
 // MergeSplit's part of opening a snapshot, and of checking the state.
-import { isCarried } from '../engine/bodies/motion.js';
 import { assertInvariant } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { clusterOf, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
 import { attachWelded, openBooks } from './groups/groups.js';
 import { readLedger, sumChildren, totalDynamics } from './groups/ledger.js';
-import { marginOf } from './split/margins.js';
-import { GROUP, type MergeState, WELD } from './state.js';
+import { linkShadow, shadowOf } from './split/shadows.js';
+import { GROUP, type MergeState, SHADOW, WELD } from './state.js';
 
 export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): void {
   const { engine, welds, groups, settings } = state;
@@ -22,6 +21,8 @@ export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): v
     state.weldsOfParent.insert(resolve(bodies, welds.get(weld, WELD.parentId)), weld);
   }
   for (const group of groups.rows()) resolve(bodies, groups.get(group, GROUP.parentId));
+  for (const shadow of state.shadows.rows())
+    linkShadow(state, shadow, resolve(bodies, state.shadows.get(shadow, SHADOW.childId)));
   const heads = bodies.rows().filter((body) => weldOf(state, body) === 0);
   expectSound(
     heads.reduce((count, head) => count + clusterOf(state, head).length, 0) === bodies.count,
@@ -43,12 +44,8 @@ export function checkMergeState(state: MergeState): void {
       'a weld joins two bodies of one group',
       id,
     );
-    const needsMargin = weld === 0 && isCarried(engine, body);
-    assertInvariant(
-      needsMargin === (marginOf(state, body) !== 0),
-      'each automatic child of a moving parent has a margin',
-      id,
-    );
+    const isAutomatic = weld === 0 && engine.rootOf(body) !== body;
+    assertInvariant(isAutomatic === (shadowOf(state, body) !== 0), 'each automatic child has a shadow', id);
     assertInvariant(children.length > 0 === (groups.find(id) !== 0), 'each parent has books', id);
     if (children.length === 0) continue;
     const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;

@@ -5,14 +5,14 @@ import { BODY, DIRECTION, OFFSET, ROTATION, signed, unsigned } from '../engine/t
 import type { OrderedRows } from '../state/ordered-rows.js';
 import { LIST_LINKS, RowList } from '../state/row-list.js';
 import type { TableRow } from '../state/schema.js';
-import { ANY, COUNT, declareTable, FLAG, ID, integer, repeated, storedAs, xyz } from '../state/schema.js';
+import { ANY, COUNT, declareTable, FLAG, ID, integer, linkTo, named, repeated, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
 import { Search } from './split/search.js';
 
 export type WeldRow = TableRow<'welds'>;
 export type GroupRow = TableRow<'groups'>;
-export type MarginRow = TableRow<'margins'>;
+export type ShadowRow = TableRow<'shadows'>;
 
 // A body's `merge` option, from the most lenient to the strictest. Stored in snapshots.
 export const MERGE_ANY = 0;
@@ -48,12 +48,14 @@ export const LIMBS = 3;
 export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
   working: {
     parentId: ID,
-    // The FrameMotion under which the automatic children were last found to hold. See split/frame-motion.ts.
-    apparentGravity: storedAs('pull', xyz(signed(30))),
-    angularVelocity: storedAs('spin', xyz(signed(14))),
-    angularAcceleration: storedAs('spinGain', xyz(signed(23))),
-    /** Whether the margin of some child is in doubt. */
-    isInDoubt: FLAG,
+    // The FrameMotion of the last search. See split/frame-motion.ts.
+    apparentGravity: xyz(signed(30)),
+    angularVelocity: xyz(signed(14)),
+    angularAcceleration: xyz(signed(23)),
+    /** m/s that a child may have gained under a load that it has not borne, by the end of `slipTick` and of the tick before. */
+    slip: unsigned(9),
+    previousSlip: unsigned(9),
+    slipTick: COUNT,
   },
   derived: {
     /** How many children merged by themselves, not counting what is welded to them. */
@@ -63,36 +65,45 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
   },
 });
 
-export const DIRECTION_COUNT = 8;
+export const SECTORS = 16;
+/** What has stirred a shadow, if not its parent's motion: a force from outside, or the end of one. */
+export const PUSHED = 1;
+export const PARTED = 2;
 
-/** An automatic child of a parent that can move. See split/margins.ts and split/tilt.ts. */
-export const [MARGIN_SCHEMA, MARGIN] = declareTable('margins', 1, {
+/** An automatic child. See split/shadows.ts. Vectors are in its parent's frame, or the world's if that is static. */
+export const [SHADOW_SCHEMA, SHADOW] = declareTable('shadows', 1, {
   working: {
     childId: ID,
-    // In the parent's frame: its centre of mass, the apparent gravity at the merge, and the first direction across that.
+    /** Its centre of mass. */
     center: OFFSET,
-    apparentGravity: storedAs('pull', unsigned(31)),
+    /** The load that its contacts' forces balance, or are being brought to. */
+    gravity: xyz(signed(32)),
+    angularAcceleration: xyz(signed(23)),
+    outsideForces: repeated(ANY, 6),
+    /** The apparent gravity from which tilts are counted, and the first direction across it. */
+    pressing: unsigned(32),
     down: DIRECTION,
     across: DIRECTION,
-    /** The tilt that is known to hold in each direction, as a tangent. */
-    tilts: storedAs('leans', repeated(unsigned(1), DIRECTION_COUNT)),
-    /** Whether its tilts, or those of a child under it, may count on props further up. See split/towers.ts. */
-    isInTower: FLAG,
-    /** Whether it slipped at the last search, or has lost its tilts since. */
-    isInDoubt: FLAG,
-    /** m/s that it would have gained against its parent while overloaded. */
+    /** What it has borne: the last new tilt in each sector, and the most angular acceleration. */
+    tilts: repeated(named(signed(3), 'x', 'y'), SECTORS),
+    turning: unsigned(25),
+    /** Its node's: see split/sweep.ts. `strain` is the part of the offset that pushes have made since its tilts began. */
+    velocity: repeated(signed(4), 6),
+    offset: repeated(signed(16), 6),
+    strain: repeated(signed(16), 6),
+    /** As a group's, under the forces from outside. */
     slip: unsigned(9),
-    previousSlip: storedAs('formerSlip', unsigned(9)),
-    slipTick: COUNT,
+    isStirring: FLAG,
+    cause: integer(0, PARTED),
   },
+  derived: { child: linkTo('bodies') },
 });
 
 export const SETTINGS_ROW = SETTINGS.stride;
 
-/** The functions of split/slips.ts, as they are or compiled. */
+/** The function of split/overload.ts, as it is or compiled. */
 interface SearchPhases {
-  findOverloaded(state: MergeState): void;
-  propOverloaded(state: MergeState): void;
+  findSlipping(state: MergeState): void;
 }
 
 export class MergeState {
@@ -100,9 +111,9 @@ export class MergeState {
   readonly settings: Table<'mergeSplit'>;
   readonly welds: Table<'welds'>;
   readonly groups: Table<'groups'>;
-  readonly margins: Table<'margins'>;
+  readonly shadows: Table<'shadows'>;
   readonly weldsOfParent: RowList<'bodies', 'welds'>;
-  readonly marginsInDoubt: OrderedRows<'margins'>;
+  readonly stirringShadows: OrderedRows<'shadows'>;
   readonly search = new Search();
   readonly searchPhases: () => SearchPhases;
 
@@ -112,8 +123,8 @@ export class MergeState {
     this.settings = store.createTable(SETTINGS_SCHEMA);
     this.welds = store.createTable(WELD_SCHEMA, { findById: true });
     this.groups = store.createTable(GROUP_SCHEMA, { findById: true });
-    this.margins = store.createTable(MARGIN_SCHEMA, { findById: true });
-    this.marginsInDoubt = store.createList(this.margins, MARGIN.isInDoubt);
+    this.shadows = store.createTable(SHADOW_SCHEMA);
+    this.stirringShadows = store.createList(this.shadows, SHADOW.isStirring);
     this.weldsOfParent = new RowList(engine.bodies, BODY.firstWeld, this.welds, WELD.links);
   }
 
@@ -123,7 +134,7 @@ export class MergeState {
 
   /** A root's row in `groups`, or 0. */
   groupOf(root: BodyRow): GroupRow {
-    return this.engine.bodies.data[root + BODY.firstChild] === 0 ? 0 : this.groups.find(this.engine.idOf(root));
+    return this.engine.bodies.link(root, BODY.group);
   }
 
   hasAutomaticChildren(root: BodyRow): boolean {

@@ -17,7 +17,7 @@ import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
 import { Findings } from '../mergesplit/split/findings.js';
 import { splitOnContact } from '../mergesplit/split/on-contact.js';
-import { LoadSplitter } from '../mergesplit/split/on-load.js';
+import { splitOnLoad } from '../mergesplit/split/on-load.js';
 import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import type { Snapshot } from '../state/snapshot.js';
@@ -36,7 +36,6 @@ export class Core {
   readonly merging: MergeState;
   readonly choice: PhaseChoice;
   private readonly findings = new Findings();
-  private readonly loadSplitter = new LoadSplitter(this.findings);
   private readonly calm = new Calm();
 
   constructor(clock: Clock) {
@@ -56,8 +55,8 @@ export class Core {
     do {
       do phases.findContacts(engine);
       while (wakeTouched(engine) || splitOnContact(merging, this.findings));
-      phases.solve(engine);
-    } while (wakePressed(engine) || this.loadSplitter.split(merging));
+      phases.solveAndSearch(merging);
+    } while (wakePressed(engine) || splitOnLoad(merging, this.findings));
     phases.commitSolve(engine);
     mergeCalmBodies(merging, this.calm);
     breakJoints(engine);

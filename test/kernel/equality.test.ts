@@ -95,10 +95,9 @@ describe('the search for slipping cargo', () => {
   test('frees the same bodies in the kernel', () => {
     expect(driveOff(addTowers)).toBeGreaterThan(10);
     expect(watch.searches).toBeGreaterThan(10);
-    expect(watch.givenUp).toBe(0);
   });
 
-  test('is begun again in the TypeScript for a pallet that bears 30 crates', () => {
+  test('does so for a pallet that bears 30 crates', () => {
     const addPallet = (world) => [
       ...addTowers(world),
       world.createBody({ shape: slab(4, 0.25, 3.5), position: [-6, 0.25, 0] }),
@@ -107,7 +106,6 @@ describe('the search for slipping cargo', () => {
       ),
     ];
     expect(driveOff(addPallet)).toBeGreaterThan(40);
-    expect(watch.givenUp).toBeGreaterThan(0);
   });
 });
 

@@ -6,21 +6,11 @@ export function watchKernels() {
     made: 0,
     solves: 0,
     searches: 0,
-    givenUp: 0,
     memories: [],
     beforeSolve: undefined,
     beforeContacts: undefined,
   });
   const watch = nothingSeen();
-  const watchSearch = (search) => () => {
-    watch.searches++;
-    try {
-      search();
-    } catch (thrown) {
-      watch.givenUp++;
-      throw thrown;
-    }
-  };
   const { Instance } = WebAssembly;
   beforeEach(() => {
     Object.assign(watch, nothingSeen());
@@ -29,11 +19,12 @@ export function watchKernels() {
         exports;
         constructor(module, imports) {
           const { exports } = new Instance(module, imports);
-          const solve = () => [watch.solves++, watch.beforeSolve?.(), exports.solve()];
+          const solveAndSearch = () => [watch.solves++, watch.beforeSolve?.(), exports.solveAndSearch()];
+          const findSlipping = () => [watch.searches++, exports.findSlipping()];
           const findContacts = () => [watch.beforeContacts?.(), exports.findContacts()];
           watch.made++;
           watch.memories.push(imports.host.memory);
-          this.exports = { ...exports, findContacts, solve, findOverloaded: watchSearch(exports.findOverloaded) };
+          this.exports = { ...exports, findContacts, solveAndSearch, findSlipping };
         }
       },
     );

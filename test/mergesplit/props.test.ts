@@ -60,17 +60,25 @@ describe('a tower that a beam shores up', () => {
     expectWithin(on, off, 0.2);
   });
 
-  test('stays merged while the beam is part of a heap, and is freed when the beam is', () => {
+  test('stays merged while a heavy beam and its kerb hold it', () => {
     const [on, off] = onAndOff((world, settle) => {
-      const { bed, tower, beam } = shore(world, settle, 1500, false);
+      const { bed, tower } = shore(world, settle, 1500, false);
       const before = tower[5].position.x;
       expect(splitIds(accelerate(world, bed, 3.25, 90))).toEqual([]);
-      const lag = bed.position.x + before - tower[5].position.x;
-      world.mergeSplit.split(beam);
-      return { lag, freed: splitIds(run(world, 10, (done) => bed.setVelocity([(3.25 * (done + 91)) / 60, 0, 0]))) };
+      return bed.position.x + before - tower[5].position.x;
     });
-    expectNear(on.lag, off.lag, 0.05);
-    expect(on.freed.length).toBeGreaterThan(1);
+    expectNear(on, off, 0.05);
+  });
+
+  test('is freed under a load at which it would lean by half a metre', () => {
+    const [on, off] = onAndOff((world, settle) => {
+      const { bed, tower } = shore(world, settle, 1500, false);
+      const freed = splitIds(accelerate(world, bed, 4, 6));
+      run(world, 114, (done) => bed.setVelocity([(4 * (done + 7)) / 60, 0, 0]));
+      return { isFreed: freed.includes(tower[5].id), lag: bed.position.x - tower[5].position.x };
+    });
+    expect(off.lag).toBeGreaterThan(0.5);
+    expect(on.isFreed).toBe(true);
   });
 });
 

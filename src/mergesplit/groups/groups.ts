@@ -26,6 +26,7 @@ import { addTerms, movingMassOf, readLedger, sharedTwist, termsOf, totalDynamics
 function book(state: MergeState, root: BodyRow, children: readonly BodyRow[], sign: 1n | -1n): void {
   const { engine, groups } = state;
   const group = groups.find(engine.idOf(root)) || groups.add(engine.idOf(root));
+  engine.bodies.set(root, BODY.group, group);
   const automaticCount = children.filter((child) => weldOf(state, child) === 0).length;
   groups.set(group, GROUP.automaticCount, groups.get(group, GROUP.automaticCount) + Number(sign) * automaticCount);
   if (engine.typeOf(root) !== DYNAMIC) return;
@@ -38,7 +39,10 @@ function book(state: MergeState, root: BodyRow, children: readonly BodyRow[], si
 export function refreshRoot(state: MergeState, root: BodyRow): void {
   const { engine, groups } = state;
   const group = groups.find(engine.idOf(root));
-  if (group !== 0 && engine.childrenOfBody.first(root) === 0) groups.remove(group);
+  if (group !== 0 && engine.childrenOfBody.first(root) === 0) {
+    groups.remove(group);
+    engine.bodies.set(root, BODY.group, 0);
+  }
   moveCenter(state, root, [BODY.velocity, BODY.steppedVelocity]);
   restrainRoot(engine, root);
   followCargo(engine, root);

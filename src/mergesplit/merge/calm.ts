@@ -1,7 +1,6 @@
-// Finds the contacts whose sides have moved as one for long enough to merge, and the piles, or parts of piles, that have.
+// Finds the contacts whose sides have moved as one for long enough to merge, and the bodies all of whose contacts have.
 // A contact is calm while, for the smaller root against the larger, with r the smaller one's reach,
 //   |Δv| + |Δω| r < velocityThreshold   and   |Δa| + |Δα| r < accelerationThreshold.
-// Piles are the islands of a union-find over the touching contacts.
 
 import { islandOf, joinIslands, resetIslands } from '../../engine/bodies/islands.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../../engine/bodies/motion.js';
@@ -11,13 +10,15 @@ import { nearestManifold, slopOf } from '../../engine/collision/touching.js';
 import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../../engine/constants.js';
 import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
-import { isAboutToSleep, isAwake } from '../../engine/solver/sleep.js';
+import { delaySleep, isAboutToSleep, isAwake } from '../../engine/solver/sleep.js';
 import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
 import { QUATERNION_ONE, relativeRotation } from '../../fixed/quaternion.js';
+import { FIXED_ONE } from '../../fixed/rounding.js';
 import {
   add,
+  capLength,
   copy,
   crossFixed,
   divideBy,
@@ -26,13 +27,15 @@ import {
   length,
   load,
   shiftBy,
+  store,
   subtract,
   Vector,
+  ZERO,
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { type MergeState, SETTINGS } from '../state.js';
-import { MAX_SWAY, MIN_CALM_TICKS, PARTIAL_MERGE_DELAY, PEER_MASS_RATIO } from '../tuning.js';
+import { GAINING_SECONDS, MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
 
 const NEVER = 0x4000_0000;
 
@@ -50,28 +53,25 @@ const previousPose = new Pose();
 /** The contacts that are ready to merge, and the bodies that are not. Each world has one, which every step fills anew. */
 export class Calm {
   readonly contacts = new IntList<ContactRow>();
-  /** Stamps for BODY.mark: a pile moves against something immovable, or within itself. */
+  /** Stamps for BODY.mark: a body moves against something immovable, or against another that is dynamic. */
   sliding = 0;
   restless = 0;
-  /** Stamps for BODY.unrest: a contact of a neighbour, or of the body itself, has not been calm for long. */
-  beside = 0;
-  stirred = 0;
+  /** All piles that are not rigid are joined in this island; 0 if there is none. */
+  restlessPile: BodyRow = 0;
 
   /** Whether a dynamic root may become part of something immovable. */
-  isStill(engine: Engine, root: BodyRow): boolean {
-    return this.isCalmUnder(engine, root, this.sliding);
+  isStill({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
+    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.sliding;
   }
 
   /** Whether a dynamic root may become part of another. */
-  isRigid(engine: Engine, root: BodyRow): boolean {
-    return this.isCalmUnder(engine, root, this.restless);
+  isRigid({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
+    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.restless;
   }
 
-  /** A pile merges whole if it can, which disturbs it least. One restless body must not hold up all the rest, though. */
-  private isCalmUnder({ bodies: { data }, awakeBodies }: Engine, root: BodyRow, mark: number): boolean {
-    return (
-      awakeBodies.has(root) && (data[islandOf(data, root) + BODY.mark] < mark || data[root + BODY.unrest] < this.beside)
-    );
+  /** Whether all the dynamic roots that an awake one touches, near or far, move as one. */
+  isInRigidPile({ bodies: { data } }: Engine, root: BodyRow): boolean {
+    return islandOf(data, root) !== this.restlessPile;
   }
 }
 
@@ -95,9 +95,8 @@ export function measureCalm(calm: Calm, state: MergeState): void {
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
-  calm.beside = engine.newStamp();
-  calm.stirred = engine.newStamp();
   resetIslands(engine);
+  let restless: BodyRow = 0;
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
     const contact: ContactRow = near[at + NEAR.contact];
@@ -106,51 +105,31 @@ export function measureCalm(calm: Calm, state: MergeState): void {
     const rootB: BodyRow = near[at + NEAR.rootB];
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
-    if (dynamicCount === 2 && arePeers(engine, rootA, rootB)) joinIslands(data, rootA, rootB);
     const isResting = trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
     const counted = countCalm(state, contact, rootA, rootB);
-    const slowTicks =
-      counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks + enoughTicks);
+    const slowTicks = counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks);
     if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
-    const earned = Math.max(counted, isResting ? enoughTicks : 0, slowTicks - meanTicks + enoughTicks);
-    let ticks = Math.min(earned, PARTIAL_MERGE_DELAY * enoughTicks);
+    let ticks = isResting || slowTicks === meanTicks ? enoughTicks : Math.min(counted, enoughTicks);
+    const isNew = contacts.link(contact, CONTACT.calmTicks) < enoughTicks;
+    if (isNew && 2 * contacts.link(contact, CONTACT.gainingTicks) > enoughTicks) {
+      ticks = Math.min(ticks, enoughTicks - 1);
+      delaySleep(engine, rootA);
+      delaySleep(engine, rootB);
+    }
     if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
-    if (ticks < PARTIAL_MERGE_DELAY * enoughTicks) data[rootA + BODY.unrest] = data[rootB + BODY.unrest] = calm.stirred;
+    if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) {
+      joinIslands(data, rootA, rootB);
+      if (ticks < enoughTicks) restless ||= rootA;
+      if (ticks < enoughTicks) joinIslands(data, rootA, restless);
+    }
     if (ticks >= enoughTicks) calm.contacts.push(contact);
     else {
       raiseMark(data, rootA, dynamicCount === 2 ? calm.restless : calm.sliding);
       raiseMark(data, rootB, dynamicCount === 2 ? calm.restless : calm.sliding);
     }
   }
-  for (let index = 0; index < calm.contacts.length; index++) {
-    const rootA = engine.rootOf(engine.bodyA(calm.contacts.items[index]));
-    const rootB = engine.rootOf(engine.bodyB(calm.contacts.items[index]));
-    spreadUnrest(engine, calm, rootA, rootB);
-    spreadUnrest(engine, calm, rootB, rootA);
-  }
-  const awake = engine.awakeBodies.current();
-  for (let index = 0; index < awake.length; index++) {
-    const root = awake.items[index];
-    raiseMark(data, islandOf(data, root), data[root + BODY.mark]);
-  }
-}
-
-/** Whether two dynamic roots belong to one pile. What lies at the two ends of a bed does not. */
-function arePeers(engine: Engine, first: BodyRow, second: BodyRow): boolean {
-  const [firstMass, secondMass] = [engine.bodies.get(first, BODY.totalMass), engine.bodies.get(second, BODY.totalMass)];
-  const isAlike = Math.max(firstMass, secondMass) < PEER_MASS_RATIO * Math.min(firstMass, secondMass);
-  const hasCargo = engine.childrenOfBody.first(firstMass > secondMass ? first : second) !== 0;
-  return (isAlike || !hasCargo) && isAwake(engine, first) && isAwake(engine, second);
-}
-
-/** Leaves a layer of free bodies around one that stirs. A bed is not stirred by what rattles at its other end. */
-function spreadUnrest(engine: Engine, calm: Calm, from: BodyRow, to: BodyRow): void {
-  const { data } = engine.bodies;
-  const isPeer =
-    engine.typeOf(from) === DYNAMIC && data[from + BODY.totalMass] < PEER_MASS_RATIO * data[to + BODY.totalMass];
-  if (isPeer && data[from + BODY.unrest] === calm.stirred)
-    data[to + BODY.unrest] = Math.max(data[to + BODY.unrest], calm.beside);
+  calm.restlessPile = restless === 0 ? 0 : islandOf(data, restless);
 }
 
 function raiseMark(bodyData: Float64Array, root: BodyRow, mark: number): void {
@@ -212,9 +191,32 @@ function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB
   const isSlow = isUnder(now, reach, threshold);
   subtract(now.linear, now.linear, before.linear);
   subtract(now.angular, now.angular, before.angular);
+  // On a support that turns, even a steady Δv turns, and `offset` is off by a part of the tick's change of velocity.
+  subtract(term, load(term, data, small + BODY.velocity), load(offset, data, small + BODY.steppedVelocity));
+  const turning = multiplyFixed(
+    length(shiftBy(offset, outer.angular, -12)),
+    threshold + length(shiftBy(term, term, -12)),
+  );
+  countGaining(
+    engine,
+    contact,
+    copy(offset, now.linear),
+    divide(turning + divide(threshold, GAINING_SECONDS), engine.tickRate),
+  );
   const isSteady = isUnder(now, reach, divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate));
   if (!isSlow && !(isSteady && lastMoveOf(engine, small, large) * engine.tickRate < threshold)) return 0;
   return isSteady ? engine.contacts.link(contact, CONTACT.calmTicks) + 1 : 1;
+}
+
+/** A velocity that keeps changing one way shows forces that do not balance, however slow it still is. */
+function countGaining({ contacts, tickRate }: Engine, contact: ContactRow, gain: Vector, noise: number): void {
+  const { x, y, z } = load(term, contacts.data, contact + CONTACT.gain);
+  const isSeen = largestComponent(capLength(gain, FIXED_ONE)) > noise;
+  if (!isSeen && isZero(term)) return;
+  const goesOn = isSeen && 2 * (gain.x * x + gain.y * y + gain.z * z) > x * x + y * y + z * z;
+  const data = contacts.edit(contact);
+  data[contact + CONTACT.gainingTicks] = goesOn ? Math.min(data[contact + CONTACT.gainingTicks] + 1, tickRate) : 0;
+  if (!goesOn) store(data, contact + CONTACT.gain, isSeen ? gain : ZERO);
 }
 
 /** m: the farthest that any point of root `small` has moved against root `large` in this step. */

@@ -2,15 +2,13 @@
 
 import { loadTwist, Twist } from '../../engine/bodies/motion.js';
 import { addEvent, MERGE } from '../../engine/events.js';
-import { delaySleep, membersOf } from '../../engine/solver/sleep.js';
+import { delaySleep } from '../../engine/solver/sleep.js';
 import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
-import { measureFrameMotion, setReferenceMotion } from '../split/frame-motion.js';
-import { forgetTilts, openMargin } from '../split/margins.js';
-import { rememberImpulses } from '../split/on-load.js';
-import { FrameMotion } from '../split/search.js';
+import { FrameMotion } from '../split/frame-motion.js';
+import { forgetOutsideForces, openShadow } from '../split/shadows.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { type Calm, measureCalm } from './calm.js';
 import { MergePlan, mayMergeAny } from './plan.js';
@@ -27,21 +25,17 @@ function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRo
   const { engine } = state;
   const hadCargo = state.hasAutomaticChildren(parent);
   const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);
-  const presentMotion = measureFrameMotion(new FrameMotion(), engine, parent, twist, BODY.previousRotation);
+  const presentMotion = new FrameMotion().measure(engine, parent, twist, BODY.previousRotation);
   const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
-  for (const child of children) {
-    for (const member of membersOf(engine, child)) rememberImpulses(engine, member);
-    addEvent(engine, MERGE, child, parent);
-  }
+  for (const child of children) addEvent(engine, MERGE, child, parent);
   absorb(state, parent, children);
   for (const head of heads) {
-    openMargin(state, head, presentMotion);
+    openShadow(state, head, presentMotion);
     for (const neighbor of touchedBy(state, head)) {
-      // It may now have more to carry, or one more to rest on.
-      forgetTilts(state, neighbor);
+      forgetOutsideForces(state, neighbor);
       // Cut off from the rest of its island, it could fall asleep just before it would merge.
       if (engine.typeOf(neighbor) === DYNAMIC) delaySleep(engine, neighbor);
     }
   }
-  if (!hadCargo) setReferenceMotion(state, parent, presentMotion);
+  if (!hadCargo) presentMotion.store(state, state.groupOf(parent));
 }

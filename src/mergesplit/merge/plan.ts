@@ -11,6 +11,7 @@ import { GroupSize } from '../groups/limits.js';
 import { isDriven, moveAgainstEachOther, touchesImmovable } from '../groups/supports.js';
 import type { MergeState } from '../state.js';
 import { MERGE_ANY, MERGE_NEVER } from '../state.js';
+import { PEER_MASS_RATIO } from '../tuning.js';
 import type { Calm } from './calm.js';
 
 interface Edge {
@@ -153,10 +154,13 @@ function mayJoin(state: MergeState, calm: Calm, first: BodyRow, second: BodyRow)
   const { bodies } = engine;
   const parent = parentAmong(engine, first, second);
   const child = parent === first ? second : first;
+  const isCarrier = bodies.get(parent, BODY.totalMass) >= PEER_MASS_RATIO * bodies.get(child, BODY.totalMass);
   return (
     calm.isRigid(engine, child) &&
     !isDriven(engine, child) &&
     isAwake(engine, parent) &&
+    // Clumps within a pile that stirs would save next to nothing.
+    (isCarrier || isDriven(engine, parent) || calm.isInRigidPile(engine, child)) &&
     bodies.get(first, BODY.locks) === bodies.get(second, BODY.locks) &&
     bodies.get(first, BODY.totalGravityScale) === bodies.get(second, BODY.totalGravityScale) &&
     mergeOptionOf(state, first) === MERGE_ANY &&

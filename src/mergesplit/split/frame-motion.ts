@@ -23,8 +23,7 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { multiplyFixed } from '../../fixed/wide.js';
-import { GROUP, type MergeState, SETTINGS } from '../state.js';
-import type { FrameMotion } from './search.js';
+import { GROUP, type GroupRow, type MergeState, SETTINGS } from '../state.js';
 
 const previous = new Twist();
 const axes = new Axes();
@@ -32,78 +31,88 @@ const rotation = new Quaternion();
 const center = new Vector();
 const term = new Vector();
 
-/** The motion in a tick that takes a root from its stepped motion to `twist`, starting from the rotation in `rotationColumn`. */
-export function measureFrameMotion(
-  out: FrameMotion,
-  engine: Engine,
-  root: BodyRow,
-  twist: Twist,
-  rotationColumn: number,
-): FrameMotion {
-  const { data } = engine.bodies;
-  const { apparentGravity, angularVelocity, angularAcceleration } = out;
-  loadTwist(previous, data, root + BODY.steppedVelocity);
-  setAxes(axes, loadQuaternion(rotation, data, root + rotationColumn));
-  engine.gravity(apparentGravity);
-  if (engine.typeOf(root) === DYNAMIC)
-    scaleByRatio(apparentGravity, apparentGravity, data[root + BODY.totalGravityScale], FIXED_ONE);
-  scaleByRatio(term, subtract(term, twist.linear, previous.linear), engine.tickRate, TO_VELOCITY);
-  unrotate(apparentGravity, axes, subtract(apparentGravity, apparentGravity, term));
-  if (isZero(twist.angular) && isZero(previous.angular)) {
-    copy(angularAcceleration, copy(angularVelocity, ZERO));
-    return out;
+/** The motion of a parent's frame as its cargo feels it, in that frame, with 20 fractional bits. */
+export class FrameMotion {
+  /** m/s²: g₀ = g − a, gravity less the acceleration of the parent's origin. */
+  readonly apparentGravity = new Vector();
+  /** ω in rad/s, and α in rad/s². */
+  readonly angularVelocity = new Vector();
+  readonly angularAcceleration = new Vector();
+  /** |α|. Only `load` sets it. */
+  turning = 0;
+
+  /** The motion in a tick that takes a root from its stepped motion to `twist`, starting from the rotation in `rotationColumn`. */
+  measure(engine: Engine, root: BodyRow, twist: Twist, rotationColumn: number): this {
+    const { data } = engine.bodies;
+    const { apparentGravity, angularVelocity, angularAcceleration } = this;
+    loadTwist(previous, data, root + BODY.steppedVelocity);
+    setAxes(axes, loadQuaternion(rotation, data, root + rotationColumn));
+    engine.gravity(apparentGravity);
+    if (engine.typeOf(root) === DYNAMIC)
+      scaleByRatio(apparentGravity, apparentGravity, data[root + BODY.totalGravityScale], FIXED_ONE);
+    scaleByRatio(term, subtract(term, twist.linear, previous.linear), engine.tickRate, TO_VELOCITY);
+    unrotate(apparentGravity, axes, subtract(apparentGravity, apparentGravity, term));
+    if (isZero(twist.angular) && isZero(previous.angular)) {
+      copy(angularAcceleration, copy(angularVelocity, ZERO));
+      return this;
+    }
+    unrotate(angularVelocity, axes, shiftBy(angularVelocity, twist.angular, -12));
+    scaleByRatio(term, subtract(term, twist.angular, previous.angular), engine.tickRate, TO_VELOCITY);
+    unrotate(angularAcceleration, axes, term);
+    // The origin stays put when a merge moves the centre of mass c. It accelerates by a − α × c − ω × (ω × c).
+    load(center, data, root + BODY.totalCenter);
+    add(apparentGravity, apparentGravity, crossFixed(term, angularAcceleration, center));
+    add(apparentGravity, apparentGravity, crossFixed(term, angularVelocity, crossFixed(term, angularVelocity, center)));
+    return this;
   }
-  unrotate(angularVelocity, axes, shiftBy(angularVelocity, twist.angular, -12));
-  unrotate(
-    angularAcceleration,
-    axes,
-    scaleByRatio(term, subtract(term, twist.angular, previous.angular), engine.tickRate, TO_VELOCITY),
+
+  /** Makes it the motion of a group's next search. */
+  store({ groups }: MergeState, group: GroupRow): void {
+    const data = groups.edit(group);
+    store(data, group + GROUP.apparentGravity, this.apparentGravity);
+    store(data, group + GROUP.angularVelocity, this.angularVelocity);
+    store(data, group + GROUP.angularAcceleration, this.angularAcceleration);
+  }
+
+  load({ groups: { data } }: MergeState, group: GroupRow): this {
+    load(this.apparentGravity, data, group + GROUP.apparentGravity);
+    load(this.angularVelocity, data, group + GROUP.angularVelocity);
+    this.turning = length(load(this.angularAcceleration, data, group + GROUP.angularAcceleration));
+    return this;
+  }
+
+  /** g(r). `out` may not be `point`. */
+  gravityAt(out: Vector, point: Vector): Vector {
+    const { apparentGravity, angularVelocity, angularAcceleration } = this;
+    if (isZero(angularVelocity) && isZero(angularAcceleration)) return copy(out, apparentGravity);
+    subtract(out, apparentGravity, crossFixed(out, angularAcceleration, point));
+    return subtract(out, out, crossFixed(term, angularVelocity, crossFixed(term, angularVelocity, point)));
+  }
+}
+
+const present = new FrameMotion();
+
+/**
+ * Says whether a root's cargo must be looked at if its tick ends with `twist`, and keeps that motion if it is new. While
+ * every point feels what it did, to half the threshold, this costs the same at any size.
+ */
+export function noteMotion(state: MergeState, root: BodyRow, twist: Twist): boolean {
+  const { apparentGravity, angularVelocity, angularAcceleration } = present.measure(
+    state.engine,
+    root,
+    twist,
+    BODY.rotation,
   );
-  // The origin stays put when a merge moves the centre of mass c. It accelerates by a − α × c − ω × (ω × c).
-  load(center, data, root + BODY.totalCenter);
-  add(apparentGravity, apparentGravity, crossFixed(term, angularAcceleration, center));
-  add(apparentGravity, apparentGravity, crossFixed(term, angularVelocity, crossFixed(term, angularVelocity, center)));
-  return out;
-}
-
-export function setReferenceMotion(
-  state: MergeState,
-  root: BodyRow,
-  { apparentGravity, angularVelocity, angularAcceleration }: FrameMotion,
-): void {
-  const group = state.groupOf(root);
-  const data = state.groups.edit(group);
-  store(data, group + GROUP.apparentGravity, apparentGravity);
-  store(data, group + GROUP.angularVelocity, angularVelocity);
-  store(data, group + GROUP.angularAcceleration, angularAcceleration);
-}
-
-/** g(r), at a point of the parent's frame. `out` may not be `point`. */
-export function apparentGravityAt(
-  out: Vector,
-  { apparentGravity, angularVelocity, angularAcceleration }: FrameMotion,
-  point: Vector,
-): Vector {
-  subtract(out, apparentGravity, crossFixed(out, angularAcceleration, point));
-  return subtract(out, out, crossFixed(term, angularVelocity, crossFixed(term, angularVelocity, point)));
-}
-
-/** Whether every point of a root's cargo feels what it did at the last search, to half the threshold. */
-export function isNearReference(
-  state: MergeState,
-  root: BodyRow,
-  { apparentGravity, angularVelocity, angularAcceleration }: FrameMotion,
-): boolean {
   const { data } = state.groups;
   const { bodies } = state.engine;
   const group = state.groupOf(root);
   const radius = bodies.get(root, BODY.reach) + length(load(center, bodies.data, root + BODY.totalCenter));
   const spins = length(angularVelocity) + length(load(term, data, group + GROUP.angularVelocity));
-  const centrifugalChange = multiplyFixed(length(subtract(term, angularVelocity, term)), spins);
-  const eulerChange = length(subtract(term, angularAcceleration, load(term, data, group + GROUP.angularAcceleration)));
-  const gravityChange = length(subtract(term, apparentGravity, load(term, data, group + GROUP.apparentGravity)));
-  return (
-    2 * (gravityChange + multiplyFixed(centrifugalChange + eulerChange, radius)) <=
-    state.setting(SETTINGS.accelerationThreshold)
-  );
+  const centrifugal = multiplyFixed(length(subtract(term, angularVelocity, term)), spins);
+  const euler = length(subtract(term, angularAcceleration, load(term, data, group + GROUP.angularAcceleration)));
+  const linear = length(subtract(term, apparentGravity, load(term, data, group + GROUP.apparentGravity)));
+  const isNew =
+    2 * (linear + multiplyFixed(centrifugal + euler, radius)) > state.setting(SETTINGS.accelerationThreshold);
+  if (isNew) present.store(state, group);
+  return isNew || data[group + GROUP.slip] > 0;
 }

@@ -7,7 +7,7 @@ import { CONTACT, EVENT } from '../../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
 import { letGo } from '../groups/groups.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
-import { dropMargin, forgetTower } from './margins.js';
+import { dropShadow } from './shadows.js';
 
 export function reportSplit({ engine }: MergeState, child: BodyRow, parent: BodyRow, reason: SplitReason): void {
   engine.events.set(addEvent(engine, SPLIT, child, parent), EVENT.reason, SPLIT_REASONS.indexOf(reason));
@@ -17,17 +17,12 @@ export function reportSplit({ engine }: MergeState, child: BodyRow, parent: Body
 export function restartCalm(state: MergeState, head: BodyRow): void {
   const { engine } = state;
   for (const member of clusterOf(state, head)) {
-    // Not 0, which would tell merged neighbours that this body has begun to move.
     for (const contact of contactsOf(engine, member)) {
       if (!isSolidTouch(engine, contact)) continue;
-      engine.contacts.set(contact, CONTACT.calmTicks, 1);
+      engine.contacts.set(contact, CONTACT.calmTicks, 0);
       engine.contacts.set(contact, CONTACT.slowTicks, 0);
     }
   }
-}
-
-function forgetTiltsAround(state: MergeState, head: BodyRow): void {
-  if (state.margins.count > 0) for (const neighbor of touchedBy(state, head)) forgetTower(state, neighbor);
 }
 
 /** Lets these automatic children of a root go, and no others. */
@@ -37,8 +32,7 @@ export function release(state: MergeState, root: BodyRow, heads: readonly BodyRo
   for (const head of heads) {
     reportSplit(state, head, root, reason);
     restartCalm(state, head);
-    dropMargin(state, head);
-    forgetTiltsAround(state, head);
+    dropShadow(state, head);
   }
 }
 

@@ -1,22 +1,16 @@
-// What passes between the parts of a search for slipping children: see overload.ts and slips.ts.
+// What passes to and from a search for overloaded children, which a kernel can run: see overload.ts.
 
 import type { BodyRow } from '../../engine/tables.js';
-import { Vector } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 
-/** The motion of a parent's frame as its cargo feels it, in that frame, with 20 fractional bits. */
-export class FrameMotion {
-  /** m/s²: g₀ = g − a, gravity less the acceleration of the parent's origin. */
-  readonly apparentGravity = new Vector();
-  /** ω in rad/s, and α in rad/s². */
-  readonly angularVelocity = new Vector();
-  readonly angularAcceleration = new Vector();
-}
-
 export class Search {
-  readonly motion = new FrameMotion();
-  /** The children to look at; those of them that slip at all; and those that slip enough to be freed. */
-  readonly children = new IntList<BodyRow>();
-  readonly overloaded = new IntList<BodyRow>();
-  readonly slipping = new IntList<BodyRow>();
+  /** The root whose motion a call is about to change. */
+  parent: BodyRow = 0;
+  /** The children that must be freed. */
+  readonly leavers = new IntList<BodyRow>();
+  /** Working memory, laid out as sweep.ts says. */
+  nodes = new Float64Array(0);
+  nodesEnd = 0;
+  links = new Float64Array(0);
+  linksEnd = 0;
 }

@@ -1,9 +1,9 @@
 // Stores the contact constraints' impulses for the next step's warm start, and reads them out for MergeSplit.
 
 import { LANES, loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
-import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
+import { clamp, roundFixed, twoTo } from '../../../fixed/rounding.js';
 import { copy, divideBy, moveAlong, set, store, Vector, ZERO } from '../../../fixed/vector.js';
-import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
+import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { CONTACT_SPRING } from '../../constants.js';
@@ -36,13 +36,7 @@ export function storeContact({ solver: { records }, patches }: Engine, constrain
   const patch: PatchRow = records[constraint + CONTACT_CONSTRAINT.patch] | 0;
   const data = patches.edit(patch);
   records[constraint + CONTACT_CONSTRAINT.isPatchStale] = 1;
-  const massExponent = records[constraint + CONTACT_CONSTRAINT.massExponent];
-  if (massExponent !== data[patch + PATCH.massExponent]) {
-    for (let at = patch + PATCH.mergedNormalImpulse; at <= patch + PATCH.mergedFrictionImpulse; at++) {
-      data[at] = rescaled(data[at], data[patch + PATCH.massExponent] - massExponent);
-    }
-    data[patch + PATCH.massExponent] = massExponent;
-  }
+  data[patch + PATCH.massExponent] = records[constraint + CONTACT_CONSTRAINT.massExponent];
   const pointsEnd = pointsEndOf(records, constraint);
   for (let index = 0; index < MAX_POINTS; index++) {
     const at = firstPointOf(constraint) + index * POINT.stride;
@@ -93,12 +87,6 @@ export function worldImpulse(
   return moveAlong(out, out, loadTangent(tangent, records, constraint, 1), records[friction + field + SCALAR] * boost);
 }
 
-/** The size of an impulse, on a mass that is 2^exponent times smaller. One that is not zero stays so. */
-export function rescaled(size: number, exponent: number): number {
-  if (exponent > 0) return Math.min(size * twoTo(exponent), twoTo(44));
-  return Math.max(shift(size, twoTo(exponent)), Math.sign(size));
-}
-
 /** The constraint that this pass has solved for one of a contact's patches, or 0. */
 export function constraintOf({ contacts, manifolds, pass }: Engine, contact: ContactRow, index: number): number {
   const isCollided = contacts.get(contact, CONTACT.collidedAt) === pass;
@@ -106,6 +94,10 @@ export function constraintOf({ contacts, manifolds, pass }: Engine, contact: Con
   return (
     manifolds.data[contacts.link(contact, CONTACT.firstManifold) + index * MANIFOLD.stride + MANIFOLD.constraint] | 0
   );
+}
+
+export function massExponentOf({ solver: { records } }: Engine, constraint: number): number {
+  return records[constraint + CONTACT_CONSTRAINT.massExponent] | 0;
 }
 
 /** A solved constraint's mean normal impulse in one of the longest sub-steps, on a mass of 2^massExponent. */
@@ -130,16 +122,6 @@ export function pointImpulseOf(engine: Engine, constraint: number, index: number
 export function meanFrictionOf(out: Vector, { solver: { records }, substeps }: Engine, constraint: number): Vector {
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
   return divideBy(out, worldImpulse(out, records, constraint, friction, FRICTION.sums), substeps);
-}
-
-/** The size of that. */
-export function frictionImpulseOf({ solver: { records }, substeps }: Engine, constraint: number): number {
-  const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
-  if (friction === 0) return 0;
-  return (
-    divide(hypotenuse(records[friction + FRICTION.sums], records[friction + FRICTION.sums + SCALAR], 0), substeps) *
-    records[friction + PART.boost]
-  );
 }
 
 /** C ÷ h at which the contact's spring bears an impulse: β C ÷ h = (1 ÷ massScale − 1) K λ. */

@@ -1,0 +1,197 @@
+// What a pile's contacts can bear together decides when it splits, and what is not at rest does not merge.
+import { diff, World } from 'cairn-physics';
+import { describe, expect, test } from 'vitest';
+import { stackRocks } from '../../src/scenes/rubble.js';
+import { expectNear, expectWithin } from '../support/expectations.js';
+import { addFloor, ball, cube, run } from '../support/scenes.js';
+import { addBed, addCube, createYard, ofType, slab, turnAbout } from '../support/worlds.js';
+import { accelerate, onAndOff, range, splitIds } from './oracle.js';
+
+const G = 9.81;
+const DEGREE = Math.PI / 180;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+describe('a push', () => {
+  test.each([
+    [0.8, 0],
+    [1.5, 1],
+  ])('of %f times what the floor can hold moves a block of crates by the rest', (share, moves) => {
+    onAndOff((world, settle) => {
+      addFloor(world);
+      const crates = range(8).map((index) =>
+        world.createBody({ shape: cube(0.6), mass: 20, position: [0.6 * (index % 4), 0.3 + 0.6 * (index >> 2), 0] }),
+      );
+      const shape = { type: 'capsule', radius: 0.25, halfHeight: 0.6 };
+      const walker = world.createBody({
+        shape,
+        mass: 70,
+        lockRotation: true,
+        friction: 0,
+        merge: 'never',
+        position: [-0.55, 0.85, 0],
+      });
+      settle(crates);
+      const grip = 0.5 * 160 * G;
+      const freed = splitIds(run(world, 90, () => walker.applyForce([share * grip, 0, 0])));
+      const travel = (moves * (share - 1) * grip * 1.5 ** 2) / (2 * 230);
+      expectNear(crates[3].position.x - 1.8, travel, 0.05 * travel + 0.005);
+      if (!moves) expect(freed).not.toContain(crates[3].id);
+    });
+  });
+
+  test('that a crate bears at rest slides it in a lift that starts down', () => {
+    onAndOff((world, settle) => {
+      const lift = addBed(world);
+      const crate = addCube(world, [0, 0.5, 0], { mass: 200 });
+      const pusher = addCube(world, [-1, 0.5, 0], { mass: 50, friction: 0 });
+      run(world, 90, () => pusher.applyForce([750, 0, 0]));
+      expect(crate.isMerged).toBe(world.mergeSplit.isEnabled);
+      run(world, 60, (done) => {
+        pusher.applyForce([750, 0, 0]);
+        lift.setVelocity([0, (-4 * (done + 1)) / 60, 0]);
+      });
+      expectWithin(crate.position.x, (750 - 0.5 * 200 * (G - 4)) / 250 / 2, 0.1);
+    });
+  });
+
+  test('that is steady frees nothing, however heavy', () => {
+    const { world } = createYard();
+    const crates = [0.5, 1.5].map((y) => addCube(world, [0, y, 0], { mass: 10 }));
+    addCube(world, [0, 2.5, 0], { mass: 300, merge: 'never' });
+    run(world, 120);
+    expect(splitIds(run(world, 120))).toEqual([]);
+    expect(crates.map(({ isMerged }) => isMerged)).toEqual([true, true]);
+  });
+});
+
+describe('nothing merges that is not at rest:', () => {
+  test.each([
+    [0.1, 0.05, 0],
+    [0.4, 0.3, 0],
+    [0.25, 0.3, -0.08],
+  ])('a ball of %f m on a slope of %f°, set off at %f m/s', (radius, degrees, speed) => {
+    const world = new World({ checked: true, mergeSplit: true });
+    addFloor(world, { rotation: turnAbout([0, 0, 1], -degrees * DEGREE) });
+    const motion = { velocity: [speed, 0, 0], angularVelocity: [0, 0, -speed / radius] };
+    const rolling = world.createBody({ shape: ball(radius), position: [0, radius, 0], ...motion });
+    const crate = addCube(world, [0, 0.5, 3]);
+    expect(ofType(run(world, 360), 'merge').map(({ child }) => child)).toEqual([crate.id]);
+    expectWithin(rolling.velocity.x, speed + (5 / 7) * G * degrees * DEGREE * 6, 0.1);
+  });
+
+  test.each([
+    [0.25, 0.03, 2],
+    [0.15, 0.05, 3],
+    [0.3, 0.02, 2],
+  ])('a part on a chute of %f rad that shakes at %f m/s, and turns about every %i ticks', (slope, speed, ticks) => {
+    const [on, off] = onAndOff((world, settle) => {
+      const rotation = turnAbout([0, 0, 1], -slope);
+      const chute = world.createBody({
+        type: 'kinematic',
+        geometries: [{ shape: slab(3, 0.1, 3), position: [0, -0.1, 0] }],
+        rotation,
+      });
+      const part = world.createBody({ geometries: [{ shape: slab(0.3, 0.1, 0.3), position: [0, 0.1, 0] }], rotation });
+      settle([part]);
+      run(world, 100 * ticks, (done) => chute.setVelocity([done % (2 * ticks) < ticks ? speed : -speed, 0, 0]));
+      return part.position.x - chute.position.x;
+    });
+    expect(off).toBeGreaterThan(0.01);
+    expectWithin(on, off, 0.1);
+  });
+});
+
+test('a welded cluster rides as one body, and tips as one', () => {
+  onAndOff((world) => {
+    const bed = addBed(world);
+    const [foot, ...rest] = range(4).map((storey) => addCube(world, [0, storey + 0.5, 0]));
+    for (const body of rest) world.mergeSplit.merge(body, foot);
+    run(world, 90);
+    // It tips at a quarter of gravity.
+    expect(splitIds(accelerate(world, bed, 1.8, 30))).toEqual([]);
+    expect(foot.isMerged).toBe(world.mergeSplit.isEnabled);
+    run(world, 60, (done) => bed.setVelocity([0.9 + (3.5 * (done + 1)) / 60, 0, 0]));
+    expect(bed.position.x - rest[2].position.x).toBeGreaterThan(0.5);
+  });
+});
+
+describe('rubble', () => {
+  function addHeap(world, count = 40) {
+    const before = world.bodies().length;
+    stackRocks(world, count, { base: [0, 0, 0], length: 1.7, width: 1.7, rockSize: 0.4 });
+    return world.bodies().slice(before);
+  }
+
+  test('is not looked at again under a load between those that it has borne', () => {
+    const world = new World({ mergeSplit: true });
+    const bed = addBed(world);
+    const rocks = addHeap(world, 25);
+    run(world, 300);
+    const changesUnder = ([x, y, z]) => {
+      const before = world.snapshot();
+      run(world, 10, () =>
+        bed.setVelocity([bed.velocity.x + x / 60, bed.velocity.y + y / 60, bed.velocity.z + z / 60]),
+      );
+      expect(rocks.filter(({ isMerged }) => !isMerged)).toEqual([]);
+      return diff(before, world.snapshot()).filter(({ path }) => path.startsWith('patches')).length;
+    };
+    expect(Math.min(changesUnder([0.6, 0, 0]), changesUnder([0, 0, 0.6]))).toBeGreaterThan(0);
+    expect([changesUnder([0.25, 0, 0.25]), changesUnder([0, 0, 0]), changesUnder([0.9, 6, 0])]).toEqual([0, 0, 0]);
+  });
+
+  test('leaves a bed that tips when it would unmerged', { tags: ['slow'] }, () => {
+    const angleOf = (seed) =>
+      onAndOff(
+        (world, settle) => {
+          const bed = addBed(world, { shape: slab(1.5, 0.5, 3), friction: 0.7 });
+          const rocks = addHeap(world);
+          settle(rocks, 360);
+          bed.setAngularVelocity([0, 0, 0.1]);
+          while (rocks.filter(({ position }) => position.y < -2).length < 3) world.step();
+          return 2 * Math.asin(bed.rotation.z);
+        },
+        { seed, checked: false },
+      );
+    const angles = ['a', 'b', 'c', 'd'].map(angleOf);
+    expectWithin(sum(angles.map(([on]) => on)), sum(angles.map(([, off]) => off)), 0.1);
+  });
+
+  function addDozer(world) {
+    const ground = addFloor(world, { friction: 0.7 });
+    const rocks = addHeap(world);
+    const blade = world.createBody({ shape: slab(0.05, 0.4, 0.5), position: [-1.8, 0.43, 0], mass: 300 });
+    const slider = world.createJoint({ type: 'slider', bodyA: ground, bodyB: blade, axis: [1, 0, 0] });
+    return { rocks, slider, start: () => slider.setMotor({ speed: 0.8, maxForce: 7000 }) };
+  }
+
+  test('gives way to a blade as far as it would unmerged', { tags: ['slow'] }, () => {
+    const travelOf = (seed) =>
+      onAndOff(
+        (world, settle) => {
+          const { rocks, slider, start } = addDozer(world);
+          settle(rocks, 360);
+          start();
+          run(world, 210);
+          return slider.position;
+        },
+        { seed, checked: false },
+      );
+    const travels = ['a', 'b', 'c', 'd'].map(travelOf);
+    expectWithin(sum(travels.map(([on]) => on)), sum(travels.map(([, off]) => off)), 0.1);
+  });
+
+  test('goes on from a snapshot bit for bit while a blade works through it', { tags: ['slow'] }, () => {
+    const world = new World({ mergeSplit: true });
+    const { start } = addDozer(world);
+    run(world, 240);
+    start();
+    let splitCount = 0;
+    for (let tick = 0; tick < 120; tick++) {
+      const twin = World.fromSnapshot(world.snapshot());
+      splitCount += splitIds(run(world, 1)).length;
+      twin.step();
+      expect(twin.hash()).toBe(world.hash());
+    }
+    expect(splitCount).toBeGreaterThan(10);
+  });
+});
