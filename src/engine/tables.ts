@@ -254,6 +254,7 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     /** Its root's last island was a crowd. */
     isInCrowd: FLAG,
     isSurface: FLAG,
+    hasBluntEdge: FLAG,
     rollingRadius: COUNT,
     worldRotation: ROTATION,
     axes: named(DIRECTION, 'x', 'y', 'z'),

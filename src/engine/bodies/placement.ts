@@ -192,6 +192,7 @@ function writeSweep(
   data[at + GEOMETRY.isInCrowd] = wasInCrowd(engine, root, root) ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
   data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
+  data[at + GEOMETRY.hasBluntEdge] = shape.hasBluntEdge ? 1 : 0;
   data[at + GEOMETRY.outerRadius] = outerRadius;
   data[at + GEOMETRY.rollingRadius] = rollingRadius;
   data[at + GEOMETRY.slop] = slop;

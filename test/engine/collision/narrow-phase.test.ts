@@ -15,6 +15,10 @@ import { World } from '../../../src/world/world.js';
 import { run } from '../../support/scenes.js';
 import { field, randomBetween } from '../../support/shapes.js';
 
+const ICOSAHEDRON = [-0.15, 0.15].flatMap((short) =>
+  [-0.24, 0.24].flatMap((long) => [0, short, long, short, long, 0, long, 0, short]),
+);
+
 /** Mixed shapes, dropped in layers into a bowl. */
 function createHeap(side: number, layers: number) {
   const random = randomBetween(`heap ${side}`);
@@ -30,11 +34,12 @@ function createHeap(side: number, layers: number) {
     { type: 'sphere', radius: 0.25 },
     { type: 'capsule', radius: 0.2, halfHeight: 0.12 },
     { type: 'hull', points: Array.from({ length: 48 }, () => random(-0.25, 0.25)) },
+    { type: 'hull', points: ICOSAHEDRON.map((part) => part + random(-0.03, 0.03)) },
   ];
   for (let index = 0; index < side * side * layers; index++) {
     const cell = [index % side, Math.floor(index / side / side), Math.floor(index / side) % side];
     const position = cell.map((step, axis) => 0.7 * step + (axis === 1 ? 2.5 : -0.3 * side) + random(0, 0.05));
-    world.createBody({ shape: shapes[Math.floor(random(0, 4))], position });
+    world.createBody({ shape: shapes[Math.floor(random(0, shapes.length))], position });
   }
   return world;
 }

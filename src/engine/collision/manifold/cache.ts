@@ -97,11 +97,14 @@ export function isCacheValid(
   const travel = taxicabLength(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
+  // A manifold holds the corners of one face, and those of the next may be almost as near.
+  const isBlunt = data[geometryA + GEOMETRY.hasBluntEdge] + data[geometryB + GEOMETRY.hasBluntEdge] > 0;
+  const maxTurnInCrowd = isBlunt ? MAX_TURN : MAX_TURN_IN_CROWD;
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   const excessIfEmpty = Math.max(turn - MAX_TURN_IN_CROWD, shifted + swung + slop - room);
   const excess = Math.max(
-    turn - (isInCrowd ? MAX_TURN_IN_CROWD : maxTurnAlone),
+    turn - (isInCrowd ? maxTurnInCrowd : maxTurnAlone),
     shifted - (isInCrowd ? SPECULATIVE_SLOPS : 1) * slop,
     swung - (isInCrowd ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
