@@ -53,8 +53,8 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
     angularVelocity: xyz(signed(14)),
     angularAcceleration: xyz(signed(23)),
     /** m/s that a child may have gained under a load that it has not borne, by the end of `slipTick` and of the tick before. */
-    slip: unsigned(9),
-    previousSlip: unsigned(9),
+    slip: unsigned(11),
+    previousSlip: unsigned(11),
     slipTick: COUNT,
   },
   derived: {
@@ -93,6 +93,9 @@ export const [SHADOW_SCHEMA, SHADOW] = declareTable('shadows', 1, {
     strain: repeated(signed(16), 6),
     /** As a group's, under the forces from outside. */
     slip: unsigned(9),
+    /** As its last search found: whether it lies on corners or edges, and by how much its least friction is under MAX_REPOSE. */
+    isRubble: FLAG,
+    smoothness: unsigned(0),
     isStirring: FLAG,
     cause: integer(0, PARTED),
   },

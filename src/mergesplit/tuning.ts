@@ -31,6 +31,16 @@ export const DEAD_BAND = 1 / 4;
 /** The share by which a new load is overstated, and the least by which a tilt is. More frees sooner, and looks less often. */
 export const LOOK_AHEAD = 1 / 8;
 export const MIN_LOOK_AHEAD = FIXED_ONE / 64;
+/** Loaded contacts from which a child that bears on corners or edges is rubble. Fewer take in towers and ladders. */
+export const MIN_RUBBLE_CONTACTS = 3;
+/** The share of its way to sliding, and of its load, by which rubble may be out unseen. Half as much doubles a rough ride's searches. */
+export const RUBBLE_LEEWAY = 1 / 4;
+/** How many times longer than a stack rubble waits to be looked at. Less takes a bump in the road for a load that lasts. */
+export const RUBBLE_DELAY = 4;
+/** How many times harder than a stack rubble is to stir. Less lets one rock's change run through a whole pile. */
+export const RUBBLE_STICTION = 16;
+/** A tangent: no rubble is taken to stand steeper, whatever its friction. */
+export const MAX_REPOSE = (5 * FIXED_ONE) / 8;
 /** The share of a push by which it may change unseen. It must be well under LOOK_AHEAD. */
 export const PUSH_TOLERANCE = 1 / 64;
 /** The longest that a small new load waits to be looked at. */

@@ -40,7 +40,7 @@ describe('a push', () => {
   });
 
   test('that a crate bears at rest slides it in a lift that starts down', () => {
-    onAndOff((world, settle) => {
+    onAndOff((world) => {
       const lift = addBed(world);
       const crate = addCube(world, [0, 0.5, 0], { mass: 200 });
       const pusher = addCube(world, [-1, 0.5, 0], { mass: 50, friction: 0 });

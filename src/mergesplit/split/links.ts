@@ -45,7 +45,7 @@ import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import type { MergeState } from '../state.js';
-import { DEAD_BAND } from '../tuning.js';
+import { DEAD_BAND, MAX_REPOSE } from '../tuning.js';
 import { contactsOfCluster, nodeOf, rescaled, unitOf } from './nodes.js';
 import { shadowOf } from './shadows.js';
 import { FREEDOMS, LINK, MAX_IMPULSE, MAX_SPEED, NODE, ROW, ROW_ONE, setImpulse, speedOf } from './sweep.js';
@@ -152,7 +152,7 @@ function writeRows(
   const isSharp = findMiddle(manifold) < 3 && roundness === 0;
   const rolling = isSharp ? shift(radius, DEAD_BAND) : multiplyFixed(resistance, roundness);
   const unit = unitOf(engine, patch, constraint);
-  let spread = radius;
+  let [spread, pressure] = [radius, 0];
   let row = link + LINK.stride;
   for (let index = 0; index < manifold.count; index++, row += ROW.stride) {
     const distance = length(subtract(term, load(point, manifold.points, index * POINT_WIDTH), middle));
@@ -165,9 +165,15 @@ function writeRows(
         ? 0
         : speedOf(links, row, nodes, nodeA + NODE.offset, nodeB + NODE.offset);
     links[row + ROW.gap] = first > 0 ? 0 : clamp(gap + moved, 0, MAX_SPEED);
-    if (isSharp && first > 0) nodes[nodeA + NODE.isSharp] = nodes[nodeB + NODE.isSharp] = 1;
+    pressure += links[row + ROW.impulse];
     links[row + ROW.grip] = multiplyFixed(friction, distance) + rolling;
     spread = Math.max(spread, distance);
+  }
+  for (let side = 0; side < 2 && pressure > 0; side++) {
+    const node = side === 0 ? nodeA : nodeB;
+    nodes[node + NODE.sharpness] += shift(pressure * ROW_ONE * (isSharp ? 4 : -1), links[link + LINK.scaleA + side]);
+    nodes[node + NODE.loadedCount]++;
+    nodes[node + NODE.smoothness] = Math.max(nodes[node + NODE.smoothness], MAX_REPOSE - friction);
   }
   links[link + LINK.pointsEnd] = row;
   links[link + LINK.friction] = friction;

@@ -28,9 +28,9 @@ import {
 import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { type MergeState, PUSHED, SHADOW, type ShadowRow, WELD } from '../state.js';
-import { DEAD_BAND, LOOK_AHEAD } from '../tuning.js';
+import { DEAD_BAND, LOOK_AHEAD, MIN_RUBBLE_CONTACTS, RUBBLE_LEEWAY } from '../tuning.js';
 import { forceScaleOf, shadowOf } from './shadows.js';
-import { FREEDOMS, MAX_SPEED, NODE } from './sweep.js';
+import { FREEDOMS, MAX_SPEED, NODE, sizeAt } from './sweep.js';
 
 /** A node's mass is that to which its load would give 2^this units of speed in a sub-step: 7.5 m/s². */
 export const LOAD_BITS = 15;
@@ -110,6 +110,7 @@ export function nodeOf(state: MergeState, head: BodyRow, from: number): number {
     nodes[node + NODE.offset + at] = data[shadow + SHADOW.offset + at];
   }
   nodes[node + NODE.isPushed] = Math.min(data[shadow + SHADOW.cause], PUSHED);
+  nodes[node + NODE.sharpness] = data[shadow + SHADOW.isRubble] * twoTo(LOAD_BITS);
   nodes[node + NODE.outsideScale] = forceScaleOf(state, shadow);
   return node;
 }
@@ -176,7 +177,7 @@ export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeS
   );
   const divisor = engine.substepRate * FIXED_ONE;
   // Real contacts sag by the bodies' own masses. Where a push bears on faces, that moves the lines of force, and can fell an arch.
-  if (nodes[node + NODE.isPushed] > nodes[node + NODE.isSharp])
+  if (nodes[node + NODE.isPushed] !== 0 && nodes[node + NODE.sharpness] <= 0)
     nodes[node + NODE.deadBand] = shift(nodes[node + NODE.deadBand], twoTo(lightness));
   load(gravity, data, shadow + SHADOW.gravity);
   load(term, data, shadow + SHADOW.angularAcceleration);
@@ -203,12 +204,18 @@ export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeS
         ? component(gravity, at)
         : -multiplyDivide(component(term, at - 3), size, nodes[node + NODE.leverage + at - 3]);
     const further = shift(rescaled(data[shadow + SHADOW.outsideForces + at], lightness, MAX_SPEED), ahead);
+    nodes[node + NODE.forces + at] += weight + further;
+  }
+  // A search leaves rubble a little out of balance. To take that up whenever it is reached would stir the whole pile.
+  const excess = sizeAt(nodes, node + NODE.forces);
+  const isReached = data[shadow + SHADOW.isRubble] > data[shadow + SHADOW.isStirring];
+  const kept = isReached ? Math.max(excess - twoTo(LOAD_BITS) * RUBBLE_LEEWAY, 0) : excess;
+  for (let at = 0; at < FREEDOMS && kept > 0; at++)
     nodes[node + at] = clamp(
-      nodes[node + at] + nodes[node + NODE.forces + at] + weight + further,
+      nodes[node + at] + multiplyDivide(nodes[node + NODE.forces + at], kept, excess),
       -MAX_SPEED,
       MAX_SPEED,
     );
-  }
 }
 
 /** Keeps a child's motion for the next search; or if it is still, what its forces leave over. */
@@ -227,6 +234,11 @@ export function saveNode({ shadows, stirringShadows, search: { nodes } }: MergeS
     data[shadow + SHADOW.offset + at] = offset;
   }
   data[shadow + SHADOW.cause] = isMoving ? Math.max(data[shadow + SHADOW.cause], nodes[node + NODE.isPushed]) : 0;
+  if (nodes[node + NODE.isOpen] !== 0) {
+    data[shadow + SHADOW.isRubble] =
+      nodes[node + NODE.loadedCount] >= MIN_RUBBLE_CONTACTS && nodes[node + NODE.sharpness] > 0 ? 1 : 0;
+    data[shadow + SHADOW.smoothness] = nodes[node + NODE.smoothness];
+  }
   if (isMoving) stirringShadows.add(shadow);
   else stirringShadows.delete(shadow);
 }

@@ -10,7 +10,18 @@ import { BODY, type BodyRow, EVENT, WORLD, WORLD_ROW } from '../../engine/tables
 import { clamp, shift, twoTo } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
 import { GROUP, type MergeState, PARTED, PUSHED, SETTINGS, SHADOW, type ShadowRow } from '../state.js';
-import { LOOK_AHEAD, MAX_DELAY_TICKS, MAX_SWEEPS, MIN_SWEEPS, PUSH_TOLERANCE, SWEEP_WORK } from '../tuning.js';
+import {
+  LOOK_AHEAD,
+  MAX_DELAY_TICKS,
+  MAX_REPOSE,
+  MAX_SWEEPS,
+  MIN_SWEEPS,
+  PUSH_TOLERANCE,
+  RUBBLE_DELAY,
+  RUBBLE_LEEWAY,
+  RUBBLE_STICTION,
+  SWEEP_WORK,
+} from '../tuning.js';
 import { noteMotion } from './frame-motion.js';
 import { addLinks, saveLink } from './links.js';
 import { addLoad, clearNodes, LOAD_BITS, nodeOf, ownExponentOf, rescaled, saveNode } from './nodes.js';
@@ -53,12 +64,10 @@ function stictionOf(state: MergeState): number {
 
 /**
  * Nothing gains speed faster than its load exceeds what it has borne. So a jolt is let pass until that `gain` in each tick
- * sums to the velocity threshold, or has lasted. Returns the sum, or -1 once it is time to look.
+ * sums to the velocity threshold, or has lasted.
  */
 function addSlip(state: MergeState, slip: number, gain: number): number {
-  const threshold = state.setting(SETTINGS.velocityThreshold);
-  const sum = slip + Math.max(gain, divide(threshold, MAX_DELAY_TICKS) + 1);
-  return sum < threshold ? sum : -1;
+  return slip + Math.max(gain, divide(state.setting(SETTINGS.velocityThreshold), MAX_DELAY_TICKS) + 1);
 }
 
 /** The gate for a parent's motion. Says whether it stirred any child. */
@@ -68,9 +77,12 @@ function checkMotion(state: MergeState, root: BodyRow): boolean {
   const group = state.groupOf(root);
   const tolerance = shift(state.setting(SETTINGS.accelerationThreshold), 1 / 2);
   selectMotion(state, root);
-  let excess = 0;
+  let [excess, friction] = [0, MAX_REPOSE];
   for (let child = children.first(root); child !== 0; child = children.next(child))
-    excess = Math.max(excess, excessOf(state, child));
+    if (shadowOf(state, child) !== 0)
+      friction = Math.min(friction, MAX_REPOSE - state.shadows.get(shadowOf(state, child), SHADOW.smoothness));
+  for (let child = children.first(root); child !== 0; child = children.next(child))
+    excess = Math.max(excess, excessOf(state, child, friction, RUBBLE_LEEWAY));
   const data = groups.edit(group);
   // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
   const tick = engine.world.get(WORLD_ROW, WORLD.tick);
@@ -78,10 +90,19 @@ function checkMotion(state: MergeState, root: BodyRow): boolean {
   const slip =
     excess > tolerance ? addSlip(state, data[group + GROUP.previousSlip], divide(excess, engine.tickRate)) : 0;
   data[group + GROUP.slipTick] = tick;
-  data[group + GROUP.slip] = Math.max(slip, 0);
-  for (let child = children.first(root); child !== 0 && slip < 0; child = children.next(child))
-    if (excessOf(state, child) > tolerance) takeOnLoad(state, shadowOf(state, child));
-  return slip < 0;
+  const threshold = state.setting(SETTINGS.velocityThreshold);
+  // A bump rocks rubble, and is over before any of it has left the dead band.
+  const isRubbleDue = slip > RUBBLE_DELAY * threshold;
+  let hasStirred = false;
+  data[group + GROUP.slip] = isRubbleDue ? 0 : slip;
+  for (let child = children.first(root); child !== 0 && slip > threshold; child = children.next(child)) {
+    const own = excessOf(state, child, friction, RUBBLE_LEEWAY / 2);
+    // Only what has some leeway may wait.
+    if (own <= tolerance || (!isRubbleDue && own < excessOf(state, child, 0, 0))) continue;
+    takeOnLoad(state, shadowOf(state, child));
+    hasStirred = true;
+  }
+  return hasStirred;
 }
 
 /** The gate for pushes: it looks at each child that touches another root, or has just ceased to. */
@@ -115,11 +136,11 @@ function checkOutsideForces(state: MergeState, body: BodyRow, stamp: number): vo
     change[at] = nodes[forces + at] - rescaled(shadows.data[shadow + SHADOW.outsideForces + at], lightness, twoTo(32));
   const size = sizeAt(nodes, forces);
   const excess = sizeAt(change, 0) - stictionOf(state) - shift(size, PUSH_TOLERANCE);
+  const slip = excess <= 0 ? 0 : addSlip(state, shadows.get(shadow, SHADOW.slip), excess * engine.substeps);
   // What has parted is not looked at again.
-  const slip =
-    excess <= 0 ? 0 : size === 0 ? -1 : addSlip(state, shadows.get(shadow, SHADOW.slip), excess * engine.substeps);
-  if (slip !== shadows.get(shadow, SHADOW.slip)) shadows.set(shadow, SHADOW.slip, Math.max(slip, 0));
-  if (slip >= 0) return;
+  const isDue = slip > (size === 0 ? 0 : state.setting(SETTINGS.velocityThreshold));
+  if (slip !== shadows.get(shadow, SHADOW.slip)) shadows.set(shadow, SHADOW.slip, isDue ? 0 : slip);
+  if (!isDue) return;
   stir(state, shadow);
   shadows.data[shadow + SHADOW.cause] = size === 0 ? PARTED : PUSHED;
   for (let at = 0; at < FREEDOMS; at++)
@@ -166,9 +187,10 @@ function solveLinks({ search: { nodes, links, linksEnd } }: MergeState): void {
   }
 }
 
-/** Rubble is slow to settle to the last per cent. A stack or a push would show that much as a late start. */
+/** Rubble is slow to settle to the last per cent, and a change in it spreads far. A stack would show as much as a late start. */
 function stictionAt(nodes: Float64Array, node: number, stiction: number): number {
-  return shift(stiction, nodes[node + NODE.isSharp] > nodes[node + NODE.isPushed] ? 2 : 1 / 2);
+  if (nodes[node + NODE.sharpness] <= 0) return shift(stiction, 1 / 2);
+  return nodes[node + NODE.isOpen] === 0 ? RUBBLE_STICTION * stiction : 2 * stiction;
 }
 
 /**
@@ -217,7 +239,12 @@ function keepResults(state: MergeState, stiction: number, sweeps: number): void 
     if (isPushVoid) nodes[node + NODE.isLeaving] ||= nodes[node + NODE.isPushed];
     if (nodes[node + NODE.isLeaving] !== 0) continue;
     saveNode(state, node);
-    if (sizeAt(state.shadows.data, shadow + SHADOW.strain) > twoTo(LOAD_BITS) * LOOK_AHEAD) forgetTilts(state, shadow);
+    if (
+      nodes[node + NODE.isPushed] !== 0 &&
+      sizeAt(state.shadows.data, shadow + SHADOW.strain) >
+        twoTo(LOAD_BITS) * LOOK_AHEAD * (nodes[node + NODE.sharpness] <= 0 ? 1 : RUBBLE_STICTION)
+    )
+      forgetTilts(state, shadow);
   }
   for (let link = 0; link < linksEnd; link = links[link + LINK.end] | 0) {
     const voidCount =

@@ -181,8 +181,11 @@ function distanceFromBorne(data: Float64Array, shadow: ShadowRow): number {
   );
 }
 
-/** m/s² by which the load on a child lies outside what it has borne. */
-export function excessOf(state: MergeState, child: BodyRow): number {
+/**
+ * m/s² by which the load on a child lies outside what it has borne. Rubble is given the share `leeway` of the tilt that is
+ * left before it would slide under `friction`.
+ */
+export function excessOf(state: MergeState, child: BodyRow, friction: number, leeway: number): number {
   const { data } = state.shadows;
   const shadow = shadowOf(state, child);
   if (shadow === 0) return 0;
@@ -190,7 +193,11 @@ export function excessOf(state: MergeState, child: BodyRow): number {
   const turning = Math.max(motion.turning - data[shadow + SHADOW.turning], 0);
   const wobble =
     turning === 0 ? 0 : multiplyFixed(turning, state.engine.bodies.get(child, BODY.smallestGyrationRadius));
-  if (findTilt(data, shadow)) return wobble + multiplyFixed(distanceFromBorne(data, shadow), tilt.z);
+  if (findTilt(data, shadow)) {
+    const size = Math.abs(tilt.x) + Math.abs(tilt.y);
+    const spare = shift(data[shadow + SHADOW.isRubble] * Math.max(friction - size, 0), leeway);
+    return wobble + (size <= spare ? 0 : multiplyFixed(Math.max(distanceFromBorne(data, shadow) - spare, 0), tilt.z));
+  }
   return wobble + length(subtract(term, gravity, load(term, data, shadow + SHADOW.gravity)));
 }
 
@@ -204,9 +211,13 @@ export function takeOnLoad(state: MergeState, shadow: ShadowRow): void {
     tilt.z = 0;
     if (size > 0)
       scaleByRatio(tilt, tilt, size + Math.max(shift(size, LOOK_AHEAD), Math.min(MIN_LOOK_AHEAD, size)), size);
-    if (distanceFromBorne(data, shadow) > 0) {
-      data[shadow + SHADOW.tilts + 2 * sectorOf(tilt)] = tilt.x;
-      data[shadow + SHADOW.tilts + 2 * sectorOf(tilt) + 1] = tilt.y;
+    const at = shadow + SHADOW.tilts + 2 * sectorOf(tilt);
+    if (size > 0 && distanceFromBorne(data, shadow) > 0) {
+      // It replaces its sector's tilt, so it must reach as far.
+      const reached = hypotenuse(data[at], data[at + 1], 0);
+      if (reached > length(tilt)) scaleByRatio(tilt, tilt, reached, length(tilt));
+      data[at] = tilt.x;
+      data[at + 1] = tilt.y;
     }
     moveAlong(gravity, ZERO, down, pressing);
     moveAlong(gravity, gravity, across, multiplyFixed(tilt.x, pressing));

@@ -25,8 +25,11 @@ export const NODE = layout({
   isPushed: 1,
   isLeaving: 1,
   deadBand: 1,
-  /** Whether it bears on a corner or an edge. */
-  isSharp: 1,
+  /** Positive if corners and edges bear over a fifth of its load. */
+  sharpness: 1,
+  /** Of its links that bear a load: how many, and by how much their least friction is under MAX_REPOSE. */
+  loadedCount: 1,
+  smoothness: 1,
   /** Whether its links are all there; and until then, what its velocity lacks of their first forces. */
   isOpen: 1,
   forces: FREEDOMS,
