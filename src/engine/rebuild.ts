@@ -17,7 +17,7 @@ import { storeOwnProperties } from './bodies/mass.js';
 import { awaitsBounds, insertProxy, resetProxies } from './collision/broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/manifold/warm-start.js';
-import { MAX_BODIES } from './constants.js';
+import { MAX_BODIES, MAX_SUBSTEP_LEVEL } from './constants.js';
 import type { Engine } from './engine.js';
 import { JOINT } from './joint-table.js';
 import { linkGeometry } from './lifecycle/bodies.js';
@@ -173,6 +173,7 @@ function rebuildJoint(engine: Engine, joint: JointRow, hasWorkingPart: boolean):
 
 function restart(engine: Engine, body: BodyRow): void {
   const data = engine.bodies.edit(body);
+  data[body + BODY.maxLevel] = MAX_SUBSTEP_LEVEL;
   data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.angularVelocity + 3);
   if (engine.typeOf(body) !== STATIC) engine.awakeBodies.add(body);
   resetProxies(engine, body);

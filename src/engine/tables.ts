@@ -121,8 +121,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     /** It asks for 2^this times the fewest sub-steps, and has had some to spare for so many ticks. See solver/strain.ts. */
     substepLevel: integer(0, MAX_SUBSTEP_LEVEL),
     spareLevelTicks: integer(0, 960),
-    /** How many of the finest levels its last island could not afford. See solver/islands.ts. */
-    deniedLevels: integer(0, MAX_SUBSTEP_LEVEL),
+    /** The finest level that its last island could afford. See solver/islands.ts. */
+    maxLevel: integer(0, MAX_SUBSTEP_LEVEL),
     isAwake: FLAG,
     restTicks: integer(0, 240),
   },
@@ -180,12 +180,12 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     /** Of a dynamic root: the stamp of the last solve that has moved it, or of its batch once that has begun. */
     solvedAt: COUNT,
     solverBody: LINK,
-    standIn: LINK,
+    kinematicCopy: LINK,
     island: linkTo('bodies'),
     /** Its island's record in this solve, and its part of that island's work. See solver/islands.ts. */
     solverIsland: LINK,
     work: COUNT,
-    deniedByPile: COUNT,
+    pileMaxLevel: COUNT,
     mark: COUNT,
     /** See mergesplit/split/nodes.ts. */
     node: LINK,

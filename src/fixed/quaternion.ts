@@ -112,7 +112,7 @@ export function halfTurnBetween(out: Vector, a: Quaternion, b: Quaternion): Vect
 
 /** One step of Horner's rule for the series of sine and cosine: 1 − square × inner ÷ divisor. */
 function seriesStep(square: number, inner: number, divisor: number): number {
-  return QUATERNION_ONE - divide(shift(square * inner, PRODUCT_SCALE), divisor);
+  return QUATERNION_ONE - divide(square * inner, divisor * QUATERNION_ONE);
 }
 
 const turn = new Quaternion();
@@ -126,7 +126,7 @@ export function integrateRotation(out: Quaternion, angle: Vector): Quaternion {
   const square = shift(angle.x * angle.x + angle.y * angle.y + angle.z * angle.z, PRODUCT_SCALE);
   let sineRatio = QUATERNION_ONE;
   let cosine = QUATERNION_ONE;
-  for (let order = square < 0x4000 ? 2 : 8; order > 0; order -= 2) {
+  for (let order = square < 0x4000 ? 2 : square < 0x10_0000 ? 4 : 8; order > 0; order -= 2) {
     sineRatio = seriesStep(square, sineRatio, order * (order + 1));
     cosine = seriesStep(square, cosine, order * (order - 1));
   }
@@ -134,5 +134,15 @@ export function integrateRotation(out: Quaternion, angle: Vector): Quaternion {
   turn.y = shift(angle.y * sineRatio, PRODUCT_SCALE);
   turn.z = shift(angle.z * sineRatio, PRODUCT_SCALE);
   turn.w = cosine;
-  return normalizeQuaternion(multiplyQuaternions(out, turn, out));
+  const { x, y, z, w } = multiplyQuaternions(out, turn, out);
+  // Only rounding has changed the length, so one step of Newton's method restores it: q ← q − q (|q|² − 1) ÷ 2.
+  const excess = shift(x * x + y * y + z * z + w * w - QUATERNION_ONE * QUATERNION_ONE, 1 / 256);
+  const scale = (128 * PRODUCT_SCALE) / QUATERNION_ONE;
+  return setQuaternion(
+    out,
+    x - shift(x * excess, scale),
+    y - shift(y * excess, scale),
+    z - shift(z * excess, scale),
+    w - shift(w * excess, scale),
+  );
 }

@@ -1,6 +1,5 @@
 // Sets of awake roots, joined in a scratch column (union-find with path halving). They last until the next use.
 
-import { MAX_SUBSTEP_LEVEL } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
@@ -32,5 +31,5 @@ export function joinIslands(bodyData: Float64Array, first: BodyRow, second: Body
 
 /** Whether either of two roots was last solved in a crowd: an island too large for more than the fewest sub-steps. */
 export function wasInCrowd({ bodies: { data } }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
-  return Math.max(data[rootA + BODY.deniedLevels], data[rootB + BODY.deniedLevels]) === MAX_SUBSTEP_LEVEL;
+  return Math.min(data[rootA + BODY.maxLevel], data[rootB + BODY.maxLevel]) === 0;
 }

@@ -139,7 +139,7 @@ export const SOLVER_BODY = evenLayout({
   isDamped: 1,
   /** Offsets in `records`, or 0. See solver/uneven.ts and joint/jointed-bodies.ts. */
   uneven: 1,
-  bodyPose: 1,
+  jointedBody: 1,
   isDynamic: 1,
   /** Whether its island is too large for more than the fewest sub-steps. Only its bounces are then followed closely. */
   isInCrowd: 1,
@@ -170,7 +170,7 @@ export const SOLVER_BODY = evenLayout({
   rotation: 4,
   root: 1,
   /** It only shows this batch how a root of another one moves. */
-  isStandIn: 1,
+  isKinematicCopy: 1,
   /** Of an AXIAL body. */
   axis: 3,
   /** The root's, but for inertia augmentation. */
@@ -256,9 +256,9 @@ export const ISLAND = layout({
   sizeLevels: 1,
   /** Whether any of its contacts bears a load. */
   isPressed: 1,
-  /** The most that its bodies have of the columns with these names. */
-  deniedLevels: 1,
-  deniedByPile: 1,
+  /** The least `maxLevel` of its bodies, and of the merged bodies that they touch. */
+  previousMaxLevel: 1,
+  pileMaxLevel: 1,
   /** Of its centres of mass. */
   bounds: 6,
   /** These three are 0 until they are needed. See solver/strain.ts. */

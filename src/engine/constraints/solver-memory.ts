@@ -117,7 +117,7 @@ export class SolverMemory {
   readonly jointBatch = new JointBatch();
   readonly outsideContacts = new IntList<ContactRow>();
   /** The bodies, and then the contacts, that are about to be collided again. */
-  readonly strayBodies = new IntList<SolverBodyRow>();
+  readonly staleBodies = new IntList<SolverBodyRow>();
   readonly gathered = new IntList<ContactRow>();
   /** The contact constraints that can have an impact. */
   readonly impactCandidates = new IntList();

@@ -5,6 +5,7 @@ import { store, ZERO } from '../../fixed/vector.js';
 import { dropForce } from '../bodies/forces.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
+import { MAX_SUBSTEP_LEVEL } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
 import { putToSleep, wake } from '../solver/sleep.js';
@@ -71,6 +72,7 @@ export function refilter(engine: Engine, geometry: GeometryRow, endsAllContacts:
 /** The body must have no parent and no children. */
 export function setBodyType(engine: Engine, body: BodyRow, type: number): void {
   engine.bodies.set(body, BODY.type, type);
+  engine.bodies.set(body, BODY.maxLevel, MAX_SUBSTEP_LEVEL);
   if (type === STATIC) putToSleep(engine, body);
   else wake(engine, body);
   for (const geometry of engine.geometriesOfBody.sorted(body)) refilter(engine, geometry, false, () => undefined);

@@ -111,7 +111,7 @@ export function prepareBodies(engine: Engine): void {
 }
 
 /**
- * The solver body by which the batch knows a root: 0 if that does not move. One of another batch gets a stand-in, which
+ * The solver body by which the batch knows a root: 0 if that does not move. One of another batch gets a kinematic copy, which
  * keeps the velocity that it began the tick with. `solverBodies` may be a new array afterwards.
  */
 export function solverBodyInBatch(engine: Engine, root: BodyRow): SolverBodyRow {
@@ -119,12 +119,12 @@ export function solverBodyInBatch(engine: Engine, root: BodyRow): SolverBodyRow 
   const { data } = engine.bodies;
   if (data[root + BODY.isAwake] === 0) return 0;
   if (isInBatch(engine, root)) return data[root + BODY.solverBody] | 0;
-  const known = data[root + BODY.standIn] | 0;
+  const known = data[root + BODY.kinematicCopy] | 0;
   const isCurrent = known >= solver.firstBody && known < solver.solverBodiesEnd;
   if (isCurrent && solver.solverBodies[known + SOLVER_BODY.root] === root) return known;
   const body = prepareMotion(engine, root);
-  data[root + BODY.standIn] = body;
-  solver.solverBodies[body + SOLVER_BODY.isStandIn] = 1;
+  data[root + BODY.kinematicCopy] = body;
+  solver.solverBodies[body + SOLVER_BODY.isKinematicCopy] = 1;
   prepareTolerances(engine, root, body);
   for (let substep = 0; substep < solver.substep; substep++) {
     advance(solver, body);
@@ -151,12 +151,13 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   store(solverBodies, body + SOLVER_BODY.center, totalCenterOf(position, engine, root));
   store(solverBodies, body + SOLVER_BODY.velocitySum, load(offset, data, root + BODY.travelRemainder));
   storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, loadQuaternion(rotation, data, root + BODY.rotation));
-  loadTwist(twist, data, root + BODY.velocity);
-  store(solverBodies, body + SOLVER_BODY.velocity, shiftBy(twist.linear, twist.linear, EXTRA_BITS));
-  store(solverBodies, body + SOLVER_BODY.spin, shiftBy(twist.angular, twist.angular, EXTRA_BITS + sizeExponent));
   solverBodies[body + SOLVER_BODY.maxSpinSum] = maxSpinSumOf(engine.solver, body);
   for (let lane = 0; lane < 6; lane++) {
     const at = body + lane;
+    solverBodies[at] = shift(
+      data[root + lane + BODY.velocity],
+      lane < 3 ? twoTo(EXTRA_BITS) : twoTo(EXTRA_BITS + sizeExponent),
+    );
     solverBodies[at + SOLVER_BODY.moved] = solverBodies[at + SOLVER_BODY.predicted] = round18(solverBodies[at]);
   }
   return body;

@@ -92,8 +92,8 @@ function integrateDamped(solver: SolverMemory, body: SolverBodyRow): void {
 
 /** Caps the velocities with which the bodies are about to move, and says whether any is off its predicted path. */
 export function findDeviating({ solver }: Engine): boolean {
-  const { solverBodies, solverBodiesEnd, strayBodies } = solver;
-  strayBodies.length = 0;
+  const { solverBodies, solverBodiesEnd, staleBodies } = solver;
+  staleBodies.length = 0;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
     // A body is clear of every limit if each component is within its share.
@@ -107,9 +107,9 @@ export function findDeviating({ solver }: Engine): boolean {
       if (Math.max(3 * Math.abs(velocity) - topSpeed, 6 * Math.abs(deviationAt(solverBodies, at)) - maxDeviation) > 0)
         isNearLimit = true;
     }
-    if (isNearLimit && capAndCheck(solverBodies, body)) strayBodies.push(body);
+    if (isNearLimit && capAndCheck(solverBodies, body)) staleBodies.push(body);
   }
-  return strayBodies.length > 0;
+  return staleBodies.length > 0;
 }
 
 function capAndCheck(solverBodies: Float64Array, body: SolverBodyRow): boolean {
@@ -126,9 +126,9 @@ function capAndCheck(solverBodies: Float64Array, body: SolverBodyRow): boolean {
 /** x ← x + h v, with the `moved` that `findDeviating` left. Lists the bodies that have turned too far for their contacts. */
 export function integratePositions(engine: Engine): void {
   const { solver } = engine;
-  const { solverBodies, solverBodiesEnd, strayBodies } = solver;
+  const { solverBodies, solverBodiesEnd, staleBodies } = solver;
   const isLast = solver.substep + 1 === solver.substeps;
-  strayBodies.length = 0;
+  staleBodies.length = 0;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (mayPassScenery(solver, body)) stopAtScenery(engine, body);
     advance(solver, body);
@@ -139,9 +139,9 @@ export function integratePositions(engine: Engine): void {
     }
     if (isFast) saturateBoth(solverBodies, body);
     const hasTurned = hasTurnedFar(solverBodies, body);
-    if (hasTurned) strayBodies.push(body);
+    if (hasTurned) staleBodies.push(body);
     // Joints and uneven groups read the rotation at every sub-step.
-    const isRead = solverBodies[body + SOLVER_BODY.bodyPose] + solverBodies[body + SOLVER_BODY.uneven] !== 0;
+    const isRead = solverBodies[body + SOLVER_BODY.jointedBody] + solverBodies[body + SOLVER_BODY.uneven] !== 0;
     if (hasTurned || isRead || isLast || isTurnDue(solver, body)) applyTurn(engine, body);
     if (solverBodies[body + SOLVER_BODY.uneven] !== 0) applyUnevenGravity(solver, body);
   }

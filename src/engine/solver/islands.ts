@@ -4,7 +4,7 @@
 // A batch sees what is asleep, or takes other sub-steps, as an obstacle. If it presses on one, the solve is rejected and
 // the two are joined. So whatever is reached in a tick has its mass in that tick, and a near miss changes nothing.
 
-import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { islandOf, joinIslands, resetIslands, wasInCrowd } from '../bodies/islands.js';
@@ -21,7 +21,7 @@ import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow } from '../tables.js';
-import { BODY, CONTACT, DYNAMIC, GEOMETRY } from '../tables.js';
+import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
 import { symmetryOf } from './bodies.js';
 import { revertRecollision } from './revert.js';
 
@@ -45,12 +45,12 @@ export function formIslands(engine: Engine): number {
     data[awake.items[index] + BODY.solverIsland] = 0;
     data[awake.items[index] + BODY.solvedAt] = engine.typeOf(awake.items[index]) === DYNAMIC ? solver.stamp : 0;
     data[awake.items[index] + BODY.work] = 1;
-    data[awake.items[index] + BODY.deniedByPile] = 0;
+    data[awake.items[index] + BODY.pileMaxLevel] = MAX_SUBSTEP_LEVEL;
   }
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
     const count = near[at + NEAR.manifoldCount];
-    if (count > 0 && isBinding(engine, near, at))
+    if (count > 0 && joinsIslands(engine, near, at))
       connectRoots(
         engine,
         near[at + NEAR.bodyA],
@@ -68,7 +68,8 @@ export function formIslands(engine: Engine): number {
   const { items, length } = solver.pressedPairs;
   for (let index = 0; index < length; index += 2) connect(engine, items[index], items[index + 1], 1);
 
-  for (let index = 0; index < awake.length; index++) addToIsland(engine, awake.items[index]);
+  const maxSpin = MAX_SUBSTEP_TURN * TO_VELOCITY * engine.substepRate;
+  for (let index = 0; index < awake.length; index++) addToIsland(engine, awake.items[index], maxSpin);
   let levels = 0;
   for (let island = FIRST_RECORD; island < solver.recordsEnd; island += ISLAND.stride) {
     levels |= 1 << chooseLevel(solver, island);
@@ -76,20 +77,18 @@ export function formIslands(engine: Engine): number {
   return levels;
 }
 
-/** Whether a contact will touch in this tick, if its shapes keep their velocities. In a crowd, they may not. */
-function willTouch(engine: Engine, contact: ContactRow, isInCrowd: boolean): boolean {
-  const { contacts, manifolds, geometries } = engine;
-  const manifold = nearestManifold(engine, contact);
-  load(travel, geometries.data, contacts.link(contact, CONTACT.geometryB) + GEOMETRY.travel);
-  load(point, geometries.data, contacts.link(contact, CONTACT.geometryA) + GEOMETRY.travel);
-  if (isInCrowd) return manifolds.separation(manifold) <= taxicabLength(travel) + taxicabLength(point);
-  const closing = -dotUnit(subtract(travel, travel, point), load(normal, manifolds.data, manifold + MANIFOLD.normal));
-  return manifolds.separation(manifold) <= Math.max(closing, 0);
-}
-
-function isBinding(engine: Engine, near: Int32Array, at: number): boolean {
+/** Whether a near contact touched, or will in this tick if its shapes keep their velocities. In a crowd, they may not. */
+function joinsIslands(engine: Engine, near: Int32Array, at: number): boolean {
   if (near[at + NEAR.wasTouching] !== 0) return true;
-  return willTouch(engine, near[at + NEAR.contact], wasInCrowd(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]));
+  const { manifolds, geometries } = engine;
+  const manifold = nearestManifold(engine, near[at + NEAR.contact]);
+  const separation = manifolds.separation(manifold);
+  load(travel, geometries.data, near[at + NEAR.geometryB] + GEOMETRY.travel);
+  load(point, geometries.data, near[at + NEAR.geometryA] + GEOMETRY.travel);
+  if (wasInCrowd(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]))
+    return separation <= taxicabLength(travel) + taxicabLength(point);
+  const closing = -dotUnit(subtract(travel, travel, point), load(normal, manifolds.data, manifold + MANIFOLD.normal));
+  return separation <= Math.max(closing, 0);
 }
 
 function connect(engine: Engine, bodyA: BodyRow, bodyB: BodyRow, work: number): void {
@@ -109,21 +108,22 @@ function connectRoots(
   if (movesA && movesB) joinIslands(data, rootA, rootB);
   if (movesA || movesB) data[(movesA ? rootA : rootB) + BODY.work] += work;
   // The free part of a pile keeps the sub-steps that the whole had, or each merge would jolt it.
-  if (movesA && bodyB !== rootB) denyLevels(data, rootA + BODY.deniedByPile, data[bodyB + BODY.deniedLevels]);
-  if (movesB && bodyA !== rootA) denyLevels(data, rootB + BODY.deniedByPile, data[bodyA + BODY.deniedLevels]);
+  if (movesA && bodyB !== rootB) lower(data, rootA + BODY.pileMaxLevel, data[bodyB + BODY.maxLevel]);
+  if (movesB && bodyA !== rootA) lower(data, rootB + BODY.pileMaxLevel, data[bodyA + BODY.maxLevel]);
 }
 
-function denyLevels(data: Float64Array, at: number, count: number): void {
-  data[at] = Math.max(data[at], count);
+function lower(data: Float64Array, at: number, level: number): void {
+  data[at] = Math.min(data[at], level);
 }
 
-function addToIsland(engine: Engine, root: BodyRow): void {
+function addToIsland(engine: Engine, root: BodyRow, maxSpin: number): void {
   const { solver } = engine;
   const { data } = engine.bodies;
   const head = islandOf(data, root);
   if (data[head + BODY.solverIsland] === 0) {
     const made = solver.claim(ISLAND.stride);
     for (let at = 0; at < ISLAND.stride; at++) solver.records[made + at] = 0;
+    solver.records[made + ISLAND.previousMaxLevel] = solver.records[made + ISLAND.pileMaxLevel] = MAX_SUBSTEP_LEVEL;
     bounds.setEmpty().store(solver.records, made + ISLAND.bounds);
     data[head + BODY.solverIsland] = made;
   }
@@ -134,27 +134,23 @@ function addToIsland(engine: Engine, root: BodyRow): void {
   if (engine.typeOf(root) !== DYNAMIC) return;
   records[island + ISLAND.bodyCount]++;
   records[island + ISLAND.sizeLevels] += levelForSize(data[root + BODY.smallestGyrationRadius]);
-  denyLevels(records, island + ISLAND.deniedLevels, data[root + BODY.deniedLevels]);
-  denyLevels(records, island + ISLAND.deniedByPile, data[root + BODY.deniedByPile]);
-  const level = Math.max(data[root + BODY.substepLevel], levelForSpin(engine, root));
+  lower(records, island + ISLAND.previousMaxLevel, data[root + BODY.maxLevel]);
+  lower(records, island + ISLAND.pileMaxLevel, data[root + BODY.pileMaxLevel]);
+  const level = Math.max(data[root + BODY.substepLevel], levelForSpin(engine, root, maxSpin));
   records[island + ISLAND.level] = Math.max(records[island + ISLAND.level], level);
   bounds.load(records, island + ISLAND.bounds).includePoint(totalCenterOf(point, engine, root));
   bounds.store(records, island + ISLAND.bounds);
 }
 
-/** The level at which a root turns by at most MAX_SUBSTEP_TURN in a sub-step. A ball may turn by any angle. */
-function levelForSpin(engine: Engine, root: BodyRow): number {
+/** The level at which a root's spin is within `maxSpin`, which is that of level 0. A ball may have any. */
+function levelForSpin(engine: Engine, root: BodyRow, maxSpin: number): number {
   const spin = taxicabLength(load(point, engine.bodies.data, root + BODY.angularVelocity));
-  const limit = MAX_SUBSTEP_TURN * TO_VELOCITY * engine.substepRate;
-  if (spin <= limit || symmetryOf(engine, root) === SPHERICAL) return 0;
-  let level = 1;
-  while (spin > limit * twoTo(level)) level++;
-  return level;
+  return spin <= maxSpin || symmetryOf(engine, root) === SPHERICAL ? 0 : bitLength(Math.ceil(spin / maxSpin) - 1);
 }
 
-/** How many of the finest levels would take this much work past its bound. */
-function levelsTooDear(work: number): number {
-  return clamp(MAX_SUBSTEP_LEVEL + bitLength(work - 1) - bitLength(MAX_ISLAND_WORK - 1), 0, MAX_SUBSTEP_LEVEL);
+/** The finest level that keeps this much work within its bound. */
+function affordableLevel(work: number): number {
+  return clamp(bitLength(MAX_ISLAND_WORK - 1) - bitLength(work - 1), 0, MAX_SUBSTEP_LEVEL);
 }
 
 /** The level at which a pile of such bodies sinks by no more of their size than a pile of larger ones does at level 0. */
@@ -164,19 +160,19 @@ function levelForSize(gyrationRadius: number): number {
 }
 
 /**
- * A level is denied as soon as it is too dear, and allowed again once there is a third to spare. An island may always have
+ * A level is given up as soon as it is too dear, and taken again once there is a third to spare. An island may always have
  * what the mean size of its bodies takes, which one marble among many crates does not change.
  */
 function chooseLevel(solver: SolverMemory, island: number): number {
   const { records } = solver;
   const work = records[island + ISLAND.work];
   const own = clamp(
-    records[island + ISLAND.deniedLevels],
-    levelsTooDear(work),
-    levelsTooDear(work + shift(work, 1 / 2)),
+    records[island + ISLAND.previousMaxLevel],
+    affordableLevel(work + shift(work, 1 / 2)),
+    affordableLevel(work),
   );
   const bySize = divide(records[island + ISLAND.sizeLevels], Math.max(records[island + ISLAND.bodyCount], 1));
-  const maxLevel = Math.max(MAX_SUBSTEP_LEVEL - Math.max(own, records[island + ISLAND.deniedByPile]), bySize);
+  const maxLevel = Math.max(Math.min(own, records[island + ISLAND.pileMaxLevel]), bySize);
   records[island + ISLAND.maxLevel] = maxLevel;
   records[island + ISLAND.level] = Math.min(records[island + ISLAND.level], maxLevel);
   return records[island + ISLAND.level] | 0;

@@ -115,8 +115,12 @@ export function applyTurn(engine: Engine, body: SolverBodyRow): void {
 }
 
 function turnInPieces(out: Quaternion, by: Vector): void {
+  if (taxicabLength(by) < RADIAN) {
+    integrateRotation(out, by);
+    return;
+  }
   const pieces = piecesOf(taxicabLength(by));
-  if (pieces > 1) divideBy(by, by, pieces);
+  divideBy(by, by, pieces);
   for (let index = 0; index < pieces; index++) integrateRotation(out, by);
 }
 

@@ -68,9 +68,9 @@ const axis = new Vector();
 /** Collides the bodies that `findDeviating` has listed. Returns where their new blocks start in the list. */
 export function recollideDeviating(engine: Engine): number {
   const { solver } = engine;
-  const { strayBodies } = solver;
+  const { staleBodies } = solver;
   const first = solver.contactBlocks.length;
-  for (let index = 0; index < strayBodies.length; index++) gatherNewPath(engine, strayBodies.items[index]);
+  for (let index = 0; index < staleBodies.length; index++) gatherNewPath(engine, staleBodies.items[index]);
   recollideGathered(engine, 0);
   return first;
 }
@@ -78,16 +78,16 @@ export function recollideDeviating(engine: Engine): number {
 /** Collides the bodies that `integratePositions` has listed. */
 export function recollideTurned(engine: Engine): void {
   const { solver } = engine;
-  const { strayBodies, solverBodies, records } = solver;
+  const { staleBodies, solverBodies, records } = solver;
 
-  for (let index = 0; index < strayBodies.length; index++) {
-    const body = strayBodies.items[index];
+  for (let index = 0; index < staleBodies.length; index++) {
+    const body = staleBodies.items[index];
     restartTurn(engine, body);
     for (let at = firstContactOf(records, solverBodies, body); at !== 0; at = nextContactOf(records, at, body))
       solver.gathered.push(records[at + CONTACT_CONSTRAINT.contact] | 0);
   }
   // The relaxing pass is about to move every separation on by this sub-step.
-  if (strayBodies.length > 0) recollideGathered(engine, SUBSTEP);
+  if (staleBodies.length > 0) recollideGathered(engine, SUBSTEP);
   solver.compactBlocks();
 }
 
@@ -253,7 +253,7 @@ function updateInertia(engine: Engine, body: SolverBodyRow, time: number): void 
   const { data } = engine.bodies;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   // A jointed body's is that of the sub-step's start, as its joints have it.
-  const isFree = solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solverBodies[body + SOLVER_BODY.bodyPose] === 0;
+  const isFree = solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solverBodies[body + SOLVER_BODY.jointedBody] === 0;
   if (!isFree || isIsotropic(data, root)) return;
   // Each constraint's rows must all be for one inertia, whenever its friction comes to be needed.
   let constraint = firstContactOf(solver.records, solverBodies, body);

@@ -20,7 +20,7 @@ export function storeResults(engine: Engine): void {
       updateTouching(engine, near[at + NEAR.contact]);
   }
   for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {
-    if (solver.solverBodies[body + SOLVER_BODY.isStandIn] !== 0) continue;
+    if (solver.solverBodies[body + SOLVER_BODY.isKinematicCopy] !== 0) continue;
     storeLevel(engine, solver.solverBodies[body + SOLVER_BODY.root] | 0, body);
     storeBody(engine, body);
   }

@@ -219,5 +219,5 @@ export function storeLevel({ solver, bodies: { data }, tickRate }: Engine, root:
   const falls = hangs ? spareTicks > LONGEST_SWING * tickRate : 4 * spareTicks > tickRate;
   data[root + BODY.substepLevel] = falls ? level - 1 : Math.max(level, levelFor(strain));
   data[root + BODY.spareLevelTicks] = falls ? 0 : spareTicks;
-  data[root + BODY.deniedLevels] = MAX_SUBSTEP_LEVEL - solver.records[island + ISLAND.maxLevel];
+  data[root + BODY.maxLevel] = solver.records[island + ISLAND.maxLevel];
 }

@@ -54,7 +54,7 @@ function loadUneven({ solverBodies, records }: SolverMemory, body: SolverBodyRow
   const record = solverBodies[body + SOLVER_BODY.uneven] | 0;
   setAxes(axes, loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation));
   // Joints may have added inertia, and must balance the torque on the body as they see it.
-  if (solverBodies[body + SOLVER_BODY.bodyPose] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
+  if (solverBodies[body + SOLVER_BODY.jointedBody] === 0) writeInverseInertia(inertia, 0, records, record, rotation);
   else for (let entry = 0; entry < 9; entry++) inertia[entry] = solverBodies[body + SOLVER_BODY.inverseInertia + entry];
   return record;
 }

@@ -2,7 +2,14 @@
 
 import { clampVelocity, storeTwist, Twist } from '../../engine/bodies/motion.js';
 import { resetProxies } from '../../engine/collision/broadphase/proxies.js';
-import { FIXED_BITS, MAX_ANGULAR_SPEED, MAX_BODIES, MAX_SPEED, VELOCITY_BITS } from '../../engine/constants.js';
+import {
+  FIXED_BITS,
+  MAX_ANGULAR_SPEED,
+  MAX_BODIES,
+  MAX_SPEED,
+  MAX_SUBSTEP_LEVEL,
+  VELOCITY_BITS,
+} from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
 import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
 import type { Shape } from '../../engine/shapes/shape.js';
@@ -98,6 +105,7 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   }
   birth = mixIntoBirth(birth, data, body + BODY.type, body + BODY.birth);
   data[body + BODY.birth] = birth;
+  data[body + BODY.maxLevel] = MAX_SUBSTEP_LEVEL;
   // Equal geometries of bodies that differ are not the same thing either.
   const list = engine.geometriesOfBody;
   for (let geometry = list.first(body); geometry !== 0; geometry = list.next(geometry)) {

@@ -75,7 +75,7 @@ export function finishJointIslands(engine: Engine): void {
     const body: SolverBodyRow = records[jointed + JOINTED_BODY.body] | 0;
     if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
     const head = solverBodyOf(engine, islandOf(engine.bodies.data, records[jointed + JOINTED_BODY.root] | 0));
-    const jointIsland = solverBodies[head + SOLVER_BODY.bodyPose] | 0;
+    const jointIsland = solverBodies[head + SOLVER_BODY.jointedBody] | 0;
     const heaviest = jointIsland + JOINTED_BODY.maxMassExponent;
     records[jointed + JOINTED_BODY.jointIsland] = jointIsland;
     records[heaviest] = Math.max(records[heaviest], solverBodies[body + SOLVER_BODY.massExponent]);

@@ -27,7 +27,7 @@ const offset = new Vector();
 
 /** `anchor` is where the joint's anchor on it is in the joints' data. `solver.records` may be a new array afterwards. */
 export function jointedBodyOf(engine: Engine, root: BodyRow, body: SolverBodyRow, anchor: number): number {
-  const known = engine.solver.solverBodies[body + SOLVER_BODY.bodyPose] | 0;
+  const known = engine.solver.solverBodies[body + SOLVER_BODY.jointedBody] | 0;
   return known === 0 ? addJointedBody(engine, root, body, anchor) : known;
 }
 
@@ -49,7 +49,7 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
     records[jointed + JOINTED_BODY.isIsotropic] = 1;
   else solver.jointBatch.anisotropic.push(jointed);
   records[jointed + JOINTED_BODY.maxPointArm] = maxPointArm(solverBodies, body);
-  solverBodies[body + SOLVER_BODY.bodyPose] = jointed;
+  solverBodies[body + SOLVER_BODY.jointedBody] = jointed;
   bodies.data[root + BODY.island] = root;
   solver.jointBatch.bodies.push(jointed);
   return jointed;
