@@ -251,8 +251,8 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     sweptBounds: BOUNDS,
     /** It is a mesh or a height field, or its body is not dynamic. */
     isScenery: FLAG,
-    /** Its root's last island was a crowd. */
-    isInCrowd: FLAG,
+    /** Its root was last solved in a large island. */
+    isInLargeIsland: FLAG,
     isSurface: FLAG,
     hasBluntEdge: FLAG,
     rollingRadius: COUNT,

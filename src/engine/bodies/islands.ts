@@ -29,7 +29,7 @@ export function joinIslands(bodyData: Float64Array, first: BodyRow, second: Body
   bodyData[islandOf(bodyData, first) + BODY.island] = islandOf(bodyData, second);
 }
 
-/** Whether either of two roots was last solved in a crowd: an island too large for more than the fewest sub-steps. */
-export function wasInCrowd({ bodies: { data } }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
+/** Whether either of two roots was last solved in a large island: one that can afford only the fewest sub-steps. */
+export function wasInLargeIsland({ bodies: { data } }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
   return Math.min(data[rootA + BODY.maxLevel], data[rootB + BODY.maxLevel]) === 0;
 }

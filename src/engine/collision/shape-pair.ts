@@ -24,7 +24,7 @@ export class ShapePair {
   swings = 0;
   /** False only for two convex shapes on dynamic bodies. */
   isOnScenery = true;
-  isInCrowd = false;
+  isInLargeIsland = false;
   /** Set by colliding with a mesh or a height field: whether a triangle near the body has a sharp or an open edge. */
   isNearSharpEdge = false;
   /** It is placed where an impact was foretold, so what it faces now is what it hits, if it hits at all. */
@@ -53,14 +53,14 @@ export class ShapePair {
     this.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
     this.margin = SPECULATIVE_SLOPS * this.slop + taxicabLength(travel) + this.swings;
     this.isOnScenery = data[atA + GEOMETRY.isScenery] + data[atB + GEOMETRY.isScenery] > 0;
-    this.isInCrowd = data[atA + GEOMETRY.isInCrowd] + data[atB + GEOMETRY.isInCrowd] > 0;
+    this.isInLargeIsland = data[atA + GEOMETRY.isInLargeIsland] + data[atB + GEOMETRY.isInLargeIsland] > 0;
     return this;
   }
 
-  /** Whether a pair in a crowd, this far apart, cannot touch at its present speeds. It keeps its patches, but is not solved. */
+  /** Whether a pair in a large island cannot close this gap at its present speeds. It keeps its patches, unsolved. */
   staysApart(separation: number): boolean {
     const isBeyond = separation > shift(this.slop, 1 / 4) + taxicabLength(this.travel) + this.swings;
-    return this.isInCrowd && isBeyond;
+    return this.isInLargeIsland && isBeyond;
   }
 
   /**
@@ -69,7 +69,7 @@ export class ShapePair {
    */
   marginAlong(unit: Vector): number {
     const closing = Math.max(0 - dotShort(this.travel, unit), 0);
-    const directed = (this.isInCrowd ? 1 : SPECULATIVE_SLOPS) * this.slop + this.swings + closing;
+    const directed = (this.isInLargeIsland ? 1 : SPECULATIVE_SLOPS) * this.slop + this.swings + closing;
     return this.isOnScenery ? this.margin : directed;
   }
 

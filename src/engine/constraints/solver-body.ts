@@ -142,7 +142,7 @@ export const SOLVER_BODY = evenLayout({
   jointedBody: 1,
   isDynamic: 1,
   /** Whether its island is too large for more than the fewest sub-steps. Only its bounces are then followed closely. */
-  isInCrowd: 1,
+  isInLargeIsland: 1,
   massExponent: 1,
   /** What it adds to K at a typical point, on its own mass, if it is one shape and carries nothing; otherwise 0. */
   loneK: 1,

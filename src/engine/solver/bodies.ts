@@ -85,8 +85,8 @@ const MAX_ROUNDED_OFFSET = 4;
 const NO_LIMIT = 0x10_0000_0000_0000;
 /** The share by which a lag in a body's inertia may make an impulse's energy wrong: rad × (slenderness − 1). */
 const MAX_INERTIA_LAG = FIXED_ONE / 16;
-/** A body in a crowd may turn this many times further. */
-const CROWD_LEEWAY = 2;
+/** A body in a large island may turn this many times further. */
+const LARGE_ISLAND_LEEWAY = 2;
 
 /** Prepares the roots of the batch. */
 export function prepareBodies(engine: Engine): void {
@@ -101,7 +101,7 @@ export function prepareBodies(engine: Engine): void {
     if (engine.typeOf(root) === DYNAMIC) {
       engine.bodies.data[root + BODY.solvedAt] = engine.solver.batchStamp;
       prepareDynamics(engine, root, body, gravity);
-      engine.solver.hasAdaptable ||= engine.solver.solverBodies[body + SOLVER_BODY.isInCrowd] === 0;
+      engine.solver.hasAdaptable ||= engine.solver.solverBodies[body + SOLVER_BODY.isInLargeIsland] === 0;
     }
     prepareTolerances(engine, root, body);
     if (engine.bodies.data[root + BODY.unevenness] !== 0) prepareUneven(engine, root, body);
@@ -141,7 +141,7 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   for (let lane = 0; lane < CLEARED_WIDTH; lane++) solverBodies[body + lane + SOLVER_BODY.warmStart] = 0;
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.island] = data[root + BODY.solverIsland];
-  solverBodies[body + SOLVER_BODY.isInCrowd] =
+  solverBodies[body + SOLVER_BODY.isInLargeIsland] =
     engine.solver.records[(data[root + BODY.solverIsland] | 0) + ISLAND.maxLevel] === 0 ? 1 : 0;
   solverBodies[body + SOLVER_BODY.strain] = NO_STRAIN;
   solverBodies[body + SOLVER_BODY.sizeScale] = twoTo(-sizeExponent);
@@ -203,7 +203,7 @@ function prepareTolerances(engine: Engine, root: BodyRow, body: SolverBodyRow): 
   const spread = Math.max(x, y, z) - min;
   const angle =
     spread * MAX_UNSEEN_TURN <= min * MAX_INERTIA_LAG ? MAX_UNSEEN_TURN : divide(min * MAX_INERTIA_LAG, spread);
-  const leeway = solverBodies[body + SOLVER_BODY.isInCrowd] === 0 ? 1 : CROWD_LEEWAY;
+  const leeway = solverBodies[body + SOLVER_BODY.isInLargeIsland] === 0 ? 1 : LARGE_ISLAND_LEEWAY;
   const turn = shift(leeway * angle * substepRate, 1 / solverBodies[body + SOLVER_BODY.sizeScale]);
   solverBodies[body + SOLVER_BODY.maxTurned] = symmetry === SPHERICAL ? NO_LIMIT : turn;
 }

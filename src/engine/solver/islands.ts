@@ -7,7 +7,7 @@
 import { bitLength, clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { islandOf, joinIslands, resetIslands, wasInCrowd } from '../bodies/islands.js';
+import { islandOf, joinIslands, resetIslands, wasInLargeIsland } from '../bodies/islands.js';
 import { TO_VELOCITY, totalCenterOf } from '../bodies/motion.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
@@ -77,7 +77,7 @@ export function formIslands(engine: Engine): number {
   return levels;
 }
 
-/** Whether a near contact touched, or will in this tick if its shapes keep their velocities. In a crowd, they may not. */
+/** Whether a near contact touched, or will in this tick if its shapes keep their velocities. In a large island, they may not. */
 function joinsIslands(engine: Engine, near: Int32Array, at: number): boolean {
   if (near[at + NEAR.wasTouching] !== 0) return true;
   const { manifolds, geometries } = engine;
@@ -85,7 +85,7 @@ function joinsIslands(engine: Engine, near: Int32Array, at: number): boolean {
   const separation = manifolds.separation(manifold);
   load(travel, geometries.data, near[at + NEAR.geometryB] + GEOMETRY.travel);
   load(point, geometries.data, near[at + NEAR.geometryA] + GEOMETRY.travel);
-  if (wasInCrowd(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]))
+  if (wasInLargeIsland(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]))
     return separation <= taxicabLength(travel) + taxicabLength(point);
   const closing = -dotUnit(subtract(travel, travel, point), load(normal, manifolds.data, manifold + MANIFOLD.normal));
   return separation <= Math.max(closing, 0);

@@ -53,7 +53,7 @@ export function measureStrain(engine: Engine): void {
 /** The island of a constraint between two solver bodies, or 0 if it could take no more sub-steps than the fewest. */
 function adaptableIsland({ solverBodies }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): number {
   const body = lighterBody(solverBodies, bodyA, bodyB);
-  return solverBodies[body + SOLVER_BODY.isInCrowd] === 0 ? solverBodies[body + SOLVER_BODY.island] | 0 : 0;
+  return solverBodies[body + SOLVER_BODY.isInLargeIsland] === 0 ? solverBodies[body + SOLVER_BODY.island] | 0 : 0;
 }
 
 /** Call this too before a constraint is replaced. */

@@ -71,23 +71,27 @@ function errorsOf(engine) {
 }
 
 test.each([
-  { name: 'a few bodies', side: 4, layers: 2, isCrowd: false, bound: 0.1 },
-  { name: 'a crowd', side: 8, layers: 6, isCrowd: true, bound: 1 },
-])('no touch in $name is missed, or off by $bound slops', { tags: ['slow'] }, ({ side, layers, isCrowd, bound }) => {
-  const world = createHeap(side, layers);
-  const { engine } = hostOf(world).core;
-  const some = (table, holds) => table.rows().some((row) => holds(row));
-  const errors = [];
-  run(world, 70);
-  for (let round = 0; round < 5; round++) {
-    run(world, 8);
-    errors.push(...errorsOf(engine));
-  }
-  expect(errors.length).toBeGreaterThan(side * side * layers);
-  expect(Math.max(...errors)).toBeLessThan(bound);
-  const { geometries, contacts, cachedManifolds } = engine;
-  expect(some(geometries, (row) => geometries.get(row, GEOMETRY.isInCrowd) === 1)).toBe(isCrowd);
-  expect(some(contacts, (row) => contacts.get(row, CONTACT.reachOfA) !== 0)).toBe(true);
-  if (isCrowd)
-    expect(some(cachedManifolds, (row) => cachedManifolds.get(row, CACHED_MANIFOLD.pointCount) === 0)).toBe(true);
-});
+  { name: 'a few bodies', side: 4, layers: 2, isLargeIsland: false, bound: 0.1 },
+  { name: 'a large island', side: 8, layers: 6, isLargeIsland: true, bound: 1 },
+])(
+  'no touch in $name is missed, or off by $bound slops',
+  { tags: ['slow'] },
+  ({ side, layers, isLargeIsland, bound }) => {
+    const world = createHeap(side, layers);
+    const { engine } = hostOf(world).core;
+    const some = (table, holds) => table.rows().some((row) => holds(row));
+    const errors = [];
+    run(world, 70);
+    for (let round = 0; round < 5; round++) {
+      run(world, 8);
+      errors.push(...errorsOf(engine));
+    }
+    expect(errors.length).toBeGreaterThan(side * side * layers);
+    expect(Math.max(...errors)).toBeLessThan(bound);
+    const { geometries, contacts, cachedManifolds } = engine;
+    expect(some(geometries, (row) => geometries.get(row, GEOMETRY.isInLargeIsland) === 1)).toBe(isLargeIsland);
+    expect(some(contacts, (row) => contacts.get(row, CONTACT.reachOfA) !== 0)).toBe(true);
+    if (isLargeIsland)
+      expect(some(cachedManifolds, (row) => cachedManifolds.get(row, CACHED_MANIFOLD.pointCount) === 0)).toBe(true);
+  },
+);

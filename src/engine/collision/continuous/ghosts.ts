@@ -32,15 +32,15 @@ import { isOnlyGrazed, isSmooth, skims, travelsAcross, wouldStop } from './look-
 
 /** A shape turns gently if its rim strays by less than its radius divided by this in a tick: about 10°. */
 const GENTLE_TURN = 6;
-/** The travel that is fast in a crowd: 4 cm, and for small shapes 0.8 of their half width. */
-const CROWD_SLOPS = 8;
+/** The travel that is fast in a large island: 4 cm, and for small shapes 0.8 of their half width. */
+const LARGE_ISLAND_SLOPS = 8;
 
 const place = new Vector();
 const pointSweep = new Vector();
 
-/** Whether a pair is fast enough to have ghosts. In a crowd, only a fast path is straight for long enough to be looked along. */
-function isFastEnough({ travel, slop, isInCrowd, isOnScenery }: ShapePair, isRound: boolean): boolean {
-  const maxTravel = isInCrowd ? CROWD_SLOPS * slop : isRound ? 0 : shift(slop, 1 / 2);
+/** Whether a pair is fast enough to have ghosts. In a large island, a slow path bends too soon to be looked along. */
+function isFastEnough({ travel, slop, isInLargeIsland, isOnScenery }: ShapePair, isRound: boolean): boolean {
+  const maxTravel = isInLargeIsland ? LARGE_ISLAND_SLOPS * slop : isRound ? 0 : shift(slop, 1 / 2);
   const isFast = taxicabLength(travel) > maxTravel;
   return isOnScenery || isFast;
 }

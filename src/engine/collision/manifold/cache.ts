@@ -33,10 +33,10 @@ import { type Manifold, POINT_WIDTH, SEPARATION } from './manifold.js';
 import { MANIFOLD } from './pool.js';
 
 // The most that a pair may have turned, as the sine of half the angle. A round shape rolls on a stale normal, so it
-// gets less: 0.06° against 0.45°. In a crowd, whose contacts give way by millimetres as it is, both get 3.6°.
+// gets less: 0.06° against 0.45°. In a large island, whose contacts give way by millimetres as it is, both get 3.6°.
 const MAX_TURN = QUATERNION_ONE / 256;
 const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
-const MAX_TURN_IN_CROWD = QUATERNION_ONE / 32;
+const MAX_TURN_IN_LARGE_ISLAND = QUATERNION_ONE / 32;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
@@ -90,8 +90,8 @@ export function isCacheValid(
   measureDrift(engine, cached, geometryA, geometryB, pair.offset);
   const { data } = engine.geometries;
   const { data: cache } = engine.cachedManifolds;
-  const { slop, isInCrowd } = pair;
-  const turn = Math.min(taxicabLength(turned), 2 * MAX_TURN_IN_CROWD);
+  const { slop, isInLargeIsland } = pair;
+  const turn = Math.min(taxicabLength(turned), 2 * MAX_TURN_IN_LARGE_ISLAND);
   const shifted = taxicabLength(moved);
   const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
   const travel = taxicabLength(pair.travel);
@@ -99,14 +99,14 @@ export function isCacheValid(
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
   // A manifold holds the corners of one face, and those of the next may be almost as near.
   const isBlunt = data[geometryA + GEOMETRY.hasBluntEdge] + data[geometryB + GEOMETRY.hasBluntEdge] > 0;
-  const maxTurnInCrowd = isBlunt ? MAX_TURN : MAX_TURN_IN_CROWD;
+  const maxTurnInLargeIsland = isBlunt ? MAX_TURN : MAX_TURN_IN_LARGE_ISLAND;
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
-  const excessIfEmpty = Math.max(turn - MAX_TURN_IN_CROWD, shifted + swung + slop - room);
+  const excessIfEmpty = Math.max(turn - MAX_TURN_IN_LARGE_ISLAND, shifted + swung + slop - room);
   const excess = Math.max(
-    turn - (isInCrowd ? maxTurnInCrowd : maxTurnAlone),
-    shifted - (isInCrowd ? SPECULATIVE_SLOPS : 1) * slop,
-    swung - (isInCrowd ? SPECULATIVE_SLOPS : 2) * slop,
+    turn - (isInLargeIsland ? maxTurnInLargeIsland : maxTurnAlone),
+    shifted - (isInLargeIsland ? SPECULATIVE_SLOPS : 1) * slop,
+    swung - (isInLargeIsland ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
     // Which triangles a fast body meets depends on its heading too.
     (travel - SPECULATIVE_SLOPS * slop) * (data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface]),

@@ -153,8 +153,9 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
     bodyA !== 0 && bodyB !== 0 ? -MAX_KEPT_SEPARATION : -shift(thickness * solver.substepRate, SINKING_SHARE);
 
   // A pair is fast if it moves so far in one of the longest sub-steps that the order of its hits matters.
-  const isInCrowd = solverBodies[bodyA + SOLVER_BODY.isInCrowd] + solverBodies[bodyB + SOLVER_BODY.isInCrowd] !== 0;
-  const distance = isInCrowd ? thickness : hasSurface && radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
+  const isInLargeIsland =
+    solverBodies[bodyA + SOLVER_BODY.isInLargeIsland] + solverBodies[bodyB + SOLVER_BODY.isInLargeIsland] !== 0;
+  const distance = isInLargeIsland ? thickness : hasSurface && radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
   const isFast = speedBetween(solverBodies, bodyA, bodyB) > distance * (solver.substepRate >> solver.level);
   // A joint needs the ordinary solve.
   const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
