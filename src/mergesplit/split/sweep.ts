@@ -138,7 +138,9 @@ export function solveLink(links: Float64Array, link: number, nodes: Float64Array
 
 /** As `clamp`, for a value that seldom needs it. */
 function within(value: number, low: number, high: number): number {
-  return value < low ? low : value > high ? high : value;
+  if (value < low) return low;
+  if (value > high) return high;
+  return value;
 }
 
 /** `hold` has 20 more fractional bits. */
