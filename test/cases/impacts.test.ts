@@ -47,6 +47,27 @@ inEachMode((createWorld) => {
     );
   });
 
+  test.each([
+    [0.03, 0.018, 8],
+    [0.11, 0.035, 8],
+    [0.5, 0.15, 20],
+  ])('a struck ball of radius %d m crosses a gap of %d m at %d m/s, and strikes the next', (radius, gap, speed) => {
+    for (const phase of [0.2, 0.7]) {
+      const world = createWorld(SPACE);
+      const places = [-2 * radius - ((2 + phase) * speed) / 60, 0, 2 * radius + gap];
+      const row = places.map((x) =>
+        world.createBody({ shape: ball(radius), position: [x, 0, 0], restitution: 1, friction: 0 }),
+      );
+      row[0].setVelocity([speed, 0, 0]);
+      run(world, 8);
+      expectNear(
+        row.map(({ velocity }) => velocity.x / speed),
+        [0, 0, 1],
+        0.01,
+      );
+    }
+  });
+
   test('a ball that hits two at once leaves with a fifth of its speed, backwards', () => {
     const world = createWorld(SPACE);
     const [striker, left] = [addBall(world, -0.3), addBall(world, 0, -RADIUS), addBall(world, 0, RADIUS)];

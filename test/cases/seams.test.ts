@@ -1,5 +1,6 @@
+import { World } from 'cairn-physics';
 import { expect, it } from 'vitest';
-import { ball, cube, inEachMode, run, size } from '../support/scenes.js';
+import { addFloor, ball, cube, inEachMode, run, size } from '../support/scenes.js';
 
 const corners = (x, y, z) => [-x, x].flatMap((a) => [-y, y].flatMap((b) => [-z, z].flatMap((c) => [a, b, c])));
 const BOX_TRIANGLES = [
@@ -101,4 +102,32 @@ inEachMode((createWorld) => {
       }
     }
   });
+});
+
+/** Flush dynamic crates, whose tops are at y = 0.5. */
+function addCrates(world, columns, rows) {
+  addFloor(world);
+  for (let index = 0; index < columns * rows; index++)
+    world.createBody({ shape: cube(0.5), position: [(index % columns) / 2, 0.25, Math.floor(index / columns) / 2] });
+}
+
+inEachMode((createWorld) => {
+  it.each([0, 60])('a box slides along crates that have rested for %i ticks, as far as friction lets it', (ticks) => {
+    const world = createWorld();
+    addCrates(world, 6, 1);
+    const box = world.createBody({ shape: cube(0.2), position: [0, 0.6, 0] });
+    run(world, ticks);
+    box.setVelocity([3, 0, 0]);
+    run(world, 50);
+    // v² ÷ 2μg.
+    expect(box.position.x).toBeCloseTo(9 / 9.81, 1);
+  });
+});
+
+it('a smooth ball keeps its speed over an island of 324 crates', () => {
+  const world = new World({ sleep: false });
+  addCrates(world, 18, 18);
+  const glider = world.createBody({ shape: ball(0.1), friction: 0, position: [1, 0.6, 2.1], velocity: [2, 0, 0] });
+  run(world, 40);
+  expect(glider.velocity.x).toBeCloseTo(2, 2);
 });

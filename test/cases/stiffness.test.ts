@@ -47,7 +47,7 @@ inEachMode((createWorld) => {
     expectNear(last.position, [3.75, 0, 0], 0.04);
   });
 
-  test.each([1, 4])('an undamped spring of %i Hz keeps its swing', (hertz) => {
+  test.each([1, 4, 8, 15])('an undamped spring of %i Hz keeps its swing', (hertz) => {
     const world = createWorld(SPACE);
     const bodyA = world.createBody({ type: 'static' });
     const bodyB = world.createBody({ shape: ball(0.2), velocity: [1, 0, 0] });

@@ -27,7 +27,7 @@ import { SUBSTEP, WAYPOINT } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { CONTACT } from '../tables.js';
 import { solveImpact } from './impact-solver.js';
-import { isDeviating, travelAt } from './motion.js';
+import { travelAt } from './motion.js';
 import { gatherNewPath, recollide, recollideGathered } from './recollide.js';
 import { measureSpin } from './strain.js';
 
@@ -157,8 +157,6 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyA] | 0, time, wave);
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyB] | 0, time, wave);
   }
-  // The least turn takes a body on to other facets of a curve.
-  const isOnSurface = solver.records[foretelling + CONTACT_CONSTRAINT.hasSurface] !== 0;
   if (impact.struck.length > 0) solveImpact(engine, time);
 
   for (let index = 0; index < impact.bodies.length; index++) {
@@ -167,10 +165,8 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     measureSpin(engine, body);
     addWaypoint(solver, body, time);
   }
-  for (let index = 0; index < impact.bodies.length; index++) {
-    const body = impact.bodies.items[index];
-    if (isOnSurface || isDeviating(solver.solverBodies, body)) gatherNewPath(engine, body);
-  }
+  // However little a path has changed, what it now leads to must be struck in its turn, and not just stopped.
+  for (let index = 0; index < impact.bodies.length; index++) gatherNewPath(engine, impact.bodies.items[index]);
   predictGathered(engine);
   recollideGathered(engine, 0);
 

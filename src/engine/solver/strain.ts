@@ -1,9 +1,9 @@
 // How many sub-steps each body needs. A constraint is a spring whose stiffness goes as 1 ÷ h², so each level of sub-steps
 // quarters its deflection. Strain is that deflection ÷ what can be borne; the level that brings it to 1 is asked for.
 
-import { bitLength, clamp, shift, twoTo } from '../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { extentAlong, largestComponent, normalize, subtract, Vector } from '../../fixed/vector.js';
-import { divide, multiplyDivide } from '../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import {
   FIXED_BITS,
   MAX_SAG,
@@ -22,9 +22,10 @@ import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { ISLAND, lighterBody, raiseStrain, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
+import { JOINT } from '../joint-table.js';
 import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
-import type { BodyRow } from '../tables.js';
+import type { BodyRow, JointRow } from '../tables.js';
 import { BODY, CONTACT } from '../tables.js';
 import { rimSpeedOf } from './motion.js';
 
@@ -32,6 +33,10 @@ import { rimSpeedOf } from './motion.js';
 const MIN_TOLERANCE = 8;
 /** s from one side to the other, of a pendulum of 16 m. */
 const LONGEST_SWING = 4;
+/** A spring with a higher damping ratio has no swing to keep. */
+const MAX_SWINGING_DAMPING = FIXED_ONE / 4;
+/** 1/6 rad in a sub-step. */
+const MAX_UNDAMPED_PHASE = 174_763;
 
 const bounds = new AABB();
 const span = new Vector();
@@ -159,6 +164,23 @@ function measureJoint(engine: Engine, constraint: number): void {
   const radius = Math.min((lever + orbitRadius(records, constraint)) * links, twoTo(36));
   const bearable = divide(radius * substepRate, SAGITTA_PER_RADIUS);
   noteStrain(solver, bodyA, bodyB, centripetalSpeed(records, constraint), bearable);
+  measureSpring(engine, constraint, island);
+}
+
+/** The integrator damps a spring by the ratio (hω)³ ÷ 32. While hω ≤ 1/6 + 4ζ, that is slight beside its own, ζ. */
+function measureSpring(engine: Engine, constraint: number, island: number): void {
+  const { solver, joints } = engine;
+  const joint: JointRow = solver.records[constraint + JOINT_CONSTRAINT.joint] | 0;
+  const hertz = joints.get(joint, JOINT.springHertz);
+  const dampingRatio = joints.get(joint, JOINT.springDampingRatio);
+  if (hertz === 0 || dampingRatio > MAX_SWINGING_DAMPING) return;
+  const bodyA = solver.records[constraint + JOINT_CONSTRAINT.bodyA] | 0;
+  const bodyB = solver.records[constraint + JOINT_CONSTRAINT.bodyB] | 0;
+  // 2π is about 44/7.
+  const phase = divide(44 * hertz, 7 * solver.substepRate);
+  const maxPhase = MAX_UNDAMPED_PHASE + 4 * dampingRatio;
+  noteStrain(solver, bodyA, bodyB, multiplyFixed(phase, phase), multiplyFixed(maxPhase, maxPhase));
+  if (phase > 2 * maxPhase) refine(engine, island, bodyA, bodyB);
 }
 
 /** A blow can spin a body so fast that its contacts say nothing of the rest of the sub-step. Call this after an impact. */

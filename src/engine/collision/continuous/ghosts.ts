@@ -28,19 +28,17 @@ import { MANIFOLD } from '../manifold/pool.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { relativeVelocityAt } from '../touching.js';
-import { isOnlyGrazed, isSmooth, skims, travelsAcross, wouldStop } from './look-ahead.js';
+import { isOnlyGrazed, isSmooth, skims, wouldStop } from './look-ahead.js';
 
 /** A shape turns gently if its rim strays by less than its radius divided by this in a tick: about 10°. */
 const GENTLE_TURN = 6;
-/** The travel that is fast in a large island: 4 cm, and for small shapes 0.8 of their half width. */
-const LARGE_ISLAND_SLOPS = 8;
 
 const place = new Vector();
 const pointSweep = new Vector();
 
-/** Whether a pair is fast enough to have ghosts. In a large island, a slow path bends too soon to be looked along. */
-function isFastEnough({ travel, slop, isInLargeIsland, isOnScenery }: ShapePair, isRound: boolean): boolean {
-  const maxTravel = isInLargeIsland ? LARGE_ISLAND_SLOPS * slop : isRound ? 0 : shift(slop, 1 / 2);
+/** Whether a pair is fast enough to have ghosts. */
+function isFastEnough({ travel, slop, isOnScenery }: ShapePair, isRound: boolean): boolean {
+  const maxTravel = isRound ? 0 : shift(slop, 1 / 2);
   const isFast = taxicabLength(travel) > maxTravel;
   return isOnScenery || isFast;
 }
@@ -192,12 +190,10 @@ export function mayBeGhost(
 ): boolean {
   if (!findSweep(test, engine, manifold, pair)) return false;
   const isStopping = wouldStop(manifold, pair, test.sweep);
-  if (!pair.isOnScenery) return isStopping && travelsAcross(manifold, pair, test.sweep);
   if (manifold.minSeparation() > pair.slop) return isStopping;
   if (!pair.hasSurface && !usesManifoldCache(pair)) return isStopping;
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one. What already
   // bears the body is real, and so is what it skims.
-
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
     if (isStopping && !skims(manifold, test.sweep) && !isLoaded(engine, patch)) continue;
     if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING_COSINE)) return false;

@@ -15,7 +15,6 @@ import {
   normalize,
   scaleByRatio,
   subtract,
-  taxicabLength,
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
@@ -41,7 +40,6 @@ const firstNormal = new Vector();
 const hit = new SweepHit();
 const way = new Vector();
 const ahead = new Vector();
-const sideways = new Vector();
 const middle = new Vector();
 const point = new Vector();
 
@@ -53,18 +51,6 @@ export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): 
 /** A shift that turns the normal of two round shapes by 0.06° at most. */
 function finestShift({ shapeA, shapeB }: ShapePair): number {
   return (shapeA.radius + shapeB.radius) >> 10;
-}
-
-/**
- * Whether B travels across the normal of a manifold that would stop it, so that it may meet A somewhere else than it
- * faces now.
- */
-export function travelsAcross(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
-  const closing = -dotUnit(travel, manifold.normal);
-  const across = taxicabLength(moveAlong(sideways, travel, manifold.normal, closing));
-  if (!pair.isRound) return across > pair.slop;
-  // Their normal turns with any shift, but only that before they touch counts.
-  return multiplyDivide(across, Math.max(manifold.minSeparation(), 0), closing) > 2 * finestShift(pair);
 }
 
 /**
