@@ -2,7 +2,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { defineConfig, type OutputBundle } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
-import { outsideTexts, shortenMembers } from './scripts/shorten-members.js';
+import { orderFunctions } from './scripts/order-functions.js';
+import { outsideTexts, propertiesIn, shortenMembers } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
 // The text decoder is built in, and not in its form for browsers, which fails to load on a host with no TextDecoder.
@@ -19,14 +20,14 @@ const DECODER_STAND_INS: readonly [RegExp, string][] = [
 const traps = process.env.KERNEL_TRAPS === '1';
 const dir = traps ? 'dist-trapping' : 'dist';
 
-/** A build that is made to be read, in a profile or a trap, keeps its names. */
+/** A build that is made to be read, in a profile or a trap, keeps its names and its order. */
 function shortenCore(bundle: OutputBundle): void {
   if (traps || process.env.KERNEL_NAMES === '1') return;
   const chunks = Object.values(bundle).filter((file) => file.type === 'chunk');
   // A sealed engine is text that is full of chance words.
-  const others = chunks.filter(({ name }) => !/^(core|revision-\d+)$/.test(name)).map(({ code }) => code);
+  const others = chunks.filter(({ name }) => !/^(core|revision-\d+)$/.test(name)).map(({ code }) => propertiesIn(code));
   for (const core of chunks.filter(({ name }) => name === 'core'))
-    core.code = shortenMembers(core.code, [...others, ...outsideTexts()]);
+    core.code = orderFunctions(shortenMembers(core.code, [...others, ...outsideTexts()]));
 }
 
 export default defineConfig({
@@ -54,6 +55,8 @@ export default defineConfig({
   output: {
     dir,
     format: 'esm',
+    // Removing dead code would take the unused variables with which the inliner lines up its temporaries.
+    minify: false,
     banner: ({ name }) => (name === 'text-decoder' ? DECODER_LICENSE : ''),
     chunkFileNames: 'chunks/[name].js',
     // In one scope V8 folds the engine's constants and inlines its helpers, which it cannot do across modules.

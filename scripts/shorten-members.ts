@@ -17,14 +17,34 @@ function readFolder(folder: string, names: RegExp): string[] {
   return found.map((name) => readFileSync(join(folder, name), 'utf8'));
 }
 
-/** The API, the language, and the code that handles the objects of the host, of libraries and of sealed engines. */
+/** The properties that some code names, and its strings. In TypeScript, only those that its types declare. */
+export function propertiesIn(code: string, isTypes = false): string {
+  const names: string[] = [];
+  const visit = (node: ts.Node): void => {
+    if (ts.isTypeElement(node)) names.push(node.name?.getText() ?? '');
+    if (!isTypes && (ts.isStringLiteralLike(node) || ts.isObjectLiteralElement(node)))
+      names.push(ts.isStringLiteralLike(node) ? node.text.replace(/.* .*/s, '') : (node.name?.getText() ?? ''));
+    if (!isTypes) names.push(propertyOf(node)?.getText() ?? '');
+    node.forEachChild(visit);
+  };
+  visit(ts.createSourceFile('code.ts', code, ts.ScriptTarget.Latest, true));
+  return names.join(' ');
+}
+
+/** The API, the language, and the types of the objects of the host, of libraries, of files and of sealed engines. */
 export function outsideTexts(): string[] {
   const libraries = dirname(createRequire(import.meta.url).resolve('typescript'));
-  const files = ['api.txt', 'src/kernel/web-assembly.ts', 'src/kernel/packing.ts', 'src/world/random.ts'];
+  const files = [
+    'api.txt',
+    'src/kernel/web-assembly.ts',
+    'src/kernel/packing.ts',
+    'src/world/random.ts',
+    'src/replay/gzip.ts',
+  ];
   return [
     ...files.map((path) => readFileSync(path, 'utf8')),
     ...readFolder(libraries, /^lib\.es.*\.d\.ts$/),
-    ...readFolder('src/replay', /\.ts$/),
+    ...readFolder('src/replay', /\.ts$/).map((code) => propertiesIn(code, true)),
   ];
 }
 
@@ -44,12 +64,12 @@ function* shortNames(taken: ReadonlySet<string>): Generator<string, undefined> {
 /** It keeps every word of `outside`, and each name that the code has as a string or as the key of an object literal. */
 export function shortenMembers(code: string, outside: readonly string[]): string {
   const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
-  const kept = new Set(wordsIn(outside));
+  const literals = new Set<string>();
   const members = new Set<string>();
   const uses: ts.Identifier[] = [];
   const visit = (node: ts.Node): void => {
-    if (ts.isStringLiteralLike(node)) kept.add(node.text);
-    if (ts.isObjectLiteralExpression(node)) for (const { name } of node.properties) kept.add(name?.getText() ?? '');
+    if (ts.isStringLiteralLike(node)) literals.add(node.text);
+    if (ts.isObjectLiteralExpression(node)) for (const { name } of node.properties) literals.add(name?.getText() ?? '');
     const name = propertyOf(node);
     if (name && ts.isIdentifier(name)) {
       uses.push(name);
@@ -58,9 +78,10 @@ export function shortenMembers(code: string, outside: readonly string[]): string
     node.forEachChild(visit);
   };
   visit(source);
+  const kept = new Set([...wordsIn(outside), ...literals]);
   const counts = new Map([...members].filter((name) => !kept.has(name)).map((name) => [name, 0]));
   for (const { text } of uses) if (counts.has(text)) counts.set(text, (counts.get(text) as number) + 1);
-  const free = shortNames(new Set([...kept, ...uses.map(({ text }) => text)]));
+  const free = shortNames(new Set([...literals, ...uses.map(({ text }) => text)]));
   const byCount = [...counts].sort((first, second) => second[1] - first[1]);
   const renamed = new Map(byCount.map(([name]) => [name, free.next().value ?? name]));
   let [text, position] = ['', 0];

@@ -26,6 +26,8 @@ export interface Incoming {
 
 export class Builder {
   body: Instruction[] = [];
+  /** Set in a function that is compiled for size. */
+  isCold = false;
   /** Set within a lane loop. */
   laneScratch: LaneScratch | undefined;
   /** The source that is being lowered. */

@@ -19,12 +19,17 @@ import { type Callable, lowerBody } from './statements.js';
 
 /** In instructions. At 24 a step takes 6% longer; twice this gains 2% for 12 kB. */
 const MAX_INLINED_SIZE = 60;
+/** In a cold function, which unrolls no loop either. */
+const MAX_INLINED_SIZE_IF_COLD = 8;
+/** The phases that few contacts reach. Their functions are cold, as is a function marked `@cold`. */
+const COLD_FILES = /(mesh|continuous)\/[^/]+$|\/(continuous|epa|impact[\w-]*)\.ts$/;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'fieldAddress', 'elementAddress', 'jump', 'not']);
 
 interface Specialization {
   readonly func: IrFunction;
-  readonly isInlined: boolean;
+  /** In instructions, or infinite if it is never inlined. */
+  readonly size: number;
   /** What it returns: a constant, one of its parameters, or the function's result. */
   readonly returned: Operand;
 }
@@ -131,7 +136,8 @@ export class Compiler {
     const given = [self, ...operands];
     const specialization = this.specialization(declaration, given);
     const isInLanes = caller.builder.laneScratch !== undefined && declaration.body && !hasTag(declaration, 'cold');
-    if (specialization.isInlined || isInLanes) return this.lower(caller.builder, declaration, given);
+    const maxSize = caller.builder.isCold ? MAX_INLINED_SIZE_IF_COLD : MAX_INLINED_SIZE;
+    if (specialization.size <= maxSize || isInLanes) return this.lower(caller.builder, declaration, given);
     const { func: callee, returned } = specialization;
     const passed = given.filter((operand) => !this.isSpecializedOn(callee.isImported, operand));
     if (callee.result) return caller.builder.compute('call', callee.result.type, passed, { callee });
@@ -178,18 +184,16 @@ export class Compiler {
     if (isImported) {
       const isGeneric = declaration.typeParameters !== undefined;
       const result = { type: isGeneric ? parameters[0].type : this.classes.typeOf(declaration.type as ts.Node) };
-      return { func: { name, parameters, body: [], result, isImported }, isInlined: false, returned: result };
+      return { func: { name, parameters, body: [], result, isImported }, size: Infinity, returned: result };
     }
     const builder = new Builder();
+    builder.isCold = !!hasTag(declaration, 'cold') || COLD_FILES.test(declaration.getSourceFile().fileName);
     const returned = this.lower(builder, declaration, operands);
     const result =
       isConstant(returned) || parameters.includes(returned) ? undefined : { type: returned.type, isVariable: true };
     if (result) builder.assign(result, returned);
     const func = { name, parameters, body: builder.body, result };
-    const isInlined =
-      !this.entries.includes(declaration) &&
-      !hasTag(declaration, 'cold') &&
-      this.sizeOf(builder.body) <= MAX_INLINED_SIZE;
-    return { func, isInlined, returned };
+    const isKept = this.entries.includes(declaration) || hasTag(declaration, 'cold');
+    return { func, size: isKept ? Infinity : this.sizeOf(builder.body), returned };
   }
 }

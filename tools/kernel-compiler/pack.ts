@@ -2,7 +2,7 @@
 //
 // Each stream of tokens has a Huffman tree whose nodes are tables of 16 entries, so a token is one symbol or a few. The first
 // text lists the entries, a table at a time: the number of bytes (0 for an entry that leads to the next table that is not yet
-// reached), the stream that follows, and two digits for each byte. The second has the symbols, coded by rANS (Duda) with
+// reached), the stream that follows, the token's detail, and two digits for each byte. The second has the symbols, coded by rANS (Duda) with
 // the probabilities that unpacker.ts gives them.
 import { GAP_KINDS, type PackedModule, unpack } from '../../src/kernel/packing.js';
 import { OTHER, STREAM_COUNT, type Token, tokensOf } from './tokens.js';
@@ -21,6 +21,7 @@ import {
 interface Entry {
   readonly bytes: string;
   readonly nextStream: number;
+  readonly detail: number;
   readonly table?: readonly Entry[];
   count: number;
   /** Those that lead to it. */
@@ -29,8 +30,15 @@ interface Entry {
 
 type Assembler = (text: string) => Uint8Array;
 
-function createEntry(bytes: string, nextStream = 0, table?: readonly Entry[]): Entry {
-  return { bytes, nextStream, table, count: table?.reduce((sum, { count }) => sum + count, 0) ?? 0, symbols: [] };
+function createEntry(bytes: string, nextStream = 0, detail = 0, table?: readonly Entry[]): Entry {
+  return {
+    bytes,
+    nextStream,
+    detail,
+    table,
+    count: table?.reduce((sum, { count }) => sum + count, 0) ?? 0,
+    symbols: [],
+  };
 }
 
 function toDigits(values: readonly number[]): string {
@@ -43,17 +51,18 @@ function huffmanTree(leaves: Iterable<Entry>): Entry {
   while (entries.length < TABLE_SIZE || (entries.length - 1) % (TABLE_SIZE - 1) !== 0) entries.push(createEntry('\0'));
   while (entries.length > 1) {
     entries.sort((first, second) => first.count - second.count);
-    entries.push(createEntry('', 0, entries.splice(0, TABLE_SIZE)));
+    entries.push(createEntry('', 0, 0, entries.splice(0, TABLE_SIZE)));
   }
   return entries[0];
 }
 
 function symbolsOf(tokens: readonly Token[]): { entryText: string; symbols: number[] } {
   const known = Array.from({ length: STREAM_COUNT }, () => new Map<string, Entry>());
-  const leaves = tokens.map(({ stream, bytes }, index) => {
+  const leaves = tokens.map(({ stream, bytes, detail = 0 }, index) => {
     const next = tokens[index + 1]?.stream ?? OTHER;
-    const entry = known[stream].get(next + bytes) ?? createEntry(bytes, next);
-    known[stream].set(next + bytes, entry);
+    const key = `${next} ${detail} ${bytes}`;
+    const entry = known[stream].get(key) ?? createEntry(bytes, next, detail);
+    known[stream].set(key, entry);
     entry.count++;
     return entry;
   });
@@ -62,8 +71,13 @@ function symbolsOf(tokens: readonly Token[]): { entryText: string; symbols: numb
     for (const [symbol, entry] of table.entries()) entry.symbols = [...symbols, symbol];
     entries.push(...table);
   }
-  const digits = entries.slice(STREAM_COUNT).flatMap(({ bytes, nextStream }) => {
-    return [bytes.length, nextStream, ...[...Buffer.from(bytes, 'latin1')].flatMap((byte) => [byte >> 4, byte & 15])];
+  const digits = entries.slice(STREAM_COUNT).flatMap(({ bytes, nextStream, detail }) => {
+    return [
+      bytes.length,
+      nextStream,
+      detail,
+      ...[...Buffer.from(bytes, 'latin1')].flatMap((byte) => [byte >> 4, byte & 15]),
+    ];
   });
   return { entryText: toDigits(digits), symbols: leaves.flatMap(({ symbols }) => symbols) };
 }

@@ -248,6 +248,7 @@ function unroll(
     return compiler.usesLanes;
   }
   if (Number(end.value) - Number(first.value) > MAX_UNROLLED_ROUNDS) return false;
+  if (builder.isCold && !builder.laneScratch) return false;
   const returnCount = frame.returns.length;
   const { body } = builder.capture(() => {
     for (let count = Number(first.value); count < Number(end.value); count++) {

@@ -4,7 +4,7 @@
 // 16 symbols. The weights of all contexts are added, a softmax makes them probabilities, and each weight then takes a step
 // of gradient descent. The packer runs this same code, so the two cannot disagree.
 import { PAGE_BYTES } from '../../src/kernel/web-assembly.js';
-import { MAX_TOKEN_BYTES, OTHER, STREAM_COUNT } from './tokens.js';
+import { LIST_LENGTH, MAX_TOKEN_BYTES, OTHER, STREAM_COUNT } from './tokens.js';
 
 export const TABLE_SIZE = 16;
 /** Probabilities are in units of 2^-15. Between symbols the coder's state is at least `MIN_STATE`, and under 64 times that. */
@@ -14,18 +14,18 @@ export const [FIRST_DIGIT, BACKSLASH] = [0x28, 0x5c];
 
 /** A weight is a base-2 logarithm with so many fractional bits. */
 const WEIGHT_BITS = 10;
-const SLOT_BITS = 17;
+const SLOT_BITS = 18;
 /** A match is the last place where so many opcodes came as they now have. */
 const [MATCH_OPCODES, MATCH_BITS] = [5, 16];
 /** A symbol that was so likely teaches too little to be worth the time. */
 const SURE = 31_000;
 /** The step of a context that has been used n times is `BASE_RATE` + `FIRST_RATE` ÷ √(n + 1). */
-const [BASE_RATE, FIRST_RATE] = [45, 850];
-/** Bits for each token in the history of opcodes. */
+const [BASE_RATE, FIRST_RATE] = [55, 1100];
+/** Bits for each token in the history of opcodes, and in the stack of those whose results are yet to be used. */
 const OPCODE_BITS = 10;
 
 /** An entry of a table is its bytes and then these words. `NEXT` is the stream after a token, or else another table. */
-const [LENGTH, NEXT, ENTRY_BYTES] = [16, 20, 32];
+const [LENGTH, NEXT, DETAIL, ENTRY_BYTES] = [16, 20, 24, 32];
 
 export interface Sizes {
   readonly entryText: number;
@@ -35,7 +35,7 @@ export interface Sizes {
   readonly output: number;
 }
 
-type Part = 'sums' | 'recent' | 'rates' | 'entries' | 'renamed' | 'matches' | 'uses' | 'weights' | 'history';
+type Part = 'sums' | 'recent' | 'lists' | 'rates' | 'entries' | 'renamed' | 'matches' | 'uses' | 'weights' | 'history';
 /** Where each thing lies in the memory, and its size. */
 type Layout = Readonly<Record<Part | 'entryText' | 'input' | 'output' | 'pages', number>>;
 
@@ -51,6 +51,8 @@ export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
     sums: take(2 + 2 * TABLE_SIZE),
     /** By stream, its last two tokens. */
     recent: take(4 * STREAM_COUNT),
+    /** By stream, its move-to-front list. */
+    lists: take(4 * LIST_LENGTH * STREAM_COUNT),
     rates: take(2 * 256),
     entries: take(ENTRY_BYTES * maxEntries),
     /** By token, the one that last came when it was predicted. So a copy of some code with other locals is predicted too. */
@@ -99,7 +101,7 @@ function contextsIn({ renamed }: Layout): string[] {
       `(i64.extend_i32_u (i32.load16_u offset=${renamed} (i32.shl $predicted #1)))`,
       '(i64.extend_i32_u @previous)',
     ),
-    either(opcodes(4), '(i64.const 0)'),
+    either(opcodes(4), `(i64.and @stack (i64.const ${2 ** (2 * OPCODE_BITS) - 1}))`),
   ];
 }
 
@@ -174,11 +176,20 @@ function code({ sums }: Layout, isPacker: boolean): string {
     (global.set $state (i32.add (i32.mul $width (i32.shr_u @state #${PROBABILITY_BITS})) (i32.sub $place $start)))`;
 }
 
-/** Writes out the token `$entry`, and adds it to the contexts. A match goes on for as long as its opcodes are right. */
-function accept({ entries, recent, renamed, history, matches }: Layout): string {
+/** Writes out the token `$entry`, and adds it to its list and the contexts. A match goes on while its opcodes are right. */
+function accept({ entries, recent, lists, renamed, history, matches }: Layout): string {
   const key = hashOf(opcodes(MATCH_OPCODES), 0);
+  const pushed = (onto: string): string =>
+    `(i64.xor (i64.shl ${onto} (i64.const ${OPCODE_BITS})) (i64.extend_i32_u $entry))`;
   return `
     (v128.store @output (v128.load offset=${entries} $address))
+    (local.set $detail (i32.load offset=${entries + DETAIL} $address))
+    (if (i32.and (i32.ne @stream #0) (i32.eqz $table)) (then
+      (local.set $place (i32.add (i32.mul @stream #${4 * LIST_LENGTH}) #${lists}))
+      (local.set $used (i32.shl (i32.sub (select $detail #${LIST_LENGTH} $detail) #1) #2))
+      (if $detail (then (i32.store @output (i32.add (i32.load8_s @output) (i32.load (i32.add $place $used))))))
+      (memory.copy (i32.add $place #4) $place $used)
+      (i32.store $place (i32.load @operandStart))))
     (global.set $output (i32.add @output (i32.load offset=${entries + LENGTH} $address)))
     (global.set $count (i32.add @count #2))
     (i32.store16 offset=${history} @count $entry)
@@ -187,7 +198,10 @@ function accept({ entries, recent, renamed, history, matches }: Layout): string 
     (global.set $previous $entry)
     (global.set $match (i32.add @match #2))
     (if (i32.eqz @stream) (then
-      (global.set $opcodes (i64.xor (i64.shl @opcodes (i64.const ${OPCODE_BITS})) (i64.extend_i32_u $entry)))
+      (global.set $operandStart @output)
+      (global.set $stack (i64.shr_u @stack (i64.extend_i32_u (i32.mul (i32.shr_u $detail #1) #${OPCODE_BITS}))))
+      (if (i32.and $detail #1) (then (global.set $stack ${pushed('@stack')})))
+      (global.set $opcodes ${pushed('@opcodes')})
       (local.set $used (i32.shl (i32.shr_u ${key} #${32 - MATCH_BITS}) #2))
       (global.set $matched (i32.add @matched #1))
       (if (i32.ne $entry $predicted) (then
@@ -203,7 +217,7 @@ function tokenFunction(layout: Layout, isPacker: boolean): string {
   const locals = (type: string, names: string): string => names.replace(/\S+/g, `(local $& ${type})`);
   const slotOf = (hash: string): string => `(i32.shr_u (i32.add ${hash} $used) #${32 - SLOT_BITS})`;
   return `(func $token
-    ${locals('i32', `${[...hashes, ...slots].join(' ')} $table $entry $symbol $start $width $place $address $used $recent $predicted`)}
+    ${locals('i32', `${[...hashes, ...slots].join(' ')} $table $entry $symbol $start $width $place $address $used $recent $predicted $detail`)}
     ${locals('v128', '$low $high $lowSums $highSums $p0 $p1 $p2 $p3 $scale')} (local $running i64)
     (local.set $recent (i32.load offset=${layout.recent} (i32.shl (local.tee $table @stream) #2)))
     (local.set $predicted (i32.load16_u offset=${layout.history} @match))
@@ -226,6 +240,8 @@ function readEntries({ entries, entryText }: Layout, sizes: Sizes): string {
       (i32.store offset=${entries + LENGTH} $entry (local.tee $length ${digit(0)}))
       (local.set $tables (i32.add $tables (i32.eqz $length)))
       (i32.store offset=${entries + NEXT} $entry (select ${digit(1)} $tables $length))
+      (i32.store offset=${entries + DETAIL} $entry ${digit(2)})
+      (local.set $at (i32.add $at #1))
       (local.set $byte #0)
       (loop $bytes (local.set $at (i32.add $at #2)) (if (i32.lt_u $byte $length) (then
         (i32.store8 offset=${entries} (i32.add $entry $byte) (i32.or (i32.shl ${digit(0)} #4) ${digit(1)}))
@@ -246,12 +262,13 @@ export function unpackerText(sizes: Sizes, isPacker: boolean): string {
     match: 0,
     matched: 0,
     previous: 0,
+    operandStart: 0,
   };
   return expanded(`(module (memory (export "memory") ${layout.pages} ${layout.pages})
     ${Object.entries(words)
       .map(([name, value]) => `(global $${name} (mut i32) #${value})`)
       .join(' ')}
-    (global $opcodes (mut i64) (i64.const 0))
+    (global $opcodes (mut i64) (i64.const 0)) (global $stack (mut i64) (i64.const 0))
     ${tokenFunction(layout, isPacker)}
     (func (export "unpack") (local $at i32) (local $entry i32) (local $tables i32) (local $length i32) (local $byte i32)
       ${readEntries(layout, sizes)}
