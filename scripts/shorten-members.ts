@@ -56,6 +56,21 @@ function propertyOf(node: ts.Node): ts.Node | undefined {
     : undefined;
 }
 
+/** The kernel's manifest gives a field as its name and its offset. */
+function isFieldOfManifest(node: ts.Node): node is ts.StringLiteral {
+  if (!ts.isStringLiteral(node) || !ts.isArrayLiteralExpression(node.parent)) return false;
+  const [name, offset = name] = node.parent.elements;
+  const owner = ts.findAncestor(node, ts.isVariableDeclaration)?.name.getText();
+  return name === node && ts.isNumericLiteral(offset) && owner === 'builtKernel';
+}
+
+/** A bare declaration of a field that the constructor always sets. */
+function isNeedless(node: ts.Node): boolean {
+  if (!ts.isPropertyDeclaration(node) || node.initializer || !ts.isIdentifier(node.name)) return false;
+  const statements = node.parent.members.find(ts.isConstructorDeclaration)?.body?.statements ?? [];
+  return statements.some((statement) => statement.getText().startsWith(`this.${node.name.getText()} = `));
+}
+
 function* shortNames(taken: ReadonlySet<string>): Generator<string, undefined> {
   for (const second of ['', ...LETTERS])
     for (const first of LETTERS) if (!taken.has(first + second)) yield first + second;
@@ -66,9 +81,10 @@ export function shortenMembers(code: string, outside: readonly string[]): string
   const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
   const literals = new Set<string>();
   const members = new Set<string>();
-  const uses: ts.Identifier[] = [];
+  const uses: (ts.Identifier | ts.StringLiteral)[] = [];
   const visit = (node: ts.Node): void => {
-    if (ts.isStringLiteralLike(node)) literals.add(node.text);
+    if (isFieldOfManifest(node)) uses.push(node);
+    else if (ts.isStringLiteralLike(node)) literals.add(node.text);
     if (ts.isObjectLiteralExpression(node)) for (const { name } of node.properties) literals.add(name?.getText() ?? '');
     const name = propertyOf(node);
     if (name && ts.isIdentifier(name)) {
@@ -86,10 +102,12 @@ export function shortenMembers(code: string, outside: readonly string[]): string
   const renamed = new Map(byCount.map(([name]) => [name, free.next().value ?? name]));
   let [text, position] = ['', 0];
   for (const use of uses
-    .filter(({ text: name }) => renamed.has(name))
+    .filter(({ text: name, parent }) => renamed.has(name) || isNeedless(parent))
     .sort((first, second) => first.end - second.end)) {
     const isShorthand = ts.isBindingElement(use.parent) && use.parent.name === use;
-    text += code.slice(position, use.getStart()) + renamed.get(use.text) + (isShorthand ? `: ${use.text}` : '');
+    const name = ts.isStringLiteral(use) ? `'${renamed.get(use.text)}'` : renamed.get(use.text);
+    text += code.slice(position, use.getStart());
+    if (!isNeedless(use.parent)) text += name + (isShorthand ? `: ${use.text}` : '');
     position = use.end;
   }
   return text + code.slice(position);

@@ -19,12 +19,10 @@ const NO_RANK = -0x1f_0000_0000_0000;
 const corner = new Vector();
 const bestOfLanes = new Float64Array(2);
 
-/** @inline */
 function rankOf(score: number, index: number): number {
   return exact(score) + RANK_ROUNDER - RANK_ROUNDER + (RANKS / 2 - 1 - index);
 }
 
-/** @inline */
 function indexOfRank(rank: number): number {
   return rank + RANK_ROUNDER - RANK_ROUNDER - rank + (RANKS / 2 - 1);
 }

@@ -219,7 +219,6 @@ function refine({ solver, bodies }: Engine, island: number, bodyA: SolverBodyRow
   solver.isRejected = true;
 }
 
-/** @inline */
 function levelFor(strain: number): number {
   return Math.min((strain + 1) >> 1, MAX_SUBSTEP_LEVEL);
 }

@@ -21,10 +21,7 @@ const TO_K = 1 / (TO_SUM * FIXED_ONE);
 /** Four products M⁻¹Jᵀ λ of this size add up to less than 2^53. */
 const MAX_PRODUCT = 0x7_f000_0000_0000;
 
-/**
- * A constraint's body A for a `side` of 0, and B for 1.
- * @inline
- */
+/** A constraint's body A for a `side` of 0, and B for 1. */
 export function bodyOn(records: Float64Array, constraint: number, side: number): SolverBodyRow {
   return records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] | 0;
 }
@@ -203,35 +200,25 @@ function boostPart(
   records[part + PART.scaleB] = scaleB * boost;
 }
 
-/** @inline */
 export function dotOfRows(records: Float64Array, first: number, second: number): number {
   return dotInterleaved(records, first, records[second], records[second + Y], records[second + Z]);
 }
 
-/**
- * The angular term of the entry of K between two equations, with 20 fractional bits.
- * @inline
- */
+/** The angular term of the entry of K between two equations, with 20 fractional bits. */
 export function angularTermOfK(records: Float64Array, part: number, angular: number, other: number): number {
   const ofA = dotOfRows(records, angular + ANGULAR.jacobianA, other + ANGULAR.invMassJtA);
   const ofB = dotOfRows(records, angular + ANGULAR.jacobianB, other + ANGULAR.invMassJtB);
   return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
 }
 
-/**
- * Its linear term. The entry is the sum of the two.
- * @inline
- */
+/** Its linear term. The entry is the sum of the two. */
 export function linearTermOfK(records: Float64Array, part: number, linear: number, other: number): number {
   const ofA = dotOfRows(records, linear + LINEAR.jacobian, other + LINEAR.invMassJtA);
   const ofB = dotOfRows(records, linear + LINEAR.jacobian, other + LINEAR.invMassJtB);
   return shift(ofB, records[part + PART.scaleB] * TO_K) - shift(ofA, records[part + PART.scaleA] * TO_K);
 }
 
-/**
- * 1 ÷ K.
- * @inline
- */
+/** 1 ÷ K. */
 export function effectiveMassOf(k: number): number {
   const mass = divide(FIXED_ONE * MASS_ONE, Math.max(k, MIN_K));
   return k < LOCKED_K ? 0 : mass;

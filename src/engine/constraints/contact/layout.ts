@@ -150,30 +150,23 @@ export const CONTACT_PAIR = layout({
   fromStored: SCALAR,
 });
 
-/** @inline */
 export function blockOf(constraint: number): number {
   return constraint & -LANES;
 }
 
-/** @inline */
 export function firstPointOf(constraint: number): number {
   return constraint + CONTACT_CONSTRAINT.stride;
 }
 
-/** @inline */
 export function pointsEndOf(records: Float64Array, constraint: number): number {
   return records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
 }
 
-/**
- * Where the points of its block end, in a constraint's lane.
- * @inline
- */
+/** Where the points of its block end, in a constraint's lane. */
 export function rowsEndOf(records: Float64Array, constraint: number): number {
   return firstPointOf(constraint) + (records[constraint + CONTACT_CONSTRAINT.rowCount] | 0) * POINT.stride;
 }
 
-/** @inline */
 export function pairOf(records: Float64Array, constraint: number): number {
   return records[constraint + CONTACT_CONSTRAINT.pair] | 0;
 }

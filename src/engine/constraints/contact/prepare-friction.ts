@@ -216,10 +216,7 @@ function finishFriction({ solver, patches }: Engine, block: number, part: number
   }
 }
 
-/**
- * An entry of a friction constraint's 2×2 K, between the rows that lie so far from its first.
- * @inline
- */
+/** An entry of a friction constraint's 2×2 K, between the rows that lie so far from its first. */
 function frictionK(records: Float64Array, friction: number, row: number, other: number): number {
   return (
     linearTermOfK(records, friction, friction + FRICTION.linear1 + row, friction + FRICTION.linear1 + other) +

@@ -201,7 +201,6 @@ export function prepareContactAgain(
   pendingContacts.length = 0;
 }
 
-/** @inline */
 function blockWidth(rowCount: number): number {
   return CONTACT_CONSTRAINT.stride + rowCount * POINT.stride;
 }

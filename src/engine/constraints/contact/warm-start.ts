@@ -25,10 +25,7 @@ const angular = new Vector();
 const linearSum = new Vector();
 const angularSum = new Vector();
 
-/**
- * A stored impulse in the unit of a part.
- * @inline
- */
+/** A stored impulse in the unit of a part. */
 export function fromStored(records: Float64Array, part: number, pair: number, stored: number): number {
   const limit = records[part + PART.limit];
   return clamp(shift(stored, records[pair + CONTACT_PAIR.fromStored] / records[part + PART.boost]), 0 - limit, limit);

@@ -10,10 +10,7 @@ const MAX_TRIAL = 0x2_0000_0000_0000;
 /** Products under this are exact as they are. */
 export const NARROW_PRODUCT = 0x20_0000_0000_0000;
 
-/**
- * mantissa × 2^exponent, or `max` if that is less.
- * @inline
- */
+/** mantissa × 2^exponent, or `max` if that is less. */
 export function cappedShift(mantissa: number, exponent: number, max: number): number {
   return nearest(Math.min(exact(mantissa) * twoTo(exponent), max));
 }

@@ -194,17 +194,14 @@ export class JointBatch {
   blocksEnd = 0;
 }
 
-/** @inline */
 export function equationAt(constraint: number, index: number): number {
   return constraint + JOINT_CONSTRAINT.stride + index * EQUATION.stride;
 }
 
-/** @inline */
 export function equationsEnd(records: Float64Array, constraint: number): number {
   return equationAt(constraint, records[constraint + JOINT_CONSTRAINT.equationCount] | 0);
 }
 
-/** @inline */
 export function jointIslandOf(records: Float64Array, constraint: number): number {
   return records[(records[constraint + JOINT_CONSTRAINT.dynamicBody] | 0) + JOINTED_BODY.jointIsland] | 0;
 }
