@@ -16,7 +16,7 @@ const SIZE_EXPONENT = 0.85;
 function phrasesOf(statement: ts.Statement): Set<string> {
   const locals = new Set(ts.isVariableStatement(statement) ? [] : namesDeclaredIn(statement));
   // Comments and the packed kernel say nothing of what the code is like.
-  const text = statement.getText().replace(/\/\*[^]*?\*\/|\/\/ .*|"\S{200,}"/g, '');
+  const text = statement.getText().replace(/\/\*[\s\S]*?\*\/|\/\/ .*|"\S{200,}"/g, '');
   const tokens = (text.match(/\.?[\w$]+|\S/g) ?? []).map((token) => (locals.has(token) ? '_' : token));
   const phrases = new Set<string>();
   for (let start = 0; start < tokens.length; start++)

@@ -38,6 +38,7 @@ function toBinary(text: string, keepsNames: boolean, optimizes: boolean): Uint8A
   binaryen.setShrinkLevel(0);
   if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
   if (optimizes) module.optimize();
+  if (optimizes) module.runPasses(['code-folding', 'merge-blocks', 'remove-unused-brs', 'rse', 'vacuum']);
   if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
   const code = module.emitBinary();
   module.dispose();

@@ -17,8 +17,8 @@ import {
 import { nameOf, SourceError, type Sources } from './sources.js';
 import { type Callable, lowerBody } from './statements.js';
 
-/** In instructions. At 24 a step takes 6% longer; twice this gains 2% for 12 kB. */
-const MAX_INLINED_SIZE = 60;
+/** In instructions. At 24 a step takes 6% longer; 60 is no quicker, and adds over 2 kB. */
+const MAX_INLINED_SIZE = 40;
 /** In a cold function, which unrolls no loop either. */
 const MAX_INLINED_SIZE_IF_COLD = 8;
 /** The phases that few contacts reach. Their functions are cold, as is a function marked `@cold`. */
