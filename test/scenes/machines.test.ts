@@ -7,8 +7,8 @@ import { quarry } from '../../src/scenes/quarry.js';
 import { quarryDriver, TIP_PLACE } from '../../src/scenes/quarry-driver.js';
 import { tractor, tractorDriver } from '../../src/scenes/tractor.js';
 
-function start(game, driver, count: number, players = 1) {
-  const sim = new Simulation(game, { seed: 'a', players, config: { rocks: count } });
+function start(game, driver, count: number, players = 1, seed = 'a') {
+  const sim = new Simulation(game, { seed, players, config: { rocks: count } });
   const { world, state } = sim;
   const rocks = world.bodies().slice(-count);
   const runUntil = (isDone: () => boolean, lastTick: number) => {
@@ -46,15 +46,20 @@ test("the tractor's blade pushes rocks ahead of it, and leaves them there as it 
 });
 
 test('the loader puts rocks in the truck, which carts them over the rough ground and tips them out', () => {
-  const { world, state, runUntil, load } = start(quarry, quarryDriver(120, 1), 50, 2);
-  const chassis = world.getBody(state.truck.chassis);
-  runUntil(() => chassis.velocity.x > 1, 2000);
-  const loaded = load();
-  expect(loaded.length).toBeGreaterThan(15);
-  runUntil(() => chassis.position.x > TIP_PLACE, 3000);
-  expect(load()).toHaveLength(loaded.length);
-  runUntil(() => loaded.every(({ position }) => position.y < 0.6), 3600);
-  for (const { position } of loaded) expect(Math.abs(position.x - TIP_PLACE)).toBeLessThan(8);
+  // One scoop is chaotic, merged or not: rocks that jam at the back of the bay halve it.
+  const counts = ['a', 'b', 'c'].map((seed) => {
+    const { world, state, runUntil, load } = start(quarry, quarryDriver(120, 1), 50, 2, seed);
+    const chassis = world.getBody(state.truck.chassis);
+    runUntil(() => chassis.velocity.x > 1, 2000);
+    const loaded = load();
+    expect(loaded.length).toBeGreaterThan(0);
+    runUntil(() => chassis.position.x > TIP_PLACE, 3000);
+    expect(load()).toHaveLength(loaded.length);
+    runUntil(() => loaded.every(({ position }) => position.y < 0.6), 3600);
+    for (const { position } of loaded) expect(Math.abs(position.x - TIP_PLACE)).toBeLessThan(8);
+    return loaded.length;
+  });
+  expect(counts.reduce((sum, count) => sum + count) / counts.length).toBeGreaterThan(15);
 });
 
 test.each([haul, tractor, quarry])('$name refuses a number of rocks that makes no sense', (game) => {
