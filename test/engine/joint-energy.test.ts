@@ -45,14 +45,24 @@ it('a body that tumbles on a ball joint does not speed up', () => {
   );
 });
 
+function hangOnLever(control) {
+  const body = { shape: ball(0.1), velocity: [0.2, -0.1, 0.1], angularVelocity: [-0.9, 0, 0.3] };
+  return hang([[body, { type: 'ball', anchor: [0.4, -1.9, -0.6], axis: [-1, -5, 1], ...control }]]);
+}
+
+it('a small body on a long lever goes on swinging on a stiff spring with no damping, and gains nothing', () => {
+  const { world, last } = hangOnLever({ spring: { hertz: 60, dampingRatio: 0 } });
+  expectNoGain(world, 180);
+  // It began at 0.245 m/s. A tick is one period, so each finds it near the same phase.
+  expect(size(last.velocity)).toBeGreaterThan(0.245 / 2);
+});
+
 it.each([
-  ['a stiff spring', { spring: { hertz: 60, dampingRatio: 0 } }],
   ['a damped spring', { spring: { hertz: 1000 } }],
   ['a brake', { motor: { speed: 0 } }],
   ['a servo', { motor: { target: 0 } }],
 ])('a small body on a long lever is calmed by a ball joint with %s', (_, control) => {
-  const body = { shape: ball(0.1), velocity: [0.2, -0.1, 0.1], angularVelocity: [-0.9, 0, 0.3] };
-  const { world, last } = hang([[body, { type: 'ball', anchor: [0.4, -1.9, -0.6], axis: [-1, -5, 1], ...control }]]);
+  const { world, last } = hangOnLever(control);
   expectNoGain(world, 180);
   expect(size(last.velocity)).toBeLessThan(0.01);
 });
