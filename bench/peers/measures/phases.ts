@@ -23,7 +23,9 @@ function countSamples({ nodes, samples = [] }: Profiler.Profile): Map<string, nu
       isKernel || callFrame.url.startsWith(packageFolder) || callFrame.functionName === '(garbage collector)';
     // The bundler tells equal names apart by a suffix.
     const name = callFrame.functionName.replace(/\$\d+$/, '') || '(anonymous)';
-    const phase = isOurs && (outer === undefined || LEADING_ON.includes(outer)) ? name : outer;
+    // What `run` does in JavaScript is the cost of a call into the kernel.
+    const isLedOn = outer === undefined || (LEADING_ON.includes(outer) && (outer !== 'run' || isKernel));
+    const phase = isOurs && isLedOn ? name : outer;
     phaseOfNode.set(id, phase);
     for (const child of children) visit(byId.get(child) as Profiler.ProfileNode, phase);
   };
