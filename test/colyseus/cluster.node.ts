@@ -62,7 +62,11 @@ test('two processes that share Redis host six matches, through a lost link and a
   const redisPort = await freePort();
   const redis = start('redis-server', ['--bind', '127.0.0.1', '--port', `${redisPort}`, '--save', '', '--dir', folder]);
   await until(() => redis.lines.some((line) => line.includes('Ready to accept connections')));
-  const servers = await Promise.all([startServer(redisPort), startServer(redisPort)]);
+  const servers = [await startServer(redisPort), await startServer(redisPort)];
+  const publishedRooms = () =>
+    spawnSync('redis-cli', ['-p', `${redisPort}`, 'hvals', 'roomcount'], { encoding: 'utf8' })
+      .stdout.split('\n')
+      .reduce((sum, line) => sum + Number(line.split(',')[0]), 0);
 
   // The two players of a match ask different processes, so only Redis can bring them together.
   const matches = [];
@@ -76,6 +80,8 @@ test('two processes that share Redis host six matches, through a lost link and a
       [0, 1].map((localPlayer) => ({ seed: roomId, players: 2, host: 63, localPlayer })),
     );
     matches.push({ roomId, players, server: servers.find(({ proxy }) => connection.url.includes(proxy.address)) });
+    // Colyseus puts a room in the process that has the fewest, by counts that each publishes once a second at most.
+    await until(() => publishedRooms() === matches.length);
   }
   const [first, second] = servers.map((server) => matches.filter((match) => match.server === server));
   assert.ok(first.length >= 2 && second.length >= 2, `${first.length} and ${second.length} matches`);
