@@ -72,6 +72,12 @@ export function saturate(solverBodies: Float64Array, at: number): void {
 }
 
 /** @cold */
+export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow): void {
+  saturate(solverBodies, body + SOLVER_BODY.velocity);
+  saturate(solverBodies, body + SOLVER_BODY.spin);
+}
+
+/** @cold */
 function scaleDown(solverBodies: Float64Array, at: number): void {
   set(excess, boundedSum(solverBodies[at]), boundedSum(solverBodies[at + 1]), boundedSum(solverBodies[at + 2]));
   const largest = largestComponent(excess);

@@ -12,6 +12,7 @@ import {
   round18,
   SOLVER_BODY,
   saturate,
+  saturateMotion,
   taxicabAt,
 } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
@@ -50,7 +51,7 @@ export function integrateVelocities(solver: SolverMemory): void {
       solverBodies[at] += change - half;
       if (Math.abs(solverBodies[at]) > SAFE_VELOCITY) isFast = true;
     }
-    if (isFast) saturateBoth(solverBodies, body);
+    if (isFast) saturateMotion(solverBodies, body);
   }
 }
 
@@ -58,12 +59,6 @@ function changeAt(solverBodies: Float64Array, at: number): number {
   const warmStart = boundedSum(solverBodies[at + SOLVER_BODY.warmStart]);
   solverBodies[at + SOLVER_BODY.warmStart] = warmStart;
   return solverBodies[at + SOLVER_BODY.acceleration] + warmStart;
-}
-
-/** @cold */
-function saturateBoth(solverBodies: Float64Array, body: SolverBodyRow): void {
-  saturate(solverBodies, body + SOLVER_BODY.velocity);
-  saturate(solverBodies, body + SOLVER_BODY.spin);
 }
 
 /** Damping is implicit, so it acts on the whole change before that is halved. */
@@ -74,7 +69,7 @@ function integrateDamped(solver: SolverMemory, body: SolverBodyRow): void {
     start[lane] = solverBodies[body + lane];
     solverBodies[body + lane] += changeAt(solverBodies, body + lane);
   }
-  saturateBoth(solverBodies, body);
+  saturateMotion(solverBodies, body);
   if (isUneven) dampUneven(solver, body);
   for (let at = body; at < body + 6; at += 3) {
     const damping = solverBodies[body + SOLVER_BODY.damping + (at === body ? 0 : 1)];
@@ -137,7 +132,7 @@ export function integratePositions(engine: Engine): void {
       solverBodies[body + lane] += solverBodies[body + lane + SOLVER_BODY.secondHalf];
       if (Math.abs(solverBodies[body + lane]) > SAFE_VELOCITY) isFast = true;
     }
-    if (isFast) saturateBoth(solverBodies, body);
+    if (isFast) saturateMotion(solverBodies, body);
     const hasTurned = hasTurnedFar(solverBodies, body);
     if (hasTurned) staleBodies.push(body);
     // Joints and uneven groups read the rotation at every sub-step.

@@ -11,7 +11,7 @@ import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { MAX_VELOCITY, SOLVER_BODY, saturate, writeSolverInertia } from '../solver-body.js';
+import { MAX_VELOCITY, SOLVER_BODY, saturateMotion, writeSolverInertia } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { JOINTED_BODY, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
@@ -124,10 +124,4 @@ export function saturateJointedBodies({ records, solverBodies, jointBatch: { bod
     for (let lane = 0; lane < 6; lane++)
       if (anyLane(Math.abs(solverBodies[body + lane]) > MAX_VELOCITY)) saturateMotion(solverBodies, body);
   }
-}
-
-/** @cold */
-export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow): void {
-  saturate(solverBodies, body + SOLVER_BODY.velocity);
-  saturate(solverBodies, body + SOLVER_BODY.spin);
 }

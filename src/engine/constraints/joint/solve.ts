@@ -1,10 +1,11 @@
 // Solves joint constraints by block Gauss-Seidel: each joint is solved as a whole, the point constraints first.
 import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
 import type { Engine } from '../../engine.js';
+import { saturateMotion } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { aimSprings, solveEquations } from './block-solver.js';
 import { applyImpulses, sumImpulses, wrench } from './jacobian.js';
-import { saturateJointedBodies, saturateMotion, updateJointedBodies } from './jointed-bodies.js';
+import { saturateJointedBodies, updateJointedBodies } from './jointed-bodies.js';
 import { EQUATION, equationsEnd, HEADER_WIDTH, IMPULSE_ONE, JOINT_CONSTRAINT, POINT_BLOCK } from './layout.js';
 import { copyPoint } from './point-blocks.js';
 import { solvePoints, updatePoints } from './point-constraint.js';
