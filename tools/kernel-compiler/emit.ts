@@ -13,14 +13,13 @@ import {
   type Operand,
   type Operation,
   type Register,
+  ROUNDER,
   type Storage,
   VECTOR,
 } from './ir.js';
 import { isDouble, type MemoryImage } from './memory-image.js';
 import { isIntegerValue } from './narrowing.js';
 
-/** Adding this to an integer under 2^51 leaves the integer in the low bits. */
-const ROUNDER = 0x18_0000_0000_0000;
 const MAX_POOLED_USES = 8;
 const BITWISE: Record<string, string> = {
   and: 'and',
@@ -130,7 +129,7 @@ class FunctionEmitter {
       Number(operands[1].value) > 0
     )
       return `(i32.div_s ${operands.map((part) => this.word(part)).join(' ')})`;
-    const isRounded = operation === 'subtract' && isSame(operands?.[1] as Operand, numberConstant(ROUNDER));
+    const isRounded = operation === 'nearest' || (operation === 'subtract' && isSame(operands?.[1] as Operand, numberConstant(ROUNDER)));
     return lowWord(isRounded ? text : `(f64.trunc ${text})`);
   }
 

@@ -1,4 +1,5 @@
 // The intermediate representation (IR): three-address code with structured control flow, in SSA form but for variables.
+import { nearest } from '../../src/fixed/rounding.js';
 import type ts from 'typescript';
 
 /**
@@ -62,6 +63,7 @@ export const PURE = {
   min: Math.min,
   max: Math.max,
   floor: Math.floor,
+  nearest,
   ceil: Math.ceil,
   trunc: Math.trunc,
   sqrt: Math.sqrt,
@@ -130,6 +132,9 @@ export interface Instruction {
   /** The source from which it was lowered. */
   readonly origin?: ts.Node;
 }
+
+/** Adding this to a number under 2^51 rounds it, and leaves the integer in the low bits. */
+export const ROUNDER = 0x18_0000_0000_0000;
 
 export function isConstant(operand: Operand): operand is Constant {
   return 'value' in operand;

@@ -25,6 +25,7 @@ const OPCODES: Record<string, string | undefined> = {
   min: 'pmin',
   max: 'pmax',
   floor: 'floor',
+  nearest: 'nearest',
   ceil: 'ceil',
   trunc: 'trunc',
   sqrt: 'sqrt',

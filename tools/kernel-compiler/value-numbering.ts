@@ -15,7 +15,14 @@ import {
   numberConstant,
   type Operand,
   type Register,
+  ROUNDER,
 } from './ir.js';
+
+/**
+ * WebAssembly's `nearest` agrees with adding and subtracting ROUNDER only under 2^51. After a shift by this or less, that takes
+ * in every exact integer, and all that have overflowed by up to 14 bits.
+ */
+const MAX_ROUNDED_SCALE = 2 ** -16;
 
 /** A place in memory, or a variable. Places of different `kind` never alias. Without a `base`, all of the kind. */
 interface Location {
@@ -155,6 +162,7 @@ class ValueNumbering {
   }
 
   private isNeeded(instruction: Instruction, available: Available): boolean {
+    if (instruction.operation === 'subtract') this.foldRounding(instruction);
     const { operation, operands, field, tested, out } = instruction;
     if (operation === 'call') {
       kill(available, writesOfCall(instruction));
@@ -206,6 +214,17 @@ class ValueNumbering {
     const inner = this.definitions.get(value);
     if (inner?.operation === 'multiply' && isShift(scale) && isShift(inner.operands[1]))
       product.operands = [inner.operands[0], numberConstant(Number(scale.value) * Number(inner.operands[1].value))];
+  }
+
+  /** A long shift to the right rounds in one instruction. */
+  private foldRounding(difference: Instruction): void {
+    const sum = this.definitions.get(difference.operands[0]);
+    const rounds = (step: Instruction): boolean => isSame(step.operands[1], numberConstant(ROUNDER));
+    if (sum?.operation !== 'add' || !rounds(sum) || !rounds(difference)) return;
+    const product = this.definitions.get(sum.operands[0]);
+    const scale = product?.operation === 'multiply' ? product.operands[1] : undefined;
+    if (!scale || !isConstant(scale) || Math.abs(Number(scale.value)) > MAX_ROUNDED_SCALE) return;
+    Object.assign(difference, { operation: 'nearest', operands: [sum.operands[0]] });
   }
 
   /** `array[index + 3]` and `array[index + 4]` come to share one pointer. */
