@@ -30,6 +30,12 @@ import {
   WORLD_SCHEMA,
 } from './tables.js';
 
+/** How far a step has come. */
+export const BEGUN = 0;
+export const COLLIDED = 1;
+export const SOLVED = 2;
+export const STORED = 3;
+
 /** The engine's tables and working memory. The functions of this folder act on it. */
 export class Engine {
   readonly world: Table<'world'>;
@@ -60,6 +66,7 @@ export class Engine {
   private readonly store: Store;
   /** Scratch columns that are stamped with another value than this are out of date. */
   pass = 0;
+  stage = STORED;
   /** False only while each active contact is known to have an awake side and two roots. */
   mayHaveIdleContacts = true;
   /** Is told before a body joins a parent, leaves it, or is moved within it. */

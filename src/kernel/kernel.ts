@@ -1,5 +1,5 @@
 // The phases of a step as WebAssembly, for one engine. They give the same bits as their TypeScript.
-import type { Engine } from '../engine/engine.js';
+import { BEGUN, type Engine } from '../engine/engine.js';
 import { boxPolytope } from '../engine/shapes/definitions/box.js';
 import type { Shape } from '../engine/shapes/shape.js';
 import { vector } from '../fixed/vector.js';
@@ -7,12 +7,12 @@ import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
 import { Heap, MAX_START_BYTES } from './heap.js';
-import { commitSolve, findContacts, findSlipping, refreshDigests, solveAndSearch } from './phases.js';
+import { advanceStep, findSlipping, refreshDigests } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type Program, type WasmExports } from './web-assembly.js';
 
 /** The TypeScript from which a kernel is compiled. */
-export const reference = { findContacts, solveAndSearch, commitSolve, findSlipping, refreshDigests };
+export const reference = { advanceStep, findSlipping, refreshDigests };
 export type Phases = typeof reference;
 
 /** Bytes that may lie dead in any kernel's memory. It may also waste as much as it uses, as arrays that double do, while it has room. */
@@ -139,19 +139,11 @@ export class Kernel implements Phases {
     }
   }
 
-  findContacts(engine: Engine): void {
-    const { movedGeometries: placed, geometries } = engine;
+  advanceStep(state: MergeState): void {
+    const { movedGeometries: placed, geometries, stage } = this.engine;
     const bulkCount = Math.max(MIN_BULK_COUNT, geometries.count / BULK_DIVISOR);
-    const isBulk = placed.maxSize >= bulkCount && placed.current().length >= bulkCount;
-    if (!this.run('findContacts', isBulk)) findContacts(engine);
-  }
-
-  solveAndSearch(state: MergeState): void {
-    if (!this.run('solveAndSearch')) solveAndSearch(state);
-  }
-
-  commitSolve(engine: Engine): void {
-    if (!this.run('commitSolve')) commitSolve(engine);
+    const isBulk = stage === BEGUN && placed.maxSize >= bulkCount && placed.current().length >= bulkCount;
+    if (!this.run('advanceStep', isBulk)) advanceStep(state);
   }
 
   findSlipping(state: MergeState): void {

@@ -2,9 +2,10 @@
 import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { storeJoints } from '../engine/constraints/joint/store.js';
-import type { Engine } from '../engine/engine.js';
+import { BEGUN, COLLIDED, type Engine, SOLVED, STORED } from '../engine/engine.js';
 import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
+import { isNearSleeper } from '../engine/solver/sleep.js';
 import { solve } from '../engine/solver/solve.js';
 import { findOverloaded, findSlipping } from '../mergesplit/split/overload.js';
 import type { MergeState } from '../mergesplit/state.js';
@@ -18,15 +19,23 @@ export function findContacts(engine: Engine): void {
   collideContacts(engine);
 }
 
-export function solveAndSearch(state: MergeState): void {
-  solve(state.engine);
-  findOverloaded(state);
-}
-
-/** Makes the last solve the new state. */
-export function commitSolve(engine: Engine): void {
+/** Takes a step on from its stage, and stops at one where the TypeScript must see whether anything wakes or splits. */
+export function advanceStep(state: MergeState): void {
+  const { engine } = state;
+  if (engine.stage === BEGUN) {
+    findContacts(engine);
+    engine.stage = COLLIDED;
+    if (state.groups.count > 0 || isNearSleeper(engine)) return;
+  }
+  if (engine.stage === COLLIDED) {
+    solve(engine);
+    findOverloaded(state);
+    engine.stage = SOLVED;
+    if (engine.solver.pressedPairs.length + state.search.leavers.length > 0) return;
+  }
   storeResults(engine);
   storeJoints(engine);
+  engine.stage = STORED;
 }
 
 /** Does the bulk of a hash: the rows of the tables that most steps write to. */

@@ -2,7 +2,7 @@
 
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
-import { Engine } from '../engine/engine.js';
+import { BEGUN, COLLIDED, Engine, SOLVED, STORED } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
@@ -46,18 +46,18 @@ export class Core {
   }
 
   step(): void {
-    const { engine, merging } = this;
+    const { engine, merging, findings } = this;
     const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
-    // Each repeat wakes a root or frees a child. Neither is undone until both loops have ended, so they repeat at most
-    // twice for each body.
-    do {
-      do phases.findContacts(engine);
-      while (wakeTouched(engine) || splitOnContact(merging, this.findings));
-      phases.solveAndSearch(merging);
-    } while (wakePressed(engine) || splitOnLoad(merging, this.findings));
-    phases.commitSolve(engine);
+    engine.stage = BEGUN;
+    // Each repeat wakes a root or frees a child. Neither is undone until the loop has ended, so it repeats at most twice for
+    // each body.
+    while (engine.stage !== STORED) {
+      phases.advanceStep(merging);
+      if (engine.stage === COLLIDED && (wakeTouched(engine) || splitOnContact(merging, findings))) engine.stage = BEGUN;
+      if (engine.stage === SOLVED && (wakePressed(engine) || splitOnLoad(merging, findings))) engine.stage = BEGUN;
+    }
     mergeCalmBodies(merging, this.calm);
     breakJoints(engine);
     updateSleep(engine);

@@ -151,7 +151,7 @@ test('terrain that comes and goes does not pile up in a kernel', { tags: ['slow'
     twins.forEach((world, index) => void world.removeBody(grounds[index]));
   }
   expect(watch.made).toBe(1);
-  expect(watch.solves).toBeGreaterThanOrEqual(tiles);
+  expect(watch.advances).toBeGreaterThanOrEqual(tiles);
   expect(watch.memories.at(-1).buffer.byteLength).toBeLessThan((tiles * side * side * 8) / 2);
 });
 
@@ -186,7 +186,7 @@ test('a large shape is copied in as it is added, and not in the step that first 
   const body = world.createBody({ shape: ball(0.5), position: [0, 1, 0] });
   run(world, 60);
   expect(body.position.y).toBeCloseTo(0.5, 2);
-  expect(watch.solves).toBeGreaterThan(0);
+  expect(watch.advances).toBeGreaterThan(0);
   expect(watch.memories[0].buffer.byteLength - size).toBeLessThan(heights.byteLength / 2);
 });
 
@@ -206,20 +206,20 @@ test('a world whose kernel cannot grow goes on without', () => {
   for (const world of twins) addPile(world, 300);
   expectSameSteps(twins, 3);
   expect(grow).toHaveBeenCalledTimes(1);
-  expect([watch.made, watch.solves]).toEqual([1, 3]);
+  expect([watch.made, watch.advances]).toEqual([1, 3]);
 });
 
 test('a checkpoint mends a world whose kernel ran out of memory within a step', () => {
   const twins = twinsOf(createScatter);
   for (const world of twins) addPile(world, 300);
   const saved = twins[0].checkpoint();
-  watch.beforeSolve = () => refuseGrowth(watch.memories[0]);
+  watch.beforeAdvance = () => refuseGrowth(watch.memories[0]);
   expect(() => twins[0].step()).toThrow('Out of memory');
-  watch.beforeSolve = undefined;
+  watch.beforeAdvance = undefined;
   watch.memories[0].grow.mockRestore();
   twins[0].restore(saved);
   expectSameSteps(twins, 3);
-  expect(watch.solves).toBe(4);
+  expect(watch.advances).toBe(3);
 });
 
 test.each([0, 3])(
@@ -228,11 +228,11 @@ test.each([0, 3])(
     const twins = twinsOf(createScatter);
     expectSameSteps(twins, tick);
     for (const world of twins) addPile(world, 520);
-    watch.beforeContacts = vi.fn(() => refuseGrowth(watch.memories[0]));
+    watch.beforeAdvance = vi.fn(() => refuseGrowth(watch.memories[0]));
     expectSameSteps(twins, 3);
-    expect(watch.beforeContacts).toHaveBeenCalledTimes(1);
+    expect(watch.beforeAdvance).toHaveBeenCalledTimes(1);
     expect(watch.memories[0].grow).toHaveBeenCalledTimes(1);
-    expect([watch.made, watch.solves]).toEqual([1, tick]);
+    expect([watch.made, watch.advances]).toEqual([1, tick]);
     expect(twins[0].snapshot()).toEqual(twins[1].snapshot());
   },
 );
@@ -242,7 +242,7 @@ test('a kernel that has room for a crowd goes on', () => {
   expectSameSteps(twins, 3);
   for (const world of twins) addPile(world, 520);
   expectSameSteps(twins, 3);
-  expect([watch.made, watch.solves]).toEqual([1, 6]);
+  expect([watch.made, watch.advances]).toEqual([1, 6]);
 });
 
 test('a kernel asks for 1 GiB at most', () => {

@@ -4,11 +4,10 @@ import { afterEach, beforeEach, vi } from 'vitest';
 export function watchKernels() {
   const nothingSeen = () => ({
     made: 0,
-    solves: 0,
+    advances: 0,
     searches: 0,
     memories: [],
-    beforeSolve: undefined,
-    beforeContacts: undefined,
+    beforeAdvance: undefined,
   });
   const watch = nothingSeen();
   const { Instance } = WebAssembly;
@@ -19,12 +18,11 @@ export function watchKernels() {
         exports;
         constructor(module, imports) {
           const { exports } = new Instance(module, imports);
-          const solveAndSearch = () => [watch.solves++, watch.beforeSolve?.(), exports.solveAndSearch()];
+          const advanceStep = () => [watch.beforeAdvance?.(), exports.advanceStep(), watch.advances++];
           const findSlipping = () => [watch.searches++, exports.findSlipping()];
-          const findContacts = () => [watch.beforeContacts?.(), exports.findContacts()];
           watch.made++;
           watch.memories.push(imports.host.memory);
-          this.exports = { ...exports, findContacts, solveAndSearch, findSlipping };
+          this.exports = { ...exports, advanceStep, findSlipping };
         }
       },
     );

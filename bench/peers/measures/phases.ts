@@ -3,7 +3,7 @@ import { mean } from '../../figures.js';
 import type { Player } from './player.js';
 
 const SAMPLE_MICROSECONDS = 200;
-const LEADING_ON = ['step', 'findContacts', 'solveAndSearch', 'commitSolve', 'run'];
+const LEADING_ON = ['step', 'advanceStep', 'findContacts', 'run'];
 
 export interface Phases {
   /** A step with its hash, under the profiler. */

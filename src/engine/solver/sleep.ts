@@ -100,6 +100,19 @@ function isMoving(engine: Engine, root: BodyRow): boolean {
   return isAwake(engine, root) && (engine.typeOf(root) === DYNAMIC || engine.bodies.get(root, BODY.restTicks) === 0);
 }
 
+/** Whether any near contact or active joint is on a sleeping body. If not, `wakeTouched` has nothing to do. */
+export function isNearSleeper(engine: Engine): boolean {
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride)
+    if (isAsleep(engine, near[at + NEAR.rootA]) || isAsleep(engine, near[at + NEAR.rootB])) return true;
+  const { items, length } = engine.activeJoints.current();
+  for (let index = 0; index < length; index++) {
+    for (let side = 0; side < 2; side++)
+      if (isAsleep(engine, engine.joints.link(items[index], JOINT.bodyA + side))) return true;
+  }
+  return false;
+}
+
 /** Wakes each sleeping body that something is about to touch in this step. Says whether there was one. */
 export function wakeTouched(engine: Engine): boolean {
   let hasWoken = wakeJointed(engine);
