@@ -129,7 +129,9 @@ class FunctionEmitter {
       Number(operands[1].value) > 0
     )
       return `(i32.div_s ${operands.map((part) => this.word(part)).join(' ')})`;
-    const isRounded = operation === 'nearest' || (operation === 'subtract' && isSame(operands?.[1] as Operand, numberConstant(ROUNDER)));
+    const isRounded =
+      operation === 'nearest' ||
+      (operation === 'subtract' && isSame(operands?.[1] as Operand, numberConstant(ROUNDER)));
     return lowWord(isRounded ? text : `(f64.trunc ${text})`);
   }
 

@@ -1,6 +1,7 @@
 // The intermediate representation (IR): three-address code with structured control flow, in SSA form but for variables.
-import { nearest } from '../../src/fixed/rounding.js';
+
 import type ts from 'typescript';
+import { nearest } from '../../src/fixed/rounding.js';
 
 /**
  * `number`, `boolean`, `undefined`, a typed array's name, a class's name, `{sorted,keys}` for a plain object, any of

@@ -25,8 +25,12 @@ export function islandOf(bodyData: Float64Array, root: BodyRow): BodyRow {
   return island;
 }
 
+/** The lower row stands for both. Links come roughly in the order of rows, so that keeps paths short. */
 export function joinIslands(bodyData: Float64Array, first: BodyRow, second: BodyRow): void {
-  bodyData[islandOf(bodyData, first) + BODY.island] = islandOf(bodyData, second);
+  const one = islandOf(bodyData, first);
+  const other = islandOf(bodyData, second);
+  const higher: BodyRow = Math.max(one, other);
+  bodyData[higher + BODY.island] = Math.min(one, other);
 }
 
 /** Whether either of two roots was last solved in a large island: one that can afford only the fewest sub-steps. */

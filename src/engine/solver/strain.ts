@@ -1,6 +1,7 @@
 // How many sub-steps each body needs. A constraint is a spring whose stiffness goes as 1 ÷ h², so each level of sub-steps
 // quarters its deflection. Strain is that deflection ÷ what can be borne; the level that brings it to 1 is asked for.
 
+import { FULL_TURN } from '../../fixed/angle.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
 import { extentAlong, largestComponent, normalize, subtract, Vector } from '../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
@@ -176,8 +177,7 @@ function measureSpring(engine: Engine, constraint: number, island: number): void
   if (hertz === 0 || dampingRatio > MAX_SWINGING_DAMPING) return;
   const bodyA = solver.records[constraint + JOINT_CONSTRAINT.bodyA] | 0;
   const bodyB = solver.records[constraint + JOINT_CONSTRAINT.bodyB] | 0;
-  // 2π is about 44/7.
-  const phase = divide(44 * hertz, 7 * solver.substepRate);
+  const phase = divide(multiplyFixed(hertz, FULL_TURN), solver.substepRate);
   const maxPhase = MAX_UNDAMPED_PHASE + 4 * dampingRatio;
   noteStrain(solver, bodyA, bodyB, multiplyFixed(phase, phase), multiplyFixed(maxPhase, maxPhase));
   if (phase > 2 * maxPhase) refine(engine, island, bodyA, bodyB);
