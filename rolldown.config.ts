@@ -3,7 +3,7 @@ import { defineConfig, type OutputBundle } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 import { orderFunctions } from './scripts/order-functions.js';
-import { outsideTexts, propertiesIn, shortenMembers } from './scripts/shorten-members.js';
+import { shortenMembersPlugin } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
 // The text decoder is built in, and not in its form for browsers, which fails to load on a host with no TextDecoder.
@@ -21,13 +21,11 @@ const traps = process.env.KERNEL_TRAPS === '1';
 const dir = traps ? 'dist-trapping' : 'dist';
 
 /** A build that is made to be read, in a profile or a trap, keeps its names and its order. */
-function shortenCore(bundle: OutputBundle): void {
-  if (traps || process.env.KERNEL_NAMES === '1') return;
-  const chunks = Object.values(bundle).filter((file) => file.type === 'chunk');
-  // A sealed engine is text that is full of chance words.
-  const others = chunks.filter(({ name }) => !/^(core|revision-\d+)$/.test(name)).map(({ code }) => propertiesIn(code));
-  for (const core of chunks.filter(({ name }) => name === 'core'))
-    core.code = orderFunctions(shortenMembers(core.code, [...others, ...outsideTexts()]));
+const isReadable = traps || process.env.KERNEL_NAMES === '1';
+
+function orderCore(bundle: OutputBundle): void {
+  for (const file of Object.values(bundle))
+    if (file.type === 'chunk' && file.name === 'core') file.code = orderFunctions(file.code);
 }
 
 export default defineConfig({
@@ -48,7 +46,8 @@ export default defineConfig({
     { name: 'decoder-stand-ins', load: (id) => DECODER_STAND_INS.find(([path]) => path.test(id))?.[1] },
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
-    { name: 'shorten-members', generateBundle: (_, bundle) => shortenCore(bundle) },
+    !isReadable && shortenMembersPlugin(),
+    !isReadable && { name: 'order-functions', generateBundle: (_, bundle) => orderCore(bundle) },
     { name: 'executable-command', writeBundle: () => chmodSync(`${dir}/cli.js`, 0o755) },
   ],
   checks: { pluginTimings: false },

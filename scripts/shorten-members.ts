@@ -1,67 +1,35 @@
-// A build step that gives short names to the members of the core's classes, which a user's minifier must leave alone.
+// A build step that gives short names to the members that private-members.ts finds, which a user's minifier must leave alone.
 //
-// It goes by names, not by types. So a name is kept if anything but a class of the core might have it: see `shortenMembers`.
+// Two names that no object has both of may get the same short one, so nearly all become one letter.
 import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join, resolve } from 'node:path';
+import type { Plugin } from 'rolldown';
 import ts from 'typescript';
+import { cachedFor } from '../tools/kernel-compiler/cache.js';
+import { findPrivateMembers, type PrivateMembers } from './private-members.js';
 
-const LETTERS = 'etnsiroachlufdpmgbvwxyzkjqETNSIROACHLUFDPMGBVWXYZKJQ';
+const LETTERS = 'etnoircsaufhldgmpbvxyzwkjqETNOIRCSAUFHLDGMPBVXYZWKJQ';
+const SHORT_NAMES = ['', ...LETTERS].flatMap((second) => [...LETTERS].map((first) => first + second));
 
-function wordsIn(texts: readonly string[]): string[] {
-  return texts.flatMap((text) => text.replace(/\/\*\*.*?\*\//gs, '').match(/[\w$]+/g) ?? []);
+type Edit = readonly [start: number, end: number, text: string];
+
+export interface Shortening {
+  readonly names: Readonly<Record<string, string>>;
+  /** By the path of a source, in order. */
+  readonly edits: Readonly<Record<string, readonly Edit[]>>;
 }
 
-function readFolder(folder: string, names: RegExp): string[] {
-  const found = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => names.test(name));
-  return found.map((name) => readFileSync(join(folder, name), 'utf8'));
-}
-
-/** The properties that some code names, and its strings. In TypeScript, only those that its types declare. */
-export function propertiesIn(code: string, isTypes = false): string {
-  const names: string[] = [];
-  const visit = (node: ts.Node): void => {
-    if (ts.isTypeElement(node)) names.push(node.name?.getText() ?? '');
-    if (!isTypes && (ts.isStringLiteralLike(node) || ts.isObjectLiteralElement(node)))
-      names.push(ts.isStringLiteralLike(node) ? node.text.replace(/.* .*/s, '') : (node.name?.getText() ?? ''));
-    if (!isTypes) names.push(propertyOf(node)?.getText() ?? '');
-    node.forEachChild(visit);
-  };
-  visit(ts.createSourceFile('code.ts', code, ts.ScriptTarget.Latest, true));
-  return names.join(' ');
-}
-
-/** The API, the language, and the types of the objects of the host, of libraries, of files and of sealed engines. */
-export function outsideTexts(): string[] {
-  const libraries = dirname(createRequire(import.meta.url).resolve('typescript'));
-  const files = [
-    'api.txt',
-    'src/kernel/web-assembly.ts',
-    'src/kernel/packing.ts',
-    'src/world/random.ts',
-    'src/replay/gzip.ts',
-  ];
-  return [
-    ...files.map((path) => readFileSync(path, 'utf8')),
-    ...readFolder(libraries, /^lib\.es.*\.d\.ts$/),
-    ...readFolder('src/replay', /\.ts$/).map((code) => propertiesIn(code, true)),
-  ];
-}
-
-/** The identifier by which a node names a property of some object. */
-function propertyOf(node: ts.Node): ts.Node | undefined {
-  if (ts.isPropertyAccessExpression(node) || ts.isClassElement(node)) return node.name;
-  return ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent) && !node.dotDotDotToken
-    ? (node.propertyName ?? node.name)
-    : undefined;
-}
-
-/** The kernel's manifest gives a field as its name and its offset. */
-function isFieldOfManifest(node: ts.Node): node is ts.StringLiteral {
-  if (!ts.isStringLiteral(node) || !ts.isArrayLiteralExpression(node.parent)) return false;
-  const [name, offset = name] = node.parent.elements;
-  const owner = ts.findAncestor(node, ts.isVariableDeclaration)?.name.getText();
-  return name === node && ts.isNumericLiteral(offset) && owner === 'builtKernel';
+/** Greedy colouring, from the name that is used most. */
+function shortNamesOf({ uses, groups }: PrivateMembers): Map<string, string> {
+  const counts = new Map<string, number>();
+  for (const { text } of uses) counts.set(text, (counts.get(text) ?? 0) + 1);
+  const names = new Map<string, string>();
+  for (const [name] of [...counts].sort((first, second) => second[1] - first[1])) {
+    const neighbors = groups.filter((group) => group.includes(name)).flat();
+    const taken = new Set(neighbors.map((neighbor) => names.get(neighbor) ?? neighbor));
+    names.set(name, SHORT_NAMES.find((short) => !taken.has(short)) as string);
+  }
+  return names;
 }
 
 /** A bare declaration of a field that the constructor always sets. */
@@ -71,44 +39,80 @@ function isNeedless(node: ts.Node): boolean {
   return statements.some((statement) => statement.getText().startsWith(`this.${node.name.getText()} = `));
 }
 
-function* shortNames(taken: ReadonlySet<string>): Generator<string, undefined> {
-  for (const second of ['', ...LETTERS])
-    for (const first of LETTERS) if (!taken.has(first + second)) yield first + second;
+function editsUnder(node: ts.Node, textOf: (node: ts.Node) => string | undefined, edits: Edit[] = []): Edit[] {
+  const text = textOf(node);
+  if (text === undefined) node.forEachChild((child) => void editsUnder(child, textOf, edits));
+  else edits.push([node.getStart(), node.end, text]);
+  return edits;
 }
 
-/** It keeps every word of `outside`, and each name that the code has as a string or as the key of an object literal. */
-export function shortenMembers(code: string, outside: readonly string[]): string {
-  const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
-  const literals = new Set<string>();
-  const members = new Set<string>();
-  const uses: (ts.Identifier | ts.StringLiteral)[] = [];
-  const visit = (node: ts.Node): void => {
-    if (isFieldOfManifest(node)) uses.push(node);
-    else if (ts.isStringLiteralLike(node)) literals.add(node.text);
-    if (ts.isObjectLiteralExpression(node)) for (const { name } of node.properties) literals.add(name?.getText() ?? '');
-    const name = propertyOf(node);
-    if (name && ts.isIdentifier(name)) {
-      uses.push(name);
-      if (ts.isClassLike(node.parent) && ts.isClassElement(node)) members.add(name.text);
-    }
-    node.forEachChild(visit);
+export function applyEdits(code: string, edits: readonly Edit[]): string {
+  const parts = edits.map(([start, , text], index) => code.slice(edits[index - 1]?.[1] ?? 0, start) + text);
+  return parts.join('') + code.slice(edits[edits.length - 1]?.[1] ?? 0);
+}
+
+/** `api` is the text of all that users can name. */
+export function shortenMembers(program: ts.Program, api: string): Shortening {
+  const found = findPrivateMembers(program, new Set(api.match(/[\w$]+/g)));
+  const names = shortNamesOf(found);
+  const uses = new Set<ts.Node>(found.uses);
+  const textOf = (node: ts.Node): string | undefined => {
+    if (isNeedless(node)) return '';
+    if (!uses.has(node)) return undefined;
+    const [name, { parent }] = [node.getText(), node];
+    const isShorthand =
+      ts.isShorthandPropertyAssignment(parent) || (ts.isBindingElement(parent) && parent.name === node);
+    return names.get(name) + (isShorthand ? `: ${name}` : '');
   };
-  visit(source);
-  const kept = new Set([...wordsIn(outside), ...literals]);
-  const counts = new Map([...members].filter((name) => !kept.has(name)).map((name) => [name, 0]));
-  for (const { text } of uses) if (counts.has(text)) counts.set(text, (counts.get(text) as number) + 1);
-  const free = shortNames(new Set([...literals, ...uses.map(({ text }) => text)]));
-  const byCount = [...counts].sort((first, second) => second[1] - first[1]);
-  const renamed = new Map(byCount.map(([name]) => [name, free.next().value ?? name]));
-  let [text, position] = ['', 0];
-  for (const use of uses
-    .filter(({ text: name, parent }) => renamed.has(name) || isNeedless(parent))
-    .sort((first, second) => first.end - second.end)) {
-    const isShorthand = ts.isBindingElement(use.parent) && use.parent.name === use;
-    const name = ts.isStringLiteral(use) ? `'${renamed.get(use.text)}'` : renamed.get(use.text);
-    text += code.slice(position, use.getStart());
-    if (!isNeedless(use.parent)) text += name + (isShorthand ? `: ${use.text}` : '');
-    position = use.end;
-  }
-  return text + code.slice(position);
+  const files = program.getSourceFiles().filter(({ isDeclarationFile }) => !isDeclarationFile);
+  return {
+    names: Object.fromEntries(names),
+    edits: Object.fromEntries(files.map((file) => [file.fileName, editsUnder(file, textOf)])),
+  };
+}
+
+/** The kernel's manifest has no types. It reaches a field from `root` or `owner`, or gives its name and its offset. */
+export function shortenManifest(code: string, { names }: Shortening): string {
+  const textOf = (node: ts.Node): string | undefined => {
+    const { parent } = node;
+    if (!(ts.isIdentifier(node) || ts.isStringLiteral(node)) || !Object.hasOwn(names, node.text)) return undefined;
+    if (ts.isPropertyAccessExpression(parent)) return parent.name === node ? names[node.text] : undefined;
+    const isField = ts.isStringLiteral(node) && ts.isArrayLiteralExpression(parent) && parent.elements[0] === node;
+    return isField ? `'${names[node.text]}'` : undefined;
+  };
+  return applyEdits(code, editsUnder(ts.createSourceFile('built.js', code, ts.ScriptTarget.Latest, true), textOf));
+}
+
+/** It takes as long as the type checker, so it is kept until a source changes. */
+async function shortenSources(): Promise<Shortening> {
+  const paths = readdirSync('src', { recursive: true, encoding: 'utf8' }).map((name) => join('src', name));
+  const sources = paths.filter((path) => path.endsWith('.ts')).sort();
+  const inputs = ['api.txt', 'scripts/private-members.ts', 'scripts/shorten-members.ts', ...sources];
+  const text = await cachedFor(resolve(), inputs, async () => {
+    const { options } = ts.parseJsonConfigFileContent(
+      ts.readConfigFile('tsconfig.json', ts.sys.readFile).config,
+      ts.sys,
+      resolve(),
+    );
+    const program = ts.createProgram(
+      sources.map((path) => resolve(path)),
+      options,
+    );
+    return JSON.stringify(shortenMembers(program, readFileSync('api.txt', 'utf8')));
+  });
+  return JSON.parse(text);
+}
+
+export function shortenMembersPlugin(): Plugin {
+  let shortening: Promise<Shortening> | undefined;
+  return {
+    name: 'shorten-members',
+    async transform(code, id) {
+      shortening ??= shortenSources();
+      const path = id.replace(/\\/g, '/');
+      if (path.endsWith('src/kernel/built.ts')) return shortenManifest(code, await shortening);
+      const edits = (await shortening).edits[path];
+      return edits && applyEdits(code, edits);
+    },
+  };
 }

@@ -79,8 +79,8 @@ export class Roster {
     this.#properties ??= propertiesOfSum(
       this.#list.map(({ values }) => {
         const center = load(new Vector(), values, MEMBER.center);
-        const own = { mass: values[MEMBER.mass], center, gyration: loadGyration(values, MEMBER.gyration) };
-        return momentsAt(own, loadPose(new Pose(), values, MEMBER.pose));
+        const pose = loadPose(new Pose(), values, MEMBER.pose);
+        return momentsAt({ mass: values[MEMBER.mass], center, gyration: loadGyration(values, MEMBER.gyration) }, pose);
       }),
     );
     return this.#properties;

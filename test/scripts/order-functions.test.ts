@@ -14,3 +14,16 @@ test('like functions come together, and all else runs in its order', () => {
   expect(ordered.match(/(?<=function )\w+/g)).toEqual(['area', 'volume', 'greet']);
   expect(new Function(`${ordered} return log;`)()).toEqual([6, 'hello you', 24]);
 });
+
+test('a class or a scratch object is made only once what it needs is there', () => {
+  const code = `var Point = class { x = 1; };
+    const first = new Point();
+    const limit = first.x + 1;
+    var Bounded = class { static max = limit; };
+    var Far = class extends Point { x = limit; };
+    const second = new Point();
+    const far = new Far();`;
+  const ordered = orderFunctions(code);
+  expect(ordered.indexOf('second')).toBeLessThan(ordered.indexOf('limit'));
+  expect(new Function(`${ordered} return [Bounded.max, second.x, far.x];`)()).toEqual([2, 1, 2]);
+});

@@ -23,7 +23,9 @@ function compiledText(options: KernelOptions): Promise<string> {
 /** What takes the place of src/kernel/built.ts. */
 async function builtModule(traps: boolean): Promise<string> {
   const compiled = await compiledText({ traps, keepsNames: traps || KEEPS_NAMES });
-  if (!traps) return `export const builtKernel = ${compiled};`;
+  // In a function, which can stand at the end of the bundle.
+  if (!traps)
+    return `export const builtKernel = /* @__PURE__ */ manifest(); function manifest() { return ${compiled}; }`;
   return `import { withTrapHandler } from '../../tools/kernel-compiler/trap-handler.ts';
     export const builtKernel = withTrapHandler(${compiled});`;
 }
