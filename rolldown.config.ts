@@ -1,8 +1,10 @@
 import { chmodSync, readFileSync } from 'node:fs';
+import { transformSync } from 'esbuild';
 import { defineConfig, type OutputBundle } from 'rolldown';
 import { foldConstants } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 import { orderFunctions } from './scripts/order-functions.js';
+import { shareLocals } from './scripts/share-locals.js';
 import { shortenMembersPlugin } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
@@ -10,10 +12,25 @@ import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 const DECODER = /@exodus[\\/]bytes/;
 const DECODER_LICENSE = `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`;
 
-// It is asked only for UTF-8 and UTF-16, so its other encodings, which are half of it, are left out.
+// It is asked only for UTF-8 and UTF-16, so its other encodings, which are half of it, are left out. So are its
+// shortcuts for UTF-16, and for hosts with no decoder of their own: its general code gives the same text.
 const DECODER_STAND_INS: readonly [RegExp, string][] = [
   [/bytes[\\/]single-byte\.js$/, 'export let createSinglebyteDecoder, latin1toString, latin1fromString;'],
   [/bytes[\\/]fallback[\\/]encoding\.labels\.js$/, "export default { 'utf-8': [], 'utf-16le': [], 'utf-16be': [] };"],
+  [
+    /bytes[\\/]utf16\.native\.js$/,
+    `import { decodeApiJS } from './fallback/utf16.js';
+    export const utf16toString = (bytes, format) => decodeApiJS(bytes, false, format);
+    export const utf16toStringLoose = (bytes, format) => decodeApiJS(bytes, true, format);`,
+  ],
+  [
+    /bytes[\\/]fallback[\\/]latin1\.js$/,
+    `export const asciiPrefix = () => 0;
+    export const decodeLatin1 = (codes, start, end) =>
+      Array.from(codes.subarray(start, end), (code) => String.fromCharCode(code)).join('');
+    export { decodeLatin1 as decodeUCS2 };
+    export let encodeAsciiPrefix;`,
+  ],
 ];
 
 // The trapping build is for tests and the soak. It has a folder of its own, so that it is never packed.
@@ -23,9 +40,11 @@ const dir = traps ? 'dist-trapping' : 'dist';
 /** A build that is made to be read, in a profile or a trap, keeps its names and its order. */
 const isReadable = traps || process.env.KERNEL_NAMES === '1';
 
-function orderCore(bundle: OutputBundle): void {
+/** Comments and characters past ASCII slow the import, and each function's first call. */
+function shrinkCore(bundle: OutputBundle): void {
   for (const file of Object.values(bundle))
-    if (file.type === 'chunk' && file.name === 'core') file.code = orderFunctions(file.code);
+    if (file.type === 'chunk' && file.name === 'core')
+      file.code = transformSync(orderFunctions(shareLocals(file.code))).code;
 }
 
 export default defineConfig({
@@ -47,14 +66,14 @@ export default defineConfig({
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
     !isReadable && shortenMembersPlugin(),
-    !isReadable && { name: 'order-functions', generateBundle: (_, bundle) => orderCore(bundle) },
+    !isReadable && { name: 'shrink-core', generateBundle: (_, bundle) => shrinkCore(bundle) },
     { name: 'executable-command', writeBundle: () => chmodSync(`${dir}/cli.js`, 0o755) },
   ],
   checks: { pluginTimings: false },
   output: {
     dir,
     format: 'esm',
-    // Removing dead code would take the unused variables with which the inliner lines up its temporaries.
+    // Removing dead code would take the unused variables with which share-locals.ts lines up the temporaries.
     minify: false,
     banner: ({ name }) => (name === 'text-decoder' ? DECODER_LICENSE : ''),
     chunkFileNames: 'chunks/[name].js',

@@ -8,12 +8,6 @@
 import ts from 'typescript';
 import { namesDeclaredIn } from './declared-names.js';
 
-/**
- * A minifier names a function's variables in order. With unused ones up to this place, the temporaries of most functions
- * get the same names, so that what is written out compresses better.
- */
-const FIRST_TEMPORARY = 6;
-
 interface Macro {
   readonly parameters: readonly string[];
   readonly locals: readonly (readonly [name: string, value: ts.Expression])[];
@@ -117,8 +111,6 @@ class Inliner {
       const body = this.printChildren(node, inner, undefined, 0);
       const temporaries = Array.from({ length: inner.temporaryCount }, (_, index) => `$${index}`);
       if (temporaries.length === 0) return body;
-      const parameterCount = node.parent.parameters.flatMap((parameter) => namesDeclaredIn(parameter)).length;
-      for (let place = parameterCount; place < FIRST_TEMPORARY; place++) temporaries.unshift(`$unused${place}`);
       return `{\n\tlet ${temporaries.join(', ')};${body.slice(1)}`;
     }
     // A function with no block has nowhere to declare temporaries, so its calls stay calls.

@@ -4,9 +4,10 @@
 // looked up as a string, or if a value passes between a type in which it is private and one in which it is not.
 import ts from 'typescript';
 
-/** No class of these folders is in the API. No other type of the first two is either, or is ever stored. */
-const HIDDEN_CLASSES = /src\/(engine|mergesplit|kernel|state|fixed)\//;
+/** No class of these is in the API. No other type of the first two is either, or is ever stored. */
+const HIDDEN_CLASSES = /src\/(engine\/|mergesplit\/|kernel\/|state\/|fixed\/|world\/host\.ts)/;
 const HIDDEN_TYPES = /src\/(engine|mergesplit)\//;
+/** A class of these is public if the API has its name. */
 const PARTLY_HIDDEN_CLASSES = /src\/(world|replay)\//;
 /** These work on the objects of other copies of the library too. */
 const FOREIGN = /src\/(revisions|cli)\//;
@@ -187,7 +188,7 @@ class Finder {
     if (!ts.isClassLike(parent)) return ts.isTypeElement(declaration) && HIDDEN_TYPES.test(fileName);
     const isMarked = (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Private) !== 0;
     if (!PARTLY_HIDDEN_CLASSES.test(fileName)) return HIDDEN_CLASSES.test(fileName);
-    return isMarked || ![parent.name, name].some((word) => this.publicNames.has(word?.getText() ?? ''));
+    return isMarked || !this.publicNames.has(parent.name?.text ?? '');
   }
 }
 

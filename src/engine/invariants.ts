@@ -4,6 +4,7 @@ import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
 import { hasEnabledJoint } from './bodies/joint-links.js';
 import { isCarried } from './bodies/motion.js';
+import type { Region } from './collision/broadphase/bvh.js';
 import { queryBVH } from './collision/broadphase/bvh.js';
 import { awaitsBounds } from './collision/broadphase/proxies.js';
 import { isIdle } from './collision/contacts.js';
@@ -15,7 +16,7 @@ export function assertInvariant(condition: boolean, rule: string, id: number): v
   if (!condition) throw new CairnError('broken-invariant', `Body ${id} breaks a rule of the engine: ${rule}.`);
 }
 
-const EVERYWHERE = { overlaps: (): boolean => true };
+const EVERYWHERE: Region = { overlaps: (): boolean => true };
 
 export function checkEngine(engine: Engine): void {
   const { bodies, geometries, nodes } = engine;

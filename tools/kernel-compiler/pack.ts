@@ -5,7 +5,7 @@
 // reached), the stream that follows, the token's detail, and two digits for each byte. The second has the symbols, coded by rANS (Duda) with
 // the probabilities that unpacker.ts gives them.
 import { GAP_KINDS, type PackedModule, unpack } from '../../src/kernel/packing.js';
-import { OTHER, STREAM_COUNT, type Token, tokensOf } from './tokens.js';
+import { OTHER, STREAM_COUNT, type Token, tokensOf, withPaddedSizes } from './tokens.js';
 import {
   BACKSLASH,
   DIGIT_BITS,
@@ -108,7 +108,8 @@ function encode(shares: Uint16Array): string {
 }
 
 /** `assemble` is given small modules in the text format. */
-export function pack(code: Uint8Array, assemble: Assembler): PackedModule {
+export function pack(module: Uint8Array, assemble: Assembler): PackedModule {
+  const code = withPaddedSizes(module);
   const tokens = tokensOf(code);
   const { entryText, symbols } = symbolsOf(tokens);
   const packing = {

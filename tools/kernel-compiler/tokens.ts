@@ -10,6 +10,10 @@ export const LIST_LENGTH = 48;
 /** An address is given relative to one of the last few, if it is another field of the same vector. */
 const [NEAR_ADDRESSES, FIELD_STEPS] = [8, [0, 8, -16, -8, 16]];
 
+/** The detail of the token after a function, or before the first. The unpacker then fills in the last one's size. */
+export const FUNCTION_EDGE = LIST_LENGTH + 1;
+export const SIZE_BYTES = 3;
+
 export interface Token {
   readonly stream: number;
   /** Its bytes, as Latin-1. */
@@ -76,7 +80,10 @@ class Tokenizer {
       const end = this.number() + this.position;
       if (section === TYPE_SECTION) signatures = this.list(() => this.readSignature());
       if (section === FUNCTION_SECTION) parameters = this.list(() => signatures[this.number()]);
-      if (section === CODE_SECTION) this.list((index) => this.readFunction(parameters[index]));
+      if (section === CODE_SECTION) {
+        this.list((index) => this.readFunction(parameters[index]));
+        this.cutEdge(1);
+      }
       this.position = end;
     }
     this.cutBytes();
@@ -114,6 +121,14 @@ class Tokenizer {
     while (this.start < this.position) this.tokens.push({ stream: OTHER, bytes: this.code[this.start++] });
   }
 
+  /** A function's size is left out, but not the first byte of the next section. */
+  private cutEdge(length: number): void {
+    this.cutBytes();
+    const bytes = length === SIZE_BYTES ? '\0'.repeat(length) : this.code[this.start];
+    this.tokens.push({ stream: OTHER, bytes, detail: FUNCTION_EDGE });
+    this.start += length;
+  }
+
   /** Reads a number, and gives it by its place in the list if it is one of the first `reach` there, or `steps` from one. */
   private cutOperand(stream: number, reach: number, steps: readonly number[] = [], maxBytes = Infinity): void {
     this.cut(OPCODES);
@@ -137,6 +152,7 @@ class Tokenizer {
   }
 
   private readFunction(parameters: readonly number[]): void {
+    this.cutEdge(SIZE_BYTES);
     const end = this.number() + this.position;
     this.locals = [...parameters, ...this.list(() => new Array<number>(this.number()).fill(this.byte())).flat()];
     this.cutBytes();
@@ -189,6 +205,29 @@ class Tokenizer {
   }
 }
 
+function paddedSize(size: number): number[] {
+  return [0x80 | (size & 0x7f), 0x80 | ((size >> 7) & 0x7f), size >> 14];
+}
+
+/** The same module with `SIZE_BYTES` for the size of each function. Some section must follow its code. */
+export function withPaddedSizes(code: Uint8Array): Uint8Array {
+  let position = HEADER_BYTES;
+  const number = (): number =>
+    code[position++] >= 0x80 ? code[position - 1] - 0x80 + 0x80 * number() : code[position - 1];
+  const part = (): Uint8Array => {
+    const length = number();
+    position += length;
+    return code.subarray(position - length, position);
+  };
+  while (code[position++] !== CODE_SECTION) part();
+  const head = code.subarray(0, position);
+  number();
+  const bodies = Array.from({ length: number() }, part);
+  const section = [paddedSize(bodies.length), ...bodies.map((body) => [...paddedSize(body.length), ...body])].flat();
+  return Buffer.concat([head, Uint8Array.from([...paddedSize(section.length), ...section]), code.subarray(position)]);
+}
+
+/** `code` must come from `withPaddedSizes`. */
 export function tokensOf(code: Uint8Array): Token[] {
   return new Tokenizer(code).tokens;
 }

@@ -4,7 +4,7 @@
 // 16 symbols. The weights of all contexts are added, a softmax makes them probabilities, and each weight then takes a step
 // of gradient descent. The packer runs this same code, so the two cannot disagree.
 import { PAGE_BYTES } from '../../src/kernel/web-assembly.js';
-import { LIST_LENGTH, MAX_TOKEN_BYTES, OTHER, STREAM_COUNT } from './tokens.js';
+import { FUNCTION_EDGE, LIST_LENGTH, MAX_TOKEN_BYTES, OTHER, SIZE_BYTES, STREAM_COUNT } from './tokens.js';
 
 export const TABLE_SIZE = 16;
 /** Probabilities are in units of 2^-15. Between symbols the coder's state is at least `MIN_STATE`, and under 64 times that. */
@@ -14,15 +14,16 @@ export const [FIRST_DIGIT, BACKSLASH] = [0x28, 0x5c];
 
 /** A weight is a base-2 logarithm with so many fractional bits. */
 const WEIGHT_BITS = 10;
-const SLOT_BITS = 18;
-/** A match is the last place where so many opcodes came as they now have. */
-const [MATCH_OPCODES, MATCH_BITS] = [5, 16];
+const SLOT_BITS = 17;
+const MATCH_BITS = 16;
 /** A symbol that was so likely teaches too little to be worth the time. */
 const SURE = 31_000;
 /** The step of a context that has been used n times is `BASE_RATE` + `FIRST_RATE` ÷ √(n + 1). */
-const [BASE_RATE, FIRST_RATE] = [55, 1100];
-/** Bits for each token in the history of opcodes, and in the stack of those whose results are yet to be used. */
+const [BASE_RATE, FIRST_RATE] = [35, 950];
+/** Bits for each token in the histories of tokens and of opcodes, and in the stack of those whose results are yet to be used. */
 const OPCODE_BITS = 10;
+/** A match is the last place where some tokens came as they now have. Each of these keys has one. */
+const MATCH_KEYS = [opcodes(5), opcodes(3), last('@tokens', 6)];
 
 /** An entry of a table is its bytes and then these words. `NEXT` is the stream after a token, or else another table. */
 const [LENGTH, NEXT, DETAIL, ENTRY_BYTES] = [16, 20, 24, 32];
@@ -35,7 +36,7 @@ export interface Sizes {
   readonly output: number;
 }
 
-type Part = 'sums' | 'recent' | 'lists' | 'rates' | 'entries' | 'renamed' | 'matches' | 'uses' | 'weights' | 'history';
+type Part = 'sums' | 'recent' | 'lists' | 'rates' | 'entries' | 'matches' | 'uses' | 'weights' | 'history';
 /** Where each thing lies in the memory, and its size. */
 type Layout = Readonly<Record<Part | 'entryText' | 'input' | 'output' | 'pages', number>>;
 
@@ -55,10 +56,8 @@ export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
     lists: take(4 * LIST_LENGTH * STREAM_COUNT),
     rates: take(2 * 256),
     entries: take(ENTRY_BYTES * maxEntries),
-    /** By token, the one that last came when it was predicted. So a copy of some code with other locals is predicted too. */
-    renamed: take(2 * maxEntries),
-    /** By a hash of the last opcodes, the place in `history` that last followed them. */
-    matches: take(4 << MATCH_BITS),
+    /** By a hash of a match's key, the place in `history` that last followed it. */
+    matches: take((4 * MATCH_KEYS.length) << MATCH_BITS),
     uses: take(1 << SLOT_BITS),
     weights: take((2 * TABLE_SIZE) << SLOT_BITS),
     history: take(2 * (tokens + 2)),
@@ -82,26 +81,32 @@ function hashOf(context: string, seed: number): string {
   return `(i32.wrap_i64 (i64.shr_u ${product} (i64.const 32)))`;
 }
 
-function opcodes(count: number): string {
-  return `(i64.and @opcodes (i64.const ${2 ** (count * OPCODE_BITS) - 1}))`;
+function last(history: string, count: number): string {
+  return `(i64.and ${history} (i64.const ${2n ** BigInt(count * OPCODE_BITS) - 1n}))`;
 }
 
-function contextsIn({ renamed }: Layout): string[] {
-  const withOpcode = (word: string): string =>
-    `(i64.or (i64.shl (i64.extend_i32_u ${word}) (i64.const ${OPCODE_BITS})) ${opcodes(1)})`;
+function opcodes(count: number): string {
+  return last('@opcodes', count);
+}
+
+function contextsOfToken(): string[] {
+  const wide = (word: string): string => `(i64.extend_i32_u ${word})`;
+  const joined = (first: string, count: number): string =>
+    `(i64.or (i64.shl ${first} (i64.const ${count * OPCODE_BITS})) ${opcodes(count)})`;
   const either = (forOperand: string, forOpcode: string): string => `(select ${forOperand} ${forOpcode} @stream)`;
-  const matchLength = '(i32.shr_u (i32.clz (i32.or @matched #3)) #1)';
+  const withLength = (match: number): string =>
+    wide(`(i32.add (i32.shl $predicted${match} #5) (i32.shr_u (i32.clz (i32.or @matched${match} #3)) #1))`);
+  const lastOfStream = wide('(i32.and $recent #0xffff)');
+  const secondOnStack = last(`(i64.shr_u @stack (i64.const ${OPCODE_BITS}))`, 1);
   return [
-    opcodes(1),
-    opcodes(2),
-    either(withOpcode('(i32.and $recent #0xffff)'), opcodes(3)),
-    either('(i64.extend_i32_u (i32.shr_u $recent #16))', opcodes(5)),
-    `(i64.extend_i32_u (i32.add (i32.shl $predicted #5) ${matchLength}))`,
-    either(
-      `(i64.extend_i32_u (i32.load16_u offset=${renamed} (i32.shl $predicted #1)))`,
-      '(i64.extend_i32_u @previous)',
-    ),
-    either(opcodes(4), `(i64.and @stack (i64.const ${2 ** (2 * OPCODE_BITS) - 1}))`),
+    joined(wide('$predicted0'), 1),
+    withLength(1),
+    withLength(2),
+    either(joined(lastOfStream, 1), opcodes(1)),
+    either(wide('(i32.shr_u $recent #16)'), joined(secondOnStack, 2)),
+    either(opcodes(2), secondOnStack),
+    either(last('@tokens', 1), opcodes(4)),
+    either(joined(lastOfStream, 3), last('@tokens', 2)),
   ];
 }
 
@@ -177,13 +182,24 @@ function code({ sums }: Layout, isPacker: boolean): string {
 }
 
 /** Writes out the token `$entry`, and adds it to its list and the contexts. A match goes on while its opcodes are right. */
-function accept({ entries, recent, lists, renamed, history, matches }: Layout): string {
-  const key = hashOf(opcodes(MATCH_OPCODES), 0);
+function accept({ entries, recent, lists, history, matches }: Layout): string {
+  const follow = (key: string, match: number): string => `
+    (local.set $used (i32.shl (i32.shr_u ${hashOf(key, 0)} #${32 - MATCH_BITS}) #2))
+    (global.set $matched${match} (select (i32.add @matched${match} #1) #0 (i32.eq $entry $predicted${match})))
+    (global.set $match${match} (select @match${match} (i32.load offset=${matches + ((4 * match) << MATCH_BITS)} $used) @matched${match}))
+    (i32.store offset=${matches + ((4 * match) << MATCH_BITS)} $used (i32.add @count #2))`;
   const pushed = (onto: string): string =>
     `(i64.xor (i64.shl ${onto} (i64.const ${OPCODE_BITS})) (i64.extend_i32_u $entry))`;
   return `
     (v128.store @output (v128.load offset=${entries} $address))
     (local.set $detail (i32.load offset=${entries + DETAIL} $address))
+    (if (i32.eq $detail #${FUNCTION_EDGE}) (then
+      (local.set $used (i32.sub @output @functionStart))
+      (if @functionStart (then
+        (i32.store8 (i32.sub @functionStart #3) (i32.or $used #0x80))
+        (i32.store8 (i32.sub @functionStart #2) (i32.or (i32.shr_u $used #7) #0x80))
+        (i32.store8 (i32.sub @functionStart #1) (i32.shr_u $used #14))))
+      (global.set $functionStart (i32.add @output #${SIZE_BYTES}))))
     (if (i32.and (i32.ne @stream #0) (i32.eqz $table)) (then
       (local.set $place (i32.add (i32.mul @stream #${4 * LIST_LENGTH}) #${lists}))
       (local.set $used (i32.shl (i32.sub (select $detail #${LIST_LENGTH} $detail) #1) #2))
@@ -194,33 +210,29 @@ function accept({ entries, recent, lists, renamed, history, matches }: Layout): 
     (global.set $count (i32.add @count #2))
     (i32.store16 offset=${history} @count $entry)
     (i32.store offset=${recent} (i32.shl @stream #2) (i32.or (i32.shl $recent #16) $entry))
-    (i32.store16 offset=${renamed} (i32.shl $predicted #1) $entry)
-    (global.set $previous $entry)
-    (global.set $match (i32.add @match #2))
+    (global.set $tokens ${pushed('@tokens')})
+    ${MATCH_KEYS.map((_, match) => `(global.set $match${match} (i32.add @match${match} #2))`).join(' ')}
     (if (i32.eqz @stream) (then
       (global.set $operandStart @output)
       (global.set $stack (i64.shr_u @stack (i64.extend_i32_u (i32.mul (i32.shr_u $detail #1) #${OPCODE_BITS}))))
       (if (i32.and $detail #1) (then (global.set $stack ${pushed('@stack')})))
       (global.set $opcodes ${pushed('@opcodes')})
-      (local.set $used (i32.shl (i32.shr_u ${key} #${32 - MATCH_BITS}) #2))
-      (global.set $matched (i32.add @matched #1))
-      (if (i32.ne $entry $predicted) (then
-        (global.set $matched #0) (global.set $match (i32.load offset=${matches} $used))))
-      (i32.store offset=${matches} $used (i32.add @count #2))))
+      ${MATCH_KEYS.map(follow).join('')}))
     (global.set $stream $table)`;
 }
 
 /** Reads one token. As a function of its own it is soon optimized, which a running loop never is. */
 function tokenFunction(layout: Layout, isPacker: boolean): string {
-  const contexts = contextsIn(layout);
+  const contexts = contextsOfToken();
+  const predictions = MATCH_KEYS.map((_, match) => `$predicted${match}`);
   const [hashes, slots] = ['hash', 'slot'].map((name) => contexts.map((_, index) => `$${name}${index}`));
   const locals = (type: string, names: string): string => names.replace(/\S+/g, `(local $& ${type})`);
   const slotOf = (hash: string): string => `(i32.shr_u (i32.add ${hash} $used) #${32 - SLOT_BITS})`;
   return `(func $token
-    ${locals('i32', `${[...hashes, ...slots].join(' ')} $table $entry $symbol $start $width $place $address $used $recent $predicted $detail`)}
+    ${locals('i32', `${[...hashes, ...slots, ...predictions].join(' ')} $table $entry $symbol $start $width $place $address $used $recent $detail`)}
     ${locals('v128', '$low $high $lowSums $highSums $p0 $p1 $p2 $p3 $scale')} (local $running i64)
     (local.set $recent (i32.load offset=${layout.recent} (i32.shl (local.tee $table @stream) #2)))
-    (local.set $predicted (i32.load16_u offset=${layout.history} @match))
+    ${predictions.map((name, match) => `(local.set ${name} (i32.load16_u offset=${layout.history} @match${match}))`).join(' ')}
     ${contexts.map((context, index) => `(local.set ${hashes[index]} ${hashOf(context, index + 1)})`).join('\n')}
     (loop $symbols
       (local.set $used (i32.mul $table #0x2c9277b5))
@@ -259,16 +271,20 @@ export function unpackerText(sizes: Sizes, isPacker: boolean): string {
     stream: OTHER,
     state: 0,
     count: 0,
-    match: 0,
-    matched: 0,
-    previous: 0,
     operandStart: 0,
+    functionStart: 0,
+    ...Object.fromEntries(
+      MATCH_KEYS.flatMap((_, match) => [
+        [`match${match}`, 0],
+        [`matched${match}`, 0],
+      ]),
+    ),
   };
   return expanded(`(module (memory (export "memory") ${layout.pages} ${layout.pages})
     ${Object.entries(words)
       .map(([name, value]) => `(global $${name} (mut i32) #${value})`)
       .join(' ')}
-    (global $opcodes (mut i64) (i64.const 0)) (global $stack (mut i64) (i64.const 0))
+    ${['tokens', 'opcodes', 'stack'].map((name) => `(global $${name} (mut i64) (i64.const 0))`).join(' ')}
     ${tokenFunction(layout, isPacker)}
     (func (export "unpack") (local $at i32) (local $entry i32) (local $tables i32) (local $length i32) (local $byte i32)
       ${readEntries(layout, sizes)}
