@@ -1,5 +1,6 @@
 // What stands behind a World: its state, and the one door through which that state changes.
 
+import { expectShapes } from '../engine/shapes/build.js';
 import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
 import { setChecking } from '../fixed/rounding.js';
@@ -117,7 +118,10 @@ export class Host {
     const previousIds = this.lastIds();
     this.rosters.closeAll();
     if (source instanceof StoreImage) this.core.store.restoreFrom(source);
-    else this.core = Core.fromSnapshot(source, this.core.store.clock);
+    else {
+      expectShapes(this.core.engine.geometries.attachments);
+      this.core = Core.fromSnapshot(source, this.core.store.clock);
+    }
     this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
     this.core.choice.preloadShapes(this.isChecked);

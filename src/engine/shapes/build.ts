@@ -2,31 +2,34 @@
 // restored shape is the very shape that was made.
 import { copy, equals, isZero, Vector } from '../../fixed/vector.js';
 import { damagedSnapshot } from '../../state/bytes.js';
-import { cached, sameNumbers } from './cache.js';
+import { Cache, sameNumbers } from './cache.js';
 import type { DataDefinition } from './definition.js';
 import type { DataType, PrimitiveType, StoredShapeType } from './shape.js';
 import { SHAPE_DEFINITIONS, Shape } from './shape.js';
 
-function dataShapeBuilder(type: DataType): (data: Float64Array) => Shape | undefined {
-  const definition: DataDefinition = SHAPE_DEFINITIONS[type];
-  const build = cached((given): Shape | undefined => {
-    const data = definition.normalize(given);
-    if (!data) return undefined;
-    // Inputs that come to the same data share a shape.
-    if (data !== given && !sameNumbers(data, given)) return build(data);
-    const parts = definition.measure(data);
-    return parts && new Shape(type, new Vector(), parts, data);
-  });
-  return build;
-}
+const dataShapes = new Map<number, Cache<Shape | undefined>>();
 
-const dataShapeBuilders = new Map<DataType, (data: Float64Array) => Shape | undefined>();
+function buildDataShape(type: DataType, given: Float64Array): Shape | undefined {
+  const definition: DataDefinition = SHAPE_DEFINITIONS[type];
+  const data = definition.normalize(given);
+  if (!data) return undefined;
+  // Inputs that come to the same data share a shape.
+  if (data !== given && !sameNumbers(data, given)) return dataShapeOf(type, data);
+  const parts = definition.measure(data);
+  return parts && new Shape(type, new Vector(), parts, data);
+}
 
 /** Undefined if the data is not sound, or describes nothing to collide with. It must not change afterwards. */
 export function dataShapeOf(type: DataType, data: Float64Array): Shape | undefined {
-  const build = dataShapeBuilders.get(type) ?? dataShapeBuilder(type);
-  dataShapeBuilders.set(type, build);
-  return build(data);
+  const cache = dataShapes.get(type) ?? new Cache((given) => buildDataShape(type, given));
+  dataShapes.set(type, cache);
+  return cache.resultOf(data);
+}
+
+/** Spares building these again, for a snapshot that is likely to hold them. */
+export function expectShapes(shapes: readonly (Shape | undefined)[]): void {
+  for (const shape of shapes)
+    if (shape?.data) dataShapes.get(shape.type)?.keep(shape.digest[0], shape.data, shape, false);
 }
 
 /** So many are remembered, by a hash of their type and size, before all are forgotten. */
