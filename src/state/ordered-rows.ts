@@ -124,6 +124,9 @@ function placeBefore(table: Table, rows: Int32Array, end: number, row: number): 
 
 /** Sorts rows by key in place; the built-in sort would allocate. */
 export function heapSort(table: Table, rows: Int32Array, count: number): void {
+  let sorted = 1;
+  while (sorted < count && table.compare(rows[sorted - 1], rows[sorted]) < 0) sorted++;
+  if (sorted >= count) return;
   for (let start = (count >> 1) - 1; start >= 0; start--) siftDown(table, rows, rows[start], start, count);
   for (let end = count - 1; end > 0; end--) {
     const last = rows[end];

@@ -155,6 +155,11 @@ export class SolverMemory {
     this.outsideContacts.length = this.impactCandidates.length = this.contactBlocks.length = 0;
   }
 
+  /** Whether the batch has any. A world with none is spared compiling their code in its first step. */
+  get hasJoints(): boolean {
+    return this.jointConstraints.length > this.firstJoint;
+  }
+
   /** Gives back the room that a large world needed before it came to rest. */
   trim(): void {
     this.solverBodies = trimmed(this.solverBodies, this.solverBodiesEnd);

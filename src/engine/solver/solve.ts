@@ -58,16 +58,16 @@ function solveSubstep(engine: Engine): void {
   resolveImpacts(engine);
   // This also warm starts the contacts.
   integrateVelocities(solver);
-  warmStartJoints(solver);
+  if (solver.hasJoints) warmStartJoints(solver);
   solveContacts(solver, 0, age + 1);
   // Joints are solved last, so that what crushes a machine sinks into it rather than tearing it apart.
-  solveJoints(solver);
+  if (solver.hasJoints) solveJoints(solver);
   for (let round = 0; findDeviating(engine) && round < MAX_RECOLLISION_ROUNDS; round++)
     solveContacts(solver, recollideDeviating(engine), age + 1);
   integratePositions(engine);
   solver.substep++;
   recollideTurned(engine);
-  relaxJoints(engine);
+  if (solver.hasJoints) relaxJoints(engine);
   relaxContacts(engine, solver.substep === solver.substeps ? LAST_RELAX : RELAX, age + 2);
 }
 
@@ -110,5 +110,5 @@ function prepareJoints(engine: Engine): void {
     if (isSolvedInBatch(engine, rootA, rootB))
       addJoint(engine, joint, solverBodyInBatch(engine, rootA), solverBodyInBatch(engine, rootB));
   }
-  finishJoints(engine);
+  if (engine.solver.hasJoints) finishJoints(engine);
 }
