@@ -13,6 +13,9 @@ const MAX_AWAKE = 32_768;
 /** A shape with so many numbers is copied as it is added, which takes far longer, and not when a body first comes near it. */
 const MIN_PRELOADED_LENGTH = 0x1_0000;
 
+/** A table with more room to spare gives it up when its world comes to rest. */
+const MAX_SPARE_BYTES = 0x10_0000;
+
 // As the library loads, which a player waits for anyway, and not in a step.
 const program = /* @__PURE__ */ compile(builtKernel);
 
@@ -22,6 +25,8 @@ export class PhaseChoice {
   private readonly state: MergeState;
   private kernel: Kernel | undefined;
   private isTooLarge = false;
+  /** The most bodies that have been awake since none was. */
+  private peakAwake = 0;
   private readonly newShapes: Shape[] = [];
 
   constructor(store: Store, state: MergeState) {
@@ -42,7 +47,7 @@ export class PhaseChoice {
     if (this.kernel || this.isTooLarge || !program || !hasRoomForInstance()) return this.kernel;
     this.kernel = Kernel.create(this.state, program);
     // A level has most likely been built by now, and a kernel's memory never shrinks.
-    if (this.kernel) for (const table of this.store.tables) table.trim();
+    if (this.kernel) for (const table of this.store.tables) table.trim('subarray');
     return this.kernel;
   }
 
@@ -50,6 +55,7 @@ export class PhaseChoice {
     const { engine } = this.state;
     if (isChecking()) return reference;
     const awakeCount = engine.awakeBodies.current().length;
+    this.peakAwake = Math.max(this.peakAwake, awakeCount);
     if (awakeCount === 0 || awakeCount > MAX_AWAKE) return reference;
     if (!this.kernel && awakeCount + engine.activeContacts.current().length >= MIN_WORK) this.ensureKernel();
     return this.kernel ?? reference;
@@ -65,9 +71,19 @@ export class PhaseChoice {
   tidy(): void {
     const { kernel } = this;
     kernel?.sweepShapes();
-    if (!kernel || !(kernel.isFull || kernel.isWasteful)) return;
-    this.isTooLarge = kernel.isFull;
-    this.kernel = undefined;
-    kernel.release();
+    if (kernel?.isFull || kernel?.isWasteful) {
+      this.isTooLarge = kernel.isFull;
+      this.kernel = undefined;
+      kernel.release();
+    }
+    if (this.peakAwake > 0 && this.state.engine.awakeBodies.size === 0) this.trimAtRest();
+  }
+
+  /** Copying the tables costs less than the steps before did, if much of the world was awake in them. */
+  private trimAtRest(): void {
+    const wasBusy = this.peakAwake >= this.state.engine.geometries.count / 8;
+    this.peakAwake = 0;
+    if (!wasBusy || this.kernel) return;
+    for (const table of this.store.tables) if (table.spareBytes > MAX_SPARE_BYTES) table.trim('slice');
   }
 }

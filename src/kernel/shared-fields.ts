@@ -106,7 +106,8 @@ export class SharedFields {
   release(): void {
     this.arrayOwners.forEach((owner, index) => {
       const array = this.arrayAt(index);
-      if (array.buffer === this.heap.buffer) owner[this.arrayNames[index]] = array.slice();
+      // A trimmed table's view that was never copied in would keep all of its buffer too.
+      if (array.byteLength < array.buffer.byteLength) owner[this.arrayNames[index]] = array.slice();
     });
   }
 }

@@ -132,15 +132,12 @@ export class TableSaver {
 
   private restoreBlock(index: number, block: Block | undefined): void {
     const { table, blockLength } = this;
-    const { blockPages, stride } = table;
+    const { blockPages } = table;
     for (let page = 0; page < blockPages; page++) {
       const stamp = block ? block.pageStamps[page] : 0;
       if (table.pageStamps[index * blockPages + page] === stamp) continue;
       table.pageStamps[index * blockPages + page] = stamp;
-      for (let row = page * PAGE_ROWS; row < (page + 1) * PAGE_ROWS; row++) {
-        const attachment = table.hasAttachments ? block?.attachments[row] : undefined;
-        table.prepareRestore(index * blockPages * PAGE_ROWS + row, block?.data, row * stride, attachment);
-      }
+      table.prepareRestore(index * blockPages + page, block?.data, block?.attachments);
     }
     if (block) table.data.set(block.data, index * blockLength);
     else table.data.fill(0, index * blockLength, (index + 1) * blockLength);

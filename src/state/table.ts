@@ -10,6 +10,8 @@ export const PAGE_ROWS = 1 << PAGE_SHIFT;
 /** A checkpoint copies whole blocks: as many pages as fit in so many numbers, or one. */
 const BLOCK_LENGTH = 768;
 const MIN_TRIMMED_LENGTH = 0x4_0000;
+/** A table that is trimmed for good keeps room for 2^-5 more rows. */
+const SPARE_SHIFT = 5;
 
 /** Counts checkpoints. Two pages with the same stamp have the same contents. */
 export interface Clock {
@@ -203,22 +205,25 @@ export class Table<Name extends string = string, Attachment = unknown> {
     for (let index = 1; index < this.usedRows; index++) this.markStale(index);
   }
 
-  /** Brings what is cached about a row in line with the one in `source`, or the empty one, that is about to replace it. */
-  prepareRestore(
-    index: number,
-    source: Float64Array | undefined,
-    at: number,
-    attachment: Attachment | undefined,
-  ): void {
-    this.markStale(index);
-    if (this.hasAttachments && this.attachments[index] !== attachment) this.setAttachment(index, attachment);
-    if (!this.rowOfId) return;
-    const row = index * this.stride;
-    const id = source ? source[at] : 0;
-    if (id === this.data[row]) return;
-    // An earlier row may have taken over that id.
-    if (this.rowOfId.get(this.data[row]) === row) this.rowOfId.delete(this.data[row]);
-    if (id > 0) this.rowOfId.set(id, row);
+  /** Brings what is cached about a page in line with its rows in a saved block, or the empty ones, that will replace it. */
+  prepareRestore(page: number, source: Float64Array | undefined, attachments: readonly unknown[] | undefined): void {
+    const { isStale, rowOfId, data, stride } = this;
+    const first = page * PAGE_ROWS;
+    const end = first + PAGE_ROWS;
+    this.settledSums.isStale = true;
+    if (this.stateWidth > 0)
+      for (let index = first; index < end; index++) if (isStale[index] === 0) this.listStale(index);
+    if (!rowOfId && !this.hasAttachments) return;
+    for (let index = first, place = first % (this.blockPages * PAGE_ROWS); index < end; index++, place++) {
+      const attachment = this.hasAttachments ? (attachments?.[place] as Attachment) : undefined;
+      if (this.hasAttachments && this.attachments[index] !== attachment) this.setAttachment(index, attachment);
+      const row = index * stride;
+      const id = source ? source[place * stride] : 0;
+      if (!rowOfId || id === data[row]) continue;
+      // An earlier row may have taken over that id.
+      if (rowOfId.get(data[row]) === row) rowOfId.delete(data[row]);
+      if (id > 0) rowOfId.set(id, row);
+    }
   }
 
   /** `rowCount` is a whole number of blocks, or one more row than there is room for. So the room is whole blocks. */
@@ -233,18 +238,23 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.isStale = grown(this.isStale, capacity);
   }
 
-  /** Gives up the room of a large table past an eighth more than it uses. Its arrays become views, to be copied soon. */
-  trim(): void {
+  /** The bytes of its rows that `trim` would give up. */
+  get spareBytes(): number {
+    return 8 * Math.max(0, this.data.length - (this.usedRows + (this.usedRows >> SPARE_SHIFT)) * this.stride);
+  }
+
+  /** Gives up the room of a large table past a little more than it uses. Views do for arrays that are about to be copied. */
+  trim(cut: 'slice' | 'subarray'): void {
     if (this.data.length < MIN_TRIMMED_LENGTH) return;
-    let rowCount = this.usedRows + (this.usedRows >> 3);
+    let rowCount = this.usedRows + (this.usedRows >> (cut === 'slice' ? SPARE_SHIFT : 3));
     for (const index of this.staleRows.toArray()) rowCount = Math.max(rowCount, index + 1);
     const pageCount = this.blockPages * Math.ceil(rowCount / (this.blockPages * PAGE_ROWS));
     const capacity = pageCount * PAGE_ROWS;
-    this.pageStamps = this.pageStamps.subarray(0, pageCount);
-    this.data = this.data.subarray(0, capacity * this.stride);
-    this.rowDigests = this.rowDigests.subarray(0, 2 * capacity);
-    this.attachmentCopies = this.attachmentCopies.subarray(0, capacity);
-    this.isStale = this.isStale.subarray(0, capacity);
+    this.pageStamps = this.pageStamps[cut](0, pageCount);
+    this.data = this.data[cut](0, capacity * this.stride);
+    this.rowDigests = this.rowDigests[cut](0, 2 * capacity);
+    this.attachmentCopies = this.attachmentCopies[cut](0, capacity);
+    this.isStale = this.isStale[cut](0, capacity);
   }
 
   private setAttachment(index: number, attachment: Attachment | undefined): void {

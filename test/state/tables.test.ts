@@ -125,10 +125,10 @@ test('a table that has been trimmed grows again, and goes back to an image that 
   hashes.push(fill(7000));
   store.saveTo(large);
   store.restoreFrom(small);
-  table.trim();
+  table.trim('subarray');
   expect(store.hash()).toBe(hashes[0]);
-  table.trim();
-  expect(table.data.length).toBeLessThan(2000 * table.stride);
+  table.trim('slice');
+  expect(table.data.buffer.byteLength).toBeLessThan(8 * 2000 * table.stride);
   store.restoreFrom(large);
   expect(store.hash()).toBe(hashes[1]);
   store.restoreFrom(small);
