@@ -62,6 +62,14 @@ export function shift(value: number, scale: number): number {
 }
 
 /**
+ * `shift`, where clamps or limits keep the result under 2^51 whatever the input. The kernel then rounds in one instruction.
+ * @inline
+ */
+export function shiftBounded(value: number, scale: number): number {
+  return shift(value, scale);
+}
+
+/**
  * The multiple of a power of two that is nearest to an integer.
  * @inline
  */

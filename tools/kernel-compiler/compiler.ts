@@ -22,7 +22,7 @@ const MAX_INLINED_SIZE = 40;
 /** In a cold function, which unrolls no loop either. */
 const MAX_INLINED_SIZE_IF_COLD = 8;
 /** The phases that few contacts reach. Their functions are cold, as is a function marked `@cold`. */
-const COLD_FILES = /(mesh|continuous)\/[^/]+$|\/(continuous|epa|impact[\w-]*)\.ts$/;
+const COLD_FILES = /continuous\/[^/]+$|\/(continuous|epa|impact[\w-]*|sweep-mesh|active-edges)\.ts$/;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'fieldAddress', 'elementAddress', 'jump', 'not']);
 
@@ -133,6 +133,8 @@ export class Compiler {
     if (substitute)
       return this.call(caller, substitute, UNDEFINED, self === UNDEFINED ? operands : [self, ...operands]);
     if (nameOf(declaration) === 'anyLane') return caller.builder.compute('anyLane', 'boolean', [...operands]);
+    if (nameOf(declaration) === 'shiftBounded')
+      return caller.builder.compute('nearest', 'number', [caller.builder.compute('multiply', 'number', [...operands])]);
     const given = [self, ...operands];
     const specialization = this.specialization(declaration, given);
     const isInLanes = caller.builder.laneScratch !== undefined && declaration.body && !hasTag(declaration, 'cold');

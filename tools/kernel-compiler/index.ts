@@ -5,6 +5,7 @@ import { Compiler } from './compiler.js';
 import { eliminateDeadCode } from './dead-code.js';
 import { emitModule } from './emit.js';
 import { callGraphPostorder, type IrFunction, isArray } from './ir.js';
+import { threadJumps } from './jump-threading.js';
 import { MemoryImage } from './memory-image.js';
 import { narrowIntegers } from './narrowing.js';
 import { packImage } from './pack.js';
@@ -55,6 +56,7 @@ export async function compileKernel(
   const trapMessages = traps ? sanitize(functions) : undefined;
   const image = new MemoryImage(functions, compiler.singletons);
   pinValues(functions);
+  threadJumps(functions);
   const copied = functions.flatMap(({ isImported, result }) => (isImported && result ? [result.type] : []));
   return {
     code: await assembled(emitModule(functions, entries, image, traps ? SANITIZER_RUNTIME : ''), keepsNames),

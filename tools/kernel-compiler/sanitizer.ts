@@ -53,6 +53,7 @@ const GUARDS = {
   field: { holds: isInt32(A), message: 'a field of 32 bits cannot hold $a' },
   number: { holds: `(f64.eq ${A} ${A})`, message: 'a number is NaN' },
   conversion: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p51))`, message: '$a cannot be converted to 32 bits' },
+  rounding: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p51))`, message: '$a is too large to be rounded' },
   whole: { holds: isWholeUnder(A, 51), message: 'an element that is made an integer is $a' },
   remainder: {
     holds: `(i32.and (f64.ne ${B} (f64.const 0)) (i32.and ${isWholeUnder(A, 53)} ${isWholeUnder(B, 53)}))`,
@@ -103,6 +104,7 @@ function checksBefore(instruction: Instruction, definitions: ReadonlyMap<Operand
     return [...ofObject(first), ...ofDoubles('number')];
   if (assumesWhole(instruction, definitions)) return ofDoubles('whole');
   if (operation === 'toInteger' || isBitwise(operation)) return ofDoubles('conversion');
+  if (operation === 'nearest') return ofDoubles('rounding');
   // NaN spreads through all other arithmetic, so it comes to one of these, or to a store.
   if (/^(min|max|sign|equal|less|lessOrEqual)$/.test(operation)) return ofDoubles('number');
   return operation === 'unreachable' ? [['unreachable']] : arithmeticChecks(instruction);

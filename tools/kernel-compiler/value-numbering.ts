@@ -20,9 +20,9 @@ import {
 
 /**
  * WebAssembly's `nearest` agrees with adding and subtracting ROUNDER only under 2^51. After a shift by this or less, that takes
- * in every exact integer, and all that have overflowed by up to 14 bits.
+ * in every exact integer, and all that have overflowed by up to 6 bits.
  */
-const MAX_ROUNDED_SCALE = 2 ** -16;
+const MAX_ROUNDED_SCALE = 2 ** -8;
 
 /** A place in memory, or a variable. Places of different `kind` never alias. Without a `base`, all of the kind. */
 interface Location {

@@ -7,6 +7,7 @@ import {
   isConstant,
   isPure,
   isSame,
+  numberConstant,
   type Operand,
   type Register,
   VECTOR,
@@ -25,6 +26,22 @@ function flatten(code: Code): Instruction[] {
       otherwise: instruction.otherwise && flatten(instruction.otherwise),
     }),
   );
+}
+
+/** The locals that some code sets, and may read where it has not: outside the list that first sets them, or before that. */
+function partlySetIn(code: readonly Instruction[]): Register[] {
+  const written = new Set<Operand | undefined>([...instructionsIn(code)].map(({ out }) => out));
+  const found = new Set<Register>();
+  const visit = (list: readonly Instruction[], outer: ReadonlySet<Operand>): void => {
+    const known = new Set(outer);
+    for (const { operands, out, body, otherwise } of list) {
+      for (const operand of operands) if (written.has(operand) && !known.has(operand)) found.add(operand as Register);
+      for (const inner of [body, otherwise]) if (inner) visit(inner, known);
+      if (out) known.add(out);
+    }
+  };
+  visit(code, new Set());
+  return [...found];
 }
 
 function refuse({ origin }: Instruction, why: string): never {
@@ -63,7 +80,17 @@ class Vectorizer {
 
   run(body: readonly Instruction[]): Instruction[] {
     this.writeAll(body);
-    return flatten(this.code);
+    // To the host, a local that some path leaves unset holds its value from the last time round, which it would keep and spill.
+    const code = flatten(this.code);
+    const clearing = partlySetIn(code)
+      .filter((out) => !this.divergence.flags.has(out))
+      .map(
+        (out): Instruction =>
+          out.type === VECTOR
+            ? { operation: 'simd', opcode: 'v128.const i64x2 0 0', operands: [], out }
+            : { operation: 'copy', operands: [numberConstant(0)], out },
+      );
+    return [...clearing, ...code];
   }
 
   private filled(bits: number): Register[] {
