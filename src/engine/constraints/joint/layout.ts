@@ -163,8 +163,6 @@ export const POINT_BLOCK = layout({
   /** ± 1 ÷ m with the shift from an impulse to a solver velocity, and that shift for `invMassJt`. */
   inverseMasses: 2 * SCALAR,
   scales: 2 * SCALAR,
-  /** How a unit impulse along each axis changes the spin: a 3×3 matrix, axis by axis, with 40 fractional bits. */
-  invMassJt: 6 * XYZ,
   /** K⁻¹, which is symmetric. */
   effectiveMass: 6 * SCALAR,
   /** r ÷ L. */
@@ -176,6 +174,11 @@ export const POINT_BLOCK = layout({
   jointIsland: SCALAR,
   powerScale: SCALAR,
   power: SCALAR,
+  /**
+   * How a unit impulse along each axis changes the spin: a 3×3 matrix, axis by axis, with 40 fractional bits. In an
+   * isotropic batch, only w r.
+   */
+  invMassJt: 6 * XYZ,
 });
 
 /** The joints of the batch that is being solved. */
@@ -192,6 +195,10 @@ export class JointBatch {
   readonly schedule = new Schedule();
   firstBlock = 0;
   blocksEnd = 0;
+
+  get isIsotropic(): boolean {
+    return this.anisotropic.length === 0;
+  }
 }
 
 export function equationAt(constraint: number, index: number): number {

@@ -15,6 +15,7 @@ import {
   roundToMultiple,
   roundUnit,
   shift,
+  shiftBounded,
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
@@ -56,7 +57,7 @@ const impulse = new Vector();
 /** Writes C, J and K for the poses that the bodies have now. After a move, it applies the second half of the warm start. */
 export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
   const { records, solverBodies } = solver;
-  const { firstBlock, blocksEnd } = solver.jointBatch;
+  const { firstBlock, blocksEnd, isIsotropic } = solver.jointBatch;
   const rate = solver.substepRate * solver.travelScale;
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
@@ -69,11 +70,19 @@ export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
       storeInterleaved(records, point + POINT_BLOCK.bias, term);
       k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
       k.xy = k.xz = k.yz = 0;
-      updateInvMassJt(records, point, 0);
-      updateInvMassJt(records, point, 1);
+      for (let side = 0; side < 2; side++) {
+        if (isIsotropic) updateIsotropicInvMassJt(records, point, side);
+        else updateInvMassJt(records, point, side);
+      }
       invertK(records, point + POINT_BLOCK.effectiveMass);
       if (hasMoved)
-        applyImpulse(records, point, solverBodies, loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse));
+        applyImpulse(
+          records,
+          point,
+          solverBodies,
+          isIsotropic,
+          loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse),
+        );
     }
   }
 }
@@ -100,7 +109,7 @@ function updateArm(records: Float64Array, point: number, side: number): void {
   gap.y = records[center + 1] + roundUnit(armY) - gap.y;
   gap.z = records[center + 2] + roundUnit(armZ) - gap.z;
   const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
-  set(term, shift(armX, armScale), shift(armY, armScale), shift(armZ, armScale));
+  set(term, shiftBounded(armX, armScale), shiftBounded(armY, armScale), shiftBounded(armZ, armScale));
   storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, term);
 }
 
@@ -128,6 +137,23 @@ function updateInvMassJt(records: Float64Array, point: number, side: number): vo
   k.xz += nearest((spin.y * z - spin.z * y) * scale);
   k.yz += nearest((spin.z * x - spin.x * z) * scale);
   k.zz += nearest((spin.x * y - spin.y * x) * scale);
+}
+
+/** The same numbers where W = w E, as for balls and cubes. W (r × e) is then (w r) × e, so only w r is written. */
+function updateIsotropicInvMassJt(records: Float64Array, point: number, side: number): void {
+  const w = records[(records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia];
+  const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
+  const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
+  const wX = coarseProduct(w * x);
+  const wY = coarseProduct(w * y);
+  const wZ = coarseProduct(w * z);
+  storeInterleaved(records, point + POINT_BLOCK.invMassJt + side * XYZ, set(spin, wX, wY, wZ));
+  k.xx += nearest((wZ * z + wY * y) * scale);
+  k.xy -= nearest(wX * y * scale);
+  k.yy += nearest((wX * x + wZ * z) * scale);
+  k.xz -= nearest(wX * z * scale);
+  k.yz -= nearest(wY * z * scale);
+  k.zz += nearest((wY * y + wX * x) * scale);
 }
 
 /**
@@ -162,12 +188,13 @@ function invertK(records: Float64Array, mass: number): void {
 }
 
 /** The first half of the warm start. */
-export function warmStartPoints({ records, solverBodies, jointBatch: { firstBlock, blocksEnd } }: SolverMemory): void {
+export function warmStartPoints({ records, solverBodies, jointBatch }: SolverMemory): void {
+  const { firstBlock, blocksEnd, isIsotropic } = jointBatch;
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
       if (!isIdleLane(records[point + POINT_BLOCK.constraint] === 0))
-        applyImpulse(records, point, solverBodies, halvePointImpulse(records, point));
+        applyImpulse(records, point, solverBodies, isIsotropic, halvePointImpulse(records, point));
     }
   }
 }
@@ -175,7 +202,7 @@ export function warmStartPoints({ records, solverBodies, jointBatch: { firstBloc
 /** Sets and returns the half of its impulse that is applied on either side of the move. */
 function halvePointImpulse(records: Float64Array, point: number): Vector {
   const { x, y, z } = loadInterleaved(impulse, records, point + POINT_BLOCK.impulse);
-  shorten(set(impulse, shift(x, 1 / 2), shift(y, 1 / 2), shift(z, 1 / 2)));
+  shorten(set(impulse, shiftBounded(x, 1 / 2), shiftBounded(y, 1 / 2), shiftBounded(z, 1 / 2)));
   storeInterleaved(records, point + POINT_BLOCK.halfImpulse, impulse);
   return impulse;
 }
@@ -226,9 +253,9 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
       if (isWarm) storeInterleaved(records, point + POINT_BLOCK.centripetal, centripetal);
       add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
       const bias = loadInterleaved(term, records, point + POINT_BLOCK.bias);
-      const x = clamp(speed.x + shift(bias.x, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
-      const y = clamp(speed.y + shift(bias.y, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
-      const z = clamp(speed.z + shift(bias.z, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const x = clamp(speed.x + shiftBounded(bias.x, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const y = clamp(speed.y + shiftBounded(bias.y, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
+      const z = clamp(speed.z + shiftBounded(bias.z, biasScale), -MAX_POWER_SPEED, MAX_POWER_SPEED);
       const half = loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse);
       records[point + POINT_BLOCK.power] = nearest(
         (half.x * x + half.y * y + half.z * z) * (2 * records[point + POINT_BLOCK.powerScale]),
@@ -246,6 +273,7 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
 /** With `useBias` each is a soft constraint that corrects its errors; without, it only stops motion, and ends a sub-step. */
 export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd: number, useBias: boolean): void {
   const { records, solverBodies } = solver;
+  const { isIsotropic } = solver.jointBatch;
   const kept = useBias ? 1 - JOINT_SPRING.softness * solver.travelScale : 1;
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
@@ -277,7 +305,7 @@ export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd:
       const newZ = solvedImpulse(previous.z, massXZ * x + massYZ * y + records[mass + ZZ * LANES] * z, kept);
       set(impulse, newX - previous.x, newY - previous.y, newZ - previous.z);
       storeInterleaved(records, point + POINT_BLOCK.impulse, set(term, newX, newY, newZ));
-      applyImpulse(records, point, solverBodies, shorten(impulse));
+      applyImpulse(records, point, solverBodies, isIsotropic, shorten(impulse));
       if (useBias) continue;
       loadInterleaved(speed, records, point + POINT_BLOCK.impulse);
       storeInterleaved(
@@ -326,20 +354,33 @@ function shorten(out: Vector): Vector {
 }
 
 /** v ← v + M⁻¹Jᵀ λ, for both bodies and a shortened impulse. */
-function applyImpulse(records: Float64Array, point: number, solverBodies: Float64Array, { x, y, z }: Vector): void {
+function applyImpulse(
+  records: Float64Array,
+  point: number,
+  solverBodies: Float64Array,
+  isIsotropic: boolean,
+  { x, y, z }: Vector,
+): void {
   for (let side = 0; side < 2; side++) {
     const body: SolverBodyRow = records[point + POINT_BLOCK.bodies + side * LANES] | 0;
     const inverseMass = records[point + POINT_BLOCK.inverseMasses + side * LANES];
     const scale = records[point + POINT_BLOCK.scales + side * LANES];
-    const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
+    if (isIsotropic) {
+      const at = point + POINT_BLOCK.invMassJt + side * XYZ;
+      term.x = records[at + Y] * z - records[at + Z] * y;
+      term.y = records[at + Z] * x - records[at] * z;
+      term.z = records[at] * y - records[at + Y] * x;
+    } else {
+      const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
+      term.x = records[at] * x + records[at + XYZ] * y + records[at + 2 * XYZ] * z;
+      term.y = records[at + Y] * x + records[at + XYZ + Y] * y + records[at + 2 * XYZ + Y] * z;
+      term.z = records[at + Z] * x + records[at + XYZ + Z] * y + records[at + 2 * XYZ + Z] * z;
+    }
     solverBodies[body] += nearest(inverseMass * x);
     solverBodies[body + 1] += nearest(inverseMass * y);
     solverBodies[body + 2] += nearest(inverseMass * z);
-    for (let axis = 0; axis < 3; axis++) {
-      const row = at + axis * SCALAR;
-      solverBodies[body + SOLVER_BODY.spin + axis] += nearest(
-        (records[row] * x + records[row + XYZ] * y + records[row + 2 * XYZ] * z) * scale,
-      );
-    }
+    solverBodies[body + SOLVER_BODY.spin] += nearest(term.x * scale);
+    solverBodies[body + SOLVER_BODY.spin + 1] += nearest(term.y * scale);
+    solverBodies[body + SOLVER_BODY.spin + 2] += nearest(term.z * scale);
   }
 }

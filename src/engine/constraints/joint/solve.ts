@@ -28,7 +28,7 @@ export function relaxJoints(engine: Engine): void {
   const { general, firstBlock, blocksEnd } = solver.jointBatch;
   updateJointedBodies(engine);
   updatePoints(solver, true);
-  saturateJointedBodies(solver);
+  if (general.length > 0) saturateJointedBodies(solver);
   for (let index = 0; index < general.length; index++) {
     const constraint = general.items[index];
     updateEquations(engine, constraint);
