@@ -48,15 +48,15 @@ export function findContact(engine: Engine, first: GeometryRow, second: Geometry
   return 0;
 }
 
-/** Makes a contact for two geometries, unless they have one or should not. */
-export function pairUp(engine: Engine, first: GeometryRow, second: GeometryRow): void {
+/** Makes a contact for two geometries, unless they have one or should not. With `isNew`, they are known to have none. */
+export function pairUp(engine: Engine, first: GeometryRow, second: GeometryRow, isNew = false): void {
   const firstBody = engine.bodyOf(first);
   const secondBody = engine.bodyOf(second);
   if (firstBody === secondBody || !mayCollide(engine, first, second)) return;
   const { contacts, geometries } = engine;
   const hasSensor = geometries.get(first, GEOMETRY.isSensor) + geometries.get(second, GEOMETRY.isSensor) > 0;
   if (engine.rootOf(firstBody) === engine.rootOf(secondBody) && !hasSensor) return;
-  if (findContact(engine, first, second) !== 0) return;
+  if (!isNew && findContact(engine, first, second) !== 0) return;
   const firstId = geometries.get(first, GEOMETRY.id);
   const secondId = geometries.get(second, GEOMETRY.id);
   const contact = contacts.add(Math.min(firstId, secondId));

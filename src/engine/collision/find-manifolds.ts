@@ -56,8 +56,12 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   if (hasSurface) matchPatches(engine, contact, pair, found, count);
   else if (first === 0) resizePatches(engine, contact, 1);
   for (let patch = firstPatch(engine, contact), index = 0; patch !== 0; patch = nextPatch(engine, patch), index++) {
-    if (usesCache) cacheManifold(engine, patch, found[index], pair);
-    engine.manifolds.add(found[index], patch, pair.poseB.position, lead);
+    const manifold = found[index];
+    // The cache keeps all of its points, and the solver gets the first few: those that can be reached.
+    if (pair.isInLargeIsland) manifold.sort(pair.slop);
+    if (usesCache) cacheManifold(engine, patch, manifold, pair);
+    while (manifold.count > 1 && pair.staysApart(manifold.separation(manifold.count - 1))) manifold.count--;
+    engine.manifolds.add(manifold, patch, pair.poseB.position, lead);
   }
   return count;
 }

@@ -226,6 +226,10 @@ function listIfNear({ contacts: { data }, geometries, near, pass }: Engine, cont
   list[at + NEAR.bodyB] = geometries.data[geometryB + GEOMETRY.placedBody];
   list[at + NEAR.rootA] = geometries.data[geometryA + GEOMETRY.placedRoot];
   list[at + NEAR.rootB] = geometries.data[geometryB + GEOMETRY.placedRoot];
+  list[at + NEAR.slop] = Math.min(
+    geometries.data[geometryA + GEOMETRY.slop],
+    geometries.data[geometryB + GEOMETRY.slop],
+  );
   list[at + NEAR.isSensor] = isSensor > 0 ? 1 : 0;
   list[at + NEAR.wasTouching] = wasTouching > 0 ? 1 : 0;
   list[at + NEAR.manifoldCount] = manifoldCount;

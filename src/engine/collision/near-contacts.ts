@@ -15,6 +15,7 @@ export const NEAR = layout({
   firstManifold: 1,
   geometryA: 1,
   geometryB: 1,
+  slop: 1,
 });
 
 /**

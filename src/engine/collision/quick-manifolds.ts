@@ -112,7 +112,7 @@ export function reuseManifolds(engine: Engine): void {
       let verdict = CLEAR;
       if (anyLane(isValid && !isEmpty)) {
         store(pool, at + MANIFOLD.origin, load(point, data, geometryB + GEOMETRY.center));
-        verdict = verdictOn(writeCachedManifold(pool, at, normal, cache, cached), false);
+        verdict = verdictOn(writeCachedManifold(pool, at, normal, cache, cached, pair), false);
       }
       pool[at + MANIFOLD.verdict] = !isValid ? STALE : isEmpty ? CLEAR : verdict;
     }
@@ -144,7 +144,7 @@ export function collideSpheres(engine: Engine): void {
       if (isBall) copy(normal, point);
       const isNear = separation <= pair.marginAlong(normal);
       const hasPatch = pool[at + MANIFOLD.patch] > 0;
-      const verdict = verdictOn(separation, true);
+      const verdict = verdictOn(separation, radiusA > 0);
       // Rounding would turn a shorter offset too far.
       const isMeasured = size >= slop && size <= MAX_SHORT_COMPONENT;
       const nearVerdict = hasPatch && verdict < SUSPECT ? verdict : STALE;

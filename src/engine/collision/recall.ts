@@ -34,7 +34,7 @@ export function recallManifold(
     return manifold;
   }
   measureDrift(engine, cached, geometryA, geometryB, pair.offset);
-  writeCachedManifold(record, 0, manifold.normal, engine.cachedManifolds.data, cached);
+  writeCachedManifold(record, 0, manifold.normal, engine.cachedManifolds.data, cached, pair);
   manifold.count = engine.cachedManifolds.link(cached, CACHED_MANIFOLD.pointCount);
   for (let at = 0; at < manifold.count * POINT_WIDTH; at++) manifold.points[at] = record[MANIFOLD.points + at];
   return manifold;

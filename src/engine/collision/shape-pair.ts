@@ -57,9 +57,11 @@ export class ShapePair {
     return this;
   }
 
-  /** Whether a pair in a large island cannot close this gap at its present speeds. It keeps its patches, unsolved. */
+  /** Whether a pair in a large island keeps this gap open at its present speeds, or sinks by half a slop at most. */
   staysApart(separation: number): boolean {
-    const isBeyond = separation > shift(this.slop, 1 / 4) + taxicabLength(this.travel) + this.swings;
+    const isBeyond =
+      separation >
+      Math.max(shift(this.slop, 1 / 4), taxicabLength(this.travel) + this.swings - shift(this.slop, 1 / 2));
     return this.isInLargeIsland && isBeyond;
   }
 

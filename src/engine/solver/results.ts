@@ -16,7 +16,7 @@ export function storeResults(engine: Engine): void {
   const { data: near, end } = engine.near;
   for (let at = 0; at < end; at += NEAR.stride) {
     const touched = near[at + NEAR.wasTouching] !== 0 && near[at + NEAR.manifoldCount] !== 0;
-    if (!touched || engine.manifolds.separation(near[at + NEAR.firstManifold]) > 0)
+    if (!touched || engine.manifolds.separation(near[at + NEAR.firstManifold]) > near[at + NEAR.slop])
       updateTouching(engine, near[at + NEAR.contact]);
   }
   for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {

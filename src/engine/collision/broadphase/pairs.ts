@@ -74,18 +74,22 @@ function queryWorld(engine: Engine, region: AABB): IntList<GeometryRow> {
   return queryBVH(nearby, engine.nodes, engine.world.link(WORLD_ROW, WORLD.treeRoot), region);
 }
 
-/** Stamps a geometry, and all that have a contact with it, and returns the stamp. A parent must not pay for its cargo. */
+/** Stamps a geometry, and all that have a contact with it. Returns the stamp; or 0 for a parent, which must not pay for its cargo. */
 function markPaired(engine: Engine, geometry: GeometryRow): number {
   const { contacts, contactsOfGeometry, geometries } = engine;
+  if (engine.childrenOfBody.first(engine.bodyOf(geometry)) !== 0) return 0;
   const stamp = engine.newStamp();
-  geometries.data[geometry + GEOMETRY.pairedAt] = stamp;
-  if (engine.childrenOfBody.first(engine.bodyOf(geometry)) !== 0) return stamp;
   for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
     const contact = contactsOfGeometry.rowOf(entry);
     geometries.data[contacts.link(contact, CONTACT.geometryA) + GEOMETRY.pairedAt] = stamp;
     geometries.data[contacts.link(contact, CONTACT.geometryB) + GEOMETRY.pairedAt] = stamp;
   }
   return stamp;
+}
+
+function pairUnlessMarked(engine: Engine, geometry: GeometryRow, other: GeometryRow, stamp: number): void {
+  if (stamp === 0 || engine.geometries.data[other + GEOMETRY.pairedAt] !== stamp)
+    pairUp(engine, geometry, other, stamp !== 0);
 }
 
 function pairGeometry(engine: Engine, geometry: GeometryRow): void {
@@ -97,8 +101,7 @@ function pairGeometry(engine: Engine, geometry: GeometryRow): void {
     const item = nearby.items[index];
     if (item > 0) {
       // If both have moved, the later one makes the pair.
-      const isNew = engine.geometries.data[item + GEOMETRY.pairedAt] !== stamp && !engine.movedGeometries.has(item);
-      if (isNew) pairUp(engine, geometry, item);
+      if (!engine.movedGeometries.has(item)) pairUnlessMarked(engine, geometry, item, stamp);
     } else if (!engine.awakeBodies.has(-item)) {
       const isNear = ownCargo.set(engine, -item).bounds.overlaps(engine.geometries.data, geometry + GEOMETRY.bounds);
       if (isNear) pairWithCargo(engine, geometry, -item, ownCargo);
@@ -121,10 +124,11 @@ export function pairCargo(engine: Engine, root: BodyRow, furtherMargin = 0): voi
 export function pairAlong(engine: Engine, geometry: GeometryRow, path: AABB): void {
   const root = engine.rootOf(engine.bodyOf(geometry));
   widenProxy(engine, geometry, path);
+  const stamp = markPaired(engine, geometry);
   queryWorld(engine, path);
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
-    if (item > 0) pairUp(engine, geometry, item);
+    if (item > 0) pairUnlessMarked(engine, geometry, item, stamp);
     if (item > 0 || item === -root) continue;
     ownCargo.set(engine, -item);
     path.enclose(axisAligned.position, halfExtents);

@@ -36,9 +36,9 @@ const GENTLE_TURN = 6;
 const place = new Vector();
 const pointSweep = new Vector();
 
-/** Whether a pair is fast enough to have ghosts. */
-function isFastEnough({ travel, slop, isOnScenery }: ShapePair, isRound: boolean): boolean {
-  const maxTravel = isRound ? 0 : shift(slop, 1 / 2);
+/** Whether a pair is fast enough to have ghosts. Round shapes have no seams, so in a large island theirs matter only at speed. */
+function isFastEnough({ travel, slop, isOnScenery, isInLargeIsland }: ShapePair, isRound: boolean): boolean {
+  const maxTravel = !isRound ? shift(slop, 1 / 2) : isInLargeIsland ? SPECULATIVE_SLOPS * slop : 0;
   const isFast = taxicabLength(travel) > maxTravel;
   return isOnScenery || isFast;
 }

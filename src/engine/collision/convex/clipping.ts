@@ -45,7 +45,7 @@ const point = new Vector();
 const radial = new Vector();
 const other = new Vector();
 
-/** Adds points on the small shape, in the frame's coordinates. */
+/** Adds points on the small shape, in the frame's coordinates. The features must have been chosen for this normal. */
 export function clipFeatures(
   out: Manifold,
   frame: ConvexFrame,
@@ -54,10 +54,8 @@ export function clipFeatures(
   normal: Vector,
 ): void {
   const { large, small } = frame;
-  features.large.choose(large, normal);
   features.large.load(large, normal);
-  features.small.choose(small, negate(backward, normal));
-  features.small.load(small, backward);
+  features.small.load(small, negate(backward, normal));
   const hasLine = features.large.outline.count === 2 || features.small.outline.count === 2;
   const cosine = Math.max(features.large.cosine, features.small.cosine);
   if (cosine >= MIN_COSINE) {

@@ -53,7 +53,7 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
   if (arePolytopes && frame.isLargeA && !isZero(pair.cachedAxis)) {
     followCachedAxis(separation, frame, features, pair.cachedAxis);
     // A deep overlap may have a shorter way out by other features.
-    if (separation.distance >= -pair.slop && confirmsAxis(out, pair)) return;
+    if (separation.distance >= -pair.slop && confirmsAxis(out, pair, true)) return;
   }
   out.count = 0;
   if (large.shape.hasFaces || small.shape.hasFaces) {
@@ -70,21 +70,24 @@ function collideGeneral(out: Manifold, pair: ShapePair): void {
   }
   if (arePolytopes) {
     findSeparatingAxis(separation, frame, margin);
-    if (confirmsAxis(out, pair)) return;
+    if (confirmsAxis(out, pair, false)) return;
   }
   out.count = 0;
   if (findSeparation(separation, frame).distance > margin) return;
-  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE)
+  if (large.shape.type !== SPHERE && small.shape.type !== SPHERE) {
+    features.choose(frame, separation.normal);
     clipFeatures(out, frame, features, pair, separation.normal);
+  }
   // The point on B is the one that must be true to its surface.
   if (!frame.isLargeA) moveAlong(separation.onSmall, separation.onLarge, separation.normal, separation.distance);
   addDeepest(out, pair);
 }
 
 /** Gives false if no points confirm the gap in `separation`: the nearest features are others, such as two corners. */
-function confirmsAxis(out: Manifold, pair: ShapePair): boolean {
+function confirmsAxis(out: Manifold, pair: ShapePair, hasFeatures: boolean): boolean {
   out.count = 0;
   if (separation.distance > pair.marginAlong(frame.exportNormal(out.normal, separation.normal))) return true;
+  if (!hasFeatures) features.choose(frame, separation.normal);
   clipFeatures(out, frame, features, pair, separation.normal);
   return out.count > 0 && Math.abs(out.minSeparation() - separation.distance) <= depthTolerance(pair, frame.large);
 }

@@ -20,6 +20,7 @@ import type { RoundType, Shape, SurfaceType } from '../../shapes/shape.js';
 import { BOX, CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE } from '../../shapes/shape.js';
 import { facingFaceAt, levelEdgeAt, NARROW_RADIUS, supportVertex } from '../../shapes/support.js';
 import { Polygon } from '../manifold/polygon.js';
+import type { ConvexFrame } from './convex-frame.js';
 import { moveToRim, type PlacedConvex } from './convex-frame.js';
 import { rescale, wideCross } from './predicates.js';
 
@@ -61,15 +62,22 @@ export class Feature {
     this.edge = -1;
     if (!shape.hasFaces) return;
     const { polytope } = shape;
-    const { planes, edges, edgeDirections } = polytope;
+    const { planes, edgeDirections } = polytope;
     const vertex = supportVertex(shape, side.toOwnAxes(local, toward));
     this.face = facingFaceAt(polytope, vertex, local);
     if (dotShort(load(point, planes, PLANE_WIDTH * this.face), local) >= SAME_COSINE) return;
     const edge = levelEdgeAt(polytope, vertex, local);
     this.edge = edge;
     if (Math.abs(dotShort(load(point, edgeDirections, 3 * edge), local)) >= LEVEL_SINE) return;
-    const left = edges[EDGE_WIDTH * edge + 2];
-    const right = edges[EDGE_WIDTH * edge + 3];
+    this.chooseBesideEdge(side, toward);
+  }
+
+  /** Sets `face` to the better of the two that meet at `edge`. */
+  chooseBesideEdge(side: PlacedConvex, toward: Vector): void {
+    const { planes, edges } = side.shape.polytope;
+    const left = edges[EDGE_WIDTH * this.edge + 2];
+    const right = edges[EDGE_WIDTH * this.edge + 3];
+    side.toOwnAxes(local, toward);
     const leftCosine = dotShort(load(point, planes, PLANE_WIDTH * left), local);
     this.face = leftCosine >= dotShort(load(point, planes, PLANE_WIDTH * right), local) ? left : right;
   }
@@ -151,6 +159,12 @@ export class Feature {
 export class FeaturePair {
   readonly large = new Feature();
   readonly small = new Feature();
+
+  /** For a normal from the large shape to the small one. */
+  choose({ large, small }: ConvexFrame, normal: Vector): void {
+    this.large.choose(large, normal);
+    this.small.choose(small, negate(down, normal));
+  }
 }
 
 /** The side of a body that is turned to a triangle's plane: a point, a segment or a polygon, from the body's centre. */

@@ -199,20 +199,32 @@ function findEdges(best: Separation): void {
 /**
  * The cached separating axis: two polytopes mostly meet by the features that they met by a tick ago. Sets `out` to the
  * best axis of the faces and the edges that lie toward `previous`, and the gap along it. That is never more than the
- * shapes' distance, but only contact points can show that it is no less.
+ * shapes' distance, but only contact points can show that it is no less. It leaves the features chosen for that axis.
  */
 export function followCachedAxis(out: Separation, frame: ConvexFrame, features: FeaturePair, previous: Vector): void {
   const { large, small } = frame;
-  features.large.choose(large, previous);
-  features.small.choose(small, negate(backward, previous));
+  features.choose(frame, previous);
   out.distance = gapAlong(frame, large.faceNormal(out.normal, features.large.face));
-  takeIfWider(out, frame, negate(axis, small.faceNormal(axis, features.small.face)));
-  if (features.large.edge < 0 || features.small.edge < 0) return;
-  load(axis, large.shape.polytope.edgeDirections, 3 * features.large.edge);
+  const isOverSmall = takeIfWider(out, frame, negate(axis, small.faceNormal(axis, features.small.face)));
+  if (crossEdges(axis, frame, features, previous) && takeIfWider(out, frame, axis)) {
+    features.large.chooseBesideEdge(large, out.normal);
+    features.small.chooseBesideEdge(small, negate(backward, out.normal));
+  } else if (isOverSmall) {
+    features.large.choose(large, out.normal);
+    features.small.edge = -1;
+  } else {
+    features.small.choose(small, negate(backward, out.normal));
+    features.large.edge = -1;
+  }
+}
+
+/** The unit across the edges of two features, on the side of `toward`. False if they give none. */
+function crossEdges(out: Vector, { large, small }: ConvexFrame, features: FeaturePair, toward: Vector): boolean {
+  if (features.large.edge < 0 || features.small.edge < 0) return false;
+  load(out, large.shape.polytope.edgeDirections, 3 * features.large.edge);
   small.fromOwnAxes(otherEdge, load(otherEdge, small.shape.polytope.edgeDirections, 3 * features.small.edge));
-  if (taxicabLength(crossShort(axis, axis, otherEdge)) <= MIN_CACHED_SINE) return;
-  normalize(axis, dotShort(axis, previous) < 0 ? negate(axis, axis) : axis);
-  takeIfWider(out, frame, axis);
+  if (taxicabLength(crossShort(out, out, otherEdge)) <= MIN_CACHED_SINE) return false;
+  return normalize(out, dotShort(out, toward) < 0 ? negate(out, out) : out);
 }
 
 function gapAlong({ large, small }: ConvexFrame, unit: Vector): number {
@@ -220,9 +232,10 @@ function gapAlong({ large, small }: ConvexFrame, unit: Vector): number {
   return 0 - dotShort(large.center, unit) - supportHeight(large.shape, unit) - smallHeight;
 }
 
-function takeIfWider(out: Separation, frame: ConvexFrame, unit: Vector): void {
+function takeIfWider(out: Separation, frame: ConvexFrame, unit: Vector): boolean {
   const gap = gapAlong(frame, unit);
-  if (gap <= out.distance + FACE_BIAS) return;
+  if (gap <= out.distance + FACE_BIAS) return false;
   out.distance = gap;
   copy(out.normal, unit);
+  return true;
 }

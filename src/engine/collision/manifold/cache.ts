@@ -23,6 +23,7 @@ import {
   vector,
   ZERO,
 } from '../../../fixed/vector.js';
+import { squareRoot } from '../../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { SPHERE } from '../../shapes/shape.js';
@@ -43,6 +44,7 @@ const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
 /** 256 m. Only a manifold that is recalled after a jump can have drifted further. */
 const MAX_DRIFT = vector(0x1000_0000, 0x1000_0000, 0x1000_0000);
 const FARTHEST = 0x4_0000_0000_0000;
+const MAX_SQUARE = 0x10_0000_0000_0000;
 /** The cosine of 29°. */
 export const SAME_FACING_COSINE = UNIT_ONE - UNIT_ONE / 8;
 
@@ -79,6 +81,14 @@ export function measureDrift(
   halfTurnBetween(turned, loadQuaternion(otherRotation, cache, cached + CACHED_MANIFOLD.rotation), rotation);
 }
 
+/** Its length; or its taxicab length, if that is past any limit. */
+function sizeOfDrift(drift: Vector): number {
+  const { x, y, z } = drift;
+  const square = x * x + y * y + z * z;
+  const size = squareRoot(Math.min(square, MAX_SQUARE));
+  return square < MAX_SQUARE ? size : taxicabLength(drift);
+}
+
 /** Whether a pair, of which only the motion need be set, is still near enough to where it was when it was cached. */
 export function isCacheValid(
   engine: Engine,
@@ -91,8 +101,8 @@ export function isCacheValid(
   const { data } = engine.geometries;
   const { data: cache } = engine.cachedManifolds;
   const { slop, isInLargeIsland } = pair;
-  const turn = Math.min(taxicabLength(turned), 2 * MAX_TURN_IN_LARGE_ISLAND);
-  const shifted = taxicabLength(moved);
+  const turn = Math.min(sizeOfDrift(turned), 2 * MAX_TURN_IN_LARGE_ISLAND);
+  const shifted = sizeOfDrift(moved);
   const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
   const travel = taxicabLength(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
@@ -116,7 +126,7 @@ export function isCacheValid(
 
 /**
  * Writes a cached manifold to a MANIFOLD record, brought up to date to first order in the drift that was last measured.
- * Sets `worldNormal`, and returns the least separation.
+ * It counts no point after the last that `pair` can reach. Sets `worldNormal`, and returns the least separation.
  */
 export function writeCachedManifold(
   out: Float64Array,
@@ -124,6 +134,7 @@ export function writeCachedManifold(
   worldNormal: Vector,
   cache: Float64Array,
   cached: CachedManifoldRow,
+  pair: ShapePair,
 ): number {
   const { x, y, z } = load(normal, cache, cached + CACHED_MANIFOLD.normal);
   const pointCount = cache[cached + CACHED_MANIFOLD.pointCount];
@@ -133,19 +144,24 @@ export function writeCachedManifold(
   tilt.y = shift(z * turned.x - x * turned.z, TO_ANGLE);
   tilt.z = shift(x * turned.y - y * turned.x, TO_ANGLE);
   store(out, at + MANIFOLD.normal, rotateShort(worldNormal, axes, normal));
-  out[at + MANIFOLD.pointCount] = pointCount;
   // A point's place rides in the low bits of its separation, so that finding the deepest takes no branch.
   let deepest = FARTHEST;
+  let lastReached = 0;
   for (let place = 0; anyLane(place < pointCount * POINT_WIDTH); place += POINT_WIDTH) {
     const from = cached + place + CACHED_MANIFOLD.points;
     const to = at + place + MANIFOLD.points;
     const separation = cache[from + SEPARATION] + lift + dotShort(load(point, cache, from), tilt);
     store(out, to, rotateShort(point, axes, point));
     out[to + SEPARATION] = separation;
-    deepest = Math.min(deepest, place < pointCount * POINT_WIDTH ? separation * POINTS_WIDTH + place : FARTHEST);
+    const isUsed = place < pointCount * POINT_WIDTH;
+    const staysApart = pair.staysApart(separation);
+    deepest = Math.min(deepest, isUsed ? separation * POINTS_WIDTH + place : FARTHEST);
+    lastReached = isUsed && !staysApart ? place : lastReached;
   }
   const separation = Math.floor(deepest * (1 / POINTS_WIDTH));
-  out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepest - separation * POINTS_WIDTH;
+  const deepestPlace = deepest - separation * POINTS_WIDTH;
+  out[at + MANIFOLD.deepestPoint] = MANIFOLD.points + deepestPlace;
+  out[at + MANIFOLD.pointCount] = Math.max(lastReached, deepestPlace) * (1 / POINT_WIDTH) + 1;
   return separation;
 }
 

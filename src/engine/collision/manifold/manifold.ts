@@ -165,6 +165,22 @@ export class Manifold {
     return place + 1;
   }
 
+  /** Puts the points in the order of their separations. Those under `touching` keep the order that they have. */
+  sort(touching: number): void {
+    const { points } = this;
+    for (let index = 1; index < this.count; index++) {
+      for (let place = index; place > 0; place--) {
+        if (this.separation(place - 1) <= Math.max(this.separation(place), touching)) break;
+        for (let part = 0; part < POINT_WIDTH; part++) {
+          const at = (place - 1) * POINT_WIDTH + part;
+          const earlier = points[at];
+          points[at] = points[at + POINT_WIDTH];
+          points[at + POINT_WIDTH] = earlier;
+        }
+      }
+    }
+  }
+
   /** For a manifold that has points. */
   deepestIndex(): number {
     let deepest = 0;
