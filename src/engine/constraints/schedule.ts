@@ -4,13 +4,19 @@ import { LANES } from '../../fixed/lanes.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { SOLVER_BODY, type SolverBodyRow } from './solver-body.js';
 
-/** Within a depth, constraints are sorted by kind, so that those which share a block tend to take the same work. */
+/**
+ * Within a depth, constraints are sorted by kind, so that those which share a block tend to take the same work. Every other
+ * depth runs backward, since a block may hold the last of one depth and the first of the next.
+ */
 const KIND_BITS = 3;
+const MAX_KIND = (1 << KIND_BITS) - 1;
 
 export class Schedule {
   /** The constraints, as the order in which they were added counts them, by depth and kind. Call `sort` first. */
   order = new Int32Array(16);
   private readonly keys = new IntList();
+  /** Two for each constraint; 0 for one that is not dynamic. */
+  private readonly bodies = new IntList<SolverBodyRow>();
   private readonly blockStarts = new IntList();
   private starts = new Int32Array(16);
   private maxKey = 0;
@@ -20,7 +26,7 @@ export class Schedule {
   }
 
   clear(): void {
-    this.keys.length = this.maxKey = 0;
+    this.keys.length = this.bodies.length = this.maxKey = 0;
   }
 
   /** `depth` is the field in which solver bodies keep that of their last constraint. `kind` is under 8. */
@@ -28,7 +34,10 @@ export class Schedule {
     const own = Math.max(solverBodies[bodyA + depth], solverBodies[bodyB + depth]);
     solverBodies[bodyA + depth] = (own + 1) * solverBodies[bodyA + SOLVER_BODY.isDynamic];
     solverBodies[bodyB + depth] = (own + 1) * solverBodies[bodyB + SOLVER_BODY.isDynamic];
-    const key = (own << KIND_BITS) | kind;
+    const key = (own << KIND_BITS) | (kind ^ ((own & 1) * MAX_KIND));
+    const at = this.bodies.extend(2);
+    this.bodies.items[at] = bodyA * (solverBodies[bodyA + SOLVER_BODY.isDynamic] | 0);
+    this.bodies.items[at + 1] = bodyB * (solverBodies[bodyB + SOLVER_BODY.isDynamic] | 0);
     this.keys.push(key);
     this.maxKey = Math.max(this.maxKey, key) | 0;
   }
@@ -49,16 +58,25 @@ export class Schedule {
   private formBlocks(): void {
     const { order, keys, blockStarts } = this;
     blockStarts.length = 0;
-    let depth = -1;
-    let end = 0;
-    for (let place = 0; place < keys.length; place++) {
-      const own = keys.items[order[place]] >> KIND_BITS;
-      if (own === depth && place < end) continue;
-      blockStarts.push(place);
-      depth = own;
-      end = place + LANES;
+    for (let place = 0; place < keys.length; ) {
+      const first = place++;
+      blockStarts.push(first);
+      while (place < Math.min(first + LANES, keys.length) && !this.dependsOnAny(order[place], first, place)) place++;
     }
     blockStarts.push(keys.length);
+  }
+
+  /** Whether a constraint shares a dynamic body with any between two places in `order`. */
+  private dependsOnAny(constraint: number, first: number, end: number): boolean {
+    const { items } = this.bodies;
+    for (let place = first; place < end; place++) {
+      const other = 2 * this.order[place];
+      for (let side = 0; side < 2; side++) {
+        const body = items[2 * constraint + side];
+        if ((body === items[other] || body === items[other + 1]) && body !== 0) return true;
+      }
+    }
+    return false;
   }
 
   get blockCount(): number {

@@ -95,8 +95,9 @@ export function addNonContactVelocity(solverBodies: Float64Array, at: number, ch
  * w ← v − w, for each body's warm start w. Called before and after a pass over contacts, it adds to w just what they have
  * added to v, so that they need write only v.
  */
-export function toggleWarmStarts({ solverBodies, firstBody, solverBodiesEnd }: SolverMemory): void {
-  for (let body = firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
+export function toggleWarmStarts({ solverBodies, contactBodies: { items, length } }: SolverMemory): void {
+  for (let index = 0; index < length; index++) {
+    const body = items[index];
     for (let lane = 0; lane < 6; lane++) {
       const at = body + lane;
       solverBodies[at + SOLVER_BODY.warmStart] = solverBodies[at] - solverBodies[at + SOLVER_BODY.warmStart];
@@ -143,6 +144,8 @@ export const SOLVER_BODY = evenLayout({
   sinking: 1,
   guardsCargo: 1,
   isDamped: 1,
+  /** Whether it is dynamic, free to turn, and not isotropic. */
+  mayTumble: 1,
   /** Offsets in `records`, or 0. See solver/uneven.ts and joint/jointed-bodies.ts. */
   uneven: 1,
   jointedBody: 1,

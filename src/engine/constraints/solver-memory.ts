@@ -76,6 +76,8 @@ export class SolverMemory {
   readonly contactBlocks = new IntList();
   /** Those of the batches that have ended. */
   readonly solvedBlocks = new IntList();
+  /** The dynamic bodies of this batch that have had a contact constraint: those with a `contactDepth`. */
+  readonly contactBodies = new IntList<SolverBodyRow>();
   /** See contact/prepare.ts. */
   readonly pendingContacts = new IntList();
   readonly schedule = new Schedule();
@@ -152,6 +154,7 @@ export class SolverMemory {
     this.substep = 0;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
+    this.contactBodies.length = 0;
     this.outsideContacts.length = this.impactCandidates.length = this.contactBlocks.length = 0;
   }
 

@@ -19,6 +19,7 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
+import { isIsotropic } from '../bodies/dynamics.js';
 import { addImpulse, loadForce, Wrench } from '../bodies/forces.js';
 import {
   clampVelocity,
@@ -56,7 +57,7 @@ import {
 import type { Engine } from '../engine.js';
 import { addEvent, OUT_OF_BOUNDS } from '../events.js';
 import type { BodyRow, ForceRow } from '../tables.js';
-import { BODY, DYNAMIC, FORCE, GEOMETRY } from '../tables.js';
+import { BODY, DYNAMIC, FORCE, GEOMETRY, ROTATION_LOCKS } from '../tables.js';
 import { advance, applyTurn, isTurnDue, maxSpinSumOf } from './motion.js';
 import { putToSleep } from './sleep.js';
 import { prepareUneven } from './uneven.js';
@@ -219,6 +220,7 @@ function prepareDynamics(
   const gravityScale = data[root + BODY.totalGravityScale];
   solverBodies[body + SOLVER_BODY.isDynamic] = 1;
   solverBodies[body + SOLVER_BODY.locks] = locks;
+  if ((locks & ROTATION_LOCKS) === 0 && !isIsotropic(data, root)) solverBodies[body + SOLVER_BODY.mayTumble] = 1;
   solverBodies[body + SOLVER_BODY.massExponent] = data[root + BODY.massExponent];
   solverBodies[body + SOLVER_BODY.gyrationRadius] = data[root + BODY.smallestGyrationRadius];
   solverBodies[body + SOLVER_BODY.inertiaScale] = twoTo(data[root + BODY.inertiaExponent] | 0);

@@ -19,7 +19,16 @@ import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { DAMPING_ONE } from './bodies.js';
 import { mayPassScenery, stopAtScenery } from './continuous.js';
-import { advance, applyTurn, deviationAt, hasTurnedFar, isDeviating, isTurnDue } from './motion.js';
+import {
+  advance,
+  applyQueuedTurns,
+  applyTurn,
+  deviationAt,
+  hasTurnedFar,
+  isDeviating,
+  isTurnDue,
+  queueTurn,
+} from './motion.js';
 import { applyUnevenGravity, dampUneven } from './uneven.js';
 
 const MAX_LINEAR_VELOCITY = MAX_SPEED * 0x4_0000;
@@ -136,8 +145,11 @@ export function integratePositions(engine: Engine): void {
     const hasTurned = hasTurnedFar(solverBodies, body);
     if (hasTurned) staleBodies.push(body);
     // Joints and uneven groups read the rotation at every sub-step.
-    const isRead = solverBodies[body + SOLVER_BODY.jointedBody] + solverBodies[body + SOLVER_BODY.uneven] !== 0;
-    if (hasTurned || isRead || isLast || isTurnDue(solver, body)) applyTurn(engine, body);
-    if (solverBodies[body + SOLVER_BODY.uneven] !== 0) applyUnevenGravity(solver, body);
+    if (solverBodies[body + SOLVER_BODY.uneven] !== 0) {
+      applyTurn(engine, body);
+      applyUnevenGravity(solver, body);
+    } else if (isLast || hasTurned || solverBodies[body + SOLVER_BODY.jointedBody] !== 0 || isTurnDue(solver, body))
+      queueTurn(engine, body);
   }
+  applyQueuedTurns(engine);
 }

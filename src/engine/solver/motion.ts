@@ -1,5 +1,6 @@
 // Where a solver body is within a tick. Its travel and its turn are sums, which become a pose only when one is needed.
 
+import { LANES } from '../../fixed/lanes.js';
 import { Axes, composePoses, loadPose, Pose, rotate, setAxes, unrotate } from '../../fixed/pose.js';
 import { integrateRotation, loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { bitLength, clamp, roundUnit, shift, twoTo } from '../../fixed/rounding.js';
@@ -22,14 +23,15 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
-import { isIsotropic, principalAxesAt } from '../bodies/dynamics.js';
+import { IntList } from '../../state/arrays.js';
+import { principalAxesAt } from '../bodies/dynamics.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { AXIAL, addNonContactVelocity, SOLVER_BODY, SPHERICAL, taxicabAt } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import { SUBSTEP } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
-import { BODY, ROTATION_LOCKS } from '../tables.js';
+import { BODY } from '../tables.js';
 
 /** 1 rad in the format of `integrateRotation`. */
 const RADIAN = 0x200_0000;
@@ -55,6 +57,7 @@ const rotation = new Quaternion();
 const axes = new Axes();
 const firstAxes = new Axes();
 const localPose = new Pose();
+const turning = new IntList<SolverBodyRow>();
 
 /** Moves a body through one sub-step at its present velocity. */
 export function advance({ solverBodies, travelScale }: SolverMemory, body: SolverBodyRow): void {
@@ -90,28 +93,63 @@ function piecesOf(size: number): number {
   return 1 + Math.floor(size / RADIAN);
 }
 
-/** Applies the summed spin to the rotation, with the gyroscopic term of Euler's equations. */
-export function applyTurn(engine: Engine, body: SolverBodyRow): void {
-  const { solver } = engine;
+/** Sets `angle` to the whole units of a body's summed spin, and leaves it the rest. */
+function takeAngle(solver: SolverMemory, body: SolverBodyRow): void {
   const { solverBodies } = solver;
-  const root = solverBodies[body + SOLVER_BODY.root] | 0;
   const divisor = angleDivisorOf(solver, body);
-  const time = solverBodies[body + SOLVER_BODY.spinTime];
-  solverBodies[body + SOLVER_BODY.spinTime] = 0;
   divideBy(angle, load(term, solverBodies, body + SOLVER_BODY.spinSum), divisor);
-  if (isZero(angle)) return;
   set(term, term.x - angle.x * divisor, term.y - angle.y * divisor, term.z - angle.z * divisor);
   store(solverBodies, body + SOLVER_BODY.spinSum, term);
+  solverBodies[body + SOLVER_BODY.spinTime] = 0;
+}
+
+/** Whether a body's turn needs the gyroscopic term of Euler's equations. */
+function tumbles(solver: SolverMemory, body: SolverBodyRow): boolean {
+  const { solverBodies } = solver;
+  return (
+    solverBodies[body + SOLVER_BODY.mayTumble] !== 0 &&
+    solverBodies[body + SOLVER_BODY.spinTime] > 0 &&
+    taxicabAt(solverBodies, body + SOLVER_BODY.spin) >
+      MIN_TUMBLING_TURN * angleDivisorOf(solver, body) * solver.travelScale
+  );
+}
+
+/** Applies the summed spin to the rotation. */
+export function applyTurn(engine: Engine, body: SolverBodyRow): void {
+  const { solverBodies } = engine.solver;
+  const tumblingTime = tumbles(engine.solver, body) ? solverBodies[body + SOLVER_BODY.spinTime] : 0;
+  takeAngle(engine.solver, body);
+  if (isZero(angle)) return;
   loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
-  const tumbles =
-    time > 0 &&
-    solverBodies[body + SOLVER_BODY.isDynamic] !== 0 &&
-    !isIsotropic(engine.bodies.data, root) &&
-    (solverBodies[body + SOLVER_BODY.locks] & ROTATION_LOCKS) === 0 &&
-    taxicabAt(solverBodies, body + SOLVER_BODY.spin) > MIN_TUMBLING_TURN * divisor * solver.travelScale;
-  if (tumbles) tumble(engine, body, time);
+  if (tumblingTime > 0) tumble(engine, body, tumblingTime);
   else turnInPieces(rotation, angle);
   storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, rotation);
+}
+
+/** The same; but a plain turn of up to half a radian waits for `applyQueuedTurns`. */
+export function queueTurn(engine: Engine, body: SolverBodyRow): void {
+  const { solverBodies } = engine.solver;
+  const isShort =
+    taxicabAt(solverBodies, body + SOLVER_BODY.spinSum) <= 8 * solverBodies[body + SOLVER_BODY.maxSpinSum];
+  if (isShort && !tumbles(engine.solver, body)) turning.push(body);
+  else applyTurn(engine, body);
+}
+
+export function applyQueuedTurns(engine: Engine): void {
+  const { solver } = engine;
+  const { solverBodies } = solver;
+  while (turning.length % LANES !== 0) applyTurn(engine, turning.pop());
+  const { items, length } = turning;
+  for (let first = 0; first < length; first += LANES) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const body = items[first + lane];
+      takeAngle(solver, body);
+      loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
+      if (taxicabLength(angle) > 0) integrateRotation(rotation, angle);
+      storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, rotation);
+    }
+  }
+  turning.length = 0;
 }
 
 function turnInPieces(out: Quaternion, by: Vector): void {
@@ -124,12 +162,15 @@ function turnInPieces(out: Quaternion, by: Vector): void {
   for (let index = 0; index < pieces; index++) integrateRotation(out, by);
 }
 
-/** Turns `rotation` by `angle`, while the spin changes as that of a free body does over `time`. */
-function tumble({ solver, bodies: { data } }: Engine, body: SolverBodyRow, time: number): void {
+/** Turns `rotation` by `angle`, while the spin changes as that of a free body does over `spinTime`. */
+function tumble({ solver, bodies: { data } }: Engine, body: SolverBodyRow, spinTime: number): void {
   const { solverBodies } = solver;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   load(spin, solverBodies, body + SOLVER_BODY.spin);
-  const period = solver.substepRate * SUBSTEP;
+  // time ÷ period is in s. Whole sub-steps keep its products short.
+  const unit = spinTime % SUBSTEP === 0 ? SUBSTEP : 1;
+  const time = spinTime / unit;
+  const period = (solver.substepRate * SUBSTEP) / unit;
   const toAngle = solverBodies[body + SOLVER_BODY.sizeScale] / 0x2000;
   const spinAngle = shift(multiplyDivide(taxicabLength(spin), time, period), toAngle);
   const pieces = piecesOf(2 * Math.max(spinAngle, taxicabLength(angle)));

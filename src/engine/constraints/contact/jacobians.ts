@@ -3,7 +3,7 @@
 //   K = 1 ÷ mA + 1 ÷ mB + (rA × d) · WA (rA × d) + (rB × d) · WB (rB × d)
 // A's angular Jacobian and its M⁻¹Jᵀ carry the minus sign, so that everything else is a sum.
 import { anyLane, dotInterleaved, LANES, SCALAR, storeInterleaved, XYZ, Y, Z } from '../../../fixed/lanes.js';
-import { bitLength, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
+import { bitLength, FIXED_ONE, roundFixed, shift, shiftBounded, twoTo } from '../../../fixed/rounding.js';
 import { component, set, type Vector, ZERO } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import type { SolverBodyRow } from '../solver-body.js';
@@ -62,7 +62,7 @@ export function writeLinear(
 
 /** source × scale, where scale is zero or ± a power of two. */
 export function scaleBy(out: Vector, { x, y, z }: Vector, scale: number): Vector {
-  return set(out, shift(x, scale), shift(y, scale), shift(z, scale));
+  return set(out, shiftBounded(x, scale), shiftBounded(y, scale), shiftBounded(z, scale));
 }
 
 /** One body's angular Jacobian, arm × direction. */
@@ -88,7 +88,7 @@ export function writeTorque(
   radius: number,
 ): void {
   for (let side = 0; side < 2; side++) {
-    const arm = shift(radius, armScaleOf(records, constraint, solverBodies, side));
+    const arm = shiftBounded(radius, armScaleOf(records, constraint, solverBodies, side));
     for (let axis = 0; axis < 3; axis++)
       records[angular + side * ANGULAR.jacobianB + axis * SCALAR] = roundFixed(component(direction, axis) * arm);
   }
@@ -121,9 +121,12 @@ export function finishPart(
     const scaleB = records[at + PART.scaleB] * (1 / TO_SUM);
     const maxA = maxInvMassJt[lane];
     const maxB = maxInvMassJt[SCALAR + lane];
-    // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch.
+    const scale = Math.max(scaleA, scaleB);
+    // A boost multiplies what an impulse does, and a needle on a locked axis turns at a touch. It leaves K at 1 or less, so
+    // the linear part of what it does is at most √scale ≤ scale ÷ 16 + 4.
     const perImpulse = Math.max(
-      Math.max(maxA, maxB, FIXED_ONE) * Math.max(Math.max(scaleA, scaleB) * (1 / 16), 1),
+      Math.max(maxA, maxB, FIXED_ONE) * Math.max(scale * (1 / 16), 1),
+      FIXED_ONE * Math.min(scale, scale * (1 / 16) + 4),
       Math.max(maxA * scaleA, maxB * scaleB),
       records[at + PART.boost] * 2048,
     );
@@ -159,9 +162,9 @@ function writeInvMassJt(
     const zz = solverBodies[inertia + 8];
     let largest = 0;
     for (let at = first + side * ANGULAR.jacobianB + lane; at < end + lane; at += stride) {
-      const x = shift(dotInterleaved(records, at, xx, xy, xz), scale);
-      const y = shift(dotInterleaved(records, at, xy, yy, yz), scale);
-      const z = shift(dotInterleaved(records, at, xz, yz, zz), scale);
+      const x = shiftBounded(dotInterleaved(records, at, xx, xy, xz), scale);
+      const y = shiftBounded(dotInterleaved(records, at, xy, yy, yz), scale);
+      const z = shiftBounded(dotInterleaved(records, at, xz, yz, zz), scale);
       records[at + XYZ] = x;
       records[at + XYZ + Y] = y;
       records[at + XYZ + Z] = z;
@@ -208,14 +211,14 @@ export function dotOfRows(records: Float64Array, first: number, second: number):
 export function angularTermOfK(records: Float64Array, part: number, angular: number, other: number): number {
   const ofA = dotOfRows(records, angular + ANGULAR.jacobianA, other + ANGULAR.invMassJtA);
   const ofB = dotOfRows(records, angular + ANGULAR.jacobianB, other + ANGULAR.invMassJtB);
-  return shift(ofA, records[part + PART.scaleA] * TO_K) + shift(ofB, records[part + PART.scaleB] * TO_K);
+  return shiftBounded(ofA, records[part + PART.scaleA] * TO_K) + shiftBounded(ofB, records[part + PART.scaleB] * TO_K);
 }
 
 /** Its linear term. The entry is the sum of the two. */
 export function linearTermOfK(records: Float64Array, part: number, linear: number, other: number): number {
   const ofA = dotOfRows(records, linear + LINEAR.jacobian, other + LINEAR.invMassJtA);
   const ofB = dotOfRows(records, linear + LINEAR.jacobian, other + LINEAR.invMassJtB);
-  return shift(ofB, records[part + PART.scaleB] * TO_K) - shift(ofA, records[part + PART.scaleA] * TO_K);
+  return shiftBounded(ofB, records[part + PART.scaleB] * TO_K) - shiftBounded(ofA, records[part + PART.scaleA] * TO_K);
 }
 
 /** 1 ÷ K. */

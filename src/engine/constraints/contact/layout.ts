@@ -25,7 +25,8 @@ export const LINEAR = layout({
   jacobian: XYZ,
   invMassJtA: XYZ,
   invMassJtB: XYZ,
-  /** See `findDrift`. */ drift: SCALAR,
+  /** See `findDrift`. */
+  drift: SCALAR,
 });
 
 /** The angular Jacobian of each body, ±r × direction, with its M⁻¹Jᵀ. */
@@ -93,9 +94,9 @@ export const CONTACT_CONSTRAINT = layout({
   awaitsFriction: SCALAR,
   /** The sum of the points' impulses. */
   normalImpulse: SCALAR,
-  /** How much its impulses changed in the last iteration, and the most that needs no other. */
+  /** How much its impulses changed in the last iteration: all of them, and those after the first, which unsettle the others. */
   change: SCALAR,
-  settledChange: SCALAR,
+  laterChange: SCALAR,
   /** The sum of `normalImpulse` over the sub-steps, and the most that it has been. */
   normalImpulseSum: SCALAR,
   maxNormalImpulse: SCALAR,

@@ -102,10 +102,38 @@ function tangentOf(out: Vector, { x, y, z }: Vector): Vector {
   return set(out, isAlongX ? along : 0, isAlongX ? 0 - across : across, isAlongX ? 0 : 0 - along);
 }
 
+/** Sets `center` to the mean of a lane's points, leaving out by degrees those that hover above the deepest. Returns its separation. */
+function findCenter(records: Float64Array, block: number, lane: number, deepest: number): number {
+  const constraint = block + lane;
+  const blockEnd = rowsEndOf(records, block);
+  const slop = records[constraint + CONTACT_CONSTRAINT.slop];
+  const weightPerHeight = divide(FULL_WEIGHT * FIXED_ONE, slop);
+  let weights = 0;
+  let separations = 0;
+  set(center, 0, 0, 0);
+  for (
+    let at = firstPointOf(constraint), source = lane;
+    at < blockEnd + lane;
+    at += POINT.stride, source += GATHERED.stride
+  ) {
+    const separation = gatheredPoints[source + GATHERED.separation];
+    const height = clamp(separation - Math.max(deepest, 0), 0, slop);
+    const anyWeight = FULL_WEIGHT - roundFixed(height * weightPerHeight);
+    const weight = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd] ? anyWeight : 0;
+    loadInterleaved(point, gatheredPoints, source);
+    set(center, center.x + weight * point.x, center.y + weight * point.y, center.z + weight * point.z);
+    weights += weight;
+    separations += weight * separation;
+  }
+  weights = Math.max(weights, 1);
+  divideBy(center, center, weights);
+  return divide(separations, weights);
+}
+
 function writeSliding({ solver, manifolds: { data } }: Engine, block: number, part: number): void {
   const { records, solverBodies } = solver;
   const pairs = pairOf(records, block);
-  const blockEnd = rowsEndOf(records, block);
+  const hasPoints = records[block + CONTACT_CONSTRAINT.rowCount] > 1;
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const pair = pairs + lane;
@@ -114,31 +142,13 @@ function writeSliding({ solver, manifolds: { data } }: Engine, block: number, pa
     const slop = records[constraint + CONTACT_CONSTRAINT.slop];
     const deepest = data[manifold + (data[manifold + MANIFOLD.deepestPoint] | 0) + SEPARATION];
 
-    // The centre is the mean of the points, leaving out by degrees those that hover above the deepest.
-    const weightPerHeight = divide(FULL_WEIGHT * FIXED_ONE, slop);
-    let weights = 0;
-    let separations = 0;
-    set(center, 0, 0, 0);
-    for (
-      let at = firstPointOf(constraint), source = lane;
-      at < blockEnd + lane;
-      at += POINT.stride, source += GATHERED.stride
-    ) {
-      const separation = gatheredPoints[source + GATHERED.separation];
-      const height = clamp(separation - Math.max(deepest, 0), 0, slop);
-      const anyWeight = FULL_WEIGHT - roundFixed(height * weightPerHeight);
-      const weight = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd] ? anyWeight : 0;
-      loadInterleaved(point, gatheredPoints, source);
-      set(center, center.x + weight * point.x, center.y + weight * point.y, center.z + weight * point.z);
-      weights += weight;
-      separations += weight * separation;
-    }
-    weights = Math.max(weights, 1);
-    storeInterleaved(centers, lane, divideBy(center, center, weights));
+    let separation = deepest;
+    loadInterleaved(center, gatheredPoints, lane);
+    // In a deep overlap, the separation of the deepest point could put it far outside a thin body.
+    if (hasPoints) separation = Math.max(deepest, Math.min(findCenter(records, block, lane, deepest), -2 * slop));
+    storeInterleaved(centers, lane, center);
 
     // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
-    // In a deep overlap, that of the deepest point could lie far outside a thin body.
-    const separation = Math.max(deepest, Math.min(divide(separations, weights), -2 * slop));
     const halfway = clamp(shift(separation, 1 / 2), 0 - slop, slop);
     loadInterleaved(normal, records, constraint + CONTACT_CONSTRAINT.linear);
     for (let side = 0; side < 2; side++) {

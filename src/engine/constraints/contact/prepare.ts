@@ -47,9 +47,6 @@ import { noteSinking } from './solve.js';
 import { steadyDeflection } from './store.js';
 import { addWarmStarts, fromStored } from './warm-start.js';
 
-/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
-const SETTLED_CHANGE = FIXED_ONE / 64;
-
 const MAX_OWN_K = 0x100_0000_0000;
 const MIN_MASS_SCALE = MASS_ONE / 1024;
 
@@ -123,6 +120,8 @@ export function prepareContacts(engine: Engine): void {
     schedule.add(solverBodies, SOLVER_BODY.contactDepth, items[at + PENDING.bodyA], items[at + PENDING.bodyB], kind);
   }
   schedule.sort();
+  for (let body = solver.firstBody; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride)
+    if (solverBodies[body + SOLVER_BODY.contactDepth] !== 0) solver.contactBodies.push(body);
   const firstSerial = solver.contactConstraints.extend(schedule.length);
   // The normal parts lie together, since the biased pass reads nothing else.
   let width = 0;
@@ -187,6 +186,12 @@ export function prepareContactAgain(
   const first = contacts.link(contact, CONTACT.firstManifold);
   addContact(engine, contact, geometryA, geometryB, bodyA, bodyB, first, contacts.link(contact, CONTACT.manifoldCount));
   noteLoads(engine);
+  for (let side = 0; side < 2; side++) {
+    const body = side === 0 ? bodyA : bodyB;
+    const depth = body + SOLVER_BODY.contactDepth;
+    if (solver.solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solver.solverBodies[depth]++ === 0)
+      solver.contactBodies.push(body);
+  }
   for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
     const rowCount = pendingContacts.items[at + PENDING.pointCount];
     const block = solver.claimBlock(blockWidth(rowCount));
@@ -242,7 +247,7 @@ function clearLane({ records, pairs }: SolverMemory, block: number, member: numb
       0;
   records[constraint + CONTACT_CONSTRAINT.isLive] = records[constraint + CONTACT_CONSTRAINT.pointsEnd] = 0;
   records[constraint + CONTACT_CONSTRAINT.minSeparation] = records[constraint + CONTACT_CONSTRAINT.patch] = 0;
-  records[constraint + CONTACT_CONSTRAINT.settledChange] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+  records[constraint + CONTACT_CONSTRAINT.slop] = 1;
   records[constraint + CONTACT_CONSTRAINT.hasLocks] = 0;
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
   records[constraint + CONTACT_CONSTRAINT.manifold] = records[block + CONTACT_CONSTRAINT.manifold];
@@ -257,7 +262,6 @@ function beginConstraint({ solver, manifolds }: Engine, constraint: number, seri
   solver.contactConstraints.items[serial] = constraint;
   manifolds.data[manifold + MANIFOLD.constraint] = constraint;
   records[constraint + CONTACT_CONSTRAINT.isLive] = 1;
-  records[constraint + CONTACT_CONSTRAINT.settledChange] = pointCount > 1 ? SETTLED_CHANGE : MAX_KEPT_SEPARATION;
   records[constraint + CONTACT_CONSTRAINT.pointsEnd] = firstPointOf(constraint) + pointCount * POINT.stride;
   records[constraint + CONTACT_CONSTRAINT.minSeparation] =
     Math.min(manifolds.separation(manifold), 0) * solver.substepRate;

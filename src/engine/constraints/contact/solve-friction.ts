@@ -1,6 +1,6 @@
 // Solves the friction of a block of contact constraints, within what their normal impulses can hold.
 import { anyLane, LANES, SCALAR } from '../../../fixed/lanes.js';
-import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
+import { clamp, FIXED_ONE, roundFixed, shift, shiftBounded } from '../../../fixed/rounding.js';
 import { divide, squareRoot, wideHypotenuse } from '../../../fixed/wide.js';
 import { MAX_POINTS } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
@@ -103,12 +103,15 @@ function solveFriction({ records, solverBodies }: SolverMemory, block: number, p
       if (side === 0 && !anyLane(scale !== 0)) continue;
       for (let axis = 0; axis < 3; axis++) {
         const at = (side === 0 ? LINEAR.invMassJtA : LINEAR.invMassJtB) + axis * SCALAR;
-        solverBodies[body + axis] += shift(records[linear1 + at] * change1 + records[linear2 + at] * change2, scale);
+        solverBodies[body + axis] += shiftBounded(
+          records[linear1 + at] * change1 + records[linear2 + at] * change2,
+          scale,
+        );
       }
       for (let axis = 0; axis < 3; axis++) {
         const at = (side === 0 ? ANGULAR.invMassJtA : ANGULAR.invMassJtB) + axis * SCALAR;
         const turn = records[angular1 + at] * change1 + records[angular2 + at] * change2;
-        solverBodies[body + SOLVER_BODY.spin + axis] += shift(turn, scale);
+        solverBodies[body + SOLVER_BODY.spin + axis] += shiftBounded(turn, scale);
       }
     }
   }
@@ -143,9 +146,15 @@ function solveTwist({ records, solverBodies }: SolverMemory, block: number, part
     const change = impulse - previous;
     const scaleA = records[twist + PART.scaleA];
     for (let axis = 0; axis < 3; axis++)
-      solverBodies[spinA + axis] += shift(records[angular + ANGULAR.invMassJtA + axis * SCALAR] * change, scaleA);
+      solverBodies[spinA + axis] += shiftBounded(
+        records[angular + ANGULAR.invMassJtA + axis * SCALAR] * change,
+        scaleA,
+      );
     const scaleB = records[twist + PART.scaleB];
     for (let axis = 0; axis < 3; axis++)
-      solverBodies[spinB + axis] += shift(records[angular + ANGULAR.invMassJtB + axis * SCALAR] * change, scaleB);
+      solverBodies[spinB + axis] += shiftBounded(
+        records[angular + ANGULAR.invMassJtB + axis * SCALAR] * change,
+        scaleB,
+      );
   }
 }

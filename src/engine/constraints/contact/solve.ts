@@ -1,8 +1,7 @@
 // Solves contact constraints by projected Gauss-Seidel (sequential impulses), a block at a time. These are the hottest
 // loops, so they are written out.
 import { anyLane, dotInterleaved, isIdleLane, LANES, SCALAR, XYZ, Y, Z } from '../../../fixed/lanes.js';
-import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
-import { load, Vector } from '../../../fixed/vector.js';
+import { clamp, FIXED_ONE, roundFixed, shiftBounded } from '../../../fixed/rounding.js';
 import { CONTACT_SPRING, MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { MAX_POINTS } from '../../tables.js';
@@ -31,9 +30,9 @@ const IMPACT = 3;
 const LAST_LEEWAY = 64;
 
 const MAX_ITERATIONS = 12;
+/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
+const SETTLED_CHANGE = FIXED_ONE / 64;
 
-const turnedA = new Vector();
-const turnedB = new Vector();
 /** Δλ of each point. */
 const changes = new Float64Array(MAX_POINTS * SCALAR);
 
@@ -77,6 +76,7 @@ function relaxBlocks(engine: Engine, blocks: Int32Array, count: number, pass: nu
     const block = blocks[index];
     const { records } = solver;
     const age = now - records[block + CONTACT_CONSTRAINT.birth];
+    if (pass !== IMPACT) advanceSeparations(solver, block, age);
     let iteration = 0;
     let isUnsettled: boolean;
     do isUnsettled = iterateRigid(solver, block, pass, age, iteration++);
@@ -97,6 +97,44 @@ function relaxBlocks(engine: Engine, blocks: Int32Array, count: number, pass: nu
       if (solver.records[constraint + CONTACT_CONSTRAINT.normalImpulse] > 0) ensureFriction(engine, constraint);
     }
     solveFrictions(solver, block, age);
+  }
+}
+
+/** C ← C + h J v, for the velocities with which the bodies have just moved. */
+function advanceSeparations({ records, solverBodies }: SolverMemory, block: number, age: number): void {
+  const pointCount = records[block + CONTACT_CONSTRAINT.rowCount] | 0;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    if (isIdleLane(records[constraint + CONTACT_CONSTRAINT.isLive] === 0)) continue;
+    const movedA = bodyOn(records, constraint, 0) + SOLVER_BODY.moved;
+    const movedB = bodyOn(records, constraint, 1) + SOLVER_BODY.moved;
+    const linear = constraint + CONTACT_CONSTRAINT.linear;
+    const linearTravel =
+      dotInterleaved(
+        records,
+        linear,
+        solverBodies[movedB] - solverBodies[movedA],
+        solverBodies[movedB + 1] - solverBodies[movedA + 1],
+        solverBodies[movedB + 2] - solverBodies[movedA + 2],
+      ) +
+      records[linear + LINEAR.drift] * (Math.max(age - 1, 0) * FIXED_ONE);
+    const spinAX = solverBodies[movedA + 3];
+    const spinAY = solverBodies[movedA + 4];
+    const spinAZ = solverBodies[movedA + 5];
+    const spinBX = solverBodies[movedB + 3];
+    const spinBY = solverBodies[movedB + 4];
+    const spinBZ = solverBodies[movedB + 5];
+    const least = constraint + CONTACT_CONSTRAINT.minSeparation;
+    for (let index = 0; index < MAX_POINTS; index++) {
+      if (index > 0 && index === pointCount) break;
+      const point = firstPointOf(constraint) + index * POINT.stride;
+      records[point + POINT.separation] += roundFixed(
+        linearTravel +
+          dotInterleaved(records, point + ANGULAR.jacobianA, spinAX, spinAY, spinAZ) +
+          dotInterleaved(records, point + ANGULAR.jacobianB, spinBX, spinBY, spinBZ),
+      );
+      records[least] = Math.min(records[least], records[point + POINT.separation]);
+    }
   }
 }
 
@@ -134,10 +172,9 @@ function iterate(
   isSoft = true,
 ): boolean {
   const constraint = block + lane;
-  const settledChange = records[constraint + CONTACT_CONSTRAINT.settledChange];
   // A lane that has settled keeps its impulses while others go on.
   let activity = records[constraint + CONTACT_CONSTRAINT.isLive];
-  if (iteration > 0) activity = records[constraint + CONTACT_CONSTRAINT.change] > settledChange ? activity : 0;
+  if (iteration > 0) activity = records[constraint + CONTACT_CONSTRAINT.laterChange] > SETTLED_CHANGE ? activity : 0;
   if (isIdleLane(activity === 0)) return false;
   const bodyA = bodyOn(records, constraint, 0);
   const bodyB = bodyOn(records, constraint, 1);
@@ -159,32 +196,14 @@ function iterate(
   const spinBY = coarse(solverBodies[bodyB + SOLVER_BODY.spin + 1]);
   const spinBZ = coarse(solverBodies[bodyB + SOLVER_BODY.spin + 2]);
 
-  // The first iteration after a move brings the separations up to date. Any other reads the zeros of body 0.
-  const moves = isSoft || iteration > 0 || pass === IMPACT ? 0 : 1;
-  const movedA = moves * bodyA + SOLVER_BODY.moved;
-  const movedB = moves * bodyB + SOLVER_BODY.moved;
-  const linearTravel = isSoft
-    ? 0
-    : dotInterleaved(
-        records,
-        linear,
-        solverBodies[movedB] - solverBodies[movedA],
-        solverBodies[movedB + 1] - solverBodies[movedA + 1],
-        solverBodies[movedB + 2] - solverBodies[movedA + 2],
-      ) +
-      records[linear + LINEAR.drift] * (moves * Math.max(age - 1, 0) * FIXED_ONE);
-  if (!isSoft) {
-    load(turnedA, solverBodies, movedA + 3);
-    load(turnedB, solverBodies, movedB + 3);
-  }
-
   const leeway = pass === LAST_RELAX ? LAST_LEEWAY : 1;
   const minBias = pass === IMPACT ? -MAX_SEPARATION : 0;
   // A point that may have an impact must come to it at its full speed.
   const unloadedBias = records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] === 0 ? 0 : MAX_SEPARATION;
   const maxSoftSeparation = (activity - 1) * MAX_KEPT_SEPARATION;
   let normalImpulse = 0;
-  let totalChange = 0;
+  let firstChange = 0;
+  let laterChange = 0;
   let lastChange = 0;
   let secondLastChange = 0;
   let thirdLastChange = 0;
@@ -197,43 +216,34 @@ function iterate(
         dotInterleaved(records, point + ANGULAR.jacobianB, spinBX, spinBY, spinBZ),
     );
     const previous = records[point + POINT.impulse];
-    let separation = records[point + POINT.separation];
-    if (!isSoft) {
-      // C ← C + h J v.
-      separation += roundFixed(
-        linearTravel +
-          dotInterleaved(records, point + ANGULAR.jacobianA, turnedA.x, turnedA.y, turnedA.z) +
-          dotInterleaved(records, point + ANGULAR.jacobianB, turnedB.x, turnedB.y, turnedB.z),
-      );
-      records[point + POINT.separation] = separation;
-      const least = constraint + CONTACT_CONSTRAINT.minSeparation;
-      records[least] = Math.min(records[least], separation);
-    }
+    const separation = records[point + POINT.separation];
     // An open gap may close in this sub-step, and no further.
     const bias = isSoft
-      ? Math.max(separation, shift(separation, CONTACT_SPRING.biasRate), -MAX_CONTACT_BIAS)
+      ? Math.max(separation, shiftBounded(separation, CONTACT_SPRING.biasRate), -MAX_CONTACT_BIAS)
       : Math.max(separation * leeway, (previous === 0 ? unloadedBias : 0) + minBias);
-    // Each point waits for the one before it, so that one's term comes last, and the mass scale goes into each term.
-    const massScale = records[point + POINT.massScale];
-    const scale = isSoft && separation <= maxSoftSeparation ? massScale : MASS_ONE;
-    let own = records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION));
-    if (isSoft) own = previous * MASS_ONE - scale * clamp(previous - round18(own), -MAX_SEPARATION, MAX_SEPARATION);
+    // Each point waits for the one before it, so that one's term comes last.
     const excess =
-      own +
-      scaled(records[point + POINT.couplings + Z], scale, isSoft) * thirdLastChange +
-      scaled(records[point + POINT.couplings + Y], scale, isSoft) * secondLastChange +
-      scaled(records[point + POINT.couplings], scale, isSoft) * lastChange;
-    const change = clamp(shift(excess, -1 / MASS_ONE), 0 - previous, records[constraint + PART.limit] - previous);
+      records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION)) +
+      records[point + POINT.couplings + Z] * thirdLastChange +
+      records[point + POINT.couplings + Y] * secondLastChange +
+      records[point + POINT.couplings] * lastChange;
+    const rigid = clamp(previous - round18(excess), 0, records[constraint + PART.limit]);
+    const massScale = records[point + POINT.massScale];
+    const impulse = isSoft ? round18(rigid * (separation <= maxSoftSeparation ? massScale : MASS_ONE)) : rigid;
+    const change = impulse - previous;
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;
     lastChange = change;
-    records[point + POINT.impulse] = previous + change;
+    records[point + POINT.impulse] = impulse;
     changes[index * SCALAR + lane] = change;
-    normalImpulse += previous + change;
-    totalChange += Math.abs(change);
+    normalImpulse += impulse;
+    if (index === 0) firstChange = Math.abs(change);
+    else laterChange += Math.abs(change);
   }
   records[constraint + CONTACT_CONSTRAINT.normalImpulse] = normalImpulse;
-  records[constraint + CONTACT_CONSTRAINT.change] = totalChange;
+  const totalChange = firstChange + laterChange;
+  if (!isSoft) records[constraint + CONTACT_CONSTRAINT.change] = totalChange;
+  records[constraint + CONTACT_CONSTRAINT.laterChange] = laterChange;
   const peak = constraint + CONTACT_CONSTRAINT.maxNormalImpulse;
   records[peak] = Math.max(records[peak], normalImpulse);
   if (!anyLane(totalChange !== 0)) return false;
@@ -257,19 +267,14 @@ function iterate(
     }
     const body = side === 0 ? bodyA : bodyB;
     const row = linear + (LINEAR.invMassJtA + side * XYZ);
-    solverBodies[body] += shift(records[row] * netChange, scale);
-    solverBodies[body + 1] += shift(records[row + Y] * netChange, scale);
-    solverBodies[body + 2] += shift(records[row + Z] * netChange, scale);
-    solverBodies[body + SOLVER_BODY.spin] += shift(turnX, scale);
-    solverBodies[body + SOLVER_BODY.spin + 1] += shift(turnY, scale);
-    solverBodies[body + SOLVER_BODY.spin + 2] += shift(turnZ, scale);
+    solverBodies[body] += shiftBounded(records[row] * netChange, scale);
+    solverBodies[body + 1] += shiftBounded(records[row + Y] * netChange, scale);
+    solverBodies[body + 2] += shiftBounded(records[row + Z] * netChange, scale);
+    solverBodies[body + SOLVER_BODY.spin] += shiftBounded(turnX, scale);
+    solverBodies[body + SOLVER_BODY.spin + 1] += shiftBounded(turnY, scale);
+    solverBodies[body + SOLVER_BODY.spin + 2] += shiftBounded(turnZ, scale);
   }
-  return anyLane(totalChange > settledChange);
-}
-
-/** @inline */
-function scaled(coupling: number, massScale: number, isSoft: boolean): number {
-  return isSoft ? round18(coupling * massScale) : coupling;
+  return anyLane(laterChange > SETTLED_CHANGE);
 }
 
 /** Tells a body how deep it is in something that does not move, once that is deep enough to matter to `stopAtScenery`. */
