@@ -39,23 +39,41 @@ export class Polytope {
   /** The faces must close: each edge is in two of them, once in each direction. */
   constructor(vertices: ArrayLike<number>, faces: readonly (readonly number[])[], planes: ArrayLike<number>) {
     this.vertexCount = (vertices.length / 3) | 0;
-    this.vertices = Float64Array.from(vertices);
     this.faceCount = faces.length;
-    this.planes = Float64Array.from(planes);
-    this.faceStarts = startsOf(faces);
-    this.faceVertices = Int32Array.from(faces.flat());
-    this.edgeCount = this.faceVertices.length >> 1;
-    this.edges = pairEdges(faces, this.vertexCount);
+    const edges = pairEdges(faces, this.vertexCount);
+    this.edgeCount = (edges.length / EDGE_WIDTH) | 0;
+    // All in one buffer, since the collector pays for each.
+    const doubleCount = vertices.length + planes.length + 3 * this.edgeCount;
+    const wordCount = this.faceCount + this.vertexCount + 2 + (6 + EDGE_WIDTH) * this.edgeCount;
+    const buffer = new ArrayBuffer(8 * doubleCount + 4 * wordCount);
+    let used = 0;
+    const place = <Kind extends Float64Array | Int32Array>(
+      kind: new (buffer: ArrayBuffer, byteOffset: number, length: number) => Kind,
+      values: ArrayLike<number>,
+    ): Kind => {
+      const array = new kind(buffer, used, values.length);
+      array.set(values);
+      used += array.byteLength;
+      return array;
+    };
+    this.vertices = place(Float64Array, vertices);
+    this.planes = place(Float64Array, planes);
+    this.edgeDirections = place(Float64Array, new Array<number>(3 * this.edgeCount).fill(0));
+    this.faceStarts = place(Int32Array, startsOf(faces));
+    this.faceVertices = place(Int32Array, faces.flat());
+    this.edges = place(Int32Array, edges);
     const fans = Array.from({ length: this.vertexCount }, (): number[] => []);
     for (let edge = 0; edge < this.edgeCount; edge++) {
-      for (let end = 0; end < 2; end++) fans[this.edges[EDGE_WIDTH * edge + end]].push(edge);
+      for (let end = 0; end < 2; end++) fans[edges[EDGE_WIDTH * edge + end]].push(edge);
     }
-    this.vertexStarts = startsOf(fans);
-    this.vertexEdges = Int32Array.from(fans.flat());
+    this.vertexStarts = place(Int32Array, startsOf(fans));
+    this.vertexEdges = place(Int32Array, fans.flat());
     const faceLeaving = (edge: number, vertex: number): number =>
-      this.edges[EDGE_WIDTH * edge + (this.edges[EDGE_WIDTH * edge] === vertex ? 2 : 3)];
-    this.vertexFaces = Int32Array.from(fans.flatMap((fan, vertex) => fan.map((edge) => faceLeaving(edge, vertex))));
-    this.edgeDirections = new Float64Array(3 * this.edgeCount);
+      edges[EDGE_WIDTH * edge + (edges[EDGE_WIDTH * edge] === vertex ? 2 : 3)];
+    this.vertexFaces = place(
+      Int32Array,
+      fans.flatMap((fan, vertex) => fan.map((edge) => faceLeaving(edge, vertex))),
+    );
     this.updateEdgeDirections();
   }
 
@@ -81,13 +99,13 @@ export class Polytope {
   }
 }
 
-function startsOf(lists: readonly (readonly number[])[]): Int32Array {
-  const starts = new Int32Array(lists.length + 1);
-  for (let index = 0; index < lists.length; index++) starts[index + 1] = starts[index] + lists[index].length;
+function startsOf(lists: readonly (readonly number[])[]): number[] {
+  const starts = [0];
+  for (let index = 0; index < lists.length; index++) starts.push(starts[index] + lists[index].length);
   return starts;
 }
 
-function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): Int32Array {
+function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): number[] {
   const edges: number[] = [];
   const placeByEnds = new Map<number, number>();
   faces.forEach((corners, face) => {
@@ -98,7 +116,7 @@ function pairEdges(faces: readonly (readonly number[])[], vertexCount: number): 
       else edges[twin + 3] = face;
     });
   });
-  return Int32Array.from(edges);
+  return edges;
 }
 
 const DIGIT = 0x2_0000;
