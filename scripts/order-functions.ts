@@ -9,7 +9,7 @@ import ts from 'typescript';
 const PHRASE_TOKENS = 3;
 const MAX_HOLDERS = 60;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
-const MEMORY = 5500;
+const MEMORY = 9000;
 /** Under 1, so that short functions do not all come first. */
 const SIZE_EXPONENT = 0.9;
 /** The packed kernel. It says nothing of what code is like, and gzip cannot see past it, so it goes last. */

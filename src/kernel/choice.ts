@@ -54,10 +54,12 @@ export class PhaseChoice {
   forStep(): Phases {
     const { engine } = this.state;
     if (isChecking()) return reference;
-    const awakeCount = engine.awakeBodies.current().length;
+    // Upper bounds do, and leave it to the kernel to bring the lists up to date.
+    const { awakeBodies } = engine;
+    const awakeCount = awakeBodies.maxSize > MAX_AWAKE ? awakeBodies.current().length : awakeBodies.maxSize;
     this.peakAwake = Math.max(this.peakAwake, awakeCount);
     if (awakeCount === 0 || awakeCount > MAX_AWAKE) return reference;
-    if (!this.kernel && awakeCount + engine.activeContacts.current().length >= MIN_WORK) this.ensureKernel();
+    if (!this.kernel && awakeCount + engine.activeContacts.maxSize >= MIN_WORK) this.ensureKernel();
     return this.kernel ?? reference;
   }
 
