@@ -253,6 +253,27 @@ test('a kernel asks for 1 GiB at most', () => {
   expect(() => memory.grow(1)).toThrow(RangeError);
 });
 
+test('a chain of balls swings alike whether or not a slab hangs in its batch', () => {
+  function swing(hasSlab: boolean) {
+    const world = new World({ sleep: false });
+    const addChain = (z: number, shape) => {
+      const links = [world.createBody({ type: 'static', shape, position: [0, 0, z] })];
+      for (let x = 1; x < 6; x++) {
+        links.push(world.createBody({ shape, position: [x, 0, z], velocity: [0, 0, x / 4] }));
+        world.createJoint({ type: 'ball', bodyA: links[x - 1], bodyB: links[x], anchor: [x - 0.5, 0.1, z + 0.1] });
+      }
+      return links;
+    };
+    const balls = addChain(0, ball(0.4));
+    if (hasSlab) addChain(20, slab(0.4, 0.3, 0.35));
+    run(world, 20);
+    return balls.map(({ position, rotation, velocity }) => [position, rotation, velocity]);
+  }
+  const alone = swing(false);
+  expect(alone[5][0].y).toBeLessThan(-0.3);
+  expect(swing(true)).toEqual(alone);
+});
+
 test('a struck net of joints moves alike in the kernel, whatever shares its blocks', () => {
   /** Five links by five, hung from a corner. Every seventh joint has limits, and so general equations. */
   function addNet(world, origin: number) {

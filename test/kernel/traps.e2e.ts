@@ -21,6 +21,7 @@ test.each([
   ['takesSize', [MIN + 1], [MIN], 'takesSize', '0 - -2147483648 overflows 32 bits'],
   ['clamps', [1, 0], [0, 0], 'clamps', 'a number is NaN'],
   ['converts', [2 ** 50], [2 ** 51], 'converts', '2251799813685248 cannot be converted to 32 bits'],
+  ['rounds', [2 ** 49], [2 ** 50], 'rounds', '2251799813685248 is too large to be rounded'],
   ['storesWord', [2 ** 40], [Infinity], 'storesWord', 'Infinity cannot be converted to 32 bits'],
   ['divides', [7, 2], [7, 0], 'divides', '7 % 0 is not a remainder of safe integers'],
   ['divides', [2 ** 53 - 1, 3], [2 ** 60, 3], 'divides', `${2 ** 60} % 3 is not a remainder of safe integers`],
@@ -33,7 +34,7 @@ test.each([
 });
 
 test('a trap gives the line within an inlined function', () => {
-  expect(() => run('reads', [2])).toThrow('in third (test/kernel/sample/faults.ts:13)');
+  expect(() => run('reads', [2])).toThrow('in third (test/kernel/sample/faults.ts:14)');
 });
 
 test('a number from JavaScript that does not fit a field of 32 bits traps', () => {

@@ -118,6 +118,8 @@ export class SolverMemory {
   travelDivisor = 0;
   readonly jointBatch = new JointBatch();
   readonly outsideContacts = new IntList<ContactRow>();
+  /** See `queueTurn`. */
+  readonly turningBodies = new IntList<SolverBodyRow>();
   /** The bodies, and then the contacts, that are about to be collided again. */
   readonly staleBodies = new IntList<SolverBodyRow>();
   readonly gathered = new IntList<ContactRow>();

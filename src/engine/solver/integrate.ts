@@ -132,7 +132,7 @@ export function integratePositions(engine: Engine): void {
   const { solver } = engine;
   const { solverBodies, solverBodiesEnd, staleBodies } = solver;
   const isLast = solver.substep + 1 === solver.substeps;
-  staleBodies.length = 0;
+  staleBodies.length = solver.turningBodies.length = 0;
   for (let body = solver.firstBody; body < solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (mayPassScenery(solver, body)) stopAtScenery(engine, body);
     advance(solver, body);
@@ -144,6 +144,7 @@ export function integratePositions(engine: Engine): void {
     if (isFast) saturateMotion(solverBodies, body);
     const hasTurned = hasTurnedFar(solverBodies, body);
     if (hasTurned) staleBodies.push(body);
+    // Joints and uneven groups read the rotation at every sub-step.
     // Joints and uneven groups read the rotation at every sub-step.
     if (solverBodies[body + SOLVER_BODY.uneven] !== 0) {
       applyTurn(engine, body);

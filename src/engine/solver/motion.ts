@@ -23,7 +23,6 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
-import { IntList } from '../../state/arrays.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { AXIAL, addNonContactVelocity, SOLVER_BODY, SPHERICAL, taxicabAt } from '../constraints/solver-body.js';
@@ -57,7 +56,6 @@ const rotation = new Quaternion();
 const axes = new Axes();
 const firstAxes = new Axes();
 const localPose = new Pose();
-const turning = new IntList<SolverBodyRow>();
 
 /** Moves a body through one sub-step at its present velocity. */
 export function advance({ solverBodies, travelScale }: SolverMemory, body: SolverBodyRow): void {
@@ -131,15 +129,15 @@ export function queueTurn(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies } = engine.solver;
   const isShort =
     taxicabAt(solverBodies, body + SOLVER_BODY.spinSum) <= 8 * solverBodies[body + SOLVER_BODY.maxSpinSum];
-  if (isShort && !tumbles(engine.solver, body)) turning.push(body);
+  if (isShort && !tumbles(engine.solver, body)) engine.solver.turningBodies.push(body);
   else applyTurn(engine, body);
 }
 
 export function applyQueuedTurns(engine: Engine): void {
   const { solver } = engine;
-  const { solverBodies } = solver;
-  while (turning.length % LANES !== 0) applyTurn(engine, turning.pop());
-  const { items, length } = turning;
+  const { solverBodies, turningBodies } = solver;
+  while (turningBodies.length % LANES !== 0) applyTurn(engine, turningBodies.pop());
+  const { items, length } = turningBodies;
   for (let first = 0; first < length; first += LANES) {
     for (let lane = 0; lane < LANES; lane++) {
       const body = items[first + lane];
@@ -149,7 +147,6 @@ export function applyQueuedTurns(engine: Engine): void {
       storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, rotation);
     }
   }
-  turning.length = 0;
 }
 
 function turnInPieces(out: Quaternion, by: Vector): void {

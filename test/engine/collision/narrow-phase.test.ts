@@ -4,10 +4,11 @@ import { place } from '../../../src/engine/bodies/placement.js';
 import { findContact } from '../../../src/engine/collision/contacts.js';
 import { collideShapes } from '../../../src/engine/collision/dispatch.js';
 import { newManifolds } from '../../../src/engine/collision/manifold/manifold.js';
+import { MANIFOLD } from '../../../src/engine/collision/manifold/pool.js';
 import { placePair } from '../../../src/engine/collision/narrow-phase.js';
 import { ShapePair } from '../../../src/engine/collision/shape-pair.js';
 import { manifoldCountOf, nearestManifold } from '../../../src/engine/collision/touching.js';
-import { CACHED_MANIFOLD, CONTACT, GEOMETRY } from '../../../src/engine/tables.js';
+import { BODY, CACHED_MANIFOLD, CONTACT, GEOMETRY } from '../../../src/engine/tables.js';
 import { length, load, subtract, Vector } from '../../../src/fixed/vector.js';
 import { findContacts } from '../../../src/kernel/phases.js';
 import { hostOf } from '../../../src/world/host.js';
@@ -95,3 +96,23 @@ test.each([
       expect(some(cachedManifolds, (row) => cachedManifolds.get(row, CACHED_MANIFOLD.pointCount) === 0)).toBe(true);
   },
 );
+
+test('a large island solves only the corners that a tilted box can reach, and a small one all that are near', () => {
+  const pointCountAt = (maxLevel: number) => {
+    const world = new World({ sleep: false });
+    world.createBody({ type: 'static', shape: { type: 'box', halfExtents: [5, 0.5, 5] }, position: [0, -0.5, 0] });
+    // It stands on an edge, with the opposite one 1 cm up.
+    const rotation = [0, 0, Math.sin(0.005), Math.cos(0.005)];
+    world.createBody({ shape: { type: 'box', halfExtents: [0.5, 0.5, 0.5] }, position: [0, 0.5049, 0], rotation });
+    const { engine } = hostOf(world).core;
+    for (const body of engine.bodies.rows()) engine.bodies.set(body, BODY.maxLevel, maxLevel);
+    // The first pass searches, and the second reads the cache.
+    return [0, 1].map(() => {
+      engine.beginPass();
+      findContacts(engine);
+      return engine.manifolds.data[nearestManifold(engine, engine.contacts.rows()[0]) + MANIFOLD.pointCount];
+    });
+  };
+  expect(pointCountAt(0)).toEqual([2, 2]);
+  expect(pointCountAt(3)).toEqual([4, 4]);
+});

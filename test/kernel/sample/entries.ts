@@ -1,4 +1,5 @@
 // Code on which a careless compiler would go wrong. Each function runs as it is, and compiled, on the same inputs.
+import { roundFixed, shiftBounded } from '../../../src/fixed/rounding.js';
 import type { Sample } from './substitutes.js';
 
 class Point {
@@ -216,4 +217,33 @@ export function brandedNumbers(sample: Sample): void {
   sample.put(sample.inputs[row]);
   sample.put(sample.inputs[3 - cursor.at]);
   sample.put(cursor.at);
+}
+
+function isBetween(value: number, low: number, high: number): boolean {
+  if (low > high) return false;
+  return value >= low && value <= high;
+}
+
+export function conditions(sample: Sample): void {
+  const [a, b, d] = [sample.inputs[0], sample.inputs[1], sample.inputs[3]];
+  if (a > 0 && b > 0 && d > 0) sample.put(1);
+  else if (!(a < 0 || (b < 0 && d !== 0))) sample.put(2);
+  else sample.put(3);
+  let count = 0;
+  for (let index = -20; index < 20 && (count < 5 || index % 7 !== 0); index++) {
+    if (!isBetween(index, a, b) && !isBetween(index, b, d)) continue;
+    count++;
+  }
+  sample.put(count);
+  const isKept = a > b || b > d;
+  if (isKept) sample.put(4);
+  sample.put(isKept ? 5 : 6);
+}
+
+export function rounding(sample: Sample): void {
+  sample.put(roundFixed(sample.inputs[2]));
+  // Ties, of either sign.
+  sample.put(roundFixed(sample.inputs[0] * 0x8_0000));
+  sample.put(shiftBounded(sample.inputs[1], 1 / 2));
+  sample.put(shiftBounded(sample.inputs[2], sample.inputs[3] > 0 ? 1 / 4 : -1));
 }

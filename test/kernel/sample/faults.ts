@@ -1,4 +1,5 @@
 // Each function breaks a rule of the kernel for some inputs, and keeps it for others.
+import { shiftBounded } from '../../../src/fixed/rounding.js';
 import type { Sample } from './substitutes.js';
 
 class Point {
@@ -72,4 +73,8 @@ export function dispatches(sample: Sample): void {
     default:
       bit satisfies never;
   }
+}
+
+export function rounds(sample: Sample): void {
+  sample.put(shiftBounded(sample.inputs[0], 2));
 }
