@@ -9,3 +9,8 @@ export class Sample {
 }
 
 export const ROOT = new Sample();
+
+/** @replaces exact */
+export function unchecked(value: number): number {
+  return value;
+}

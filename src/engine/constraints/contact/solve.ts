@@ -1,7 +1,7 @@
 // Solves contact constraints by projected Gauss-Seidel (sequential impulses), a block at a time. These are the hottest
 // loops, so they are written out.
 import { anyLane, dotInterleaved, isIdleLane, LANES, SCALAR, XYZ, Y, Z } from '../../../fixed/lanes.js';
-import { clamp, FIXED_ONE, roundFixed, shiftBounded } from '../../../fixed/rounding.js';
+import { clamp, FIXED_ONE, roundFixed, shift, shiftBounded } from '../../../fixed/rounding.js';
 import { CONTACT_SPRING, MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { MAX_POINTS } from '../../tables.js';
@@ -221,22 +221,23 @@ function iterate(
     const bias = isSoft
       ? Math.max(separation, shiftBounded(separation, CONTACT_SPRING.biasRate), -MAX_CONTACT_BIAS)
       : Math.max(separation * leeway, (previous === 0 ? unloadedBias : 0) + minBias);
-    // Each point waits for the one before it, so that one's term comes last.
-    const excess =
-      records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION)) +
-      records[point + POINT.couplings + Z] * thirdLastChange +
-      records[point + POINT.couplings + Y] * secondLastChange +
-      records[point + POINT.couplings] * lastChange;
-    const rigid = clamp(previous - round18(excess), 0, records[constraint + PART.limit]);
+    // Each point waits for the one before it, so that one's term comes last, and the mass scale goes into each term.
     const massScale = records[point + POINT.massScale];
-    const impulse = isSoft ? round18(rigid * (separation <= maxSoftSeparation ? massScale : MASS_ONE)) : rigid;
-    const change = impulse - previous;
+    const scale = isSoft && separation <= maxSoftSeparation ? massScale : MASS_ONE;
+    let own = records[point + POINT.effectiveMass] * activity * (speed + Math.min(bias, MAX_SEPARATION));
+    if (isSoft) own = previous * MASS_ONE - scale * clamp(previous - round18(own), -MAX_SEPARATION, MAX_SEPARATION);
+    const excess =
+      own +
+      scaled(records[point + POINT.couplings + Z], scale, isSoft) * thirdLastChange +
+      scaled(records[point + POINT.couplings + Y], scale, isSoft) * secondLastChange +
+      scaled(records[point + POINT.couplings], scale, isSoft) * lastChange;
+    const change = clamp(shift(excess, -1 / MASS_ONE), 0 - previous, records[constraint + PART.limit] - previous);
     thirdLastChange = secondLastChange;
     secondLastChange = lastChange;
     lastChange = change;
-    records[point + POINT.impulse] = impulse;
+    records[point + POINT.impulse] = previous + change;
     changes[index * SCALAR + lane] = change;
-    normalImpulse += impulse;
+    normalImpulse += previous + change;
     if (index === 0) firstChange = Math.abs(change);
     else laterChange += Math.abs(change);
   }
@@ -275,6 +276,11 @@ function iterate(
     solverBodies[body + SOLVER_BODY.spin + 2] += shiftBounded(turnZ, scale);
   }
   return anyLane(laterChange > SETTLED_CHANGE);
+}
+
+/** @inline */
+function scaled(coupling: number, massScale: number, isSoft: boolean): number {
+  return isSoft ? round18(coupling * massScale) : coupling;
 }
 
 /** Tells a body how deep it is in something that does not move, once that is deep enough to matter to `stopAtScenery`. */
