@@ -97,6 +97,8 @@ export const CONTACT_CONSTRAINT = layout({
   /** How much its impulses changed in the last iteration: all of them, and those after the first, which unsettle the others. */
   change: SCALAR,
   laterChange: SCALAR,
+  /** The most `laterChange` that needs no other iteration. */
+  settledChange: SCALAR,
   /** The sum of `normalImpulse` over the sub-steps, and the most that it has been. */
   normalImpulseSum: SCALAR,
   maxNormalImpulse: SCALAR,

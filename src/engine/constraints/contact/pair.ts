@@ -47,6 +47,9 @@ const JAMMED_DEPTH = MAX_SLOP;
 /** A body is told that it sinks into scenery from this share of its half width on. */
 const SINKING_SHARE = 1 / 16;
 
+/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
+const SETTLED_CHANGE = FIXED_ONE / 256;
+
 /** rad/s. Under this, the centripetal term is less than 0.1 mm/s² a metre. */
 const MIN_DRIFTING_SPIN = FIXED_ONE / 128;
 
@@ -160,6 +163,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   // A joint needs the ordinary solve.
   const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
   if (restitution > 0 || (isFast && isLoose)) admitImpacts(engine, constraint);
+  records[constraint + CONTACT_CONSTRAINT.settledChange] = (isInLargeIsland ? 4 : 1) * SETTLED_CHANGE;
 }
 
 function admitImpacts(engine: Engine, constraint: number): void {

@@ -247,7 +247,7 @@ function clearLane({ records, pairs }: SolverMemory, block: number, member: numb
       0;
   records[constraint + CONTACT_CONSTRAINT.isLive] = records[constraint + CONTACT_CONSTRAINT.pointsEnd] = 0;
   records[constraint + CONTACT_CONSTRAINT.minSeparation] = records[constraint + CONTACT_CONSTRAINT.patch] = 0;
-  records[constraint + CONTACT_CONSTRAINT.slop] = 1;
+  records[constraint + CONTACT_CONSTRAINT.settledChange] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
   records[constraint + CONTACT_CONSTRAINT.hasLocks] = 0;
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
   records[constraint + CONTACT_CONSTRAINT.manifold] = records[block + CONTACT_CONSTRAINT.manifold];

@@ -30,8 +30,6 @@ const IMPACT = 3;
 const LAST_LEEWAY = 64;
 
 const MAX_ITERATIONS = 12;
-/** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
-const SETTLED_CHANGE = FIXED_ONE / 64;
 
 /** Δλ of each point. */
 const changes = new Float64Array(MAX_POINTS * SCALAR);
@@ -172,9 +170,10 @@ function iterate(
   isSoft = true,
 ): boolean {
   const constraint = block + lane;
+  const settledChange = records[constraint + CONTACT_CONSTRAINT.settledChange];
   // A lane that has settled keeps its impulses while others go on.
   let activity = records[constraint + CONTACT_CONSTRAINT.isLive];
-  if (iteration > 0) activity = records[constraint + CONTACT_CONSTRAINT.laterChange] > SETTLED_CHANGE ? activity : 0;
+  if (iteration > 0) activity = records[constraint + CONTACT_CONSTRAINT.laterChange] > settledChange ? activity : 0;
   if (isIdleLane(activity === 0)) return false;
   const bodyA = bodyOn(records, constraint, 0);
   const bodyB = bodyOn(records, constraint, 1);
@@ -275,7 +274,7 @@ function iterate(
     solverBodies[body + SOLVER_BODY.spin + 1] += shiftBounded(turnY, scale);
     solverBodies[body + SOLVER_BODY.spin + 2] += shiftBounded(turnZ, scale);
   }
-  return anyLane(laterChange > SETTLED_CHANGE);
+  return anyLane(laterChange > settledChange);
 }
 
 /** @inline */
