@@ -12,7 +12,7 @@ const viewer = await serveViewer('quarry');
 try {
   const page = await browser.newPage({ viewport: { width: WIDTH, height: HEIGHT } });
   page.setDefaultTimeout(0);
-  await page.goto(`${viewer.url}&tick=${TICK}`);
+  await page.goto(`${viewer.url}&rocks=600&tick=${TICK}`);
   await pictureOf(page, TICK);
   // Closer, and round to behind the truck.
   await page.mouse.move(600, 300);

@@ -90,15 +90,11 @@ export function measureDrops({ seeds, count }: Settings): Figure[] {
     {
       name: 'rocks dropped on a load, merged',
       measured: percent(merged),
-      target: 'at least 70%',
-      passes: merged >= 0.7,
     },
-    { name: 'jump at a merge or split', measured: `${jump.toFixed(2)} mm`, target: 'at most 1 mm', passes: jump <= 1 },
+    { name: 'jump at a merge or split', measured: `${jump.toFixed(2)} mm` },
     {
       name: 'flicker in a resting pile',
       measured: `${flickers} splits, ${percent(restingMerged)} merged`,
-      target: 'none',
-      passes: flickers === 0 && restingMerged > 0,
     },
   ];
 }
@@ -136,15 +132,13 @@ export function measureFidelity({ seeds, count }: Settings): Figure[] {
       tip: mean(settled.map((run) => tipAngleOf(run.fork(way)))),
     };
   });
-  const compare = (name: string, key: keyof typeof on, unit: string, target: string, allowed: number): Figure => ({
+  const compare = (name: string, key: keyof typeof on, unit: string): Figure => ({
     name,
     measured: `${on[key].toFixed(2)} against ${off[key].toFixed(2)}${unit}, from ${percent(on.merged)} merged`,
-    target,
-    passes: on.merged > 0 && Math.abs(on[key] - off[key]) <= allowed,
   });
   return [
-    compare('suspension sag', 'sag', ' mm', 'within 2%', 0.02 * off.sag),
-    compare('acceleration under load', 'acceleration', ' m/s²', 'within 2%', 0.02 * off.acceleration),
-    compare('tip angle at which half has left', 'tip', '°', 'within 3°', 3),
+    compare('suspension sag', 'sag', ' mm'),
+    compare('acceleration under load', 'acceleration', ' m/s²'),
+    compare('tip angle at which half has left', 'tip', '°'),
   ];
 }

@@ -1,12 +1,13 @@
 // Measures what merging saves and what it changes, in the built package. Run it as `npm run bench:mergesplit`.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { measureDrops, measureFidelity } from './cargo.js';
-import { measureHaul, measureQuarry, measureTractor } from './machines.js';
+import { measureBlade, measureHaul, measureQuarry, measureTractor } from './machines.js';
 import { printFigures, printHeading } from './report.js';
 import type { Settings } from './run.js';
 import { measureOverhead, measureSteady, measureWreck } from './worlds.js';
 
 const PARTS = {
+  blade: measureBlade,
   haul: measureHaul,
   tractor: measureTractor,
   quarry: measureQuarry,
@@ -27,7 +28,7 @@ const options = new Command('bench:mergesplit')
   .option('--seeds <count>', 'how many piles to take the mean of', positive, 2)
   .addOption(new Option('--only <parts...>', 'what to measure').choices(Object.keys(PARTS)))
   .option('--scale <share>', 'scales the numbers of bodies, for a quick look', positive, 1)
-  .option('--ticks <count>', 'cuts the three scenes short, for a quick look', positive)
+  .option('--ticks <count>', 'cuts the drives short, for a quick look', positive)
   .parse()
   .opts<{ seeds: number; only?: Part[]; scale: number; ticks?: number }>();
 
@@ -39,5 +40,4 @@ const settings: Settings = {
 
 printHeading();
 printFigures((options.only ?? (Object.keys(PARTS) as Part[])).flatMap((part) => PARTS[part](settings)));
-if (options.scale !== 1 || options.ticks) console.log('\nThe targets are set for a run without --scale or --ticks.');
 console.log(`\nTook ${(performance.now() / 1000).toFixed(0)} s.`);

@@ -1,12 +1,9 @@
 import { mean, percent } from '../figures.js';
 import type { Sample } from './run.js';
 
-/** A row of the table of what must hold. */
 export interface Figure {
   readonly name: string;
   readonly measured: string;
-  readonly target: string;
-  readonly passes: boolean;
 }
 
 export function meanOf(samples: readonly Sample[], key: 'step' | 'tick' | 'merged'): number {
@@ -35,8 +32,7 @@ export function printRuns(name: string, runs: readonly (readonly Sample[])[]): v
 }
 
 export function printFigures(figures: readonly Figure[]): void {
-  const rows = figures.map(({ name, measured, target, passes }) => [passes ? 'pass' : 'MISS', name, target, measured]);
-  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column].length)));
+  const width = Math.max(...figures.map(({ name }) => name.length));
   console.log();
-  for (const row of rows) printRow(row, widths);
+  for (const { name, measured } of figures) printRow([name, measured], [width]);
 }

@@ -1,11 +1,10 @@
-// Runs a scene's game in the built package, in one of three ways, and keeps count of what happens.
+// Runs a scene's game in the built package, in one of two ways, and keeps count of what happens.
 import { type Game, type ReadonlyBody, type ReadonlyWorld, Simulation, type World } from 'cairn-physics';
 import { type Controls, PARKED, SETTLING_TICKS } from '../../src/scenes/driver.js';
 
 export const WAYS = {
   merging: { mergeSplit: true, sleep: true },
   'sleep only': { mergeSplit: false, sleep: true },
-  neither: { mergeSplit: false, sleep: false },
 };
 export type Way = keyof typeof WAYS;
 
@@ -94,7 +93,7 @@ export class Run<State> {
   /** A new run from where the bodies are now. Sleep is fixed when a world is made, so a snapshot would not do. */
   fork(way: Way): Run<State> {
     const run = this.#copy(way);
-    const isWarm = (): boolean => way === 'neither' || run.rocks.every((rock) => rock.isSleeping || rock.isMerged);
+    const isWarm = (): boolean => run.rocks.every((rock) => rock.isSleeping || rock.isMerged);
     while (run.world.tick < MIN_WARM_TICKS || (run.world.tick < MAX_WARM_TICKS && !isWarm())) run.step();
     return run;
   }

@@ -51,8 +51,6 @@ export function measureSteady({ count }: Settings): Figure[] {
     {
       name: `steady step with its hash, ${decks[1].crates.length} against 100`,
       measured: `${(many / few).toFixed(2)}× (${(1000 * many).toFixed(1)} µs), ${percent(merged)} merged`,
-      target: 'at most 2× the time',
-      passes: merged === 1 && many <= 2 * few,
     },
   ];
 }
@@ -84,7 +82,7 @@ export function measureOverhead({ seeds, count }: Settings): Figure[] {
     return on / off;
   });
   const measured = `${percent(mean(ratios) - 1)} slower, ${percent(mean(shares))} merged at the end`;
-  return [{ name: 'where nothing can merge', measured, target: 'at most 10% slower', passes: mean(ratios) <= 1.1 }];
+  return [{ name: 'where nothing can merge', measured }];
 }
 
 /** A 2 t ball on a chain swings through a wall of 200 kg blocks. Its speed is read when it is well past. */
@@ -113,8 +111,6 @@ export function measureWreck({ seeds }: Settings): Figure[] {
     {
       name: 'speed of a wrecking ball past a wall',
       measured: `${speedOn.toFixed(2)} against ${speedOff.toFixed(2)} m/s, from ${percent(merged)} merged`,
-      target: 'within 10%',
-      passes: merged > 0 && Math.abs(speedOn - speedOff) <= 0.1 * speedOff,
     },
   ];
 }

@@ -18,7 +18,7 @@ import {
 import { DUMP_TRUCK, type DumpTruck, FULL_TIP } from './dump-truck.js';
 import { LOADER, type Loader, REACH } from './loader.js';
 import { clamp } from './parts.js';
-import { BAY, type QuarryState, TRUCK_START } from './quarry.js';
+import { BAY_FRONT, type QuarryState, TRUCK_START } from './quarry.js';
 
 /** rad: the boom's angle, and the bucket's against the chassis. */
 interface Posture {
@@ -39,10 +39,12 @@ const MAX_WAIT = 300;
 const [DIGGING_SPEED, YARD_SPEED, TRUCK_SPEED] = [1, 2, 4];
 /** m from the loader's middle to the truck's as it dumps, and from its lip to the back of the bay as it curls. */
 const [DUMPING_DISTANCE, LIP_CLEARANCE] = [4.6, 0.2];
+/** m into the bay. */
+const [FIRST_CUT, FURTHER_CUT] = [2.4, 0.6];
 /** m along X, beyond the rough ground. */
 export const TIP_PLACE = 24;
 
-function* loadTruck(world: ReadonlyWorld, loader: Loader, scoops: number): Script {
+function* loadTruck(world: ReadonlyWorld, loader: Loader, back: number, scoops: number): Script {
   const chassis = chassisOf(world, loader);
   const [boom, bucket] = [loader.boom, loader.bucket].map((id) => world.getJoint(id) as ReadonlyJoint);
   const errors = (aim: Posture): number[] => [aim.boom - boom.position, aim.bucket - boom.position - bucket.position];
@@ -68,7 +70,8 @@ function* loadTruck(world: ReadonlyWorld, loader: Loader, scoops: number): Scrip
   for (let scoop = 0; scoop < scoops; scoop++) {
     // Each scoop goes to another part of the bed.
     const lane = TRUCK_START.x + (scoop % 2 === 0 ? 0.2 : -0.5);
-    yield* drive(DIGGING, { along: 'x', lane: 0, to: BAY.back - REACH - LIP_CLEARANCE, speed: DIGGING_SPEED });
+    const lip = Math.min(BAY_FRONT + FIRST_CUT + scoop * FURTHER_CUT, back - LIP_CLEARANCE);
+    yield* drive(DIGGING, { along: 'x', lane: 0, to: lip - REACH, speed: DIGGING_SPEED });
     yield* reach(CARRYING, { throttle: 0.04 });
     yield* drive(CARRYING, { along: 'x', lane: 0, to: lane + turningRadius + wheelbase / 2, speed: -YARD_SPEED });
     yield* swing(RAISED, -1);
@@ -97,9 +100,9 @@ function* cartAway(world: ReadonlyWorld, truck: DumpTruck): Script {
 /** Loads the truck with so many scoops, drives it over the rough ground, brakes, and tips. Then both stay parked. */
 export function quarryDriver(start = SETTLING_TICKS, scoops = 2): Driver<QuarryState> {
   let scripts: Script[] | undefined;
-  return (world, { loader, truck }) => {
+  return (world, { loader, truck, back }) => {
     if (world.tick < start) return [PARKED, PARKED];
-    scripts ??= [loadTruck(world, loader, scoops), cartAway(world, truck)];
+    scripts ??= [loadTruck(world, loader, back, scoops), cartAway(world, truck)];
     const loading = scripts[0].next().value;
     return loading ? [loading, PARKED] : [PARKED, scripts[1].next().value ?? PARKED];
   };

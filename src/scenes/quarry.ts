@@ -9,10 +9,12 @@ import { type RubbleConfig, rockCount, stackRocks } from './rubble.js';
 import { heightField } from './terrain.js';
 import { DRIVING_CONTROLS } from './vehicle.js';
 
-const ROCKS = 600;
+const ROCKS = 5000;
 const [CELLS, CELL_SIZE] = [56, 1.5];
-/** m. The bay is open toward -X, and its back wall is at `back`. */
-export const BAY = { back: -7, length: 2.6, width: 3.6, height: 2 };
+/** m along X: where the bay begins. It is open toward -X. */
+export const BAY_FRONT = -9.6;
+/** m: a bay for up to `rocks`. One for more is longer and wider alike, up to `maxWidth`, and somewhat deeper. */
+const BAY = { length: 2.6, width: 3.6, maxWidth: 7, height: 2, rocks: 600 };
 /** m: where the middle of each vehicle starts. */
 export const [LOADER_START, TRUCK_START] = [
   { x: -16.5, y: 0, z: 0 },
@@ -25,6 +27,8 @@ const WALL_HALF_THICKNESS = 0.3;
 export interface QuarryState {
   loader: Loader;
   truck: DumpTruck;
+  /** m along X: the bay's back wall. */
+  back: number;
 }
 
 function groundHeight(x: number, z: number): number {
@@ -33,35 +37,41 @@ function groundHeight(x: number, z: number): number {
   return Math.floor(ROUGH.height * bumps * 128) / 128;
 }
 
-function buildBay(world: World): void {
-  const { back, length, width, height } = BAY;
-  const half = WALL_HALF_THICKNESS;
+/** m. */
+function bayFor(rocks: number): { length: number; width: number; heapLength: number } {
+  const growth = math.pow(Math.max(rocks / BAY.rocks, 1), 0.375);
+  const width = Math.min(BAY.width * growth, BAY.maxWidth);
+  const heapLength = (BAY.length * BAY.width * growth * growth) / width;
+  // A deep heap slumps forward.
+  return { length: heapLength + growth - 1, width, heapLength };
+}
+
+function buildBay(world: World, length: number, width: number): void {
+  const [half, back] = [WALL_HALF_THICKNESS, BAY_FRONT + length];
   const geometries = [
-    slab([half, height / 2, width / 2 + 2 * half], [half, 0, 0]),
+    slab([half, BAY.height, width / 2 + 2 * half], [half, 0, 0]),
     ...[-1, 1].map((side) =>
-      slab([length / 2 + half, height / 2, half], [-length / 2 - half, 0, side * (width / 2 + half)]),
+      slab([length / 2 + half, BAY.height, half], [-length / 2 - half, 0, side * (width / 2 + half)]),
     ),
   ];
-  world.createBody({ type: 'static', position: [back, height / 2, 0], geometries });
+  world.createBody({ type: 'static', position: [back, 0, 0], geometries });
 }
 
 export const quarry = defineGame({
   name: 'quarry',
-  version: 1,
+  version: 2,
   world: { mergeSplit: true },
   input: { ...DRIVING_CONTROLS, lift: 'axis', tilt: 'axis' },
 
   setup(world: World, { config }: SetupContext<RubbleConfig>): QuarryState {
     world.createBody({ type: 'static', shape: heightField(CELLS, CELL_SIZE, groundHeight), friction: 0.7 });
-    buildBay(world);
-    const state = { loader: buildLoader(world, LOADER_START), truck: buildDumpTruck(world, TRUCK_START) };
-    const { back, length, width } = BAY;
-    stackRocks(world, rockCount(config, ROCKS), {
-      base: [back - length / 2, 0, 0],
-      length,
-      width,
-      rockSize: LOAD_ROCK_SIZE,
-    });
+    const rocks = rockCount(config, ROCKS);
+    const { length, width, heapLength } = bayFor(rocks);
+    const back = BAY_FRONT + length;
+    buildBay(world, length, width);
+    const state = { loader: buildLoader(world, LOADER_START), truck: buildDumpTruck(world, TRUCK_START), back };
+    const base = [back - heapLength / 2, back > ROUGH.from ? 2 * ROUGH.height : 0, 0];
+    stackRocks(world, rocks, { base, length: heapLength, width, rockSize: LOAD_ROCK_SIZE });
     return state;
   },
 

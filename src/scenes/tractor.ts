@@ -12,18 +12,18 @@ import { buildVehicle, DRIVING_CONTROLS, driveVehicle, type Model, type Vehicle 
 const TRACTOR: Model = {
   chassis: {
     geometries: [slab([2, 0.45, 0.5], [0.1, 1.15, 0]), { ...slab([0.7, 0.6, 0.7], [-0.8, 2.2, 0]), density: 200 }],
-    mass: 7000,
+    mass: 20_000,
   },
-  wheel: { radius: 0.8, width: 0.55, mass: 350 },
+  wheel: { radius: 0.8, width: 0.55, mass: 700 },
   wheelbase: 2.8,
   track: 1.9,
   suspension: { hertz: 2.5, dampingRatio: 0.6 },
   travel: 0.15,
-  steering: { speed: 1, maxTorque: 20_000 },
+  steering: { speed: 1, maxTorque: 60_000 },
   turningRadius: 5,
   topSpeed: 5,
-  driveTorque: 14_000,
-  brakeTorque: 14_000,
+  driveTorque: 45_000,
+  brakeTorque: 45_000,
   droop: 0.5,
 };
 
@@ -32,7 +32,7 @@ const [BLADE_PLACE, BLADE_PIVOT] = [
   [3.1, 0, 0],
   [0.6, 0.6, 0],
 ];
-const [BLADE_WIDTH, BLADE_MASS] = [2.8, 700];
+const [BLADE_WIDTH, BLADE_MASS] = [2.8, 2000];
 const BLADE = [
   plate([-0.2, 0.4], [0, 0.05], BLADE_WIDTH, 0.1),
   plate([-0.1, 1], [-0.2, 0.4], BLADE_WIDTH, 0.1),
@@ -40,12 +40,14 @@ const BLADE = [
 ];
 const BLADE_LIMITS = [-0.12, 0.3];
 /** rad/s and N·m. */
-const [LIFT_SPEED, LIFT_TORQUE] = [0.25, 80_000];
+const [LIFT_SPEED, LIFT_TORQUE] = [0.25, 240_000];
 
-const [ROCKS, MAX_ROCKS_A_SIDE] = [2000, 40];
+const ROCKS = 10_000;
+/** More rocks make the bed wider, and its lanes no longer. */
+const MAX_ROCKS_A_LANE = 33;
 /** m. Such rocks weigh about 25 kg. */
 const ROCK_SIZE = 0.4;
-const [CELLS, CELL_SIZE] = [48, 1];
+const [CELLS, CELL_SIZE] = [72, 1];
 /** m: the ground rolls this far up and down. */
 const SWELL = 0.12;
 /** m along X. The rocks begin at 0. */
@@ -57,8 +59,9 @@ interface TractorState {
   tractor: Vehicle;
   /** The hinge that lifts the blade. */
   arms: number;
-  /** m: the side of the square that the rocks cover. */
-  side: number;
+  /** m: what the rocks cover, along X and along Z. */
+  length: number;
+  width: number;
 }
 
 function groundHeight(x: number, z: number): number {
@@ -67,7 +70,7 @@ function groundHeight(x: number, z: number): number {
 
 export const tractor = defineGame({
   name: 'tractor',
-  version: 1,
+  version: 2,
   world: { mergeSplit: true },
   input: { ...DRIVING_CONTROLS, lift: 'axis' },
 
@@ -85,9 +88,11 @@ export const tractor = defineGame({
     });
     // Two layers, which fall into a bed that hides the ground.
     const rocks = rockCount(config, ROCKS);
-    const side = Math.min(Math.ceil(math.sqrt(rocks / 2)) + 1.5, MAX_ROCKS_A_SIDE) * ROCK_SIZE;
-    stackRocks(world, rocks, { base: [side / 2, SWELL, 0], length: side, width: side, rockSize: ROCK_SIZE });
-    return { tractor: vehicle, arms: arms.id, side };
+    const columns = Math.min(Math.ceil(math.sqrt(rocks / 2)) + 1, MAX_ROCKS_A_LANE);
+    const rows = Math.ceil((rocks + columns - 1) / Math.max(2 * columns - 1, 1));
+    const [length, width] = [columns, Math.max(rows, columns)].map((count) => (count + 0.5) * ROCK_SIZE);
+    stackRocks(world, rocks, { base: [length / 2, SWELL, 0], length, width, rockSize: ROCK_SIZE });
+    return { tractor: vehicle, arms: arms.id, length, width };
   },
 
   update(world, state, [input]): void {
@@ -102,8 +107,8 @@ function* clearLanes(world: ReadonlyWorld, state: TractorState): Script {
   const chassis = chassisOf(world, state.tractor);
   const run = (lane: number, to: number, speed: number, lift: number): Script =>
     meanwhile(driveLeg(TRACTOR, chassis, { along: 'x', lane, to, speed }), () => ({ lift }));
-  for (let lane = 0; lane < state.side / 2; lane += BLADE_WIDTH) {
-    yield* run(lane, state.side - 1, PUSHING_SPEED, -1);
+  for (let lane = 0; lane < state.width / 2; lane += BLADE_WIDTH) {
+    yield* run(lane, state.length - 1, PUSHING_SPEED, -1);
     yield* hold(PARKED, 20);
     yield* run(lane, TURNING_PLACE, -REVERSING_SPEED, 1);
   }

@@ -39,9 +39,9 @@ test("the tractor's blade pushes rocks ahead of it, and leaves them there as it 
   const chassis = world.getBody(state.tractor.chassis);
   runUntil(() => world.tick === 180, 180);
   expect(Math.max(...rocks.map(({ velocity }) => math.length(velocity)))).toBeLessThan(0.1);
-  runUntil(() => chassis.position.x > state.side - 1, 900);
+  runUntil(() => chassis.position.x > state.length - 1, 900);
   runUntil(() => chassis.position.x < -3, 1200);
-  expect(rocks.filter(({ position }) => position.x > state.side + 1).length).toBeGreaterThan(20);
+  expect(rocks.filter(({ position }) => position.x > state.length + 1).length).toBeGreaterThan(20);
   expect(Math.min(...rocks.map(({ position }) => position.y))).toBeGreaterThan(-0.12);
 });
 
