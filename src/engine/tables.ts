@@ -145,6 +145,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     /** The tree of the children's geometries in this body's frame, and its one leaf in the world's tree. */
     cargoTree: linkTo('nodes'),
     cargoLeaf: linkTo('nodes'),
+    /** 0 only while no child has a resting contact with another root. So waking need not visit the children. */
+    hasIdleCargo: FLAG,
     /** The body's own inertia per unit mass, about its centre of mass, in its axes. */
     gyration: named(signed(16, GYRATION_BITS), 'xx', 'yy', 'zz', 'xy', 'xz', 'yz'),
     // The rest describes a root as the solver sees it, children included. See bodies/dynamics.ts.
@@ -187,8 +189,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     work: COUNT,
     pileMaxLevel: COUNT,
     mark: COUNT,
-    /** See mergesplit/split/nodes.ts. */
-    node: LINK,
+    /** Its record in the load search: see pushes.ts and nodes.ts in mergesplit/split. */
+    searchIndex: COUNT,
   },
 });
 

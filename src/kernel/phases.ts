@@ -31,7 +31,7 @@ export function advanceStep(state: MergeState): void {
     solve(engine);
     findOverloaded(state);
     engine.stage = SOLVED;
-    if (engine.solver.pressedPairs.length + state.search.leavers.length > 0) return;
+    if (engine.solver.pressedPairs.length > 0 || (state.search.isUrgent && state.search.leavers.length > 0)) return;
   }
   storeResults(engine);
   storeJoints(engine);

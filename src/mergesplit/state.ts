@@ -56,6 +56,11 @@ export const [GROUP_SCHEMA, GROUP] = declareTable('groups', 1, {
     slip: unsigned(11),
     previousSlip: unsigned(11),
     slipTick: COUNT,
+    /** m/s² by which the load may have changed since the rubble was last looked at. */
+    unseen: unsigned(32),
+    /** The tilt at which its rubble would slide, or 0 if it has none; and how many children are not rubble. */
+    repose: unsigned(0),
+    stackedCount: COUNT,
   },
   derived: {
     /** How many children merged by themselves, not counting what is welded to them. */
@@ -69,6 +74,13 @@ export const SECTORS = 16;
 /** What has stirred a shadow, if not its parent's motion: a force from outside, or the end of one. */
 export const PUSHED = 1;
 export const PARTED = 2;
+/** How a child lies among others. See `findTexture`. */
+export const UNKNOWN = 0;
+export const STACKED = 1;
+export const RUBBLE = 2;
+/** How far rubble was tilted when it was last looked at: so little that it stands, or so far that no creep is excused. */
+export const LEVEL = 1;
+export const STEEP = 2;
 
 /** An automatic child. See split/shadows.ts. Vectors are in its parent's frame, or the world's if that is static. */
 export const [SHADOW_SCHEMA, SHADOW] = declareTable('shadows', 1, {
@@ -79,6 +91,7 @@ export const [SHADOW_SCHEMA, SHADOW] = declareTable('shadows', 1, {
     /** The load that its contacts' forces balance, or are being brought to. */
     gravity: xyz(signed(32)),
     angularAcceleration: xyz(signed(23)),
+    /** What came from outside its group when it was last stirred. See split/pushes.ts. */
     outsideForces: repeated(ANY, 6),
     /** The apparent gravity from which tilts are counted, and the first direction across it. */
     pressing: unsigned(32),
@@ -91,11 +104,18 @@ export const [SHADOW_SCHEMA, SHADOW] = declareTable('shadows', 1, {
     velocity: repeated(signed(4), 6),
     offset: repeated(signed(16), 6),
     strain: repeated(signed(16), 6),
-    /** As a group's, under the forces from outside. */
-    slip: unsigned(9),
-    /** As its last search found: whether it lies on corners or edges, and by how much its least friction is under MAX_REPOSE. */
-    isRubble: FLAG,
+    /** See split/survey.ts. */
+    isSurveyed: FLAG,
+    /** log₂ of what it bears, over its own weight. */
+    bearing: integer(0, 64),
+    /** Whether corners and edges bear over a fifth of that. */
+    isSharp: FLAG,
+    texture: integer(UNKNOWN, RUBBLE),
+    /** By how much its least friction is under MAX_REPOSE. */
     smoothness: unsigned(0),
+    /** The normal impulses that it has from its parent. */
+    support: xyz(signed(12)),
+    tilting: integer(0, STEEP),
     isStirring: FLAG,
     cause: integer(0, PARTED),
   },

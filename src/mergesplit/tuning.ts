@@ -28,19 +28,29 @@ export const LOCAL_SEARCHES = 4;
  * frees five times as many rocks on a rough road.
  */
 export const DEAD_BAND = 1 / 4;
+/** The same for rubble that is pushed in a busy scene. Twice as much moves a tenth fewer rocks before a blade. */
+export const BUSY_DEAD_BAND = 1 / 16;
+/** Awake bodies. From so many on, a small push waits for the next search that is due, and what it frees goes after the step. */
+export const MIN_BUSY_COUNT = 64;
 /** The share by which a new load is overstated, and the least by which a tilt is. More frees sooner, and looks less often. */
 export const LOOK_AHEAD = 1 / 8;
 export const MIN_LOOK_AHEAD = FIXED_ONE / 64;
-/** Loaded contacts from which a child that bears on corners or edges is rubble. Fewer take in towers and ladders. */
-export const MIN_RUBBLE_CONTACTS = 3;
-/** The share of its way to sliding, and of its load, by which rubble may be out unseen. Half as much doubles a rough ride's searches. */
-export const RUBBLE_LEEWAY = 1 / 4;
-/** How many times longer than a stack rubble waits to be looked at. Less takes a bump in the road for a load that lasts. */
-export const RUBBLE_DELAY = 4;
-/** How many times harder than a stack rubble is to stir. Less lets one rock's change run through a whole pile. */
-export const RUBBLE_STICTION = 16;
+/** Children on corners and edges from which a group has rubble. Fewer take in cairns, ladders and props. */
+export const MIN_RUBBLE_COUNT = 16;
+/** In its least radius of gyration: how far a piece of rubble may reach. A cube reaches 2.1, and a brick 3.4. */
+export const MAX_RUBBLE_REACH = 4;
+/**
+ * Shares of the tilt at which rubble would slide. Under the first it stands, and is not looked at: a rough road stays below
+ * that. Over the second its corners get no dead band, or an avalanche would start late.
+ */
+export const LEVEL_TILT = 1 / 2;
+export const STEEP_TILT = 5 / 8;
 /** A tangent: no rubble is taken to stand steeper, whatever its friction. */
 export const MAX_REPOSE = (5 * FIXED_ONE) / 8;
+/** The share of its load by which what stands on corners may be out of balance when a search reaches it. */
+export const RUBBLE_LEEWAY = 1 / 4;
+/** How many times harder than a stack that is to stir. Less lets one rock's change run through a whole pile. */
+export const RUBBLE_STICTION = 32;
 /** The share of a push by which it may change unseen. It must be well under LOOK_AHEAD. */
 export const PUSH_TOLERANCE = 1 / 64;
 /** The longest that a small new load waits to be looked at. */

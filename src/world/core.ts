@@ -56,9 +56,14 @@ export class Core {
     while (engine.stage !== STORED) {
       phases.advanceStep(merging);
       if (engine.stage === COLLIDED && (wakeTouched(engine) || splitOnContact(merging, findings))) engine.stage = BEGUN;
-      if (engine.stage === SOLVED && (wakePressed(engine) || splitOnLoad(merging, findings))) engine.stage = BEGUN;
+      if (
+        engine.stage === SOLVED &&
+        (wakePressed(engine) || (merging.search.isUrgent && splitOnLoad(merging, findings)))
+      )
+        engine.stage = BEGUN;
     }
     mergeCalmBodies(merging, this.calm);
+    if (!merging.search.isUrgent) splitOnLoad(merging, findings);
     breakJoints(engine);
     updateSleep(engine);
     dropForces(engine);

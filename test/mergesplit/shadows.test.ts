@@ -122,21 +122,70 @@ describe('rubble', () => {
     return world.bodies().slice(before);
   }
 
-  test('is not looked at again under a load between those that it has borne', () => {
+  /** How many patches a search rewrites while a bed accelerates so. */
+  function searchedUnder(world, bed, bodies, [x, y, z]) {
+    const before = world.snapshot();
+    run(world, 12, () => bed.setVelocity([bed.velocity.x + x / 60, bed.velocity.y + y / 60, bed.velocity.z + z / 60]));
+    const count = diff(before, world.snapshot()).filter(({ path }) => path.startsWith('patches')).length;
+    return { count, freed: bodies.filter(({ isMerged }) => !isMerged).length };
+  }
+
+  test('is not looked at under half the tilt at which it would slide, though a tower beside it is', () => {
+    const world = new World({ mergeSplit: true });
+    const bed = addBed(world, { friction: 0.7 });
+    const rocks = addHeap(world);
+    run(world, 360);
+    expect(searchedUnder(world, bed, rocks, [0.2 * G, 0, 0]).freed).toBe(0);
+    const { velocity } = bed;
+    const tower = range(6).map((storey) => addCube(world, [bed.position.x, storey + 0.5, 5], { velocity }));
+    run(world, 90);
+    expect(searchedUnder(world, bed, tower, [0, 0, 0]).freed).toBe(0);
+    // It tips at a sixth of gravity.
+    expect(searchedUnder(world, bed, [tower[5]], [-0.2 * G, 0, 0]).freed).toBe(1);
+    expect(searchedUnder(world, bed, rocks, [0.8 * G, 0, 0]).freed).toBeGreaterThan(rocks.length / 2);
+  });
+
+  test('or any pile, is not looked at again under a load between those that it has borne', () => {
     const world = new World({ mergeSplit: true });
     const bed = addBed(world);
-    const rocks = addHeap(world, 25);
-    run(world, 300);
-    const changesUnder = ([x, y, z]) => {
-      const before = world.snapshot();
-      run(world, 10, () =>
-        bed.setVelocity([bed.velocity.x + x / 60, bed.velocity.y + y / 60, bed.velocity.z + z / 60]),
-      );
-      expect(rocks.filter(({ isMerged }) => !isMerged)).toEqual([]);
-      return diff(before, world.snapshot()).filter(({ path }) => path.startsWith('patches')).length;
+    const crates = range(6).map((index) => addCube(world, [index % 2, 0.5 + (index >> 1), 0]));
+    run(world, 90);
+    const changesUnder = (acceleration) => {
+      const { count, freed } = searchedUnder(world, bed, crates, acceleration);
+      expect(freed).toBe(0);
+      return count;
     };
     expect(Math.min(changesUnder([0.6, 0, 0]), changesUnder([0, 0, 0.6]))).toBeGreaterThan(0);
     expect([changesUnder([0.25, 0, 0.25]), changesUnder([0, 0, 0]), changesUnder([0.9, 6, 0])]).toEqual([0, 0, 0]);
+  });
+
+  test('on a bed that is steep already slides once that passes its friction', () => {
+    onAndOff(
+      (world, settle) => {
+        const [start, friction] = [22 * DEGREE, 0.5];
+        const rotation = turnAbout([0, 0, 1], start);
+        const geometries = [{ shape: slab(9, 0.5, 3), position: [0, -0.5, 0], friction }];
+        const bed = world.createBody({ type: 'kinematic', geometries, rotation });
+        // Each lies with one edge on the one before it.
+        const tiles = range(24).map((index) => {
+          const along = 0.4 * (index % 8);
+          const position = [along * Math.cos(start), along * Math.sin(start) + 0.16, 0.7 * (index >> 3)];
+          return world.createBody({
+            shape: slab(0.25, 0.04, 0.2),
+            position,
+            rotation: turnAbout([0, 0, 1], start + 0.25),
+            friction,
+          });
+        });
+        settle(tiles, 240);
+        bed.setAngularVelocity([0, 0, 0.1]);
+        const from = tiles[0].position.x;
+        // It passes 26.6° after 48 ticks, and by a = g (sin θ − μ cos θ) has slid 0.6 m some 90 ticks later.
+        run(world, 140);
+        expect(from - tiles[0].position.x).toBeGreaterThan(0.4);
+      },
+      { checked: false },
+    );
   });
 
   test('leaves a bed that tips when it would unmerged', { tags: ['slow'] }, () => {
@@ -178,6 +227,57 @@ describe('rubble', () => {
       );
     const travels = ['a', 'b', 'c', 'd'].map(travelOf);
     expectWithin(sum(travels.map(([on]) => on)), sum(travels.map(([, off]) => off)), 0.1);
+  });
+
+  test('is freed only around a kinematic blade', () => {
+    const world = new World({ mergeSplit: true });
+    addFloor(world, { friction: 0.7 });
+    const before = world.bodies().length;
+    stackRocks(world, 150, { base: [0, 0, 0], length: 5.3, width: 2.5, rockSize: 0.4 });
+    const rocks = world.bodies().slice(before);
+    run(world, 240);
+    expect(rocks.filter(({ isMerged }) => isMerged).length).toBeGreaterThan(140);
+    world.createBody({
+      type: 'kinematic',
+      shape: slab(0.05, 0.4, 0.4),
+      position: [-3.5, 0.43, 0],
+      velocity: [0.4, 0, 0],
+    });
+    const freed = splitIds(run(world, 200));
+    expect(freed.length).toBeGreaterThan(2);
+    expect(rocks.filter(({ id, position }) => position.x > 1 && freed.includes(id))).toEqual([]);
+  });
+
+  test('gives way to a blade in a busy scene as far as it would unmerged', { tags: ['slow'] }, () => {
+    const movedBy = (seed) =>
+      onAndOff(
+        (world, settle) => {
+          addFloor(world, { friction: 0.7 });
+          const before = world.bodies().length;
+          stackRocks(world, 400, { base: [0, 0, 0], length: 4.5, width: 4.8, rockSize: 0.31 });
+          const rocks = world.bodies().slice(before);
+          run(world, 240);
+          settle(
+            rocks.filter(({ isMerged }) => isMerged),
+            0,
+          );
+          const starts = rocks.map(({ position }) => position);
+          world.createBody({
+            type: 'kinematic',
+            shape: slab(0.05, 0.4, 0.6),
+            position: [-3, 0.43, 0],
+            velocity: [1, 0, 0],
+          });
+          run(world, 220);
+          return rocks.filter(
+            ({ position: { x, y, z } }, at) => Math.hypot(x - starts[at].x, y - starts[at].y, z - starts[at].z) > 0.05,
+          ).length;
+        },
+        { seed, checked: false },
+      );
+    const counts = ['a', 'b', 'c'].map(movedBy);
+    expect(sum(counts.map(([, off]) => off))).toBeGreaterThan(3 * 64);
+    expectWithin(sum(counts.map(([on]) => on)), sum(counts.map(([, off]) => off)), 0.1);
   });
 
   test('goes on from a snapshot bit for bit while a blade works through it', { tags: ['slow'] }, () => {

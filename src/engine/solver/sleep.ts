@@ -8,7 +8,7 @@ import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/cont
 import { hasForce } from '../bodies/forces.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
 import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
-import { TO_VELOCITY } from '../bodies/motion.js';
+import { isCarried, TO_VELOCITY } from '../bodies/motion.js';
 import { pairCargo } from '../collision/broadphase/pairs.js';
 import { followCargo, resetProxies } from '../collision/broadphase/proxies.js';
 import { activateContacts, contactsOf, isIdle, isSolidTouch, otherBody } from '../collision/contacts.js';
@@ -50,6 +50,8 @@ export function wake(engine: Engine, body: BodyRow): void {
       if (isAsleep(engine, other)) wakeRoot(engine, other);
     }
     wakeTouching(engine, root);
+    if (engine.bodies.get(root, BODY.hasIdleCargo) === 0) continue;
+    engine.bodies.set(root, BODY.hasIdleCargo, 0);
     for (let child = childrenOfBody.first(root); child !== 0; child = childrenOfBody.next(child))
       wakeTouching(engine, child);
   }
@@ -125,7 +127,12 @@ export function wakeTouched(engine: Engine): boolean {
     if (!isAsleep(engine, sleeper) || near[at + NEAR.isSensor] !== 0) continue;
     // A contact that already touched is disturbed only if the other side moves.
     const other = sleeper === rootA ? rootB : rootA;
-    if (isSolidTouch(engine, contact) ? !isMoving(engine, other) : !willTouch(engine, contact)) continue;
+    if (
+      isSolidTouch(engine, contact)
+        ? !isMoving(engine, other)
+        : !willTouch(engine, contact, closingSpeed(engine, contact, nearestManifold(engine, contact)))
+    )
+      continue;
     wake(engine, sleeper);
     hasWoken = true;
   }
@@ -150,11 +157,10 @@ function isAsleep(engine: Engine, root: BodyRow): boolean {
   return !isAwake(engine, root) && engine.typeOf(root) === DYNAMIC;
 }
 
-/** Whether a contact that has a manifold touches now, or will within the tick at its present speed. */
-export function willTouch(engine: Engine, contact: ContactRow): boolean {
-  const manifold = nearestManifold(engine, contact);
-  const travel = divide(Math.max(closingSpeed(engine, contact, manifold), 0), engine.tickRate);
-  return engine.manifolds.separation(manifold) - travel <= touchingDistance(engine, contact);
+/** Whether a contact that has a manifold touches now, or will within the tick at this closing speed. */
+export function willTouch(engine: Engine, contact: ContactRow, speed: number): boolean {
+  const travel = divide(Math.max(speed, 0), engine.tickRate);
+  return engine.manifolds.separation(nearestManifold(engine, contact)) - travel <= touchingDistance(engine, contact);
 }
 
 /** m/s, at most, at any point of a root: |v|₁ + |ω|₁ × reach. */
@@ -221,14 +227,15 @@ function countRest(engine: Engine): boolean {
 function sleepIslands(engine: Engine, enoughTicks: number): void {
   const { data } = engine.bodies;
   const awake = engine.awakeBodies.current();
-  const active = engine.activeContacts.current();
+  const { data: near, end } = engine.near;
   const supported = engine.newStamp();
   const restless = engine.newStamp();
   resetIslands(engine);
-  for (let index = 0; index < active.length; index++) {
-    if (!isSolidTouch(engine, active.items[index])) continue;
-    const rootA = engine.rootOf(engine.bodyA(active.items[index]));
-    const rootB = engine.rootOf(engine.bodyB(active.items[index]));
+  for (let at = 0; at < end; at += NEAR.stride) {
+    if (!isSolidTouch(engine, near[at + NEAR.contact])) continue;
+    // Bodies may have merged since the list was made.
+    const rootA = engine.rootOf(near[at + NEAR.bodyA]);
+    const rootB = engine.rootOf(near[at + NEAR.bodyB]);
     if (rootA !== rootB) linkRoots(engine, rootA, rootB, supported);
   }
   const joints = engine.activeJoints.current();
@@ -271,8 +278,15 @@ function deactivateJoints(engine: Engine): void {
 function deactivateContacts(engine: Engine): void {
   if (!engine.mayHaveIdleContacts) return;
   const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++)
-    if (isIdle(engine, active.items[index])) engine.activeContacts.delete(active.items[index]);
+  for (let index = 0; index < active.length; index++) {
+    const contact = active.items[index];
+    if (!isIdle(engine, contact)) continue;
+    engine.activeContacts.delete(contact);
+    const [bodyA, bodyB] = [engine.bodyA(contact), engine.bodyB(contact)];
+    if (engine.rootOf(bodyA) === engine.rootOf(bodyB)) continue;
+    if (isCarried(engine, bodyA)) engine.bodies.set(engine.rootOf(bodyA), BODY.hasIdleCargo, 1);
+    if (isCarried(engine, bodyB)) engine.bodies.set(engine.rootOf(bodyB), BODY.hasIdleCargo, 1);
+  }
   engine.mayHaveIdleContacts = false;
 }
 

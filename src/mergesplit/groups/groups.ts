@@ -146,6 +146,7 @@ export function attachWelded(state: MergeState, root: BodyRow): void {
 export function openBooks(state: MergeState, root: BodyRow): void {
   const { engine } = state;
   book(state, root, engine.childrenOfBody.sorted(root), 1n);
+  engine.bodies.set(root, BODY.hasIdleCargo, 1);
   // A snapshot gives the velocity of the root's own centre. Moving it back to the group's is exact.
   moveCenter(state, root, [BODY.velocity]);
   followCargo(engine, root);

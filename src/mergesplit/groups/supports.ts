@@ -10,23 +10,17 @@ import type { Engine } from '../../engine/engine.js';
 import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { DYNAMIC } from '../../engine/tables.js';
 import { subtract, taxicabLength, Vector } from '../../fixed/vector.js';
-import { MIN_SUPPORT_SPEED } from '../tuning.js';
 
 const point = new Vector();
 const first = new Twist();
 const second = new Twist();
 
-/** Whether two static or kinematic roots move against each other, however slowly, where a contact is. */
-export function moveAgainstEachOther(
-  engine: Engine,
-  contact: ContactRow,
-  firstRoot: BodyRow,
-  secondRoot: BodyRow,
-): boolean {
+/** How fast two static or kinematic roots move against each other where a contact is, in a stored velocity's format. */
+export function speedAgainst(engine: Engine, contact: ContactRow, firstRoot: BodyRow, secondRoot: BodyRow): number {
   deepestPointOf(point, engine, nearestManifold(engine, contact));
   twistAt(first, engine, firstRoot, point);
   twistAt(second, engine, secondRoot, point);
-  return taxicabLength(subtract(point, first.linear, second.linear)) > MIN_SUPPORT_SPEED;
+  return taxicabLength(subtract(point, first.linear, second.linear));
 }
 
 /** Whether a dynamic root has a joint, or a force acted on it in this step. As a child it would be freed again at once. */

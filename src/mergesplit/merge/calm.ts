@@ -15,7 +15,7 @@ import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
 import { QUATERNION_ONE, relativeRotation } from '../../fixed/quaternion.js';
-import { FIXED_ONE } from '../../fixed/rounding.js';
+import { FIXED_ONE, shift } from '../../fixed/rounding.js';
 import {
   add,
   capLength,
@@ -174,7 +174,14 @@ function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB
   const large = usesA ? rootB : rootA;
   const smallSolverBody = solverBodyOf(engine, small);
   const largeSolverBody = solverBodyOf(engine, large);
-  if (smallSolverBody === 0) return 0;
+  const reach = data[small + BODY.reach];
+  const threshold = state.setting(SETTINGS.velocityThreshold);
+  subtract(term, load(term, data, small + BODY.angularVelocity), load(offset, data, large + BODY.angularVelocity));
+  if (
+    smallSolverBody === 0 ||
+    multiplyFixed(shift(largestComponent(term), 1 / TO_VELOCITY), reach) >= MAX_SWAY * threshold
+  )
+    return 0;
   // The solver still holds the centres as they were before the step. Velocities go with the moves that they made.
   subtract(
     offset,
@@ -185,8 +192,6 @@ function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB
   subtract(term, load(term, data, small + BODY.velocity), load(outer.linear, data, large + BODY.velocity));
   add(offset, offset, divideBy(term, term, engine.tickRate * TO_VELOCITY));
   relativeMotion(now, data, small, large, offset, BODY.velocity);
-  const reach = data[small + BODY.reach];
-  const threshold = state.setting(SETTINGS.velocityThreshold);
   if (!isUnder(now, reach, MAX_SWAY * threshold)) return 0;
   const isSlow = isUnder(now, reach, threshold);
   subtract(now.linear, now.linear, before.linear);

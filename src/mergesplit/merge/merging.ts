@@ -4,12 +4,12 @@ import { loadTwist, Twist } from '../../engine/bodies/motion.js';
 import { addEvent, MERGE } from '../../engine/events.js';
 import { delaySleep } from '../../engine/solver/sleep.js';
 import type { BodyRow } from '../../engine/tables.js';
-import { BODY, DYNAMIC } from '../../engine/tables.js';
+import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
 import { FrameMotion } from '../split/frame-motion.js';
 import { forgetOutsideForces, openShadow } from '../split/shadows.js';
-import { type MergeState, SETTINGS } from '../state.js';
+import { GROUP, type MergeState, SETTINGS } from '../state.js';
 import { type Calm, measureCalm } from './calm.js';
 import { MergePlan, mayMergeAny } from './plan.js';
 
@@ -25,7 +25,7 @@ function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRo
   const { engine } = state;
   const hadCargo = state.hasAutomaticChildren(parent);
   const twist = loadTwist(new Twist(), engine.bodies.data, parent + BODY.velocity);
-  const presentMotion = new FrameMotion().measure(engine, parent, twist, BODY.previousRotation);
+  const presentMotion = new FrameMotion().measure(engine, parent, twist, BODY.previousRotation).findGradient();
   const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
   for (const child of children) addEvent(engine, MERGE, child, parent);
   absorb(state, parent, children);
@@ -37,5 +37,10 @@ function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRo
       if (engine.typeOf(neighbor) === DYNAMIC) delaySleep(engine, neighbor);
     }
   }
-  if (!hadCargo) presentMotion.store(state, state.groupOf(parent));
+  const group = state.groupOf(parent);
+  if (!hadCargo) presentMotion.store(state, group);
+  // The gate surveys the newcomers now, a few at a time, and not all at once when the parent first moves.
+  if (engine.typeOf(parent) === STATIC) return;
+  state.groups.set(group, GROUP.unseen, state.groups.get(group, GROUP.unseen) || 1);
+  state.groups.set(group, GROUP.stackedCount, state.groups.get(group, GROUP.stackedCount) + heads.length);
 }

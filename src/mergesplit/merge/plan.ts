@@ -8,10 +8,10 @@ import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
 import { mergeOptionOf } from '../groups/clusters.js';
 import { GroupSize } from '../groups/limits.js';
-import { isDriven, moveAgainstEachOther, touchesImmovable } from '../groups/supports.js';
+import { isDriven, speedAgainst, touchesImmovable } from '../groups/supports.js';
 import type { MergeState } from '../state.js';
 import { MERGE_ANY, MERGE_NEVER } from '../state.js';
-import { PEER_MASS_RATIO } from '../tuning.js';
+import { MIN_SUPPORT_SPEED, PEER_MASS_RATIO } from '../tuning.js';
 import type { Calm } from './calm.js';
 
 interface Edge {
@@ -96,7 +96,9 @@ export class MergePlan {
     const torn = this.edges.flatMap(({ contact, rootA, rootB }) => {
       const [first, second] = [this.finalParent(rootA), this.finalParent(rootB)];
       const hasTwoSupports = first !== second && !this.isFree(first) && !this.isFree(second);
-      return hasTwoSupports && moveAgainstEachOther(this.state.engine, contact, first, second) ? [rootA, rootB] : [];
+      return hasTwoSupports && speedAgainst(this.state.engine, contact, first, second) > MIN_SUPPORT_SPEED
+        ? [rootA, rootB]
+        : [];
     });
     for (const root of torn) {
       if (this.parentOf.delete(root)) for (const neighbor of this.neighbors.get(root) ?? []) torn.push(neighbor);

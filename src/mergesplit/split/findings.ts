@@ -15,13 +15,15 @@ export class Findings {
   private readonly splits = new IntList<BodyRow>();
   /** The dynamic roots that an impact will jolt by more than the velocity threshold. */
   private readonly shaken = new IntList<BodyRow>();
+  /** Children whose whole pile goes with them. */
+  private readonly creeping = new IntList<BodyRow>();
   /** The pass in which a search last found something, and how many had before it in that pass. */
   private lastPass = 0;
   private earlierSearches = 0;
 
   /** Call this as a search starts. A step that threw may have left some behind. */
   clear(): void {
-    this.splits.length = this.shaken.length = 0;
+    this.splits.length = this.shaken.length = this.creeping.length = 0;
   }
 
   get isEmpty(): boolean {
@@ -38,6 +40,10 @@ export class Findings {
     this.shaken.push(root);
   }
 
+  noteCreeping(child: BodyRow): void {
+    this.creeping.push(child);
+  }
+
   /** Makes the splits, and says whether any body was freed. What those then do to their neighbours shows in the next search. */
   apply(state: MergeState): boolean {
     if (this.isEmpty) return false;
@@ -48,9 +54,10 @@ export class Findings {
     const shaken = new Set(this.shaken.toArray());
     for (const [code, reason] of SPLIT_REASONS.entries()) {
       const bodies = found.filter((_, index) => index % 2 === 0 && found[index + 1] === code);
+      if (bodies.length === 0) continue;
       const others = bodies.filter((body) => !isAutomaticChild(state, body));
-      // A support that moves away takes no load with it that could be followed from body to body.
-      releaseAround(state, bodies, reason === 'support' ? Number.POSITIVE_INFINITY : layers, reason);
+      if (reason === 'support') releaseAround(state, this.creeping.toArray(), Number.POSITIVE_INFINITY, reason);
+      releaseAround(state, bodies, layers, reason);
       for (const body of others) {
         const root = engine.rootOf(body);
         if (reason === 'impact' && engine.typeOf(root) === DYNAMIC && shaken.has(root)) releaseAll(state, root, reason);

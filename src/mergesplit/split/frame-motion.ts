@@ -7,7 +7,7 @@ import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { Axes, setAxes, unrotate } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { FIXED_ONE } from '../../fixed/rounding.js';
+import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -16,6 +16,7 @@ import {
   length,
   load,
   scaleByRatio,
+  set,
   shiftBy,
   store,
   subtract,
@@ -40,6 +41,8 @@ export class FrameMotion {
   readonly angularAcceleration = new Vector();
   /** |α|. Only `load` sets it. */
   turning = 0;
+  /** The columns of ∂g/∂r, which is constant. */
+  private readonly gradient = new Axes();
 
   /** The motion in a tick that takes a root from its stepped motion to `twist`, starting from the rotation in `rotationColumn`. */
   measure(engine: Engine, root: BodyRow, twist: Twist, rotationColumn: number): this {
@@ -78,15 +81,29 @@ export class FrameMotion {
     load(this.apparentGravity, data, group + GROUP.apparentGravity);
     load(this.angularVelocity, data, group + GROUP.angularVelocity);
     this.turning = length(load(this.angularAcceleration, data, group + GROUP.angularAcceleration));
+    return this.findGradient();
+  }
+
+  /** Call this between `measure` and `gravityAt`. */
+  findGradient(): this {
+    const { angularVelocity: w, angularAcceleration: a, gradient } = this;
+    const [xx, yy, zz] = [multiplyFixed(w.x, w.x), multiplyFixed(w.y, w.y), multiplyFixed(w.z, w.z)];
+    const [xy, yz, zx] = [multiplyFixed(w.x, w.y), multiplyFixed(w.y, w.z), multiplyFixed(w.z, w.x)];
+    set(gradient.x, yy + zz, -xy - a.z, a.y - zx);
+    set(gradient.y, a.z - xy, zz + xx, -yz - a.x);
+    set(gradient.z, -zx - a.y, a.x - yz, xx + yy);
     return this;
   }
 
-  /** g(r). `out` may not be `point`. */
-  gravityAt(out: Vector, point: Vector): Vector {
-    const { apparentGravity, angularVelocity, angularAcceleration } = this;
-    if (isZero(angularVelocity) && isZero(angularAcceleration)) return copy(out, apparentGravity);
-    subtract(out, apparentGravity, crossFixed(out, angularAcceleration, point));
-    return subtract(out, out, crossFixed(term, angularVelocity, crossFixed(term, angularVelocity, point)));
+  /** g(r). */
+  gravityAt(out: Vector, { x, y, z }: Vector): Vector {
+    const { apparentGravity: g, gradient: m } = this;
+    return set(
+      out,
+      g.x + multiplyFixed(m.x.x, x) + multiplyFixed(m.y.x, y) + multiplyFixed(m.z.x, z),
+      g.y + multiplyFixed(m.x.y, x) + multiplyFixed(m.y.y, y) + multiplyFixed(m.z.y, z),
+      g.z + multiplyFixed(m.x.z, x) + multiplyFixed(m.y.z, y) + multiplyFixed(m.z.z, z),
+    );
   }
 }
 
@@ -111,8 +128,11 @@ export function noteMotion(state: MergeState, root: BodyRow, twist: Twist): bool
   const centrifugal = multiplyFixed(length(subtract(term, angularVelocity, term)), spins);
   const euler = length(subtract(term, angularAcceleration, load(term, data, group + GROUP.angularAcceleration)));
   const linear = length(subtract(term, apparentGravity, load(term, data, group + GROUP.apparentGravity)));
-  const isNew =
-    2 * (linear + multiplyFixed(centrifugal + euler, radius)) > state.setting(SETTINGS.accelerationThreshold);
-  if (isNew) present.store(state, group);
-  return isNew || data[group + GROUP.slip] > 0;
+  const change = linear + multiplyFixed(centrifugal + euler, radius);
+  const isNew = 2 * change > state.setting(SETTINGS.accelerationThreshold);
+  if (isNew) {
+    present.store(state, group);
+    data[group + GROUP.unseen] = Math.min(data[group + GROUP.unseen] + change, twoTo(50));
+  }
+  return isNew || data[group + GROUP.slip] + data[group + GROUP.unseen] > 0;
 }

@@ -6,7 +6,6 @@ import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recallManifold } from '../../engine/collision/recall.js';
 import { ShapePair } from '../../engine/collision/shape-pair.js';
-import { pairFriction } from '../../engine/constraints/contact/pair.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import {
@@ -27,6 +26,7 @@ import {
   capLength,
   component,
   copy,
+  crossShort,
   crossUnit,
   divideBy,
   dotUnit,
@@ -44,14 +44,13 @@ import {
 import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
-import type { MergeState } from '../state.js';
-import { DEAD_BAND, MAX_REPOSE } from '../tuning.js';
-import { contactsOfCluster, nodeOf, rescaled, unitOf } from './nodes.js';
+import { LEVEL, type MergeState, SHADOW, type ShadowRow } from '../state.js';
+import { DEAD_BAND } from '../tuning.js';
+import { nodeOf, unitOf } from './nodes.js';
 import { shadowOf } from './shadows.js';
+import { contactsOfCluster, frictionOf, MAX_FRICTION, rescaled, roundnessOf } from './survey.js';
 import { FREEDOMS, LINK, MAX_IMPULSE, MAX_SPEED, NODE, ROW, ROW_ONE, setImpulse, speedOf } from './sweep.js';
 
-/** A larger coefficient would overflow, and holds no more. */
-const MAX_FRICTION = 64 * FIXED_ONE;
 /** In a node's sizes. Only a point that hovers over it lies further out. */
 const MAX_ARM = 2 * FIXED_ONE;
 
@@ -67,11 +66,8 @@ const impulse = new Vector();
 const arm = new Vector();
 const term = new Vector();
 
-/**
- * Links a node to all that it touches or nearly does, and sums their forces on it. With `isOutsideOnly`, it only sums
- * those that the real solve finds.
- */
-export function addLinks(state: MergeState, node: number, isOutsideOnly: boolean): void {
+/** Links a node to all that it touches or nearly does, and sums their forces on it. */
+export function addLinks(state: MergeState, node: number): void {
   const { engine, search } = state;
   const head: BodyRow = search.nodes[node + NODE.body] | 0;
   const root = engine.rootOf(head);
@@ -90,10 +86,13 @@ export function addLinks(state: MergeState, node: number, isOutsideOnly: boolean
     const isOtherFree =
       !isOtherChild && engine.typeOf(otherRoot) === DYNAMIC && otherRoot !== search.nodes[node + NODE.frame];
     const isInner = otherRoot === root || (engine.typeOf(root) !== DYNAMIC && engine.typeOf(otherRoot) !== DYNAMIC);
-    if (other === head || (isChild ? isInner && isOutsideOnly : isInner || isOtherFree)) continue;
+    if (other === head || (!isChild && (isInner || isOtherFree))) continue;
     // Between two groups, or a free group and the ground, a change of force would move a parent. So that force is given.
-    const isGiven = isChild && !isInner && (isOutsideOnly || !isOtherFree);
-    const otherNode = isGiven || !(isOtherChild || isOtherFree) ? 0 : nodeOf(state, other, node);
+    const isGiven = isChild && !isInner && !isOtherFree;
+    const otherNode =
+      isGiven || !(isOtherChild || isOtherFree) || isHeld(state, shadowOf(state, other))
+        ? 0
+        : nodeOf(state, other, node);
     if (search.nodes[otherNode + NODE.isOpen] !== 0) continue;
     for (let patch = firstPatch(engine, contact), place = 0; patch !== 0; patch = nextPatch(engine, patch), place++) {
       const link = search.linksEnd;
@@ -106,6 +105,11 @@ export function addLinks(state: MergeState, node: number, isOutsideOnly: boolean
       if (!isGiven) search.linksEnd = search.links[link + LINK.end] | 0;
     }
   }
+}
+
+/** Rubble that is level stands, whatever leans on it, until something pushes. */
+function isHeld({ search, shadows, stirringShadows }: MergeState, shadow: ShadowRow): boolean {
+  return !search.isPushed && shadows.get(shadow, SHADOW.tilting) === LEVEL && !stirringShadows.has(shadow);
 }
 
 /** Impulses are measured on the lighter node. */
@@ -136,23 +140,18 @@ function writeRows(
   const [radiusA, radiusB] = [radiusOf(engine, engine.bodyA(contact)), radiusOf(engine, engine.bodyB(contact))];
   const radius = Math.min(radiusA || radiusB, radiusB || radiusA);
   const { geometries } = engine;
-  const friction = Math.min(
-    pairFriction(geometries.get(geometryA, GEOMETRY.friction), geometries.get(geometryB, GEOMETRY.friction)),
-    MAX_FRICTION,
-  );
+  const friction = frictionOf(engine, contact);
   const resistance = Math.max(
     geometries.get(geometryA, GEOMETRY.rollingResistance),
     geometries.get(geometryB, GEOMETRY.rollingResistance),
   );
-  const roundness = Math.max(
-    pair.shapeA.rollingRadius * Math.sign(radiusA),
-    pair.shapeB.rollingRadius * Math.sign(radiusB),
-  );
+  const roundness = roundnessOf(engine, contact, pair);
   // A corner or an edge that rocks soon finds more to rest on. So it may bear anywhere within the dead band.
   const isSharp = findMiddle(manifold) < 3 && roundness === 0;
-  const rolling = isSharp ? shift(radius, DEAD_BAND) : multiplyFixed(resistance, roundness);
+  const isSteep = nodes[nodeA + NODE.isSteep] + nodes[nodeB + NODE.isSteep] > 0;
+  const rolling = isSharp && !isSteep ? shift(radius, DEAD_BAND) : multiplyFixed(resistance, roundness);
   const unit = unitOf(engine, patch, constraint);
-  let [spread, pressure] = [radius, 0];
+  let spread = radius;
   let row = link + LINK.stride;
   for (let index = 0; index < manifold.count; index++, row += ROW.stride) {
     const distance = length(subtract(term, load(point, manifold.points, index * POINT_WIDTH), middle));
@@ -165,15 +164,8 @@ function writeRows(
         ? 0
         : speedOf(links, row, nodes, nodeA + NODE.offset, nodeB + NODE.offset);
     links[row + ROW.gap] = first > 0 ? 0 : clamp(gap + moved, 0, MAX_SPEED);
-    pressure += links[row + ROW.impulse];
     links[row + ROW.grip] = multiplyFixed(friction, distance) + rolling;
     spread = Math.max(spread, distance);
-  }
-  for (let side = 0; side < 2 && pressure > 0; side++) {
-    const node = side === 0 ? nodeA : nodeB;
-    nodes[node + NODE.sharpness] += shift(pressure * ROW_ONE * (isSharp ? 4 : -1), links[link + LINK.scaleA + side]);
-    nodes[node + NODE.loadedCount]++;
-    nodes[node + NODE.smoothness] = Math.max(nodes[node + NODE.smoothness], MAX_REPOSE - friction);
   }
   links[link + LINK.pointsEnd] = row;
   links[link + LINK.friction] = friction;
@@ -265,7 +257,7 @@ function writeRow(
   unit: number,
 ): void {
   let [k, scale] = [0, 0];
-  links.fill(0, row, row + ROW.stride);
+  for (let at = 0; at < ROW.stride; at++) links[row + at] = 0;
   for (let side = 0; side < 2; side++) {
     const node = links[link + LINK.nodeA + side] | 0;
     if (node === 0) continue;
@@ -278,7 +270,7 @@ function writeRow(
       unrotateShort(term, axes, clearLocked(copy(term, direction), locks));
       for (let axis = 0; axis < 3; axis++) links[at + axis] = shift(sign * component(term, axis), ROW_ONE / UNIT_ONE);
       subtract(arm, add(arm, place, pair.poseB.position), load(term, nodes, node + NODE.center));
-      crossUnit(arm, capLength(shiftBy(arm, arm, -sizeExponent), MAX_ARM), direction);
+      crossShort(arm, capLength(shiftBy(arm, arm, -sizeExponent), MAX_ARM), direction);
     } else moveAlong(arm, ZERO, direction, rescaled(radius, -sizeExponent, MAX_ARM));
     store(links, at + 3, unrotateShort(arm, axes, clearLocked(arm, locks >> 3)));
     let square = 0;
@@ -295,11 +287,15 @@ function writeRow(
   }
   links[row + ROW.mass] = divide(ROW_ONE * ROW_ONE, Math.max(k, ROW_ONE / 4));
   if (first === 0) return;
-  const [atA, atB] = [(links[link + LINK.nodeA] | 0) + NODE.forces, (links[link + LINK.nodeB] | 0) + NODE.forces];
+  const [nodeA, nodeB] = [links[link + LINK.nodeA] | 0, links[link + LINK.nodeB] | 0];
   const scaled = roundFixed(
     rescaled(first, unit - (links[link + LINK.exponent] | 0), MAX_IMPULSE) * (scale || FIXED_ONE),
   );
-  setImpulse(links, link, row, nodes, atA, atB, clamp(scaled, -MAX_IMPULSE, MAX_IMPULSE));
+  const end = links[link + LINK.patch] === 0 ? NODE.pushes : NODE.forces;
+  for (let sum = NODE.forces; sum <= end; sum += FREEDOMS) {
+    links[row + ROW.impulse] = 0;
+    setImpulse(links, link, row, nodes, nodeA + sum, nodeB + sum, clamp(scaled, -MAX_IMPULSE, MAX_IMPULSE));
+  }
 }
 
 /** Keeps the forces that the sweeps have found between two children, or a child and its parent. */

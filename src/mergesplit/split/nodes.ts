@@ -2,14 +2,12 @@
 // A node weighs as much as all that it bears, which lets a load through a pile in few sweeps, and keeps every force near
 // 2^16 in its node's unit. An impulse is that of one of the longest sub-steps.
 
-import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../engine/bodies/contact-edges.js';
 import { principalAxesAt } from '../../engine/bodies/dynamics.js';
 import { centerOf, clearLocked, poseOf } from '../../engine/bodies/motion.js';
-import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { FIXED_BITS } from '../../engine/constants.js';
-import { constraintOf, massExponentOf, normalImpulseOf } from '../../engine/constraints/contact/store.js';
+import { massExponentOf } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
-import { BODY, type BodyRow, type ContactRow, MAX_POINTS, PATCH, type PatchRow, STATIC } from '../../engine/tables.js';
+import { BODY, type BodyRow, PATCH, type PatchRow, STATIC } from '../../engine/tables.js';
 import { Axes, loadAxes, Pose, rotate, transformPoint, unrotate } from '../../fixed/pose.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import {
@@ -26,22 +24,16 @@ import {
   Vector,
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
-import { grown, IntList } from '../../state/arrays.js';
-import { type MergeState, PUSHED, SHADOW, type ShadowRow, WELD } from '../state.js';
-import { DEAD_BAND, LOOK_AHEAD, MIN_RUBBLE_CONTACTS, RUBBLE_LEEWAY } from '../tuning.js';
-import { forceScaleOf, shadowOf } from './shadows.js';
+import { grown } from '../../state/arrays.js';
+import { type MergeState, PUSHED, SHADOW, type ShadowRow, STEEP } from '../state.js';
+import { BUSY_DEAD_BAND, DEAD_BAND, LOOK_AHEAD, RUBBLE_LEEWAY } from '../tuning.js';
+import { forceScaleOf, isBusy, shadowOf } from './shadows.js';
+import { LOAD_BITS, membersOfCluster, ownExponentOf, survey } from './survey.js';
 import { FREEDOMS, MAX_SPEED, NODE, sizeAt } from './sweep.js';
 
-/** A node's mass is that to which its load would give 2^this units of speed in a sub-step: 7.5 m/s². */
-export const LOAD_BITS = 15;
 /** A body turns as if no radius of gyration were under its size ÷ this. */
 const MAX_SLENDERNESS = 16;
 
-/** m/s in a sub-step on a body's own mass. */
-const MAX_LOAD = twoTo(48);
-
-const members = new IntList<BodyRow>();
-const contacts = new IntList<ContactRow>();
 const pose = new Pose();
 const axes = new Axes();
 const center = new Vector();
@@ -50,28 +42,9 @@ const term = new Vector();
 const push = new Vector();
 const down = new Vector();
 
-/** value × 2^exponent, within ±limit. */
-export function rescaled(value: number, exponent: number, limit: number): number {
-  return clamp(exponent >= 0 ? value * twoTo(exponent) : shift(value, twoTo(exponent)), -limit, limit);
-}
-
 /** log₂ of the mass on which a patch's impulses are measured: those of its constraint, if this pass has solved one. */
 export function unitOf(engine: Engine, patch: PatchRow, constraint: number): number {
   return constraint === 0 ? engine.patches.link(patch, PATCH.massExponent) : massExponentOf(engine, constraint);
-}
-
-/** Lists a cluster in `members`, and returns its contacts that have a patch. The order of both depends on history. */
-export function contactsOfCluster({ engine, welds, weldsOfParent }: MergeState, head: BodyRow): IntList<ContactRow> {
-  members.length = contacts.length = 0;
-  members.push(head);
-  for (let index = 0; index < members.length; index++) {
-    const member = members.items[index];
-    for (let weld = weldsOfParent.first(member); weld !== 0; weld = weldsOfParent.next(weld))
-      members.push(engine.bodies.find(welds.get(weld, WELD.childId)));
-    for (let edge = firstContactEdge(engine, member); edge !== 0; edge = nextContactEdge(engine, edge))
-      if (firstPatch(engine, contactOfEdge(engine, edge)) !== 0) contacts.push(contactOfEdge(engine, edge));
-  }
-  return contacts;
 }
 
 /** Node 0 stands for all that is fixed in the frame of a child's parent. */
@@ -84,25 +57,25 @@ export function clearNodes({ search }: MergeState): void {
 /** A cluster's node, which is made if it has none. A free one takes its mass and its frame from the node `from`. */
 export function nodeOf(state: MergeState, head: BodyRow, from: number): number {
   const { engine, search } = state;
-  const known = engine.bodies.link(head, BODY.node);
+  const known = engine.bodies.link(head, BODY.searchIndex) * NODE.stride;
   if (known !== 0 && known < search.nodesEnd && search.nodes[known + NODE.body] === head) return known;
   const node = search.nodesEnd;
   search.nodesEnd += NODE.stride;
   search.nodes = grown(search.nodes, search.nodesEnd);
   const { nodes } = search;
   const shadow = shadowOf(state, head);
-  engine.bodies.data[head + BODY.node] = node;
-  nodes.fill(0, node, node + NODE.stride);
+  engine.bodies.data[head + BODY.searchIndex] = node / NODE.stride;
+  for (let at = 0; at < NODE.stride; at++) nodes[node + at] = 0;
   nodes[node + NODE.body] = head;
   nodes[node + NODE.shadow] = shadow;
-  contactsOfCluster(state, head);
-  measureShape(engine, nodes, node, head);
+  measureShape(state, nodes, node, head);
   nodes[node + NODE.frame] = shadow === 0 ? nodes[from + NODE.frame] : engine.rootOf(head);
   nodes[node + NODE.exponent] = nodes[from + NODE.exponent];
   if (shadow === 0) return node;
-  weigh(engine, nodes, node, ownExponentOf(engine, head));
   const { data } = state.shadows;
   const isStirring = state.stirringShadows.has(shadow);
+  if (isStirring || data[shadow + SHADOW.isSurveyed] === 0) survey(state, shadow);
+  nodes[node + NODE.exponent] = ownExponentOf(engine, head) + data[shadow + SHADOW.bearing];
   for (let at = 0; at < FREEDOMS; at++) {
     const velocity = data[shadow + SHADOW.velocity + at];
     nodes[node + at] = velocity;
@@ -110,12 +83,15 @@ export function nodeOf(state: MergeState, head: BodyRow, from: number): number {
     nodes[node + NODE.offset + at] = data[shadow + SHADOW.offset + at];
   }
   nodes[node + NODE.isPushed] = Math.min(data[shadow + SHADOW.cause], PUSHED);
-  nodes[node + NODE.sharpness] = data[shadow + SHADOW.isRubble] * twoTo(LOAD_BITS);
+  nodes[node + NODE.isSharp] = data[shadow + SHADOW.isSharp];
+  nodes[node + NODE.isSteep] = data[shadow + SHADOW.tilting] === STEEP ? 1 : 0;
   nodes[node + NODE.outsideScale] = forceScaleOf(state, shadow);
   return node;
 }
 
-function measureShape(engine: Engine, nodes: Float64Array, node: number, head: BodyRow): void {
+function measureShape(state: MergeState, nodes: Float64Array, node: number, head: BodyRow): void {
+  const { engine } = state;
+  const members = membersOfCluster(state, head);
   const { data } = engine.bodies;
   transformPoint(center, poseOf(pose, engine, head), load(center, data, head + BODY.localCenterOfMass));
   principalAxesAt(axes, data, head, pose.rotation);
@@ -140,31 +116,6 @@ function measureShape(engine: Engine, nodes: Float64Array, node: number, head: B
   nodes[node + NODE.deadBand] = shift(radius * engine.substepRate, DEAD_BAND);
 }
 
-export function ownExponentOf({ bodies }: Engine, head: BodyRow): number {
-  return bitLength(bodies.get(head, BODY.clusterMass)) - 1;
-}
-
-/** A child's scaled mass is its own, of about 2^own, or the mean of what its contacts pass in and out. */
-function weigh(engine: Engine, nodes: Float64Array, node: number, own: number): void {
-  let sum = 0;
-  for (let index = 0; index < contacts.length; index++) {
-    const contact = contacts.items[index];
-    for (let patch = firstPatch(engine, contact), place = 0; patch !== 0; patch = nextPatch(engine, patch)) {
-      const constraint = constraintOf(engine, contact, place++);
-      let impulse = 0;
-      for (let at = 0; at < MAX_POINTS; at++) impulse += engine.patches.data[patch + PATCH.normalImpulses + at];
-      const kept = rescaled(impulse, unitOf(engine, patch, 0) - own, MAX_LOAD);
-      impulse =
-        constraint === 0
-          ? kept
-          : rescaled(normalImpulseOf(engine, constraint), unitOf(engine, patch, constraint) - own, MAX_LOAD);
-      sum = Math.min(sum + impulse, MAX_LOAD);
-      nodes[node + NODE.blow] = Math.max(nodes[node + NODE.blow], impulse - 2 * kept);
-    }
-  }
-  nodes[node + NODE.exponent] = own + Math.max(bitLength(sum) - 2 - LOAD_BITS, 0);
-}
-
 /** Gives a child whose links are all there the speed that its load and their forces leave over. */
 export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeState, node: number): void {
   const head: BodyRow = nodes[node + NODE.body] | 0;
@@ -177,8 +128,13 @@ export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeS
   );
   const divisor = engine.substepRate * FIXED_ONE;
   // Real contacts sag by the bodies' own masses. Where a push bears on faces, that moves the lines of force, and can fell an arch.
-  if (nodes[node + NODE.isPushed] !== 0 && nodes[node + NODE.sharpness] <= 0)
-    nodes[node + NODE.deadBand] = shift(nodes[node + NODE.deadBand], twoTo(lightness));
+  // In a busy scene a search has too few sweeps to look ahead, so pushed rubble is given less room instead.
+  const busyShare = isBusy(engine) ? BUSY_DEAD_BAND / DEAD_BAND : 1;
+  if (nodes[node + NODE.isPushed] !== 0)
+    nodes[node + NODE.deadBand] = shift(
+      nodes[node + NODE.deadBand],
+      nodes[node + NODE.isSharp] === 0 ? twoTo(lightness) : busyShare,
+    );
   load(gravity, data, shadow + SHADOW.gravity);
   load(term, data, shadow + SHADOW.angularAcceleration);
   if (engine.typeOf(engine.rootOf(head)) !== STATIC) {
@@ -194,7 +150,7 @@ export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeS
   );
   scaleByRatio(term, unrotate(term, axes, term), mass, divisor);
   // A push is taken further than it has come, as a tilt is. A force that holds the child up is not: that would lift it.
-  load(push, data, shadow + SHADOW.outsideForces);
+  load(push, nodes, node + NODE.pushes);
   const ahead =
     normalize(down, gravity) && normalize(push, push) && 4 * dotUnit(push, down) > -UNIT_ONE ? LOOK_AHEAD : 0;
   const size = twoTo((nodes[node + NODE.sizeExponent] | 0) + FIXED_BITS);
@@ -203,12 +159,12 @@ export function addLoad({ engine, shadows: { data }, search: { nodes } }: MergeS
       at < 3
         ? component(gravity, at)
         : -multiplyDivide(component(term, at - 3), size, nodes[node + NODE.leverage + at - 3]);
-    const further = shift(rescaled(data[shadow + SHADOW.outsideForces + at], lightness, MAX_SPEED), ahead);
+    const further = shift(clamp(nodes[node + NODE.pushes + at], -MAX_SPEED, MAX_SPEED), ahead);
     nodes[node + NODE.forces + at] += weight + further;
   }
   // A search leaves rubble a little out of balance. To take that up whenever it is reached would stir the whole pile.
   const excess = sizeAt(nodes, node + NODE.forces);
-  const isReached = data[shadow + SHADOW.isRubble] > data[shadow + SHADOW.isStirring];
+  const isReached = data[shadow + SHADOW.isSharp] > data[shadow + SHADOW.isStirring];
   const kept = isReached ? Math.max(excess - twoTo(LOAD_BITS) * RUBBLE_LEEWAY, 0) : excess;
   for (let at = 0; at < FREEDOMS && kept > 0; at++)
     nodes[node + at] = clamp(
@@ -234,11 +190,7 @@ export function saveNode({ shadows, stirringShadows, search: { nodes } }: MergeS
     data[shadow + SHADOW.offset + at] = offset;
   }
   data[shadow + SHADOW.cause] = isMoving ? Math.max(data[shadow + SHADOW.cause], nodes[node + NODE.isPushed]) : 0;
-  if (nodes[node + NODE.isOpen] !== 0) {
-    data[shadow + SHADOW.isRubble] =
-      nodes[node + NODE.loadedCount] >= MIN_RUBBLE_CONTACTS && nodes[node + NODE.sharpness] > 0 ? 1 : 0;
-    data[shadow + SHADOW.smoothness] = nodes[node + NODE.smoothness];
-  }
+  if (nodes[node + NODE.isOpen] !== 0) data[shadow + SHADOW.isSurveyed] = 0;
   if (isMoving) stirringShadows.add(shadow);
   else stirringShadows.delete(shadow);
 }

@@ -1,5 +1,6 @@
 // Ends the merges that a pass's manifolds tell against. The step then looks again, so that nothing meets a false wall.
 
+import { TO_VELOCITY } from '../../engine/bodies/motion.js';
 import { isTouching } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { closingSpeed, nearestManifold, slopOf } from '../../engine/collision/touching.js';
@@ -9,8 +10,9 @@ import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { isAutomaticChild } from '../groups/clusters.js';
-import { moveAgainstEachOther } from '../groups/supports.js';
+import { speedAgainst } from '../groups/supports.js';
 import { type MergeState, SETTINGS, type SplitReason } from '../state.js';
+import { MIN_SUPPORT_SPEED } from '../tuning.js';
 import type { Findings } from './findings.js';
 
 /** Whether a contact on this body could end a merge. Nothing that hits a static or kinematic parent itself can. */
@@ -43,9 +45,9 @@ function contactReason(
   other: BodyRow,
 ): SplitReason | undefined {
   const { engine } = state;
-  if (!willTouch(engine, contact)) return undefined;
   const manifold = nearestManifold(engine, contact);
   const speed = closingSpeed(engine, contact, manifold);
+  if (!willTouch(engine, contact, speed)) return undefined;
   const root = engine.rootOf(body);
   const otherRoot = engine.rootOf(other);
   if (speed > state.setting(SETTINGS.impactThreshold)) {
@@ -56,8 +58,11 @@ function contactReason(
   const touched = isTouching(engine, contact);
   if (!touched && engine.manifolds.separation(manifold) < -slopOf(engine, contact)) return 'load';
   if (engine.typeOf(otherRoot) === DYNAMIC) return undefined;
-  const isTorn = engine.typeOf(root) !== DYNAMIC && moveAgainstEachOther(engine, contact, root, otherRoot);
-  return isTorn ? 'support' : undefined;
+  const tearing = engine.typeOf(root) === DYNAMIC ? 0 : speedAgainst(engine, contact, root, otherRoot);
+  if (tearing <= MIN_SUPPORT_SPEED) return undefined;
+  // The gate for pushes follows what a support drags from body to body, but would be late to see so slow a move.
+  if (tearing <= state.setting(SETTINGS.velocityThreshold) * TO_VELOCITY) findings.noteCreeping(body);
+  return 'support';
 }
 
 /** m/s that a root gains when another, moving at `speed`, sticks to it: Δv = speed × m₂ / (m₁ + m₂). */

@@ -2,149 +2,48 @@
 // then stepped, with all that they stir in turn, until they are still or have left their dead band.
 
 import { Twist } from '../../engine/bodies/motion.js';
-import { NEAR } from '../../engine/collision/near-contacts.js';
 import { solverBodyOf } from '../../engine/constraints/solver-body.js';
-import { CONTACT_END } from '../../engine/events.js';
 import { solvedTwist } from '../../engine/solver/bodies.js';
-import { BODY, type BodyRow, EVENT, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { clamp, shift, twoTo } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
-import { GROUP, type MergeState, PARTED, PUSHED, SETTINGS, SHADOW, type ShadowRow } from '../state.js';
-import {
-  LOOK_AHEAD,
-  MAX_DELAY_TICKS,
-  MAX_REPOSE,
-  MAX_SWEEPS,
-  MIN_SWEEPS,
-  PUSH_TOLERANCE,
-  RUBBLE_DELAY,
-  RUBBLE_LEEWAY,
-  RUBBLE_STICTION,
-  SWEEP_WORK,
-} from '../tuning.js';
+import { type MergeState, SHADOW, type ShadowRow } from '../state.js';
+import { LOOK_AHEAD, MAX_SWEEPS, MIN_SWEEPS, RUBBLE_STICTION, SWEEP_WORK } from '../tuning.js';
 import { noteMotion } from './frame-motion.js';
 import { addLinks, saveLink } from './links.js';
-import { addLoad, clearNodes, LOAD_BITS, nodeOf, ownExponentOf, rescaled, saveNode } from './nodes.js';
-import { excessOf, forgetTilts, selectMotion, shadowOf, stir, takeOnLoad } from './shadows.js';
+import { addLoad, clearNodes, nodeOf, saveNode } from './nodes.js';
+import { checkPushes } from './pushes.js';
+import { forgetTilts, isBusy, isDue, stictionOf } from './shadows.js';
+import { LOAD_BITS } from './survey.js';
 import { FREEDOMS, LINK, moveNode, NODE, sizeAt, solveLink } from './sweep.js';
-
-/** Units of speed that rounding may leave over in a sweep. */
-const ROUNDING = 16;
+import { checkTilts } from './tilts.js';
 
 const solved = new Twist();
-const change = new Float64Array(FREEDOMS);
 
 /** Lists the children that the solve which has just ended tells against. */
 export function findOverloaded(state: MergeState): void {
-  const { engine } = state;
-  state.search.leavers.length = 0;
+  const { engine, search } = state;
+  search.leavers.length = 0;
+  search.isUrgent = false;
   if (state.shadows.count === 0 || engine.solver.isRejected) return;
   const awake = engine.awakeBodies.current();
   let isTilted = false;
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     if (!state.hasAutomaticChildren(root)) continue;
-    if (noteMotion(state, root, solvedTwist(solved, engine, solverBodyOf(engine, root))) && checkMotion(state, root))
+    if (noteMotion(state, root, solvedTwist(solved, engine, solverBodyOf(engine, root))) && checkTilts(state, root))
       isTilted = true;
   }
-  checkContacts(state);
-  if (state.search.leavers.length === 0 && state.stirringShadows.current().length > 0) relax(state, isTilted);
+  checkPushes(state);
+  search.isUrgent ||= isTilted;
+  const isTime = search.isUrgent || isDue(engine);
+  search.isUrgent ||= !isBusy(engine);
+  if (isTime && search.leavers.length === 0 && state.stirringShadows.current().length > 0) relax(state, isTilted);
 }
 
 /** Lists those that the motion which has been noted for the search's parent tells against. */
 export function findSlipping(state: MergeState): void {
   state.search.leavers.length = 0;
-  if (checkMotion(state, state.search.parent)) relax(state, true);
-}
-
-/** The speed that half the acceleration threshold gives in a sweep. */
-function stictionOf(state: MergeState): number {
-  return divide(state.setting(SETTINGS.accelerationThreshold), 2 * state.engine.substepRate) + ROUNDING;
-}
-
-/**
- * Nothing gains speed faster than its load exceeds what it has borne. So a jolt is let pass until that `gain` in each tick
- * sums to the velocity threshold, or has lasted.
- */
-function addSlip(state: MergeState, slip: number, gain: number): number {
-  return slip + Math.max(gain, divide(state.setting(SETTINGS.velocityThreshold), MAX_DELAY_TICKS) + 1);
-}
-
-/** The gate for a parent's motion. Says whether it stirred any child. */
-function checkMotion(state: MergeState, root: BodyRow): boolean {
-  const { engine, groups } = state;
-  const children = engine.childrenOfBody;
-  const group = state.groupOf(root);
-  const tolerance = shift(state.setting(SETTINGS.accelerationThreshold), 1 / 2);
-  selectMotion(state, root);
-  let [excess, friction] = [0, MAX_REPOSE];
-  for (let child = children.first(root); child !== 0; child = children.next(child))
-    if (shadowOf(state, child) !== 0)
-      friction = Math.min(friction, MAX_REPOSE - state.shadows.get(shadowOf(state, child), SHADOW.smoothness));
-  for (let child = children.first(root); child !== 0; child = children.next(child))
-    excess = Math.max(excess, excessOf(state, child, friction, RUBBLE_LEEWAY));
-  const data = groups.edit(group);
-  // A tick may be searched several times, so each search starts from the slip at the end of the tick before.
-  const tick = engine.world.get(WORLD_ROW, WORLD.tick);
-  if (data[group + GROUP.slipTick] !== tick) data[group + GROUP.previousSlip] = data[group + GROUP.slip];
-  const slip =
-    excess > tolerance ? addSlip(state, data[group + GROUP.previousSlip], divide(excess, engine.tickRate)) : 0;
-  data[group + GROUP.slipTick] = tick;
-  const threshold = state.setting(SETTINGS.velocityThreshold);
-  // A bump rocks rubble, and is over before any of it has left the dead band.
-  const isRubbleDue = slip > RUBBLE_DELAY * threshold;
-  let hasStirred = false;
-  data[group + GROUP.slip] = isRubbleDue ? 0 : slip;
-  for (let child = children.first(root); child !== 0 && slip > threshold; child = children.next(child)) {
-    const own = excessOf(state, child, friction, RUBBLE_LEEWAY / 2);
-    // Only what has some leeway may wait.
-    if (own <= tolerance || (!isRubbleDue && own < excessOf(state, child, 0, 0))) continue;
-    takeOnLoad(state, shadowOf(state, child));
-    hasStirred = true;
-  }
-  return hasStirred;
-}
-
-/** The gate for pushes: it looks at each child that touches another root, or has just ceased to. */
-function checkContacts(state: MergeState): void {
-  const { events, bodies, near } = state.engine;
-  const stamp = state.engine.newStamp();
-  for (let at = 0; at < near.end; at += NEAR.stride)
-    for (let side = 0; side < 2; side++) checkOutsideForces(state, near.data[at + NEAR.bodyA + side], stamp);
-  for (let event = events.stride; event <= events.count * events.stride; event += events.stride)
-    for (let side = 0; side < 2 && events.get(event, EVENT.type) === CONTACT_END; side++)
-      checkOutsideForces(state, bodies.find(events.data[event + EVENT.bodyA + side]), stamp);
-}
-
-function checkOutsideForces(state: MergeState, body: BodyRow, stamp: number): void {
-  const { engine, shadows } = state;
-  const head = engine.bodies.link(body, BODY.cluster);
-  const shadow = shadowOf(state, head);
-  if (shadow === 0 || engine.bodies.data[head + BODY.mark] === stamp) return;
-  engine.bodies.data[head + BODY.mark] = stamp;
-  clearNodes(state);
-  const node = nodeOf(state, head, 0);
-  // A blow that has come through a free body is still a blow.
-  if (state.search.nodes[node + NODE.blow] * engine.substeps > state.setting(SETTINGS.impactThreshold))
-    state.search.leavers.push(head);
-  const forces = node + NODE.forces;
-  state.search.nodes.fill(0, forces, forces + FREEDOMS);
-  addLinks(state, node, true);
-  const { nodes } = state.search;
-  const lightness = ownExponentOf(engine, head) - (nodes[node + NODE.exponent] | 0);
-  for (let at = 0; at < FREEDOMS; at++)
-    change[at] = nodes[forces + at] - rescaled(shadows.data[shadow + SHADOW.outsideForces + at], lightness, twoTo(32));
-  const size = sizeAt(nodes, forces);
-  const excess = sizeAt(change, 0) - stictionOf(state) - shift(size, PUSH_TOLERANCE);
-  const slip = excess <= 0 ? 0 : addSlip(state, shadows.get(shadow, SHADOW.slip), excess * engine.substeps);
-  // What has parted is not looked at again.
-  const isDue = slip > (size === 0 ? 0 : state.setting(SETTINGS.velocityThreshold));
-  if (slip !== shadows.get(shadow, SHADOW.slip)) shadows.set(shadow, SHADOW.slip, isDue ? 0 : slip);
-  if (!isDue) return;
-  stir(state, shadow);
-  shadows.data[shadow + SHADOW.cause] = size === 0 ? PARTED : PUSHED;
-  for (let at = 0; at < FREEDOMS; at++)
-    shadows.data[shadow + SHADOW.outsideForces + at] = rescaled(nodes[forces + at], -lightness, twoTo(50));
+  if (checkTilts(state, state.search.parent)) relax(state, true);
 }
 
 /** A new tilt is followed to its end at once. Pushes are new at every tick, so a large region gets only a few sweeps of each. */
@@ -153,8 +52,11 @@ function relax(state: MergeState, isTilted: boolean): void {
   const stirring = state.stirringShadows.current();
   const stiction = stictionOf(state);
   clearNodes(state);
-  for (let index = 0; index < stirring.length; index++)
+  search.isPushed = false;
+  for (let index = 0; index < stirring.length; index++) {
     nodeOf(state, shadows.link(stirring.items[index], SHADOW.child), 0);
+    search.isPushed ||= shadows.get(stirring.items[index], SHADOW.cause) !== 0;
+  }
   for (let index = 1; index <= stirring.length; index++) openNode(state, index * NODE.stride);
   let sweeps = 0;
   let most = MAX_SWEEPS;
@@ -169,7 +71,7 @@ function relax(state: MergeState, isTilted: boolean): void {
 function openNode(state: MergeState, node: number): void {
   const { search } = state;
   search.nodes[node + NODE.isMoving] = 1;
-  addLinks(state, node, false);
+  addLinks(state, node);
   search.nodes[node + NODE.isOpen] = 1;
   // The real solve has balanced a free body's forces, or found its acceleration: it feels only how they change.
   if (search.nodes[node + NODE.shadow] !== 0) addLoad(state, node);
@@ -189,7 +91,7 @@ function solveLinks({ search: { nodes, links, linksEnd } }: MergeState): void {
 
 /** Rubble is slow to settle to the last per cent, and a change in it spreads far. A stack would show as much as a late start. */
 function stictionAt(nodes: Float64Array, node: number, stiction: number): number {
-  if (nodes[node + NODE.sharpness] <= 0) return shift(stiction, 1 / 2);
+  if (nodes[node + NODE.isSharp] === 0) return shift(stiction, 1 / 2);
   return nodes[node + NODE.isOpen] === 0 ? RUBBLE_STICTION * stiction : 2 * stiction;
 }
 
@@ -220,11 +122,11 @@ function moveNodes(state: MergeState, stiction: number, sweeps: number): boolean
 function keepResults(state: MergeState, stiction: number, sweeps: number): void {
   const { nodes, nodesEnd, links, linksEnd, leavers } = state.search;
   let hasLeaver = false;
-  // A push that frees a child has met a false wall, so the forces that it made are too large to keep.
+  // If the step is solved again, a push that frees a child has met a false wall, and its forces are too large to keep.
   let isPushVoid = false;
   for (let node = NODE.stride; node < nodesEnd; node += NODE.stride) {
     hasLeaver ||= nodes[node + NODE.isLeaving] !== 0;
-    isPushVoid ||= nodes[node + NODE.isLeaving] * nodes[node + NODE.isPushed] !== 0;
+    isPushVoid ||= state.search.isUrgent && nodes[node + NODE.isLeaving] * nodes[node + NODE.isPushed] !== 0;
   }
   for (let node = NODE.stride; node < nodesEnd; node += NODE.stride) {
     const shadow: ShadowRow = nodes[node + NODE.shadow] | 0;
@@ -242,7 +144,7 @@ function keepResults(state: MergeState, stiction: number, sweeps: number): void 
     if (
       nodes[node + NODE.isPushed] !== 0 &&
       sizeAt(state.shadows.data, shadow + SHADOW.strain) >
-        twoTo(LOAD_BITS) * LOOK_AHEAD * (nodes[node + NODE.sharpness] <= 0 ? 1 : RUBBLE_STICTION)
+        twoTo(LOAD_BITS) * LOOK_AHEAD * (nodes[node + NODE.isSharp] === 0 ? 1 : RUBBLE_STICTION)
     )
       forgetTilts(state, shadow);
   }

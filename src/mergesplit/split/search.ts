@@ -8,7 +8,13 @@ export class Search {
   parent: BodyRow = 0;
   /** The children that must be freed. */
   readonly leavers = new IntList<BodyRow>();
-  /** Working memory, laid out as sweep.ts says. */
+  /** Whether they must go before the step is taken, and not after it. */
+  isUrgent = false;
+  /** Whether a push has stirred any shadow. If not, level rubble is taken to be fixed. */
+  isPushed = false;
+  /** Working memory, laid out as pushes.ts and sweep.ts say. */
+  pushes = new Float64Array(0);
+  pushesEnd = 0;
   nodes = new Float64Array(0);
   nodesEnd = 0;
   links = new Float64Array(0);

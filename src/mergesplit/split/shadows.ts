@@ -3,14 +3,15 @@
 // The loads that fixed contacts can bear form a convex cone. So a child is safe under any apparent gravity that lies between
 // those that it has borne, whatever its strength. These are kept as tilts: the sideways part over the downward part.
 
+import type { Engine } from '../../engine/engine.js';
 import { localPoseOf } from '../../engine/lifecycle/carrying.js';
 import type { BodyRow } from '../../engine/tables.js';
-import { BODY, STATIC } from '../../engine/tables.js';
+import { BODY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, roundFixed, shift } from '../../fixed/rounding.js';
 import {
   copy,
-  crossUnit,
+  crossShort,
   dotUnit,
   length,
   load,
@@ -24,9 +25,12 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
-import { type MergeState, SECTORS, SETTINGS, SHADOW, type ShadowRow } from '../state.js';
-import { LOOK_AHEAD, MAX_GRAVITY_RATIO, MIN_LOOK_AHEAD } from '../tuning.js';
+import { type MergeState, SECTORS, SETTINGS, SHADOW, type ShadowRow, UNKNOWN } from '../state.js';
+import { LOOK_AHEAD, MAX_DELAY_TICKS, MAX_GRAVITY_RATIO, MIN_BUSY_COUNT, MIN_LOOK_AHEAD } from '../tuning.js';
 import { FrameMotion } from './frame-motion.js';
+
+/** Units of speed that rounding may leave over in a sweep. */
+const ROUNDING = 16;
 
 /** See `selectMotion`. */
 const motion = new FrameMotion();
@@ -39,6 +43,21 @@ const term = new Vector();
 
 export function shadowOf({ engine }: MergeState, body: BodyRow): ShadowRow {
   return engine.bodies.link(body, BODY.shadow);
+}
+
+/** The speed that half the acceleration threshold gives in a sweep. */
+export function stictionOf(state: MergeState): number {
+  return divide(state.setting(SETTINGS.accelerationThreshold), 2 * state.engine.substepRate) + ROUNDING;
+}
+
+/** Whether so many bodies are awake that a search at each tick, or a second solve, would be dear. */
+export function isBusy({ awakeBodies }: Engine): boolean {
+  return awakeBodies.current().length >= MIN_BUSY_COUNT;
+}
+
+/** What can wait is looked at in the same ticks, so that one search serves it all. */
+export function isDue({ world }: Engine): boolean {
+  return world.get(WORLD_ROW, WORLD.tick) % MAX_DELAY_TICKS === 0;
 }
 
 export function dropShadow(state: MergeState, child: BodyRow): void {
@@ -84,8 +103,10 @@ function restartFrom(data: Float64Array, shadow: ShadowRow, borne: Vector): void
 /** Call this when a body's neighbour has merged, so that the forces between them no longer come from outside. */
 export function forgetOutsideForces(state: MergeState, body: BodyRow): void {
   const shadow = shadowOf(state, state.engine.bodies.link(body, BODY.cluster));
-  if (shadow !== 0)
-    state.shadows.edit(shadow).fill(0, shadow + SHADOW.outsideForces, shadow + SHADOW.outsideForces + 6);
+  if (shadow === 0) return;
+  state.shadows.edit(shadow).fill(0, shadow + SHADOW.outsideForces, shadow + SHADOW.outsideForces + 6);
+  state.shadows.set(shadow, SHADOW.isSurveyed, 0);
+  state.shadows.set(shadow, SHADOW.texture, UNKNOWN);
 }
 
 /** Has the next search step a shadow. */
@@ -110,13 +131,18 @@ export function forgetTilts(state: MergeState, shadow: ShadowRow): void {
   if (2 * change > state.setting(SETTINGS.accelerationThreshold)) stir(state, shadow);
 }
 
+/** The apparent gravity at a child. It is good until the next call of a function here. */
+export function gravityOn({ shadows }: MergeState, shadow: ShadowRow): Vector {
+  return motion.gravityAt(gravity, load(term, shadows.data, shadow + SHADOW.center));
+}
+
 /** Sets `gravity`, and `tilt` to its parts across and along the child's own down. False if it is too unlike that for a tilt. */
 function findTilt(data: Float64Array, shadow: ShadowRow): boolean {
   motion.gravityAt(gravity, load(term, data, shadow + SHADOW.center));
   const pressing = data[shadow + SHADOW.pressing];
   const z = dotUnit(gravity, load(down, data, shadow + SHADOW.down));
   const x = dotUnit(gravity, load(across, data, shadow + SHADOW.across));
-  const y = dotUnit(gravity, crossUnit(along, down, across));
+  const y = dotUnit(gravity, crossShort(along, down, across));
   if (z * MAX_GRAVITY_RATIO <= pressing || z >= pressing * MAX_GRAVITY_RATIO || Math.abs(x) + Math.abs(y) > 2 * z)
     return false;
   tilt.x = multiplyDivide(x, FIXED_ONE, z);
@@ -181,24 +207,16 @@ function distanceFromBorne(data: Float64Array, shadow: ShadowRow): number {
   );
 }
 
-/**
- * m/s² by which the load on a child lies outside what it has borne. Rubble is given the share `leeway` of the tilt that is
- * left before it would slide under `friction`.
- */
-export function excessOf(state: MergeState, child: BodyRow, friction: number, leeway: number): number {
+/** m/s² by which the load on a child lies outside what it has borne. */
+export function excessOf(state: MergeState, shadow: ShadowRow): number {
   const { data } = state.shadows;
-  const shadow = shadowOf(state, child);
-  if (shadow === 0) return 0;
   // The body must also be turned with its parent.
   const turning = Math.max(motion.turning - data[shadow + SHADOW.turning], 0);
-  const wobble =
-    turning === 0 ? 0 : multiplyFixed(turning, state.engine.bodies.get(child, BODY.smallestGyrationRadius));
-  if (findTilt(data, shadow)) {
-    const size = Math.abs(tilt.x) + Math.abs(tilt.y);
-    const spare = shift(data[shadow + SHADOW.isRubble] * Math.max(friction - size, 0), leeway);
-    return wobble + (size <= spare ? 0 : multiplyFixed(Math.max(distanceFromBorne(data, shadow) - spare, 0), tilt.z));
-  }
-  return wobble + length(subtract(term, gravity, load(term, data, shadow + SHADOW.gravity)));
+  const radius = state.engine.bodies.get(state.shadows.link(shadow, SHADOW.child), BODY.smallestGyrationRadius);
+  const wobble = multiplyFixed(turning, radius);
+  if (!findTilt(data, shadow))
+    return wobble + length(subtract(term, gravity, load(term, data, shadow + SHADOW.gravity)));
+  return wobble + multiplyFixed(distanceFromBorne(data, shadow), tilt.z);
 }
 
 /** Stirs a shadow with its child's load, and somewhat more. So a load that grows is seldom looked at, and no split is late. */

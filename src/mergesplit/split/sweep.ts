@@ -25,16 +25,14 @@ export const NODE = layout({
   isPushed: 1,
   isLeaving: 1,
   deadBand: 1,
-  /** Positive if corners and edges bear over a fifth of its load. */
-  sharpness: 1,
-  /** Of its links that bear a load: how many, and by how much their least friction is under MAX_REPOSE. */
-  loadedCount: 1,
-  smoothness: 1,
+  /** Its shadow's. */
+  isSharp: 1,
+  isSteep: 1,
   /** Whether its links are all there; and until then, what its velocity lacks of their first forces. */
   isOpen: 1,
   forces: FREEDOMS,
-  /** m/s on its own mass: by how much the solve has more than doubled the impulses on it. */
-  blow: 1,
+  /** The part of those forces that comes from outside its group. */
+  pushes: FREEDOMS,
   body: 1,
   /** 0 for a free body. */
   shadow: 1,
