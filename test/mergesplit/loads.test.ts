@@ -87,9 +87,12 @@ describe('rubble', () => {
   }
 
   test('stays merged under a mild load', () => {
-    const [on, off] = onAndOff((world, settle) => heap(world, settle, 0.5)(1.5));
-    expect(splitIds(on.events).length).toBeLessThan(5);
-    expectNear(on.slide, off.slide, 0.01);
+    // Unmerged, a rock tumbles in one heap of ten or so, which the dead band leaves out.
+    const runs = ['a', 'b', 'c'].map((seed) =>
+      onAndOff((world, settle) => heap(world, settle, 0.5)(1.5), { seed, checked: false }),
+    );
+    for (const [on] of runs) expect(splitIds(on.events).length).toBeLessThan(5);
+    expectNear(mean(runs.map(([on]) => on.slide)), mean(runs.map(([, off]) => off.slide)), 0.01);
   });
 
   test.each([

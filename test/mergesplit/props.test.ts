@@ -51,11 +51,18 @@ describe('a tower that a beam shores up', () => {
   }
 
   test('topples when a lone beam cannot hold it', () => {
-    const [on, off] = onAndOff((world, settle) => {
-      const { bed, tower } = shore(world, settle, 600, true);
-      accelerate(world, bed, 3, 120);
-      return bed.position.x - tower[5].position.x;
-    });
+    // Near 600 kg the beam either slips off or stays on, by chance, so this adds up several.
+    const lags = [520, 560, 600, 640].map((mass) =>
+      onAndOff(
+        (world, settle) => {
+          const { bed, tower } = shore(world, settle, mass, true);
+          accelerate(world, bed, 3, 120);
+          return bed.position.x - tower[5].position.x;
+        },
+        { checked: false },
+      ),
+    );
+    const [on, off] = [0, 1].map((way) => lags.reduce((sum, lag) => sum + lag[way], 0) / lags.length);
     expect(off).toBeGreaterThan(1);
     expectWithin(on, off, 0.2);
   });

@@ -32,7 +32,9 @@ describe('a push', () => {
       });
       settle(crates);
       const grip = 0.5 * 160 * G;
-      const freed = splitIds(run(world, 90, () => walker.applyForce([share * grip, 0, 0])));
+      // A sudden push overshoots, and 0.8 of the grip would slip the block by millimetres.
+      const shareAt = (done) => (moves ? share : share * Math.min(done / 20, 1));
+      const freed = splitIds(run(world, 90, (done) => walker.applyForce([shareAt(done) * grip, 0, 0])));
       const travel = (moves * (share - 1) * grip * 1.5 ** 2) / (2 * 230);
       expectNear(crates[3].position.x - 1.8, travel, 0.05 * travel + 0.005);
       if (!moves) expect(freed).not.toContain(crates[3].id);

@@ -48,7 +48,7 @@ import { LEVEL, type MergeState, SHADOW, type ShadowRow } from '../state.js';
 import { DEAD_BAND } from '../tuning.js';
 import { nodeOf, unitOf } from './nodes.js';
 import { shadowOf } from './shadows.js';
-import { contactsOfCluster, frictionOf, MAX_FRICTION, rescaled, roundnessOf } from './survey.js';
+import { contactsOfCluster, frictionOf, isSharp, MAX_FRICTION, rescaled, roundnessOf } from './survey.js';
 import { FREEDOMS, LINK, MAX_IMPULSE, MAX_SPEED, NODE, ROW, ROW_ONE, setImpulse, speedOf } from './sweep.js';
 
 /** In a node's sizes. Only a point that hovers over it lies further out. */
@@ -147,9 +147,10 @@ function writeRows(
   );
   const roundness = roundnessOf(engine, contact, pair);
   // A corner or an edge that rocks soon finds more to rest on. So it may bear anywhere within the dead band.
-  const isSharp = findMiddle(manifold) < 3 && roundness === 0;
   const isSteep = nodes[nodeA + NODE.isSteep] + nodes[nodeB + NODE.isSteep] > 0;
-  const rolling = isSharp && !isSteep ? shift(radius, DEAD_BAND) : multiplyFixed(resistance, roundness);
+  const rocks = roundness === 0 && !isSteep && isSharp(manifold, pair);
+  const rolling = rocks ? shift(radius, DEAD_BAND) : multiplyFixed(resistance, roundness);
+  findMiddle(manifold);
   const unit = unitOf(engine, patch, constraint);
   let spread = radius;
   let row = link + LINK.stride;
@@ -225,10 +226,10 @@ function radiusOf({ bodies }: Engine, body: BodyRow): number {
   return bodies.get(body, BODY.smallestGyrationRadius);
 }
 
-/** Friction acts at the mean of the points, leaving out by degrees those that hover. Returns how many of them touch. */
-function findMiddle(manifold: Manifold): number {
+/** Friction acts at the mean of the points, leaving out by degrees those that hover. */
+function findMiddle(manifold: Manifold): void {
   const level = Math.max(manifold.minSeparation(), 0);
-  let [weights, touchingCount] = [0, 0];
+  let weights = 0;
   copy(middle, ZERO);
   for (let index = 0; index < manifold.count; index++) {
     const height = clamp(manifold.separation(index) - level, 0, pair.slop);
@@ -236,10 +237,8 @@ function findMiddle(manifold: Manifold): number {
     const { x, y, z } = load(point, manifold.points, index * POINT_WIDTH);
     set(middle, middle.x + weight * x, middle.y + weight * y, middle.z + weight * z);
     weights += weight;
-    if (height <= pair.slop >> 3) touchingCount++;
   }
   divideBy(middle, middle, weights);
-  return touchingCount;
 }
 
 /**

@@ -21,9 +21,9 @@ import {
   PATCH,
   type PatchRow,
 } from '../../engine/tables.js';
-import { Pose, unrotate } from '../../fixed/pose.js';
-import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
-import { capLength, copy, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
+import { Pose, unrotate, unrotateShort } from '../../fixed/pose.js';
+import { bitLength, clamp, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import { capLength, copy, largestComponent, moveAlong, store, Vector, ZERO } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
 import { type MergeState, RUBBLE, SHADOW, type ShadowRow, STACKED, WELD } from '../state.js';
 import { MAX_REPOSE, MAX_RUBBLE_REACH } from '../tuning.js';
@@ -37,12 +37,16 @@ const MAX_SUPPORT = twoTo(30);
 /** A larger coefficient would overflow, and holds no more. */
 export const MAX_FRICTION = 64 * FIXED_ONE;
 
+/** Of 2.5°. */
+const SQUARE_COSINE = UNIT_ONE - UNIT_ONE / 1024;
+
 const members = new IntList<BodyRow>();
 const contacts = new IntList<ContactRow>();
 const recalled = newManifolds();
 const pair = new ShapePair();
 const pose = new Pose();
 const support = new Vector();
+const normal = new Vector();
 
 /** value × 2^exponent, within ±limit. */
 export function rescaled(value: number, exponent: number, limit: number): number {
@@ -101,12 +105,18 @@ export function contactsOfCluster(state: MergeState, head: BodyRow): IntList<Con
   return contacts;
 }
 
-/** Whether fewer than three points touch: a corner or an edge. */
-function isSharp(manifold: Manifold): boolean {
-  const level = Math.max(manifold.minSeparation(), 0) + (pair.slop >> 3);
+/** Whether a corner or an edge bears: fewer than three points touch. Boxes that meet edge to edge in a stack do not count. */
+export function isSharp(manifold: Manifold, { poseA, poseB, slop }: ShapePair): boolean {
+  const level = Math.max(manifold.minSeparation(), 0) + (slop >> 3);
   let touchingCount = 0;
   for (let index = 0; index < manifold.count; index++) if (manifold.separation(index) <= level) touchingCount++;
-  return touchingCount < 3;
+  return (
+    touchingCount < 3 &&
+    Math.min(
+      largestComponent(unrotateShort(normal, poseA.axes, manifold.normal)),
+      largestComponent(unrotateShort(normal, poseB.axes, manifold.normal)),
+    ) < SQUARE_COSINE
+  );
 }
 
 /**
@@ -131,7 +141,7 @@ export function survey(state: MergeState, shadow: ShadowRow): void {
       if (impulse === 0) continue;
       const manifold = recallManifold(recalled, pair, engine, contact, patch);
       if (roundnessOf(engine, contact, pair) > 0) rolls = true;
-      else if (isSharp(manifold)) sharpLoad = Math.min(sharpLoad + impulse, MAX_LOAD);
+      else if (isSharp(manifold, pair)) sharpLoad = Math.min(sharpLoad + impulse, MAX_LOAD);
       moveAlong(support, support, manifold.normal, sign * Math.min(impulse, MAX_SUPPORT));
       load = Math.min(load + impulse, MAX_LOAD);
       friction = Math.min(friction, frictionOf(engine, contact));
@@ -163,14 +173,14 @@ export function ensureSurveyed(state: MergeState, shadow: ShadowRow): void {
 export function findTexture({ engine, shadows }: MergeState, shadow: ShadowRow): void {
   const { bodies } = engine;
   const head = shadows.link(shadow, SHADOW.child);
-  const isSharp = shadows.get(shadow, SHADOW.isSharp) !== 0;
+  const isOnCorners = shadows.get(shadow, SHADOW.isSharp) !== 0;
   let vote = 0;
-  for (let edge = firstContactEdge(engine, head); edge !== 0 && !isSharp; edge = nextContactEdge(engine, edge)) {
+  for (let edge = firstContactEdge(engine, head); edge !== 0 && !isOnCorners; edge = nextContactEdge(engine, edge)) {
     const other = otherBody(engine, contactOfEdge(engine, edge), head);
     const sibling = engine.rootOf(other) === engine.rootOf(head) ? bodies.link(other, BODY.shadow) : 0;
     if (sibling !== 0) vote += 4 * shadows.get(sibling, SHADOW.isSharp) - 1;
   }
   const isStout = bodies.get(head, BODY.reach) <= MAX_RUBBLE_REACH * bodies.get(head, BODY.smallestGyrationRadius);
-  const isRubble = isStout && bodies.link(head, BODY.firstWeld) === 0 && (isSharp || vote > 0);
+  const isRubble = isStout && bodies.link(head, BODY.firstWeld) === 0 && (isOnCorners || vote > 0);
   shadows.set(shadow, SHADOW.texture, isRubble ? RUBBLE : STACKED);
 }
