@@ -38,6 +38,12 @@ export interface Sample {
 /** A pile that was copied finds its contact forces again in the least of these, and falls asleep within the most. */
 const [MIN_WARM_TICKS, MAX_WARM_TICKS] = [20, 120];
 
+/** ms. Unlike the clock, it leaves out what other programs take. */
+function processorTime(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 export class Run<State> {
   readonly world: ReadonlyWorld;
   readonly state: State;
@@ -62,7 +68,7 @@ export class Run<State> {
       update: (world, ...rest) => {
         game.update(world, ...rest);
         this.edit?.(world);
-        this.#updatedAt = performance.now();
+        this.#updatedAt = processorTime();
       },
     };
     this.#simulation = new Simulation(timed, { seed, players: 2, config: { rocks } });
@@ -74,9 +80,9 @@ export class Run<State> {
 
   step(controls: readonly Controls[] = []): Sample {
     const inputs = [controls[0] ?? PARKED, controls[1] ?? PARKED];
-    const startedAt = performance.now();
+    const startedAt = processorTime();
     this.#simulation.step(inputs);
-    const endedAt = performance.now();
+    const endedAt = processorTime();
     const splits = this.world.events.flatMap((event) => (event.type === 'split' ? [event.reason] : []));
     return { step: endedAt - this.#updatedAt, tick: endedAt - startedAt, merged: this.merged, splits };
   }
