@@ -16,7 +16,7 @@ export const blade: Scene<{ rail: number }> = {
   input: DRIVING_CONTROLS,
 
   setup(world: World, { config: { rocks } }: { config: { rocks: number } }) {
-    const ground = world.createBody({ type: 'static', geometries: [slab([60, 1, 60], [0, -1, 0])], friction: 0.7 });
+    const ground = world.createBody({ type: 'static', ...slab([60, 1, 60], [0, -1, 0]), friction: 0.7 });
     const plate = world.createBody({ geometries: [slab([0.05, 0.4, 0.6], [-0.6, 0.43, 0])], mass: 300 });
     const rail = world.createJoint({ type: 'slider', bodyA: ground, bodyB: plate, axis: [1, 0, 0] });
     const side = (Math.ceil(Math.sqrt(rocks / 2)) + 1.5) * ROCK_SIZE;
