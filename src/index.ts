@@ -24,6 +24,7 @@ export type {
   SpringOptions,
   SteeringOptions,
 } from './world/joint/types.js';
+export type { Level, LevelNode } from './world/level.js';
 export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
 export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './world/query/character.js';

@@ -5,7 +5,7 @@ import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
 const LAYERS =
-  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus node testing cli'.split(
+  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus node levels testing cli'.split(
     ' ',
   );
 /** The entries of src/engine/, under the same rule. */
@@ -14,7 +14,7 @@ const ENGINE_LAYERS = `constants shapes tables joint-table events bodies collisi
 /** `Engine` gathers the memory of all those before it, and their functions take it, so any may import its types. */
 const ENGINE_MODULE = 'src/engine/engine.js';
 /** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
-const NODE_LAYERS = ['node', 'testing', 'cli'];
+const NODE_LAYERS = ['node', 'levels', 'testing', 'cli'];
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */
 const CORE_PACKAGES = /^(fflate$|@exodus\/bytes\/encoding-lite\.js$|seedrandom\/lib\/)/;
 /** A project may lack these, so only their types are imported. */

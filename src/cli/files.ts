@@ -2,43 +2,14 @@
 import { lstatSync, statSync } from 'node:fs';
 import { CairnError } from '../errors.js';
 import { withFile } from '../node/file-error.js';
+import { parseJson } from '../node/parse-json.js';
 import { readWhole } from '../node/read-whole.js';
-import { decoderFor } from '../replay/text-lines.js';
-import { checkJsonLimits } from '../state/json-limits.js';
 
 /** Well under the longest line of a replay, whose header must hold the config. */
-const MAX_CONFIG_BYTES = 32 * 0x10_0000;
+export const MAX_CONFIG_BYTES = 32 * 0x10_0000;
 
-/** Reads a JSON file in UTF-8, or in the UTF-16 that PowerShell writes. */
 export function readConfig(path: string): unknown {
-  const text = decode(path, readWhole('The config', path, MAX_CONFIG_BYTES));
-  if (text.includes('\0')) throw notUtf8(path);
-  checkJsonLimits(`The config ${path}`, text);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const reason = (error as Error).message.replace(
-      /at position (\d+).*/,
-      (_, at) => `at line ${lineAt(text, Number(at))}`,
-    );
-    throw new CairnError('invalid-argument', `The config ${path} is not JSON: ${reason.replace(/\s+/g, ' ')}.`);
-  }
-}
-
-function decode(path: string, bytes: Uint8Array): string {
-  try {
-    return decoderFor(bytes, { fatal: true }).decode(bytes);
-  } catch {
-    throw notUtf8(path);
-  }
-}
-
-function notUtf8(path: string): CairnError {
-  return new CairnError('invalid-argument', `The config ${path} is not UTF-8 text. Save it as UTF-8.`);
-}
-
-function lineAt(text: string, position: number): number {
-  return text.slice(0, position).split(/\r\n?|\n/).length;
+  return parseJson(`The config ${path}`, readWhole('The config', path, MAX_CONFIG_BYTES));
 }
 
 /** Refuses before long work what would be refused after it. Not even `force` lets an output replace an input. */
@@ -50,7 +21,7 @@ export function assertMayWrite(path: string, force: boolean | undefined, inputs:
   );
   if (output?.isDirectory()) throw refusal('it is a folder.');
   if (output && others.some((input) => input?.ino === output.ino && input.dev === output.dev)) {
-    throw refusal('it is a replay that this command reads. Name a new file.');
+    throw refusal('it is a file that this command reads. Name a new file.');
   }
   if (!force) throw refusal('it already exists. Add --force to overwrite it.');
 }

@@ -4,6 +4,7 @@ import { MAX_PLAYERS } from '../replay/inputs.js';
 import { PACKAGE_VERSION } from '../state/versions.js';
 import { demo } from './commands/demo.js';
 import { addDiffCommand } from './commands/diff.js';
+import { addImportCommand } from './commands/import.js';
 import { info } from './commands/info.js';
 import { addMigrateCommand } from './commands/migrate.js';
 import { record } from './commands/record.js';
@@ -59,6 +60,7 @@ export function createProgram(): Command {
     .action((file, flags) => finish(info(file, flags)));
   addDiffCommand(program);
   addMigrateCommand(program);
+  addImportCommand(program);
   addSyncTestCommand(program);
   addRelayCommand(program);
   addViewCommand(program);
