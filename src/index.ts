@@ -29,6 +29,7 @@ export { math } from './world/math.js';
 export type { Group, MergeSplit } from './world/merge-split.js';
 export type { CharacterCollision, CharacterGround, CharacterMove, CharacterOptions } from './world/query/character.js';
 export type * from './world/query/types.js';
+export type { VehicleControls, VehicleState, WheelContact, WheelOptions, WheelState } from './world/query/vehicle.js';
 export type { Random } from './world/random.js';
 export type { DebugLines } from './world/shape/debug-lines.js';
 export type { ShapeOptions } from './world/shape/options.js';

@@ -346,7 +346,13 @@ const SCALED: Field = { ...integer(-twoTo(41), twoTo(41)), suffixes: ['.x', '.y'
 
 /** What pushes a body in the next step. The torque is about the body's own centre of mass. */
 export const [FORCE_SCHEMA, FORCE] = declareTable('forces', 1, {
-  lasting: { bodyId: ID, force: SCALED, torque: SCALED },
+  lasting: {
+    bodyId: ID,
+    force: SCALED,
+    torque: SCALED,
+    /** It comes from wheels alone, which bear the body as contacts would, and let it sleep. */
+    isSupport: FLAG,
+  },
   working: { isPending: FLAG },
 });
 

@@ -37,6 +37,7 @@ import { createJoint, enableJoint } from './joint/create.js';
 import type { JointType } from './joint/definitions.js';
 import { jointTypeOf } from './joint/definitions.js';
 import { readJoint, readLimits, readMotor, readSpring, readSteering } from './joint/options.js';
+import { drive, readControls, readWheels } from './query/vehicle.js';
 import { drawWord } from './random.js';
 
 /** As the recorder logs it: `op` names the call, bodies are ids, and numbers are ordinary ones, already rounded. */
@@ -192,6 +193,12 @@ for (const [op, field, how] of [
     apply: (core, body, value, point) => push(core, body, how, value, point),
   });
 }
+
+define(
+  'driveVehicle',
+  { body: readId, wheels: readWheels, controls: readControls },
+  (core, { body, wheels, controls }) => drive(core, bodyRow(core, body), wheels, controls),
+);
 
 define('createJoint', { options: readJoint }, (core, { options }) =>
   createJoint(core, bodyRow(core, options.bodyA), bodyRow(core, options.bodyB), options),

@@ -6,6 +6,7 @@ import { BEGUN, COLLIDED, Engine, SOLVED, STORED } from '../engine/engine.js';
 import { dropPastEvents, publishEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
+import { Search } from '../engine/queries/search.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
 import { updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
@@ -37,6 +38,8 @@ export class Core {
   readonly choice: PhaseChoice;
   private readonly findings = new Findings();
   private readonly calm = new Calm();
+  /** The view for queries, once one has needed it. A step or a restore ends it. */
+  openSearch: Search | undefined = undefined;
 
   constructor(clock: Clock) {
     this.store = new Store(clock);
@@ -45,7 +48,13 @@ export class Core {
     this.choice = new PhaseChoice(this.store, this.merging);
   }
 
+  get search(): Search {
+    this.openSearch ??= new Search(this.engine);
+    return this.openSearch;
+  }
+
   step(): void {
+    this.openSearch = undefined;
     const { engine, merging, findings } = this;
     const phases = this.choice.forStep();
     dropPastEvents(engine);

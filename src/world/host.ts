@@ -122,6 +122,7 @@ export class Host {
       expectShapes(this.core.engine.geometries.attachments);
       this.core = Core.fromSnapshot(source, this.core.store.clock);
     }
+    this.core.openSearch = undefined;
     this.core.engine.mayHaveIdleContacts = true;
     this.core.engine.beginPass();
     this.core.choice.preloadShapes(this.isChecked);

@@ -141,9 +141,11 @@ export function loadForce(out: Wrench, { forces }: Engine, row: ForceRow): Wrenc
 }
 
 /** Adds to what pushes a body in the next step. */
-export function addForce(engine: Engine, body: BodyRow, force: Wrench): void {
+export function addForce(engine: Engine, body: BodyRow, force: Wrench, isSupport = false): void {
   const { forces } = engine;
-  const row = forces.find(engine.idOf(body)) || forces.add(engine.idOf(body));
+  const known = forces.find(engine.idOf(body));
+  const row = known || forces.add(engine.idOf(body));
+  if (known === 0 || !isSupport) forces.set(row, FORCE.isSupport, isSupport ? 1 : 0);
   engine.pendingForces.add(row);
   loadForce(sum, engine, row);
   sum.linear.add(force.linear).store(forces.edit(row), row + FORCE.force);
@@ -152,6 +154,11 @@ export function addForce(engine: Engine, body: BodyRow, force: Wrench): void {
 
 export function hasForce(engine: Engine, body: BodyRow): boolean {
   return engine.forces.count > 0 && engine.forces.find(engine.idOf(body)) !== 0;
+}
+
+/** Whether a body has a force that must keep it awake. */
+export function isForced(engine: Engine, body: BodyRow): boolean {
+  return hasForce(engine, body) && engine.forces.get(engine.forces.find(engine.idOf(body)), FORCE.isSupport) === 0;
 }
 
 export function dropForce(engine: Engine, row: ForceRow): void {

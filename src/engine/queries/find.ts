@@ -17,7 +17,7 @@ export interface Found {
 }
 
 /** Whether what moves along a path meets a placed shape within the path's reach. */
-export type Cast = (out: Impact, path: Path, shape: Shape, pose: Pose) => boolean;
+export type Cast = (out: Impact, path: Path, shape: Shape, pose: Pose, geometry: GeometryRow) => boolean;
 
 const placed = new Pose();
 const local = new Vector();
@@ -38,7 +38,7 @@ export function findHits(search: Search, path: Path, filter: Filter, cast: Cast,
   const found: Found[] = [];
   let impact = new Impact();
   search.along(path, filter, (geometry) => {
-    if (!cast(impact, path, geometries.attachment(geometry), placementOf(placed, engine, geometry))) return;
+    if (!cast(impact, path, geometries.attachment(geometry), placementOf(placed, engine, geometry), geometry)) return;
     if (isNearestOnly) path.reach = impact.distance;
     found.push({ geometry, impact });
     impact = new Impact();

@@ -5,7 +5,7 @@ import { load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/contact-edges.js';
-import { hasForce } from '../bodies/forces.js';
+import { hasForce, isForced } from '../bodies/forces.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
 import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
 import { isCarried, TO_VELOCITY } from '../bodies/motion.js';
@@ -214,7 +214,7 @@ function countRest(engine: Engine): boolean {
     for (let at = 0; at < 6; at++) data[root + BODY.steppedVelocity + at] = data[root + BODY.velocity + at];
     const isKinematic = engine.typeOf(root) === KINEMATIC;
     if (!isKinematic && !allowsSleep) continue;
-    const isResting = speedBoundOf(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !hasForce(engine, root);
+    const isResting = speedBoundOf(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !isForced(engine, root);
     data[root + BODY.restTicks] = isResting ? Math.min(data[root + BODY.restTicks] + 1, enoughTicks) : 0;
     if (data[root + BODY.restTicks] < enoughTicks) continue;
     if (isKinematic) putToSleep(engine, root);
@@ -250,7 +250,7 @@ function sleepIslands(engine: Engine, enoughTicks: number): void {
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     // A body that touches nothing keeps even the slowest drift.
-    const isAdrift = data[root + BODY.mark] < supported && speedBoundOf(engine, root) > 0;
+    const isAdrift = data[root + BODY.mark] < supported && speedBoundOf(engine, root) > 0 && !hasForce(engine, root);
     if (isAdrift || data[root + BODY.restTicks] < enoughTicks) data[islandOf(data, root) + BODY.mark] = restless;
   }
   for (let index = 0; index < awake.length; index++) {

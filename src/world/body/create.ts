@@ -71,7 +71,7 @@ export function addGeometry(engine: Engine, body: BodyRow, options: GeometryData
 const twist = new Twist();
 
 /** Returns the new body's id. All that can fail is done before the first change. */
-export function createBody({ engine, merging }: Core, options: BodyData): number {
+export function createBody({ engine, merging, openSearch }: Core, options: BodyData): number {
   if (engine.bodies.count >= MAX_BODIES)
     throw new CairnError('limit-exceeded', `A world can hold at most ${MAX_BODIES} bodies.`);
   const type = BODY_TYPES.indexOf(options.type ?? 'dynamic');
@@ -115,5 +115,6 @@ export function createBody({ engine, merging }: Core, options: BodyData): number
   // See `awaitsBounds`.
   if (type === STATIC) resetProxies(engine, body);
   else engine.awakeBodies.add(body);
+  openSearch?.addStraysOf(body);
   return engine.idOf(body);
 }

@@ -200,7 +200,7 @@ export type GeometryData = ReadBy<typeof GEOMETRY_READERS> & { shape: ShapeOptio
 export type BodyData = ReadBy<typeof BODY_READERS> & { geometries: GeometryData[] };
 
 /** Reads the options that are given, in the order of `readers`. */
-function readGiven<Readers extends Record<string, Reader<unknown>>>(
+export function readGiven<Readers extends Record<string, Reader<unknown>>>(
   prefix: string,
   options: Record<string, unknown>,
   readers: Readers,

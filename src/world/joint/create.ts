@@ -46,7 +46,7 @@ const MAX_SLENDERNESS = 1024;
 /** The sine of 3°: how far a suspension may lean from a right angle with its axle. */
 const MAX_LEAN = UNIT_ONE / 19;
 
-function toDirection(parts: readonly number[]): Vector {
+export function toDirection(parts: readonly number[]): Vector {
   const direction = toVector(parts.map((part) => part * 64));
   normalize(direction, direction);
   return direction;

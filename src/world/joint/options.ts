@@ -71,7 +71,7 @@ function readAmount(field: string, value: unknown): number {
   return nearest(amount / unit) * unit;
 }
 
-function readDirection(field: string, value: unknown): number[] {
+export function readDirection(field: string, value: unknown): number[] {
   const { mantissas } = toMantissas(readComponents(field, value, 3), 26);
   if (mantissas.every((part) => part === 0))
     throw new CairnError('invalid-argument', `${field} must have a direction, but is all zeros.`);

@@ -1,14 +1,12 @@
 import { type Cast, findAtPoint, findHits, findOverlaps } from '../../engine/queries/find.js';
 import { Path } from '../../engine/queries/path.js';
 import { castRayAt } from '../../engine/queries/ray.js';
-import { Search } from '../../engine/queries/search.js';
+import type { Search } from '../../engine/queries/search.js';
 import { castShapeAt } from '../../engine/queries/shape-cast.js';
 import { AABB } from '../../engine/shapes/aabb.js';
-import { WORLD, WORLD_ROW } from '../../engine/tables.js';
 import { Vector } from '../../fixed/vector.js';
 import type { Body, ReadonlyBody } from '../body/body.js';
 import type { ReadonlyGeometry } from '../body/geometry.js';
-import type { Command } from '../commands.js';
 import { type Host, hostOf } from '../host.js';
 import { readOptions, type Vec3Like } from '../input.js';
 import { type DebugLines, drawWorld } from '../shape/debug-lines.js';
@@ -17,6 +15,7 @@ import type { CharacterMove, CharacterOptions } from './character.js';
 import { moveCharacter } from './character.js';
 import { inModeOf, readFilter, readHeading, readPoint, readProbe, readReach, toHit, toOverlap } from './conversions.js';
 import type { Hit, Overlap, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './types.js';
+import { driveVehicle, type VehicleControls, type VehicleState, type WheelOptions } from './vehicle.js';
 
 const FILTER_KEYS = ['mask', 'ignore', 'includeSensors'];
 const POINT_KEYS = ['point', ...FILTER_KEYS];
@@ -47,11 +46,8 @@ export interface ReadonlyQueries extends Pick<WorldQueries, 'debugLines'> {
   overlapPoint(query: PointQuery): ReadonlyOverlap[];
 }
 
-/** The part of a World that asks what is where. Only `moveCharacter` changes anything. */
+/** The part of a World that asks what is where. Only `moveCharacter` and `driveVehicle` change anything. */
 export abstract class WorldQueries {
-  #watchedHost: Host | undefined;
-  #currentSearch: Search | undefined;
-
   /** The nearest hit, and of equals that with the lowest geometry id. A ray passes out of a shape that it starts inside. */
   castRay(query: RayQuery): Hit | null {
     return this.#castRay('castRay', query, true)[0] ?? null;
@@ -102,6 +98,14 @@ export abstract class WorldQueries {
     return inModeOf(host, () => moveCharacter(host, this.#search, body, displacement, options));
   }
 
+  /**
+   * Casts the wheels of a car, and gives its chassis and the ground their forces for the next step. Call it once before
+   * every step, after any forces of your own.
+   */
+  driveVehicle(chassis: Body, wheels: readonly WheelOptions[], controls: VehicleControls = {}): VehicleState {
+    return driveVehicle(this.#host, chassis, wheels, controls);
+  }
+
   /** The outline of every geometry and joint, in fresh arrays. */
   debugLines(): DebugLines {
     return drawWorld(this.#host.core.engine);
@@ -118,23 +122,10 @@ export abstract class WorldQueries {
   }
 
   get #host(): Host {
-    if (!this.#watchedHost) {
-      const forget = (): void => {
-        this.#currentSearch = undefined;
-      };
-      const command = ({ op }: Command): void => {
-        if (op !== 'createBody' || !this.#currentSearch) return;
-        const { bodies, world } = this.#currentSearch.engine;
-        this.#currentSearch.addStraysOf(bodies.find(world.get(WORLD_ROW, WORLD.lastBodyId)));
-      };
-      this.#watchedHost = hostOf(this as unknown as ReadonlyWorld);
-      this.#watchedHost.observers.add({ command, stepped: forget, restored: forget });
-    }
-    return this.#watchedHost;
+    return hostOf(this as unknown as ReadonlyWorld);
   }
 
   get #search(): Search {
-    this.#currentSearch ??= new Search(this.#host.core.engine);
-    return this.#currentSearch;
+    return this.#host.core.search;
   }
 }
