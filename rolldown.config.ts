@@ -53,6 +53,8 @@ export default defineConfig({
     fixed: 'src/fixed/index.ts',
     net: 'src/net/index.ts',
     colyseus: 'src/colyseus/index.ts',
+    three: 'src/three/index.ts',
+    react: 'src/react/index.ts',
     revisions: 'src/revisions/index.ts',
     testing: 'src/testing/index.ts',
     node: 'src/node/index.ts',
@@ -81,7 +83,7 @@ export default defineConfig({
     codeSplitting: {
       groups: [
         { name: 'text-decoder', test: DECODER },
-        { name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay)\b/ },
+        { name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay|index)\b/ },
       ],
     },
   },

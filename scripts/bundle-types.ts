@@ -1,22 +1,23 @@
 // Cuts the declarations that tsc wrote for each module down to those that the entry points reach.
 // What several entry points name is declared once, in core.d.ts, so that a class stays one type.
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { type Plugin, rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
 
 const SOURCE = 'dist/declarations';
+const EXPORTS = /(?<=^export \{ ).*(?= \})/gm;
 const SHARED = /declarations[\\/](errors|fixed[\\/]types|state|mergesplit|world|replay)\b/;
 
-/** The bundler forgets that a class such as `Body` is exported only as a type, so the built module is asked. */
+/** The bundler forgets that a class such as `Body` is exported only as a type, so the built module is read. */
 const typeOnlyExports: Plugin = {
   name: 'type-only-exports',
-  async renderChunk(code, { name, isEntry }) {
+  renderChunk(code, { name, isEntry }) {
     if (!isEntry) return code;
-    const values = await import(pathToFileURL(`dist/${name}.js`).href);
-    const mark = (item: string): string => (item.replace(/.* as /, '') in values ? item : `type ${item}`);
-    return code.replace(/(?<=^export \{ ).*(?= \})/gm, (list) => list.split(', ').map(mark).join(', '));
+    const nameOf = (item: string): string => item.replace(/.* as /, '');
+    const values = readFileSync(`dist/${name}.js`, 'utf8').match(EXPORTS)?.join(', ').split(', ').map(nameOf);
+    const mark = (item: string): string => (values?.includes(nameOf(item)) ? item : `type ${item}`);
+    return code.replace(EXPORTS, (list) => list.split(', ').map(mark).join(', '));
   },
 };
 
@@ -30,7 +31,7 @@ const bundle = await rollup({
   input: {
     index: `${SOURCE}/index.d.ts`,
     ...Object.fromEntries(
-      ['colyseus', 'fixed', 'net', 'node', 'revisions', 'testing'].map((name) => [
+      ['colyseus', 'fixed', 'net', 'node', 'react', 'revisions', 'testing', 'three'].map((name) => [
         name,
         `${SOURCE}/${name}/index.d.ts`,
       ]),

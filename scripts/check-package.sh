@@ -62,6 +62,8 @@ check_tarball() (
   printf "import 'cairn-physics%s';\n" '' /colyseus /fixed /net /node /revisions /testing >entries.mts
   "$tools/tsc" --noEmit --strict --module nodenext entries.mts
 
+  for peer in three react @react-three/fiber; do [[ ! -e node_modules/$peer ]] || fail "$peer was installed."; done
+
   # An old replay brings the sealed engine into the bundle.
   cat >>example.mjs <<END
 import { openReplay } from 'cairn-physics/revisions';
@@ -71,6 +73,36 @@ END
   node example.mjs >example.txt
   expect 0 '180 ticks agree' cat example.txt
   "$tools/tsx" "$root/scripts/check-vite.ts" example.mjs example.txt
+)
+
+# The oldest versions that the peers' ranges allow. The repository's own tests cover the latest.
+check_drawing() (
+  enter_project drawing "$tarball"
+  install three@0.156 @types/three@0.156 react@18.0 react-dom@18.0 @types/react@18 @react-three/fiber@8.15
+  cat >draw.mts <<'END'
+import { advance, createRoot } from '@react-three/fiber';
+import { World } from 'cairn-physics';
+import { Bodies, GameProvider } from 'cairn-physics/react';
+import { geometriesOf } from 'cairn-physics/three';
+import { createElement } from 'react';
+import { BoxGeometry, Mesh } from 'three';
+
+const world = new World();
+world.createBody({ geometries: geometriesOf(new Mesh(new BoxGeometry()), 'hull') });
+const gl = { render() {}, setSize() {}, setPixelRatio() {} };
+const size = { width: 1, height: 1, top: 0, left: 0 };
+const root = createRoot({} as HTMLCanvasElement).configure({ gl, size, dpr: 1, frameloop: 'never' });
+const store = root.render(createElement(GameProvider, { source: world }, createElement(Bodies)));
+setInterval(() => {
+  advance(0);
+  if (world.tick < 10) return;
+  console.log(`Meshes: ${store.getState().scene.getObjectsByProperty('isInstancedMesh', true).length}`);
+  process.exit();
+}, 10);
+END
+  "$tools/tsc" --noEmit --strict --skipLibCheck --module preserve --types node --typeRoots "$root/node_modules/@types" draw.mts
+  "$tools/esbuild" draw.mts --bundle --platform=node --log-level=error --outfile=draw.cjs
+  expect 0 'Meshes: 1' timeout 60 node draw.cjs
 )
 
 # These tools are not dev dependencies, since every install from git would then fetch them.
@@ -137,6 +169,7 @@ npm pack --ignore-scripts --loglevel=warn --pack-destination "$scratch"
 tarball=$(echo "$scratch"/cairn-physics-*.tgz)
 check_manifest
 check_tarball
+check_drawing
 check_example
 
 status=0

@@ -1,7 +1,7 @@
 // One player's page: a session, a loop that feeds it keys and draws it, and the figures on screen.
 import { Session, WebSocketTransport } from 'cairn-physics/net';
 import { withDelay } from './delay.js';
-import { createView } from './draw.js';
+import { createPainter } from './draw.js';
 import game from './game.js';
 import { readKeys } from './keys.js';
 
@@ -34,15 +34,15 @@ session.on('desync', ({ tick, differences }) => console.error(`Desync at tick ${
 addEventListener('pagehide', () => session.close());
 
 const { simulation } = session;
-const view = createView(byId('view'), session);
+const draw = createPainter(byId('view'), session);
 let before = performance.now();
 
 function frame(): void {
   const now = performance.now();
-  view.follow(session.update(now, readKeys()));
+  session.update(now, readKeys());
   const { machines, seats, score, isAlone } = simulation.state;
   const seat = seats[relay.slot] ?? 0;
-  view.draw(machines[seat].chassis, (now - before) / 1000);
+  draw(machines[seat].chassis, (now - before) / 1000);
   before = now;
 
   document.body.className = `${isPlayer ? ['loader', 'truck'][seat] : 'spectator'} ${isAlone ? 'alone' : ''}`;
@@ -61,7 +61,7 @@ frame();
 // going then, so that the other player need not wait.
 const metronome = new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 16)'])));
 metronome.onmessage = () => {
-  if (performance.now() - before > 50) view.follow(session.update(performance.now(), readKeys()));
+  if (performance.now() - before > 50) session.update(performance.now(), readKeys());
 };
 
 byId<HTMLAnchorElement>('invite').href = location.href;

@@ -5,7 +5,7 @@ import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
 const LAYERS =
-  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus node levels testing cli'.split(
+  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus three react node levels testing cli'.split(
     ' ',
   );
 /** The entries of src/engine/, under the same rule. */
@@ -13,8 +13,16 @@ const ENGINE_LAYERS = `constants shapes tables joint-table events bodies collisi
   engine rebuild invariants`.split(/\s+/);
 /** `Engine` gathers the memory of all those before it, and their functions take it, so any may import its types. */
 const ENGINE_MODULE = 'src/engine/engine.js';
-/** The layers that run only in Node. All others are the core, which runs anywhere and is deterministic. */
+/** The layers that run only in Node. All others but those that draw are the core, which runs anywhere and is deterministic. */
 const NODE_LAYERS = ['node', 'levels', 'testing', 'cli'];
+/** The layers that draw, and their packages. They run in a browser, but may use floats and clocks, as no simulation reads them. */
+const DRAWING_PACKAGES: Record<string, RegExp> = {
+  three: /^three(\/|$)/,
+  react: /^(three|react|@react-three\/fiber)$/,
+};
+const DRAWING_LAYERS = Object.keys(DRAWING_PACKAGES);
+/** They use only what users can, so that any other renderer can do all that they do. */
+const ENTRY_POINT = /^src\/(\w+\/)?index\.js$/;
 /** Packages that are known to run in a browser. The main file of seedrandom needs Node's crypto. */
 const CORE_PACKAGES = /^(fflate$|@exodus\/bytes\/encoding-lite\.js$|seedrandom\/lib\/)/;
 /** A project may lack these, so only their types are imported. */
@@ -37,7 +45,7 @@ function engineLayerOf(path: string): string | undefined {
 }
 
 export function isCore(path: string): boolean {
-  return !NODE_LAYERS.includes(layerOf(path));
+  return ![...NODE_LAYERS, ...DRAWING_LAYERS].includes(layerOf(path));
 }
 
 export function placeFault(path: string): string | undefined {
@@ -73,6 +81,8 @@ function orderFault(path: string, imported: string, node: ts.Node): string | und
   const [layer, importedLayer] = [layerOf(path), layerOf(imported)];
   if (!LAYERS.includes(importedLayer)) return `${imported} is in none of the layers`;
   if (LAYERS.indexOf(importedLayer) > LAYERS.indexOf(layer)) return `${layer} must not import from ${importedLayer}`;
+  if (DRAWING_LAYERS.includes(layer) && importedLayer !== layer && !ENTRY_POINT.test(imported))
+    return `${imported} is internal: ${layer} uses only the entry points`;
   const [from, to] = [engineLayerOf(path), engineLayerOf(imported)];
   if (!from || !to || (imported === ENGINE_MODULE && isTypeOnly(node))) return undefined;
   const isInOrder = ENGINE_LAYERS.indexOf(to) <= ENGINE_LAYERS.indexOf(from);
@@ -88,6 +98,8 @@ export function importFault(path: string, node: ts.Node): string | undefined {
   if (imported?.startsWith('sealed/') && layerOf(path) === 'revisions') return undefined;
   if (imported) return orderFault(path, imported, node);
   if (OWN_PACKAGE.test(name)) return `${name} goes round the layers: import by a relative path`;
+  const packages = DRAWING_PACKAGES[layerOf(path)];
+  if (packages) return packages.test(name) ? undefined : `${name} is not one of the packages of ${layerOf(path)}`;
   if (!isCore(path)) {
     return OPTIONAL_PEERS.test(name) && !isTypeOnly(node)
       ? `${name} is an optional peer: import only its types`

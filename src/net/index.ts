@@ -1,4 +1,5 @@
 export type { ReplayExcerpt } from './core.js';
+export { type BodyChanges, BodyTracker } from './drawing/body-tracker.js';
 export type { PoseOptions } from './drawing/smoothing.js';
 export { Host } from './host.js';
 export type { DesyncReport, HostNotices, PeerInfo, SessionNotices, SessionStats, SessionStatus } from './notices.js';

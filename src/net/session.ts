@@ -11,7 +11,7 @@ import type { PoseBuffer } from '../world/body/read-poses.js';
 import { readNumber } from '../world/input.js';
 import type { ReplayExcerpt, Role } from './core.js';
 import { Core } from './core.js';
-import { BodyLedger } from './drawing/body-ledger.js';
+import { BodyTracker } from './drawing/body-tracker.js';
 import type { PoseOptions } from './drawing/smoothing.js';
 import { Smoother } from './drawing/smoothing.js';
 import { Guest } from './hosted/guest.js';
@@ -34,7 +34,7 @@ export class Session<
   readonly #core: Core;
   readonly #role: Role;
   readonly #listeners = new Listeners(['desync', 'mismatch', 'join', 'leave', 'resync', 'unfinished']);
-  readonly #bodies: BodyLedger;
+  readonly #bodies: BodyTracker;
   readonly #smoother: Smoother;
   #confirmedState: { json: string; view: unknown } | undefined;
 
@@ -45,7 +45,7 @@ export class Session<
     this.simulation = new Simulation(game, { seed, players, config, checked });
     this.#core = new Core(this.simulation as Simulation, settings, this.#listeners.notify);
     this.#role = settings.host === undefined ? new Peer(this.#core) : new Guest(this.#core);
-    this.#bodies = new BodyLedger(this.simulation.world);
+    this.#bodies = new BodyTracker(this.simulation.world);
     this.#smoother = new Smoother(this.simulation as Simulation);
   }
 

@@ -37,6 +37,10 @@ describe('imports', () => {
     ['src/engine/tables.ts', "import './bodies/mass.js';", 'engine/tables must not import from engine/bodies'],
     [ENGINE, "import { Engine } from '../engine.js';", 'engine/solver must not import from engine/engine'],
     ['src/engine/extras/a.ts', 'export {};', "none of the engine's layers"],
+    ['src/three/a.ts', "import '../world/host.js';", 'three uses only the entry points'],
+    ['src/three/a.ts', "import 'react';", 'not one of the packages of three'],
+    ['src/react/a.ts', "import 'node:fs';", 'not one of the packages of react'],
+    ['src/net/a.ts', "import 'three';", "not one of the core's packages"],
     ['src/extras/a.ts', 'export {};', 'none of the layers'],
   ])('%s may not have: %s', (path, text, why) => {
     expect(faultsIn(path, text)).toEqual([expect.stringContaining(why)]);

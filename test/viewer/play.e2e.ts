@@ -23,7 +23,7 @@ async function join(url: string) {
   await textOf(page, '#hash').toMatch(/^[0-9a-f]{16}$/);
   await page.evaluate(() => {
     const gl = document.querySelector('canvas').getContext('webgl2');
-    gl.clear = gl.drawElements = gl.drawArrays = () => {};
+    gl.clear = gl.drawElementsInstanced = gl.drawArraysInstanced = () => {};
   });
   return page;
 }

@@ -37,6 +37,7 @@ export class Smoother {
   private readonly drawn = new Map<number, Drawn>();
   private latestDrawnTick = -1;
   private now = 0;
+  private checkedOptions: object = {};
 
   constructor(simulation: Pick<Simulation, 'world' | 'observers'>) {
     this.world = simulation.world;
@@ -50,7 +51,9 @@ export class Smoother {
   }
 
   readPoses(ids: ArrayLike<number>, out: PoseBuffer, alpha: number, options: PoseOptions = {}): void {
-    const { smoothing = 0 } = readOptions('options', options, ['smoothing']);
+    // Listing the keys makes garbage, so an object that is passed at every frame is checked once.
+    if (options !== this.checkedOptions) this.checkedOptions = readOptions('options', options, ['smoothing']);
+    const { smoothing = 0 } = options;
     const seconds = readNumber('smoothing', smoothing, 0, MAX_SMOOTHING);
     this.world.readPoses(ids, out, alpha);
     if (seconds === 0) return;
@@ -59,7 +62,7 @@ export class Smoother {
     for (let index = 0; index < ids.length; index++) {
       const drawn = this.drawn.get(ids[index]) ?? new Drawn();
       this.drawn.set(ids[index], drawn);
-      fade(drawn, Math.max(0, this.now - drawn.time) / 1000, seconds);
+      if (drawn.age !== Number.POSITIVE_INFINITY) fade(drawn, Math.max(0, this.now - drawn.time) / 1000, seconds);
       drawn.tick = tick;
       drawn.alpha = alpha;
       drawn.time = this.now;
@@ -94,7 +97,6 @@ export class Smoother {
 /** Shrinks the offset at the even rate that ends it `seconds` after it last grew: nlerp along the shorter arc. */
 function fade(drawn: Drawn, elapsed: number, seconds: number): void {
   const { offset, age } = drawn;
-  if (age === Number.POSITIVE_INFINITY) return;
   const share = age + elapsed < seconds ? 1 - elapsed / (seconds - age) : 0;
   drawn.age = share > 0 ? age + elapsed : Number.POSITIVE_INFINITY;
   const sign = offset[W] < 0 ? -1 : 1;
@@ -107,8 +109,11 @@ function fade(drawn: Drawn, elapsed: number, seconds: number): void {
 
 /** Adds the positions and multiplies the rotations, a b. With a `sign` of -1, it takes the inverse of `b`. */
 function compose(out: PoseBuffer, at: number, a: readonly number[], b: readonly number[], sign: number): void {
-  const [ax, ay, az, aw] = [a[3], a[4], a[5], a[6]];
-  const [bx, by, bz, bw] = [sign * b[3], sign * b[4], sign * b[5], b[6]];
+  const { 3: ax, 4: ay, 5: az, 6: aw } = a;
+  const bx = sign * b[3];
+  const by = sign * b[4];
+  const bz = sign * b[5];
+  const bw = b[6];
   for (let axis = 0; axis < ROTATION; axis++) out[at + axis] = a[axis] + sign * b[axis];
   out[at + 3] = aw * bx + ax * bw + ay * bz - az * by;
   out[at + 4] = aw * by - ax * bz + ay * bw + az * bx;

@@ -1,7 +1,7 @@
 // Gives out each event once, however often its tick is run, and later says whether it stood.
 import { type GameEvent, isWorldEvent } from '../../replay/game-events.js';
 import type { WorldEvent } from '../../world/events.js';
-import type { BodyChanges } from '../drawing/body-ledger.js';
+import type { BodyChanges } from '../drawing/body-tracker.js';
 
 type TickEvent = WorldEvent | GameEvent;
 

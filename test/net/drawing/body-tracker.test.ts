@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { defineGame, type ReadonlyWorld, Simulation, type SimulationCheckpoint, World } from '../../../src/index.js';
-import { BodyLedger } from '../../../src/net/drawing/body-ledger.js';
+import { BodyTracker } from '../../../src/net/drawing/body-tracker.js';
 
 const sphere = { type: 'sphere', radius: 0.5 } as const;
 const box = { type: 'box', halfExtents: [0.5, 0.5, 0.5] } as const;
@@ -32,48 +32,48 @@ const add = (isBox: boolean) => ({ player: 0, type: 'add', isBox }) as const;
 
 test('the first call gives every body, and moving bodies give nothing more', () => {
   const simulation = new Simulation(builder);
-  const ledger = new BodyLedger(simulation.world);
+  const tracker = new BodyTracker(simulation.world);
   simulation.step(undefined, [add(true), add(false)]);
-  expect(ledger.take()).toEqual({ created: [1, 2, 3], removed: [] });
+  expect(tracker.take()).toEqual({ created: [1, 2, 3], removed: [] });
   for (let tick = 0; tick < 30; tick++) {
     simulation.step();
-    expect(ledger.take()).toEqual({ created: [], removed: [] });
+    expect(tracker.take()).toEqual({ created: [], removed: [] });
   }
 });
 
 test('an id that is a sphere before a rollback and a box after it is removed and created', () => {
   const simulation = new Simulation(builder);
-  const [ledger, start] = [new BodyLedger(simulation.world), simulation.checkpoint()];
+  const [tracker, start] = [new BodyTracker(simulation.world), simulation.checkpoint()];
   simulation.step(undefined, [add(false), add(false)]);
-  ledger.take();
+  tracker.take();
   simulation.restore(start);
   simulation.step(undefined, [add(true)]);
   expect(simulation.world.getBody(2)?.geometries[0].shape.type).toBe('box');
-  expect(ledger.take()).toEqual({ created: [2], removed: [2, 3] });
+  expect(tracker.take()).toEqual({ created: [2], removed: [2, 3] });
 });
 
 test('what comes back the same after a rollback or a snapshot is not built again', () => {
   const simulation = new Simulation(builder);
-  const [ledger, start] = [new BodyLedger(simulation.world), simulation.checkpoint()];
+  const [tracker, start] = [new BodyTracker(simulation.world), simulation.checkpoint()];
   const play = () => {
     simulation.step(undefined, [add(false), add(true)]);
     simulation.step(undefined, [{ player: 0, type: 'drop', at: 1 }]);
   };
   play();
-  expect(ledger.take()).toEqual({ created: [1, 3], removed: [] });
+  expect(tracker.take()).toEqual({ created: [1, 3], removed: [] });
   simulation.restore(start);
   play();
-  expect(ledger.take()).toEqual({ created: [], removed: [] });
+  expect(tracker.take()).toEqual({ created: [], removed: [] });
   simulation.restore(simulation.snapshot());
-  expect(ledger.take()).toEqual({ created: [], removed: [] });
+  expect(tracker.take()).toEqual({ created: [], removed: [] });
 });
 
 test('it needs no checkpoint between two changes', () => {
   const world = new World();
-  const ledger = new BodyLedger(world);
+  const tracker = new BodyTracker(world);
   for (let id = 1; id <= 3; id++) {
     world.createBody({ shape: box });
-    expect(ledger.take().created).toEqual([id]);
+    expect(tracker.take().created).toEqual([id]);
   }
 });
 
@@ -91,7 +91,7 @@ test('a renderer that follows it holds the meshes of the world, whatever is roll
   const property = fc.property(fc.array(fc.array(move, { maxLength: 4 }), { minLength: 8 }), (frames) => {
     const simulation = new Simulation(builder);
     const { world } = simulation;
-    const ledger = new BodyLedger(world);
+    const tracker = new BodyTracker(world);
     const meshes = new Map<number, unknown>();
     const saved: [SimulationCheckpoint, Uint8Array][] = [];
     for (const moves of frames) {
@@ -104,7 +104,7 @@ test('a renderer that follows it holds the meshes of the world, whatever is roll
             one.actions.map((each) => ({ ...each, player: 0 })),
           );
       }
-      const { created, removed } = ledger.take();
+      const { created, removed } = tracker.take();
       for (const id of removed) expect(meshes.delete(id)).toBe(true);
       for (const id of created) {
         expect(meshes.has(id)).toBe(false);

@@ -5,7 +5,8 @@ import { grown } from '../../state/arrays.js';
 import { digestNumbers } from '../../state/digest.js';
 import { PAGE_ROWS, type Table } from '../../state/table.js';
 import { type Host, hostOf } from '../../world/host.js';
-import type { ReadonlyWorld } from '../../world/world.js';
+import { invalid } from '../../world/input.js';
+import { type ReadonlyWorld, World } from '../../world/world.js';
 
 /** What a renderer must do to hold the world's bodies: first drop `removed`, then build `created`. */
 export interface BodyChanges {
@@ -15,6 +16,7 @@ export interface BodyChanges {
   readonly removed: readonly number[];
 }
 
+const NO_CHANGES: BodyChanges = Object.freeze({ created: Object.freeze([]), removed: Object.freeze([]) });
 const QUATERNION_WIDTH = 4;
 const lanes = new Int32Array(2);
 
@@ -59,34 +61,79 @@ class RowMarks {
   }
 }
 
-/** @internal */
-export class BodyLedger {
+/** @internal Reads this engine's tables, so it costs what has changed. */
+class TableWatch {
   private readonly host: Host;
   private readonly bodies = new RowMarks(BODY.id, BODY.birth, 1);
   private readonly geometries = new RowMarks(GEOMETRY.bodyId, GEOMETRY.birth, GEOMETRY.rotation + QUATERNION_WIDTH);
   /** By id: the sum of the marks of a body and its geometries. */
   private readonly sums = new Map<number, number>();
+  /** The sums that the running call has touched, as they were. */
+  private readonly before = new Map<number, number>();
 
-  constructor(world: ReadonlyWorld) {
+  constructor(world: World) {
     this.host = hostOf(world);
   }
 
-  /** What has changed since the last call. */
   take(): BodyChanges {
-    const { sums } = this;
     const { engine, store } = this.host.core;
-    const before = new Map<number, number>();
-    const add = (id: number, mark: number): void => {
-      const sum = sums.get(id) ?? 0;
-      if (!before.has(id)) before.set(id, sum);
-      if (sum + mark === 0) sums.delete(id);
-      else sums.set(id, sum + mark);
-    };
-    this.bodies.update(engine.bodies, add);
-    this.geometries.update(engine.geometries, add);
+    this.bodies.update(engine.bodies, this.add);
+    this.geometries.update(engine.geometries, this.add);
     // So that a later write gives its page another stamp.
     store.clock.now++;
+    return this.before.size === 0 ? NO_CHANGES : this.list();
+  }
+
+  private readonly add = (id: number, mark: number): void => {
+    const { sums, before } = this;
+    const sum = sums.get(id) ?? 0;
+    if (!before.has(id)) before.set(id, sum);
+    if (sum + mark === 0) sums.delete(id);
+    else sums.set(id, sum + mark);
+  };
+
+  private list(): BodyChanges {
+    const { sums, before } = this;
     const changed = [...before.keys()].filter((id) => before.get(id) !== (sums.get(id) ?? 0)).sort((a, b) => a - b);
-    return { created: changed.filter((id) => sums.has(id)), removed: changed.filter((id) => before.get(id) !== 0) };
+    const removed = changed.filter((id) => before.get(id) !== 0);
+    before.clear();
+    return { created: changed.filter((id) => sums.has(id)), removed };
+  }
+}
+
+/** @internal For the world of a sealed engine, whose tables are its own. A handle never passes to another thing. */
+class HandleWatch {
+  private readonly world: ReadonlyWorld;
+  private handles = new Map<number, readonly object[]>();
+
+  constructor(world: ReadonlyWorld) {
+    this.world = world;
+  }
+
+  take(): BodyChanges {
+    const before = this.handles;
+    const now = new Map(this.world.bodies().map((body) => [body.id, [body, ...body.geometries]]));
+    const differs = (id: number): boolean => {
+      const [was, is] = [before.get(id), now.get(id)];
+      return !was || was.length !== is?.length || was.some((handle, index) => handle !== is[index]);
+    };
+    this.handles = now;
+    return { created: [...now.keys()].filter(differs), removed: [...before.keys()].filter(differs) };
+  }
+}
+
+/** Says which of a world's bodies a renderer must build and drop, whatever was stepped, edited or restored. */
+export class BodyTracker {
+  readonly #watch: TableWatch | HandleWatch;
+
+  /** It holds on to the world, but the world does not hold on to it. */
+  constructor(world: ReadonlyWorld) {
+    if (typeof world?.bodies !== 'function') throw invalid('world', world, 'a World');
+    this.#watch = world instanceof World ? new TableWatch(world) : new HandleWatch(world);
+  }
+
+  /** What has changed since the last call. The first gives every body. */
+  take(): BodyChanges {
+    return this.#watch.take();
   }
 }
