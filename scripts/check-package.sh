@@ -53,7 +53,11 @@ check_tarball() (
   enter_project tarball "$tarball"
   check_demo
   [[ -f node_modules/cairn-physics/CHANGELOG.md ]] || fail 'The package has no changelog.'
-  [[ ! -e node_modules/fast-check && ! -e node_modules/vitest ]] || fail 'An optional peer was installed.'
+  for peer in $(node -p 'Object.keys(require("cairn-physics/package.json").peerDependenciesMeta).join(" ")'); do
+    [[ ! -e node_modules/$peer ]] || fail "The optional peer $peer was installed."
+  done
+  echo '{ "asset": { "version": "2.0" }, "nodes": [{}] }' >level.gltf
+  expect 2 'npm install --save-dev @gltf-transform/core' cairn import level.gltf --out level.json
   expect 0 'ticks agree' cairn verify "$root/test/fixtures/revision-1/yard.cairn"
   cp "$root/examples/testing/game.ts" .
   expect 0 'stay in sync' cairn synctest game.ts --ticks 30

@@ -57,12 +57,8 @@ export class Accessors {
   }
 
   countOf(index: unknown): number {
-    const count = readInteger(
-      `accessors[${index}].count`,
-      this.file.get('accessors', index).count,
-      0,
-      Number.MAX_VALUE,
-    );
+    const def = this.file.get('accessors', index);
+    const count = readInteger(`accessors[${index}].count`, def.count, 0, Number.MAX_VALUE);
     if (count <= MAX_MESH_VERTICES) return count;
     throw new CairnError(
       'limit-exceeded',

@@ -94,7 +94,8 @@ export class GltfFile {
     if (!chunks && !bytes.subarray(0, 4096).includes('{')) throw notGltf;
     const json = chunks ? parseJson('Its JSON chunk', jsonChunkOf(chunks)) : parseJson('It is no .glb, and it', bytes);
     if (!isRecord(json) || !isRecord(json.asset)) throw notGltf;
-    if (!/^2(\.|$)/.test(String(json.asset.version))) throw otherVersion(json.asset.version);
+    const { version } = json.asset;
+    if (version !== 2 && !(typeof version === 'string' && /^2(\.|$)/.test(version))) throw otherVersion(version);
     this.json = json;
     this.binaryChunk = chunks?.get('BIN\0');
     this.required = new Set(readList('extensionsRequired', json.extensionsRequired));

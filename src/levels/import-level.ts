@@ -1,6 +1,7 @@
 // From a glTF scene to a level. All is planned and counted before the first mesh is decoded.
+import { MAX_TRIANGLES } from '../engine/shapes/definitions/mesh.js';
 import { CairnError } from '../errors.js';
-import { isRecord } from '../replay/plain-data.js';
+import { copyData, isRecord } from '../replay/plain-data.js';
 import { type GeometryOptions, readPosition, readQuaternion } from '../world/body/options.js';
 import type { Level, LevelNode } from '../world/level.js';
 import { World } from '../world/world.js';
@@ -64,7 +65,8 @@ interface Plan {
   readonly solids: Solid[];
 }
 
-const MAX_TRIANGLES = 4_000_000;
+/** Those of hulls and pieces, which are read but not kept. */
+const MAX_HULL_TRIANGLES = 4_000_000;
 const REMEDY = 'Leave out what needs no collision, or give it simpler meshes.';
 
 /** Equal for matrices that differ by no more than the noise of 32-bit floats. */
@@ -87,6 +89,7 @@ class Import {
   private readonly nodes: SceneNode[];
   private readonly kinds: Map<SceneNode, Kind>;
   private readonly colliderOfText = new Map<string, number>();
+  private readonly numbers = new Map<string, string>();
   private bytes = 0;
 
   constructor(file: GltfFile, options: ImportOptions) {
@@ -181,8 +184,6 @@ class Import {
     return plans;
   }
 
-  private readonly numbers = new Map<string, string>();
-
   /** A short stand-in for a long key. */
   private numberOf(key: string): string {
     if (!this.numbers.has(key)) this.numbers.set(key, `${this.numbers.size}`);
@@ -202,24 +203,27 @@ class Import {
       scale: scale.every((factor) => factor === 1) ? undefined : scale,
       extras: isRecord(def.extras) && Object.keys(def.extras).length > 0 ? def.extras : undefined,
     };
+    // At the depth that they will have in a config.
+    if (node.extras) copyData('level', { nodes: [{ extras: node.extras }] });
     this.spend(JSON.stringify(node));
     return node;
   }
 
   private countTriangles(plans: Iterable<Plan>): void {
     const cut = new Set<string>();
-    let count = 0;
-    for (const { solids } of plans) {
-      for (const { node, kind, key, parts } of solids) {
-        if (kind === 'pieces' && cut.has(key)) continue;
-        if (kind === 'pieces') cut.add(key);
-        try {
-          for (const part of parts) count += this.meshes.countTriangles(part.node);
-          const message = `With it, the level has more than ${MAX_TRIANGLES} triangles. ${REMEDY}`;
-          if (count > MAX_TRIANGLES) throw new CairnError('limit-exceeded', message);
-        } catch (error) {
-          throw blame(labelOf(node), error);
-        }
+    const meshes = { name: 'meshes', count: 0, max: MAX_TRIANGLES };
+    const hulls = { name: 'hulls and pieces', count: 0, max: MAX_HULL_TRIANGLES };
+    for (const { node, kind, key, parts } of [...plans].flatMap(({ solids }) => solids)) {
+      if (kind === 'pieces' && cut.size === cut.add(key).size) continue;
+      const budget = kind === 'hull' || kind === 'pieces' ? hulls : meshes;
+      try {
+        for (const part of parts)
+          budget.count += this.meshes.countTriangles(part.node) * (kind === 'two-sided' ? 2 : 1);
+        if (budget.count <= budget.max) continue;
+        const message = `With it, the level's ${budget.name} take more than ${budget.max} triangles. ${REMEDY}`;
+        throw new CairnError('limit-exceeded', message);
+      } catch (error) {
+        throw blame(labelOf(node), error);
       }
     }
   }
@@ -230,11 +234,13 @@ class Import {
     try {
       for (const { node, kind, parts, key, matrix } of solids) {
         culprit = node;
-        const triangles: Triangles[] = [];
-        for (const part of parts) triangles.push(moved(part.matrix, await this.meshes.read(part.node)));
-        const shapes = await this.shapes.make(kind, key, joined(triangles), matrix);
-        if (shapes.length === 0)
-          this.notes.push(`${labelOf(node)} has no triangle with an area, so it collides with nothing.`);
+        const read = async (): Promise<Triangles> => {
+          const all: Triangles[] = [];
+          for (const part of parts) all.push(moved(part.matrix, await this.meshes.read(part.node)));
+          return joined(all);
+        };
+        const { shapes, note } = await this.shapes.make(kind, key, read, matrix);
+        if (note) this.notes.push(`${labelOf(node)} ${note}.`);
         for (const shape of shapes) geometries.push({ shape });
       }
       if (geometries.length === 0) return undefined;

@@ -27,6 +27,8 @@ export class Meshes {
   private readonly accessors: Accessors;
   private readonly nodes: readonly SceneNode[];
   private readonly known = new Map<string, Triangles>();
+  /** Primitives often share their vertices, and some files have one list for all. */
+  private readonly vertices = new Map<string, Float64Array>();
   private readonly counts = new Map<unknown, number>();
   private elementsLeft = MAX_ELEMENTS;
 
@@ -37,8 +39,8 @@ export class Meshes {
   }
 
   /** Equal for nodes that have the same triangles. */
-  keyOf({ def }: SceneNode): string {
-    return JSON.stringify([def.mesh, def.skin, def.weights]);
+  keyOf({ def, world }: SceneNode): string {
+    return JSON.stringify([def.mesh, def.weights, def.skin, def.skin !== undefined && isMirrored(world)]);
   }
 
   /** By what the file declares, with nothing decoded. */
@@ -60,16 +62,14 @@ export class Meshes {
     const { mesh, skin, weights = this.file.get('meshes', mesh).weights } = node.def;
     const shares = readList('weights', weights).map((weight, at) => readNumber(`weights[${at}]`, weight));
     const joints = this.isSkinned(node) ? await this.jointsOf(skin) : undefined;
-    // Primitives that differ only in material often share their vertices.
-    const vertices = new Map<string, Float64Array>();
     const parts: Triangles[] = [];
     for (const { def, mode, indices, attributes } of this.primitivesOf(mesh)) {
       const draco = extensionOf(def, DRACO);
       const unpacked = draco && (await this.accessors.readDraco(draco, attributes));
       for (const numbers of unpacked?.values() ?? []) this.spend(numbers.length / 3);
-      const key = JSON.stringify([attributes, def.targets, draco]);
-      const positions = vertices.get(key) ?? (await this.positionsOf(def, attributes, unpacked, shares, joints));
-      vertices.set(key, positions);
+      const key = JSON.stringify([attributes, def.targets, draco, shares, joints && skin]);
+      const positions = this.vertices.get(key) ?? (await this.positionsOf(def, attributes, unpacked, shares, joints));
+      this.vertices.set(key, positions);
       const count = positions.length / 3;
       const order =
         unpacked?.get('indices') ??

@@ -14,15 +14,13 @@ export interface Triangles {
 export function joined(parts: readonly Triangles[]): Triangles {
   const positions: number[] = [];
   const corners = new Uint32Array(parts.reduce((sum, part) => sum + part.corners.length, 0));
-  const numbersOf = new Map<Float64Array, Int32Array>();
   let at = 0;
   for (const { positions: given, corners: used } of parts) {
-    const numbers = numbersOf.get(given) ?? new Int32Array(given.length / 3).fill(-1);
-    numbersOf.set(given, numbers);
+    // Each vertex's new number, from 1. A part may use a few of a great many.
+    const numbers: Record<number, number> = given.length > 16 * used.length ? {} : new Int32Array(given.length / 3);
     for (const vertex of used) {
-      if (numbers[vertex] < 0)
-        numbers[vertex] = positions.push(given[3 * vertex], given[3 * vertex + 1], given[3 * vertex + 2]) / 3 - 1;
-      corners[at++] = numbers[vertex];
+      numbers[vertex] ||= positions.push(given[3 * vertex], given[3 * vertex + 1], given[3 * vertex + 2]) / 3;
+      corners[at++] = numbers[vertex] - 1;
     }
   }
   if (!positions.every(Number.isFinite)) throw fault('A vertex has a coordinate that is not a finite number.');
