@@ -86,10 +86,10 @@ export const tractor = defineGame({
       axis: [0, 0, 1],
       limits: BLADE_LIMITS,
     });
-    // Two layers, which fall into a bed that hides the ground.
+    // Three layers, which fall into one bed. Two would leave a third of the rocks in small islands.
     const rocks = rockCount(config, ROCKS);
-    const columns = Math.min(Math.ceil(math.sqrt(rocks / 2)) + 1, MAX_ROCKS_A_LANE);
-    const rows = Math.ceil((rocks + columns - 1) / Math.max(2 * columns - 1, 1));
+    const columns = Math.min(Math.ceil(math.sqrt(rocks / 3)) + 1, MAX_ROCKS_A_LANE);
+    const rows = Math.ceil((rocks + columns - 1) / (3 * columns - 1));
     const [length, width] = [columns, Math.max(rows, columns)].map((count) => (count + 0.5) * ROCK_SIZE);
     stackRocks(world, rocks, { base: [length / 2, SWELL, 0], length, width, rockSize: ROCK_SIZE });
     return { tractor: vehicle, arms: arms.id, length, width };
