@@ -1,5 +1,6 @@
 // The life of a contact: made when two geometries' bounds overlap, and ended when they part or one is removed.
 
+import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/contact-edges.js';
 import { isFilteredByJoint } from '../bodies/joint-links.js';
 import type { Engine } from '../engine.js';
 import { addEvent, CONTACT_END, CONTACT_START, SENSOR_ENTER, SENSOR_EXIT } from '../events.js';
@@ -133,6 +134,14 @@ export function endContact(engine: Engine, contact: ContactRow): void {
 export function contactsOf(engine: Engine, body: BodyRow): ContactRow[] {
   const geometries = engine.geometriesOfBody.sorted(body);
   return engine.contacts.sorted(geometries.flatMap((geometry) => engine.contactsOfGeometry.sorted(geometry)));
+}
+
+/** Those of them that touch, and are solid. In a pile they are few of the many. */
+export function touchingContactsOf(engine: Engine, body: BodyRow): ContactRow[] {
+  const touches: ContactRow[] = [];
+  for (let edge = firstContactEdge(engine, body); edge !== 0; edge = nextContactEdge(engine, edge))
+    if (isSolidTouch(engine, contactOfEdge(engine, edge))) touches.push(contactOfEdge(engine, edge));
+  return engine.contacts.sorted(touches);
 }
 
 export function otherBody(engine: Engine, contact: ContactRow, body: BodyRow): BodyRow {

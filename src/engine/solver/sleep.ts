@@ -11,7 +11,7 @@ import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
 import { isCarried, TO_VELOCITY } from '../bodies/motion.js';
 import { pairCargo } from '../collision/broadphase/pairs.js';
 import { followCargo, resetProxies } from '../collision/broadphase/proxies.js';
-import { activateContacts, contactsOf, isIdle, isSolidTouch, otherBody } from '../collision/contacts.js';
+import { activateContacts, isIdle, isSolidTouch, otherBody, touchingContactsOf } from '../collision/contacts.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
 import { SLEEP_SPEED } from '../constants.js';
@@ -75,8 +75,7 @@ function wakeTouching(engine: Engine, body: BodyRow): void {
 
 /** Wakes what touches a body or hangs on it, before that body is changed or taken away. */
 export function wakeNeighbors(engine: Engine, body: BodyRow): void {
-  for (const contact of contactsOf(engine, body))
-    if (isSolidTouch(engine, contact)) wakeIfDynamic(engine, otherBody(engine, contact, body));
+  for (const contact of touchingContactsOf(engine, body)) wakeIfDynamic(engine, otherBody(engine, contact, body));
   for (const joint of enabledJointsOf(engine, body)) wakeIfDynamic(engine, otherJointedBody(engine, joint, body));
 }
 

@@ -1,6 +1,6 @@
 // Finds the way around trees of welds. Automatic merging treats each such cluster as one body, known by its head.
 
-import { contactsOf, isSolidTouch, otherBody } from '../../engine/collision/contacts.js';
+import { otherBody, touchingContactsOf } from '../../engine/collision/contacts.js';
 import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose } from '../../fixed/pose.js';
@@ -57,9 +57,7 @@ export function clusterOf(state: MergeState, body: BodyRow): BodyRow[] {
 export function touchedBy(state: MergeState, body: BodyRow): BodyRow[] {
   const { engine } = state;
   return clusterOf(state, body).flatMap((member) =>
-    contactsOf(engine, member)
-      .filter((contact) => isSolidTouch(engine, contact))
-      .map((contact) => otherBody(engine, contact, member)),
+    touchingContactsOf(engine, member).map((contact) => otherBody(engine, contact, member)),
   );
 }
 

@@ -1,6 +1,6 @@
 // Ends automatic merges. What is let go merges again once it is calm.
 
-import { contactsOf, isSolidTouch } from '../../engine/collision/contacts.js';
+import { touchingContactsOf } from '../../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../../engine/events.js';
 import type { BodyRow } from '../../engine/tables.js';
 import { CONTACT, EVENT } from '../../engine/tables.js';
@@ -17,8 +17,7 @@ export function reportSplit({ engine }: MergeState, child: BodyRow, parent: Body
 export function restartCalm(state: MergeState, head: BodyRow): void {
   const { engine } = state;
   for (const member of clusterOf(state, head)) {
-    for (const contact of contactsOf(engine, member)) {
-      if (!isSolidTouch(engine, contact)) continue;
+    for (const contact of touchingContactsOf(engine, member)) {
       engine.contacts.set(contact, CONTACT.calmTicks, 0);
       engine.contacts.set(contact, CONTACT.slowTicks, 0);
     }

@@ -11,7 +11,7 @@ import {
   relativeRotation,
   storeQuaternion,
 } from '../../../fixed/quaternion.js';
-import { shift, UNIT_ONE } from '../../../fixed/rounding.js';
+import { FIXED_ONE, shift, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   clampTo,
   dotShort,
@@ -107,14 +107,18 @@ export function isCacheValid(
   const travel = taxicabLength(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
-  // A manifold holds the corners of one face, and those of the next may be almost as near.
-  const isBlunt = data[geometryA + GEOMETRY.hasBluntEdge] + data[geometryB + GEOMETRY.hasBluntEdge] > 0;
-  const maxTurnInLargeIsland = isBlunt ? MAX_TURN : MAX_TURN_IN_LARGE_ISLAND;
+  // A manifold holds the corners of one face. Beside a blunt edge those of the next are almost as near, and may sink unseen.
+  const bluntRadius = Math.max(
+    data[geometryA + GEOMETRY.hasBluntEdge] * data[geometryA + GEOMETRY.outerRadius],
+    data[geometryB + GEOMETRY.hasBluntEdge] * data[geometryB + GEOMETRY.outerRadius],
+  );
+  const unseen = shift(turn * Math.min(bluntRadius, FIXED_ONE), TO_ANGLE);
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   const excessIfEmpty = Math.max(turn - MAX_TURN_IN_LARGE_ISLAND, shifted + swung + slop - room);
   const excess = Math.max(
-    turn - (isInLargeIsland ? maxTurnInLargeIsland : maxTurnAlone),
+    turn - (isInLargeIsland ? MAX_TURN_IN_LARGE_ISLAND : maxTurnAlone),
+    Math.min(unseen - slop, turn - MAX_TURN),
     shifted - (isInLargeIsland ? SPECULATIVE_SLOPS : 1) * slop,
     swung - (isInLargeIsland ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
