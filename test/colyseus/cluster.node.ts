@@ -9,6 +9,9 @@ import { createInterface } from 'node:readline';
 import { after, test } from 'node:test';
 import { Client } from '@colyseus/sdk';
 import { Replay } from 'cairn-physics';
+import { ColyseusTransport } from 'cairn-physics/colyseus';
+import { Session } from 'cairn-physics/net';
+import carball from '../../examples/carball/game.js';
 import game from '../../examples/colyseus/game.js';
 import { play } from '../../examples/colyseus/player.js';
 import { freePort, playOn, unload, until } from './support.js';
@@ -142,4 +145,32 @@ test('two processes that share Redis host six matches, through a lost link and a
     const isPresent = [left.tick - 1, left.tick, back.tick - 1, back.tick].map((tick) => inputs.get(tick)[0] !== null);
     assert.deepEqual(isPresent, [true, false, false, true]);
   }
+});
+
+test('the server hosts carball, to a goal and the same hash', async (context) => {
+  const env = { HOST: '127.0.0.1', PORT: `${await freePort()}`, REDIS_URL: '' };
+  const { lines } = start(process.execPath, ['--import', 'tsx', 'examples/colyseus/server.ts'], env);
+  const { listening } = JSON.parse(await until(() => lines.find((line) => line.includes('listening'))));
+  const players = [];
+  for (const input of [{ throttle: 1, boost: true }, {}]) {
+    const room = await new Client(listening).joinOrCreate('carball');
+    const transport = await ColyseusTransport.join(room);
+    const session = new Session(carball, { ...transport.seat, transport });
+    const [goals, hashes] = [[], new Map()];
+    const timer = setInterval(() => {
+      goals.push(...session.update(performance.now(), input).confirmed.filter(({ type }) => type === 'goal'));
+      hashes.set(session.confirmedTick, session.confirmedHash);
+    }, 16);
+    context.after(() => clearInterval(timer));
+    players.push({ room, goals, hashes });
+  }
+  const [blue, orange] = players;
+  const goal = await until(() => orange.goals.find(({ team }) => team === 0));
+  const tick = await until(() => [...blue.hashes.keys()].find((at) => at > goal.tick && orange.hashes.has(at)));
+  assert.equal(blue.hashes.get(tick), orange.hashes.get(tick));
+  assert.deepEqual(
+    blue.goals.find((one) => one.tick === goal.tick),
+    goal,
+  );
+  await Promise.all(players.map(({ room }) => room.leave()));
 });
