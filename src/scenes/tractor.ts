@@ -12,18 +12,18 @@ import { buildVehicle, DRIVING_CONTROLS, driveVehicle, type Model, type Vehicle 
 const TRACTOR: Model = {
   chassis: {
     geometries: [slab([2, 0.45, 0.5], [0.1, 1.15, 0]), { ...slab([0.7, 0.6, 0.7], [-0.8, 2.2, 0]), density: 200 }],
-    mass: 20_000,
+    mass: 45_000,
   },
-  wheel: { radius: 0.8, width: 0.55, mass: 700 },
+  wheel: { radius: 0.8, width: 0.55, mass: 1500 },
   wheelbase: 2.8,
   track: 1.9,
   suspension: { hertz: 2.5, dampingRatio: 0.6 },
   travel: 0.15,
-  steering: { speed: 1, maxTorque: 60_000 },
+  steering: { speed: 1, maxTorque: 150_000 },
   turningRadius: 5,
   topSpeed: 5,
-  driveTorque: 45_000,
-  brakeTorque: 45_000,
+  driveTorque: 110_000,
+  brakeTorque: 110_000,
   droop: 0.5,
 };
 
@@ -32,7 +32,7 @@ const [BLADE_PLACE, BLADE_PIVOT] = [
   [3.1, 0, 0],
   [0.6, 0.6, 0],
 ];
-const [BLADE_WIDTH, BLADE_MASS] = [2.8, 2000];
+const [BLADE_WIDTH, BLADE_MASS] = [2.8, 4000];
 const BLADE = [
   plate([-0.2, 0.4], [0, 0.05], BLADE_WIDTH, 0.1),
   plate([-0.1, 1], [-0.2, 0.4], BLADE_WIDTH, 0.1),
@@ -40,7 +40,7 @@ const BLADE = [
 ];
 const BLADE_LIMITS = [-0.12, 0.3];
 /** rad/s and N·m. */
-const [LIFT_SPEED, LIFT_TORQUE] = [0.25, 240_000];
+const [LIFT_SPEED, LIFT_TORQUE] = [0.25, 480_000];
 
 const ROCKS = 10_000;
 /** More rocks make the bed wider, and its lanes no longer. */
