@@ -4,6 +4,7 @@ export { type Difference, diff, type RawDifference } from './state/diff.js';
 export { SIMULATION_REVISION } from './state/versions.js';
 export type { Body, ReadonlyBody } from './world/body/body.js';
 export type { Geometry, ReadonlyGeometry } from './world/body/geometry.js';
+export type { CombineRule } from './world/body/materials.js';
 export type {
   AxisLocks,
   BodyOptions,

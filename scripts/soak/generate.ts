@@ -1,5 +1,5 @@
 // Small random scenes at the ends of the ranges in docs/limits.md.
-import type { BodyOptions, GeometryOptions, ShapeOptions } from '../../src/index.js';
+import type { BodyOptions, GeometryOptions, ShapeOptions, WheelOptions } from '../../src/index.js';
 import { Dice, rounded } from './dice.js';
 import type { Action, Scene, SceneJoint, Triple } from './scene.js';
 
@@ -40,6 +40,7 @@ class Generator {
       gravity: dice.pick(undefined, undefined, [0, 0, 0], [0, -1000, 0], dice.within(1000)),
       sleep: dice.chance(0.6),
       mergeSplit: dice.chance(0.5),
+      minSubsteps: dice.maybe(0.05, () => dice.pick(8, 64)),
     };
     const bodies = Array.from({ length: 1 + dice.below(5) }, () => this.dynamicBody());
     if (dice.chance(0.7)) bodies.push(this.ground());
@@ -82,6 +83,10 @@ class Generator {
       friction: dice.maybe(0.5, () => dice.pick(0, dice.size(0.01, 100))),
       restitution: dice.maybe(0.3, () => dice.pick(0.5, 1)),
       rollingResistance: dice.maybe(0.2, () => dice.size(0.01, 1)),
+      frictionRule: dice.maybe(0.1, () => dice.pick('mean', 'min', 'multiply', 'max')),
+      restitutionRule: dice.maybe(0.1, () => dice.pick('mean', 'min', 'multiply', 'max')),
+      surfaceVelocity: this.isPassive ? undefined : dice.maybe(0.1, () => dice.toward(dice.size(0.01, 400))),
+      oneWay: dice.maybe(0.1, () => dice.pick([0, 1, 0], dice.toward(1))),
     };
   }
 
@@ -93,9 +98,13 @@ class Generator {
       geometries.push({ ...this.geometry(this.convexShape()), position, sensor: dice.maybe(0.1, () => true) });
     }
     const locks = (): boolean[] => [dice.chance(0.5), dice.chance(0.5), dice.chance(0.5)];
+    const mass = this.isWild() ? dice.size(1e-4, 1e7) : this.mass;
+    const moment = (): number => mass * (this.halfWidth() * 0.6) ** 2;
     return {
       geometries,
-      mass: this.isWild() ? dice.size(1e-4, 1e7) : this.mass,
+      mass,
+      inertia: dice.maybe(0.1, () => [moment(), 0, 0, 0, moment(), 0, 0, 0, moment()]),
+      minSubsteps: dice.maybe(0.03, () => dice.pick(8, 256)),
       position: this.place(scale * dice.pick(0, 1, 4)),
       rotation: dice.maybe(0.6, () => dice.rotation()),
       velocity: dice.maybe(0.4, () => dice.toward(dice.size(0.01, 400))),
@@ -199,16 +208,57 @@ class Generator {
     return { ...driven, limits, steering, axis: dice.pick([0, 0, 1], [0.6, 0, -0.8]) };
   }
 
+  private wheel(): WheelOptions {
+    const { dice } = this;
+    const size = (): number => Math.min(2 * this.halfWidth(), 50);
+    return {
+      position: dice.within(size()),
+      radius: size(),
+      travel: size(),
+      width: dice.maybe(0.3, size),
+      hertz: dice.maybe(0.5, () => dice.size(0.01, 30)),
+      dampingRatio: dice.maybe(0.3, () => dice.pick(0, 10)),
+      maxSteering: dice.maybe(0.5, () => dice.signed(0.01, 1.5)),
+      driveForce: dice.maybe(0.5, () => dice.signed(0.001, 1e9)),
+      brakeForce: dice.maybe(0.5, () => dice.size(0.001, 1e9)),
+      grip: dice.maybe(0.5, () => dice.pick(0, dice.size(0.01, 100))),
+    };
+  }
+
   private action(bodyCount: number): Action {
     const { dice } = this;
     const when = { tick: dice.pick(0, dice.below(this.ticks)), body: dice.below(bodyCount) };
-    if (this.isPassive || dice.chance(0.35))
-      return { ...when, call: 'weld', parent: dice.below(bodyCount), breakable: dice.chance(0.5) };
+    if (this.isPassive || dice.chance(0.3)) {
+      const breakImpulse = dice.maybe(0.4, () => dice.size(1e-5, 1e8));
+      return { ...when, call: 'weld', parent: dice.below(bodyCount), breakable: dice.chance(0.5), breakImpulse };
+    }
+    if (dice.chance(0.15)) {
+      const controls = {
+        throttle: dice.pick(0, 1),
+        brake: dice.pick(0, 1),
+        steering: dice.pick(0, -1),
+        handbrake: dice.chance(0.2),
+      };
+      return {
+        ...when,
+        call: 'drive',
+        wheels: Array.from({ length: 1 + dice.below(4) }, () => this.wheel()),
+        controls,
+      };
+    }
     const call = dice.pick(
       ...(['applyImpulse', 'applyAngularImpulse', 'applyForce', 'applyTorque', 'setVelocity', 'setPosition'] as const),
-      ...(['setMass', 'setType', 'split', 'remove'] as const),
+      ...(['setMass', 'setType', 'split', 'remove', 'setEnabled', 'moveBy'] as const),
     );
     if (call === 'split' || call === 'remove') return { ...when, call };
+    if (call === 'setEnabled') return { ...when, call, value: dice.chance(0.3) };
+    if (call === 'moveBy')
+      return {
+        ...when,
+        call,
+        offset: dice.toward(dice.size(0.001, 2)),
+        rotation: dice.maybe(0.3, () => dice.rotation()),
+      };
     if (call === 'setMass') return { ...when, call, value: dice.size(1e-4, 1e7) };
     if (call === 'setType') return { ...when, call, value: dice.pick('dynamic', 'kinematic', 'static') };
     if (call === 'setVelocity') return { ...when, call, value: dice.toward(dice.size(0.01, 400)) };

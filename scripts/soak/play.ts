@@ -44,7 +44,9 @@ class Stage {
   }
 
   step(actions: readonly Action[]): void {
-    for (const action of actions) if (action.tick === this.world.tick) this.attempt(() => this.act(action));
+    const { tick } = this.world;
+    for (const action of actions)
+      if (action.tick === tick || (action.call === 'drive' && action.tick < tick)) this.attempt(() => this.act(action));
     this.world.step();
     for (const body of this.crowd.splice(0)) this.world.removeBody(body);
   }
@@ -55,8 +57,17 @@ class Stage {
     if (!body?.isValid) return;
     if (action.call === 'weld') {
       const parent = bodies[action.parent];
-      if (parent?.isValid) world.mergeSplit.merge(body, parent, { breakable: action.breakable });
-    } else if (action.call === 'setMass') body.setMass(action.value);
+      if (parent?.isValid)
+        world.mergeSplit.merge(body, parent, { breakable: action.breakable, breakImpulse: action.breakImpulse });
+    } else if (action.call === 'moveBy') {
+      const { position } = body;
+      body.moveTo(
+        [position.x, position.y, position.z].map((part, axis) => part + action.offset[axis]),
+        action.rotation,
+      );
+    } else if (action.call === 'drive') world.driveVehicle(body, action.wheels, action.controls);
+    else if (action.call === 'setEnabled') body.setEnabled(action.value);
+    else if (action.call === 'setMass') body.setMass(action.value);
     else if (action.call === 'setType') body.setType(action.value);
     else if ('value' in action) body[action.call](action.value);
     else if (action.call === 'split') world.mergeSplit.split(body);

@@ -1,5 +1,5 @@
 // A scene as plain data, so that a failing one can be cut down, printed and kept as a test.
-import type { BodyOptions, JointOptions, World } from '../../src/index.js';
+import type { BodyOptions, JointOptions, VehicleControls, WheelOptions, World } from '../../src/index.js';
 
 export type Triple = [x: number, y: number, z: number];
 
@@ -14,7 +14,11 @@ export type Action = { tick: number; body: number } & (
   | { call: Push; value: Triple }
   | { call: 'setMass'; value: number }
   | { call: 'setType'; value: 'dynamic' | 'kinematic' | 'static' }
-  | { call: 'weld'; parent: number; breakable?: boolean }
+  | { call: 'weld'; parent: number; breakable?: boolean; breakImpulse?: number }
+  | { call: 'setEnabled'; value: boolean }
+  | { call: 'moveBy'; offset: Triple; rotation?: number[] }
+  /** It goes on at every later tick. */
+  | { call: 'drive'; wheels: WheelOptions[]; controls: VehicleControls }
   | { call: 'split' | 'remove' }
 );
 

@@ -37,6 +37,8 @@ export const MAX_BODIES = 0x2_0000;
 /** The fewest sub-steps in a second. An island at level n takes 2^n times as many. */
 export const MIN_SUBSTEP_RATE = 240;
 export const MAX_SUBSTEP_LEVEL = 6;
+/** The most in a tick that a caller may ask for: those of the finest level, at 60 ticks a second. */
+export const MAX_SUBSTEPS = 256;
 /**
  * The bound on an island's bodies + touching manifolds + 2 × joints, times 2^level. So none costs more for its sub-steps
  * than a pile of some 500 bodies does, and a larger one keeps to the fewest.

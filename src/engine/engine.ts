@@ -23,8 +23,11 @@ import {
   GEOMETRY,
   GEOMETRY_SCHEMA,
   type GeometryRow,
+  INERTIA_SCHEMA,
+  MATERIAL_SCHEMA,
   NODE_SCHEMA,
   PATCH_SCHEMA,
+  TARGET_SCHEMA,
   WORLD,
   WORLD_ROW,
   WORLD_SCHEMA,
@@ -46,6 +49,9 @@ export class Engine {
   readonly patches: Table<'patches'>;
   readonly cachedManifolds: Table<'footprints'>;
   readonly forces: Table<'forces'>;
+  readonly materials: Table<'materials'>;
+  readonly inertias: Table<'inertias'>;
+  readonly targets: Table<'targets'>;
   readonly events: Table<'events'>;
   readonly nodes: Table<'nodes'>;
 
@@ -82,6 +88,9 @@ export class Engine {
     this.patches = store.createTable(PATCH_SCHEMA);
     this.cachedManifolds = store.createTable(CACHED_MANIFOLD_SCHEMA);
     this.forces = store.createTable(FORCE_SCHEMA, { findById: true });
+    this.materials = store.createTable(MATERIAL_SCHEMA);
+    this.inertias = store.createTable(INERTIA_SCHEMA, { findById: true });
+    this.targets = store.createTable(TARGET_SCHEMA, { findById: true });
     this.events = store.createTable(EVENT_SCHEMA);
     this.nodes = store.createTable(NODE_SCHEMA);
     this.awakeBodies = store.createList(this.bodies, BODY.isAwake);
@@ -141,6 +150,10 @@ export class Engine {
 
   typeOf(body: BodyRow): number {
     return this.bodies.data[body + BODY.type] | 0;
+  }
+
+  isDisabled(body: BodyRow): boolean {
+    return this.bodies.data[body + BODY.isDisabled] !== 0;
   }
 
   rootOf(body: BodyRow): BodyRow {

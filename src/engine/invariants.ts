@@ -2,6 +2,7 @@
 
 import { CairnError } from '../errors.js';
 import { IntList } from '../state/arrays.js';
+import { firstContactEdge } from './bodies/contact-edges.js';
 import { hasEnabledJoint } from './bodies/joint-links.js';
 import { isCarried } from './bodies/motion.js';
 import type { Region } from './collision/broadphase/bvh.js';
@@ -52,6 +53,11 @@ export function checkEngine(engine: Engine): void {
     );
     assertInvariant((cargoTree !== 0) === ownerOf.has(-body), "cargo has one leaf in the world's tree", id);
     assertInvariant(root === body || !hasEnabledJoint(engine, body), 'a body with a joint is never a child', id);
+    if (engine.isDisabled(body)) {
+      const isJointed = engine.jointsOfBody.sorted(body).some((joint) => engine.activeJoints.has(joint));
+      const isAlone = root === body && engine.childrenOfBody.first(body) === 0 && firstContactEdge(engine, body) === 0;
+      assertInvariant(isAlone && !isJointed && !engine.awakeBodies.has(body), 'a disabled body takes no part', id);
+    }
     if (cargoTree !== 0) noteTree(body, cargoTree);
   }
   for (const geometry of geometries.rows()) {

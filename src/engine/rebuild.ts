@@ -11,9 +11,9 @@ import type { Snapshot } from '../state/snapshot.js';
 import type { Table } from '../state/table.js';
 import { ownDynamics, setDynamics } from './bodies/dynamics.js';
 import { piecesOf } from './bodies/extent.js';
-import { linkJoint } from './bodies/joint-links.js';
+import { isHolding, linkJoint } from './bodies/joint-links.js';
 import { checkSizes, measureBody } from './bodies/limits.js';
-import { storeOwnProperties } from './bodies/mass.js';
+import { givenInertiaOf, storeOwnProperties } from './bodies/mass.js';
 import { awaitsBounds, insertProxy, resetProxies } from './collision/broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/manifold/warm-start.js';
@@ -33,8 +33,10 @@ import {
   EVENT,
   FORCE,
   GEOMETRY,
+  KINEMATIC,
   PATCH,
   STATIC,
+  TARGET,
   WORLD,
   WORLD_ROW,
 } from './tables.js';
@@ -106,7 +108,7 @@ export function expectRotation<Name extends string>(
 
 /** `hasWorkingPart` is false for a snapshot of another revision: every body then starts free and awake. */
 export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData: readonly Float64Array[]): void {
-  const { world, bodies, geometries, forces, events } = engine;
+  const { world, bodies, geometries, forces, events, materials, inertias, targets } = engine;
   expectSound(world.count === 1, 'it has no world');
   for (const counter of [WORLD.tick, WORLD.lastBodyId, WORLD.lastGeometryId, WORLD.lastJointId]) {
     expectSound(world.get(WORLD_ROW, counter) <= MAX_COUNTER, 'its tick or an id is out of range');
@@ -123,6 +125,15 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   const shapes = new StoredShapes(shapeData);
   for (const geometry of geometries.rows()) rebuildGeometry(engine, geometry, shapes);
   for (const body of bodies.rows()) rebuildBody(engine, body);
+  for (const row of materials.rows()) geometries.set(resolve(geometries, materials.data[row]), GEOMETRY.material, row);
+  for (const row of inertias.rows()) resolve(bodies, inertias.data[row]);
+  for (const row of targets.rows()) {
+    expectSound(
+      engine.typeOf(resolve(bodies, targets.data[row])) === KINEMATIC,
+      'a body with a target is not kinematic',
+    );
+    expectRotation(targets, row, TARGET.rotation);
+  }
   for (const force of forces.rows()) {
     resolve(bodies, forces.data[force]);
     const exponents = [FORCE.force, FORCE.torque].map((column) => Math.abs(forces.get(force, column + 3)));
@@ -157,7 +168,11 @@ function rebuildBody(engine: Engine, body: BodyRow): void {
   expectRotation(bodies, body, BODY.rotation);
   checkSizes(engine.typeOf(body), pieces);
   bodies.set(body, BODY.root, body);
-  storeOwnProperties(engine, body, measureBody(engine.typeOf(body), pieces, bodies.get(body, BODY.mass), center));
+  storeOwnProperties(
+    engine,
+    body,
+    measureBody(engine.typeOf(body), pieces, bodies.get(body, BODY.mass), center, givenInertiaOf(engine, body)),
+  );
   setDynamics(engine, body, ownDynamics(engine, body));
 }
 
@@ -168,14 +183,14 @@ function rebuildJoint(engine: Engine, joint: JointRow, hasWorkingPart: boolean):
   expectRotation(joints, joint, JOINT.rotationA);
   expectRotation(joints, joint, JOINT.rotationB);
   linkJoint(engine, joint, bodyA, bodyB);
-  if (!hasWorkingPart && joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
+  if (!hasWorkingPart && isHolding(engine, joint)) engine.activeJoints.add(joint);
 }
 
 function restart(engine: Engine, body: BodyRow): void {
   const data = engine.bodies.edit(body);
   data[body + BODY.maxLevel] = MAX_SUBSTEP_LEVEL;
   data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.angularVelocity + 3);
-  if (engine.typeOf(body) !== STATIC) engine.awakeBodies.add(body);
+  if (engine.typeOf(body) !== STATIC && !engine.isDisabled(body)) engine.awakeBodies.add(body);
   resetProxies(engine, body);
 }
 

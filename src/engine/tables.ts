@@ -18,7 +18,7 @@ import {
   WORD,
   xyz,
 } from '../state/schema.js';
-import { FIXED_BITS, GYRATION_BITS, MASS_BITS, MAX_SUBSTEP_LEVEL, VELOCITY_BITS } from './constants.js';
+import { FIXED_BITS, GYRATION_BITS, MASS_BITS, MAX_SUBSTEP_LEVEL, MAX_SUBSTEPS, VELOCITY_BITS } from './constants.js';
 import { MAX_SHAPE_TYPE } from './shapes/shape.js';
 
 export type BodyRow = TableRow<'bodies'>;
@@ -28,6 +28,7 @@ export type ContactRow = TableRow<'contacts'>;
 export type PatchRow = TableRow<'patches'>;
 export type CachedManifoldRow = TableRow<'footprints'>;
 export type ForceRow = TableRow<'forces'>;
+export type MaterialRow = TableRow<'materials'>;
 export type EventRow = TableRow<'events'>;
 export type NodeRow = TableRow<'nodes'>;
 
@@ -53,6 +54,7 @@ const IMPULSE = signed(22);
 export const EXPONENT = integer(-200, 200);
 const MASS = integer(0, Number.MAX_SAFE_INTEGER, MASS_BITS);
 const DAMPING = unsigned(10);
+const SUBSTEP_COUNT = integer(0, MAX_SUBSTEPS);
 const BITS_32 = integer(0, 0xffff_ffff);
 
 export const DYNAMIC = 0;
@@ -76,6 +78,7 @@ export const [WORLD_SCHEMA, WORLD] = declareTable('world', 1, {
     lastJointId: ID,
     /** How many events the last step made. The rest wait for the next one. */
     eventCount: COUNT,
+    minSubsteps: SUBSTEP_COUNT,
   },
   derived: { treeRoot: linkTo('nodes') },
 });
@@ -102,6 +105,9 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     locks: integer(0, TRANSLATION_LOCKS | ROTATION_LOCKS),
     merge: integer(0, 2),
     tag: ANY,
+    /** It is then a root with no children, never awake, and in no tree. */
+    isDisabled: FLAG,
+    minSubsteps: SUBSTEP_COUNT,
   },
   working: {
     /** Tells apart bodies that were given the same id on different timelines. */
@@ -125,6 +131,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     maxLevel: integer(0, MAX_SUBSTEP_LEVEL),
     isAwake: FLAG,
     restTicks: integer(0, 240),
+    /** Of a character. See queries/character/passage.ts. */
+    passage: integer(0, 2),
   },
   derived: {
     /** The body that is simulated for this one: its parent, or itself. */
@@ -227,6 +235,7 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     carrier: linkTo('bodies'),
     leaf: linkTo('nodes'),
     firstContact: linkTo('contacts'),
+    material: linkTo('materials'),
     // Its key and its place in the heap of its body. See bodies/reach.ts.
     reach: unsigned(16),
     heapParent: linkTo('geometries'),
@@ -263,6 +272,27 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     /** Its half extents, less the convex radius. */
     core: OFFSET,
   },
+});
+
+/** What few geometries have. See bodies/materials.ts. The vectors are in the geometry's frame, and zero for none. */
+export const [MATERIAL_SCHEMA, MATERIAL] = declareTable('materials', 1, {
+  lasting: {
+    geometryId: ID,
+    frictionRule: integer(0, 4),
+    restitutionRule: integer(0, 4),
+    surfaceVelocity: xyz(signed(9)),
+    oneWay: xyz(signed(0, 26)),
+  },
+});
+
+/** An inertia that was given: kg·m² about the centre of mass, in the body's axes. */
+export const [INERTIA_SCHEMA, INERTIA] = declareTable('inertias', 1, {
+  lasting: { bodyId: ID, mantissas: named(signed(30, 0), 'xx', 'yy', 'zz', 'xy', 'xz', 'yz'), exponent: EXPONENT },
+});
+
+/** Where a kinematic body has been sent. See world/body/move-to.ts. */
+export const [TARGET_SCHEMA, TARGET] = declareTable('targets', 1, {
+  lasting: { bodyId: ID, position: POSITION, rotation: ROTATION, hasArrived: FLAG },
 });
 
 /** A pair of geometries whose bounds overlap. */

@@ -23,7 +23,7 @@ import { setPose } from '../engine/lifecycle/bodies.js';
 import { AABB } from '../engine/shapes/aabb.js';
 import { wake, wakeNeighbors } from '../engine/solver/sleep.js';
 import type { BodyRow, ContactRow, GeometryRow } from '../engine/tables.js';
-import { BODY, DYNAMIC, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
+import { BODY, DYNAMIC, GEOMETRY, KINEMATIC, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { composePoses, Pose } from '../fixed/pose.js';
 import { FIXED_ONE } from '../fixed/rounding.js';
@@ -32,7 +32,8 @@ import { IntList } from '../state/arrays.js';
 import { clusterOf, touchedBy, weldedTo, weldOf, weldParent, weldPose } from './groups/clusters.js';
 import { refreshRoot } from './groups/groups.js';
 import { checkWeldFits } from './groups/limits.js';
-import { fasten, split, unfasten, weldPoseNow } from './groups/welds.js';
+import { breakUnderCall } from './groups/weld-loads.js';
+import { fasten, type Strength, split, unfasten, weldPoseNow } from './groups/welds.js';
 import { releaseOverloaded } from './split/on-load.js';
 import { parentsOf, releaseAll, releasePile } from './split/release.js';
 import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from './state.js';
@@ -95,14 +96,17 @@ export function freeOverlapping(state: MergeState, geometry: GeometryRow): void 
 interface LooseWeld {
   readonly child: BodyRow;
   readonly parent: BodyRow;
-  readonly isBreakable: boolean;
+  readonly strength: Strength;
   readonly pose: Pose;
 }
 
 function loosen(state: MergeState, child: BodyRow): LooseWeld {
   const row = weldOf(state, child);
-  const isBreakable = state.welds.get(row, WELD.isBreakable) !== 0;
-  const loose = { child, parent: weldParent(state, row), isBreakable, pose: weldPose(state, row) };
+  const strength = {
+    isBreakable: state.welds.get(row, WELD.isBreakable) !== 0,
+    breakImpulse: state.welds.get(row, WELD.breakImpulse),
+  };
+  const loose = { child, parent: weldParent(state, row), strength, pose: weldPose(state, row) };
   unfasten(state, child);
   return loose;
 }
@@ -130,9 +134,9 @@ export function editAlone(state: MergeState, body: BodyRow, change: () => void, 
   change();
   refreshRoot(state, body);
   activateContacts(state.engine, body);
-  for (const { child, parent, isBreakable, pose } of looseWelds) {
+  for (const { child, parent, strength, pose } of looseWelds) {
     if (mayGrow) checkWeldFits(state, child, parent);
-    fasten(state, child, parent, isBreakable, pose);
+    fasten(state, child, parent, strength, pose);
   }
   resumeMotion();
 }
@@ -154,7 +158,7 @@ export function teleport(state: MergeState, body: BodyRow, pose: Pose): void {
   }
   if (!loose) return;
   checkWeldFits(state, body, loose.parent);
-  fasten(state, body, loose.parent, loose.isBreakable, weldPoseNow(state, body, loose.parent));
+  fasten(state, body, loose.parent, loose.strength, weldPoseNow(state, body, loose.parent));
   resumeMotion();
 }
 
@@ -211,10 +215,22 @@ function motionOfImpulse(out: Twist, engine: Engine, body: BodyRow, impulse: Wre
 
 /** `twist` is at the body's own centre of mass. */
 export function setMotion(state: MergeState, body: BodyRow, twist: Twist): void {
+  // A dynamic cluster is given its velocity as a whole, but a kinematic parent must drag what is welded to it.
+  if (state.hasFragileWelds && state.engine.typeOf(body) === KINEMATIC)
+    while (breakUnderCall(state, body, clampVelocity(copyTwist(rootTwist, twist), state.engine, body)));
   changeMotion(state, body, motionOfTwist, twist);
 }
 
 export function applyImpulse(state: MergeState, body: BodyRow, impulse: Wrench): void {
+  if (state.hasFragileWelds) {
+    const { engine } = state;
+    releasePile(state, body, 'load');
+    do {
+      const root = engine.rootOf(body);
+      if (engine.typeOf(root) !== DYNAMIC) loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
+      else clampVelocity(motionOfImpulse(rootTwist, engine, body, impulse), engine, root);
+    } while (breakUnderCall(state, body, rootTwist, impulse));
+  }
   changeMotion(state, body, motionOfImpulse, impulse);
 }
 
@@ -222,6 +238,7 @@ export function applyImpulse(state: MergeState, body: BodyRow, impulse: Wrench):
 export function feelNewGravity(state: MergeState): void {
   const { engine } = state;
   for (const body of engine.bodies.rows()) if (engine.rootOf(body) === body) wake(engine, body);
+  if (state.hasFragileWelds) for (const weld of state.welds.rows()) state.strainedWelds.add(weld);
   for (const root of parentsOf(state)) {
     if (!engine.awakeBodies.has(root)) releaseOverloaded(state, root, new Twist());
   }

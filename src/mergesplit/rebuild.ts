@@ -2,7 +2,7 @@
 import { assertInvariant } from '../engine/invariants.js';
 import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
-import { clusterOf, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
+import { clusterOf, countFragile, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
 import { attachWelded, openBooks } from './groups/groups.js';
 import { readLedger, sumChildren, totalDynamics } from './groups/ledger.js';
 import { linkShadow, shadowOf } from './split/shadows.js';
@@ -19,6 +19,7 @@ export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): v
     );
     expectRotation(welds, weld, WELD.rotation);
     state.weldsOfParent.insert(resolve(bodies, welds.get(weld, WELD.parentId)), weld);
+    countFragile(state, weld, 1);
   }
   for (const group of groups.rows()) resolve(bodies, groups.get(group, GROUP.parentId));
   for (const shadow of state.shadows.rows())

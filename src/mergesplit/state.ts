@@ -33,11 +33,26 @@ export const [SETTINGS_SCHEMA, SETTINGS] = declareTable('mergeSplit', 1, {
     impactThreshold: unsigned(10),
     bodyDefault: integer(MERGE_ANY, MERGE_NEVER),
   },
+  /** How many welds have a `breakImpulse`. */
+  derived: { fragileCount: COUNT },
 });
 
 /** A direct merge. The welds form trees, each with one body at its head that is not welded to anything. */
 export const [WELD_SCHEMA, WELD] = declareTable('welds', 1, {
-  lasting: { childId: ID, parentId: ID, isBreakable: FLAG, position: OFFSET, rotation: ROTATION },
+  lasting: {
+    childId: ID,
+    parentId: ID,
+    isBreakable: FLAG,
+    position: OFFSET,
+    rotation: ROTATION,
+    /** N·s, or 0 if no load breaks it. */
+    breakImpulse: unsigned(27),
+  },
+  working: {
+    /** N·s that calls have put on it since the last step; and whether the next must look at it. See groups/weld-loads.ts. */
+    borne: xyz(signed(29)),
+    isStrained: FLAG,
+  },
   derived: { links: LIST_LINKS },
 });
 
@@ -137,6 +152,7 @@ export class MergeState {
   readonly shadows: Table<'shadows'>;
   readonly weldsOfParent: RowList<'bodies', 'welds'>;
   readonly stirringShadows: OrderedRows<'shadows'>;
+  readonly strainedWelds: OrderedRows<'welds'>;
   readonly search = new Search();
   readonly searchPhases: () => SearchPhases;
 
@@ -148,11 +164,16 @@ export class MergeState {
     this.groups = store.createTable(GROUP_SCHEMA, { findById: true });
     this.shadows = store.createTable(SHADOW_SCHEMA);
     this.stirringShadows = store.createList(this.shadows, SHADOW.isStirring);
+    this.strainedWelds = store.createList(this.welds, WELD.isStrained);
     this.weldsOfParent = new RowList(engine.bodies, BODY.firstWeld, this.welds, WELD.links);
   }
 
   setting(column: number): number {
     return this.settings.data[SETTINGS_ROW + column];
+  }
+
+  get hasFragileWelds(): boolean {
+    return this.setting(SETTINGS.fragileCount) > 0;
   }
 
   /** A root's row in `groups`, or 0. */

@@ -2,6 +2,7 @@
 
 import { removeBodyRow } from '../engine/lifecycle/bodies.js';
 import { removeJointRow, wakeJoint } from '../engine/lifecycle/joints.js';
+import { LEAVING, NOT_PASSING } from '../engine/queries/character/passage.js';
 import type { BodyRow, GeometryRow, JointRow } from '../engine/tables.js';
 import { BODY, DYNAMIC, STATIC, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError, describe } from '../errors.js';
@@ -12,7 +13,9 @@ import { split, weld } from '../mergesplit/groups/welds.js';
 import type { TableRow } from '../state/schema.js';
 import type { Table } from '../state/table.js';
 import { createBody } from './body/create.js';
-import { addGeometryTo, bodySetterOf, removeGeometry, setMaterial } from './body/edit.js';
+import { addGeometryTo, bodySetterOf, enableBody, removeGeometry, setMaterial, setRareMaterial } from './body/edit.js';
+import { RARE_MATERIALS, RARE_NAMES } from './body/materials.js';
+import { moveTo } from './body/move-to.js';
 import type { BodyOptionName, MaterialAttribute } from './body/options.js';
 import {
   BODY_READERS,
@@ -21,10 +24,11 @@ import {
   readGeometry,
   readGravity,
   readPosition,
+  readQuaternion,
 } from './body/options.js';
 import { push, readScaled } from './body/push.js';
 import type { Core } from './core.js';
-import { invalid, readBoolean, readInteger, readOptions, toVector } from './input.js';
+import { invalid, readBoolean, readInteger, readOptions, readRounded, toFixed, toVector } from './input.js';
 import {
   limitsWriter,
   motorWriter,
@@ -164,6 +168,7 @@ const LATE_FAILURES: { [Name in BodyOptionName]?: Call['mayFailLate'] } = {
   rotation: hasWelds,
   type: hasWelds,
   mass: weighsOnWelds,
+  inertia: weighsOnWelds,
 };
 for (const field of Object.keys(BODY_READERS) as BodyOptionName[]) {
   const [read, apply, mayFailLate] = [BODY_READERS[field], bodySetterOf(field), LATE_FAILURES[field]];
@@ -179,6 +184,30 @@ for (const [field, attribute] of Object.entries<MaterialAttribute>(MATERIAL_ATTR
       attribute.affects === 'mass' ? (core, geometry) => weighsOnWelds(core, core.engine.bodyOf(geometry)) : undefined,
   });
 }
+for (const field of RARE_NAMES) {
+  defineCall<unknown>(setterOf(field), {
+    kind: 'geometry',
+    field,
+    read: RARE_MATERIALS[field].read,
+    apply: (core, geometry, value) => setRareMaterial(core, geometry, field, value),
+  });
+}
+defineCall('setBodyEnabled', { kind: 'body', field: 'enabled', read: readBoolean, apply: enableBody });
+defineCall('setPassage', {
+  kind: 'body',
+  field: 'passage',
+  read: (field, value) => readInteger(field, value, NOT_PASSING, LEAVING),
+  apply: ({ engine }, body, value) => engine.bodies.set(body, BODY.passage, value),
+});
+define(
+  'moveTo',
+  {
+    body: readId,
+    position: (value) => readPosition('position', value),
+    rotation: (value) => (value === undefined ? undefined : readQuaternion('rotation', value)),
+  },
+  (core, { body, position, rotation }) => moveTo(core, bodyRow(core, body), position, rotation),
+);
 for (const [op, field, how] of [
   ['applyForce', 'force', { isImpulse: false, isAngular: false }],
   ['applyTorque', 'torque', { isImpulse: false, isAngular: true }],
@@ -234,8 +263,17 @@ define('setMergeSplit', { value: (value) => readBoolean('enabled', value) }, ({ 
 );
 define(
   'merge',
-  { child: readId, parent: readId, breakable: (value) => readBoolean('breakable', value) },
-  (core, command) => weld(core.merging, bodyRow(core, command.child), bodyRow(core, command.parent), command.breakable),
+  {
+    child: readId,
+    parent: readId,
+    breakable: (value) => readBoolean('breakable', value),
+    breakImpulse: (value) => (value === undefined ? undefined : readRounded('breakImpulse', value, 1e-6, 1e8)),
+  },
+  (core, { child, parent, breakable, breakImpulse = 0 }) =>
+    weld(core.merging, bodyRow(core, child), bodyRow(core, parent), {
+      isBreakable: breakable,
+      breakImpulse: toFixed(breakImpulse),
+    }),
   (core, { parent }) => core.engine.typeOf(bodyRow(core, parent)) !== STATIC,
 );
 define('split', { child: readId }, (core, { child }) => split(core.merging, bodyRow(core, child), 'call'));

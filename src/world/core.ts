@@ -8,11 +8,12 @@ import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { Search } from '../engine/queries/search.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
-import { updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
+import { stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
 import { PhaseChoice } from '../kernel/choice.js';
+import { breakOverloadedWelds } from '../mergesplit/groups/weld-loads.js';
 import { Calm } from '../mergesplit/merge/calm.js';
 import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
@@ -27,6 +28,7 @@ import { checkRanges, Store } from '../state/store.js';
 import { fillTables, storeRows, storeTable } from '../state/stored-tables.js';
 import type { Clock, Table } from '../state/table.js';
 import { SIMULATION_REVISION } from '../state/versions.js';
+import { arrive, stopArrived } from './body/move-to.js';
 
 /** Fewer rows than this are hashed in less time than a call into the kernel takes. */
 const MIN_KERNEL_ROWS = 8;
@@ -56,6 +58,7 @@ export class Core {
   step(): void {
     this.openSearch = undefined;
     const { engine, merging, findings } = this;
+    if (engine.targets.count > 0) stopArrived(this);
     const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
@@ -67,10 +70,14 @@ export class Core {
       if (engine.stage === COLLIDED && (wakeTouched(engine) || splitOnContact(merging, findings))) engine.stage = BEGUN;
       if (
         engine.stage === SOLVED &&
-        (wakePressed(engine) || (merging.search.isUrgent && splitOnLoad(merging, findings)))
+        (wakePressed(engine) ||
+          (merging.search.isUrgent && splitOnLoad(merging, findings)) ||
+          (merging.hasFragileWelds && breakOverloadedWelds(merging)))
       )
         engine.stage = BEGUN;
     }
+    if (engine.targets.count > 0) arrive(this);
+    if (engine.materials.count > 0) stirOnBelts(engine);
     mergeCalmBodies(merging, this.calm);
     if (!merging.search.isUrgent) splitOnLoad(merging, findings);
     breakJoints(engine);

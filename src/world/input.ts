@@ -146,6 +146,14 @@ export function toMantissas(values: readonly number[], bits: number): { mantissa
   return { mantissas, exponent };
 }
 
+/** A vector of any length but 0, scaled by a power of two so that its largest part is over ½ and up to 1. */
+export function readDirection(field: string, value: unknown): number[] {
+  const { mantissas } = toMantissas(readComponents(field, value, 3), 26);
+  if (mantissas.every((part) => part === 0))
+    throw new CairnError('invalid-argument', `${field} must have a direction, but is all zeros.`);
+  return mantissas.map((part) => part * twoTo(-26));
+}
+
 const rotation = new Quaternion();
 
 /** A unit quaternion as four integers with 26 fractional bits. One that the library gave out keeps its bits. */

@@ -2,6 +2,7 @@ import { KILOGRAM } from '../engine/bodies/limits.js';
 import { poseOf } from '../engine/bodies/motion.js';
 import { DYNAMIC, STATIC } from '../engine/tables.js';
 import { Pose, transformPoint } from '../fixed/pose.js';
+import type { Real } from '../fixed/public/types.js';
 import { Vector } from '../fixed/vector.js';
 import { totalDynamics } from '../mergesplit/groups/ledger.js';
 import { SETTINGS } from '../mergesplit/state.js';
@@ -44,8 +45,8 @@ export class MergeSplit {
   }
 
   /**
-   * Welds `child` to `parent` where they are, until `split` or, if `breakable`, an impact. Gives false for a child that
-   * is not dynamic, has an enabled joint, is already welded or is barred by its `merge` option, and for a cycle.
+   * Welds `child` to `parent` where they are, until `split` or what the options allow. Gives false if either is disabled,
+   * for a child that is not dynamic, has an enabled joint, is already welded or is barred by its `merge` option, and for a cycle.
    */
   merge(
     child: Body,
@@ -53,14 +54,17 @@ export class MergeSplit {
     options: {
       /** Whether an impact also ends the weld. Default false. */
       readonly breakable?: boolean;
+      /** N·s. The weld breaks when it bears more than this in a tick, from a hit or a call. Default none. */
+      readonly breakImpulse?: Real;
     } = {},
   ): boolean {
-    const { breakable = false } = readOptions('merge', options, ['breakable']);
+    const { breakable = false, breakImpulse } = readOptions('merge', options, ['breakable', 'breakImpulse']);
     return this.#host.run({
       op: 'merge',
       child: this.#idOf('child', child),
       parent: this.#idOf('parent', parent),
       breakable,
+      breakImpulse,
     }) as boolean;
   }
 

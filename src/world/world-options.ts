@@ -4,7 +4,7 @@ import type { Real } from '../fixed/public/types.js';
 import { SETTINGS, SETTINGS_ROW } from '../mergesplit/state.js';
 import type { Clock } from '../state/table.js';
 import type { MergeOption } from './body/options.js';
-import { MERGE_OPTIONS, readGravity } from './body/options.js';
+import { MERGE_OPTIONS, readGravity, readSubsteps } from './body/options.js';
 import { Core } from './core.js';
 import type { Vec3Like } from './input.js';
 import { invalid, readBoolean, readChoice, readInteger, readOptions, readRounded, toFixed } from './input.js';
@@ -34,11 +34,13 @@ export interface WorldOptions {
   readonly sleep?: boolean;
   /** Whether bodies that move as one merge by themselves. Default false. */
   readonly mergeSplit?: boolean | MergeSplitOptions;
+  /** The fewest sub-steps in a tick, up to 256. The solver may choose more. No ordinary scene needs it. Default 0. */
+  readonly minSubsteps?: number;
   /** Checks for overflow and broken invariants. It is slower, and gives the same results. Default false. */
   readonly checked?: boolean;
 }
 
-const WORLD_KEYS = ['gravity', 'tickRate', 'seed', 'sleep', 'mergeSplit', 'checked'];
+const WORLD_KEYS = ['gravity', 'tickRate', 'seed', 'sleep', 'mergeSplit', 'minSubsteps', 'checked'];
 const MERGE_KEYS = ['velocityThreshold', 'accelerationThreshold', 'impactThreshold', 'bodyDefault'];
 
 export function createCore(options: unknown, clock: Clock): Core {
@@ -48,6 +50,7 @@ export function createCore(options: unknown, clock: Clock): Core {
     seed = '',
     sleep = true,
     mergeSplit = false,
+    minSubsteps = 0,
   } = readOptions('World', options, WORLD_KEYS);
   const core = new Core(clock);
   const { world } = core.engine;
@@ -56,6 +59,7 @@ export function createCore(options: unknown, clock: Clock): Core {
   world.data.set(readGravity('gravity', gravity).map(toFixed), WORLD_ROW + WORLD.gravity);
   world.data[WORLD_ROW + WORLD.tickRate] = readInteger('tickRate', tickRate, 10, 240);
   world.data[WORLD_ROW + WORLD.sleep] = readBoolean('sleep', sleep) ? 1 : 0;
+  world.data[WORLD_ROW + WORLD.minSubsteps] = readSubsteps('minSubsteps', minSubsteps);
   seedRandom(core.engine, seed);
   setUpMerging(core, mergeSplit);
   return core;

@@ -29,7 +29,10 @@ export interface Checkpoint {
 /** A world as seen from outside a game's `setup` and `update`. */
 export interface ReadonlyWorld
   extends ReadonlyQueries,
-    Pick<World, 'tick' | 'tickRate' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'> {
+    Pick<
+      World,
+      'tick' | 'tickRate' | 'minSubsteps' | 'gravity' | 'events' | 'hash' | 'snapshot' | 'checkpoint' | 'readPoses'
+    > {
   /** The world's groups. */
   readonly mergeSplit: Pick<MergeSplit, 'isEnabled'> & {
     /** The group in which a body is the parent or a child, or null. */
@@ -82,6 +85,11 @@ export class World extends WorldQueries {
   /** Steps a second. */
   get tickRate(): number {
     return this.#host.core.engine.tickRate;
+  }
+
+  /** The floor under the sub-steps that the solver takes in a tick. */
+  get minSubsteps(): number {
+    return this.#host.core.engine.world.get(WORLD_ROW, WORLD.minSubsteps);
   }
 
   /** m/s². */

@@ -319,7 +319,7 @@ it('refuses bad input, and changes nothing', () => {
   const others = [
     { shape: CAPSULE },
     { type: 'kinematic', shape: cube() },
-    { type: 'kinematic', geometries: [{ shape: CAPSULE }, { shape: ball() }] },
+    { type: 'kinematic', geometries: [{ shape: CAPSULE, sensor: true }, { shape: ball() }] },
   ].map((options) => world.createBody(options));
   const hash = world.hash();
   for (const body of others) expect(() => world.moveCharacter(body, [0, 0, 0])).toThrow(/kinematic body.*capsule/);

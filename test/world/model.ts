@@ -10,6 +10,8 @@ const BODY_DEFAULTS = {
   lockTranslation: [false, false, false],
   merge: 'any',
   tag: 0,
+  minSubsteps: 0,
+  isEnabled: true,
 };
 const GEOMETRY_DEFAULTS = {
   density: 1000,
@@ -19,10 +21,17 @@ const GEOMETRY_DEFAULTS = {
   sensor: false,
   category: 1,
   mask: 0xffff_ffff,
+  frictionRule: null,
+  restitutionRule: null,
+  surfaceVelocity: [0, 0, 0],
+  oneWay: null,
 };
 
 /** To the nearest 2^-20. No value of the arbitraries lies halfway. */
-const rounded = (value) => (typeof value === 'number' ? Math.round(value * 2 ** 20) / 2 ** 20 + 0 : value);
+function rounded(value) {
+  if (typeof value === 'number') return Math.round(value * 2 ** 20) / 2 ** 20 + 0;
+  return value?.x === undefined ? value : [value.x, value.y, value.z];
+}
 const take = (source, defaults) =>
   Object.fromEntries(Object.keys(defaults).map((name) => [name, rounded(source[name] ?? defaults[name])]));
 const byId = (things, read) => Object.fromEntries(things.map((thing) => [thing.id, read(thing)]));
@@ -40,6 +49,12 @@ export class Model {
   /** Takes in a command that the world has just run, and checks what it returned. */
   follow(world, { command, result, refusal }) {
     if (refusal !== undefined) return;
+    // Any push may break a weld that has a `breakImpulse`. Other tests hold when it does.
+    for (const [child, { breakImpulse, parent }] of Object.entries(this.now.welds)) {
+      const rootOf = (id) => world.mergeSplit.groupOf(world.getBody(id))?.parent.id ?? id;
+      const isPush = /^(step|apply|moveTo|set.*Velocity|setPosition|setRotation)/.test(command.op);
+      if (breakImpulse && isPush && rootOf(Number(child)) !== rootOf(parent)) delete this.now.welds[child];
+    }
     if (command.op in this) return this[command.op](command, result, world);
     const name = command.op.replace(/^set(.)/, (_, first) => first.toLowerCase());
     const thing = this.now.bodies[command.body] ?? this.now.geometries[command.geometry] ?? {};
@@ -79,7 +94,7 @@ export class Model {
 
   private createBody({ options }, id) {
     expect(id).toBe(++this.now.lastIds[0]);
-    this.now.bodies[id] = take(options, BODY_DEFAULTS);
+    this.now.bodies[id] = take({ ...options, isEnabled: options.enabled }, BODY_DEFAULTS);
     for (const geometry of options.geometries ?? [options]) {
       this.addGeometry({ body: id, options: geometry }, this.now.lastIds[1] + 1);
     }
@@ -92,6 +107,12 @@ export class Model {
     for (const id in geometries) if (geometries[id].body === body) delete geometries[id];
     for (const id in joints) if (joints[id].ends.includes(body)) delete joints[id];
     for (const child in welds) if (welds[child].parent === body) delete welds[child];
+  }
+
+  private setBodyEnabled({ body, value }) {
+    const { bodies, welds } = this.now;
+    bodies[body].isEnabled = value;
+    for (const child in welds) if (!value && [Number(child), welds[child].parent].includes(body)) delete welds[child];
   }
 
   private addGeometry({ body, options }, id) {
@@ -118,14 +139,17 @@ export class Model {
     if (value) for (const end of this.now.joints[joint].ends) delete this.now.welds[end];
   }
 
-  private merge({ child, parent, breakable }, isWelded) {
+  private merge({ child, parent, breakable, breakImpulse }, isWelded) {
     const { bodies, joints, welds } = this.now;
     const headOf = (body) => (welds[body] ? headOf(welds[body].parent) : body);
     const isJointed = Object.values(joints).some(({ ends, isEnabled }) => isEnabled && ends.includes(child));
     const { type, merge } = bodies[child];
-    const isAllowed = merge === 'any' || (merge === 'static' && bodies[parent].type === 'static');
+    const isAllowed =
+      bodies[child].isEnabled &&
+      bodies[parent].isEnabled &&
+      (merge === 'any' || (merge === 'static' && bodies[parent].type === 'static'));
     expect(isWelded).toBe(type === 'dynamic' && !isJointed && !welds[child] && isAllowed && headOf(parent) !== child);
-    if (isWelded) welds[child] = { parent, breakable };
+    if (isWelded) welds[child] = { parent, breakable, breakImpulse };
   }
 
   private split({ child }, wasChild) {

@@ -25,14 +25,26 @@ function everyOp(): string[] {
   const handles = [world, bodyA, bodyA.geometries[0], world.createJoint({ type: 'ball', bodyA, bodyB })];
   const methods = handles.flatMap((handle) => Object.getOwnPropertyNames(Object.getPrototypeOf(handle)));
   const changes = methods.filter((name) => /^(set|apply|create|add|remove)[A-Z]/.test(name));
-  return [...changes, 'merge', 'split', 'setMergeSplit', 'random', 'step', 'save', 'restore'];
+  return [
+    ...changes,
+    'setBodyEnabled',
+    'moveTo',
+    'driveVehicle',
+    'merge',
+    'split',
+    'setMergeSplit',
+    'random',
+    'step',
+    'save',
+    'restore',
+  ];
 }
 
 test('every command, restore included, does what a model without an engine says', { tags: ['slow'] }, () => {
   const ops = everyOp();
   const modelOf = perWorld((world) => new Model(world));
   const done = new Set();
-  const even = { ...Object.fromEntries(ops.map((op) => [op, 1])), createJoint: 4, merge: 4, createBody: 2 };
+  const even = { ...Object.fromEntries(ops.map((op) => [op, 1])), createJoint: 4, merge: 4, moveTo: 4, createBody: 2 };
   assertWorld(
     (world, outcome) => {
       modelOf(world).follow(world, outcome);

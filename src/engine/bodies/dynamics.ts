@@ -3,10 +3,10 @@
 // Its mass m is split as 2^massExponent ÷ inverseMass, with inverseMass in (½, 1]. Its spin is taken times
 // L = 2^sizeExponent, the power of two at or above its reach, so that it is a speed. Its inverse inertia is then
 // W = inverseMass × L² ÷ gyration: a plain ratio, near 10 for any compact body from a pebble to a ship.
-import { bigBitLength, bigDivide, bigMax, bigShift, bigSqrt } from '../../fixed/big.js';
+import { bigAbs, bigBitLength, bigDivide, bigMax, bigShift, bigSqrt } from '../../fixed/big.js';
 import { Axes, axisOf, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, multiplyQuaternions, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
-import { bitLength, clamp, FIXED_ONE, roundFixed, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import { bitLength, FIXED_ONE, roundFixed, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
 import { type BigVector, fromBigVector, mapEntries, principalAxes, type Tensor } from '../../fixed/tensor.js';
 import { crossUnit, length, load, moveAlong, shiftBy, store, subtract, Vector, ZERO } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
@@ -51,11 +51,14 @@ export function setDynamics(engine: Engine, root: BodyRow, dynamics: Dynamics): 
   store(data, root + BODY.totalCenter, dynamics.center);
   // A centre of mass that was given may lie outside the geometries, and must keep to the speed cap too.
   const ownCenter = load(new Vector(), data, root + BODY.localCenterOfMass);
-  const reach = Math.max(
+  let reach = Math.max(
     reachOf(engine, root, dynamics.center),
     length(subtract(ownCenter, ownCenter, dynamics.center)),
     length(dynamics.dragArm ?? ZERO),
   );
+  // So may the mass that a given inertia stands for: half the trace of the gyration is its mean square distance.
+  const spread = (dynamics.gyration[0] + dynamics.gyration[1] + dynamics.gyration[2]) / 2n;
+  if (spread > BigInt(reach) * BigInt(reach)) reach = Number(bigSqrt(spread));
   data[root + BODY.reach] = reach;
   // What is not dynamic is taken as at least 1 m, since a joint or a larger body may act on it from afar.
   const minSize = engine.typeOf(root) === DYNAMIC ? FIXED_ONE / 256 : FIXED_ONE - 1;
@@ -93,9 +96,9 @@ function setInertia(engine: Engine, root: BodyRow, { mass, center, gyration }: D
   storeQuaternion(data, root + BODY.principalRotation, rotation);
   data[root + BODY.inertiaExponent] = FIXED_BITS - 2 * (40 - droppedBits);
   data[root + BODY.smallestGyrationRadius] = Number(bigSqrt(-bigMax(-moments[0], bigMax(-moments[1], -moments[2]))));
+  data.set(eulerFactorsOf(moments), root + BODY.eulerFactors);
   for (let axis = 0; axis < 3; axis++) {
     data[root + BODY.sqrtInverseInertia + axis] = Number(bigShift(squareRoots[axis], -droppedBits));
-    data[root + BODY.eulerFactors + axis] = eulerFactor(moments, axis);
   }
 }
 
@@ -104,10 +107,17 @@ function farthestFromAxis(points: readonly Vector[], center: Vector, axis: Vecto
   return Math.max(...points.map((point) => length(crossUnit(offset, subtract(offset, point, center), axis))));
 }
 
-/** The gyroscopic factor in Euler's equation dω₁/dt = (I₂ − I₃) ÷ I₁ × ω₂ ω₃. For any real body it is within ±1. */
-function eulerFactor(moments: BigVector, axis: number): number {
-  const difference = moments[(axis + 1) % 3] - moments[(axis + 2) % 3];
-  return clamp(Number(bigDivide(difference * BigInt(UNIT_ONE), moments[axis])), -UNIT_ONE, UNIT_ONE);
+/**
+ * The gyroscopic factors in Euler's equations, dω₁/dt = (I₂ − I₃) ÷ I₁ × ω₂ ω₃. For any real body they are within ±1. Those of
+ * a given inertia may not be, and are then scaled down together, which keeps the energy.
+ */
+function eulerFactorsOf(moments: BigVector): number[] {
+  const one = BigInt(UNIT_ONE);
+  const factors = moments.map((moment, axis) =>
+    bigDivide((moments[(axis + 1) % 3] - moments[(axis + 2) % 3]) * one, moment),
+  );
+  const largest = factors.map(bigAbs).reduce(bigMax, one);
+  return factors.map((factor) => Number(bigDivide(factor * one, largest)));
 }
 
 /** Whether a body's inertia is the same about every axis, as a sphere's or a cube's is. */

@@ -23,6 +23,14 @@ export function otherJointedBody({ joints }: Engine, joint: JointRow, body: Body
   return bodyA === body ? joints.link(joint, JOINT.bodyB) : bodyA;
 }
 
+/** Whether a joint is enabled, and so are both of its bodies. */
+export function isHolding(engine: Engine, joint: JointRow): boolean {
+  const { joints } = engine;
+  const isCutOff =
+    engine.isDisabled(joints.link(joint, JOINT.bodyA)) || engine.isDisabled(joints.link(joint, JOINT.bodyB));
+  return joints.get(joint, JOINT.isEnabled) !== 0 && !isCutOff;
+}
+
 /** In id order. */
 export function enabledJointsOf({ joints, jointsOfBody }: Engine, body: BodyRow): JointRow[] {
   return jointsOfBody.sorted(body).filter((joint) => joints.get(joint, JOINT.isEnabled) !== 0);

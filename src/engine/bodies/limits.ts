@@ -1,7 +1,10 @@
 // The limits on a body's size and mass, which the bit budget relies on.
+
 import { CairnError } from '../../errors.js';
+import { bigDivide, bigMax, bigSqrt } from '../../fixed/big.js';
 import { FIXED_ONE, nearest, twoTo } from '../../fixed/rounding.js';
-import { ZERO_TENSOR } from '../../fixed/tensor.js';
+import type { Tensor } from '../../fixed/tensor.js';
+import { mapEntries, principalAxes, ZERO_TENSOR } from '../../fixed/tensor.js';
 import { largestComponent, Vector } from '../../fixed/vector.js';
 import {
   MASS_BITS,
@@ -18,6 +21,9 @@ import { type MassProperties, type Piece, propertiesOfPieces } from './mass.js';
 
 /** 1 kg in the format of masses. */
 export const KILOGRAM = twoTo(MASS_BITS);
+
+/** m, of a given inertia. */
+const [MIN_GYRATION_RADIUS, MAX_GYRATION_RADIUS] = [FIXED_ONE / 8192, 100 * FIXED_ONE];
 
 function shown(value: number): number {
   return Number(value.toPrecision(4));
@@ -66,6 +72,7 @@ export function measureBody(
   pieces: readonly Piece[],
   givenMass?: number,
   givenCenter?: Vector,
+  givenInertia?: Tensor,
 ): MassProperties {
   if (type !== DYNAMIC) return { mass: givenMass ?? 0, center: givenCenter ?? new Vector(), gyration: ZERO_TENSOR };
   const natural = propertiesOfPieces(pieces);
@@ -81,5 +88,20 @@ export function measureBody(
       `centerOfMass must lie within ${metres(MAX_MOVING_WIDTH)} of a dynamic body's origin, but is ${metres(largestComponent(givenCenter))} away.`,
     );
   }
-  return { mass, center: givenCenter ?? natural.center, gyration: natural.gyration };
+  return {
+    mass,
+    center: givenCenter ?? natural.center,
+    gyration: givenInertia ? gyrationOf(givenInertia, mass) : natural.gyration,
+  };
+}
+
+function gyrationOf(inertia: Tensor, mass: number): Tensor {
+  const gyration = mapEntries(inertia, (entry) => bigDivide(entry, BigInt(mass)));
+  for (const moment of principalAxes(gyration).moments) {
+    const radius = Number(bigSqrt(bigMax(moment, 0n)));
+    if (radius >= MIN_GYRATION_RADIUS && radius <= MAX_GYRATION_RADIUS) continue;
+    const range = `from ${metres(MIN_GYRATION_RADIUS)} to ${metres(MAX_GYRATION_RADIUS)}`;
+    throw outOfRange(`Each radius of gyration, √(inertia ÷ mass), must be ${range}, but one is ${metres(radius)}.`);
+  }
+  return gyration;
 }

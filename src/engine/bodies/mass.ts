@@ -19,7 +19,7 @@ import type { Engine } from '../engine.js';
 import type { Shape } from '../shapes/shape.js';
 import { solidOf } from '../shapes/shape.js';
 import type { BodyRow } from '../tables.js';
-import { BODY } from '../tables.js';
+import { BODY, INERTIA } from '../tables.js';
 import { rankGeometries } from './reach.js';
 
 /** Fractional bits of a squared length. */
@@ -153,6 +153,18 @@ export function propertiesOfPieces(pieces: readonly Piece[]): MassProperties {
 /** Reads six numbers in the format of `BODY.gyration`. */
 export function loadGyration(data: ArrayLike<number>, at: number): Tensor {
   return mapEntries(ZERO_TENSOR, (_, index) => bigShift(BigInt(data[at + index]), AREA_BITS - GYRATION_BITS));
+}
+
+/** Reads six mantissas and their exponent, and gives kg·m² with MASS_BITS + AREA_BITS. */
+export function loadInertia(data: ArrayLike<number>, at: number): Tensor {
+  return mapEntries(ZERO_TENSOR, (_, index) =>
+    bigShift(BigInt(data[at + index]), data[at + 6] + MASS_BITS + AREA_BITS),
+  );
+}
+
+export function givenInertiaOf(engine: Engine, body: BodyRow): Tensor | undefined {
+  const row = engine.inertias.find(engine.idOf(body));
+  return row === 0 ? undefined : loadInertia(engine.inertias.data, row + INERTIA.mantissas);
 }
 
 /** Of the body itself, in its own frame. */

@@ -1,12 +1,23 @@
 // Where a body is and how it moves, whether it is simulated itself or carried by a parent.
 import { composePoses, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
 import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
-import { add, capLength, copy, crossFixed, isZero, load, store, subtract, Vector } from '../../fixed/vector.js';
+import {
+  add,
+  capLength,
+  copy,
+  crossFixed,
+  isZero,
+  load,
+  shiftBy,
+  store,
+  subtract,
+  Vector,
+} from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { FIXED_BITS, MAX_ANGULAR_SPEED, MAX_SPEED, VELOCITY_BITS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import type { BodyRow } from '../tables.js';
-import { BODY, STATIC } from '../tables.js';
+import { BODY, STATIC, TARGET } from '../tables.js';
 
 /** From 20 fractional bits to those of a stored velocity. */
 export const TO_VELOCITY = twoTo(VELOCITY_BITS - FIXED_BITS);
@@ -129,4 +140,17 @@ export function clearLocked(out: Vector, locks: number): Vector {
   if (locks & 2) out.y = 0;
   if (locks & 4) out.z = 0;
   return out;
+}
+
+/** Whether a body has got to where `moveTo` sent it, so that its velocity lasts only until the next step begins. */
+export function hasArrived(engine: Engine, body: BodyRow): boolean {
+  const { targets } = engine;
+  return targets.count > 0 && targets.get(targets.find(engine.idOf(body)), TARGET.hasArrived) !== 0;
+}
+
+/** m/s, with 20 fractional bits, of the part of a body that is at a point of the world. */
+export function velocityAt(engine: Engine, body: BodyRow, point: Vector): Vector {
+  if (hasArrived(engine, engine.bodies.link(body, BODY.cluster))) return new Vector();
+  const { linear } = twistAt(new Twist(), engine, engine.rootOf(body), point);
+  return shiftBy(linear, linear, FIXED_BITS - VELOCITY_BITS);
 }

@@ -2,10 +2,12 @@
 
 import { unrotate } from '../../fixed/pose.js';
 import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import { hasEitherVector, stopsAlong } from '../bodies/materials.js';
+import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { reachAlong } from '../shapes/support.js';
 import type { ContactRow } from '../tables.js';
-import { CONTACT } from '../tables.js';
+import { CACHED_MANIFOLD, CONTACT, MATERIAL, PATCH } from '../tables.js';
 import { allowedGraze, dropGrazes, GhostTest, mayBeGhost } from './continuous/ghosts.js';
 import { lookAhead, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
@@ -52,6 +54,7 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
     return 0;
   }
   if (ghosts.set(engine, contact, pair)) count = dropGhosts(engine, contact, pair, count);
+  if (engine.materials.count > 0) count = dropPassing(engine, contact, pair, count);
   if (count === 0) return 0;
   if (hasSurface) matchPatches(engine, contact, pair, found, count);
   else if (first === 0) resizePatches(engine, contact, 1);
@@ -64,6 +67,33 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
     engine.manifolds.add(manifold, patch, pair.poseB.position, lead);
   }
   return count;
+}
+
+/**
+ * Takes out the found manifolds that a one-way geometry lets pass, and returns the new count. Those are the ones that do not
+ * face its way, and those that are deep when they are first found: what has come from behind is held only once it is through.
+ * @cold
+ */
+function dropPassing(engine: Engine, contact: ContactRow, pair: ShapePair, count: number): number {
+  if (!hasEitherVector(engine, contact, MATERIAL.oneWay)) return count;
+  const { contacts, patches, cachedManifolds } = engine;
+  const first = firstPatch(engine, contact);
+  const cached = patches.link(first, PATCH.cachedManifold);
+  const wasHeld = first !== 0 && (cached === 0 || cachedManifolds.get(cached, CACHED_MANIFOLD.pointCount) > 0);
+  let kept = 0;
+  for (let index = 0; index < count; index++) {
+    const manifold = found[index];
+    const stops =
+      (wasHeld || manifold.minSeparation() >= -SPECULATIVE_SLOPS * pair.slop) &&
+      stopsAlong(engine, contacts.link(contact, CONTACT.geometryA), manifold.normal, 1) &&
+      stopsAlong(engine, contacts.link(contact, CONTACT.geometryB), manifold.normal, -1);
+    if (stops && kept < index) found[kept].copy(manifold);
+    if (stops) kept++;
+  }
+  // Nothing here shows that the pair is clear.
+  if (kept < count) pair.margin = 0;
+  copy(pair.cachedAxis, ZERO);
+  return kept;
 }
 
 /**

@@ -7,12 +7,13 @@ import { isZero, length, load, Vector, ZERO } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { layout } from '../../state/schema.js';
+import { hasEitherVector } from '../bodies/materials.js';
 import { loadPlacement, NO_CORE, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { aabbsOverlap } from '../shapes/aabb.js';
 import type { ContactRow, GeometryRow } from '../tables.js';
-import { CONTACT, GEOMETRY } from '../tables.js';
+import { CONTACT, GEOMETRY, MATERIAL } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
 import { endContact, isSensorContact, isTouching } from './contacts.js';
 import { isCacheSuspect } from './continuous/ghosts.js';
@@ -51,6 +52,7 @@ const axesB = new Axes();
 
 export function collideContacts(engine: Engine): void {
   const active = engine.activeContacts.current();
+  const mayBeOneWay = engine.materials.count > 0;
   engine.near.end = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
     const end = Math.min(start + BATCH_SIZE, active.length);
@@ -59,7 +61,7 @@ export function collideContacts(engine: Engine): void {
     cacheJobs.end = sphereJobs.end = 0;
     for (let index = start; index < end; index++) {
       const first = engine.manifolds.next;
-      const count = queueContact(engine, active.items[index]);
+      const count = queueContact(engine, active.items[index], mayBeOneWay);
       entries[entriesEnd + ENTRY.contact] = active.items[index];
       entries[entriesEnd + ENTRY.firstManifold] = first;
       entries[entriesEnd + ENTRY.manifoldCount] = count;
@@ -81,7 +83,7 @@ export function collideContacts(engine: Engine): void {
 }
 
 /** Queues a contact's quick manifolds, and returns how many there are; RULED_OUT if it needs nothing in this pass. */
-function queueContact(engine: Engine, contact: ContactRow): number {
+function queueContact(engine: Engine, contact: ContactRow, mayBeOneWay: boolean): number {
   const { contacts } = engine;
   const { data } = engine.geometries;
   const geometryA = contacts.link(contact, CONTACT.geometryA);
@@ -99,6 +101,7 @@ function queueContact(engine: Engine, contact: ContactRow): number {
   const isSphere = data[geometryB + GEOMETRY.radius] === data[geometryB + GEOMETRY.outerRadius];
   if (isApart && !isSphere && isStillClear(engine, contact, geometryA, geometryB)) return RULED_OUT;
   if (contacts.data[contact + CONTACT.collidedAt] === engine.pass) return 0;
+  if (mayBeOneWay && hasEitherVector(engine, contact, MATERIAL.oneWay)) return 0;
   if (isSphere && data[geometryA + GEOMETRY.radius] !== NO_CORE) {
     sphereJobs.add(engine, geometryA, geometryB, first);
     return 1;

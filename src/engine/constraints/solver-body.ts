@@ -259,6 +259,8 @@ export function lighterBody(solverBodies: Float64Array, bodyA: SolverBodyRow, bo
 export const ISLAND = layout({
   level: 1,
   maxLevel: 1,
+  /** The most that any of its bodies was given. */
+  minSubsteps: 1,
   work: 1,
   /** Its dynamic bodies, and the sum of the levels that their sizes take. */
   bodyCount: 1,

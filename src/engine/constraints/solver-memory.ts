@@ -98,6 +98,8 @@ export class SolverMemory {
   readonly changedContacts = new IntList<ContactRow>();
   /** Whether any island of the batch could take more sub-steps. */
   hasAdaptable = false;
+  /** False if no geometry of the world has a `surfaceVelocity`. */
+  hasBelts = false;
   /** Pairs of bodies that must share an island, since an earlier solve of this tick pressed them together. */
   readonly pressedPairs = new IntList<BodyRow>();
   /** See solver/revert.ts. */

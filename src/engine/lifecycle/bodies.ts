@@ -2,7 +2,10 @@
 
 import { type Pose, storePose } from '../../fixed/pose.js';
 import { store, ZERO } from '../../fixed/vector.js';
+import type { Table } from '../../state/table.js';
 import { dropForce } from '../bodies/forces.js';
+import { enabledJointsOf } from '../bodies/joint-links.js';
+import { materialOf } from '../bodies/materials.js';
 import { followCargo, removeProxy, resetProxies, resetProxy } from '../collision/broadphase/proxies.js';
 import { activateContacts, endContact, mayCollide } from '../collision/contacts.js';
 import { MAX_SUBSTEP_LEVEL } from '../constants.js';
@@ -11,7 +14,7 @@ import type { Shape } from '../shapes/shape.js';
 import { putToSleep, wake } from '../solver/sleep.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
-import { removeJointRow } from './joints.js';
+import { removeJointRow, restartJoint } from './joints.js';
 
 export function nextId({ world }: Engine, column: number): number {
   world.set(WORLD_ROW, column, world.get(WORLD_ROW, column) + 1);
@@ -78,11 +81,23 @@ export function setBodyType(engine: Engine, body: BodyRow, type: number): void {
   for (const geometry of engine.geometriesOfBody.sorted(body)) refilter(engine, geometry, false, () => undefined);
 }
 
+/** Takes a body out of the simulation, with its pose and velocity, or puts it back. It must have no parent and no children. */
+export function setBodyEnabled(engine: Engine, body: BodyRow, isEnabled: boolean): void {
+  const data = engine.bodies.edit(body);
+  data[body + BODY.isDisabled] = isEnabled ? 0 : 1;
+  data.copyWithin(body + BODY.previousPosition, body + BODY.position, body + BODY.angularVelocity + 3);
+  engine.awakeBodies.delete(body);
+  for (const geometry of engine.geometriesOfBody.sorted(body)) refilter(engine, geometry, true, () => undefined);
+  wake(engine, body);
+  for (const joint of enabledJointsOf(engine, body)) restartJoint(engine, joint);
+}
+
 export function removeGeometryRow(engine: Engine, geometry: GeometryRow): void {
   for (const contact of engine.contactsOfGeometry.sorted(geometry)) endContact(engine, contact);
   removeProxy(engine, geometry);
   engine.movedGeometries.delete(geometry);
   engine.geometriesOfBody.remove(engine.bodyOf(geometry), geometry);
+  if (materialOf(engine, geometry) !== 0) engine.materials.remove(materialOf(engine, geometry));
   engine.geometries.remove(geometry);
 }
 
@@ -92,6 +107,10 @@ export function removeBodyRow(engine: Engine, body: BodyRow): void {
   for (const geometry of engine.geometriesOfBody.sorted(body)) removeGeometryRow(engine, geometry);
   const force = engine.forces.find(engine.idOf(body));
   if (force !== 0) dropForce(engine, force);
+  for (const table of [engine.inertias, engine.targets] as Table[]) {
+    const row = table.find(engine.idOf(body));
+    if (row !== 0) table.remove(row);
+  }
   engine.awakeBodies.delete(body);
   engine.bodies.remove(body);
 }

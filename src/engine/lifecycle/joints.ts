@@ -1,6 +1,6 @@
 // Switches joints on and off, breaks them, and removes them. Both bodies of an enabled joint must be roots.
 
-import { unlinkJoint } from '../bodies/joint-links.js';
+import { isHolding, unlinkJoint } from '../bodies/joint-links.js';
 import { resetProxies } from '../collision/broadphase/proxies.js';
 import { contactsOf, endContact, isSensorContact, otherBody } from '../collision/contacts.js';
 import type { Engine } from '../engine.js';
@@ -15,20 +15,21 @@ export function wakeJoint(engine: Engine, joint: JointRow): void {
   const { joints } = engine;
   wake(engine, joints.link(joint, JOINT.bodyA));
   wake(engine, joints.link(joint, JOINT.bodyB));
-  if (joints.get(joint, JOINT.isEnabled) !== 0) engine.activeJoints.add(joint);
+  if (isHolding(engine, joint)) engine.activeJoints.add(joint);
 }
 
-function clearImpulses({ joints }: Engine, joint: JointRow): void {
-  joints.edit(joint).fill(0, joint + JOINT.impulses, joint + JOINT.torque + 1);
+/** Call this when a joint has begun or ceased to hold. */
+export function restartJoint(engine: Engine, joint: JointRow): void {
+  engine.activeJoints.delete(joint);
+  engine.joints.edit(joint).fill(0, joint + JOINT.impulses, joint + JOINT.torque + 1);
+  wakeJoint(engine, joint);
 }
 
 export function setJointEnabled(engine: Engine, joint: JointRow, isEnabled: boolean): void {
   const { joints } = engine;
   const [bodyA, bodyB] = [joints.link(joint, JOINT.bodyA), joints.link(joint, JOINT.bodyB)];
   joints.set(joint, JOINT.isEnabled, isEnabled ? 1 : 0);
-  engine.activeJoints.delete(joint);
-  clearImpulses(engine, joint);
-  wakeJoint(engine, joint);
+  restartJoint(engine, joint);
   if (joints.get(joint, JOINT.collides) !== 0) return;
   // Either body knows every contact between the two. The ground may have thousands of others.
   const [near, far] = engine.typeOf(bodyB) === DYNAMIC ? [bodyB, bodyA] : [bodyA, bodyB];

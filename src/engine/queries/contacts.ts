@@ -12,7 +12,7 @@ import { placePair } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import type { BodyRow, GeometryRow, PatchRow } from '../tables.js';
+import type { BodyRow, ContactRow, GeometryRow, PatchRow } from '../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../tables.js';
 
 /** One area in which a body's geometry touches another. */
@@ -51,32 +51,36 @@ function impulseOf(engine: Engine, body: BodyRow, patch: PatchRow, normal: Vecto
   return moveAlong(friction, friction, normal, pressure);
 }
 
-/** In the order of the pairs' geometry ids. */
-export function touchesOf(engine: Engine, body: BodyRow): Touch[] {
+/** Of a contact that touches, as one of its bodies has it. */
+export function touchesAt(engine: Engine, contact: ContactRow, body: BodyRow): Touch[] {
   const touches: Touch[] = [];
-  for (const contact of contactsOf(engine, body)) {
-    if (!isSolidTouch(engine, contact)) continue;
-    const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
-    const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
-    const isSideB = engine.bodyOf(geometryB) === body;
-    const toOwnSide = isSideB ? copy : negate;
-    place(engine, geometryA);
-    place(engine, geometryB);
-    const count = collideShapes(found, placePair(pair, engine, geometryA, geometryB));
-    let patch = firstPatch(engine, contact);
-    for (let index = 0; index < count; index++, patch = nextPatch(engine, patch)) {
-      const { normal } = found[index];
-      const points = pointsOf(found[index]);
-      if (points.length === 0) continue;
-      touches.push({
-        geometry: isSideB ? geometryB : geometryA,
-        otherGeometry: isSideB ? geometryA : geometryB,
-        normal: toOwnSide(new Vector(), normal),
-        points,
-        impulse: toOwnSide(new Vector(), impulseOf(engine, body, patch, normal)),
-        massExponent: engine.patches.link(patch, PATCH.massExponent),
-      });
-    }
+  const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
+  const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
+  const isSideB = engine.bodyOf(geometryB) === body;
+  const toOwnSide = isSideB ? copy : negate;
+  place(engine, geometryA);
+  place(engine, geometryB);
+  const count = collideShapes(found, placePair(pair, engine, geometryA, geometryB));
+  let patch = firstPatch(engine, contact);
+  for (let index = 0; index < count; index++, patch = nextPatch(engine, patch)) {
+    const { normal } = found[index];
+    const points = pointsOf(found[index]);
+    if (points.length === 0) continue;
+    touches.push({
+      geometry: isSideB ? geometryB : geometryA,
+      otherGeometry: isSideB ? geometryA : geometryB,
+      normal: toOwnSide(new Vector(), normal),
+      points,
+      impulse: toOwnSide(new Vector(), impulseOf(engine, body, patch, normal)),
+      massExponent: engine.patches.link(patch, PATCH.massExponent),
+    });
   }
   return touches;
+}
+
+/** In the order of the pairs' geometry ids. */
+export function touchesOf(engine: Engine, body: BodyRow): Touch[] {
+  return contactsOf(engine, body).flatMap((contact) =>
+    isSolidTouch(engine, contact) ? touchesAt(engine, contact, body) : [],
+  );
 }

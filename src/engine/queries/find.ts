@@ -9,7 +9,7 @@ import type { GeometryRow } from '../tables.js';
 import type { Path } from './path.js';
 import { containsPoint, Impact } from './ray.js';
 import type { Filter, Search } from './search.js';
-import { overlaps } from './shape-cast.js';
+import { overlaps, penetrationOf } from './shape-cast.js';
 
 export interface Found {
   readonly geometry: GeometryRow;
@@ -70,4 +70,18 @@ export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: F
     .filter((geometry) =>
       overlaps(shape, pose, engine.geometries.attachment(geometry), placementOf(placed, engine, geometry)),
     );
+}
+
+/** The same, each with its deepest overlap. */
+export function findPenetrations(search: Search, shape: Shape, pose: Pose, filter: Filter): Found[] {
+  const { engine } = search;
+  return search.within(bounds.setAroundShape(shape, pose), filter).flatMap((geometry) => {
+    const impact = penetrationOf(
+      shape,
+      pose,
+      engine.geometries.attachment(geometry),
+      placementOf(placed, engine, geometry),
+    );
+    return impact ? [{ geometry, impact }] : [];
+  });
 }

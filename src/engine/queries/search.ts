@@ -53,7 +53,7 @@ function walkBVH({ data }: Table<'nodes'>, root: NodeRow, path: Path, visit: Vis
 
 function isSeen(engine: Engine, geometry: GeometryRow, { mask, ignored, includesSensors }: Filter): boolean {
   const { data } = engine.geometries;
-  if ((data[geometry + GEOMETRY.category] & mask) === 0) return false;
+  if ((data[geometry + GEOMETRY.category] & mask) === 0 || engine.isDisabled(engine.bodyOf(geometry))) return false;
   return (includesSensors || data[geometry + GEOMETRY.isSensor] === 0) && !ignored.includes(engine.bodyOf(geometry));
 }
 

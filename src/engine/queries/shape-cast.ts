@@ -1,14 +1,15 @@
 // Overlaps and casts of a convex shape, the probe, against a shape of any type.
 // A convex shape is one piece, and a mesh or a height field has one for each triangle.
-import { copyPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
+import { copyPose, Pose, relativePose, rotate, transformPoint, unrotate } from '../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
-import { add, copy, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
+import { add, copy, dotUnit, load, negate, subtract, Vector } from '../../fixed/vector.js';
 import { multiplyDivide } from '../../fixed/wide.js';
 import { SweepHit, sweepConvex } from '../collision/continuous/time-of-impact.js';
 import { ClosestPoints, closestPoints } from '../collision/convex/closest-points.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
+import { reachAlong } from '../shapes/support.js';
 import { loadTriangle } from '../shapes/triangles.js';
 import { MISS, Path } from './path.js';
 import { Impact, skipToSphere } from './ray.js';
@@ -52,6 +53,36 @@ export function overlaps(probe: Shape, probePose: Pose, shape: Shape, pose: Pose
     if (isMet) localPath.reach = MISS;
   });
   return isMet;
+}
+
+/** The deepest overlap of two placed shapes, with its depth as the distance; or undefined if they do not touch. */
+export function penetrationOf(probe: Shape, probePose: Pose, shape: Shape, pose: Pose): Impact | undefined {
+  let deepest: Impact | undefined;
+  const measure = (piece: number): void => {
+    const { normal, pointA } = closestPoints(closest, pairWithPiece(pair, probe, shape, pose, piece));
+    let depth = -closest.distance;
+    if (depth < 0) return;
+    const { planes } = piece === WHOLE ? { planes: undefined } : pair.shapeA.polytope;
+    // The way out of a triangle is to its front, even if that through its back is shorter.
+    if (planes && dotUnit(normal, rotate(front, pose.axes, load(front, planes, 0))) < 0) {
+      const reach = reachAlong(probe, unrotate(travel, probePose.axes, negate(travel, copy(normal, front))));
+      depth = reach + planes[3] - dotUnit(pair.offset, front);
+    }
+    if (deepest && depth <= deepest.distance) return;
+    deepest ??= new Impact();
+    deepest.distance = depth;
+    copy(deepest.normal, normal);
+    add(deepest.point, pointA, probePose.position);
+  };
+  copyPose(pair.poseB, probePose);
+  if (!shape.surface) measure(WHOLE);
+  else
+    walkSurface(
+      shape,
+      localPath.cover(bounds.setAroundShape(probe, relativePose(localPose, pose, probePose))),
+      measure,
+    );
+  return deepest;
 }
 
 /** Sweeps side B of the pair over a stretch of the path, and sets `impact` if it hits. */

@@ -16,13 +16,14 @@ import {
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
+import { hasVector, stopsAlong } from '../bodies/materials.js';
 import { loadPlacement, place, shapePoseIn } from '../bodies/placement.js';
 import { queryBVH } from '../collision/broadphase/bvh.js';
 import { mayCollide } from '../collision/contacts.js';
 import { SweepHit } from '../collision/continuous/time-of-impact.js';
 import { sweepShapes } from '../collision/dispatch.js';
 import { ShapePair } from '../collision/shape-pair.js';
-import { MIN_MOVING_WIDTH } from '../constants.js';
+import { MIN_MOVING_WIDTH, SPECULATIVE_SLOPS } from '../constants.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { round18, SOLVER_BODY, taxicabAt } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
@@ -31,7 +32,7 @@ import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
-import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
+import { BODY, GEOMETRY, MATERIAL, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { RootPose } from './motion.js';
 
 /** A ball that fits in any dynamic shape. While it stays outside, a contact pushes its body back to the right side. */
@@ -143,9 +144,11 @@ function timeOfImpactWith(
   loadPlacement(pair.poseA, geometries.data, obstacle);
   const wall = geometries.attachment(obstacle);
   if (!sweepShapes(hit, pair.set(wall, CORE), travel, 0) || hit.startDistance < -CORE.radius) return UNIT_ONE;
-  const { fraction } = hit;
+  const { fraction, normal } = hit;
+  if (!stopsAlong(engine, obstacle, normal, 1) || !stopsAlong(engine, geometry, normal, -1)) return UNIT_ONE;
   // It is going through. Stop it where its surface arrives, if that is sooner.
-  return sweepShapes(hit, pair.set(wall, geometries.attachment(geometry)), travel, 0)
-    ? Math.min(fraction, hit.fraction)
-    : fraction;
+  const isHit = sweepShapes(hit, pair.set(wall, geometries.attachment(geometry)), travel, 0);
+  const isOneWay = hasVector(engine, obstacle, MATERIAL.oneWay) || hasVector(engine, geometry, MATERIAL.oneWay);
+  if (isOneWay && hit.startDistance < -SPECULATIVE_SLOPS * pair.slop) return UNIT_ONE;
+  return isHit ? Math.min(fraction, hit.fraction) : fraction;
 }

@@ -15,13 +15,12 @@ import { nearestManifold } from '../collision/touching.js';
 import { MAX_ISLAND_WORK, MAX_SUBSTEP_LEVEL, MAX_SUBSTEP_TURN } from '../constants.js';
 import { dropConstraints, wasPressed } from '../constraints/contact/lifecycle.js';
 import { ISLAND, isInBatch, SPHERICAL } from '../constraints/solver-body.js';
-import type { SolverMemory } from '../constraints/solver-memory.js';
 import { FIRST_RECORD } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow } from '../tables.js';
-import { BODY, DYNAMIC, GEOMETRY } from '../tables.js';
+import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
 import { symmetryOf } from './bodies.js';
 import { revertRecollision } from './revert.js';
 
@@ -72,7 +71,7 @@ export function formIslands(engine: Engine): number {
   for (let index = 0; index < awake.length; index++) addToIsland(engine, awake.items[index], maxSpin);
   let levels = 0;
   for (let island = FIRST_RECORD; island < solver.recordsEnd; island += ISLAND.stride) {
-    levels |= 1 << chooseLevel(solver, island);
+    levels |= 1 << chooseLevel(engine, island);
   }
   return levels;
 }
@@ -133,6 +132,7 @@ function addToIsland(engine: Engine, root: BodyRow, maxSpin: number): void {
   records[island + ISLAND.work] += data[root + BODY.work];
   if (engine.typeOf(root) !== DYNAMIC) return;
   records[island + ISLAND.bodyCount]++;
+  records[island + ISLAND.minSubsteps] = Math.max(records[island + ISLAND.minSubsteps], data[root + BODY.minSubsteps]);
   records[island + ISLAND.sizeLevels] += levelForSize(data[root + BODY.smallestGyrationRadius]);
   lower(records, island + ISLAND.previousMaxLevel, data[root + BODY.maxLevel]);
   lower(records, island + ISLAND.pileMaxLevel, data[root + BODY.pileMaxLevel]);
@@ -163,8 +163,7 @@ function levelForSize(gyrationRadius: number): number {
  * A level is given up as soon as it is too dear, and taken again once there is a third to spare. An island may always have
  * what the mean size of its bodies takes, which one marble among many crates does not change.
  */
-function chooseLevel(solver: SolverMemory, island: number): number {
-  const { records } = solver;
+function chooseLevel({ solver: { records }, world, substeps }: Engine, island: number): number {
   const work = records[island + ISLAND.work];
   const own = clamp(
     records[island + ISLAND.previousMaxLevel],
@@ -172,9 +171,11 @@ function chooseLevel(solver: SolverMemory, island: number): number {
     affordableLevel(work),
   );
   const bySize = divide(records[island + ISLAND.sizeLevels], Math.max(records[island + ISLAND.bodyCount], 1));
-  const maxLevel = Math.max(Math.min(own, records[island + ISLAND.pileMaxLevel]), bySize);
+  const asked = Math.max(records[island + ISLAND.minSubsteps], world.get(WORLD_ROW, WORLD.minSubsteps));
+  const minLevel = asked <= substeps ? 0 : Math.min(bitLength(Math.ceil(asked / substeps) - 1), MAX_SUBSTEP_LEVEL);
+  const maxLevel = Math.max(Math.min(own, records[island + ISLAND.pileMaxLevel]), bySize, minLevel);
   records[island + ISLAND.maxLevel] = maxLevel;
-  records[island + ISLAND.level] = Math.min(records[island + ISLAND.level], maxLevel);
+  records[island + ISLAND.level] = clamp(records[island + ISLAND.level], minLevel, maxLevel);
   return records[island + ISLAND.level] | 0;
 }
 

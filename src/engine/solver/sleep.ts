@@ -7,7 +7,8 @@ import { IntList } from '../../state/arrays.js';
 import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/contact-edges.js';
 import { hasForce, isForced } from '../bodies/forces.js';
 import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
-import { enabledJointsOf, otherJointedBody } from '../bodies/joint-links.js';
+import { enabledJointsOf, isHolding, otherJointedBody } from '../bodies/joint-links.js';
+import { isOnBelt } from '../bodies/materials.js';
 import { isCarried, TO_VELOCITY } from '../bodies/motion.js';
 import { pairCargo } from '../collision/broadphase/pairs.js';
 import { followCargo, resetProxies } from '../collision/broadphase/proxies.js';
@@ -37,7 +38,7 @@ export function membersOf(engine: Engine, root: BodyRow): BodyRow[] {
 /** Wakes the root of a body, and all the dynamic bodies that it touches, near or far: a flood fill. */
 export function wake(engine: Engine, body: BodyRow): void {
   const first = engine.rootOf(body);
-  if (engine.typeOf(first) === STATIC) return;
+  if (engine.typeOf(first) === STATIC || engine.isDisabled(first)) return;
   engine.bodies.set(first, BODY.restTicks, 0);
   if (isAwake(engine, first)) return;
   const { childrenOfBody } = engine;
@@ -45,6 +46,7 @@ export function wake(engine: Engine, body: BodyRow): void {
   while (woken.length > 0) {
     const root = woken.pop();
     for (const joint of enabledJointsOf(engine, root)) {
+      if (!isHolding(engine, joint)) continue;
       engine.activeJoints.add(joint);
       const other = engine.rootOf(otherJointedBody(engine, joint, root));
       if (isAsleep(engine, other)) wakeRoot(engine, other);
@@ -191,6 +193,16 @@ export function isAboutToSleep(engine: Engine, root: BodyRow): boolean {
 export function delaySleep(engine: Engine, root: BodyRow): void {
   if (isAwake(engine, root) && engine.bodies.get(root, BODY.restTicks) > ticksToSleep(engine) - 2)
     engine.bodies.set(root, BODY.restTicks, ticksToSleep(engine) - 2);
+}
+
+/** Keeps awake what touches a running conveyor, even if something holds it still. Call this once the bodies have moved. */
+export function stirOnBelts(engine: Engine): void {
+  const { data: near, end } = engine.near;
+  for (let at = 0; at < end; at += NEAR.stride) {
+    if (!isSolidTouch(engine, near[at + NEAR.contact]) || !isOnBelt(engine, near[at + NEAR.contact])) continue;
+    wakeIfDynamic(engine, near[at + NEAR.bodyA]);
+    wakeIfDynamic(engine, near[at + NEAR.bodyB]);
+  }
 }
 
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */

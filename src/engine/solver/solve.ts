@@ -41,6 +41,7 @@ export function solve(engine: Engine): void {
 function solveBatch(engine: Engine, level: number): void {
   const { solver } = engine;
   solver.beginBatch(engine.newStamp(), level, engine.substeps, engine.substepRate);
+  solver.hasBelts = engine.materials.count > 0;
   prepareBodies(engine);
   // Joints come first, since they can change their bodies' inertia.
   prepareJoints(engine);

@@ -1,11 +1,11 @@
 // Finds the way around trees of welds. Automatic merging treats each such cluster as one body, known by its head.
 
 import { otherBody, touchingContactsOf } from '../../engine/collision/contacts.js';
-import type { BodyRow } from '../../engine/tables.js';
+import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose } from '../../fixed/pose.js';
 import type { WeldRow } from '../state.js';
-import { type MergeState, WELD } from '../state.js';
+import { type MergeState, SETTINGS, SETTINGS_ROW, WELD } from '../state.js';
 
 /** The weld that holds a body to its parent, or 0. */
 export function weldOf({ welds, engine }: MergeState, body: BodyRow): WeldRow {
@@ -24,6 +24,24 @@ export function weldPose({ welds }: MergeState, weld: WeldRow): Pose {
 /** The bodies that are welded straight to this one, in id order. */
 export function weldedTo({ welds, engine, weldsOfParent }: MergeState, body: BodyRow): BodyRow[] {
   return weldsOfParent.sorted(body).map((weld) => engine.bodies.find(welds.get(weld, WELD.childId)));
+}
+
+/** Enters a weld in the count of those that a load can break, or strikes it out. */
+export function countFragile({ welds, settings }: MergeState, weld: WeldRow, sign: number): void {
+  if (welds.get(weld, WELD.breakImpulse) === 0) return;
+  settings.set(SETTINGS_ROW, SETTINGS.fragileCount, settings.get(SETTINGS_ROW, SETTINGS.fragileCount) + sign);
+}
+
+export function hangsOnFragileWeld(state: MergeState, body: BodyRow): boolean {
+  let weld = weldOf(state, body);
+  while (weld !== 0 && state.welds.get(weld, WELD.breakImpulse) === 0) weld = weldOf(state, weldParent(state, weld));
+  return weld !== 0;
+}
+
+/** Such a contact does not merge, or the weld would no longer feel its force. */
+export function loadsFragileWeld(state: MergeState, contact: ContactRow): boolean {
+  const { engine } = state;
+  return hangsOnFragileWeld(state, engine.bodyA(contact)) || hangsOnFragileWeld(state, engine.bodyB(contact));
 }
 
 export function headOf({ engine }: MergeState, body: BodyRow): BodyRow {

@@ -3,6 +3,7 @@
 //   |Δv| + |Δω| r < velocityThreshold   and   |Δa| + |Δα| r < accelerationThreshold.
 
 import { islandOf, joinIslands, resetIslands } from '../../engine/bodies/islands.js';
+import { isOnBelt } from '../../engine/bodies/materials.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../../engine/bodies/motion.js';
 import { isSolidTouch } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
@@ -34,6 +35,7 @@ import {
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
+import { loadsFragileWeld } from '../groups/clusters.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { GAINING_SECONDS, MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
 
@@ -92,6 +94,7 @@ export function measureCalm(calm: Calm, state: MergeState): void {
   const trustsSleep =
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
   const meanTicks = Math.max(ticksToEvenOut(state), enoughTicks);
+  const mayStayFree = engine.materials.count > 0 || state.hasFragileWelds;
   calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
@@ -105,8 +108,9 @@ export function measureCalm(calm: Calm, state: MergeState): void {
     const rootB: BodyRow = near[at + NEAR.rootB];
     const dynamicCount = (engine.typeOf(rootA) === DYNAMIC ? 1 : 0) + (engine.typeOf(rootB) === DYNAMIC ? 1 : 0);
     if (rootA === rootB || dynamicCount === 0) continue;
-    const isResting = trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
-    const counted = countCalm(state, contact, rootA, rootB);
+    const staysFree = mayStayFree && (isOnBelt(engine, contact) || loadsFragileWeld(state, contact));
+    const isResting = !staysFree && trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
+    const counted = staysFree ? 0 : countCalm(state, contact, rootA, rootB);
     const slowTicks = counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks);
     if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
     let ticks = isResting || slowTicks === meanTicks ? enoughTicks : Math.min(counted, enoughTicks);

@@ -1,5 +1,6 @@
 // Ends the merges that a pass's manifolds tell against. The step then looks again, so that nothing meets a false wall.
 
+import { isOnBelt } from '../../engine/bodies/materials.js';
 import { TO_VELOCITY } from '../../engine/bodies/motion.js';
 import { isTouching } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
@@ -55,6 +56,7 @@ function contactReason(
     return 'impact';
   }
   if (!isAutomaticChild(state, body)) return undefined;
+  if (isOnBelt(engine, contact)) return 'support';
   const touched = isTouching(engine, contact);
   if (!touched && engine.manifolds.separation(manifold) < -slopOf(engine, contact)) return 'load';
   if (engine.typeOf(otherRoot) === DYNAMIC) return undefined;

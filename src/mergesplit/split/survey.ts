@@ -1,13 +1,13 @@
 // What a child lies on and how much it bears, as its contacts show. It is worked out when it is first needed.
 
 import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../engine/bodies/contact-edges.js';
+import { pairFriction } from '../../engine/bodies/materials.js';
 import { poseOf } from '../../engine/bodies/motion.js';
 import { otherBody } from '../../engine/collision/contacts.js';
 import { type Manifold, newManifolds } from '../../engine/collision/manifold/manifold.js';
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recallManifold } from '../../engine/collision/recall.js';
 import { ShapePair } from '../../engine/collision/shape-pair.js';
-import { pairFriction } from '../../engine/constraints/contact/pair.js';
 import { constraintOf, massExponentOf, normalImpulseOf } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import {
@@ -16,7 +16,6 @@ import {
   CONTACT,
   type ContactRow,
   DYNAMIC,
-  GEOMETRY,
   MAX_POINTS,
   PATCH,
   type PatchRow,
@@ -70,10 +69,9 @@ export function solvedImpulseOf(engine: Engine, constraint: number, own: number)
   return rescaled(normalImpulseOf(engine, constraint), massExponentOf(engine, constraint) - own, MAX_LOAD);
 }
 
-export function frictionOf({ contacts, geometries }: Engine, contact: ContactRow): number {
-  const frictionA = geometries.get(contacts.link(contact, CONTACT.geometryA), GEOMETRY.friction);
-  const frictionB = geometries.get(contacts.link(contact, CONTACT.geometryB), GEOMETRY.friction);
-  return Math.min(pairFriction(frictionA, frictionB), MAX_FRICTION);
+export function frictionOf(engine: Engine, contact: ContactRow): number {
+  const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
+  return Math.min(pairFriction(engine, geometryA, engine.contacts.link(contact, CONTACT.geometryB)), MAX_FRICTION);
 }
 
 /** The radius on which a contact's dynamic sides roll; 0 if neither is round. */

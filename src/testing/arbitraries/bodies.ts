@@ -1,5 +1,6 @@
 // Arbitraries for bodies and worlds, as plain data.
 
+import { COMBINE_RULES } from '../../world/body/materials.js';
 import type {
   BodyOptionName,
   BodyOptions,
@@ -36,7 +37,9 @@ export interface WorldRanges extends Ranges {
 
 type Values = Record<string, Arbitrary<unknown>>;
 /** An arbitrary for each of these options, so that the type checker names one that is missing. */
-type EveryValue<Name extends keyof BodyOptions> = { [Option in Name]: Arbitrary<NonNullable<BodyOptions[Option]>> };
+type EveryValue<Name extends keyof BodyOptions> = {
+  [Option in Name]: Arbitrary<Exclude<BodyOptions[Option], undefined>>;
+};
 
 const FLOOR: BodyOptions = {
   type: 'static',
@@ -60,6 +63,12 @@ export function bodyValues({ size }: Required<Ranges>): EveryValue<Exclude<BodyO
     lockTranslation: triple(fc.boolean()),
     merge: fc.constantFrom('any', 'static', 'never'),
     tag: fc.nat(9),
+    inertia: fc.constantFrom(
+      [1, 0, 0, 0, 1, 0, 0, 0, 1],
+      [2, 0.5, 0, 0.5, 3, -1, 0, -1, 4],
+      [0.1, 0, 0, 0, 30, 0, 0, 0, 1],
+    ),
+    minSubsteps: fc.constantFrom(0, 5, 16),
   };
 }
 
@@ -74,6 +83,10 @@ export function materialValues(): EveryValue<keyof MaterialOptions> {
     category: fc.constantFrom(1, 2, 3),
     mask: fc.constantFrom(0, 1, 2),
     density: number(1, 1e4, { log: true }),
+    frictionRule: fc.constantFrom(...COMBINE_RULES),
+    restitutionRule: fc.constantFrom(...COMBINE_RULES),
+    surfaceVelocity: fc.constantFrom([0, 0, 0], [1, 0, 0], [0, 3, -20]),
+    oneWay: fc.constantFrom(null, [0, 1, 0], [0, -1, 0], [1, 0, 0]),
   };
 }
 
@@ -92,7 +105,12 @@ export function body(options: Ranges = {}): Arbitrary<BodyOptions> {
   const motion = rareParts({ velocity, angularVelocity: spin });
   const kind = (weight: number, type: BodyType, parts: Values) => ({
     weight,
-    arbitrary: fields<BodyOptions>({ type: fc.constant(type), position, ...parts, ...rareParts(bodyValues(ranges)) }),
+    arbitrary: fields<BodyOptions>({
+      type: fc.constant(type),
+      position,
+      ...parts,
+      ...rareParts({ ...bodyValues(ranges), enabled: fc.boolean() }),
+    }),
   });
   const anyShape = single([...SOLID_TYPES, ...SURFACE_TYPES]);
   return fc.oneof(
@@ -117,6 +135,7 @@ export function world(given: WorldRanges = {}): Arbitrary<WorldPlan> {
     sleep: rarely(fc.constant(false)),
     tickRate: rarely(fc.constantFrom(30, 120, 10, 240)),
     gravity: rarely(ranges.gravity),
+    minSubsteps: rarely(fc.constant(8)),
     seed: rarely(fc.nat().map(String)),
   });
   const maxLength = readInteger('maxBodies', maxBodies, 1, 10_000);

@@ -7,7 +7,7 @@ import { fastCheck } from '../fast-check.js';
 import type { WorldCommand } from '../properties/run-command.js';
 import { body, bodyValues, geometry, materialValues } from './bodies.js';
 import { jointOptions, jointValues } from './joints.js';
-import { fields, place, rarely } from './numbers.js';
+import { fields, place, rarely, rotation, triple } from './numbers.js';
 import { type Ranges, readArbitrary, readRanges } from './ranges.js';
 
 /** Options of `arbitraries.commands`. */
@@ -51,11 +51,33 @@ function partsByOp(ranges: Required<Ranges>, anyBody: Arbitrary<BodyOptions>): R
       ]),
     );
   const type = fc.constantFrom('dynamic', 'dynamic', 'kinematic', 'static');
+  const share = fc.constantFrom(0, 1, -0.5);
+  const wheel = fields({
+    position: triple(ranges.size),
+    radius: fc.constantFrom(0.3, 3, 50),
+    width: rarely(fc.constant(0.2)),
+    hertz: rarely(fc.constantFrom(0, 30)),
+    maxSteering: fc.constantFrom(0, 0.5),
+    driveForce: fc.constantFrom(0, 100, 1e9),
+    grip: rarely(fc.constantFrom(0, 100)),
+  });
   return {
     step: { ticks: fc.constantFrom(1, 1, 2, 5, 20) },
     createBody: { options: anyBody },
     removeBody: { body: pick },
     ...setters('body', { type, position, velocity, angularVelocity: spin, mass, ...bodyValues(ranges) }),
+    setBodyEnabled: { body: pick, value: fc.boolean() },
+    moveTo: { body: pick, position, rotation: rarely(rotation()) },
+    driveVehicle: {
+      body: pick,
+      wheels: fc.array(wheel, { minLength: 1, maxLength: 4 }),
+      controls: fields({
+        throttle: share,
+        steering: share,
+        brake: fc.constantFrom(0, 0, 1),
+        handbrake: rarely(fc.boolean()),
+      }),
+    },
     applyForce: { body: pick, value: push, point: rarely(position) },
     applyImpulse: { body: pick, value: push, point: rarely(position) },
     applyTorque: { body: pick, value: push },
@@ -66,7 +88,12 @@ function partsByOp(ranges: Required<Ranges>, anyBody: Arbitrary<BodyOptions>): R
     createJoint: { bodyA: pick, bodyB: pick, options: jointOptions(position) },
     removeJoint: { joint: pick },
     ...setters('joint', jointValues()),
-    merge: { child: pick, parent: pick, breakable: fc.boolean() },
+    merge: {
+      child: pick,
+      parent: pick,
+      breakable: fc.boolean(),
+      breakImpulse: fc.constantFrom(undefined, undefined, 0.1, 1000),
+    },
     split: { child: pick },
     setMergeSplit: { value: fc.boolean() },
     setGravity: { value: gravity },

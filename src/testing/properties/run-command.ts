@@ -5,9 +5,11 @@ import { isRecord } from '../../replay/plain-data.js';
 import type { Body } from '../../world/body/body.js';
 import type { Geometry } from '../../world/body/geometry.js';
 import type { BodyOptions, GeometryOptions } from '../../world/body/options.js';
+import type { QuatLike } from '../../world/input.js';
 import { invalid, readChoice, readInteger, type Vec3Like } from '../../world/input.js';
 import type { Joint } from '../../world/joint/joint.js';
 import type { JointOptions } from '../../world/joint/types.js';
+import type { VehicleControls, WheelOptions } from '../../world/query/vehicle.js';
 import { type Checkpoint, World } from '../../world/world.js';
 
 /**
@@ -64,8 +66,12 @@ const CALLS: Readonly<Record<string, (world: World, call: Call) => unknown>> = {
   createJoint: (world, { bodyA, bodyB, options }) =>
     world.createJoint({ ...(options as JointOptions), bodyA, bodyB }).id,
   removeJoint: (world, { joint }) => world.removeJoint(joint),
-  merge: (world, { child, parent, breakable }) =>
-    world.mergeSplit.merge(child, parent, { breakable: breakable as boolean }),
+  merge: (world, { child, parent, breakable, breakImpulse }) =>
+    world.mergeSplit.merge(child, parent, { breakable: breakable as boolean, breakImpulse: breakImpulse as number }),
+  setBodyEnabled: (_, { body, value }) => body.setEnabled(value as boolean),
+  moveTo: (_, { body, position, rotation }) => body.moveTo(position as Vec3Like, rotation as QuatLike),
+  driveVehicle: (world, { body, wheels, controls }) =>
+    world.driveVehicle(body, wheels as WheelOptions[], controls as VehicleControls).isGrounded,
   split: (world, { child }) => world.mergeSplit.split(child),
   setMergeSplit: (world, { value }) => world.mergeSplit.setEnabled(value as boolean),
   setGravity: (world, { value }) => world.setGravity(value as Vec3Like),

@@ -84,7 +84,7 @@ export function readBits(field: string, value: unknown): number {
   return readInteger(field, value, -0x8000_0000, 0xffff_ffff) >>> 0;
 }
 
-export function readersOf<Table extends Record<string, Attribute>>(
+export function readersOf<Table extends Record<string, Pick<Attribute, 'read'>>>(
   table: Table,
 ): { [Name in keyof Table]: Table[Name]['read'] } {
   return Object.fromEntries(Object.entries(table).map(([name, { read }]) => [name, read])) as ReturnType<

@@ -1,6 +1,6 @@
 import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { AREA_BITS, ownProperties } from '../../engine/bodies/mass.js';
-import { centerOf, isCarried, poseOf, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { centerOf, hasArrived, isCarried, poseOf, Twist, twistOf, velocityAt } from '../../engine/bodies/motion.js';
 import { MASS_BITS } from '../../engine/constants.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
@@ -11,8 +11,8 @@ import { twoTo } from '../../fixed/rounding.js';
 import { mapEntries, rotateTensor, type Tensor } from '../../fixed/tensor.js';
 import { load, shiftBy, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
-import { type Quat, type QuatLike, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
-import { readContacts } from '../query/conversions.js';
+import { type Quat, type QuatLike, type Reals, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
+import { readContacts, readPoint } from '../query/conversions.js';
 import type { Contact } from '../query/types.js';
 import type { Accessors } from './attribute.js';
 import type { Geometry, ReadonlyGeometry } from './geometry.js';
@@ -21,13 +21,14 @@ import { BODY_ATTRIBUTES, BODY_TYPES } from './options.js';
 
 const pose = new Pose();
 const twist = new Twist();
+const STILL = new Twist();
 const turn = new Quaternion();
 const result = new Vector();
 
 /** A body as seen from outside a game's `setup` and `update`. */
 export type ReadonlyBody = Omit<
   Body,
-  `set${string}` | `apply${string}` | `${'add' | 'remove'}Geometry` | 'geometries' | 'contacts'
+  `set${string}` | `apply${string}` | `${'add' | 'remove'}Geometry` | 'moveTo' | 'geometries' | 'contacts'
 > & {
   /** Its own geometries, in id order. */
   readonly geometries: readonly ReadonlyGeometry[];
@@ -62,12 +63,12 @@ export class Body extends Handle {
 
   /** m/s, of the centre of mass. */
   get velocity(): Vec3 {
-    return toVec3(shiftBy(result, twistOf(twist, this.#ticket.engine, this.#ticket.row()).linear, -12));
+    return toVec3(shiftBy(result, this.#twist.linear, -12));
   }
 
   /** rad/s, in world axes. */
   get angularVelocity(): Vec3 {
-    return toVec3(shiftBy(result, twistOf(twist, this.#ticket.engine, this.#ticket.row()).angular, -12));
+    return toVec3(shiftBy(result, this.#twist.angular, -12));
   }
 
   /** kg; 0 unless the body is dynamic. */
@@ -144,6 +145,34 @@ export class Body extends Handle {
     return this.#ticket.attribute(BODY_ATTRIBUTES.tag);
   }
 
+  /** The floor under the sub-steps that it takes in a tick. */
+  get minSubsteps(): number {
+    return this.#ticket.attribute(BODY_ATTRIBUTES.minSubsteps);
+  }
+
+  /** Whether it takes part in the world. */
+  get isEnabled(): boolean {
+    return this.#ticket.read(BODY.isDisabled) === 0;
+  }
+
+  /** m/s, of the part of it that is at a point of the world. */
+  velocityAt(point: Vec3Like): Vec3 {
+    return toVec3(velocityAt(this.#ticket.engine, this.#ticket.row(), readPoint('point', point)));
+  }
+
+  /**
+   * A disabled body keeps its pose and velocity, but does not move, meets nothing and is seen by no query. Its joints hold
+   * nothing meanwhile, and its welds end.
+   */
+  setEnabled(isEnabled: boolean): void {
+    this.#ticket.run('setBodyEnabled', isEnabled);
+  }
+
+  /** Sends a kinematic body's origin to a pose. It gets there in the next tick, pushing and carrying, and stops. */
+  moveTo(position: Vec3Like, rotation?: QuatLike): void {
+    this.#ticket.host.run({ op: 'moveTo', body: this.#ticket.liveId(), position, rotation });
+  }
+
   /** Changes how it moves. A body with a mesh or a height field, or with no geometry, cannot be dynamic. */
   setType(type: BodyType): void {
     this.#ticket.run('setType', type);
@@ -177,6 +206,16 @@ export class Body extends Handle {
   /** m, in the body's frame. */
   setCenterOfMass(center: Vec3Like): void {
     this.#ticket.run('setCenterOfMass', center);
+  }
+
+  /** kg·m²: nine numbers, about the centre of mass, in the body's frame. From now on it has this inertia, whatever its mass. */
+  setInertia(inertia: Reals): void {
+    this.#ticket.run('setInertia', inertia);
+  }
+
+  /** 0 to 256. */
+  setMinSubsteps(count: number): void {
+    this.#ticket.run('setMinSubsteps', count);
   }
 
   /** 1/s, from 0 to 1000. */
@@ -250,6 +289,12 @@ export class Body extends Handle {
       throw new CairnError('invalid-argument', `Geometry ${ticket.id} does not belong to body ${this.id}.`);
     }
     host.run({ op: 'removeGeometry', geometry: ticket.id });
+  }
+
+  get #twist(): Twist {
+    const { engine } = this.#ticket;
+    const row = this.#ticket.row();
+    return hasArrived(engine, engine.bodies.link(row, BODY.cluster)) ? STILL : twistOf(twist, engine, row);
   }
 }
 

@@ -11,7 +11,7 @@ import {
   VELOCITY_BITS,
 } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
-import { addBodyRow, addGeometryRow } from '../../engine/lifecycle/bodies.js';
+import { addBodyRow, addGeometryRow, setBodyEnabled } from '../../engine/lifecycle/bodies.js';
 import type { Shape } from '../../engine/shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { BODY, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../engine/tables.js';
@@ -23,6 +23,8 @@ import type { Core } from '../core.js';
 import { toVector, writePose } from '../input.js';
 import { buildShape } from '../shape/options.js';
 import { attributeWriter } from './attribute.js';
+import { writeInertia } from './inertia.js';
+import { RARE_NAMES, writeRareMaterial } from './materials.js';
 import { BODY_ATTRIBUTES, BODY_TYPES, type BodyData, type GeometryData, MATERIAL_ATTRIBUTES } from './options.js';
 import { storeWeighing, weigh } from './weigh.js';
 
@@ -63,6 +65,8 @@ export function addGeometry(engine: Engine, body: BodyRow, options: GeometryData
   const { data } = engine.geometries;
   writePose(data, geometry + GEOMETRY.position, options.position, options.rotation);
   writeMaterial(data, geometry, options);
+  for (const name of RARE_NAMES)
+    if (options[name] !== undefined) writeRareMaterial(engine, geometry, name, options[name]);
   const tick = engine.world.get(WORLD_ROW, WORLD.tick);
   data[geometry + GEOMETRY.birth] = mixIntoBirth(tick, data, geometry + GEOMETRY.shapeType, geometry + GEOMETRY.birth);
   return geometry;
@@ -99,6 +103,7 @@ export function createBody({ engine, merging, openSearch }: Core, options: BodyD
     birth = Math.imul(birth, 0x2c1b3c6d) ^ engine.geometries.get(geometry, GEOMETRY.birth);
   }
   storeWeighing(engine, body, weighing);
+  if (options.inertia) writeInertia(engine, body, options.inertia);
   if (isMoving) {
     storeTwist(data, body + BODY.velocity, clampVelocity(twist, engine, body));
     storeTwist(data, body + BODY.steppedVelocity, twist);
@@ -115,6 +120,7 @@ export function createBody({ engine, merging, openSearch }: Core, options: BodyD
   // See `awaitsBounds`.
   if (type === STATIC) resetProxies(engine, body);
   else engine.awakeBodies.add(body);
+  if (options.enabled === false) setBodyEnabled(engine, body, false);
   openSearch?.addStraysOf(body);
   return engine.idOf(body);
 }

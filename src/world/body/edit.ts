@@ -2,24 +2,28 @@
 
 import { fitsWithPiece, piecesOf } from '../../engine/bodies/extent.js';
 import { checkSizes, KILOGRAM, measureBody } from '../../engine/bodies/limits.js';
-import { type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
-import { poseOf, TO_VELOCITY, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { givenInertiaOf, type Piece, storeOwnProperties } from '../../engine/bodies/mass.js';
+import { copyTwist, poseOf, TO_VELOCITY, Twist, twistOf } from '../../engine/bodies/motion.js';
 import { rankGeometry, unrankGeometry } from '../../engine/bodies/reach.js';
 import { resetProxy } from '../../engine/collision/broadphase/proxies.js';
+import { activateContacts } from '../../engine/collision/contacts.js';
 import { FIXED_BITS, VELOCITY_BITS } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
-import { refilter, removeGeometryRow, setBodyType } from '../../engine/lifecycle/bodies.js';
+import { refilter, removeGeometryRow, setBodyEnabled, setBodyType } from '../../engine/lifecycle/bodies.js';
+import { NOT_PASSING } from '../../engine/queries/character/passage.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, GEOMETRY, KINEMATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose, setAxes } from '../../fixed/pose.js';
 import { copyQuaternion, sameRotation } from '../../fixed/quaternion.js';
+import type { Tensor } from '../../fixed/tensor.js';
 import { copy, equals, load, set, shiftBy, Vector } from '../../fixed/vector.js';
 import {
   editAlone,
   freeOverlapping,
   freeSurroundings,
   freeTouching,
+  removeFromGroups,
   setMotion,
   teleport,
 } from '../../mergesplit/edits.js';
@@ -29,6 +33,10 @@ import type { Core } from '../core.js';
 import { toPose, toVector } from '../input.js';
 import { buildShape } from '../shape/options.js';
 import { addGeometry, checkMotion } from './create.js';
+import { toInertiaTensor, writeInertia } from './inertia.js';
+import type { RareMaterialName } from './materials.js';
+import { hasRareMaterial, writeRareMaterial } from './materials.js';
+import { dropTarget, endMove } from './move-to.js';
 import type { BodyAttribute, BodyOptionName, BodyStateName, MaterialAttribute } from './options.js';
 import { BODY_ATTRIBUTES, BODY_TYPES, type BodyData, type GeometryData } from './options.js';
 import { toPiece } from './weigh.js';
@@ -39,6 +47,7 @@ interface MassInputs {
   readonly pieces: readonly Piece[];
   readonly mass: number | undefined;
   readonly center: Vector | undefined;
+  readonly inertia: Tensor | undefined;
 }
 
 function massInputsOf(engine: Engine, body: BodyRow): MassInputs {
@@ -47,6 +56,7 @@ function massInputsOf(engine: Engine, body: BodyRow): MassInputs {
     type: engine.typeOf(body),
     pieces: piecesOf(engine, body),
     mass: bodies.get(body, BODY.hasGivenMass) === 0 ? undefined : bodies.get(body, BODY.mass),
+    inertia: givenInertiaOf(engine, body),
     center:
       bodies.get(body, BODY.hasGivenCenter) === 0
         ? undefined
@@ -56,16 +66,18 @@ function massInputsOf(engine: Engine, body: BodyRow): MassInputs {
 
 /** Checks new mass inputs; then, with the body on its own, runs `change` and stores the new mass properties. */
 function updateMass(
-  { engine, merging }: Core,
+  core: Core,
   body: BodyRow,
   changesTo: (previous: MassInputs) => Partial<MassInputs>,
   change?: () => void,
 ): void {
+  const { engine, merging } = core;
   const previous = massInputsOf(engine, body);
   const changes = changesTo(previous);
-  const { type, pieces, mass, center } = { ...previous, ...changes };
+  const { type, pieces, mass, center, inertia } = { ...previous, ...changes };
   checkSizes(type, pieces);
-  const properties = measureBody(type, pieces, mass, center);
+  const properties = measureBody(type, pieces, mass, center, inertia);
+  if (type !== previous.type) endMove(core, body);
   const store = (): void => {
     change?.();
     engine.bodies.set(body, BODY.hasGivenMass, mass === undefined ? 0 : 1);
@@ -90,16 +102,14 @@ const twist = new Twist();
 const wanted = new Vector();
 const present = new Vector();
 
-function setOneMotion(
-  { engine, merging }: Core,
-  body: BodyRow,
-  field: 'velocity' | 'angularVelocity',
-  value: number[],
-): void {
+function setOneMotion(core: Core, body: BodyRow, field: 'velocity' | 'angularVelocity', value: number[]): void {
+  const { engine, merging } = core;
   checkMotion(engine.typeOf(body), field, toVector(value, wanted));
-  twistOf(twist, engine, body);
+  const wasSent = dropTarget(core, body);
+  if (wasSent) copyTwist(twist, new Twist());
+  else twistOf(twist, engine, body);
   const part = field === 'velocity' ? twist.linear : twist.angular;
-  if (equals(shiftBy(present, part, FIXED_BITS - VELOCITY_BITS), wanted)) return;
+  if (!wasSent && equals(shiftBy(present, part, FIXED_BITS - VELOCITY_BITS), wanted)) return;
   set(part, wanted.x * TO_VELOCITY, wanted.y * TO_VELOCITY, wanted.z * TO_VELOCITY);
   setMotion(merging, body, twist);
 }
@@ -119,16 +129,21 @@ const STATE_SETTERS: Setters = {
         () => setBodyType(core.engine, body, type),
       );
   },
-  position({ engine, merging }, body, value) {
+  position(core, body, value) {
+    const { engine, merging } = core;
     if (equals(poseOf(pose, engine, body).position, toVector(value, wanted))) return;
     copy(pose.position, wanted);
+    endMove(core, body);
+    engine.bodies.set(body, BODY.passage, NOT_PASSING);
     teleport(merging, body, pose);
   },
-  rotation({ engine, merging }, body, value) {
+  rotation(core, body, value) {
+    const { engine, merging } = core;
     poseOf(pose, engine, body);
     const { rotation } = toPose(undefined, value);
     if (sameRotation(pose.rotation, rotation)) return;
     setAxes(pose.axes, copyQuaternion(pose.rotation, rotation));
+    endMove(core, body);
     teleport(merging, body, pose);
   },
   velocity: (core, body, value) => setOneMotion(core, body, 'velocity', value),
@@ -148,6 +163,16 @@ const STATE_SETTERS: Setters = {
     if (!equals(center, load(new Vector(), bodies.data, body + BODY.localCenterOfMass)))
       updateMass(core, body, () => ({ center }));
     else bodies.set(body, BODY.hasGivenCenter, 1);
+  },
+  inertia(core, body, value) {
+    const inertia = toInertiaTensor(value);
+    if (inertia.join() === givenInertiaOf(core.engine, body)?.join()) return;
+    updateMass(
+      core,
+      body,
+      () => ({ inertia }),
+      () => writeInertia(core.engine, body, value),
+    );
   },
 };
 
@@ -196,6 +221,28 @@ export function setMaterial(core: Core, geometry: GeometryRow, attribute: Materi
     const weighed = (piece: Piece, place: number): Piece => (place === index ? { ...piece, density: value } : piece);
     updateMass(core, body, ({ pieces }) => ({ pieces: pieces.map(weighed) }), write);
   }
+}
+
+export function setRareMaterial(
+  { engine, merging }: Core,
+  geometry: GeometryRow,
+  name: RareMaterialName,
+  value: unknown,
+): void {
+  if (hasRareMaterial(engine, geometry, name, value)) return;
+  freeTouching(merging, geometry);
+  writeRareMaterial(engine, geometry, name, value);
+  if (name !== 'oneWay') return;
+  // What it was letting pass may be at rest inside it.
+  activateContacts(engine, engine.bodyOf(geometry));
+  freeOverlapping(merging, geometry);
+}
+
+export function enableBody(core: Core, body: BodyRow, isEnabled: boolean): void {
+  if (isEnabled !== core.engine.isDisabled(body)) return;
+  endMove(core, body);
+  removeFromGroups(core.merging, body);
+  setBodyEnabled(core.engine, body, isEnabled);
 }
 
 /** A body that is not dynamic has no mass to work out again, so only what lies in the new geometry's way is disturbed. */

@@ -1,12 +1,16 @@
-import { GEOMETRY } from '../../engine/tables.js';
+import { materialOf } from '../../engine/bodies/materials.js';
+import { GEOMETRY, MATERIAL } from '../../engine/tables.js';
 import { loadPose, Pose } from '../../fixed/pose.js';
 import type { Real } from '../../fixed/public/types.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
+import { load, normalize, Vector } from '../../fixed/vector.js';
 import { Handle, ticketOf } from '../handles.js';
-import { type Quat, toQuat, toVec3, type Vec3 } from '../input.js';
+import { type Quat, toQuat, toVec3, type Vec3, type Vec3Like } from '../input.js';
 import type { ShapeOptions } from '../shape/options.js';
 import { describeShape } from '../shape/options.js';
 import type { Accessors } from './attribute.js';
 import type { Body, ReadonlyBody } from './body.js';
+import { COMBINE_RULES, type CombineRule } from './materials.js';
 import type { MaterialOptions } from './options.js';
 import { MATERIAL_ATTRIBUTES } from './options.js';
 
@@ -84,6 +88,27 @@ export class Geometry extends Handle {
     return this.#ticket.attribute(MATERIAL_ATTRIBUTES.mask);
   }
 
+  /** How its friction combines with another's, or `null`. */
+  get frictionRule(): CombineRule | null {
+    return COMBINE_RULES[this.#rare(MATERIAL.frictionRule).x];
+  }
+
+  /** How its restitution combines with another's, or `null`. */
+  get restitutionRule(): CombineRule | null {
+    return COMBINE_RULES[this.#rare(MATERIAL.restitutionRule).x];
+  }
+
+  /** m/s, in its own frame. */
+  get surfaceVelocity(): Vec3 {
+    return toVec3(this.#rare(MATERIAL.surfaceVelocity));
+  }
+
+  /** The side from which it stops things, of length 1 and in its own frame; or `null` if it stops all. */
+  get oneWay(): Vec3 | null {
+    const direction = this.#rare(MATERIAL.oneWay);
+    return normalize(direction, direction) ? toVec3(direction, UNIT_ONE) : null;
+  }
+
   /** kg/m³. It changes the body's mass, unless that was given. */
   setDensity(density: Real): void {
     this.#ticket.run('setDensity', density);
@@ -117,6 +142,32 @@ export class Geometry extends Handle {
   /** 32 bits: the categories that it meets. */
   setMask(bits: number): void {
     this.#ticket.run('setMask', bits);
+  }
+
+  /** `null` leaves the choice to the other geometry, or else takes the geometric mean. */
+  setFrictionRule(rule: CombineRule | null): void {
+    this.#ticket.run('setFrictionRule', rule);
+  }
+
+  /** `null` leaves the choice to the other geometry, or else takes the larger. */
+  setRestitutionRule(rule: CombineRule | null): void {
+    this.#ticket.run('setRestitutionRule', rule);
+  }
+
+  /** m/s, in its own frame. What lies on it is freed and woken. */
+  setSurfaceVelocity(velocity: Vec3Like): void {
+    this.#ticket.run('setSurfaceVelocity', velocity);
+  }
+
+  /** A direction in its own frame, or `null` to stop things from all sides. */
+  setOneWay(direction: Vec3Like | null): void {
+    this.#ticket.run('setOneWay', direction);
+  }
+
+  /** Three numbers of its row in the `materials` table. */
+  #rare(column: number): Vector {
+    const { engine } = this.#ticket;
+    return load(new Vector(), engine.materials.data, materialOf(engine, this.#ticket.row()) + column);
   }
 
   get #pose(): Pose {

@@ -8,6 +8,7 @@ import {
   MAX_BODY_KG,
   MAX_FIXED_WIDTH,
   MAX_SPEED,
+  MAX_SUBSTEPS,
   MIN_BODY_KG,
   WORLD_LIMIT,
 } from '../../engine/constants.js';
@@ -16,8 +17,17 @@ import { CairnError } from '../../errors.js';
 import type { Real } from '../../fixed/public/types.js';
 import { QUATERNION_ONE } from '../../fixed/quaternion.js';
 import { FIXED_ONE } from '../../fixed/rounding.js';
-import type { QuatLike, Vec3Like } from '../input.js';
-import { invalid, readChoice, readOptions, readRotation, readRounded, readRoundedVector } from '../input.js';
+import type { QuatLike, Reals, Vec3Like } from '../input.js';
+import {
+  invalid,
+  readBoolean,
+  readChoice,
+  readInteger,
+  readOptions,
+  readRotation,
+  readRounded,
+  readRoundedVector,
+} from '../input.js';
 import type { ShapeOptions } from '../shape/options.js';
 import { readShape } from '../shape/options.js';
 import {
@@ -33,6 +43,8 @@ import {
   readSafeInteger,
   real,
 } from './attribute.js';
+import { readInertia } from './inertia.js';
+import { type CombineRule, RARE_MATERIALS, type RareMaterialName } from './materials.js';
 
 /** A dynamic body is moved by forces and contacts, a kinematic one by the velocity that it is given, a static one not at all. */
 export type BodyType = 'dynamic' | 'kinematic' | 'static';
@@ -60,6 +72,14 @@ export interface MaterialOptions {
   readonly category?: number;
   /** 32 bits. Default all. */
   readonly mask?: number;
+  /** How its friction combines with another's. It wins over a geometry that gives none. Default `null`. */
+  readonly frictionRule?: CombineRule | null;
+  /** The same for restitution. Default `null`. */
+  readonly restitutionRule?: CombineRule | null;
+  /** m/s, in the geometry's frame: a conveyor, whose surface moves while it stays where it is. Default 0. */
+  readonly surfaceVelocity?: Vec3Like;
+  /** A direction in the geometry's frame. It stops only what comes from that side. Default `null`. */
+  readonly oneWay?: Vec3Like | null;
 }
 
 /** A shape, its place in a body, and its material. */
@@ -92,6 +112,8 @@ export interface BodyOptions extends MaterialOptions {
   readonly mass?: Real;
   /** m, in the body's frame. It moves the centre and leaves the inertia as it is. Default that of the geometries. */
   readonly centerOfMass?: Vec3Like;
+  /** kg·m²: nine numbers, about the centre of mass, in the body's frame. Default that of the geometries. */
+  readonly inertia?: Reals;
   /** 1/s, from 0 to 1000: about e^(−damping × t) of a speed is left after t seconds. Default 0. */
   readonly linearDamping?: Real;
   /** 1/s: the same for spin. Default 0. */
@@ -106,10 +128,14 @@ export interface BodyOptions extends MaterialOptions {
   readonly merge?: MergeOption;
   /** An integer of the caller's. Default 0. */
   readonly tag?: number;
+  /** The fewest sub-steps in a tick for it and all that it touches, up to 256. Default 0. */
+  readonly minSubsteps?: number;
+  /** A disabled body does not move, meets nothing, and is seen by no query. Default true. */
+  readonly enabled?: boolean;
 }
 
 /** The options that are a body's own, and not its geometries'. */
-export type BodyOptionName = Exclude<keyof BodyOptions, keyof MaterialOptions | 'shape' | 'geometries'>;
+export type BodyOptionName = Exclude<keyof BodyOptions, keyof MaterialOptions | 'shape' | 'geometries' | 'enabled'>;
 
 // In the order of their stored codes.
 export const BODY_TYPES = ['dynamic', 'kinematic', 'static'] as const;
@@ -128,6 +154,10 @@ export function readGravity(field: string, value: unknown): number[] {
 
 export function readPosition(field: string, value: unknown): number[] {
   return readRoundedVector(field, value, WORLD_LIMIT / FIXED_ONE);
+}
+
+export function readSubsteps(field: string, value: unknown): number {
+  return readInteger(field, value, 0, MAX_SUBSTEPS);
 }
 
 function readOffset(field: string, value: unknown): number[] {
@@ -152,9 +182,9 @@ export const MATERIAL_ATTRIBUTES = {
   sensor: attribute(flag(), { default: false, column: GEOMETRY.isSensor, affects: 'sensor' }),
   category: attribute(integer(readBits), { default: 1, column: GEOMETRY.category, affects: 'filter' }),
   mask: attribute(integer(readBits), { default: 0xffff_ffff, column: GEOMETRY.mask, affects: 'filter' }),
-} satisfies Record<keyof MaterialOptions, MaterialAttribute>;
+} satisfies Record<Exclude<keyof MaterialOptions, RareMaterialName>, MaterialAttribute>;
 
-const MATERIAL_READERS = readersOf(MATERIAL_ATTRIBUTES);
+const MATERIAL_READERS = { ...readersOf(MATERIAL_ATTRIBUTES), ...readersOf(RARE_MATERIALS) };
 
 const GEOMETRY_READERS = {
   ...MATERIAL_READERS,
@@ -172,10 +202,11 @@ const STATE_READERS = {
   angularVelocity: (field: string, value: unknown) => readRoundedVector(field, value, MAX_SPIN),
   mass: (field: string, value: unknown) => readRounded(field, value, MIN_BODY_KG, MAX_BODY_KG, KILOGRAM),
   centerOfMass: readOffset,
+  inertia: readInertia,
 };
 export type BodyStateName = keyof typeof STATE_READERS;
 
-/** A change affects the `dynamics` of the body and its group, only its `merging`, or `nothing` in the physics. */
+/** A change affects the `dynamics` of the body and its group, only its `merging`, or `nothing` that is worked out ahead. */
 export type BodyAttribute = Attribute<unknown, 'dynamics' | 'merging' | 'nothing'>;
 
 const NO_AXES = [false, false, false];
@@ -192,12 +223,14 @@ export const BODY_ATTRIBUTES = {
   }),
   merge: attribute(choice(MERGE_OPTIONS), { default: 'any', column: BODY.merge, affects: 'merging' }),
   tag: attribute(integer(readSafeInteger), { default: 0, column: BODY.tag, affects: 'nothing' }),
+  minSubsteps: attribute(integer(readSubsteps), { default: 0, column: BODY.minSubsteps, affects: 'nothing' }),
 } satisfies Record<Exclude<BodyOptionName, BodyStateName>, BodyAttribute>;
 
 export const BODY_READERS = { ...STATE_READERS, ...readersOf(BODY_ATTRIBUTES) };
 
 export type GeometryData = ReadBy<typeof GEOMETRY_READERS> & { shape: ShapeOptions };
-export type BodyData = ReadBy<typeof BODY_READERS> & { geometries: GeometryData[] };
+const NEW_BODY_READERS = { ...BODY_READERS, enabled: readBoolean };
+export type BodyData = ReadBy<typeof NEW_BODY_READERS> & { geometries: GeometryData[] };
 
 /** Reads the options that are given, in the order of `readers`. */
 export function readGiven<Readers extends Record<string, Reader<unknown>>>(
@@ -215,7 +248,7 @@ export function readGiven<Readers extends Record<string, Reader<unknown>>>(
 
 const INLINE_READERS = { ...MATERIAL_READERS, shape: readShape };
 const GEOMETRY_KEYS = Object.keys(GEOMETRY_READERS);
-const BODY_KEYS = [...Object.keys(BODY_READERS), 'geometries', ...Object.keys(INLINE_READERS)];
+const BODY_KEYS = [...Object.keys(NEW_BODY_READERS), 'geometries', ...Object.keys(INLINE_READERS)];
 
 export function readGeometry(field: string, value: unknown): GeometryData {
   const geometry = readGiven(`${field}.`, readOptions(field, value, GEOMETRY_KEYS), GEOMETRY_READERS);
@@ -225,7 +258,7 @@ export function readGeometry(field: string, value: unknown): GeometryData {
 
 export function readBody(field: string, value: unknown): BodyData {
   const options = readOptions(field, value, BODY_KEYS);
-  const body = readGiven('', options, BODY_READERS) as BodyData;
+  const body = readGiven('', options, NEW_BODY_READERS) as BodyData;
   const inline = readGiven('', options, INLINE_READERS);
   const inlineKey = Object.keys(inline)[0];
   const { geometries } = options;

@@ -60,7 +60,12 @@ export function push(
   value: readonly number[],
   point: readonly number[] | undefined,
 ): void {
-  if (engine.typeOf(body) !== DYNAMIC || (value[0] === 0 && value[1] === 0 && value[2] === 0)) return;
+  if (
+    engine.typeOf(body) !== DYNAMIC ||
+    engine.isDisabled(body) ||
+    (value[0] === 0 && value[1] === 0 && value[2] === 0)
+  )
+    return;
   setScaled(isAngular ? wrench.angular : wrench.linear, value);
   if (point)
     wrench.angular.setMoment(subtract(arm, toVector(point, arm), centerOf(center, engine, body)), wrench.linear);

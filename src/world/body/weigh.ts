@@ -10,6 +10,7 @@ import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC } from '../../engine/tables.js';
 import { store } from '../../fixed/vector.js';
 import { toFixed, toPose, toVector } from '../input.js';
+import { toInertiaTensor } from './inertia.js';
 import { type BodyData, type GeometryData, MATERIAL_ATTRIBUTES } from './options.js';
 
 export interface Weighing {
@@ -39,6 +40,7 @@ function weighAlike(first: BodyData, second: BodyData): boolean {
     first.angularDamping === second.angularDamping &&
     first.gravityScale === second.gravityScale &&
     one.density === other.density &&
+    areEqual(first.inertia, second.inertia) &&
     areEqual(first.centerOfMass, second.centerOfMass) &&
     areEqual(one.position, other.position) &&
     areEqual(one.rotation, other.rotation)
@@ -52,8 +54,14 @@ export function weigh(type: number, options: BodyData, shapes: readonly Shape[])
   if (last && weighAlike(last.options, options)) return last;
   const pieces = shapes.map((shape, index) => toPiece(shape, options.geometries[index]));
   checkSizes(type, pieces);
-  const { mass, centerOfMass } = options;
-  const properties = measureBody(type, pieces, mass && mass * KILOGRAM, centerOfMass && toVector(centerOfMass));
+  const { mass, centerOfMass, inertia } = options;
+  const properties = measureBody(
+    type,
+    pieces,
+    mass && mass * KILOGRAM,
+    centerOfMass && toVector(centerOfMass),
+    inertia && toInertiaTensor(inertia),
+  );
   const weighing = { options, properties };
   if (isSimple) lastWeighings.set(shapes[0], weighing);
   return weighing;

@@ -8,12 +8,11 @@ import {
   invalid,
   readBoolean,
   readChoice,
-  readComponents,
+  readDirection,
   readInteger,
   readNumber,
   readOptions,
   readRounded,
-  toMantissas,
 } from '../input.js';
 import { JOINT_TYPES } from './definitions.js';
 
@@ -69,13 +68,6 @@ function readAmount(field: string, value: unknown): number {
   if (amount < 1 / UNLIMITED) return 0;
   const unit = twoTo(exponentOf(amount, AMOUNT_BITS));
   return nearest(amount / unit) * unit;
-}
-
-export function readDirection(field: string, value: unknown): number[] {
-  const { mantissas } = toMantissas(readComponents(field, value, 3), 26);
-  if (mantissas.every((part) => part === 0))
-    throw new CairnError('invalid-argument', `${field} must have a direction, but is all zeros.`);
-  return mantissas.map((part) => part * twoTo(-26));
 }
 
 const RANGE_READERS = { min: readPlace, max: readPlace };

@@ -4,25 +4,37 @@ import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { poseOf } from '../../engine/bodies/motion.js';
 import { MAX_SPEED } from '../../engine/constants.js';
 import type { Engine } from '../../engine/engine.js';
-import type { Character } from '../../engine/queries/character/character.js';
+import type { Character, Load } from '../../engine/queries/character/character.js';
 import { planMove } from '../../engine/queries/character/move.js';
-import { travelAt } from '../../engine/queries/character/obstacles.js';
-import { passageOf, velocityFor } from '../../engine/queries/character/passage.js';
+import { groundTravelAt } from '../../engine/queries/character/obstacles.js';
+import type { Passage } from '../../engine/queries/character/passage.js';
 import { pushesOf } from '../../engine/queries/character/pushes.js';
 import type { Proximity } from '../../engine/queries/character/surroundings.js';
 import { placementOf } from '../../engine/queries/find.js';
 import type { Search } from '../../engine/queries/search.js';
 import { CAPSULE } from '../../engine/shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../../engine/tables.js';
-import { GEOMETRY, KINEMATIC } from '../../engine/tables.js';
+import { BODY, GEOMETRY, KINEMATIC } from '../../engine/tables.js';
 import { CairnError } from '../../errors.js';
 import { Pose } from '../../fixed/pose.js';
 import { cos } from '../../fixed/public/trig.js';
 import type { Fixed, Real } from '../../fixed/public/types.js';
 import { FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
-import { add, capLength, equals, isZero, normalize, scaleByRatio, Vector, vector } from '../../fixed/vector.js';
+import {
+  add,
+  capLength,
+  equals,
+  isZero,
+  normalize,
+  scaleByRatio,
+  subtract,
+  Vector,
+  vector,
+} from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
+import { clusterOf } from '../../mergesplit/groups/clusters.js';
 import type { Body } from '../body/body.js';
+import { ticketOf } from '../handles.js';
 import type { Host } from '../host.js';
 import type { Vec3, Vec3Like } from '../input.js';
 import { readOptions, readRounded, readRoundedVector, toFixed, toVec3, toVector } from '../input.js';
@@ -90,15 +102,28 @@ const OPTION_KEYS = [
 /** Lets a ramp that was built at just the limit be climbed, however it was rounded. */
 const SLOPE_ALLOWANCE = UNIT_ONE / 0x4000;
 
+function solidsOf({ geometries, geometriesOfBody }: Engine, body: BodyRow): GeometryRow[] {
+  return geometriesOfBody.sorted(body).filter((row) => geometries.get(row, GEOMETRY.isSensor) === 0);
+}
+
 function capsuleOf(engine: Engine, body: BodyRow): GeometryRow {
-  const { geometries } = engine;
-  const solids = engine.geometriesOfBody.sorted(body).filter((row) => geometries.get(row, GEOMETRY.isSensor) === 0);
-  const isCapsule = solids.length === 1 && geometries.attachment(solids[0]).type === CAPSULE;
-  if (isCapsule && engine.typeOf(body) === KINEMATIC && engine.rootOf(body) === body) return solids[0];
+  const capsule = solidsOf(engine, body).find((row) => engine.geometries.attachment(row).type === CAPSULE);
+  if (capsule && engine.typeOf(body) === KINEMATIC) return capsule;
   throw new CairnError(
     'invalid-argument',
-    `A character must be a kinematic body, welded to no parent, whose one solid geometry is a capsule, but body ${engine.idOf(body)} is not.`,
+    `A character must be a kinematic body with a solid capsule, but body ${engine.idOf(body)} is not.`,
   );
+}
+
+function loadsOf({ core: { engine, merging } }: Host, body: BodyRow, center: Vector): Load[] {
+  return clusterOf(merging, body)
+    .slice(1)
+    .flatMap((member) => solidsOf(engine, member))
+    .map((geometry) => {
+      const pose = placementOf(new Pose(), engine, geometry);
+      subtract(pose.position, pose.position, center);
+      return { geometry, shape: engine.geometries.attachment(geometry), pose };
+    });
 }
 
 function readCharacter(host: Host, body: BodyRow, given: unknown): Character {
@@ -111,14 +136,16 @@ function readCharacter(host: Host, body: BodyRow, given: unknown): Character {
   const up = options.up === undefined ? vector(0, 1, 0) : readHeading('up', options.up);
   normalize(up, up);
   const gap = read('gap', 0.0005, 1, Math.max(0.0005, Math.min(0.02, divide(shape.radius, 10) / FIXED_ONE)));
+  const pose = placementOf(new Pose(), engine, geometry);
   return {
     geometry,
     shape,
-    pose: placementOf(new Pose(), engine, geometry),
+    pose,
+    loads: loadsOf(host, body, pose.position),
     up,
     gap,
     tolerance: divide(gap, 16),
-    passage: passageOf(engine, body),
+    passage: engine.bodies.get(body, BODY.passage) as Passage,
     minSlopeCosine: cos(read('maxSlope', 0, 1.5, Math.PI / 4) as Fixed) * (UNIT_ONE / FIXED_ONE) - SLOPE_ALLOWANCE,
     stepHeight: read('stepHeight', 0, 100, 0.3),
     stepWidth: read('stepWidth', 0.001, 100, 0.05),
@@ -139,7 +166,7 @@ function toCollision(host: Host, { obstacle, point, normal }: Proximity): Charac
 
 function toGround(host: Host, ground: Proximity): CharacterGround {
   const { engine } = host.core;
-  const travel = travelAt(engine, ground.obstacle.body, ground.point);
+  const travel = groundTravelAt(engine, ground, ground.point);
   return Object.freeze({
     ...toCollision(host, ground),
     velocity: toVec3(scaleByRatio(travel, travel, engine.tickRate, 1)),
@@ -173,7 +200,8 @@ export function moveCharacter(host: Host, search: Search, body: Body, wish: unkn
   // As a velocity, the way out of an overlap would carry what stands on the character and throw what it touches.
   if (!isZero(move.recovery))
     body.setPosition(toVec3(add(new Vector(), poseOf(new Pose(), engine, row).position, move.recovery)));
-  body.setVelocity(toVec3(velocityFor(engine, displacement, move.passage)));
+  body.setVelocity(toVec3(scaleByRatio(new Vector(), displacement, engine.tickRate, 1)));
+  if (move.passage !== engine.bodies.get(row, BODY.passage)) ticketOf(body).run('setPassage', move.passage);
   for (const { body: pushed, force, point } of pushes)
     host.bodyHandles.of(pushed).applyForce(toVec3(force), toVec3(point));
   return result;

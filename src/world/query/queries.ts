@@ -1,4 +1,4 @@
-import { type Cast, findAtPoint, findHits, findOverlaps } from '../../engine/queries/find.js';
+import { type Cast, findAtPoint, findHits, findOverlaps, findPenetrations } from '../../engine/queries/find.js';
 import { Path } from '../../engine/queries/path.js';
 import { castRayAt } from '../../engine/queries/ray.js';
 import type { Search } from '../../engine/queries/search.js';
@@ -14,7 +14,7 @@ import type { ReadonlyWorld } from '../world.js';
 import type { CharacterMove, CharacterOptions } from './character.js';
 import { moveCharacter } from './character.js';
 import { inModeOf, readFilter, readHeading, readPoint, readProbe, readReach, toHit, toOverlap } from './conversions.js';
-import type { Hit, Overlap, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './types.js';
+import type { Hit, Overlap, Penetration, PointQuery, RayQuery, ShapeCastQuery, ShapeQuery } from './types.js';
 import { driveVehicle, type VehicleControls, type VehicleState, type WheelOptions } from './vehicle.js';
 
 const FILTER_KEYS = ['mask', 'ignore', 'includeSensors'];
@@ -42,6 +42,8 @@ export interface ReadonlyQueries extends Pick<WorldQueries, 'debugLines'> {
   castShape(query: ShapeCastQuery): ReadonlyHit | null;
   /** The geometries that a shape overlaps, in id order. */
   overlapShape(query: ShapeQuery): ReadonlyOverlap[];
+  /** The same, each with how deep. */
+  collideShape(query: ShapeQuery): Penetration<ReadonlyBody, ReadonlyGeometry>[];
   /** The geometries that hold a point, in id order. */
   overlapPoint(query: PointQuery): ReadonlyOverlap[];
 }
@@ -78,6 +80,18 @@ export abstract class WorldQueries {
     const { shape, pose } = readProbe(options);
     const filter = readFilter(host, options);
     return inModeOf(host, () => findOverlaps(this.#search, shape, pose, filter)).map((row) => toOverlap(host, row));
+  }
+
+  /** As `overlapShape`, with the depth, point and normal of each overlap. Of a mesh's triangles, the deepest is given. */
+  collideShape(query: ShapeQuery): Penetration[] {
+    const host = this.#host;
+    const options = readOptions('collideShape', query, SHAPE_KEYS);
+    const { shape, pose } = readProbe(options);
+    const filter = readFilter(host, options);
+    return inModeOf(host, () => findPenetrations(this.#search, shape, pose, filter)).map((found) => {
+      const { distance, ...rest } = toHit(host, found);
+      return Object.freeze({ ...rest, depth: distance });
+    });
   }
 
   /** The geometries that hold a point, in id order. A mesh or a height field holds none. */

@@ -42,13 +42,23 @@ export interface Hit<BodyHandle = Body, GeometryHandle = Geometry> extends Overl
   readonly normal: Vec3;
 }
 
+/** How a shape overlaps a geometry. */
+export interface Penetration<BodyHandle = Body, GeometryHandle = Geometry> extends Overlap<BodyHandle, GeometryHandle> {
+  /** m that the shape must go along the normal to come free. */
+  readonly depth: number;
+  /** m, in the world, on the geometry's surface. */
+  readonly point: Vec3;
+  /** Out of the geometry, of length 1. */
+  readonly normal: Vec3;
+}
+
 /** A point, for `overlapPoint`. */
 export interface PointQuery extends QueryFilter {
   /** m, in the world. */
   readonly point: Vec3Like;
 }
 
-/** A shape in the world, for `overlapShape`. */
+/** A shape in the world, for `overlapShape` and `collideShape`. */
 export interface ShapeQuery extends QueryFilter {
   /** Any but a mesh or a height field. */
   readonly shape: ShapeOptions;

@@ -15,6 +15,7 @@ import type { Real } from '../../fixed/public/types.js';
 import { clamp, FIXED_ONE, UNIT_ONE } from '../../fixed/rounding.js';
 import { dotUnit, length, moveAlong, splitLength, Vector } from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
+import { hangsOnFragileWeld } from '../../mergesplit/groups/clusters.js';
 import { releaseAround } from '../../mergesplit/split/release.js';
 import type { Reader } from '../body/attribute.js';
 import { readBits, readSafeInteger } from '../body/attribute.js';
@@ -27,6 +28,7 @@ import type { Quat, Vec3, Vec3Like } from '../input.js';
 import {
   invalid,
   readBoolean,
+  readDirection,
   readInteger,
   readOptions,
   readRounded,
@@ -37,7 +39,6 @@ import {
   toVector,
 } from '../input.js';
 import { toDirection } from '../joint/create.js';
-import { readDirection } from '../joint/options.js';
 import { buildShape, readShape } from '../shape/options.js';
 import { readFilter, toOverlap } from './conversions.js';
 import type { Overlap, QueryFilter } from './types.js';
@@ -234,7 +235,7 @@ export function drive(core: Core, chassis: BodyRow, wheels: readonly WheelData[]
   if (splitLength(forward, forward) < UNIT_ONE / 16)
     throw new CairnError('invalid-argument', 'forward and up must point along different lines.');
   const ignored = (controls.ignore ?? []).map((id) => engine.bodies.find(id));
-  const filter = { mask: controls.mask ?? -1, ignored, includesSensors: false };
+  const filter = { mask: engine.isDisabled(chassis) ? 0 : (controls.mask ?? -1), ignored, includesSensors: false };
   const vehicle = { chassis, forward, up, filter, wheels: wheels.map((wheel) => toWheel(wheel, controls)) };
   const stances = stancesOf(core.search, vehicle);
   const grounds = stances.flatMap(({ footing }) => (footing ? [engine.bodyOf(footing.geometry)] : []));
@@ -250,10 +251,18 @@ export function drive(core: Core, chassis: BodyRow, wheels: readonly WheelData[]
   if (isDriven || (!isAwake(engine, root) && unrest * engine.tickRate > WAKING_ACCELERATION)) wake(engine, root);
   if (isAwake(engine, root)) for (const ground of others) wake(engine, ground.root);
   // A sleeper gets its forces too, in case the step wakes it.
-  for (const row of solution.tyres.flatMap((tyre) => (tyre ? [tyre.normal, tyre.along, tyre.across] : []))) {
-    for (const { mover } of row.impulse === 0 ? [] : row.sides)
-      addForce(engine, mover.root, row.pushOn(mover, own, row.impulse * engine.tickRate), true);
-  }
+  solution.tyres.forEach((tyre, index) => {
+    if (!tyre) return;
+    const ground = engine.bodyOf(stances[index].footing?.geometry ?? 0);
+    const pushed = tyre.normal.sides.map(({ mover }) => mover);
+    // Ground that cannot move may still have a weld to break.
+    if (pushed.length === 1 && hangsOnFragileWeld(merging, ground))
+      pushed.push({ ...own, root: ground, share: -FIXED_ONE });
+    for (const row of [tyre.normal, tyre.along, tyre.across]) {
+      for (const mover of row.impulse === 0 ? [] : pushed)
+        addForce(engine, mover.root, row.pushOn(mover, own, row.impulse * engine.tickRate), true);
+    }
+  });
   return { vehicle, stances, solution };
 }
 

@@ -83,7 +83,7 @@ function traceJoint(engine: Engine, joint: JointRow): Float32Array {
 }
 
 export function drawWorld(engine: Engine): DebugLines {
-  const geometries = engine.geometries.rows();
+  const geometries = engine.geometries.rows().filter((geometry) => !engine.isDisabled(engine.bodyOf(geometry)));
   const shapes = geometries.map((geometry) => outlineOf(engine.geometries.attachment(geometry)));
   const joints = engine.joints.rows().map((joint) => traceJoint(engine, joint));
   const endCount = [...shapes, ...joints].reduce((sum, outline) => sum + outline.length / 3, 0);

@@ -70,6 +70,10 @@ export function resetProxy(engine: Engine, geometry: GeometryRow): void {
   const { geometries } = engine;
   const body = engine.bodyOf(geometry);
   removeProxy(engine, geometry);
+  if (engine.isDisabled(body)) {
+    engine.movedGeometries.delete(geometry);
+    return;
+  }
   if (isCarried(engine, body)) {
     loadPose(childPose, engine.bodies.data, body + BODY.localPosition);
     bounds.setAroundShape(geometries.attachment(geometry), shapePoseIn(shapePose, engine, geometry, childPose));
@@ -94,11 +98,12 @@ function moveProxy(engine: Engine, geometry: GeometryRow): void {
   insertProxy(engine, geometry);
 }
 
-/** A new body that can move gets its bounds in its first step, where that costs far less. Until then they are zeros. */
+/** A new body that can move gets its bounds in its first step, where that costs far less. Until then they are zeros. One that is disabled waits until it is enabled. */
 export function awaitsBounds(engine: Engine, geometry: GeometryRow): boolean {
   const { data } = engine.geometries;
   const hasNoWidth = data[geometry + GEOMETRY.bounds] === data[geometry + GEOMETRY.bounds + 3];
-  return hasNoWidth && engine.awakeBodies.has(engine.bodyOf(geometry));
+  const body = engine.bodyOf(geometry);
+  return (hasNoWidth && engine.awakeBodies.has(body)) || engine.isDisabled(body);
 }
 
 /** Makes the bounds of a root's own geometry take in a path that was not predicted. The next step fits them again. */

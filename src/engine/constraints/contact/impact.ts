@@ -124,10 +124,12 @@ export function contactPower(solver: SolverMemory, constraint: number, unit: num
   for (let kind = 0; kind < 2; kind++) {
     const part = records[constraint + (kind === 0 ? CONTACT_CONSTRAINT.friction : CONTACT_CONSTRAINT.rolling)] | 0;
     if (part === 0) continue;
-    const speed1 = speedOf(solver, constraint, part + FRICTION.linear1, part + FRICTION.angular1);
-    const speed2 = speedOf(solver, constraint, part + FRICTION.linear2, part + FRICTION.angular2);
-    power += powerIn(records, part, exponent, records[part + FRICTION.impulse1], speed1);
-    power += powerIn(records, part, exponent, records[part + FRICTION.impulse2], speed2);
+    for (let row = 0; row < 2; row++) {
+      const at = part + row * (FRICTION.linear2 - FRICTION.linear1);
+      const belt = solver.hasBelts ? records[part + FRICTION.beltSpeeds + row * SCALAR] : 0;
+      const speed = speedOf(solver, constraint, at + FRICTION.linear1, at + FRICTION.angular1) + belt;
+      power += powerIn(records, part, exponent, records[part + FRICTION.impulse1 + row * SCALAR], speed);
+    }
   }
   return power;
 }

@@ -65,6 +65,8 @@ export const FRICTION = layout({
   mass12: SCALAR,
   mass22: SCALAR,
   slidingMass: SCALAR,
+  /** m/s that conveyors add to J v, in each direction. Written and read only if the solver `hasBelts`. */
+  beltSpeeds: 2 * SCALAR,
 });
 
 /** Friction about the normal. */

@@ -12,8 +12,9 @@ import {
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
+import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { layout } from '../../../state/schema.js';
+import { pairFriction, pairRestitution } from '../../bodies/materials.js';
 import type { ManifoldPool } from '../../collision/manifold/pool.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
@@ -62,12 +63,6 @@ const spinA = new Vector();
 const spinB = new Vector();
 const velocity = new Vector();
 const orbit = new Vector();
-
-/** The geometric mean of two friction coefficients. */
-export function pairFriction(first: number, second: number): number {
-  if (first === second) return first;
-  return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
-}
 
 /** `at` is the constraint's entry among the pending contacts. The centres of mass are those at the time of its manifold. */
 export function loadPair(engine: Engine, constraint: number, at: number, centerA: Vector, centerB: Vector): void {
@@ -132,7 +127,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   const isDynamicB = solverBodies[bodyB + SOLVER_BODY.isDynamic];
   const slop = Math.min(shapeA.slop, shapeB.slop);
   const hasSurface = shapeA.surface !== undefined || shapeB.surface !== undefined;
-  const restitution = Math.max(data[geometryA + GEOMETRY.restitution], data[geometryB + GEOMETRY.restitution]);
+  const restitution = pairRestitution(engine, geometryA, geometryB);
   const resistance = Math.max(
     data[geometryA + GEOMETRY.rollingResistance],
     data[geometryB + GEOMETRY.rollingResistance],
@@ -146,10 +141,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   records[constraint + CONTACT_CONSTRAINT.thickness] = thickness;
 
   records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface ? 1 : 0;
-  records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(
-    data[geometryA + GEOMETRY.friction],
-    data[geometryB + GEOMETRY.friction],
-  );
+  records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(engine, geometryA, geometryB);
   records[pair + CONTACT_PAIR.rollingResistance] = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
   records[constraint + CONTACT_CONSTRAINT.restitution] = restitution;
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] =

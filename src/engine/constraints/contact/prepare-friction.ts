@@ -7,10 +7,12 @@ import { dotInterleaved, LANES, loadInterleaved, SCALAR, storeInterleaved, XYZ }
 import { clamp, FIXED_ONE, roundFixed, shift } from '../../../fixed/rounding.js';
 import { add, divideBy, load, set, subtract, Vector } from '../../../fixed/vector.js';
 import { divide, multiplyDivide, squareRoot } from '../../../fixed/wide.js';
+import { materialVector } from '../../bodies/materials.js';
 import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import type { Engine } from '../../engine.js';
-import { PATCH } from '../../tables.js';
+import type { ContactRow } from '../../tables.js';
+import { CONTACT, MATERIAL, PATCH } from '../../tables.js';
 import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import {
@@ -78,6 +80,7 @@ export function prepareFriction(engine: Engine, block: number): void {
   if (!slides && !rolls) return;
   const friction = claimPart(solver, block, CONTACT_CONSTRAINT.friction, FRICTION.stride);
   writeSliding(engine, block, friction);
+  if (solver.hasBelts) writeBeltSpeeds(engine, block, friction);
   finishFriction(engine, block, friction, PATCH.frictionImpulse);
   if (rolls || hasPoints) prepareTwist(engine, block, claimPart(solver, block, CONTACT_CONSTRAINT.twist, TWIST.stride));
   if (!rolls) return;
@@ -175,6 +178,23 @@ function writeSliding({ solver, manifolds: { data } }: Engine, block: number, pa
   }
 }
 
+/** @cold */
+function writeBeltSpeeds(engine: Engine, block: number, part: number): void {
+  const { contacts, solver } = engine;
+  const { records } = solver;
+  for (let member = 0; member < LANES; member++) {
+    const isLive = records[block + member + CONTACT_CONSTRAINT.isLive] !== 0;
+    const contact: ContactRow = isLive ? records[block + member + CONTACT_CONSTRAINT.contact] | 0 : 0;
+    materialVector(armA, engine, contacts.link(contact, CONTACT.geometryA), MATERIAL.surfaceVelocity);
+    materialVector(armB, engine, contacts.link(contact, CONTACT.geometryB), MATERIAL.surfaceVelocity);
+    const { x, y, z } = subtract(armB, armB, armA);
+    for (let row = 0; row < 2; row++) {
+      const speed = dotInterleaved(records, part + member + FRICTION.linear1 + row * ROW, x, y, z);
+      records[part + member + FRICTION.beltSpeeds + row * SCALAR] = roundFixed(speed);
+    }
+  }
+}
+
 function writeRolling(solver: SolverMemory, constraint: number): void {
   const { records } = solver;
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
@@ -185,6 +205,7 @@ function writeRolling(solver: SolverMemory, constraint: number): void {
     loadInterleaved(tangent, records, friction + row + FRICTION.linear1);
     writeTorque(solver, constraint, rolling + row + FRICTION.angular1, tangent, radius);
   }
+  records[rolling + FRICTION.beltSpeeds] = records[rolling + FRICTION.beltSpeeds + SCALAR] = 0;
   const resistance = records[pairOf(records, constraint) + CONTACT_PAIR.rollingResistance];
   records[rolling + FRICTION.coefficient] = multiplyDivide(resistance, FIXED_ONE, radius);
 }

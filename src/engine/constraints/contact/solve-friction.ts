@@ -37,7 +37,12 @@ export function solveFrictions(solver: SolverMemory, block: number, age: number)
  *   λ ← λ − K⁻¹ J v                              if that is within the circle
  *   λ ← λ − slidingMass × J v, scaled onto it    otherwise
  */
-function solveFriction({ records, solverBodies }: SolverMemory, block: number, part: number, age: number): void {
+function solveFriction(
+  { records, solverBodies, hasBelts }: SolverMemory,
+  block: number,
+  part: number,
+  age: number,
+): void {
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
     const friction = part + lane;
@@ -53,6 +58,10 @@ function solveFriction({ records, solverBodies }: SolverMemory, block: number, p
     const angular2 = friction + FRICTION.angular2;
     let sum1 = records[linear1 + LINEAR.drift] * (age * FIXED_ONE * MASS_ONE);
     let sum2 = records[linear2 + LINEAR.drift] * (age * FIXED_ONE * MASS_ONE);
+    if (hasBelts) {
+      sum1 += records[friction + FRICTION.beltSpeeds] * (FIXED_ONE * MASS_ONE);
+      sum2 += records[friction + FRICTION.beltSpeeds + SCALAR] * (FIXED_ONE * MASS_ONE);
+    }
     for (let axis = 0; axis < 3; axis++) {
       const at = axis * SCALAR;
       const velocity = coarse(solverBodies[bodyB + axis] - solverBodies[bodyA + axis]);

@@ -21,6 +21,14 @@ export interface CharacterSettings {
   readonly filter: Filter;
 }
 
+/** A solid geometry of a body that is welded to a character. */
+export interface Load {
+  readonly geometry: GeometryRow;
+  readonly shape: Shape;
+  /** Its rotation in the world, and its offset from the capsule's centre. */
+  readonly pose: Pose;
+}
+
 /** A character as a tick begins. */
 export interface Character extends CharacterSettings {
   readonly geometry: GeometryRow;
@@ -29,6 +37,7 @@ export interface Character extends CharacterSettings {
   /** How far it may stray from the gap. */
   readonly tolerance: number;
   readonly passage: Passage;
+  readonly loads: readonly Load[];
 }
 
 export function heightOf({ shape }: Character): number {

@@ -7,7 +7,7 @@ import type { Engine } from '../../engine.js';
 import type { Search } from '../search.js';
 import { type Character, shifted } from './character.js';
 import { type Ground, groundAt, isWalkable, MIN_TILT } from './ground.js';
-import { expectTravel, travelAt } from './obstacles.js';
+import { expectTravel, groundTravelAt } from './obstacles.js';
 import { LEAVING, type Passage } from './passage.js';
 import { flattened, isCrossed, moveOnto, type Plane } from './planes.js';
 import { recoveryOf } from './recovery.js';
@@ -111,9 +111,9 @@ function solverPlanes({ substeps }: Engine, around: Surroundings, range: number)
 }
 
 /** How far the coming step takes the ground under the capsule's centre. */
-function carryOf(engine: Engine, { up, pose }: Character, { obstacle, point }: Proximity): Vector {
-  const depth = dotUnit(subtract(new Vector(), point, pose.position), up);
-  return travelAt(engine, obstacle.body, moveAlong(new Vector(), pose.position, up, depth));
+function carryOf(engine: Engine, { up, pose }: Character, ground: Proximity): Vector {
+  const depth = dotUnit(subtract(new Vector(), ground.point, pose.position), up);
+  return groundTravelAt(engine, ground, moveAlong(new Vector(), pose.position, up, depth));
 }
 
 export function planMove(search: Search, placed: Character, wish: Vector): Move {

@@ -19,7 +19,8 @@ import {
 } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { isFilteredByJoint } from '../../bodies/joint-links.js';
-import { loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
+import { beltVelocityOf } from '../../bodies/materials.js';
+import { hasArrived, loadTwist, TO_VELOCITY, Twist, totalCenterOf } from '../../bodies/motion.js';
 import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
 import { ShapePair } from '../../collision/shape-pair.js';
 import { VELOCITY_BITS } from '../../constants.js';
@@ -131,6 +132,7 @@ export function sidewaysFrom(
 /** How far the coming step takes the part of a body that is at a point now, along its arc if the body turns. */
 export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
   const root = engine.rootOf(body);
+  if (hasArrived(engine, root)) return new Vector();
   loadTwist(twist, engine.bodies.data, root + BODY.velocity);
   const travel = divideBy(new Vector(), twist.linear, engine.tickRate * TO_VELOCITY);
   if (isZero(twist.angular)) return travel;
@@ -142,6 +144,16 @@ export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
   const arm = subtract(new Vector(), point, totalCenterOf(new Vector(), engine, root));
   subtract(travel, travel, arm);
   return add(travel, travel, rotate(arm, setAxes(axes, rotation), arm));
+}
+
+/** The same for ground that has this normal, with the run of its surface if it is a conveyor. */
+export function groundTravelAt(
+  engine: Engine,
+  { obstacle, normal }: { obstacle: Obstacle; normal: Vector },
+  point: Vector,
+): Vector {
+  const run = beltVelocityOf(engine, obstacle.geometry, normal);
+  return add(run, divideBy(run, run, engine.tickRate), travelAt(engine, obstacle.body, point));
 }
 
 /**

@@ -1,14 +1,20 @@
 // What is near a character, and what its capsule meets as it moves among that.
+
 import { copyPose, Pose, relativePose, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
-import { add, copy, dotUnit, isZero, load, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { add, copy, dotUnit, isZero, length, load, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { IntList } from '../../../state/arrays.js';
+import { hasVector, stopsAlong } from '../../bodies/materials.js';
+import { mayCollide } from '../../collision/contacts.js';
 import { SweepHit, sweepConvex } from '../../collision/continuous/time-of-impact.js';
 import { ClosestPoints, closestPoints } from '../../collision/convex/closest-points.js';
 import { ShapePair } from '../../collision/shape-pair.js';
+import type { Engine } from '../../engine.js';
 import { AABB } from '../../shapes/aabb.js';
 import { findTriangles } from '../../shapes/triangles.js';
+import type { GeometryRow } from '../../tables.js';
+import { MATERIAL } from '../../tables.js';
 import { Path } from '../path.js';
 import { castRayAt, Impact } from '../ray.js';
 import type { Search } from '../search.js';
@@ -34,6 +40,8 @@ export interface Proximity {
  * A piece in the way of a move, and the plane that keeps the move clear of it. One plane does, as the piece is convex.
  */
 export interface Block extends Proximity, Plane {
+  /** The capsule, or the load that is stopped. */
+  readonly geometry: GeometryRow;
   /** Of the move, with 24 fractional bits. */
   readonly fraction: number;
   /** The part of the offset that mends an overlap. */
@@ -76,9 +84,22 @@ export class Surroundings {
   readonly obstacles: readonly Obstacle[];
   private crossings: readonly Crossing[] = [];
 
-  constructor(character: Character, obstacles: readonly Obstacle[]) {
+  private readonly engine: Engine;
+  /** What each load sees, as if it were a character. */
+  private readonly loads: readonly Surroundings[];
+  private readonly isLoad: boolean;
+
+  constructor(engine: Engine, character: Character, obstacles: readonly Obstacle[], isLoad = false) {
+    this.engine = engine;
+    this.isLoad = isLoad;
     this.character = character;
     this.obstacles = obstacles;
+    this.loads = character.loads.map((load) => {
+      const walls = obstacles.filter(
+        ({ geometry, mass, isCharacter }) => mass === 0 && !isCharacter && mayCollide(engine, load.geometry, geometry),
+      );
+      return new Surroundings(engine, { ...character, ...load, loads: [] }, walls, true);
+    });
   }
 
   get passage(): Passage {
@@ -122,7 +143,8 @@ export class Surroundings {
     for (const obstacle of obstacles) {
       this.forEachPiece(obstacle, position, ZERO, range, (piece) => {
         const proximity = this.proximityOf(obstacle, piece);
-        if (proximity.distance <= range) found.push(proximity);
+        if (proximity.distance <= range && this.isStoppedBy(obstacle, proximity.normal, proximity.distance))
+          found.push(proximity);
       });
     }
     return found;
@@ -138,15 +160,25 @@ export class Surroundings {
   /** What is first in the way of a move, apart from the `known` pieces. Of those that overlap, the deepest is first. */
   firstBlock(position: Vector, move: Vector, known: readonly Block[]): Block | undefined {
     let first: Block | undefined;
+    const take = (block: Block | undefined): void => {
+      if (block && (!first || (block.fraction - first.fraction || block.distance - first.distance) < 0)) first = block;
+    };
     for (const obstacle of this.obstacles) {
       subtract(relative, move, obstacle.travel);
       this.forEachPiece(obstacle, position, relative, this.character.gap, (piece) => {
-        if (known.some((block) => block.obstacle === obstacle && block.piece === piece)) return;
+        if (
+          known.some(
+            (block) =>
+              block.obstacle === obstacle && block.piece === piece && block.geometry === this.character.geometry,
+          )
+        )
+          return;
         const block = this.blockOf(obstacle, piece);
-        if (!block || !isCrossed(move, block)) return;
-        if (!first || (block.fraction - first.fraction || block.distance - first.distance) < 0) first = block;
+        if (block && isCrossed(move, block)) take(block);
       });
     }
+    for (const load of this.loads)
+      take(load.firstBlock(add(new Vector(), position, load.character.pose.position), move, known));
     return first;
   }
 
@@ -154,13 +186,22 @@ export class Surroundings {
   castRay(origin: Vector, heading: Vector, reach: number, obstacles = this.obstacles): Impact | undefined {
     let nearest: Impact | undefined;
     ray.aim(origin, heading, reach);
-    for (const { shape, pose } of obstacles) {
+    for (const obstacle of obstacles) {
       const impact = new Impact();
-      if (!castRayAt(impact, ray, shape, pose)) continue;
+      if (!castRayAt(impact, ray, obstacle.shape, obstacle.pose) || !this.isStoppedBy(obstacle, impact.normal, 0))
+        continue;
       nearest = impact;
       ray.reach = impact.distance;
     }
     return nearest;
+  }
+
+  /** A one-way geometry stops only what is clear of it on its side. Ground does not stop a load, or it would hold the character up. */
+  private isStoppedBy({ geometry }: Obstacle, normal: Vector, distance: number): boolean {
+    const { engine, character } = this;
+    if (this.isLoad && dotUnit(normal, character.up) >= character.minSlopeCosine) return false;
+    if (!hasVector(engine, geometry, MATERIAL.oneWay)) return true;
+    return distance >= -character.gap && stopsAlong(engine, geometry, normal, 1);
   }
 
   /**
@@ -174,7 +215,7 @@ export class Surroundings {
     const { startDistance: distance, fraction, normal } = hit;
     const lack = distance < gap - 2 * tolerance && !obstacle.isLight ? gap - Math.max(0, distance) : 0;
     const pushOut = obstacle.isCharacter ? divide(lack, 2) : lack;
-    if (!isHit && pushOut === 0) return undefined;
+    if ((!isHit && pushOut === 0) || !this.isStoppedBy(obstacle, normal, distance)) return undefined;
     if (obstacle.isBeside && distance < 0)
       copy(normal, sidewaysFrom(this.character, obstacle, pair.poseB.position).normal);
     const room = Math.min(0, multiplyDivide(dotUnit(relative, normal), fraction, UNIT_ONE) + tolerance);
@@ -184,6 +225,7 @@ export class Surroundings {
       normal: copy(new Vector(), normal),
       point: add(new Vector(), pair.poseA.position, hit.point),
       distance,
+      geometry: this.character.geometry,
       fraction,
       pushOut,
       offset: dotUnit(obstacle.travel, normal) + room + pushOut,
@@ -273,6 +315,7 @@ export class Surroundings {
 
 /** All within `range` of a character. If it is leaving a surface, the triangles that it is in do not hold it. */
 export function surroundingsOf(search: Search, character: Character, range: number): Surroundings {
-  const around = new Surroundings(character, findObstacles(search, character, range));
+  const reach = Math.max(0, ...character.loads.map(({ pose, shape }) => length(pose.position) + shape.outerRadius));
+  const around = new Surroundings(search.engine, character, findObstacles(search, character, range + reach));
   return character.passage === LEAVING ? around.noteCrossings(character.pose.position) : around;
 }

@@ -5,9 +5,9 @@
 import { FULL_TURN } from '../../../fixed/angle.js';
 import { clamp, FIXED_ONE, shift } from '../../../fixed/rounding.js';
 import {
+  add,
   capLength,
   crossUnit,
-  divideBy,
   dotUnit,
   moveAlong,
   scaleByRatio,
@@ -20,7 +20,8 @@ import type { Wrench } from '../../bodies/forces.js';
 import { addImpulse } from '../../bodies/forces.js';
 import { hasEnabledJoint } from '../../bodies/joint-links.js';
 import { KILOGRAM } from '../../bodies/limits.js';
-import { TO_VELOCITY, Twist, totalCenterOf, twistAt } from '../../bodies/motion.js';
+import { beltVelocityOf } from '../../bodies/materials.js';
+import { TO_VELOCITY, Twist, totalCenterOf, velocityAt } from '../../bodies/motion.js';
 import { MASS_BITS, MAX_ANGULAR_SPEED, MAX_CONTACT_BIAS, MAX_SPEED } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
@@ -168,9 +169,8 @@ export class Tyre {
     const { geometry, point, normal, extension } = footing;
     const { root } = movers[0];
     const mass = bodies.get(root, BODY.totalMass);
-    const drift = new Vector();
-    if (movers.length === 1)
-      divideBy(drift, twistAt(new Twist(), engine, engine.rootOf(engine.bodyOf(geometry)), point).linear, TO_VELOCITY);
+    const drift = beltVelocityOf(engine, geometry, normal);
+    if (movers.length === 1) add(drift, drift, velocityAt(engine, engine.bodyOf(geometry), point));
     const height = dotUnit(subtract(new Vector(), totalCenterOf(new Vector(), engine, root), point), normal);
     const raised = moveAlong(new Vector(), point, normal, multiplyFixed(height, FIXED_ONE - wheel.rollInfluence));
     this.wheel = wheel;

@@ -16,6 +16,7 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
+import { stopsAlong } from '../../bodies/materials.js';
 import { poseOf, TO_VELOCITY, Twist, twistAt } from '../../bodies/motion.js';
 import { mayCollide } from '../../collision/contacts.js';
 import { AABB } from '../../shapes/aabb.js';
@@ -125,7 +126,8 @@ function findFooting(search: Search, { chassis, filter }: Vehicle, wheel: Wheel,
     engine.rootOf(engine.bodyOf(geometry)) !== root &&
     solids.some((solid) => mayCollide(engine, solid, geometry)) &&
     (tyre ? castShapeAt(out, along, tyre, pose, shape, placed) : castRayAt(out, along, shape, placed)) &&
-    dotUnit(out.normal, up) >= MIN_UPRIGHTNESS;
+    dotUnit(out.normal, up) >= MIN_UPRIGHTNESS &&
+    stopsAlong(engine, geometry, out.normal, 1);
   const [found] = findHits(search, path, filter, cast, true);
   if (!found) return undefined;
   const { point, normal, distance } = found.impact;

@@ -1,0 +1,94 @@
+// What few geometries have, and so lies in a table of its own: rules for combining, a moving surface, a one-way side.
+// A step tests `materials.count` first, so a world that has none pays nothing.
+import { Axes, loadAxes, rotate } from '../../fixed/pose.js';
+import { FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../fixed/rounding.js';
+import { dotUnit, isZero, load, moveAlong, normalize, Vector } from '../../fixed/vector.js';
+import { multiplyFixed, squareRoot } from '../../fixed/wide.js';
+import type { Engine } from '../engine.js';
+import { CONTACT, type ContactRow, GEOMETRY, type GeometryRow, MATERIAL, type MaterialRow } from '../tables.js';
+import { place } from './placement.js';
+
+// Stored in snapshots, after 0 for none. Of two rules, the later one wins.
+const MEAN = 1;
+const MIN = 2;
+const MULTIPLY = 3;
+
+const MAX_COEFFICIENT = 100 * FIXED_ONE;
+/** The cosine of 75°. A one-way geometry lets pass what meets it further round than this from its direction. */
+const MIN_FACING = UNIT_ONE / 4;
+
+const axes = new Axes();
+const direction = new Vector();
+
+/** Row 0, which holds the defaults, if it has none. */
+export function materialOf({ geometries }: Engine, geometry: GeometryRow): MaterialRow {
+  return geometries.link(geometry, GEOMETRY.material);
+}
+
+function ruleOf(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow, column: number): number {
+  const { data } = engine.materials;
+  return Math.max(data[materialOf(engine, geometryA) + column], data[materialOf(engine, geometryB) + column]);
+}
+
+/** @cold */
+function combine(rule: number, first: number, second: number): number {
+  if (rule === MEAN) return shift(first + second, 1 / 2);
+  if (rule === MULTIPLY) return Math.min(multiplyFixed(first, second), MAX_COEFFICIENT);
+  return rule === MIN ? Math.min(first, second) : Math.max(first, second);
+}
+
+/** With no rule, the geometric mean. */
+export function pairFriction(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
+  const first = engine.geometries.data[geometryA + GEOMETRY.friction];
+  const second = engine.geometries.data[geometryB + GEOMETRY.friction];
+  const rule = engine.materials.count === 0 ? 0 : ruleOf(engine, geometryA, geometryB, MATERIAL.frictionRule);
+  if (rule !== 0) return combine(rule, first, second);
+  if (first === second) return first;
+  return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
+}
+
+/** With no rule, the larger. */
+export function pairRestitution(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
+  const first = engine.geometries.data[geometryA + GEOMETRY.restitution];
+  const second = engine.geometries.data[geometryB + GEOMETRY.restitution];
+  const rule = engine.materials.count === 0 ? 0 : ruleOf(engine, geometryA, geometryB, MATERIAL.restitutionRule);
+  return rule === 0 ? Math.max(first, second) : combine(rule, first, second);
+}
+
+/**
+ * One of a geometry's two vectors, in world axes.
+ * @cold
+ */
+export function materialVector(out: Vector, engine: Engine, geometry: GeometryRow, column: number): Vector {
+  if (isZero(load(out, engine.materials.data, materialOf(engine, geometry) + column))) return out;
+  place(engine, geometry);
+  return rotate(out, loadAxes(axes, engine.geometries.data, geometry + GEOMETRY.axes), out);
+}
+
+/** m/s at which a geometry's surface runs where it has this normal. */
+export function beltVelocityOf(engine: Engine, geometry: GeometryRow, normal: Vector): Vector {
+  const velocity = materialVector(new Vector(), engine, geometry, MATERIAL.surfaceVelocity);
+  return moveAlong(velocity, velocity, normal, -dotUnit(velocity, normal));
+}
+
+export function hasVector(engine: Engine, geometry: GeometryRow, column: number): boolean {
+  return !isZero(load(direction, engine.materials.data, materialOf(engine, geometry) + column));
+}
+
+/** Whether either geometry of a contact has a `surfaceVelocity`, or a `oneWay`. */
+export function hasEitherVector(engine: Engine, contact: ContactRow, column: number): boolean {
+  return (
+    hasVector(engine, engine.contacts.link(contact, CONTACT.geometryA), column) ||
+    hasVector(engine, engine.contacts.link(contact, CONTACT.geometryB), column)
+  );
+}
+
+export function isOnBelt(engine: Engine, contact: ContactRow): boolean {
+  return engine.materials.count > 0 && hasEitherVector(engine, contact, MATERIAL.surfaceVelocity);
+}
+
+/** Whether a geometry stops what meets it where its outward normal is `sign` × `normal`. */
+export function stopsAlong(engine: Engine, geometry: GeometryRow, normal: Vector, sign: number): boolean {
+  if (!normalize(direction, materialVector(direction, engine, geometry, MATERIAL.oneWay))) return true;
+  return sign * dotUnit(direction, normal) > MIN_FACING;
+}
