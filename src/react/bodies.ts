@@ -4,7 +4,6 @@ import {
   createElement,
   type ReactElement,
   type ReactNode,
-  type RefObject,
   useContext,
   useEffect,
   useMemo,
@@ -49,11 +48,11 @@ export function useSceneView(): SceneView {
 }
 
 /** A ref for an object that is to follow the body with this id. It is hidden while there is none. */
-export function useBody<Kind extends Object3D = Group>(id: number | undefined): RefObject<Kind> {
+export function useBody<Kind extends Object3D = Group>(id: number | undefined): Record<'current', Kind | null> {
   const view = useSceneView();
   const ref = useRef<Kind>(null);
   useFrame(() => {
     if (ref.current) ref.current.visible = id !== undefined && view.place(ref.current, id);
   }, BODY_PRIORITY);
-  return ref as RefObject<Kind>;
+  return ref;
 }

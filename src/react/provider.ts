@@ -23,7 +23,7 @@ export interface GameProviderProps extends LoopOptions {
   readonly children?: ReactNode;
 }
 
-/** ms without a frame after which a timer updates a session, so that it stays in the match. */
+/** ms without a frame after which a timer updates a session, as while a canvas loads. A hidden tab slows it too. */
 const MAX_GAP = 50;
 
 const LoopContext = createContext<Loop | undefined>(undefined);

@@ -44,7 +44,6 @@ export function batchKeyOf(look: Look, isMirrored: boolean): string {
 export class Batch {
   readonly parts: Part[] = [];
   mesh: InstancedMesh;
-  private readonly look: Look;
   /** three.js takes the winding from an object's matrix, not an instance's. So the mesh is mirrored, and each part back. */
   private readonly isMirrored: boolean;
   private readonly bounds: Sphere;
@@ -53,16 +52,15 @@ export class Batch {
   constructor(look: Look, isMirrored: boolean, root: Object3D) {
     if (!look.geometry.boundingSphere) look.geometry.computeBoundingSphere();
     this.bounds = look.geometry.boundingSphere as Sphere;
-    this.look = look;
     this.isMirrored = isMirrored;
-    this.mesh = this.createMesh(1);
+    this.mesh = this.createMesh(look, 1);
     root.add(this.mesh);
   }
 
   add(body: number, matrix: Matrix4): Part {
     const { parts, mesh } = this;
     if (parts.length === mesh.instanceMatrix.count) {
-      this.mesh = this.createMesh(2 * parts.length);
+      this.mesh = this.createMesh(mesh, 2 * parts.length);
       this.mesh.instanceMatrix.array.set(mesh.instanceMatrix.array);
       mesh.parent?.add(this.mesh);
       mesh.removeFromParent().dispose();
@@ -115,8 +113,8 @@ export class Batch {
     this.mesh.removeFromParent().dispose();
   }
 
-  private createMesh(capacity: number): InstancedMesh {
-    const { geometry, material, castShadow, receiveShadow, renderOrder, morphTargetInfluences } = this.look;
+  private createMesh(look: Look, capacity: number): InstancedMesh {
+    const { geometry, material, castShadow, receiveShadow, renderOrder, morphTargetInfluences } = look;
     const mesh = new InstancedMesh(geometry, material, capacity);
     Object.assign(mesh, {
       castShadow,

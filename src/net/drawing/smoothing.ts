@@ -1,6 +1,7 @@
 // Hides the jump that a rollback causes. It works in floats, on what is drawn, and the simulation never sees it.
 import type { Real } from '../../fixed/public/types.js';
 import type { Simulation } from '../../replay/simulation.js';
+import { grown } from '../../state/arrays.js';
 import type { PoseBuffer } from '../../world/body/read-poses.js';
 import { readNumber, readOptions } from '../../world/input.js';
 import type { ReadonlyWorld } from '../../world/world.js';
@@ -37,6 +38,7 @@ export class Smoother {
   private readonly drawn = new Map<number, Drawn>();
   private latestDrawnTick = -1;
   private now = 0;
+  private exact = new Float64Array(0);
   private checkedOptions: object = {};
 
   constructor(simulation: Pick<Simulation, 'world' | 'observers'>) {
@@ -57,6 +59,9 @@ export class Smoother {
     const seconds = readNumber('smoothing', smoothing, 0, MAX_SMOOTHING);
     this.world.readPoses(ids, out, alpha);
     if (seconds === 0) return;
+    // Not from `out`, which may round.
+    this.exact = grown(this.exact, POSE_WIDTH * ids.length);
+    this.world.readPoses(ids, this.exact, alpha);
     const { tick } = this.world;
     this.latestDrawnTick = Math.max(this.latestDrawnTick, tick);
     for (let index = 0; index < ids.length; index++) {
@@ -66,8 +71,7 @@ export class Smoother {
       drawn.tick = tick;
       drawn.alpha = alpha;
       drawn.time = this.now;
-      // Not from `out`, which may round.
-      this.read(ids[index], drawn.pose, alpha);
+      for (let at = 0; at < POSE_WIDTH; at++) drawn.pose[at] = this.exact[POSE_WIDTH * index + at];
       if (drawn.age < seconds) compose(out, POSE_WIDTH * index, drawn.offset, drawn.pose, 1);
     }
   }
@@ -79,18 +83,14 @@ export class Smoother {
     if (tick > this.latestDrawnTick) return;
     for (const [id, drawn] of this.drawn) {
       if (drawn.tick !== tick || !world.getBody(id)) continue;
-      this.read(id, pose, drawn.alpha);
+      oneId[0] = id;
+      world.readPoses(oneId, pose, drawn.alpha);
       if (pose.every((value, at) => value === drawn.pose[at])) continue;
       compose(drawn.offset, 0, drawn.offset, drawn.pose, 1);
       compose(drawn.offset, 0, drawn.offset, pose, -1);
       for (let at = 0; at < POSE_WIDTH; at++) drawn.pose[at] = pose[at];
       drawn.age = 0;
     }
-  }
-
-  private read(id: number, out: number[], alpha: number): void {
-    oneId[0] = id;
-    this.world.readPoses(oneId, out, alpha);
   }
 }
 
