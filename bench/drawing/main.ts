@@ -6,6 +6,7 @@ import { SceneView } from 'cairn-physics/three';
 import { Object3D, Vector3 } from 'three';
 import game from '../../examples/carball/game.js';
 import level from '../../examples/carball/level.js';
+import { figure, mean, percentile } from '../figures.js';
 
 const FRAMES = 3000;
 const inspector = new Inspector();
@@ -43,7 +44,7 @@ const host = new Host(game, { ...match, transport: network.transport(63) });
 const [watcher, driver] = [0, 1].map(
   (localPlayer) => new Session(game, { ...match, localPlayer, host: 63, transport: network.transport(localPlayer) }),
 );
-const runs = [0, 0.1, 0.2].map((smoothing) => ({
+const runs = [0, 0.1].map((smoothing) => ({
   smoothing,
   view: new SceneView(watcher, { smoothing }),
   car: new Object3D(),
@@ -73,9 +74,7 @@ for (let frame = 0; frame < FRAMES; frame++) {
   }
 }
 for (const { smoothing, jumps } of runs) {
-  const [mean, most] = [jumps.reduce((a, b) => a + b) / jumps.length, Math.max(...jumps)].map((m) =>
-    (100 * m).toFixed(1),
-  );
-  console.log(`Smoothing ${smoothing} s, ${jumps.length} rollbacks: a mean jump of ${mean} cm, and ${most} cm at most`);
+  const [usual, high, most] = [mean(jumps), percentile(jumps, 0.95), Math.max(...jumps)].map((m) => figure(100 * m));
+  console.log(`Smoothing ${smoothing} s, ${jumps.length} rollbacks, in cm: mean ${usual}, 95% ${high}, most ${most}`);
 }
 console.log('A session:', await bytesAFrame(() => runs[1].view.update()));
