@@ -95,7 +95,7 @@ export class SceneView {
     for (let index = 0; index < this.#batchList.length; index++) this.#batchList[index].flush();
   }
 
-  /** Gives an object of yours the position and rotation at which a body was last drawn. False if it has no such body. */
+  /** Gives an object of yours the position and rotation at which a body was last drawn. False if it is gone or disabled. */
   place(object: Object3D, id: number): boolean {
     const at = this.#drawn.get(id)?.at ?? -1;
     if (at < 0) return false;
@@ -124,12 +124,18 @@ export class SceneView {
     for (const id of removed) this.#drop(id);
     for (const id of created) this.#unbuilt.add(id);
     for (const id of this.#unbuilt) {
-      const looks = this.#looksOf(this.#world.getBody(id) as ReadonlyBody);
-      const parts = looks.map(({ mesh, matrix }) => this.#batchFor(mesh, matrix.determinant() < 0).add(id, matrix));
-      this.#drawn.set(id, { parts, at: -1 });
+      const body = this.#world.getBody(id) as ReadonlyBody;
+      // The bodies of revision 1 have no `isEnabled`.
+      if (body.isEnabled !== false) this.#build(body);
       this.#unbuilt.delete(id);
     }
     this.#list();
+  }
+
+  #build(body: ReadonlyBody): void {
+    const looks = this.#looksOf(body);
+    const parts = looks.map(({ mesh, matrix }) => this.#batchFor(mesh, matrix.determinant() < 0).add(body.id, matrix));
+    this.#drawn.set(body.id, { parts, at: -1 });
   }
 
   #drop(id: number): void {

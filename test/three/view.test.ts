@@ -44,7 +44,7 @@ test.each(SHAPES)('a $type is drawn where it collides', (shape) => {
 });
 
 test('it follows any run of edits and restores, and frees what falls out of use', () => {
-  const edit = fc.tuple(fc.nat(6), fc.nat(5), fc.nat(3), fc.boolean());
+  const edit = fc.tuple(fc.nat(7), fc.nat(5), fc.nat(3), fc.boolean());
   const property = fc.property(fc.array(edit, { minLength: 10, maxLength: 30 }), (edits) => {
     const world = new World();
     const view = new SceneView(world);
@@ -60,11 +60,13 @@ test('it follows any run of edits and restores, and frees what falls out of use'
       else if (kind === 3) body.addGeometry({ shape, position: [0, 1 + pick, 0] });
       else if (kind === 4) saved = at % 2 === 0 ? world.checkpoint() : world.snapshot();
       else if (kind === 5) world.restore(saved);
+      else if (kind === 6) body.setEnabled(!body.isEnabled);
       else world.step();
       if (!isDrawn) continue;
       view.update();
       for (const { position } of world.bodies()) expectSameUnder(view, world, position.x + 0.1, 0.05);
-      expect(instancesIn(view)).toBe(world.bodies().flatMap(({ geometries }) => geometries).length);
+      const enabled = world.bodies().filter(({ isEnabled }) => isEnabled);
+      expect(instancesIn(view)).toBe(enabled.flatMap(({ geometries }) => geometries).length);
       const used = new Set(view.root.children.flatMap((mesh) => [mesh, mesh.geometry]));
       for (const made of used) if (!live.has(made)) made.addEventListener('dispose', () => live.delete(made));
       for (const made of used) live.add(made);
@@ -76,7 +78,7 @@ test('it follows any run of edits and restores, and frees what falls out of use'
   fc.assert(property, { seed: 1, numRuns: 15 });
 });
 
-test('boxes of all sizes take one draw call, are blended, and are not uploaded while they stand', () => {
+test('boxes of all sizes take one draw call, are blended, not uploaded while they stand, and not drawn if disabled', () => {
   const world = new World();
   const add = (x: number) => ({ shape: { type: 'box', halfExtents: [0.1, 0.1 + x, 0.1] }, position: [x, 0, 0] });
   for (let x = 0; x < 20; x++) world.createBody({ ...add(x), type: 'kinematic', velocity: [0, 6, 0] });
@@ -92,6 +94,9 @@ test('boxes of all sizes take one draw call, are blended, and are not uploaded w
   const { version } = view.root.children[0].instanceMatrix;
   view.update(0.25);
   expect(view.root.children[0].instanceMatrix.version).toBe(version);
+  world.getBody(4).setEnabled(false);
+  view.update();
+  expect([instancesIn(view), view.place(object, 4)]).toEqual([19, false]);
 });
 
 test("a model is instanced, mirrored parts too, and stays its owner's", () => {

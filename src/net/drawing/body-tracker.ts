@@ -12,7 +12,7 @@ import { type ReadonlyWorld, World } from '../../world/world.js';
 export interface BodyChanges {
   /** The ids of the bodies that are new since the last update, in order. The first update gives all of them. */
   readonly created: readonly number[];
-  /** The ids of those that are gone. An id is in both lists if it is now another body's, or has other geometries. */
+  /** The ids of those that are gone. An id is in both lists if it is now another body's, has other geometries, or was enabled or disabled. */
   readonly removed: readonly number[];
 }
 
@@ -23,16 +23,17 @@ const lanes = new Int32Array(2);
 /** For each row of a table as it last was: the body that it is part of, and a positive digest of what it is. */
 class RowMarks {
   private readonly ownerColumn: number;
-  private readonly birthColumn: number;
+  /** Of 32 bits at most. */
+  private readonly markedColumns: readonly number[];
   /** The columns up to this one never change in a row's life. */
   private readonly fixedWidth: number;
   private stamps = new Float64Array(0);
   private owners = new Float64Array(0);
   private marks = new Float64Array(0);
 
-  constructor(ownerColumn: number, birthColumn: number, fixedWidth: number) {
+  constructor(ownerColumn: number, markedColumns: readonly number[], fixedWidth: number) {
     this.ownerColumn = ownerColumn;
-    this.birthColumn = birthColumn;
+    this.markedColumns = markedColumns;
     this.fixedWidth = fixedWidth;
   }
 
@@ -41,7 +42,7 @@ class RowMarks {
     this.stamps = grown(this.stamps, pageStamps.length);
     this.owners = grown(this.owners, this.stamps.length * PAGE_ROWS);
     this.marks = grown(this.marks, this.stamps.length * PAGE_ROWS);
-    const { stamps, owners, marks } = this;
+    const { stamps, owners, marks, markedColumns } = this;
     for (let page = 0; page < stamps.length; page++) {
       const stamp = page < pageStamps.length ? pageStamps[page] : 0;
       if (stamp === stamps[page]) continue;
@@ -50,7 +51,8 @@ class RowMarks {
         const row = index * stride;
         const owner = row < data.length ? data[row + this.ownerColumn] : 0;
         if (owner !== 0) digestNumbers(lanes, 0, data, row, row + this.fixedWidth);
-        const mark = owner === 0 ? 0 : ((lanes[0] ^ data[row + this.birthColumn]) >>> 0) + 1;
+        for (let at = 0; owner !== 0 && at < markedColumns.length; at++) lanes[0] ^= data[row + markedColumns[at]];
+        const mark = owner === 0 ? 0 : (lanes[0] >>> 0) + 1;
         if (owner === owners[index] && mark === marks[index]) continue;
         if (owners[index] !== 0) add(owners[index], -marks[index]);
         if (owner !== 0) add(owner, mark);
@@ -64,8 +66,8 @@ class RowMarks {
 /** @internal Reads this engine's tables, so it costs what has changed. */
 class TableWatch {
   private readonly host: Host;
-  private readonly bodies = new RowMarks(BODY.id, BODY.birth, 1);
-  private readonly geometries = new RowMarks(GEOMETRY.bodyId, GEOMETRY.birth, GEOMETRY.rotation + QUATERNION_WIDTH);
+  private readonly bodies = new RowMarks(BODY.id, [BODY.birth, BODY.isDisabled], 1);
+  private readonly geometries = new RowMarks(GEOMETRY.bodyId, [GEOMETRY.birth], GEOMETRY.rotation + QUATERNION_WIDTH);
   /** By id: the sum of the marks of a body and its geometries. */
   private readonly sums = new Map<number, number>();
   /** The sums that the running call has touched, as they were. */
