@@ -7,6 +7,7 @@ import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
 import { isNearSleeper } from '../engine/solver/sleep.js';
 import { solve } from '../engine/solver/solve.js';
+import { measureCalm } from '../mergesplit/merge/calm.js';
 import { findOverloaded, findSlipping } from '../mergesplit/split/overload.js';
 import type { MergeState } from '../mergesplit/state.js';
 
@@ -36,6 +37,7 @@ export function advanceStep(state: MergeState): void {
   }
   storeResults(engine);
   storeJoints(engine);
+  measureCalm(state);
   engine.stage = STORED;
 }
 

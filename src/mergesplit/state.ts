@@ -8,6 +8,7 @@ import type { TableRow } from '../state/schema.js';
 import { ANY, COUNT, declareTable, FLAG, ID, integer, linkTo, named, repeated, xyz } from '../state/schema.js';
 import type { Store } from '../state/store.js';
 import type { Table } from '../state/table.js';
+import { Calm } from './merge/candidates.js';
 import { Search } from './split/search.js';
 
 export type WeldRow = TableRow<'welds'>;
@@ -154,6 +155,7 @@ export class MergeState {
   readonly stirringShadows: OrderedRows<'shadows'>;
   readonly strainedWelds: OrderedRows<'welds'>;
   readonly search = new Search();
+  readonly calm = new Calm();
   readonly searchPhases: () => SearchPhases;
 
   constructor(store: Store, engine: Engine, searchPhases: () => SearchPhases) {

@@ -14,7 +14,6 @@ import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
 import { PhaseChoice } from '../kernel/choice.js';
 import { breakOverloadedWelds } from '../mergesplit/groups/weld-loads.js';
-import { Calm } from '../mergesplit/merge/calm.js';
 import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
 import { Findings } from '../mergesplit/split/findings.js';
@@ -39,7 +38,6 @@ export class Core {
   readonly merging: MergeState;
   readonly choice: PhaseChoice;
   private readonly findings = new Findings();
-  private readonly calm = new Calm();
   /** The view for queries, once one has needed it. A step or a restore ends it. */
   openSearch: Search | undefined = undefined;
 
@@ -78,7 +76,7 @@ export class Core {
     }
     if (engine.targets.count > 0) arrive(this);
     if (engine.materials.count > 0) stirOnBelts(engine);
-    mergeCalmBodies(merging, this.calm);
+    mergeCalmBodies(merging);
     if (!merging.search.isUrgent) splitOnLoad(merging, findings);
     breakJoints(engine);
     updateSleep(engine);

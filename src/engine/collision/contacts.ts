@@ -153,7 +153,8 @@ export function otherBody(engine: Engine, contact: ContactRow, body: BodyRow): B
 export function activateContacts(engine: Engine, body: BodyRow): void {
   const { geometriesOfBody, contactsOfGeometry } = engine;
   const root = engine.rootOf(body);
-  engine.mayHaveIdleContacts = true;
+  engine.mayHaveIdleContacts ||=
+    root !== body || !engine.awakeBodies.has(root) || engine.childrenOfBody.first(root) !== 0;
   for (let geometry = geometriesOfBody.first(body); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
     for (let entry = contactsOfGeometry.first(geometry); entry !== 0; entry = contactsOfGeometry.next(entry)) {
       const contact = contactsOfGeometry.rowOf(entry);

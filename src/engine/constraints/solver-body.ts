@@ -262,8 +262,9 @@ export const ISLAND = layout({
   /** The most that any of its bodies was given. */
   minSubsteps: 1,
   work: 1,
-  /** Its dynamic bodies, and the sum of the levels that their sizes take. */
+  /** Its dynamic bodies, their mass, and the sum of the levels that their sizes take. */
   bodyCount: 1,
+  mass: 1,
   sizeLevels: 1,
   /** Whether any of its contacts bears a load. */
   isPressed: 1,

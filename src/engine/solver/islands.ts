@@ -26,6 +26,8 @@ import { revertRecollision } from './revert.js';
 
 /** In the units of MAX_ISLAND_WORK. */
 const JOINT_WORK = 2;
+/** Keeps the sum exact. */
+const MAX_ISLAND_MASS = 0x4_0000_0000_0000;
 /** m: that of a cube of 8 cm. */
 const SMALL_GYRATION_RADIUS = FIXED_ONE / 32;
 
@@ -133,6 +135,10 @@ function addToIsland(engine: Engine, root: BodyRow, maxSpin: number): void {
   if (engine.typeOf(root) !== DYNAMIC) return;
   records[island + ISLAND.bodyCount]++;
   records[island + ISLAND.minSubsteps] = Math.max(records[island + ISLAND.minSubsteps], data[root + BODY.minSubsteps]);
+  records[island + ISLAND.mass] = Math.min(
+    records[island + ISLAND.mass] + data[root + BODY.totalMass],
+    MAX_ISLAND_MASS,
+  );
   records[island + ISLAND.sizeLevels] += levelForSize(data[root + BODY.smallestGyrationRadius]);
   lower(records, island + ISLAND.previousMaxLevel, data[root + BODY.maxLevel]);
   lower(records, island + ISLAND.pileMaxLevel, data[root + BODY.pileMaxLevel]);

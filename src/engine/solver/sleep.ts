@@ -289,16 +289,22 @@ function deactivateJoints(engine: Engine): void {
 function deactivateContacts(engine: Engine): void {
   if (!engine.mayHaveIdleContacts) return;
   const active = engine.activeContacts.current();
-  for (let index = 0; index < active.length; index++) {
-    const contact = active.items[index];
-    if (!isIdle(engine, contact)) continue;
-    engine.activeContacts.delete(contact);
-    const [bodyA, bodyB] = [engine.bodyA(contact), engine.bodyB(contact)];
-    if (engine.rootOf(bodyA) === engine.rootOf(bodyB)) continue;
-    if (isCarried(engine, bodyA)) engine.bodies.set(engine.rootOf(bodyA), BODY.hasIdleCargo, 1);
-    if (isCarried(engine, bodyB)) engine.bodies.set(engine.rootOf(bodyB), BODY.hasIdleCargo, 1);
-  }
+  for (let index = 0; index < active.length; index++) restIfIdle(engine, active.items[index]);
   engine.mayHaveIdleContacts = false;
+}
+
+export function restContactsOf(engine: Engine, body: BodyRow): void {
+  for (let edge = firstContactEdge(engine, body); edge !== 0; edge = nextContactEdge(engine, edge))
+    restIfIdle(engine, contactOfEdge(engine, edge));
+}
+
+function restIfIdle(engine: Engine, contact: ContactRow): void {
+  if (!isIdle(engine, contact)) return;
+  engine.activeContacts.delete(contact);
+  const [bodyA, bodyB] = [engine.bodyA(contact), engine.bodyB(contact)];
+  if (engine.rootOf(bodyA) === engine.rootOf(bodyB)) return;
+  if (isCarried(engine, bodyA)) engine.bodies.set(engine.rootOf(bodyA), BODY.hasIdleCargo, 1);
+  if (isCarried(engine, bodyB)) engine.bodies.set(engine.rootOf(bodyB), BODY.hasIdleCargo, 1);
 }
 
 /** Wakes what the last solve has pressed on, and says whether the tick must be solved again. */

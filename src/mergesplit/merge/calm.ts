@@ -34,7 +34,6 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
-import { IntList } from '../../state/arrays.js';
 import { loadsFragileWeld } from '../groups/clusters.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { GAINING_SECONDS, MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
@@ -52,31 +51,6 @@ const pose = new Pose();
 const presentPose = new Pose();
 const previousPose = new Pose();
 
-/** The contacts that are ready to merge, and the bodies that are not. Each world has one, which every step fills anew. */
-export class Calm {
-  readonly contacts = new IntList<ContactRow>();
-  /** Stamps for BODY.mark: a body moves against something immovable, or against another that is dynamic. */
-  sliding = 0;
-  restless = 0;
-  /** All piles that are not rigid are joined in this island; 0 if there is none. */
-  restlessPile: BodyRow = 0;
-
-  /** Whether a dynamic root may become part of something immovable. */
-  isStill({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
-    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.sliding;
-  }
-
-  /** Whether a dynamic root may become part of another. */
-  isRigid({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
-    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.restless;
-  }
-
-  /** Whether all the dynamic roots that an awake one touches, near or far, move as one. */
-  isInRigidPile({ bodies: { data } }: Engine, root: BodyRow): boolean {
-    return islandOf(data, root) !== this.restlessPile;
-  }
-}
-
 /** A pile may tremble. If it stays under the velocity threshold for this long, its mean acceleration is under that one. */
 function ticksToEvenOut(state: MergeState): number {
   const widestChange = 2 * state.setting(SETTINGS.velocityThreshold) * state.engine.tickRate;
@@ -84,9 +58,14 @@ function ticksToEvenOut(state: MergeState): number {
   return threshold === 0 ? NEVER : Math.min(divide(widestChange, threshold), NEVER);
 }
 
-/** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
-export function measureCalm(calm: Calm, state: MergeState): void {
-  const { engine } = state;
+/**
+ * Call this once the bodies have moved, while their stepped velocities are still those of the tick before.
+ * @cold
+ */
+export function measureCalm(state: MergeState): void {
+  const { engine, calm } = state;
+  calm.contacts.length = 0;
+  if (engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
   const { contacts } = engine;
   const { data } = engine.bodies;
   const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> 2);
@@ -95,7 +74,6 @@ export function measureCalm(calm: Calm, state: MergeState): void {
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
   const meanTicks = Math.max(ticksToEvenOut(state), enoughTicks);
   const mayStayFree = engine.materials.count > 0 || state.hasFragileWelds;
-  calm.contacts.length = 0;
   calm.sliding = engine.newStamp();
   calm.restless = engine.newStamp();
   resetIslands(engine);

@@ -2,23 +2,20 @@
 
 import { loadTwist, Twist } from '../../engine/bodies/motion.js';
 import { addEvent, MERGE } from '../../engine/events.js';
-import { delaySleep } from '../../engine/solver/sleep.js';
+import { delaySleep, restContactsOf } from '../../engine/solver/sleep.js';
 import type { BodyRow } from '../../engine/tables.js';
 import { BODY, DYNAMIC, STATIC } from '../../engine/tables.js';
-import { automaticChildrenOf, touchedBy } from '../groups/clusters.js';
+import { automaticChildrenOf, clusterOf, touchedBy } from '../groups/clusters.js';
 import { absorb } from '../groups/groups.js';
 import { FrameMotion } from '../split/frame-motion.js';
 import { forgetOutsideForces, openShadow } from '../split/shadows.js';
-import { GROUP, type MergeState, SETTINGS } from '../state.js';
-import { type Calm, measureCalm } from './calm.js';
+import { GROUP, type MergeState } from '../state.js';
 import { MergePlan, mayMergeAny } from './plan.js';
 
-/** Call this once the bodies have moved. */
-export function mergeCalmBodies(state: MergeState, calm: Calm): void {
-  if (state.engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
-  measureCalm(calm, state);
-  if (!mayMergeAny(state, calm)) return;
-  for (const [parent, children] of new MergePlan(state, calm).merges()) mergeInto(state, parent, children);
+/** Call this after `measureCalm`. */
+export function mergeCalmBodies(state: MergeState): void {
+  if (!mayMergeAny(state, state.calm)) return;
+  for (const [parent, children] of new MergePlan(state, state.calm).merges()) mergeInto(state, parent, children);
 }
 
 function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRow[]): void {
@@ -28,7 +25,11 @@ function mergeInto(state: MergeState, parent: BodyRow, children: readonly BodyRo
   const presentMotion = new FrameMotion().measure(engine, parent, twist, BODY.previousRotation).findGradient();
   const heads = children.flatMap((child) => [child, ...automaticChildrenOf(state, child)]);
   for (const child of children) addEvent(engine, MERGE, child, parent);
+  const { mayHaveIdleContacts } = engine;
   absorb(state, parent, children);
+  // Only the newcomers' contacts can have come to rest, so the step need not look through all.
+  for (const member of heads.flatMap((head) => clusterOf(state, head))) restContactsOf(engine, member);
+  engine.mayHaveIdleContacts = mayHaveIdleContacts;
   for (const head of heads) {
     openShadow(state, head, presentMotion);
     for (const neighbor of touchedBy(state, head)) {

@@ -12,7 +12,7 @@ import { isDriven, speedAgainst, touchesImmovable } from '../groups/supports.js'
 import type { MergeState } from '../state.js';
 import { MERGE_ANY, MERGE_NEVER } from '../state.js';
 import { MIN_SUPPORT_SPEED, PEER_MASS_RATIO } from '../tuning.js';
-import type { Calm } from './calm.js';
+import type { Calm } from './candidates.js';
 
 interface Edge {
   readonly contact: ContactRow;

@@ -28,6 +28,7 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
+import { divide } from '../../fixed/wide.js';
 import { grown } from '../../state/arrays.js';
 import { layout } from '../../state/schema.js';
 import { type MergeState, PARTED, PUSHED, SETTINGS, SHADOW } from '../state.js';
@@ -45,8 +46,8 @@ const PUSH = layout({
   head: 1,
   /** By how much the solve has more than doubled the impulse of a contact. */
   blow: 1,
-  /** Of the smallest island that meets it. */
-  bodyCount: 1,
+  /** Of the lightest island that meets it. */
+  mass: 1,
 });
 
 const pose = new Pose();
@@ -90,17 +91,17 @@ function pushOn(state: MergeState, body: BodyRow, other: BodyRow): number {
     search.pushes = grown(search.pushes, search.pushesEnd);
     for (let at = 0; at < PUSH.stride; at++) search.pushes[push + at] = 0;
     search.pushes[push + PUSH.head] = head;
-    search.pushes[push + PUSH.bodyCount] = MAX_PUSH;
+    search.pushes[push + PUSH.mass] = twoTo(52);
     engine.bodies.data[head + BODY.searchIndex] = push / PUSH.stride;
   }
-  const bodyCount = Math.max(bodyCountOf(engine, root), bodyCountOf(engine, otherRoot));
-  search.pushes[push + PUSH.bodyCount] = Math.min(search.pushes[push + PUSH.bodyCount], bodyCount);
+  const mass = Math.max(islandMassOf(engine, root), islandMassOf(engine, otherRoot));
+  search.pushes[push + PUSH.mass] = Math.min(search.pushes[push + PUSH.mass], mass);
   return push;
 }
 
-function bodyCountOf(engine: Engine, root: BodyRow): number {
-  if (engine.typeOf(root) !== DYNAMIC || !engine.awakeBodies.has(root)) return 1;
-  return engine.solver.records[engine.bodies.link(root, BODY.solverIsland) + ISLAND.bodyCount];
+function islandMassOf(engine: Engine, root: BodyRow): number {
+  if (engine.typeOf(root) !== DYNAMIC || !engine.awakeBodies.has(root)) return 0;
+  return engine.solver.records[engine.bodies.link(root, BODY.solverIsland) + ISLAND.mass];
 }
 
 /** `sign` is 1 if the child is the contact's side B. */
@@ -160,7 +161,8 @@ function checkPush(state: MergeState, push: number): void {
   ensureSurveyed(state, shadow);
   const isSharp = shadows.get(shadow, SHADOW.isSharp) !== 0;
   // A false wall for one tick takes its impulse from the bodies that meet it. Shared among many, that is too little to matter.
-  const sharers = isSharp ? engine.awakeBodies.current().length : pushes[push + PUSH.bodyCount];
+  const massRatio = Math.min(divide(pushes[push + PUSH.mass], engine.bodies.get(head, BODY.clusterMass)), FIXED_ONE);
+  const sharers = Math.max(massRatio, isSharp ? engine.awakeBodies.current().length : 0);
   const leeway = isBusy(engine) ? state.setting(SETTINGS.velocityThreshold) * sharers : 0;
   if (pushes[push + PUSH.blow] * engine.substeps > Math.max(leeway, state.setting(SETTINGS.impactThreshold))) {
     search.leavers.push(head);
