@@ -33,10 +33,11 @@ function toBinary(text: string, keepsNames: boolean, optimizes: boolean): Uint8A
   module.setFeatures(SIMD128 | NontrappingFPToInt | BulkMemory | BulkMemoryOpt | SignExt);
   if (!module.validate()) throw new Error('The kernel is not valid WebAssembly.');
   binaryen.setDebugInfo(keepsNames);
-  // Higher levels take three times as long, and gain nothing.
-  binaryen.setOptimizeLevel(1);
-  binaryen.setShrinkLevel(0);
-  if (keepsNames) binaryen.setOneCallerInlineMaxSize(0);
+  // This is -Os. It is smaller than -O1 and no slower.
+  binaryen.setOptimizeLevel(2);
+  binaryen.setShrinkLevel(1);
+  // A host compiles a function whole when it is first called, so inlining large ones would slow the first step.
+  binaryen.setOneCallerInlineMaxSize(keepsNames ? 0 : 400);
   if (optimizes) module.optimize();
   if (optimizes) module.runPasses(['code-folding', 'merge-blocks', 'remove-unused-brs', 'rse', 'vacuum']);
   if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
