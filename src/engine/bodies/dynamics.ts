@@ -102,7 +102,7 @@ function setInertia(engine: Engine, root: BodyRow, { mass, center, gyration }: D
   }
 }
 
-function farthestFromAxis(points: readonly Vector[], center: Vector, axis: Vector): number {
+export function farthestFromAxis(points: readonly Vector[], center: Vector, axis: Vector): number {
   const offset = new Vector();
   return Math.max(...points.map((point) => length(crossUnit(offset, subtract(offset, point, center), axis))));
 }

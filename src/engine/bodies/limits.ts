@@ -2,6 +2,7 @@
 
 import { CairnError } from '../../errors.js';
 import { bigDivide, bigMax, bigSqrt } from '../../fixed/big.js';
+import { Axes, axisOf, setAxes } from '../../fixed/pose.js';
 import { FIXED_ONE, nearest, twoTo } from '../../fixed/rounding.js';
 import type { Tensor } from '../../fixed/tensor.js';
 import { mapEntries, principalAxes, ZERO_TENSOR } from '../../fixed/tensor.js';
@@ -16,6 +17,7 @@ import {
   MIN_MOVING_WIDTH,
 } from '../constants.js';
 import { DYNAMIC } from '../tables.js';
+import { farthestFromAxis } from './dynamics.js';
 import { extentOfPieces, fitsMovingLimit } from './extent.js';
 import { type MassProperties, type Piece, propertiesOfPieces } from './mass.js';
 
@@ -24,6 +26,8 @@ export const KILOGRAM = twoTo(MASS_BITS);
 
 /** m, of a given inertia. */
 const [MIN_GYRATION_RADIUS, MAX_GYRATION_RADIUS] = [FIXED_ONE / 8192, 100 * FIXED_ONE];
+/** Nor may it be under 1/16 of how far the body reaches from that axis, or a contact's K could pass its format. */
+const GYRATION_PER_WIDTH_BITS = 4;
 
 function shown(value: number): number {
   return Number(value.toPrecision(4));
@@ -88,20 +92,23 @@ export function measureBody(
       `centerOfMass must lie within ${metres(MAX_MOVING_WIDTH)} of a dynamic body's origin, but is ${metres(largestComponent(givenCenter))} away.`,
     );
   }
-  return {
-    mass,
-    center: givenCenter ?? natural.center,
-    gyration: givenInertia ? gyrationOf(givenInertia, mass) : natural.gyration,
-  };
-}
-
-function gyrationOf(inertia: Tensor, mass: number): Tensor {
-  const gyration = mapEntries(inertia, (entry) => bigDivide(entry, BigInt(mass)));
-  for (const moment of principalAxes(gyration).moments) {
+  const center = givenCenter ?? natural.center;
+  if (!givenInertia) return { mass, center, gyration: natural.gyration };
+  const gyration = mapEntries(givenInertia, (entry) => bigDivide(entry, BigInt(mass)));
+  const { moments, rotation } = principalAxes(gyration);
+  moments.forEach((moment, index) => {
     const radius = Number(bigSqrt(bigMax(moment, 0n)));
-    if (radius >= MIN_GYRATION_RADIUS && radius <= MAX_GYRATION_RADIUS) continue;
-    const range = `from ${metres(MIN_GYRATION_RADIUS)} to ${metres(MAX_GYRATION_RADIUS)}`;
-    throw outOfRange(`Each radius of gyration, √(inertia ÷ mass), must be ${range}, but one is ${metres(radius)}.`);
-  }
-  return gyration;
+    const width = farthestFromAxis(
+      extentOfPieces(pieces).corners(),
+      center,
+      axisOf(setAxes(new Axes(), rotation), index),
+    );
+    const min = Math.max(width >> GYRATION_PER_WIDTH_BITS, MIN_GYRATION_RADIUS);
+    if (radius >= min && radius <= MAX_GYRATION_RADIUS) return;
+    const range = `from ${metres(min)} to ${metres(MAX_GYRATION_RADIUS)}`;
+    throw outOfRange(
+      `A radius of gyration, √(inertia ÷ mass), must be ${range} for this body, but is ${metres(radius)}.`,
+    );
+  });
+  return { mass, center, gyration };
 }
