@@ -58,6 +58,7 @@ describe('inertia', () => {
     expect(() => body.setInertia([1, 2, 0, 2, 1, 0, 0, 0, 1])).toThrow(/positive definite/);
     expect(() => body.setInertia([1, 0.5, 0, 0, 1, 0, 0, 0, 1])).toThrow(/symmetric/);
     expect(() => body.setInertia(diagonal(1e6, 1e6, 1e6))).toThrow(/radius of gyration/);
+    expect(() => body.setInertia(diagonal(1e-4, 1, 1))).toThrow(/radius of gyration/);
     expect(world.hash()).toBe(hash);
   });
 });

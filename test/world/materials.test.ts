@@ -95,6 +95,15 @@ describe('a conveyor', () => {
     expect(tracked.crate.velocity.x).toBeCloseTo(1, 2);
   });
 
+  test('carries a character up to a wall, though it is flush with the floor', () => {
+    const { world } = onFloor({}, { position: [0, 0.25, 9] });
+    addBlock(world, [9, 0.5, 1], [0, -0.5, 0], { surfaceVelocity: [2, 0, 0] });
+    addBlock(world, [0.5, 2, 1], [1.5, 2, 0]);
+    const walker = new Walker(world);
+    walker.walk(40);
+    expectAt(walker, [0.68, 0, 0]);
+  });
+
   test('carries a character and a braked car', () => {
     const { world, crate } = onFloor(
       { surfaceVelocity: [1, 0.5, 0] },

@@ -125,6 +125,14 @@ test('at 80 m/s it runs straight, and settles after a swerve', () => {
   expect(chassis.position.y).toBeCloseTo(0.65 - sagOf(1.5), 2);
 });
 
+test('after two seconds of full lock at 80 m/s, it straightens itself', () => {
+  const { chassis, run } = car({ body: { velocity: [80, 0, 0] } });
+  run(2, { steering: 1, throttle: 0.5 });
+  const { wheels } = run(3);
+  expect(sizeOf(chassis.angularVelocity)).toBeLessThan(0.01);
+  expect(Math.abs(wheels[2].sideSlip)).toBeLessThan(0.1);
+});
+
 describe('parked on a slope of 20°', () => {
   const gravity = [-G * Math.sin(0.35) * 0.8, -G * Math.cos(0.35), G * Math.sin(0.35) * 0.6];
 

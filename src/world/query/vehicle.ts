@@ -67,9 +67,9 @@ export interface WheelOptions {
   readonly handbrake?: boolean;
   /** The coefficient of friction along the tyre, on ground whose `friction` is 0.5. Default 1. */
   readonly grip?: Real;
-  /** The same across it. Default `grip`. */
+  /** The same across it. Default `grip`, and an eighth more unless it steers. */
   readonly sideGrip?: Real;
-  /** rad between its heading and its course, at which it has all of its side grip. Default 0.05. */
+  /** rad between its heading and its course, at which it has all of its side grip. Default 0.05, with that same eighth. */
   readonly slipAngle?: Real;
   /** Its drag, over its load. Default 0.015. */
   readonly rollingResistance?: Real;
@@ -136,6 +136,9 @@ const WAKING_ACCELERATION = FIXED_ONE / 8;
 /** A wheel has no inertia, so a wheelspin is shown as what the spare drive would do in a tick to this share of the mass. */
 const WHEELSPIN_RATIO = 256;
 
+/** With equal grip at both ends, nothing would stop a fast car's turn once all of its tyres slide. */
+const FIXED_WHEEL_RESERVE = 9 / 8;
+
 function between(min: number, max: number): Reader<number> {
   return (field, value) => readRounded(field, value, min, max);
 }
@@ -196,6 +199,7 @@ export function readControls(value: unknown): ControlData {
 
 function toWheel(wheel: WheelData, { throttle = 0, brake = 0, steering = 0, handbrake }: ControlData): Wheel {
   const { radius, width = 0, maxSteering = 0, driveForce = 0, brakeForce, grip = 1 } = wheel;
+  const reserve = maxSteering === 0 && wheel.sideGrip === undefined ? FIXED_WHEEL_RESERVE : 1;
   const times = (a: number, b: number): number => multiplyFixed(toFixed(a), toFixed(b));
   return {
     mount: toVector(wheel.position),
@@ -214,8 +218,8 @@ function toWheel(wheel: WheelData, { throttle = 0, brake = 0, steering = 0, hand
     brakeShare: brakeForce === undefined ? toFixed(brake) : 0,
     isLocked: handbrake === true && (wheel.handbrake ?? maxSteering === 0),
     grip: toFixed(grip),
-    sideGrip: toFixed(wheel.sideGrip ?? grip),
-    slipAngle: toFixed(wheel.slipAngle ?? 0.05),
+    sideGrip: toFixed(wheel.sideGrip ?? grip * reserve),
+    slipAngle: toFixed(wheel.slipAngle ?? 0.05 * reserve),
     rollingResistance: toFixed(wheel.rollingResistance ?? 0.015),
     rollInfluence: toFixed(wheel.rollInfluence ?? 1),
   };

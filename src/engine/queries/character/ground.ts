@@ -2,6 +2,8 @@
 import { UNIT_ONE } from '../../../fixed/rounding.js';
 import { dotUnit, moveAlong, negate, normalize, Vector } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
+import { hasVector } from '../../bodies/materials.js';
+import { MATERIAL } from '../../tables.js';
 import type { Character } from './character.js';
 import { flattened } from './planes.js';
 import type { Proximity, Surroundings } from './surroundings.js';
@@ -37,10 +39,13 @@ export function groundOn(around: Surroundings, proximity: Proximity): Ground | u
   return top && isWalkable(character, top.normal) ? { ...proximity, normal: top.normal } : undefined;
 }
 
-/** What the capsule stands on at a position: the firmest, and then the most level, of what is under it. */
+/** What the capsule stands on at a position: the firmest, and then the most level, of what is under it. A conveyor that is flush with a floor comes first. */
 export function groundAt(around: Surroundings, position: Vector): Ground | undefined {
   const { up, gap, tolerance } = around.character;
-  const merit = ({ obstacle, normal }: Proximity): number => dotUnit(normal, up) - (obstacle.isLight ? UNIT_ONE : 0);
+  const merit = ({ obstacle, normal }: Proximity): number =>
+    dotUnit(normal, up) -
+    (obstacle.isLight ? UNIT_ONE : 0) +
+    (hasVector(around.engine, obstacle.geometry, MATERIAL.surfaceVelocity) ? MIN_TILT : 0);
   for (const proximity of around.near(position, gap + 2 * tolerance).sort((a, b) => merit(b) - merit(a))) {
     const ground = groundOn(around, proximity);
     if (ground) return ground;

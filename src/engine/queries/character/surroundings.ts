@@ -84,7 +84,7 @@ export class Surroundings {
   readonly obstacles: readonly Obstacle[];
   private crossings: readonly Crossing[] = [];
 
-  private readonly engine: Engine;
+  readonly engine: Engine;
   /** What each load sees, as if it were a character. */
   private readonly loads: readonly Surroundings[];
   private readonly isLoad: boolean;
