@@ -13,6 +13,7 @@ const MEAN = 1;
 const MIN = 2;
 const MULTIPLY = 3;
 
+const NO_RULE = -1;
 const MAX_COEFFICIENT = 100 * FIXED_ONE;
 /** The cosine of 75°. A one-way geometry lets pass what meets it further round than this from its direction. */
 const MIN_FACING = UNIT_ONE / 4;
@@ -25,13 +26,21 @@ export function materialOf({ geometries }: Engine, geometry: GeometryRow): Mater
   return geometries.link(geometry, GEOMETRY.material);
 }
 
-function ruleOf(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow, column: number): number {
+/**
+ * A coefficient by the rule of a pair, or NO_RULE.
+ * @cold
+ */
+function combine(
+  engine: Engine,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  column: number,
+  first: number,
+  second: number,
+): number {
   const { data } = engine.materials;
-  return Math.max(data[materialOf(engine, geometryA) + column], data[materialOf(engine, geometryB) + column]);
-}
-
-/** @cold */
-function combine(rule: number, first: number, second: number): number {
+  const rule = Math.max(data[materialOf(engine, geometryA) + column], data[materialOf(engine, geometryB) + column]);
+  if (rule === 0) return NO_RULE;
   if (rule === MEAN) return shift(first + second, 1 / 2);
   if (rule === MULTIPLY) return Math.min(multiplyFixed(first, second), MAX_COEFFICIENT);
   return rule === MIN ? Math.min(first, second) : Math.max(first, second);
@@ -41,8 +50,11 @@ function combine(rule: number, first: number, second: number): number {
 export function pairFriction(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
   const first = engine.geometries.data[geometryA + GEOMETRY.friction];
   const second = engine.geometries.data[geometryB + GEOMETRY.friction];
-  const rule = engine.materials.count === 0 ? 0 : ruleOf(engine, geometryA, geometryB, MATERIAL.frictionRule);
-  if (rule !== 0) return combine(rule, first, second);
+  const ruled =
+    engine.materials.count === 0
+      ? NO_RULE
+      : combine(engine, geometryA, geometryB, MATERIAL.frictionRule, first, second);
+  if (ruled !== NO_RULE) return ruled;
   if (first === second) return first;
   return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
 }
@@ -51,8 +63,11 @@ export function pairFriction(engine: Engine, geometryA: GeometryRow, geometryB: 
 export function pairRestitution(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
   const first = engine.geometries.data[geometryA + GEOMETRY.restitution];
   const second = engine.geometries.data[geometryB + GEOMETRY.restitution];
-  const rule = engine.materials.count === 0 ? 0 : ruleOf(engine, geometryA, geometryB, MATERIAL.restitutionRule);
-  return rule === 0 ? Math.max(first, second) : combine(rule, first, second);
+  const ruled =
+    engine.materials.count === 0
+      ? NO_RULE
+      : combine(engine, geometryA, geometryB, MATERIAL.restitutionRule, first, second);
+  return ruled === NO_RULE ? Math.max(first, second) : ruled;
 }
 
 /**
@@ -71,11 +86,15 @@ export function beltVelocityOf(engine: Engine, geometry: GeometryRow, normal: Ve
   return moveAlong(velocity, velocity, normal, -dotUnit(velocity, normal));
 }
 
+/** @cold */
 export function hasVector(engine: Engine, geometry: GeometryRow, column: number): boolean {
   return !isZero(load(direction, engine.materials.data, materialOf(engine, geometry) + column));
 }
 
-/** Whether either geometry of a contact has a `surfaceVelocity`, or a `oneWay`. */
+/**
+ * Whether either geometry of a contact has a `surfaceVelocity`, or a `oneWay`.
+ * @cold
+ */
 export function hasEitherVector(engine: Engine, contact: ContactRow, column: number): boolean {
   return (
     hasVector(engine, engine.contacts.link(contact, CONTACT.geometryA), column) ||
@@ -87,7 +106,10 @@ export function isOnBelt(engine: Engine, contact: ContactRow): boolean {
   return engine.materials.count > 0 && hasEitherVector(engine, contact, MATERIAL.surfaceVelocity);
 }
 
-/** Whether a geometry stops what meets it where its outward normal is `sign` × `normal`. */
+/**
+ * Whether a geometry stops what meets it where its outward normal is `sign` × `normal`.
+ * @cold
+ */
 export function stopsAlong(engine: Engine, geometry: GeometryRow, normal: Vector, sign: number): boolean {
   if (!normalize(direction, materialVector(direction, engine, geometry, MATERIAL.oneWay))) return true;
   return sign * dotUnit(direction, normal) > MIN_FACING;

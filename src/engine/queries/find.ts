@@ -9,7 +9,7 @@ import type { GeometryRow } from '../tables.js';
 import type { Path } from './path.js';
 import { containsPoint, Impact } from './ray.js';
 import type { Filter, Search } from './search.js';
-import { overlaps, penetrationOf } from './shape-cast.js';
+import { penetrationOf } from './shape-cast.js';
 
 export interface Found {
   readonly geometry: GeometryRow;
@@ -62,26 +62,12 @@ export function findAtPoint(search: Search, point: Vector, filter: Filter): Geom
     );
 }
 
-/** The geometries that a placed convex shape overlaps, in id order. */
-export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: Filter): GeometryRow[] {
-  const { engine } = search;
-  return search
-    .within(bounds.setAroundShape(shape, pose), filter)
-    .filter((geometry) =>
-      overlaps(shape, pose, engine.geometries.attachment(geometry), placementOf(placed, engine, geometry)),
-    );
-}
-
-/** The same, each with its deepest overlap. */
-export function findPenetrations(search: Search, shape: Shape, pose: Pose, filter: Filter): Found[] {
+/** The geometries that a placed convex shape overlaps, in id order, each with its deepest overlap unless it `takesAny`. */
+export function findOverlaps(search: Search, shape: Shape, pose: Pose, filter: Filter, takesAny: boolean): Found[] {
   const { engine } = search;
   return search.within(bounds.setAroundShape(shape, pose), filter).flatMap((geometry) => {
-    const impact = penetrationOf(
-      shape,
-      pose,
-      engine.geometries.attachment(geometry),
-      placementOf(placed, engine, geometry),
-    );
+    const other = engine.geometries.attachment(geometry);
+    const impact = penetrationOf(shape, pose, other, placementOf(placed, engine, geometry), takesAny);
     return impact ? [{ geometry, impact }] : [];
   });
 }

@@ -40,28 +40,20 @@ export function pairWithPiece(pair: ShapePair, probe: Shape, shape: Shape, pose:
   return pair.set(triangle, probe);
 }
 
-/** Whether two placed shapes overlap or touch. */
-export function overlaps(probe: Shape, probePose: Pose, shape: Shape, pose: Pose): boolean {
-  copyPose(pair.poseB, probePose);
-  const meets = (piece: number): boolean =>
-    closestPoints(closest, pairWithPiece(pair, probe, shape, pose, piece)).distance <= 0;
-  if (!shape.surface) return meets(WHOLE);
-  let isMet = false;
-  localPath.cover(bounds.setAroundShape(probe, relativePose(localPose, pose, probePose)));
-  walkSurface(shape, localPath, (triangle) => {
-    isMet ||= meets(triangle);
-    if (isMet) localPath.reach = MISS;
-  });
-  return isMet;
-}
-
-/** The deepest overlap of two placed shapes, with its depth as the distance; or undefined if they do not touch. */
-export function penetrationOf(probe: Shape, probePose: Pose, shape: Shape, pose: Pose): Impact | undefined {
+/** The deepest overlap of two placed shapes, or with `takesAny` the first found, with its depth as the distance. */
+export function penetrationOf(
+  probe: Shape,
+  probePose: Pose,
+  shape: Shape,
+  pose: Pose,
+  takesAny: boolean,
+): Impact | undefined {
   let deepest: Impact | undefined;
   const measure = (piece: number): void => {
     const { normal, pointA } = closestPoints(closest, pairWithPiece(pair, probe, shape, pose, piece));
     let depth = -closest.distance;
     if (depth < 0) return;
+    if (takesAny) localPath.reach = MISS;
     const { planes } = piece === WHOLE ? { planes: undefined } : pair.shapeA.polytope;
     // The way out of a triangle is to its front, even if that through its back is shorter.
     if (planes && dotUnit(normal, rotate(front, pose.axes, load(front, planes, 0))) < 0) {

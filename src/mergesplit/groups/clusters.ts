@@ -32,13 +32,17 @@ export function countFragile({ welds, settings }: MergeState, weld: WeldRow, sig
   settings.set(SETTINGS_ROW, SETTINGS.fragileCount, settings.get(SETTINGS_ROW, SETTINGS.fragileCount) + sign);
 }
 
+/** @cold */
 export function hangsOnFragileWeld(state: MergeState, body: BodyRow): boolean {
   let weld = weldOf(state, body);
   while (weld !== 0 && state.welds.get(weld, WELD.breakImpulse) === 0) weld = weldOf(state, weldParent(state, weld));
   return weld !== 0;
 }
 
-/** Such a contact does not merge, or the weld would no longer feel its force. */
+/**
+ * Such a contact does not merge, or the weld would no longer feel its force.
+ * @cold
+ */
 export function loadsFragileWeld(state: MergeState, contact: ContactRow): boolean {
   const { engine } = state;
   return hangsOnFragileWeld(state, engine.bodyA(contact)) || hangsOnFragileWeld(state, engine.bodyB(contact));

@@ -1,4 +1,4 @@
-import { type Cast, findAtPoint, findHits, findOverlaps, findPenetrations } from '../../engine/queries/find.js';
+import { type Cast, type Found, findAtPoint, findHits, findOverlaps } from '../../engine/queries/find.js';
 import { Path } from '../../engine/queries/path.js';
 import { castRayAt } from '../../engine/queries/ray.js';
 import type { Search } from '../../engine/queries/search.js';
@@ -75,21 +75,13 @@ export abstract class WorldQueries {
 
   /** The geometries that a shape overlaps, in id order. Of a mesh or a height field, only the triangles count. */
   overlapShape(query: ShapeQuery): Overlap[] {
-    const host = this.#host;
-    const options = readOptions('overlapShape', query, SHAPE_KEYS);
-    const { shape, pose } = readProbe(options);
-    const filter = readFilter(host, options);
-    return inModeOf(host, () => findOverlaps(this.#search, shape, pose, filter)).map((row) => toOverlap(host, row));
+    return this.#overlap('overlapShape', query, true).map(({ geometry }) => toOverlap(this.#host, geometry));
   }
 
   /** As `overlapShape`, with the depth, point and normal of each overlap. Of a mesh's triangles, the deepest is given. */
   collideShape(query: ShapeQuery): Penetration[] {
-    const host = this.#host;
-    const options = readOptions('collideShape', query, SHAPE_KEYS);
-    const { shape, pose } = readProbe(options);
-    const filter = readFilter(host, options);
-    return inModeOf(host, () => findPenetrations(this.#search, shape, pose, filter)).map((found) => {
-      const { distance, ...rest } = toHit(host, found);
+    return this.#overlap('collideShape', query, false).map((found) => {
+      const { distance, ...rest } = toHit(this.#host, found);
       return Object.freeze({ ...rest, depth: distance });
     });
   }
@@ -123,6 +115,14 @@ export abstract class WorldQueries {
   /** The outline of every geometry and joint, in fresh arrays. */
   debugLines(): DebugLines {
     return drawWorld(this.#host.core.engine);
+  }
+
+  #overlap(name: string, query: ShapeQuery, takesAny: boolean): Found[] {
+    const host = this.#host;
+    const options = readOptions(name, query, SHAPE_KEYS);
+    const { shape, pose } = readProbe(options);
+    const filter = readFilter(host, options);
+    return inModeOf(host, () => findOverlaps(this.#search, shape, pose, filter, takesAny));
   }
 
   #castRay(name: string, query: RayQuery, isNearestOnly: boolean): Hit[] {

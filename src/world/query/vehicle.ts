@@ -18,7 +18,7 @@ import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { hangsOnFragileWeld } from '../../mergesplit/groups/clusters.js';
 import { releaseAround } from '../../mergesplit/split/release.js';
 import type { Reader } from '../body/attribute.js';
-import { readBits, readSafeInteger } from '../body/attribute.js';
+import { readBits, readSafeInteger, real } from '../body/attribute.js';
 import type { Body } from '../body/body.js';
 import type { ReadBy } from '../body/options.js';
 import { readGiven } from '../body/options.js';
@@ -31,7 +31,6 @@ import {
   readDirection,
   readInteger,
   readOptions,
-  readRounded,
   readRoundedVector,
   toFixed,
   toQuat,
@@ -140,7 +139,7 @@ const WHEELSPIN_RATIO = 256;
 const FIXED_WHEEL_RESERVE = 9 / 8;
 
 function between(min: number, max: number): Reader<number> {
-  return (field, value) => readRounded(field, value, min, max);
+  return real(min, max).read;
 }
 
 const WHEEL_READERS = {

@@ -77,8 +77,7 @@ export interface Footing {
 
 export interface Stance {
   readonly wheel: Wheel;
-  readonly angle: number;
-  /** By that angle, in the chassis's frame. */
+  /** Its steering, in the chassis's frame. */
   readonly turn: Quaternion;
   readonly footing: Footing | undefined;
 }
@@ -155,6 +154,6 @@ export function stancesOf(search: Search, vehicle: Vehicle): Stance[] {
     rotate(local.axes.y, steered, left);
     copy(local.axes.z, up);
     rotationOfAxes(local.rotation, local.axes);
-    return { wheel, angle, turn, footing: findFooting(search, vehicle, wheel, composePoses(new Pose(), frame, local)) };
+    return { wheel, turn, footing: findFooting(search, vehicle, wheel, composePoses(new Pose(), frame, local)) };
   });
 }
