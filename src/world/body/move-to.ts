@@ -69,8 +69,7 @@ export function moveTo(core: Core, body: BodyRow, position: number[], rotation: 
   const cosine = Math.abs(relativeRotation(new Quaternion(), from.rotation, to.rotation).w);
   const spin = 2 * atan2(sine as Fixed, cosine as Fixed) * tickRate;
   if (length(linear) > MAX_SPEED / tickRate || spin > maxAngularSpeedOf(engine, body)) {
-    const advice = 'To teleport it, use setPosition and setRotation.';
-    throw new CairnError('out-of-range', `moveTo would move or turn body ${id} faster than 400 m/s. ${advice}`);
+    throw new CairnError('out-of-range', `moveTo would move or turn body ${id} faster than 400 m/s. Use setPosition.`);
   }
   scaleByRatio(linear, linear, tickRate * TO_VELOCITY, 1);
   moveAlong(angular, ZERO, angular, spin * TO_VELOCITY);

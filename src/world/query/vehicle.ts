@@ -236,7 +236,7 @@ export function drive(core: Core, chassis: BodyRow, wheels: readonly WheelData[]
   const up = toDirection(controls.up ?? [0, 1, 0]);
   const forward = flattened(toDirection(controls.forward ?? [1, 0, 0]), up);
   if (splitLength(forward, forward) < UNIT_ONE / 16)
-    throw new CairnError('invalid-argument', 'forward and up must point along different lines.');
+    throw new CairnError('invalid-argument', 'forward and up must not be parallel.');
   const ignored = (controls.ignore ?? []).map((id) => engine.bodies.find(id));
   const filter = { mask: engine.isDisabled(chassis) ? 0 : (controls.mask ?? -1), ignored, includesSensors: false };
   const vehicle = { chassis, forward, up, filter, wheels: wheels.map((wheel) => toWheel(wheel, controls)) };
