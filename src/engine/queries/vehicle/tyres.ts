@@ -33,7 +33,8 @@ const MAX_ITERATIONS = 48;
 /** Iterations end when no wheel's impulses change by more. */
 const SETTLED_CHANGE = 2;
 const MAX_IMPULSE = 512 * FIXED_ONE;
-/** These two keep every product under 2^53. */
+/** These three keep every product under 2^53, even for a speck on far wheels. */
+const MAX_RESPONSE = 0x40_0000_0000;
 const MAX_EXCESS = 0x1000_0000_0000;
 const MAX_SOFTNESS = 0x100_0000_0000;
 /** A body that is this many times lighter than the vehicle feels only part of it. All would press a pebble into the floor. */
@@ -102,6 +103,7 @@ export class Row {
       const lever = totalCenterOf(new Vector(), engine, root);
       crossUnit(lever, subtract(lever, point, lever), direction);
       const response = addImpulse(new Twist(), engine, root, this.pushOn(mover, movers[0], FIXED_ONE), TO_VELOCITY);
+      capLength(response.angular, MAX_RESPONSE);
       const side = { mover, lever, response };
       k += speedOn(response, direction, side);
       firstSpeed += speedOn(motionOf(engine, root), direction, side);
