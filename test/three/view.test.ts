@@ -99,6 +99,23 @@ test('boxes of all sizes take one draw call, are blended, not uploaded while the
   expect([instancesIn(view), view.place(object, 4)]).toEqual([19, false]);
 });
 
+test('it follows a sensor that turns solid, and a change of type', () => {
+  const world = new World();
+  const door = world.createBody({ type: 'static', shape: SHAPES[1], sensor: true });
+  const [fixed, moving] = [new THREE.MeshBasicMaterial(), new THREE.MeshBasicMaterial()];
+  const material = ({ sensor, body }) => (sensor ? undefined : body.type === 'static' ? fixed : moving);
+  const view = new SceneView(world, { material });
+  const drawn = () => {
+    view.update();
+    return view.root.children.map((mesh) => mesh.material.uuid);
+  };
+  expect(drawn()).toEqual([]);
+  door.geometries[0].setSensor(false);
+  expect(drawn()).toEqual([fixed.uuid]);
+  door.setType('dynamic');
+  expect(drawn()).toEqual([moving.uuid]);
+});
+
 test("a model is instanced, mirrored parts too, and stays its owner's", () => {
   const left = new THREE.Mesh(new THREE.BoxGeometry(1, 1, 1).translate(0, 0, 1));
   const [right, hidden] = [left.clone(), Object.assign(left.clone().translateY(5), { visible: false })];

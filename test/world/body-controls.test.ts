@@ -64,6 +64,18 @@ describe('inertia', () => {
 });
 
 describe('a disabled body', () => {
+  test('that is a character neither moves nor weighs on anything', () => {
+    const world = createSpace();
+    const raft = world.createBody({ shape: CRATE, position: [0, -0.5, 0] });
+    const shape = { type: 'capsule', radius: 0.3, halfHeight: 0.6 };
+    const hero = world.createBody({ type: 'kinematic', shape, position: [0, 0.75, 0], enabled: false });
+    const hash = world.hash();
+    expect(world.moveCharacter(hero, [0.1, -0.1, 0]).displacement).toEqual({ x: 0, y: 0, z: 0 });
+    expect(world.hash()).toBe(hash);
+    world.step();
+    expect(raft.velocity.y).toBe(0);
+  });
+
   test('drops its load, is seen by nothing, stays put, and goes on as it was', () => {
     const world = createWorld();
     addBlock(world, [9, 0.5, 9], [0, -0.5, 0]);

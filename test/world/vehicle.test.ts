@@ -217,6 +217,22 @@ test('a call is one command, which a replay and a rollback repeat', () => {
   expect(Replay.parse(recorder.toBytes()).verify().ok).toBe(true);
 });
 
+test('a chassis that has merged with the ground rises on its wheels', () => {
+  const { world, chassis, run } = car({ options: { mergeSplit: true }, body: { position: [0, 0.2, 0] } });
+  while (world.tick < 40) world.step();
+  expect(chassis.isMerged).toBe(true);
+  run(2);
+  expect(chassis.position.y).toBeCloseTo(0.65 - sagOf(1.5), 2);
+});
+
+test('a sleeping car rolls down a slope of half a degree once its brake is off', () => {
+  const { chassis, run } = car({ options: { gravity: [0.08, -G, 0] } });
+  run(2, { brake: 1 });
+  expect(chassis.isSleeping).toBe(true);
+  run(1);
+  expect(chassis.velocity.x).toBeCloseTo(0.08, 2);
+});
+
 test('bad input is named, and changes nothing', () => {
   const { world, chassis, wheels } = car();
   const hash = world.hash();

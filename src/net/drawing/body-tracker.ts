@@ -12,12 +12,14 @@ import { type ReadonlyWorld, World } from '../../world/world.js';
 export interface BodyChanges {
   /** The ids of the bodies that are new since the last update, in order. The first update gives all of them. */
   readonly created: readonly number[];
-  /** The ids of those that are gone. An id is in both lists if it is now another body's, has other geometries, or was enabled or disabled. */
+  /** The ids of those that are gone. An id is in both lists if it is now another body's, has another type, other geometries or sensors, or was enabled or disabled. */
   readonly removed: readonly number[];
 }
 
 const NO_CHANGES: BodyChanges = Object.freeze({ created: Object.freeze([]), removed: Object.freeze([]) });
 const QUATERNION_WIDTH = 4;
+/** Odd, so that changes to two columns do not cancel. */
+const MIXER = 0x2545_f491;
 const lanes = new Int32Array(2);
 
 /** For each row of a table as it last was: the body that it is part of, and a positive digest of what it is. */
@@ -51,7 +53,8 @@ class RowMarks {
         const row = index * stride;
         const owner = row < data.length ? data[row + this.ownerColumn] : 0;
         if (owner !== 0) digestNumbers(lanes, 0, data, row, row + this.fixedWidth);
-        for (let at = 0; owner !== 0 && at < markedColumns.length; at++) lanes[0] ^= data[row + markedColumns[at]];
+        for (let at = 0; owner !== 0 && at < markedColumns.length; at++)
+          lanes[0] = Math.imul(lanes[0] ^ data[row + markedColumns[at]], MIXER);
         const mark = owner === 0 ? 0 : (lanes[0] >>> 0) + 1;
         if (owner === owners[index] && mark === marks[index]) continue;
         if (owners[index] !== 0) add(owners[index], -marks[index]);
@@ -66,8 +69,12 @@ class RowMarks {
 /** @internal Reads this engine's tables, so it costs what has changed. */
 class TableWatch {
   private readonly host: Host;
-  private readonly bodies = new RowMarks(BODY.id, [BODY.birth, BODY.isDisabled], 1);
-  private readonly geometries = new RowMarks(GEOMETRY.bodyId, [GEOMETRY.birth], GEOMETRY.rotation + QUATERNION_WIDTH);
+  private readonly bodies = new RowMarks(BODY.id, [BODY.birth, BODY.isDisabled, BODY.type], 1);
+  private readonly geometries = new RowMarks(
+    GEOMETRY.bodyId,
+    [GEOMETRY.birth, GEOMETRY.isSensor],
+    GEOMETRY.rotation + QUATERNION_WIDTH,
+  );
   /** By id: the sum of the marks of a body and its geometries. */
   private readonly sums = new Map<number, number>();
   /** The sums that the running call has touched, as they were. */

@@ -30,6 +30,7 @@ import {
   subtract,
   Vector,
   vector,
+  ZERO,
 } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
 import { clusterOf } from '../../mergesplit/groups/clusters.js';
@@ -184,11 +185,15 @@ export function moveCharacter(host: Host, search: Search, body: Body, wish: unkn
   const row = host.bodyHandles.ticketOf('body', body).row();
   const character = readCharacter(host, row, options);
   const longestMove = Math.floor(MAX_SPEED / engine.tickRate) - 1;
-  const move = planMove(
-    search,
-    character,
-    toVector(readRoundedVector('displacement', wish, MAX_SPEED / FIXED_ONE / engine.tickRate)),
-  );
+  const wanted = toVector(readRoundedVector('displacement', wish, MAX_SPEED / FIXED_ONE / engine.tickRate));
+  if (engine.isDisabled(row))
+    return Object.freeze({
+      displacement: toVec3(ZERO),
+      isGrounded: false,
+      ground: null,
+      collisions: Object.freeze([]),
+    });
+  const move = planMove(search, character, wanted);
   const displacement = capLength(move.displacement, longestMove);
   const pushes = pushesOf(engine, character, move);
   const result = Object.freeze({

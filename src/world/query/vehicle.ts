@@ -3,6 +3,7 @@
 import { addForce } from '../../engine/bodies/forces.js';
 import { KILOGRAM } from '../../engine/bodies/limits.js';
 import { poseOf, TO_VELOCITY, Twist, twistOf } from '../../engine/bodies/motion.js';
+import { SLEEP_SPEED } from '../../engine/constants.js';
 import { flattened } from '../../engine/queries/character/planes.js';
 import { type Solution, solveTyres } from '../../engine/queries/vehicle/tyres.js';
 import { type Stance, stancesOf, type Vehicle, type Wheel } from '../../engine/queries/vehicle/wheels.js';
@@ -129,8 +130,8 @@ export interface VehicleState {
 }
 
 const MAX_WHEELS = 32;
-/** m/s². A sleeping vehicle wakes when its wheels would leave more than this unbalanced. */
-const WAKING_ACCELERATION = FIXED_ONE / 8;
+/** m/s². A sleeping vehicle wakes when its wheels would leave more than this unbalanced, which would have kept it awake. */
+const WAKING_ACCELERATION = 2 * SLEEP_SPEED;
 
 /** A wheel has no inertia, so a wheelspin is shown as what the spare drive would do in a tick to this share of the mass. */
 const WHEELSPIN_RATIO = 256;

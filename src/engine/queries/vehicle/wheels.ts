@@ -21,7 +21,7 @@ import { poseOf, TO_VELOCITY, Twist, twistAt } from '../../bodies/motion.js';
 import { mayCollide } from '../../collision/contacts.js';
 import { AABB } from '../../shapes/aabb.js';
 import type { Shape } from '../../shapes/shape.js';
-import { type BodyRow, GEOMETRY, type GeometryRow } from '../../tables.js';
+import { BODY, type BodyRow, GEOMETRY, type GeometryRow } from '../../tables.js';
 import { type Cast, findHits } from '../find.js';
 import { Path } from '../path.js';
 import { castRayAt } from '../ray.js';
@@ -112,17 +112,18 @@ function findFooting(search: Search, { chassis, filter }: Vehicle, wheel: Wheel,
   const { engine } = search;
   const { tyre, radius, travel } = wheel;
   const { y: axle, z: up } = pose.axes;
-  const root = engine.rootOf(chassis);
+  // Only welds hide a body from the wheels: a chassis that lies on its belly may have merged with the ground.
+  const clusterOf = (body: BodyRow): BodyRow => engine.bodies.link(body, BODY.cluster);
   const solids = engine.geometriesOfBody
     .sorted(chassis)
     .filter((row) => !engine.geometries.get(row, GEOMETRY.isSensor));
-  const { linear } = twistAt(new Twist(), engine, root, pose.position);
+  const { linear } = twistAt(new Twist(), engine, engine.rootOf(chassis), pose.position);
   const fall = Math.max(0, divide(-dotUnit(linear, up), engine.tickRate * TO_VELOCITY));
   const rim = tyre ? 0 : radius;
   path.aim(pose.position, negate(new Vector(), up), travel + rim + 2 * fall);
   if (tyre) bounds.setAroundShape(tyre, pose).enclose(new Vector(), path.halfExtents);
   const cast: Cast = (out, along, shape, placed, geometry) =>
-    engine.rootOf(engine.bodyOf(geometry)) !== root &&
+    clusterOf(engine.bodyOf(geometry)) !== clusterOf(chassis) &&
     solids.some((solid) => mayCollide(engine, solid, geometry)) &&
     (tyre ? castShapeAt(out, along, tyre, pose, shape, placed) : castRayAt(out, along, shape, placed)) &&
     dotUnit(out.normal, up) >= MIN_UPRIGHTNESS &&
