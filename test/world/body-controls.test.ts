@@ -200,6 +200,18 @@ test('collideShape gives the way out of each overlap', () => {
 });
 
 describe('a character', () => {
+  test('pushes a crate up to a wall with what is welded to it, and not through', () => {
+    const world = createWorld();
+    addBlock(world, [9, 0.5, 9], [0, -0.5, 0]);
+    addBlock(world, [0.1, 2, 9], [4.1, 2, 0]);
+    const crate = world.createBody({ shape: box(0.5, 0.7, 1), position: [2.5, 0.7, 0], mass: 50 });
+    const walker = new Walker(world);
+    world.mergeSplit.merge(world.createBody({ shape: CRATE, position: [1, 0.7, 0] }), walker.body);
+    walker.walk(120, 2);
+    expect(crate.position.x).toBeCloseTo(3.5, 2);
+    expect(walker.body.position.x).toBeCloseTo(1.48, 1);
+  });
+
   test('is moved by its capsule alone, whatever other geometries it has', () => {
     const world = createWorld();
     addBlock(world, [9, 0.5, 9], [0, -0.5, 0]);

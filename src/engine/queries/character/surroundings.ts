@@ -96,7 +96,7 @@ export class Surroundings {
     this.obstacles = obstacles;
     this.loads = character.loads.map((load) => {
       const walls = obstacles.filter(
-        ({ geometry, mass, isCharacter }) => mass === 0 && !isCharacter && mayCollide(engine, load.geometry, geometry),
+        ({ geometry, isCharacter }) => !isCharacter && mayCollide(engine, load.geometry, geometry),
       );
       return new Surroundings(engine, { ...character, ...load, loads: [] }, walls, true);
     });
@@ -196,10 +196,14 @@ export class Surroundings {
     return nearest;
   }
 
-  /** A one-way geometry stops only what is clear of it on its side. Ground does not stop a load, or it would hold the character up. */
-  private isStoppedBy({ geometry }: Obstacle, normal: Vector, distance: number): boolean {
+  /**
+   * A one-way geometry stops only what is clear of it on its side. Ground does not stop a load, or it would hold the
+   * character up, and nor does a dynamic body that lies on the load.
+   */
+  private isStoppedBy({ geometry, mass }: Obstacle, normal: Vector, distance: number): boolean {
     const { engine, character } = this;
-    if (this.isLoad && dotUnit(normal, character.up) >= character.minSlopeCosine) return false;
+    const rise = dotUnit(normal, character.up);
+    if (this.isLoad && (mass > 0 ? Math.abs(rise) : rise) >= character.minSlopeCosine) return false;
     if (!hasVector(engine, geometry, MATERIAL.oneWay)) return true;
     return distance >= -character.gap && stopsAlong(engine, geometry, normal, 1);
   }
