@@ -128,7 +128,7 @@ describe.each(examples)('the example at $place', ({ code }) => {
     expect(errorsOf(code)).toEqual([]);
   });
 
-  test('runs', () => {
+  test('runs', { tags: ['slow'] }, () => {
     const path = pathOf(code).replace(/ts$/, 'js');
     writeFileSync(path, toJavaScript(code));
     const { status, stderr } = spawnSync(process.execPath, [path], { cwd: project, encoding: 'utf8', timeout: 60_000 });

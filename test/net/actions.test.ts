@@ -1,3 +1,4 @@
+// @module-tag slow
 import { describe, expect, test } from 'vitest';
 import { errorOf } from '../replay/support.js';
 import { tally } from './crates.js';

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { defineGame, Recorder, Replay, Simulation } from 'cairn-physics';
 import { Session, SimulatedNetwork } from 'cairn-physics/net';
 import { describe, expect, test } from 'vitest';

@@ -31,7 +31,9 @@ test('numbers spread evenly within their range, or over its powers of ten, and s
 });
 
 test('a world takes every body, and they have every type and shape', () => {
-  const bodies = sample(body()).map((options) => new World().createBody(options));
+  const drawn = sample(body());
+  const bodies = drawn.map((options) => new World().createBody(options));
+  expect(drawn.some(({ type, inertia }) => type === 'dynamic' && inertia)).toBe(true);
   expect(kinds(bodies.map(({ type }) => type))).toEqual(['dynamic', 'kinematic', 'static']);
   expect(kinds(bodies.map(({ geometries }) => geometries.length))).toEqual([1, 2]);
   const shapes = ['box', 'capsule', 'cylinder', 'heightfield', 'hull', 'mesh', 'sphere'];

@@ -1,5 +1,6 @@
 // Arbitraries for bodies and worlds, as plain data.
 
+import { CairnError } from '../../errors.js';
 import { COMBINE_RULES } from '../../world/body/materials.js';
 import type {
   BodyOptionName,
@@ -95,6 +96,22 @@ export function geometry({ size }: Required<Ranges>): Arbitrary<GeometryOptions>
   return fields({ shape: shape({ size }), position: triple(size), rotation: rotation() });
 }
 
+/** A drawn inertia is in units of the body's own mean moment. One that the body still cannot have is left out. */
+function withFittingInertia(options: BodyOptions): BodyOptions {
+  const { inertia, ...plain } = options;
+  if (!inertia || options.type !== 'dynamic') return options;
+  try {
+    const trial = new World().createBody(plain);
+    const moment = (trial.inertia[0] + trial.inertia[4] + trial.inertia[8]) / 3;
+    const scaled = Array.from(inertia, (entry) => entry * moment);
+    trial.setInertia(scaled);
+    return { ...plain, inertia: scaled };
+  } catch (error) {
+    if (error instanceof CairnError) return plain;
+    throw error;
+  }
+}
+
 /** The options of a body: mostly dynamic, sometimes with two geometries, and with each unusual option now and then. */
 export function body(options: Ranges = {}): Arbitrary<BodyOptions> {
   const fc = fastCheck();
@@ -110,7 +127,7 @@ export function body(options: Ranges = {}): Arbitrary<BodyOptions> {
       position,
       ...parts,
       ...rareParts({ ...bodyValues(ranges), enabled: fc.boolean() }),
-    }),
+    }).map(withFittingInertia),
   });
   const anyShape = single([...SOLID_TYPES, ...SURFACE_TYPES]);
   return fc.oneof(
