@@ -22,6 +22,8 @@ export class ShapePair {
   /** Of B against A in the coming tick, and how far turning and falling may take them from that. See `placePair`. */
   readonly travel = new Vector();
   swings = 0;
+  /** How much nearer the pair may be than its cached manifold says. See `isCacheValid`. */
+  unseen = 0;
   /** False only for two convex shapes on dynamic bodies. */
   isOnScenery = true;
   isInLargeIsland = false;
@@ -49,6 +51,7 @@ export class ShapePair {
     const { offset, travel } = this;
     subtract(offset, load(offset, data, atB + GEOMETRY.center), load(term, data, atA + GEOMETRY.center));
     subtract(travel, load(travel, data, atB + GEOMETRY.travel), load(term, data, atA + GEOMETRY.travel));
+    this.unseen = 0;
     this.swings = data[atA + GEOMETRY.swing] + data[atB + GEOMETRY.swing];
     this.slop = Math.min(data[atA + GEOMETRY.slop], data[atB + GEOMETRY.slop]);
     this.margin = SPECULATIVE_SLOPS * this.slop + taxicabLength(travel) + this.swings;
@@ -60,7 +63,7 @@ export class ShapePair {
   /** Whether a pair in a large island keeps this gap open at its present speeds, or sinks by half a slop at most. */
   staysApart(separation: number): boolean {
     const isBeyond =
-      separation >
+      separation - this.unseen >
       Math.max(shift(this.slop, 1 / 4), taxicabLength(this.travel) + this.swings - shift(this.slop, 1 / 2));
     return this.isInLargeIsland && isBeyond;
   }

@@ -112,13 +112,13 @@ export function isCacheValid(
     data[geometryA + GEOMETRY.hasBluntEdge] * data[geometryA + GEOMETRY.outerRadius],
     data[geometryB + GEOMETRY.hasBluntEdge] * data[geometryB + GEOMETRY.outerRadius],
   );
-  const unseen = shift(turn * Math.min(bluntRadius, FIXED_ONE), TO_ANGLE);
+  pair.unseen = shift(turn * Math.min(bluntRadius, FIXED_ONE), TO_ANGLE);
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   const excessIfEmpty = Math.max(turn - MAX_TURN_IN_LARGE_ISLAND, shifted + swung + slop - room);
   const excess = Math.max(
     turn - (isInLargeIsland ? MAX_TURN_IN_LARGE_ISLAND : maxTurnAlone),
-    Math.min(unseen - slop, turn - MAX_TURN),
+    Math.min(pair.unseen - slop, turn - MAX_TURN),
     shifted - (isInLargeIsland ? SPECULATIVE_SLOPS : 1) * slop,
     swung - (isInLargeIsland ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
