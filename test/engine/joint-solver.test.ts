@@ -81,3 +81,28 @@ it('drives a small body on a hinge that is 2,000 of its radii away', () => {
   run(world, 60);
   expect(joint.speed).toBeCloseTo(40 / 20 ** 2, 3);
 });
+
+it('a jointed needle that whirls inside a rock is collided again with the inertia of its present rotation', () => {
+  const world = new World({ checked: true, tickRate: 10 });
+  const needle = world.createBody({
+    shape: { type: 'box', halfExtents: [0.00051, 0.048901, 0.00051] },
+    position: [-0.001, -0.001, -0.001],
+    mass: 0.0001,
+    angularVelocity: [-8192, 0.0033502, 0],
+    lockTranslation: [true, false, false],
+  });
+  const weight = world.createBody({
+    shape: { type: 'box', halfExtents: [0.19793, 3.9506, 0.37603] },
+    position: [-0.059416, -19.112, 0],
+    mass: 104_500,
+    velocity: [-18.278, 0.0017375, 0],
+    inertia: [366_628.1, 0, 0, 0, 366_628.1, 0, 0, 0, 366_628.1],
+    lockTranslation: [false, false, true],
+  });
+  world.createBody({ type: 'static', shape: { type: 'sphere', radius: 5.5578 }, position: [0, 0, -2.1855] });
+  world.createJoint({ type: 'ball', bodyA: weight, bodyB: needle });
+  // Through the last sub-step's inertia, an arm along the needle looks like one across it, and K overflows.
+  expect(() => {
+    for (let tick = 0; tick < 8; tick++) world.step();
+  }).not.toThrow();
+});

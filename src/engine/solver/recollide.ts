@@ -252,9 +252,12 @@ function updateInertia(engine: Engine, body: SolverBodyRow, time: number): void 
   const { solverBodies } = solver;
   const { data } = engine.bodies;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
-  // A jointed body's is that of the sub-step's start, as its joints have it.
-  const isFree = solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solverBodies[body + SOLVER_BODY.jointedBody] === 0;
-  if (!isFree || isIsotropic(data, root)) return;
+  if (solverBodies[body + SOLVER_BODY.isDynamic] === 0 || isIsotropic(data, root)) return;
+  // A jointed body turns only between sub-steps, but its joints have not yet caught up with the last turn.
+  if (solverBodies[body + SOLVER_BODY.jointedBody] !== 0) {
+    writeSolverInertia(solverBodies, body, data);
+    return;
+  }
   // Each constraint's rows must all be for one inertia, whenever its friction comes to be needed.
   let constraint = firstContactOf(solver.records, solverBodies, body);
   for (; constraint !== 0; constraint = nextContactOf(solver.records, constraint, body))
