@@ -1,3 +1,4 @@
+// @module-tag slow
 import { Recorder, Replay, World } from 'cairn-physics';
 import { describe, expect, it } from 'vitest';
 import { addFloor, ball, cube, inEachMode, run, size } from '../support/scenes.js';

@@ -1,3 +1,4 @@
+// @module-tag slow
 // Cargo splits when friction or balance no longer holds it, and an impact frees only what it can move.
 // Each scene is run with merging on and off, and what a player would see is compared.
 import { math, World } from 'cairn-physics';

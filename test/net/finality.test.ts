@@ -1,3 +1,4 @@
+// @module-tag slow
 // A confirmed tick is never lost: seeded partitions, reloads and hidden tabs, with 2 to 8 players and a spectator.
 import { defineGame } from 'cairn-physics';
 import fc from 'fast-check';

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { defineGame, diff } from 'cairn-physics';
 import { Host, SimulatedNetwork } from 'cairn-physics/net';
 import { describe, expect, test } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag slow
 // Damaged and hostile packets. The codec comes from the sources, since the package does not export it.
 import { gzipSync } from 'node:zlib';
 import { Simulation } from 'cairn-physics';
@@ -125,7 +126,7 @@ describe('a session', () => {
     expect(session.stats.rejectedPackets).toBe(64 * 4096);
   });
 
-  test('neither throws nor spoils its replay, whatever a player forges', { tags: ['slow'] }, () => {
+  test('neither throws nor spoils its replay, whatever a player forges', () => {
     const numbers = fc.oneof(fc.nat(3), fc.nat(600), fc.constantFrom(2 ** 31, 2 ** 32 - 1, 2 ** 47));
     const lies = fc.array(fc.tuple(fc.nat(), numbers), { minLength: 1, maxLength: 30 });
     const property = (edits, packets, isLate, every) => {
@@ -232,7 +233,7 @@ describe('a session', () => {
   });
 });
 
-test('a host neither throws nor holds up another player, whatever one forges', { tags: ['slow'] }, () => {
+test('a host neither throws nor holds up another player, whatever one forges', () => {
   const simulation = new Simulation(tally, { seed: 'a', players: 2 });
   const hosted = new PacketCodec(termsOf(simulation), new StatusCodec(2, new InputCodec(tally)));
   const numbers = fc.oneof(fc.nat(3), fc.nat(600), fc.constantFrom(2 ** 31, 2 ** 32 - 1, 2 ** 47));

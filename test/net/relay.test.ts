@@ -1,3 +1,4 @@
+// @module-tag slow
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { defineGame } from 'cairn-physics';

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from 'vitest';
 import { errorOf, rolling } from '../replay/support.js';
 import { Match } from './support.js';

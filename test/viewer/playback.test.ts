@@ -1,3 +1,4 @@
+// @module-tag slow
 import { Recorder, Replay, SIMULATION_REVISION, World } from 'cairn-physics';
 import { expect, test } from 'vitest';
 import { bodiesApart, Comparison } from '../../viewer/page/comparison.js';

@@ -1,3 +1,4 @@
+// @module-tag slow
 // A character that starts inside things, or inside other characters.
 import { Recorder, Replay, World } from 'cairn-physics';
 import fc from 'fast-check';

@@ -1,3 +1,4 @@
+// @module-tag slow
 // An edit of one part disturbs, and costs, that part.
 import { World } from 'cairn-physics';
 import fc from 'fast-check';

@@ -1,3 +1,4 @@
+// @module-tag slow
 // Cars on cast wheels, against the answers of mechanics.
 import { describe, expect, test } from 'vitest';
 import { math, Recorder, Replay, World } from '../../src/index.js';

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { defineGame } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { expectAgreement, FRAME, Match, type Seat } from '../support.js';
