@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import game from '../../examples/quarry/game.js';
 import { ROCK } from '../../examples/quarry/machines.js';
 import { serve } from '../../scripts/browser.js';
-import { PATIENCE, textOf, usePages } from './pages.js';
+import { PATIENCE, textOf, usePages } from '../viewer/pages.js';
 
 const openPage = await usePages();
 const start = new Simulation(game, { players: 2 });
