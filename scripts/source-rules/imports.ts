@@ -5,7 +5,7 @@ import ts from 'typescript';
 
 /** The entries of src/. Each may import only from itself and from those before it. */
 const LAYERS =
-  'errors fixed state engine mergesplit kernel world replay index revisions scenes net colyseus three react node levels testing cli'.split(
+  'errors fixed state engine mergesplit kernel world replay index revisions compare scenes net colyseus three react node levels testing cli'.split(
     ' ',
   );
 /** The entries of src/engine/, under the same rule. */
@@ -31,7 +31,7 @@ const OPTIONAL_PEERS = /^(fast-check|vitest)(\/|$)/;
  * All that viewer/ may take from src/. It draws the worlds of sealed engines too, whose tables and classes are not
  * today's, so it reads worlds only by the public API.
  */
-const VIEWER_IMPORTS = /^src\/((index|errors|state\/diff)\.js$|(replay|revisions|scenes)\/)/;
+const VIEWER_IMPORTS = /^src\/((index|errors|state\/(diff|snapshot))\.js$|(replay|revisions|compare|scenes)\/)/;
 const OWN_PACKAGE = /^cairn-physics(\/|$)/;
 
 /** `path` is from the repository's root, with forward slashes. */

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Recorder, Simulation, World } from 'cairn-physics';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { loadEngine } from '../../src/revisions/sealed.js';
 import { scratchFolder } from '../node/scratch.js';
 import { linesOf, textOf } from '../replay/support.js';
 import { cairnIn } from './run.js';
@@ -86,6 +87,24 @@ describe('two replays', () => {
       keyframe: { tick: 20, differences: expect.arrayContaining([expect.objectContaining({ b: 8 / 64 })]) },
       notes: [expect.stringContaining('engine.cairn does not give its logged hash at tick 13')],
     });
+  });
+
+  test('of two revisions differ at a call that is refused', async () => {
+    const old = new (await loadEngine(1)).World();
+    const world = new World();
+    const recorder = new Recorder(world);
+    const [snapshot, hashes] = [Buffer.from(old.snapshot()).toString('base64'), [old.hash()]];
+    while (world.tick < 5) {
+      for (const each of [old, world]) each.step();
+      hashes.push(old.hash());
+    }
+    const lines = linesOf(recorder.toBytes());
+    const [header, ...rest] = lines.slice(0, 6).map((line, tick) => ({ ...line, hash: hashes[tick] }));
+    save('old.cairn', textOf([{ ...header, formatVersion: 1, simulationRevision: 1, snapshot }, ...rest]));
+    lines[3].commands = [{ op: 'explode' }];
+    save('refused.cairn', textOf(lines));
+    const notes = expect.arrayContaining([expect.stringMatching(/^refused.cairn: Tick 3 cannot be run\. .*refused/)]);
+    expect(diffOf('old.cairn refused.cairn')).toMatchObject({ exit: 1, tick: 3, parts: ['commands'], notes });
   });
 
   test('of bare worlds differ in the calls after the last step', () => {

@@ -67,6 +67,11 @@ test('a file that has gone, and a port that is taken, are explained', async () =
   });
 });
 
+test('a mistyped scene is answered with the list of scenes', () => {
+  const stderr = expect.stringMatching(/^cairn: quary is neither a file nor a built-in scene \(.*\bquarry\b.*\)\.\n$/);
+  expect(cairnIn(folder)('view quary --no-open')).toMatchObject({ status: 2, stderr });
+});
+
 test("the page's copy of the engine keeps its constants, and has its arithmetic written out", () => {
   const scripts = readdirSync(`${PAGE}/assets`).map((name) => readFileSync(`${PAGE}/assets/${name}`, 'utf8'));
   const engines = scripts.filter((script) => /^const FIXED_ONE = /m.test(script));

@@ -1,5 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
+import { type Comparison, compareRecordings, compareSnapshots, compareWithSnapshot } from '../../compare/compare.js';
+import { bodiesIn, PART_NAMES, stateFirst } from '../../compare/differences.js';
+import { Recording } from '../../compare/recording.js';
 import { CairnError } from '../../errors.js';
 import { withFile } from '../../node/file-error.js';
 import { readReplay } from '../../node/index.js';
@@ -9,20 +12,11 @@ import { explainOtherGame } from '../../replay/run/verify.js';
 import { openReplay } from '../../revisions/index.js';
 import type { RawDifference } from '../../state/diff.js';
 import { decodeSnapshot, isSnapshot, MAX_SNAPSHOT_BYTES, type Snapshot } from '../../state/snapshot.js';
-import {
-  type Comparison,
-  compareRecordings,
-  compareSnapshots,
-  compareWithSnapshot,
-  type Part,
-} from '../compare/compare.js';
-import { bodiesIn, describeBodies, SHOWN_FIELDS, tabulateFields } from '../compare/fields.js';
-import { Recording } from '../compare/recording.js';
-import { stateFirst } from '../engines/protocol.js';
+import { describeBodies, SHOWN_FIELDS, tabulateFields } from '../compare/fields.js';
 import { finish, GAME, JSON_FLAG } from '../flags.js';
 import { gameFor } from '../game-for.js';
 import { loadGame } from '../load-game.js';
-import { EXIT, print, printJson } from '../terminal.js';
+import { EXIT, Progress, print, printJson } from '../terminal.js';
 
 interface DiffFlags {
   readonly game?: string;
@@ -32,13 +26,6 @@ interface DiffFlags {
 
 const HEAD_LENGTH = 8;
 const EXIT_CODES = { same: EXIT.fine, different: EXIT.diverged, 'other-revision': EXIT.otherRevision };
-const PART_NAMES: Readonly<Record<Part, string>> = {
-  inputs: "the players' inputs",
-  actions: "the players' actions",
-  commands: 'the calls',
-  world: 'the world',
-  state: "the game's state",
-};
 
 export function addDiffCommand(program: Command): void {
   program
@@ -84,7 +71,12 @@ async function open(file: string, given: Required<Game> | undefined): Promise<Re
     const game = given && gameFor(replay, given);
     const otherGame = game && replay.header.game && explainOtherGame(replay.header, game);
     if (otherGame) throw new CairnError('other-game', otherGame);
-    return new Recording(file, replay, replay.header.game ? game : undefined);
+    return new Recording(
+      file,
+      replay,
+      replay.header.game ? game : undefined,
+      (label, total) => new Progress(label, total),
+    );
   } catch (error) {
     if (!(error instanceof CairnError) || error.code === 'file-error') throw error;
     throw new CairnError(error.code, `${file}: ${error.message}`);

@@ -41,6 +41,10 @@ export function addViewCommand(program: Command): void {
 
 async function view(file: string | undefined, other: string | undefined, flags: ViewFlags): Promise<void> {
   const isScene = file !== undefined && other === undefined && SCENES.has(file) && !isFile(file);
+  if (!isScene && file !== undefined && other === undefined && !existsSync(file) && extname(file) === '') {
+    const scenes = [...SCENES.keys()].join(', ');
+    throw new CairnError('file-error', `${file} is neither a file nor a built-in scene (${scenes}).`);
+  }
   const files = isScene ? [] : [file, other].filter((path) => path !== undefined);
   const game = flags.game === undefined ? undefined : await gameModule(flags.game);
   // The page is built beside the command.

@@ -17,12 +17,6 @@ const UNITS: readonly (readonly [RegExp, string])[] = [
   [/\.density$/, 'kg/m³'],
 ];
 
-/** The ids of the bodies whose own fields differ, or that only one side has. */
-export function bodiesIn(differences: readonly RawDifference[]): number[] {
-  const ids = differences.flatMap(({ path }) => /^bodies\[(\d+)\]/.exec(path)?.slice(1).map(Number) ?? []);
-  return [...new Set(ids)].sort((a, b) => a - b);
-}
-
 export function describeBodies(ids: readonly number[]): string {
   const rest = ids.length > SHOWN_BODIES ? `, and ${ids.length - SHOWN_BODIES} more` : '';
   return `Bodies that differ: ${ids.slice(0, SHOWN_BODIES).join(', ')}${rest}.`;

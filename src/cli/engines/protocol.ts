@@ -1,4 +1,5 @@
 // What the command and an engine say to each other. Every engine runs this file, so it uses nothing of Node's.
+import { stateFirst } from '../../compare/differences.js';
 import { CairnError } from '../../errors.js';
 import type { Game, Replay, Verification } from '../../replay/index.js';
 import { openReplay } from '../../revisions/index.js';
@@ -52,10 +53,4 @@ export async function verifyAndReport(
 export function unreadable(error: unknown): Verdict {
   if (!(error instanceof CairnError)) throw error;
   return { ok: false, status: 'unreadable', code: error.code, message: error.message };
-}
-
-/** A game's few fields would be lost behind those of a thousand bodies. */
-export function stateFirst<Item extends { readonly path: string }>(differences: readonly Item[]): Item[] {
-  const isState = ({ path }: Item): boolean => /^state\b/.test(path);
-  return [...differences.filter(isState), ...differences.filter((item) => !isState(item))];
 }

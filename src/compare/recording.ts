@@ -1,16 +1,15 @@
-// A replay as `diff` and `migrate` see it: one line for each tick that lasted, and the state at any of them.
+// A replay as `diff`, `migrate` and the viewer see it: one line for each tick that lasted, and the state at any of them.
 // Two peers roll back at different ticks, and only the ticks that lasted are common to both.
 
-import { CairnError } from '../../errors.js';
-import { isSameStateHash, RECENT_STATES } from '../../replay/format.js';
-import { readGameSection } from '../../replay/game-section.js';
-import type { Game, Replay } from '../../replay/index.js';
-import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../replay/reader.js';
-import { Rerun } from '../../replay/run/rerun.js';
-import { explainOtherRevision } from '../../replay/run/revision.js';
-import { digestOfState, digestOfText, digestToHex } from '../../state/digest.js';
-import { decodeSnapshot, type Snapshot } from '../../state/snapshot.js';
-import { Progress } from '../terminal.js';
+import { CairnError } from '../errors.js';
+import { isSameStateHash, RECENT_STATES } from '../replay/format.js';
+import { readGameSection } from '../replay/game-section.js';
+import type { Game, Replay } from '../replay/index.js';
+import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../replay/reader.js';
+import { Rerun } from '../replay/run/rerun.js';
+import { explainOtherRevision } from '../replay/run/revision.js';
+import { digestOfState, digestOfText, digestToHex } from '../state/digest.js';
+import { decodeSnapshot, type Snapshot } from '../state/snapshot.js';
 
 /** A line of a replay, without its bulk. */
 export interface Step extends Pick<Entry, 'kind' | 'line' | 'tick' | 'hash' | 'stateHash'> {
@@ -86,17 +85,27 @@ export interface State {
   readonly isRecorded: boolean;
 }
 
+/** A line that has just been run. If it could not be, it has a `failure`, and is the last. */
+export type Played = Entry & { readonly failure?: CairnError; state(): State };
+
+/** Called as a long run begins, with its last tick. */
+export type StartProgress = (label: string, total: number) => { show(tick: number): void; clear(): void };
+
+const UNWATCHED: StartProgress = () => ({ show() {}, clear() {} });
+
 export class Recording {
   readonly file: string;
   readonly replay: Replay;
   /** By rising tick. The closing line, if there is one, repeats the last tick. */
   readonly steps: Step[] = [];
-  private readonly game: Game | undefined;
+  readonly game: Game | undefined;
+  readonly startProgress: StartProgress;
 
-  constructor(file: string, replay: Replay, game: Game | undefined) {
+  constructor(file: string, replay: Replay, game: Game | undefined, startProgress: StartProgress = UNWATCHED) {
     this.file = file;
     this.replay = replay;
     this.game = game;
+    this.startProgress = startProgress;
     for (const step of lastingSteps(replay)) {
       while (step.kind === 'restore' && (this.steps.at(-1)?.tick ?? -1) >= step.tick) this.steps.pop();
       this.steps.push(step);
@@ -112,18 +121,20 @@ export class Recording {
   }
 
   /** Runs the whole replay, and gives each line with a function that reads the state after it. */
-  *run(): Generator<Entry & { state(): State }> {
+  *run(): Generator<Played> {
     const { header, revision } = this.replay;
     let rerun: Rerun | undefined;
     let index = 0;
     for (const entry of this.entries()) {
       const step = this.steps[index++];
-      if (rerun) rerun.play(entry);
+      let failure: CairnError | undefined;
+      if (rerun) failure = this.attempt(rerun, entry);
       else {
         const snapshot = snapshotIn(entry) as Uint8Array;
         rerun = new Rerun(revision, { ...entry, kind: 'start', header, fromSetup: false, snapshot }, this.game, false);
       }
-      yield { ...entry, state: () => stateOf(rerun as Rerun, step) };
+      yield { ...entry, failure, state: () => stateOf(rerun as Rerun, step) };
+      if (failure) return;
     }
   }
 
@@ -151,19 +162,27 @@ export class Recording {
 
   private play(start: StartEntry, steps: readonly Step[], game: Game | undefined): State | undefined {
     const rerun = new Rerun(this.replay.revision, start, game, false);
-    const progress = new Progress(`Running ${this.file}`, steps[steps.length - 1].tick);
+    const progress = this.startProgress(`Running ${this.file}`, steps[steps.length - 1].tick);
     try {
       for (const entry of entriesOf(this.replay, steps)) {
-        rerun.play(entry);
+        if (this.attempt(rerun, entry)) return undefined;
         progress.show(entry.tick);
       }
-    } catch (error) {
-      if (error instanceof CairnError && error.code !== 'file-error') return undefined;
-      throw error;
     } finally {
       progress.clear();
     }
     return stateOf(rerun, steps[steps.length - 1]);
+  }
+
+  /** Plays a line, or gives the reason why it cannot be played. */
+  private attempt(rerun: Rerun, entry: Entry): CairnError | undefined {
+    try {
+      rerun.play(entry);
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof CairnError)) throw error;
+      return new CairnError(error.code, `${this.file}: Tick ${entry.tick} cannot be run. ${error.message}`);
+    }
   }
 }
 

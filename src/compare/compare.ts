@@ -1,18 +1,12 @@
 // Finds where two replays, or snapshots, part ways.
-import { CairnError } from '../../errors.js';
-import { isSameStateHash } from '../../replay/format.js';
-import { isSameData } from '../../replay/plain-data.js';
-import type { Entry } from '../../replay/reader.js';
-import { isKnownRevision } from '../../replay/run/revision.js';
-import { diffDecoded, diffPlainData, type RawDifference } from '../../state/diff.js';
-import type { Snapshot } from '../../state/snapshot.js';
-import { Progress } from '../terminal.js';
-import type { Recording, State } from './recording.js';
-
-/** What the logs of one tick may differ in, causes before their effects. */
-export type Part = 'inputs' | 'actions' | 'commands' | 'world' | 'state';
-
-const LOGGED: readonly Part[] = ['inputs', 'actions', 'commands'];
+import { CairnError } from '../errors.js';
+import { isSameStateHash } from '../replay/format.js';
+import type { Entry } from '../replay/reader.js';
+import { isKnownRevision } from '../replay/run/revision.js';
+import { diffDecoded, diffPlainData, type RawDifference } from '../state/diff.js';
+import type { Snapshot } from '../state/snapshot.js';
+import { alike, causesThatDiffer, diffCauses, diffFields, isNotRevision, isState, type Part } from './differences.js';
+import type { Played, Recording, State } from './recording.js';
 
 export interface Comparison {
   readonly status: 'same' | 'different' | 'other-revision';
@@ -43,10 +37,6 @@ export function compareSnapshots(a: Snapshot, b: Snapshot, notes: readonly strin
   return { status: 'different', tick, differences, notes: allNotes };
 }
 
-function isNotRevision({ path }: RawDifference): boolean {
-  return path !== 'revision';
-}
-
 function noteRevisions(a: number, b: number): string {
   return `They are of simulation revisions ${a} and ${b}, so only what users can see is compared.`;
 }
@@ -67,23 +57,26 @@ export function compareWithSnapshot(recording: Recording, snapshot: Snapshot, is
   return isSnapshotFirst ? compareSnapshots(theirs, ours, notes) : compareSnapshots(ours, theirs, notes);
 }
 
-export function compareRecordings(a: Recording, b: Recording): Comparison {
+/** With `sought`, it passes over the ticks that differ only in other parts. */
+export function compareRecordings(a: Recording, b: Recording, sought?: Part): Comparison {
+  const isFound = (parts: readonly Part[]): boolean => (sought ? parts.includes(sought) : parts.length > 0);
   const notes = compareHeaders(a, b);
   const [revisionA, revisionB] = [a, b].map(({ replay }) => replay.header.simulationRevision);
   if (revisionA === revisionB) {
     return compareTicks(a, b, pairEntries(a.entries(), b.entries()), notes, (entries) => {
       const parts = partsThatDiffer(...entries);
-      return parts.length > 0 ? explain([a, b], entries, parts, notes) : undefined;
+      return isFound(parts) ? explain([a, b], entries, parts, notes) : undefined;
     });
   }
   if (!a.canRun || !b.canRun) return compareKeyframes(a, b, notes);
   // The hashes of two revisions tell nothing, so each replay is run on its own engine.
   notes.push(noteRevisions(revisionA, revisionB));
-  const progress = new Progress('Running both', Math.min(a.replay.endTick, b.replay.endTick));
+  const progress = a.startProgress('Running both', Math.min(a.replay.endTick, b.replay.endTick));
   try {
     return compareTicks(a, b, pairEntries(a.run(), b.run()), notes, (entries) => {
       progress.show(entries[0].tick);
-      return compareStates([a, b], entries, [entries[0].state(), entries[1].state()], notes);
+      const found = compareRuns([a, b], entries, notes);
+      return isFound(found.parts) ? found : undefined;
     });
   } finally {
     progress.clear();
@@ -137,55 +130,41 @@ function* pairEntries<Line extends Entry>(a: Generator<Line>, b: Generator<Line>
 }
 
 function partsThatDiffer(a: Entry, b: Entry): Part[] {
-  const areGames = a.stateHash !== undefined && b.stateHash !== undefined;
-  const inputs = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.inputs, b.inputs);
-  const actions = areGames && a.kind === 'tick' && b.kind === 'tick' && !isSameData(a.actions, b.actions);
-  const [callsA, callsB] = [a, b].map((entry) => ('commands' in entry ? entry.commands : undefined));
-  const commands = callsA !== undefined && callsB !== undefined && !isSameData(callsA, callsB);
+  const parts: Part[] = causesThatDiffer(a, b);
   // A tick's state hash covers its inputs and actions, so it tells of the state only where those agree.
-  const state =
-    areGames &&
-    !inputs &&
-    !actions &&
-    (a.kind === 'tick') === (b.kind === 'tick') &&
-    !isSameStateHash(a.stateHash, b.stateHash);
-  const differs = { inputs, actions, commands, world: a.hash !== b.hash, state };
-  return (Object.keys(differs) as Part[]).filter((part) => differs[part]);
-}
-
-function diffLogged(entries: Entry[], parts: Part[]): RawDifference[] {
-  const logged: RawDifference[] = [];
-  for (const part of LOGGED) {
-    const [a, b] = entries.map((entry) => (entry as Entry & Record<Part, unknown>)[part] ?? []);
-    if (parts.includes(part)) diffPlainData(part, a, b, logged);
-  }
-  return logged;
-}
-
-function isState({ path }: RawDifference): boolean {
-  return /^state\b/.test(path);
+  const tellsOfState =
+    a.stateHash !== undefined &&
+    b.stateHash !== undefined &&
+    parts.every((part) => part === 'commands') &&
+    (a.kind === 'tick') === (b.kind === 'tick');
+  if (a.hash !== b.hash) parts.push('world');
+  if (tellsOfState && !isSameStateHash(a.stateHash, b.stateHash)) parts.push('state');
+  return parts;
 }
 
 /** As `partsThatDiffer` and `explain`, but by fields in place of hashes. */
-function compareStates(
+function compareRuns(
   recordings: Recording[],
-  entries: [Entry, Entry],
-  states: [State, State],
+  [a, b]: [Played, Played],
   notes: string[],
-): Comparison | undefined {
-  const { tick } = entries[0];
-  const fields = diffDecoded(...alike(states[0].snapshot, states[1].snapshot)).filter(isNotRevision);
-  const parts: Part[] = partsThatDiffer(...entries).filter((part) => LOGGED.includes(part));
+): Comparison & { readonly parts: Part[] } {
+  const { tick } = a;
+  const parts: Part[] = causesThatDiffer(a, b);
+  const found = { status: 'different', tick, parts, differences: diffCauses(a, b) } as const;
+  const failure = a.failure ?? b.failure;
+  if (failure && parts.length === 0) throw failure;
+  if (failure) return { ...found, notes: [...notes, failure.message] };
+  const states = [a.state(), b.state()];
+  const fields = diffFields(states[0].snapshot, states[1].snapshot);
   if (!fields.every(isState)) parts.push('world');
   if (fields.some(isState)) parts.push('state');
-  if (parts.length === 0) return undefined;
-  notes.push(...recordings.flatMap((recording, side) => doubtsAbout(recording, states[side], tick)));
-  return { status: 'different', tick, parts, differences: [...diffLogged(entries, parts), ...fields], notes };
+  const doubts = recordings.flatMap((recording, side) => doubtsAbout(recording, states[side], tick));
+  return { ...found, differences: [...found.differences, ...fields], notes: [...notes, ...doubts] };
 }
 
 function explain(recordings: Recording[], entries: Entry[], parts: Part[], notes: string[]): Comparison {
   const { tick, kind } = entries[0];
-  const logged = diffLogged(entries, parts);
+  const logged = diffCauses(entries[0], entries[1]);
   const fields = fieldsAt(recordings, tick, notes, kind === 'end') ?? [];
   const found = { status: 'different', tick, parts, differences: [...logged, ...fields], notes } as const;
   const lacksWorld = parts.includes('world') && fields.every(isState);
@@ -206,7 +185,7 @@ function compareKeyframes(a: Recording, b: Recording, notes: string[]): Comparis
   const revisions = [a, b].map(({ replay }) => replay.header.simulationRevision).join(' and ');
   notes.push(`They are of simulation revisions ${revisions}, so they are compared only at keyframes.`);
   for (const tick of [...new Set([...a.storedTicks(), ...b.storedTicks()])].sort((x, y) => x - y)) {
-    const differences = fieldsAt([a, b], tick, notes)?.filter(isNotRevision);
+    const differences = fieldsAt([a, b], tick, notes);
     if (differences?.length) return { status: 'other-revision', tick, differences, notes };
   }
   return { status: 'other-revision', differences: [], notes };
@@ -217,13 +196,7 @@ function fieldsAt(recordings: Recording[], tick: number, notes: string[], atEnd 
   const b = a && recordings[1].stateAt(tick, atEnd);
   if (!a || !b) return undefined;
   notes.push(...doubtsAbout(recordings[0], a, tick), ...doubtsAbout(recordings[1], b, tick));
-  return diffDecoded(...alike(a.snapshot, b.snapshot));
-}
-
-/** Leaves out the game's state unless both have one. */
-function alike(a: Snapshot, b: Snapshot): [Snapshot, Snapshot] {
-  const bare = (snapshot: Snapshot): Snapshot => ({ ...snapshot, game: '' });
-  return a.game === '' || b.game === '' ? [bare(a), bare(b)] : [a, b];
+  return diffFields(a.snapshot, b.snapshot);
 }
 
 function doubtsAbout({ file }: Recording, { isRecorded }: State, tick: number): string[] {
