@@ -135,7 +135,8 @@ function partsThatDiffer(a: Entry, b: Entry): Part[] {
   const tellsOfState =
     a.stateHash !== undefined &&
     b.stateHash !== undefined &&
-    parts.every((part) => part === 'commands') &&
+    !parts.includes('inputs') &&
+    !parts.includes('actions') &&
     (a.kind === 'tick') === (b.kind === 'tick');
   if (a.hash !== b.hash) parts.push('world');
   if (tellsOfState && !isSameStateHash(a.stateHash, b.stateHash)) parts.push('state');
