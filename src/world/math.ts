@@ -93,12 +93,12 @@ export const math = /* @__PURE__ */ Object.freeze({
     return toNumber(fixed.tan(roundNumber('tan: angle', angle)));
   },
 
-  /** The angle from -π/2 to π/2 radians whose sine is `value`. Throws outside -1 to 1. */
+  /** The angle from -π/2 to π/2 radians whose sine is `value`. Throws over 2^-16 past ±1. */
   asin(value: Real): number {
     return toNumber(fixed.asin(roundNumber('asin: value', value)));
   },
 
-  /** The angle from 0 to π radians whose cosine is `value`. Throws outside -1 to 1. */
+  /** The angle from 0 to π radians whose cosine is `value`. Throws over 2^-16 past ±1. */
   acos(value: Real): number {
     return toNumber(fixed.acos(roundNumber('acos: value', value)));
   },

@@ -121,7 +121,7 @@ test('special values are exact', () => {
 });
 
 test('values outside a domain are refused', () => {
-  expectError('out-of-range', () => fixed.asin(fromRaw(ONE + 1)), /from -1 to 1/);
+  expectError('out-of-range', () => fixed.asin(fromRaw(ONE + 17)), /from -1 to 1/);
   expectError('out-of-range', () => fixed.acos(fromNumber(-2)), /acos: value .* but is -2/);
   expectError('out-of-range', () => fixed.log(fromRaw(0)));
   expectError('out-of-range', () => fixed.pow(fromNumber(-2), fromNumber(0.5)), /exponent must be whole/);

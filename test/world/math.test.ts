@@ -37,6 +37,19 @@ test('scalar functions are those of the fixed entry', () => {
   });
 });
 
+test('a unit vector is at no angle to itself, and at π to its opposite, though rounding puts the dot product past 1', () => {
+  const turn = math.fromAxisAngle([1, 2, 3], 1);
+  const units = Array.from({ length: 200 }, (_, x) => math.normalize([x, 7, 3]));
+  const past = [...units, ...units.map((unit) => math.rotate(turn, math.rotate(turn, unit)))]
+    .map((unit) => math.dot(unit, unit))
+    .filter((dot) => dot > 1);
+  expect(past.length).toBeGreaterThan(50);
+  for (const dot of [...past, 1 + 2 ** -16]) {
+    const angles = [math.acos(dot), math.acos(-dot), math.asin(dot), math.asin(-dot)];
+    expect(angles).toEqual([0, 1, 1 / 2, -1 / 2].map((share) => Math.round(share * Math.PI * ONE) / ONE));
+  }
+});
+
 test('everyday values come out clean, and never -0', () => {
   const { PI } = math;
   expect([math.sin(PI), math.cos(PI / 2), math.sin(-100 * PI), math.sin(-0), math.sqrt(-1e-12)]).toEqual([

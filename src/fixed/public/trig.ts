@@ -110,19 +110,22 @@ function tanNearPole(angle: number): number {
 /** Takes a `Fixed` to 26 fractional bits, the most whose square fits in a number. */
 const LEG_SCALE = 64;
 
-/** √(1 − value²) with 26 fractional bits. */
+/** Steps by which rounding may put the dot product of two unit vectors past 1, even after several turns of each. */
+const DOT_ROUNDING = 16;
+
+/** √(1 − value²) with 26 fractional bits, and 0 for a value that rounding has put past 1. */
 function otherLeg(field: string, value: Fixed): number {
-  if (Math.abs(checkFixed(field, value)) > FIXED_ONE) throw outsideDomain(field, value, 'from -1 to 1');
-  return squareRoot((FIXED_ONE * FIXED_ONE - value * value) * LEG_SCALE * LEG_SCALE);
+  if (Math.abs(checkFixed(field, value)) > FIXED_ONE + DOT_ROUNDING) throw outsideDomain(field, value, 'from -1 to 1');
+  return squareRoot(Math.max(FIXED_ONE * FIXED_ONE - value * value, 0) * LEG_SCALE * LEG_SCALE);
 }
 
-/** The angle from -π/2 to π/2 radians whose sine is `value`, within 0.51 × 2^-20. Throws outside -1 to 1. */
+/** The angle from -π/2 to π/2 radians whose sine is `value`, within 0.51 × 2^-20. Throws over 2^-16 past ±1. */
 export function asin(value: Fixed): Fixed {
   const cosine = otherLeg('asin: value', value);
   return roundPrecise(preciseAtan2(value * LEG_SCALE, cosine));
 }
 
-/** The angle from 0 to π radians whose cosine is `value`, within 0.51 × 2^-20. Throws outside -1 to 1. */
+/** The angle from 0 to π radians whose cosine is `value`, within 0.51 × 2^-20. Throws over 2^-16 past ±1. */
 export function acos(value: Fixed): Fixed {
   const sine = otherLeg('acos: value', value);
   return roundPrecise(preciseAtan2(sine, value * LEG_SCALE));
