@@ -28,6 +28,16 @@ export type ClientRoom = {
 /** In ms. */
 const [USUAL_TIMEOUT, MAX_TIMEOUT] = [10_000, 3_600_000];
 
+/** The session checks the values. */
+function parseSeat(json: string): object | undefined {
+  try {
+    const seat: unknown = JSON.parse(json);
+    return isRecord(seat) ? seat : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Carries a session to the host in a Colyseus room that `hostRoom` made. Colyseus itself reconnects. */
 export class ColyseusTransport<Config = unknown> implements Transport {
   readonly #room: ClientRoom;
@@ -62,7 +72,8 @@ export class ColyseusTransport<Config = unknown> implements Transport {
       room.onLeave((code) => fail(`The room closed the connection, with code ${code}, before it gave a seat.`));
       transport.#listen(() => {
         clearTimeout(timer);
-        resolve();
+        if (transport.#seat) resolve();
+        else fail('The room answered with something other than a seat.');
       });
     });
     return transport;
@@ -99,7 +110,7 @@ export class ColyseusTransport<Config = unknown> implements Transport {
       room.onMessage(type as never, listener as never);
     on<Uint8Array>(PACKET, (bytes) => this.#inbox.add(HOST, bytes));
     on<string>(SEAT, (json) => {
-      this.#seat ??= JSON.parse(json);
+      this.#seat ??= parseSeat(json) as SeatOptions<Config> | undefined;
       onSeat();
     });
     room.onDrop(() => {

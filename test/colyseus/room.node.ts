@@ -132,6 +132,8 @@ test('a client that sends rubbish is ignored, one that floods is cut off, and th
   const room = await client.joinById(calm.room.roomId);
   const transport = await ColyseusTransport.join(room);
   for (const length of [0, 1, 50, 1200, 3000]) room.sendBytes('cairn', new Uint8Array(length).fill(length));
+  // Under this name Colyseus hands any value to the listener for bytes.
+  for (const message of [undefined, null, 'text']) room.send('_$bcairn', message);
   await playOn([calm], 30);
   assert.equal(transport.error, undefined);
   for (let count = 0; count < 10_000; count++) room.sendBytes('cairn', Uint8Array.of(count));

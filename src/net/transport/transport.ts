@@ -52,7 +52,7 @@ export class Inbox {
   private readonly bySender = new Map<number, Delivery[]>();
 
   add(from: number, bytes: Uint8Array): void {
-    if (bytes.length <= MAX_PACKET_BYTES) this.hold({ from, bytes });
+    if (hasTag(bytes, 'Uint8Array') && bytes.length <= MAX_PACKET_BYTES) this.hold({ from, bytes });
   }
 
   addGone(from: number): void {
