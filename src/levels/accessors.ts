@@ -4,6 +4,7 @@ import type { Accessor, GLTF, JSONDocument, PlatformIO } from '@gltf-transform/c
 import { MAX_MESH_VERTICES } from '../engine/shapes/definitions/mesh.js';
 import { CairnError, describe } from '../errors.js';
 import { invalid, readInteger } from '../world/input.js';
+import { createDracoDecoder } from './draco.js';
 import { type Def, DRACO, fault, type GltfFile, readDef } from './gltf-file.js';
 
 const WIDTHS = { SCALAR: 1, VEC3: 3, VEC4: 4, MAT4: 16 } as const;
@@ -19,6 +20,8 @@ const BYTES = new Map<unknown, number>([
   [5126, 4],
 ]);
 const UNSIGNED_INT = 5125;
+/** Bytes that Draco's decoder may take: so many, which hold the largest mesh, and so many for each that it is given. */
+const [DRACO_MEMORY, DRACO_RATIO] = [0x1000_0000, 256];
 
 /** The attributes that place a vertex. */
 export function typeOfAttribute(semantic: string): ElementType | undefined {
@@ -51,6 +54,7 @@ export class Accessors {
   private readonly file: GltfFile;
   private io: PlatformIO | undefined;
   private hasDraco = false;
+  private dracoMemory = 0;
 
   constructor(file: GltfFile) {
     this.file = file;
@@ -92,6 +96,7 @@ export class Accessors {
       const values = await place(given, count, WIDTHS[type], def.componentType);
       Object.assign(accessor, { sparse: { count, indices, values } });
     }
+    this.file.charge(layout.count);
     const document = await (await this.reader()).readJSON(excerptOf(views, { accessors: [accessor] }));
     return numbersOf(document.getRoot().listAccessors()[0]);
   }
@@ -107,7 +112,9 @@ export class Accessors {
       indices: ids.length,
       extensions: { [DRACO]: { bufferView: 0, attributes: Object.fromEntries(ids) } },
     };
-    const excerpt = excerptOf([{ bytes: await this.file.view(draco.bufferView) }], {
+    const bytes = await this.file.view(draco.bufferView);
+    this.dracoMemory = Math.max(this.dracoMemory, DRACO_MEMORY + DRACO_RATIO * bytes.length);
+    const excerpt = excerptOf([{ bytes }], {
       extensionsUsed: [DRACO],
       accessors: [...layouts, { type: 'SCALAR', componentType: UNSIGNED_INT, count: 0 }],
       meshes: [{ primitives: [primitive] }],
@@ -116,7 +123,9 @@ export class Accessors {
       throw fault(`The Draco data in bufferViews[${draco.bufferView}] is damaged.`);
     };
     const document = await (await this.dracoReader()).readJSON(excerpt).catch(damaged);
-    const arrays = document.getRoot().listAccessors().map(numbersOf);
+    const accessors = document.getRoot().listAccessors();
+    for (const accessor of accessors) this.file.charge((accessor.getArray()?.length ?? 0) / 3);
+    const arrays = accessors.map(numbersOf);
     if (layouts.some(({ type }, at) => arrays[at].length === 0 || arrays[at].length % WIDTHS[type] !== 0)) damaged();
     return new Map(arrays.map((numbers, index) => [ids[index]?.[0] ?? 'indices', numbers]));
   }
@@ -145,7 +154,7 @@ export class Accessors {
     if (this.hasDraco) return io;
     this.hasDraco = true;
     const { KHRDracoMeshCompression } = await import('@gltf-transform/extensions');
-    const decoder = await (await import('draco3dgltf')).default.createDecoderModule();
+    const decoder = await createDracoDecoder(() => this.dracoMemory);
     return io.registerExtensions([KHRDracoMeshCompression]).registerDependencies({ 'draco3d.decoder': decoder });
   }
 }

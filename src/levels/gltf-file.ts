@@ -13,6 +13,9 @@ import { invalid, readInteger } from '../world/input.js';
 export type Def = Readonly<Record<string, unknown>>;
 
 const MAX_BYTES = 0x4000_0000;
+/** Reading is counted in vertices. A file may ask for so many, and for so many more with each of its bytes. */
+const [FREE_WORK, WORK_PER_BYTE] = [4_000_000, 64];
+const BYTES_PER_VERTEX = 16;
 const GLB_HEADER = 12;
 const CHUNK_HEADER = 8;
 export const DRACO = 'KHR_draco_mesh_compression';
@@ -82,11 +85,14 @@ export class GltfFile {
   private readonly binaryChunk: Uint8Array | undefined;
   private readonly buffers = new Map<unknown, Uint8Array>();
   private readonly views = new Map<unknown, Uint8Array>();
+  private readonly understood = new Set<Def>();
   private bytesLeft = MAX_BYTES;
+  private workLeft = FREE_WORK;
 
   constructor(path: string) {
     this.paths = [path];
     const bytes = readWhole('The file', path, MAX_BYTES) as Buffer;
+    this.workLeft += WORK_PER_BYTE * bytes.length;
     const start = bytes.toString('latin1', 0, 64);
     if (start.startsWith('version https://git-lfs')) throw fault('It is a Git LFS pointer. Run: git lfs pull');
     const chunks = start.startsWith('glTF') ? splitGlb(bytes) : undefined;
@@ -115,11 +121,21 @@ export class GltfFile {
   /** An extension that is required matters only if it is on something that the import reads. */
   understand(field: string, value: unknown): Def {
     const def = readDef(field, value);
+    if (this.understood.has(def)) return def;
     for (const name of Object.keys(def.extensions ?? {})) {
       if (!this.required.has(name) || SUPPORTED.includes(name) || HARMLESS.test(name)) continue;
       throw fault(`${field} requires the extension ${describe(name)}, which is not supported. Export it without that.`);
     }
+    this.understood.add(def);
     return def;
+  }
+
+  /** Call it before the work. A few bytes can declare any count, or name one large thing again and again. */
+  charge(vertices: number): void {
+    this.workLeft -= vertices;
+    if (this.workLeft >= 0) return;
+    const limit = `${FREE_WORK} vertices, and ${WORK_PER_BYTE} for each of its bytes`;
+    throw new CairnError('limit-exceeded', `The file asks for more reading than its size accounts for: over ${limit}.`);
   }
 
   /** The bytes of a buffer view, unpacked. */
@@ -137,6 +153,7 @@ export class GltfFile {
     const stride = readInteger(`${field}.byteStride`, def.byteStride, 1, 256);
     const source = this.slice(field, def);
     this.spend(count * stride);
+    this.charge((count * stride) / BYTES_PER_VERTEX);
     const { MeshoptDecoder } = await import('meshoptimizer');
     await MeshoptDecoder.ready;
     const bytes = new Uint8Array(count * stride);
@@ -171,6 +188,7 @@ export class GltfFile {
     const stats = withFile('read', path, () => statSync(path));
     if (!stats.isFile()) throw new CairnError('file-error', `Cannot read ${path}: it is not a file.`);
     this.spend(stats.size);
+    this.workLeft += WORK_PER_BYTE * stats.size;
     this.paths.push(path);
     return readWhole('The buffer', path, MAX_BYTES);
   }

@@ -10,6 +10,15 @@ import { joined, type Triangles } from './triangles.js';
 /** A primitive's `mode`. Those below are points and lines. */
 const [TRIANGLES, STRIP, FAN] = [4, 5, 6];
 const MAX_ELEMENTS = 24_000_000;
+/** As how many vertices a primitive and a joint count, by the time that they take to read. */
+const [PRIMITIVE_WORK, JOINT_WORK] = [512, 16];
+
+interface Primitive {
+  readonly def: Def;
+  readonly mode: number;
+  readonly indices: unknown;
+  readonly attributes: Def;
+}
 
 function cornersOf(mode: number, order: Float64Array): Uint32Array {
   if (mode === TRIANGLES) return Uint32Array.from(order.subarray(0, order.length - (order.length % 3)));
@@ -30,6 +39,7 @@ export class Meshes {
   /** Primitives often share their vertices, and some files have one list for all. */
   private readonly vertices = new Map<string, Float64Array>();
   private readonly counts = new Map<unknown, number>();
+  private readonly surfaces = new Map<unknown, { primitives: Primitive[]; hasJoints: boolean }>();
   private elementsLeft = MAX_ELEMENTS;
 
   constructor(file: GltfFile, accessors: Accessors, nodes: readonly SceneNode[]) {
@@ -47,7 +57,7 @@ export class Meshes {
   countTriangles({ def }: SceneNode): number {
     const count =
       this.counts.get(def.mesh) ??
-      this.primitivesOf(def.mesh).reduce((sum, { mode, indices, attributes }) => {
+      this.surfaceOf(def.mesh).primitives.reduce((sum, { mode, indices, attributes }) => {
         const corners = this.accessors.countOf(indices ?? attributes.POSITION);
         return sum + (mode === TRIANGLES ? Math.floor(corners / 3) : corners);
       }, 0);
@@ -61,16 +71,20 @@ export class Meshes {
     if (known) return known;
     const { mesh, skin, weights = this.file.get('meshes', mesh).weights } = node.def;
     const shares = readList('weights', weights).map((weight, at) => readNumber(`weights[${at}]`, weight));
+    this.file.charge(shares.length);
     const joints = this.isSkinned(node) ? await this.jointsOf(skin) : undefined;
     const parts: Triangles[] = [];
-    for (const { def, mode, indices, attributes } of this.primitivesOf(mesh)) {
+    for (const { def, mode, indices, attributes } of this.surfaceOf(mesh).primitives) {
+      const morphs = shares.slice(0, readList('targets', def.targets).length);
       const draco = extensionOf(def, DRACO);
+      const key = JSON.stringify([attributes, def.targets, draco, morphs, joints && skin]);
+      this.file.charge(PRIMITIVE_WORK + key.length);
       const unpacked = draco && (await this.accessors.readDraco(draco, attributes));
       for (const numbers of unpacked?.values() ?? []) this.spend(numbers.length / 3);
-      const key = JSON.stringify([attributes, def.targets, draco, shares, joints && skin]);
       const positions = this.vertices.get(key) ?? (await this.positionsOf(def, attributes, unpacked, shares, joints));
       this.vertices.set(key, positions);
       const count = positions.length / 3;
+      if (!unpacked && indices === undefined) this.file.charge(count);
       const order =
         unpacked?.get('indices') ??
         (indices === undefined
@@ -89,11 +103,14 @@ export class Meshes {
 
   isSkinned({ def }: SceneNode): boolean {
     if (def.skin === undefined || def.mesh === undefined) return false;
-    return this.primitivesOf(def.mesh).some(({ attributes }) => attributes.JOINTS_0 !== undefined);
+    return this.surfaceOf(def.mesh).hasJoints;
   }
 
-  private primitivesOf(mesh: unknown): { def: Def; mode: number; indices: unknown; attributes: Def }[] {
-    return readList('primitives', this.file.get('meshes', mesh).primitives)
+  /** The primitives of a mesh that have triangles. */
+  private surfaceOf(mesh: unknown): { primitives: Primitive[]; hasJoints: boolean } {
+    const known = this.surfaces.get(mesh);
+    if (known) return known;
+    const primitives = readList('primitives', this.file.get('meshes', mesh).primitives)
       .map((value, at) => {
         const field = `meshes[${mesh}].primitives[${at}]`;
         const def = this.file.understand(field, value);
@@ -101,6 +118,9 @@ export class Meshes {
         return { def, mode, indices: def.indices, attributes: readDef(`${field}.attributes`, def.attributes) };
       })
       .filter(({ mode, attributes }) => mode >= TRIANGLES && attributes.POSITION !== undefined);
+    const surface = { primitives, hasJoints: primitives.some(({ attributes }) => attributes.JOINTS_0 !== undefined) };
+    this.surfaces.set(mesh, surface);
+    return surface;
   }
 
   /** For each joint, the map from the mesh's frame to the world. */
@@ -109,6 +129,7 @@ export class Meshes {
     if (index !== undefined) this.spend(5 * this.accessors.countOf(index));
     const inverses = index === undefined ? undefined : await this.accessors.read(index, 'MAT4');
     return readList('joints', joints).map((joint, at) => {
+      this.file.charge(JOINT_WORK);
       this.file.get('nodes', joint);
       const inverse = inverses ? [...inverses.subarray(16 * at, 16 * at + 16)] : IDENTITY;
       if (inverse.length < 16) throw fault(`skins[${skin}] has fewer inverse bind matrices than joints.`);

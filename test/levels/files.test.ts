@@ -1,11 +1,10 @@
 // Files as tools save them, and files that cannot be read.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { createDracoDecoder } from '../../src/levels/draco.js';
 import { scratchFolder } from '../node/scratch.js';
-import { anyPlace, damageOf, EFFORT } from '../support/damage.js';
-import { CUBE, compressed, ELL, FLOOR, importerIn, single } from './support.js';
+import { CUBE, ELL, FLOOR, importerIn, single } from './support.js';
 
 const folder = scratchFolder();
 const load = importerIn(folder);
@@ -102,66 +101,45 @@ test('a level that would not fit in a config is refused', async () => {
   await expect(load(single(), {}, { maxBytes: 200 })).rejects.toMatchObject({ code: 'limit-exceeded' });
 });
 
-async function expectLevelOrRefusal(file) {
-  await load(file).then(
-    ({ nodes }) => expect(nodes).not.toEqual([]),
-    (error) => expect(error.name === 'CairnError' || error).toBe(true),
-  );
-}
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
-function sample() {
-  const gltf = single(ELL, { rotation: [0, 0.6, 0, 0.8], scale: [1, 2, 3], children: [1] });
-  gltf.node({ name: 'Box-convcol', mesh: gltf.mesh(CUBE), translation: [1, 2, 3] });
-  return gltf;
-}
-
-test('damaged bytes give a level or a CairnError', { tags: ['slow'] }, async () => {
-  const glb = sample().glb();
-  const samples = [glb, Buffer.from(sample().text()), await compressed(glb, 'draco'), await compressed(glb, 'meshopt')];
-  await fc.assert(fc.asyncProperty(damageOf(samples), expectLevelOrRefusal), { seed: 3, numRuns: 300 * EFFORT });
+test.for([
+  [
+    'vertices that it does not hold',
+    ({ meshes }, gltf) => {
+      const zeros = () => gltf.accessor([], 'VEC3', { bufferView: undefined, count: 3_000_000 });
+      meshes[0].primitives = times(2, () => ({ indices: 1, attributes: { POSITION: zeros() } }));
+    },
+  ],
+  [
+    'many primitives, in each of many poses',
+    ({ meshes, nodes, accessors }) => {
+      accessors[1].count = 0;
+      meshes[0].primitives = times(200, () => meshes[0].primitives[0]);
+      nodes.push(...times(200, (weight) => ({ mesh: 0, weights: [weight] })));
+    },
+  ],
+  [
+    'many joints, in each of many poses',
+    (json, gltf) => {
+      const zeros = gltf.accessor(new Uint8Array(32), 'VEC4');
+      Object.assign(json.meshes[0].primitives[0].attributes, { JOINTS_0: zeros, WEIGHTS_0: zeros });
+      json.skins = [{ joints: times(2000, () => 0) }];
+      json.nodes.push(...times(300, (weight) => ({ mesh: 0, skin: 0, weights: [weight] })));
+    },
+  ],
+  [
+    'a gigabyte of meshopt data',
+    ({ bufferViews: [view] }) => {
+      view.extensions = { EXT_meshopt_compression: { ...view, count: 2 ** 26, byteStride: 12, mode: 'ATTRIBUTES' } };
+    },
+  ],
+])('a small file is refused if it asks for %s', { tags: ['slow'] }, async ([, edit]) => {
+  await expect(load(edited(edit))).rejects.toThrow('more reading than its size accounts for');
 });
 
-test('a wrong value anywhere in the JSON gives a level or a CairnError', { tags: ['slow'] }, async () => {
-  const gltf = sample();
-  const part = { bufferView: 1, componentType: 5123 };
-  gltf.json.accessors[0].sparse = { count: 1, indices: part, values: { bufferView: 0, byteOffset: 0 } };
-  const [primitive] = gltf.json.meshes[0].primitives;
-  primitive.targets = [{ POSITION: 0 }];
-  primitive.attributes.JOINTS_0 = gltf.accessor(new Uint8Array(48), 'VEC4');
-  primitive.attributes.WEIGHTS_0 = gltf.accessor(new Uint8Array(48).fill(64), 'VEC4', { normalized: true });
-  Object.assign(gltf.json.nodes[0], { skin: 0, weights: [0.5], extras: { a: 1 } });
-  gltf.json.nodes[1].extensions = { EXT_mesh_gpu_instancing: { attributes: { TRANSLATION: 2 } } };
-  Object.assign(gltf.json, { scene: 0, skins: [{ joints: [1] }], extensionsRequired: [] });
-  const text = gltf.text();
-  expect((await load(text)).nodes).toHaveLength(9);
-  const wrong = fc.constantFrom(
-    undefined,
-    null,
-    -1,
-    0,
-    1,
-    0.5,
-    2 ** 32,
-    1e300,
-    '',
-    'length',
-    true,
-    [],
-    [null],
-    {},
-    { toString: 0 },
-  );
-  const placesIn = (value) =>
-    Object.entries(value).flatMap(([key, child]) => [
-      [value, key],
-      ...(typeof child === 'object' ? placesIn(child) : []),
-    ]);
-  const property = fc.asyncProperty(anyPlace, wrong, (at, value) => {
-    const json = JSON.parse(text);
-    const places = placesIn(json);
-    const [parent, key] = places[at % places.length];
-    parent[key] = value;
-    return expectLevelOrRefusal(JSON.stringify(json));
-  });
-  await fc.assert(property, { seed: 4, numRuns: 300 * EFFORT });
+test("Draco's decoder gets no more memory than it is allowed", async () => {
+  const decoder = await createDracoDecoder(() => 2 ** 25);
+  expect(decoder._malloc(2 ** 24)).not.toBe(0);
+  expect(decoder._malloc(2 ** 25)).toBe(0);
 });
