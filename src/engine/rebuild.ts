@@ -3,7 +3,7 @@
 
 import { CairnError } from '../errors.js';
 import { isUnitQuaternion, loadQuaternion, Quaternion } from '../fixed/quaternion.js';
-import { load, Vector } from '../fixed/vector.js';
+import { largestComponent, load, Vector } from '../fixed/vector.js';
 import { damagedSnapshot } from '../state/bytes.js';
 import { digestOf } from '../state/digest.js';
 import type { ColumnOffset, TableRow } from '../state/schema.js';
@@ -14,10 +14,11 @@ import { piecesOf } from './bodies/extent.js';
 import { isHolding, linkJoint } from './bodies/joint-links.js';
 import { checkSizes, measureBody } from './bodies/limits.js';
 import { givenInertiaOf, storeOwnProperties } from './bodies/mass.js';
+import { TO_VELOCITY } from './bodies/motion.js';
 import { awaitsBounds, insertProxy, resetProxies } from './collision/broadphase/proxies.js';
 import { findContact, linkContact } from './collision/contacts.js';
 import { chainPatch, firstPatch, nextPatch } from './collision/manifold/warm-start.js';
-import { MAX_BODIES, MAX_SUBSTEP_LEVEL } from './constants.js';
+import { MAX_BODIES, MAX_SPEED, MAX_SUBSTEP_LEVEL } from './constants.js';
 import type { Engine } from './engine.js';
 import { JOINT } from './joint-table.js';
 import { linkGeometry } from './lifecycle/bodies.js';
@@ -73,6 +74,9 @@ class StoredShapes {
 
 /** Past any sum of the forces that a caller may give, and within what `twoTo` has. */
 const MAX_FORCE_EXPONENT = 200;
+/** Of a force's mantissas, and of the power of two in a joint's amounts. */
+const [MAX_FORCE_MANTISSA, MAX_AMOUNT_EXPONENT] = [0x8_0000_0000, 100];
+const AMOUNTS = [JOINT.motorEffort, JOINT.steeringEffort, JOINT.springInertia, JOINT.breakForce, JOINT.breakTorque];
 /** No world gets this far, and one that started here would not count to 2^53. */
 const MAX_COUNTER = 0x10_0000_0000_0000;
 
@@ -104,6 +108,18 @@ export function expectRotation<Name extends string>(
 ): void {
   const isUnit = isUnitQuaternion(loadQuaternion(new Quaternion(), table.data, row + column));
   expectSound(isUnit, `a rotation of ${table.schema.name}[${table.data[row]}] is not of length 1`);
+}
+
+/** For a vector whose column has room for more than any call or step puts there. */
+export function expectWithin<Name extends string>(
+  table: Table<Name>,
+  row: TableRow<NoInfer<Name>>,
+  column: ColumnOffset<NoInfer<Name>>,
+  limit: number,
+): void {
+  const { name, columns } = table.schema;
+  if (largestComponent(load(new Vector(), table.data, row + column)) <= limit) return;
+  throw damagedSnapshot(`${name}[${table.data[row]}].${columns[column].name.split('.')[0]} is out of range`);
 }
 
 /** `hasWorkingPart` is false for a snapshot of another revision: every body then starts free and awake. */
@@ -138,6 +154,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
     resolve(bodies, forces.data[force]);
     const exponents = [FORCE.force, FORCE.torque].map((column) => Math.abs(forces.get(force, column + 3)));
     expectSound(Math.max(...exponents) <= MAX_FORCE_EXPONENT, 'a force is out of range');
+    for (const column of [FORCE.force, FORCE.torque]) expectWithin(forces, force, column, MAX_FORCE_MANTISSA);
     engine.pendingForces.add(force);
   }
   for (const joint of engine.joints.rows()) rebuildJoint(engine, joint, hasWorkingPart);
@@ -145,7 +162,11 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
     for (const body of bodies.rows()) restart(engine, body);
     return;
   }
-  for (const body of bodies.rows()) rebuildParent(engine, body);
+  for (const body of bodies.rows()) {
+    // A little over the cap of `twistOf`, which earlier revisions lack.
+    expectWithin(bodies, body, BODY.velocity, (3 * MAX_SPEED + 16) * TO_VELOCITY);
+    rebuildParent(engine, body);
+  }
   for (const geometry of geometries.rows()) if (!awaitsBounds(engine, geometry)) insertProxy(engine, geometry);
   rebuildContacts(engine);
 }
@@ -180,6 +201,10 @@ function rebuildJoint(engine: Engine, joint: JointRow, hasWorkingPart: boolean):
   const { joints, bodies, world } = engine;
   const [bodyA, bodyB] = [JOINT.bodyAId, JOINT.bodyBId].map((column) => resolve(bodies, joints.get(joint, column)));
   expectSound(bodyA !== bodyB && joints.data[joint] <= world.get(WORLD_ROW, WORLD.lastJointId), 'a joint is malformed');
+  expectSound(
+    AMOUNTS.every((at) => joints.get(joint, at) >= 0 && joints.get(joint, at + 1) <= MAX_AMOUNT_EXPONENT),
+    'a force or an inertia of a joint is out of range',
+  );
   expectRotation(joints, joint, JOINT.rotationA);
   expectRotation(joints, joint, JOINT.rotationB);
   linkJoint(engine, joint, bodyA, bodyB);

@@ -1,6 +1,8 @@
 // MergeSplit's part of opening a snapshot, and of checking the state.
+import { isCarried } from '../engine/bodies/motion.js';
+import { MAX_FIXED_WIDTH, WORLD_LIMIT } from '../engine/constants.js';
 import { assertInvariant } from '../engine/invariants.js';
-import { expectRotation, expectSound, resolve } from '../engine/rebuild.js';
+import { expectRotation, expectSound, expectWithin, resolve } from '../engine/rebuild.js';
 import { BODY, DYNAMIC } from '../engine/tables.js';
 import { clusterOf, countFragile, moveToCluster, weldOf, weldParent } from './groups/clusters.js';
 import { attachWelded, openBooks } from './groups/groups.js';
@@ -33,6 +35,10 @@ export function rebuildMergeState(state: MergeState, hasWorkingPart: boolean): v
   for (const head of heads) {
     if (engine.childrenOfBody.first(head) !== 0) openBooks(state, head);
     else if (!hasWorkingPart && bodies.link(head, BODY.firstWeld) !== 0) attachWelded(state, head);
+  }
+  for (const body of bodies.rows()) {
+    if (isCarried(engine, body)) expectWithin(bodies, body, BODY.localPosition, 2 * MAX_FIXED_WIDTH);
+    else expectWithin(bodies, body, BODY.position, WORLD_LIMIT + 2 * MAX_FIXED_WIDTH);
   }
 }
 
