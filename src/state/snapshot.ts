@@ -35,13 +35,14 @@ const MAX_FRACTION_BITS = 128;
 
 /** In bytes. */
 export const MAX_SNAPSHOT_BYTES = 256 * 0x10_0000;
+export const MAX_SHAPES = 1_000_000;
 /** One byte can ask for eight of memory, or for a whole object, so counts have limits of their own. */
 const MAX = {
   bytes: MAX_SNAPSHOT_BYTES,
   tables: 256,
   'columns in a table': 1024,
   'characters in a name': 256,
-  'shapes with data': 1_000_000,
+  'shapes with data': MAX_SHAPES,
   'numbers and characters': 64_000_000,
 };
 

@@ -4,7 +4,14 @@ import type { Simulation } from '../../replay/simulation.js';
 import { NO_NUMBERS } from '../../state/arrays.js';
 import { ByteReader, ByteWriter, damagedSnapshot } from '../../state/bytes.js';
 import { digestOf } from '../../state/digest.js';
-import { decodeSnapshot, encodeSnapshot, type Snapshot, type StoredTable, writeValues } from '../../state/snapshot.js';
+import {
+  decodeSnapshot,
+  encodeSnapshot,
+  MAX_SHAPES,
+  type Snapshot,
+  type StoredTable,
+  writeValues,
+} from '../../state/snapshot.js';
 import { hostOf } from '../../world/host.js';
 
 /** A simulation's state as it stands, at the cost of its rows: the data of shapes is not copied. */
@@ -14,7 +21,7 @@ export function storedStateOf(simulation: Pick<Simulation, 'world' | 'gameText'>
 
 export class Baseline {
   /** With their values as bytes, which take a sixth of the room. Few matches ever need them. */
-  private readonly tables: readonly { layout: StoredTable; bytes: Uint8Array }[];
+  private readonly tables: readonly { layout: StoredTable; length: number; bytes: Uint8Array }[];
   private readonly blobs: readonly Float64Array[];
   private readonly blobsByDigest: Map<string, number>;
 
@@ -24,7 +31,7 @@ export class Baseline {
     this.tables = tables.map((table) => {
       const writer = new ByteWriter();
       writeValues(writer, table.values);
-      return { layout: { ...table, values: NO_NUMBERS }, bytes: writer.toBytes() };
+      return { layout: { ...table, values: NO_NUMBERS }, length: table.values.length, bytes: writer.toBytes() };
     });
     this.blobs = blobs;
     this.blobsByDigest = new Map(this.blobs.map((blob, index) => [keyOf(blob), index]));
@@ -46,9 +53,16 @@ export class Baseline {
   /** It throws a `CairnError` for what `pack` did not make. */
   unpack(bytes: Uint8Array): Snapshot {
     const reader = new ByteReader(bytes);
-    const readList = (): number[] => Array.from({ length: reader.count() }, () => reader.signed());
-    const differences = this.tables.map(() => ({ runs: readList(), edits: readList() }));
-    const places = readList();
+    const readList = (most: number): number[] => {
+      const length = reader.count();
+      if (length > most) throw misfit();
+      return Array.from({ length }, () => reader.signed());
+    };
+    const differences = this.tables.map(({ length }) => ({
+      runs: readList(3 * length + 3),
+      edits: readList(2 * length),
+    }));
+    const places = readList(MAX_SHAPES);
     const sent = decodeSnapshot(bytes.subarray(bytes.length - reader.remaining));
     if (sent.tables.length !== this.tables.length) throw misfit();
     const tables = sent.tables.map((table, index) => ({

@@ -34,8 +34,11 @@ function readStart(bytes: Uint8Array, players: number): (Legacy & { tick: number
     const tick = reader.number();
     const actionCounts = Array.from({ length: players }, () => reader.number());
     const milestones: Milestone[] = [];
-    for (let left = reader.number(); left > 0; left--)
-      milestones.push({ tick: reader.number(), digest: reader.word(), cast: reader.word() });
+    for (let left = reader.number(); left > 0; left--) {
+      const milestone = { tick: reader.number(tick), digest: reader.word(), cast: reader.word() };
+      if (milestone.tick <= (milestones.at(-1)?.tick ?? 0)) return undefined;
+      milestones.push(milestone);
+    }
     return { tick, actionCounts, milestones, state: reader.rest() };
   } catch (error) {
     if (error instanceof CairnError) return undefined;
@@ -73,7 +76,7 @@ export class CatchUp {
     const { confirmed } = timeline;
     if (!start || start.tick < confirmed) return false;
     if (milestoneAt(start.milestones, confirmed) !== milestoneAt(log.milestones, confirmed)) return false;
-    if (!adoptStart(timeline, start.state)) return false;
+    if (!adoptStart(timeline, start.tick, start.state)) return false;
     log.inherit(start);
     this.isNeeded = false;
     return true;

@@ -1,7 +1,7 @@
 // What each subject of a download holds.
 import { CairnError } from '../../errors.js';
 import { joinBytes } from '../../replay/gzip.js';
-import { encodeSnapshot } from '../../state/snapshot.js';
+import { encodeSnapshot, type Snapshot } from '../../state/snapshot.js';
 import type { DownloadRequest } from '../protocol/status.js';
 import { HISTORY } from './input-log.js';
 import type { Timeline } from './timeline.js';
@@ -20,16 +20,23 @@ export function prepareDownload(timeline: Timeline, { subject, tick }: DownloadR
   return packed && subject === 'start' ? joinBytes([packWords([inputs, states]), packed]) : packed;
 }
 
-/** Gives false, and changes nothing, if the bytes are no start of this match. */
-export function adoptStart(timeline: Timeline, bytes: Uint8Array): boolean {
+/** Gives false, and changes nothing, if the bytes are no start of this match at `tick`. */
+export function adoptStart(timeline: Timeline, tick: number, bytes: Uint8Array): boolean {
   const [inputs, states] = readWords(bytes, 2);
   try {
-    timeline.adopt(encodeSnapshot(timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH))), { inputs, states });
+    const state = timeline.baseline.unpack(bytes.subarray(2 * WORD_LENGTH));
+    if (tickOf(state) !== tick) return false;
+    timeline.adopt(encodeSnapshot(state), { inputs, states });
     return true;
   } catch (error) {
     if (error instanceof CairnError) return false;
     throw error;
   }
+}
+
+function tickOf({ tables }: Snapshot): number | undefined {
+  const world = tables.find(({ name }) => name === 'world');
+  return world?.values[world.columns.findIndex(({ name }) => name === 'tick')];
 }
 
 /** Takes a peer's digests back from a tick that differs. Each covers all states before, so the differing are a run. */
