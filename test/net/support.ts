@@ -74,11 +74,11 @@ export class Match {
 
   /** Sessions that join from now on play through it. */
   startHost(extras: Line = {}): Host {
-    const { game = crates, ...options } = { game: this.options.game, ...extras };
+    const { game = crates, wrap = (transport) => transport, ...options } = { game: this.options.game, ...extras };
     const host = new Host(game, {
       seed: 'a',
       players: this.players,
-      transport: this.network.transport(HOST),
+      transport: wrap(this.network.transport(HOST)),
       ...options,
     });
     for (const name in this.hostNotices) host.on(name as never, (notice) => this.hostNotices[name].push(notice));

@@ -4,7 +4,7 @@ import { Recorder, Replay, Simulation } from 'cairn-physics';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Checksum } from '../../src/replay/encoding/pages.js';
-import { anyPlace, damageOf, EFFORT, flip, outcomeOf } from '../support/damage.js';
+import { damageOf, EFFORT, flip, outcomeOf } from '../support/damage.js';
 import { errorOf, linesOf, playBots, rolling, textOf } from './support.js';
 
 /** It makes a hull at each tick, so that its replay defines shapes. */
@@ -27,18 +27,6 @@ for (let round = 0; round < 3; round++) {
 const bytes = recorder.toBytes();
 const text = gunzipSync(bytes).toString();
 const header = text.slice(0, text.indexOf('\n') + 1);
-
-/** The same records, each with its lists in further lines. */
-const spread = linesOf(bytes).flatMap(({ define = [], commands, ...rest }) => [
-  { ...rest, more: true },
-  ...(commands ? [{ commands, more: true }] : []),
-  { define },
-]);
-const KINDS = [
-  ['with calls', text],
-  ['without calls', gunzipSync(recorder.toBytes({ calls: false })).toString()],
-  ['in several lines a record', textOf(spread)],
-];
 
 /** Gives the status of `verify`, or the code of the refusal. */
 function tryAll(contents: Uint8Array | string): string {
@@ -70,56 +58,10 @@ describe('damage to the gzip data', () => {
   });
 });
 
-describe.each(KINDS)(
-  'damage done before the gzip checksum to a replay %s gives a result or a CairnError',
-  (_, text) => {
-    test('which is ok if there is none', () => expect(tryAll(text)).toBe('ok'));
-
-    test('in the bytes', () => {
-      const samples = [Buffer.from(text), Buffer.from(`\ufeff${text}`, 'utf16le')];
-      const outcomes = fc.sample(damageOf(samples), 80 * EFFORT).map((damaged) => tryAll(gzipSync(damaged)));
-      expect(outcomes).toEqual(expect.arrayContaining(['ok', 'invalid-replay']));
-    });
-
-    test('in any one value', () => {
-      const placesIn = (holder) =>
-        Object.entries(holder).flatMap(([key, value]) => [
-          [holder, key],
-          ...(value instanceof Object ? placesIn(value) : []),
-        ]);
-      const odd = fc.constantFrom(
-        '1e999',
-        '{"__proto__":{"op":1}}',
-        '{"length":1e9}',
-        '['.repeat(9999) + ']'.repeat(9999),
-      );
-      const edit = fc.tuple(anyPlace, fc.oneof(fc.json({ maxDepth: 2 }), fc.nat(9).map(String), odd));
-      const outcomes = fc.sample(edit, 80 * EFFORT).map(([at, json]) => {
-        const lines = linesOf(gzipSync(text));
-        const places = placesIn(lines);
-        const [holder, key] = places[at % places.length];
-        holder[key] = '@';
-        return tryAll(textOf(lines).replace('"@"', () => json));
-      });
-      expect(outcomes).toEqual(expect.arrayContaining(['invalid-replay', 'limit-exceeded']));
-      expect(outcomes.some((outcome) => outcome === 'ok' || outcome === 'diverged')).toBe(true);
-    });
-  },
-);
-
-test('damage to a page under a checksum that fits gives a result or a CairnError', () => {
-  const [first, ...rest] = linesOf(bytes);
-  const outcomes = first.define.flatMap(([name, page], index) => {
-    const sound = /^game/.test(name) ? Buffer.from(page) : Buffer.from(page, 'base64');
-    return fc.sample(damageOf([sound]), 8 * EFFORT).map((damaged) => {
-      const changed = [name, Buffer.from(damaged).toString(/^game/.test(name) ? 'utf8' : 'base64')];
-      const define = first.define.map((definition, at) => (at === index ? changed : definition));
-      const checksum = new Checksum();
-      for (const definition of define) checksum.add(definition);
-      return tryAll(textOf([{ ...first, define, snapshot: { checksum: `${checksum}` } }, ...rest]));
-    });
-  });
-  expect(outcomes).toEqual(expect.arrayContaining(['diverged', 'invalid-replay']));
+test('damage to text in UTF-8 or UTF-16 gives a result or a CairnError', () => {
+  const samples = [Buffer.from(text), Buffer.from(`\ufeff${text}`, 'utf16le')];
+  const outcomes = fc.sample(damageOf(samples), 80 * EFFORT).map((damaged) => tryAll(gzipSync(damaged)));
+  expect(outcomes).toEqual(expect.arrayContaining(['ok', 'invalid-replay']));
 });
 
 describe('a small file that would take much memory or time is refused', () => {

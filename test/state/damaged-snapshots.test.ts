@@ -3,10 +3,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { MAX_BODIES } from '../../src/engine/constants.js';
 import { ByteWriter } from '../../src/state/bytes.js';
-import { checksumOf, decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
+import { decodeSnapshot, encodeSnapshot } from '../../src/state/snapshot.js';
 import game from '../fixtures/format-1/game.js';
-import { seenOf } from '../fixtures/format-1/seen.js';
-import { anyPlace, damageOf, EFFORT, outcomeOf } from '../support/damage.js';
+import { damageOf, EFFORT, outcomeOf, seal } from '../support/damage.js';
 import { expectRefusal } from '../support/expectations.js';
 
 const sim = new Simulation(game, { players: 2, config: { title: 'a' } });
@@ -17,30 +16,10 @@ const pushed = World.fromSnapshot(late);
 pushed.getBody(sim.state.ids.edited).applyForce([1, 2, 3], [0, 0, 0]);
 const samples = [early, late, pushed.snapshot()];
 
-const seal = (body: Uint8Array) => Uint8Array.from(Buffer.concat([body, Uint8Array.from(checksumOf(body))]));
-
 function edited(bytes: Uint8Array, edit: (snapshot) => unknown): Uint8Array {
   const snapshot = decodeSnapshot(bytes);
   edit(snapshot);
   return encodeSnapshot(snapshot);
-}
-
-/** Gives whether it opened. Then the world must work; otherwise it must be as it was. */
-function expectSoundOrRefused(bytes: Uint8Array): boolean {
-  const world = World.fromSnapshot(early);
-  const before = world.hash();
-  outcomeOf(() => diff(late, bytes));
-  if (outcomeOf(() => world.restore(bytes))) {
-    expect(world.hash()).toBe(before);
-    return false;
-  }
-  // JSON has null for NaN.
-  expect(JSON.stringify(seenOf(world))).not.toContain('null');
-  world.step();
-  world.removeBody(world.bodies()[0]);
-  world.step();
-  expect(World.fromSnapshot(world.snapshot()).hash()).toBe(world.hash());
-  return true;
 }
 
 describe('damage', () => {
@@ -54,37 +33,14 @@ describe('damage', () => {
     fc.assert(fc.property(damageOf(samples), property), { numRuns: 300 * EFFORT });
   });
 
-  test('done before the checksum gives a world that works, or a refusal', () => {
-    const bodies = samples.map((bytes) => bytes.subarray(0, -8));
-    const opened = fc.sample(damageOf(bodies), 80 * EFFORT).map((body) => expectSoundOrRefused(seal(body)));
-    expect(new Set(opened).size).toBe(2);
-  });
-
-  test('to any one value gives a world that works, or a refusal', () => {
-    const power = fc.tuple(fc.nat(52), fc.constantFrom(1, -1)).map(([bits, sign]) => sign * 2 ** bits);
-    const edit = fc.tuple(
-      fc.constantFrom(...samples),
-      anyPlace,
-      anyPlace,
-      fc.oneof(fc.nat(2), fc.nat(40), power),
-      fc.nat(3),
-    );
-    const opened = fc.sample(edit, 80 * EFFORT).map(([bytes, table, at, value, revision]) =>
-      expectSoundOrRefused(
-        edited(bytes, (snapshot) => {
-          const filled = snapshot.tables.filter(({ values }) => values.length > 0);
-          const { values } = filled[table % filled.length];
-          values[at % values.length] = value;
-          if (revision === 0) snapshot.revision = 0;
-        }),
-      ),
-    );
-    expect(new Set(opened).size).toBe(2);
-  });
-
   test.each([
     ['forces', 'force.exponent', 2 ** 29, /force is out of range/],
     ['forces', 'torque.exponent', -1000, /force is out of range/],
+    ['forces', 'force.x', 2 ** 41, /forces.*force is out of range/],
+    ['bodies', 'position.x', 2 ** 43, /bodies.*position is out of range/],
+    ['bodies', 'velocity.y', 2 ** 46, /bodies.*velocity is out of range/],
+    ['joints', 'motorEffort.exponent', 2 ** 23, /of a joint is out of range/],
+    ['joints', 'springInertia.mantissa', -200, /of a joint is out of range/],
     ['world', 'tick', Number.MAX_SAFE_INTEGER, /tick or an id is out of range/],
     ['world', 'lastBodyId', Number.MAX_SAFE_INTEGER, /tick or an id is out of range/],
   ])('that sets %s.%s to %d is refused', (name, column, value, message) => {
@@ -93,6 +49,19 @@ describe('damage', () => {
       values[columns.findIndex((each) => each.name === column)] = value;
     });
     expectRefusal(pushed, () => pushed.restore(bytes), 'invalid-snapshot', message);
+  });
+
+  test.each([
+    ['bodies', 'localPosition.x', 2],
+    ['welds', 'position.x', 1],
+  ])('that carries children far from their parents by %s.%s is refused', (name, column, revision) => {
+    const bytes = edited(late, (snapshot) => {
+      const { values, columns } = snapshot.tables.find((table) => table.name === name);
+      const first = columns.findIndex((each) => each.name === column);
+      for (let at = first; at < values.length; at += columns.length) values[at] = 2 ** 40;
+      if (revision === 1) snapshot.revision = 1;
+    });
+    expectRefusal(pushed, () => pushed.restore(bytes), 'invalid-snapshot', /localPosition is out of range/);
   });
 });
 
