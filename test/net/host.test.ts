@@ -152,6 +152,18 @@ describe('a hosted match', () => {
     expectHostsWord(host, [first, second]);
   });
 
+  test.each([0, 5])('is not said to be running at address %i while that replays what came before it', (address) => {
+    const { match, host } = hosted(1);
+    match.join(0);
+    match.run(200);
+    const { tick } = host.simulation;
+    const { session } = match.join(address);
+    match.runUntil(() => session.confirmedTick > 0);
+    expect([session.status, session.confirmedTick < tick]).toEqual(['joining', true]);
+    match.runUntil(() => session.status === 'running');
+    expect(session.confirmedTick).toBeGreaterThanOrEqual(tick);
+  });
+
   test('is not overwritten by a host that has started again', () => {
     const { match } = hosted(1);
     const [seat] = match.joinAll();

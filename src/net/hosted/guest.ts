@@ -41,6 +41,8 @@ export class Guest implements Role, Hearer {
   private lastInput = 0;
   private readonly actionBytes = new TokenBucket(ACTION_RATE, ACTION_RATE);
   private hostSession: number | undefined;
+  /** The host's tick when it was first heard. A player who is in the ticks before was another session. */
+  private arrivalTick = 0;
   private diagnosis: DesyncDiagnosis | undefined;
   private fedAt = 0;
   private jumpedAt = NEVER;
@@ -72,7 +74,7 @@ export class Guest implements Role, Hearer {
     }
     if (!status?.known) return 'connecting';
     if (now - this.link.heardAt > LAPSE) return 'waiting';
-    if (this.isStalled || log.final === log.start) return 'joining';
+    if (this.isStalled || log.final === log.start || timeline.confirmed < this.arrivalTick) return 'joining';
     if (now - this.fedAt > LAPSE) return 'waiting';
     return settings.isSpectator || timeline.isPresent[settings.address] ? 'running' : 'joining';
   }
@@ -105,6 +107,7 @@ export class Guest implements Role, Hearer {
     // A host that has started again has another match, even if it is the same so far.
     if (this.core.log.final === 0 && session !== this.hostSession) {
       this.hostSession = session;
+      this.arrivalTick = status?.known ?? 0;
       this.ticks.clear();
       this.catchUp.cancel();
     } else if (session !== this.hostSession) {
