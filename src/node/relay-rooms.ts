@@ -2,11 +2,22 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { BUSY, REFUSED, type SeatRequest } from '../net/transport/relay-protocol.js';
 import { ADDRESSES } from '../net/transport/transport.js';
+import { type CreateHost, RoomHost } from './relay-host.js';
+
+/** What a room does to a client. */
+interface Occupant {
+  deliver(from: number, packet: Uint8Array): void;
+  refuse(refusal: Refusal): void;
+}
 
 export interface Room<Client> {
   readonly name: string;
   readonly seats: Map<number, Seat<Client>>;
   clients: number;
+  /** ms: when the last client went. */
+  emptiedAt: number;
+  /** The relay's own, at `HOST_SLOT`. It is no client, and has no seat. */
+  host?: RoomHost;
 }
 
 export interface Seat<Client> {
@@ -30,25 +41,29 @@ export interface Refusal {
   readonly reason: string;
 }
 
+export const HOST_SLOT = ADDRESSES - 1;
 const TOKEN_BYTES = 18;
 /** The most that any match has. */
 const PLAYER_SLOTS = 32;
 
-export class Rooms<Client> {
+export class Rooms<Client extends Occupant> {
   private readonly rooms = new Map<string, Room<Client>>();
   /** Those with no client, the longest empty first. */
   private readonly empty = new Set<Room<Client>>();
   private readonly mostRooms: number;
+  private readonly createHost: CreateHost | undefined;
 
-  constructor(mostRooms: number) {
+  constructor(mostRooms: number, createHost?: CreateHost) {
     this.mostRooms = mostRooms;
+    this.createHost = createHost;
   }
 
   /** The seat for a request, which `occupy` must follow. It may still have a client, who has the same token. */
   find(request: SeatRequest): Seat<Client> | Refusal {
     const { slot: asked, token } = request;
+    if (this.createHost && asked === HOST_SLOT) return { code: REFUSED, reason: `Slot ${asked} is the host's.` };
     const room = this.rooms.get(request.room) ?? this.open(request.room);
-    if (!room) return { code: BUSY, reason: 'It has no room to spare.' };
+    if ('reason' in room) return room;
     const own = [...room.seats.values()].find((seat) => token !== undefined && isSameToken(seat.token, token));
     if (own) return (asked ?? own.slot) === own.slot ? own : { code: REFUSED, reason: 'The token is of another slot.' };
 
@@ -80,29 +95,53 @@ export class Rooms<Client> {
 
   vacate(seat: Seat<Client>): void {
     Object.assign(seat, { client: undefined, leftAt: performance.now() });
-    if (--seat.room.clients === 0) this.empty.add(seat.room);
+    if (--seat.room.clients > 0) return;
+    seat.room.emptiedAt = seat.leftAt;
+    this.empty.add(seat.room);
   }
 
-  /** Frees the slots that were left before a time, and the rooms that then have none. */
-  freeLeftBefore(time: number): void {
+  /** Frees the slots that were left before one time, and the rooms that were left empty before another. */
+  freeLeftBefore(slotTime: number, roomTime: number): void {
     for (const room of this.rooms.values()) {
-      for (const [slot, { client, leftAt }] of room.seats) if (!client && leftAt <= time) room.seats.delete(slot);
-      if (room.seats.size === 0) this.forget(room);
+      for (const [slot, { client, leftAt }] of room.seats) if (!client && leftAt <= slotTime) room.seats.delete(slot);
+      if (room.clients === 0 && room.emptiedAt <= roomTime) this.forget(room);
     }
   }
 
-  private open(name: string): Room<Client> | undefined {
+  close(): void {
+    for (const room of this.rooms.values()) this.forget(room);
+  }
+
+  private open(name: string): Room<Client> | Refusal {
     if (this.rooms.size >= this.mostRooms) {
       const [longestEmpty] = this.empty;
-      if (!longestEmpty) return undefined;
+      // A room with a host has a match to lose, whose only player may be reloading.
+      if (!longestEmpty || longestEmpty.host) return { code: BUSY, reason: 'It has no room to spare.' };
       this.forget(longestEmpty);
     }
-    const room = { name, seats: new Map(), clients: 0 };
+    const room: Room<Client> = { name, seats: new Map(), clients: 0, emptiedAt: 0 };
+    try {
+      if (this.createHost) room.host = this.startHost(room, this.createHost);
+    } catch (error) {
+      return { code: REFUSED, reason: error instanceof Error ? error.message : 'The room has no host.' };
+    }
     this.rooms.set(name, room);
     return room;
   }
 
+  private startHost(room: Room<Client>, create: CreateHost): RoomHost {
+    const send = (to: number, bytes: Uint8Array): void => room.seats.get(to)?.client?.deliver(HOST_SLOT, bytes);
+    const end = (reason: string): void => {
+      room.host?.close();
+      room.host = undefined;
+      for (const { client } of room.seats.values()) client?.refuse({ code: REFUSED, reason });
+      this.forget(room);
+    };
+    return new RoomHost({ name: room.name, send, end }, create);
+  }
+
   private forget(room: Room<Client>): void {
+    room.host?.close();
     this.rooms.delete(room.name);
     this.empty.delete(room);
   }
@@ -115,8 +154,8 @@ function seatsThatGiveWay({ seats, clients }: Room<unknown>, asked: number | und
   return (asked ?? 0) < PLAYER_SLOTS && players.every(({ client }) => !client) ? players : [];
 }
 
-function lowestFreeSlot({ seats }: Room<unknown>): number | undefined {
-  for (let slot = 0; slot < ADDRESSES; slot++) if (!seats.get(slot)?.isHeld) return slot;
+function lowestFreeSlot({ seats, host }: Room<unknown>): number | undefined {
+  for (let slot = 0; slot < (host ? HOST_SLOT : ADDRESSES); slot++) if (!seats.get(slot)?.isHeld) return slot;
   return undefined;
 }
 

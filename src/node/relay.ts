@@ -2,8 +2,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { CairnError, describe } from '../errors.js';
+import type { Host } from '../net/host.js';
+import type { Transport } from '../net/transport/transport.js';
 import { invalid, readInteger, readOptions } from '../world/input.js';
 import { RelayClient } from './relay-client.js';
+import type { CreateHost } from './relay-host.js';
 import { originRule } from './relay-origins.js';
 import { Rooms } from './relay-rooms.js';
 
@@ -23,6 +26,13 @@ export interface RelayOptions {
   readonly maxRate?: number;
   /** Seconds for which a slot waits for its token after its client has gone. Default 300. */
   readonly holdSeconds?: number;
+  /** Seconds for which a room is kept after its last client has gone. Default `holdSeconds`. */
+  readonly emptySeconds?: number;
+  /**
+   * Makes the `Host` of each new room, on a transport at slot 63. The relay updates it, and closes it with the room.
+   * If this throws, the client is refused with the error's message. Default: the relay runs no hosts.
+   */
+  readonly createHost?: (room: string, transport: Transport) => Pick<Host, 'status' | 'update' | 'close'>;
 }
 
 /** A relay that is listening. */
@@ -31,7 +41,7 @@ export interface Relay {
   readonly url: string;
   /** The port that it listens on. */
   readonly port: number;
-  /** Cuts off all clients and stops listening. */
+  /** Closes its hosts, cuts off all clients and stops listening. */
   close(): Promise<void>;
 }
 
@@ -44,6 +54,7 @@ export const RELAY_NUMBERS = {
   holdSeconds: [300, 0, 86_400],
 } as const;
 
+const KEYS = ['host', 'origins', ...Object.keys(RELAY_NUMBERS), 'emptySeconds', 'createHost'];
 /** Bytes. */
 const MAX_MESSAGE_BYTES = 2048;
 /** ms: between looks for slots to free, and for a connection to become a WebSocket. */
@@ -51,18 +62,22 @@ const [SWEEP_PAUSE, UPGRADE_TIME] = [1000, 5000];
 
 /** Starts a WebSocket server that forwards packets within rooms. It rejects with a `'network-error'` if it cannot. */
 export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
-  const given = readOptions('options', options, ['host', 'origins', ...Object.keys(RELAY_NUMBERS)]);
-  const { host = '127.0.0.1', origins = [] } = given;
+  const given = readOptions('options', options, KEYS);
+  const { host = '127.0.0.1', origins = [], createHost } = given;
   // Node takes an empty host for every interface.
   if (typeof host !== 'string' || host === '') throw invalid('host', host, 'a host name or an IP address');
   const admits = originRule(host, origins);
   const [port, maxRooms, maxConnections, maxRate, holdSeconds] = Object.entries(RELAY_NUMBERS).map(
     ([name, [usual, least, most]]) => readInteger(name, given[name] ?? usual, least, most),
   );
+  const emptySeconds = readInteger('emptySeconds', given.emptySeconds ?? holdSeconds, 0, RELAY_NUMBERS.holdSeconds[2]);
+  if (createHost !== undefined && typeof createHost !== 'function') {
+    throw invalid('createHost', createHost, 'a function that makes a Host');
+  }
 
   // Loaded here, so that the commands that need no relay start without it.
   const { WebSocketServer } = await import('ws');
-  const rooms = new Rooms<RelayClient>(maxRooms);
+  const rooms = new Rooms<RelayClient>(maxRooms, createHost as CreateHost | undefined);
   const sockets = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_MESSAGE_BYTES,
@@ -87,7 +102,10 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
   }
   // Failing to accept one connection, for want of file handles, must not end the others.
   server.on('error', () => {});
-  const sweeper = setInterval(() => rooms.freeLeftBefore(performance.now() - 1000 * holdSeconds), SWEEP_PAUSE);
+  const sweeper = setInterval(() => {
+    const now = performance.now();
+    rooms.freeLeftBefore(now - 1000 * holdSeconds, now - 1000 * emptySeconds);
+  }, SWEEP_PAUSE);
 
   const bound = server.address() as AddressInfo;
   return {
@@ -95,6 +113,7 @@ export async function startRelay(options: RelayOptions = {}): Promise<Relay> {
     port: bound.port,
     close() {
       clearInterval(sweeper);
+      rooms.close();
       for (const client of sockets.clients) client.terminate();
       server.closeAllConnections();
       return new Promise((resolve) => server.close(() => resolve()));

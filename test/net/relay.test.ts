@@ -244,10 +244,30 @@ describe('a slot', () => {
     expect((await join({ room: 'a', token: first.token })).slot).toBe(0);
   });
 
-  test('goes to the newer of two connections with its token, and the older stays out', async () => {
+  test('stays with a client that answers, when others come with a copy of its token', async () => {
+    const { join } = await start();
+    const first = await join({ room: 'a' });
+    const copies = await Promise.all([1, 2].map(() => join({ room: 'a', token: first.token })));
+    expect(copies.map(({ slot }) => slot).sort()).toEqual([1, 2]);
+    expect(new Set([first, ...copies].map(({ token }) => token)).size).toBe(3);
+    copies[0].send(0, Uint8Array.of(7));
+    await until(() => expect([...first.receive()]).toEqual([{ from: copies[0].slot, bytes: Uint8Array.of(7) }]));
+  });
+
+  test.each(['stays silent', 'closes'])('goes to its token if the client that has it %s', async (fate) => {
+    const { raw, join } = await start();
+    const { socket, messages } = await raw({ room: 'a' });
+    socket.pause();
+    const joining = join({ room: 'a', token: messages[0].token });
+    if (fate === 'closes') await setTimeout(100).then(() => socket.terminate());
+    expect((await joining).slot).toBe(0);
+    socket.terminate();
+  });
+
+  test('goes to the newer of two connections that ask for it with its token, and the older stays out', async () => {
     const { join } = await start();
     const older = await join({ room: 'a' });
-    const newer = await join({ room: 'a', token: older.token });
+    const newer = await join({ room: 'a', slot: 0, token: older.token });
     await until(() => expect(older.error?.message).toContain('Another connection'));
     for (let frame = 0; frame < 200; frame++) older.receive();
     (await join({ room: 'a' })).send(0, Uint8Array.of(7));

@@ -10,7 +10,7 @@ export interface JoinOptions {
   readonly room: string;
   /** From 0 to 63. Default: the token's slot, or else the lowest that is free. */
   readonly slot?: number;
-  /** The `token` of an earlier transport, to take its slot again. Default none. */
+  /** The `token` of an earlier transport, to take its slot again. If that is still connected, give `slot` too. Default none. */
   readonly token?: string | null;
   /** ms to wait for the relay's answer, from 1 to 3,600,000. Default 10,000. */
   readonly timeout?: number;
