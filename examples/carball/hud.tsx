@@ -3,7 +3,7 @@ import { useGameEvent, useGameState } from 'cairn-physics/react';
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
 import { TANK } from './car.js';
 import { type Chat, DURATIONS, type Goal, MAX_CHAT, type State, WINNING_SCORE } from './game.js';
-import { localPlayer, session } from './session.js';
+import { localPlayer, session, transport } from './session.js';
 
 const TEAMS = ['Blue', 'Orange'];
 
@@ -17,7 +17,11 @@ export function Hud() {
       </h1>
       <Banner />
       <Talk />
-      {localPlayer !== undefined && <Gauge player={localPlayer} />}
+      {localPlayer === undefined ? (
+        <p id="controls">You are watching. When a player has left, reload to take the car.</p>
+      ) : (
+        <Gauge player={localPlayer} />
+      )}
       <Figures />
     </>
   );
@@ -86,12 +90,19 @@ function Talk() {
   );
 }
 
+function describeSession(): string {
+  const { status, confirmedTick, confirmedHash } = session;
+  if (status === 'refused')
+    return 'The host has another match. Reload, or restart the server if you have edited the rules.';
+  // A session confirms a tick only if its hash is the host's.
+  return transport.error?.message ?? `${status} ${confirmedTick} ${confirmedHash} agrees with the host`;
+}
+
 /** The status can change while no tick runs, so this goes by a timer. */
 function Figures() {
   const [text, setText] = useState('');
   useEffect(() => {
-    const show = () => setText(`${session.status} ${session.confirmedTick} ${session.confirmedHash}`);
-    const timer = setInterval(show, 50);
+    const timer = setInterval(() => setText(describeSession()), 50);
     return () => clearInterval(timer);
   }, []);
   return <code id="figures">{text}</code>;

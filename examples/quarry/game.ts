@@ -1,11 +1,16 @@
 // The rules. They know nothing of networks or screens, so `cairn verify --game` and `cairn synctest` run them too.
 import { defineGame, math, type World } from 'cairn-physics';
 import { box, buildLoader, buildTruck, drive, GROUND, PAD, ROCK, WALL } from './machines.js';
+import { countAbsence, machineOf, takeFreeSeat, VACANT } from './seats.js';
 
+/** Two drive, and the rest watch. */
+export const PLAYERS = 8;
 const ROCKS = 48;
 const BAY = [9, 0, 0];
 /** Ticks for which a rock lies on the pad before it goes back to the bay. */
 const LYING_TICKS = 300;
+/** Ticks for which a hash stays on screen, so that two people can compare theirs. */
+const LANDMARK_TICKS = 600;
 const PARKED = { throttle: 0, steer: 0, lift: 0, tilt: 0 };
 
 const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most));
@@ -23,11 +28,12 @@ function addRock(world: World, index: number): void {
 
 export default defineGame({
   name: 'quarry-for-two',
-  version: 1,
+  version: 2,
   world: { mergeSplit: true },
-  input: { throttle: 'axis', steer: 'axis', lift: 'axis', tilt: 'axis', swap: 'button' },
+  input: { throttle: 'axis', steer: 'axis', lift: 'axis', tilt: 'axis' },
+  actions: { take: {} },
 
-  setup(world) {
+  setup(world, { players }) {
     world.createBody({ type: 'static', geometries: [box([500, 1, 500], [0, -1, 0])], tag: GROUND });
     const sides = [-2, 2].map((z) => box([1.3, 0.7, 0.25], [0, 0.7, z]));
     const geometries = [box([0.25, 0.7, 2.25], [1.55, 0.7, 0]), ...sides];
@@ -36,24 +42,29 @@ export default defineGame({
     for (let index = 0; index < ROCKS; index++) addRock(world, index);
     return {
       machines: [buildLoader(world, [0, 0, 0]), buildTruck(world, [-4, 0, -9])],
-      /** For each player, the machine that they drive. */
-      seats: [0, 1],
-      isAlone: true,
+      seats: [{ ...VACANT }, { ...VACANT }],
+      wasConnected: new Array<boolean>(players).fill(false),
       /** rad. The bucket's is against the ground. */
       angles: { boom: 0, bucket: 0, bed: 0 },
       delivered: [] as { rock: number; tick: number }[],
       score: 0,
+      landmark: { tick: 0, hash: '' },
     };
   },
 
-  update(world, state, inputs, { connected }) {
-    // A player who is alone may take the other machine.
-    state.isAlone = connected.includes(false);
-    state.seats = state.isAlone && inputs.some(({ swap }) => swap) ? [1, 0] : [0, 1];
-    const [loader, truck] = [0, 1].map(
-      (machine) => inputs.find((_, player) => connected[player] && state.seats[player] === machine) ?? PARKED,
-    );
-    const { angles, machines, delivered } = state;
+  update(world, state, inputs, { connected, actions }) {
+    const { seats, angles, machines, delivered } = state;
+    if (world.tick % LANDMARK_TICKS === 0) state.landmark = { tick: world.tick, hash: world.hash() };
+
+    // A newcomer gets a machine that is free. Anyone else has to ask.
+    countAbsence(seats, connected);
+    connected.forEach((isHere, player) => {
+      if (isHere && !state.wasConnected[player] && machineOf(seats, player) < 0) takeFreeSeat(seats, player);
+    });
+    state.wasConnected = [...connected];
+    for (const { player } of actions) takeFreeSeat(seats, player);
+
+    const [loader, truck] = seats.map(({ driver, away }) => (driver === null || away > 0 ? PARKED : inputs[driver]));
     angles.boom = clamp(angles.boom + loader.lift / 120, 0, 1.3);
     // The bucket tips no farther than the ground allows, so it is level when the boom is down.
     angles.bucket = clamp(angles.bucket + loader.tilt / 60, -0.7 * angles.boom, 0.7);

@@ -2,13 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { serve } from '../../scripts/browser.js';
 import { CLI, ROOT } from '../cli/run.js';
 import { scratchFolder } from '../node/scratch.js';
-import { PATIENCE, textOf, usePages } from '../viewer/pages.js';
+import { coverOf, duplicate, leaveAndComeBack, NO_WEBGL, readSession, useTabs } from '../quarry/tabs.js';
+import { PATIENCE, textOf } from '../viewer/pages.js';
 
-const openPage = await usePages();
+const openTab = await useTabs();
 const project = scratchFolder();
 const file = (name: string) => join(project, name);
 cpSync(`${ROOT}examples/carball`, project, { recursive: true, filter: (path) => !path.endsWith('node_modules') });
@@ -18,15 +19,13 @@ symlinkSync(ROOT, file('node_modules/cairn-physics'), 'junction');
 for (const name of readdirSync(`${ROOT}node_modules`).filter((name) => !name.startsWith('.')))
   symlinkSync(`${ROOT}node_modules/${name}`, file(`node_modules/${name}`), 'junction');
 
-/** Draw calls are counted and not made: without a GPU they would take the time that the games need. */
+const { url, stop } = await serve('--import', 'tsx', file('serve.ts'), '--no-open');
+afterAll(stop);
+
 async function enter(url: string) {
-  const page = await openPage(url, { width: 320, height: 240 });
+  const page = await openTab(url, { width: 320, height: 240 });
   await page.evaluate(() => {
-    const gl = WebGL2RenderingContext.prototype;
-    Object.assign(globalThis, { hashes: {}, instanced: 0 });
-    gl.drawElements = gl.drawArrays = () => {};
-    gl.drawElementsInstanced = gl.drawArraysInstanced = () => void globalThis.instanced++;
-    gl.clear = () => {};
+    globalThis.hashes = {};
     new MutationObserver(() => {
       const [, tick, hash] = document.querySelector('#figures')?.textContent.split(' ') ?? [];
       if (hash) globalThis.hashes[tick] = hash;
@@ -58,9 +57,46 @@ test('the level is what the script and the import make', () => {
   expect(readFileSync(file('arena.glb')).equals(readFileSync(`${ROOT}examples/carball/arena.glb`))).toBe(true);
 });
 
+test('a reload, the back/forward cache and a duplicated tab keep the match, and a watcher takes a free car', async () => {
+  const slotOf = async (page) => {
+    await textOf(page, '#figures').toMatch(/^running \d+ [0-9a-f]{16} agrees with the host$/);
+    return readSession(page, 'transport.slot');
+  };
+  const first = await openTab(`${url}?room=other`, { width: 640, height: 400 });
+  expect(await slotOf(first)).toBe(0);
+  const cover = await coverOf(first, '#score, #chat, #controls, #figures');
+  expect(cover).toMatchObject({ isMiddleClear: true, isAllInside: true, overlaps: 0 });
+  expect(cover.share).toBeLessThan(0.2);
+  await first.setViewportSize({ width: 320, height: 240 });
+
+  for (const interrupt of [() => first.reload(), () => leaveAndComeBack(first)]) {
+    const before = await tickOf(first);
+    await interrupt();
+    expect(await slotOf(first)).toBe(0);
+    expect(await tickOf(first)).toBeGreaterThan(before);
+  }
+
+  const second = await duplicate(first);
+  expect(await slotOf(second)).toBe(1);
+  const watcher = await duplicate(first);
+  expect([await slotOf(watcher), await slotOf(first)]).toEqual([2, 0]);
+  await textOf(watcher, '#controls').toMatch(/^You are watching/);
+  await second.close();
+  // The car is held for five seconds, and the relay looks once a second.
+  const leftAt = await tickOf(first);
+  await expect.poll(() => tickOf(first), PATIENCE).toBeGreaterThan(leftAt + 360);
+  await expect.poll(() => watcher.reload().then(() => slotOf(watcher)), PATIENCE).toBe(1);
+});
+
+test('a bad name and no WebGL each get a plain message', async () => {
+  const page = await openTab(`${url}?room=${'x'.repeat(101)}`);
+  await textOf(page, '[role=alert]').toMatch(/^That room’s name is too long/);
+  await page.addInitScript(NO_WEBGL);
+  await page.goto(url);
+  await textOf(page, '[role=alert]').toMatch(/^This game needs WebGL 2/);
+});
+
 test('two tabs play to a goal, see its replay, chat in plain text, reload hot, and confirm the same hashes', async () => {
-  const { url, stop } = await serve('--import', 'tsx', file('serve.ts'), '--no-open');
-  onTestFinished(stop);
   const blue = await enter(url);
   // Its keys are held before the newcomer's kick-off, so that the shot is the same however slow the machine is.
   for (const key of ['w', 'Shift']) await blue.keyboard.down(key);
