@@ -11,6 +11,7 @@ import {
   isSame,
   numberConstant,
   type Operand,
+  type OperandText,
   type Operation,
   type Register,
   ROUNDER,
@@ -141,6 +142,11 @@ class FunctionEmitter {
     return lowWord(this.double(operand));
   }
 
+  private textOf(operand: Operand): OperandText {
+    const isWord = operand.type !== 'number' || isIntegerValue(operand);
+    return { double: this.double(operand), word: this.word(operand), isWord };
+  }
+
   private as(storage: Storage, operand: Operand): string {
     return isDouble(storage) ? this.double(operand) : this.word(operand);
   }
@@ -150,11 +156,12 @@ class FunctionEmitter {
   }
 
   private statement(instruction: Instruction): string {
-    const { operation, operands, out, field, body, otherwise, target } = instruction;
+    const { operation, operands, out, field, body, otherwise, target, template } = instruction;
     if (out) return `(local.set ${this.local(out)} ${this.value(instruction, out)})`;
     if (operation === 'unreachable') return '(unreachable)';
     if (operation === 'call') return this.call(instruction);
     if (operation === 'simd') return this.simd(instruction);
+    if (template) return template(operands.map((operand) => this.textOf(operand)));
     if (operation === 'pin')
       return `(${valueType(operands[0])}.store (i32.const ${this.image.sink}) ${this.as(operands[0], operands[0])})`;
     if (field)

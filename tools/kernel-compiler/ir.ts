@@ -101,6 +101,8 @@ export type Operation =
   | 'getElement'
   | 'setElement'
   | 'call'
+  /** See sanitizer.ts. */
+  | 'guard'
   /** See scheduling.ts. */
   | 'pin'
   /** A loop whose rounds run side by side, and the instructions of WebAssembly that it becomes. See vectorize.ts. */
@@ -114,6 +116,13 @@ export type Operation =
   /** The type checker has proved that control cannot come here. */
   | 'unreachable';
 
+/** An operand in WebAssembly's text format. `isWord` says that its 32 bits are all of it. */
+export interface OperandText {
+  readonly double: string;
+  readonly word: string;
+  readonly isWord: boolean;
+}
+
 export interface Instruction {
   readonly operation: Operation;
   operands: Operand[];
@@ -126,6 +135,8 @@ export interface Instruction {
   /** The counter of `lanes`, and the text of `simd`. */
   readonly lane?: Register;
   readonly opcode?: string;
+  /** Writes out a `guard`. */
+  readonly template?: (operands: OperandText[]) => string;
   /** The block that a `jump` goes to the end of. */
   readonly target?: Instruction;
   body?: Instruction[];

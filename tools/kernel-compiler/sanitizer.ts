@@ -12,72 +12,79 @@ import {
   isConstant,
   numberConstant,
   type Operand,
+  type OperandText,
   type Register,
 } from './ir.js';
 import { isDouble } from './memory-image.js';
 import { nameOf, positionOf } from './sources.js';
 
-/** A function of the doubles `$a`, `$b` and `$c` that traps unless `holds`. Its message may show them as they are then. */
+/** A test that is written out in place. It is given the text of each operand, as a double and as 32 bits. */
 interface Guard {
-  readonly prelude?: string;
-  readonly holds: string;
+  readonly holds: (...operands: OperandText[]) => string;
+  /** The doubles `$a` and `$b` of the message, if they are not the first two operands. */
+  readonly shown?: (...operands: OperandText[]) => [string, string];
   readonly message: string;
 }
 
-const [A, B, C] = ['(local.get $a)', '(local.get $b)', '(local.get $c)'];
-
-function isWholeUnder(value: string, bits: number): string {
-  return `(i32.and (f64.eq ${value} (f64.trunc ${value})) (f64.lt (f64.abs ${value}) (f64.const ${2 ** bits})))`;
+function isUnder({ double }: OperandText, bits: number): string {
+  return `(f64.lt (f64.abs ${double}) (f64.const 0x1p${bits}))`;
 }
 
-function isInt32(value: string): string {
-  return `(f64.eq ${value} (f64.convert_i32_s (i32.trunc_sat_f64_s ${value})))`;
+function isWholeUnder(value: OperandText, bits: number): string {
+  return `(i32.and (f64.eq ${value.double} (f64.trunc ${value.double})) ${isUnder(value, bits)})`;
+}
+
+function isInt32(double: string): string {
+  return `(f64.eq ${double} (f64.convert_i32_s (i32.trunc_sat_f64_s ${double})))`;
 }
 
 function overflowGuard(operation: string, sign: string): Guard {
-  const prelude = `(local.set $c (f64.${operation} ${A} ${B}))`;
-  return { prelude, holds: isInt32(C), message: `$a ${sign} $b overflows 32 bits` };
+  const holds = (a: OperandText, b: OperandText): string =>
+    a.isWord && b.isWord
+      ? `(i64.eq (i64.${operation} (i64.extend_i32_s ${a.word}) (i64.extend_i32_s ${b.word}))
+          (i64.extend_i32_s (i32.${operation} ${a.word} ${b.word})))`
+      : isInt32(`(f64.${operation} ${a.double} ${b.double})`);
+  return { holds, message: `$a ${sign} $b overflows 32 bits` };
+}
+
+function lengthOf(array: OperandText): string {
+  return `(i32.load (i32.sub ${array.word} (i32.const ${ARRAY_HEADER_BYTES})))`;
 }
 
 const GUARDS = {
-  /** Of an array's address, an index and a displacement. */
   index: {
-    prelude: `(local.set $a (f64.convert_i32_s (i32.load (i32.sub (i32.trunc_f64_s ${A}) (i32.const ${ARRAY_HEADER_BYTES})))))
-      (local.set $b (f64.add ${B} ${C}))`,
-    holds: `(i32.and ${isInt32(B)} (i32.and (f64.ge ${B} (f64.const 0)) (f64.lt ${B} ${A})))`,
+    holds: (array, index, offset) => {
+      const isInside = `(i32.lt_u (i32.add ${index.word} ${offset.word}) ${lengthOf(array)})`;
+      return index.isWord ? isInside : `(i32.and ${isInt32(index.double)} ${isInside})`;
+    },
+    shown: (array, index, offset) => [
+      `(f64.convert_i32_s ${lengthOf(array)})`,
+      `(f64.add ${index.double} ${offset.double})`,
+    ],
     message: 'index $b is out of bounds for length $a',
   },
   add: overflowGuard('add', '+'),
   subtract: overflowGuard('sub', '-'),
   multiply: overflowGuard('mul', '*'),
-  field: { holds: isInt32(A), message: 'a field of 32 bits cannot hold $a' },
-  number: { holds: `(f64.eq ${A} ${A})`, message: 'a number is NaN' },
-  conversion: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p51))`, message: '$a cannot be converted to 32 bits' },
-  rounding: { holds: `(f64.lt (f64.abs ${A}) (f64.const 0x1p51))`, message: '$a is too large to be rounded' },
-  whole: { holds: isWholeUnder(A, 51), message: 'an element that is made an integer is $a' },
+  field: { holds: ({ double }) => isInt32(double), message: 'a field of 32 bits cannot hold $a' },
+  number: { holds: ({ double }) => `(f64.eq ${double} ${double})`, message: 'a number is NaN' },
+  conversion: { holds: (value) => isUnder(value, 51), message: '$a cannot be converted to 32 bits' },
+  rounding: { holds: (value) => isUnder(value, 51), message: '$a is too large to be rounded' },
+  whole: { holds: (value) => isWholeUnder(value, 51), message: 'an element that is made an integer is $a' },
   remainder: {
-    holds: `(i32.and (f64.ne ${B} (f64.const 0)) (i32.and ${isWholeUnder(A, 53)} ${isWholeUnder(B, 53)}))`,
+    holds: (a, b) =>
+      `(i32.and (f64.ne ${b.double} (f64.const 0)) (i32.and ${isWholeUnder(a, 53)} ${isWholeUnder(b, 53)}))`,
     message: '$a % $b is not a remainder of safe integers',
   },
-  defined: { holds: `(f64.ne ${A} (f64.const 0))`, message: 'an object is undefined' },
-  unreachable: { holds: '(i32.const 0)', message: 'a switch has no case for its value' },
+  defined: { holds: ({ word }) => word, message: 'an object is undefined' },
+  unreachable: { holds: () => '(i32.const 0)', message: 'a switch has no case for its value' },
 } satisfies Record<string, Guard>;
 
 type Check = [guard: keyof typeof GUARDS, ...operands: Operand[]];
 
 const ZERO = numberConstant(0);
-const DOUBLE: Register = { type: 'number' };
-const WORD: Register = { type: 'number', isInteger: true };
 
-const TRAP_IMPORT = '(import "host" "trap" (func $trap (param i32 f64 f64)))';
-
-const GUARD_FUNCTIONS = Object.entries<Guard>(GUARDS).map(
-  ([name, { prelude = '', holds }]) =>
-    `(func $guard.${name} (param $message i32) (param $a f64) (param $b f64) (param $c f64)
-      ${prelude} (if (i32.eqz ${holds}) (then (call $trap (local.get $message) ${A} ${B}))))`,
-);
-
-export const SANITIZER_RUNTIME = [TRAP_IMPORT, ...GUARD_FUNCTIONS].join('\n');
+export const SANITIZER_RUNTIME = '(import "host" "trap" (func $trap (param i32 f64 f64)))';
 
 function isComputedDouble(operand: Operand): boolean {
   return !isConstant(operand) && isDouble(operand);
@@ -120,28 +127,30 @@ class Sanitizer {
     const instrumented = (body: readonly Instruction[]): Instruction[] =>
       body.flatMap((instruction) => {
         const { operation, field, out, origin } = instruction;
-        const call = (check: Check): Instruction => this.callOf(check, origin as ts.Node);
+        const guard = (check: Check): Instruction => this.guardOf(check, origin as ts.Node);
         instruction.body &&= instrumented(instruction.body);
         instruction.otherwise &&= instrumented(instruction.otherwise);
-        const before = checksBefore(instruction, definitions).map(call);
+        const before = checksBefore(instruction, definitions).map(guard);
         if (operation !== 'getField' || !field?.isInteger) return [...before, instruction];
         this.narrowFields.add(field);
         const wide: Register = { type: 'number' };
         const narrowing: Instruction = { operation: 'copy', operands: [wide], out };
-        return [...before, { ...instruction, out: wide }, call(['field', wide]), narrowing];
+        return [...before, { ...instruction, out: wide }, guard(['field', wide]), narrowing];
       });
     func.body = instrumented(func.body);
   }
 
-  private callOf([guard, a = ZERO, b = ZERO, c = ZERO]: Check, origin: ts.Node): Instruction {
+  private guardOf([name, a = ZERO, b = ZERO, c = ZERO]: Check, origin: ts.Node): Instruction {
+    const { holds, shown, message: fault }: Guard = GUARDS[name];
     const source = ts.findAncestor(origin, ts.isFunctionLike) as ts.SignatureDeclaration;
-    const message = `The kernel trapped in ${nameOf(source)} (${positionOf(origin)}): ${GUARDS[guard].message}.`;
+    const message = `The kernel trapped in ${nameOf(source)} (${positionOf(origin)}): ${fault}.`;
     if (!this.messages.has(message)) this.messages.set(message, this.messages.size);
-    return {
-      operation: 'call',
-      callee: { name: `guard.${guard}`, parameters: [WORD, DOUBLE, DOUBLE, DOUBLE], body: [] },
-      operands: [numberConstant(this.messages.get(message) as number), a, b, c],
+    const template = (texts: OperandText[]): string => {
+      const values = shown?.(...texts) ?? [texts[0].double, texts[1].double];
+      const trap = `(call $trap (i32.const ${this.messages.get(message)}) ${values.join(' ')})`;
+      return `(if (i32.eqz ${holds(...texts)}) (then ${trap} (unreachable)))`;
     };
+    return { operation: 'guard', operands: [a, b, c], template };
   }
 }
 
