@@ -63,12 +63,13 @@ function numberOf(node: ts.Node, constants: Constants): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0) ? value : undefined;
 }
 
-/** A call that makes a constant number or a layout. Marked as pure, it is dropped by a bundler once nothing refers to it. */
-function isConstantCall(node: ts.Node, constants: Constants): boolean {
-  if (!ts.isCallExpression(node)) return false;
-  const declaration = ts.findAncestor(node, ts.isVariableDeclaration);
-  const name = declaration?.name.getText() ?? '';
-  return typeof constants.get(name) === 'number' || typeof fieldOf(constants.get(name), 'stride') === 'number';
+/** The initializer of a constant number or a layout, as a literal, which a bundler drops once nothing refers to it. */
+function literalFor(node: ts.Node, constants: Constants): string | undefined {
+  const { parent } = node;
+  if (!parent || !ts.isVariableDeclaration(parent) || parent.initializer !== node) return undefined;
+  const value = constants.get(parent.name.getText());
+  const isLayout = typeof fieldOf(value, 'stride') === 'number';
+  return isLayout || Number.isFinite(value) ? JSON.stringify(value) : undefined;
 }
 
 export function foldConstants(code: string): string {
@@ -77,17 +78,14 @@ export function foldConstants(code: string): string {
   const parts: string[] = [];
   let position = 0;
   const visit = (node: ts.Node): void => {
-    if (isConstantCall(node, constants)) {
-      parts.push(code.slice(position, node.getStart()), '/* @__PURE__ */ ');
-      position = node.getStart();
-    }
     const value = numberOf(node, constants);
-    if (value === undefined) {
+    const needsBrackets = value !== undefined && (value < 0 || ts.isPropertyAccessExpression(node.parent));
+    const text = literalFor(node, constants) ?? (needsBrackets ? `(${value})` : value?.toString());
+    if (text === undefined) {
       node.forEachChild(visit);
       return;
     }
-    const needsBrackets = value < 0 || ts.isPropertyAccessExpression(node.parent);
-    parts.push(code.slice(position, node.getStart()), needsBrackets ? `(${value})` : `${value}`);
+    parts.push(code.slice(position, node.getStart()), text);
     position = node.end;
   };
   visit(source);
