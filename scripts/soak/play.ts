@@ -51,6 +51,13 @@ class Stage {
     for (const body of this.crowd.splice(0)) this.world.removeBody(body);
   }
 
+  /** Whether nothing more can happen. */
+  isAtRest(actions: readonly Action[]): boolean {
+    const { world } = this;
+    if (actions.some(({ tick, call }) => tick >= world.tick || call === 'drive')) return false;
+    return world.bodies().every(({ type, isSleeping }) => type === 'static' || isSleeping);
+  }
+
   private act(action: Action): void {
     const { world, bodies } = this;
     const body = bodies[action.body];
@@ -96,21 +103,22 @@ function faultOf(error: unknown): Fault {
   return { kind: `${gist} (${callers.slice(0, 2).join(' in ')})`, detail: stack };
 }
 
-export function play(library: Library, scene: Scene): Outcome {
+/** `isOver` cuts it short. */
+export function play(library: Library, scene: Scene, isOver = (): boolean => false): Outcome {
   const outcome: Outcome = { ticks: 0, counts: {} };
   try {
-    outcome.fault = watch(library, scene, outcome);
+    outcome.fault = watch(library, scene, outcome, isOver);
   } catch (error) {
     outcome.fault = faultOf(error);
   }
   return outcome;
 }
 
-function watch(library: Library, scene: Scene, outcome: Outcome): Fault | undefined {
+function watch(library: Library, scene: Scene, outcome: Outcome, isOver: () => boolean): Fault | undefined {
   const [stage, twin] = [new Stage(library, scene, true), new Stage(library, scene, false)];
   const { world } = stage;
   const energy = scene.isPassive ? new EnergyWatch(world) : undefined;
-  while (outcome.ticks < scene.ticks) {
+  do {
     outcome.ticks++;
     stage.step(scene.actions ?? []);
     twin.step(scene.actions ?? []);
@@ -124,6 +132,6 @@ function watch(library: Library, scene: Scene, outcome: Outcome): Fault | undefi
         kind: 'Energy comes from nothing.',
         detail: `It is ${ratio.toPrecision(3)} times what is accounted for.`,
       };
-  }
+  } while (outcome.ticks < scene.ticks && !stage.isAtRest(scene.actions ?? []) && !isOver());
   return undefined;
 }
