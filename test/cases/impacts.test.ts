@@ -132,6 +132,20 @@ inEachMode((createWorld) => {
     expect(target.velocity.y).toBeGreaterThan(25 * reach);
   });
 
+  // Each bounce sets the other side closing, so only a lasting contact ends the impacts.
+  test.each([0.5, 1])('a ball of restitution %d is squeezed by a press, and does not rattle', (restitution) => {
+    const world = createWorld();
+    addFloor(world);
+    world.createBody({ type: 'kinematic', shape: slab(2, 0.5, 2), position: [0, 0.9, 0], velocity: [0, -0.5, 0] });
+    const body = world.createBody({ shape: ball(0.2), position: [0, 0.2, 0], restitution });
+    run(world, 6);
+    run(world, 10, () => {
+      const overlap = (0.5 * world.tick) / 60;
+      expectNear(body.position.y, 0.2 - overlap / 2, overlap / 2);
+      expect(size(body.velocity)).toBeLessThan(0.51);
+    });
+  });
+
   test('an elastic ball keeps its height over twenty bounces', () => {
     const world = createWorld();
     addFloor(world);

@@ -34,8 +34,12 @@ import { measureSpin } from './strain.js';
 /** A key in the queue is time × WAVES + wave. */
 const WAVES = 1024;
 
-/** The impacts of an island in one sub-step: this many, and one more for so many units of its work. */
-const MIN_IMPACTS = 256;
+/**
+ * An island's share of impacts in one of the longest sub-steps, whatever its level: so many for each of its first few
+ * bodies, and one more for so many units of its work.
+ */
+const IMPACTS_PER_BODY = 32;
+const MAX_COUNTED_BODIES = 8;
 const WORK_PER_IMPACT = 16;
 
 /** Of a quarter of a degree. */
@@ -66,13 +70,14 @@ export function resolveImpacts(engine: Engine): void {
   solver.compactBlocks();
 }
 
-function takeShare({ records, solverBodies, substep }: SolverMemory, constraint: number): boolean {
+function takeShare({ records, solverBodies, substep, level }: SolverMemory, constraint: number): boolean {
   const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
   const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
   const island = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.island] | 0;
-  if (records[island + ISLAND.impactSubstep] !== substep) records[island + ISLAND.impactCount] = 0;
-  records[island + ISLAND.impactSubstep] = substep;
-  return (records[island + ISLAND.impactCount]++ - MIN_IMPACTS) * WORK_PER_IMPACT < records[island + ISLAND.work];
+  const share = IMPACTS_PER_BODY * Math.min(records[island + ISLAND.bodyCount], MAX_COUNTED_BODIES);
+  if (records[island + ISLAND.impactSubstep] !== substep >> level) records[island + ISLAND.impactCount] = 0;
+  records[island + ISLAND.impactSubstep] = substep >> level;
+  return (records[island + ISLAND.impactCount]++ - share) * WORK_PER_IMPACT < records[island + ISLAND.work];
 }
 
 /** Sets `moved` of both bodies to their mean velocities in this sub-step, as far as those are known. */

@@ -145,7 +145,6 @@ export function integratePositions(engine: Engine): void {
     const hasTurned = hasTurnedFar(solverBodies, body);
     if (hasTurned) staleBodies.push(body);
     // Joints and uneven groups read the rotation at every sub-step.
-    // Joints and uneven groups read the rotation at every sub-step.
     if (solverBodies[body + SOLVER_BODY.uneven] !== 0) {
       applyTurn(engine, body);
       applyUnevenGravity(solver, body);

@@ -127,7 +127,10 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   const isDynamicB = solverBodies[bodyB + SOLVER_BODY.isDynamic];
   const slop = Math.min(shapeA.slop, shapeB.slop);
   const hasSurface = shapeA.surface !== undefined || shapeB.surface !== undefined;
-  const restitution = pairRestitution(engine, geometryA, geometryB);
+  // What is squeezed is a lasting contact. It would be struck from side to side without end (inelastic collapse).
+  const isSqueezed =
+    items[at + PENDING.isLoaded] !== 0 && engine.manifolds.separation(items[at + PENDING.manifold]) < -slop;
+  const restitution = isSqueezed ? 0 : pairRestitution(engine, geometryA, geometryB);
   const resistance = Math.max(
     data[geometryA + GEOMETRY.rollingResistance],
     data[geometryB + GEOMETRY.rollingResistance],
@@ -154,7 +157,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   const isFast = speedBetween(solverBodies, bodyA, bodyB) > distance * (solver.substepRate >> solver.level);
   // A joint needs the ordinary solve.
   const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
-  if (restitution > 0 || (isFast && isLoose)) admitImpacts(engine, constraint);
+  if (restitution > 0 || (isFast && isLoose && !isSqueezed)) admitImpacts(engine, constraint);
   records[constraint + CONTACT_CONSTRAINT.settledChange] = (isInLargeIsland ? 4 : 1) * SETTLED_CHANGE;
 }
 
