@@ -129,6 +129,24 @@ test.for([false, true])('a wall of 465 toy blocks stands, with merging %s', { ta
       world.createBody({ shape: cube(0.05), position: [0.051 * (place - (29 - row) / 2), 0.05 * (row + 0.5), 0] }),
     ),
   );
-  run(world, 90);
-  expectNear(wall.at(-1).position, [0, 0.05 * 29.5, 0], 0.025);
+  run(world, 240);
+  expectNear(wall.at(-1).position, [0, 0.05 * 29.5, 0], 0.005);
+});
+
+test('a wall of 405 crates, at an angle to the axes, stands when its top is nudged', { tags: ['slow'] }, () => {
+  const world = new World();
+  const rotation = turnAbout([0, 1, 0], -Math.PI / 4);
+  addFloor(world);
+  const wall = range(30).flatMap((row) =>
+    range(14 - (row % 2)).map((place) => {
+      const along = 0.255 * (place + (row % 2) / 2) * Math.SQRT1_2;
+      return world.createBody({ shape: cube(0.25), position: [along, 0.25 * (row + 0.5), along], rotation });
+    }),
+  );
+  const top = wall.at(-7);
+  const { x, y, z } = top.position;
+  run(world, 6);
+  top.applyImpulse([0.1 * top.mass, 0, -0.1 * top.mass]);
+  run(world, 400);
+  expectNear(top.position, [x, y, z], 0.025);
 });

@@ -262,10 +262,16 @@ export const ISLAND = layout({
   /** The most that any of its bodies was given. */
   minSubsteps: 1,
   work: 1,
-  /** Its dynamic bodies, their mass, and the sum of the levels that their sizes take. */
+  /** Its dynamic bodies, their mass, and the sums of their least radii of gyration and of the levels that those take. */
   bodyCount: 1,
   mass: 1,
+  gyrationRadii: 1,
   sizeLevels: 1,
+  /** Whether a column as high would need more sub-steps than its work allows. See solver/buckling.ts. */
+  isTall: 1,
+  /** Of its flat contacts: the sum of twice their depths under its middle, and their number. */
+  stackedDepths: 1,
+  stackedCount: 1,
   /** Whether any of its contacts bears a load. */
   isPressed: 1,
   /** The least `maxLevel` of its bodies, and of the merged bodies that they touch. */
@@ -277,7 +283,7 @@ export const ISLAND = layout({
   height: 1,
   minThickness: 1,
   harmlessDepth: 1,
-  /** How many impacts it has had in that sub-step. */
+  /** How many impacts it has had in that sub-step of level 0. */
   impactCount: 1,
   impactSubstep: 1,
 });

@@ -22,6 +22,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
 import { symmetryOf } from './bodies.js';
+import { findStacked, heightOf, levelForColumn, levelForStack } from './buckling.js';
 import { revertRecollision } from './revert.js';
 
 /** In the units of MAX_ISLAND_WORK. */
@@ -71,6 +72,7 @@ export function formIslands(engine: Engine): number {
 
   const maxSpin = MAX_SUBSTEP_TURN * TO_VELOCITY * engine.substepRate;
   for (let index = 0; index < awake.length; index++) addToIsland(engine, awake.items[index], maxSpin);
+  findTallIslands(engine);
   let levels = 0;
   for (let island = FIRST_RECORD; island < solver.recordsEnd; island += ISLAND.stride) {
     levels |= 1 << chooseLevel(engine, island);
@@ -139,6 +141,7 @@ function addToIsland(engine: Engine, root: BodyRow, maxSpin: number): void {
     records[island + ISLAND.mass] + data[root + BODY.totalMass],
     MAX_ISLAND_MASS,
   );
+  records[island + ISLAND.gyrationRadii] += data[root + BODY.smallestGyrationRadius];
   records[island + ISLAND.sizeLevels] += levelForSize(data[root + BODY.smallestGyrationRadius]);
   lower(records, island + ISLAND.previousMaxLevel, data[root + BODY.maxLevel]);
   lower(records, island + ISLAND.pileMaxLevel, data[root + BODY.pileMaxLevel]);
@@ -165,11 +168,27 @@ function levelForSize(gyrationRadius: number): number {
   return bits <= 0 ? 0 : Math.min((bits + 2) >> 1, MAX_SUBSTEP_LEVEL);
 }
 
+function findTallIslands(engine: Engine): void {
+  const { records, recordsEnd } = engine.solver;
+  let isAnyTall = false;
+  for (let island = FIRST_RECORD; island < recordsEnd; island += ISLAND.stride) {
+    const affordable = affordableLevel(2 * records[island + ISLAND.work]);
+    if (affordable === MAX_SUBSTEP_LEVEL || levelForColumn(engine, island, heightOf(engine, island)) <= affordable)
+      continue;
+    records[island + ISLAND.isTall] = 1;
+    isAnyTall = true;
+  }
+  if (isAnyTall) findStacked(engine);
+}
+
 /**
  * A level is given up as soon as it is too dear, and taken again once there is a third to spare. An island may always have
- * what the mean size of its bodies takes, which one marble among many crates does not change.
+ * what the mean size of its bodies takes, which one marble among many crates does not change, and a stack
+ * what keeps it from buckling.
  */
-function chooseLevel({ solver: { records }, world, substeps }: Engine, island: number): number {
+function chooseLevel(engine: Engine, island: number): number {
+  const { world, substeps } = engine;
+  const { records } = engine.solver;
   const work = records[island + ISLAND.work];
   const own = clamp(
     records[island + ISLAND.previousMaxLevel],
@@ -179,7 +198,12 @@ function chooseLevel({ solver: { records }, world, substeps }: Engine, island: n
   const bySize = divide(records[island + ISLAND.sizeLevels], Math.max(records[island + ISLAND.bodyCount], 1));
   const asked = Math.max(records[island + ISLAND.minSubsteps], world.get(WORLD_ROW, WORLD.minSubsteps));
   const minLevel = asked <= substeps ? 0 : Math.min(bitLength(Math.ceil(asked / substeps) - 1), MAX_SUBSTEP_LEVEL);
-  const maxLevel = Math.max(Math.min(own, records[island + ISLAND.pileMaxLevel]), bySize, minLevel);
+  const maxLevel = Math.max(
+    Math.min(own, records[island + ISLAND.pileMaxLevel]),
+    bySize,
+    levelForStack(engine, island),
+    minLevel,
+  );
   records[island + ISLAND.maxLevel] = maxLevel;
   records[island + ISLAND.level] = clamp(records[island + ISLAND.level], minLevel, maxLevel);
   return records[island + ISLAND.level] | 0;

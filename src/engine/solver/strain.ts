@@ -3,7 +3,7 @@
 
 import { FULL_TURN } from '../../fixed/angle.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
-import { extentAlong, largestComponent, normalize, subtract, Vector } from '../../fixed/vector.js';
+import { largestComponent, subtract, Vector } from '../../fixed/vector.js';
 import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import {
   FIXED_BITS,
@@ -28,6 +28,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import type { BodyRow, JointRow } from '../tables.js';
 import { BODY, CONTACT } from '../tables.js';
+import { heightOf } from './buckling.js';
 import { rimSpeedOf } from './motion.js';
 
 /** m. Under this, a depth is mostly rounding. */
@@ -41,7 +42,6 @@ const MAX_UNDAMPED_PHASE = 174_763;
 
 const bounds = new AABB();
 const span = new Vector();
-const down = new Vector();
 
 /** Ends a batch. One that has crushed something or is two levels short, and can afford more sub-steps, is rejected. */
 export function measureStrain(engine: Engine): void {
@@ -101,10 +101,7 @@ export function measureContact(engine: Engine, constraint: number): void {
   if (sag > 4 * bearable || 2 * crush > shape.thickness * substepRate) refine(engine, island, bodyA, bodyB);
 }
 
-/**
- * A column of blocks with sides t and w, H high, buckles once its foot sinks by 2 t w² ÷ H² (Greenhill's self-buckling,
- * with the contacts' springs for its bending stiffness). A quarter of that is allowed, for the weakest way to stack a shape.
- */
+/** A quarter of the sag at which a column buckles (see buckling.ts), for the weakest way to stack a shape. */
 function columnSag(engine: Engine, island: number, thickness: number, middle: number): number {
   const height = heightOf(engine, island);
   if (height <= thickness) return sagOf(thickness);
@@ -123,17 +120,6 @@ function harmlessDepth(engine: Engine, island: number, thickness: number): numbe
     records[island + ISLAND.harmlessDepth] = columnSag(engine, island, thickness, thickness) * substepRate;
   }
   return records[island + ISLAND.harmlessDepth];
-}
-
-/** m: how far an island's centres of mass spread along gravity. */
-function heightOf(engine: Engine, island: number): number {
-  const { records } = engine.solver;
-  if (records[island + ISLAND.height] === 0) {
-    bounds.load(records, island + ISLAND.bounds);
-    subtract(span, bounds.max, bounds.min);
-    records[island + ISLAND.height] = Math.max(normalize(down, engine.gravity(down)) ? extentAlong(span, down) : 0, 1);
-  }
-  return records[island + ISLAND.height];
 }
 
 function sagOf(thickness: number): number {
