@@ -1,5 +1,6 @@
 // What the page and its workers say to each other. An `index` is a place on the timeline, from 0. It is not the tick,
 // since a recording may start at any tick, or jump ahead by a restore.
+import type { Causes, Part as LoggedPart } from '../src/compare/differences.js';
 import type { BodyType, Difference, JointType, SplitReason } from '../src/index.js';
 
 export type Triple = readonly [x: number, y: number, z: number];
@@ -26,7 +27,6 @@ export interface SceneListing {
 export interface Logged {
   readonly tick: number;
   readonly hash: string;
-  readonly stateHash: string;
   readonly hasKeyframe: boolean;
 }
 
@@ -36,7 +36,6 @@ export interface Outline {
   readonly actions?: readonly { readonly index: number; readonly text: string }[];
   /** One for each index. A live scene has none, and no end. */
   readonly logged?: readonly Logged[];
-  readonly revision: number;
   readonly warning?: string;
 }
 
@@ -118,23 +117,40 @@ export type SentFrame = Omit<Frame, 'layout'> & { readonly layout?: Layout };
 
 /** All that is known of one tick of a replay. */
 export interface Specimen {
-  readonly snapshot: Uint8Array;
-  readonly line: {
-    readonly inputs?: unknown;
-    readonly actions?: unknown;
-    readonly commands?: unknown;
-    readonly keyframe?: Uint8Array;
-  };
+  /** As it is run here. Absent if the replay cannot be run so far. */
+  readonly snapshot?: Uint8Array;
+  /** As the recorder had it. */
+  readonly keyframe?: Uint8Array;
+  readonly line?: Causes;
+  /** At the last tick: the line that has the calls after its step. */
+  readonly closing?: Causes;
 }
 
-export interface Differences {
+export interface FieldList {
+  /** From the tick's line, the snapshots, the keyframes where those tell more, or the closing line. */
+  readonly kind: 'causes' | 'run' | 'stored' | 'closing';
   /** The first few, of `count`. */
   readonly fields: readonly Difference[];
   readonly count: number;
+}
+
+export interface Differences {
+  /** Those that are not empty, causes before their effects. */
+  readonly lists: readonly FieldList[];
   /** Ids. */
   readonly bodies: readonly number[];
-  /** Whether these are between the files' own keyframes, and not the worlds as they are run here. */
-  readonly isRecorded: boolean;
+  /** Whether both replays can be run to the tick. */
+  readonly areRun: boolean;
+}
+
+/** What `cairn diff` says of two replays. */
+export interface Verdict {
+  /** The first that differs, if any does. */
+  readonly tick?: number;
+  readonly parts: readonly LoggedPart[];
+  readonly notes: readonly string[];
+  /** Where the worlds part, if that is later. */
+  readonly worldTick?: number;
 }
 
 export interface Progress {
@@ -148,7 +164,8 @@ export interface Progress {
 
 export type Request =
   | { readonly type: 'list' }
-  | { readonly type: 'open'; readonly subject: Blob | SceneChoice }
+  | { readonly type: 'open'; readonly subject: File | SceneChoice }
+  | { readonly type: 'judge'; readonly files: readonly File[] }
   | { readonly type: 'focus'; readonly index: number; readonly hasContacts: boolean }
   | { readonly type: 'sample'; readonly index: number }
   | { readonly type: 'compare'; readonly index: number; readonly other: Specimen };
@@ -159,5 +176,7 @@ export type Report =
   | { readonly type: 'progress'; readonly progress: Progress }
   | { readonly type: 'sampled'; readonly index: number; readonly specimen: Specimen }
   | { readonly type: 'compared'; readonly index: number; readonly differences: Differences }
+  | { readonly type: 'judging'; readonly text: string }
+  | { readonly type: 'judged'; readonly verdict: Verdict; readonly isFinal: boolean }
   /** Nothing more can be run. The ticks that were reported stay good. */
   | { readonly type: 'failed'; readonly message: string };

@@ -23,4 +23,6 @@ export function connect(source, stock?) {
   return { history, reports, run, ask };
 }
 
-export const open = async (replay, stock?, game?) => connect(await openReplaySource(Buffer.from(replay), game), stock);
+export const fileOf = (replay) => new File([replay], 'test.cairn');
+
+export const open = async (replay, stock?, game?) => connect(await openReplaySource(fileOf(replay), game), stock);

@@ -32,14 +32,20 @@ export function textOf(page, selector: string) {
   return expect.poll(() => page.locator(selector).textContent(), PATIENCE);
 }
 
-export async function drop(page, name: string, contents: string | Uint8Array) {
+export function drop(page, name: string, contents: string | Uint8Array) {
+  return dropAll(page, { [name]: contents });
+}
+
+export async function dropAll(page, files: Record<string, string | Uint8Array>) {
   const dataTransfer = await page.evaluateHandle(
-    ([name, bytes]) => {
+    (files) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(bytes)], name));
+      for (const [name, base64] of files) {
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], name));
+      }
       return transfer;
     },
-    [name, [...Buffer.from(contents)]],
+    Object.entries(files).map(([name, contents]) => [name, Buffer.from(contents).toString('base64')]),
   );
   await page.dispatchEvent('body', 'drop', { dataTransfer });
 }

@@ -1,14 +1,24 @@
 // @module-tag slow
 import { Recorder, Replay, SIMULATION_REVISION, World } from 'cairn-physics';
 import { expect, test } from 'vitest';
-import { bodiesApart, Comparison } from '../../viewer/page/comparison.js';
+import { bodiesApart } from '../../viewer/page/compare-panel.js';
 import { Playhead } from '../../viewer/page/playhead.js';
+import { judge } from '../../viewer/worker/differences.js';
+import { openRecording } from '../../viewer/worker/replay-source.js';
 import { openScene } from '../../viewer/worker/scene-source.js';
 import { Stock } from '../../viewer/worker/stock.js';
-import { connect, open } from './connect.js';
+import { connect, fileOf, open } from './connect.js';
 import { BALL, CRATE, edited, GROUND, game, KICK_TICK, recordCrate, TICKS } from './support.js';
 
 const crate = recordCrate();
+
+async function verdictOn(a, b, game?) {
+  const [first, second] = await Promise.all([a, b].map((replay) => openRecording(fileOf(replay), game)));
+  const reports = [];
+  judge(first.recording, second.recording, (report) => reports.push(report));
+  expect(reports.at(-1).isFinal).toBe(true);
+  return reports.at(-1).verdict;
+}
 
 function posesOf(world) {
   const ids = world.bodies().map(({ id }) => id);
@@ -96,18 +106,18 @@ test('a replay without calls plays through its game, agrees with the whole one, 
   const { history, run } = await open(small, new Stock(40_000), game);
   for (const tick of [149, 3, 91]) expect(run(tick).poses).toEqual(posesOf(Replay.parse(crate).seek(tick)));
   expect(history.firstMismatch).toBeUndefined();
-  const comparison = new Comparison(history, (await open(crate)).history);
-  comparison.update();
-  expect(comparison).toMatchObject({ first: undefined, compared: TICKS + 1 });
+  expect(await verdictOn(small, crate, game)).toEqual({ parts: [], notes: [`Ticks 0 to ${TICKS} agree.`] });
   await expect(open(small)).rejects.toThrow(/needs its game, .*crate.* --game/);
   await expect(open(small, undefined, 'yard')).rejects.toThrow(/not of .*yard.* needs its game/);
 });
 
-test('a call that is refused ends the timeline, and the ticks before it can still be reached', async () => {
+test('a call that is refused ends the run, and the ticks before it can still be reached', async () => {
   const commands = [{ op: 'setGravity', value: [0, 9, 0] }, { op: 'explode' }];
   const { history, reports, run } = await open(edited(crate, 30, { commands }), new Stock(10_000));
   expect(reports).toEqual([{ type: 'failed', message: expect.stringMatching(/^Tick 30 cannot be run\./) }]);
   expect(history.marks).toHaveLength(30);
+  run(TICKS);
+  expect(history.frames.has(29)).toBe(true);
   expect(run(29).poses).toEqual(posesOf(Replay.parse(crate).seek(29)));
 });
 
@@ -120,31 +130,43 @@ test('a live scene runs only a little ahead of the playhead, and its past is the
   expect(run(13)).toEqual(early);
 });
 
-async function compare(other) {
-  const [a, b] = [await open(crate), await open(other)];
-  const comparison = new Comparison(a.history, b.history);
-  comparison.update();
+async function compare(other, first = crate) {
+  const [a, b] = [await open(first), await open(other)];
   const fieldsAt = (index) =>
     a.ask({ type: 'compare', index, other: b.ask({ type: 'sample', index }).specimen }).differences;
-  return { a, b, comparison, fieldsAt };
+  return { a, b, verdict: await verdictOn(first, other), fieldsAt };
 }
 
 test('two replays: the first tick that differs, with its causes first and its bodies', async () => {
-  expect((await compare(crate)).comparison).toMatchObject({ isDone: true, first: undefined, compared: TICKS + 1 });
-  const { a, b, comparison, fieldsAt } = await compare(recordCrate({ 70: { push: 0.5 } }));
-  expect(comparison.first).toEqual({ index: 70, kind: 'world' });
-  expect(fieldsAt(69).count).toBe(0);
-  expect(fieldsAt(70).fields[0]).toEqual({ path: 'inputs[0].push', a: 0, b: 0.5 });
+  const { a, b, verdict, fieldsAt } = await compare(recordCrate({ 70: { push: 0.5 } }));
+  expect(verdict).toMatchObject({ tick: 70, parts: ['inputs', 'commands', 'world'] });
+  expect(fieldsAt(69).lists).toEqual([]);
+  expect(fieldsAt(70).lists[0].fields[0]).toEqual({ path: 'inputs[0].push', a: 0, b: 0.5 });
   expect(fieldsAt(70).bodies).toContain(BALL);
   expect(bodiesApart(a.run(70), b.run(70))).toEqual(new Set([BALL]));
 });
 
 test("two replays: a difference in the game's state alone shows at the next keyframe", async () => {
-  const { comparison, fieldsAt } = await compare(recordCrate({ 20: { score: true }, 120: { push: 1 } }));
-  expect(comparison).toMatchObject({ first: { index: 20, kind: 'state' }, firstInWorld: 120 });
-  expect(comparison.sharedKeyframe(20)).toBe(50);
-  expect(fieldsAt(50)).toMatchObject({ isRecorded: true, fields: [{ path: 'state.score', a: 0, b: 1 }] });
-  expect((await compare(edited(crate, 9, { hash: 'x' }))).comparison.first).toEqual({ index: 9, kind: 'claim' });
+  const { verdict, fieldsAt } = await compare(recordCrate({ 20: { score: true }, 120: { push: 1 } }));
+  expect(verdict).toMatchObject({ tick: 20, parts: ['inputs'], worldTick: 120 });
+  expect(fieldsAt(50).lists).toEqual([{ kind: 'stored', count: 1, fields: [{ path: 'state.score', a: 0, b: 1 }] }]);
+  const notes = expect.arrayContaining([expect.stringContaining('does not give its logged hash at tick 9')]);
+  expect(await verdictOn(crate, edited(crate, 9, { hash: 'x' }))).toMatchObject({ tick: 9, parts: ['world'], notes });
+});
+
+test('two replays: the calls after the last step are listed at the last tick', async () => {
+  const [a, b] = [1, 2].map((gravity) => {
+    const world = new World();
+    const recorder = new Recorder(world);
+    world.step();
+    world.setGravity([0, gravity, 0]);
+    return recorder.toBytes();
+  });
+  const { verdict, fieldsAt } = await compare(b, a);
+  expect(verdict.tick).toBe(1);
+  expect(fieldsAt(1).lists).toMatchObject([
+    { kind: 'closing', fields: [{ path: 'commands[0].value[1]', a: 1, b: 2 }] },
+  ]);
 });
 
 test('the playhead keeps time, never passes a frame that has not come, and stops at the end', async () => {

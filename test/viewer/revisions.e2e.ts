@@ -88,7 +88,7 @@ test('two replays of revision 1 are compared on its engine', async () => {
   const { commands = [] } = JSON.parse(yard.split('\n')[70]);
   writeFileSync(other, edited(yard, 70, { commands: [...commands, { op: 'setGravity', value: [0, -1, 0] }] }));
   const page = await view(YARD, other);
-  await textOf(page, '#verdict').toBe('They first differ at tick 70.');
+  await textOf(page, '#verdict').toBe('They first differ at tick 70, in the calls.');
   await pictureOf(page, 70);
   await textOf(page, '#match').toBe('✓ matches the recording');
   await page.locator('#fields tr', { hasText: 'world.gravity.y' }).waitFor();

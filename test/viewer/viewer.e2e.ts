@@ -89,7 +89,7 @@ test('a body changes colour as it splits, and a click shows its state, its group
 
 test('with two replays it jumps to a planted divergence, and shows the fields side by side', async () => {
   const page = await view({ 'a.cairn': crate, 'b.cairn': recordCrate({ 70: { push: 0.5 } }) });
-  await textOf(page, '#verdict').toBe('They first differ at tick 70.');
+  await textOf(page, '#verdict').toBe("They first differ at tick 70, in the players' inputs, the calls and the world.");
   await pictureOf(page, 70);
   const row = (path: string) => page.locator('#fields tr', { hasText: path }).locator('td');
   await row(`bodies[${BALL}].velocity.x`).first().waitFor();

@@ -34,7 +34,10 @@ export class ActionList {
       ),
       element('dd', '', element('bdi', '', text)),
     ]);
-    byId('action-list').replaceChildren(...rows);
+    const list = byId('action-list');
+    const hadFocus = list.contains(document.activeElement);
+    list.replaceChildren(...rows);
+    if (hadFocus) rows.at(-2)?.querySelector('button')?.focus();
     const next = actions.at(count);
     Object.assign(byId('next-action'), { hidden: !next, onclick: () => next && links.seek(next.index) });
   }

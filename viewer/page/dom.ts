@@ -24,6 +24,12 @@ export function setText(target: HTMLElement, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }
 
+/** Leaves what is being typed alone, unless the value that the field stands for has changed. */
+export function showInField(field: HTMLInputElement, value: string): void {
+  if (document.activeElement !== field || field.defaultValue !== value) field.value = value;
+  field.defaultValue = value;
+}
+
 export function count(number: number, noun: string, nouns = `${noun}s`): string {
   return `${number.toLocaleString('en')} ${number === 1 ? noun : nouns}`;
 }

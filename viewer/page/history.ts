@@ -22,11 +22,15 @@ export class History {
     return this.outline.logged === undefined;
   }
 
-  /** Infinity for a live scene. */
+  /** The end of the timeline. Infinity for a live scene, while it runs. */
   get lastIndex(): number {
-    return (
-      (this.isStopped ? Math.max(this.marks.length, 1) : (this.outline.logged?.length ?? Number.POSITIVE_INFINITY)) - 1
-    );
+    return this.outline.logged ? this.outline.logged.length - 1 : this.lastRunnable;
+  }
+
+  /** The last index that has a frame or may get one. A replay's lines go on past a tick that cannot be run. */
+  get lastRunnable(): number {
+    if (this.isStopped) return Math.max(this.marks.length - 1, 0);
+    return (this.outline.logged?.length ?? Number.POSITIVE_INFINITY) - 1;
   }
 
   take({ marks, splits, frames, dropped }: Progress): void {

@@ -2,8 +2,10 @@ import { PALETTE } from '../palette.js';
 import { Stage } from '../stage/stage.js';
 import { bindControls, showFollowing } from './controls.js';
 import { byId } from './dom.js';
+import { bindKeys } from './keys.js';
+import { dismissNotices, notify } from './notices.js';
 import { Opener } from './opening.js';
-import { notify } from './show.js';
+import { bindPanels } from './panels.js';
 
 function createStage(): Stage {
   try {
@@ -16,9 +18,12 @@ function createStage(): Stage {
 async function main(): Promise<void> {
   const colors = { ...PALETTE, groups: `conic-gradient(${PALETTE.groups.join()})` };
   for (const [name, color] of Object.entries(colors)) document.body.style.setProperty(`--${name}`, color);
+  byId('dismiss').onclick = dismissNotices;
+  bindPanels();
   const stage = createStage();
   const opener = new Opener(stage);
   bindControls(stage, () => opener.show);
+  bindKeys(stage, () => opener.show);
 
   let before = performance.now();
   requestAnimationFrame(function draw(now) {
@@ -34,4 +39,4 @@ async function main(): Promise<void> {
   await opener.start();
 }
 
-main().catch((error: Error) => notify(error.message));
+main().catch((error: Error) => notify(main, error.message));

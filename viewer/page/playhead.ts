@@ -26,10 +26,10 @@ export class Playhead {
     return Math.floor(this.position);
   }
 
-  /** Absent while the worker is on its way there. */
+  /** Absent while the worker is on its way there. Past a tick that cannot be run, it is the last that can. */
   get moment(): Moment | undefined {
-    const { frames, outline } = this.history;
-    const frame = frames.get(this.index);
+    const { frames, outline, lastRunnable } = this.history;
+    const frame = frames.get(Math.min(this.index, lastRunnable));
     // Contacts belong to whole ticks.
     const alpha = this.needsContacts ? 0 : this.position - this.index;
     return frame && { frame, next: frames.get(this.index + 1), alpha, tickRate: outline.tickRate };
@@ -54,23 +54,24 @@ export class Playhead {
       this.pause();
       return;
     }
-    if (this.index === this.history.lastIndex) this.seek(0);
+    if (this.index >= this.history.lastRunnable) this.seek(0);
     this.isPlaying = true;
   }
 
   advance(seconds: number): void {
-    const { lastIndex, outline } = this.history;
+    const { lastRunnable, outline } = this.history;
     this.seek(this.position);
+    if (this.index > lastRunnable) this.pause();
     this.isHeldBack = false;
     if (!this.isPlaying || !this.isReady(this.index)) return;
     const wanted = Math.min(seconds, MAX_GAP) * outline.tickRate * this.speed;
     const cushion = Math.max(CUSHION, wanted);
     let last = this.index;
     while (last < this.position + cushion && this.isReady(last + 1)) last++;
-    const pace = last === lastIndex ? 1 : Math.min((last - this.position) / cushion, 1);
+    const pace = last === lastRunnable ? 1 : Math.min((last - this.position) / cushion, 1);
     this.isHeldBack = pace < 0.75;
     this.position = Math.min(this.position + wanted * pace, last);
-    if (this.position === lastIndex) this.pause();
+    if (this.position === lastRunnable) this.pause();
   }
 
   private isReady(index: number): boolean {

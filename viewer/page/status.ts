@@ -1,9 +1,12 @@
 // The line under the chart: the tick, its counts and its hash.
-import { byId, count, setText } from './dom.js';
+import { byId, count, setText, showInField } from './dom.js';
 import type { History } from './history.js';
 import type { Playhead } from './playhead.js';
 
 function activityOf(history: History, { index, moment, isHeldBack }: Playhead): string {
+  if (moment && moment.frame.index < index) {
+    return `Tick ${history.tickAt(index)} cannot be run. This is tick ${history.tickAt(moment.frame.index)}.`;
+  }
   if (moment) return isHeldBack ? 'Playing as fast as it simulates' : '';
   const run = history.marks.length;
   return index > run ? `Seeking… ${Math.floor((100 * run) / index)}%` : 'Seeking…';
@@ -18,8 +21,7 @@ function verdictOf(history: History, index: number): string {
 export function showStatus(history: History, playhead: Playhead): void {
   const { index, isPlaying, speed } = playhead;
   const { marks, outline, firstMismatch, lastIndex, isLive } = history;
-  const tick = byId<HTMLInputElement>('tick');
-  if (document.activeElement !== tick) tick.value = String(history.tickAt(index));
+  showInField(byId('tick'), String(history.tickAt(index)));
   const seconds = `${(history.tickAt(index) / outline.tickRate).toFixed(2)} s`;
   setText(byId('time'), isLive ? seconds : `of ${history.tickAt(lastIndex)} · ${seconds}`);
   Object.assign(byId('play'), { className: isPlaying ? 'playing' : '', ariaLabel: isPlaying ? 'Pause' : 'Play' });

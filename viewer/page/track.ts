@@ -1,8 +1,9 @@
 import type { Report, Request, SceneChoice, SceneListing } from '../protocol.js';
 import { Meshes } from '../stage/meshes.js';
 import { History } from './history.js';
+import { notify } from './notices.js';
 
-function startWorker(onReport: (report: Report) => void): Worker {
+export function startWorker(onReport: (report: Report) => void): Worker {
   const worker = new Worker(new URL('../worker/main.ts', import.meta.url), { type: 'module' });
   worker.onmessage = ({ data }: MessageEvent<Report>) => onReport(data);
   worker.onerror = ({ message }) => {
@@ -21,21 +22,25 @@ export function listScenes(): Promise<readonly SceneListing[]> {
   });
 }
 
+export type Subject = File | SceneChoice;
+
 /** A replay or a live scene, and the worker that runs it. */
 export class Track {
+  readonly subject: Subject;
   readonly name: string;
   readonly meshes = new Meshes();
   /** Rejected if the subject cannot be opened. */
   readonly opened: Promise<void>;
   /** Set once it is open. */
   history!: History;
-  failure: string | undefined;
+  private failure: string | undefined;
   /** Called once the track has taken in each report. */
   onReport: (report: Report) => void = () => {};
   private readonly worker: Worker;
   private focused = '';
 
-  constructor(subject: File | SceneChoice) {
+  constructor(subject: Subject) {
+    this.subject = subject;
     this.name = 'scene' in subject ? subject.scene : subject.name;
     let settle: (report: Report) => void;
     this.opened = new Promise((resolve, reject) => {
@@ -62,6 +67,13 @@ export class Track {
 
   close(): void {
     this.worker.terminate();
+    notify(this);
+  }
+
+  /** Shows what is wrong with it, for as long as it is open. */
+  warn(): void {
+    const texts = [this.history.outline.warning, this.failure].filter(Boolean);
+    notify(this, ...texts.map((text) => `${this.name}: ${text}`));
   }
 
   private take(report: Report): void {

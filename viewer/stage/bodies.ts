@@ -1,8 +1,10 @@
 import {
   Color,
+  GreaterDepth,
   Group,
   Mesh,
   MeshBasicMaterial,
+  type MeshBasicMaterialParameters,
   MeshPhongMaterial,
   Quaternion,
   type Raycaster,
@@ -13,6 +15,7 @@ import { colorOf, PALETTE, parentsOf } from '../palette.js';
 import type { Layout, Part } from '../protocol.js';
 import { PATTERN } from './material.js';
 import type { Meshes } from './meshes.js';
+import { Outlines } from './outlines.js';
 import { PartsMesh } from './parts-mesh.js';
 import type { Poses } from './poses.js';
 
@@ -20,6 +23,8 @@ import type { Poses } from './poses.js';
 const WALL_HEIGHT = 2.5;
 /** m. A static box that is this long is ground, and gets a grid. */
 const GROUND_LENGTH = 8;
+/** Keeps a surface from counting as behind itself. */
+const NEARER = { polygonOffset: true, polygonOffsetFactor: -2, polygonOffsetUnits: -8 };
 
 export interface Look {
   readonly byGroup: boolean;
@@ -51,21 +56,30 @@ function patternOf({ body, mesh, size: [x, y, z] }: Part, { bodies }: Layout): n
   return isStatic ? PATTERN.grid : PATTERN.none;
 }
 
-/** It shows through whatever is in front. */
-function xRay(opacity: number): PartsMesh {
-  return new PartsMesh(new MeshBasicMaterial({ transparent: true, opacity, depthTest: false, depthWrite: false }));
+/** Lines of one colour. A blend would make a new colour with what is behind it, and that may mean something else. */
+function hatched(slope: 1 | -1, depth: MeshBasicMaterialParameters): PartsMesh {
+  const material = new MeshBasicMaterial({ transparent: true, depthWrite: false, fog: false, ...depth });
+  return new PartsMesh(Object.assign(material, { defines: { HATCH_SLOPE: slope } }));
+}
+
+/** Ground and large walls. Marked in full, they would colour the whole picture. */
+function isScenery(part: Part, { bodies }: Layout, meshes: Meshes): boolean {
+  return bodies[part.body].type === 'static' && 2 * meshes.ballOf(new Sphere(), part).radius >= GROUND_LENGTH;
 }
 
 /** The bodies of one replay, and the ghosts of another's. */
 export class Bodies extends Group {
   private readonly solid = new PartsMesh(new MeshPhongMaterial({ specular: 0x111111, shininess: 24 }));
   private readonly glass = new PartsMesh(new MeshPhongMaterial({ transparent: true, opacity: 0.1, depthWrite: false }));
-  private readonly marked = xRay(0.3);
-  private readonly ghosts = xRay(0.35);
+  /** Shows the selected and the differing bodies where something is in front of them. */
+  private readonly marked = hatched(-1, { depthFunc: GreaterDepth, ...NEARER });
+  private readonly ghosts = hatched(1, { depthTest: false });
+  private readonly outlines = new Outlines();
+  private readonly ghostOutlines = new Outlines();
 
   constructor() {
     super();
-    this.add(this.solid, this.glass, this.marked, this.ghosts);
+    this.add(this.solid, this.glass, this.marked, this.ghosts, this.outlines, this.ghostOutlines);
   }
 
   update(poses: Poses, meshes: Meshes, { byGroup, clearWalls, selected, differing }: Look): void {
@@ -73,6 +87,10 @@ export class Bodies extends Group {
     const { layout } = frame;
     const idOf = (part: Part): number => layout.bodies[part.body].id;
     const isClear = (part: Part): boolean => part.isSensor || (clearWalls && isWall(part, layout));
+    const markOf = (part: Part): string | undefined =>
+      idOf(part) === selected ? PALETTE.selected : differing.has(idOf(part)) ? PALETTE.differing : undefined;
+    const isOutlined = (part: Part): boolean => isClear(part) || isScenery(part, layout, meshes);
+    const isFilled = (part: Part): boolean => markOf(part) !== undefined && !isOutlined(part);
     const parents = byGroup ? parentsOf(frame) : undefined;
     const draw = (mesh: PartsMesh, isIn: (part: Part) => boolean, paint: (part: Part) => number): void => {
       mesh.setParts(layout.parts.filter(isIn), meshes);
@@ -80,8 +98,7 @@ export class Bodies extends Group {
     };
     const paintBody = (part: Part): number => {
       const id = idOf(part);
-      if (id === selected && layout.bodies[part.body].type !== 'static') setColor(PALETTE.selected);
-      else setColor(differing.has(id) ? PALETTE.differing : colorOf(frame, part.body, parents));
+      setColor(isFilled(part) ? (markOf(part) as string) : colorOf(frame, part.body, parents));
       // Neighbours of one colour are told apart by their shades, and a parent is darker than its load.
       const { type, role } = layout.bodies[part.body];
       if (type !== 'static' && parents?.has(part.body)) color.multiplyScalar(0.35);
@@ -93,33 +110,36 @@ export class Bodies extends Group {
       setColor(part.isSensor ? PALETTE.sensor : PALETTE.glass);
       return patternOf(part, layout);
     });
-    draw(
-      this.marked,
-      (part) => idOf(part) === selected || differing.has(idOf(part)),
-      (part) => {
-        setColor(idOf(part) === selected ? PALETTE.selected : PALETTE.differing);
-        return PATTERN.none;
-      },
-    );
+    draw(this.marked, isFilled, (part) => {
+      setColor(markOf(part) as string);
+      return PATTERN.none;
+    });
+    const outlined = layout.parts.filter((part) => markOf(part) && isOutlined(part));
+    this.outlines.update(outlined, poses, meshes, (part) => markOf(part) as string);
   }
 
   /** Shows where another replay has the bodies with these ids. */
   updateGhosts(other: { poses: Poses; meshes: Meshes } | undefined, ids: ReadonlySet<number>): void {
-    this.ghosts.visible = other !== undefined;
+    this.ghosts.visible = this.ghostOutlines.visible = other !== undefined;
     if (!other) return;
-    const { parts, bodies } = other.poses.frame.layout;
+    const { poses, meshes } = other;
+    const { layout } = poses.frame;
+    const parts = layout.parts.filter(({ body }) => ids.has(layout.bodies[body].id));
+    const isOutlined = (part: Part): boolean =>
+      part.isSensor || isWall(part, layout) || isScenery(part, layout, meshes);
     this.ghosts.setParts(
-      parts.filter(({ body }) => ids.has(bodies[body].id)),
-      other.meshes,
+      parts.filter((part) => !isOutlined(part)),
+      meshes,
     );
-    this.ghosts.update(other.poses, setColor(PALETTE.other), () => PATTERN.none);
+    this.ghosts.update(poses, setColor(PALETTE.other), () => PATTERN.none);
+    this.ghostOutlines.update(parts.filter(isOutlined), poses, meshes, () => PALETTE.other);
   }
 
   /** The slot of the nearest body on a ray. What is see-through counts only if no body that can move is behind it. */
   pick(raycaster: Raycaster, poses: Poses, meshes: Meshes): number | undefined {
     const [solid, clear] = [this.solid, this.glass].map(({ parts }) => nearestPart(parts, raycaster, poses, meshes));
-    const isScenery = !solid || poses.frame.layout.bodies[solid.body].type === 'static';
-    return (clear && isScenery && clear.distance < (solid?.distance ?? Number.POSITIVE_INFINITY) ? clear : solid)?.body;
+    const isFixed = !solid || poses.frame.layout.bodies[solid.body].type === 'static';
+    return (clear && isFixed && clear.distance < (solid?.distance ?? Number.POSITIVE_INFINITY) ? clear : solid)?.body;
   }
 }
 

@@ -38,6 +38,7 @@ vec3 transformed = texel(0).xyz + turned(vPlace);
 `;
 
 const FRAGMENT = `
+uniform float pixelRatio;
 ${VARYINGS}
 // Lines fade out before they crowd.
 float gridLine(vec2 place) {
@@ -64,12 +65,16 @@ float patternShade() {
 /** The pattern is less see-through than the rest, which gives a glass wall its edges. */
 const PAINTING = `
 float shade = patternShade();
+#ifdef HATCH_SLOPE
+if (mod((gl_FragCoord.y - float(HATCH_SLOPE) * gl_FragCoord.x) / pixelRatio, 11.0) >= 2.5) discard;
+#endif
 diffuseColor = vec4(vPaint.rgb * shade, min(diffuseColor.a + max(1.0 - shade, 0.0), 1.0));
 `;
 
 export function posedBy<Kind extends Material>(material: Kind, parts: IUniform<Texture>): Kind {
   material.onBeforeCompile = (shader) => {
     shader.uniforms.parts = parts;
+    shader.uniforms.pixelRatio = { value: Math.min(devicePixelRatio, 2) };
     shader.vertexShader =
       VERTEX +
       shader.vertexShader

@@ -33,13 +33,17 @@ export class Meshes {
     return this.geometries.get(name) as BufferGeometry;
   }
 
-  /** A box around a part that has this pose. */
-  boxOf(out: Box3, { mesh, size }: Part, position: Vector3, rotation: Quaternion): Box3 {
+  /** A box around a part's mesh, before it is scaled. */
+  boundsOf({ mesh }: Part): Box3 {
     const geometry = this.get(mesh);
     if (!geometry.boundingBox) geometry.computeBoundingBox();
-    return out
-      .copy(geometry.boundingBox as Box3)
-      .applyMatrix4(new Matrix4().compose(position, rotation, new Vector3(...size)));
+    return geometry.boundingBox as Box3;
+  }
+
+  /** A box around a part that has this pose. */
+  boxOf(out: Box3, part: Part, position: Vector3, rotation: Quaternion): Box3 {
+    const placing = new Matrix4().compose(position, rotation, new Vector3(...part.size));
+    return out.copy(this.boundsOf(part)).applyMatrix4(placing);
   }
 
   /** A ball around a part, in the part's own frame. */

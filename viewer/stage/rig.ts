@@ -1,9 +1,10 @@
 import { Box3, MathUtils, PerspectiveCamera, Quaternion, Sphere, Vector3 } from 'three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
+import { type Frame, type Part, POSE_WIDTH } from '../protocol.js';
 import type { Meshes } from './meshes.js';
 import type { Poses } from './poses.js';
 
-/** What the camera keeps in view: whatever is awake, the body with an id, or nothing. */
+/** What the camera keeps in view: whatever moves, the body with an id, or nothing. */
 export type Following = 'action' | number | undefined;
 
 const FIELD_OF_VIEW = 36;
@@ -12,6 +13,8 @@ const FIRST_BEARING = new Vector3(0.35, 0.56, 0.8).normalize();
 const [ROOM, LANDSCAPE] = [4, 16];
 /** The share of its distance by which the action may stray before the camera goes after it. */
 const SLACK = 0.08;
+/** The share of the view's half width in which there must be something to see. */
+const MIDDLE = 0.6;
 /** s. */
 const LAG = 0.25;
 
@@ -27,6 +30,7 @@ export class Rig {
   /** Where the rig last put the target. */
   private readonly lastTarget = new Vector3();
   private lastBody: Following;
+  private lastFrame: Frame | undefined;
   /** What is lower than this has fallen off the world, and is no part of the action. */
   private floor = Number.NEGATIVE_INFINITY;
 
@@ -66,12 +70,12 @@ export class Rig {
     const { camera, controls } = this;
     this.floor = bodies.some(({ type }) => type === 'static') ? all.min.y - radius : Number.NEGATIVE_INFINITY;
     const bearing = keepsBearing ? position.subVectors(camera.position, controls.target).normalize() : FIRST_BEARING;
-    const halfView = Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2)) * Math.min(camera.aspect, 1);
     // Scenes are usually flat, and fit in less than their ball.
-    const distance = (0.72 * radius) / halfView;
+    const distance = (0.72 * radius) / this.halfView;
     camera.position.copy(center).addScaledVector(bearing, distance);
     controls.target.copy(center);
     this.goal.copy(center);
+    this.lastFrame = undefined;
     this.lastTarget.copy(center);
     controls.update();
   }
@@ -85,11 +89,10 @@ export class Rig {
       poses.center(position, slot);
       if (this.lastBody === following) this.shift(ball.center.subVectors(position, goal));
       goal.copy(position);
-    } else if (following === 'action' && centerOfAction(poses, meshes, this.floor)) {
-      const stray = position.distanceTo(goal);
-      const slack = SLACK * this.controls.getDistance();
-      if (stray > slack) goal.lerp(position, 1 - slack / stray);
+    } else if (following === 'action') {
+      this.aimAtAction(poses, meshes);
     }
+    this.lastFrame = poses.frame;
     this.lastBody = slot === undefined ? undefined : following;
   }
 
@@ -101,23 +104,63 @@ export class Rig {
     return true;
   }
 
+  /** The tangent of half the angle of view, the narrower way. */
+  private get halfView(): number {
+    return Math.tan(MathUtils.degToRad(FIELD_OF_VIEW / 2)) * Math.min(this.camera.aspect, 1);
+  }
+
+  /** The action is what is awake or, after a seek to where all rests, what has moved since the last picture. */
+  private aimAtAction(poses: Poses, meshes: Meshes): void {
+    const { goal, lastFrame } = this;
+    const { frame } = poses;
+    const { parts, bodies } = frame.layout;
+    const movers = parts.filter(
+      ({ body, pose }) => bodies[body].type !== 'static' && poses.point(position, body, pose).y >= this.floor,
+    );
+    let actors = movers.filter(({ body }) => frame.awake[body]);
+    if (actors.length === 0 && lastFrame) actors = movers.filter(({ body }) => hasMoved(frame, body, lastFrame));
+    const distance = this.controls.getDistance();
+    const wanted = actors.length > 0 ? centerOf(actors, poses, meshes) : goal.clone();
+    // The middle of two heaps may be bare ground.
+    const sights = actors.length > 0 ? actors : movers;
+    if (sights.length > 0 && nearestTo(wanted, sights, poses, meshes).gap > MIDDLE * this.halfView * distance) {
+      const { body, pose } = nearestTo(goal, sights, poses, meshes).part;
+      poses.point(wanted, body, pose);
+    }
+    const [stray, slack] = [wanted.distanceTo(goal), SLACK * distance];
+    if (stray > slack) goal.lerp(wanted, 1 - slack / stray);
+  }
+
   private shift(offset: Vector3): void {
     this.camera.position.add(offset);
     this.lastTarget.copy(this.controls.target.add(offset));
   }
 }
 
-/** Sets `position` to the middle of what moves, with large parts counting most. False if nothing does. */
-function centerOfAction(poses: Poses, meshes: Meshes, floor: number): boolean {
-  const { layout, awake } = poses.frame;
+function hasMoved({ layout, poses }: Frame, slot: number, before: Frame): boolean {
+  const old = before.layout.slots.get(layout.bodies[slot].id);
+  if (old === undefined) return true;
+  return !position.fromArray(poses, POSE_WIDTH * slot).equals(ball.center.fromArray(before.poses, POSE_WIDTH * old));
+}
+
+/** Large parts count most. */
+function centerOf(parts: readonly Part[], poses: Poses, meshes: Meshes): Vector3 {
   const sum = new Vector3();
   let total = 0;
-  for (const part of layout.parts) {
-    if (!awake[part.body] || poses.point(position, part.body, part.pose).y < floor) continue;
+  for (const part of parts) {
     const weight = meshes.ballOf(ball, part).radius ** 2;
-    sum.addScaledVector(position, weight);
+    sum.addScaledVector(poses.point(position, part.body, part.pose), weight);
     total += weight;
   }
-  position.copy(sum).divideScalar(total);
-  return total > 0;
+  return sum.divideScalar(total);
+}
+
+/** `gap` is to the ball around the part, in m. */
+function nearestTo(point: Vector3, parts: readonly Part[], poses: Poses, meshes: Meshes): { part: Part; gap: number } {
+  let nearest = { part: parts[0], gap: Number.POSITIVE_INFINITY };
+  for (const part of parts) {
+    const gap = poses.point(position, part.body, part.pose).distanceTo(point) - meshes.ballOf(ball, part).radius;
+    if (gap < nearest.gap) nearest = { part, gap };
+  }
+  return nearest;
 }

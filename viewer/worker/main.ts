@@ -1,13 +1,16 @@
-// The worker that runs one replay or scene, so that no seek can freeze the page.
+// The worker that runs one replay or scene, or compares two replays, so that no seek can freeze the page.
+import type { StartProgress } from '../../src/compare/recording.js';
 import type { Game } from '../../src/index.js';
 import type { Report, Request } from '../protocol.js';
+import { judge } from './differences.js';
 import { Projector } from './projector.js';
-import { openReplaySource } from './replay-source.js';
+import { openRecording, openReplaySource } from './replay-source.js';
 import { listScenes, openScene } from './scene-source.js';
-import type { Source } from './source.js';
 
 /** Between reports, and between looks at the page's requests. */
 const SLICE_MILLISECONDS = 12;
+/** Between reports of how far a comparison has come. */
+const PROGRESS_MILLISECONDS = 200;
 
 let projector: Projector | undefined;
 let isScheduled = false;
@@ -46,18 +49,28 @@ async function loadGame(): Promise<Game | string | undefined> {
   }
 }
 
-async function openFile(file: Blob): Promise<Source> {
-  return openReplaySource(new Uint8Array(await file.arrayBuffer()), await loadGame());
-}
+const startProgress: StartProgress = (label, total) => {
+  let sentAt = performance.now();
+  const show = (tick: number): void => {
+    if (performance.now() - sentAt < PROGRESS_MILLISECONDS) return;
+    sentAt = performance.now();
+    send({ type: 'judging', text: `${label}: tick ${tick} of ${total}` });
+  };
+  return { show, clear() {} };
+};
 
 async function handle(request: Request): Promise<void> {
   if (request.type === 'list') {
     send({ type: 'listed', scenes: listScenes() });
   } else if (request.type === 'open') {
     const { subject } = request;
-    const source = 'scene' in subject ? openScene(subject) : await openFile(subject);
+    const source = 'scene' in subject ? openScene(subject) : await openReplaySource(subject, await loadGame());
     projector = new Projector(source, send);
     send({ type: 'opened', outline: source.outline });
+  } else if (request.type === 'judge') {
+    const game = await loadGame();
+    const [a, b] = await Promise.all(request.files.map((file) => openRecording(file, game, startProgress)));
+    judge(a.recording, b.recording, send);
   } else if (projector) {
     if (request.type === 'focus') projector.focus = request;
     else projector.question = request;

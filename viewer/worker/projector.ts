@@ -37,6 +37,7 @@ export class Projector {
 
   /** Runs at most one tick. Gives false if there was nothing to do. */
   work(): boolean {
+    if (this.question && this.question.index >= this.length) this.answer(this.question, undefined);
     const target = this.nextTarget();
     if (target === undefined) return false;
     try {
@@ -63,17 +64,20 @@ export class Projector {
   /** The frame at the playhead; then a question; then the frames ahead; then the rest of a replay, for its chart. */
   private nextTarget(): number | undefined {
     const { focus, stock, question, length } = this;
-    const end = Math.min(focus.index + stock.reach + 1, length);
-    let missing = focus.index;
+    // Past a tick that cannot be run, the page shows the last that can.
+    const first = Math.min(focus.index, length - 1);
+    const end = Math.min(first + stock.reach + 1, length);
+    let missing = first;
     while (missing < end && stock.has(missing, focus.hasContacts)) missing++;
-    if (missing < end && missing === focus.index) return missing;
-    if (question && question.index < length) return question.index;
+    if (missing === first) return missing;
+    if (question) return question.index;
     if (missing < end) return missing;
     return this.frontier < length && Number.isFinite(length) ? this.frontier : undefined;
   }
 
   private observe(index: number): void {
-    const { progress, focus, stock } = this;
+    const { progress, stock } = this;
+    const focus = { ...this.focus, index: Math.min(this.focus.index, this.length - 1) };
     const { world } = this.source;
     this.capture.follow(index, this.runner.edition);
     if (index === this.frontier) {
@@ -91,13 +95,13 @@ export class Projector {
       // The page drops last, so a frame that is made again must not share a report with its own dropping.
       if (dropped.length > 0) this.flush();
     }
-    if (this.question?.index === index) this.answer(this.question);
+    if (this.question?.index === index) this.answer(this.question, this.source.snapshot());
   }
 
-  private answer(question: Question): void {
+  private answer(question: Question, snapshot: Uint8Array | undefined): void {
     this.question = undefined;
     const { index } = question;
-    const specimen = { snapshot: this.source.world.snapshot(), line: this.source.lineAt(index) };
+    const specimen = { ...this.source.recordAt(index), snapshot };
     if (question.type === 'sample') this.send({ type: 'sampled', index, specimen });
     else this.send({ type: 'compared', index, differences: compareSpecimens(specimen, question.other) });
   }

@@ -1,6 +1,7 @@
+import type { Causes } from '../../src/compare/differences.js';
+import { Recording, type StartProgress } from '../../src/compare/recording.js';
 import { describe } from '../../src/errors.js';
 import { CairnError, type Game, type Replay } from '../../src/index.js';
-import { RECENT_STATES } from '../../src/replay/format.js';
 import { describeGame, readGame } from '../../src/replay/game.js';
 import { isRecord } from '../../src/replay/plain-data.js';
 import { atLine, type Entry, holdsSnapshot, type StartEntry, snapshotIn } from '../../src/replay/reader.js';
@@ -11,38 +12,6 @@ import { openReplay } from '../../src/revisions/index.js';
 import { SCENES } from '../../src/scenes/index.js';
 import { mayHaveEdited } from './layout.js';
 import type { Source } from './source.js';
-
-/** A state of the world: a snapshot, or a tick run from the state `before`. */
-interface State {
-  readonly entry: Extract<Entry, { kind: 'start' | 'restore' | 'tick' }>;
-  readonly before?: State;
-}
-
-/** The states that no restore undid, in order of tick. */
-function survivors(entries: Iterable<Entry>): State[] {
-  const states: State[] = [];
-  const recent: State[] = [];
-  for (const entry of entries) {
-    if (entry.kind === 'end') break;
-    if (entry.kind === 'rewind') goTo(states, recent[recent.length - entry.back]);
-    else if (entry.kind === 'tick') states.push({ entry, before: states.at(-1) });
-    else goTo(states, { entry });
-    if (recent.push(states[states.length - 1]) > RECENT_STATES) recent.shift();
-  }
-  return states;
-}
-
-/** Makes `last` the end of the timeline. If it lies on a branch that was undone, that branch comes back with it. */
-function goTo(states: State[], last: State): void {
-  const branch: State[] = [];
-  for (let state: State | undefined = last; state; state = state.before) {
-    while (states.length > 0 && states[states.length - 1].entry.tick > state.entry.tick) states.pop();
-    if (states.at(-1) === state) break;
-    if (states.at(-1)?.entry.tick === state.entry.tick) states.pop();
-    branch.push(state);
-  }
-  for (const state of branch.reverse()) states.push(state);
-}
 
 /** The game to run the replay's inputs through, if it is of the one given. A scene is taken as its revision had it. */
 function chooseGame({ header, revision }: Replay, given: Game | string | undefined): { game?: Game; warning?: string } {
@@ -65,52 +34,65 @@ function describeActions(entry: Entry): string[] {
   });
 }
 
-/**
- * Runs a replay on the engine of its revision: its inputs through a game or a built-in scene, or else its logged calls.
- * It plays the lines itself, since a `Playback` cannot go back to a checkpoint in memory.
- */
-export async function openReplaySource(bytes: Uint8Array, givenGame?: Game | string): Promise<Source> {
-  const replay = await openReplay(bytes);
-  const { header, revision } = replay;
-  const laterRevision = explainOtherRevision(header, revision);
+function causesIn(entry: Entry): Causes {
+  const { kind, stateHash, inputs, actions, commands }: Causes = entry;
+  return { kind, stateHash, inputs, actions, commands };
+}
+
+/** Opens a replay on the engine of its revision. */
+export async function openRecording(
+  file: File,
+  givenGame?: Game | string,
+  startProgress?: StartProgress,
+): Promise<{ recording: Recording; warning?: string }> {
+  const replay = await openReplay(await file.arrayBuffer());
+  const laterRevision = explainOtherRevision(replay.header, replay.revision);
   if (laterRevision) throw new CairnError('unsupported-version', laterRevision);
   const { game, warning } = chooseGame(replay, givenGame);
-  const entries = [...replay.entries()];
-  const lines = survivors(entries).map(({ entry }) => entry);
-  const rerun = new Rerun(revision, entries[0] as StartEntry, game, false);
+  return { recording: new Recording(file.name, replay, game, startProgress), warning };
+}
+
+/**
+ * Runs a replay's inputs through a game or a built-in scene, or else its logged calls.
+ * It plays the lines itself, since a `Playback` cannot go back to a checkpoint in memory.
+ */
+export async function openReplaySource(file: File, givenGame?: Game | string): Promise<Source> {
+  const { recording, warning } = await openRecording(file, givenGame);
+  const { replay, game } = recording;
+  const lines = [...recording.entries()];
+  const closing = lines.at(-1)?.kind === 'end' ? lines.pop() : undefined;
+  const [start] = replay.entries();
+  const rerun = new Rerun(replay.revision, start as StartEntry, game, false);
   const { world } = rerun;
-  const subject: Pick<Source, 'checkpoint' | 'restore'> = rerun.subject;
+  const subject: Pick<Source, 'snapshot' | 'checkpoint' | 'restore'> = rerun.subject;
   const advanceTo = (index: number): boolean => {
     const entry = lines[index];
     if (entry.kind === 'tick') rerun.play(entry);
-    else atLine(entry.line, () => subject.restore(entry.snapshot));
+    else atLine(entry.line, () => subject.restore(snapshotIn(entry)));
     return entry.kind !== 'tick' || mayHaveEdited(world, rerun.log?.commands ?? []);
   };
-  if (lines[0] !== entries[0]) advanceTo(0);
+  if (lines[0].kind !== 'start') advanceTo(0);
 
   const warnings = [warning, replay.cutShort && `The recording is cut short after tick ${replay.endTick}.`];
-  const text = (claim: unknown): string => (typeof claim === 'string' ? claim : '');
   return {
     outline: {
       tickRate: world.tickRate,
       logged: lines.map((entry) => ({
         tick: entry.tick,
-        hash: text(entry.hash),
-        stateHash: text(entry.stateHash),
+        hash: typeof entry.hash === 'string' ? entry.hash : '',
         hasKeyframe: holdsSnapshot(entry),
       })),
       actions: lines.flatMap((entry, index) => describeActions(entry).map((text) => ({ index, text }))),
-      revision: header.simulationRevision,
       warning: warnings.filter(Boolean).join(' '),
     },
     world,
     advanceTo,
-    lineAt(index) {
-      const entry = lines[index];
-      const keyframe = snapshotIn(entry);
-      if (entry.kind !== 'tick') return { keyframe };
-      return { inputs: entry.inputs, actions: entry.actions ?? [], commands: entry.commands, keyframe };
-    },
+    recordAt: (index) => ({
+      line: causesIn(lines[index]),
+      keyframe: snapshotIn(lines[index]),
+      closing: closing && index === lines.length - 1 ? causesIn(closing) : undefined,
+    }),
+    snapshot: () => subject.snapshot(),
     checkpoint: (reused) => subject.checkpoint(reused),
     restore: (checkpoint) => subject.restore(checkpoint),
   };

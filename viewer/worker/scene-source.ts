@@ -1,5 +1,5 @@
 import { describe } from '../../src/errors.js';
-import { CairnError, type Input, SIMULATION_REVISION, Simulation, type SimulationCheckpoint } from '../../src/index.js';
+import { CairnError, type Input, Simulation, type SimulationCheckpoint } from '../../src/index.js';
 import { createBots } from '../../src/replay/bots.js';
 import type { Driver } from '../../src/scenes/driver.js';
 import { haulDriver } from '../../src/scenes/haul.js';
@@ -39,13 +39,14 @@ export function openScene({ scene, seed, rocks }: SceneChoice): Source<Simulatio
   const play = driver?.() ?? createBots(game.input ?? {}, players, seed);
   const inputs: Partial<Input>[][] = [[]];
   return {
-    outline: { tickRate: world.tickRate, revision: SIMULATION_REVISION },
+    outline: { tickRate: world.tickRate },
     world,
     advanceTo(index) {
       inputs[index] ??= play(world, simulation.state as never);
       return mayHaveEdited(world, simulation.advance(inputs[index]).commands);
     },
-    lineAt: (index) => ({ inputs: inputs[index] }),
+    recordAt: () => ({}),
+    snapshot: () => simulation.snapshot(),
     checkpoint: (reused) => simulation.checkpoint(reused),
     restore: (checkpoint) => simulation.restore(checkpoint),
   };

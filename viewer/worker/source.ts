@@ -7,7 +7,10 @@ export interface Source<Checkpoint = unknown> {
   readonly world: ReadonlyWorld;
   /** Takes the world from the index before to this one. Gives whether its layout may have changed. */
   advanceTo(index: number): boolean;
-  lineAt(index: number): Specimen['line'];
+  /** What the file holds of a tick. */
+  recordAt(index: number): Omit<Specimen, 'snapshot'>;
+  /** With the game's state, if a game is run. */
+  snapshot(): Uint8Array;
   checkpoint(reused?: Checkpoint): Checkpoint;
   restore(checkpoint: Checkpoint): void;
 }
