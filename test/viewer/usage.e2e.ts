@@ -1,6 +1,7 @@
 // The viewer as a newcomer uses it: two replays, the keyboard alone, a phone, and the address.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { Recorder, Simulation, World } from 'cairn-physics';
 import { afterAll, expect, test } from 'vitest';
 import { pictureOf, serveViewer } from '../../scripts/browser.js';
@@ -20,6 +21,7 @@ const crate = recordCrate();
 const poll = (read) => expect.poll(read, PATIENCE);
 const rowOf = (page, path: string) =>
   poll(() => page.locator('#fields tr', { hasText: path }).first().locator('td').allTextContents());
+const cutAfter = (replay: string, tick: number) => `${replay.split('\n', tick + 1).join('\n')}\n`;
 const focusOf = (page) => page.evaluate(() => document.activeElement.id);
 
 async function press(page, ...keys: string[]) {
@@ -87,13 +89,13 @@ test('two replays open at the tick that cairn diff names, whatever differs', asy
   }
   expect(await page.isVisible('#next-keyframe')).toBe(false);
 
-  const old = `${ROOT}test/fixtures/revision-1/yard.cairn`;
-  expect(cairn('migrate --game yard --out new.cairn', old).status).toBe(0);
-  expect(await compare(readFileSync(old), readFileSync(join(folder, 'new.cairn')))).toBeGreaterThan(0);
+  const old = cutAfter(gunzipSync(readFileSync(`${ROOT}test/fixtures/revision-1/yard.cairn`)).toString(), 12);
+  writeFileSync(join(folder, 'old.cairn'), old);
+  expect(cairn('migrate old.cairn --out new.cairn').status).toBe(0);
+  expect(await compare(old, readFileSync(join(folder, 'new.cairn')))).toBeGreaterThan(0);
   await textOf(page, '#notes').toContain('simulation revisions 1 and 2');
 
-  const cutAfter = (tick: number) => `${crate.split('\n', tick + 1).join('\n')}\n`;
-  await dropAll(page, { 'a.cairn': cutAfter(20), 'b.cairn': cutAfter(25) });
+  await dropAll(page, { 'a.cairn': cutAfter(crate, 20), 'b.cairn': cutAfter(crate, 25) });
   await textOf(page, '#verdict').toBe('They do not differ.');
   await textOf(page, '#notes').toContain('Ticks 0 to 20 agree.');
   expect(await page.locator('#message p').allTextContents()).toEqual([
@@ -143,9 +145,8 @@ test('the keyboard alone selects, follows, moves the camera, and works the menus
   await pictureOf(page, 4);
 
   await tabTo('scenes');
-  await press(page, 'ArrowDown', 'ArrowDown');
-  const second = await page.locator('#scenes option').nth(2).textContent();
-  await textOf(page, '#title').toBe(second);
+  await press(page, 'p', 'ArrowDown');
+  await textOf(page, '#title').toBe('pool');
   expect(await focusOf(page)).toBe('scenes');
 });
 
@@ -199,11 +200,18 @@ test('a seek to where all rests shows the bodies, and the address and Back follo
   await drop(page, 'boxes.cairn', recorder.toBytes());
   await textOf(page, '#title').toBe('boxes.cairn');
   await goTo(page, 1);
+  await press(page, 'r');
   await goTo(page, 120);
   expect((await huesOf(page, 20)).orange).toBeGreaterThan(0.9);
 
-  await page.selectOption('#scenes', 'haul');
-  await textOf(page, '#title').toBe('haul');
+  await page.goBack();
+  await page.locator('#welcome').waitFor();
+  await page.goForward();
+  await textOf(page, '#title').toBe('boxes.cairn');
+  await pictureOf(page, 120);
+
+  await page.goto(`${served.url}?scene=haul&rocks=5&tick=2`);
+  await pictureOf(page, 2);
   const enterRocks = (rocks: string) => page.fill('#rocks', rocks).then(() => press(page, 'Enter'));
   await enterRocks('7');
   await poll(() => page.url()).toBe(`${served.url}?scene=haul&rocks=7`);
@@ -211,11 +219,7 @@ test('a seek to where all rests shows the bodies, and the address and Back follo
   await textOf(page, '#message').toContain('but is 20000');
   expect([page.url(), await page.inputValue('#rocks')]).toEqual([`${served.url}?scene=haul&rocks=7`, '7']);
   expect(await focusOf(page)).toBe('rocks');
-
-  await page.evaluate(() => history.go(-2));
-  await textOf(page, '#title').toBe('boxes.cairn');
-  await pictureOf(page, 120);
   await page.goBack();
-  await page.locator('#welcome').waitFor();
-  expect(page.url()).toBe(served.url);
+  await poll(() => page.inputValue('#rocks')).toBe('5');
+  await pictureOf(page, 2);
 });
