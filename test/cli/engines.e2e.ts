@@ -1,5 +1,5 @@
 // Runs on each engine that is installed. CAIRN_TEST_ENGINES names them instead, and then none may be missing.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -70,6 +70,46 @@ test('each engine runs a built-in scene, and tells of files that are not its rep
   const { exit, engines, results } = verify('yard.cairn exact.cairn samples.ts --game yard --jobs 1');
   const statuses = engines.flatMap(() => ['ok', 'other-game', 'unreadable']);
   expect([exit, results.map(({ status }: { status: string }) => status)]).toEqual([2, statuses]);
+});
+
+test('each engine runs the kernel, and not only its TypeScript', () => {
+  // A world makes its kernel in a step, so after this module has loaded.
+  const game = `const { Instance } = WebAssembly;
+    let calls = 0;
+    const counted = (value) => (typeof value === 'function' ? (...given) => (calls++, value(...given)) : value);
+    WebAssembly.Instance = function (...given) {
+      const entries = Object.entries(new Instance(...given).exports);
+      return { exports: Object.fromEntries(entries.map(([name, value]) => [name, counted(value)])) };
+    };
+    export default {
+      name: 'balls',
+      setup(world) {
+        for (let x = 0; x < 40; x++) world.createBody({ shape: { type: 'sphere', radius: 1 }, position: [x, 0, 0] });
+        return {};
+      },
+      update(world) {
+        if (world.tick === 5) calls = 0;
+        if (world.tick === 9 && calls === 0) throw new Error('The kernel was not called.');
+      },
+    };`;
+  writeFileSync(join(folder, 'balls.js'), game);
+  expect(cairn('record balls.js --ticks 10 --out balls.cairn').status).toBe(0);
+  const { exit, engines, results } = verify('balls.cairn --game balls.js');
+  expect([exit, results]).toMatchObject([0, engines.map(() => ({ status: 'ok', ticks: 10 }))]);
+
+  // The same check fails on a host that has WebAssembly, but cannot run the kernel.
+  writeFileSync(join(folder, 'refused.js'), `${game} WebAssembly.Instance = undefined;`);
+  expect(cairn('verify balls.cairn --game refused.js').stdout).toContain('The kernel was not called.');
+});
+
+test("Firefox leaves nothing in the user's home", ({ skip }) => {
+  const home = join(folder, 'home');
+  mkdirSync(home);
+  const args = [installedCli, 'verify', 'exact.cairn', '--engines', 'firefox', '--json'];
+  const env = { ...process.env, HOME: home };
+  const { ok, error } = JSON.parse(spawnSync(process.execPath, args, { cwd: folder, env, encoding: 'utf8' }).stdout);
+  skip(error?.code === 'missing-engine' && !ENGINES.includes('firefox'));
+  expect([ok, readdirSync(home)]).toEqual([true, []]);
 });
 
 test("a game that imports one of Node's modules is refused with the line", () => {

@@ -7,10 +7,10 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { BUNDLE } from './bundle.js';
-import { hearLine, type Link, type Listener, Program, readAsBase64 } from './link.js';
+import { hearLine, type Launch, type Link, type Listener, Program, readAsBase64 } from './link.js';
 
-/** Readies an empty profile folder, and gives the arguments that open the page in it. */
-export type Launcher = (profile: string, page: URL) => string[];
+/** Readies an empty profile folder, and says how to open the page in it. */
+export type Launcher = (profile: string, page: URL) => Launch;
 
 const PAGE = `<!doctype html><title>cairn verify</title><link rel="icon" href="data:,"><script>
 new Worker('worker.js', { type: 'module' }).onerror = (event) =>
@@ -33,22 +33,24 @@ try {
   post('failure', String(error));
 }`;
 
-export const launchChromium: Launcher = (profile, page) => [
-  '--headless',
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-dev-shm-usage',
-  '--no-proxy-server',
-  `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${page.hostname}`,
-  // Chromium does not start as root with its sandbox on.
-  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-  `--user-data-dir=${profile}`,
-  page.href,
-];
+export const launchChromium: Launcher = (profile, page) => ({
+  args: [
+    '--headless',
+    '--disable-gpu',
+    '--disable-quic',
+    '--no-first-run',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+    '--disable-dev-shm-usage',
+    '--no-proxy-server',
+    `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${page.hostname}`,
+    // Chromium does not start as root with its sandbox on.
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    `--user-data-dir=${profile}`,
+    page.href,
+  ],
+});
 
 export const launchFirefox: Launcher = (profile, page) => {
   // Firefox has no one switch for its background requests, so they go to our server as a proxy, which refuses them.
@@ -70,7 +72,9 @@ export const launchFirefox: Launcher = (profile, page) => {
   };
   const lines = Object.entries(preferences).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});\n`);
   writeFileSync(join(profile, 'user.js'), lines.join(''));
-  return ['--headless', '--no-remote', '--profile', profile, page.href];
+  // Whatever its profile, Firefox makes folders in its home. So as root it does not start in a home that is another user's.
+  const env = { HOME: profile, XDG_CONFIG_HOME: undefined, XDG_CACHE_HOME: undefined };
+  return { args: ['--headless', '--no-remote', '--profile', profile, page.href], env };
 };
 
 export async function startBrowser(

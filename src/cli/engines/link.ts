@@ -46,7 +46,7 @@ export async function startThread(workload: Workload, listener: Listener): Promi
 }
 
 export function startShell(program: string, args: readonly string[], folder: string, listener: Listener): Link {
-  const child = new Program(program, args, folder, listener);
+  const child = new Program(program, { args }, folder, listener);
   return { send: (file) => child.write(`${readAsBase64(file)}\n`), close: () => child.stop() };
 }
 
@@ -72,14 +72,20 @@ export function hearLine(line: string, listener: Listener): boolean {
   }
 }
 
+/** How a program is started. `env` is laid over the command's own environment. */
+export interface Launch {
+  readonly args: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+}
+
 /** An engine's process. Its last lines of output are kept, to explain a failure. */
 export class Program {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly ended: Promise<unknown>;
 
-  constructor(program: string, args: readonly string[], folder: string, listener: Listener) {
-    const env = { ...process.env, NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', MOZ_CRASHREPORTER_DISABLE: '1' };
-    const child = spawn(program, args, { cwd: folder, env });
+  constructor(program: string, { args, env }: Launch, folder: string, listener: Listener) {
+    const quiet = { NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', MOZ_CRASHREPORTER_DISABLE: '1' };
+    const child = spawn(program, args, { cwd: folder, env: { ...process.env, ...quiet, ...env } });
     const output: string[] = [];
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on('line', (line) => {
