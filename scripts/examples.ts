@@ -1,4 +1,4 @@
-// The TypeScript examples of a Markdown page.
+// The examples of a Markdown page.
 import ts from 'typescript';
 
 export interface Example {
@@ -7,8 +7,10 @@ export interface Example {
   readonly code: string;
 }
 
-export function examplesOf(page: string): Example[] {
-  return Array.from(page.matchAll(/^ *```(?:ts|typescript)\b.*\n([\s\S]*?)^ *```/gm), (match) => ({
+/** `language` is a pattern for the word after the fence. */
+export function examplesOf(page: string, language = 'ts|typescript'): Example[] {
+  const block = new RegExp(String.raw`^ *\`{3}(?:${language})\b.*\n([\s\S]*?)^ *\`{3}`, 'gm');
+  return Array.from(page.matchAll(block), (match) => ({
     line: page.slice(0, match.index).split('\n').length,
     code: match[1],
   }));

@@ -1,12 +1,10 @@
 // Each ```ts block of the README and docs/ is a whole module, which must compile and run against the built package.
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import ts from 'typescript';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { examplesOf, toJavaScript } from '../scripts/examples.js';
+import { describe, expect, test } from 'vitest';
+import { examplesOf } from '../scripts/examples.js';
 import { ROOT } from './cli/run.js';
-import { scratchFolder } from './node/scratch.js';
+import { errorsIn, userProject } from './support/user-project.js';
 
 const pages = ['README.md', ...readdirSync(`${ROOT}docs`).map((name) => `docs/${name}`)].filter(
   (page) => page.endsWith('.md') && existsSync(ROOT + page),
@@ -47,39 +45,11 @@ export const packets = new SimulatedNetwork().transport(0).receive();
 export const all = { ...matchers };
 `;
 
-/** A project that has the package installed. */
-const project = scratchFolder();
-const sources = [
+const { compiled, fileOf, errorsOf, run } = userProject([
   INFERRED,
   ...examples.map(({ code }) => code),
   ...TAKING_NUMBERS.flatMap((call) => [withFixed(call), withNumber(call)]),
-];
-const pathOf = (code: string) => join(project, `example-${sources.indexOf(code)}.mts`);
-let program: ts.Program;
-
-beforeAll(() => {
-  mkdirSync(join(project, 'node_modules'));
-  symlinkSync(ROOT, join(project, 'node_modules/cairn-physics'), 'junction');
-  for (const code of sources) writeFileSync(pathOf(code), code);
-  program = ts.createProgram(sources.map(pathOf), {
-    strict: true,
-    declaration: true,
-    target: ts.ScriptTarget.ES2022,
-    module: ts.ModuleKind.NodeNext,
-    lib: ['lib.es2022.d.ts'],
-    types: ['node'],
-    typeRoots: [`${ROOT}node_modules/@types`],
-  });
-});
-
-function errorsIn(file: ts.SourceFile | undefined): string[] {
-  if (!file) throw new Error('The file is not in the program.');
-  return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(
-    ({ messageText }) => `${file.fileName}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`,
-  );
-}
-
-const errorsOf = (code: string) => errorsIn(program.getSourceFile(pathOf(code)));
+]);
 
 test('examples are found, in lists too, and other blocks are left alone', () => {
   const page = '# Title\n```sh\nls\n```\n```ts\none;\n```\n- item\n  ```ts title\n  two;\n  ```\n';
@@ -87,6 +57,7 @@ test('examples are found, in lists too, and other blocks are left alone', () => 
     { line: 5, code: 'one;\n' },
     { line: 9, code: '  two;\n' },
   ]);
+  expect(examplesOf(page, 'sh')).toEqual([{ line: 2, code: 'ls\n' }]);
   expect(examples.map(({ place }) => place)).toContainEqual(expect.stringContaining('docs/bodies.md'));
 });
 
@@ -112,14 +83,15 @@ test('each link leads to a file and a heading, and the README lists every page',
 });
 
 test('the built declarations compile', () => {
+  const program = compiled();
   const declarations = program.getSourceFiles().filter(({ fileName }) => fileName.includes('/dist/types/'));
   expect(declarations, 'Run: npm run build').not.toEqual([]);
-  expect(declarations.flatMap(errorsIn)).toEqual([]);
+  expect(declarations.flatMap((file) => errorsIn(file, program))).toEqual([]);
 });
 
 test("a user's library can export what it gets from this one", () => {
   expect(errorsOf(INFERRED)).toEqual([]);
-  const faults = program.getDeclarationDiagnostics(program.getSourceFile(pathOf(INFERRED)));
+  const faults = compiled().getDeclarationDiagnostics(fileOf(INFERRED));
   expect(faults.map(({ messageText }) => messageText)).toEqual([]);
 });
 
@@ -129,9 +101,7 @@ describe.each(examples)('the example at $place', ({ code }) => {
   });
 
   test('runs', { tags: ['slow'] }, () => {
-    const path = pathOf(code).replace(/ts$/, 'js');
-    writeFileSync(path, toJavaScript(code));
-    const { status, stderr } = spawnSync(process.execPath, [path], { cwd: project, encoding: 'utf8', timeout: 60_000 });
+    const { status, stderr } = run(code);
     expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   });
 });
