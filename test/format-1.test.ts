@@ -13,6 +13,7 @@ import game from './fixtures/format-1/game.js';
 import { seenOf } from './fixtures/format-1/seen.js';
 import { scratchFolder } from './node/scratch.js';
 import { errorOf, linesOf } from './replay/support.js';
+import { nearly } from './support/nearly.js';
 
 const pathOf = (name: string) => fileURLToPath(new URL(`fixtures/format-1/${name}`, import.meta.url));
 const [replayBytes, snapshotBytes] = ['game.cairn', 'world.snapshot'].map((name) => readFileSync(pathOf(name)));
@@ -28,15 +29,6 @@ const STATE_AT_30 = {
   gears: [-1, 5],
   absences: 4,
 };
-
-/** What is worked out from stored values may be rounded in another way. */
-function nearly(value) {
-  if (typeof value === 'number') return expect.closeTo(value, 4);
-  if (Array.isArray(value)) return value.map(nearly);
-  return value instanceof Object
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, nearly(item)]))
-    : value;
-}
 
 function expectStateAt30({ tick, state: { ids: _, ...state } }): void {
   // As text, since the order of keys is state too.
