@@ -95,7 +95,8 @@ function describeSession(): string {
   if (status === 'refused')
     return 'The host has another match. Reload, or restart the server if you have edited the rules.';
   // A session confirms a tick only if its hash is the host's.
-  return transport.error?.message ?? `${status} ${confirmedTick} ${confirmedHash} agrees with the host`;
+  const verdict = confirmedTick > 0 ? ' agrees with the host' : '';
+  return transport.error?.message ?? `${status} ${confirmedTick} ${confirmedHash}${verdict}`;
 }
 
 /** The status can change while no tick runs, so this goes by a timer. */
