@@ -152,6 +152,43 @@ describe.each([
     expect([up.velocity.y, across.velocity.x]).toEqual([300, 20]);
   });
 
+  /** Two slabs, one 1.2 m over the other. Its position is that of the lower one. */
+  function throwPair(world, isWelded, x, top, half = 0.2) {
+    const slab = box(0.2, half, 0.2);
+    const start = { position: [x, 0.3, 0], velocity: [0, Math.sqrt(2 * G * (top - 0.3)), 0] };
+    if (!isWelded)
+      return world.createBody({ ...start, geometries: [{ shape: slab }, { shape: slab, position: [0, 1.2, 0] }] });
+    const [lower, upper] = [0.3, 1.5].map((y) => world.createBody({ ...start, shape: slab, position: [x, y, 0] }));
+    expect(world.mergeSplit.merge(upper, lower)).toBe(true);
+    return lower;
+  }
+
+  test.each([false, true])('holds two parts only once both have come through; welded: %s', (isWelded) => {
+    const { world } = ledge();
+    // The lower part stays under the platform, gets into it, or clears it.
+    const bodies = [1.4, 2.1, 2.4].map((top, index) => throwPair(world, isWelded, index - 1, top));
+    run(world, 120);
+    expect(bodies.map(({ position }) => position.y)).toEqual([0.2, 0.2, 2.2].map((y) => expect.closeTo(y, 2)));
+  });
+
+  test('does not catch the upper part of a body that is thrown back down, however fast', () => {
+    const { world } = ledge();
+    const body = throwPair(world, false, 0, 1.4, 0.02);
+    run(world, 28);
+    expect(body.position.y).toBeCloseTo(1.4, 1);
+    body.setVelocity([0, -50, 0]);
+    run(world, 60);
+    expect(body.position.y).toBeCloseTo(0.02, 2);
+  });
+
+  test('holds a table that is dropped over it, with a leg on each side', () => {
+    const { world } = ledge();
+    const legs = [-2.2, 2.2].map((x) => ({ shape: box(0.1, 0.5, 0.5), position: [x, -0.6, 0] }));
+    const table = world.createBody({ geometries: [{ shape: box(2.3, 0.1, 0.5) }, ...legs], position: [0, 3.5, 0] });
+    run(world, 90);
+    expect(table.position.y).toBeCloseTo(2.1, 2);
+  });
+
   test('lets a character jump through, and stand on it only if its feet have cleared it', () => {
     for (const [rise, end] of [
       [2.3, 2],

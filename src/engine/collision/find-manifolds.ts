@@ -23,6 +23,7 @@ import {
 import { Manifold, newManifolds } from './manifold/manifold.js';
 import { matchPatches } from './manifold/matching.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
+import { isThrough } from './one-way.js';
 import type { ShapePair } from './shape-pair.js';
 
 const found = newManifolds();
@@ -80,13 +81,18 @@ function dropPassing(engine: Engine, contact: ContactRow, pair: ShapePair, count
   const first = firstPatch(engine, contact);
   const cached = patches.link(first, PATCH.cachedManifold);
   const wasHeld = first !== 0 && (cached === 0 || cachedManifolds.get(cached, CACHED_MANIFOLD.pointCount) > 0);
+  const geometryA = contacts.link(contact, CONTACT.geometryA);
+  const geometryB = contacts.link(contact, CONTACT.geometryB);
   let kept = 0;
   for (let index = 0; index < count; index++) {
     const manifold = found[index];
-    const stops =
-      (wasHeld || manifold.minSeparation() >= -SPECULATIVE_SLOPS * pair.slop) &&
-      stopsAlong(engine, contacts.link(contact, CONTACT.geometryA), manifold.normal, 1) &&
-      stopsAlong(engine, contacts.link(contact, CONTACT.geometryB), manifold.normal, -1);
+    const way = manifold.normal;
+    let stops = stopsAlong(engine, geometryA, way, 1) && stopsAlong(engine, geometryB, way, -1);
+    if (stops && !wasHeld)
+      stops =
+        manifold.minSeparation() >= -SPECULATIVE_SLOPS * pair.slop &&
+        isThrough(engine, geometryA, geometryB, way, 1) &&
+        isThrough(engine, geometryB, geometryA, way, -1);
     if (stops && kept < index) found[kept].copy(manifold);
     if (stops) kept++;
   }

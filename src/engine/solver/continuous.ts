@@ -22,6 +22,7 @@ import { queryBVH } from '../collision/broadphase/bvh.js';
 import { mayCollide } from '../collision/contacts.js';
 import { SweepHit } from '../collision/continuous/time-of-impact.js';
 import { sweepShapes } from '../collision/dispatch.js';
+import { isThrough } from '../collision/one-way.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { MIN_MOVING_WIDTH, SPECULATIVE_SLOPS } from '../constants.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
@@ -146,6 +147,7 @@ function timeOfImpactWith(
   if (!sweepShapes(hit, pair.set(wall, CORE), travel, 0) || hit.startDistance < -CORE.radius) return UNIT_ONE;
   const { fraction, normal } = hit;
   if (!stopsAlong(engine, obstacle, normal, 1) || !stopsAlong(engine, geometry, normal, -1)) return UNIT_ONE;
+  if (!isThrough(engine, obstacle, geometry, normal, 1)) return UNIT_ONE;
   // It is going through. Stop it where its surface arrives, if that is sooner.
   const isHit = sweepShapes(hit, pair.set(wall, geometries.attachment(geometry)), travel, 0);
   const isOneWay = hasVector(engine, obstacle, MATERIAL.oneWay) || hasVector(engine, geometry, MATERIAL.oneWay);
