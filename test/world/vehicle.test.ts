@@ -158,6 +158,60 @@ describe('parked on a slope of 20°', () => {
   });
 });
 
+describe('with a trailer that has no brakes', () => {
+  const gravity = [-2, -9.6, 0];
+  const anchor = [-2.25, 0.54, 0];
+
+  function tow(joint, mass, options) {
+    const rig = car({ options });
+    const trailer = rig.world.createBody({ shape: box(2, 0.2, 0.8), position: [-4.5, 0.54, 0], mass });
+    rig.world.createJoint({ bodyA: rig.chassis, bodyB: trailer, anchor, ...joint });
+    const axle = [-0.9, 0.9].map((z) => ({ position: [-0.3, 0, z], radius: 0.35, rollingResistance: 0 }));
+    const run = (seconds, controls) =>
+      rig.run(seconds, () => {
+        rig.world.driveVehicle(trailer, joint.type === 'distance' ? rig.wheels : axle);
+        return controls;
+      });
+    return { ...rig, run };
+  }
+
+  test.each([
+    { type: 'ball' },
+    { type: 'hinge', axis: [0, 1, 0], spring: { hertz: 1 } },
+    { type: 'lock' },
+    { type: 'distance', anchorB: [-2.5, 0.54, 0] },
+  ])('on a $type joint, it stands on a slope of 12°', (joint) => {
+    const { chassis, run } = tow(joint, 1000, { gravity, sleep: false, checked: true });
+    run(4, { brake: 1 });
+    const start = chassis.position;
+    run(2, { brake: 1 });
+    expect(math.distance(chassis.position, start)).toBeLessThan(0.001);
+  });
+
+  test('it sleeps there, and both roll away when the brake is let go', () => {
+    const { chassis, run } = tow({ type: 'ball' }, 1000, { gravity });
+    run(4, { brake: 1 });
+    for (let tick = 0; tick < 30; tick++) {
+      run(1 / 60, { brake: 1 });
+      expect(chassis.isSleeping).toBe(true);
+    }
+    run(1, {});
+    expect(chassis.velocity.x).toBeCloseTo(gravity[0], 1);
+  });
+
+  test('it gains speed at F ÷ (m + M)', () => {
+    const { chassis, run } = tow({ type: 'ball' }, 1000);
+    run(2, { throttle: 1 });
+    expect(chassis.velocity.x).toBeCloseTo((2 * 4000) / 2000, 1);
+  });
+
+  test('it comes to rest under one that presses it onto its stops', () => {
+    const { chassis, run } = tow({ type: 'ball' }, 5000, { sleep: false });
+    run(5, { brake: 1 });
+    expect(sizeOf(chassis.velocity) + sizeOf(chassis.angularVelocity)).toBeLessThan(0.002);
+  });
+});
+
 test('merged cargo weighs on it, slows it, and stays merged', () => {
   const { world, chassis, run } = car({ options: { mergeSplit: true } });
   const crates = [-1, 1].map((x) => world.createBody({ shape: box(0.4, 0.2, 0.4), position: [x, 0.94, 0], mass: 250 }));

@@ -1,6 +1,6 @@
 // The motion with which a root would end the coming tick if no wheel acted on it. Contacts are taken to go on
 // bearing what they did, so a car holds a loose load on a slope, and a plank on the ground does not seem to yield.
-import { FIXED_ONE } from '../../../fixed/rounding.js';
+import { FIXED_ONE, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -15,6 +15,7 @@ import {
 } from '../../../fixed/vector.js';
 import { contactOfEdge, firstContactEdge, nextContactEdge } from '../../bodies/contact-edges.js';
 import { addImpulse, loadForce, Wrench } from '../../bodies/forces.js';
+import { isHolding } from '../../bodies/joint-links.js';
 import { centerOf, clampVelocity, clearLocked, loadTwist, TO_VELOCITY, Twist } from '../../bodies/motion.js';
 import { isSolidTouch, otherBody } from '../../collision/contacts.js';
 import { newManifolds, POINT_WIDTH } from '../../collision/manifold/manifold.js';
@@ -22,11 +23,17 @@ import { firstPatch, nextPatch } from '../../collision/manifold/warm-start.js';
 import { recallManifold } from '../../collision/recall.js';
 import { ShapePair } from '../../collision/shape-pair.js';
 import { FIXED_BITS, MASS_BITS, VELOCITY_BITS } from '../../constants.js';
+import { EquationWriter } from '../../constraints/joint/equation-writer.js';
+import { writeEquations } from '../../constraints/joint/equations.js';
+import { JointFrames } from '../../constraints/joint/frames.js';
+import { EQUATION, equationAt, equationsEnd, MAX_EQUATIONS, OBLIQUE } from '../../constraints/joint/layout.js';
 import type { Engine } from '../../engine.js';
-import { BODY, type BodyRow, type ContactRow, PATCH } from '../../tables.js';
+import { JOINT, JOINT_IMPULSE_BITS, type JointTypeCode } from '../../joint-table.js';
+import { BODY, type BodyRow, type ContactRow, type JointRow, PATCH } from '../../tables.js';
 
 const manifolds = newManifolds();
 const pair = new ShapePair();
+const frames = new JointFrames();
 const wrench = new Wrench();
 const arm = new Vector();
 const center = new Vector();
@@ -52,6 +59,35 @@ function addContact(change: Twist, engine: Engine, root: BodyRow, contact: Conta
       addChange(change, engine, root, push, 1);
     }
   }
+}
+
+/** A joint stores one impulse for each of its equations, so these are written again for their directions. */
+function addJoint(change: Twist, engine: Engine, root: BodyRow, joint: JointRow): void {
+  const { joints, substepRate } = engine;
+  const substeps = joints.link(joint, JOINT.bodyB) === root ? engine.substeps : -engine.substeps;
+  const exponent = joints.get(joint, JOINT.massExponent) - MASS_BITS - JOINT_IMPULSE_BITS;
+  const records = new Float64Array(equationAt(0, MAX_EQUATIONS));
+  // The writer has not begun on a constraint, so it takes this joint as row 0.
+  const writer = Object.assign(new EquationWriter(), { records, jointData: joints.data.subarray(joint), substepRate });
+  writeEquations(writer, frames.setAtRest(engine, joint), 0, joints.get(joint, JOINT.type) as JointTypeCode);
+  for (let at = equationAt(0, 0); at < equationsEnd(records, 0); at += EQUATION.stride) {
+    const axis = records[at + EQUATION.axis];
+    if (axis !== OBLIQUE) records[at + EQUATION.direction + (axis % 3)] = UNIT_ONE;
+    const size = substeps * joints.get(joint, JOINT.impulses + records[at + EQUATION.role]);
+    const impulse = scaleByRatio(new Vector(), load(new Vector(), records, at + EQUATION.direction), size, UNIT_ONE);
+    const isAngular = records[at + EQUATION.isAngular] !== 0;
+    const push = pushAt(engine, root, frames.b.anchor, isAngular ? ZERO : impulse, exponent);
+    if (isAngular) push.angular.set(impulse, exponent + joints.get(joint, JOINT.sizeExponent));
+    addChange(change, engine, root, push, 1);
+  }
+}
+
+/** What a root's joints add to its motion in a tick, if they go on bearing what they did. */
+export function pullOn(engine: Engine, root: BodyRow): Twist {
+  const pull = new Twist();
+  for (const joint of engine.jointsOfBody.sorted(root))
+    if (isHolding(engine, joint)) addJoint(pull, engine, root, joint);
+  return pull;
 }
 
 const term = new Twist();

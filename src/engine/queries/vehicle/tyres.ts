@@ -26,7 +26,7 @@ import { MASS_BITS, MAX_ANGULAR_SPEED, MAX_CONTACT_BIAS, MAX_SPEED } from '../..
 import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY, GEOMETRY } from '../../tables.js';
-import { forecastOf, motionOf, pushAt } from './forecast.js';
+import { forecastOf, motionOf, pullOn, pushAt } from './forecast.js';
 import type { Footing, Stance, Vehicle, Wheel } from './wheels.js';
 
 const MAX_ITERATIONS = 48;
@@ -72,7 +72,7 @@ function addTimes(sum: Vector, { x, y, z }: Vector, factor: number, limit: numbe
   );
 }
 
-function move({ mover: { velocity }, response }: Side, impulse: number): void {
+function move({ mover: { velocity }, response }: Omit<Side, 'lever'>, impulse: number): void {
   addTimes(velocity.linear, response.linear, impulse, 2 * MAX_SPEED);
   addTimes(velocity.angular, response.angular, impulse, MAX_ANGULAR_SPEED);
 }
@@ -89,7 +89,7 @@ export class Row {
   private readonly direction: Vector;
   private readonly point: Vector;
   /** The part of J v that no impulse changes. */
-  private readonly bias: number;
+  private bias: number;
 
   /** The chassis is the first of `movers`. `drift` is the ground's velocity, but for that of a mover. */
   constructor(engine: Engine, movers: readonly Mover[], drift: Vector, direction: Vector, point: Vector) {
@@ -118,6 +118,11 @@ export class Row {
     let speed = this.bias;
     for (const side of this.sides) speed += speedOn(side.mover.velocity, this.direction, side);
     return speed;
+  }
+
+  /** Leaves a part of the chassis's motion out of J v. */
+  disregard(part: Twist): void {
+    this.bias -= speedOn(part, this.direction, this.sides[0]);
   }
 
   /** The impulse that gives J v + softness × λ = target, or goes toward that as if K were `k`. */
@@ -253,7 +258,7 @@ export function solveTyres(engine: Engine, vehicle: Vehicle, stances: readonly S
   const moverOf = (root: BodyRow, share: number): Mover => {
     const known = movers.find((mover) => mover.root === root);
     if (known) return known;
-    // What joints bear is not known by direction, so ground that hangs on them is taken to be in balance under the springs.
+    // Ground that hangs on joints is taken to be in balance under the springs.
     const isHung = share < 0 && hasEnabledJoint(engine, root);
     const velocity = isHung ? motionOf(engine, root) : forecastOf(engine, root);
     capLength(velocity.linear, 2 * MAX_SPEED);
@@ -268,6 +273,10 @@ export function solveTyres(engine: Engine, vehicle: Vehicle, stances: readonly S
     const share = Math.min(multiplyDivide(Math.min(massOf(ground), mass), MAX_MASS_RATIO * FIXED_ONE, mass), FIXED_ONE);
     return new Tyre(engine, vehicle, wheel, footing, share > 0 ? [chassis, moverOf(ground, -share)] : [chassis]);
   });
+  // Friction allows for a trailer's pull. The springs do not: it is a tick old, and would set a heavy one bouncing.
+  const pull = pullOn(engine, chassis.root);
+  move({ mover: chassis, response: pull }, FIXED_ONE);
+  for (const tyre of tyres) tyre?.normal.disregard(pull);
   for (let iteration = 0, change = MAX_IMPULSE; iteration < MAX_ITERATIONS && change > SETTLED_CHANGE; iteration++) {
     change = 0;
     // Back and forth, so that what is left unsolved favours neither side.
