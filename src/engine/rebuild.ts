@@ -140,7 +140,12 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
   expectSound(world.get(WORLD_ROW, WORLD.eventCount) <= events.count, 'some of its events are missing');
   const shapes = new StoredShapes(shapeData);
   for (const geometry of geometries.rows()) rebuildGeometry(engine, geometry, shapes);
-  for (const body of bodies.rows()) rebuildBody(engine, body);
+  for (const body of bodies.rows()) {
+    rebuildBody(engine, body);
+    // A little over the cap of `twistOf`. In revision 1 a dynamic body's centre could pass it; a step slows that one.
+    if (hasWorkingPart || engine.typeOf(body) !== DYNAMIC)
+      expectWithin(bodies, body, BODY.velocity, (3 * MAX_SPEED + 16) * TO_VELOCITY);
+  }
   for (const row of materials.rows()) geometries.set(resolve(geometries, materials.data[row]), GEOMETRY.material, row);
   for (const row of inertias.rows()) resolve(bodies, inertias.data[row]);
   for (const row of targets.rows()) {
@@ -162,11 +167,7 @@ export function rebuildEngine(engine: Engine, hasWorkingPart: boolean, shapeData
     for (const body of bodies.rows()) restart(engine, body);
     return;
   }
-  for (const body of bodies.rows()) {
-    // A little over the cap of `twistOf`, which earlier revisions lack.
-    expectWithin(bodies, body, BODY.velocity, (3 * MAX_SPEED + 16) * TO_VELOCITY);
-    rebuildParent(engine, body);
-  }
+  for (const body of bodies.rows()) rebuildParent(engine, body);
   for (const geometry of geometries.rows()) if (!awaitsBounds(engine, geometry)) insertProxy(engine, geometry);
   rebuildContacts(engine);
 }

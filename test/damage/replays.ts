@@ -25,6 +25,7 @@ import {
   wrongInteger,
 } from '../support/damage.js';
 import { game, newSimulation, play } from './game.js';
+import { samples, someChanges, withChanges } from './snapshots.js';
 
 const sim = newSimulation();
 const recorder = new Recorder(sim, { keyframeInterval: 3 });
@@ -113,6 +114,8 @@ function inCalls() {
   });
 }
 
+const late = World.fromSnapshot(samples[2]);
+
 export const REPLAY_TRIALS = {
   calls: inCalls(),
   bytes: inBytes(withCalls),
@@ -124,6 +127,17 @@ export const REPLAY_TRIALS = {
     const [first, ...rest] = ofRevision1;
     const snapshot = inBase64(first.snapshot, (bytes) => seal(withByteEdit(bytes.subarray(0, -8), edit)));
     return useReplay(textOf([{ ...first, snapshot }, ...rest]), older);
+  }),
+  'the rows of a state of revision 1': trial(someChanges, (changes) => {
+    // No hash is compared on the way to a tick, so the sealed engine steps whatever it opens.
+    const snapshot = Buffer.from(withChanges(2, changes)).toString('base64');
+    const { tick } = late;
+    const lines = [
+      { ...ofRevision1[0], start: tick, fromSetup: false, snapshot },
+      { tick: tick + 1 },
+      { tick: tick + 2 },
+    ];
+    return useReplay(textOf(lines), older);
   }),
   'packed ticks': trial(fc.tuple(anyPlace, anyByteEdit), ([at, edit]) => {
     const lines = structuredClone(withoutCalls);

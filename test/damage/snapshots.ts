@@ -87,12 +87,13 @@ export function withChanges(sample: number, changes): Uint8Array {
   return encodeSnapshot({ ...decoded[sample], tables });
 }
 
+export const someChanges = fc.array(anyChange, { minLength: 1, maxLength: 2 });
+
 export const SNAPSHOT_TRIALS = {
   bytes: trial(fc.tuple(anyPlace, anyByteEdit), ([sample, edit]) =>
     openSnapshot(seal(withByteEdit(pick(samples, sample).subarray(0, -8), edit))),
   ),
-  rows: trial(
-    fc.tuple(fc.constantFrom(0, 0, 1, 1, 2), fc.array(anyChange, { minLength: 1, maxLength: 2 })),
-    ([sample, changes]) => openSnapshot(withChanges(sample, changes)),
+  rows: trial(fc.tuple(fc.constantFrom(0, 0, 1, 1, 2), someChanges), ([sample, changes]) =>
+    openSnapshot(withChanges(sample, changes)),
   ),
 };

@@ -52,16 +52,17 @@ describe('damage', () => {
   });
 
   test.each([
-    ['bodies', 'localPosition.x', 2],
-    ['welds', 'position.x', 1],
-  ])('that carries children far from their parents by %s.%s is refused', (name, column, revision) => {
+    ['bodies', 'localPosition.x', 2, /localPosition is out of range/],
+    ['welds', 'position.x', 1, /localPosition is out of range/],
+    ['bodies', 'velocity.z', 1, /velocity is out of range/],
+  ])('that makes all of %s.%s huge under revision %d is refused', (name, column, revision, message) => {
     const bytes = edited(late, (snapshot) => {
       const { values, columns } = snapshot.tables.find((table) => table.name === name);
       const first = columns.findIndex((each) => each.name === column);
-      for (let at = first; at < values.length; at += columns.length) values[at] = 2 ** 40;
+      for (let at = first; at < values.length; at += columns.length) values[at] = 2 ** 44;
       if (revision === 1) snapshot.revision = 1;
     });
-    expectRefusal(pushed, () => pushed.restore(bytes), 'invalid-snapshot', /localPosition is out of range/);
+    expectRefusal(pushed, () => pushed.restore(bytes), 'invalid-snapshot', message);
   });
 });
 
