@@ -48,7 +48,55 @@ class Generator {
     if (dice.chance(0.3)) bodies.push({ type: 'static', position: this.place(this.scale) });
     const joints = Array.from({ length: dice.pick(0, 0, 1, 2, 4) }, () => this.joint(bodies));
     const actions = Array.from({ length: dice.pick(0, 1, 4) }, () => this.action(bodies.length));
-    return { ticks, isPassive, world, bodies, joints, actions };
+    if (dice.chance(0.3)) actions.push(this.query(bodies.length));
+    if (!isPassive && dice.chance(0.25)) this.addCharacter(bodies, actions);
+    if (dice.chance(0.02)) bodies.push(...this.heap());
+    const rollbackTick = dice.maybe(0.5, () => 1 + dice.below(dice.pick(4, ticks)));
+    return { ticks, isPassive, rollbackTick, world, bodies, joints, actions };
+  }
+
+  /** Enough for the shortcuts of large islands, and for merging's rubble. */
+  private heap(): BodyOptions[] {
+    const { dice, origin, scale, mass } = this;
+    const shapes = [0, 1, 2].map(() => this.geometry(this.convexShape(() => rounded(scale * (1 + dice.next() / 2)))));
+    const side = dice.pick(3, 8);
+    return Array.from({ length: dice.pick(70, 330) }, (_, index) => {
+      const cell = [index % side, Math.floor(index / side / side), Math.floor(index / side) % side];
+      const position = cell.map((part, axis) => origin[axis] + 3 * scale * part);
+      return { geometries: [shapes[index % 3]], mass, position };
+    });
+  }
+
+  private query(bodyCount: number): Action {
+    const { dice } = this;
+    return {
+      tick: dice.below(dice.pick(2, this.ticks)),
+      body: dice.below(bodyCount),
+      call: 'query',
+      shape: this.convexShape(),
+      position: this.place(this.halfWidth()),
+      direction: dice.toward(1),
+    };
+  }
+
+  private addCharacter(bodies: BodyOptions[], actions: Action[]): void {
+    const { dice, scale } = this;
+    const [radius, halfHeight] = [Math.min(this.halfWidth(), 50), this.halfWidth() / 2];
+    const geometries = [this.geometry({ type: 'capsule', radius, halfHeight })];
+    if (dice.chance(0.3))
+      geometries.push({ shape: this.convexShape(), position: dice.toward(radius), sensor: dice.chance(0.5) });
+    const body = bodies.push({ type: 'kinematic', geometries, position: this.place(scale * dice.pick(1, 4)) }) - 1;
+    if (dice.chance(0.3)) actions.push({ tick: 0, body: 0, call: 'weld', parent: body });
+    const options = {
+      up: dice.maybe(0.2, () => dice.toward(1)),
+      maxSlope: dice.maybe(0.2, () => dice.pick(0, 1.5)),
+      stepHeight: dice.maybe(0.7, () => dice.pick(0, this.halfWidth())),
+      snapDistance: dice.maybe(0.7, () => dice.pick(0, this.halfWidth())),
+      mass: dice.maybe(0.5, () => dice.size(1e-4, 1e7)),
+      pushForce: dice.maybe(0.5, () => dice.size(1e-3, 1e9)),
+    };
+    const displacement = dice.toward(dice.pick(Math.min(scale / 4, 1.6), dice.size(1e-5, 1.6)));
+    actions.push({ tick: 0, body, call: 'walk', displacement, options });
   }
 
   private isWild(): boolean {
@@ -64,9 +112,9 @@ class Generator {
     return this.dice.within(spread).map((part, axis) => from[axis] + part) as Triple;
   }
 
-  private convexShape(): ShapeOptions {
+  private convexShape(halfWidth = (): number => this.halfWidth()): ShapeOptions {
     const { dice } = this;
-    const half = [this.halfWidth(), this.halfWidth(), this.halfWidth()];
+    const half = [halfWidth(), halfWidth(), halfWidth()];
     const type = dice.pick('sphere', 'box', 'box', 'capsule', 'cylinder', 'hull');
     if (type === 'sphere') return { type, radius: half[0] };
     if (type === 'box') return { type, halfExtents: half };

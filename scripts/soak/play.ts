@@ -24,6 +24,10 @@ export interface Outcome {
   fault?: Fault;
 }
 
+function lasts({ call }: Action): boolean {
+  return call === 'drive' || call === 'walk';
+}
+
 class Stage {
   readonly world: Cairn.World;
   refusals = 0;
@@ -46,7 +50,7 @@ class Stage {
   step(actions: readonly Action[]): void {
     const { tick } = this.world;
     for (const action of actions)
-      if (action.tick === tick || (action.call === 'drive' && action.tick < tick)) this.attempt(() => this.act(action));
+      if (action.tick === tick || (lasts(action) && action.tick < tick)) this.attempt(() => this.act(action));
     this.world.step();
     for (const body of this.crowd.splice(0)) this.world.removeBody(body);
   }
@@ -54,7 +58,7 @@ class Stage {
   /** Whether nothing more can happen. */
   isAtRest(actions: readonly Action[]): boolean {
     const { world } = this;
-    if (actions.some(({ tick, call }) => tick >= world.tick || call === 'drive')) return false;
+    if (actions.some((action) => action.tick >= world.tick || lasts(action))) return false;
     return world.bodies().every(({ type, isSleeping }) => type === 'static' || isSleeping);
   }
 
@@ -72,7 +76,14 @@ class Stage {
         [position.x, position.y, position.z].map((part, axis) => part + action.offset[axis]),
         action.rotation,
       );
-    } else if (action.call === 'drive') world.driveVehicle(body, action.wheels, action.controls);
+    } else if (action.call === 'query') {
+      const { shape, position, direction } = action;
+      body.velocityAt(position);
+      world.castRay({ origin: position, direction });
+      world.collideShape({ shape, position });
+      world.castShape({ shape, position, direction });
+    } else if (action.call === 'walk') world.moveCharacter(body, action.displacement, action.options);
+    else if (action.call === 'drive') world.driveVehicle(body, action.wheels, action.controls);
     else if (action.call === 'setEnabled') body.setEnabled(action.value);
     else if (action.call === 'setMass') body.setMass(action.value);
     else if (action.call === 'setType') body.setType(action.value);
@@ -119,7 +130,12 @@ function watch(library: Library, scene: Scene, outcome: Outcome, isOver: () => b
   const { world } = stage;
   const energy = scene.isPassive ? new EnergyWatch(world) : undefined;
   do {
-    outcome.ticks++;
+    if (outcome.ticks++ === scene.rollbackTick) {
+      world.restore(world.snapshot());
+      const checkpoint = twin.world.checkpoint();
+      twin.world.step();
+      twin.world.restore(checkpoint);
+    }
     stage.step(scene.actions ?? []);
     twin.step(scene.actions ?? []);
     for (const { type } of world.events) outcome.counts[type] = (outcome.counts[type] ?? 0) + 1;
