@@ -1,6 +1,6 @@
 // A given inertia, disabling, moveTo, velocityAt, minSubsteps and collideShape.
 import { describe, expect, test } from 'vitest';
-import { Recorder, Replay, World } from '../../src/index.js';
+import { math, Recorder, Replay, World } from '../../src/index.js';
 import { about, addBlock, box, expectAt, sheet, Walker } from './character-support.js';
 
 const CRATE = box(0.5, 0.5, 0.5);
@@ -235,5 +235,39 @@ describe('a character', () => {
     walker.walk(60, 3, 1);
     expectAt(walker, [1.48, 0, 1]);
     expect(walker.move.isGrounded).toBe(true);
+  });
+
+  /** Turns a crate of 0.4 m on an arm of 1.2 m, and gives how far along Z any corner of it has got, either way. */
+  function turnLoad(walls, spin, ticks) {
+    const world = createWorld();
+    addBlock(world, [9, 0.5, 9], [0, -0.5, 0]);
+    for (const wall of walls) world.createBody({ type: 'static', ...wall });
+    const walker = new Walker(world);
+    const load = world.createBody({ shape: box(0.2, 0.2, 0.2), position: [1.2, 1, 0] });
+    expect(world.mergeSplit.merge(load, walker.body)).toBe(true);
+    let farthest = 0;
+    for (let tick = 0; tick < ticks; tick++) {
+      walker.walk(1, 0, 0, () => walker.body.setAngularVelocity([0, spin, 0]));
+      for (const x of [-0.2, 0.2])
+        for (const z of [-0.2, 0.2])
+          farthest = Math.max(farthest, Math.abs(load.position.z + math.rotate(load.rotation, [x, 0, z]).z));
+    }
+    return { load, farthest };
+  }
+
+  describe.each([
+    ['boxes', (side) => ({ shape: box(9, 9, 0.05), position: [0, 0, 0.65 * side] })],
+    ['meshes', (side) => ({ shape: sheet(9), position: [0, 0, 0.6 * side], rotation: about([1, 0, 0], -90 * side) })],
+  ])('in a corridor of %s', (_, wallAt) => {
+    test.each([1, 6, -40, 200])('turns its load up to a wall at %d rad/s, and no further', (spin) => {
+      const { farthest } = turnLoad([-1, 1].map(wallAt), spin, 30);
+      expect(farthest).toBeGreaterThan(0.57);
+      expect(farthest).toBeLessThan(0.6001);
+    });
+  });
+
+  test('turns its load at full speed over the ground and under a ceiling that it just clears', () => {
+    const { load } = turnLoad([{ shape: box(9, 0.1, 0.5), position: [0, 1.32, -1.2] }], 3 * Math.PI, 20);
+    expect(load.position).toBeNearVector([-1.2, 1, 0], 0.002);
   });
 });

@@ -39,6 +39,7 @@ import { ticketOf } from '../handles.js';
 import type { Host } from '../host.js';
 import type { Vec3, Vec3Like } from '../input.js';
 import { readOptions, readRounded, readRoundedVector, toFixed, toVec3, toVector } from '../input.js';
+import { math } from '../math.js';
 import { readFilter, readHeading, toOverlap } from './conversions.js';
 import type { Overlap, QueryFilter } from './types.js';
 
@@ -206,6 +207,7 @@ export function moveCharacter(host: Host, search: Search, body: Body, wish: unkn
   if (!isZero(move.recovery))
     body.setPosition(toVec3(add(new Vector(), poseOf(new Pose(), engine, row).position, move.recovery)));
   body.setVelocity(toVec3(scaleByRatio(new Vector(), displacement, engine.tickRate, 1)));
+  if (move.turn < FIXED_ONE) body.setAngularVelocity(math.scale(body.angularVelocity, move.turn / FIXED_ONE));
   if (move.passage !== engine.bodies.get(row, BODY.passage)) ticketOf(body).run('setPassage', move.passage);
   for (const { body: pushed, force, point } of pushes)
     host.bodyHandles.of(pushed).applyForce(toVec3(force), toVec3(point));

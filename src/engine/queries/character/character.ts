@@ -1,5 +1,5 @@
 import { copyPose, Pose } from '../../../fixed/pose.js';
-import { add, type Vector } from '../../../fixed/vector.js';
+import { add, length, type Vector } from '../../../fixed/vector.js';
 import type { Shape } from '../../shapes/shape.js';
 import type { GeometryRow } from '../../tables.js';
 import type { Filter } from '../search.js';
@@ -42,6 +42,11 @@ export interface Character extends CharacterSettings {
 
 export function heightOf({ shape }: Character): number {
   return 2 * (shape.halfHeight + shape.radius);
+}
+
+/** From the capsule's centre. */
+export function reachOfLoads({ loads }: Character): number {
+  return Math.max(0, ...loads.map(({ pose, shape }) => length(pose.position) + shape.outerRadius));
 }
 
 export function shifted(character: Character, offset: Vector): Character {

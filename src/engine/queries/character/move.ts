@@ -1,13 +1,28 @@
 // A character's move for the coming step: it gets out of what it is in, walks, steps up, and then falls or snaps to
 // the ground. Nothing is changed here.
+
+import { rotate } from '../../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../../fixed/rounding.js';
-import { add, dotUnit, isZero, length, moveAlong, normalize, subtract, Vector, ZERO } from '../../../fixed/vector.js';
-import { divide } from '../../../fixed/wide.js';
+import {
+  add,
+  dotUnit,
+  isZero,
+  length,
+  moveAlong,
+  normalize,
+  scaleByRatio,
+  subtract,
+  Vector,
+  ZERO,
+} from '../../../fixed/vector.js';
+import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
+import { Twist, totalCenterOf, twistOf } from '../../bodies/motion.js';
+import { angularSpeedOf } from '../../bodies/placement.js';
 import type { Engine } from '../../engine.js';
 import type { Search } from '../search.js';
-import { type Character, shifted } from './character.js';
+import { type Character, reachOfLoads, shifted } from './character.js';
 import { type Ground, groundAt, isWalkable, MIN_TILT } from './ground.js';
-import { expectTravel, groundTravelAt } from './obstacles.js';
+import { expectTravel, groundTravelAt, turnOf } from './obstacles.js';
 import { LEAVING, type Passage } from './passage.js';
 import { flattened, isCrossed, moveOnto, type Plane } from './planes.js';
 import { recoveryOf } from './recovery.js';
@@ -21,6 +36,8 @@ export interface Move {
   /** What takes it out of overlaps, at once, and how far the step then moves it. */
   readonly recovery: Vector;
   readonly displacement: Vector;
+  /** The share of its spin that its loads leave it, with 20 fractional bits. */
+  readonly turn: number;
   readonly passage: Passage;
   /** What it stands on before the move and after it. */
   readonly previousGround: Ground | undefined;
@@ -116,6 +133,31 @@ function carryOf(engine: Engine, { up, pose }: Character, ground: Proximity): Ve
   return groundTravelAt(engine, ground, moveAlong(new Vector(), pose.position, up, depth));
 }
 
+/** Turns the loads by conservative advancement, once the capsule is at `end`, until one would get into a wall. */
+function freeTurn(engine: Engine, around: Surroundings, placed: Character, end: Vector): number {
+  const { geometry, pose, loads, gap } = placed;
+  if (loads.length === 0) return FIXED_ONE;
+  const body = engine.bodyOf(geometry);
+  const spin = twistOf(new Twist(), engine, body).angular;
+  const pivot = subtract(new Vector(), totalCenterOf(new Vector(), engine, body), pose.position);
+  const arc = divide(multiplyFixed(angularSpeedOf(spin), reachOfLoads(placed) + length(pivot)), engine.tickRate);
+  if (arc === 0) return FIXED_ONE;
+  const roomAt = (share: number): number => {
+    const turn = turnOf(engine, scaleByRatio(new Vector(), spin, share, FIXED_ONE));
+    subtract(turn.position, pivot, rotate(turn.position, turn.axes, pivot));
+    return around.roomForLoads(end, turn, arc);
+  };
+  let [done, room] = [0, roomAt(0)];
+  const least = Math.min(room, 0);
+  while (done < FIXED_ONE) {
+    const next = Math.min(done + 1 + multiplyDivide(Math.max(room, gap), FIXED_ONE, arc), FIXED_ONE);
+    room = roomAt(next);
+    if (room < least) break;
+    done = next;
+  }
+  return done;
+}
+
 export function planMove(search: Search, placed: Character, wish: Vector): Move {
   const { engine } = search;
   const { up, gap, stepHeight, stepWidth, snapDistance } = placed;
@@ -165,6 +207,7 @@ export function planMove(search: Search, placed: Character, wish: Vector): Move 
   return {
     recovery: recovery ?? new Vector(),
     displacement: subtract(new Vector(), end, start),
+    turn: freeTurn(engine, around, placed, end),
     passage: around.noteCrossings(end, walk.end).passage,
     previousGround,
     ground: isRising ? undefined : landing.ground,

@@ -1,6 +1,6 @@
 // The geometries near a character, and how it expects each to move in the coming step.
-import { Axes, copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
-import { integrateRotation, Quaternion } from '../../../fixed/quaternion.js';
+import { copyPose, Pose, rotate, setAxes } from '../../../fixed/pose.js';
+import { integrateRotation } from '../../../fixed/quaternion.js';
 import { clamp, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -60,7 +60,6 @@ const MIN_SPREAD = 256;
 
 const bounds = new AABB();
 const twist = new Twist();
-const axes = new Axes();
 const pair = new ShapePair();
 const closest = new ClosestPoints();
 
@@ -129,6 +128,17 @@ export function sidewaysFrom(
   return { normal, distance: spread - shape.radius - other.shape.radius };
 }
 
+/** What a spin, as it is stored, turns a body by in a tick. */
+export function turnOf({ tickRate }: Engine, spin: Vector): Pose {
+  const pose = new Pose();
+  // `integrateRotation` takes about a radian at a time.
+  const turns = Math.ceil(taxicabLength(spin) / (tickRate * twoTo(VELOCITY_BITS)));
+  for (let turn = 0; turn < turns; turn++)
+    integrateRotation(pose.rotation, divideBy(new Vector(), spin, tickRate * turns * TO_TURN));
+  setAxes(pose.axes, pose.rotation);
+  return pose;
+}
+
 /** How far the coming step takes the part of a body that is at a point now, along its arc if the body turns. */
 export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
   const root = engine.rootOf(body);
@@ -136,14 +146,9 @@ export function travelAt(engine: Engine, body: BodyRow, point: Vector): Vector {
   loadTwist(twist, engine.bodies.data, root + BODY.velocity);
   const travel = divideBy(new Vector(), twist.linear, engine.tickRate * TO_VELOCITY);
   if (isZero(twist.angular)) return travel;
-  // `integrateRotation` takes about a radian at a time.
-  const turns = Math.ceil(taxicabLength(twist.angular) / (engine.tickRate * twoTo(VELOCITY_BITS)));
-  const angle = divideBy(new Vector(), twist.angular, engine.tickRate * turns * TO_TURN);
-  const rotation = new Quaternion();
-  for (let turn = 0; turn < turns; turn++) integrateRotation(rotation, angle);
   const arm = subtract(new Vector(), point, totalCenterOf(new Vector(), engine, root));
   subtract(travel, travel, arm);
-  return add(travel, travel, rotate(arm, setAxes(axes, rotation), arm));
+  return add(travel, travel, rotate(arm, turnOf(engine, twist.angular).axes, arm));
 }
 
 /** The same for ground that has this normal, with the run of its surface if it is a conveyor. */

@@ -1,8 +1,8 @@
 // What is near a character, and what its capsule meets as it moves among that.
 
-import { copyPose, Pose, relativePose, rotate, unrotate } from '../../../fixed/pose.js';
+import { composePoses, copyPose, Pose, relativePose, rotate, unrotate } from '../../../fixed/pose.js';
 import { UNIT_ONE } from '../../../fixed/rounding.js';
-import { add, copy, dotUnit, isZero, length, load, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
+import { add, copy, dotUnit, isZero, load, set, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { IntList } from '../../../state/arrays.js';
 import { hasVector, stopsAlong } from '../../bodies/materials.js';
@@ -19,7 +19,7 @@ import { Path } from '../path.js';
 import { castRayAt, Impact } from '../ray.js';
 import type { Search } from '../search.js';
 import { pairWithPiece, WHOLE } from '../shape-cast.js';
-import type { Character } from './character.js';
+import { type Character, reachOfLoads } from './character.js';
 import { findObstacles, type Obstacle, sidewaysFrom } from './obstacles.js';
 import { ENTERING, LEAVING, NOT_PASSING, type Passage } from './passage.js';
 import { isCrossed, type Plane } from './planes.js';
@@ -182,6 +182,22 @@ export class Surroundings {
     return first;
   }
 
+  /**
+   * How far the loads are from what cannot be pushed, up to `range`, with the capsule at a position. `turn` is a motion
+   * about the capsule's centre.
+   */
+  roomForLoads(position: Vector, turn: Pose, range: number): number {
+    let room = range;
+    for (const { character, obstacles } of this.loads) {
+      const pose = composePoses(new Pose(), turn, character.pose);
+      const walls = obstacles.filter(({ mass }) => mass === 0);
+      const turned = new Surroundings(this.engine, { ...character, pose }, walls, true);
+      for (const { distance } of turned.near(add(new Vector(), position, pose.position), range))
+        room = Math.min(room, distance);
+    }
+    return room;
+  }
+
   /** The nearest hit of a ray. */
   castRay(origin: Vector, heading: Vector, reach: number, obstacles = this.obstacles): Impact | undefined {
     let nearest: Impact | undefined;
@@ -311,7 +327,7 @@ export class Surroundings {
       point: add(new Vector(), position, pointA),
       distance,
     };
-    if (piece === WHOLE || distance > -this.character.shape.radius) return found;
+    if (piece === WHOLE || this.isLoad || distance > -this.character.shape.radius) return found;
     // The capsule's axis goes through the triangle. The shortest way off that leads into its neighbours.
     return { ...found, distance: heightOverTriangle() - this.reachAlong(front), normal: copy(new Vector(), front) };
   }
@@ -319,7 +335,10 @@ export class Surroundings {
 
 /** All within `range` of a character. If it is leaving a surface, the triangles that it is in do not hold it. */
 export function surroundingsOf(search: Search, character: Character, range: number): Surroundings {
-  const reach = Math.max(0, ...character.loads.map(({ pose, shape }) => length(pose.position) + shape.outerRadius));
-  const around = new Surroundings(search.engine, character, findObstacles(search, character, range + reach));
+  const around = new Surroundings(
+    search.engine,
+    character,
+    findObstacles(search, character, range + reachOfLoads(character)),
+  );
   return character.passage === LEAVING ? around.noteCrossings(character.pose.position) : around;
 }
