@@ -4,7 +4,7 @@ import ts from 'typescript';
 const UNEXPORTED = 'Named by the above, but not exported';
 const COMMAND = 'The command';
 /** The types whose values users make. These may take more, but must not ask for more. */
-const GIVEN = /(Options|Query|Filter|Ranges|Conditions|Controls|Like|Transport|Sink|Plan)$|^(Game|Channel)$/;
+const GIVEN = /(Options|Query|Filter|Ranges|Conditions|Controls|Context|Like|Transport|Sink|Plan)$|^(Game|Channel)$/;
 
 const nameOf = (node): string => (node.declarationList?.declarations[0] ?? node).name?.getText() ?? 'constructor';
 const isOptional = (node): boolean => !!(node.questionToken ?? node.dotDotDotToken ?? node.default);

@@ -9,6 +9,9 @@ import { openRelease, RELEASES, upgradeStepsSince } from './release.js';
 const BREAKS: Record<string, Record<string, string>> = {
   '0.1.0': {
     SessionEvent: '`GameEvent`',
+    'UpdateContext.config': '`UpdateContext`',
+    'UpdateContext.actions': '`UpdateContext`',
+    'UpdateContext.emit': '`UpdateContext`',
     inputs: '`arbitraries.inputs`',
   },
 };
