@@ -135,6 +135,8 @@ export const SOLVER_BODY = evenLayout({
   /** How large `deviation` and `turned` may grow before it is collided again. */
   maxDeviation: 1,
   maxTurned: 1,
+  /** How many of its contacts have been collided again. */
+  recollisionCount: 1,
   /** Its rotation is brought up to date once `spinSum` has passed this. */
   maxSpinSum: 1,
   topSpin: 1,

@@ -115,6 +115,7 @@ export class SolverMemory {
   substeps = 0;
   substepRate = 0;
   substep = 0;
+  recollisionCount = 0;
   /** 2^-level: a sum of velocities counts in the longest sub-steps. Dividing it by `travelDivisor` gives a length. */
   travelScale = 0;
   travelDivisor = 0;
@@ -155,7 +156,7 @@ export class SolverMemory {
     this.level = level;
     this.substeps = substeps << level;
     this.substepRate = substepRate << level;
-    this.substep = 0;
+    this.substep = this.recollisionCount = 0;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
     this.contactBodies.length = 0;

@@ -26,6 +26,7 @@ import type { SolverMemory } from '../constraints/solver-memory.js';
 import { SUBSTEP, WAYPOINT } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { CONTACT } from '../tables.js';
+import { isEitherOverBudget } from './budget.js';
 import { solveImpact } from './impact-solver.js';
 import { travelAt } from './motion.js';
 import { gatherNewPath, recollide, recollideGathered } from './recollide.js';
@@ -73,6 +74,7 @@ export function resolveImpacts(engine: Engine): void {
 function takeShare({ records, solverBodies, substep, level }: SolverMemory, constraint: number): boolean {
   const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
   const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
+  if (isEitherOverBudget(solverBodies, bodyA, bodyB)) return false;
   const island = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.island] | 0;
   const share = IMPACTS_PER_BODY * Math.min(records[island + ISLAND.bodyCount], MAX_COUNTED_BODIES);
   if (records[island + ISLAND.impactSubstep] !== substep >> level) records[island + ISLAND.impactCount] = 0;

@@ -49,6 +49,7 @@ import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
 import { CONTACT, GEOMETRY } from '../tables.js';
 import { solverBodyInBatch } from './bodies.js';
+import { countRecollision, isEitherOverBudget } from './budget.js';
 import { noteIfOutside } from './islands.js';
 import { applyTurn, RootPose, rimSpeedOf, travelAt } from './motion.js';
 import { saveContact } from './revert.js';
@@ -198,6 +199,8 @@ export function recollide(
   const bodyA = solverBodyInBatch(engine, rootA);
   const bodyB = solverBodyInBatch(engine, rootB);
   const { solverBodies } = solver;
+  const areDynamic = solverBodies[bodyA + SOLVER_BODY.isDynamic] * solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
+  if (areDynamic && isEitherOverBudget(solverBodies, bodyA, bodyB)) return;
   const time = Math.max(earliest, solverBodies[bodyA + SOLVER_BODY.clock], solverBodies[bodyB + SOLVER_BODY.clock]);
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
@@ -207,6 +210,7 @@ export function recollide(
   const oldCount = manifoldCountOf(engine, contact);
   if (!isInReach && oldCount === 0) return;
 
+  countRecollision(solver, bodyA, bodyB);
   saveContact(engine, contact);
   const oldFirst = contacts.link(contact, CONTACT.firstManifold);
   const oldEnd = oldFirst + oldCount * MANIFOLD.stride;
