@@ -14,12 +14,12 @@ export const [FIRST_DIGIT, BACKSLASH] = [0x28, 0x5c];
 
 /** A weight is a base-2 logarithm with so many fractional bits. */
 const WEIGHT_BITS = 10;
-const SLOT_BITS = 17;
+const SLOT_BITS = 18;
 const MATCH_BITS = 16;
 /** A symbol that was so likely teaches too little to be worth the time. */
 const SURE = 31_000;
 /** The step of a context that has been used n times is `BASE_RATE` + `FIRST_RATE` ÷ √(n + 1). */
-const [BASE_RATE, FIRST_RATE] = [35, 950];
+const [BASE_RATE, FIRST_RATE] = [32, 860];
 /** Bits for each token in the histories of tokens and of opcodes, and in the stack of those whose results are yet to be used. */
 const OPCODE_BITS = 10;
 /** A match is the last place where some tokens came as they now have. Each of these keys has one. */
@@ -107,6 +107,8 @@ function contextsOfToken(): string[] {
     either(opcodes(2), secondOnStack),
     either(last('@tokens', 1), opcodes(4)),
     either(joined(lastOfStream, 3), last('@tokens', 2)),
+    either(wide('$recent'), last('@stack', 3)),
+    '(i64.const 0)',
   ];
 }
 
