@@ -8,4 +8,4 @@ export const SNAPSHOT_FORMAT_VERSION = 1;
 export const SIMULATION_REVISION: number = 2;
 
 /** The version of this package. A test holds it equal to the one in package.json. */
-export const PACKAGE_VERSION = '0.1.0';
+export const PACKAGE_VERSION = '0.2.0';
