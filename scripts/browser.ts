@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import { type Browser, chromium, type LaunchOptions, type Page } from 'playwright-core';
 import { findEngines } from '../src/cli/engines/catalog.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -19,8 +19,9 @@ const FLAGS = [
 ];
 
 /** Takes the program that `CHROMIUM` names, or the one that `cairn verify --engines chromium` would. */
-export function launchChromium(): Promise<Browser> {
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? findEngines('chromium')[0].program, args: FLAGS });
+export function launchChromium(options?: LaunchOptions): Promise<Browser> {
+  const executablePath = process.env.CHROMIUM ?? findEngines('chromium')[0].program;
+  return chromium.launch({ executablePath, args: FLAGS, ...options });
 }
 
 export interface Served {

@@ -18,7 +18,6 @@ function writeProject(port: number): void {
   const [main, host] = [...page.matchAll(/```js\n(.*?)```/gs)].map(([, code]) => code.replace('8787', `${port}`));
   mkdirSync(join(root, 'node_modules'));
   symlinkSync(ROOT, join(root, 'node_modules/cairn-physics'), 'junction');
-  symlinkSync(`${ROOT}node_modules/ws`, join(root, 'node_modules/ws'), 'junction');
   writeFileSync(join(root, 'package.json'), '{ "type": "module" }');
   writeFileSync(join(root, 'host.js'), host);
   writeFileSync(join(root, 'index.html'), `<link rel="icon" href="data:,">${/`(<canvas.*?)`/.exec(page)[1]}`);

@@ -1,7 +1,7 @@
 // A player's browser, for the tests of the quarry and of carball.
-import { chromium, type Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { afterAll, afterEach, expect } from 'vitest';
-import { findEngines } from '../../src/cli/engines/catalog.js';
+import { launchChromium } from '../../scripts/browser.js';
 import { PATIENCE } from '../viewer/pages.js';
 
 export const NO_WEBGL = 'HTMLCanvasElement.prototype.getContext = () => null';
@@ -21,11 +21,7 @@ function prepare() {
  * Each test fails if a tab logs an error, or asks another server for anything.
  */
 export async function useTabs() {
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? findEngines('chromium')[0].program,
-    args: ['--disable-quic', '--disable-gpu', '--enable-unsafe-swiftshader'],
-    ignoreDefaultArgs: ['--disable-back-forward-cache'],
-  });
+  const browser = await launchChromium({ ignoreDefaultArgs: ['--disable-back-forward-cache'] });
   const problems: string[] = [];
   afterAll(() => browser.close());
   afterEach(async () => {
