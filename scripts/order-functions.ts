@@ -7,7 +7,7 @@ import ts from 'typescript';
 
 /** A phrase is one token, or a run of so many tokens. One that more statements have is always near, and is ignored. */
 const PHRASE_TOKENS = 3;
-const MAX_HOLDERS = 60;
+const MAX_HOLDERS = 120;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
 const MEMORY = 9000;
 /** Under 1, so that short functions do not all come first. */

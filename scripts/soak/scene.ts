@@ -1,5 +1,13 @@
 // A scene as plain data, so that a failing one can be cut down, printed and kept as a test.
-import type { BodyOptions, CharacterOptions, JointOptions, ShapeOptions, VehicleControls, WheelOptions, World } from '../../src/index.js';
+import type {
+  BodyOptions,
+  CharacterOptions,
+  JointOptions,
+  ShapeOptions,
+  VehicleControls,
+  WheelOptions,
+  World,
+} from '../../src/index.js';
 
 export type Triple = [x: number, y: number, z: number];
 

@@ -33,7 +33,11 @@ describe('512 dice of 2 cm', { tags: ['slow'] }, () => {
     const before = kineticEnergy(shot);
     run(world, 4);
     const all = [shot, ...dice];
-    expectWithin(total(all, ({ mass, velocity }) => mass * velocity.x), 50 * shot.mass, 0.001);
+    expectWithin(
+      total(all, ({ mass, velocity }) => mass * velocity.x),
+      50 * shot.mass,
+      0.001,
+    );
     expect(total(all, kineticEnergy)).toBeLessThan(before);
     // Even if it only swept aside the dice in its way, a column as wide as itself, it would be this slow.
     const swept = 1000 * Math.PI * 0.04 ** 2 * 0.16;

@@ -38,6 +38,36 @@ describe('scenes that the soak has found', () => {
       },
     ],
     [
+      'two grains that a blow spins as one',
+      {
+        bodies: [
+          {
+            shape: box(0.00102, 0.000972, 0.00098),
+            friction: 1.37,
+            mass: 124_000,
+            position: [0.000117, -0.000265, 0.0000609],
+            velocity: [242, -78.7, -303],
+          },
+          {
+            shape: {
+              type: 'hull',
+              points: [
+                [0.001, 0.000542, 0.000706],
+                [0.001, -0.000542, -0.000706],
+                [-0.001, 0.000542, -0.000706],
+                [-0.001, -0.000542, 0.000706],
+                [-0.000758, 0.000462, 0.0000798],
+                [0.00082, 0.000363, 0.0000536],
+              ].flat(),
+            },
+            mass: 124_000,
+            position: [-0.000335, -0.00178, -0.00176],
+            rotation: [0.7387, 0, 0, 0.674],
+          },
+        ],
+      },
+    ],
+    [
       'a plate that is thrown against the limit of a far hinge',
       {
         isPassive: true,
@@ -180,6 +210,10 @@ describe('the soak', () => {
   it('makes the same scene from a seed, and finds no fault in the first ten', { tags: ['slow'] }, () => {
     expect(generateScene('7')).toEqual(generateScene('7'));
     for (let seed = 1; seed <= 10; seed++) expect(play(library, generateScene(String(seed))).fault).toBeUndefined();
+  });
+
+  it.each(['3202', '20636'])('finds none in scene %s, whose contact lies off a needle', { tags: ['slow'] }, (seed) => {
+    expect(play(library, { ...generateScene(seed), ticks: 1 }).fault).toBeUndefined();
   });
 
   it('finds none in a huge slab that is wedged between obstacles, beside a tiny body', { tags: ['slow'] }, () => {

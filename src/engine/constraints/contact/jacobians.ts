@@ -18,6 +18,9 @@ const LOCKED_K = FIXED_ONE / 4096;
 /** From M⁻¹Jᵀ λ (40 fractional bits) to a solver velocity (38). */
 export const TO_SUM = 1 / 4;
 const TO_K = 1 / (TO_SUM * FIXED_ONE);
+/** Of one body's term of K, and an entry of M⁻¹Jᵀ under which no arm within the body can pass that. */
+const MAX_K_BITS = 32;
+const SAFE_INV_MASS_JT = 0x4000_0000;
 /** Four products M⁻¹Jᵀ λ of this size add up to less than 2^53. */
 const MAX_PRODUCT = 0x7_f000_0000_0000;
 
@@ -171,6 +174,21 @@ function writeInvMassJt(
       largest = Math.max(largest, Math.abs(x), Math.abs(y), Math.abs(z));
     }
     maxInvMassJt[side * SCALAR + lane] = largest;
+    if (largest > SAFE_INV_MASS_JT) shortenArms(records, first + side * ANGULAR.jacobianB + lane, end + lane, stride);
+  }
+}
+
+/**
+ * A point that lies off a needle, as one does when its inertia lags behind its turn, can have a K past its bits. Its arm is
+ * then shortened, in J and M⁻¹Jᵀ alike.
+ * @cold
+ */
+function shortenArms(records: Float64Array, first: number, end: number, stride: number): void {
+  for (let row = first; row < end; row += stride) {
+    let k = 0;
+    for (let at = row; at < row + XYZ; at += SCALAR) k += records[at] * roundFixed(records[at + XYZ]);
+    const scale = twoTo(-Math.max((bitLength(Math.abs(k)) - MAX_K_BITS + 1) >> 1, 0));
+    for (let at = row; at < row + 2 * XYZ; at += SCALAR) records[at] = shift(records[at], scale);
   }
 }
 

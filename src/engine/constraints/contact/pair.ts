@@ -103,7 +103,7 @@ export function loadPair(engine: Engine, constraint: number, at: number, centerA
   storeInterleaved(
     records,
     pair + CONTACT_PAIR.drift,
-    turnAsOne(solverBodies, bodyA, bodyB) ? findDrift(solver, bodyA, bodyB) : ZERO,
+    turnAsOne(solver, bodyA, bodyB) ? findDrift(solver, bodyA, bodyB) : ZERO,
   );
   add(fromCenterA, fromCenterA, load(other, manifolds.data, manifold + MANIFOLD.lead));
   storeInterleaved(records, pair + CONTACT_PAIR.fromCenterA, fromCenterA);
@@ -183,13 +183,12 @@ function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): 
 }
 
 /** Whether two bodies that both move have one spin, to within a quarter. It leaves A's in `spinA`. */
-function turnAsOne(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
+function turnAsOne({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
   if (bodyA === 0 || bodyB === 0) return false;
-
-  if (taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA)) < MIN_DRIFTING_SPIN) return false;
-  return (
-    4 * taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA)) < taxicabLength(spinA)
-  );
+  const spin = taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA));
+  // Past a radian in a sub-step, as just after a blow, the first term of the drift says nothing.
+  if (spin < MIN_DRIFTING_SPIN || spin > substepRate * FIXED_ONE) return false;
+  return 4 * taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA)) < spin;
 }
 
 /**
