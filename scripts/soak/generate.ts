@@ -50,7 +50,8 @@ class Generator {
     const actions = Array.from({ length: dice.pick(0, 1, 4) }, () => this.action(bodies.length));
     if (dice.chance(0.3)) actions.push(this.query(bodies.length));
     if (!isPassive && dice.chance(0.25)) this.addCharacter(bodies, actions);
-    if (dice.chance(0.02)) bodies.push(...this.heap());
+    // A heap of grains that fall by thousands of their size in a tick takes a minute for it.
+    if (dice.chance(0.02) && this.scale >= 0.01) bodies.push(...this.heap());
     const rollbackTick = dice.maybe(0.5, () => 1 + dice.below(dice.pick(4, ticks)));
     return { ticks, isPassive, rollbackTick, world, bodies, joints, actions };
   }

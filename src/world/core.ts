@@ -57,14 +57,14 @@ export class Core {
     this.openSearch = undefined;
     const { engine, merging, findings } = this;
     if (engine.targets.count > 0) stopArrived(this);
-    const phases = this.choice.forStep();
     dropPastEvents(engine);
     engine.beginPass();
     engine.stage = BEGUN;
     // Each repeat wakes a root or frees a child. Neither is undone until the loop has ended, so it repeats at most twice for
     // each body.
     while (engine.stage !== STORED) {
-      phases.advanceStep(merging);
+      // A repeat may have a whole heap awake.
+      this.choice.forStep().advanceStep(merging);
       if (engine.stage === COLLIDED && (wakeTouched(engine) || splitOnContact(merging, findings))) engine.stage = BEGUN;
       if (
         engine.stage === SOLVED &&

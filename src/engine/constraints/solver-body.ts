@@ -288,6 +288,7 @@ export const ISLAND = layout({
   /** How many impacts it has had in that sub-step of level 0. */
   impactCount: 1,
   impactSubstep: 1,
+  recollisionCount: 1,
 });
 
 /** rad/s, with 20 fractional bits, from a body's `moved`. */

@@ -104,6 +104,10 @@ export class SolverMemory {
   readonly pressedPairs = new IntList<BodyRow>();
   /** See solver/revert.ts. */
   readonly recollided = new IntList();
+  /** See solver/budget.ts. */
+  recollisionCount = 0;
+  /** The islands of this batch that have turned out to need more sub-steps, with repeats. */
+  readonly coarseIslands = new IntList();
 
   // The batch that is being solved. Its bodies and constraints are the last ones, from these on.
   batchStamp = 0;
@@ -115,7 +119,6 @@ export class SolverMemory {
   substeps = 0;
   substepRate = 0;
   substep = 0;
-  recollisionCount = 0;
   /** 2^-level: a sum of velocities counts in the longest sub-steps. Dividing it by `travelDivisor` gives a length. */
   travelScale = 0;
   travelDivisor = 0;
@@ -133,7 +136,7 @@ export class SolverMemory {
 
   /** Call this between ticks. */
   forgetAttempts(): void {
-    this.pressedPairs.length = this.recollided.length = 0;
+    this.pressedPairs.length = this.recollided.length = this.recollisionCount = 0;
   }
 
   clear(stamp: number): void {
@@ -156,7 +159,7 @@ export class SolverMemory {
     this.level = level;
     this.substeps = substeps << level;
     this.substepRate = substepRate << level;
-    this.substep = this.recollisionCount = 0;
+    this.substep = 0;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
     this.contactBodies.length = 0;

@@ -1,37 +1,52 @@
 // A bound on colliding again. Small bodies that are scattered fast can all reach each other within a tick, and to follow
-// them all would cost the cube of their number. Only a batch that is past its own budget holds its bodies to theirs.
+// them all would cost the cube of their number. Nothing is held to its own budget until the tick is past the whole one.
 
 import type { SolverBodyRow } from '../constraints/solver-body.js';
-import { SOLVER_BODY } from '../constraints/solver-body.js';
-import type { SolverMemory } from '../constraints/solver-memory.js';
+import { ISLAND, lighterBody, SOLVER_BODY } from '../constraints/solver-body.js';
+import type { Engine } from '../engine.js';
 
-/** Contacts that are collided again, for each sub-step of level 0. */
-const RECOLLISIONS_PER_BATCH = 4096;
+/** Contacts that are collided again, for each sub-step of level 0. The tick's count takes in its rejected solves. */
+const RECOLLISIONS_PER_TICK = 4096;
+const RECOLLISIONS_PER_ISLAND = 16;
 const RECOLLISIONS_PER_BODY = 8;
-/** A `maxDeviation` that only a stop at scenery passes. */
-const OVER_BUDGET = 0x1000_0000_0000;
+/** A batch keeps the constraints that it has replaced. It may hold so many, which take 150 MB, and so many more for each body. */
+const MAX_CONSTRAINTS = 0x1_0000;
+const MAX_CONSTRAINTS_PER_BODY = 16;
 
-/** Such a batch is not solved again with more sub-steps. */
-export function isBatchOverBudget({ recollisionCount, substeps, level }: SolverMemory): boolean {
-  return recollisionCount > RECOLLISIONS_PER_BATCH * (substeps >> level);
+export function countRecollision({ solver }: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
+  const { solverBodies, records } = solver;
+  solver.recollisionCount++;
+  records[(solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.island] | 0) + ISLAND.recollisionCount]++;
+  solverBodies[bodyA + SOLVER_BODY.recollisionCount] += solverBodies[bodyA + SOLVER_BODY.isDynamic];
+  solverBodies[bodyB + SOLVER_BODY.recollisionCount] += solverBodies[bodyB + SOLVER_BODY.isDynamic];
+}
+
+function isOver({ solver, substeps }: Engine, count: number, budget: number): boolean {
+  return solver.recollisionCount > RECOLLISIONS_PER_TICK * substeps && count > budget * substeps;
 }
 
 /** Such a body has no more impacts in this tick, and keeps the contacts that it has with other dynamic bodies. */
-export function isEitherOverBudget(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
-  return (
-    solverBodies[bodyA + SOLVER_BODY.maxDeviation] === OVER_BUDGET ||
-    solverBodies[bodyB + SOLVER_BODY.maxDeviation] === OVER_BUDGET
-  );
+export function isOverBudget(engine: Engine, body: SolverBodyRow): boolean {
+  return isOver(engine, engine.solver.solverBodies[body + SOLVER_BODY.recollisionCount], RECOLLISIONS_PER_BODY);
 }
 
-export function countRecollision(solver: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
-  const { solverBodies, substeps, level } = solver;
-  solver.recollisionCount++;
-  for (let side = 0; side < 2; side++) {
-    const body = side === 0 ? bodyA : bodyB;
-    if (solverBodies[body + SOLVER_BODY.isDynamic] === 0) continue;
-    const count = ++solverBodies[body + SOLVER_BODY.recollisionCount];
-    if (count > RECOLLISIONS_PER_BODY * (substeps >> level) && isBatchOverBudget(solver))
-      solverBodies[body + SOLVER_BODY.maxDeviation] = OVER_BUDGET;
-  }
+export function mayRecollide(engine: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
+  const { solverBodies, solverBodiesEnd, firstBody, contactConstraints, firstContact } = engine.solver;
+  const excess = contactConstraints.length - firstContact - MAX_CONSTRAINTS;
+  if (excess * SOLVER_BODY.stride > MAX_CONSTRAINTS_PER_BODY * (solverBodiesEnd - firstBody)) return false;
+  const areDynamic = solverBodies[bodyA + SOLVER_BODY.isDynamic] * solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
+  return !(areDynamic && (isOverBudget(engine, bodyA) || isOverBudget(engine, bodyB)));
+}
+
+/** Ends a batch: rejects the solve if an island needs more sub-steps, unless that is over budget. It gets them in the next tick. */
+export function rejectIfTooCoarse(engine: Engine): void {
+  const { solver } = engine;
+  const { items, length } = solver.coarseIslands;
+  for (let index = 0; index < length; index++)
+    solver.isRejected ||= !isOver(
+      engine,
+      solver.records[items[index] + ISLAND.recollisionCount],
+      RECOLLISIONS_PER_ISLAND,
+    );
+  solver.coarseIslands.length = 0;
 }

@@ -26,7 +26,7 @@ import type { SolverMemory } from '../constraints/solver-memory.js';
 import { SUBSTEP, WAYPOINT } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { CONTACT } from '../tables.js';
-import { isEitherOverBudget } from './budget.js';
+import { isOverBudget } from './budget.js';
 import { solveImpact } from './impact-solver.js';
 import { travelAt } from './motion.js';
 import { gatherNewPath, recollide, recollideGathered } from './recollide.js';
@@ -66,15 +66,16 @@ export function resolveImpacts(engine: Engine): void {
     const isCurrent =
       solver.records[constraint + CONTACT_CONSTRAINT.impactKey] === key &&
       solver.records[constraint + CONTACT_CONSTRAINT.isLive] !== 0;
-    if (isCurrent && takeShare(solver, constraint)) strike(engine, constraint, (key / WAVES) | 0, key % WAVES);
+    if (isCurrent && takeShare(engine, constraint)) strike(engine, constraint, (key / WAVES) | 0, key % WAVES);
   }
   solver.compactBlocks();
 }
 
-function takeShare({ records, solverBodies, substep, level }: SolverMemory, constraint: number): boolean {
+function takeShare(engine: Engine, constraint: number): boolean {
+  const { records, solverBodies, substep, level } = engine.solver;
   const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA] | 0;
   const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB] | 0;
-  if (isEitherOverBudget(solverBodies, bodyA, bodyB)) return false;
+  if (isOverBudget(engine, bodyA) || isOverBudget(engine, bodyB)) return false;
   const island = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.island] | 0;
   const share = IMPACTS_PER_BODY * Math.min(records[island + ISLAND.bodyCount], MAX_COUNTED_BODIES);
   if (records[island + ISLAND.impactSubstep] !== substep >> level) records[island + ISLAND.impactCount] = 0;

@@ -12,7 +12,7 @@ import { isIsotropic } from '../bodies/dynamics.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../bodies/motion.js';
 import { place, writePlacement } from '../bodies/placement.js';
 import { pairAlong, pairCargo } from '../collision/broadphase/pairs.js';
-import { isSensorContact } from '../collision/contacts.js';
+import { isSensorContact, otherBody } from '../collision/contacts.js';
 import { findManifolds } from '../collision/find-manifolds.js';
 import { POINT_WIDTH } from '../collision/manifold/manifold.js';
 import { MANIFOLD, NO_MANIFOLD } from '../collision/manifold/pool.js';
@@ -47,9 +47,9 @@ import { SUBSTEP } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
-import { CONTACT, GEOMETRY } from '../tables.js';
+import { CONTACT, DYNAMIC, GEOMETRY } from '../tables.js';
 import { solverBodyInBatch } from './bodies.js';
-import { countRecollision, isEitherOverBudget } from './budget.js';
+import { countRecollision, isOverBudget, mayRecollide } from './budget.js';
 import { noteIfOutside } from './islands.js';
 import { applyTurn, RootPose, rimSpeedOf, travelAt } from './motion.js';
 import { saveContact } from './revert.js';
@@ -108,7 +108,7 @@ export function gatherNewPath(engine: Engine, body: SolverBodyRow): void {
   const { solver, childrenOfBody, geometriesOfBody } = engine;
   const { solverBodies } = solver;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
-
+  const skipsDynamic = isOverBudget(engine, body);
   for (let at = body; at < body + 6; at++) {
     solverBodies[at + SOLVER_BODY.predicted] = solverBodies[at + SOLVER_BODY.moved];
     solverBodies[at + SOLVER_BODY.deviation] = 0;
@@ -117,13 +117,13 @@ export function gatherNewPath(engine: Engine, body: SolverBodyRow): void {
   rootPoses[0].set(engine, body, solverBodies[body + SOLVER_BODY.clock]);
   for (let geometry = geometriesOfBody.first(root); geometry !== 0; geometry = geometriesOfBody.next(geometry)) {
     placeOnPath(engine, 0, geometry, body, rootPoses[0]);
-    pairAlong(engine, geometry, bounds.load(placements, GEOMETRY.sweptBounds));
+    pairAlong(engine, geometry, bounds.load(placements, GEOMETRY.sweptBounds), skipsDynamic);
   }
   if (childrenOfBody.first(root) !== 0) pairCargo(engine, root, cargoMarginOf(engine, body));
 
-  gatherContacts(engine, root);
+  gatherContacts(engine, root, skipsDynamic);
   for (let child = childrenOfBody.first(root); child !== 0; child = childrenOfBody.next(child))
-    gatherContacts(engine, child);
+    gatherContacts(engine, child, skipsDynamic);
 }
 
 /** How far any of a group can be, by the end of the tick, from where it began. */
@@ -133,12 +133,13 @@ function cargoMarginOf(engine: Engine, body: SolverBodyRow): number {
   return divide(speed, tickRate) + taxicabLength(travelAt(axis, solver, body, 0));
 }
 
-function gatherContacts(engine: Engine, member: BodyRow): void {
+function gatherContacts(engine: Engine, member: BodyRow, skipsDynamic: boolean): void {
   for (let edge = firstContactEdge(engine, member); edge !== 0; edge = nextContactEdge(engine, edge)) {
     const contact = contactOfEdge(engine, edge);
     if (!engine.activeContacts.has(contact)) continue;
     if (isSensorContact(engine, contact)) engine.solver.changedContacts.push(contact);
-    else engine.solver.gathered.push(contact);
+    else if (!skipsDynamic || engine.typeOf(engine.rootOf(otherBody(engine, contact, member))) !== DYNAMIC)
+      engine.solver.gathered.push(contact);
   }
 }
 
@@ -199,8 +200,7 @@ export function recollide(
   const bodyA = solverBodyInBatch(engine, rootA);
   const bodyB = solverBodyInBatch(engine, rootB);
   const { solverBodies } = solver;
-  const areDynamic = solverBodies[bodyA + SOLVER_BODY.isDynamic] * solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
-  if (areDynamic && isEitherOverBudget(solverBodies, bodyA, bodyB)) return;
+  if (!mayRecollide(engine, bodyA, bodyB)) return;
   const time = Math.max(earliest, solverBodies[bodyA + SOLVER_BODY.clock], solverBodies[bodyB + SOLVER_BODY.clock]);
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
@@ -210,7 +210,7 @@ export function recollide(
   const oldCount = manifoldCountOf(engine, contact);
   if (!isInReach && oldCount === 0) return;
 
-  countRecollision(solver, bodyA, bodyB);
+  countRecollision(engine, bodyA, bodyB);
   saveContact(engine, contact);
   const oldFirst = contacts.link(contact, CONTACT.firstManifold);
   const oldEnd = oldFirst + oldCount * MANIFOLD.stride;

@@ -14,7 +14,7 @@ import { JOINT } from '../joint-table.js';
 import type { BodyRow } from '../tables.js';
 import { BODY } from '../tables.js';
 import { prepareBodies, solverBodyInBatch } from './bodies.js';
-import { isBatchOverBudget } from './budget.js';
+import { rejectIfTooCoarse } from './budget.js';
 import { resolveImpacts } from './impacts.js';
 import { findDeviating, integratePositions, integrateVelocities } from './integrate.js';
 import { formIslands, joinPressedOutsiders, noteIfOutside } from './islands.js';
@@ -41,7 +41,6 @@ export function solve(engine: Engine): void {
 
 function solveBatch(engine: Engine, level: number): void {
   const { solver } = engine;
-  const wasRejected = solver.isRejected;
   solver.beginBatch(engine.newStamp(), level, engine.substeps, engine.substepRate);
   solver.hasBelts = engine.materials.count > 0;
   prepareBodies(engine);
@@ -51,7 +50,7 @@ function solveBatch(engine: Engine, level: number): void {
   prepareContacts(engine);
   while (solver.substep < solver.substeps) solveSubstep(engine);
   measureStrain(engine);
-  if (isBatchOverBudget(solver)) solver.isRejected = wasRejected;
+  rejectIfTooCoarse(engine);
   joinPressedOutsiders(engine);
 }
 

@@ -202,7 +202,7 @@ function refine({ solver, bodies }: Engine, island: number, bodyA: SolverBodyRow
   const level = clamp(levelFor(solverBodies[body + SOLVER_BODY.strain]), solver.level + 1, MAX_SUBSTEP_LEVEL);
   bodies.set(root, BODY.substepLevel, Math.max(level, bodies.get(root, BODY.substepLevel)));
   bodies.set(root, BODY.spareLevelTicks, 0);
-  solver.isRejected = true;
+  solver.coarseIslands.push(island);
 }
 
 function levelFor(strain: number): number {

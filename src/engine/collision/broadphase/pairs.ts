@@ -8,7 +8,7 @@ import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { AABB, aabbsOverlap } from '../../shapes/aabb.js';
 import type { BodyRow, GeometryRow } from '../../tables.js';
-import { BODY, CONTACT, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../../tables.js';
 import { endContact, pairUp } from '../contacts.js';
 import { BATCH_SIZE, startsBatch } from '../prefetch.js';
 import { fetchNodes, queryBVH, type Region } from './bvh.js';
@@ -121,14 +121,15 @@ export function pairCargo(engine: Engine, root: BodyRow, furtherMargin = 0): voi
 }
 
 /** Pairs a root's own geometry with all that lies on a path which it has taken within the tick. */
-export function pairAlong(engine: Engine, geometry: GeometryRow, path: AABB): void {
+export function pairAlong(engine: Engine, geometry: GeometryRow, path: AABB, skipsDynamic: boolean): void {
   const root = engine.rootOf(engine.bodyOf(geometry));
   widenProxy(engine, geometry, path);
   const stamp = markPaired(engine, geometry);
   queryWorld(engine, path);
   for (let index = 0; index < nearby.length; index++) {
     const item = nearby.items[index];
-    if (item > 0) pairUnlessMarked(engine, geometry, item, stamp);
+    if (item > 0 && !(skipsDynamic && engine.typeOf(engine.rootOf(engine.bodyOf(item))) === DYNAMIC))
+      pairUnlessMarked(engine, geometry, item, stamp);
     if (item > 0 || item === -root) continue;
     ownCargo.set(engine, -item);
     path.enclose(axisAligned.position, halfExtents);
