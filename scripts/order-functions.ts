@@ -10,8 +10,6 @@ const PHRASE_TOKENS = 3;
 const MAX_HOLDERS = 120;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
 const MEMORY = 9000;
-/** Under 1, so that short functions do not all come first. */
-const SIZE_EXPONENT = 0.9;
 /** The packed kernel. It says nothing of what code is like, and gzip cannot see past it, so it goes last. */
 const PACKED_TEXT = /"\S{2000,}"/;
 
@@ -94,7 +92,7 @@ export function orderFunctions(chunk: string): string {
       const gain = (1 - Math.exp(((lastSeen.get(phrase) ?? -Infinity) - time) / MEMORY)) / Math.sqrt(others.length);
       lastSeen.set(phrase, time);
       if (others.length <= MAX_HOLDERS)
-        for (const index of others) scores[index] += gain / phrases[index].size ** SIZE_EXPONENT;
+        for (const index of others) scores[index] += gain / phrases[index].size;
     }
   }
   return text;

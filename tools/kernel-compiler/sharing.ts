@@ -3,18 +3,22 @@
 import type { FieldLayout, SharedObject } from '../../src/kernel/manifest.js';
 import type { CompiledKernel } from './trap-handler.js';
 
+function wordAt(offset: number): string {
+  return offset === 0 ? 'at' : `at + ${offset / 4}`;
+}
+
 /** In these, `at` is the object's address in words, and `view` counts arrays. */
 function give([name, offset, kind]: FieldLayout): string {
   if (kind === 'array') return `if (owner.${name} !== views[view++]) isSame = false;`;
-  if (kind === 'double') return `doubles[(at + ${offset / 4}) >> 1] = owner.${name};`;
-  return `words[at + ${offset / 4}] = owner.${name}${kind === 'boolean' ? ' ? 1 : 0' : ''};`;
+  if (kind === 'double') return `doubles[(${wordAt(offset)}) >> 1] = owner.${name};`;
+  return `words[${wordAt(offset)}] = owner.${name}${kind === 'boolean' ? ' ? 1 : 0' : ''};`;
 }
 
 function take([name, offset, kind]: FieldLayout): string {
   if (kind === 'array') return '';
-  if (kind !== 'double') return `owner.${name} = words[at + ${offset / 4}]${kind === 'boolean' ? ' !== 0' : ''};`;
+  if (kind !== 'double') return `owner.${name} = words[${wordAt(offset)}]${kind === 'boolean' ? ' !== 0' : ''};`;
   // A field that has once been given a double is boxed from then on, each time that it is read.
-  return `value = doubles[(at + ${offset / 4}) >> 1]; owner.${name} = value === (value | 0) ? value | 0 : value;`;
+  return `value = doubles[(${wordAt(offset)}) >> 1]; owner.${name} = value === (value | 0) ? value | 0 : value;`;
 }
 
 /** The source of a `Sharing`. */
