@@ -91,8 +91,7 @@ export function orderFunctions(chunk: string): string {
       const others = holders.get(phrase) ?? [];
       const gain = (1 - Math.exp(((lastSeen.get(phrase) ?? -Infinity) - time) / MEMORY)) / Math.sqrt(others.length);
       lastSeen.set(phrase, time);
-      if (others.length <= MAX_HOLDERS)
-        for (const index of others) scores[index] += gain / phrases[index].size;
+      if (others.length <= MAX_HOLDERS) for (const index of others) scores[index] += gain / phrases[index].size;
     }
   }
   return text;
