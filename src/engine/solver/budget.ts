@@ -9,9 +9,9 @@ import type { Engine } from '../engine.js';
 const RECOLLISIONS_PER_TICK = 4096;
 const RECOLLISIONS_PER_ISLAND = 16;
 const RECOLLISIONS_PER_BODY = 8;
-/** A batch keeps the constraints that it has replaced. It may hold so many, which take 150 MB, and so many more for each body. */
-const MAX_CONSTRAINTS = 0x1_0000;
-const MAX_CONSTRAINTS_PER_BODY = 16;
+/** A solve keeps the constraints that it has replaced. Its records may take 96 MB, and so many times its solver bodies. */
+const MAX_RECORDS = 0xc0_0000;
+const RECORDS_PER_BODY_RECORD = 32;
 
 export function countRecollision({ solver }: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
   const { solverBodies, records } = solver;
@@ -31,9 +31,8 @@ export function isOverBudget(engine: Engine, body: SolverBodyRow): boolean {
 }
 
 export function mayRecollide(engine: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
-  const { solverBodies, solverBodiesEnd, firstBody, contactConstraints, firstContact } = engine.solver;
-  const excess = contactConstraints.length - firstContact - MAX_CONSTRAINTS;
-  if (excess * SOLVER_BODY.stride > MAX_CONSTRAINTS_PER_BODY * (solverBodiesEnd - firstBody)) return false;
+  const { solverBodies, solverBodiesEnd, recordsEnd } = engine.solver;
+  if (recordsEnd > MAX_RECORDS + RECORDS_PER_BODY_RECORD * solverBodiesEnd) return false;
   const areDynamic = solverBodies[bodyA + SOLVER_BODY.isDynamic] * solverBodies[bodyB + SOLVER_BODY.isDynamic] !== 0;
   return !(areDynamic && (isOverBudget(engine, bodyA) || isOverBudget(engine, bodyB)));
 }

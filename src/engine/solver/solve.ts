@@ -27,9 +27,11 @@ const MAX_RECOLLISION_ROUNDS = 4;
 
 /** If `solver.isRejected` is set afterwards, it has pressed on a sleeper, and the tick must be collided and solved again. */
 export function solve(engine: Engine): void {
-  const { solver } = engine;
+  const { solver, manifolds } = engine;
+  const firstRecollided = manifolds.next;
   do {
     revertRecollisions(engine);
+    manifolds.rewindTo(firstRecollided);
     solver.clear(engine.newStamp());
     const levels = formIslands(engine);
     // The fine batches are the small ones, so a rejection mostly comes before the bulk of the work.
