@@ -108,9 +108,15 @@ export function isCacheValid(
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
   // A manifold holds the corners of one face. Beside a blunt edge those of the next are almost as near, and may sink unseen.
+  // So may the points that a full manifold on a mesh has left out, since they are not in one plane with the rest.
+  const surfaceCount = data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface];
+  const isReduced = cache[cached + CACHED_MANIFOLD.pointCount] === MAX_POINTS ? surfaceCount : 0;
+  const radiusA = data[geometryA + GEOMETRY.outerRadius];
+  const radiusB = data[geometryB + GEOMETRY.outerRadius];
   const bluntRadius = Math.max(
-    data[geometryA + GEOMETRY.hasBluntEdge] * data[geometryA + GEOMETRY.outerRadius],
-    data[geometryB + GEOMETRY.hasBluntEdge] * data[geometryB + GEOMETRY.outerRadius],
+    data[geometryA + GEOMETRY.hasBluntEdge] * radiusA,
+    data[geometryB + GEOMETRY.hasBluntEdge] * radiusB,
+    isReduced * Math.min(radiusA, radiusB),
   );
   pair.unseen = shift(turn * Math.min(bluntRadius, FIXED_ONE), TO_ANGLE);
   // What was out of the margin then must still be out of reach.
@@ -123,7 +129,7 @@ export function isCacheValid(
     swung - (isInLargeIsland ? SPECULATIVE_SLOPS : 2) * slop,
     2 * slop - room,
     // Which triangles a fast body meets depends on its heading too.
-    (travel - SPECULATIVE_SLOPS * slop) * (data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface]),
+    (travel - SPECULATIVE_SLOPS * slop) * surfaceCount,
   );
   return (cache[cached + CACHED_MANIFOLD.pointCount] === 0 ? excessIfEmpty : excess) <= 0;
 }
