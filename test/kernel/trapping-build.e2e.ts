@@ -2,6 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
+import { generateScene } from '../../scripts/soak/generate.js';
+import { play } from '../../scripts/soak/play.js';
 
 const run = (command, ...given) => execFileSync(command, given, { encoding: 'utf8' });
 
@@ -28,4 +30,9 @@ test('the package has no trapping kernel', () => {
 test('a short soak finds no fault', () => {
   const report = run('npx', 'tsx', 'scripts/soak/main.ts', '--ticks', '1000');
   expect(report).toMatch(/Ticks: 1\d{3}\. Faults: 0\./);
+});
+
+test('a deep overlap of two moving bodies, at the finest level, tells no third body that it sinks', async () => {
+  const library = await import('cairn-physics');
+  expect(play(library, { ...generateScene('502047'), ticks: 1 }).fault).toBeUndefined();
 });

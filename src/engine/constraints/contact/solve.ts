@@ -286,8 +286,10 @@ function scaled(coupling: number, massScale: number, isSoft: boolean): number {
 export function noteSinking({ records, solverBodies }: SolverMemory, constraint: number): void {
   const separation = records[constraint + CONTACT_CONSTRAINT.minSeparation];
   if (separation >= records[constraint + CONTACT_CONSTRAINT.sinkingSeparation]) return;
-  if (records[constraint + CONTACT_CONSTRAINT.isLive] === 0) return;
-  const sinking = bodyOn(records, constraint, 0) + bodyOn(records, constraint, 1) + SOLVER_BODY.sinking;
+  const bodyA = bodyOn(records, constraint, 0);
+  const bodyB = bodyOn(records, constraint, 1);
+  if (records[constraint + CONTACT_CONSTRAINT.isLive] === 0 || Math.min(bodyA, bodyB) !== 0) return;
+  const sinking = bodyA + bodyB + SOLVER_BODY.sinking;
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = separation;
   solverBodies[sinking] = Math.max(solverBodies[sinking], -separation);
 }
