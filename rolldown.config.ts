@@ -8,30 +8,12 @@ import { shareLocals } from './scripts/share-locals.js';
 import { shortenMembersPlugin } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
-// The text decoder is built in, and not in its form for browsers, which fails to load on a host with no TextDecoder.
+// Built in: the core takes one function of it, and an engine with no TextDecoder takes the rest.
 const DECODER = /@exodus[\\/]bytes/;
-const DECODER_LICENSE = `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`;
-
-// It is asked only for UTF-8 and UTF-16, so its other encodings, which are half of it, are left out. So are its
-// shortcuts for UTF-16, and for hosts with no decoder of their own: its general code gives the same text.
-const DECODER_STAND_INS: readonly [RegExp, string][] = [
-  [/bytes[\\/]single-byte\.js$/, 'export let createSinglebyteDecoder, latin1toString, latin1fromString;'],
-  [/bytes[\\/]fallback[\\/]encoding\.labels\.js$/, "export default { 'utf-8': [], 'utf-16le': [], 'utf-16be': [] };"],
-  [
-    /bytes[\\/]utf16\.native\.js$/,
-    `import { decodeApiJS } from './fallback/utf16.js';
-    export const utf16toString = (bytes, format) => decodeApiJS(bytes, false, format);
-    export const utf16toStringLoose = (bytes, format) => decodeApiJS(bytes, true, format);`,
-  ],
-  [
-    /bytes[\\/]fallback[\\/]latin1\.js$/,
-    `export const asciiPrefix = () => 0;
-    export const decodeLatin1 = (codes, start, end) =>
-      Array.from(codes.subarray(start, end), (code) => String.fromCharCode(code)).join('');
-    export { decodeLatin1 as decodeUCS2 };
-    export let encodeAsciiPrefix;`,
-  ],
-];
+const BANNERS: Readonly<Record<string, string>> = {
+  'byte-order-mark': '/*! @exodus/bytes: MIT, in text-decoder.js */',
+  'text-decoder': `/*! @exodus/bytes\n${readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8')}*/`,
+};
 
 // The trapping build is for tests and the soak. It has a folder of its own, so that it is never packed.
 const traps = process.env.KERNEL_TRAPS === '1';
@@ -64,7 +46,6 @@ export default defineConfig({
   platform: 'neutral',
   plugins: [
     kernelPlugin({ traps }),
-    { name: 'decoder-stand-ins', load: (id) => DECODER_STAND_INS.find(([path]) => path.test(id))?.[1] },
     { name: 'fold-constants', renderChunk: (code, { name }) => (name === 'core' ? foldConstants(code) : code) },
     { name: 'inline-arithmetic', renderChunk: inlineArithmetic },
     !isReadable && shortenMembersPlugin(),
@@ -77,11 +58,12 @@ export default defineConfig({
     format: 'esm',
     // Removing dead code would take the unused variables with which share-locals.ts lines up the temporaries.
     minify: false,
-    banner: ({ name }) => (name === 'text-decoder' ? DECODER_LICENSE : ''),
+    banner: ({ name }) => BANNERS[name] ?? '',
     chunkFileNames: 'chunks/[name].js',
     // In one scope V8 folds the engine's constants and inlines its helpers, which it cannot do across modules.
     codeSplitting: {
       groups: [
+        { name: 'byte-order-mark', test: /@exodus.*encoding\.api\.js$/ },
         { name: 'text-decoder', test: DECODER },
         { name: 'core', test: /src[\\/](errors|fixed|state|engine|kernel|mergesplit|world|replay|index)\b/ },
       ],

@@ -1,5 +1,5 @@
 // Splits bytes into lines, whatever an editor has done to their ends.
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { CairnError } from '../errors.js';
 import { lineTooLong, MAX_LINE_LENGTH, MAX_TEXT_BYTES, textTooLarge } from './format.js';
 import { joinBytes } from './gzip.js';
@@ -18,7 +18,7 @@ export interface TextLine {
 
 /**
  * A decoder for the text that begins with `start`: UTF-8, or what its byte-order mark says. Windows PowerShell writes
- * UTF-16 with one. The host's own TextDecoder takes no encoding from a mark, and bare shells have none.
+ * UTF-16 with one.
  */
 export function decoderFor(start: Uint8Array, options?: { fatal: boolean }): InstanceType<typeof TextDecoder> {
   return new TextDecoder(getBOMEncoding(start) ?? 'utf-8', options);

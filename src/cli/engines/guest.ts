@@ -1,5 +1,6 @@
 // The code that other engines run, bundled with the game. It uses nothing of Node's, nor of a browser's.
 
+import { TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { readGame } from '../../replay/game.js';
 import { Replay } from '../../replay/index.js';
 import { SCENES } from '../../scenes/index.js';
@@ -21,6 +22,8 @@ interface Setup {
 
 /** Reports that the engine is ready, and gives the function that takes each replay, in base64. */
 function serve(setup: Setup, version: string, print: (line: string) => void): (replay: string) => Promise<void> {
+  // SpiderMonkey's shell has none.
+  globalThis.TextDecoder ??= TextDecoder;
   const { scene = '', gameModule, checked } = setup;
   const game = gameModule === undefined ? SCENES.get(scene) : readGame(defaultExport(gameModule));
   const report = (message: Report): void => print(REPORT_MARK + JSON.stringify(message));
