@@ -54,7 +54,7 @@ export function saturated(velocity: number): number {
 }
 
 /** The most that a warm start may add up to. Sums that are past it are about to lose bits. */
-const MAX_SUM = 8 * MAX_VELOCITY;
+export const MAX_SUM = 8 * MAX_VELOCITY;
 
 /** @inline */
 export function boundedSum(sum: number): number {
@@ -79,8 +79,7 @@ export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow):
 
 /** @cold */
 function scaleDown(solverBodies: Float64Array, at: number): void {
-  set(excess, boundedSum(solverBodies[at]), boundedSum(solverBodies[at + 1]), boundedSum(solverBodies[at + 2]));
-  const largest = largestComponent(excess);
+  const largest = largestComponent(load(excess, solverBodies, at));
   if (largest > MAX_VELOCITY) scaleByRatio(excess, excess, MAX_VELOCITY, largest);
   store(solverBodies, at, excess);
 }

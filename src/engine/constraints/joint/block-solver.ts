@@ -35,7 +35,7 @@ export function solveEquations(
   const end = equationAt(constraint, count);
   for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride)
     records[equation + EQUATION.impulse] += records[equation + EQUATION.change];
-  applyImpulses(records, constraint, solverBodies, EQUATION.change);
+  applyImpulses(records, constraint, solverBodies, EQUATION.change, 1);
 }
 
 /** Sets the half of each impulse that is applied on either side of the move. */
@@ -124,24 +124,46 @@ function forwardSubstitute(records: Float64Array, constraint: number, useBias: b
 export function loadOn(records: Float64Array, constraint: number, index: number): number {
   const equation = equationAt(constraint, index);
   const end = equationsEnd(records, constraint);
-  return bounded(sumEffects(records, equation + EQUATION.k + index, equation + EQUATION.impulse, end));
+  const divisor = Math.max(records[equation + EQUATION.k + index], IMPULSE_ONE);
+  const load = sumEffects(records, 0, equation + EQUATION.k + index, equation + EQUATION.impulse, end, divisor);
+  return divisor === IMPULSE_ONE ? load : bounded(effectOf(divisor, load));
 }
 
-/** Σ K λ, for entries of a row of K from `entry` on, and one field of the equations from `first` to `end`. */
-function sumEffects(records: Float64Array, entry: number, first: number, end: number): number {
-  let sum = 0;
-  let size = 0;
+/** (`start` + Σ K λ) ÷ `divisor`, for a row of K from `entry` on, and one field of the equations from `first` to `end`. */
+function sumEffects(
+  records: Float64Array,
+  start: number,
+  entry: number,
+  first: number,
+  end: number,
+  divisor: number,
+): number {
+  let sum = start * IMPULSE_ONE;
+  let size = Math.abs(sum);
   for (let at = first, k = entry; at < end; at += EQUATION.stride, k++) {
     sum += records[k] * records[at];
     size += Math.abs(records[k] * records[at]);
   }
-  return size < NARROW_PRODUCT ? shift(sum, 1 / IMPULSE_ONE) : sumWideEffects(records, entry, first, end);
+  return bounded(
+    size < NARROW_PRODUCT / 4 ? divide(sum, divisor) : sumWideEffects(records, start, entry, first, end, divisor),
+  );
 }
 
-/** @cold */
-function sumWideEffects(records: Float64Array, entry: number, first: number, end: number): number {
-  let sum = 0;
-  for (let at = first, k = entry; at < end; at += EQUATION.stride, k++) sum += effectOf(records[k], records[at]);
+/**
+ * Each term is divided first: on a needle, K λ can pass any range though the quotient is small.
+ * @cold
+ */
+function sumWideEffects(
+  records: Float64Array,
+  start: number,
+  entry: number,
+  first: number,
+  end: number,
+  divisor: number,
+): number {
+  let sum = bounded(multiplyDivide(start, IMPULSE_ONE, divisor));
+  for (let at = first, k = entry; at < end; at += EQUATION.stride, k++)
+    sum += bounded(multiplyDivide(records[k], records[at], divisor));
   return sum;
 }
 
@@ -205,9 +227,10 @@ function backSubstitute(records: Float64Array, constraint: number): void {
     const pivot = records[equation + EQUATION.k + index];
     const impulse = records[equation + EQUATION.impulse];
     const later = equation + EQUATION.stride + EQUATION.change;
-    const speed =
-      records[equation + EQUATION.speed] + sumEffects(records, equation + EQUATION.k + index + 1, later, end);
-    const change = pivot < MIN_PIVOT ? -impulse : bounded(multiplyDivide(bounded(speed), -IMPULSE_ONE, pivot));
+    const speed = records[equation + EQUATION.speed];
+    const change =
+      0 -
+      (pivot < MIN_PIVOT ? impulse : sumEffects(records, speed, equation + EQUATION.k + index + 1, later, end, pivot));
     records[equation + EQUATION.change] = change;
     if (Math.abs(impulse + change) > records[equation + EQUATION.maxImpulse]) isInRange = false;
   }

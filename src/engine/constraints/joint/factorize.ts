@@ -5,7 +5,7 @@ import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixe
 import { SERVO_GAIN } from '../../constants.js';
 import { effectOf } from './arithmetic.js';
 import { writeK } from './jacobian.js';
-import { DRIVE, EQUATION, equationAt, FAR, IMPULSE_ONE, JOINT_CONSTRAINT, SERVO_DRIVE } from './layout.js';
+import { DRIVE, EQUATION, equationAt, IMPULSE_ONE, JOINT_CONSTRAINT, SERVO_DRIVE } from './layout.js';
 
 const MAX_K = 0x4_0000_0000_0000;
 /** Two entries up to this can be multiplied directly. */
@@ -14,6 +14,9 @@ const MAX_NARROW_K = 0x400_0000;
 export const MIN_PIVOT = 32;
 /** 2048 m/s: the most that a servo is taken to brake by in a sub-step. */
 const MAX_BRAKING = 0x8000_0000;
+
+/** Far more than any one error, since the terms that are passed on may all but cancel. */
+const MAX_PASSED_ERROR = 0x100_0000_0000;
 
 export const SERVO_ARRIVAL_SPEED = FIXED_ONE / 256;
 
@@ -81,8 +84,8 @@ function eliminateErrors(records: Float64Array, constraint: number, index: numbe
     if (diagonal < MIN_PIVOT) continue;
     passed += clamp(
       multiplyDivide(records[rigid + EQUATION.low], records[rigid + EQUATION.k + index], diagonal),
-      -FAR,
-      FAR,
+      -MAX_PASSED_ERROR,
+      MAX_PASSED_ERROR,
     );
   }
   const equation = equationAt(constraint, index);

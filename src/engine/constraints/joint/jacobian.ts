@@ -14,10 +14,22 @@ import {
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
-import { add, capLength, copy, set, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import {
+  add,
+  capLength,
+  clampTo,
+  copy,
+  largestComponent,
+  load,
+  set,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+} from '../../../fixed/vector.js';
 import { layout } from '../../../state/schema.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { addNonContactVelocity, MASS_ONE, round18, SOLVER_BODY } from '../solver-body.js';
+import { addNonContactVelocity, MASS_ONE, MAX_VELOCITY, round18, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import {
   EQUATION,
@@ -43,6 +55,8 @@ export const wrench = new Float64Array(6);
 /** The K of u, row by row; and each side's part of that. */
 const sharedK = new Float64Array(36);
 const sideKs = new Float64Array(36 * SCALAR);
+/** Each side's change of velocity and of spin, and the largest component of those. */
+const sideChanges = new Float64Array(2 * XYZ + SCALAR);
 /** K times one equation's direction. */
 const response = new Float64Array(6);
 
@@ -249,13 +263,52 @@ export function sumImpulses(records: Float64Array, constraint: number, field: nu
   }
 }
 
-/** v ← v + M⁻¹Jᵀ λ, for those impulses. They are summed first, since each alone could spin a needle past any range. */
+/**
+ * v ← v + M⁻¹Jᵀ λ, for those impulses. They count `uses` times in each equation's whole. If they would change a velocity by more
+ * than its range, as on a needle with a far anchor, they are all cut by one share: to cap the velocity alone would add energy.
+ */
 export function applyImpulses(
   records: Float64Array,
   constraint: number,
   solverBodies: Float64Array,
   field: number,
+  uses: number,
 ): void {
+  while (findChanges(records, constraint, solverBodies, field) > MAX_VELOCITY)
+    cutImpulses(records, constraint, solverBodies, field, uses);
+  for (let lane = 0; lane < 2; lane++) {
+    const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + lane] | 0;
+    addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, loadInterleaved(linear, sideChanges, lane));
+    addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, loadInterleaved(angular, sideChanges, XYZ + lane));
+  }
+}
+
+/**
+ * Halves them. From the next sub-step on, the body also has more inertia about its easiest axis, as in joint-islands.ts.
+ * @cold
+ */
+function cutImpulses(
+  records: Float64Array,
+  constraint: number,
+  solverBodies: Float64Array,
+  field: number,
+  uses: number,
+): void {
+  const side = sideChanges[2 * XYZ] > MAX_VELOCITY ? 0 : 1;
+  const at = (records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0) + SOLVER_BODY.sqrtInverseInertia;
+  const { x, y, z } = load(arm, solverBodies, at);
+  const max = Math.max(shift(Math.max(x, y, z), 1 / 2), Math.min(x, y, z));
+  store(solverBodies, at, clampTo(arm, arm, set(high, max, max, max)));
+  const end = equationsEnd(records, constraint);
+  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+    const cut = records[equation + field] - shift(records[equation + field], 1 / 2);
+    records[equation + field] -= cut;
+    records[equation + EQUATION.impulse] -= uses * cut;
+  }
+}
+
+/** Sets `sideChanges` to M⁻¹Jᵀ λ, and returns its size. The impulses are summed first, since they may all but cancel. */
+function findChanges(records: Float64Array, constraint: number, solverBodies: Float64Array, field: number): number {
   sumImpulses(records, constraint, field);
   for (let lane = 0; lane < 2; lane++) {
     const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + lane] | 0;
@@ -279,7 +332,9 @@ export function applyImpulses(
       angular,
       scale * solverBodies[body + SOLVER_BODY.inertiaScale] * FIXED_ONE,
     );
-    addNonContactVelocity(solverBodies, body + SOLVER_BODY.velocity, linear);
-    addNonContactVelocity(solverBodies, body + SOLVER_BODY.spin, angular);
+    storeInterleaved(sideChanges, lane, linear);
+    storeInterleaved(sideChanges, XYZ + lane, angular);
+    sideChanges[2 * XYZ + lane] = Math.max(largestComponent(linear), largestComponent(angular));
   }
+  return Math.max(sideChanges[2 * XYZ], sideChanges[2 * XYZ + 1]);
 }

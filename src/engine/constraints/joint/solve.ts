@@ -32,7 +32,7 @@ export function relaxJoints(engine: Engine): void {
   for (let index = 0; index < general.length; index++) {
     const constraint = general.items[index];
     updateEquations(engine, constraint);
-    applyImpulses(records, constraint, solverBodies, EQUATION.halfImpulse);
+    applyImpulses(records, constraint, solverBodies, EQUATION.halfImpulse, 1);
     aimSprings(records, constraint, true);
   }
   solvePoints(solver, firstBlock, blocksEnd, false);

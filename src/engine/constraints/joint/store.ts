@@ -20,6 +20,8 @@ const MIN_DRIVE_SPEED = 64;
 
 const MAX_STORED_IMPULSE = 0x200_0000_0000;
 const MAX_STRENGTH = 0x4_0000_0000_0000;
+/** A strength with a greater power of two, as that of a joint with no limit has, is over 2^76. No reaction is. */
+const UNBREAKABLE_EXPONENT = 48;
 
 const sum = new Vector();
 
@@ -69,7 +71,7 @@ function storeEquations(engine: Engine, constraint: number, joint: JointRow): vo
 
 function isOverloaded(engine: Engine, joint: JointRow, column: number, strengthColumn: number): boolean {
   const { joints } = engine;
-  if (joints.get(joint, column) === 0) return false;
+  if (joints.link(joint, strengthColumn + 1) > UNBREAKABLE_EXPONENT || joints.get(joint, column) === 0) return false;
   const exponent = joints.link(joint, strengthColumn + 1) - reactionExponent(engine, joint, column);
   const strength = divide(joints.get(joint, strengthColumn), engine.tickRate);
   return joints.get(joint, column) > cappedShift(strength, exponent, MAX_STRENGTH);

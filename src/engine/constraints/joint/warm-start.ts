@@ -32,7 +32,7 @@ export function warmStartJoints(solver: SolverMemory): void {
   saturateJointedBodies(solver);
   for (let index = 0; index < general.length; index++) {
     halveImpulses(records, general.items[index]);
-    applyImpulses(records, general.items[index], solverBodies, EQUATION.halfImpulse);
+    applyImpulses(records, general.items[index], solverBodies, EQUATION.halfImpulse, 2);
   }
   addPowers(solver, true);
   if (!hasExcess(solver)) return;
