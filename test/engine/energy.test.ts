@@ -1,5 +1,5 @@
 // Scenes in which nothing does work but gravity, so that their energy can only fall.
-import { World } from 'cairn-physics';
+import { math, World } from 'cairn-physics';
 import { expect, it } from 'vitest';
 import { energies } from '../support/energy.js';
 
@@ -119,4 +119,52 @@ it.each([
     const { start, most } = energies(world, 480);
     expect(most).toBeLessThan(ROUNDING * start);
   }
+});
+
+it.each([
+  ['lock', { type: 'capsule', radius: 0.00051, halfHeight: 50 }, [-40, -120, 177], {}],
+  ['ball', box(0.00051, 0.004, 100), [122, 105.5, -147], {}],
+  [
+    'ball',
+    { type: 'cylinder', radius: 0.00051, halfHeight: 56 },
+    [-211, -9, 135],
+    { limits: { cone: 0.002, twist: [0, 0] } },
+  ],
+])(
+  'a needle on a far %s joint stays on it under 100 g, and gains only what it falls by',
+  (type, shape, anchor, options) => {
+    const world = new World({ gravity: [0, -1000, 0], checked: true });
+    const [post, needle] = [world.createBody({ type: 'static' }), world.createBody({ shape })];
+    world.createJoint({ type, bodyA: post, bodyB: needle, anchor, ...options });
+    const arm = Math.hypot(...anchor);
+    for (let tick = 1; tick <= 10; tick++) {
+      world.step();
+      expect(Math.abs(math.distance(needle.position, anchor) - arm)).toBeLessThan(arm / 1000);
+      expect(speedOf(needle)).toBeLessThan((1000 * tick) / 60);
+    }
+  },
+);
+
+it('balls that start 4 cm too wide for their trough come apart with no more energy than pushing out gives', () => {
+  const world = new World({ checked: true });
+  world.createBody({ type: 'static', shape: box(20, 1, 20), position: [0, -1, 0] });
+  for (const x of [-2.9, 2.9]) world.createBody({ type: 'static', shape: box(0.5, 2, 5), position: [x, 2, 0] });
+  const balls = [0, 1, 2, 3, 4].map((index) =>
+    world.createBody({ shape: ball(0.5), position: [0.96 * (index - 2), 0.5, 0.01 * (index % 2)] }),
+  );
+  for (let tick = 0; tick < 120; tick++) {
+    world.step();
+    expect(Math.hypot(...balls.map(speedOf))).toBeLessThan(3 * Math.sqrt(balls.length));
+  }
+  for (let index = 1; index < 5; index++)
+    expect(math.distance(balls[index].position, balls[index - 1].position)).toBeGreaterThan(0.99);
+});
+
+it('a crate that starts sunk in the floor lifts 2,000 times its mass out of it', () => {
+  const world = new World({ checked: true });
+  world.createBody({ type: 'static', shape: box(20, 1, 20), position: [0, -1, 0] });
+  const crate = world.createBody({ shape: box(0.25, 0.25, 0.25), mass: 1, position: [0, 0.2, 0] });
+  world.createBody({ shape: box(0.5, 0.5, 0.5), mass: 2000, position: [0, 0.95, 0] });
+  for (let tick = 0; tick < 120; tick++) world.step();
+  expect(crate.position.y).toBeGreaterThan(0.24);
 });

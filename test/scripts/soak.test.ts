@@ -10,6 +10,16 @@ const rod = (radius, halfHeight) => ({ type: 'capsule', radius, halfHeight });
 const POST = { type: 'static' };
 
 describe('scenes that the soak has found', () => {
+  it('a needle that many heavy blocks strike off its axis in one sub-step', () => {
+    const blocks = Array.from({ length: 12 }, (_, index) => {
+      const side = index % 2 ? 1 : -1;
+      const position = [3 * index - 18, 0.55 * side, 0.525 * side];
+      return { shape: box(0.5, 0.5, 0.5), mass: 10_000, friction: 1, position, velocity: [0, -100 * side, 0] };
+    });
+    const bodies = [{ shape: box(100, 0.05, 0.05), mass: 1 }, ...blocks];
+    expect(play(library, { ticks: 1, isPassive: true, world: { gravity: [0, 0, 0] }, bodies }).fault).toBeUndefined();
+  });
+
   const joining = (type, options) => [{ type, bodyA: 0, bodyB: 1, ...options }];
 
   it.each([

@@ -98,6 +98,8 @@ export class SolverMemory {
   readonly changedContacts = new IntList<ContactRow>();
   /** Whether any island of the batch could take more sub-steps. */
   hasAdaptable = false;
+  /** Whether any contact of the batch can spin a body far faster than it moves it. */
+  hasSlender = false;
   /** False if no geometry of the world has a `surfaceVelocity`. */
   hasBelts = false;
   /** Pairs of bodies that must share an island, since an earlier solve of this tick pressed them together. */
@@ -160,6 +162,7 @@ export class SolverMemory {
     this.substeps = substeps << level;
     this.substepRate = substepRate << level;
     this.substep = 0;
+    this.hasSlender = false;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
     this.contactBodies.length = 0;

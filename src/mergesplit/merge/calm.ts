@@ -89,7 +89,9 @@ export function measureCalm(state: MergeState): void {
     const staysFree = mayStayFree && (isOnBelt(engine, contact) || loadsFragileWeld(state, contact));
     const isResting = !staysFree && trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
     const counted = staysFree ? 0 : countCalm(state, contact, rootA, rootB);
-    const slowTicks = counted === 0 ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks);
+    // What is being pushed out of an overlap moves, though it has no velocity.
+    const isSunk = (counted > 0 || isResting) && isDeep(engine, contact);
+    const slowTicks = counted === 0 || isSunk ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks);
     if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
     let ticks = isResting || slowTicks === meanTicks ? enoughTicks : Math.min(counted, enoughTicks);
     const isNew = contacts.link(contact, CONTACT.calmTicks) < enoughTicks;
@@ -98,7 +100,7 @@ export function measureCalm(state: MergeState): void {
       delaySleep(engine, rootA);
       delaySleep(engine, rootB);
     }
-    if (ticks > 1 && isDeep(engine, contact)) ticks = 1;
+    if (isSunk) ticks = Math.min(ticks, 1);
     if (ticks !== contacts.link(contact, CONTACT.calmTicks)) contacts.set(contact, CONTACT.calmTicks, ticks);
     if (dynamicCount === 2 && isAwake(engine, rootA) && isAwake(engine, rootB)) {
       joinIslands(data, rootA, rootB);

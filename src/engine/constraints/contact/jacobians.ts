@@ -21,6 +21,8 @@ const TO_K = 1 / (TO_SUM * FIXED_ONE);
 /** Of one body's term of K, and an entry of M⁻¹Jᵀ under which no arm within the body can pass that. */
 const MAX_K_BITS = 32;
 const SAFE_INV_MASS_JT = 0x4000_0000;
+/** A compact body's entries are under a quarter of this. */
+const SLENDER_INV_MASS_JT = 64 * FIXED_ONE;
 /** Four products M⁻¹Jᵀ λ of this size add up to less than 2^53. */
 const MAX_PRODUCT = 0x7_f000_0000_0000;
 
@@ -104,7 +106,7 @@ const maxInvMassJt = new Float64Array(2 * SCALAR);
  * rows lie `stride` apart, from `first` to `end`. `linear` is its first linear row, or 0 if it has none.
  */
 export function finishPart(
-  { records, solverBodies }: SolverMemory,
+  solver: SolverMemory,
   block: number,
   part: number,
   linear: number,
@@ -112,6 +114,8 @@ export function finishPart(
   end: number,
   stride: number,
 ): void {
+  const { records, solverBodies } = solver;
+  let isSlender = false;
   for (let side = 0; side < 2; side++) writeInvMassJt(records, block, solverBodies, side, first, end, stride);
   for (let lane = 0; lane < LANES; lane++) {
     const constraint = block + lane;
@@ -134,7 +138,9 @@ export function finishPart(
       records[at + PART.boost] * 2048,
     );
     records[at + PART.limit] = Math.max(Math.floor(MAX_PRODUCT / perImpulse), 1);
+    if (perImpulse > SLENDER_INV_MASS_JT) isSlender = true;
   }
+  solver.hasSlender ||= isSlender;
 }
 
 /** W J, for one body in each of some angular rows. Leaves the largest entry in `maxInvMassJt`. */

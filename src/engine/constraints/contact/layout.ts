@@ -127,8 +127,9 @@ export const CONTACT_CONSTRAINT = layout({
   next: 2 * SCALAR,
   /** Its place in `contactConstraints`. */
   serial: SCALAR,
-  /** See `easeOverlap`. */
+  /** See overlap.ts. */
   isWedged: SCALAR,
+  intrusion: SCALAR,
   /** Its place in the queue of impacts, the instant of the impact that it was found for, and that impact's stamp. */
   impactKey: SCALAR,
   struckAt: SCALAR,

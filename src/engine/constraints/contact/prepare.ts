@@ -1,7 +1,7 @@
 // Turns manifolds into blocks of contact constraints: J, M⁻¹Jᵀ and K⁻¹, which are fixed until they are collided again.
 // solve.ts has the equations.
 import { dotInterleaved, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
-import { clamp, FIXED_ONE, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
+import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { add, load, Vector } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
@@ -35,26 +35,19 @@ import {
   PART,
   POINT,
   pairOf,
-  pointsEndOf,
   rowsEndOf,
   UNSCHEDULED,
 } from './layout.js';
 import { linkContactConstraint } from './lifecycle.js';
+import { easeOverlap } from './overlap.js';
 import { jamOf, loadPair, PENDING } from './pair.js';
 import { GATHERED, gatheredPoints, gatherPoints } from './points.js';
 import { prepareFriction } from './prepare-friction.js';
 import { noteSinking } from './solve.js';
-import { steadyDeflection } from './store.js';
 import { addWarmStarts, fromStored } from './warm-start.js';
 
 const MAX_OWN_K = 0x100_0000_0000;
 const MIN_MASS_SCALE = MASS_ONE / 1024;
-
-const MIN_SEEN_OVERLAP = 1 / 16;
-/** m of overlap that no load explains. */
-const WEDGED_DEPTH = FIXED_ONE / 8;
-/** In place of 1 ÷ CONTACT_SPRING.softness, for all of a manifold's points together, at level 0. */
-const WEDGED_STIFFNESS = 4;
 
 /** Fewer manifolds than this stay in the processor's cache. More are read ahead, so many blocks at a time. */
 const MIN_FETCHED_COUNT = 512;
@@ -233,7 +226,7 @@ function beginBlock(solver: SolverMemory, block: number, rowCount: number): void
     records[constraint + CONTACT_CONSTRAINT.normalImpulse] = records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] =
       0;
     records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] = records[constraint + CONTACT_CONSTRAINT.isWedged] = 0;
-    records[constraint + CONTACT_CONSTRAINT.joinedAt] = 0;
+    records[constraint + CONTACT_CONSTRAINT.joinedAt] = records[constraint + CONTACT_CONSTRAINT.intrusion] = 0;
   }
   for (let member = 0; member < LANES; member++) records[block + member + CONTACT_CONSTRAINT.pair] = pairs + member;
 }
@@ -287,7 +280,8 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   for (let constraint = block; constraint < block + size; constraint++) {
     const separation = records[constraint + CONTACT_CONSTRAINT.minSeparation];
     if (separation < records[constraint + CONTACT_CONSTRAINT.sinkingSeparation]) noteSinking(solver, constraint);
-    if (solver.level > 0 || separation < -WEDGED_DEPTH * solver.substepRate) easeOverlap(solver, constraint);
+    if (solver.level > 0 || separation < -records[constraint + CONTACT_CONSTRAINT.slop] * solver.substepRate)
+      easeOverlap(engine, constraint);
     bearsLoad ||= records[pairOf(records, constraint) + CONTACT_PAIR.fromStored] !== 0;
     for (let side = 0; side < 2; side++)
       isJointed ||= solverBodies[bodyOn(records, constraint, side) + SOLVER_BODY.jointCount] !== 0;
@@ -366,29 +360,4 @@ function writePointMasses({ solver: { records }, patches }: Engine, block: numbe
         records[entry] = roundFixed(mass * (linearTerm + angularTermOfK(records, constraint, at, earlier)));
     }
   }
-}
-
-/**
- * A finer level has a stiffer spring, and would fling what a coarser one had let sink. So of the overlap that its load does
- * not explain, a contact sees only the share that pushes as hard as at level 0, and at least MIN_SEEN_OVERLAP.
- * One that is wedged gets a weak spring instead. Two such can act as a lever, and a strong one would wind that up.
- */
-function easeOverlap({ records, level, substepRate }: SolverMemory, constraint: number): void {
-  const pointsEnd = pointsEndOf(records, constraint);
-  let depth = 0;
-  for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
-    depth = Math.max(depth, -records[at + POINT.separation]);
-  const excess = depth - steadyDeflection(records, constraint);
-  if (excess > WEDGED_DEPTH * substepRate && 2 * excess > depth) {
-    records[constraint + CONTACT_CONSTRAINT.isWedged] = 1;
-    const count = (pointsEnd - firstPointOf(constraint)) / POINT.stride;
-    const massScale = divide(WEDGED_STIFFNESS * MASS_ONE, WEDGED_STIFFNESS + count * twoTo(level));
-    for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
-      records[at + POINT.massScale] = Math.min(records[at + POINT.massScale], massScale);
-    return;
-  }
-  if (excess <= 0) return;
-  const unseen = excess - shift(excess, Math.max(twoTo(-2 * level), MIN_SEEN_OVERLAP));
-  for (let at = firstPointOf(constraint); at < rowsEndOf(records, constraint); at += POINT.stride)
-    records[at + POINT.separation] += unseen;
 }

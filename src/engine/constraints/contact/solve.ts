@@ -5,7 +5,17 @@ import { clamp, FIXED_ONE, roundFixed, shift, shiftBounded } from '../../../fixe
 import { CONTACT_SPRING, MAX_CONTACT_BIAS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import { MAX_POINTS } from '../../tables.js';
-import { coarse, MASS_ONE, round18, SOLVER_BODY, speedFrom, toggleWarmStarts } from '../solver-body.js';
+import {
+  coarse,
+  MASS_ONE,
+  MAX_SUM,
+  round18,
+  SOLVER_BODY,
+  saturate,
+  speedFrom,
+  taxicabAt,
+  toggleWarmStarts,
+} from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { bodyOn } from './jacobians.js';
 import {
@@ -45,6 +55,7 @@ export function solveContacts(solver: SolverMemory, first: number, now: number):
     let isUnsettled: boolean;
     do isUnsettled = iterateSoft(solver, block, now, iteration++);
     while (isUnsettled && iteration < MAX_ITERATIONS);
+    if (solver.hasSlender) boundSpins(solver, block);
   }
   toggleWarmStarts(solver);
 }
@@ -95,6 +106,18 @@ function relaxBlocks(engine: Engine, blocks: Int32Array, count: number, pass: nu
       if (solver.records[constraint + CONTACT_CONSTRAINT.normalImpulse] > 0) ensureFriction(engine, constraint);
     }
     solveFrictions(solver, block, age);
+    if (solver.hasSlender) boundSpins(solver, block);
+  }
+}
+
+/**
+ * A needle's spin about its length takes next to no energy, so one contact after another can raise it past its bits.
+ * @cold
+ */
+function boundSpins({ records, solverBodies }: SolverMemory, block: number): void {
+  for (let at = block + CONTACT_CONSTRAINT.bodyA; at < block + CONTACT_CONSTRAINT.bodyA + 2 * SCALAR; at++) {
+    const spin = (records[at] | 0) + SOLVER_BODY.spin;
+    if (taxicabAt(solverBodies, spin) > MAX_SUM) saturate(solverBodies, spin);
   }
 }
 
