@@ -55,6 +55,24 @@ inEachMode((createWorld) => {
     }
   });
 
+  it.each(Object.keys(TILES))('lets bodies tumble over flush %s, which push only upward', (tiles) => {
+    const capsule = { type: 'capsule', radius: 0.1, halfHeight: 0.3 };
+    for (const shape of [cube(0.4), capsule, WHEEL, { type: 'hull', points: corners(0.4, 0.1, 0.2) }]) {
+      for (let start = 0; start < 6; start++) {
+        const world = tiledWorld(tiles, 0);
+        const motion = { velocity: [8, 0, 0], angularVelocity: [2 * start, 2, -15] };
+        const body = world.createBody({ shape, position: [start / 3, 0.5, 0], ...motion });
+        let lowest = 1;
+        run(world, 55, () => {
+          expect(Math.hypot(body.velocity.x - 8, body.velocity.z)).toBeLessThan(0.02);
+          lowest = Math.min(lowest, body.position.y);
+        });
+        expect(lowest).toBeGreaterThan(0.09);
+        expect(lowest).toBeLessThan(0.4);
+      }
+    }
+  });
+
   it.each([
     ['plank', { type: 'box', halfExtents: [0.1, 0.75, 0.1] }, 0.75 * Math.cos(0.3) + 0.1 * Math.sin(0.3), 0],
     ['capsule', { type: 'capsule', radius: 0.25, halfHeight: 0.5 }, 0.25 + 0.5 * Math.cos(0.3), -4],
@@ -80,6 +98,32 @@ inEachMode((createWorld) => {
         body.setAngularVelocity([0, 0, -speed / 0.3]);
         expectSmoothRide(world, body, speed);
       }
+    }
+  });
+
+  it.each([
+    ['a step of 3 mm', 0.5, 0.003],
+    ['a strip of 5 mm', 0.0025, 0.005],
+  ])('stops a sliding cube at %s on a floor', (_, halfWidth, height) => {
+    const world = createWorld();
+    addFloor(world, { friction: 0 });
+    const shape = { type: 'box', halfExtents: [halfWidth, 0.05, 2] };
+    world.createBody({ type: 'static', shape, position: [1 + halfWidth, height - 0.05, 0], friction: 0 });
+    const body = world.createBody({ shape: cube(), position: [0, 0.5, 0], velocity: [1, 0, 0], lockRotation: true });
+    run(world, 60);
+    expect(body.position.x).toBeLessThan(0.51);
+  });
+
+  it('rolls a wheel and a ball over tiles that are smaller than they are', () => {
+    for (const shape of [WHEEL, ball(0.3)]) {
+      const world = createWorld();
+      const tile = { type: 'box', halfExtents: [0.1, 0.05, 0.25] };
+      for (let x = 0; x < 3; x += 0.2) world.createBody({ type: 'static', shape: tile, position: [x, -0.05, 0] });
+      const body = world.createBody({ shape, position: [0.13, 0.3, 0], rotation: ON_ITS_SIDE });
+      run(world, 5);
+      body.setVelocity([3, 0, 0]);
+      body.setAngularVelocity([0, 0, -10]);
+      expectSmoothRide(world, body, 3);
     }
   });
 

@@ -135,8 +135,11 @@ describe('rubble', () => {
   test('is not looked at under half the tilt at which it would slide, though a tower beside it is', () => {
     const world = new World({ mergeSplit: true });
     const bed = addBed(world, { friction: 0.7 });
-    const rocks = addHeap(world);
+    const dropped = addHeap(world);
     run(world, 360);
+    // A stone that has rolled clear, and lies on a face, is not rubble.
+    const rocks = dropped.filter(({ contacts }) => contacts.some(({ otherBody }) => otherBody !== bed));
+    expect(rocks.length).toBeGreaterThan(dropped.length / 2);
     expect(searchedUnder(world, bed, rocks, [0.2 * G, 0, 0]).freed).toBe(0);
     const { velocity } = bed;
     const tower = range(6).map((storey) => addCube(world, [bed.position.x, storey + 0.5, 5], { velocity }));

@@ -1,15 +1,15 @@
 // Finds one contact's manifolds afresh, and caches them, or what shows that it has none.
 
 import { unrotate } from '../../fixed/pose.js';
-import { copy, equals, load, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import { copy, dotUnit, equals, load, moveAlong, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
 import { hasEitherVector, stopsAlong } from '../bodies/materials.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { reachAlong } from '../shapes/support.js';
 import type { ContactRow } from '../tables.js';
 import { CACHED_MANIFOLD, CONTACT, MATERIAL, PATCH } from '../tables.js';
-import { allowedGraze, dropGrazes, GhostTest, mayBeGhost } from './continuous/ghosts.js';
-import { lookAhead, wouldStop } from './continuous/look-ahead.js';
+import { allowedGraze, GhostTest, mayBeGhost } from './continuous/ghosts.js';
+import { lookAhead, takeBack, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
 import { isClearOnCenterAxis } from './convex/clearance.js';
 import { collideShapes } from './dispatch.js';
@@ -24,6 +24,7 @@ import { Manifold, newManifolds } from './manifold/manifold.js';
 import { matchPatches } from './manifold/matching.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { isThrough } from './one-way.js';
+import { smoothSeam } from './seams.js';
 import type { ShapePair } from './shape-pair.js';
 
 const found = newManifolds();
@@ -54,7 +55,11 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
     if (usesCache && !hasSurface) unrotate(cachedAxis, pair.poseA.axes, found[0].normal);
     return 0;
   }
-  if (ghosts.set(engine, contact, pair)) count = dropGhosts(engine, contact, pair, count);
+  const { margin } = pair;
+  if (hasSurface) for (let index = 0; index < count; index++) smoothSeam(engine, contact, pair, found[index], ZERO);
+  else if (isOnScenery) present.copy(found[0]);
+  if (ghosts.set(engine, pair)) count = dropGhosts(engine, contact, pair, count);
+  if (isOnScenery && !hasSurface) count = passSeam(engine, contact, pair, count, margin);
   if (engine.materials.count > 0) count = dropPassing(engine, contact, pair, count);
   if (count === 0) return 0;
   if (hasSurface) matchPatches(engine, contact, pair, found, count);
@@ -68,6 +73,20 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
     engine.manifolds.add(manifold, patch, pair.poseB.position, lead);
   }
   return count;
+}
+
+/** For convex scenery: gives the new count. Where a ghost was dropped, the face must be there for a body that turns into it. */
+function passSeam(engine: Engine, contact: ContactRow, pair: ShapePair, count: number, margin: number): number {
+  const cachedMargin = pair.margin;
+  pair.margin = margin;
+  if (count === 0) found[0].copy(present);
+  const isSeam = smoothSeam(engine, contact, pair, found[0], count === 0 ? ZERO : lead);
+  pair.margin = cachedMargin;
+  if (!isSeam) return count;
+  if (count === 0) return wouldStop(found[0], pair, ghosts.sweep) ? 0 : 1;
+  takeBack(found[0], lead);
+  moveAlong(lead, lead, found[0].normal, -dotUnit(lead, found[0].normal));
+  return 1;
 }
 
 /**
@@ -129,12 +148,12 @@ export function cacheClearance(engine: Engine, contact: ContactRow, pair: ShapeP
  */
 function dropGhosts(engine: Engine, contact: ContactRow, pair: ShapePair, foundCount: number): number {
   const first = firstPatch(engine, contact);
-  const solidCount = dropGrazes(ghosts, engine, first, pair, found, foundCount);
-  let count = solidCount;
+  let count = foundCount;
   let suspects = 0;
   for (let index = 0; index < count; index++)
     if (mayBeGhost(ghosts, engine, first, found[index], pair)) suspects |= 1 << index;
-  if (suspects !== 0 && pair.hasSurface) count = lookAheadOnSurface(found, pair, ghosts.sweep, count, suspects, lead);
+  if (suspects !== 0 && pair.hasSurface)
+    count = lookAheadOnSurface(engine, contact, found, pair, ghosts.sweep, count, suspects, lead);
   else if (suspects !== 0) {
     const keepsPresent = pair.isAtImpact && wouldStop(found[0], pair, ghosts.sweep);
     if (keepsPresent) present.copy(found[0]);
@@ -147,6 +166,5 @@ function dropGhosts(engine: Engine, contact: ContactRow, pair: ShapePair, foundC
     if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, found[0], pair, SAME_FACING_COSINE))
       pair.margin = 0;
   }
-  if (solidCount < foundCount) pair.margin = 0;
   return count;
 }

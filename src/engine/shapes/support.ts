@@ -1,11 +1,11 @@
-// Support vertices, support functions and depths of one convex shape, in its own coordinates.
+// Support vertices and support functions of one convex shape, in its own coordinates.
 import { exact, roundUnit } from '../../fixed/rounding.js';
 import { dotUnit, load, Vector } from '../../fixed/vector.js';
 import { hypotenuse, sumUnitProducts } from '../../fixed/wide.js';
 import type { Polytope } from './polytope.js';
 import { PLANE_WIDTH } from './polytope.js';
 import type { RoundType, SurfaceType } from './shape.js';
-import { BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
+import { type BOX, CYLINDER, HULL, type Shape, TRIANGLE } from './shape.js';
 
 /** Lengths under 256 m can be multiplied by a unit directly, and so can their differences. */
 export const NARROW_RADIUS = 0xfff_0000;
@@ -131,14 +131,4 @@ export function reachAlong(shape: Shape, unit: Vector): number {
   const alongZ = shape.type === CYLINDER ? 0 : Math.abs(unit.z);
   const { x, y, z } = halfExtents;
   return sumUnitProducts(x - radius, y - radius, z - radius, alongX, Math.abs(unit.y), alongZ) + radius + roundingError;
-}
-
-/** How far a point lies under a shape's surface; negative if it is outside. */
-export function depthIn(shape: Shape, point: Vector): number {
-  if (shape.type === BOX || shape.type === HULL || shape.type === TRIANGLE)
-    return -heightOver(shape, faceToward(shape, point), point);
-  const beyond = Math.abs(point.y) - shape.halfHeight;
-  if (shape.type === CYLINDER) return Math.min(shape.rollingRadius - hypotenuse(point.x, 0, point.z), -beyond);
-  shape.type satisfies RoundType | SurfaceType;
-  return shape.radius - hypotenuse(point.x, Math.max(beyond, 0), point.z);
 }

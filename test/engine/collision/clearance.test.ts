@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { isClearOnCenterAxis } from '../../../src/engine/collision/convex/clearance.js';
 import { ClosestPoints, closestPoints } from '../../../src/engine/collision/convex/closest-points.js';
 import { BOX } from '../../../src/engine/shapes/shape.js';
-import { depthIn, reachAlong } from '../../../src/engine/shapes/support.js';
+import { reachAlong } from '../../../src/engine/shapes/support.js';
 import { Pose } from '../../../src/fixed/pose.js';
 import { setChecking } from '../../../src/fixed/rounding.js';
 import { lengthBound } from './convex-errors.js';
@@ -41,13 +41,6 @@ describe.each(['sphere', 'capsule', 'box', 'cylinder', 'hull'])('from 1 cm to 10
       const excess = reachAlong(shape, toVector(times(unit, UNIT))) - solid.reach(unit);
       expect(excess).toBeGreaterThanOrEqual(0);
       expect(excess).toBeLessThan(bound);
-    });
-  });
-
-  it('has a point as deep inside as the reference has', () => {
-    forEachCase((shape, solid, { direction, between }, bound) => {
-      const point = toVector(times(solid.support(direction()), between(0, 1.3)));
-      expect(Math.abs(depthIn(shape, point) + solid.excess(triple(point)))).toBeLessThan(bound + solid.roughness());
     });
   });
 });

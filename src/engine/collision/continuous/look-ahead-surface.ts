@@ -17,8 +17,11 @@ import {
   ZERO,
 } from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
+import type { Engine } from '../../engine.js';
+import type { ContactRow } from '../../tables.js';
 import { sweepShapes } from '../dispatch.js';
 import { MAX_MANIFOLDS, Manifold, POINT_WIDTH } from '../manifold/manifold.js';
+import { smoothSeam } from '../seams.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { collideAhead, isHarmless, takeBack, wouldStop } from './look-ahead.js';
 import { SweepHit } from './time-of-impact.js';
@@ -51,6 +54,8 @@ const gathered = new Gathered();
  * instead. Returns the new count.
  */
 export function lookAheadOnSurface(
+  engine: Engine,
+  contact: ContactRow,
   found: readonly Manifold[],
   pair: ShapePair,
   travel: Vector,
@@ -63,8 +68,9 @@ export function lookAheadOnSurface(
   for (let index = 0; index < count; index++) gathered.manifolds[index].copy(found[index]);
   gathered.count = count;
   gathered.unconfirmed = suspects;
-  for (let index = 0; index < hits; index++) if (!confirm(hitNormals[index])) gatherHit(found, pair, stops[index]);
-  if (gathered.unconfirmed !== 0) gatherEnd(found, pair, travel, stops[hits]);
+  for (let index = 0; index < hits; index++)
+    if (!confirm(hitNormals[index])) gatherHit(engine, contact, found, pair, stops[index]);
+  if (gathered.unconfirmed !== 0) gatherEnd(engine, contact, found, pair, travel, stops[hits]);
   let kept = 0;
   for (let index = 0; index < gathered.count && kept < MAX_MANIFOLDS; index++) {
     if (((gathered.unconfirmed >> index) & 1) === 0) found[kept++].copy(gathered.manifolds[index]);
@@ -124,10 +130,17 @@ function confirm(normal: Vector): boolean {
   return bits !== 0;
 }
 
-function gatherHit(found: readonly Manifold[], pair: ShapePair, stop: Vector): void {
+function gatherHit(
+  engine: Engine,
+  contact: ContactRow,
+  found: readonly Manifold[],
+  pair: ShapePair,
+  stop: Vector,
+): void {
   const count = collideAhead(found, pair, stop);
   for (let index = 0; index < count; index++) {
     const manifold = found[index];
+    smoothSeam(engine, contact, pair, manifold, stop);
     if (manifold.minSeparation() > 0 || confirm(manifold.normal)) continue;
     takeBack(manifold, stop);
     gather(manifold, pair, stop);
@@ -135,10 +148,18 @@ function gatherHit(found: readonly Manifold[], pair: ShapePair, stop: Vector): v
 }
 
 /** What B ends up near must be there to bear it, or to meet it if it turns. */
-function gatherEnd(found: readonly Manifold[], pair: ShapePair, travel: Vector, stop: Vector): void {
+function gatherEnd(
+  engine: Engine,
+  contact: ContactRow,
+  found: readonly Manifold[],
+  pair: ShapePair,
+  travel: Vector,
+  stop: Vector,
+): void {
   const count = collideAhead(found, pair, stop);
   for (let index = 0; index < count; index++) {
     const manifold = found[index];
+    smoothSeam(engine, contact, pair, manifold, stop);
     const alike = gatheredWith(manifold.normal);
     if (manifold.minSeparation() > pair.swings + pair.slop || (alike & ~gathered.unconfirmed) !== 0) continue;
     takeBack(manifold, stop);

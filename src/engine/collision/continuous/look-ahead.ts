@@ -1,15 +1,13 @@
 // A speculative contact is a plane without edges, so it would stop a body that only passes a corner, or slides over
 // the seam between two boxes. Before one acts, it is worked out again at the time of impact.
 
-import { type Pose, unrotate } from '../../../fixed/pose.js';
+import type { Pose } from '../../../fixed/pose.js';
 import { clamp, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
   copy,
-  divideBy,
   dotUnit,
   length,
-  load,
   moveAlong,
   negate,
   normalize,
@@ -21,12 +19,10 @@ import {
 import { multiplyDivide } from '../../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import { CYLINDER, type Shape } from '../../shapes/shape.js';
-import { depthIn } from '../../shapes/support.js';
 import { SAME_COSINE } from '../convex/feature.js';
-import { collideShapes, sweepShapes } from '../dispatch.js';
+import { collideShapes } from '../dispatch.js';
 import { type Manifold, POINT_WIDTH, SEPARATION } from '../manifold/manifold.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
-import { SweepHit } from './time-of-impact.js';
 
 /** A round shape that barely hits halves the way that is left at each step. */
 const MAX_STEPS = 24;
@@ -37,11 +33,8 @@ const SIDE_SINE = UNIT_ONE / 64;
 const NO_IMPACT = -1;
 
 const firstNormal = new Vector();
-const hit = new SweepHit();
 const way = new Vector();
 const ahead = new Vector();
-const middle = new Vector();
-const point = new Vector();
 
 /** Whether a manifold would stop some of `travel`: more than rounding, and more than a resting contact does. */
 export function wouldStop(manifold: Manifold, pair: ShapePair, travel: Vector): boolean {
@@ -135,28 +128,6 @@ function backToFirstTouch(found: readonly Manifold[], pair: ShapePair, impact: n
     if (collideAhead(found, pair, scaleByRatio(ahead, way, gone, span)) === 0) return false;
   }
   return true;
-}
-
-/** Whether B, pushed straight at a manifold, would slide past with no more than a graze. */
-export function isOnlyGrazed(manifold: Manifold, pair: ShapePair): boolean {
-  moveAlong(way, ZERO, manifold.normal, -Math.max(manifold.minSeparation(), 0) - SPECULATIVE_SLOPS * pair.slop);
-  return !swallowsContact(manifold, pair, way) && !sweepShapes(hit, pair, way, -grazeOf(pair));
-}
-
-/** Whether, after `move`, the middle of a manifold's nearest points on A lies well inside B. That is no graze. */
-function swallowsContact(manifold: Manifold, pair: ShapePair, move: Vector): boolean {
-  if (pair.shapeB.surface) return false;
-  const level = manifold.minSeparation() + pair.slop;
-  let count = 0;
-  copy(middle, ZERO);
-  for (let index = 0; index < manifold.count; index++) {
-    if (manifold.separation(index) > level) continue;
-    add(middle, middle, load(point, manifold.points, index * POINT_WIDTH));
-    moveAlong(middle, middle, manifold.normal, -manifold.separation(index));
-    count++;
-  }
-  subtract(middle, divideBy(middle, middle, count), move);
-  return depthIn(pair.shapeB, unrotate(middle, pair.poseB.axes, middle)) > 2 * grazeOf(pair);
 }
 
 /** As `collideShapes`, with B moved by `move`. */
