@@ -1,9 +1,11 @@
 // Ends automatic merges. What is let go merges again once it is calm.
 
-import { touchingContactsOf } from '../../engine/collision/contacts.js';
+import { place } from '../../engine/bodies/placement.js';
+import { contactsOf, otherBody, touchingContactsOf } from '../../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../../engine/events.js';
-import type { BodyRow } from '../../engine/tables.js';
-import { CONTACT, EVENT } from '../../engine/tables.js';
+import { aabbsOverlap } from '../../engine/shapes/aabb.js';
+import type { BodyRow, ContactRow } from '../../engine/tables.js';
+import { CONTACT, EVENT, GEOMETRY } from '../../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
 import { letGo } from '../groups/groups.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
@@ -39,14 +41,38 @@ export function releaseAll(state: MergeState, root: BodyRow, reason: SplitReason
   release(state, root, automaticChildrenOf(state, root), reason);
 }
 
-/** The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them. */
+/** The bodies that a cluster touches or nearly does. A blow crosses such gaps within a tick. */
+function bodiesNear(state: MergeState, head: BodyRow): BodyRow[] {
+  const { engine } = state;
+  const { contacts, geometries } = engine;
+  const isNear = (contact: ContactRow): boolean => {
+    const [geometryA, geometryB] = [
+      contacts.link(contact, CONTACT.geometryA),
+      contacts.link(contact, CONTACT.geometryB),
+    ];
+    place(engine, geometryA);
+    place(engine, geometryB);
+    return aabbsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
+  };
+  return clusterOf(state, head).flatMap((member) =>
+    contactsOf(engine, member)
+      .filter(isNear)
+      .map((contact) => otherBody(engine, contact, member)),
+  );
+}
+
+/**
+ * The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them.
+ * With no limit on layers, it takes only what touches: a pile.
+ */
 export function surroundingsOf(state: MergeState, bodies: readonly BodyRow[], layers: number): BodyRow[] {
   const { engine } = state;
+  const neighborsOf = Number.isFinite(layers) ? bodiesNear : touchedBy;
   const layerOf = new Map(
     bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
   );
   for (const [head, layer] of layerOf) {
-    for (const neighbor of layer < layers ? touchedBy(state, head) : []) {
+    for (const neighbor of layer < layers ? neighborsOf(state, head) : []) {
       const isSibling = engine.rootOf(neighbor) === engine.rootOf(head) && isAutomaticChild(state, neighbor);
       if (isSibling && !layerOf.has(headOf(state, neighbor))) layerOf.set(headOf(state, neighbor), layer + 1);
     }
