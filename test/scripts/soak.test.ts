@@ -24,6 +24,35 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'a heavy bead that is shot past its joint, and spun past 2^53',
+      {
+        isPassive: true,
+        bodies: [{ shape: ball(0.00051), mass: 33.1, velocity: [0, -396, 0] }, { type: 'kinematic' }],
+        joints: [{ type: 'ball', bodyA: 1, bodyB: 0, anchor: [-0.003, -0.00966, 0.000596] }],
+      },
+    ],
+    [
+      'a strip that is thinner than a slop, and lies in a two-sided mesh',
+      {
+        isPassive: true,
+        bodies: [
+          {
+            shape: box(0.0194, 0.00051, 100),
+            rotation: [0, 0.9394, 0, 0.3427],
+            angularVelocity: [-0.00789, -0.00291, -0.00523],
+          },
+          {
+            ...POST,
+            shape: {
+              type: 'mesh',
+              vertices: [-5000, 0, -5000, -5000, 0, 5000, 5000, 0, -5000, 5000, 0, 5000],
+              indices: [0, 1, 2, 2, 1, 3, 0, 2, 1, 2, 3, 1],
+            },
+          },
+        ],
+      },
+    ],
+    [
       'a slider whose end is taken across the world',
       {
         bodies: [{ shape: ball(0.307) }, POST],

@@ -2,7 +2,7 @@
 // are offsets in it, and a row of the bodies' table is a `root`.
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { clamp, roundFixed, roundToMultiple, shift } from '../../fixed/rounding.js';
+import { clamp, nearest, roundFixed, roundToMultiple, shift } from '../../fixed/rounding.js';
 import { component, largestComponent, load, scaleByRatio, set, store, Vector } from '../../fixed/vector.js';
 import type { TableRow } from '../../state/schema.js';
 import { evenLayout, layout } from '../../state/schema.js';
@@ -77,11 +77,15 @@ export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow):
   saturate(solverBodies, body + SOLVER_BODY.spin);
 }
 
-/** @cold */
+/**
+ * A point constraint can leave a spin past 2^53, so only its leading bits give the direction.
+ * @cold
+ */
 function scaleDown(solverBodies: Float64Array, at: number): void {
-  const largest = largestComponent(load(excess, solverBodies, at));
-  if (largest > MAX_VELOCITY) scaleByRatio(excess, excess, MAX_VELOCITY, largest);
-  store(solverBodies, at, excess);
+  const { x, y, z } = load(excess, solverBodies, at);
+  if (largestComponent(excess) <= MAX_VELOCITY) return;
+  set(excess, nearest(x / MASS_ONE), nearest(y / MASS_ONE), nearest(z / MASS_ONE));
+  store(solverBodies, at, scaleByRatio(excess, excess, MAX_VELOCITY, largestComponent(excess)));
 }
 
 /** Changes a velocity or spin by something other than a contact. */

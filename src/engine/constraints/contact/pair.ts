@@ -15,7 +15,6 @@ import {
 import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
 import { layout } from '../../../state/schema.js';
 import { pairFriction, pairRestitution } from '../../bodies/materials.js';
-import type { ManifoldPool } from '../../collision/manifold/pool.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
 import type { Engine } from '../../engine.js';
@@ -43,8 +42,8 @@ export const PENDING = layout({
 
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
-/** The overlap that a jammed body keeps, so that friction holds it. */
-const JAMMED_DEPTH = MAX_SLOP;
+/** The share of its half width by which a jammed body overlaps, up to MAX_SLOP, so that friction holds it. */
+const JAMMED_SHARE = 1 / 32;
 /** A body is told that it sinks into scenery from this share of its half width on. */
 const SINKING_SHARE = 1 / 16;
 
@@ -207,9 +206,18 @@ function findDrift({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBod
  * How much of a manifold's overlap cannot be pushed out, because another of the same contact pushes straight back: a body
  * lies through a two-sided mesh, or in too narrow a gap. To fight over it would load a spring that can fling the body.
  */
-export function jamOf(manifolds: ManifoldPool, manifold: number, first: number, end: number): number {
+export function jamOf(
+  { manifolds, geometries }: Engine,
+  geometryA: GeometryRow,
+  geometryB: GeometryRow,
+  manifold: number,
+  first: number,
+  end: number,
+): number {
+  const body = geometries.attachment(geometries.attachment(geometryA).surface ? geometryB : geometryA);
+  const kept = Math.min(shift(body.thickness, JAMMED_SHARE), MAX_SLOP);
   const depth = -manifolds.separation(manifold);
-  if (depth <= JAMMED_DEPTH) return 0;
+  if (depth <= kept) return 0;
   load(normal, manifolds.data, manifold + MANIFOLD.normal);
 
   let shared = 0;
@@ -217,5 +225,5 @@ export function jamOf(manifolds: ManifoldPool, manifold: number, first: number, 
     if (dotUnit(load(other, manifolds.data, sibling + MANIFOLD.normal), normal) < OPPOSED)
       shared = Math.max(shared, Math.min(depth, -manifolds.separation(sibling)));
   }
-  return clamp(shared - JAMMED_DEPTH, 0, MAX_MOVING_WIDTH);
+  return clamp(shared - kept, 0, MAX_MOVING_WIDTH);
 }

@@ -86,7 +86,7 @@ export function addContact(
     items[at + PENDING.manifold] = manifold;
     items[at + PENDING.patch] = patch;
     items[at + PENDING.pointCount] = data[manifold + MANIFOLD.pointCount] | 0;
-    items[at + PENDING.jam] = count > 1 ? jamOf(manifolds, manifold, first, end) : 0;
+    items[at + PENDING.jam] = count > 1 ? jamOf(engine, geometryA, geometryB, manifold, first, end) : 0;
   }
 }
 
