@@ -24,7 +24,8 @@ const MAX_COMPLIANCE = 0x4_0000_0000_0000;
 const PHASE_ONE = 0x4000_0000;
 const MIN_PHASE = PHASE_ONE / 0x10_0000;
 const MAX_PHASE = 2 * PHASE_ONE;
-const MAX_SPRING_SPEED = 0x4000_0000_0000;
+/** Of C ÷ h. A spring's error is reduced by the rigid ones, so those must not be cut any shorter than it is. */
+const MAX_ERROR_SPEED = 0x4000_0000_0000;
 
 /** Writes the equations of one joint. Each call of `along` or `about` gives a direction, and the next call says what it asks. */
 export class EquationWriter {
@@ -97,7 +98,11 @@ export class EquationWriter {
   /** A rigid equation: C = `error` = 0, in m or rad. */
   hold(error: number): void {
     const equation = this.setKind(this.records[this.constraint + JOINT_CONSTRAINT.rigidCount]++, RIGID);
-    this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(this, -error, FAR);
+    this.records[equation + EQUATION.low] = this.records[equation + EQUATION.error] = speedToCover(
+      this,
+      -error,
+      MAX_ERROR_SPEED,
+    );
     this.closeBlock();
   }
 
@@ -168,7 +173,7 @@ export class EquationWriter {
     const damping = 2 * jointData[joint + JOINT.springDampingRatio] * (PHASE_ONE / FIXED_ONE);
     const sum = multiplyDivide(damping, givenPhase, phase) + shift(phase, 1 / 2);
     const equation = this.setKind(role, DRIVE);
-    const speed = multiplyDivide(speedToCover(this, -stretch, MAX_SPRING_SPEED), phase, sum);
+    const speed = multiplyDivide(speedToCover(this, -stretch, MAX_ERROR_SPEED), phase, sum);
     records[equation + EQUATION.low] = records[equation + EQUATION.high] = records[equation + EQUATION.error] = speed;
     records[equation + EQUATION.biasRate] = multiplyDivide(FIXED_ONE, phase, sum);
 

@@ -92,6 +92,8 @@ function eliminateErrors(records: Float64Array, constraint: number, index: numbe
   const change = multiplyFixed(passed, records[equation + EQUATION.biasRate]);
   records[equation + EQUATION.low] -= change;
   if (records[equation + EQUATION.kind] !== SERVO_DRIVE) records[equation + EQUATION.high] -= change;
+  // The second half of a sub-step goes by a spring's last error, less what the rigid ones of that time explain.
+  if (records[equation + EQUATION.kind] === DRIVE) records[equation + EQUATION.error] -= change;
 }
 
 /** A servo closes a share of its error in each sub-step, but never faster than it can brake: v² ≤ a × distance. */

@@ -47,7 +47,7 @@ export const EQUATION = layout({
   high: 1,
   /** The share of its error that those two ask to correct. */
   biasRate: 1,
-  /** The `low` of a rigid equation or a spring, before those ahead of it were eliminated. */
+  /** The `low` of a rigid equation before those ahead of it were eliminated, or of a spring after that. */
   error: 1,
   /** γ, which is added to its K. It makes a drive a spring. */
   compliance: 1,

@@ -14,6 +14,7 @@ import {
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
+import { IntList } from '../../../state/arrays.js';
 import { joinIslands } from '../../bodies/islands.js';
 import { FIXED_BITS, JOINT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
@@ -52,10 +53,12 @@ const writer = new EquationWriter();
 const arm = new Vector();
 const center = new Vector();
 const rotation = new Quaternion();
+/** A spring makes energy of any error that a later joint leaves it, so the joints that have one are solved last. */
+const sprung = new IntList();
 
 export function beginJoints({ jointBatch }: SolverMemory): void {
   jointBatch.bodies.length = jointBatch.anisotropic.length = jointBatch.islands.length = 0;
-  jointBatch.general.length = jointBatch.points.length = 0;
+  jointBatch.general.length = jointBatch.points.length = sprung.length = 0;
   jointBatch.schedule.clear();
 }
 
@@ -97,7 +100,10 @@ export function addJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, 
   records[constraint + JOINT_CONSTRAINT.joinedAt] = 0;
   solver.jointConstraints.push(constraint);
   if (isPoint) addPoint(engine, constraint, bodyA, bodyB);
-  else solver.jointBatch.general.push(solver.jointConstraints.length - 1);
+  else
+    (joints.get(joint, JOINT.springHertz) === 0 ? solver.jointBatch.general : sprung).push(
+      solver.jointConstraints.length - 1,
+    );
 }
 
 function addPoint(engine: Engine, constraint: number, bodyA: SolverBodyRow, bodyB: SolverBodyRow): void {
@@ -140,6 +146,7 @@ export function finishJoints(engine: Engine): void {
   finishJointIslands(engine);
   writePointBlocks(solver);
   updatePoints(solver, false);
+  for (let index = 0; index < sprung.length; index++) jointBatch.general.push(sprung.items[index]);
   for (let index = 0; index < jointBatch.general.length; index++) {
     // So far it is only a header, which is known by its place in the list of all.
     const place = jointBatch.general.items[index];
