@@ -267,6 +267,7 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     isSurface: FLAG,
     hasBluntEdge: FLAG,
     rollingRadius: COUNT,
+    thickness: COUNT,
     worldRotation: ROTATION,
     axes: named(DIRECTION, 'x', 'y', 'z'),
     /** Its half extents, less the convex radius. */

@@ -195,6 +195,7 @@ function writeSweep(
   data[at + GEOMETRY.hasBluntEdge] = shape.hasBluntEdge ? 1 : 0;
   data[at + GEOMETRY.outerRadius] = outerRadius;
   data[at + GEOMETRY.rollingRadius] = rollingRadius;
+  data[at + GEOMETRY.thickness] = shape.thickness;
   data[at + GEOMETRY.slop] = slop;
   data[at + GEOMETRY.radius] = radius > 0 || shape.type === BOX ? radius : NO_CORE;
   store(data, at + GEOMETRY.core, set(arm, halfExtents.x - radius, halfExtents.y - radius, halfExtents.z - radius));

@@ -309,11 +309,12 @@ export function angularVelocityOf(out: Vector, solverBodies: Float64Array, body:
 /** m/s: a bound on how fast the surfaces of two bodies move against each other, by their `moved`. Round ones roll unseen. */
 export function speedBetween(solverBodies: Float64Array, bodyA: SolverBodyRow, bodyB: SolverBodyRow): number {
   let speed = 0;
-  for (let at = SOLVER_BODY.moved; at < SOLVER_BODY.moved + 3; at++)
-    speed += Math.abs(solverBodies[bodyB + at] - solverBodies[bodyA + at]);
-  if (solverBodies[bodyA + SOLVER_BODY.symmetry] === ASYMMETRIC)
-    speed += taxicabAt(solverBodies, bodyA + SOLVER_BODY.moved + 3);
-  if (solverBodies[bodyB + SOLVER_BODY.symmetry] === ASYMMETRIC)
-    speed += taxicabAt(solverBodies, bodyB + SOLVER_BODY.moved + 3);
+  for (let axis = 0; axis < 3; axis++)
+    speed += Math.abs(solverBodies[bodyB + SOLVER_BODY.moved + axis] - solverBodies[bodyA + SOLVER_BODY.moved + axis]);
+  for (let side = 0; side < 2; side++) {
+    const body = side === 0 ? bodyA : bodyB;
+    const rimSpeed = taxicabAt(solverBodies, body + SOLVER_BODY.moved + 3);
+    speed += solverBodies[body + SOLVER_BODY.symmetry] === ASYMMETRIC ? rimSpeed : 0;
+  }
   return speed;
 }

@@ -25,7 +25,7 @@ export const LINEAR = layout({
   jacobian: XYZ,
   invMassJtA: XYZ,
   invMassJtB: XYZ,
-  /** See `findDrift`. */
+  /** See `writeDrift`. */
   drift: SCALAR,
 });
 
@@ -143,7 +143,7 @@ export const CONTACT_PAIR = layout({
   /** From each root's centre of mass to the centre of shape B, from which a manifold's points are given. */
   fromCenterA: XYZ,
   fromCenterB: XYZ,
-  /** m/s: see `findDrift`. */
+  /** m/s: see `writeDrift`. */
   drift: XYZ,
   /** K₀: the K that a point would have between the original bodies. See `writePointMasses`. */
   ownK: SCALAR,

@@ -30,14 +30,13 @@ import { removeWarmStart } from './warm-start.js';
 const normal = new Vector();
 const other = new Vector();
 
-/** Gives a constraint one of its bodies. What does not move has no list. */
+/** Puts a constraint in the list of one of its bodies. What does not move has none. */
 export function linkContactConstraint(
   { records, solverBodies }: SolverMemory,
   constraint: number,
   side: number,
   body: SolverBodyRow,
 ): void {
-  records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] = body;
   records[constraint + CONTACT_CONSTRAINT.next + side * SCALAR] = solverBodies[body + SOLVER_BODY.firstContact];
   if (body !== 0) solverBodies[body + SOLVER_BODY.firstContact] = constraint;
 }

@@ -1,5 +1,5 @@
 // Begins a contact constraint with what follows from its two geometries and bodies: materials, masses and arms.
-import { SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
+import { anyLane, LANES, loadInterleaved, SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
 import { bitLength, clamp, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -21,25 +21,27 @@ import type { Engine } from '../../engine.js';
 import type { GeometryRow, PatchRow } from '../../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { angularVelocityOf, lighterBody, SOLVER_BODY, speedBetween } from '../solver-body.js';
+import { angularVelocityOf, SOLVER_BODY, speedBetween } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
-import { TO_SUM } from './jacobians.js';
-import { blockOf, CONTACT_CONSTRAINT, CONTACT_PAIR, MAX_KEPT_SEPARATION, PART } from './layout.js';
+import { bodyOn, TO_SUM } from './jacobians.js';
+import { CONTACT_CONSTRAINT, CONTACT_PAIR, firstPointOf, MAX_KEPT_SEPARATION, PART, POINT } from './layout.js';
 
 /** An entry of `solver.pendingContacts`: one manifold. */
 export const PENDING = layout({
   contact: 1,
   geometryA: 1,
   geometryB: 1,
+  manifold: 1,
   bodyA: 1,
   bodyB: 1,
-  manifold: 1,
   patch: 1,
   pointCount: 1,
   isLoaded: 1,
   jam: 1,
 });
 
+/** Past that of any mass. */
+const IMMOVABLE_EXPONENT = 64;
 /** The cosine of 173°. */
 const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 /** The share of its half width by which a jammed body overlaps, up to MAX_SLOP, so that friction holds it. */
@@ -62,113 +64,156 @@ const spinA = new Vector();
 const spinB = new Vector();
 const velocity = new Vector();
 const orbit = new Vector();
+const spin = new Vector();
+const term = new Vector();
 
-/** `at` is the constraint's entry among the pending contacts. The centres of mass are those at the time of its manifold. */
-export function loadPair(engine: Engine, constraint: number, at: number, centerA: Vector, centerB: Vector): void {
+/** Where the pending contacts of the block that is being prepared start. */
+export const members = new Int32Array(LANES);
+
+/** Begins a block's constraints from its `members`, whose centres of mass have moved by these travels since the tick began. */
+export function loadPairs(engine: Engine, block: number, travelA: Vector, travelB: Vector): void {
   const { manifolds, patches, solver } = engine;
-  const { records, solverBodies } = solver;
+  const { records, solverBodies, pairs, level } = solver;
   const { items } = solver.pendingContacts;
-  const pair = solver.pairs + constraint - blockOf(constraint);
-  const manifold = items[at + PENDING.manifold];
-  const patch: PatchRow = items[at + PENDING.patch];
-  const bodyA = items[at + PENDING.bodyA];
-  const bodyB = items[at + PENDING.bodyB];
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const pair = pairs + lane;
+    const at = members[lane];
+    const manifold = items[at + PENDING.manifold];
+    const patch: PatchRow = items[at + PENDING.patch];
+    const bodyA: SolverBodyRow = items[at + PENDING.bodyA];
+    const bodyB: SolverBodyRow = items[at + PENDING.bodyB];
+    const isLoaded = items[at + PENDING.isLoaded];
+    const separation = manifolds.separation(manifold);
+    records[constraint + CONTACT_CONSTRAINT.bodyA] = bodyA;
+    records[constraint + CONTACT_CONSTRAINT.bodyB] = bodyB;
+    records[constraint + CONTACT_CONSTRAINT.isLive] = Math.min(items[at + PENDING.pointCount], 1);
+    records[constraint + CONTACT_CONSTRAINT.pointsEnd] =
+      firstPointOf(constraint) + items[at + PENDING.pointCount] * POINT.stride;
+    records[constraint + CONTACT_CONSTRAINT.minSeparation] = Math.min(separation, 0) * solver.substepRate;
+    records[constraint + CONTACT_CONSTRAINT.contact] = items[at + PENDING.contact];
+    records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
+    records[constraint + CONTACT_CONSTRAINT.patch] = patch;
+    records[pair + CONTACT_PAIR.jam] = items[at + PENDING.jam];
 
-  // Impulses are measured on the lighter body.
-  const massExponent = solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.massExponent] | 0;
-  let ownK = 0;
-  for (let side = 0; side < 2; side++) {
-    const body = side === 0 ? bodyA : bodyB;
-    const lightness = twoTo(massExponent - (solverBodies[body + SOLVER_BODY.massExponent] | 0));
-    records[constraint + PART.scaleA + side * SCALAR] = solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
-    const loneK = solverBodies[body + SOLVER_BODY.loneK];
-    ownK +=
-      loneK !== 0 ? shift(loneK, lightness) : typicalK(engine, items[at + PENDING.geometryA + side], massExponent);
+    // Impulses are measured on the lighter body.
+    const massExponent = Math.min(massExponentAt(solverBodies, bodyA), massExponentAt(solverBodies, bodyB));
+    let ownK = 0;
+    for (let side = 0; side < 2; side++) {
+      const body = side === 0 ? bodyA : bodyB;
+      const geometry: GeometryRow = items[at + PENDING.geometryA + side];
+      const lightness = twoTo((massExponent - solverBodies[body + SOLVER_BODY.massExponent]) | 0);
+      const loneK = solverBodies[body + SOLVER_BODY.loneK];
+      records[constraint + PART.scaleA + side * SCALAR] =
+        solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
+      ownK += shift(loneK, lightness);
+      if (loneK + engine.geometries.data[geometry + GEOMETRY.isScenery] === 0)
+        ownK += typicalK(engine, geometry, massExponent | 0);
+    }
+    records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
+    records[constraint + CONTACT_CONSTRAINT.hasLocks] =
+      solverBodies[bodyA + SOLVER_BODY.locks] + solverBodies[bodyB + SOLVER_BODY.locks];
+    records[pair + CONTACT_PAIR.ownK] = ownK;
+    // The unit of stored impulses differs with the level, and after a merge or a split.
+    const change = patches.data[patch + PATCH.massExponent] - massExponent;
+    records[pair + CONTACT_PAIR.fromStored] = isLoaded * twoTo((change - level) | 0);
+    records[constraint + CONTACT_CONSTRAINT.isPatchStale] = isLoaded + Math.abs(change);
+
+    load(origin, manifolds.data, manifold + MANIFOLD.origin);
+    subtract(fromCenterB, origin, add(other, load(other, solverBodies, bodyB + SOLVER_BODY.center), travelB));
+    storeInterleaved(records, pair + CONTACT_PAIR.fromCenterB, fromCenterB);
+    add(origin, origin, load(other, manifolds.data, manifold + MANIFOLD.lead));
+    subtract(fromCenterA, origin, add(other, load(other, solverBodies, bodyA + SOLVER_BODY.center), travelA));
+    storeInterleaved(records, pair + CONTACT_PAIR.fromCenterA, fromCenterA);
+    storeInterleaved(records, pair + CONTACT_PAIR.drift, ZERO);
+    if (turnAsOne(solver, bodyA, bodyB)) writeDrift(engine, constraint, pair);
+    loadMaterials(engine, constraint, pair, at, separation);
   }
-  records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
-  records[constraint + CONTACT_CONSTRAINT.hasLocks] =
-    solverBodies[bodyA + SOLVER_BODY.locks] + solverBodies[bodyB + SOLVER_BODY.locks];
-  records[pair + CONTACT_PAIR.ownK] = ownK;
-  // The unit of stored impulses differs with the level, and after a merge or a split.
-  const storedExponent = patches.link(patch, PATCH.massExponent) - massExponent - solver.level;
-  records[pair + CONTACT_PAIR.fromStored] = items[at + PENDING.isLoaded] * twoTo(storedExponent);
-  records[constraint + CONTACT_CONSTRAINT.patch] = patch;
-  records[constraint + CONTACT_CONSTRAINT.isPatchStale] =
-    items[at + PENDING.isLoaded] + Math.abs(storedExponent + solver.level);
-
-  load(origin, manifolds.data, manifold + MANIFOLD.origin);
-  subtract(fromCenterA, origin, centerA);
-  subtract(fromCenterB, origin, centerB);
-  storeInterleaved(
-    records,
-    pair + CONTACT_PAIR.drift,
-    turnAsOne(solver, bodyA, bodyB) ? findDrift(solver, bodyA, bodyB) : ZERO,
-  );
-  add(fromCenterA, fromCenterA, load(other, manifolds.data, manifold + MANIFOLD.lead));
-  storeInterleaved(records, pair + CONTACT_PAIR.fromCenterA, fromCenterA);
-  storeInterleaved(records, pair + CONTACT_PAIR.fromCenterB, fromCenterB);
-  records[pair + CONTACT_PAIR.jam] = items[at + PENDING.jam];
-  loadMaterials(engine, constraint, pair, at);
 }
 
-function loadMaterials(engine: Engine, constraint: number, pair: number, at: number): void {
-  const { geometries, solver } = engine;
+/** A body that is not dynamic counts as heavier than any that is. */
+function massExponentAt(solverBodies: Float64Array, body: SolverBodyRow): number {
+  return (
+    solverBodies[body + SOLVER_BODY.massExponent] +
+    (1 - solverBodies[body + SOLVER_BODY.isDynamic]) * IMMOVABLE_EXPONENT
+  );
+}
+
+function loadMaterials(engine: Engine, constraint: number, pair: number, at: number, separation: number): void {
+  const { solver } = engine;
   const { records, solverBodies } = solver;
   const { items } = solver.pendingContacts;
-  const { data } = geometries;
+  const { data } = engine.geometries;
   const bodyA = items[at + PENDING.bodyA];
   const bodyB = items[at + PENDING.bodyB];
   const geometryA: GeometryRow = items[at + PENDING.geometryA];
   const geometryB: GeometryRow = items[at + PENDING.geometryB];
-  const shapeA = geometries.attachment(geometryA);
-  const shapeB = geometries.attachment(geometryB);
   const isDynamicA = solverBodies[bodyA + SOLVER_BODY.isDynamic];
   const isDynamicB = solverBodies[bodyB + SOLVER_BODY.isDynamic];
-  const slop = Math.min(shapeA.slop, shapeB.slop);
-  const hasSurface = shapeA.surface !== undefined || shapeB.surface !== undefined;
+  const slop = Math.min(data[geometryA + GEOMETRY.slop], data[geometryB + GEOMETRY.slop]);
+  const hasSurface = Math.max(data[geometryA + GEOMETRY.isSurface], data[geometryB + GEOMETRY.isSurface]);
   // What is squeezed is a lasting contact. It would be struck from side to side without end (inelastic collapse).
-  const isSqueezed =
-    items[at + PENDING.isLoaded] !== 0 && engine.manifolds.separation(items[at + PENDING.manifold]) < -slop;
-  const restitution = isSqueezed ? 0 : pairRestitution(engine, geometryA, geometryB);
+  const isSqueezed = items[at + PENDING.isLoaded] * (separation + slop) < 0;
+  const anyRestitution = pairRestitution(engine, geometryA, geometryB);
+  const restitution = isSqueezed ? 0 : anyRestitution;
   const resistance = Math.max(
     data[geometryA + GEOMETRY.rollingResistance],
     data[geometryB + GEOMETRY.rollingResistance],
   );
-  const radius = Math.max(shapeA.rollingRadius * isDynamicA, shapeB.rollingRadius * isDynamicB);
+  const radius = Math.max(
+    data[geometryA + GEOMETRY.rollingRadius] * isDynamicA,
+    data[geometryB + GEOMETRY.rollingRadius] * isDynamicB,
+  );
+  const thicknessA = data[geometryA + GEOMETRY.thickness];
+  const thicknessB = data[geometryB + GEOMETRY.thickness];
   const thickness = Math.min(
-    isDynamicA === 0 ? MAX_MOVING_WIDTH : shapeA.thickness,
-    isDynamicB === 0 ? MAX_MOVING_WIDTH : shapeB.thickness,
+    isDynamicA === 0 ? MAX_MOVING_WIDTH : thicknessA,
+    isDynamicB === 0 ? MAX_MOVING_WIDTH : thicknessB,
   );
   records[constraint + CONTACT_CONSTRAINT.slop] = slop;
   records[constraint + CONTACT_CONSTRAINT.thickness] = thickness;
-
-  records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface ? 1 : 0;
+  records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface;
   records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(engine, geometryA, geometryB);
-  records[pair + CONTACT_PAIR.rollingResistance] = resistance === 0 ? 0 : multiplyFixed(resistance, radius);
+  records[pair + CONTACT_PAIR.rollingResistance] = anyLane(resistance !== 0) ? multiplyFixed(resistance, radius) : 0;
   records[constraint + CONTACT_CONSTRAINT.restitution] = restitution;
-  records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] =
-    bodyA !== 0 && bodyB !== 0 ? -MAX_KEPT_SEPARATION : -shift(thickness * solver.substepRate, SINKING_SHARE);
+  const sinking = shift(thickness * solver.substepRate, -SINKING_SHARE);
+  records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = isOnFixed(records, constraint)
+    ? sinking
+    : -MAX_KEPT_SEPARATION;
 
   // A pair is fast if it moves so far in one of the longest sub-steps that the order of its hits matters.
   const isInLargeIsland =
     solverBodies[bodyA + SOLVER_BODY.isInLargeIsland] + solverBodies[bodyB + SOLVER_BODY.isInLargeIsland] !== 0;
-  const distance = isInLargeIsland ? thickness : hasSurface && radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
+  const nearDistance = hasSurface * radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
+  const distance = isInLargeIsland ? thickness : nearDistance;
   const isFast = speedBetween(solverBodies, bodyA, bodyB) > distance * (solver.substepRate >> solver.level);
   // A joint needs the ordinary solve.
   const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
   if (restitution > 0 || (isFast && isLoose && !isSqueezed)) admitImpacts(engine, constraint);
-  records[constraint + CONTACT_CONSTRAINT.settledChange] = (isInLargeIsland ? 4 : 1) * SETTLED_CHANGE;
+  records[constraint + CONTACT_CONSTRAINT.settledChange] = isInLargeIsland ? 4 * SETTLED_CHANGE : SETTLED_CHANGE;
 }
 
+/** Whether just one of a constraint's bodies is the one that stands for all that does not move. */
+function isOnFixed(records: Float64Array, constraint: number): boolean {
+  const bodyA = records[constraint + CONTACT_CONSTRAINT.bodyA];
+  const bodyB = records[constraint + CONTACT_CONSTRAINT.bodyB];
+  return Math.min(bodyA * bodyB, 1) < Math.min(bodyA + bodyB, 1);
+}
+
+/** @cold */
 function admitImpacts(engine: Engine, constraint: number): void {
   const { solver, manifolds } = engine;
+  if (solver.records[constraint + CONTACT_CONSTRAINT.isLive] === 0) return;
   load(normal, manifolds.data, (solver.records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.normal);
-  const fall = divide(2 * Math.abs(dotUnit(engine.gravity(other), normal)), engine.substepRate);
+  const fall = divide(2 * Math.abs(dotUnit(engine.gravity(term), normal)), engine.substepRate);
   solver.records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] = MIN_IMPACT_SPEED + fall;
   solver.impactCandidates.push(constraint);
 }
 
-/** What a geometry's body, with all that is welded to it, adds to K at a typical point of its surface. */
+/**
+ * What a geometry's body, with all that is welded to it, adds to K at a typical point of its surface.
+ * @cold
+ */
 function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): number {
   const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
   if (engine.typeOf(cluster) !== DYNAMIC) return 0;
@@ -181,25 +226,41 @@ function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): 
   return shift(inverseMass * engine.geometries.attachment(geometry).leverage, scale);
 }
 
-/** Whether two bodies that both move have one spin, to within a quarter. It leaves A's in `spinA`. */
+/** Whether two bodies that both move have one spin, to within a quarter. */
 function turnAsOne({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
-  if (bodyA === 0 || bodyB === 0) return false;
   const spin = taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA));
+  const difference = taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA));
   // Past a radian in a sub-step, as just after a blow, the first term of the drift says nothing.
-  if (spin < MIN_DRIFTING_SPIN || spin > substepRate * FIXED_ONE) return false;
-  return 4 * taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA)) < spin;
+  return Math.min(spin - MIN_DRIFTING_SPIN, substepRate * FIXED_ONE - spin, spin - 4 * difference - 1) >= 0;
 }
 
 /**
  * How much B's true velocity against A gains on J v in half a sub-step, if the two move as one. J is fixed for a step, so a
  * crate on a turntable would follow the tangent and creep outward. This is the centripetal term that keeps it on its circle.
+ * @cold
  */
-function findDrift({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): Vector {
-  load(velocity, solverBodies, bodyB + SOLVER_BODY.moved);
-  subtract(velocity, velocity, load(other, solverBodies, bodyA + SOLVER_BODY.moved));
-  crossFixed(orbit, spinA, subtract(other, fromCenterA, fromCenterB));
-  if (4 * taxicabLength(subtract(other, velocity, orbit)) >= taxicabLength(orbit)) return ZERO;
-  return divideBy(orbit, crossFixed(orbit, orbit, spinA), 2 * substepRate);
+function writeDrift(
+  { solver: { records, solverBodies, substepRate }, manifolds }: Engine,
+  constraint: number,
+  pair: number,
+): void {
+  const bodyA = bodyOn(records, constraint, 0);
+  const manifold = records[constraint + CONTACT_CONSTRAINT.manifold] | 0;
+  load(velocity, solverBodies, bodyOn(records, constraint, 1) + SOLVER_BODY.moved);
+  subtract(velocity, velocity, load(term, solverBodies, bodyA + SOLVER_BODY.moved));
+  subtract(
+    orbit,
+    loadInterleaved(orbit, records, pair + CONTACT_PAIR.fromCenterA),
+    load(term, manifolds.data, manifold + MANIFOLD.lead),
+  );
+  subtract(orbit, orbit, loadInterleaved(term, records, pair + CONTACT_PAIR.fromCenterB));
+  crossFixed(orbit, angularVelocityOf(spin, solverBodies, bodyA), orbit);
+  if (4 * taxicabLength(subtract(term, velocity, orbit)) >= taxicabLength(orbit)) return;
+  storeInterleaved(
+    records,
+    pair + CONTACT_PAIR.drift,
+    divideBy(orbit, crossFixed(orbit, orbit, spin), 2 * substepRate),
+  );
 }
 
 /**
@@ -222,7 +283,7 @@ export function jamOf(
 
   let shared = 0;
   for (let sibling = first; sibling < end; sibling += MANIFOLD.stride) {
-    if (dotUnit(load(other, manifolds.data, sibling + MANIFOLD.normal), normal) < OPPOSED)
+    if (dotUnit(load(term, manifolds.data, sibling + MANIFOLD.normal), normal) < OPPOSED)
       shared = Math.max(shared, Math.min(depth, -manifolds.separation(sibling)));
   }
   return clamp(shared - kept, 0, MAX_MOVING_WIDTH);

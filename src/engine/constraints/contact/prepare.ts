@@ -2,8 +2,9 @@
 // solve.ts has the equations.
 import { dotInterleaved, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
-import { add, load, Vector } from '../../../fixed/vector.js';
+import { add, load, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
+import { place } from '../../bodies/placement.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { sink } from '../../collision/prefetch.js';
 import { CONTACT_SPRING } from '../../constants.js';
@@ -40,7 +41,7 @@ import {
 } from './layout.js';
 import { linkContactConstraint } from './lifecycle.js';
 import { easeOverlap } from './overlap.js';
-import { jamOf, loadPair, PENDING } from './pair.js';
+import { jamOf, loadPairs, members, PENDING } from './pair.js';
 import { GATHERED, gatheredPoints, gatherPoints } from './points.js';
 import { prepareFriction } from './prepare-friction.js';
 import { noteSinking } from './solve.js';
@@ -56,8 +57,8 @@ const FETCHED_BLOCKS = 8;
 const direction = new Vector();
 const origin = new Vector();
 const arm = new Vector();
-const centerA = new Vector();
-const centerB = new Vector();
+const travelA = new Vector();
+const travelB = new Vector();
 
 /** Lists `count` manifolds of a contact, from `first` on, for `prepareContacts`. */
 export function addContact(
@@ -126,20 +127,8 @@ export function prepareContacts(engine: Engine): void {
     const first = schedule.firstOf(index);
     const size = schedule.firstOf(index + 1) - first;
     const rowCount = rowCountOf(solver, index);
-    beginBlock(solver, block, rowCount);
-    for (let member = 0; member < size; member++) {
-      const at = schedule.order[first + member] * PENDING.stride;
-      beginConstraint(engine, block + member, firstSerial + schedule.order[first + member], at);
-      load(centerA, solverBodies, items[at + PENDING.bodyA] + SOLVER_BODY.center);
-      loadPair(
-        engine,
-        block + member,
-        at,
-        centerA,
-        load(centerB, solverBodies, items[at + PENDING.bodyB] + SOLVER_BODY.center),
-      );
-    }
-    finishBlock(engine, block, size);
+    for (let member = 0; member < size; member++) members[member] = schedule.order[first + member] * PENDING.stride;
+    prepareBlock(engine, block, rowCount, size, firstSerial, ZERO, ZERO);
     block += blockWidth(rowCount);
   }
   pendingContacts.length = 0;
@@ -149,8 +138,8 @@ export function prepareContacts(engine: Engine): void {
 function fetchBlocks({ solver: { schedule, pendingContacts }, manifolds, patches }: Engine, first: number): void {
   const end = schedule.firstOf(Math.min(first + FETCHED_BLOCKS, schedule.blockCount));
   let sum = 0;
-  for (let place = schedule.firstOf(first); place < end; place++) {
-    const at = schedule.order[place] * PENDING.stride;
+  for (let slot = schedule.firstOf(first); slot < end; slot++) {
+    const at = schedule.order[slot] * PENDING.stride;
     const manifold = pendingContacts.items[at + PENDING.manifold];
     const patch = pendingContacts.items[at + PENDING.patch];
     for (let line = 0; line < 4; line++) sum += manifolds.data[manifold + Math.min(9 * line + 2, MANIFOLD.stride - 1)];
@@ -177,6 +166,8 @@ export function prepareContactAgain(
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
   const first = contacts.link(contact, CONTACT.firstManifold);
+  place(engine, geometryA);
+  place(engine, geometryB);
   addContact(engine, contact, geometryA, geometryB, bodyA, bodyB, first, contacts.link(contact, CONTACT.manifoldCount));
   noteLoads(engine);
   for (let side = 0; side < 2; side++) {
@@ -185,13 +176,14 @@ export function prepareContactAgain(
     if (solver.solverBodies[body + SOLVER_BODY.isDynamic] !== 0 && solver.solverBodies[depth]++ === 0)
       solver.contactBodies.push(body);
   }
+  const firstSerial = solver.contactConstraints.extend((pendingContacts.length / PENDING.stride) | 0);
+  subtract(travelA, movedCenterA, load(travelA, solver.solverBodies, bodyA + SOLVER_BODY.center));
+  subtract(travelB, movedCenterB, load(travelB, solver.solverBodies, bodyB + SOLVER_BODY.center));
   for (let at = 0; at < pendingContacts.length; at += PENDING.stride) {
     const rowCount = pendingContacts.items[at + PENDING.pointCount];
     const block = solver.claimBlock(blockWidth(rowCount));
-    beginBlock(solver, block, rowCount);
-    beginConstraint(engine, block, solver.contactConstraints.extend(1), at);
-    loadPair(engine, block, at, movedCenterA, movedCenterB);
-    finishBlock(engine, block, 1);
+    members[0] = at;
+    prepareBlock(engine, block, rowCount, 1, firstSerial, travelA, travelB);
     // C ← C − elapsed × J v.
     for (let row = firstPointOf(block); row < block + blockWidth(rowCount) && elapsed !== 0; row += POINT.stride)
       solver.records[row + POINT.separation] -= multiplyFixed(normalSpeed(solver, block, row), elapsed);
@@ -205,8 +197,8 @@ function blockWidth(rowCount: number): number {
 
 function rowCountOf({ schedule, pendingContacts }: SolverMemory, index: number): number {
   let count = 0;
-  for (let place = schedule.firstOf(index); place < schedule.firstOf(index + 1); place++)
-    count = Math.max(count, pendingContacts.items[schedule.order[place] * PENDING.stride + PENDING.pointCount]);
+  for (let slot = schedule.firstOf(index); slot < schedule.firstOf(index + 1); slot++)
+    count = Math.max(count, pendingContacts.items[schedule.order[slot] * PENDING.stride + PENDING.pointCount]);
   return count;
 }
 
@@ -231,46 +223,43 @@ function beginBlock(solver: SolverMemory, block: number, rowCount: number): void
   for (let member = 0; member < LANES; member++) records[block + member + CONTACT_CONSTRAINT.pair] = pairs + member;
 }
 
-/** An empty lane is a constraint between two bodies that do not move, on the manifold of the first. */
-function clearLane({ records, pairs }: SolverMemory, block: number, member: number): void {
-  const constraint = block + member;
-  for (let at = 0; at < CONTACT_PAIR.stride; at += SCALAR) records[pairs + member + at] = 0;
-  for (let side = 0; side < 2; side++)
-    records[constraint + PART.scaleA + side * SCALAR] = records[constraint + CONTACT_CONSTRAINT.bodyA + side * SCALAR] =
-      0;
-  records[constraint + CONTACT_CONSTRAINT.isLive] = records[constraint + CONTACT_CONSTRAINT.pointsEnd] = 0;
-  records[constraint + CONTACT_CONSTRAINT.minSeparation] = records[constraint + CONTACT_CONSTRAINT.patch] = 0;
-  records[constraint + CONTACT_CONSTRAINT.settledChange] = records[constraint + CONTACT_CONSTRAINT.slop] = 1;
-  records[constraint + CONTACT_CONSTRAINT.hasLocks] = 0;
-  records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = -MAX_KEPT_SEPARATION;
-  records[constraint + CONTACT_CONSTRAINT.manifold] = records[block + CONTACT_CONSTRAINT.manifold];
+/** An empty lane gets the first one's manifold, with no points, between two bodies that do not move. */
+function fillLanes({ pendingContacts }: SolverMemory, size: number): void {
+  const at = pendingContacts.extend(PENDING.stride);
+  const { items } = pendingContacts;
+  pendingContacts.length = at;
+  for (let field = 0; field < PENDING.stride; field++)
+    items[at + field] = field < PENDING.bodyA ? items[members[0] + field] : 0;
+  for (let member = size; member < LANES; member++) members[member] = at;
 }
 
-/** `at` is its entry among the pending contacts. */
-function beginConstraint({ solver, manifolds }: Engine, constraint: number, serial: number, at: number): void {
-  const { records } = solver;
+/** Lets a constraint be found from its manifold, its bodies, and its place among the pending contacts. */
+function listConstraint({ solver, manifolds }: Engine, constraint: number, firstSerial: number, at: number): void {
   const { items } = solver.pendingContacts;
-  const manifold = items[at + PENDING.manifold];
-  const pointCount = items[at + PENDING.pointCount];
+  const serial = firstSerial + ((at / PENDING.stride) | 0);
   solver.contactConstraints.items[serial] = constraint;
-  manifolds.data[manifold + MANIFOLD.constraint] = constraint;
-  records[constraint + CONTACT_CONSTRAINT.isLive] = 1;
-  records[constraint + CONTACT_CONSTRAINT.pointsEnd] = firstPointOf(constraint) + pointCount * POINT.stride;
-  records[constraint + CONTACT_CONSTRAINT.minSeparation] =
-    Math.min(manifolds.separation(manifold), 0) * solver.substepRate;
-  records[constraint + CONTACT_CONSTRAINT.contact] = items[at + PENDING.contact];
-  records[constraint + CONTACT_CONSTRAINT.manifold] = manifold;
-  records[constraint + CONTACT_CONSTRAINT.serial] = serial;
+  solver.records[constraint + CONTACT_CONSTRAINT.serial] = serial;
+  manifolds.data[items[at + PENDING.manifold] + MANIFOLD.constraint] = constraint;
   for (let side = 0; side < 2; side++)
     linkContactConstraint(solver, constraint, side, items[at + PENDING.bodyA + side]);
 }
 
-/** Writes the rows of a block whose first `size` lanes have been begun. */
-function finishBlock(engine: Engine, block: number, size: number): void {
+/** Writes a block from the first `size` of `members`. */
+function prepareBlock(
+  engine: Engine,
+  block: number,
+  rowCount: number,
+  size: number,
+  firstSerial: number,
+  travelA: Vector,
+  travelB: Vector,
+): void {
   const { solver } = engine;
+  if (size < LANES) fillLanes(solver, size);
+  beginBlock(solver, block, rowCount);
+  loadPairs(engine, block, travelA, travelB);
   const { records, solverBodies } = solver;
   const blockEnd = rowsEndOf(records, block);
-  for (let member = size; member < LANES; member++) clearLane(solver, block, member);
   gatherPoints(engine, block);
   writeNormals(engine, block, blockEnd);
   finishPart(solver, block, block, block + CONTACT_CONSTRAINT.linear, firstPointOf(block), blockEnd, POINT.stride);
@@ -278,6 +267,7 @@ function finishBlock(engine: Engine, block: number, size: number): void {
   let bearsLoad = false;
   let isJointed = false;
   for (let constraint = block; constraint < block + size; constraint++) {
+    listConstraint(engine, constraint, firstSerial, members[constraint - block]);
     const separation = records[constraint + CONTACT_CONSTRAINT.minSeparation];
     if (separation < records[constraint + CONTACT_CONSTRAINT.sinkingSeparation]) noteSinking(solver, constraint);
     if (solver.level > 0 || separation < -records[constraint + CONTACT_CONSTRAINT.slop] * solver.substepRate)
