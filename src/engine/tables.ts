@@ -260,7 +260,7 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     /** Its convex radius if it is a sphere or a capsule, 0 for a box, and otherwise NO_CORE. */
     radius: ANY,
     sweptBounds: BOUNDS,
-    /** It is a mesh or a height field, or its body is not dynamic. */
+    /** Its body is not dynamic. */
     isScenery: FLAG,
     /** Its root was last solved in a large island. */
     isInLargeIsland: FLAG,

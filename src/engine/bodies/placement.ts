@@ -22,7 +22,7 @@ import { divide, hypotenuse, multiplyFixed } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { AABB } from '../shapes/aabb.js';
+import { AABB, aabbsOverlap } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
@@ -188,7 +188,7 @@ function writeSweep(
     swing += swingOf(angularSpeed, outerRadius - radius, tickRate);
     swept.setAroundShape(shape, pose);
   } else swept.setCentered(pose.position, halfExtents);
-  const isScenery = shape.surface !== undefined || engine.bodies.get(body, BODY.type) !== DYNAMIC;
+  const isScenery = engine.bodies.get(body, BODY.type) !== DYNAMIC;
   data[at + GEOMETRY.isInLargeIsland] = wasInLargeIsland(engine, root, root) ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
   data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
@@ -218,4 +218,9 @@ export function loadPlacement(out: Pose, geometryData: Float64Array, geometry: G
   loadQuaternion(out.rotation, geometryData, geometry + GEOMETRY.worldRotation);
   loadAxes(out.axes, geometryData, geometry + GEOMETRY.axes);
   return out;
+}
+
+/** Whether the swept AABBs of two placements overlap. */
+export function boundsMeet(data: Float64Array, atA: number, atB: number): boolean {
+  return aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
 }

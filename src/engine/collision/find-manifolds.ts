@@ -8,7 +8,7 @@ import type { Engine } from '../engine.js';
 import { reachAlong } from '../shapes/support.js';
 import type { ContactRow } from '../tables.js';
 import { CACHED_MANIFOLD, CONTACT, MATERIAL, PATCH } from '../tables.js';
-import { allowedGraze, GhostTest, mayBeGhost } from './continuous/ghosts.js';
+import { allowedGraze, findSweep, mayBeGhost } from './continuous/ghosts.js';
 import { lookAhead, takeBack, wouldStop } from './continuous/look-ahead.js';
 import { lookAheadOnSurface } from './continuous/look-ahead-surface.js';
 import { isClearOnCenterAxis } from './convex/clearance.js';
@@ -28,7 +28,7 @@ import { smoothSeam } from './seams.js';
 import type { ShapePair } from './shape-pair.js';
 
 const found = newManifolds();
-const ghosts = new GhostTest();
+const sweep = new Vector();
 const lead = new Vector();
 const present = new Manifold();
 const NO_POINTS = new Manifold();
@@ -57,8 +57,8 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   }
   const { margin } = pair;
   if (hasSurface) for (let index = 0; index < count; index++) smoothSeam(engine, contact, pair, found[index], ZERO);
-  else if (isOnScenery) present.copy(found[0]);
-  if (ghosts.set(engine, pair)) count = dropGhosts(engine, contact, pair, count);
+  else if (isOnScenery || pair.isAtImpact) present.copy(found[0]);
+  if (findSweep(sweep, engine, pair)) count = dropGhosts(engine, contact, pair, count);
   if (isOnScenery && !hasSurface) count = passSeam(engine, contact, pair, count, margin);
   if (engine.materials.count > 0) count = dropPassing(engine, contact, pair, count);
   if (count === 0) return 0;
@@ -83,7 +83,7 @@ function passSeam(engine: Engine, contact: ContactRow, pair: ShapePair, count: n
   const isSeam = smoothSeam(engine, contact, pair, found[0], count === 0 ? ZERO : lead);
   pair.margin = cachedMargin;
   if (!isSeam) return count;
-  if (count === 0) return wouldStop(found[0], pair, ghosts.sweep) ? 0 : 1;
+  if (count === 0) return wouldStop(found[0], pair, sweep) ? 0 : 1;
   takeBack(found[0], lead);
   moveAlong(lead, lead, found[0].normal, -dotUnit(lead, found[0].normal));
   return 1;
@@ -151,14 +151,13 @@ function dropGhosts(engine: Engine, contact: ContactRow, pair: ShapePair, foundC
   let count = foundCount;
   let suspects = 0;
   for (let index = 0; index < count; index++)
-    if (mayBeGhost(ghosts, engine, first, found[index], pair)) suspects |= 1 << index;
+    if (mayBeGhost(sweep, engine, first, found[index], pair)) suspects |= 1 << index;
   if (suspects !== 0 && pair.hasSurface)
-    count = lookAheadOnSurface(engine, contact, found, pair, ghosts.sweep, count, suspects, lead);
+    count = lookAheadOnSurface(engine, contact, found, pair, sweep, count, suspects, lead);
   else if (suspects !== 0) {
-    const keepsPresent = pair.isAtImpact && wouldStop(found[0], pair, ghosts.sweep);
-    if (keepsPresent) present.copy(found[0]);
-    count = lookAhead(found, pair, ghosts.sweep, allowedGraze(ghosts, engine, first, found[0], pair), lead);
-    if (keepsPresent && count > 0 && wouldStop(found[0], pair, ghosts.sweep)) {
+    const keepsPresent = pair.isAtImpact && wouldStop(found[0], pair, sweep);
+    count = lookAhead(found, pair, sweep, allowedGraze(sweep, engine, first, found[0], pair), lead);
+    if (keepsPresent && count > 0 && wouldStop(found[0], pair, sweep)) {
       found[0].copy(present);
       copy(lead, ZERO);
     }

@@ -8,10 +8,9 @@ import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { layout } from '../../state/schema.js';
 import { hasEitherVector } from '../bodies/materials.js';
-import { loadPlacement, NO_CORE, place } from '../bodies/placement.js';
+import { boundsMeet, loadPlacement, NO_CORE, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { aabbsOverlap } from '../shapes/aabb.js';
 import type { ContactRow, GeometryRow } from '../tables.js';
 import { CONTACT, GEOMETRY, MATERIAL } from '../tables.js';
 import { isStillPaired } from './broadphase/pairs.js';
@@ -212,27 +211,26 @@ export function relistContacts(engine: Engine, changed: IntList<ContactRow>): vo
 }
 
 /** Its geometries must have been placed. */
-function listIfNear({ contacts: { data }, geometries, near, pass }: Engine, contact: ContactRow): void {
+function listIfNear({ contacts: { data }, geometries, manifolds, near, pass }: Engine, contact: ContactRow): void {
   const geometryA: GeometryRow = data[contact + CONTACT.geometryA] | 0;
   const geometryB: GeometryRow = data[contact + CONTACT.geometryB] | 0;
   const manifoldCount = data[contact + CONTACT.collidedAt] === pass ? data[contact + CONTACT.manifoldCount] : 0;
   const wasTouching = data[contact + CONTACT.isTouching];
   const isSensor = data[contact + CONTACT.hasSensor];
   if (manifoldCount + wasTouching + isSensor === 0) return;
+  const first = data[contact + CONTACT.firstManifold] | 0;
   const at = near.add();
   const list = near.data;
   list[at + NEAR.contact] = contact;
-  list[at + NEAR.firstManifold] = data[contact + CONTACT.firstManifold] | 0;
+  list[at + NEAR.firstManifold] = first;
   list[at + NEAR.geometryA] = geometryA;
   list[at + NEAR.geometryB] = geometryB;
   list[at + NEAR.bodyA] = geometries.data[geometryA + GEOMETRY.placedBody];
   list[at + NEAR.bodyB] = geometries.data[geometryB + GEOMETRY.placedBody];
   list[at + NEAR.rootA] = geometries.data[geometryA + GEOMETRY.placedRoot];
   list[at + NEAR.rootB] = geometries.data[geometryB + GEOMETRY.placedRoot];
-  list[at + NEAR.slop] = Math.min(
-    geometries.data[geometryA + GEOMETRY.slop],
-    geometries.data[geometryB + GEOMETRY.slop],
-  );
+  const slop = Math.min(geometries.data[geometryA + GEOMETRY.slop], geometries.data[geometryB + GEOMETRY.slop]);
+  list[at + NEAR.staysTouching] = wasTouching * manifoldCount > 0 && manifolds.separation(first) <= slop ? 1 : 0;
   list[at + NEAR.isSensor] = isSensor > 0 ? 1 : 0;
   list[at + NEAR.wasTouching] = wasTouching > 0 ? 1 : 0;
   list[at + NEAR.manifoldCount] = manifoldCount;
@@ -257,10 +255,6 @@ export function placeInReach(
   if (!boundsMeet(data, atA, atB) || !spheresMeet(data, atA, atB)) return false;
   setPair(out, engine, geometryA, geometryB, data, atA, atB);
   return true;
-}
-
-function boundsMeet(data: Float64Array, atA: number, atB: number): boolean {
-  return aabbsOverlap(data, atA + GEOMETRY.sweptBounds, atB + GEOMETRY.sweptBounds);
 }
 
 /** Whether the bounding spheres of two shapes may come within the margin. */

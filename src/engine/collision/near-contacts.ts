@@ -15,7 +15,8 @@ export const NEAR = layout({
   firstManifold: 1,
   geometryA: 1,
   geometryB: 1,
-  slop: 1,
+  /** It touched, and its first manifold is still within a slop. */
+  staysTouching: 1,
 });
 
 /**

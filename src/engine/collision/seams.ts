@@ -20,10 +20,10 @@ import {
   ZERO,
 } from '../../fixed/vector.js';
 import { IntList } from '../../state/arrays.js';
-import { loadPlacement, place } from '../bodies/placement.js';
+import { boundsMeet, loadPlacement, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
 import type { Engine } from '../engine.js';
-import { AABB, aabbsOverlap } from '../shapes/aabb.js';
+import { AABB } from '../shapes/aabb.js';
 import { BOX, Shape, SPHERE } from '../shapes/shape.js';
 import { CONTACT, type ContactRow, GEOMETRY, type GeometryRow } from '../tables.js';
 import { isSensorContact } from './contacts.js';
@@ -58,6 +58,8 @@ const toCenter = new Vector();
  * by `move`.
  */
 export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair, out: Manifold, move: Vector): boolean {
+  // The blunt edges of a mesh or a height field are its own.
+  if (pair.hasSurface && !pair.isNearSharpEdge) return false;
   const { data } = engine.geometries;
   const geometryA = engine.contacts.link(contact, CONTACT.geometryA);
   const geometryB = engine.contacts.link(contact, CONTACT.geometryB);
@@ -81,9 +83,10 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
 
 /** A quick test of `point`, which is given from the centre of a box. It spares most contacts with a floor the rest. */
 function isFarFromEdges({ type, halfExtents }: Shape, { axes }: Pose, margin: number): boolean {
+  if (type !== BOX) return false;
   const { x, y, z } = unrotate(normal, axes, point);
   set(normal, halfExtents.x - Math.abs(x), halfExtents.y - Math.abs(y), halfExtents.z - Math.abs(z));
-  return type === BOX && Math.min(normal.x + normal.y, normal.y + normal.z, normal.z + normal.x) > 2 * margin;
+  return Math.min(normal.x + normal.y, normal.y + normal.z, normal.z + normal.x) > 2 * margin;
 }
 
 /** For a manifold whose points are on the body. A round one meets a plane at its lowest point, however it spins. */
@@ -118,7 +121,7 @@ function listPieces(engine: Engine, moving: GeometryRow): boolean {
     place(engine, other);
     if (data[other + GEOMETRY.isScenery] === 0 || isSensorContact(engine, contact)) continue;
     // Which other contacts there are depends on the padding of bounds, and no result may.
-    if (!aabbsOverlap(data, other + GEOMETRY.sweptBounds, moving + GEOMETRY.sweptBounds)) continue;
+    if (!boundsMeet(data, other, moving)) continue;
     if (pieces.length === MAX_PIECES) return false;
     pieces.push(other);
     if (bounds.overlaps(data, other + GEOMETRY.sweptBounds)) nearCount++;
@@ -148,9 +151,7 @@ function depthUnderFace(engine: Engine, pair: ShapePair, outward: Vector): numbe
   return Math.max(depth, 0);
 }
 
-/**
- * From the probe's centre, up to `max`. Sets `probeNormal`.
- */
+/** From the probe's centre, up to `max`. Sets `probeNormal`. */
 function distanceToScenery({ geometries }: Engine, { slop }: ShapePair, max: number): number {
   let distance = max;
   let nearestId = 0;

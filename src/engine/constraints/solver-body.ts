@@ -61,6 +61,9 @@ export function boundedSum(sum: number): number {
   return clamp(sum, -MAX_SUM, MAX_SUM);
 }
 
+/** Brings any spin within 2^51. */
+const DROPPED_SCALE = 1 / 0x4_0000;
+
 const excess = new Vector();
 
 /**
@@ -84,7 +87,7 @@ export function saturateMotion(solverBodies: Float64Array, body: SolverBodyRow):
 function scaleDown(solverBodies: Float64Array, at: number): void {
   const { x, y, z } = load(excess, solverBodies, at);
   if (largestComponent(excess) <= MAX_VELOCITY) return;
-  set(excess, nearest(x / MASS_ONE), nearest(y / MASS_ONE), nearest(z / MASS_ONE));
+  set(excess, nearest(x * DROPPED_SCALE), nearest(y * DROPPED_SCALE), nearest(z * DROPPED_SCALE));
   store(solverBodies, at, scaleByRatio(excess, excess, MAX_VELOCITY, largestComponent(excess)));
 }
 
@@ -185,6 +188,8 @@ export const SOLVER_BODY = evenLayout({
   root: 1,
   /** It only shows this batch how a root of another one moves. */
   isKinematicCopy: 1,
+  /** Whether it has turned since its inverse inertia was written. */
+  isInertiaStale: 1,
   /** Of an AXIAL body. */
   axis: 3,
   /** The root's, but for inertia augmentation. */
@@ -229,6 +234,7 @@ const sqrtInverse = new Vector();
 export function writeSolverInertia(solverBodies: Float64Array, body: SolverBodyRow, bodyData: Float64Array): void {
   loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
   load(sqrtInverse, solverBodies, body + SOLVER_BODY.sqrtInverseInertia);
+  solverBodies[body + SOLVER_BODY.isInertiaStale] = 0;
   const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
   writeInverseInertia(solverBodies, body + SOLVER_BODY.inverseInertia, bodyData, root, rotation, sqrtInverse);
 }

@@ -21,8 +21,13 @@ export function countRecollision({ solver }: Engine, bodyA: SolverBodyRow, bodyB
   solverBodies[bodyB + SOLVER_BODY.recollisionCount] += solverBodies[bodyB + SOLVER_BODY.isDynamic];
 }
 
-function isOver({ solver, substeps }: Engine, count: number, budget: number): boolean {
-  return solver.recollisionCount > RECOLLISIONS_PER_TICK * substeps && count > budget * substeps;
+/** All islands that come near each other are then joined at once, not one more in each solve. */
+export function isTickOverBudget({ solver, substeps }: Engine): boolean {
+  return solver.recollisionCount > RECOLLISIONS_PER_TICK * substeps;
+}
+
+function isOver(engine: Engine, count: number, budget: number): boolean {
+  return isTickOverBudget(engine) && count > budget * engine.substeps;
 }
 
 /** Such a body has no more impacts in this tick, and keeps the contacts that it has with other dynamic bodies. */

@@ -23,6 +23,7 @@ import type { BodyRow, ContactRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
 import { symmetryOf } from './bodies.js';
 import { findStacked, heightOf, levelForColumn, levelForStack } from './buckling.js';
+import { isTickOverBudget } from './budget.js';
 import { revertRecollision } from './revert.js';
 
 /** In the units of MAX_ISLAND_WORK. */
@@ -82,7 +83,7 @@ export function formIslands(engine: Engine): number {
 
 /** Whether a near contact touched, or will in this tick if its shapes keep their velocities. In a large island, they may not. */
 function joinsIslands(engine: Engine, near: Int32Array, at: number): boolean {
-  if (near[at + NEAR.wasTouching] !== 0) return true;
+  if (near[at + NEAR.wasTouching] !== 0 || isTickOverBudget(engine)) return true;
   const { manifolds, geometries } = engine;
   const manifold = nearestManifold(engine, near[at + NEAR.contact]);
   const separation = manifolds.separation(manifold);
@@ -227,12 +228,13 @@ export function joinPressedOutsiders(engine: Engine): void {
     const bodyA = engine.bodyA(contact);
     const bodyB = engine.bodyB(contact);
     const hasSleeper = !awakeBodies.has(engine.rootOf(bodyA)) || !awakeBodies.has(engine.rootOf(bodyB));
-    if (wasPressed(engine, contact)) {
+    const isPressed = wasPressed(engine, contact);
+    if (isPressed || (!hasSleeper && isTickOverBudget(engine))) {
       solver.pressedPairs.push(bodyA);
       solver.pressedPairs.push(bodyB);
-      solver.isRejected = true;
-      solver.hasPressedSleeper ||= hasSleeper;
     }
+    solver.isRejected ||= isPressed;
+    solver.hasPressedSleeper ||= isPressed && hasSleeper;
     if (hasSleeper) continue;
     dropConstraints(engine, contact);
     revertRecollision(engine, contact);

@@ -99,6 +99,7 @@ function takeAngle(solver: SolverMemory, body: SolverBodyRow): void {
   set(term, term.x - angle.x * divisor, term.y - angle.y * divisor, term.z - angle.z * divisor);
   store(solverBodies, body + SOLVER_BODY.spinSum, term);
   solverBodies[body + SOLVER_BODY.spinTime] = 0;
+  solverBodies[body + SOLVER_BODY.isInertiaStale] = 1;
 }
 
 /** Whether a body's turn needs the gyroscopic term of Euler's equations. */

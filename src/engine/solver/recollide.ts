@@ -4,13 +4,25 @@
 import { Axes, Pose, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
 import { twoTo } from '../../fixed/rounding.js';
-import { copy, scaleByRatio, store, taxicabLength, Vector, ZERO } from '../../fixed/vector.js';
+import {
+  add,
+  copy,
+  dotUnit,
+  load,
+  scaleByRatio,
+  splitLength,
+  store,
+  subtract,
+  taxicabLength,
+  Vector,
+  ZERO,
+} from '../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../fixed/wide.js';
 import { heapSort } from '../../state/ordered-rows.js';
 import { contactOfEdge, firstContactEdge, nextContactEdge } from '../bodies/contact-edges.js';
 import { isIsotropic } from '../bodies/dynamics.js';
 import { loadTwist, TO_VELOCITY, Twist } from '../bodies/motion.js';
-import { place, writePlacement } from '../bodies/placement.js';
+import { fallOf, place, writePlacement } from '../bodies/placement.js';
 import { pairAlong, pairCargo } from '../collision/broadphase/pairs.js';
 import { isSensorContact, otherBody } from '../collision/contacts.js';
 import { findManifolds } from '../collision/find-manifolds.js';
@@ -20,6 +32,7 @@ import { resizePatches } from '../collision/manifold/warm-start.js';
 import { placeInReach } from '../collision/narrow-phase.js';
 import { ShapePair } from '../collision/shape-pair.js';
 import { manifoldCountOf, nearestManifold } from '../collision/touching.js';
+import { MAX_SLOP, SPECULATIVE_SLOPS } from '../constants.js';
 import { nearDistanceOf } from '../constraints/contact/impact.js';
 import { normalSpeed } from '../constraints/contact/jacobians.js';
 import { CONTACT_CONSTRAINT, firstPointOf, POINT } from '../constraints/contact/layout.js';
@@ -47,7 +60,7 @@ import { SUBSTEP } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { AABB } from '../shapes/aabb.js';
 import type { BodyRow, ContactRow, GeometryRow } from '../tables.js';
-import { CONTACT, DYNAMIC, GEOMETRY } from '../tables.js';
+import { BODY, CONTACT, DYNAMIC, GEOMETRY } from '../tables.js';
 import { solverBodyInBatch } from './bodies.js';
 import { countRecollision, isOverBudget, mayRecollide } from './budget.js';
 import { noteIfOutside } from './islands.js';
@@ -65,6 +78,8 @@ const bounds = new AABB();
 const rotation = new Quaternion();
 const axes = new Axes();
 const axis = new Vector();
+const offset = new Vector();
+const travel = new Vector();
 
 /** Collides the bodies that `findDeviating` has listed. Returns where their new blocks start in the list. */
 export function recollideDeviating(engine: Engine): number {
@@ -204,10 +219,11 @@ export function recollide(
   const time = Math.max(earliest, solverBodies[bodyA + SOLVER_BODY.clock], solverBodies[bodyB + SOLVER_BODY.clock]);
   const geometryA = contacts.link(contact, CONTACT.geometryA);
   const geometryB = contacts.link(contact, CONTACT.geometryB);
+  const oldCount = manifoldCountOf(engine, contact);
+  if (oldCount === 0 && passApart(engine, bodyA, bodyB, time)) return;
   placeSide(engine, 0, geometryA, bodyA, time);
   placeSide(engine, 1, geometryB, bodyB, time);
   const isInReach = placeInReach(pair, engine, contact, placements, 0, GEOMETRY.stride);
-  const oldCount = manifoldCountOf(engine, contact);
   if (!isInReach && oldCount === 0) return;
 
   countRecollision(engine, bodyA, bodyB);
@@ -240,6 +256,29 @@ export function recollide(
     replaceContact(engine, manifolds.data[manifold + MANIFOLD.constraint] | 0, first, count);
 }
 
+/** Whether the bounding spheres of two roots stay apart for a tick from this time, however they turn. It spares placing them. */
+function passApart(engine: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow, time: number): boolean {
+  const { solver, tickRate } = engine;
+  const { solverBodies } = solver;
+  if (bodyA === 0 || bodyB === 0) return false;
+  let reach = SPECULATIVE_SLOPS * MAX_SLOP;
+  copy(offset, ZERO);
+  for (let side = 0; side < 2; side++) {
+    const body = side === 0 ? bodyA : bodyB;
+    const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
+    reach += engine.bodies.get(root, BODY.reach) + fallOf(engine, root);
+    subtract(offset, travelAt(axis, solver, body, time), offset);
+    add(offset, offset, load(axis, solverBodies, body + SOLVER_BODY.center));
+  }
+  subtract(
+    travel,
+    load(travel, solverBodies, bodyB + SOLVER_BODY.moved),
+    load(axis, solverBodies, bodyA + SOLVER_BODY.moved),
+  );
+  const distance = splitLength(offset, offset);
+  return distance > reach + divide(Math.max(-dotUnit(travel, offset), 0), tickRate);
+}
+
 function storeForHeirs(engine: Engine, contact: ContactRow, manifold: number): void {
   const constraint = engine.manifolds.data[manifold + MANIFOLD.constraint] | 0;
   const { data } = engine.contacts;
@@ -257,6 +296,7 @@ function updateInertia(engine: Engine, body: SolverBodyRow, time: number): void 
   const { data } = engine.bodies;
   const root = solverBodies[body + SOLVER_BODY.root] | 0;
   if (solverBodies[body + SOLVER_BODY.isDynamic] === 0 || isIsotropic(data, root)) return;
+  if (time === 0 && solverBodies[body + SOLVER_BODY.isInertiaStale] === 0) return;
   // A jointed body turns only between sub-steps, but its joints have not yet caught up with the last turn.
   if (solverBodies[body + SOLVER_BODY.jointedBody] !== 0) {
     writeSolverInertia(solverBodies, body, data);

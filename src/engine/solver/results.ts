@@ -14,11 +14,8 @@ export function storeResults(engine: Engine): void {
   keepRecollisions(engine);
   storeContacts(engine);
   const { data: near, end } = engine.near;
-  for (let at = 0; at < end; at += NEAR.stride) {
-    const touched = near[at + NEAR.wasTouching] !== 0 && near[at + NEAR.manifoldCount] !== 0;
-    if (!touched || engine.manifolds.separation(near[at + NEAR.firstManifold]) > near[at + NEAR.slop])
-      updateTouching(engine, near[at + NEAR.contact]);
-  }
+  for (let at = 0; at < end; at += NEAR.stride)
+    if (near[at + NEAR.staysTouching] === 0) updateTouching(engine, near[at + NEAR.contact]);
   for (let body = SOLVER_BODY.stride; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride) {
     if (solver.solverBodies[body + SOLVER_BODY.isKinematicCopy] !== 0) continue;
     storeLevel(engine, solver.solverBodies[body + SOLVER_BODY.root] | 0, body);

@@ -1,11 +1,10 @@
 // Ends automatic merges. What is let go merges again once it is calm.
 
-import { place } from '../../engine/bodies/placement.js';
+import { boundsMeet, place } from '../../engine/bodies/placement.js';
 import { contactsOf, otherBody, touchingContactsOf } from '../../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../../engine/events.js';
-import { aabbsOverlap } from '../../engine/shapes/aabb.js';
 import type { BodyRow, ContactRow } from '../../engine/tables.js';
-import { CONTACT, EVENT, GEOMETRY } from '../../engine/tables.js';
+import { CONTACT, EVENT } from '../../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
 import { letGo } from '../groups/groups.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
@@ -52,7 +51,7 @@ function bodiesNear(state: MergeState, head: BodyRow): BodyRow[] {
     ];
     place(engine, geometryA);
     place(engine, geometryB);
-    return aabbsOverlap(geometries.data, geometryA + GEOMETRY.sweptBounds, geometryB + GEOMETRY.sweptBounds);
+    return boundsMeet(geometries.data, geometryA, geometryB);
   };
   return clusterOf(state, head).flatMap((member) =>
     contactsOf(engine, member)

@@ -53,23 +53,19 @@ export function isCacheSuspect(engine: Engine, first: PatchRow, manifold: number
   return separation >= -grazeOf(pair);
 }
 
-/** What the functions below know of the contact that they test. */
-export class GhostTest {
-  /** The pair's travel with one more sub-step: the solver slows a body as soon as it would touch in the next. */
-  readonly sweep = new Vector();
-
-  /** Gives false if none of the contact's manifolds can be a ghost. */
-  set(engine: Engine, pair: ShapePair): boolean {
-    if (!isFastEnough(pair, pair.isRound)) return false;
-    // Blunt edges hide no seam, and a slow body is stopped by a plane only just past its triangle.
-    const isBlunt = pair.hasSurface && !pair.isNearSharpEdge;
-    if (isBlunt && length(pair.travel) <= SPECULATIVE_SLOPS * pair.slop) return false;
-    // Looking ahead leaves rotation out, so it is no guide to a body that mostly turns.
-    if (pair.swings > length(pair.travel) + 2 * pair.slop) return false;
-    const { substeps } = engine;
-    scaleByRatio(this.sweep, pair.travel, substeps + 1, substeps);
-    return true;
-  }
+/**
+ * Sets `sweep` to a pair's travel with one more sub-step, since the solver slows a body as soon as it would touch in the next.
+ * Gives false instead if none of its manifolds can be a ghost.
+ */
+export function findSweep(sweep: Vector, { substeps }: Engine, pair: ShapePair): boolean {
+  if (!isFastEnough(pair, pair.isRound)) return false;
+  // Blunt edges hide no seam, and a slow body is stopped by a plane only just past its triangle.
+  const isBlunt = pair.hasSurface && !pair.isNearSharpEdge;
+  if (isBlunt && length(pair.travel) <= SPECULATIVE_SLOPS * pair.slop) return false;
+  // Looking ahead leaves rotation out, so it is no guide to a body that mostly turns.
+  if (pair.swings > length(pair.travel) + 2 * pair.slop) return false;
+  scaleByRatio(sweep, pair.travel, substeps + 1, substeps);
+  return true;
 }
 
 /**
@@ -77,7 +73,7 @@ export class GhostTest {
  * hit has begun, or if the way does not run along either of them, as it does on a rail.
  */
 export function allowedGraze(
-  test: GhostTest,
+  sweep: Vector,
   engine: Engine,
   first: PatchRow,
   { normal }: Manifold,
@@ -86,7 +82,7 @@ export function allowedGraze(
   const { shapeA, shapeB, poseA, poseB } = pair;
   if (!isSmooth(shapeA, poseA, normal) || !isSmooth(shapeB, poseB, normal)) return grazeOf(pair);
   const hasBegun = first !== 0 && isLoaded(engine, first);
-  const isRail = runsAlong(test.sweep, shapeA, poseA) || runsAlong(test.sweep, shapeB, poseB);
+  const isRail = runsAlong(sweep, shapeA, poseA) || runsAlong(sweep, shapeB, poseB);
   return pair.isOnScenery && !hasBegun && isRail ? grazeOf(pair) : 0;
 }
 
@@ -96,19 +92,19 @@ function runsAlong(sweep: Vector, { halfHeight }: Shape, { axes }: Pose): boolea
 
 /** Whether a manifold is about to act where the shapes may not really meet. `first` is the contact's first patch. */
 export function mayBeGhost(
-  test: GhostTest,
+  sweep: Vector,
   engine: Engine,
   first: PatchRow,
   manifold: Manifold,
   pair: ShapePair,
 ): boolean {
-  const isStopping = wouldStop(manifold, pair, test.sweep);
+  const isStopping = wouldStop(manifold, pair, sweep);
   if (manifold.minSeparation() > pair.slop) return isStopping;
   if (!pair.hasSurface && !usesManifoldCache(pair)) return isStopping;
   // Even at a crawl, the side of the next box of a floor must not catch a body that sags into this one. What already
   // bears the body is real, and so is what it skims.
   for (let patch = first; patch !== 0; patch = nextPatch(engine, patch)) {
-    if (isStopping && !skims(manifold, test.sweep) && !isLoaded(engine, patch)) continue;
+    if (isStopping && !skims(manifold, sweep) && !isLoaded(engine, patch)) continue;
     if (facesAsBefore(engine, patch, manifold, pair, isStopping ? SAME_COSINE : SAME_FACING_COSINE)) return false;
   }
   return true;
