@@ -67,6 +67,26 @@ it.each([
   expect(size(last.velocity)).toBeLessThan(0.01);
 });
 
+it.each([
+  [100, 0],
+  [300, 0],
+  [300, 1],
+])(
+  'a stiff spring 7 m from small bodies, beside a hinge, gains nothing at %d m/s with damping %d',
+  (speed, dampingRatio) => {
+    const world = new World({ gravity: [0, 0, 0], sleep: false });
+    const [plate, bead, block] = [
+      { shape: slab(0.03, 0.067, 0.026), mass: 0.14 },
+      { shape: ball(0.03), mass: 0.005, velocity: [0, speed, 0] },
+      { shape: slab(0.03, 0.03, 0.02), mass: 0.14 },
+    ].map((options) => world.createBody({ ...options, mask: 0 }));
+    const spring = { hertz: 758, dampingRatio };
+    world.createJoint({ type: 'ball', bodyA: bead, bodyB: block, anchor: [-0.3, -4.1, -5.9], spring });
+    world.createJoint({ type: 'hinge', bodyA: plate, bodyB: bead, axis: [0, 1, 0] });
+    expectNoGain(world, 10);
+  },
+);
+
 it('rows that mend at different rates do not work against each other', () => {
   const { world } = hang([
     [

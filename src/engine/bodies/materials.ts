@@ -13,7 +13,6 @@ const MEAN = 1;
 const MIN = 2;
 const MULTIPLY = 3;
 
-const NO_RULE = -1;
 const MAX_COEFFICIENT = 100 * FIXED_ONE;
 /** The cosine of 75°. A one-way geometry lets pass what meets it further round than this from its direction. */
 const MIN_FACING = UNIT_ONE / 4;
@@ -27,7 +26,7 @@ export function materialOf({ geometries }: Engine, geometry: GeometryRow): Mater
 }
 
 /**
- * A coefficient by the rule of a pair, or NO_RULE.
+ * A coefficient by the rule of a pair. With no rule, friction takes the geometric mean, and restitution the larger.
  * @cold
  */
 function combine(
@@ -40,34 +39,25 @@ function combine(
 ): number {
   const { data } = engine.materials;
   const rule = Math.max(data[materialOf(engine, geometryA) + column], data[materialOf(engine, geometryB) + column]);
-  if (rule === 0) return NO_RULE;
   if (rule === MEAN) return shift(first + second, 1 / 2);
   if (rule === MULTIPLY) return Math.min(multiplyFixed(first, second), MAX_COEFFICIENT);
-  return rule === MIN ? Math.min(first, second) : Math.max(first, second);
-}
-
-/** With no rule, the geometric mean. */
-export function pairFriction(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
-  const first = engine.geometries.data[geometryA + GEOMETRY.friction];
-  const second = engine.geometries.data[geometryB + GEOMETRY.friction];
-  const ruled =
-    engine.materials.count === 0
-      ? NO_RULE
-      : combine(engine, geometryA, geometryB, MATERIAL.frictionRule, first, second);
-  if (ruled !== NO_RULE) return ruled;
-  if (first === second) return first;
+  if (rule === MIN) return Math.min(first, second);
+  if (rule !== 0 || column === MATERIAL.restitutionRule || first === second) return Math.max(first, second);
   return first * second <= twoTo(52) ? squareRoot(first * second) : 1024 * squareRoot(multiplyFixed(first, second));
 }
 
-/** With no rule, the larger. */
+export function pairFriction(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
+  const first = engine.geometries.data[geometryA + GEOMETRY.friction];
+  const second = engine.geometries.data[geometryB + GEOMETRY.friction];
+  const isPlain = Math.abs(first - second) + engine.materials.count === 0;
+  return isPlain ? first : combine(engine, geometryA, geometryB, MATERIAL.frictionRule, first, second);
+}
+
 export function pairRestitution(engine: Engine, geometryA: GeometryRow, geometryB: GeometryRow): number {
   const first = engine.geometries.data[geometryA + GEOMETRY.restitution];
   const second = engine.geometries.data[geometryB + GEOMETRY.restitution];
-  const ruled =
-    engine.materials.count === 0
-      ? NO_RULE
-      : combine(engine, geometryA, geometryB, MATERIAL.restitutionRule, first, second);
-  return ruled === NO_RULE ? Math.max(first, second) : ruled;
+  if (engine.materials.count === 0) return Math.max(first, second);
+  return combine(engine, geometryA, geometryB, MATERIAL.restitutionRule, first, second);
 }
 
 /**

@@ -256,7 +256,10 @@ export function recollide(
     replaceContact(engine, manifolds.data[manifold + MANIFOLD.constraint] | 0, first, count);
 }
 
-/** Whether the bounding spheres of two roots stay apart for a tick from this time, however they turn. It spares placing them. */
+/**
+ * Whether the bounding spheres of two roots stay apart for a tick from this time, however they turn. It spares placing them.
+ * @cold
+ */
 function passApart(engine: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow, time: number): boolean {
   const { solver, tickRate } = engine;
   const { solverBodies } = solver;

@@ -1,6 +1,6 @@
 // Begins a contact constraint with what follows from its two geometries and bodies: materials, masses and arms.
-import { anyLane, LANES, loadInterleaved, SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
-import { bitLength, clamp, FIXED_ONE, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
+import { LANES, loadInterleaved, SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
+import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
   crossFixed,
@@ -12,7 +12,7 @@ import {
   Vector,
   ZERO,
 } from '../../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyFixed } from '../../../fixed/wide.js';
+import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { layout } from '../../../state/schema.js';
 import { pairFriction, pairRestitution } from '../../bodies/materials.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
@@ -174,7 +174,7 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   records[constraint + CONTACT_CONSTRAINT.thickness] = thickness;
   records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface;
   records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(engine, geometryA, geometryB);
-  records[pair + CONTACT_PAIR.rollingResistance] = anyLane(resistance !== 0) ? multiplyFixed(resistance, radius) : 0;
+  records[pair + CONTACT_PAIR.rollingResistance] = roundFixed(resistance * radius);
   records[constraint + CONTACT_CONSTRAINT.restitution] = restitution;
   const sinking = shift(thickness * solver.substepRate, -SINKING_SHARE);
   records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] = isOnFixed(records, constraint)
