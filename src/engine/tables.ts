@@ -352,7 +352,7 @@ export const [PATCH_SCHEMA, PATCH] = declareTable('patches', 3, {
     twistImpulse: IMPULSE,
     rollingImpulse: xyz(IMPULSE),
     /** m: the overlap with which it was made, while that lasts. See constraints/contact/overlap.ts. */
-    intrusion: unsigned(15),
+    initialDepth: unsigned(15),
   },
   derived: { next: linkTo('patches'), cachedManifold: linkTo('footprints') },
 });

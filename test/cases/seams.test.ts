@@ -73,6 +73,21 @@ inEachMode((createWorld) => {
     }
   });
 
+  it.each(Object.keys(TILES))('lets a spinning cube land on the seam of flush %s, which push only upward', (tiles) => {
+    for (const [x, rotation, angularVelocity] of [
+      [0.68, [0.01, 0.58, 0.52, 0.07], [1, 3, -4]],
+      [0.71, [0.49, 0.29, 0.25, 0.44], [3, 3, 0]],
+      [0.76, [0.41, 0.82, 0.81, 0.84], [0, 3, -12]],
+      [0.6, [0.8, 0.64, 0.67, 0.65], [5, 6, -4]],
+    ]) {
+      const world = tiledWorld(tiles, 0);
+      const motion = { velocity: [1, -2, 0], angularVelocity };
+      const body = world.createBody({ shape: cube(0.4), position: [x, 0.4, 0], rotation, ...motion });
+      run(world, 12, () => expect(Math.hypot(body.velocity.x - 1, body.velocity.z)).toBeLessThan(0.02));
+      expect(body.velocity.y).toBeGreaterThan(-2);
+    }
+  });
+
   it.each([
     ['plank', { type: 'box', halfExtents: [0.1, 0.75, 0.1] }, 0.75 * Math.cos(0.3) + 0.1 * Math.sin(0.3), 0],
     ['capsule', { type: 'capsule', radius: 0.25, halfHeight: 0.5 }, 0.25 + 0.5 * Math.cos(0.3), -4],

@@ -38,7 +38,8 @@ const BALL = new Shape(SPHERE, vector(BALL_RADIUS, 0, 0));
 
 /** Each piece under a body probes the others, so more would cost their square. */
 const MAX_PIECES = 64;
-const NOT_FLAT = -1;
+/** In place of a depth. */
+const NOT_FLAT = -0x100_0000_0000;
 
 /** The geometries of scenery that a body may reach. */
 const pieces = new IntList<GeometryRow>();
@@ -72,6 +73,8 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
   if (isFarFromEdges(isOnA ? pair.shapeA : pair.shapeB, isOnA ? pair.poseA : pair.poseB, pair.margin)) return false;
   subtract(toCenter, isOnA ? offset : negate(toCenter, offset), point);
   bounds.setEmpty().includePoint(add(point, point, load(normal, data, scenery + GEOMETRY.center)));
+  // A fast body's point on a triangle's plane may lie past its edge, in the air.
+  if (pair.hasSurface) bounds.grow(pair.margin);
   if (!listPieces(engine, geometryA + geometryB - scenery)) return false;
   const depth = depthUnderFace(engine, pair, isOnA ? out.normal : negate(normal, out.normal));
   if (depth === NOT_FLAT) return false;
@@ -140,7 +143,10 @@ function depthUnderFace(engine: Engine, pair: ShapePair, outward: Vector): numbe
   const clearance = distanceToScenery(engine, pair, taxicabLength(toCenter));
   const depth = dotUnit(toCenter, copy(faceNormal, probeNormal)) - clearance;
   const cosine = dotUnit(outward, faceNormal);
-  if (clearance <= 0 || depth < -graze || cosine >= SAME_COSINE) return NOT_FLAT;
+  if (clearance <= 0 || cosine >= SAME_COSINE) return NOT_FLAT;
+  // A point over the face that is not in the air is on an obstacle.
+  copy(position, point);
+  if (depth < -graze && distanceToScenery(engine, pair, -depth) < -depth - graze) return NOT_FLAT;
   if (!normalize(normal, moveAlong(normal, outward, faceNormal, -cosine))) return NOT_FLAT;
   const height = SPECULATIVE_SLOPS * pair.slop;
   moveAlong(point, point, faceNormal, depth + height);
@@ -148,7 +154,7 @@ function depthUnderFace(engine: Engine, pair: ShapePair, outward: Vector): numbe
     moveAlong(position, point, normal, side * (height - pair.slop));
     if (Math.abs(distanceToScenery(engine, pair, 2 * height) - height) > graze) return NOT_FLAT;
   }
-  return Math.max(depth, 0);
+  return depth;
 }
 
 /** From the probe's centre, up to `max`. Sets `probeNormal`. */

@@ -129,7 +129,7 @@ export const CONTACT_CONSTRAINT = layout({
   serial: SCALAR,
   /** See overlap.ts. */
   isWedged: SCALAR,
-  intrusion: SCALAR,
+  initialDepth: SCALAR,
   /** Its place in the queue of impacts, the instant of the impact that it was found for, and that impact's stamp. */
   impactKey: SCALAR,
   struckAt: SCALAR,

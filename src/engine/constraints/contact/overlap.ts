@@ -34,12 +34,12 @@ export function easeOverlap(engine: Engine, constraint: number): void {
   let depth = 0;
   for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
     depth = Math.max(depth, -records[at + POINT.separation]);
-  const intrusion = findIntrusion(engine, constraint, divide(depth, substepRate));
+  const initialDepth = findInitialDepth(engine, constraint, divide(depth, substepRate));
   const excess = level > 0 || depth > WEDGED_DEPTH * substepRate ? depth - steadyDeflection(records, constraint) : 0;
   const isDeep = excess > WEDGED_DEPTH * substepRate && 2 * excess > depth;
-  records[constraint + CONTACT_CONSTRAINT.intrusion] = intrusion;
-  records[constraint + CONTACT_CONSTRAINT.isPatchStale] += intrusion;
-  if (isDeep || intrusion > 0) {
+  records[constraint + CONTACT_CONSTRAINT.initialDepth] = initialDepth;
+  records[constraint + CONTACT_CONSTRAINT.isPatchStale] += initialDepth;
+  if (isDeep || initialDepth > 0) {
     const stiffness = isDeep ? DEEP_STIFFNESS : liftingStiffness(engine, constraint, depth);
     const count = (pointsEnd - firstPointOf(constraint)) / POINT.stride;
     records[constraint + CONTACT_CONSTRAINT.isWedged] = stiffness <= count / CONTACT_SPRING.softness ? 1 : 0;
@@ -55,14 +55,14 @@ export function easeOverlap(engine: Engine, constraint: number): void {
 }
 
 /** m: the overlap with which a contact was made. It is 0 once that is down to a slop, or a load has made it deeper. */
-function findIntrusion(engine: Engine, constraint: number, depth: number): number {
+function findInitialDepth(engine: Engine, constraint: number, depth: number): number {
   const { records } = engine.solver;
   const patch = records[constraint + CONTACT_CONSTRAINT.patch] | 0;
   const slop = records[constraint + CONTACT_CONSTRAINT.slop];
   const isNew =
     records[constraint + CONTACT_CONSTRAINT.birth] === 0 &&
     !isTouching(engine, records[constraint + CONTACT_CONSTRAINT.contact] | 0);
-  const first = isNew ? depth : engine.patches.get(patch, PATCH.intrusion);
+  const first = isNew ? depth : engine.patches.get(patch, PATCH.initialDepth);
   return depth > slop && depth <= first + slop ? first : 0;
 }
 

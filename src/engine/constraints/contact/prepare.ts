@@ -218,7 +218,7 @@ function beginBlock(solver: SolverMemory, block: number, rowCount: number): void
     records[constraint + CONTACT_CONSTRAINT.normalImpulse] = records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] =
       0;
     records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] = records[constraint + CONTACT_CONSTRAINT.isWedged] = 0;
-    records[constraint + CONTACT_CONSTRAINT.joinedAt] = records[constraint + CONTACT_CONSTRAINT.intrusion] = 0;
+    records[constraint + CONTACT_CONSTRAINT.joinedAt] = records[constraint + CONTACT_CONSTRAINT.initialDepth] = 0;
   }
   for (let member = 0; member < LANES; member++) records[block + member + CONTACT_CONSTRAINT.pair] = pairs + member;
 }

@@ -37,7 +37,7 @@ export function storeContact({ solver: { records }, patches }: Engine, constrain
   const data = patches.edit(patch);
   records[constraint + CONTACT_CONSTRAINT.isPatchStale] = 1;
   data[patch + PATCH.massExponent] = records[constraint + CONTACT_CONSTRAINT.massExponent];
-  data[patch + PATCH.intrusion] = records[constraint + CONTACT_CONSTRAINT.intrusion];
+  data[patch + PATCH.initialDepth] = records[constraint + CONTACT_CONSTRAINT.initialDepth];
   const pointsEnd = pointsEndOf(records, constraint);
   for (let index = 0; index < MAX_POINTS; index++) {
     const at = firstPointOf(constraint) + index * POINT.stride;

@@ -59,6 +59,20 @@ export class EquationWriter {
     );
   }
 
+  /** Begins on a joint outside any solve, at offset 0 of some cleared records. Only directions and roles are then of use. */
+  beginUnsolved(
+    records: Float64Array<ArrayBuffer>,
+    jointData: Float64Array,
+    joint: JointRow,
+    substepRate: number,
+  ): void {
+    this.records = records;
+    this.jointData = jointData;
+    this.substepRate = substepRate;
+    this.constraint = 0;
+    this.joint = joint;
+  }
+
   /** Lets go of the world's arrays. */
   end(): void {
     this.records = this.jointData = NO_NUMBERS;

@@ -34,6 +34,8 @@ import { BODY, type BodyRow, type ContactRow, type JointRow, PATCH } from '../..
 const manifolds = newManifolds();
 const pair = new ShapePair();
 const frames = new JointFrames();
+const writer = new EquationWriter();
+const records = new Float64Array(equationAt(0, MAX_EQUATIONS));
 const wrench = new Wrench();
 const arm = new Vector();
 const center = new Vector();
@@ -66,10 +68,9 @@ function addJoint(change: Twist, engine: Engine, root: BodyRow, joint: JointRow)
   const { joints, substepRate } = engine;
   const substeps = joints.link(joint, JOINT.bodyB) === root ? engine.substeps : -engine.substeps;
   const exponent = joints.get(joint, JOINT.massExponent) - MASS_BITS - JOINT_IMPULSE_BITS;
-  const records = new Float64Array(equationAt(0, MAX_EQUATIONS));
-  // The writer has not begun on a constraint, so it takes this joint as row 0.
-  const writer = Object.assign(new EquationWriter(), { records, jointData: joints.data.subarray(joint), substepRate });
-  writeEquations(writer, frames.setAtRest(engine, joint), 0, joints.get(joint, JOINT.type) as JointTypeCode);
+  writer.beginUnsolved(records.fill(0), joints.data, joint, substepRate);
+  writeEquations(writer, frames.setAtRest(engine, joint), joint, joints.get(joint, JOINT.type) as JointTypeCode);
+  writer.end();
   for (let at = equationAt(0, 0); at < equationsEnd(records, 0); at += EQUATION.stride) {
     const axis = records[at + EQUATION.axis];
     if (axis !== OBLIQUE) records[at + EQUATION.direction + (axis % 3)] = UNIT_ONE;
