@@ -7,6 +7,12 @@ import { shrink } from '../../scripts/soak/shrink.js';
 const box = (...halfExtents) => ({ type: 'box', halfExtents });
 const ball = (radius) => ({ type: 'sphere', radius });
 const rod = (radius, halfHeight) => ({ type: 'capsule', radius, halfHeight });
+/** Two two-sided triangles over a square, with these heights at its corners. */
+const saddle = (half, ...heights) => ({
+  type: 'mesh',
+  vertices: heights.flatMap((y, corner) => [corner < 2 ? -half : half, y, corner % 2 ? half : -half]),
+  indices: [0, 1, 2, 2, 1, 3, 0, 2, 1, 2, 3, 1],
+});
 const POST = { type: 'static' };
 
 describe('scenes that the soak has found', () => {
@@ -193,6 +199,79 @@ describe('scenes that the soak has found', () => {
         bodies: [
           { shape: box(100, 0.005, 0.0463), rotation: [0.4385, -0.3922, -0.6783, 0.4403] },
           { shape: box(45.9, 57.5, 46.1), mass: 0.0147, rotation: [-0.7679, -0.4384, 0.4648, -0.046] },
+        ],
+      },
+    ],
+    [
+      'a vast disc that lands on the seam beside a tiny spinning mesh',
+      {
+        ticks: 1,
+        bodies: [
+          {
+            shape: { type: 'cylinder', radius: 100, halfHeight: 0.00355 },
+            velocity: [0, -396, 0],
+            angularVelocity: [-2.52, 0, 0],
+          },
+          { ...POST, shape: box(0.1, 0.037, 0.1) },
+          {
+            type: 'kinematic',
+            shape: saddle(0.0005, 0.00257, 0.00956, 0.0042, 0.000302),
+            angularVelocity: [-2170, -7730, -1140],
+          },
+        ],
+      },
+    ],
+    [
+      'a vast ball that lands on a floor, in which a tiny tile spins',
+      {
+        ticks: 3,
+        bodies: [
+          { ...POST, shape: box(200, 0.5, 200), position: [0, -0.5, 0] },
+          {
+            type: 'kinematic',
+            shape: box(0.001, 0.001, 0.001),
+            position: [14.52, -0.001, 0],
+            angularVelocity: [0, 8000, 0],
+          },
+          { shape: ball(100), mass: 10, position: [0, 100.19, 0], velocity: [206, -39.8, 0] },
+        ],
+      },
+    ],
+    [
+      'a needle that is a kilometre from a seam, and falls as far in a tick',
+      {
+        ticks: 1,
+        world: { tickRate: 10, gravity: [484, -37.3, 755] },
+        bodies: [
+          { shape: rod(0.00051, 30.4), gravityScale: -100 },
+          {
+            type: 'kinematic',
+            shape: saddle(5000, -1680, -606, -1400, -1400),
+            rotation: [0.4846, 0.4556, 0.5547, 0.4999],
+          },
+          { type: 'kinematic', shape: rod(4, 0.000255) },
+        ],
+      },
+    ],
+    [
+      'a spring on a needle whose inertia is raised, since its impulses are cut',
+      {
+        isPassive: true,
+        bodies: [
+          { shape: box(100, 100, 0.00051), mass: 0.0001, rotation: [-0.1394, -0.1305, 0.1152, 0.9748] },
+          { shape: rod(0.0133, 50), mass: 0.0001, rotation: [0.2168, 0.0736, -0.0988, 0.9684] },
+          { shape: ball(0.669), mass: 0.0001, position: [-0.00247, -0.00476, -0.00403] },
+        ],
+        joints: [
+          { type: 'ball', bodyA: 1, bodyB: 0, spring: { hertz: 5.96, dampingRatio: 1 } },
+          {
+            type: 'ball',
+            bodyA: 2,
+            bodyB: 1,
+            anchor: [0.00184, 0.00073, 0.01315],
+            spring: { hertz: 1.1, dampingRatio: 0 },
+          },
+          { type: 'hinge', bodyA: 2, bodyB: 1, axis: [-0.834, 0.381, -0.373] },
         ],
       },
     ],

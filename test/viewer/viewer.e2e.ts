@@ -152,7 +152,7 @@ test('5,000 bodies are drawn in a few calls', async () => {
 
 test('each built-in scene runs live', async () => {
   const page = await view({}, '?scene=nowhere');
-  await textOf(page, '#message').toContain('There is no scene "nowhere".');
+  await textOf(page, '#message').toContain('There is no scene "nowhere". The scenes are');
   await page.getByRole('button', { name: 'platform' }).click();
   await expect.poll(async () => Number(await page.inputValue('#tick')), PATIENCE).toBeGreaterThan(10);
   for (const name of SCENES.keys()) {

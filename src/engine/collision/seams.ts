@@ -2,7 +2,7 @@
 // meet only their common face there. A pair cannot tell that by itself, so the scenery around it is probed with a small ball.
 
 import { type Pose, unrotate } from '../../fixed/pose.js';
-import { roundUnit } from '../../fixed/rounding.js';
+import { UNIT_ONE } from '../../fixed/rounding.js';
 import {
   add,
   copy,
@@ -13,12 +13,14 @@ import {
   normalize,
   set,
   shiftBy,
+  store,
   subtract,
   taxicabLength,
   Vector,
   vector,
   ZERO,
 } from '../../fixed/vector.js';
+import { multiplyDivide } from '../../fixed/wide.js';
 import { IntList } from '../../state/arrays.js';
 import { boundsMeet, loadPlacement, place } from '../bodies/placement.js';
 import { SPECULATIVE_SLOPS } from '../constants.js';
@@ -27,7 +29,7 @@ import { AABB } from '../shapes/aabb.js';
 import { BOX, Shape, SPHERE } from '../shapes/shape.js';
 import { CONTACT, type ContactRow, GEOMETRY, type GeometryRow } from '../tables.js';
 import { isSensorContact } from './contacts.js';
-import { SAME_COSINE } from './convex/feature.js';
+import { HALF_ROOT_TWO, SAME_COSINE } from './convex/feature.js';
 import { collideShapes } from './dispatch.js';
 import { type Manifold, newManifolds, POINT_WIDTH, SEPARATION } from './manifold/manifold.js';
 import { grazeOf, ShapePair } from './shape-pair.js';
@@ -40,6 +42,7 @@ const BALL = new Shape(SPHERE, vector(BALL_RADIUS, 0, 0));
 const MAX_PIECES = 64;
 /** In place of a depth. */
 const NOT_FLAT = -0x100_0000_0000;
+const UNLIMITED = 0x100_0000_0000;
 
 /** The geometries of scenery that a body may reach. */
 const pieces = new IntList<GeometryRow>();
@@ -71,7 +74,7 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
   load(point, out.points, out.deepestIndex() * POINT_WIDTH);
   if (isOnA) moveAlong(point, add(point, point, offset), out.normal, -out.minSeparation());
   if (isFarFromEdges(isOnA ? pair.shapeA : pair.shapeB, isOnA ? pair.poseA : pair.poseB, pair.margin)) return false;
-  subtract(toCenter, isOnA ? offset : negate(toCenter, offset), point);
+  subtract(toCenter, isOnA ? pair.offset : negate(toCenter, pair.offset), point);
   bounds.setEmpty().includePoint(add(point, point, load(normal, data, scenery + GEOMETRY.center)));
   // A fast body's point on a triangle's plane may lie past its edge, in the air.
   if (pair.hasSurface) bounds.grow(pair.margin);
@@ -79,7 +82,9 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
   const depth = depthUnderFace(engine, pair, isOnA ? out.normal : negate(normal, out.normal));
   if (depth === NOT_FLAT) return false;
   if (!isOnA) out.swapSides(offset);
-  turnToFace(out, isOnA ? pair.shapeB : pair.shapeA, (isOnA ? pair.poseB : pair.poseA).axes.y, depth);
+  // Past its reach, a piece that turns would have a speed that no part of it has.
+  const maxShift = data[scenery + GEOMETRY.swing] === 0 ? UNLIMITED : data[scenery + GEOMETRY.reach];
+  turnToFace(out, isOnA ? pair.shapeB : pair.shapeA, (isOnA ? pair.poseB : pair.poseA).axes.y, depth, maxShift);
   if (!isOnA) out.swapSides(negate(offset, offset));
   return true;
 }
@@ -93,23 +98,31 @@ function isFarFromEdges({ type, halfExtents }: Shape, { axes }: Pose, margin: nu
 }
 
 /** For a manifold whose points are on the body. A round one meets a plane at its lowest point, however it spins. */
-function turnToFace(out: Manifold, { radius, rollingRadius }: Shape, axis: Vector, depth: number): void {
+function turnToFace(
+  out: Manifold,
+  { radius, rollingRadius }: Shape,
+  axis: Vector,
+  depth: number,
+  maxShift: number,
+): void {
   const cosine = dotUnit(out.normal, faceNormal);
-  for (let at = SEPARATION; at < out.count * POINT_WIDTH; at += POINT_WIDTH)
-    out.points[at] = roundUnit(out.points[at] * cosine) - depth;
   let isRound = rollingRadius > 0;
   copy(offsetOnRim, ZERO);
   for (let side = -1; side <= 1; side += 2) {
     copy(normal, side > 0 ? out.normal : faceNormal);
-    if (radius === 0) isRound &&= normalize(normal, moveAlong(normal, normal, axis, -dotUnit(normal, axis)));
+    // A cylinder that is nearer to upright meets it with its cap, which is not round.
+    const along = dotUnit(normal, axis);
+    if (radius === 0)
+      isRound &&= Math.abs(along) <= HALF_ROOT_TWO && normalize(normal, moveAlong(normal, normal, axis, -along));
     moveAlong(offsetOnRim, offsetOnRim, normal, side * rollingRadius);
   }
   copy(out.normal, faceNormal);
-  if (!isRound) return;
-  const separation = out.minSeparation() + dotUnit(offsetOnRim, faceNormal);
-  add(point, load(point, out.points, out.deepestIndex() * POINT_WIDTH), offsetOnRim);
-  out.count = 0;
-  out.add(point, separation);
+  if (!isRound || taxicabLength(offsetOnRim) > maxShift) copy(offsetOnRim, ZERO);
+  const rise = dotUnit(offsetOnRim, faceNormal) - depth;
+  for (let at = 0; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
+    store(out.points, at, add(point, load(point, out.points, at), offsetOnRim));
+    out.points[at + SEPARATION] = multiplyDivide(out.points[at + SEPARATION], cosine, UNIT_ONE) + rise;
+  }
 }
 
 /** Fills `pieces`, and says whether more than one may be at `bounds`. */

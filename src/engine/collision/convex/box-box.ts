@@ -221,7 +221,7 @@ function collideInOrder(out: Manifold, pair: ShapePair): boolean {
     if (out.count === 0 || !isRight) return false;
   }
   copy(out.normal, normal);
-  out.reduce(slop);
+  out.reduce(slop, pair.swings);
   rotate(out.normal, poseA.axes, normal);
   out.rotatePoints(poseA.axes);
   return true;

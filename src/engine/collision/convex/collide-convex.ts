@@ -132,7 +132,7 @@ function finish(out: Manifold, pair: ShapePair): void {
   for (let at = SEPARATION; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
     points[at] = Math.max(points[at], separation.distance);
   }
-  out.reduce(pair.slop);
+  out.reduce(pair.slop, pair.swings);
   frame.exportNormal(out.normal, separation.normal);
   for (let at = 0; at < out.count * POINT_WIDTH; at += POINT_WIDTH) {
     load(point, points, at);

@@ -28,7 +28,7 @@ import { rescale, wideCross } from './predicates.js';
 export const SAME_COSINE = UNIT_ONE - 4;
 /** An edge that slopes less than this touches along its length, or where it crosses another. */
 export const LEVEL_SINE = UNIT_ONE / 2048;
-const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
+export const HALF_ROOT_TWO = squareRoot((UNIT_ONE * UNIT_ONE) / 2);
 /** The cosines of eight places on a rim. They turn with the cylinder, so one that stands keeps the same points. */
 const RIM = Int32Array.of(UNIT_ONE, HALF_ROOT_TWO, 0, -HALF_ROOT_TWO, -UNIT_ONE, -HALF_ROOT_TWO, 0, HALF_ROOT_TWO);
 

@@ -11,6 +11,9 @@ export const MAX_MANIFOLDS = 8;
 /** Room for the points of two clipped faces, before they are reduced. */
 const CAPACITY = 164;
 const TOUCHING_WEIGHT = 8;
+/** The highest point's grade is less by up to 2^GRADE_BITS. */
+const DEEPEST_GRADE = 24;
+const GRADE_BITS = 4;
 
 const point = new Vector();
 const kept = new Float64Array(MAX_POINTS * POINT_WIDTH);
@@ -64,16 +67,14 @@ export class Manifold {
   }
 
   /**
-   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most area. Points
-   * that touch count for more than speculative ones.
+   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most weighted area. The
+   * second need not touch: it catches a face that lands nearly flat. `swings` is that of the pair.
    */
-  reduce(slop: number): void {
+  reduce(slop: number, swings: number): void {
     if (this.count <= MAX_POINTS) return;
     this.flatten();
     const deepest = this.minSeparation();
-    for (let index = 0; index < this.count; index++) {
-      weights[index] = this.separation(index) <= Math.max(deepest, 0) + (slop >> 2) ? TOUCHING_WEIGHT : 1;
-    }
+    this.weigh(deepest, Math.max(deepest, 0) + shift(slop + swings, 1 / 4), slop);
     const first = this.outermostBelow(deepest + 4 + (slop >> 8));
     const second = this.farthestFrom(first);
     let third = this.farthestBeside(first, second);
@@ -99,6 +100,18 @@ export class Manifold {
     if (fourth >= 0) keptCount = this.keep(keptCount, fourth);
     for (let at = 0; at < keptCount * POINT_WIDTH; at++) this.points[at] = kept[at];
     this.count = keptCount;
+  }
+
+  /** A point counts for more the nearer it is, and for far more if it touches. */
+  private weigh(deepest: number, touching: number, slop: number): void {
+    let highest = deepest;
+    for (let index = 0; index < this.count; index++) highest = Math.max(highest, this.separation(index));
+    const scale = twoTo(GRADE_BITS - bitLength(highest - deepest + slop));
+    for (let index = 0; index < this.count; index++) {
+      const separation = this.separation(index);
+      const grade = DEEPEST_GRADE - shift(separation - deepest, scale);
+      weights[index] = separation <= touching ? TOUCHING_WEIGHT * grade : grade;
+    }
   }
 
   /**
@@ -139,7 +152,7 @@ export class Manifold {
     for (let index = 0; index < this.count; index++) {
       const x = flat[2 * index] - flat[2 * origin];
       const y = flat[2 * index + 1] - flat[2 * origin + 1];
-      const square = (x * x + y * y) * weights[index];
+      const square = x * x + y * y;
       if (square <= bestSquare) continue;
       best = index;
       bestSquare = square;

@@ -55,7 +55,7 @@ function mergePoint(group: Manifold, source: Manifold, index: number, slop: numb
     }
     return;
   }
-  if (group.count === MAX_GROUP_POINTS) group.reduce(slop);
+  if (group.count === MAX_GROUP_POINTS) group.reduce(slop, frame.swings);
   group.add(load(groupPoint, source.points, index * POINT_WIDTH), source.separation(index));
 }
 
@@ -101,7 +101,7 @@ class ManifoldGroups {
 
   /** Copies one group, with at most four points. */
   copyTo(out: Manifold, index: number, slop: number): void {
-    this.groups[index].reduce(slop);
+    this.groups[index].reduce(slop, frame.swings);
     out.copy(this.groups[index]);
   }
 }

@@ -27,17 +27,20 @@ export class SurfaceFrame {
   readonly centroid = new Vector();
   /** How far the body goes against the surface, as its pair predicts. */
   readonly travel = new Vector();
+  /** See `ShapePair`. */
+  swings = 0;
   margin = 0;
   slop = 0;
 
   /** Exactly one of the shapes must have a surface. */
-  set({ shapeA, shapeB, poseA, poseB, offset, travel, margin, slop }: ShapePair): this {
+  set({ shapeA, shapeB, poseA, poseB, offset, travel, swings, margin, slop }: ShapePair): this {
     const isSurfaceA = shapeA.surface !== undefined;
     const body = isSurfaceA ? shapeB : shapeA;
     this.isSurfaceA = isSurfaceA;
     this.terrain = isSurfaceA ? shapeA : shapeB;
     this.body = body;
     this.terrainPose = isSurfaceA ? poseA : poseB;
+    this.swings = swings;
     this.margin = margin;
     this.pairedIndex = -1;
     this.slop = slop;

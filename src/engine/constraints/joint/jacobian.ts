@@ -274,7 +274,7 @@ export function applyImpulses(
   field: number,
   uses: number,
 ): void {
-  while (findChanges(records, constraint, solverBodies, field) > MAX_VELOCITY)
+  if (findChanges(records, constraint, solverBodies, field) > MAX_VELOCITY)
     cutImpulses(records, constraint, solverBodies, field, uses);
   for (let lane = 0; lane < 2; lane++) {
     const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + lane] | 0;
@@ -284,7 +284,8 @@ export function applyImpulses(
 }
 
 /**
- * Halves them. From the next sub-step on, the body also has more inertia about its easiest axis, as in joint-islands.ts.
+ * Halves them until they fit. From the next sub-step on, the body also has more inertia about its easiest axis, as in
+ * joint-islands.ts. That is raised only once: a spring grows stiffer with it, and would then need a deeper cut.
  * @cold
  */
 function cutImpulses(
@@ -300,11 +301,13 @@ function cutImpulses(
   const max = Math.max(shift(Math.max(x, y, z), 1 / 2), Math.min(x, y, z));
   store(solverBodies, at, clampTo(arm, arm, set(high, max, max, max)));
   const end = equationsEnd(records, constraint);
-  for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
-    const cut = records[equation + field] - shift(records[equation + field], 1 / 2);
-    records[equation + field] -= cut;
-    records[equation + EQUATION.impulse] -= uses * cut;
-  }
+  do {
+    for (let equation = equationAt(constraint, 0); equation < end; equation += EQUATION.stride) {
+      const cut = records[equation + field] - shift(records[equation + field], 1 / 2);
+      records[equation + field] -= cut;
+      records[equation + EQUATION.impulse] -= uses * cut;
+    }
+  } while (findChanges(records, constraint, solverBodies, field) > MAX_VELOCITY);
 }
 
 /** Sets `sideChanges` to M⁻¹Jᵀ λ, and returns its size. The impulses are summed first, since they may all but cancel. */
