@@ -19,7 +19,7 @@ import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { GeometryRow, PatchRow } from '../../tables.js';
-import { BODY, DYNAMIC, GEOMETRY, PATCH } from '../../tables.js';
+import { BODY, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { angularVelocityOf, SOLVER_BODY, speedBetween } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
@@ -37,6 +37,8 @@ export const PENDING = layout({
   patch: 1,
   pointCount: 1,
   isLoaded: 1,
+  /** See `mayShareLoad`. */
+  sharesLoad: 1,
   jam: 1,
 });
 
@@ -48,6 +50,9 @@ const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 const JAMMED_SHARE = 1 / 32;
 /** A body is told that it sinks into scenery from this share of its half width on. */
 const SINKING_SHARE = 1 / 16;
+
+/** The most points whose springs are together as stiff as one manifold's. See `mayShareLoad`. */
+const MAX_SHARING_POINTS = 64;
 
 /** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
 const SETTLED_CHANGE = FIXED_ONE / 256;
@@ -106,9 +111,11 @@ export function loadPairs(engine: Engine, block: number, travelA: Vector, travel
       const loneK = solverBodies[body + SOLVER_BODY.loneK];
       records[constraint + PART.scaleA + side * SCALAR] =
         solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
-      ownK += shift(loneK, lightness);
+      const points = solverBodies[body + SOLVER_BODY.sharingPoints] * items[at + PENDING.sharesLoad];
+      const share = clamp(points, MAX_POINTS, MAX_SHARING_POINTS);
+      ownK += shift(loneK * share, lightness / MAX_POINTS);
       if (loneK + engine.geometries.data[geometry + GEOMETRY.isScenery] === 0)
-        ownK += typicalK(engine, geometry, massExponent | 0);
+        ownK += shift(typicalK(engine, geometry, massExponent | 0), 1 / MAX_POINTS) * share;
     }
     records[constraint + CONTACT_CONSTRAINT.massExponent] = massExponent;
     records[constraint + CONTACT_CONSTRAINT.hasLocks] =
@@ -129,6 +136,19 @@ export function loadPairs(engine: Engine, block: number, travelA: Vector, travel
     if (turnAsOne(solver, bodyA, bodyB)) writeDrift(engine, constraint, pair);
     loadMaterials(engine, constraint, pair, at, separation);
   }
+}
+
+/**
+ * Whether a geometry is scenery or part of a compound, so that its manifold may be one of several that join the same two
+ * bodies, like a table's legs. Their springs would add up to one that is too stiff for a single sweep, and the table would
+ * shake for ever. So they are softened, to be together as stiff as one manifold's four.
+ */
+export function mayShareLoad(engine: Engine, geometry: GeometryRow): boolean {
+  const { bodies, geometriesOfBody } = engine;
+  if (engine.geometries.get(geometry, GEOMETRY.isScenery) !== 0) return true;
+  const body = engine.bodyOf(geometry);
+  const isWelded = bodies.get(bodies.link(body, BODY.cluster), BODY.clusterMass) !== bodies.get(body, BODY.mass);
+  return isWelded || geometriesOfBody.next(geometriesOfBody.first(body)) !== 0;
 }
 
 /** A body that is not dynamic counts as heavier than any that is. */
