@@ -141,11 +141,7 @@ function hasSuspect(engine: Engine, contact: ContactRow, first: number, end: num
   const { contacts, geometries, manifolds } = engine;
   pair.setMotion(geometries.data, contacts.link(contact, CONTACT.geometryA), contacts.link(contact, CONTACT.geometryB));
   for (let at = first; at < end; at += MANIFOLD.stride) {
-    if (
-      manifolds.data[at + MANIFOLD.verdict] === SUSPECT &&
-      isCacheSuspect(engine, firstPatch(engine, contact), at, pair)
-    )
-      return true;
+    if (manifolds.data[at + MANIFOLD.verdict] === SUSPECT && isCacheSuspect(engine, at, pair)) return true;
   }
   return false;
 }

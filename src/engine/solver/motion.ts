@@ -210,7 +210,10 @@ function solveEuler(change: Vector, localSpin: Vector, { x, y, z }: Vector, scal
   }
 }
 
-/** A caller's torque keeps its direction, so the acceleration that it gives follows the inertia: α ← W′ W⁻¹ α. */
+/**
+ * A caller's torque keeps its direction, so the acceleration that it gives follows the inertia: α ← W′ W⁻¹ α.
+ * @cold
+ */
 function keepTorque(solverBodies: Float64Array, body: SolverBodyRow, from: Axes, to: Axes): void {
   const at = body + SOLVER_BODY.acceleration + 3;
   const { x, y, z } = load(factors, solverBodies, body + SOLVER_BODY.sqrtInverseInertia);

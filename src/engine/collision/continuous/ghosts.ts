@@ -3,21 +3,18 @@
 
 import type { Pose } from '../../../fixed/pose.js';
 import { shift } from '../../../fixed/rounding.js';
-import { dotShort, dotUnit, length, load, scaleByRatio, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { dotShort, dotUnit, length, scaleByRatio, taxicabLength, type Vector } from '../../../fixed/vector.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { Shape } from '../../shapes/shape.js';
 import type { PatchRow } from '../../tables.js';
 import { SAME_COSINE } from '../convex/feature.js';
-import { facesAsBefore, loadCachedNormal, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
+import { facesAsBefore, SAME_FACING_COSINE, usesManifoldCache } from '../manifold/cache.js';
 import type { Manifold } from '../manifold/manifold.js';
 import { MANIFOLD } from '../manifold/pool.js';
 import { isLoaded, nextPatch } from '../manifold/warm-start.js';
 import { grazeOf, type ShapePair } from '../shape-pair.js';
 import { isSmooth, skims, wouldStop } from './look-ahead.js';
-
-const place = new Vector();
-const otherNormal = new Vector();
 
 /** Whether a pair is fast enough to have ghosts. Round shapes have no seams, so in a large island theirs matter only at speed. */
 function isFastEnough({ travel, slop, isOnScenery, isInLargeIsland }: ShapePair, isRound: boolean): boolean {
@@ -28,29 +25,18 @@ function isFastEnough({ travel, slop, isOnScenery, isInLargeIsland }: ShapePair,
 
 /** A quick bound, from a pair's motion: false if a manifold can stop no sweep. The longest is twice the travel. */
 export function mayStop(pair: ShapePair, normal: Vector, separation: number, isRound: boolean): boolean {
-  const { travel, swings, slop, isOnScenery } = pair;
-  const closing = (isOnScenery && swings > slop ? swings : 0) - 2 * dotShort(travel, normal);
+  const { travel, slop } = pair;
+  const closing = -2 * dotShort(travel, normal);
   const stops = Math.min(closing - separation, 32 * closing - slop) > 0;
   const isFast = isFastEnough(pair, isRound);
   return stops && isFast;
 }
 
-/** Whether a manifold from the cache, which may stop a sweep, must be found afresh and tested in full. */
-export function isCacheSuspect(engine: Engine, first: PatchRow, manifold: number, pair: ShapePair): boolean {
+/** Whether a manifold from the cache must be found afresh and tested in full. Scenery that bears the body need not be. */
+export function isCacheSuspect(engine: Engine, manifold: number, { isOnScenery, slop }: ShapePair): boolean {
   const { manifolds } = engine;
   const patch: PatchRow = manifolds.data[manifold + MANIFOLD.patch] | 0;
-  const separation = manifolds.separation(manifold);
-  if (!pair.isOnScenery) return true;
-  if (separation <= pair.slop && isLoaded(engine, patch)) return false;
-  const closing = -2 * dotShort(pair.travel, load(place, manifolds.data, manifold + MANIFOLD.normal));
-  if (closing > separation && 32 * closing > pair.slop) return true;
-  // Only turning can bring it into play, and that is no ghost beside a patch that bears the body.
-  loadCachedNormal(place, engine, patch);
-  for (let other = first; other !== 0; other = nextPatch(engine, other)) {
-    const facesAlike = dotShort(loadCachedNormal(otherNormal, engine, other), place) > SAME_FACING_COSINE;
-    if (facesAlike && isLoaded(engine, other)) return false;
-  }
-  return separation >= -grazeOf(pair);
+  return !isOnScenery || manifolds.separation(manifold) > slop || !isLoaded(engine, patch);
 }
 
 /**

@@ -142,6 +142,7 @@ export function loadPairs(engine: Engine, block: number, travelA: Vector, travel
  * Whether a geometry is scenery or part of a compound, so that its manifold may be one of several that join the same two
  * bodies, like a table's legs. Their springs would add up to one that is too stiff for a single sweep, and the table would
  * shake for ever. So they are softened, to be together as stiff as one manifold's four.
+ * @cold
  */
 export function mayShareLoad(engine: Engine, geometry: GeometryRow): boolean {
   const { bodies, geometriesOfBody } = engine;

@@ -151,8 +151,9 @@ function writeSliding({ solver, manifolds: { data } }: Engine, block: number, pa
     if (hasPoints) separation = Math.max(deepest, Math.min(findCenter(records, block, lane, deepest), -2 * slop));
     storeInterleaved(centers, lane, center);
 
-    // Both act at one point, which keeps angular momentum. Across a wide gap each stays by its own surface instead.
-    const halfway = clamp(shift(separation, 1 / 2), 0 - slop, slop);
+    // Both act at one point, which keeps angular momentum. Across a wide gap, or an overlap that is deeper than a body,
+    // each stays by its own surface instead.
+    const halfway = clamp(shift(separation, 1 / 2), 0 - records[constraint + CONTACT_CONSTRAINT.thickness], slop);
     loadInterleaved(normal, records, constraint + CONTACT_CONSTRAINT.linear);
     for (let side = 0; side < 2; side++) {
       const arm = side === 0 ? armA : armB;
