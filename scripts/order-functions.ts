@@ -9,7 +9,7 @@ import ts from 'typescript';
 const PHRASE_TOKENS = 3;
 const MAX_HOLDERS = 120;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
-const MEMORY = 20_000;
+const MEMORY = 12_000;
 /** The packed kernel. It says nothing of what code is like, and gzip cannot see past it, so it goes last. */
 const PACKED_TEXT = /"\S{2000,}"/;
 

@@ -196,6 +196,9 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     solverIsland: LINK,
     work: COUNT,
     pileMaxLevel: COUNT,
+    /** Of a cluster: its loaded points that may share a load, and the stamp of their batch. See contact/load-sharing.ts. */
+    sharingPoints: COUNT,
+    sharesAt: COUNT,
     mark: COUNT,
     /** Its record in the load search: see pushes.ts and nodes.ts in mergesplit/split. */
     searchIndex: COUNT,

@@ -80,7 +80,12 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
   if (pair.hasSurface) bounds.grow(pair.margin);
   if (!listPieces(engine, geometryA + geometryB - scenery)) return false;
   const depth = depthUnderFace(engine, pair, isOnA ? out.normal : negate(normal, out.normal));
-  if (depth === NOT_FLAT) return false;
+  if (depth === NOT_FLAT) {
+    // A body's sag tilts its own face, which would brake it at each seam.
+    if (!isOnA) negate(faceNormal, faceNormal);
+    if (dotUnit(out.normal, faceNormal) >= SAME_COSINE) copy(out.normal, faceNormal);
+    return false;
+  }
   if (!isOnA) out.swapSides(offset);
   // Past its reach, a piece that turns would have a speed that no part of it has.
   const maxShift = data[scenery + GEOMETRY.swing] === 0 ? UNLIMITED : data[scenery + GEOMETRY.reach];

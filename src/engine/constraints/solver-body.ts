@@ -163,8 +163,6 @@ export const SOLVER_BODY = evenLayout({
   massExponent: 1,
   /** What it adds to K at a typical point, on its own mass, if it is one shape and carries nothing; otherwise 0. */
   loneK: 1,
-  /** Those of its loaded manifolds that may share a load. See `mayShareLoad`. */
-  sharingPoints: 1,
   jointCount: 1,
   /** The head of the list of its contact constraints. */
   firstContact: 1,

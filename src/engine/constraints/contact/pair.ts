@@ -25,6 +25,7 @@ import { angularVelocityOf, SOLVER_BODY, speedBetween } from '../solver-body.js'
 import type { SolverMemory } from '../solver-memory.js';
 import { bodyOn, TO_SUM } from './jacobians.js';
 import { CONTACT_CONSTRAINT, CONTACT_PAIR, firstPointOf, MAX_KEPT_SEPARATION, PART, POINT } from './layout.js';
+import { clusterOf, sharingPointsOf } from './load-sharing.js';
 
 /** An entry of `solver.pendingContacts`: one manifold. */
 export const PENDING = layout({
@@ -37,8 +38,8 @@ export const PENDING = layout({
   patch: 1,
   pointCount: 1,
   isLoaded: 1,
-  /** See `mayShareLoad`. */
-  sharesLoad: 1,
+  /** If it may share a load, the welded clusters that it joins; otherwise 0. See load-sharing.ts. */
+  sharers: 2,
   jam: 1,
 });
 
@@ -50,9 +51,6 @@ const OPPOSED = UNIT_ONE / 128 - UNIT_ONE;
 const JAMMED_SHARE = 1 / 32;
 /** A body is told that it sinks into scenery from this share of its half width on. */
 const SINKING_SHARE = 1 / 16;
-
-/** The most points whose springs are together as stiff as one manifold's. See `mayShareLoad`. */
-const MAX_SHARING_POINTS = 64;
 
 /** m/s. One iteration loads the first point most, so after a larger change a box that landed flat would spin away. */
 const SETTLED_CHANGE = FIXED_ONE / 256;
@@ -111,8 +109,7 @@ export function loadPairs(engine: Engine, block: number, travelA: Vector, travel
       const loneK = solverBodies[body + SOLVER_BODY.loneK];
       records[constraint + PART.scaleA + side * SCALAR] =
         solverBodies[body + SOLVER_BODY.isDynamic] * TO_SUM * lightness;
-      const points = solverBodies[body + SOLVER_BODY.sharingPoints] * items[at + PENDING.sharesLoad];
-      const share = clamp(points, MAX_POINTS, MAX_SHARING_POINTS);
+      const share = sharingPointsOf(engine, items[at + PENDING.sharers + side]);
       ownK += shift(loneK * share, lightness / MAX_POINTS);
       if (loneK + engine.geometries.data[geometry + GEOMETRY.isScenery] === 0)
         ownK += shift(typicalK(engine, geometry, massExponent | 0), 1 / MAX_POINTS) * share;
@@ -136,20 +133,6 @@ export function loadPairs(engine: Engine, block: number, travelA: Vector, travel
     if (turnAsOne(solver, bodyA, bodyB)) writeDrift(engine, constraint, pair);
     loadMaterials(engine, constraint, pair, at, separation);
   }
-}
-
-/**
- * Whether a geometry is scenery or part of a compound, so that its manifold may be one of several that join the same two
- * bodies, like a table's legs. Their springs would add up to one that is too stiff for a single sweep, and the table would
- * shake for ever. So they are softened, to be together as stiff as one manifold's four.
- * @cold
- */
-export function mayShareLoad(engine: Engine, geometry: GeometryRow): boolean {
-  const { bodies, geometriesOfBody } = engine;
-  if (engine.geometries.get(geometry, GEOMETRY.isScenery) !== 0) return true;
-  const body = engine.bodyOf(geometry);
-  const isWelded = bodies.get(bodies.link(body, BODY.cluster), BODY.clusterMass) !== bodies.get(body, BODY.mass);
-  return isWelded || geometriesOfBody.next(geometriesOfBody.first(body)) !== 0;
 }
 
 /** A body that is not dynamic counts as heavier than any that is. */
@@ -236,7 +219,7 @@ function admitImpacts(engine: Engine, constraint: number): void {
  * @cold
  */
 function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): number {
-  const cluster = engine.bodies.link(engine.bodyOf(geometry), BODY.cluster);
+  const cluster = clusterOf(engine, geometry);
   if (engine.typeOf(cluster) !== DYNAMIC) return 0;
   const { data } = engine.bodies;
   const mass = data[cluster + BODY.clusterMass];

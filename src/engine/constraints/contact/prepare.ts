@@ -40,8 +40,9 @@ import {
   UNSCHEDULED,
 } from './layout.js';
 import { linkContactConstraint } from './lifecycle.js';
+import { addSharingPoints, clusterOf, mayShareLoad } from './load-sharing.js';
 import { easeOverlap } from './overlap.js';
-import { jamOf, loadPairs, mayShareLoad, members, PENDING } from './pair.js';
+import { jamOf, loadPairs, members, PENDING } from './pair.js';
 import { GATHERED, gatheredPoints, gatherPoints } from './points.js';
 import { prepareFriction } from './prepare-friction.js';
 import { noteSinking } from './solve.js';
@@ -90,7 +91,8 @@ export function addContact(
     items[at + PENDING.manifold] = manifold;
     items[at + PENDING.patch] = patch;
     items[at + PENDING.pointCount] = data[manifold + MANIFOLD.pointCount] | 0;
-    items[at + PENDING.sharesLoad] = sharesLoad ? 1 : 0;
+    items[at + PENDING.sharers] = sharesLoad ? clusterOf(engine, geometryA) : 0;
+    items[at + PENDING.sharers + 1] = sharesLoad ? clusterOf(engine, geometryB) : 0;
     items[at + PENDING.jam] = count > 1 ? jamOf(engine, geometryA, geometryB, manifold, first, end) : 0;
   }
 }
@@ -116,9 +118,9 @@ export function prepareContacts(engine: Engine): void {
     // The dearest come first, so that it is the cheapest which is left alone in a block.
     const kind = (2 - items[at + PENDING.isLoaded]) * MAX_POINTS - items[at + PENDING.pointCount];
     schedule.add(solverBodies, SOLVER_BODY.contactDepth, items[at + PENDING.bodyA], items[at + PENDING.bodyB], kind);
-    if (items[at + PENDING.sharesLoad] * items[at + PENDING.isLoaded] === 0) continue;
+    if (items[at + PENDING.sharers] === 0 || items[at + PENDING.isLoaded] === 0) continue;
     for (let side = 0; side < 2; side++)
-      solverBodies[items[at + PENDING.bodyA + side] + SOLVER_BODY.sharingPoints] += items[at + PENDING.pointCount];
+      addSharingPoints(engine, items[at + PENDING.sharers + side], items[at + PENDING.pointCount]);
   }
   schedule.sort();
   for (let body = solver.firstBody; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride)
