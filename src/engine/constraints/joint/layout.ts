@@ -139,7 +139,10 @@ export const JOINT_CONSTRAINT = layout({
   centripetalSpeed: 1,
   gap: 3,
   angle: 1,
-  /** Sums of impulses over the sub-steps. */
+  /** That of far-anchors.ts ÷ the lever, in the joint's axes and in the world's. */
+  localAnchorOffset: 3,
+  anchorOffset: 3,
+  /** Sums of impulses over the sub-steps. The torque is about the anchor. */
   force: 3,
   torque: 3,
 });

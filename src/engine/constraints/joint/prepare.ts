@@ -1,14 +1,17 @@
 // Turns each active joint into a joint constraint. Unlike a contact's, its J and K are written again after every sub-step.
 
+import { rotate, setAxes } from '../../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
 import { bitLength, clamp, FIXED_ONE, nearest, twoTo } from '../../../fixed/rounding.js';
 import {
   add,
+  capLength,
   isZero,
   largestComponent,
   length,
   load,
   set,
+  shiftBy,
   store,
   subtract,
   Vector,
@@ -29,6 +32,7 @@ import { halveImpulses } from './block-solver.js';
 import { EquationWriter } from './equation-writer.js';
 import { slidesOnA, writeEquations } from './equations.js';
 import { factorize } from './factorize.js';
+import { addAnchorOffset, anchorOffsetOf, locksRotation, slidesOnB } from './far-anchors.js';
 import { JointFrames } from './frames.js';
 import { addGeometricStiffness, finishJointIslands } from './joint-islands.js';
 import { jointedBodyOf, updatePoses } from './jointed-bodies.js';
@@ -84,6 +88,7 @@ export function addJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, 
     load(arm, joints.data, joint + (side === 0 ? JOINT.anchorA : JOINT.anchorB));
     subtract(arm, arm, load(center, bodies.data, joints.link(joint, JOINT.bodyA + side) + BODY.totalCenter));
     if (body === 0) set(arm, 0, 0, 0);
+    if (locksRotation(joints.get(joint, JOINT.type))) addAnchorOffset(arm, engine, joint, side);
     store(records, constraint + JOINT_CONSTRAINT.localArms + 3 * side, arm);
     const reach = length(arm);
     isPoint &&= reach <= records[jointed + JOINTED_BODY.maxPointArm];
@@ -181,6 +186,8 @@ function prepareEquations(engine: Engine, constraint: number): void {
   records[constraint + JOINT_CONSTRAINT.softness] = JOINT_SPRING.softness * solver.travelScale;
   records[constraint + JOINT_CONSTRAINT.type] = joints.get(joint, JOINT.type);
   records[constraint + JOINT_CONSTRAINT.angle] = joints.get(joint, JOINT.angle);
+  shiftBy(arm, anchorOffsetOf(arm, engine, joint), -sizeExponent);
+  store(records, constraint + JOINT_CONSTRAINT.localAnchorOffset, capLength(arm, MAX_ARM * FIXED_ONE));
   updateEquations(engine, constraint);
   solver.recordsEnd = equationsEnd(records, constraint);
   const massChange = carryExponent(engine, constraint);
@@ -210,7 +217,8 @@ export function leverExponent({ records, solverBodies }: SolverMemory, constrain
 }
 
 /** Writes C, J and K for the poses that its bodies have now. The impulses stay. */
-export function updateEquations({ joints, solver }: Engine, constraint: number): void {
+export function updateEquations(engine: Engine, constraint: number): void {
+  const { joints, solver } = engine;
   const { records } = solver;
   frames.a.follow(records, constraint, 0);
   frames.b.follow(records, constraint, 1);
@@ -233,9 +241,13 @@ export function updateEquations({ joints, solver }: Engine, constraint: number):
     );
     frames.b.orient(joints.data, joint + JOINT.anchorB, rotation);
   }
-
+  rotate(arm, frames.b.axes, load(arm, records, constraint + JOINT_CONSTRAINT.localAnchorOffset));
+  store(records, constraint + JOINT_CONSTRAINT.anchorOffset, arm);
   store(records, constraint + JOINT_CONSTRAINT.gap, frames.gap);
-  if (slidesOnA(type)) add(frames.a.arm, frames.a.arm, frames.gap);
+  if (slidesOnB(engine, joint)) {
+    subtract(frames.b.arm, frames.b.arm, frames.gap);
+    setAxes(frames.a.axes, frames.b.rotation);
+  } else if (slidesOnA(type)) add(frames.a.arm, frames.a.arm, frames.gap);
   writer.begin(solver, joints.data, constraint, frames.a.arm, frames.b.arm);
   writeEquations(writer, frames, joint, type);
   writer.end();

@@ -1,8 +1,12 @@
 // Solves joint constraints by block Gauss-Seidel: each joint is solved as a whole, the point constraints first.
 import { FIXED_ONE, shift } from '../../../fixed/rounding.js';
+import { component, crossFixed, load, shiftBy, Vector } from '../../../fixed/vector.js';
+import { FIXED_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
+import { JOINT_IMPULSE_BITS } from '../../joint-table.js';
 import { saturateMotion } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
+import { bounded } from './arithmetic.js';
 import { aimSprings, solveEquations } from './block-solver.js';
 import { applyImpulses, sumImpulses, wrench } from './jacobian.js';
 import { saturateJointedBodies, updateJointedBodies } from './jointed-bodies.js';
@@ -10,6 +14,9 @@ import { EQUATION, equationsEnd, HEADER_WIDTH, IMPULSE_ONE, JOINT_CONSTRAINT, PO
 import { copyPoint } from './point-blocks.js';
 import { solvePoints, updatePoints } from './point-constraint.js';
 import { updateEquations } from './prepare.js';
+
+const force = new Vector();
+const moment = new Vector();
 
 /** The biased pass. */
 export function solveJoints(solver: SolverMemory): void {
@@ -65,6 +72,10 @@ export function solveStruckJoint(solver: SolverMemory, copy: number): void {
 /** Adds this sub-step's impulses to the joint's force and torque. */
 function addReaction(records: Float64Array, constraint: number): void {
   sumImpulses(records, constraint, EQUATION.impulse);
-  for (let part = 0; part < 6; part++)
-    records[constraint + JOINT_CONSTRAINT.force + part] += shift(wrench[part], FIXED_ONE / IMPULSE_ONE);
+  const at = constraint + JOINT_CONSTRAINT.force;
+  shiftBy(force, load(force, wrench, 0), FIXED_BITS - JOINT_IMPULSE_BITS);
+  crossFixed(moment, load(moment, records, constraint + JOINT_CONSTRAINT.anchorOffset), force);
+  for (let part = 0; part < 6; part++) records[at + part] += shift(wrench[part], FIXED_ONE / IMPULSE_ONE);
+  for (let axis = 0; axis < 3; axis++)
+    records[at + 3 + axis] = bounded(records[at + 3 + axis] + component(moment, axis));
 }

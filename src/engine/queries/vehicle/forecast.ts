@@ -1,5 +1,6 @@
 // The motion with which a root would end the coming tick if no wheel acted on it. Contacts are taken to go on
 // bearing what they did, so a car holds a loose load on a slope, and a plank on the ground does not seem to yield.
+import { rotate } from '../../../fixed/pose.js';
 import { FIXED_ONE, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -25,6 +26,7 @@ import { ShapePair } from '../../collision/shape-pair.js';
 import { FIXED_BITS, MASS_BITS, VELOCITY_BITS } from '../../constants.js';
 import { EquationWriter } from '../../constraints/joint/equation-writer.js';
 import { writeEquations } from '../../constraints/joint/equations.js';
+import { anchorOffsetOf, slidesOnB } from '../../constraints/joint/far-anchors.js';
 import { JointFrames } from '../../constraints/joint/frames.js';
 import { EQUATION, equationAt, equationsEnd, MAX_EQUATIONS, OBLIQUE } from '../../constraints/joint/layout.js';
 import type { Engine } from '../../engine.js';
@@ -71,13 +73,15 @@ function addJoint(change: Twist, engine: Engine, root: BodyRow, joint: JointRow)
   writer.beginUnsolved(records.fill(0), joints.data, joint, substepRate);
   writeEquations(writer, frames.setAtRest(engine, joint), joint, joints.get(joint, JOINT.type) as JointTypeCode);
   writer.end();
+  const { anchor } = slidesOnB(engine, joint) ? frames.a : frames.b;
+  const point = add(new Vector(), anchor, rotate(arm, frames.b.axes, anchorOffsetOf(arm, engine, joint)));
   for (let at = equationAt(0, 0); at < equationsEnd(records, 0); at += EQUATION.stride) {
     const axis = records[at + EQUATION.axis];
     if (axis !== OBLIQUE) records[at + EQUATION.direction + (axis % 3)] = UNIT_ONE;
     const size = substeps * joints.get(joint, JOINT.impulses + records[at + EQUATION.role]);
     const impulse = scaleByRatio(new Vector(), load(new Vector(), records, at + EQUATION.direction), size, UNIT_ONE);
     const isAngular = records[at + EQUATION.isAngular] !== 0;
-    const push = pushAt(engine, root, frames.b.anchor, isAngular ? ZERO : impulse, exponent);
+    const push = pushAt(engine, root, point, isAngular ? ZERO : impulse, exponent);
     if (isAngular) push.angular.set(impulse, exponent + joints.get(joint, JOINT.sizeExponent));
     addChange(change, engine, root, push, 1);
   }
