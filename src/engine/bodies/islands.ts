@@ -32,8 +32,3 @@ export function joinIslands(bodyData: Float64Array, first: BodyRow, second: Body
   const higher: BodyRow = Math.max(one, other);
   bodyData[higher + BODY.island] = Math.min(one, other);
 }
-
-/** Whether either of two roots was last solved in a large island: one that can afford only the fewest sub-steps. */
-export function wasInLargeIsland({ bodies: { data } }: Engine, rootA: BodyRow, rootB: BodyRow): boolean {
-  return Math.min(data[rootA + BODY.maxLevel], data[rootB + BODY.maxLevel]) === 0;
-}

@@ -27,7 +27,6 @@ import type { Shape } from '../shapes/shape.js';
 import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
-import { wasInLargeIsland } from './islands.js';
 import { loadTwist, poseOf, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
 /** The `radius` of a placed shape that is not all within one distance of a box, a segment or a point. */
@@ -189,7 +188,7 @@ function writeSweep(
     swept.setAroundShape(shape, pose);
   } else swept.setCentered(pose.position, halfExtents);
   const isScenery = engine.bodies.get(body, BODY.type) !== DYNAMIC;
-  data[at + GEOMETRY.isInLargeIsland] = wasInLargeIsland(engine, root, root) ? 1 : 0;
+  data[at + GEOMETRY.isInLargeIsland] = engine.bodies.get(root, BODY.maxLevel) === 0 ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
   data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
   data[at + GEOMETRY.hasBluntEdge] = shape.hasBluntEdge ? 1 : 0;

@@ -2,12 +2,12 @@
 // neediest body asks for, as far as a bound on its work allows. strain.ts measures that need.
 //
 // A batch sees what is asleep, or takes other sub-steps, as an obstacle. If it presses on one, the solve is rejected and
-// the two are joined. So whatever is reached in a tick has its mass in that tick, and a near miss changes nothing.
+// the two are joined. So whatever is reached in a tick has its mass in that tick, and a near miss of what rests changes nothing.
 
 import { bitLength, clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import { dotUnit, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
-import { islandOf, joinIslands, resetIslands, wasInLargeIsland } from '../bodies/islands.js';
+import { islandOf, joinIslands, resetIslands } from '../bodies/islands.js';
 import { TO_VELOCITY, totalCenterOf } from '../bodies/motion.js';
 import { MANIFOLD } from '../collision/manifold/pool.js';
 import { NEAR } from '../collision/near-contacts.js';
@@ -81,18 +81,23 @@ export function formIslands(engine: Engine): number {
   return levels;
 }
 
-/** Whether a near contact touched, or will in this tick if its shapes keep their velocities. In a large island, they may not. */
+/**
+ * Whether a near contact touched, or will in this tick if its shapes keep their velocities. Two that both move, as in a heap
+ * that lands, seldom keep them, and a wrong guess costs a solve. So each may also stray as far as the slower one goes.
+ */
 function joinsIslands(engine: Engine, near: Int32Array, at: number): boolean {
   if (near[at + NEAR.wasTouching] !== 0 || isTickOverBudget(engine)) return true;
-  const { manifolds, geometries } = engine;
+  const { manifolds } = engine;
+  const { data } = engine.geometries;
+  const geometryA = near[at + NEAR.geometryA];
+  const geometryB = near[at + NEAR.geometryB];
   const manifold = nearestManifold(engine, near[at + NEAR.contact]);
-  const separation = manifolds.separation(manifold);
-  load(travel, geometries.data, near[at + NEAR.geometryB] + GEOMETRY.travel);
-  load(point, geometries.data, near[at + NEAR.geometryA] + GEOMETRY.travel);
-  if (wasInLargeIsland(engine, near[at + NEAR.rootA], near[at + NEAR.rootB]))
-    return separation <= taxicabLength(travel) + taxicabLength(point);
+  const stray = Math.min(
+    taxicabLength(load(point, data, geometryA + GEOMETRY.travel)) + data[geometryA + GEOMETRY.swing],
+    taxicabLength(load(travel, data, geometryB + GEOMETRY.travel)) + data[geometryB + GEOMETRY.swing],
+  );
   const closing = -dotUnit(subtract(travel, travel, point), load(normal, manifolds.data, manifold + MANIFOLD.normal));
-  return separation <= Math.max(closing, 0);
+  return manifolds.separation(manifold) <= Math.max(closing, 0) + 2 * stray;
 }
 
 function connect(engine: Engine, bodyA: BodyRow, bodyB: BodyRow, work: number): void {
