@@ -81,9 +81,12 @@ export class Engine {
   constructor(store: Store) {
     this.store = store;
     this.world = store.createTable(WORLD_SCHEMA);
-    this.bodies = store.createTable(BODY_SCHEMA, { findById: true });
+    this.bodies = store.createTable(BODY_SCHEMA, {
+      findById: true,
+      settledColumns: [BODY.mass, BODY.previousPosition],
+    });
     this.geometries = store.createTable(GEOMETRY_SCHEMA, { findById: true, hasAttachments: true });
-    this.joints = store.createTable(JOINT_SCHEMA, { findById: true, settledWidth: JOINT.angle });
+    this.joints = store.createTable(JOINT_SCHEMA, { findById: true, settledColumns: [0, JOINT.angle] });
     this.contacts = store.createTable(CONTACT_SCHEMA);
     this.patches = store.createTable(PATCH_SCHEMA);
     this.cachedManifolds = store.createTable(CACHED_MANIFOLD_SCHEMA);

@@ -22,6 +22,14 @@ export function isIdleLane(condition: boolean): boolean {
   return condition;
 }
 
+/**
+ * False; but true in the kernel. What it guards is left out of the JavaScript, so it must not affect a result.
+ * @inline
+ */
+export function isKernel(): boolean {
+  return false;
+}
+
 // In an interleaved record, each field is followed by the same field of the next lane. These are the widths of fields,
 // and the offsets of a vector's components.
 export const SCALAR = LANES;

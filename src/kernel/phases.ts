@@ -26,7 +26,7 @@ export function advanceStep(state: MergeState): void {
   if (engine.stage === BEGUN) {
     findContacts(engine);
     engine.stage = COLLIDED;
-    if (state.groups.count > 0 || isNearSleeper(engine)) return;
+    if ((state.groups.count > 0 && engine.near.end > 0) || isNearSleeper(engine)) return;
   }
   if (engine.stage === COLLIDED) {
     solve(engine);

@@ -27,6 +27,11 @@ export function unchecked(value: number): number {
   return value;
 }
 
+/** @replaces isKernel */
+export function isAlwaysKernel(): boolean {
+  return true;
+}
+
 /** @replaces isIdleLane */
 export function isNeverIdle(): boolean {
   return false;

@@ -35,17 +35,24 @@ export class DigestSum {
   second = 0;
 }
 
-/** The sums of each row's leading columns, in a table where those seldom change. */
+/** Past any sum. */
+const UNKNOWN = 0x20_0000_0000_0000;
+
+/** The sums of a run of each row's columns, in a table where those seldom change. */
 export class SettledSums {
-  /** How many columns; 0 in any other table. */
-  readonly width: number;
+  /** Both are 0 in any other table. */
+  readonly start: number;
+  readonly end: number;
   /** Three for each row. */
   values = new Float64Array(0);
-  /** Whether those of the rows that are to be digested again may be out of date. */
-  isStale = false;
 
-  constructor(width: number) {
-    this.width = width;
+  constructor([start, end]: readonly [number, number]) {
+    this.start = start;
+    this.end = end;
+  }
+
+  forget(index: number): void {
+    if (this.end > 0) this.values[3 * index] = UNKNOWN;
   }
 }
 
@@ -81,12 +88,14 @@ function sumRows(data: Float64Array, stride: number, count: number, from: number
   }
 }
 
-/** Sets `sums` to those of the settled columns. */
+/** Sets `sums` to those of the settled columns, and of all before them. */
 function startSums(data: Float64Array, stride: number, count: number, settled: SettledSums): void {
-  const { values, width, isStale } = settled;
+  const { values, start, end } = settled;
   for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = 0;
-  if (width === 0) return;
-  if (isStale) sumRows(data, stride, count, 0, width);
+  if (end === 0) return;
+  let isStale = false;
+  for (let place = 0; place < ROW_LANES; place++) isStale ||= values[3 * laneIndices[place]] === UNKNOWN;
+  if (isStale) sumRows(data, stride, count, start, end);
   for (let lane = 0; lane < ROW_LANES; lane++) {
     if (!anyLane(lane < count)) continue;
     const row = 3 * laneIndices[lane];
@@ -95,6 +104,7 @@ function startSums(data: Float64Array, stride: number, count: number, settled: S
       else sums[sum * ROW_LANES + lane] = values[row + sum];
     }
   }
+  sumRows(data, stride, count, 0, start);
 }
 
 /**
@@ -120,7 +130,7 @@ export function digestRows(
     if (side === 0) {
       for (let next = 0; next < ROW_LANES; next++) laneIndices[next] = indices[Math.min(place + next, count - 1)];
       startSums(data, stride, count - place, settled);
-      sumRows(data, stride, count - place, settled.width, width);
+      sumRows(data, stride, count - place, settled.end, width);
       for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = folded(sums[lane]);
     }
     const third = sums[2 * ROW_LANES + side] | 0;
@@ -134,5 +144,4 @@ export function digestRows(
   }
   total.first = firstTotal;
   total.second = secondTotal;
-  settled.isStale = false;
 }

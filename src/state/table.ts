@@ -21,8 +21,8 @@ export interface Clock {
 export interface TableOptions {
   readonly findById?: boolean;
   readonly hasAttachments?: boolean;
-  /** How many leading columns seldom change. See `editRest`. */
-  readonly settledWidth?: number;
+  /** Where a run of columns that seldom change starts and ends. See `editRest`. */
+  readonly settledColumns?: readonly [number, number];
 }
 
 export class Table<Name extends string = string, Attachment = unknown> {
@@ -61,7 +61,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.stateWidth = schema.stateWidth;
     this.seed = digestOfText(schema.name)[0];
     this.digestSum = digestSum;
-    this.settledSums = new SettledSums(options.settledWidth ?? 0);
+    this.settledSums = new SettledSums(options.settledColumns ?? [0, 0]);
     this.hasAttachments = options.hasAttachments ?? false;
     this.rowOfId = options.findById ? new Map() : undefined;
     this.reserve(this.blockPages * PAGE_ROWS);
@@ -107,9 +107,8 @@ export class Table<Name extends string = string, Attachment = unknown> {
 
   /** Notes that a row was written through `data`. */
   touch(row: TableRow<Name>): void {
-    const index = (row / this.stride) | 0;
-    this.pageStamps[index >> PAGE_SHIFT] = this.stamp = this.clock.now;
-    this.markStale(index);
+    this.settledSums.forget((row / this.stride) | 0);
+    this.editRest(row);
   }
 
   get(row: TableRow<Name>, column: ColumnOffset<Name>): number {
@@ -132,11 +131,11 @@ export class Table<Name extends string = string, Attachment = unknown> {
     return this.data;
   }
 
-  /** As `edit`, for the columns past `settledWidth`. While no others change, the hash reads only these. */
+  /** As `edit`, for all but the `settledColumns`. While no others change, the hash reads only these. */
   editRest(row: TableRow<Name>): Float64Array {
-    const { isStale } = this.settledSums;
-    this.touch(row);
-    this.settledSums.isStale = isStale;
+    const index = (row / this.stride) | 0;
+    this.pageStamps[index >> PAGE_SHIFT] = this.stamp = this.clock.now;
+    if (this.stateWidth > 0 && this.isStale[index] === 0) this.listStale(index);
     return this.data;
   }
 
@@ -207,12 +206,10 @@ export class Table<Name extends string = string, Attachment = unknown> {
 
   /** Brings what is cached about a page in line with its rows in a saved block, or the empty ones, that will replace it. */
   prepareRestore(page: number, source: Float64Array | undefined, attachments: readonly unknown[] | undefined): void {
-    const { isStale, rowOfId, data, stride } = this;
+    const { rowOfId, data, stride } = this;
     const first = page * PAGE_ROWS;
     const end = first + PAGE_ROWS;
-    this.settledSums.isStale = true;
-    if (this.stateWidth > 0)
-      for (let index = first; index < end; index++) if (isStale[index] === 0) this.listStale(index);
+    if (this.stateWidth > 0) for (let index = first; index < end; index++) this.markStale(index);
     if (!rowOfId && !this.hasAttachments) return;
     for (let index = first, place = first % (this.blockPages * PAGE_ROWS); index < end; index++, place++) {
       const attachment = this.hasAttachments ? (attachments?.[place] as Attachment) : undefined;
@@ -233,7 +230,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     const capacity = this.pageStamps.length * PAGE_ROWS;
     this.data = grown(this.data, capacity * this.stride);
     if (this.stateWidth > 0) this.rowDigests = grown(this.rowDigests, 2 * capacity);
-    if (this.settledSums.width > 0) this.settledSums.values = grown(this.settledSums.values, 3 * capacity);
+    if (this.settledSums.end > 0) this.settledSums.values = grown(this.settledSums.values, 3 * capacity);
     if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
     this.isStale = grown(this.isStale, capacity);
   }
@@ -264,7 +261,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
   }
 
   private markStale(index: number): void {
-    this.settledSums.isStale = true;
+    this.settledSums.forget(index);
     if (this.stateWidth > 0 && this.isStale[index] === 0) this.listStale(index);
   }
 

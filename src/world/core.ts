@@ -30,7 +30,7 @@ import { SIMULATION_REVISION } from '../state/versions.js';
 import { arrive, stopArrived } from './body/move-to.js';
 
 /** Fewer rows than this are hashed in less time than a call into the kernel takes. */
-const MIN_KERNEL_ROWS = 8;
+const MIN_KERNEL_ROWS = 2;
 
 export class Core {
   readonly store: Store;

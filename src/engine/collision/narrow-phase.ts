@@ -2,6 +2,7 @@
 // once a pass. It takes them a batch at a time: it rules out what it can, works out the quick manifolds together, and
 // then settles each contact that is left, in id order.
 
+import { isKernel } from '../../fixed/lanes.js';
 import { Axes, loadAxes } from '../../fixed/pose.js';
 import { isZero, length, load, Vector, ZERO } from '../../fixed/vector.js';
 import type { IntList } from '../../state/arrays.js';
@@ -55,7 +56,7 @@ export function collideContacts(engine: Engine): void {
   engine.near.end = 0;
   for (let start = 0; start < active.length; start += BATCH_SIZE) {
     const end = Math.min(start + BATCH_SIZE, active.length);
-    if (isBusy(engine)) fetchForColliding(engine, active.items, start, end);
+    if (isKernel() && isBusy(engine)) fetchForColliding(engine, active.items, start, end);
     let entriesEnd = 0;
     cacheJobs.end = sphereJobs.end = 0;
     for (let index = start; index < end; index++) {

@@ -1,12 +1,11 @@
 // Once a world outgrows the processor's cache, a step waits for memory, one row after another. Reading a batch of
 // rows in a loop with no other work lets the processor fetch many at once. None of this affects a result.
+// It gains JavaScript nothing, which is not quick enough to wait for memory.
 
 import type { Engine } from '../engine.js';
 import { CONTACT, GEOMETRY } from '../tables.js';
 
-/** With fewer active contacts, only the scattered rows are worth fetching: contacts and patches. */
-const MIN_CONTACTS = 16_384;
-/** With fewer still, all stays in the cache. */
+/** With fewer active contacts, all stays in the cache. */
 const MIN_FETCHED_CONTACTS = 1024;
 export const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
@@ -19,10 +18,6 @@ export function prefetch(data: Float64Array, start: number, width: number): void
   let sum = data[start + width - 1];
   for (let at = start; at < start + width; at += CACHE_LINE) sum += data[at];
   sink[0] = sum;
-}
-
-export function isLarge({ activeContacts }: Engine): boolean {
-  return activeContacts.size >= MIN_CONTACTS;
 }
 
 /** Whether a loop that has come to this item should fetch the batch that starts there. */

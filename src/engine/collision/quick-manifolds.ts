@@ -1,6 +1,6 @@
 // The manifolds that need nothing but two placements: those that the cache gives, and a sphere's point on a box or a round
 // shape. They are most of a pile's, and are worked out in lanes. Each record gets a verdict on whether it may be used.
-import { anyLane, LANES } from '../../fixed/lanes.js';
+import { anyLane, isKernel, LANES } from '../../fixed/lanes.js';
 import { Axes, loadAxes, rotateShort, unrotate } from '../../fixed/pose.js';
 import { roundUnit } from '../../fixed/rounding.js';
 import {
@@ -99,7 +99,7 @@ export function reuseManifolds(engine: Engine): void {
   const pool = engine.manifolds.data;
   const jobs = cacheJobs.data;
   const end = cacheJobs.fillLanes();
-  if (isBusy(engine)) fetchCached(engine, end);
+  if (isKernel() && isBusy(engine)) fetchCached(engine, end);
   for (let first = 0; first < end; first += LANES * JOB.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const job = first + lane * JOB.stride;

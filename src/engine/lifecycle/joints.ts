@@ -16,6 +16,8 @@ export function wakeJoint(engine: Engine, joint: JointRow): void {
   wake(engine, joints.link(joint, JOINT.bodyA));
   wake(engine, joints.link(joint, JOINT.bodyB));
   if (isHolding(engine, joint)) engine.activeJoints.add(joint);
+  // Both may be static.
+  engine.mayHaveIdleContacts ||= !engine.awakeBodies.has(joints.link(joint, JOINT.bodyB));
 }
 
 /** Call this when a joint has begun or ceased to hold. */

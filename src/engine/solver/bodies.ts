@@ -295,7 +295,7 @@ export function solvedTwist(out: Twist, engine: Engine, body: SolverBodyRow): Tw
 export function storeBody(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies, travelDivisor } = engine.solver;
   const root: BodyRow = solverBodies[body + SOLVER_BODY.root] | 0;
-  const data = engine.bodies.edit(root);
+  const data = engine.bodies.editRest(root);
   for (let lane = 0; lane < 6; lane++) data[root + lane + BODY.previousPosition] = data[root + lane + BODY.position];
   data[root + BODY.previousRotation + 3] = data[root + BODY.rotation + 3];
   storeTwist(data, root + BODY.velocity, solvedTwist(twist, engine, body));

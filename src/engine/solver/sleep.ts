@@ -208,8 +208,10 @@ export function stirOnBelts(engine: Engine): void {
 /** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
 export function updateSleep(engine: Engine): void {
   if (countRest(engine)) sleepIslands(engine, ticksToSleep(engine));
+  if (!engine.mayHaveIdleContacts) return;
   deactivateContacts(engine);
   deactivateJoints(engine);
+  engine.mayHaveIdleContacts = false;
 }
 
 /** Says whether some dynamic root has rested for long enough to sleep. A kinematic one sleeps by itself. */
@@ -221,7 +223,7 @@ function countRest(engine: Engine): boolean {
   let hasCandidate = false;
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
-    const data = bodies.edit(root);
+    const data = bodies.editRest(root);
     for (let at = 0; at < 6; at++) data[root + BODY.steppedVelocity + at] = data[root + BODY.velocity + at];
     const isKinematic = engine.typeOf(root) === KINEMATIC;
     if (!isKinematic && !allowsSleep) continue;
@@ -287,10 +289,8 @@ function deactivateJoints(engine: Engine): void {
 }
 
 function deactivateContacts(engine: Engine): void {
-  if (!engine.mayHaveIdleContacts) return;
   const active = engine.activeContacts.current();
   for (let index = 0; index < active.length; index++) restIfIdle(engine, active.items[index]);
-  engine.mayHaveIdleContacts = false;
 }
 
 export function restContactsOf(engine: Engine, body: BodyRow): void {

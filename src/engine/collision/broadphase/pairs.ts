@@ -1,5 +1,6 @@
 // The broad phase: finds the pairs of geometries whose AABBs have come to overlap. The BVHs only narrow the search:
 // whether a pair is made depends on the state alone, and contacts are later taken in id order.
+import { isKernel } from '../../../fixed/lanes.js';
 import { copyPose, Pose, transformPoint } from '../../../fixed/pose.js';
 import { load, negate, subtract, Vector } from '../../../fixed/vector.js';
 import { IntList } from '../../../state/arrays.js';
@@ -41,7 +42,7 @@ export function findPairs(engine: Engine): void {
     followCargo(engine, awake.items[index]);
     hasCargo = true;
   }
-  fetchNodes(engine.nodes, followed.length);
+  if (isKernel()) fetchNodes(engine.nodes, followed.length);
   for (let index = 0; index < followed.length; index++) pairGeometry(engine, followed.items[index]);
   const moved = engine.movedGeometries.current();
   for (let index = 0; index < moved.length; index++) {

@@ -1,6 +1,6 @@
 // Turns manifolds into blocks of contact constraints: J, M⁻¹Jᵀ and K⁻¹, which are fixed until they are collided again.
 // solve.ts has the equations.
-import { dotInterleaved, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
+import { dotInterleaved, isKernel, LANES, loadInterleaved, SCALAR, XYZ } from '../../../fixed/lanes.js';
 import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { add, load, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
@@ -132,7 +132,7 @@ export function prepareContacts(engine: Engine): void {
   let block = solver.claimBlock(width);
   solver.pairs = solver.claimBlock(CONTACT_PAIR.stride);
   for (let index = 0; index < schedule.blockCount; index++) {
-    if (index % FETCHED_BLOCKS === 0 && schedule.length > MIN_FETCHED_COUNT) fetchBlocks(engine, index);
+    if (isKernel() && index % FETCHED_BLOCKS === 0 && schedule.length > MIN_FETCHED_COUNT) fetchBlocks(engine, index);
     const first = schedule.firstOf(index);
     const size = schedule.firstOf(index + 1) - first;
     const rowCount = rowCountOf(solver, index);
