@@ -11,6 +11,12 @@ import { SOLVER_BODY, type SolverBodyRow } from './solver-body.js';
 const KIND_BITS = 3;
 const MAX_KIND = (1 << KIND_BITS) - 1;
 
+/**
+ * A run is a few blocks in a row that share no dynamic body. A block's solve is one long chain of dependent operations, so a
+ * run is solved in stages, each for all of its blocks: the processor then overlaps them.
+ */
+export const MAX_RUN = 8;
+
 export class Schedule {
   /** The constraints, as the order in which they were added counts them, by depth and kind. Call `sort` first. */
   order = new Int32Array(16);
@@ -77,6 +83,14 @@ export class Schedule {
       }
     }
     return false;
+  }
+
+  /** Whether a block can join the run that begins with an earlier one. */
+  extendsRun(first: number, block: number): boolean {
+    const { order } = this;
+    const { items } = this.keys;
+    const change = items[order[this.firstOf(first)]] ^ items[order[this.firstOf(block + 1) - 1]];
+    return change <= MAX_KIND && block < first + MAX_RUN;
   }
 
   get blockCount(): number {

@@ -163,6 +163,8 @@ export const POINT_BLOCK = layout({
   /** Its header; 0 in an empty lane. */
   constraint: SCALAR,
   bodies: 2 * SCALAR,
+  /** In the first block of a run: its width. See schedule.ts. */
+  runWidth: SCALAR,
   /** ± 1 ÷ m with the shift from an impulse to a solver velocity, and that shift for `invMassJt`. */
   inverseMasses: 2 * SCALAR,
   scales: 2 * SCALAR,

@@ -13,7 +13,7 @@ export function writePointBlocks(solver: SolverMemory): void {
   const { schedule, points } = jointBatch;
   schedule.sort();
   jointBatch.firstBlock = solver.claimBlock(0);
-  for (let count = 0; count < schedule.blockCount; count++) {
+  for (let count = 0, run = 0; count < schedule.blockCount; count++) {
     const place = schedule.firstOf(count);
     const size = schedule.firstOf(count + 1) - place;
     const block = solver.claimBlock(POINT_BLOCK.stride);
@@ -22,6 +22,9 @@ export function writePointBlocks(solver: SolverMemory): void {
       records[block + index + POINT_BLOCK.constraint] =
         points.items[schedule.order[place + (index < size ? index : 0)]];
     writeBlock(records, block, solver.solverBodies);
+    if (!schedule.extendsRun(run, count)) run = count;
+    const offset = (count - run) * POINT_BLOCK.stride;
+    records[block - offset + POINT_BLOCK.runWidth] = offset + POINT_BLOCK.stride;
     for (let index = 0; index < LANES; index++) {
       if (index < size)
         records[(records[block + index + POINT_BLOCK.constraint] | 0) + JOINT_CONSTRAINT.point] = block + index;
@@ -80,5 +83,6 @@ export function copyPoint(solver: SolverMemory, point: number): number {
   for (let at = 0; at < POINT_BLOCK.stride; at += SCALAR)
     for (let index = 0; index < LANES; index++) records[block + at + index] = records[point + at];
   for (let index = 1; index < LANES; index++) emptyLane(records, block + index);
+  records[block + POINT_BLOCK.runWidth] = POINT_BLOCK.stride;
   return block;
 }

@@ -22,6 +22,7 @@ import {
 import { add, divideBy, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
+import { MAX_RUN } from '../schedule.js';
 import type { SolverBodyRow } from '../solver-body.js';
 import { coarse, MASS_ONE, round18, SOLVER_BODY, saturated, speedFrom } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
@@ -54,12 +55,33 @@ const centripetal = new Vector();
 const term = new Vector();
 const impulse = new Vector();
 
+/** J v + b, and then Δλ, of each block of a run. */
+const staged = new Float64Array(MAX_RUN * XYZ);
+
+function runEndOf(records: Float64Array, run: number): number {
+  return run + (records[run + POINT_BLOCK.runWidth] | 0);
+}
+
 /** Writes C, J and K for the poses that the bodies have now. After a move, it applies the second half of the warm start. */
 export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
-  const { records, solverBodies } = solver;
-  const { firstBlock, blocksEnd, isIsotropic } = solver.jointBatch;
-  const rate = solver.substepRate * solver.travelScale;
-  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+  const { records } = solver;
+  const { firstBlock, blocksEnd } = solver.jointBatch;
+  for (let run = firstBlock; run < blocksEnd; run = runEndOf(records, run)) {
+    const end = runEndOf(records, run);
+    updateArms(solver, run, end);
+    updateKs(solver, run, end);
+    for (let block = run; block < end; block += POINT_BLOCK.stride) {
+      for (let lane = 0; lane < LANES; lane++)
+        if (!isIdleLane(records[block + lane + POINT_BLOCK.constraint] === 0))
+          invertK(records, block + lane + POINT_BLOCK.effectiveMass);
+    }
+    if (hasMoved) applyImpulses(solver, run, end, records, run + POINT_BLOCK.halfImpulse, POINT_BLOCK.stride);
+  }
+}
+
+function updateArms({ records, substepRate, travelScale }: SolverMemory, run: number, end: number): void {
+  const rate = substepRate * travelScale;
+  for (let block = run; block < end; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
       if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
@@ -68,21 +90,24 @@ export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
       updateArm(records, point, 1);
       set(term, biasOf(gap.x, rate), biasOf(gap.y, rate), biasOf(gap.z, rate));
       storeInterleaved(records, point + POINT_BLOCK.bias, term);
+    }
+  }
+}
+
+/** Writes M⁻¹Jᵀ, and leaves K in the place of its inverse. */
+function updateKs({ records, jointBatch: { isIsotropic } }: SolverMemory, run: number, end: number): void {
+  for (let block = run; block < end; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
       k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
       k.xy = k.xz = k.yz = 0;
       for (let side = 0; side < 2; side++) {
         if (isIsotropic) updateIsotropicInvMassJt(records, point, side);
         else updateInvMassJt(records, point, side);
       }
-      invertK(records, point + POINT_BLOCK.effectiveMass);
-      if (hasMoved)
-        applyImpulse(
-          records,
-          point,
-          solverBodies,
-          isIsotropic,
-          loadInterleaved(impulse, records, point + POINT_BLOCK.halfImpulse),
-        );
+      storeInterleaved(records, point + POINT_BLOCK.effectiveMass, set(term, k.xx, k.xy, k.xz));
+      storeInterleaved(records, point + POINT_BLOCK.effectiveMass + XYZ, set(term, k.yy, k.yz, k.zz));
     }
   }
 }
@@ -166,14 +191,16 @@ function coarseProduct(product: number): number {
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
 function invertK(records: Float64Array, mass: number): void {
-  const massX = divide(FIXED_ONE * FIXED_ONE, k.xx);
-  const yOnX = divide(k.xy * -FIXED_ONE, k.xx);
-  const zOnXAlone = divide(k.xz * -FIXED_ONE, k.xx);
-  const pivotY = k.yy + roundFixed(yOnX * k.xy);
-  const across = k.yz + roundFixed(yOnX * k.xz);
+  const { x: xx, y: xy, z: xz } = loadInterleaved(term, records, mass);
+  const { x: yy, y: yz, z: zz } = loadInterleaved(term, records, mass + XYZ);
+  const massX = divide(FIXED_ONE * FIXED_ONE, xx);
+  const yOnX = divide(xy * -FIXED_ONE, xx);
+  const zOnXAlone = divide(xz * -FIXED_ONE, xx);
+  const pivotY = yy + roundFixed(yOnX * xy);
+  const across = yz + roundFixed(yOnX * xz);
   const zOnY = divide(across * -FIXED_ONE, pivotY);
   const zOnX = zOnXAlone + roundFixed(zOnY * yOnX);
-  const pivotZ = k.zz + roundFixed(zOnXAlone * k.xz + zOnY * across);
+  const pivotZ = zz + roundFixed(zOnXAlone * xz + zOnY * across);
   const massY = divide(FIXED_ONE * FIXED_ONE, pivotY);
   const massZ = divide(FIXED_ONE * FIXED_ONE, pivotZ);
   const massXY = roundFixed(yOnX * massY);
@@ -188,23 +215,22 @@ function invertK(records: Float64Array, mass: number): void {
 }
 
 /** The first half of the warm start. */
-export function warmStartPoints({ records, solverBodies, jointBatch }: SolverMemory): void {
-  const { firstBlock, blocksEnd, isIsotropic } = jointBatch;
-  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
-    for (let lane = 0; lane < LANES; lane++) {
-      const point = block + lane;
-      if (!isIdleLane(records[point + POINT_BLOCK.constraint] === 0))
-        applyImpulse(records, point, solverBodies, isIsotropic, halvePointImpulse(records, point));
-    }
+export function warmStartPoints(solver: SolverMemory): void {
+  const { records } = solver;
+  const { firstBlock, blocksEnd } = solver.jointBatch;
+  for (let run = firstBlock; run < blocksEnd; run = runEndOf(records, run)) {
+    const end = runEndOf(records, run);
+    for (let block = run; block < end; block += POINT_BLOCK.stride)
+      for (let lane = 0; lane < LANES; lane++) halvePointImpulse(records, block + lane);
+    applyImpulses(solver, run, end, records, run + POINT_BLOCK.halfImpulse, POINT_BLOCK.stride);
   }
 }
 
-/** Sets and returns the half of its impulse that is applied on either side of the move. */
-function halvePointImpulse(records: Float64Array, point: number): Vector {
+/** Sets the half of its impulse that is applied on either side of the move. */
+function halvePointImpulse(records: Float64Array, point: number): void {
   const { x, y, z } = loadInterleaved(impulse, records, point + POINT_BLOCK.impulse);
   shorten(set(impulse, shiftBounded(x, 1 / 2), shiftBounded(y, 1 / 2), shiftBounded(z, 1 / 2)));
   storeInterleaved(records, point + POINT_BLOCK.halfImpulse, impulse);
-  return impulse;
 }
 
 /** Takes from each impulse the `excess` of its joint island. */
@@ -272,10 +298,16 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
 
 /** With `useBias` each is a soft constraint that corrects its errors; without, it only stops motion, and ends a sub-step. */
 export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd: number, useBias: boolean): void {
-  const { records, solverBodies } = solver;
-  const { isIsotropic } = solver.jointBatch;
-  const kept = useBias ? 1 - JOINT_SPRING.softness * solver.travelScale : 1;
-  for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
+  for (let run = firstBlock; run < blocksEnd; run = runEndOf(solver.records, run)) {
+    const end = runEndOf(solver.records, run);
+    stageSpeeds(solver, run, end, useBias);
+    stageImpulses(solver, run, end, useBias);
+    applyImpulses(solver, run, end, staged, 0, XYZ);
+  }
+}
+
+function stageSpeeds({ records, solverBodies }: SolverMemory, run: number, end: number, useBias: boolean): void {
+  for (let block = run, at = 0; block < end; block += POINT_BLOCK.stride, at += XYZ) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
       if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
@@ -292,6 +324,18 @@ export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd:
         set(spin, saturated(spin.x), saturated(spin.y), saturated(spin.z));
         add(speed, speed, orbitOf(records, point, side));
       }
+      storeInterleaved(staged, at + lane, speed);
+    }
+  }
+}
+
+function stageImpulses({ records, travelScale }: SolverMemory, run: number, end: number, useBias: boolean): void {
+  const kept = useBias ? 1 - JOINT_SPRING.softness * travelScale : 1;
+  for (let block = run, at = 0; block < end; block += POINT_BLOCK.stride, at += XYZ) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
+      loadInterleaved(speed, staged, at + lane);
       const x = clamp(speed.x, -MAX_POINT_SPEED, MAX_POINT_SPEED);
       const y = clamp(speed.y, -MAX_POINT_SPEED, MAX_POINT_SPEED);
       const z = clamp(speed.z, -MAX_POINT_SPEED, MAX_POINT_SPEED);
@@ -305,7 +349,7 @@ export function solvePoints(solver: SolverMemory, firstBlock: number, blocksEnd:
       const newZ = solvedImpulse(previous.z, massXZ * x + massYZ * y + records[mass + ZZ * LANES] * z, kept);
       set(impulse, newX - previous.x, newY - previous.y, newZ - previous.z);
       storeInterleaved(records, point + POINT_BLOCK.impulse, set(term, newX, newY, newZ));
-      applyImpulse(records, point, solverBodies, isIsotropic, shorten(impulse));
+      storeInterleaved(staged, at + lane, shorten(impulse));
       if (useBias) continue;
       loadInterleaved(speed, records, point + POINT_BLOCK.impulse);
       storeInterleaved(
@@ -351,6 +395,23 @@ function shorten(out: Vector): Vector {
   out.y = leadingBits(out.y, size, APPLIED_BITS);
   out.z = leadingBits(out.z, size, APPLIED_BITS);
   return out;
+}
+
+/** Applies to a run the impulses that lie `stride` apart in `source`, from `first` on. */
+function applyImpulses(
+  { records, solverBodies, jointBatch: { isIsotropic } }: SolverMemory,
+  run: number,
+  end: number,
+  source: Float64Array,
+  first: number,
+  stride: number,
+): void {
+  for (let block = run, at = first; block < end; block += POINT_BLOCK.stride, at += stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      if (isIdleLane(records[block + lane + POINT_BLOCK.constraint] === 0)) continue;
+      applyImpulse(records, block + lane, solverBodies, isIsotropic, loadInterleaved(impulse, source, at + lane));
+    }
+  }
 }
 
 /** v ← v + M⁻¹Jᵀ λ, for both bodies and a shortened impulse. */
