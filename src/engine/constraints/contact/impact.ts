@@ -65,6 +65,7 @@ export function copyContactConstraint(solver: SolverMemory, constraint: number):
   }
   const { records } = solver;
   records[copy + CONTACT_CONSTRAINT.original] = constraint;
+  records[copy + CONTACT_CONSTRAINT.run] = copy;
   records[copy + CONTACT_CONSTRAINT.pointsEnd] = copy + width;
   records[copy + CONTACT_CONSTRAINT.rowCount] = (width - CONTACT_CONSTRAINT.stride) / POINT.stride;
   records[copy + CONTACT_CONSTRAINT.minImpactSpeed] = records[copy + CONTACT_CONSTRAINT.birth] = 0;

@@ -82,6 +82,8 @@ export const CONTACT_CONSTRAINT = layout({
   isLive: SCALAR,
   /** How many points its block has. */
   rowCount: SCALAR,
+  /** The first block of its run. See schedule.ts. */
+  run: SCALAR,
   /** In half sub-steps: when it was prepared. */
   birth: SCALAR,
   /** m/s of closing from which a hit is an impact; 0 if none is. */

@@ -131,13 +131,15 @@ export function prepareContacts(engine: Engine): void {
   for (let index = 0; index < schedule.blockCount; index++) width += blockWidth(rowCountOf(solver, index));
   let block = solver.claimBlock(width);
   solver.pairs = solver.claimBlock(CONTACT_PAIR.stride);
-  for (let index = 0; index < schedule.blockCount; index++) {
+  for (let index = 0, run = 0; index < schedule.blockCount; index++) {
     if (isKernel() && index % FETCHED_BLOCKS === 0 && schedule.length > MIN_FETCHED_COUNT) fetchBlocks(engine, index);
     const first = schedule.firstOf(index);
     const size = schedule.firstOf(index + 1) - first;
     const rowCount = rowCountOf(solver, index);
     for (let member = 0; member < size; member++) members[member] = schedule.order[first + member] * PENDING.stride;
     prepareBlock(engine, block, rowCount, size, firstSerial, ZERO, ZERO);
+    if (!schedule.extendsRun(run, index)) run = index;
+    solver.records[block + CONTACT_CONSTRAINT.run] = solver.contactBlocks.items[run];
     block += blockWidth(rowCount);
   }
   pendingContacts.length = 0;
@@ -218,6 +220,7 @@ function beginBlock(solver: SolverMemory, block: number, rowCount: number): void
     const constraint = block + lane;
     records[constraint + PART.boost] = records[constraint + CONTACT_CONSTRAINT.awaitsFriction] = 1;
     records[constraint + CONTACT_CONSTRAINT.rowCount] = rowCount;
+    records[constraint + CONTACT_CONSTRAINT.run] = block;
     records[constraint + CONTACT_CONSTRAINT.birth] = 2 * solver.substep;
     records[constraint + CONTACT_CONSTRAINT.toStored] = twoTo(solver.level);
     records[constraint + CONTACT_CONSTRAINT.impactKey] = records[constraint + CONTACT_CONSTRAINT.struckAt] =

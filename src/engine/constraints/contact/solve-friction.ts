@@ -21,15 +21,13 @@ import {
 /** Squares are exact up to here. */
 const MAX_SQUARE = 0x10_0000_0000_0000;
 
-export function solveFrictions(solver: SolverMemory, block: number, age: number): void {
+/** Against twisting and rolling. */
+export function solveSpinFrictions(solver: SolverMemory, block: number, age: number): void {
   const { records } = solver;
   const twist = records[block + CONTACT_CONSTRAINT.twist] | 0;
   const rolling = records[block + CONTACT_CONSTRAINT.rolling] | 0;
-  const friction = records[block + CONTACT_CONSTRAINT.friction] | 0;
   if (twist !== 0) solveTwist(solver, block, twist);
-  // Rolling, and then sliding.
-  for (let part = rolling || friction; part !== 0; part = part === friction ? 0 : friction)
-    solveFriction(solver, block, part, age);
+  if (rolling !== 0) solveFriction(solver, block, rolling, age);
 }
 
 /**
@@ -37,7 +35,7 @@ export function solveFrictions(solver: SolverMemory, block: number, age: number)
  *   λ ← λ − K⁻¹ J v                              if that is within the circle
  *   λ ← λ − slidingMass × J v, scaled onto it    otherwise
  */
-function solveFriction(
+export function solveFriction(
   { records, solverBodies, hasBelts }: SolverMemory,
   block: number,
   part: number,

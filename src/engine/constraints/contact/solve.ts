@@ -29,7 +29,7 @@ import {
   POINT,
 } from './layout.js';
 import { ensureFriction } from './lifecycle.js';
-import { solveFrictions } from './solve-friction.js';
+import { solveFriction, solveSpinFrictions } from './solve-friction.js';
 
 const BIASED = 0;
 export const RELAX = 1;
@@ -81,32 +81,48 @@ export function solveStruckContacts(engine: Engine): number {
 
 function relaxBlocks(engine: Engine, blocks: Int32Array, count: number, pass: number, now: number): void {
   const { solver } = engine;
-  for (let index = 0; index < count; index++) {
-    const block = blocks[index];
+  for (let first = 0, end = 0; first < count; first = end) {
     const { records } = solver;
-    const age = now - records[block + CONTACT_CONSTRAINT.birth];
-    if (pass !== IMPACT) advanceSeparations(solver, block, age);
-    let iteration = 0;
-    let isUnsettled: boolean;
-    do isUnsettled = iterateRigid(solver, block, pass, age, iteration++);
-    while (isUnsettled && iteration < MAX_ITERATIONS && pass !== IMPACT);
-    let needsAttention = false;
-    for (let lane = 0; lane < LANES; lane++) {
-      const constraint = block + lane;
-      const normalImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
-      const sinking =
-        records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] -
-        records[constraint + CONTACT_CONSTRAINT.minSeparation];
-      records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += normalImpulse;
-      if (Math.max(sinking, normalImpulse * records[constraint + CONTACT_CONSTRAINT.awaitsFriction]) > 0)
-        needsAttention = true;
+    const run = records[blocks[first] + CONTACT_CONSTRAINT.run];
+    const age = now - records[blocks[first] + CONTACT_CONSTRAINT.birth];
+    for (; end < count && records[blocks[end] + CONTACT_CONSTRAINT.run] === run; end++)
+      if (pass !== IMPACT) advanceSeparations(solver, blocks[end], age);
+    for (let index = first; index < end; index++) {
+      let iteration = 0;
+      let isUnsettled: boolean;
+      do isUnsettled = iterateRigid(solver, blocks[index], pass, age, iteration++);
+      while (isUnsettled && iteration < MAX_ITERATIONS && pass !== IMPACT);
     }
-    for (let constraint = block; needsAttention && constraint < block + LANES; constraint++) {
-      noteSinking(solver, constraint);
-      if (solver.records[constraint + CONTACT_CONSTRAINT.normalImpulse] > 0) ensureFriction(engine, constraint);
+    for (let index = first; index < end; index++) {
+      noteLoad(engine, blocks[index]);
+      solveSpinFrictions(solver, blocks[index], age);
     }
-    solveFrictions(solver, block, age);
-    if (solver.hasSlender) boundSpins(solver, block);
+    for (let index = first; index < end; index++) {
+      const friction = solver.records[blocks[index] + CONTACT_CONSTRAINT.friction] | 0;
+      if (friction !== 0) solveFriction(solver, blocks[index], friction, age);
+      if (solver.hasSlender) boundSpins(solver, blocks[index]);
+    }
+  }
+}
+
+/** Sums a block's normal impulses, and gives it friction once it bears a load. */
+function noteLoad(engine: Engine, block: number): void {
+  const { solver } = engine;
+  const { records } = solver;
+  let needsAttention = false;
+  for (let lane = 0; lane < LANES; lane++) {
+    const constraint = block + lane;
+    const normalImpulse = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+    const sinking =
+      records[constraint + CONTACT_CONSTRAINT.sinkingSeparation] -
+      records[constraint + CONTACT_CONSTRAINT.minSeparation];
+    records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += normalImpulse;
+    if (Math.max(sinking, normalImpulse * records[constraint + CONTACT_CONSTRAINT.awaitsFriction]) > 0)
+      needsAttention = true;
+  }
+  for (let constraint = block; needsAttention && constraint < block + LANES; constraint++) {
+    noteSinking(solver, constraint);
+    if (solver.records[constraint + CONTACT_CONSTRAINT.normalImpulse] > 0) ensureFriction(engine, constraint);
   }
 }
 
