@@ -117,11 +117,13 @@ function seriesStep(square: number, inner: number, divisor: number): number {
 
 const turn = new Quaternion();
 
-/**
- * The exponential map: q ← exp(θ ÷ 2) q, for a rotation vector θ in world axes. `angle` is θ with 25 fractional bits,
- * and is at most 1.2 rad long.
- */
+/** q ← exp(θ ÷ 2) q, for a rotation vector θ in world axes. */
 export function integrateRotation(out: Quaternion, angle: Vector): Quaternion {
+  return turnBy(out, exponentialMap(turn, angle));
+}
+
+/** exp(θ ÷ 2). `angle` is θ with 25 fractional bits, and is at most 1.2 rad long. */
+export function exponentialMap(out: Quaternion, angle: Vector): Quaternion {
   // With 26 fractional bits the same integers are the half angle.
   const square = shift(angle.x * angle.x + angle.y * angle.y + angle.z * angle.z, PRODUCT_SCALE);
   let sineRatio = QUATERNION_ONE;
@@ -130,11 +132,16 @@ export function integrateRotation(out: Quaternion, angle: Vector): Quaternion {
     sineRatio = seriesStep(square, sineRatio, order * (order + 1));
     cosine = seriesStep(square, cosine, order * (order - 1));
   }
-  turn.x = shift(angle.x * sineRatio, PRODUCT_SCALE);
-  turn.y = shift(angle.y * sineRatio, PRODUCT_SCALE);
-  turn.z = shift(angle.z * sineRatio, PRODUCT_SCALE);
-  turn.w = cosine;
-  const { x, y, z, w } = multiplyQuaternions(out, turn, out);
+  out.x = shift(angle.x * sineRatio, PRODUCT_SCALE);
+  out.y = shift(angle.y * sineRatio, PRODUCT_SCALE);
+  out.z = shift(angle.z * sineRatio, PRODUCT_SCALE);
+  out.w = cosine;
+  return out;
+}
+
+/** q ← by × q, for two of unit length. */
+export function turnBy(out: Quaternion, by: Quaternion): Quaternion {
+  const { x, y, z, w } = multiplyQuaternions(out, by, out);
   // Only rounding has changed the length, so one step of Newton's method restores it: q ← q − q (|q|² − 1) ÷ 2.
   const excess = shift(x * x + y * y + z * z + w * w - QUATERNION_ONE * QUATERNION_ONE, 1 / 256);
   const scale = (128 * PRODUCT_SCALE) / QUATERNION_ONE;

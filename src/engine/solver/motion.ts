@@ -1,8 +1,16 @@
 // Where a solver body is within a tick. Its travel and its turn are sums, which become a pose only when one is needed.
 
-import { LANES } from '../../fixed/lanes.js';
+import { LANES, loadInterleaved, SCALAR, storeInterleaved, XYZ } from '../../fixed/lanes.js';
 import { Axes, composePoses, loadPose, Pose, rotate, setAxes, unrotate } from '../../fixed/pose.js';
-import { integrateRotation, loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
+import {
+  exponentialMap,
+  integrateRotation,
+  loadQuaternion,
+  Quaternion,
+  setQuaternion,
+  storeQuaternion,
+  turnBy,
+} from '../../fixed/quaternion.js';
 import { bitLength, clamp, roundUnit, shift, twoTo } from '../../fixed/rounding.js';
 import {
   add,
@@ -24,6 +32,7 @@ import {
 } from '../../fixed/vector.js';
 import { divide, multiplyDivide } from '../../fixed/wide.js';
 import { principalAxesAt } from '../bodies/dynamics.js';
+import { MAX_RUN } from '../constraints/schedule.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
 import { AXIAL, addNonContactVelocity, SOLVER_BODY, SPHERICAL, taxicabAt } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
@@ -53,6 +62,8 @@ const change = new Vector();
 const previousChange = new Vector();
 const factors = new Vector();
 const rotation = new Quaternion();
+const turn = new Quaternion();
+const turns = new Float64Array(MAX_RUN * (XYZ + SCALAR));
 const axes = new Axes();
 const firstAxes = new Axes();
 const localPose = new Pose();
@@ -139,13 +150,30 @@ export function applyQueuedTurns(engine: Engine): void {
   const { solverBodies, turningBodies } = solver;
   while (turningBodies.length % LANES !== 0) applyTurn(engine, turningBodies.pop());
   const { items, length } = turningBodies;
-  for (let first = 0; first < length; first += LANES) {
-    for (let lane = 0; lane < LANES; lane++) {
-      const body = items[first + lane];
-      takeAngle(solver, body);
-      loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
-      if (taxicabLength(angle) > 0) integrateRotation(rotation, angle);
-      storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, rotation);
+  // In stages, as in schedule.ts.
+  for (let run = 0; run < length; run += MAX_RUN * LANES) {
+    const end = Math.min(run + MAX_RUN * LANES, length);
+    for (let first = run, at = 0; first < end; first += LANES, at += XYZ + SCALAR) {
+      for (let lane = 0; lane < LANES; lane++) {
+        takeAngle(solver, items[first + lane]);
+        storeInterleaved(turns, at + lane, angle);
+      }
+    }
+    for (let first = run, at = 0; first < end; first += LANES, at += XYZ + SCALAR) {
+      for (let lane = 0; lane < LANES; lane++) {
+        exponentialMap(turn, loadInterleaved(angle, turns, at + lane));
+        storeInterleaved(turns, at + lane, set(term, turn.x, turn.y, turn.z));
+        turns[at + lane + XYZ] = turn.w;
+      }
+    }
+    for (let first = run, at = 0; first < end; first += LANES, at += XYZ + SCALAR) {
+      for (let lane = 0; lane < LANES; lane++) {
+        const body = items[first + lane];
+        const { x, y, z } = loadInterleaved(term, turns, at + lane);
+        loadQuaternion(rotation, solverBodies, body + SOLVER_BODY.rotation);
+        if (taxicabLength(term) > 0) turnBy(rotation, setQuaternion(turn, x, y, z, turns[at + lane + XYZ]));
+        storeQuaternion(solverBodies, body + SOLVER_BODY.rotation, rotation);
+      }
     }
   }
 }

@@ -19,7 +19,7 @@ import {
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
-import { add, divideBy, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { add, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { MAX_RUN } from '../schedule.js';
@@ -34,6 +34,8 @@ import { IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINTED_BODY, POINT_BLOCK, XX, XY, XZ
 /** 2048 m/s, as an impulse and as a speed. */
 export const MAX_POINT_IMPULSE = 0x80_0000_0000;
 const MAX_POINT_SPEED = 0x8000_0000;
+/** 1 s, in a format that leaves a sub-step at most 23 bits. */
+const STEP_ONE = 0x4000_0000;
 /** An impulse is applied to this many significant bits. */
 const APPLIED_BITS = 20;
 
@@ -259,7 +261,7 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
   const ends = isWarm ? POINT_BLOCK.bodies : POINT_BLOCK.jointedBodies;
   const sum = isWarm ? JOINTED_BODY.warmPower : JOINTED_BODY.coldPower;
   const biasScale = twoTo(solver.level - WARM_START_BIAS_BITS);
-  const turnDivisor = (solver.substepRate * MASS_ONE) / HALF_TURN_SCALE;
+  const halfStep = divide(STEP_ONE, solver.substepRate) * (HALF_TURN_SCALE / (STEP_ONE * MASS_ONE));
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
@@ -273,8 +275,9 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
         load(spin, motions, (side === 0 ? bodyA : bodyB) + SOLVER_BODY.spin);
         add(speed, speed, orbitOf(records, point, side));
         if (!isWarm) continue;
-        const divisor = ((2 * side - 1) * turnDivisor) / records[point + POINT_BLOCK.armScales + side * LANES];
-        addCentripetalTerm(centripetal, divideBy(term, spin, divisor), orbit);
+        const toTurn = (2 * side - 1) * halfStep * records[point + POINT_BLOCK.armScales + side * LANES];
+        set(term, nearest(spin.x * toTurn), nearest(spin.y * toTurn), nearest(spin.z * toTurn));
+        addCentripetalTerm(centripetal, term, orbit);
       }
       if (isWarm) storeInterleaved(records, point + POINT_BLOCK.centripetal, centripetal);
       add(speed, speed, loadInterleaved(term, records, point + POINT_BLOCK.centripetal));
@@ -287,12 +290,8 @@ export function addPointPowers(solver: SolverMemory, isWarm: boolean): void {
         (half.x * x + half.y * y + half.z * z) * (2 * records[point + POINT_BLOCK.powerScale]),
       );
     }
-    for (let index = 0; index < LANES; index++)
-      addPower(
-        records,
-        (records[block + index + POINT_BLOCK.jointIsland] | 0) + sum,
-        records[block + index + POINT_BLOCK.power],
-      );
+    for (let point = block; point < block + LANES; point++)
+      addPower(records, (records[point + POINT_BLOCK.jointIsland] | 0) + sum, records[point + POINT_BLOCK.power]);
   }
 }
 
