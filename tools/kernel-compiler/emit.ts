@@ -78,6 +78,8 @@ class FunctionEmitter {
   private readonly names = new Map<Register | Instruction, string>();
   private definitions = new Map<Operand, Instruction>();
   private readonly locals: string[] = [];
+  /** For some doubles, a vector that has the same number in both lanes. */
+  private readonly splats = new Map<Operand, Register>();
   private readonly splatCounts = new Map<number, number>();
 
   constructor(image: MemoryImage) {
@@ -248,10 +250,22 @@ class FunctionEmitter {
         ? operands.every((operand) => operand.type !== 'number' || isIntegerValue(operand))
         : out.isInteger;
     if (isOfWords) return ofIntegers(operation, words());
+    if (operation === 'min' || operation === 'max') return this.minOrMax(operation, operands, out);
     return ofDoubles(
       operation,
       operands.map((operand) => this.double(operand)),
     );
+  }
+
+  /** f64.min looks for NaN and −0 with branches. The vector form is one instruction, and its result can feed the next as it is. */
+  private minOrMax(operation: string, operands: readonly Operand[], out: Register): string {
+    const vectors = operands.map((operand) => {
+      const known = this.splats.get(operand);
+      return known ? `(local.get ${this.local(known)})` : `(f64x2.splat ${this.double(operand)})`;
+    });
+    const splat: Register = { type: VECTOR };
+    if (!out.isVariable) this.splats.set(out, splat);
+    return `(f64x2.extract_lane 0 (local.tee ${this.local(splat)} (f64x2.p${operation} ${vectors.join(' ')})))`;
   }
 }
 
@@ -265,9 +279,6 @@ function ofIntegers(operation: string, [first, second]: string[]): string {
 }
 
 function ofDoubles(operation: string, [first, second = '']: string[]): string {
-  // f64.min looks for NaN and −0 with branches. The vector form is one instruction.
-  if (operation === 'min' || operation === 'max')
-    return `(f64x2.extract_lane 0 (f64x2.p${operation} (f64x2.splat ${first}) (f64x2.splat ${second})))`;
   if (operation === 'sign')
     return `(f64.convert_i32_s (i32.sub (f64.gt ${first} (f64.const 0)) (f64.lt ${first} (f64.const 0))))`;
   if (operation === 'remainder')

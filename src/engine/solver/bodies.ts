@@ -116,6 +116,12 @@ export function prepareBodies(engine: Engine): void {
  * keeps the velocity that it began the tick with. `solverBodies` may be a new array afterwards.
  */
 export function solverBodyInBatch(engine: Engine, root: BodyRow): SolverBodyRow {
+  const { data } = engine.bodies;
+  const isSolved = data[root + BODY.solvedAt] === engine.solver.batchStamp;
+  return isSolved ? data[root + BODY.solverBody] | 0 : obstacleBodyOf(engine, root);
+}
+
+function obstacleBodyOf(engine: Engine, root: BodyRow): SolverBodyRow {
   const { solver } = engine;
   const { data } = engine.bodies;
   if (data[root + BODY.isAwake] === 0) return 0;

@@ -88,8 +88,8 @@ function addContacts(engine: Engine): void {
     const movesA = data[rootA + BODY.solvedAt] === batchStamp;
     const movesB = data[rootB + BODY.solvedAt] === batchStamp;
     if (count === 0 || rootA === rootB || !(movesA || movesB)) continue;
-    const bodyA = movesA ? data[rootA + BODY.solverBody] | 0 : solverBodyInBatch(engine, rootA);
-    const bodyB = movesB ? data[rootB + BODY.solverBody] | 0 : solverBodyInBatch(engine, rootB);
+    const bodyA = solverBodyInBatch(engine, rootA);
+    const bodyB = solverBodyInBatch(engine, rootB);
     if (!movesA || !movesB) noteIfOutside(engine, contact, rootA, rootB);
     addContact(
       engine,
