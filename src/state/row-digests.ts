@@ -35,26 +35,8 @@ export class DigestSum {
   second = 0;
 }
 
-/** Past any sum. */
-const UNKNOWN = 0x20_0000_0000_0000;
-
-/** The sums of a run of each row's columns, in a table where those seldom change. */
-export class SettledSums {
-  /** Both are 0 in any other table. */
-  readonly start: number;
-  readonly end: number;
-  /** Three for each row. */
-  values = new Float64Array(0);
-
-  constructor([start, end]: readonly [number, number]) {
-    this.start = start;
-    this.end = end;
-  }
-
-  forget(index: number): void {
-    if (this.end > 0) this.values[3 * index] = UNKNOWN;
-  }
-}
+/** In place of the first of a row's settled sums, once those are out of date. It is past any sum. */
+export const UNKNOWN_SUM = 0x20_0000_0000_0000;
 
 /** @inline */
 function folded(sum: number): number {
@@ -89,12 +71,18 @@ function sumRows(data: Float64Array, stride: number, count: number, from: number
 }
 
 /** Sets `sums` to those of the settled columns, and of all before them. */
-function startSums(data: Float64Array, stride: number, count: number, settled: SettledSums): void {
-  const { values, start, end } = settled;
+function startSums(
+  data: Float64Array,
+  stride: number,
+  count: number,
+  values: Float64Array,
+  start: number,
+  end: number,
+): void {
   for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = 0;
   if (end === 0) return;
   let isStale = false;
-  for (let place = 0; place < ROW_LANES; place++) isStale ||= values[3 * laneIndices[place]] === UNKNOWN;
+  for (let place = 0; place < ROW_LANES; place++) isStale ||= values[3 * laneIndices[place]] === UNKNOWN_SUM;
   if (isStale) sumRows(data, stride, count, start, end);
   for (let lane = 0; lane < ROW_LANES; lane++) {
     if (!anyLane(lane < count)) continue;
@@ -109,7 +97,8 @@ function startSums(data: Float64Array, stride: number, count: number, settled: S
 
 /**
  * Digests again the rows whose indices are listed, and puts the change in `total`. `digests` has two words for each row,
- * which are 0 for a row that is not in use. `seed` tells one table from another.
+ * which are 0 for a row that is not in use. `seed` tells one table from another. `settledSums` keeps three sums for each row,
+ * of a run of columns that seldom change. It takes no table, or the kernel would have a copy of it for each.
  */
 export function digestRows(
   total: DigestSum,
@@ -120,7 +109,9 @@ export function digestRows(
   stride: number,
   width: number,
   seed: number,
-  settled: SettledSums,
+  settledSums: Float64Array,
+  settledStart: number,
+  settledEnd: number,
 ): void {
   let firstTotal = total.first | 0;
   let secondTotal = total.second | 0;
@@ -129,8 +120,8 @@ export function digestRows(
     const side = place & (ROW_LANES - 1);
     if (side === 0) {
       for (let next = 0; next < ROW_LANES; next++) laneIndices[next] = indices[Math.min(place + next, count - 1)];
-      startSums(data, stride, count - place, settled);
-      sumRows(data, stride, count - place, settled.end, width);
+      startSums(data, stride, count - place, settledSums, settledStart, settledEnd);
+      sumRows(data, stride, count - place, settledEnd, width);
       for (let lane = 0; lane < 3 * ROW_LANES; lane++) sums[lane] = folded(sums[lane]);
     }
     const third = sums[2 * ROW_LANES + side] | 0;

@@ -2,7 +2,7 @@
 // Which offset a row gets never affects a result, a hash or a snapshot: only its key does.
 import { grown, IntList } from './arrays.js';
 import { digestOfText } from './digest.js';
-import { type DigestSum, digestRows, SettledSums } from './row-digests.js';
+import { type DigestSum, digestRows, UNKNOWN_SUM } from './row-digests.js';
 import type { ColumnOffset, Schema, TableRow } from './schema.js';
 
 const PAGE_SHIFT = 3;
@@ -47,7 +47,9 @@ export class Table<Name extends string = string, Attachment = unknown> {
   private readonly stateWidth: number;
   private readonly seed: number;
   private readonly digestSum: DigestSum;
-  private readonly settledSums: SettledSums;
+  private readonly settledStart: number;
+  private readonly settledEnd: number;
+  private settledSums = new Float64Array(0);
   private rowDigests = new Int32Array(0);
   private isStale = new Uint8Array(0);
   /** The indices of the rows whose digests are out of date. */
@@ -61,7 +63,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.stateWidth = schema.stateWidth;
     this.seed = digestOfText(schema.name)[0];
     this.digestSum = digestSum;
-    this.settledSums = new SettledSums(options.settledColumns ?? [0, 0]);
+    [this.settledStart, this.settledEnd] = options.settledColumns ?? [0, 0];
     this.hasAttachments = options.hasAttachments ?? false;
     this.rowOfId = options.findById ? new Map() : undefined;
     this.reserve(this.blockPages * PAGE_ROWS);
@@ -107,7 +109,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
 
   /** Notes that a row was written through `data`. */
   touch(row: TableRow<Name>): void {
-    this.settledSums.forget((row / this.stride) | 0);
+    this.unsettle((row / this.stride) | 0);
     this.editRest(row);
   }
 
@@ -195,6 +197,8 @@ export class Table<Name extends string = string, Attachment = unknown> {
       this.stateWidth,
       this.seed,
       this.settledSums,
+      this.settledStart,
+      this.settledEnd,
     );
     this.staleRows.length = 0;
   }
@@ -230,7 +234,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     const capacity = this.pageStamps.length * PAGE_ROWS;
     this.data = grown(this.data, capacity * this.stride);
     if (this.stateWidth > 0) this.rowDigests = grown(this.rowDigests, 2 * capacity);
-    if (this.settledSums.end > 0) this.settledSums.values = grown(this.settledSums.values, 3 * capacity);
+    if (this.settledEnd > 0) this.settledSums = grown(this.settledSums, 3 * capacity);
     if (this.hasAttachments) this.attachmentCopies = grown(this.attachmentCopies, capacity);
     this.isStale = grown(this.isStale, capacity);
   }
@@ -260,8 +264,12 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.attachmentCopies[index] = 0;
   }
 
+  private unsettle(index: number): void {
+    if (this.settledEnd > 0) this.settledSums[3 * index] = UNKNOWN_SUM;
+  }
+
   private markStale(index: number): void {
-    this.settledSums.forget(index);
+    this.unsettle(index);
     if (this.stateWidth > 0 && this.isStale[index] === 0) this.listStale(index);
   }
 
