@@ -4,6 +4,7 @@
 // it was. All other statements keep their order.
 import { transformSync } from 'esbuild';
 import ts from 'typescript';
+import { refineOrder } from './refine-order.js';
 
 /** A phrase is one token, or a run of so many tokens. One that more statements have is always near, and is ignored. */
 const PHRASE_TOKENS = 3;
@@ -58,7 +59,7 @@ function gatherScratch(code: string): string {
   return [...runs.values()].join('');
 }
 
-/** Greedily takes next the statement with the largest share of phrases that have lately been seen. */
+/** Greedily takes next the statement with the largest share of phrases that have lately been seen, and then refines that. */
 export function orderFunctions(chunk: string): string {
   const code = gatherScratch(chunk);
   const [statements, phrases] = [statementsOf(code), phrasesIn(code)];
@@ -75,7 +76,8 @@ export function orderFunctions(chunk: string): string {
     return isHoisted[index] && PACKED_TEXT.test(statement.getText()) ? -Infinity : 0;
   });
   const lastSeen = new Map<string, number>();
-  let [text, time] = ['', 0];
+  const order: number[] = [];
+  let time = 0;
   while (waiting.size > 0) {
     let [best, isBehind] = [-1, false];
     for (const index of waiting) {
@@ -83,7 +85,7 @@ export function orderFunctions(chunk: string): string {
       isBehind ||= !isHoisted[index];
     }
     waiting.delete(best);
-    text += statements[best].getFullText();
+    order.push(best);
     time += phrases[best].size;
     const decay = Math.exp(-phrases[best].size / MEMORY);
     for (const index of waiting) scores[index] *= decay;
@@ -94,5 +96,9 @@ export function orderFunctions(chunk: string): string {
       if (others.length <= MAX_HOLDERS) for (const index of others) scores[index] += gain / phrases[index].size;
     }
   }
-  return text;
+  const mayMove = statements.map(
+    (statement, index) => isHoisted[index] && phrases[index].size > 0 && !PACKED_TEXT.test(statement.getText()),
+  );
+  refineOrder(order, { ofStatement: phrases, holders }, mayMove);
+  return order.map((index) => statements[index].getFullText()).join('');
 }
