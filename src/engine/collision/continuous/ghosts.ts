@@ -32,11 +32,20 @@ export function mayStop(pair: ShapePair, normal: Vector, separation: number, isR
   return stops && isFast;
 }
 
-/** Whether a manifold from the cache must be found afresh and tested in full. Scenery that bears the body need not be. */
-export function isCacheSuspect(engine: Engine, manifold: number, { isOnScenery, slop }: ShapePair): boolean {
+/** Looking ahead leaves rotation out, so it is no guide to such a pair. */
+function mostlyTurns({ swings, travel, slop }: ShapePair): boolean {
+  return swings > length(travel) + 2 * slop;
+}
+
+/**
+ * Whether a manifold from the cache must be found afresh and tested in full. One that bears a load need not be, on scenery
+ * or in a large island.
+ */
+export function isCacheSuspect(engine: Engine, manifold: number, pair: ShapePair): boolean {
   const { manifolds } = engine;
   const patch: PatchRow = manifolds.data[manifold + MANIFOLD.patch] | 0;
-  return !isOnScenery || manifolds.separation(manifold) > slop || !isLoaded(engine, patch);
+  const bears = manifolds.separation(manifold) <= pair.slop && isLoaded(engine, patch);
+  return !(bears && (pair.isOnScenery || pair.isInLargeIsland)) && !mostlyTurns(pair);
 }
 
 /**
@@ -48,8 +57,7 @@ export function findSweep(sweep: Vector, { substeps }: Engine, pair: ShapePair):
   // Blunt edges hide no seam, and a slow body is stopped by a plane only just past its triangle.
   const isBlunt = pair.hasSurface && !pair.isNearSharpEdge;
   if (isBlunt && length(pair.travel) <= SPECULATIVE_SLOPS * pair.slop) return false;
-  // Looking ahead leaves rotation out, so it is no guide to a body that mostly turns.
-  if (pair.swings > length(pair.travel) + 2 * pair.slop) return false;
+  if (mostlyTurns(pair)) return false;
   scaleByRatio(sweep, pair.travel, substeps + 1, substeps);
   return true;
 }

@@ -104,7 +104,7 @@ export function isCacheValid(
   const turn = Math.min(sizeOfDrift(turned), 2 * MAX_TURN_IN_LARGE_ISLAND);
   const shifted = sizeOfDrift(moved);
   const swung = shift(turn * data[geometryB + GEOMETRY.outerRadius], TO_ANGLE);
-  const travel = taxicabLength(pair.travel);
+  const travel = sizeOfDrift(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
   // A manifold holds the corners of one face. Beside a blunt edge those of the next are almost as near, and may sink unseen.
