@@ -254,6 +254,7 @@ export class Table<Name extends string = string, Attachment = unknown> {
     this.pageStamps = this.pageStamps[cut](0, pageCount);
     this.data = this.data[cut](0, capacity * this.stride);
     this.rowDigests = this.rowDigests[cut](0, 2 * capacity);
+    this.settledSums = this.settledSums[cut](0, 3 * capacity);
     this.attachmentCopies = this.attachmentCopies[cut](0, capacity);
     this.isStale = this.isStale[cut](0, capacity);
   }
