@@ -51,8 +51,9 @@ describe('a tower that a beam shores up', () => {
   }
 
   test('topples when a lone beam cannot hold it', () => {
-    // Near 600 kg the beam either slips off or stays on, by chance, so this adds up several.
-    const lags = [520, 560, 600, 640].map((mass) =>
+    // The beam either slips off or stays on, by chance, so this takes the mean of masses from 520 to 640 kg.
+    const masses = range(13).map((index) => 520 + 10 * index);
+    const lags = masses.map((mass) =>
       onAndOff(
         (world, settle) => {
           const { bed, tower } = shore(world, settle, mass, true);
