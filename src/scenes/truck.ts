@@ -67,6 +67,13 @@ function dropBox(world: World, index: number): void {
 
 function hasSettled(world: World): boolean {
   if (world.tick === 0 || world.tick % SETTLED_CHECK_TICKS !== 0) return false;
-  if (world.tick >= LAST_DEPARTURE_TICK) return true;
-  return world.bodies().every(({ velocity: { x, y, z } }) => x * x + y * y + z * z < SETTLED_SPEED * SETTLED_SPEED);
+  return world.tick >= LAST_DEPARTURE_TICK || isLoadStill(world, 0);
+}
+
+/** Whether every box lies still on a bed that drives at `speed`, in m/s. */
+export function isLoadStill(world: World, speed: number): boolean {
+  return world
+    .bodies()
+    .filter(({ type }) => type === 'dynamic')
+    .every(({ velocity: { x, y, z } }) => (x - speed) * (x - speed) + y * y + z * z < SETTLED_SPEED * SETTLED_SPEED);
 }

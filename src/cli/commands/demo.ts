@@ -1,6 +1,6 @@
 import { readReplay, recordToFile } from '../../node/index.js';
 import { Recorder, Replay, Simulation } from '../../replay/index.js';
-import { CRUISING_SPEED, truck } from '../../scenes/truck.js';
+import { CRUISING_SPEED, isLoadStill, truck } from '../../scenes/truck.js';
 import { World } from '../../world/world.js';
 import { EXIT, Progress, print, printJson, printTable } from '../terminal.js';
 
@@ -12,6 +12,8 @@ export interface DemoFlags {
 }
 
 const CRUISING_TICKS = 120;
+/** The recording ends here even if a box still moves. */
+const MAX_TICKS = 1800;
 /** Each of these is one sample of a step's time. */
 const BATCH_TICKS = 10;
 const WARM_UP_BATCHES = 3;
@@ -50,11 +52,12 @@ export function demo({ seed, out, force, json }: DemoFlags): number {
   return ok ? EXIT.fine : EXIT.diverged;
 }
 
+/** Speeding up can topple a stack, so the time counts only once the load lies still. */
 function driveUntilCruising(simulation: Simulation<{ speed: number }>): void {
   const progress = new Progress('Recording');
-  for (let cruised = 0; cruised < CRUISING_TICKS; ) {
+  for (let cruised = 0; cruised < CRUISING_TICKS && simulation.tick < MAX_TICKS; ) {
     simulation.step();
-    if (simulation.state.speed === CRUISING_SPEED) cruised++;
+    if (simulation.state.speed === CRUISING_SPEED && isLoadStill(simulation.world, CRUISING_SPEED)) cruised++;
     progress.show(simulation.tick);
   }
   progress.clear();
