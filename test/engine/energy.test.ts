@@ -168,3 +168,15 @@ it('a crate that starts sunk in the floor lifts 2,000 times its mass out of it',
   for (let tick = 0; tick < 120; tick++) world.step();
   expect(crate.position.y).toBeGreaterThan(0.24);
 });
+
+it('a kinematic pin that spins deep in a ball drags it no faster than its own rim moves', () => {
+  const [radius, spin] = [0.01, 10];
+  const world = new World({ checked: true });
+  const large = world.createBody({ shape: ball(2), friction: 1 });
+  const pin = { shape: ball(radius), position: [0, -0.5, 0], angularVelocity: [0, 0, spin], friction: 1 };
+  world.createBody({ type: 'kinematic', ...pin });
+  for (let tick = 0; tick < 10; tick++) {
+    world.step();
+    expect(Math.abs(large.velocity.x)).toBeLessThanOrEqual(radius * spin);
+  }
+});

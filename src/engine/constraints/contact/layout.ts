@@ -150,6 +150,8 @@ export const CONTACT_PAIR = layout({
   /** K₀: the K that a point would have between the original bodies. See `writePointMasses`. */
   ownK: SCALAR,
   frictionCoefficient: SCALAR,
+  /** m: how far under each surface friction may act: the least half width of a side that moves, kinematic or not. */
+  frictionDepth: SCALAR,
   /** m: the torque that a unit of normal force can hold against rolling. */
   rollingResistance: SCALAR,
   /** m: see `jamOf`. */

@@ -178,6 +178,10 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
   records[constraint + CONTACT_CONSTRAINT.thickness] = thickness;
   records[constraint + CONTACT_CONSTRAINT.hasSurface] = hasSurface;
   records[pair + CONTACT_PAIR.frictionCoefficient] = pairFriction(engine, geometryA, geometryB);
+  records[pair + CONTACT_PAIR.frictionDepth] = Math.min(
+    bodyA === 0 ? MAX_MOVING_WIDTH : thicknessA,
+    bodyB === 0 ? MAX_MOVING_WIDTH : thicknessB,
+  );
   records[pair + CONTACT_PAIR.rollingResistance] = roundFixed(resistance * radius);
   records[constraint + CONTACT_CONSTRAINT.restitution] = restitution;
   const sinking = shift(thickness * solver.substepRate, -SINKING_SHARE);

@@ -153,7 +153,7 @@ function writeSliding({ solver, manifolds: { data } }: Engine, block: number, pa
 
     // Both act at one point, which keeps angular momentum. Across a wide gap, or an overlap that is deeper than a body,
     // each stays by its own surface instead.
-    const halfway = clamp(shift(separation, 1 / 2), 0 - records[constraint + CONTACT_CONSTRAINT.thickness], slop);
+    const halfway = clamp(shift(separation, 1 / 2), 0 - records[pair + CONTACT_PAIR.frictionDepth], slop);
     loadInterleaved(normal, records, constraint + CONTACT_CONSTRAINT.linear);
     for (let side = 0; side < 2; side++) {
       const arm = side === 0 ? armA : armB;
