@@ -128,7 +128,7 @@ function sagOf(thickness: number): number {
 
 function measureJoint(engine: Engine, constraint: number): void {
   const { solver } = engine;
-  const { records, substepRate } = solver;
+  const { records, solverBodies, substepRate } = solver;
   const bodyA = records[constraint + JOINT_CONSTRAINT.bodyA] | 0;
   const bodyB = records[constraint + JOINT_CONSTRAINT.bodyB] | 0;
   const island = adaptableIsland(solver, bodyA, bodyB);
@@ -138,7 +138,9 @@ function measureJoint(engine: Engine, constraint: number): void {
   const lever = twoTo(FIXED_BITS + leverExponent(solver, constraint));
   const stretch = jointDeflection(solver, constraint, false);
   noteStrain(solver, bodyA, bodyB, stretch, Math.min(divide(lever, STRETCH_PER_SIZE), MAX_SAG) * substepRate);
-  if (2 * stretch > lever * substepRate) refine(engine, island, bodyA, bodyB);
+  // To close a gap as wide as a body would fling it, however long its arm.
+  const size = FIXED_ONE / solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.sizeScale];
+  if (2 * stretch > Math.min(lever, size) * substepRate) refine(engine, island, bodyA, bodyB);
 
   // A beam of links this long, D in all, droops by θ D² ÷ (4 × lever) if its root bends by θ.
   bounds.load(records, island + ISLAND.bounds);

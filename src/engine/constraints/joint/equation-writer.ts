@@ -50,9 +50,9 @@ export class EquationWriter {
     this.records[constraint + JOINT_CONSTRAINT.equationCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.rigidCount] = 0;
     this.records[constraint + JOINT_CONSTRAINT.blockCount] = 0;
-    this.maxLinearImpulse = maxImpulseAt(
-      Math.max(writeArm(solver, constraint, 0, armA), writeArm(solver, constraint, 1, armB)),
-    );
+    const maxArm = Math.max(writeArm(solver, constraint, 0, armA), writeArm(solver, constraint, 1, armB));
+    this.records[constraint + JOINT_CONSTRAINT.maxArm] = maxArm;
+    this.maxLinearImpulse = maxImpulseAt(maxArm);
     const levers = constraint + JOINT_CONSTRAINT.levers;
     this.maxAngularImpulse = maxImpulseAt(
       nearest(Math.max(-this.records[levers], this.records[levers + 1]) * FIXED_ONE),

@@ -134,6 +134,8 @@ export const JOINT_CONSTRAINT = layout({
   /** ± r ÷ L, with the two sides interleaved, and the shifts ± lever ÷ L. */
   arms: XYZ,
   levers: 2,
+  /** The taxicab length of the longer of those arms. */
+  maxArm: 1,
   /** See centripetal.ts. The gap is in world axes. */
   centripetal: 3,
   centripetalSpeed: 1,

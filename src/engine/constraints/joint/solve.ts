@@ -15,6 +15,9 @@ import { copyPoint } from './point-blocks.js';
 import { solvePoints, updatePoints } from './point-constraint.js';
 import { updateEquations } from './prepare.js';
 
+/** In units of its body's size L. */
+const LONG_ARM = 8 * FIXED_ONE;
+
 const force = new Vector();
 const moment = new Vector();
 
@@ -41,6 +44,12 @@ export function relaxJoints(engine: Engine): void {
     updateEquations(engine, constraint);
     applyImpulses(records, constraint, solverBodies, EQUATION.halfImpulse, 1);
     aimSprings(records, constraint, true);
+  }
+  // On a long arm the least turn gives that half a large moment. Its joint takes it back before others pass it on.
+  for (let index = 0; index < general.length; index++) {
+    const constraint = general.items[index];
+    if (records[constraint + JOINT_CONSTRAINT.maxArm] > LONG_ARM)
+      solveEquations(records, constraint, solverBodies, false);
   }
   solvePoints(solver, firstBlock, blocksEnd, false);
   saturateJointedBodies(solver);
