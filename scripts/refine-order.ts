@@ -1,15 +1,15 @@
 // A local search on the order of order-functions.ts, which is greedy and so leaves its last statements with nothing like them.
 // Each statement in turn moves to where its phrases cost least: next to nothing within gzip's window of a repeat, and in full outside.
 
-/** In phrases: about 32 kB. */
-const WINDOW = 14_000;
+/** In phrases: a little over 32 kB. */
+const WINDOW = 18_000;
 /** What a repeat at the far end of the window costs, as a share of none. It grows as the logarithm of the gap in these units. */
-const [FAR_COST, GAP_UNIT] = [0.15, 50];
+const [FAR_COST, GAP_UNIT] = [0.25, 50];
 /** A phrase that more statements have is near wherever it stands. */
-const MAX_HOLDERS = 40;
-const [PLACES, PASSES] = [200, 3];
+const MAX_HOLDERS = 80;
+const [PLACES, PASSES] = [200, 6];
 /** For each of its phrases. A move also parts what stands around its new place. */
-const MIN_GAIN = 0.006;
+const MIN_GAIN = 0.002;
 
 export interface Phrases {
   readonly ofStatement: readonly ReadonlySet<string>[];

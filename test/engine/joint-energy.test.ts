@@ -87,6 +87,33 @@ it.each([
   },
 );
 
+it.each([200, 300, 396])('nor does it at %d m/s, if the hinge is off centre and sets them spinning', (speed) => {
+  const world = new World({ gravity: [0, 0, 0], sleep: false });
+  const points = [29, 67, 26, 29, -67, -26, -29, 67, -26, -29, -67, 26].map((millimetres) => millimetres / 1000);
+  const [wedge, bead, block] = [
+    { shape: { type: 'hull', points } },
+    { shape: ball(0.03), mass: 0.005, velocity: [0, speed, 0] },
+    { shape: slab(0.03, 0.03, 0.02) },
+  ].map((options) => world.createBody({ ...options, mask: 0 }));
+  const spring = { hertz: 758, dampingRatio: 0 };
+  world.createJoint({ type: 'ball', bodyA: bead, bodyB: block, anchor: [-0.3, -4.1, -5.9], spring });
+  world.createJoint({ type: 'hinge', bodyA: wedge, bodyB: bead, anchor: [0.007, 0.012, -0.005], axis: [0, 1, 0] });
+  expectNoGain(world, 10);
+});
+
+it.each([1, 2])('a braked ball joint on a long arm gains nothing from a nudge, at scale %d', (scale) => {
+  const world = new World({ gravity: [0, 0, 0], sleep: false });
+  const [first, second, third] = [
+    { position: [0.05, 0.04, 0], mass: 2 },
+    { velocity: [0, 1.8, 2.4], mass: 1 },
+    { position: [-0.03, 0.02, 0.06], mass: 0.3 },
+  ].map((options) => world.createBody({ ...options, shape: slab(0.04, 0.06, 0.08), mask: 0 }));
+  const anchor = [2 * scale, -3 * scale, scale];
+  world.createJoint({ type: 'ball', bodyA: second, bodyB: third, anchor, motor: { speed: 0 } });
+  world.createJoint({ type: 'hinge', bodyA: first, bodyB: second, axis: [0, 1, 0] });
+  expectNoGain(world, 12);
+});
+
 it('rows that mend at different rates do not work against each other', () => {
   const { world } = hang([
     [
