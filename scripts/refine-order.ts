@@ -7,9 +7,9 @@ const WINDOW = 18_000;
 const [FAR_COST, GAP_UNIT] = [0.25, 50];
 /** A phrase that more statements have is near wherever it stands. */
 const MAX_HOLDERS = 80;
-const [PLACES, PASSES] = [200, 6];
+const [PLACES, PASSES] = [200, 5];
 /** For each of its phrases. A move also parts what stands around its new place. */
-const MIN_GAIN = 0.002;
+const MIN_GAIN = 0.003;
 
 export interface Phrases {
   readonly ofStatement: readonly ReadonlySet<string>[];
