@@ -8,6 +8,8 @@ import { centimetres, describeQuality, type Table } from './format.js';
 
 /** Phases that stay under this share in every scene are shown together. */
 const MIN_SHARE = 0.01;
+/** Of a step. A phase that takes less may have been sampled only once. */
+const MIN_PHASE_MS = 0.003;
 
 /** One or more rows for each run of a measure, after its scene and its engine. */
 function tableOf<Name extends MeasureName>(
@@ -39,7 +41,7 @@ function phaseTable(results: Results): Table {
   const sharesOf = (phase: string): number[] => columns.map(({ shares }) => shares[phase] ?? 0);
   const largest = (phase: string): number => Math.max(...sharesOf(phase));
   const phases = [...new Set(columns.flatMap(({ shares }) => Object.keys(shares)))]
-    .filter((phase) => largest(phase) >= MIN_SHARE)
+    .filter((phase) => columns.some(({ shares, ms }) => shares[phase] >= Math.max(MIN_SHARE, MIN_PHASE_MS / ms)))
     .sort((a, b) => largest(b) - largest(a));
   const others = columns.map(({ shares }) => phases.reduce((left, phase) => left - (shares[phase] ?? 0), 1));
   const cell = (share: number): string => `${Math.max(0, 100 * share).toFixed(1)}%`;
