@@ -1,6 +1,6 @@
 // Boxes drop on a bed, settle, and are driven away: the scene that merging is made for.
 import { defineGame } from '../replay/index.js';
-import type { World } from '../world/world.js';
+import type { ReadonlyWorld, World } from '../world/world.js';
 import { randomRotation, tray } from './parts.js';
 
 const TICK_RATE = 60;
@@ -71,7 +71,7 @@ function hasSettled(world: World): boolean {
 }
 
 /** Whether every box lies still on a bed that drives at `speed`, in m/s. */
-export function isLoadStill(world: World, speed: number): boolean {
+export function isLoadStill(world: ReadonlyWorld, speed: number): boolean {
   return world
     .bodies()
     .filter(({ type }) => type === 'dynamic')
