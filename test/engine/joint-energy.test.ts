@@ -87,7 +87,7 @@ it.each([
   },
 );
 
-it.each([200, 300, 396])('nor does it at %d m/s, if the hinge is off centre and sets them spinning', (speed) => {
+it.each([200, 300, 396])('a far spring beside an off-centre hinge gains nothing at %d m/s', (speed) => {
   const world = new World({ gravity: [0, 0, 0], sleep: false });
   const points = [29, 67, 26, 29, -67, -26, -29, 67, -26, -29, -67, 26].map((millimetres) => millimetres / 1000);
   const [wedge, bead, block] = [
