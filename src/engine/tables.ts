@@ -268,7 +268,6 @@ export const [GEOMETRY_SCHEMA, GEOMETRY] = declareTable('geometries', 1, {
     /** Its root was last solved in a large island. */
     isInLargeIsland: FLAG,
     isSurface: FLAG,
-    hasBluntEdge: FLAG,
     rollingRadius: COUNT,
     thickness: COUNT,
     worldRotation: ROTATION,
@@ -370,6 +369,8 @@ export const [CACHED_MANIFOLD_SCHEMA, CACHED_MANIFOLD] = declareTable('footprint
     position: OFFSET,
     rotation: ROTATION,
     margin: unsigned(24),
+    /** Of a shape with points that are nearly as low as those kept, or 0. See `cacheManifold`. */
+    unseenRadius: unsigned(0),
     normal: DIRECTION,
     /** With none, it says that a mesh or a height field was clear of the other shape by the margin. */
     pointCount: integer(0, MAX_POINTS),

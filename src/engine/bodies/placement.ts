@@ -191,7 +191,6 @@ function writeSweep(
   data[at + GEOMETRY.isInLargeIsland] = engine.bodies.get(root, BODY.maxLevel) === 0 ? 1 : 0;
   data[at + GEOMETRY.isScenery] = isScenery ? 1 : 0;
   data[at + GEOMETRY.isSurface] = shape.surface ? 1 : 0;
-  data[at + GEOMETRY.hasBluntEdge] = shape.hasBluntEdge ? 1 : 0;
   data[at + GEOMETRY.outerRadius] = outerRadius;
   data[at + GEOMETRY.rollingRadius] = rollingRadius;
   data[at + GEOMETRY.thickness] = shape.thickness;

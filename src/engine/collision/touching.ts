@@ -4,7 +4,7 @@ import { add, dotUnit, load, subtract, Vector } from '../../fixed/vector.js';
 import { TO_VELOCITY, Twist, twistAt } from '../bodies/motion.js';
 import type { Engine } from '../engine.js';
 import type { ContactRow } from '../tables.js';
-import { CONTACT } from '../tables.js';
+import { CONTACT, GEOMETRY } from '../tables.js';
 import { isTouching } from './contacts.js';
 import { MANIFOLD } from './manifold/pool.js';
 
@@ -31,9 +31,10 @@ export function nearestManifold({ contacts, manifolds }: Engine, contact: Contac
   return nearest;
 }
 
+/** Of a contact that this pass has collided. */
 export function slopOf({ contacts, geometries }: Engine, contact: ContactRow): number {
-  const shapeA = geometries.attachment(contacts.link(contact, CONTACT.geometryA));
-  return Math.min(shapeA.slop, geometries.attachment(contacts.link(contact, CONTACT.geometryB)).slop);
+  const slopA = geometries.get(contacts.link(contact, CONTACT.geometryA), GEOMETRY.slop);
+  return Math.min(slopA, geometries.get(contacts.link(contact, CONTACT.geometryB), GEOMETRY.slop));
 }
 
 /** The separation under which a contact counts as touching. It starts nearer than it ends, so events do not flicker. */

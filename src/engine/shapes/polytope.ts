@@ -1,13 +1,12 @@
 // The corners, faces and edges of a convex shape with flat sides, as flat arrays in the shape's own coordinates.
-import { shift, UNIT_ONE } from '../../fixed/rounding.js';
-import { dotShort, largestComponent, load, normalize, set, store, subtract, Vector } from '../../fixed/vector.js';
+import { shift } from '../../fixed/rounding.js';
+import { largestComponent, load, normalize, set, store, subtract, Vector } from '../../fixed/vector.js';
 
 /** A normal, then an offset. */
 export const PLANE_WIDTH = 4;
 /** Two vertices, then two faces. */
 export const EDGE_WIDTH = 4;
 export const MAX_FACE_VERTICES = 64;
-const BLUNT_COSINE = UNIT_ONE - UNIT_ONE / 64;
 
 const start = new Vector();
 const direction = new Vector();
@@ -75,16 +74,6 @@ export class Polytope {
       fans.flatMap((fan, vertex) => fan.map((edge) => faceLeaving(edge, vertex))),
     );
     this.updateEdgeDirections();
-  }
-
-  /** Whether two faces meet at under 10°, so that a slight turn can bring the corners of either down first. */
-  get hasBluntEdge(): boolean {
-    const { edges, planes } = this;
-    for (let at = 0; at < edges.length; at += EDGE_WIDTH) {
-      load(direction, planes, PLANE_WIDTH * edges[at + 2]);
-      if (dotShort(direction, load(start, planes, PLANE_WIDTH * edges[at + 3])) > BLUNT_COSINE) return true;
-    }
-    return false;
   }
 
   /** Works out `edgeDirections` from the vertices. */

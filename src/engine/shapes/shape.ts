@@ -65,8 +65,6 @@ export class Shape {
   readonly size: Vector;
   /** Whether it is a polytope: a box, a hull or a triangle. */
   readonly hasFaces: boolean;
-  /** See `Polytope.hasBluntEdge`. */
-  readonly hasBluntEdge: boolean;
   /** The convex radius: how far the surface lies from the core, a point or a segment. 0 for a shape with edges. */
   readonly radius: number = 0;
   /** Of a capsule's segment, or of a cylinder. */
@@ -110,7 +108,6 @@ export class Shape {
     this.type = type;
     this.size = size;
     this.hasFaces = parts.hasFaces;
-    this.hasBluntEdge = parts.polytope?.hasBluntEdge ?? false;
     this.radius = parts.radius ?? 0;
     this.rollingRadius = parts.rollingRadius ?? 0;
     this.halfHeight = parts.halfHeight ?? 0;

@@ -2,7 +2,7 @@
 // A's axes and turned with A at each step, so its normal cannot go stale on a bed that tips.
 
 import { anyLane } from '../../../fixed/lanes.js';
-import { Axes, loadAxes, rotate, rotateShort, unrotate } from '../../../fixed/pose.js';
+import { Axes, loadAxes, rotate, rotateShort, unrotate, unrotateShort } from '../../../fixed/pose.js';
 import {
   halfTurnBetween,
   loadQuaternion,
@@ -16,6 +16,7 @@ import {
   clampTo,
   dotShort,
   load,
+  negate,
   store,
   subtract,
   taxicabLength,
@@ -26,7 +27,8 @@ import {
 import { squareRoot } from '../../../fixed/wide.js';
 import { SPECULATIVE_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
-import { SPHERE } from '../../shapes/shape.js';
+import { PLANE_WIDTH } from '../../shapes/polytope.js';
+import { HULL, type Shape, SPHERE } from '../../shapes/shape.js';
 import type { CachedManifoldRow, GeometryRow, PatchRow } from '../../tables.js';
 import { CACHED_MANIFOLD, GEOMETRY, MAX_POINTS, PATCH } from '../../tables.js';
 import type { ShapePair } from '../shape-pair.js';
@@ -38,6 +40,8 @@ import { MANIFOLD } from './pool.js';
 const MAX_TURN = QUATERNION_ONE / 256;
 const MAX_TURN_OF_ROUND = QUATERNION_ONE / 2048;
 const MAX_TURN_IN_LARGE_ISLAND = QUATERNION_ONE / 32;
+/** The cosine of 5°, which is more than any of those. */
+const BLUNT_COSINE = UNIT_ONE - UNIT_ONE / 256;
 /** Twice the vector part of a small rotation is its angle: from 26 fractional bits to none. */
 const TO_ANGLE = 2 / QUATERNION_ONE;
 const POINTS_WIDTH = MAX_POINTS * POINT_WIDTH;
@@ -107,18 +111,8 @@ export function isCacheValid(
   const travel = sizeOfDrift(pair.travel);
   const rolls = data[geometryA + GEOMETRY.rollingRadius] + data[geometryB + GEOMETRY.rollingRadius] > 0;
   const maxTurnAlone = rolls ? MAX_TURN_OF_ROUND : MAX_TURN;
-  // A manifold holds the corners of one face. Beside a blunt edge those of the next are almost as near, and may sink unseen.
-  // So may the points that a full manifold on a mesh has left out, since they are not in one plane with the rest.
   const surfaceCount = data[geometryA + GEOMETRY.isSurface] + data[geometryB + GEOMETRY.isSurface];
-  const isReduced = cache[cached + CACHED_MANIFOLD.pointCount] === MAX_POINTS ? surfaceCount : 0;
-  const radiusA = data[geometryA + GEOMETRY.outerRadius];
-  const radiusB = data[geometryB + GEOMETRY.outerRadius];
-  const bluntRadius = Math.max(
-    data[geometryA + GEOMETRY.hasBluntEdge] * radiusA,
-    data[geometryB + GEOMETRY.hasBluntEdge] * radiusB,
-    isReduced * Math.min(radiusA, radiusB),
-  );
-  pair.unseen = shift(turn * Math.min(bluntRadius, FIXED_ONE), TO_ANGLE);
+  pair.unseen = shift(turn * cache[cached + CACHED_MANIFOLD.unseenRadius], TO_ANGLE);
   // What was out of the margin then must still be out of reach.
   const room = cache[cached + CACHED_MANIFOLD.margin] - travel - pair.swings;
   const excessIfEmpty = Math.max(turn - MAX_TURN_IN_LARGE_ISLAND, shifted + swung + slop - room);
@@ -216,6 +210,14 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
   );
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
   store(data, cached + CACHED_MANIFOLD.normal, unrotate(normal, axes, manifold.normal));
+  // The points that a full manifold on a mesh has left out are not in one plane with the rest.
+  const isReduced = pair.hasSurface && manifold.count === MAX_POINTS;
+  const unseenRadius = Math.max(
+    isReduced ? Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius) : 0,
+    bluntRadiusOf(pair.shapeA, normal),
+    bluntRadiusOf(pair.shapeB, negate(normal, unrotateShort(normal, pair.poseB.axes, manifold.normal))),
+  );
+  data[cached + CACHED_MANIFOLD.unseenRadius] = Math.min(unseenRadius, FIXED_ONE);
   data[cached + CACHED_MANIFOLD.pointCount] = manifold.count;
   for (let place = 0; place < POINTS_WIDTH; place += POINT_WIDTH) {
     const at = cached + place + CACHED_MANIFOLD.points;
@@ -223,6 +225,19 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
     store(data, at, isUsed ? unrotate(point, axes, load(point, manifold.points, place)) : ZERO);
     data[at + SEPARATION] = isUsed ? manifold.points[place + SEPARATION] : 0;
   }
+}
+
+/**
+ * A manifold holds the corners of one face. If a hull has another that is nearly as square to the normal, which is given in
+ * its axes, that one's corners may sink unseen. Gives its radius then, and otherwise 0.
+ */
+function bluntRadiusOf(shape: Shape, { x, y, z }: Vector): number {
+  if (shape.type !== HULL) return 0;
+  const { planes } = shape.polytope;
+  let count = 0;
+  for (let at = 0; at < planes.length; at += PLANE_WIDTH)
+    if (planes[at] * x + planes[at + 1] * y + planes[at + 2] * z > BLUNT_COSINE * UNIT_ONE) count++;
+  return count > 1 ? shape.outerRadius : 0;
 }
 
 function matchImpulses(
