@@ -213,6 +213,12 @@ function iterate(
   // A lane that has settled keeps its impulses while others go on.
   let activity = records[constraint + CONTACT_CONSTRAINT.isLive];
   if (iteration > 0) activity = records[constraint + CONTACT_CONSTRAINT.laterChange] > settledChange ? activity : 0;
+  // What bears no load and has not sunk has no speed to take back. The next biased pass comes before any move.
+  if (!isSoft && pass !== IMPACT) {
+    const load = records[constraint + CONTACT_CONSTRAINT.normalImpulse];
+    activity = Math.min(activity, load - records[constraint + CONTACT_CONSTRAINT.minSeparation]);
+    if (!anyLane(activity !== 0)) return false;
+  }
   if (isIdleLane(activity === 0)) return false;
   const bodyA = bodyOn(records, constraint, 0);
   const bodyB = bodyOn(records, constraint, 1);
