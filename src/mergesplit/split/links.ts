@@ -44,9 +44,9 @@ import {
 import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
-import { LEVEL, type MergeState, SHADOW, type ShadowRow } from '../state.js';
+import { LEVEL, type MergeState, SHADOW } from '../state.js';
 import { DEAD_BAND } from '../tuning.js';
-import { nodeOf, unitOf } from './nodes.js';
+import { findNode, nodeOf, unitOf } from './nodes.js';
 import { shadowOf } from './shadows.js';
 import { contactsOfCluster, frictionOf, isSharp, MAX_FRICTION, rescaled, roundnessOf } from './survey.js';
 import { FREEDOMS, LINK, MAX_IMPULSE, MAX_SPEED, NODE, ROW, ROW_ONE, setImpulse, speedOf } from './sweep.js';
@@ -90,9 +90,7 @@ export function addLinks(state: MergeState, node: number): void {
     // Between two groups, or a free group and the ground, a change of force would move a parent. So that force is given.
     const isGiven = isChild && !isInner && !isOtherFree;
     const otherNode =
-      isGiven || !(isOtherChild || isOtherFree) || isHeld(state, shadowOf(state, other))
-        ? 0
-        : nodeOf(state, other, node);
+      isGiven || !(isOtherChild || isOtherFree) || isHeld(state, other) ? 0 : nodeOf(state, other, node);
     if (search.nodes[otherNode + NODE.isOpen] !== 0) continue;
     for (let patch = firstPatch(engine, contact), place = 0; patch !== 0; patch = nextPatch(engine, patch), place++) {
       const link = search.linksEnd;
@@ -107,9 +105,11 @@ export function addLinks(state: MergeState, node: number): void {
   }
 }
 
-/** Rubble that is level stands, whatever leans on it, until something pushes. */
-function isHeld({ search, shadows, stirringShadows }: MergeState, shadow: ShadowRow): boolean {
-  return !search.isPushed && shadows.get(shadow, SHADOW.tilting) === LEVEL && !stirringShadows.has(shadow);
+/** What waits for a later search stands until then. Level rubble stands, whatever leans on it, until something pushes. */
+function isHeld(state: MergeState, head: BodyRow): boolean {
+  const shadow = shadowOf(state, head);
+  if (state.stirringShadows.has(shadow)) return findNode(state, head) === 0;
+  return !state.search.isPushed && state.shadows.get(shadow, SHADOW.tilting) === LEVEL;
 }
 
 /** Impulses are measured on the lighter node. */

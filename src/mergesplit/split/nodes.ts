@@ -54,11 +54,17 @@ export function clearNodes({ search }: MergeState): void {
   search.linksEnd = 0;
 }
 
+/** A cluster's node, or 0. */
+export function findNode({ engine, search }: MergeState, head: BodyRow): number {
+  const node = engine.bodies.link(head, BODY.searchIndex) * NODE.stride;
+  return node !== 0 && node < search.nodesEnd && search.nodes[node + NODE.body] === head ? node : 0;
+}
+
 /** A cluster's node, which is made if it has none. A free one takes its mass and its frame from the node `from`. */
 export function nodeOf(state: MergeState, head: BodyRow, from: number): number {
   const { engine, search } = state;
-  const known = engine.bodies.link(head, BODY.searchIndex) * NODE.stride;
-  if (known !== 0 && known < search.nodesEnd && search.nodes[known + NODE.body] === head) return known;
+  const known = findNode(state, head);
+  if (known !== 0) return known;
   const node = search.nodesEnd;
   search.nodesEnd += NODE.stride;
   search.nodes = grown(search.nodes, search.nodesEnd);

@@ -6,6 +6,8 @@ import { solverBodyOf } from '../../engine/constraints/solver-body.js';
 import { solvedTwist } from '../../engine/solver/bodies.js';
 import { clamp, shift, twoTo } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
+import type { IntList } from '../../state/arrays.js';
+import { heapSort } from '../../state/ordered-rows.js';
 import { type MergeState, SHADOW, type ShadowRow } from '../state.js';
 import { LOOK_AHEAD, MAX_SWEEPS, MIN_SWEEPS, RUBBLE_STICTION, SWEEP_WORK } from '../tuning.js';
 import { noteMotion } from './frame-motion.js';
@@ -22,8 +24,8 @@ const solved = new Twist();
 /** Lists the children that the solve which has just ended tells against. */
 export function findOverloaded(state: MergeState): void {
   const { engine, search } = state;
-  search.leavers.length = 0;
-  search.isUrgent = false;
+  search.leavers.length = search.urgent.length = 0;
+  search.isUrgent = true;
   if (state.shadows.count === 0 || engine.solver.isRejected) return;
   const awake = engine.awakeBodies.current();
   let isTilted = false;
@@ -34,30 +36,38 @@ export function findOverloaded(state: MergeState): void {
       isTilted = true;
   }
   checkPushes(state);
-  search.isUrgent ||= isTilted;
-  const isTime = search.isUrgent || isDue(engine);
-  search.isUrgent ||= !isBusy(engine);
-  if (isTime && search.leavers.length === 0 && state.stirringShadows.current().length > 0) relax(state, isTilted);
+  const isSearched = search.urgent.length > 0;
+  if (isSearched && search.leavers.length === 0) relaxUrgent(state, isTilted);
+  if (search.leavers.length > 0 || !isDue(engine) || (isSearched && !isBusy(engine))) return;
+  search.isUrgent = !isBusy(engine);
+  if (state.stirringShadows.current().length > 0) relax(state, state.stirringShadows.current(), false);
 }
 
 /** Lists those that the motion which has been noted for the search's parent tells against. */
 export function findSlipping(state: MergeState): void {
-  state.search.leavers.length = 0;
-  if (checkTilts(state, state.search.parent)) relax(state, true);
+  state.search.leavers.length = state.search.urgent.length = 0;
+  if (checkTilts(state, state.search.parent)) relaxUrgent(state, true);
+}
+
+/** In a busy scene the other shadows wait, so that a pebble does not pay for a bulldozer's search. */
+function relaxUrgent(state: MergeState, isTilted: boolean): void {
+  const { urgent } = state.search;
+  state.search.isUrgent = true;
+  heapSort(state.shadows, urgent.items, urgent.length);
+  relax(state, isBusy(state.engine) ? urgent : state.stirringShadows.current(), isTilted);
 }
 
 /** A new tilt is followed to its end at once. Pushes are new at every tick, so a large region gets only a few sweeps of each. */
-function relax(state: MergeState, isTilted: boolean): void {
+function relax(state: MergeState, { items, length }: IntList<ShadowRow>, isTilted: boolean): void {
   const { search, shadows } = state;
-  const stirring = state.stirringShadows.current();
   const stiction = stictionOf(state);
   clearNodes(state);
   search.isPushed = false;
-  for (let index = 0; index < stirring.length; index++) {
-    nodeOf(state, shadows.link(stirring.items[index], SHADOW.child), 0);
-    search.isPushed ||= shadows.get(stirring.items[index], SHADOW.cause) !== 0;
+  for (let index = 0; index < length; index++) {
+    nodeOf(state, shadows.link(items[index], SHADOW.child), 0);
+    search.isPushed ||= shadows.get(items[index], SHADOW.cause) !== 0;
   }
-  for (let index = 1; index <= stirring.length; index++) openNode(state, index * NODE.stride);
+  for (let node = NODE.stride, end = search.nodesEnd; node < end; node += NODE.stride) openNode(state, node);
   let sweeps = 0;
   let most = MAX_SWEEPS;
   do {

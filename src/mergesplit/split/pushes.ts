@@ -164,14 +164,12 @@ function checkPush(state: MergeState, push: number): void {
   const massRatio = Math.min(divide(pushes[push + PUSH.mass], engine.bodies.get(head, BODY.clusterMass)), FIXED_ONE);
   const sharers = Math.max(massRatio, isSharp ? engine.awakeBodies.current().length : 0);
   const leeway = isBusy(engine) ? state.setting(SETTINGS.velocityThreshold) * sharers : 0;
-  if (pushes[push + PUSH.blow] * engine.substeps > Math.max(leeway, state.setting(SETTINGS.impactThreshold))) {
+  if (pushes[push + PUSH.blow] * engine.substeps > Math.max(leeway, state.setting(SETTINGS.impactThreshold)))
     search.leavers.push(head);
-    search.isUrgent = true;
-  }
   const excess = changeSize - shift(size, PUSH_TOLERANCE);
   const hardness = isSharp ? RUBBLE_STICTION : 1;
   if (excess <= hardness * stictionOf(state) * twoTo(shadows.link(shadow, SHADOW.bearing))) return;
-  search.isUrgent ||= changeSize * engine.substeps > leeway;
+  if (changeSize * engine.substeps > leeway) search.urgent.push(shadow);
   stir(state, shadow);
   shadows.data[shadow + SHADOW.cause] = size === 0 ? PARTED : PUSHED;
   for (let at = 0; at < FREEDOMS; at++) shadows.data[shadow + SHADOW.outsideForces + at] = pushes[push + at];

@@ -2,10 +2,13 @@
 
 import type { BodyRow } from '../../engine/tables.js';
 import { IntList } from '../../state/arrays.js';
+import type { TableRow } from '../../state/schema.js';
 
 export class Search {
   /** The root whose motion a call is about to change. */
   parent: BodyRow = 0;
+  /** The shadows whose new load cannot wait for the next search that is due. */
+  readonly urgent = new IntList<TableRow<'shadows'>>();
   /** The children that must be freed. */
   readonly leavers = new IntList<BodyRow>();
   /** Whether they must go before the step is taken, and not after it. */

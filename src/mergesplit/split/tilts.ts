@@ -58,7 +58,10 @@ export function checkTilts(state: MergeState, root: BodyRow): boolean {
   const slip = excess === 0 ? 0 : data[group + GROUP.previousSlip] + gain;
   const stirs = isRubbleOut || slip > threshold;
   data[group + GROUP.slip] = stirs ? 0 : slip;
-  for (let index = 0; index < children.length && stirs; index++) takeOnLoad(state, children.items[index]);
+  for (let index = 0; index < children.length && stirs; index++) {
+    takeOnLoad(state, children.items[index]);
+    state.search.urgent.push(children.items[index]);
+  }
   return stirs;
 }
 
