@@ -74,7 +74,7 @@ export class PhaseChoice {
     const { kernel } = this;
     kernel?.sweepShapes();
     if (kernel?.isFull || kernel?.isWasteful) {
-      this.isTooLarge = kernel.isFull;
+      this.isTooLarge = kernel.isFull && !kernel.isWasteful;
       this.kernel = undefined;
       kernel.release();
     }

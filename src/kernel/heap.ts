@@ -6,7 +6,7 @@ export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: n
 export type Fields = Record<string, unknown>;
 
 /** The most with which a phase may begin. No array is freed, so three times as much is in use once every array has doubled. */
-export const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
+const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
 
 /** Growing costs time whatever the amount, since the host may then collect its garbage. */
 const GROWTH_DIVISOR = 8;

@@ -6,7 +6,7 @@ import { vector } from '../fixed/vector.js';
 import { multiplyDivideByBigInt } from '../fixed/wide.js';
 import type { MergeState } from '../mergesplit/state.js';
 import type { Table } from '../state/table.js';
-import { Heap, MAX_START_BYTES } from './heap.js';
+import { Heap } from './heap.js';
 import { advanceStep, findSlipping, refreshDigests } from './phases.js';
 import { SharedFields } from './shared-fields.js';
 import { instantiate, type Program, type WasmExports } from './web-assembly.js';
@@ -30,7 +30,7 @@ const MIN_BULK_COUNT = 512;
 const BULK_DIVISOR = 8;
 
 export class Kernel implements Phases {
-  /** The engine has outgrown the memory that can be had. The TypeScript runs from then on. */
+  /** The engine has outgrown the memory that can be had. The TypeScript runs in its place. */
   isFull = false;
   private readonly engine: Engine;
   private heap!: Heap;
@@ -109,13 +109,13 @@ export class Kernel implements Phases {
     this.bytesToSweep = heap.copiedBytes + Math.max(SWEEP_BYTES, 256 * this.engine.geometries.usedRows);
   }
 
-  /** Whether most of its memory holds outgrown arrays, and room that no shape has fitted. */
+  /** Whether most of its memory holds outgrown arrays, and room that no shape has fitted; or an eighth, once it is full. */
   get isWasteful(): boolean {
     const { top, copiedBytes } = this.heap;
-    if (top < SPARE_BYTES || top === this.weighedTop) return false;
+    if (top < SPARE_BYTES || (top === this.weighedTop && !this.isFull)) return false;
     this.weighedTop = top;
     const used = this.shared.arrayBytes + copiedBytes;
-    return top > SPARE_BYTES + used + (top > MAX_START_BYTES / 2 ? used >> 3 : used);
+    return top > SPARE_BYTES + used + (this.isFull ? used >> 3 : used);
   }
 
   release(): void {
