@@ -200,6 +200,8 @@ export const [BODY_SCHEMA, BODY] = declareTable('bodies', 1, {
     sharingPoints: COUNT,
     sharesAt: COUNT,
     mark: COUNT,
+    /** See mergesplit/merge/candidates.ts. */
+    slidingAt: COUNT,
     /** Its record in the load search: see pushes.ts and nodes.ts in mergesplit/split. */
     searchIndex: COUNT,
   },

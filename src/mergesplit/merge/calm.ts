@@ -74,8 +74,7 @@ export function measureCalm(state: MergeState): void {
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
   const meanTicks = Math.max(ticksToEvenOut(state), enoughTicks);
   const mayStayFree = engine.materials.count > 0 || state.hasFragileWelds;
-  calm.sliding = engine.newStamp();
-  calm.restless = engine.newStamp();
+  calm.stamp = engine.newStamp();
   resetIslands(engine);
   let restless: BodyRow = 0;
   const { data: near, end } = engine.near;
@@ -108,16 +107,10 @@ export function measureCalm(state: MergeState): void {
       if (ticks < enoughTicks) joinIslands(data, rootA, restless);
     }
     if (ticks >= enoughTicks) calm.contacts.push(contact);
-    else {
-      raiseMark(data, rootA, dynamicCount === 2 ? calm.restless : calm.sliding);
-      raiseMark(data, rootB, dynamicCount === 2 ? calm.restless : calm.sliding);
-    }
+    else if (dynamicCount === 2) data[rootA + BODY.mark] = data[rootB + BODY.mark] = calm.stamp;
+    else data[rootA + BODY.slidingAt] = data[rootB + BODY.slidingAt] = calm.stamp;
   }
   calm.restlessPile = restless === 0 ? 0 : islandOf(data, restless);
-}
-
-function raiseMark(bodyData: Float64Array, root: BodyRow, mark: number): void {
-  bodyData[root + BODY.mark] = Math.max(bodyData[root + BODY.mark], mark);
 }
 
 function isDeep(engine: Engine, contact: ContactRow): boolean {

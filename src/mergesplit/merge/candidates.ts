@@ -8,20 +8,19 @@ import { IntList } from '../../state/arrays.js';
 /** The contacts that are ready to merge, and the bodies that are not. Each world has one, which every step fills anew. */
 export class Calm {
   readonly contacts = new IntList<ContactRow>();
-  /** Stamps for BODY.mark: a body moves against something immovable, or against another that is dynamic. */
-  sliding = 0;
-  restless = 0;
+  /** In BODY.slidingAt, a body moves against something immovable; in BODY.mark, against another that is dynamic. */
+  stamp = 0;
   /** All piles that are not rigid are joined in this island; 0 if there is none. */
   restlessPile: BodyRow = 0;
 
-  /** Whether a dynamic root may become part of something immovable. */
+  /** Whether a dynamic root may become part of something immovable. What moves across it is then a push like any other. */
   isStill({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
-    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.sliding;
+    return awakeBodies.has(root) && bodies.data[root + BODY.slidingAt] < this.stamp;
   }
 
   /** Whether a dynamic root may become part of another. */
   isRigid({ bodies, awakeBodies }: Engine, root: BodyRow): boolean {
-    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.restless;
+    return awakeBodies.has(root) && bodies.data[root + BODY.mark] < this.stamp;
   }
 
   /** Whether all the dynamic roots that an awake one touches, near or far, move as one. */
