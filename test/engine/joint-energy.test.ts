@@ -114,6 +114,29 @@ it.each([1, 2])('a braked ball joint on a long arm gains nothing from a nudge, a
   expectNoGain(world, 12);
 });
 
+it.each([1, 30])('a brake holds a wound spring 7 m from small bodies that spin at %d rad/s', (spin) => {
+  const world = new World({ gravity: [0, 0, 0], sleep: false });
+  const [first, second, third] = [0.08, 0.005, 0.005].map((mass) =>
+    world.createBody({ shape: slab(0.03, 0.025, 0.02), mass, angularVelocity: [spin, 0, 0], mask: 0 }),
+  );
+  const controls = { spring: { hertz: 758, dampingRatio: 0 }, motor: { speed: 0 } };
+  world.createJoint({ type: 'ball', bodyA: second, bodyB: third, anchor: [0, -4.2, -5.6], ...controls });
+  world.createJoint({ type: 'hinge', bodyA: first, bodyB: second, axis: [0, 0, 1] });
+  // 0.01 rad about the arm. The brake never slips, so the spring does no work.
+  third.setRotation([0, 0.003, 0.004, 1]);
+  expectNoGain(world, 20);
+});
+
+it('two bodies that tumble on a ball joint gain nothing from its undamped spring', () => {
+  const world = new World({ gravity: [0, 0, 0], sleep: false });
+  const [bodyA, bodyB] = [
+    [20, 0, 10],
+    [29, 11, 3],
+  ].map((angularVelocity) => world.createBody({ shape: slab(0.3, 0.25, 0.2), angularVelocity, mask: 0 }));
+  world.createJoint({ type: 'ball', bodyA, bodyB, spring: { hertz: 5, dampingRatio: 0 } });
+  expectNoGain(world, 300);
+});
+
 it('rows that mend at different rates do not work against each other', () => {
   const { world } = hang([
     [

@@ -19,6 +19,7 @@ import type { JointFrames } from './frames.js';
 
 const direction = new Vector();
 const across = new Vector();
+const third = new Vector();
 const kingpin = new Vector();
 const error = new Vector();
 
@@ -145,23 +146,30 @@ function writeDistance(writer: EquationWriter, frames: JointFrames, joint: Joint
 function writeBall(writer: EquationWriter, frames: JointFrames, joint: JointRow): void {
   const data = writer.jointData;
   holdPoint(writer, frames);
-  if (data[joint + JOINT.springHertz] !== 0) {
-    frames.misalignment(error);
-    for (let index = 0; index < 3; index++)
-      writer.aboutAxis(index).spring(SPRING_ROLE + index, component(error, index));
-    // A long arm couples the three so tightly that, solved one by one, they would drive each other.
-    writer.closeBlock();
-  }
+  const hasSpring = data[joint + JOINT.springHertz] !== 0;
   const hasMotor = data[joint + JOINT.motorMode] !== NO_MOTOR;
   const hasLimits = data[joint + JOINT.hasLimits] !== 0;
   const twist = hasLimits || data[joint + JOINT.motorMode] === SERVO ? frames.twistAngle() : 0;
-  if (hasMotor || hasLimits) frames.twistAxis(direction);
-  if (hasMotor) {
-    writer.about(direction).drive(MOTOR_ROLE, JOINT.motorMode, twist);
+  if (hasSpring || hasMotor || hasLimits) frames.twistAxis(direction);
+  if (hasSpring || hasMotor) {
     if (!normalize(across, crossUnit(across, direction, frames.a.axes.y)))
       crossUnit(across, direction, frames.a.axes.z);
+    crossUnit(third, across, direction);
+  }
+  if (hasSpring) {
+    // Impulses are carried over the move along their axes. These turn with the joint, as the stretch does, and are the
+    // motor's, so what the two hold against each other still cancels.
+    frames.misalignment(error);
+    writer.about(direction).spring(SPRING_ROLE, dotUnit(error, direction));
+    writer.about(across).spring(SPRING_ROLE + 1, dotUnit(error, across));
+    writer.about(third).spring(SPRING_ROLE + 2, dotUnit(error, third));
+    // A long arm couples the three so tightly that, solved one by one, they would drive each other.
+    writer.closeBlock();
+  }
+  if (hasMotor) {
+    writer.about(direction).drive(MOTOR_ROLE, JOINT.motorMode, twist);
     writer.about(across).brake(MOTOR_ROLE + 1, JOINT.motorMode);
-    writer.about(crossUnit(across, across, direction)).brake(MOTOR_ROLE + 2, JOINT.motorMode);
+    writer.about(third).brake(MOTOR_ROLE + 2, JOINT.motorMode);
   }
   if (hasLimits) {
     writer.about(direction);
