@@ -2,7 +2,7 @@
 // are offsets in it, and a row of the bodies' table is a `root`.
 
 import { loadQuaternion, Quaternion } from '../../fixed/quaternion.js';
-import { clamp, nearest, roundFixed, roundToMultiple, shift } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, nearest, roundFixed, roundToMultiple, shift } from '../../fixed/rounding.js';
 import { component, largestComponent, load, scaleByRatio, set, store, Vector } from '../../fixed/vector.js';
 import type { TableRow } from '../../state/schema.js';
 import { evenLayout, layout } from '../../state/schema.js';
@@ -255,6 +255,14 @@ export function isSolvedInBatch({ bodies: { data }, solver }: Engine, rootA: Bod
 /** A root's solver body in this solve; 0 if it is static or asleep. */
 export function solverBodyOf({ bodies: { data } }: Engine, root: BodyRow): SolverBodyRow {
   return data[root + BODY.isAwake] === 0 ? 0 : data[root + BODY.solverBody] | 0;
+}
+
+/**
+ * m: its size L.
+ * @inline
+ */
+export function bodySize(solverBodies: Float64Array, body: SolverBodyRow): number {
+  return FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
 }
 
 /** Of two solver bodies, at least one of them dynamic, the one that gives way more. */

@@ -13,7 +13,7 @@ import { MANIFOLD } from '../../collision/manifold/pool.js';
 import type { Engine } from '../../engine.js';
 import type { ContactRow } from '../../tables.js';
 import { CONTACT, MATERIAL, PATCH } from '../../tables.js';
-import { MASS_ONE, SOLVER_BODY } from '../solver-body.js';
+import { bodySize, MASS_ONE, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import {
   angularTermOfK,
@@ -358,7 +358,7 @@ function widenedRadius(
     const scale = solverBodies[body + SOLVER_BODY.inertiaScale];
     const ease = squareRoot(Math.max(shift(dotInterleaved(records, linear, turns[0], turns[1], turns[2]), scale), 0));
     if (ease === 0) continue;
-    const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
+    const size = bodySize(solverBodies, body);
     limit = Math.min(limit, multiplyDivide(size, MAX_TORQUE_RADIUS * 1024, ease));
   }
   return Math.max(start, limit);

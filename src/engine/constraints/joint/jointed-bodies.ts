@@ -11,7 +11,7 @@ import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { MAX_VELOCITY, SOLVER_BODY, saturateMotion, writeSolverInertia } from '../solver-body.js';
+import { bodySize, MAX_VELOCITY, SOLVER_BODY, saturateMotion, writeSolverInertia } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { JOINTED_BODY, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
@@ -57,7 +57,7 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
 
 /** Negative if a body is locked, or too slender for any. */
 function maxPointArm(solverBodies: Float64Array, body: SolverBodyRow): number {
-  const size = FIXED_ONE / solverBodies[body + SOLVER_BODY.sizeScale];
+  const size = bodySize(solverBodies, body);
   const gyration = solverBodies[body + SOLVER_BODY.gyrationRadius];
   if (solverBodies[body + SOLVER_BODY.locks] !== 0 || size > MAX_SIZE_PER_GYRATION * gyration) return -1;
   return Math.min(MAX_POINT_ARM, MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration);

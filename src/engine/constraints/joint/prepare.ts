@@ -26,7 +26,7 @@ import { JOINT, JOINT_TYPE } from '../../joint-table.js';
 import type { JointRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { lighterBody, SOLVER_BODY } from '../solver-body.js';
+import { bodySize, lighterBody, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { halveImpulses } from './block-solver.js';
 import { EquationWriter } from './equation-writer.js';
@@ -210,7 +210,7 @@ export function leverExponent({ records, solverBodies }: SolverMemory, constrain
   const bodyB: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyB] | 0;
   const lighter = lighterBody(solverBodies, bodyA, bodyB);
   load(arm, records, constraint + JOINT_CONSTRAINT.localArms + (lighter === bodyA ? 0 : 3));
-  let leverArm = Math.max(FIXED_ONE / solverBodies[lighter + SOLVER_BODY.sizeScale], largestComponent(arm));
+  let leverArm = Math.max(bodySize(solverBodies, lighter), largestComponent(arm));
   if (bodyA !== 0) leverArm = Math.min(leverArm, MAX_ARM * solverBodies[bodyA + SOLVER_BODY.gyrationRadius]);
   if (bodyB !== 0) leverArm = Math.min(leverArm, MAX_ARM * solverBodies[bodyB + SOLVER_BODY.gyrationRadius]);
   return bitLength(leverArm) - 1 - FIXED_BITS;
