@@ -20,7 +20,7 @@ import { JOINT_CONSTRAINT, JOINTED_BODY, jointIslandOf } from '../constraints/jo
 import { leverExponent } from '../constraints/joint/prepare.js';
 import { centripetalSpeed, jointDeflection, orbitRadius } from '../constraints/joint/strain.js';
 import type { SolverBodyRow } from '../constraints/solver-body.js';
-import { ISLAND, lighterBody, raiseStrain, SOLVER_BODY } from '../constraints/solver-body.js';
+import { bodySize, ISLAND, lighterBody, raiseStrain, SOLVER_BODY } from '../constraints/solver-body.js';
 import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
@@ -139,7 +139,7 @@ function measureJoint(engine: Engine, constraint: number): void {
   const stretch = jointDeflection(solver, constraint, false);
   noteStrain(solver, bodyA, bodyB, stretch, Math.min(divide(lever, STRETCH_PER_SIZE), MAX_SAG) * substepRate);
   // To close a gap as wide as a body would fling it, however long its arm.
-  const size = FIXED_ONE / solverBodies[lighterBody(solverBodies, bodyA, bodyB) + SOLVER_BODY.sizeScale];
+  const size = bodySize(solverBodies, lighterBody(solverBodies, bodyA, bodyB));
   if (2 * stretch > Math.min(lever, size) * substepRate) refine(engine, island, bodyA, bodyB);
 
   // A beam of links this long, D in all, droops by θ D² ÷ (4 × lever) if its root bends by θ.
