@@ -49,6 +49,8 @@ const MAX_PENDING_TURN = RADIAN / 16;
 const MAX_SPIN_SUM = 0x4_0000_0000_0000;
 /** Euler's equations are left out of a spin that turns by less than this in one of the longest sub-steps. */
 const MIN_TUMBLING_TURN = RADIAN / 4096;
+/** The same in a large island, whose contacts change a spin far more: 3.75 rad/s. */
+const MIN_TUMBLING_TURN_IN_HEAP = RADIAN / 64;
 const MAX_MIDPOINT_ROUNDS = 24;
 
 const angle = new Vector();
@@ -116,11 +118,12 @@ function takeAngle(solver: SolverMemory, body: SolverBodyRow): void {
 /** Whether a body's turn needs the gyroscopic term of Euler's equations. */
 function tumbles(solver: SolverMemory, body: SolverBodyRow): boolean {
   const { solverBodies } = solver;
+  const minTurn =
+    solverBodies[body + SOLVER_BODY.isInLargeIsland] === 0 ? MIN_TUMBLING_TURN : MIN_TUMBLING_TURN_IN_HEAP;
   return (
     solverBodies[body + SOLVER_BODY.mayTumble] !== 0 &&
     solverBodies[body + SOLVER_BODY.spinTime] > 0 &&
-    taxicabAt(solverBodies, body + SOLVER_BODY.spin) >
-      MIN_TUMBLING_TURN * angleDivisorOf(solver, body) * solver.travelScale
+    taxicabAt(solverBodies, body + SOLVER_BODY.spin) > minTurn * angleDivisorOf(solver, body) * solver.travelScale
   );
 }
 
