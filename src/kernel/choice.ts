@@ -69,16 +69,20 @@ export class PhaseChoice {
     return mayUseKernel && this.kernel ? this.kernel : reference;
   }
 
-  /** Drops a kernel that is full, or holds much that is dead. Call it once a step is done. */
+  /** Gives back working memory, and drops a kernel that is full or holds much that is dead. Call it once a step is done. */
   tidy(): void {
     const { kernel } = this;
+    const { engine } = this.state;
+    const isAtRest = engine.awakeBodies.current().length === 0;
+    // A kernel gives memory back only by being made anew, which would stall a world in motion.
+    if (isAtRest || !kernel) engine.trim();
     kernel?.sweepShapes();
     if (kernel?.isFull || kernel?.isWasteful) {
       this.isTooLarge = kernel.isFull && !kernel.isWasteful;
       this.kernel = undefined;
       kernel.release();
     }
-    if (this.peakAwake > 0 && this.state.engine.awakeBodies.size === 0) this.trimAtRest();
+    if (this.peakAwake > 0 && isAtRest) this.trimAtRest();
   }
 
   /** Copying the tables costs less than the steps before did, if much of the world was awake in them. */
