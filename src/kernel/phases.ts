@@ -8,6 +8,7 @@ import { revertRecollisions } from '../engine/solver/revert.js';
 import { isNearSleeper } from '../engine/solver/sleep.js';
 import { solve } from '../engine/solver/solve.js';
 import { measureCalm } from '../mergesplit/merge/calm.js';
+import { findContactSplits } from '../mergesplit/split/on-contact.js';
 import { findOverloaded, findSlipping } from '../mergesplit/split/overload.js';
 import type { MergeState } from '../mergesplit/state.js';
 
@@ -26,7 +27,8 @@ export function advanceStep(state: MergeState): void {
   if (engine.stage === BEGUN) {
     findContacts(engine);
     engine.stage = COLLIDED;
-    if ((state.groups.count > 0 && engine.near.end > 0) || isNearSleeper(engine)) return;
+    findContactSplits(state);
+    if (state.search.splits.length > 0 || isNearSleeper(engine)) return;
   }
   if (engine.stage === COLLIDED) {
     solve(engine);

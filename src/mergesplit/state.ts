@@ -25,6 +25,11 @@ export const SPLIT_REASONS = ['call', 'impact', 'load', 'support', 'separation',
 /** Why a body left its parent. Later releases may add reasons. */
 export type SplitReason = (typeof SPLIT_REASONS)[number];
 
+export const FOR_IMPACT = SPLIT_REASONS.indexOf('impact');
+export const FOR_LOAD = SPLIT_REASONS.indexOf('load');
+export const FOR_SUPPORT = SPLIT_REASONS.indexOf('support');
+export const FOR_SEPARATION = SPLIT_REASONS.indexOf('separation');
+
 export const [SETTINGS_SCHEMA, SETTINGS] = declareTable('mergeSplit', 1, {
   lasting: {
     id: integer(1, 1),

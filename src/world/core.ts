@@ -16,8 +16,7 @@ import { PhaseChoice } from '../kernel/choice.js';
 import { breakOverloadedWelds } from '../mergesplit/groups/weld-loads.js';
 import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
-import { Findings } from '../mergesplit/split/findings.js';
-import { splitOnContact } from '../mergesplit/split/on-contact.js';
+import { makeSplits } from '../mergesplit/split/findings.js';
 import { splitOnLoad } from '../mergesplit/split/on-load.js';
 import { MergeState } from '../mergesplit/state.js';
 import { damagedSnapshot } from '../state/bytes.js';
@@ -37,7 +36,6 @@ export class Core {
   readonly engine: Engine;
   readonly merging: MergeState;
   readonly choice: PhaseChoice;
-  private readonly findings = new Findings();
   /** The view for queries, once one has needed it. A step or a restore ends it. */
   openSearch: Search | undefined = undefined;
 
@@ -55,7 +53,7 @@ export class Core {
 
   step(): void {
     this.openSearch = undefined;
-    const { engine, merging, findings } = this;
+    const { engine, merging } = this;
     if (engine.targets.count > 0) stopArrived(this);
     dropPastEvents(engine);
     engine.beginPass();
@@ -65,11 +63,11 @@ export class Core {
     while (engine.stage !== STORED) {
       // A repeat may have a whole heap awake.
       this.choice.forStep().advanceStep(merging);
-      if (engine.stage === COLLIDED && (wakeTouched(engine) || splitOnContact(merging, findings))) engine.stage = BEGUN;
+      if (engine.stage === COLLIDED && (wakeTouched(engine) || makeSplits(merging))) engine.stage = BEGUN;
       if (
         engine.stage === SOLVED &&
         (wakePressed(engine) ||
-          (merging.search.isUrgent && splitOnLoad(merging, findings)) ||
+          (merging.search.isUrgent && splitOnLoad(merging)) ||
           (merging.hasFragileWelds && breakOverloadedWelds(merging)))
       )
         engine.stage = BEGUN;
@@ -77,13 +75,12 @@ export class Core {
     if (engine.targets.count > 0) arrive(this);
     if (engine.materials.count > 0) stirOnBelts(engine);
     mergeCalmBodies(merging);
-    if (!merging.search.isUrgent) splitOnLoad(merging, findings);
+    if (!merging.search.isUrgent) splitOnLoad(merging);
     breakJoints(engine);
     updateSleep(engine);
     dropForces(engine);
     publishEvents(engine);
     engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
-    engine.trim();
     this.choice.tidy();
     engine.beginPass();
   }

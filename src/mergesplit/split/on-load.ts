@@ -2,23 +2,20 @@
 
 import type { Twist } from '../../engine/bodies/motion.js';
 import { type BodyRow, STATIC } from '../../engine/tables.js';
-import { type MergeState, PARTED, SHADOW } from '../state.js';
-import type { Findings } from './findings.js';
+import { FOR_LOAD, FOR_SEPARATION, type MergeState, PARTED, SHADOW } from '../state.js';
+import { makeSplits } from './findings.js';
 import { noteMotion } from './frame-motion.js';
 import { releaseAll, releaseAround } from './release.js';
 import { shadowOf } from './shadows.js';
 
 /** Says whether it freed anything. The step is then solved again, so that nothing meets a false wall. */
-export function splitOnLoad(state: MergeState, findings: Findings): boolean {
-  const { leavers } = state.search;
-  if (leavers.length === 0) return false;
-  findings.clear();
-  for (const child of leavers.toArray())
-    findings.noteSplit(
-      child,
-      state.shadows.link(shadowOf(state, child), SHADOW.cause) === PARTED ? 'separation' : 'load',
-    );
-  return findings.apply(state);
+export function splitOnLoad(state: MergeState): boolean {
+  const { search, shadows } = state;
+  if (search.leavers.length === 0) return false;
+  search.clearSplits();
+  for (const child of search.leavers.toArray())
+    search.noteSplit(child, shadows.link(shadowOf(state, child), SHADOW.cause) === PARTED ? FOR_SEPARATION : FOR_LOAD);
+  return makeSplits(state);
 }
 
 /** Frees what could not follow if a root's tick ended with this motion, and says whether there was any. */

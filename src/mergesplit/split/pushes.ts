@@ -158,7 +158,8 @@ function checkPush(state: MergeState, push: number): void {
   for (let at = 0; at < FREEDOMS; at++)
     change[at] = pushes[push + at] - shadows.data[shadow + SHADOW.outsideForces + at];
   const [size, changeSize] = [sizeAt(pushes, push), sizeAt(change, 0)];
-  ensureSurveyed(state, shadow);
+  // What stirs was surveyed as it was stirred, and is again by each search.
+  if (!state.stirringShadows.has(shadow)) ensureSurveyed(state, shadow);
   const isSharp = shadows.get(shadow, SHADOW.isSharp) !== 0;
   // A false wall for one tick takes its impulse from the bodies that meet it. Shared among many, that is too little to matter.
   const massRatio = Math.min(divide(pushes[push + PUSH.mass], engine.bodies.get(head, BODY.clusterMass)), FIXED_ONE);
