@@ -22,7 +22,7 @@ import { cacheClearance, findManifolds, keepAxis } from './find-manifolds.js';
 import { MANIFOLD } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
-import { BATCH_SIZE, fetchForColliding, isBusy } from './prefetch.js';
+import { BATCH_SIZE, fetchForColliding, fetchHull, isBusy } from './prefetch.js';
 import {
   APART,
   CLEAR,
@@ -171,6 +171,10 @@ function collideContact(engine: Engine, contact: ContactRow): boolean {
     keepAxis(engine, contact, ZERO, 0);
     setManifolds(engine, contact, first, 0);
     return true;
+  }
+  if (isKernel() && isBusy(engine)) {
+    fetchHull(engine.geometries.attachment(geometryA));
+    fetchHull(engine.geometries.attachment(geometryB));
   }
   const count = findManifolds(engine, contact, placePair(pair, engine, geometryA, geometryB));
   setManifolds(engine, contact, first, count);

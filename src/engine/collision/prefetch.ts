@@ -3,10 +3,13 @@
 // It gains JavaScript nothing, which is not quick enough to wait for memory.
 
 import type { Engine } from '../engine.js';
+import { HULL, type Shape } from '../shapes/shape.js';
 import { CONTACT, GEOMETRY } from '../tables.js';
 
 /** With fewer active contacts, all stays in the cache. */
 const MIN_FETCHED_CONTACTS = 1024;
+/** A search reads little of a larger hull. */
+const MAX_FETCHED_VERTICES = 24;
 export const BATCH_SIZE = 32;
 /** Doubles in a line of the cache. */
 export const CACHE_LINE = 8;
@@ -46,4 +49,17 @@ export function fetchForColliding(engine: Engine, items: Int32Array, start: numb
       geometries.get(geometry, GEOMETRY.swing) +
       geometries.data[geometry + GEOMETRY.sweptBounds + 5];
   }
+}
+
+/** A search follows links through most of a hull, and would wait for each. */
+export function fetchHull(shape: Shape): void {
+  if (shape.type !== HULL || shape.polytope.vertexCount > MAX_FETCHED_VERTICES) return;
+  const { vertices, planes, edgeDirections, faceVertices, vertexEdges, vertexFaces } = shape.polytope;
+  let sum = 0;
+  for (let at = 0; at < faceVertices.length; at += 2 * CACHE_LINE)
+    sum += faceVertices[at] + vertexEdges[at] + vertexFaces[at];
+  sink[0] = sum;
+  prefetch(vertices, 0, vertices.length);
+  prefetch(planes, 0, planes.length);
+  prefetch(edgeDirections, 0, edgeDirections.length);
 }
