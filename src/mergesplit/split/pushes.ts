@@ -48,6 +48,8 @@ const PUSH = layout({
   blow: 1,
   /** Of the lightest island that meets it. */
   mass: 1,
+  /** Whether a body that this step has freed meets it. */
+  isReached: 1,
 });
 
 const pose = new Pose();
@@ -95,6 +97,7 @@ function pushOn(state: MergeState, body: BodyRow, other: BodyRow): number {
     engine.bodies.data[head + BODY.searchIndex] = push / PUSH.stride;
   }
   const mass = Math.max(islandMassOf(engine, root), islandMassOf(engine, otherRoot));
+  if (engine.bodies.get(otherRoot, BODY.mark) === engine.pass) search.pushes[push + PUSH.isReached] = 1;
   search.pushes[push + PUSH.mass] = Math.min(search.pushes[push + PUSH.mass], mass);
   return push;
 }
@@ -165,7 +168,9 @@ function checkPush(state: MergeState, push: number): void {
   const massRatio = Math.min(divide(pushes[push + PUSH.mass], engine.bodies.get(head, BODY.clusterMass)), FIXED_ONE);
   const sharers = Math.max(massRatio, isSharp ? engine.awakeBodies.current().length : 0);
   const leeway = isBusy(engine) ? state.setting(SETTINGS.velocityThreshold) * sharers : 0;
-  if (pushes[push + PUSH.blow] * engine.substeps > Math.max(leeway, state.setting(SETTINGS.impactThreshold)))
+  // But a blow that has freed one body is not shared yet, and goes on to the next.
+  const maxBlow = Math.max(pushes[push + PUSH.isReached] === 0 ? leeway : 0, state.setting(SETTINGS.impactThreshold));
+  if (pushes[push + PUSH.blow] * engine.substeps > maxBlow)
     search.leavers.push(head);
   const excess = changeSize - shift(size, PUSH_TOLERANCE);
   const hardness = isSharp ? RUBBLE_STICTION : 1;

@@ -4,7 +4,7 @@ import { boundsMeet, place } from '../../engine/bodies/placement.js';
 import { contactsOf, otherBody, touchingContactsOf } from '../../engine/collision/contacts.js';
 import { addEvent, SPLIT } from '../../engine/events.js';
 import type { BodyRow, ContactRow } from '../../engine/tables.js';
-import { CONTACT, EVENT } from '../../engine/tables.js';
+import { BODY, CONTACT, EVENT } from '../../engine/tables.js';
 import { automaticChildrenOf, clusterOf, headOf, isAutomaticChild, touchedBy } from '../groups/clusters.js';
 import { letGo } from '../groups/groups.js';
 import { type MergeState, SPLIT_REASONS, type SplitReason } from '../state.js';
@@ -33,6 +33,8 @@ export function release(state: MergeState, root: BodyRow, heads: readonly BodyRo
     reportSplit(state, head, root, reason);
     restartCalm(state, head);
     dropShadow(state, head);
+    // For the gate of pushes.ts.
+    state.engine.bodies.data[head + BODY.mark] = state.engine.pass;
   }
 }
 
