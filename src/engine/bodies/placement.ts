@@ -26,11 +26,14 @@ import { AABB, aabbsOverlap } from '../shapes/aabb.js';
 import type { Shape } from '../shapes/shape.js';
 import { BOX } from '../shapes/shape.js';
 import type { BodyRow, GeometryRow } from '../tables.js';
-import { BODY, DYNAMIC, GEOMETRY, WORLD, WORLD_ROW } from '../tables.js';
+import { BODY, DYNAMIC, GEOMETRY, STATIC, WORLD, WORLD_ROW } from '../tables.js';
 import { loadTwist, poseOf, TO_VELOCITY, Twist, totalCenterOf } from './motion.js';
 
 /** The `radius` of a placed shape that is not all within one distance of a box, a segment or a point. */
 export const NO_CORE = -1;
+
+/** Later than any pass. */
+const FOR_GOOD = Number.MAX_SAFE_INTEGER;
 
 const bodyPose = new Pose();
 const offsetPose = new Pose();
@@ -80,13 +83,15 @@ export function fallOf(engine: Engine, root: BodyRow): number {
 
 /** Brings a geometry's scratch columns up to date. */
 export function place(engine: Engine, geometry: GeometryRow): void {
-  if (engine.geometries.data[geometry + GEOMETRY.placedAt] !== engine.pass) placeAgain(engine, geometry);
+  if (engine.geometries.data[geometry + GEOMETRY.placedAt] < engine.pass) placeAgain(engine, geometry);
 }
 
 export function placeAgain(engine: Engine, geometry: GeometryRow): void {
   const body = engine.bodyOf(geometry);
   const root = engine.rootOf(body);
   markPlaced(engine, geometry, body, root);
+  // A child of the ground stays as it is until `resetProxy`, which places it again.
+  if (body !== root && engine.typeOf(root) === STATIC) engine.geometries.data[geometry + GEOMETRY.placedAt] = FOR_GOOD;
   loadTwist(rootTwist, engine.bodies.data, root + BODY.velocity);
   totalCenterOf(rootCenter, engine, root);
   writePlacement(

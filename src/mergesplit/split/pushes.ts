@@ -170,8 +170,7 @@ function checkPush(state: MergeState, push: number): void {
   const leeway = isBusy(engine) ? state.setting(SETTINGS.velocityThreshold) * sharers : 0;
   // But a blow that has freed one body is not shared yet, and goes on to the next.
   const maxBlow = Math.max(pushes[push + PUSH.isReached] === 0 ? leeway : 0, state.setting(SETTINGS.impactThreshold));
-  if (pushes[push + PUSH.blow] * engine.substeps > maxBlow)
-    search.leavers.push(head);
+  if (pushes[push + PUSH.blow] * engine.substeps > maxBlow) search.leavers.push(head);
   const excess = changeSize - shift(size, PUSH_TOLERANCE);
   const hardness = isSharp ? RUBBLE_STICTION : 1;
   if (excess <= hardness * stictionOf(state) * twoTo(shadows.link(shadow, SHADOW.bearing))) return;
