@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { stackRocks } from '../../src/scenes/rubble.js';
 import { expectNear, expectWithin } from '../support/expectations.js';
 import { addFloor, ball, cube, run } from '../support/scenes.js';
-import { addBed, addCube, createYard, ofType, slab, turnAbout } from '../support/worlds.js';
+import { addBed, addCube, createYard, idsOf, ofType, slab, turnAbout } from '../support/worlds.js';
 import { accelerate, onAndOff, range, splitIds } from './oracle.js';
 
 const G = 9.81;
@@ -63,6 +63,69 @@ describe('a push', () => {
     run(world, 120);
     expect(splitIds(run(world, 120))).toEqual([]);
     expect(crates.map(({ isMerged }) => isMerged)).toEqual([true, true]);
+  });
+});
+
+test('a slab at rest merges into the ground while a ball rolls across it', () => {
+  const { world } = createYard();
+  const base = world.createBody({ shape: slab(4, 0.1, 1), position: [0, 0.1, 0] });
+  const motion = { velocity: [1, 0, 0], angularVelocity: [0, 0, -10] };
+  const rolling = world.createBody({ shape: ball(0.1), position: [-3, 0.3, 0], ...motion });
+  expect(splitIds(run(world, 180))).toEqual([]);
+  expect([base.isMerged, rolling.isMerged]).toEqual([true, false]);
+  expectWithin(rolling.position.x + 3, 3, 0.01);
+});
+
+describe('among a hundred awake bodies', () => {
+  function addCrowd(world) {
+    for (const index of range(100))
+      world.createBody({ shape: ball(0.1), position: [index, 50, 0], velocity: [0, 0, 1], gravityScale: 0 });
+  }
+
+  test('a blow goes through the cargo of a heavy cart in one tick', () => {
+    const [on, off] = onAndOff((world, settle) => {
+      addFloor(world, { merge: 'never' });
+      const cart = world.createBody({ shape: slab(6, 0.1, 2), position: [0, 0.1, 0], mass: 20_000 });
+      const crates = range(4).map((index) => addCube(world, [index, 0.7, 0], { mass: 20, friction: 0 }));
+      settle(crates);
+      expect(world.mergeSplit.groupOf(crates[3])?.parent).toBe(world.mergeSplit.isEnabled ? cart : undefined);
+      addCrowd(world);
+      const striker = addCube(world, [-1.01, 0.7, 0], { mass: 20, friction: 0, velocity: [3, 0, 0] });
+      world.step();
+      return [striker, ...crates].map(({ velocity }) => velocity.x);
+    });
+    // With no friction, five equal masses share the momentum of one.
+    expectWithin(sum(on), 3, 0.01);
+    expectNear(on, off, 0.05);
+  });
+
+  test('a nudge in one place does not hurry the search in another', () => {
+    const splitTicksOf = (isNudged) => {
+      const world = new World({ mergeSplit: true });
+      addFloor(world, { friction: 0.7 });
+      const before = world.bodies().length;
+      stackRocks(world, 60, { base: [0, 0, 0], length: 2.1, width: 2.1, rockSize: 0.4 });
+      const rocks = idsOf(world.bodies().slice(before));
+      const crate = addCube(world, [0, 0.5, 8], { mass: 100 });
+      const weight = addCube(world, [0, 1.5, 8], { mass: 100, merge: 'never' });
+      run(world, 300);
+      addCrowd(world);
+      world.createBody({
+        shape: slab(0.05, 0.4, 0.5),
+        position: [-2, 0.43, 0],
+        type: 'kinematic',
+        velocity: [0.3, 0, 0],
+      });
+      const ticks = range(240).filter((done) => {
+        weight.applyForce([0, isNudged && done % 2 === 0 ? -2000 : -1, 0]);
+        return splitIds(run(world, 1)).some((id) => rocks.includes(id));
+      });
+      expect(crate.isMerged).toBe(true);
+      return ticks;
+    };
+    const undisturbed = splitTicksOf(false);
+    expect(undisturbed.length).toBeGreaterThan(3);
+    expect(splitTicksOf(true)).toEqual(undisturbed);
   });
 });
 
