@@ -34,12 +34,14 @@ export class MemoryImage {
     const objects = new Set<HeapObject>();
     for (const { operands, field, tested, opcode } of functions.flatMap(({ body }) => [...instructionsIn(body)])) {
       const splatted = opcode === 'f64x2.splat' && isConstant(operands[0]) ? Number(operands[0].value) : 0;
-      if (splatted !== 0 && !this.splats.has(splatted)) this.splats.set(splatted, this.allocate(16));
+      if (splatted !== 0) this.splats.set(splatted, 0);
       if (field) this.fields.set(field.owner, (this.fields.get(field.owner) ?? new Set()).add(field));
       if (tested) this.tagged.push(...operands[0].type.split('|').filter((type) => !this.tagged.includes(type)));
       for (const operand of operands.filter(isConstant))
         if (typeof operand.value === 'object') objects.add(operand.value as HeapObject);
     }
+    // In order, they differ by steps that repeat.
+    for (const value of Float64Array.from(this.splats.keys()).sort()) this.splats.set(value, this.allocate(16));
     const embedded = new Set<unknown>();
     for (const object of objects) {
       for (const [part, field] of this.partsOf(object)) {

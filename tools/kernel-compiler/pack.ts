@@ -2,8 +2,8 @@
 //
 // Each stream of tokens has a Huffman tree whose nodes are tables of 16 entries, so a token is one symbol or a few. The first
 // text lists the entries, a table at a time: the number of bytes (0 for an entry that leads to the next table that is not yet
-// reached), the stream that follows, the token's detail, and two digits for each byte. The second has the symbols, coded by rANS (Duda) with
-// the probabilities that unpacker.ts gives them.
+// reached), the stream that follows, and the token's detail. After all of those come two digits for each byte. The second text has
+// the symbols, coded by rANS (Duda) with the probabilities that unpacker.ts gives them.
 import { GAP_KINDS, type PackedModule, unpack } from '../../src/kernel/packing.js';
 import { OTHER, STREAM_COUNT, type Token, tokensOf, withPaddedSizes } from './tokens.js';
 import {
@@ -46,17 +46,24 @@ function toDigits(values: readonly number[]): string {
   return Buffer.from(codes).toString('latin1');
 }
 
+/** An order in which gzip finds more repeats. */
+function byContent(first: Entry, second: Entry): number {
+  const difference =
+    first.bytes.length - second.bytes.length || first.nextStream - second.nextStream || first.detail - second.detail;
+  return difference || Number(first.bytes > second.bytes) - Number(first.bytes < second.bytes);
+}
+
 function huffmanTree(leaves: Iterable<Entry>): Entry {
-  const entries = [...leaves].sort((first, second) => (first.bytes < second.bytes ? -1 : 1));
+  const entries = [...leaves].sort(byContent);
   while (entries.length < TABLE_SIZE || (entries.length - 1) % (TABLE_SIZE - 1) !== 0) entries.push(createEntry('\0'));
   while (entries.length > 1) {
     entries.sort((first, second) => first.count - second.count);
-    entries.push(createEntry('', 0, 0, entries.splice(0, TABLE_SIZE)));
+    entries.push(createEntry('', 0, 0, entries.splice(0, TABLE_SIZE).sort(byContent)));
   }
   return entries[0];
 }
 
-function symbolsOf(tokens: readonly Token[]): { entryText: string; symbols: number[] } {
+function symbolsOf(tokens: readonly Token[]): { entryCount: number; entryText: string; symbols: number[] } {
   const known = Array.from({ length: STREAM_COUNT }, () => new Map<string, Entry>());
   const leaves = tokens.map(({ stream, bytes, detail = 0 }, index) => {
     const next = tokens[index + 1]?.stream ?? OTHER;
@@ -71,15 +78,12 @@ function symbolsOf(tokens: readonly Token[]): { entryText: string; symbols: numb
     for (const [symbol, entry] of table.entries()) entry.symbols = [...symbols, symbol];
     entries.push(...table);
   }
-  const digits = entries.slice(STREAM_COUNT).flatMap(({ bytes, nextStream, detail }) => {
-    return [
-      bytes.length,
-      nextStream,
-      detail,
-      ...[...Buffer.from(bytes, 'latin1')].flatMap((byte) => [byte >> 4, byte & 15]),
-    ];
-  });
-  return { entryText: toDigits(digits), symbols: leaves.flatMap(({ symbols }) => symbols) };
+  const listed = entries.slice(STREAM_COUNT);
+  const entryText = toDigits([
+    ...listed.flatMap(({ bytes, nextStream, detail }) => [bytes.length, nextStream, detail]),
+    ...listed.flatMap(({ bytes }) => [...Buffer.from(bytes, 'latin1')].flatMap((byte) => [byte >> 4, byte & 15])),
+  ]);
+  return { entryCount: listed.length, entryText, symbols: leaves.flatMap(({ symbols }) => symbols) };
 }
 
 /** For each symbol, the start and the width of its share of the probabilities. */
@@ -111,8 +115,9 @@ function encode(shares: Uint16Array): string {
 export function pack(module: Uint8Array, assemble: Assembler): PackedModule {
   const code = withPaddedSizes(module);
   const tokens = tokensOf(code);
-  const { entryText, symbols } = symbolsOf(tokens);
+  const { entryCount, entryText, symbols } = symbolsOf(tokens);
   const packing = {
+    entryCount,
     entryText: entryText.length,
     tokens: tokens.length,
     input: 4 * symbols.length,

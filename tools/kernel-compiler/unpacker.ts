@@ -14,12 +14,12 @@ export const [FIRST_DIGIT, BACKSLASH] = [0x28, 0x5c];
 
 /** A weight is a base-2 logarithm with so many fractional bits. */
 const WEIGHT_BITS = 10;
-const SLOT_BITS = 18;
+const SLOT_BITS = 19;
 const MATCH_BITS = 16;
 /** A symbol that was so likely teaches too little to be worth the time. */
 const SURE = 31_000;
 /** The step of a context that has been used n times is `BASE_RATE` + `FIRST_RATE` ÷ √(n + 1). */
-const [BASE_RATE, FIRST_RATE] = [32, 860];
+const [BASE_RATE, FIRST_RATE] = [28, 760];
 /** Bits for each token in the histories of tokens and of opcodes, and in the stack of those whose results are yet to be used. */
 const OPCODE_BITS = 10;
 /** A match is the last place where some tokens came as they now have. Each of these keys has one. */
@@ -29,6 +29,7 @@ const MATCH_KEYS = [opcodes(5), opcodes(3), last('@tokens', 6)];
 const [LENGTH, NEXT, DETAIL, ENTRY_BYTES] = [16, 20, 24, 32];
 
 export interface Sizes {
+  readonly entryCount: number;
   readonly entryText: number;
   readonly tokens: number;
   /** Of the digits, or for the packer of a word for each symbol. */
@@ -40,8 +41,7 @@ type Part = 'sums' | 'recent' | 'lists' | 'rates' | 'entries' | 'matches' | 'use
 /** Where each thing lies in the memory, and its size. */
 type Layout = Readonly<Record<Part | 'entryText' | 'input' | 'output' | 'pages', number>>;
 
-export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
-  const maxEntries = entryText / 2;
+export function layoutFor({ entryCount, entryText, tokens, input, output }: Sizes): Layout {
   let top = 0;
   const take = (bytes: number): number => {
     top += 64 * Math.ceil(bytes / 64);
@@ -55,7 +55,7 @@ export function layoutFor({ entryText, tokens, input, output }: Sizes): Layout {
     /** By stream, its move-to-front list. */
     lists: take(4 * LIST_LENGTH * STREAM_COUNT),
     rates: take(2 * 256),
-    entries: take(ENTRY_BYTES * maxEntries),
+    entries: take(ENTRY_BYTES * entryCount),
     /** By a hash of a match's key, the place in `history` that last followed it. */
     matches: take((4 * MATCH_KEYS.length) << MATCH_BITS),
     uses: take(1 << SLOT_BITS),
@@ -109,6 +109,8 @@ function contextsOfToken(): string[] {
     either(joined(lastOfStream, 3), last('@tokens', 2)),
     either(wide('$recent'), last('@stack', 3)),
     '(i64.const 0)',
+    opcodes(6),
+    joined(wide('@functionCount'), 1),
   ];
 }
 
@@ -201,6 +203,7 @@ function accept({ entries, recent, lists, history, matches }: Layout): string {
         (i32.store8 (i32.sub @functionStart #3) (i32.or $used #0x80))
         (i32.store8 (i32.sub @functionStart #2) (i32.or (i32.shr_u $used #7) #0x80))
         (i32.store8 (i32.sub @functionStart #1) (i32.shr_u $used #14))))
+      (global.set $functionCount (i32.add @functionCount #1))
       (global.set $functionStart (i32.add @output #${SIZE_BYTES}))))
     (if (i32.and (i32.ne @stream #0) (i32.eqz $table)) (then
       (local.set $place (i32.add (i32.mul @stream #${4 * LIST_LENGTH}) #${lists}))
@@ -246,8 +249,10 @@ function tokenFunction(layout: Layout, isPacker: boolean): string {
     ${accept(layout)})`;
 }
 
-function readEntries({ entries, entryText }: Layout, sizes: Sizes): string {
-  const digit = (offset: number): string => `(i32.sub (i32.load8_u offset=${entryText + offset} $at) #${FIRST_DIGIT})`;
+function readEntries({ entries, entryText }: Layout, { entryCount }: Sizes): string {
+  const digit = (offset: number, at = '$at'): string =>
+    `(i32.sub (i32.load8_u offset=${entryText + offset} ${at}) #${FIRST_DIGIT})`;
+  const nibble = (offset: number): string => digit(3 * entryCount + offset, '$nibbles');
   return `
     (local.set $tables #${STREAM_COUNT - 1})
     (loop $entries
@@ -255,14 +260,15 @@ function readEntries({ entries, entryText }: Layout, sizes: Sizes): string {
       (local.set $tables (i32.add $tables (i32.eqz $length)))
       (i32.store offset=${entries + NEXT} $entry (select ${digit(1)} $tables $length))
       (i32.store offset=${entries + DETAIL} $entry ${digit(2)})
-      (local.set $at (i32.add $at #1))
+      (local.set $at (i32.add $at #3))
       (local.set $byte #0)
-      (loop $bytes (local.set $at (i32.add $at #2)) (if (i32.lt_u $byte $length) (then
-        (i32.store8 offset=${entries} (i32.add $entry $byte) (i32.or (i32.shl ${digit(0)} #4) ${digit(1)}))
+      (loop $bytes (if (i32.lt_u $byte $length) (then
+        (i32.store8 offset=${entries} (i32.add $entry $byte) (i32.or (i32.shl ${nibble(0)} #4) ${nibble(1)}))
         (local.set $byte (i32.add $byte #1))
+        (local.set $nibbles (i32.add $nibbles #2))
         (br $bytes))))
       (local.set $entry (i32.add $entry #${ENTRY_BYTES}))
-      (br_if $entries (i32.lt_u $at #${sizes.entryText})))`;
+      (br_if $entries (i32.lt_u $at #${3 * entryCount})))`;
 }
 
 export function unpackerText(sizes: Sizes, isPacker: boolean): string {
@@ -275,6 +281,7 @@ export function unpackerText(sizes: Sizes, isPacker: boolean): string {
     count: 0,
     operandStart: 0,
     functionStart: 0,
+    functionCount: 0,
     ...Object.fromEntries(
       MATCH_KEYS.flatMap((_, match) => [
         [`match${match}`, 0],
@@ -289,6 +296,7 @@ export function unpackerText(sizes: Sizes, isPacker: boolean): string {
     ${['tokens', 'opcodes', 'stack'].map((name) => `(global $${name} (mut i64) (i64.const 0))`).join(' ')}
     ${tokenFunction(layout, isPacker)}
     (func (export "unpack") (local $at i32) (local $entry i32) (local $tables i32) (local $length i32) (local $byte i32)
+      (local $nibbles i32)
       ${readEntries(layout, sizes)}
       (local.set $at #0)
       (loop $rates
