@@ -30,6 +30,23 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'a spinning pin that lies by a seam, 100 m deep in a drum',
+      {
+        bodies: [
+          { shape: box(0.5, 0.5, 0.5), friction: 0, mass: 10_000_000, velocity: [2.7, 11, 5.55] },
+          { shape: { type: 'cylinder', radius: 100, halfHeight: 100 }, mass: 0.0001, rotation: [0.9971, 0, 0, 0.0765] },
+          { ...POST, shape: box(2.152, 0.768, 2.152), position: [0, -0.768, 0] },
+          {
+            type: 'kinematic',
+            shape: rod(0.00051, 0.000255),
+            position: [0, 0.00207, 0],
+            velocity: [0, -2.69, 0],
+            angularVelocity: [-118, 0, 0],
+          },
+        ],
+      },
+    ],
+    [
       'a heavy bead that is shot past its joint, and spun past 2^53',
       {
         isPassive: true,

@@ -86,9 +86,10 @@ export function smoothSeam(engine: Engine, contact: ContactRow, pair: ShapePair,
     if (dotUnit(out.normal, faceNormal) >= SAME_COSINE) copy(out.normal, faceNormal);
     return false;
   }
-  if (!isOnA) out.swapSides(offset);
-  // Past its reach, a piece that turns would have a speed that no part of it has.
+  // Past its reach, a piece that turns would have a speed that no part of it has. A new normal shifts its point by the gap.
   const maxShift = data[scenery + GEOMETRY.swing] === 0 ? UNLIMITED : data[scenery + GEOMETRY.reach];
+  if (Math.abs(out.minSeparation()) + Math.abs(depth) > maxShift) return false;
+  if (!isOnA) out.swapSides(offset);
   turnToFace(out, isOnA ? pair.shapeB : pair.shapeA, (isOnA ? pair.poseB : pair.poseA).axes.y, depth, maxShift);
   if (!isOnA) out.swapSides(negate(offset, offset));
   return true;
