@@ -30,6 +30,22 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'a marble on a floor, beside a sheet that whirls away from the probe for seams',
+      {
+        bodies: [
+          { shape: ball(0.0146) },
+          { type: 'kinematic', shape: box(5000, 1240, 5000), position: [0, -1240.01786, 0] },
+          {
+            type: 'kinematic',
+            shape: saddle(0.07144, 0.00893, 0.00893, 0.00893, 0.00893),
+            position: [0, 0.00893, 0],
+            rotation: [1, 0, 0, 0],
+            angularVelocity: [5700, -5670, -1040],
+          },
+        ],
+      },
+    ],
+    [
       'a spinning pin that lies by a seam, 100 m deep in a drum',
       {
         bodies: [

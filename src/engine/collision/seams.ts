@@ -7,6 +7,7 @@ import {
   add,
   copy,
   dotUnit,
+  isZero,
   load,
   moveAlong,
   negate,
@@ -162,7 +163,8 @@ function depthUnderFace(engine: Engine, pair: ShapePair, outward: Vector): numbe
   const clearance = distanceToScenery(engine, pair, taxicabLength(toCenter));
   const depth = dotUnit(toCenter, copy(faceNormal, probeNormal)) - clearance;
   const cosine = dotUnit(outward, faceNormal);
-  if (clearance <= 0 || cosine >= SAME_COSINE) return NOT_FLAT;
+  // The probe may find no face, if the scenery has turned away since the tick began.
+  if (clearance <= 0 || isZero(faceNormal) || cosine >= SAME_COSINE) return NOT_FLAT;
   // A point over the face that is not in the air is on an obstacle.
   copy(position, point);
   if (depth < -graze && distanceToScenery(engine, pair, -depth) < -depth - graze) return NOT_FLAT;
