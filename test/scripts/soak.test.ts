@@ -30,6 +30,45 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'two jointed grains that are dragged through a sheet, past a piece of scenery that they will not hit',
+      {
+        ticks: 1,
+        world: { tickRate: 30 },
+        bodies: [
+          { shape: box(0.000881, 0.000704, 0.000842), restitution: 1, mass: 63.2 },
+          { shape: rod(0.000839, 0.000505), friction: 0, mass: 63.2, position: [0.00000635, -0.000488, 0.0000652] },
+          {
+            type: 'kinematic',
+            shape: saddle(5000, 0.0215, 0.0215, 0.0215, 0.0215),
+            restitution: 0.5,
+            position: [0, -0.02405, 0],
+          },
+          {
+            type: 'kinematic',
+            shape: box(1.78, 0.00051, 1.78),
+            restitution: 1,
+            position: [0, 0.00051, 0],
+            rotation: [0, 0, 0.8021, -0.5971],
+            velocity: [0, -5.91, 0],
+          },
+          { type: 'kinematic', shape: rod(0.000596, 0.000487) },
+        ],
+        joints: [
+          { type: 'ball', bodyA: 3, bodyB: 0, motor: { speed: -0.01 } },
+          { type: 'ball', bodyA: 1, bodyB: 0, anchor: [-0.00021565, 0.000019, -0.0000738] },
+        ],
+        actions: [
+          {
+            tick: 0,
+            body: 4,
+            call: 'walk',
+            displacement: [0, 0, -0.000126],
+            options: { stepHeight: 0.000534, snapDistance: 0.000791, pushForce: 0.362 },
+          },
+        ],
+      },
+    ],
+    [
       'a marble on a floor, beside a sheet that whirls away from the probe for seams',
       {
         bodies: [

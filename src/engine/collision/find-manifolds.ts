@@ -75,12 +75,18 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   return count;
 }
 
+/** Undoes a look ahead. */
+function restorePresent(): void {
+  found[0].copy(present);
+  copy(lead, ZERO);
+}
+
 /** For convex scenery: gives the new count. Where a ghost was dropped, the face must be there for a body that turns into it. */
 function passSeam(engine: Engine, contact: ContactRow, pair: ShapePair, count: number, margin: number): number {
   const cachedMargin = pair.margin;
   pair.margin = margin;
-  if (count === 0) found[0].copy(present);
-  const isSeam = smoothSeam(engine, contact, pair, found[0], count === 0 ? ZERO : lead);
+  if (count === 0) restorePresent();
+  const isSeam = smoothSeam(engine, contact, pair, found[0], lead);
   pair.margin = cachedMargin;
   if (!isSeam) return count;
   if (count === 0) return wouldStop(found[0], pair, sweep) ? 0 : 1;
@@ -157,11 +163,7 @@ function dropGhosts(engine: Engine, contact: ContactRow, pair: ShapePair, foundC
   else if (suspects !== 0) {
     const keepsPresent = pair.isAtImpact && wouldStop(found[0], pair, sweep);
     count = lookAhead(found, pair, sweep, allowedGraze(sweep, engine, first, found[0], pair), lead);
-    if (keepsPresent && count > 0 && wouldStop(found[0], pair, sweep)) {
-      found[0].copy(present);
-      copy(lead, ZERO);
-    }
-
+    if (keepsPresent && count > 0 && wouldStop(found[0], pair, sweep)) restorePresent();
     if (taxicabLength(lead) > pair.slop || !facesAsBefore(engine, first, found[0], pair, SAME_FACING_COSINE))
       pair.margin = 0;
   }
