@@ -30,6 +30,40 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'a needle, half in the ground, whose warm start is clamped as a spinning grain rubs it',
+      {
+        ticks: 1,
+        isPassive: true,
+        world: { gravity: [0, 0, 0] },
+        bodies: [
+          {
+            shape: box(0.00096, 0.000542, 97.8),
+            position: [-0.00138, -0.00159, -0.000356],
+            rotation: [0.4581, -0.0672, -0.3724, 0.8043],
+            angularVelocity: [200, 160, -160],
+          },
+          {
+            shape: {
+              type: 'hull',
+              points: [
+                [0.000831, 0.00626, 0.000656],
+                [0.000831, -0.00626, -0.000656],
+                [-0.000831, 0.00626, -0.000656],
+                [-0.000831, -0.00626, 0.000656],
+                [-0.000585, -0.0016, 0.000102],
+                [-0.000741, 0.000612, -0.000426],
+              ].flat(),
+            },
+            mass: 0.981,
+            position: [0.000374, 0.000487, -0.00032],
+            rotation: [-0.3678, -0.2832, -0.1839, 0.8665],
+            angularVelocity: [-498, 0, 0],
+          },
+          { type: 'static', shape: box(5000, 5000, 5000), position: [0, -5000, 0] },
+        ],
+      },
+    ],
+    [
       'two jointed grains that are dragged through a sheet, past a piece of scenery that they will not hit',
       {
         ticks: 1,

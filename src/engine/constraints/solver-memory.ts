@@ -100,6 +100,8 @@ export class SolverMemory {
   hasAdaptable = false;
   /** Whether any contact of the batch can spin a body far faster than it moves it. */
   hasSlender = false;
+  /** Whether a contact has been taken out of a warm start that may have been clamped, which leaves a force with no cause. */
+  hasStaleWarmStart = false;
   /** False if no geometry of the world has a `surfaceVelocity`. */
   hasBelts = false;
   /** Pairs of bodies that must share an island, since an earlier solve of this tick pressed them together. */
@@ -162,7 +164,7 @@ export class SolverMemory {
     this.substeps = substeps << level;
     this.substepRate = substepRate << level;
     this.substep = 0;
-    this.hasSlender = false;
+    this.hasSlender = this.hasStaleWarmStart = false;
     this.travelScale = twoTo(-level);
     this.travelDivisor = substepRate * 0x4_0000;
     this.contactBodies.length = 0;

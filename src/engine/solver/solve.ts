@@ -5,6 +5,7 @@ import { NEAR } from '../collision/near-contacts.js';
 import { MAX_SUBSTEP_LEVEL } from '../constants.js';
 import { addContact, prepareContacts } from '../constraints/contact/prepare.js';
 import { LAST_RELAX, RELAX, relaxContacts, solveContacts } from '../constraints/contact/solve.js';
+import { rebuildWarmStarts } from '../constraints/contact/warm-start.js';
 import { addJoint, beginJoints, finishJoints } from '../constraints/joint/prepare.js';
 import { relaxJoints, solveJoints } from '../constraints/joint/solve.js';
 import { warmStartJoints } from '../constraints/joint/warm-start.js';
@@ -61,6 +62,7 @@ function solveSubstep(engine: Engine): void {
   const { solver } = engine;
   const age = 2 * solver.substep;
   resolveImpacts(engine);
+  if (solver.hasStaleWarmStart) rebuildWarmStarts(solver);
   // This also warm starts the contacts.
   integrateVelocities(solver);
   if (solver.hasJoints) warmStartJoints(solver);

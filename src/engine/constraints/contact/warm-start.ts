@@ -3,7 +3,7 @@
 import { anyLane, LANES, SCALAR, Y, Z } from '../../../fixed/lanes.js';
 import { clamp, shift } from '../../../fixed/rounding.js';
 import { add, set, Vector } from '../../../fixed/vector.js';
-import { boundedSum, SOLVER_BODY } from '../solver-body.js';
+import { boundedSum, MAX_VELOCITY, SOLVER_BODY, taxicabAt } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { bodyOn, scaleBy } from './jacobians.js';
 import {
@@ -36,9 +36,25 @@ export function addWarmStarts(solver: SolverMemory, block: number): void {
 }
 
 export function removeWarmStart(solver: SolverMemory, constraint: number): void {
+  const { records, solverBodies } = solver;
   const block = blockOf(constraint);
-  for (let side = 0; side < 2; side++)
+  for (let side = 0; side < 2; side++) {
+    const at = bodyOn(records, constraint, side) + SOLVER_BODY.warmStart;
+    solver.hasStaleWarmStart ||= taxicabAt(solverBodies, at) + taxicabAt(solverBodies, at + 3) > MAX_VELOCITY;
     changeWarmStarts(solver, block, side, constraint - block, constraint - block + 1, -1);
+  }
+}
+
+/**
+ * Sums every body's warm start afresh, from the impulses that its contacts have now.
+ * @cold
+ */
+export function rebuildWarmStarts(solver: SolverMemory): void {
+  const { solverBodies, contactBlocks } = solver;
+  for (let body = solver.firstBody; body < solver.solverBodiesEnd; body += SOLVER_BODY.stride)
+    for (let at = body; at < body + 6; at++) solverBodies[at + SOLVER_BODY.warmStart] = 0;
+  for (let index = 0; index < contactBlocks.length; index++) addWarmStarts(solver, contactBlocks.items[index]);
+  solver.hasStaleWarmStart = false;
 }
 
 /** Adds sign × M⁻¹Jᵀ λ to the warm start of one body of each of some lanes. */
