@@ -7,7 +7,7 @@ const WINDOW = 18_000;
 const [FAR_COST, GAP_UNIT] = [0.25, 50];
 /** A phrase that more statements have is near wherever it stands. */
 const MAX_HOLDERS = 80;
-const [PLACES, PASSES] = [200, 5];
+const [PLACES, PASSES] = [400, 14];
 /** For each of its phrases. A move also parts what stands around its new place. */
 const MIN_GAIN = 0.003;
 

@@ -75,7 +75,10 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   return count;
 }
 
-/** Undoes a look ahead. */
+/**
+ * Undoes a look ahead.
+ * @cold
+ */
 function restorePresent(): void {
   found[0].copy(present);
   copy(lead, ZERO);
