@@ -6,11 +6,12 @@ import { transformSync } from 'esbuild';
 import ts from 'typescript';
 import { refineOrder } from './refine-order.js';
 
-/** A phrase is one token, or a run of so many tokens. One that more statements have is always near, and is ignored. */
-const PHRASE_TOKENS = 3;
+/** A phrase is a run of so many tokens. A long repeat thus counts at each length. */
+const PHRASE_LENGTHS = [1, 2, 4, 8];
+/** A phrase that more statements have is always near, and is ignored. */
 const MAX_HOLDERS = 120;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
-const MEMORY = 12_000;
+const MEMORY = 28_000;
 /** The packed kernel. It says nothing of what code is like, and gzip cannot see past it, so it goes last. */
 const PACKED_TEXT = /"\S{2000,}"/;
 
@@ -32,7 +33,7 @@ function phrasesIn(code: string): Set<string>[] {
   return texts.map((text) => {
     const isUnused = counts.get(/^(?:const|function) ([\w$]+)/.exec(text)?.[1] ?? '') === 1;
     const tokens = isUnused ? [] : (text.replace(PACKED_TEXT, '').match(/\.?[\w$]+|\S/g) ?? []);
-    return new Set(tokens.flatMap((token, at) => [token, tokens.slice(at, at + PHRASE_TOKENS).join(' ')]));
+    return new Set(tokens.flatMap((_, at) => PHRASE_LENGTHS.map((count) => tokens.slice(at, at + count).join(' '))));
   });
 }
 

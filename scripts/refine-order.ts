@@ -2,14 +2,14 @@
 // Each statement in turn moves to where its phrases cost least: next to nothing within gzip's window of a repeat, and in full outside.
 
 /** In phrases: a little over 32 kB. */
-const WINDOW = 18_000;
+const WINDOW = 42_000;
 /** What a repeat at the far end of the window costs, as a share of none. It grows as the logarithm of the gap in these units. */
-const [FAR_COST, GAP_UNIT] = [0.25, 50];
+const [FAR_COST, GAP_UNIT] = [0.18, 120];
 /** A phrase that more statements have is near wherever it stands. */
 const MAX_HOLDERS = 80;
-const [PLACES, PASSES] = [400, 14];
+const [PLACES, PASSES] = [200, 5];
 /** For each of its phrases. A move also parts what stands around its new place. */
-const MIN_GAIN = 0.003;
+const MIN_GAIN = 0.0005;
 
 export interface Phrases {
   readonly ofStatement: readonly ReadonlySet<string>[];
