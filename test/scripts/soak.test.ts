@@ -30,6 +30,15 @@ describe('scenes that the soak has found', () => {
 
   it.each([
     [
+      'a grain whose rod folds back along its long arm, too fast for the arm to have a centripetal term',
+      {
+        ticks: 48,
+        isPassive: true,
+        bodies: [{ shape: rod(0.000803, 0.0003775), mass: 10_000_000 }, { type: 'kinematic' }],
+        joints: joining('distance', { anchor: [0.304, -0.04677, 0.261], anchorB: [-0.000247, 0.001658, -0.000379] }),
+      },
+    ],
+    [
       'a needle, half in the ground, whose warm start is clamped as a spinning grain rubs it',
       {
         ticks: 1,

@@ -2,7 +2,7 @@
 // changes by h (J v + ½ h (dJ/dt) v). The second term is added to the speed of each linear equation for that move. Without
 // it, an orbiting body would hang on the joint's spring, whose damper would take its energy.
 
-import { loadInterleaved, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
+import { loadInterleaved, SCALAR, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
 import { nearest } from '../../../fixed/rounding.js';
 import {
   add,
@@ -46,8 +46,8 @@ const gap = new Vector();
 const sliding = new Vector();
 const term = new Vector();
 const sum = new Vector();
-/** Each side's term, and its half turn. */
-const sideTerms = new Float64Array(2 * XYZ);
+/** Each side's term, its half turn, and its anchor's speed if its term is left out. */
+const sideTerms = new Float64Array(2 * XYZ + SCALAR);
 
 /** Adds ½ h ω × (ω × r) for one body, where `orbit` is ω × r. */
 export function addCentripetalTerm(out: Vector, halfTurn: Vector, orbit: Vector): void {
@@ -69,7 +69,10 @@ export function updateCentripetalTerm({ records, solverBodies, substepRate }: So
     loadInterleaved(spin, sideMotions, SIDE_MOTION.spin + lane);
     loadInterleaved(orbit, sideMotions, SIDE_MOTION.orbit + lane);
     divideBy(halfTurn, spin, substepRate / (HALF_TURN_SCALE * sizeScale));
-    if (taxicabLength(orbit) > MAX_ORBIT_SPEED) set(orbit, 0, 0, 0);
+    const speed = taxicabLength(orbit);
+    const isLeftOut = Math.max(speed - MAX_ORBIT_SPEED, taxicabLength(halfTurn) - MAX_HALF_TURN) > 0;
+    sideTerms[2 * XYZ + lane] = isLeftOut ? speed : 0;
+    if (isLeftOut) set(orbit, 0, 0, 0);
     addCentripetalTerm(set(sum, 0, 0, 0), halfTurn, orbit);
     storeInterleaved(sideTerms, lane, sum);
     storeInterleaved(sideTerms, XYZ + lane, halfTurn);
@@ -83,7 +86,9 @@ export function updateCentripetalTerm({ records, solverBodies, substepRate }: So
   } else if (isGuide && type === JOINT_TYPE.distance) {
     const distance = Math.min(splitLength(gap, load(gap, records, constraint + JOINT_CONSTRAINT.gap)), MAX_FIXED_WIDTH);
     const across = length(crossUnit(term, sliding, gap));
-    if (2 * across < distance * substepRate)
+    // Where the rod folds back along an arm, their terms cancel. One alone would fling the body.
+    const leftOutSpeed = sideTerms[2 * XYZ] + sideTerms[2 * XYZ + 1];
+    if (2 * across < distance * substepRate && 2 * leftOutSpeed <= across)
       moveAlong(sum, sum, gap, multiplyDivide(across, across, 2 * distance * substepRate));
   }
   store(records, constraint + JOINT_CONSTRAINT.centripetal, sum);
