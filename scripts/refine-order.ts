@@ -60,6 +60,7 @@ export function refineOrder(order: number[], { ofStatement, holders }: Phrases, 
       if (least < costs[Math.round(places[index])] - MIN_GAIN * ofStatement[index].size)
         places[index] = costs.indexOf(least);
     }
-    order.sort((first, second) => places[first] - places[second]);
+    // Statements that share a place keep their order.
+    order.sort((first, second) => Math.round(places[first]) - Math.round(places[second]));
   }
 }

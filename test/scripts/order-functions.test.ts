@@ -11,8 +11,7 @@ log.push(volume({ width: 2, height: 3, depth: 4 }));`;
 
 test('like functions come together, and all else runs in its order', () => {
   const ordered = orderFunctions(CODE);
-  const [first, second, third] = ordered.match(/(?<=function )\w+/g);
-  expect([new Set([first, second]), third]).toEqual([new Set(['area', 'volume']), 'greet']);
+  expect(ordered.match(/(?<=function )\w+/g)).toEqual(['area', 'volume', 'greet']);
   expect(new Function(`${ordered} return log;`)()).toEqual([6, 'hello you', 24]);
 });
 
