@@ -75,10 +75,7 @@ export function findManifolds(engine: Engine, contact: ContactRow, pair: ShapePa
   return count;
 }
 
-/**
- * Undoes a look ahead.
- * @cold
- */
+/** Undoes a look ahead. */
 function restorePresent(): void {
   found[0].copy(present);
   copy(lead, ZERO);

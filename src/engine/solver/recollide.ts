@@ -107,7 +107,6 @@ export function recollideTurned(engine: Engine): void {
   solver.compactBlocks();
 }
 
-/** @cold */
 function restartTurn(engine: Engine, body: SolverBodyRow): void {
   const { solverBodies } = engine.solver;
   for (let at = 0; at < 3; at++) solverBodies[body + SOLVER_BODY.turned + at] = 0;
@@ -142,10 +141,7 @@ export function gatherNewPath(engine: Engine, body: SolverBodyRow): void {
     gatherContacts(engine, child, skipsDynamic);
 }
 
-/**
- * How far any of a group can be, by the end of the tick, from where it began.
- * @cold
- */
+/** How far any of a group can be, by the end of the tick, from where it began. */
 function cargoMarginOf(engine: Engine, body: SolverBodyRow): number {
   const { solver, tickRate } = engine;
   const speed = taxicabAt(solver.solverBodies, body + SOLVER_BODY.moved) + rimSpeedOf(solver.solverBodies, body);
@@ -296,10 +292,7 @@ function storeForHeirs(engine: Engine, contact: ContactRow, manifold: number): v
     data[contact + CONTACT.firstPressed] = manifold;
 }
 
-/**
- * Gives a body the inverse inertia of its rotation, after turning it to a time within this sub-step.
- * @cold
- */
+/** Gives a body the inverse inertia of its rotation, after turning it to a time within this sub-step. */
 function updateInertia(engine: Engine, body: SolverBodyRow, time: number): void {
   const { solver } = engine;
   const { solverBodies } = solver;
@@ -332,10 +325,7 @@ function addTurnTime(solverBodies: Float64Array, body: SolverBodyRow, time: numb
   solverBodies[body + SOLVER_BODY.spinTime] += time;
 }
 
-/**
- * For the event of a contact that starts.
- * @cold
- */
+/** For the event of a contact that starts. */
 function noteClosingSpeeds({ manifolds: { data }, solver }: Engine, first: number, count: number): void {
   for (let manifold = first; manifold < first + count * MANIFOLD.stride; manifold += MANIFOLD.stride) {
     const constraint = data[manifold + MANIFOLD.constraint] | 0;

@@ -75,10 +75,7 @@ export function wasPressed(engine: Engine, contact: ContactRow): boolean {
   return false;
 }
 
-/**
- * Takes a contact's constraints out of the solve, once that has no further use for them.
- * @cold
- */
+/** Takes a contact's constraints out of the solve, once that has no further use for them. */
 export function dropConstraints(engine: Engine, contact: ContactRow): void {
   const first = engine.contacts.link(contact, CONTACT.firstManifold);
   for (let index = 0; index < manifoldCountOf(engine, contact); index++) {
@@ -121,10 +118,7 @@ export function clearImpulses(records: Float64Array, constraint: number): void {
   }
 }
 
-/**
- * Leaves a constraint with what it has borne so far, and too far apart to bear any more.
- * @cold
- */
+/** Leaves a constraint with what it has borne so far, and too far apart to bear any more. */
 export function idleContact(solver: SolverMemory, constraint: number): void {
   const { records } = solver;
   removeWarmStart(solver, constraint);
@@ -133,10 +127,7 @@ export function idleContact(solver: SolverMemory, constraint: number): void {
     records[point + POINT.separation] = MAX_KEPT_SEPARATION;
 }
 
-/**
- * Ends a constraint. Of the `count` new manifolds from `first`, the one that faces most as it did takes over its sums.
- * @cold
- */
+/** Ends a constraint. Of the `count` new manifolds from `first`, the one that faces most as it did takes over its sums. */
 export function replaceContact(engine: Engine, constraint: number, first: number, count: number): void {
   const { solver, manifolds } = engine;
   const { records } = solver;
@@ -159,10 +150,7 @@ export function replaceContact(engine: Engine, constraint: number, first: number
   addToSums(solver.records, manifolds.data[heir + MANIFOLD.constraint] | 0, normalSum, other);
 }
 
-/**
- * Counts impulses, in the contact's own unit, as borne by a constraint in this tick.
- * @cold
- */
+/** Counts impulses, in the contact's own unit, as borne by a constraint in this tick. */
 export function addToSums(records: Float64Array, constraint: number, normalSum: number, frictionSum: Vector): void {
   records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] ||= 1;
   records[constraint + CONTACT_CONSTRAINT.normalImpulseSum] += shift(normalSum, 1 / records[constraint + PART.boost]);

@@ -162,7 +162,6 @@ function fetchBlocks({ solver: { schedule, pendingContacts }, manifolds, patches
 /**
  * Prepares a contact that has been collided again, a block for each manifold. They were found for these centres of mass,
  * at the time `elapsed` after that of the separations in the solver.
- * @cold
  */
 export function prepareContactAgain(
   engine: Engine,

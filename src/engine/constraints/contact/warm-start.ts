@@ -35,7 +35,6 @@ export function addWarmStarts(solver: SolverMemory, block: number): void {
   for (let side = 0; side < 2; side++) changeWarmStarts(solver, block, side, 0, LANES, 1);
 }
 
-/** @cold */
 export function removeWarmStart(solver: SolverMemory, constraint: number): void {
   const { records, solverBodies } = solver;
   const block = blockOf(constraint);

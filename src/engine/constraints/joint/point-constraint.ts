@@ -235,10 +235,7 @@ function halvePointImpulse(records: Float64Array, point: number): void {
   storeInterleaved(records, point + POINT_BLOCK.halfImpulse, impulse);
 }
 
-/**
- * Takes from each impulse the `excess` of its joint island.
- * @cold
- */
+/** Takes from each impulse the `excess` of its joint island. */
 export function cutPointImpulses({ records, jointBatch: { firstBlock, blocksEnd } }: SolverMemory): void {
   for (let block = firstBlock; block < blocksEnd; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
