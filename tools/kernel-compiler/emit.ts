@@ -6,7 +6,6 @@ import {
   type Field,
   type Instruction,
   type IrFunction,
-  instructionsIn,
   isConstant,
   isSame,
   numberConstant,
@@ -21,7 +20,6 @@ import {
 import { isDouble, type MemoryImage } from './memory-image.js';
 import { isIntegerValue } from './narrowing.js';
 
-const MAX_POOLED_USES = 8;
 const BITWISE: Record<string, string> = {
   and: 'and',
   or: 'or',
@@ -80,7 +78,8 @@ class FunctionEmitter {
   private readonly locals: string[] = [];
   /** For some doubles, a vector that has the same number in both lanes. */
   private readonly splats = new Map<Operand, Register>();
-  private readonly splatCounts = new Map<number, number>();
+  /** The constant vectors that have been loaded on the way to here. */
+  private pooled = new Map<number, Register>();
 
   constructor(image: MemoryImage) {
     this.image = image;
@@ -91,12 +90,6 @@ class FunctionEmitter {
     const signature = `${parameters.map((register) => `(param ${this.local(register)} ${valueType(register)})`).join(' ')} ${result ? `(result ${valueType(result)})` : ''}`;
     if (isImported) return `(import "host" "${name.split('.')[0]}" (func $${name} ${signature}))`;
     this.definitions = definitionsIn(body);
-    for (const {
-      opcode,
-      operands: [value],
-    } of instructionsIn(body))
-      if (opcode === 'f64x2.splat' && isConstant(value))
-        this.splatCounts.set(Number(value.value), (this.splatCounts.get(Number(value.value)) ?? 0) + 1);
     const code = `${this.statements(body)}\n${result ? `(local.get ${this.local(result)})` : ''}`;
     return `(func $${name} ${signature} ${this.locals.join(' ')}\n${code})`;
   }
@@ -154,7 +147,11 @@ class FunctionEmitter {
   }
 
   private statements(body: readonly Instruction[] = []): string {
-    return body.map((instruction) => this.statement(instruction)).join('\n');
+    const outer = this.pooled;
+    this.pooled = new Map(outer);
+    const text = body.map((instruction) => this.statement(instruction)).join('\n');
+    this.pooled = outer;
+    return text;
   }
 
   private statement(instruction: Instruction): string {
@@ -184,15 +181,22 @@ class FunctionEmitter {
 
   private simd({ opcode = '', operands, out }: Instruction): string {
     const splatted = opcode === 'f64x2.splat' && isConstant(operands[0]) ? Number(operands[0].value) : 0;
-    // V8 builds a constant in three or four instructions. That pays only for one that is often used.
-    if (splatted !== 0 && (this.splatCounts.get(splatted) ?? 0) <= MAX_POOLED_USES)
-      return `(v128.load (i32.const ${this.image.addressOfSplat(splatted)}))`;
+    if (splatted !== 0) return this.constantVector(splatted);
     const takesDouble = ({ type }: Operand, index: number): boolean =>
       type === 'number' && (opcode === 'select' ? index < 2 && isDouble(out as Register) : opcode.startsWith('f64x2'));
     const texts = operands.map((operand, index) =>
       takesDouble(operand, index) ? this.double(operand) : this.word(operand),
     );
     return `(${opcode} ${texts.join(' ')})`;
+  }
+
+  /** V8 would build it in three or four instructions at each use, and does not merge loads. So it is loaded, and only once. */
+  private constantVector(value: number): string {
+    const known = this.pooled.get(value);
+    if (known) return `(local.get ${this.local(known)})`;
+    const register: Register = { type: VECTOR };
+    this.pooled.set(value, register);
+    return `(local.tee ${this.local(register)} (v128.load (i32.const ${this.image.addressOfSplat(value)})))`;
   }
 
   private element({ operands: [pointer, value], offset = 0 }: Instruction, access: string, byteAccess: string): string {
