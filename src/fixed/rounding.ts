@@ -11,7 +11,8 @@ export const UNIT_ONE = 0x100_0000;
 
 const ROUNDER = 0x18_0000_0000_0000;
 
-let checking = false;
+// Each read of a `let` would first test that it has been set.
+var checking = false;
 
 /** Turns overflow checks on or off for the work that follows, and returns the previous setting. */
 export function setChecking(enabled: boolean): boolean {

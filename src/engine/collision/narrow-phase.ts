@@ -19,20 +19,11 @@ import { endContact, isSensorContact, isTouching } from './contacts.js';
 import { isCacheSuspect } from './continuous/ghosts.js';
 import { isClearAlong } from './convex/clearance.js';
 import { cacheClearance, findManifolds, keepAxis } from './find-manifolds.js';
-import { MANIFOLD } from './manifold/pool.js';
+import { APART, CLEAR, MANIFOLD, STALE, SUSPECT } from './manifold/pool.js';
 import { firstPatch, nextPatch, resizePatches } from './manifold/warm-start.js';
 import { NEAR } from './near-contacts.js';
 import { BATCH_SIZE, fetchForColliding, fetchHull, isBusy } from './prefetch.js';
-import {
-  APART,
-  CLEAR,
-  cacheJobs,
-  collideSpheres,
-  reuseManifolds,
-  STALE,
-  SUSPECT,
-  sphereJobs,
-} from './quick-manifolds.js';
+import { cacheJobs, collideSpheres, reuseManifolds, sphereJobs } from './quick-manifolds.js';
 import { ShapePair } from './shape-pair.js';
 import { nearestManifold } from './touching.js';
 

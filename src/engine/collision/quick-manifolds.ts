@@ -23,20 +23,9 @@ import { CACHED_MANIFOLD, GEOMETRY, type GeometryRow, PATCH, type PatchRow } fro
 import { mayStop } from './continuous/ghosts.js';
 import { isCacheValid, writeCachedManifold } from './manifold/cache.js';
 import { SEPARATION } from './manifold/manifold.js';
-import { MANIFOLD } from './manifold/pool.js';
+import { APART, CLEAR, MANIFOLD, SOUND, STALE, SUSPECT } from './manifold/pool.js';
 import { BATCH_SIZE, CACHE_LINE, isBusy, sink } from './prefetch.js';
 import { ShapePair } from './shape-pair.js';
-
-// Verdicts. That on a contact is the greatest of those on its records.
-/** There is no manifold. */
-export const CLEAR = 0;
-/** It need be solved only if the pair touched in the last tick. */
-export const APART = 1;
-const SOUND = 2;
-/** It may be a ghost: see `isCacheSuspect`. */
-export const SUSPECT = 3;
-/** The pair must be collided afresh. */
-export const STALE = 4;
 
 const JOB = layout({ geometryA: 1, geometryB: 1, patch: 1, manifold: 1 });
 /** The most that a snapshot can give one contact. */

@@ -1,4 +1,5 @@
 // Makes a solver body of each awake root, and stores its motion once it is solved.
+import { isKernel } from '../../fixed/lanes.js';
 import { Axes, rotate, setAxes } from '../../fixed/pose.js';
 import { loadQuaternion, Quaternion, storeQuaternion } from '../../fixed/quaternion.js';
 import { clamp, FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
@@ -145,7 +146,9 @@ function prepareMotion(engine: Engine, root: BodyRow): SolverBodyRow {
   const { solverBodies } = engine.solver;
   const { data } = engine.bodies;
   const sizeExponent = data[root + BODY.sizeExponent] | 0;
-  for (let lane = 0; lane < CLEARED_WIDTH; lane++) solverBodies[body + lane + SOLVER_BODY.warmStart] = 0;
+  if (isKernel())
+    for (let lane = 0; lane < CLEARED_WIDTH; lane++) solverBodies[body + lane + SOLVER_BODY.warmStart] = 0;
+  else solverBodies.fill(0, body, body + SOLVER_BODY.stride);
   solverBodies[body + SOLVER_BODY.root] = root;
   solverBodies[body + SOLVER_BODY.island] = data[root + BODY.solverIsland];
   solverBodies[body + SOLVER_BODY.isInLargeIsland] =

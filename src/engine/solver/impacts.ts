@@ -225,6 +225,7 @@ function addIfStruck(engine: Engine, constraint: number, time: number): void {
   const end = first + contacts.link(contact, CONTACT.manifoldCount) * MANIFOLD.stride;
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
     const found = manifolds.data[manifold + MANIFOLD.constraint] | 0;
+    if (found === 0) continue;
     solver.records[found + CONTACT_CONSTRAINT.struckAt] = instant;
     solver.records[found + CONTACT_CONSTRAINT.impactKey] = UNSCHEDULED;
     if (solver.impact.has(solver.records, found)) continue;

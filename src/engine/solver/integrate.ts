@@ -108,8 +108,9 @@ export function findDeviating({ solver }: Engine): boolean {
       const at = body + lane;
       const velocity = solverBodies[at];
       solverBodies[at + SOLVER_BODY.moved] = round18(velocity);
-      if (Math.max(3 * Math.abs(velocity) - topSpeed, 6 * Math.abs(deviationAt(solverBodies, at)) - maxDeviation) > 0)
-        isNearLimit = true;
+      const isFast = 3 * Math.abs(velocity) > topSpeed;
+      const isOffPath = 6 * Math.abs(deviationAt(solverBodies, at)) > maxDeviation;
+      if (isFast || isOffPath) isNearLimit = true;
     }
     if (isNearLimit && capAndCheck(solverBodies, body)) staleBodies.push(body);
   }

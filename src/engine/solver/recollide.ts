@@ -285,6 +285,7 @@ function passApart(engine: Engine, bodyA: SolverBodyRow, bodyB: SolverBodyRow, t
 function storeForHeirs(engine: Engine, contact: ContactRow, manifold: number): void {
   const constraint = engine.manifolds.data[manifold + MANIFOLD.constraint] | 0;
   const { data } = engine.contacts;
+  if (constraint === 0) return;
   measureContact(engine, constraint);
   storeContact(engine, constraint);
   const isPressed = engine.solver.records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] !== 0;

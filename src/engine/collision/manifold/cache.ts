@@ -210,8 +210,8 @@ export function cacheManifold(engine: Engine, patch: PatchRow, manifold: Manifol
   );
   data[cached + CACHED_MANIFOLD.margin] = pair.margin;
   store(data, cached + CACHED_MANIFOLD.normal, unrotate(normal, axes, manifold.normal));
-  // The points that a full manifold on a mesh has left out are not in one plane with the rest.
-  const isReduced = pair.hasSurface && manifold.count === MAX_POINTS;
+  // The points that a manifold on a mesh has left out are not in one plane with the rest.
+  const isReduced = pair.hasSurface && manifold.isReduced;
   const unseenRadius = Math.max(
     isReduced ? Math.min(pair.shapeA.outerRadius, pair.shapeB.outerRadius) : 0,
     bluntRadiusOf(pair.shapeA, normal),

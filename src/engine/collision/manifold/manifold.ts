@@ -37,6 +37,8 @@ export class Manifold {
   readonly normal = new Vector();
   readonly points = new Float64Array(CAPACITY * POINT_WIDTH);
   count = 0;
+  /** Whether `reduce` has left points out. Only the groups of a mesh keep this up to date. */
+  isReduced = false;
 
   add(position: Vector, separation: number): void {
     const at = this.count++ * POINT_WIDTH;
@@ -47,6 +49,7 @@ export class Manifold {
   copy(source: Manifold): this {
     copy(this.normal, source.normal);
     this.count = source.count;
+    this.isReduced = source.isReduced;
     for (let at = 0; at < source.count * POINT_WIDTH; at++) this.points[at] = source.points[at];
     return this;
   }
@@ -100,6 +103,7 @@ export class Manifold {
     if (fourth >= 0) keptCount = this.keep(keptCount, fourth);
     for (let at = 0; at < keptCount * POINT_WIDTH; at++) this.points[at] = kept[at];
     this.count = keptCount;
+    this.isReduced = true;
   }
 
   /** A point counts for more the nearer it is, and for far more if it touches. */

@@ -15,7 +15,7 @@ export const MANIFOLD = layout({
   points: MAX_POINTS * POINT_WIDTH,
   /** How far B will have gone across the normal when the shapes meet. See look-ahead.ts. */
   lead: 3,
-  /** For the narrow phase: see quick-manifolds.ts. */
+  /** One of those below. See quick-manifolds.ts. */
   verdict: 1,
   /** Where the deepest point starts, from the start of the record. */
   deepestPoint: 1,
@@ -24,6 +24,17 @@ export const MANIFOLD = layout({
   /** m/s at the deepest point. It is UNMEASURED but for one that is found within the tick. */
   closingSpeed: 1,
 });
+
+// Verdicts. That on a contact is the greatest of those on its records.
+/** There is no manifold. */
+export const CLEAR = 0;
+/** It is kept only if the pair touched in the last tick, and solved only if it bore a load. */
+export const APART = 1;
+export const SOUND = 2;
+/** It may be a ghost: see `isCacheSuspect`. */
+export const SUSPECT = 3;
+/** The pair must be collided afresh. */
+export const STALE = 4;
 
 export const NO_MANIFOLD = -1;
 export const UNMEASURED = -1;
@@ -68,6 +79,7 @@ export class ManifoldPool {
     const at = this.claim(patch, lead);
     const { data } = this;
     data[at + MANIFOLD.pointCount] = count;
+    data[at + MANIFOLD.verdict] = SOUND;
     store(data, at + MANIFOLD.normal, manifold.normal);
     store(data, at + MANIFOLD.origin, origin);
     for (let from = 0; from < count * POINT_WIDTH; from += POINT_WIDTH) {

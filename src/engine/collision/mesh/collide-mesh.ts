@@ -82,6 +82,7 @@ class ManifoldGroups {
     if (this.count === MAX_MANIFOLDS && !this.dropFartherThan(separation)) return undefined;
     const group = groups[this.count++];
     group.count = 0;
+    group.isReduced = false;
     copy(group.normal, source.normal);
     return group;
   }

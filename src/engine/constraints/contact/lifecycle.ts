@@ -121,6 +121,7 @@ export function clearImpulses(records: Float64Array, constraint: number): void {
 /** Leaves a constraint with what it has borne so far, and too far apart to bear any more. */
 export function idleContact(solver: SolverMemory, constraint: number): void {
   const { records } = solver;
+  if (constraint === 0) return;
   removeWarmStart(solver, constraint);
   clearImpulses(records, constraint);
   for (let point = firstPointOf(constraint); point < rowsEndOf(records, constraint); point += POINT.stride)
@@ -131,6 +132,7 @@ export function idleContact(solver: SolverMemory, constraint: number): void {
 export function replaceContact(engine: Engine, constraint: number, first: number, count: number): void {
   const { solver, manifolds } = engine;
   const { records } = solver;
+  if (constraint === 0) return;
   removeWarmStart(solver, constraint);
   dropContact(solver, constraint);
   if (count === 0 || records[constraint + CONTACT_CONSTRAINT.maxNormalImpulse] === 0) return;

@@ -1,5 +1,5 @@
 // Begins a contact constraint with what follows from its two geometries and bodies: materials, masses and arms.
-import { LANES, loadInterleaved, SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
+import { anyLane, LANES, loadInterleaved, SCALAR, storeInterleaved } from '../../../fixed/lanes.js';
 import { bitLength, clamp, FIXED_ONE, roundFixed, shift, twoTo, UNIT_ONE } from '../../../fixed/rounding.js';
 import {
   add,
@@ -237,6 +237,7 @@ function typicalK(engine: Engine, geometry: GeometryRow, massExponent: number): 
 /** Whether two bodies that both move have one spin, to within a quarter. */
 function turnAsOne({ solverBodies, substepRate }: SolverMemory, bodyA: SolverBodyRow, bodyB: SolverBodyRow): boolean {
   const spin = taxicabLength(angularVelocityOf(spinA, solverBodies, bodyA));
+  if (!anyLane(spin >= MIN_DRIFTING_SPIN)) return false;
   const difference = taxicabLength(subtract(spinB, angularVelocityOf(spinB, solverBodies, bodyB), spinA));
   // Past a radian in a sub-step, as just after a blow, the first term of the drift says nothing.
   return Math.min(spin - MIN_DRIFTING_SPIN, substepRate * FIXED_ONE - spin, spin - 4 * difference - 1) >= 0;

@@ -5,7 +5,8 @@ import { clamp, roundFixed, shift, twoTo } from '../../../fixed/rounding.js';
 import { add, load, subtract, Vector, ZERO } from '../../../fixed/vector.js';
 import { divide, multiplyFixed } from '../../../fixed/wide.js';
 import { place } from '../../bodies/placement.js';
-import { MANIFOLD } from '../../collision/manifold/pool.js';
+import { APART, MANIFOLD } from '../../collision/manifold/pool.js';
+import { isLoaded } from '../../collision/manifold/warm-start.js';
 import { sink } from '../../collision/prefetch.js';
 import { CONTACT_SPRING } from '../../constants.js';
 import type { Engine } from '../../engine.js';
@@ -80,9 +81,10 @@ export function addContact(
     Math.min(solver.solverBodies[bodyA + SOLVER_BODY.loneK], solver.solverBodies[bodyB + SOLVER_BODY.loneK]) > 0;
   const sharesLoad = !areLone && (mayShareLoad(engine, geometryA) || mayShareLoad(engine, geometryB));
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
+    const patch = data[manifold + MANIFOLD.patch] | 0;
+    if (data[manifold + MANIFOLD.verdict] === APART && !isLoaded(engine, patch)) continue;
     const at = solver.pendingContacts.extend(PENDING.stride);
     const { items } = solver.pendingContacts;
-    const patch = data[manifold + MANIFOLD.patch] | 0;
     items[at + PENDING.contact] = contact;
     items[at + PENDING.geometryA] = geometryA;
     items[at + PENDING.geometryB] = geometryB;

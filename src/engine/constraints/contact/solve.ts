@@ -161,7 +161,7 @@ function advanceSeparations({ records, solverBodies }: SolverMemory, block: numb
     const spinBX = solverBodies[movedB + 3];
     const spinBY = solverBodies[movedB + 4];
     const spinBZ = solverBodies[movedB + 5];
-    const least = constraint + CONTACT_CONSTRAINT.minSeparation;
+    let least = records[constraint + CONTACT_CONSTRAINT.minSeparation];
     for (let index = 0; index < MAX_POINTS; index++) {
       if (index > 0 && index === pointCount) break;
       const point = firstPointOf(constraint) + index * POINT.stride;
@@ -170,8 +170,9 @@ function advanceSeparations({ records, solverBodies }: SolverMemory, block: numb
           dotInterleaved(records, point + ANGULAR.jacobianA, spinAX, spinAY, spinAZ) +
           dotInterleaved(records, point + ANGULAR.jacobianB, spinBX, spinBY, spinBZ),
       );
-      records[least] = Math.min(records[least], records[point + POINT.separation]);
+      least = Math.min(least, records[point + POINT.separation]);
     }
+    records[constraint + CONTACT_CONSTRAINT.minSeparation] = least;
   }
 }
 

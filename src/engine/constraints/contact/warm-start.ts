@@ -84,7 +84,7 @@ function changeWarmStarts(
     addRow(linear, records, constraint + CONTACT_CONSTRAINT.linear + toLinear, normalImpulse);
     scaleBy(linearSum, linear, records[constraint + toScale]);
     scaleBy(angularSum, angular, records[constraint + toScale]);
-    if (twists !== 0) {
+    if (twists !== 0 && anyLane(records[twists + lane + TWIST.impulse] !== 0)) {
       const twist = twists + lane;
       addRow(set(angular, 0, 0, 0), records, twist + TWIST.angular + toAngular, records[twist + TWIST.impulse]);
       add(angularSum, angularSum, scaleBy(angular, angular, records[twist + toScale]));

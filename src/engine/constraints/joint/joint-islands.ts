@@ -6,9 +6,9 @@
 
 import { Axes, setAxes, unrotate } from '../../../fixed/pose.js';
 import { loadQuaternion, Quaternion } from '../../../fixed/quaternion.js';
-import { bitLength, clamp, FIXED_ONE, roundFixed, twoTo } from '../../../fixed/rounding.js';
+import { bitLength, clamp, FIXED_ONE, leadingBits, nearest, roundFixed, twoTo } from '../../../fixed/rounding.js';
 import { Vector } from '../../../fixed/vector.js';
-import { divide, hypotenuse, multiplyDivide, multiplyShift, squareRoot } from '../../../fixed/wide.js';
+import { divide, hypotenuse, multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { islandOf } from '../../bodies/islands.js';
 import { FIXED_BITS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
@@ -22,6 +22,7 @@ import { copyInverseInertia } from './jointed-bodies.js';
 import { JOINT_CONSTRAINT, JOINTED_BODY, jointIslandOf } from './layout.js';
 
 const STIFFNESS_BITS = 30;
+const MAX_EXCESS = 0x4_0000_0000_0000;
 const MAX_STIFFNESS = 0x10_0000_0000;
 /** How many times h² × force × arm a body's inertia must be, as a power of two. */
 const STEADY_MARGIN_BITS = 2;
@@ -103,11 +104,13 @@ function augmentInertia({ solver, bodies }: Engine, jointed: number, body: Solve
   for (let axis = 0; axis < axisCount; axis++) {
     const at = body + SOLVER_BODY.sqrtInverseInertia + axis;
     const stiffness = Math.min(records[jointed + JOINTED_BODY.geometricStiffness + axis], MAX_STIFFNESS);
-    const excess = multiplyShift(stiffness, roundFixed(solverBodies[at] * solverBodies[at]), twoTo(exponent));
+    const inverseInertia = roundFixed(solverBodies[at] * solverBodies[at]);
+    const product = leadingBits(stiffness, stiffness, 20) * inverseInertia;
+    const excess = nearest(Math.min(product * twoTo(exponent), MAX_EXCESS));
     // The force is that of the last tick, so the sub-steps are asked for before they are needed.
     if (excess > 0) raiseStrain(solver, body, bitLength(2 * excess) - FIXED_BITS);
     if (excess <= FIXED_ONE) continue;
-    solverBodies[at] = Math.max(divide(solverBodies[at] * 1024, squareRoot(Math.min(excess, twoTo(52)))), 1);
+    solverBodies[at] = Math.max(divide(solverBodies[at] * 1024, squareRoot(excess)), 1);
     isAugmented = true;
   }
   if (isAugmented) writeSolverInertia(solverBodies, body, bodies.data);

@@ -172,6 +172,9 @@ export const POINT_BLOCK = layout({
   scales: 2 * SCALAR,
   /** K⁻¹, which is symmetric. */
   effectiveMass: 6 * SCALAR,
+  /** How much further its arms may move, and how far in all, before that is worked out again. */
+  armLeeway: SCALAR,
+  maxArmLeeway: SCALAR,
   /** r ÷ L. */
   arms: 2 * XYZ,
   /** β C ÷ h. */

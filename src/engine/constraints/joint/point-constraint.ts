@@ -19,7 +19,7 @@ import {
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
-import { add, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { add, load, set, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { MAX_RUN } from '../schedule.js';
@@ -71,12 +71,7 @@ export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
   for (let run = firstBlock; run < blocksEnd; run = runEndOf(records, run)) {
     const end = runEndOf(records, run);
     updateArms(solver, run, end);
-    updateKs(solver, run, end);
-    for (let block = run; block < end; block += POINT_BLOCK.stride) {
-      for (let lane = 0; lane < LANES; lane++)
-        if (!isIdleLane(records[block + lane + POINT_BLOCK.constraint] === 0))
-          invertK(records, block + lane + POINT_BLOCK.effectiveMass);
-    }
+    updateResponses(solver, run, end);
     if (hasMoved) applyImpulses(solver, run, end, records, run + POINT_BLOCK.halfImpulse, POINT_BLOCK.stride);
   }
 }
@@ -96,20 +91,27 @@ function updateArms({ records, substepRate, travelScale }: SolverMemory, run: nu
   }
 }
 
-/** Writes M⁻¹Jᵀ, and leaves K in the place of its inverse. */
-function updateKs({ records, jointBatch: { isIsotropic } }: SolverMemory, run: number, end: number): void {
+/** Writes M⁻¹Jᵀ, and K⁻¹ if that is due. */
+function updateResponses({ records, jointBatch: { isIsotropic } }: SolverMemory, run: number, end: number): void {
   for (let block = run; block < end; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
       if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
-      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
-      k.xy = k.xz = k.yz = 0;
       for (let side = 0; side < 2; side++) {
         if (isIsotropic) updateIsotropicInvMassJt(records, point, side);
         else updateInvMassJt(records, point, side);
       }
-      storeInterleaved(records, point + POINT_BLOCK.effectiveMass, set(term, k.xx, k.xy, k.xz));
-      storeInterleaved(records, point + POINT_BLOCK.effectiveMass + XYZ, set(term, k.yy, k.yz, k.zz));
+    }
+  }
+  for (let block = run; block < end; block += POINT_BLOCK.stride) {
+    for (let lane = 0; lane < LANES; lane++) {
+      const point = block + lane;
+      if (records[point + POINT_BLOCK.armLeeway] >= 0) continue;
+      records[point + POINT_BLOCK.armLeeway] = records[point + POINT_BLOCK.maxArmLeeway];
+      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
+      k.xy = k.xz = k.yz = 0;
+      for (let side = 0; side < 2; side++) addAngularK(records, point, side, isIsotropic);
+      invertK(records, point + POINT_BLOCK.effectiveMass);
     }
   }
 }
@@ -137,10 +139,12 @@ function updateArm(records: Float64Array, point: number, side: number): void {
   gap.z = records[center + 2] + roundUnit(armZ) - gap.z;
   const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
   set(term, shiftBounded(armX, armScale), shiftBounded(armY, armScale), shiftBounded(armZ, armScale));
-  storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, term);
+  const arm = point + POINT_BLOCK.arms + side * XYZ;
+  records[point + POINT_BLOCK.armLeeway] -= taxicabLength(subtract(orbit, term, loadInterleaved(orbit, records, arm)));
+  storeInterleaved(records, arm, term);
 }
 
-/** Writes the spin W (r × e) that a unit impulse along each axis e gives a body, and adds its anchor's speed to `k`. */
+/** Writes the spin W (r × e) that a unit impulse along each axis e gives a body. */
 function updateInvMassJt(records: Float64Array, point: number, side: number): void {
   const inertia = (records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia;
   const wXX = records[inertia + XX];
@@ -150,37 +154,40 @@ function updateInvMassJt(records: Float64Array, point: number, side: number): vo
   const wYZ = records[inertia + YZ];
   const wZZ = records[inertia + ZZ];
   const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
-  const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
   const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
   set(spin, coarseProduct(wXY * z - wXZ * y), coarseProduct(wYY * z - wYZ * y), coarseProduct(wYZ * z - wZZ * y));
   storeInterleaved(records, at, spin);
-  k.xx += nearest((spin.y * z - spin.z * y) * scale);
   set(spin, coarseProduct(wXZ * x - wXX * z), coarseProduct(wYZ * x - wXY * z), coarseProduct(wZZ * x - wXZ * z));
   storeInterleaved(records, at + XYZ, spin);
-  k.xy += nearest((spin.y * z - spin.z * y) * scale);
-  k.yy += nearest((spin.z * x - spin.x * z) * scale);
   set(spin, coarseProduct(wXX * y - wXY * x), coarseProduct(wXY * y - wYY * x), coarseProduct(wXZ * y - wYZ * x));
   storeInterleaved(records, at + 2 * XYZ, spin);
-  k.xz += nearest((spin.y * z - spin.z * y) * scale);
-  k.yz += nearest((spin.z * x - spin.x * z) * scale);
-  k.zz += nearest((spin.x * y - spin.y * x) * scale);
 }
 
 /** The same numbers where W = w E, as for balls and cubes. W (r × e) is then (w r) × e, so only w r is written. */
 function updateIsotropicInvMassJt(records: Float64Array, point: number, side: number): void {
   const w = records[(records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia];
   const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
+  set(spin, coarseProduct(w * x), coarseProduct(w * y), coarseProduct(w * z));
+  storeInterleaved(records, point + POINT_BLOCK.invMassJt + side * XYZ, spin);
+}
+
+/** Adds to `k` the speed that each of those spins gives one body's anchor. */
+function addAngularK(records: Float64Array, point: number, side: number, isIsotropic: boolean): void {
+  const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
   const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
-  const wX = coarseProduct(w * x);
-  const wY = coarseProduct(w * y);
-  const wZ = coarseProduct(w * z);
-  storeInterleaved(records, point + POINT_BLOCK.invMassJt + side * XYZ, set(spin, wX, wY, wZ));
-  k.xx += nearest((wZ * z + wY * y) * scale);
-  k.xy -= nearest(wX * y * scale);
-  k.yy += nearest((wX * x + wZ * z) * scale);
-  k.xz -= nearest(wX * z * scale);
-  k.yz -= nearest(wY * z * scale);
-  k.zz += nearest((wY * y + wX * x) * scale);
+  const at = point + POINT_BLOCK.invMassJt + (isIsotropic ? 1 : 3) * side * XYZ;
+  const { x: first, y: second, z: third } = loadInterleaved(spin, records, at);
+  if (isIsotropic) set(spin, 0, third, 0 - second);
+  k.xx += nearest((spin.y * z - spin.z * y) * scale);
+  if (isIsotropic) set(spin, 0 - third, 0, first);
+  else loadInterleaved(spin, records, at + XYZ);
+  k.xy += nearest((spin.y * z - spin.z * y) * scale);
+  k.yy += nearest((spin.z * x - spin.x * z) * scale);
+  if (isIsotropic) set(spin, second, 0 - first, 0);
+  else loadInterleaved(spin, records, at + 2 * XYZ);
+  k.xz += nearest((spin.y * z - spin.z * y) * scale);
+  k.yz += nearest((spin.z * x - spin.x * z) * scale);
+  k.zz += nearest((spin.x * y - spin.y * x) * scale);
 }
 
 /**
@@ -193,8 +200,7 @@ function coarseProduct(product: number): number {
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
 function invertK(records: Float64Array, mass: number): void {
-  const { x: xx, y: xy, z: xz } = loadInterleaved(term, records, mass);
-  const { x: yy, y: yz, z: zz } = loadInterleaved(term, records, mass + XYZ);
+  const { xx, xy, xz, yy, yz, zz } = k;
   const massX = divide(FIXED_ONE * FIXED_ONE, xx);
   const yOnX = divide(xy * -FIXED_ONE, xx);
   const zOnXAlone = divide(xz * -FIXED_ONE, xx);
