@@ -185,3 +185,33 @@ it('an arm that rests on its limits does not creep past them', { tags: ['slow'] 
   run(world, 1200);
   expect(Math.abs(last.position.y - settled)).toBeLessThan(0.01);
 });
+
+const distance = (from, to = [0, 0, 0]) => Math.hypot(...from.map((part, axis) => part - to[axis]));
+
+/** Drops a box of 1 kg that a distance joint holds by a far anchor. Gives its greatest energy, as a share of its fall's. */
+function gainOfDrop(half, joint) {
+  const world = new World();
+  const bodyA = world.createBody({ shape: slab(half, 0.7 * half, 0.6 * half), mass: 1 });
+  world.createJoint({ type: 'distance', bodyA, bodyB: world.createBody({ type: 'static' }), ...joint });
+  const { most } = energies(world, 70);
+  return most / (9.81 * (distance(joint.anchor) + distance(joint.anchor, joint.anchorB)));
+}
+
+it.each(['rod', 'rope'])('a %s that snaps taut on a long arm gives its body no energy', (kind) => {
+  const halves = fc.constantFrom(0.003, 0.01, 0.04);
+  const arms = fc.constantFrom(10, 30, 100);
+  const directions = vectorUpTo(1).filter((direction) => distance(direction) > 0.5);
+  fc.assert(
+    fc.property(halves, arms, directions, vectorUpTo(2), (half, arm, direction, post) => {
+      const [anchor, anchorB] = [direction.map((part) => part * arm * half), post.map((part) => part * half)];
+      const limits = { min: 0, max: distance(anchor, anchorB) };
+      expect(gainOfDrop(half, { anchor, anchorB, ...(kind === 'rope' && { limits }) })).toBeLessThan(0.05);
+    }),
+    { numRuns: 20 },
+  );
+});
+
+it.each([110, 180])('a spring of %d Hz that snaps taut on a long arm does not fling its body', (hertz) => {
+  const joint = { anchor: [0.25, -0.1, 0.3], anchorB: [0.03, 0.04, -0.02], spring: { hertz, dampingRatio: 0 } };
+  expect(gainOfDrop(0.002, joint)).toBeLessThan(0.5);
+});

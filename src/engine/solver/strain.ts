@@ -154,6 +154,11 @@ function measureJoint(engine: Engine, constraint: number): void {
   const bearable = divide(radius * substepRate, SAGITTA_PER_RADIUS);
   noteStrain(solver, bodyA, bodyB, centripetalSpeed(records, constraint), bearable);
   measureSpring(engine, constraint, island);
+  const isPoint = records[constraint + JOINT_CONSTRAINT.point] !== 0;
+  const missingLevels = isPoint ? 0 : records[constraint + JOINT_CONSTRAINT.missingLevels];
+  if (missingLevels === 0) return;
+  raiseStrain(solver, lighterBody(solverBodies, bodyA, bodyB), 2 * missingLevels);
+  refine(engine, island, bodyA, bodyB);
 }
 
 /** The integrator damps a spring by the ratio (hω)³ ÷ 32. While hω ≤ 1/6 + 4ζ, that is slight beside its own, ζ. */

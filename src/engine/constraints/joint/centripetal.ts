@@ -2,7 +2,7 @@
 // changes by h (J v + ½ h (dJ/dt) v). The second term is added to the speed of each linear equation for that move. Without
 // it, an orbiting body would hang on the joint's spring, whose damper would take its energy.
 
-import { loadInterleaved, SCALAR, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
+import { loadInterleaved, storeInterleaved, XYZ } from '../../../fixed/lanes.js';
 import { nearest } from '../../../fixed/rounding.js';
 import {
   add,
@@ -18,6 +18,7 @@ import {
   store,
   taxicabLength,
   Vector,
+  ZERO,
 } from '../../../fixed/vector.js';
 import { multiplyDivide } from '../../../fixed/wide.js';
 import { MAX_FIXED_WIDTH, MAX_SPEED } from '../../constants.js';
@@ -28,6 +29,7 @@ import type { SolverMemory } from '../solver-memory.js';
 import { slidesOnA } from './equations.js';
 import { relativeSpeeds, SIDE_MOTION, sideMotions } from './jacobian.js';
 import { JOINT_CONSTRAINT } from './layout.js';
+import { hasLongArm, missingLevels } from './long-arms.js';
 
 /** A half turn in a sub-step is in rad, with 22 fractional bits. */
 const HALF_TURN_ONE = 0x40_0000;
@@ -46,8 +48,8 @@ const gap = new Vector();
 const sliding = new Vector();
 const term = new Vector();
 const sum = new Vector();
-/** Each side's term, its half turn, and its anchor's speed if its term is left out. */
-const sideTerms = new Float64Array(2 * XYZ + SCALAR);
+/** Each side's term, and its half turn. */
+const sideTerms = new Float64Array(2 * XYZ);
 
 /** Adds ½ h ω × (ω × r) for one body, where `orbit` is ω × r. */
 export function addCentripetalTerm(out: Vector, halfTurn: Vector, orbit: Vector): void {
@@ -62,17 +64,15 @@ export function addCentripetalTerm(out: Vector, halfTurn: Vector, orbit: Vector)
  * velocities that they will move with. To the terms of its two sides it adds, with u the speed of B's anchor past A's,
  * −h ωA × u for axes that turn with A (Coriolis), or ½ h |u across the gap|² ÷ |gap| along the gap of a distance joint.
  */
-export function updateCentripetalTerm({ records, solverBodies, substepRate }: SolverMemory, constraint: number): void {
+export function updateCentripetalTerm(solver: SolverMemory, constraint: number): void {
+  const { records, solverBodies, substepRate } = solver;
   for (let lane = 0; lane < 2; lane++) {
     const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + lane] | 0;
     const sizeScale = body === 0 ? 1 : solverBodies[body + SOLVER_BODY.sizeScale];
     loadInterleaved(spin, sideMotions, SIDE_MOTION.spin + lane);
     loadInterleaved(orbit, sideMotions, SIDE_MOTION.orbit + lane);
     divideBy(halfTurn, spin, substepRate / (HALF_TURN_SCALE * sizeScale));
-    const speed = taxicabLength(orbit);
-    const isLeftOut = Math.max(speed - MAX_ORBIT_SPEED, taxicabLength(halfTurn) - MAX_HALF_TURN) > 0;
-    sideTerms[2 * XYZ + lane] = isLeftOut ? speed : 0;
-    if (isLeftOut) set(orbit, 0, 0, 0);
+    if (taxicabLength(orbit) > MAX_ORBIT_SPEED) set(orbit, 0, 0, 0);
     addCentripetalTerm(set(sum, 0, 0, 0), halfTurn, orbit);
     storeInterleaved(sideTerms, lane, sum);
     storeInterleaved(sideTerms, XYZ + lane, halfTurn);
@@ -86,11 +86,13 @@ export function updateCentripetalTerm({ records, solverBodies, substepRate }: So
   } else if (isGuide && type === JOINT_TYPE.distance) {
     const distance = Math.min(splitLength(gap, load(gap, records, constraint + JOINT_CONSTRAINT.gap)), MAX_FIXED_WIDTH);
     const across = length(crossUnit(term, sliding, gap));
-    // Where the rod folds back along an arm, their terms cancel. One alone would fling the body.
-    const leftOutSpeed = sideTerms[2 * XYZ] + sideTerms[2 * XYZ + 1];
-    if (2 * across < distance * substepRate && 2 * leftOutSpeed <= across)
+    if (2 * across < distance * substepRate)
       moveAlong(sum, sum, gap, multiplyDivide(across, across, 2 * distance * substepRate));
   }
-  store(records, constraint + JOINT_CONSTRAINT.centripetal, sum);
   records[constraint + JOINT_CONSTRAINT.centripetalSpeed] = largestComponent(sum);
+  // With no such term, the solve only takes out the velocity that the joint forbids, which cannot add energy.
+  const missing = hasLongArm(records, constraint) ? missingLevels(solver, constraint, sum) : 0;
+  store(records, constraint + JOINT_CONSTRAINT.centripetal, missing === 0 ? sum : ZERO);
+  const at = constraint + JOINT_CONSTRAINT.missingLevels;
+  records[at] = Math.max(records[at], missing);
 }

@@ -140,6 +140,8 @@ export const JOINT_CONSTRAINT = layout({
   centripetal: 3,
   centripetalSpeed: 1,
   gap: 3,
+  /** The most in any sub-step. See long-arms.ts. */
+  missingLevels: 1,
   angle: 1,
   /** That of far-anchors.ts ÷ the lever, in the joint's axes and in the world's. */
   localAnchorOffset: 3,

@@ -11,12 +11,10 @@ import { aimSprings, solveEquations } from './block-solver.js';
 import { applyImpulses, sumImpulses, wrench } from './jacobian.js';
 import { saturateJointedBodies, updateJointedBodies } from './jointed-bodies.js';
 import { EQUATION, equationsEnd, HEADER_WIDTH, IMPULSE_ONE, JOINT_CONSTRAINT, POINT_BLOCK } from './layout.js';
+import { capAnchorSpeeds, hasLongArm } from './long-arms.js';
 import { copyPoint } from './point-blocks.js';
 import { solvePoints, updatePoints } from './point-constraint.js';
 import { updateEquations } from './prepare.js';
-
-/** In units of its body's size L. */
-const LONG_ARM = 8 * FIXED_ONE;
 
 const force = new Vector();
 const moment = new Vector();
@@ -27,8 +25,11 @@ export function solveJoints(solver: SolverMemory): void {
   solvePoints(solver, firstBlock, blocksEnd, true);
   // Otherwise the move caps the velocities before anything reads them.
   if (general.length > 0) saturateJointedBodies(solver);
-  for (let index = 0; index < general.length; index++)
-    solveEquations(solver.records, general.items[index], solver.solverBodies, true);
+  for (let index = 0; index < general.length; index++) {
+    const constraint = general.items[index];
+    solveEquations(solver.records, constraint, solver.solverBodies, true);
+    if (hasLongArm(solver.records, constraint)) capAnchorSpeeds(solver, constraint);
+  }
 }
 
 /** Once the bodies have moved: the second half of the warm start, and a pass that takes back the speed that the bias added. */
@@ -48,8 +49,7 @@ export function relaxJoints(engine: Engine): void {
   // On a long arm the least turn gives that half a large moment. Its joint takes it back before others pass it on.
   for (let index = 0; index < general.length; index++) {
     const constraint = general.items[index];
-    if (records[constraint + JOINT_CONSTRAINT.maxArm] > LONG_ARM)
-      solveEquations(records, constraint, solverBodies, false);
+    if (hasLongArm(records, constraint)) solveEquations(records, constraint, solverBodies, false);
   }
   solvePoints(solver, firstBlock, blocksEnd, false);
   saturateJointedBodies(solver);
