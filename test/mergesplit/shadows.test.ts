@@ -1,5 +1,5 @@
 // What a pile's contacts can bear together decides when it splits, and what is not at rest does not merge.
-import { diff, World } from 'cairn-physics';
+import { diff, math, World } from 'cairn-physics';
 import { describe, expect, test } from 'vitest';
 import { stackRocks } from '../../src/scenes/rubble.js';
 import { expectNear, expectWithin } from '../support/expectations.js';
@@ -362,4 +362,41 @@ describe('rubble', () => {
     }
     expect(splitCount).toBeGreaterThan(10);
   });
+});
+
+test('a slab on a heavy cart merges into it while a ball rolls across it', () => {
+  const world = new World({ mergeSplit: true, checked: true });
+  addFloor(world, { merge: 'never' });
+  const cart = world.createBody({ shape: slab(6, 0.1, 2), position: [0, 0.1, 0], mass: 50_000 });
+  const base = world.createBody({ shape: slab(4, 0.1, 1), position: [0, 0.3, 0] });
+  const motion = { velocity: [1, 0, 0], angularVelocity: [0, 0, -10] };
+  const rolling = world.createBody({ shape: ball(0.1), position: [-3, 0.5, 0], ...motion });
+  expect(splitIds(run(world, 180))).toEqual([]);
+  expect([world.mergeSplit.groupOf(base)?.parent, rolling.isMerged]).toEqual([cart, false]);
+  expectWithin(rolling.position.x + 3, 3, 0.01);
+});
+
+test('a stone that falls on rubble moves each rock as it would unmerged', { tags: ['slow'] }, () => {
+  const world = new World({ mergeSplit: true });
+  addFloor(world);
+  stackRocks(world, 400, { base: [0, 0, 0], length: 2.6, width: 2.6, rockSize: 0.31 });
+  run(world, 400);
+  const rocks = world.bodies().slice(1);
+  expect(rocks.every((rock) => rock.isMerged)).toBe(true);
+  const heap = world.snapshot();
+  const twin = World.fromSnapshot(heap);
+  for (const place of range(24)) {
+    world.restore(heap);
+    const origin = [0.3 * (place % 6) - 0.75, 3, 0.3 * Math.floor(place / 6) - 0.45];
+    const position = math.add(world.castRay({ origin, direction: [0, -1, 0] }).point, [0, 0.25, 0]);
+    world.createBody({ shape: cube(0.18), density: 2650, position, velocity: [0, -5, 0] });
+    for (const _ of range(4)) {
+      twin.restore(world.snapshot());
+      twin.mergeSplit.setEnabled(false);
+      for (const each of [world, twin]) each.step();
+      const strays = rocks.map((rock) => math.distance(rock.position, twin.getBody(rock.id).position));
+      // A rock is freed by any blow over the impact threshold, so none is held back by more than that for a tick.
+      expect(Math.max(...strays)).toBeLessThan(0.5 / 60);
+    }
+  }
 });

@@ -5,7 +5,7 @@ import { MANIFOLD, NO_MANIFOLD } from '../collision/manifold/pool.js';
 import { chainPatch, copyPatches, firstPatch, nextPatch, removePatches } from '../collision/manifold/warm-start.js';
 import { manifoldCountOf } from '../collision/touching.js';
 import type { Engine } from '../engine.js';
-import type { ContactRow } from '../tables.js';
+import type { ContactRow, PatchRow } from '../tables.js';
 import { CONTACT } from '../tables.js';
 
 /** An entry of `solver.recollided`. */
@@ -30,6 +30,12 @@ export function saveContact(engine: Engine, contact: ContactRow): void {
 
 export function isRecollided({ contacts, solver }: Engine, contact: ContactRow): boolean {
   return contacts.data[contact + CONTACT.savedAt] === solver.stamp;
+}
+
+/** The first of the patches with which a contact began this solve. Colliding again overwrites those that it has. */
+export function firstKeptPatch(engine: Engine, contact: ContactRow): PatchRow {
+  if (!isRecollided(engine, contact)) return firstPatch(engine, contact);
+  return engine.solver.recollided.items[engine.contacts.link(contact, CONTACT.savedEntry) + SAVED.firstPatch];
 }
 
 export function revertRecollision(engine: Engine, contact: ContactRow): void {

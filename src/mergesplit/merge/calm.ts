@@ -37,6 +37,7 @@ import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/w
 import { loadsFragileWeld } from '../groups/clusters.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { GAINING_SECONDS, MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
+import { isCarrierOf } from './candidates.js';
 
 const NEVER = 0x4000_0000;
 
@@ -58,10 +59,7 @@ function ticksToEvenOut(state: MergeState): number {
   return threshold === 0 ? NEVER : Math.min(divide(widestChange, threshold), NEVER);
 }
 
-/**
- * Call this once the bodies have moved, while their stepped velocities are still those of the tick before.
- * @cold
- */
+/** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
 export function measureCalm(state: MergeState): void {
   const { engine, calm } = state;
   calm.contacts.length = 0;
@@ -107,10 +105,18 @@ export function measureCalm(state: MergeState): void {
       if (ticks < enoughTicks) joinIslands(data, rootA, restless);
     }
     if (ticks >= enoughTicks) calm.contacts.push(contact);
-    else if (dynamicCount === 2) data[rootA + BODY.mark] = data[rootB + BODY.mark] = calm.stamp;
-    else data[rootA + BODY.slidingAt] = data[rootB + BODY.slidingAt] = calm.stamp;
+    else if (dynamicCount === 2) {
+      markMoving(data, rootA, rootB, calm.stamp);
+      markMoving(data, rootB, rootA, calm.stamp);
+    } else data[rootA + BODY.slidingAt] = data[rootB + BODY.slidingAt] = calm.stamp;
   }
   calm.restlessPile = restless === 0 ? 0 : islandOf(data, restless);
+}
+
+/** For a dynamic root that moves against another. */
+function markMoving(data: Float64Array, root: BodyRow, other: BodyRow, stamp: number): void {
+  data[root + BODY.mark] = stamp;
+  if (isCarrierOf(data, other, root)) data[root + BODY.slidingAt] = stamp;
 }
 
 function isDeep(engine: Engine, contact: ContactRow): boolean {

@@ -11,8 +11,8 @@ import { GroupSize } from '../groups/limits.js';
 import { isDriven, speedAgainst, touchesImmovable } from '../groups/supports.js';
 import type { MergeState } from '../state.js';
 import { MERGE_ANY, MERGE_NEVER } from '../state.js';
-import { MIN_SUPPORT_SPEED, PEER_MASS_RATIO } from '../tuning.js';
-import type { Calm } from './candidates.js';
+import { MIN_SUPPORT_SPEED } from '../tuning.js';
+import { type Calm, isCarrierOf } from './candidates.js';
 
 interface Edge {
   readonly contact: ContactRow;
@@ -156,9 +156,9 @@ function mayJoin(state: MergeState, calm: Calm, first: BodyRow, second: BodyRow)
   const { bodies } = engine;
   const parent = parentAmong(engine, first, second);
   const child = parent === first ? second : first;
-  const isCarrier = bodies.get(parent, BODY.totalMass) >= PEER_MASS_RATIO * bodies.get(child, BODY.totalMass);
+  const isCarrier = isCarrierOf(bodies.data, parent, child);
   return (
-    calm.isRigid(engine, child) &&
+    (calm.isRigid(engine, child) || (isCarrier && calm.isStill(engine, child))) &&
     !isDriven(engine, child) &&
     isAwake(engine, parent) &&
     // Clumps within a pile that stirs would save next to nothing.

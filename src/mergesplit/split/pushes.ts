@@ -4,12 +4,14 @@
 import { centerOf, poseOf } from '../../engine/bodies/motion.js';
 import { POINT_WIDTH } from '../../engine/collision/manifold/manifold.js';
 import { MANIFOLD } from '../../engine/collision/manifold/pool.js';
+import { nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { manifoldCountOf } from '../../engine/collision/touching.js';
 import { massExponentOf, meanFrictionOf, pointImpulseOf } from '../../engine/constraints/contact/store.js';
 import { ISLAND } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { CONTACT_END } from '../../engine/events.js';
+import { firstKeptPatch } from '../../engine/solver/revert.js';
 import { BODY, type BodyRow, CONTACT, type ContactRow, DYNAMIC, EVENT, PATCH, STATIC } from '../../engine/tables.js';
 import { Pose, unrotate } from '../../fixed/pose.js';
 import { FIXED_ONE, shift, twoTo } from '../../fixed/rounding.js';
@@ -114,12 +116,15 @@ function addContact({ engine, search: { pushes } }: MergeState, push: number, co
   const own = ownExponentOf(engine, head);
   const first = engine.contacts.link(contact, CONTACT.firstManifold);
   const end = first + manifoldCountOf(engine, contact) * MANIFOLD.stride;
+  let blow = 0;
+  for (let patch = firstKeptPatch(engine, contact); patch !== 0; patch = nextPatch(engine, patch))
+    blow -= 2 * keptImpulseOf(engine, patch, own);
   for (let manifold = first; manifold < end; manifold += MANIFOLD.stride) {
     const constraint = data[manifold + MANIFOLD.constraint] | 0;
     const impulse = constraint === 0 ? 0 : solvedImpulseOf(engine, constraint, own);
     if (impulse === 0) continue;
     const patch = data[manifold + MANIFOLD.patch] | 0;
-    pushes[push + PUSH.blow] = Math.max(pushes[push + PUSH.blow], impulse - 2 * keptImpulseOf(engine, patch, own));
+    blow += impulse;
     const exponent = massExponentOf(engine, constraint) - own;
     subtract(center, load(term, data, manifold + MANIFOLD.origin), centerOf(center, engine, head));
     load(normal, data, manifold + MANIFOLD.normal);
@@ -145,6 +150,7 @@ function addContact({ engine, search: { pushes } }: MergeState, push: number, co
     );
     store(pushes, push + 3, moveAlong(torque, load(torque, pushes, push + 3), normal, sign * twist));
   }
+  pushes[push + PUSH.blow] = Math.max(pushes[push + PUSH.blow], blow);
 }
 
 function checkPush(state: MergeState, push: number): void {

@@ -26,7 +26,9 @@ export function isClearAlong(
 ): boolean {
   rotateShort(axis, axesA, own);
   const room = dotUnit(pair.offset, axis) - reach - pair.marginAlong(axis);
-  return room > reachAlong(shapeB, negate(local, unrotateShort(local, axesB, axis)));
+  return (
+    room > shapeB.outerRadius + pair.slop || room > reachAlong(shapeB, negate(local, unrotateShort(local, axesB, axis)))
+  );
 }
 
 /** Tries one axis, which it leaves in `out`: to B's centre from the nearest place in A's core, or from its centre if it is a hull. */
