@@ -76,13 +76,17 @@ export class PhaseChoice {
     const isAtRest = engine.awakeBodies.current().length === 0;
     // A kernel gives memory back only by being made anew, which would stall a world in motion.
     if (isAtRest || !kernel) engine.trim();
+    const hasComeToRest = isAtRest && this.peakAwake > 0;
+    if (hasComeToRest) kernel?.adoptArrays();
     kernel?.sweepShapes();
     if (kernel?.isFull || kernel?.isWasteful) {
       this.isTooLarge = kernel.isFull && !kernel.isWasteful;
       this.kernel = undefined;
       kernel.release();
     }
-    if (this.peakAwake > 0 && isAtRest) this.trimAtRest();
+    if (!hasComeToRest) return;
+    this.trimAtRest();
+    if (kernel && !this.kernel) this.ensureKernel()?.adoptArrays();
   }
 
   /** Copying the tables costs less than the steps before did, if much of the world was awake in them. */

@@ -96,6 +96,12 @@ export class Kernel implements Phases {
     }
   }
 
+  /** Takes in the arrays that are new or have been trimmed, which the next phase would otherwise wait for. */
+  adoptArrays(): void {
+    this.isFull ||= !this.shared.copyIn();
+    if (!this.isFull) this.shared.copyOut();
+  }
+
   /** Frees the copies of shapes that no geometry has, if there may be many. */
   sweepShapes(): void {
     const { heap, shapes } = this;

@@ -302,3 +302,21 @@ test('a struck net of joints moves alike in the kernel, whatever shares its bloc
   expect(beside.map(stateOf)).toEqual(alone.map(stateOf));
   expect(watch.made).toBe(2);
 });
+
+test('a kernel that is mostly dead space is made anew as its world comes to rest', { tags: ['slow'] }, () => {
+  const world = new World();
+  addFloor(world);
+  // These overlap, so their one step takes far more memory than the cube does.
+  const crowd = Array.from({ length: 250 }, (_, index) =>
+    world.createBody({ shape: cube(), position: [index / 500, 9, 0] }),
+  );
+  const body = addCube(world, [9, 0.5, 0]);
+  world.step();
+  for (const other of crowd) world.removeBody(other);
+  const made = watch.made;
+  run(world, 60);
+  expect([body.isSleeping, watch.made]).toEqual([true, made + 1]);
+  body.setVelocity([0, 1, 0]);
+  run(world, 5);
+  expect(watch.made).toBe(made + 1);
+});
