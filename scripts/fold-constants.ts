@@ -72,12 +72,30 @@ function literalFor(node: ts.Node, constants: Constants): string | undefined {
   return isLayout || Number.isFinite(value) ? JSON.stringify(value) : undefined;
 }
 
+/** `row + column + field` as the part that is not constant, and the sum of the layouts' offsets that follow it. */
+function offsetSumOf(node: ts.Node, constants: Constants): [base: ts.Node, offset: number] {
+  const isSum = ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.PlusToken;
+  if (!isSum || !ts.isPropertyAccessExpression(node.right)) return [node, 0];
+  const isLayout = typeof fieldOf(constants.get(node.right.expression.getText()), 'stride') === 'number';
+  const offset = isLayout ? numberOf(node.right, constants) : undefined;
+  if (offset === undefined) return [node, 0];
+  const [base, earlier] = offsetSumOf(node.left, constants);
+  return [base, earlier + offset];
+}
+
 export function foldConstants(code: string): string {
   const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
   const constants = constantsOf(source);
   const parts: string[] = [];
   let position = 0;
   const visit = (node: ts.Node): void => {
+    const [base, offset] = offsetSumOf(node, constants);
+    if (base !== node) {
+      visit(base);
+      parts.push(code.slice(position, base.end), offset === 0 ? '' : ` + ${offset}`);
+      position = node.end;
+      return;
+    }
     const value = numberOf(node, constants);
     const needsBrackets = value !== undefined && (value < 0 || ts.isPropertyAccessExpression(node.parent));
     const text = literalFor(node, constants) ?? (needsBrackets ? `(${value})` : value?.toString());

@@ -125,11 +125,19 @@ class Sharer {
     const { name, initializer } = declaration;
     if (!initializer) return TEMPORARY.test(name.getText()) ? [] : [`${this.print(name)} = void 0`];
     const isPlain = (element: ts.BindingElement): boolean => /^([\w$]+: )?[\w$]+$/.test(element.getText());
-    if (!ts.isObjectBindingPattern(name) || !/^[\w$]+$/.test(initializer.getText()) || !name.elements.every(isPlain))
+    if (ts.isArrayBindingPattern(name) && ts.isArrayLiteralExpression(initializer)) {
+      const { elements } = initializer;
+      const isFlat = name.elements.every((element) => ts.isBindingElement(element) && isPlain(element));
+      if (isFlat && elements.length === name.elements.length && !elements.some(ts.isSpreadElement))
+        return name.elements.map((element, index) => `${this.print(element)} = ${this.print(elements[index])}`);
+    }
+    const isRepeatable =
+      /^[\w$]+$/.test(initializer.getText()) || (!ts.isIdentifier(name) && name.elements.length === 1);
+    if (!ts.isObjectBindingPattern(name) || !isRepeatable || !name.elements.every(isPlain))
       return [`(${this.printChildren(declaration)})`];
     return name.elements.map(
       (element) =>
-        `${this.names.get(element.name)} = ${this.print(initializer)}.${(element.propertyName ?? element.name).getText()}`,
+        `${this.names.get(element.name)} = (${this.print(initializer)}).${(element.propertyName ?? element.name).getText()}`,
     );
   }
 

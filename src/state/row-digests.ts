@@ -18,12 +18,8 @@ const WORD_ONE = 0x1_0000_0000;
 const FOLD_MODULUS = 0xc391_0c8d;
 
 const ROW_LANES = 4;
-export const DIGEST_KEYS = Int32Array.from(
-  { length: MAX_STATE_WIDTH + 2 },
-  (_, index) => finish(Math.imul(index + 1, 0x9e3779b1)) >> 11,
-);
-/** The same, as they are multiplied. */
-const keys = Float64Array.from(DIGEST_KEYS);
+/** Filled when they are first needed. Random numbers in the kernel's first memory would not compress. */
+const keys = new Float64Array(MAX_STATE_WIDTH + 2);
 
 /** The indices of the rows that are being summed. Spare lanes repeat the last. */
 const laneIndices = new Int32Array(ROW_LANES);
@@ -37,6 +33,12 @@ export class DigestSum {
 
 /** In place of the first of a row's settled sums, once those are out of date. It is past any sum. */
 export const UNKNOWN_SUM = 0x20_0000_0000_0000;
+
+/** @cold */
+export function digestKeys(): Float64Array {
+  for (let index = 0; index < keys.length; index++) keys[index] = finish(Math.imul(index + 1, 0x9e3779b1)) >> 11;
+  return keys;
+}
 
 /** @inline */
 function folded(sum: number): number {
@@ -113,6 +115,7 @@ export function digestRows(
   settledStart: number,
   settledEnd: number,
 ): void {
+  if (keys[0] === 0) digestKeys();
   let firstTotal = total.first | 0;
   let secondTotal = total.second | 0;
   for (let place = 0; place < count; place++) {

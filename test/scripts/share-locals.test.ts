@@ -13,6 +13,7 @@ test.each([
   'const calls = []; for (let at = 0; at < 2; at++) calls.push(() => at + a); return calls.map((call) => call());',
   'const { x, y } = point; const { z = x, ...rest } = { w: y }; return { z, rest };',
   'const { x, y: [first] = [] } = { x: a, y: [point.y] }; const [, second] = [x, first]; return [x, second];',
+  'const [x, y] = [a + 1, a * 2]; const [z, w] = [y, x]; const { length } = x > y ? "a" : "bc"; return [z, w, length];',
   'const sum = a + point.x; { const a = 9; return [sum, () => a].map((item) => item.call?.() ?? item); }',
   'try { const next = a + 1; throw next; } catch (thrown) { return [a, thrown]; }',
   'let sum = 0; for (const { x } of [point, point]) for (const key in { x }) sum += x + key.length; return sum;',

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { digestOf, digestOfState, digestOfText } from '../../src/state/digest.js';
-import { DIGEST_KEYS, MAX_STATE_WIDTH } from '../../src/state/row-digests.js';
+import { digestKeys, MAX_STATE_WIDTH } from '../../src/state/row-digests.js';
 import { ANY, declareTable, ID, repeated } from '../../src/state/schema.js';
 import { Store } from '../../src/state/store.js';
 import { Core } from '../../src/world/core.js';
@@ -92,7 +92,7 @@ test('no table is too wide for the keys, and no sum of products passes 2^53', ()
     expect(schema.stateWidth).toBeLessThanOrEqual(MAX_STATE_WIDTH);
   // With a modulus m from 2^27 to 1.2 × 2^27, a residue and a quotient come to m ÷ 2 + 2^53 ÷ m at most.
   const largest = 0.6 * 2 ** 27 + 2 ** 26 / 1.2;
-  expect(DIGEST_KEYS.reduce((sum, key) => sum + Math.abs(key) * largest, 0)).toBeLessThan(2 ** 53);
+  expect(digestKeys().reduce((sum, key) => sum + Math.abs(key) * largest, 0)).toBeLessThan(2 ** 53);
 });
 
 test("a text's digest is that of its code units", () => {

@@ -38,7 +38,8 @@ function toBinary(text: string, keepsNames: boolean, optimizes: boolean): Uint8A
   binaryen.setShrinkLevel(1);
   // A host compiles a function whole when it is first called, so inlining large ones would slow the first step.
   binaryen.setOneCallerInlineMaxSize(keepsNames ? 0 : 400);
-  if (optimizes) module.optimize();
+  // The second round tidies what the first has inlined.
+  for (let round = 0; optimizes && round < 2; round++) module.optimize();
   if (optimizes) module.runPasses(['code-folding', 'merge-blocks', 'remove-unused-brs', 'rse', 'vacuum']);
   if (!keepsNames) module.addCustomSection('name', namesOfExports(module));
   const code = module.emitBinary();

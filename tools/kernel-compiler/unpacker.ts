@@ -14,7 +14,7 @@ export const [FIRST_DIGIT, BACKSLASH] = [0x28, 0x5c];
 
 /** A weight is a base-2 logarithm with so many fractional bits. */
 const WEIGHT_BITS = 10;
-const SLOT_BITS = 18;
+const SLOT_BITS = 19;
 const MATCH_BITS = 16;
 /** A symbol that was so likely teaches too little to be worth the time. */
 const SURE = 31_000;
