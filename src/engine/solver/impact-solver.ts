@@ -1,5 +1,5 @@
 // The impulses of one impact, by Newton's law: each struck point leaves at restitution × the speed at which it came.
-// A bounce is solved with the joints and the dead contacts behind it, so a ball feels the floor under a plank. It works on
+// It is solved with the joints and the dead contacts behind it, so a ball feels the floor under a plank. It works on
 // copies of the constraints, so that no warm start repeats it.
 
 import { SCALAR } from '../../fixed/lanes.js';
@@ -15,7 +15,7 @@ import {
   isNearAt,
   moveSide,
 } from '../constraints/contact/impact.js';
-import { normalSpeed } from '../constraints/contact/jacobians.js';
+import { bodyOn, dotOfRows, normalSpeed } from '../constraints/contact/jacobians.js';
 import { CONTACT_CONSTRAINT, firstPointOf, MAX_SEPARATION, POINT } from '../constraints/contact/layout.js';
 import { ensureFriction, firstContactOf, nextContactOf } from '../constraints/contact/lifecycle.js';
 import { solveStruckContacts } from '../constraints/contact/solve.js';
@@ -26,11 +26,13 @@ import type { SolverMemory } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 
 const MAX_SWEEPS = 24;
-/** The joints and dead contacts that one bounce takes in. */
+/** The joints and dead contacts that one impact takes in. */
 const MAX_SUPPORTS = 32;
 /** Of the fastest closing speed: a sweep that changes less is the last, and a body that changes less needs no support. */
 const SETTLED_SHARE = 1 / 1024;
 const FELT_SHARE = 1 / 64;
+/** Of 60°, as for a ball that lies between others. */
+const MIN_BACKING_COSINE = (FIXED_ONE * FIXED_ONE) / 2;
 /** Bits that are dropped from impulse × speed. */
 const POWER_BITS = 16;
 
@@ -57,8 +59,7 @@ export function solveImpact(engine: Engine, time: number): void {
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     for (let index = 0; index < impact.joints.length; index++) solveStruckJoint(solver, impact.joints.items[index]);
     const changed = solveStruckContacts(engine);
-    // A plain stop needs no supports: the ordinary solve carries it on.
-    const hasGrown = bounces && addSupports(engine, time, shift(fastest, FELT_SHARE));
+    const hasGrown = addSupports(engine, time, shift(fastest, FELT_SHARE));
     if (!hasGrown && changed <= shift(fastest, SETTLED_SHARE)) break;
   }
   const share = bounces ? harmlessShare(solver) : FIXED_ONE;
@@ -159,6 +160,23 @@ function addSupports(engine: Engine, time: number, felt: number): boolean {
     }
   }
   return impact.supportCount > before;
+}
+
+/**
+ * Whether a hit drives either body into something else. The ordinary solve would take several sub-steps to pass that on,
+ * and the impulses that it carries over would then throw the bodies back.
+ */
+export function isBacked(solver: SolverMemory, hit: number): boolean {
+  const { records, solverBodies } = solver;
+  for (let side = 0; side < 2; side++) {
+    const body = bodyOn(records, hit, side);
+    for (let at = firstContactOf(records, solverBodies, body); at !== 0; at = nextContactOf(records, at, body)) {
+      const cosine = dotOfRows(records, hit + CONTACT_CONSTRAINT.linear, at + CONTACT_CONSTRAINT.linear);
+      const opposition = bodyOn(records, at, side) === body ? -cosine : cosine;
+      if (opposition > MIN_BACKING_COSINE && isSupport(solver, at)) return true;
+    }
+  }
+  return false;
 }
 
 function isSupport(solver: SolverMemory, constraint: number): boolean {

@@ -1,4 +1,5 @@
-// Impacts, in the order of time, before each sub-step. They are the hits that bounce, and the first hits of fast pairs.
+// Impacts, in the order of time, before each sub-step. They are the hits that bounce, the first hits of fast pairs, and
+// blows on what is backed by something else.
 //
 // Those at one time spread in waves (generalised reflections; Smith, Kaufman, Vouga, Tamstorf and Grinspun, 2012): only
 // the contacts that are closing are solved together, and what that sets closing makes the next wave. So Newton's cradle
@@ -27,7 +28,7 @@ import { SUBSTEP, WAYPOINT } from '../constraints/solver-memory.js';
 import type { Engine } from '../engine.js';
 import { CONTACT } from '../tables.js';
 import { isOverBudget } from './budget.js';
-import { solveImpact } from './impact-solver.js';
+import { isBacked, solveImpact } from './impact-solver.js';
 import { travelAt } from './motion.js';
 import { gatherNewPath, recollide, recollideGathered } from './recollide.js';
 import { measureSpin } from './strain.js';
@@ -83,6 +84,11 @@ function takeShare(engine: Engine, constraint: number): boolean {
   return (records[island + ISLAND.impactCount]++ - share) * WORK_PER_IMPACT < records[island + ISLAND.work];
 }
 
+/** A blow is slow enough for the ordinary solve to follow, so it needs no fresh manifolds, before or after. */
+function isBlow({ records }: SolverMemory, constraint: number): boolean {
+  return records[constraint + CONTACT_CONSTRAINT.isBlow] !== 0;
+}
+
 /** Sets `moved` of both bodies to their mean velocities in this sub-step, as far as those are known. */
 function predictMotion({ records, solverBodies }: SolverMemory, constraint: number): void {
   predictBody(solverBodies, records[constraint + CONTACT_CONSTRAINT.bodyA] | 0);
@@ -122,6 +128,7 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     const touches = separationAt(records, point, closing, start) <= TOUCH_DISTANCE * solver.substepRate;
     time = Math.min(time, touches ? start : multiplyDivide(separation, SUBSTEP, closing), SUBSTEP - 1);
   }
+  if (time < SUBSTEP && isBlow(solver, constraint) && !isBacked(solver, constraint)) time = SUBSTEP;
   const key = time < SUBSTEP ? (Math.max(time, start) * WAVES + Math.min(wave, WAVES - 1)) | 0 : UNSCHEDULED;
   records[constraint + CONTACT_CONSTRAINT.impactKey] = key;
   if (key !== UNSCHEDULED) solver.impactQueue.push(key, records[constraint + CONTACT_CONSTRAINT.serial] | 0);
@@ -158,10 +165,12 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
   const { solver } = engine;
   const { impact, impactCandidates } = solver;
   const firstNew = impactCandidates.length;
+  let needsPaths = false;
   impact.begin();
   addIfStruck(engine, foretelling, time);
   for (let index = 0; index < impact.struck.length; index++) {
     const constraint = impact.struck.items[index];
+    needsPaths ||= !isBlow(solver, constraint);
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyA] | 0, time, wave);
     addWaveAround(engine, solver.records[constraint + CONTACT_CONSTRAINT.bodyB] | 0, time, wave);
   }
@@ -174,7 +183,8 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     addWaypoint(solver, body, time);
   }
   // However little a path has changed, what it now leads to must be struck in its turn, and not just stopped.
-  for (let index = 0; index < impact.bodies.length; index++) gatherNewPath(engine, impact.bodies.items[index]);
+  for (let index = 0; index < impact.bodies.length && needsPaths; index++)
+    gatherNewPath(engine, impact.bodies.items[index]);
   predictGathered(engine);
   recollideGathered(engine, 0);
 
@@ -218,7 +228,7 @@ function addIfStruck(engine: Engine, constraint: number, time: number): void {
   const { solver, contacts, manifolds } = engine;
   const contact = solver.records[constraint + CONTACT_CONSTRAINT.contact] | 0;
   const instant = solver.substep * SUBSTEP + time;
-  const isFresh = solver.records[constraint + CONTACT_CONSTRAINT.struckAt] === instant;
+  const isFresh = isBlow(solver, constraint) || solver.records[constraint + CONTACT_CONSTRAINT.struckAt] === instant;
   predictMotion(solver, constraint);
   if (!isFresh) recollide(engine, contact, time, 0, true);
   const first = contacts.link(contact, CONTACT.firstManifold);

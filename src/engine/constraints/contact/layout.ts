@@ -88,6 +88,8 @@ export const CONTACT_CONSTRAINT = layout({
   birth: SCALAR,
   /** m/s of closing from which a hit is an impact; 0 if none is. */
   minImpactSpeed: SCALAR,
+  /** If so, whether it is one only if something backs a body. See `isBacked`. */
+  isBlow: SCALAR,
   /** The least of its separations so far, and that under which its body must be told. See `noteSinking`. */
   minSeparation: SCALAR,
   sinkingSeparation: SCALAR,

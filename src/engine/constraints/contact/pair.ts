@@ -16,7 +16,7 @@ import { divide, multiplyDivide } from '../../../fixed/wide.js';
 import { layout } from '../../../state/schema.js';
 import { pairFriction, pairRestitution } from '../../bodies/materials.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
-import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_IMPACT_SPEED } from '../../constants.js';
+import { MAX_MOVING_WIDTH, MAX_SLOP, MIN_BLOW_SPEED, MIN_IMPACT_SPEED } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { GeometryRow, PatchRow } from '../../tables.js';
 import { BODY, DYNAMIC, GEOMETRY, MAX_POINTS, PATCH } from '../../tables.js';
@@ -194,10 +194,18 @@ function loadMaterials(engine: Engine, constraint: number, pair: number, at: num
     solverBodies[bodyA + SOLVER_BODY.isInLargeIsland] + solverBodies[bodyB + SOLVER_BODY.isInLargeIsland] !== 0;
   const nearDistance = hasSurface * radius > 0 ? 2 * slop : shift(thickness, 1 / 4);
   const distance = isInLargeIsland ? thickness : nearDistance;
-  const isFast = speedBetween(solverBodies, bodyA, bodyB) > distance * (solver.substepRate >> solver.level);
+  const speed = speedBetween(solverBodies, bodyA, bodyB);
+  const isFast = speed > distance * (solver.substepRate >> solver.level);
   // A joint needs the ordinary solve.
   const isLoose = solverBodies[bodyA + SOLVER_BODY.jointCount] + solverBodies[bodyB + SOLVER_BODY.jointCount] === 0;
-  if (restitution > 0 || (isFast && isLoose && !isSqueezed)) admitImpacts(engine, constraint);
+  if (restitution > 0 || (isFast && isLoose && !isSqueezed)) admitImpacts(engine, constraint, 0);
+  else if (
+    speed * isDynamicA * isDynamicB > MIN_BLOW_SPEED &&
+    isLoose &&
+    !isInLargeIsland &&
+    items[at + PENDING.isLoaded] === 0
+  )
+    admitImpacts(engine, constraint, 1);
   records[constraint + CONTACT_CONSTRAINT.settledChange] = isInLargeIsland ? 4 * SETTLED_CHANGE : SETTLED_CHANGE;
 }
 
@@ -209,12 +217,14 @@ function isOnFixed(records: Float64Array, constraint: number): boolean {
 }
 
 /** @cold */
-function admitImpacts(engine: Engine, constraint: number): void {
+function admitImpacts(engine: Engine, constraint: number, isBlow: number): void {
   const { solver, manifolds } = engine;
   if (solver.records[constraint + CONTACT_CONSTRAINT.isLive] === 0) return;
   load(normal, manifolds.data, (solver.records[constraint + CONTACT_CONSTRAINT.manifold] | 0) + MANIFOLD.normal);
   const fall = divide(2 * Math.abs(dotUnit(engine.gravity(term), normal)), engine.substepRate);
-  solver.records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] = MIN_IMPACT_SPEED + fall;
+  solver.records[constraint + CONTACT_CONSTRAINT.minImpactSpeed] =
+    (isBlow === 0 ? MIN_IMPACT_SPEED : MIN_BLOW_SPEED) + fall;
+  solver.records[constraint + CONTACT_CONSTRAINT.isBlow] = isBlow;
   solver.impactCandidates.push(constraint);
 }
 
