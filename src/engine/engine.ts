@@ -1,4 +1,5 @@
 import { load, type Vector } from '../fixed/vector.js';
+import { IntList } from '../state/arrays.js';
 import type { OrderedRows } from '../state/ordered-rows.js';
 import { RowList } from '../state/row-list.js';
 import type { Store } from '../state/store.js';
@@ -38,6 +39,8 @@ export const BEGUN = 0;
 export const COLLIDED = 1;
 export const SOLVED = 2;
 export const STORED = 3;
+/** Nothing is left to merge, split or break, and `countRest` is done. */
+export const COUNTED = 4;
 
 /** The engine's tables and working memory. The functions of this folder act on it. */
 export class Engine {
@@ -73,6 +76,9 @@ export class Engine {
   /** Scratch columns that are stamped with another value than this are out of date. */
   pass = 0;
   stage = STORED;
+  /** What `countRest` has found. */
+  readonly restedKinematics = new IntList<BodyRow>();
+  hasRestedDynamic = false;
   /** False only while each active contact is known to have an awake side and two roots. */
   mayHaveIdleContacts = true;
   /** Is told before a body joins a parent, leaves it, or is moved within it. */

@@ -2,10 +2,10 @@
 import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { storeJoints } from '../engine/constraints/joint/store.js';
-import { BEGUN, COLLIDED, type Engine, SOLVED, STORED } from '../engine/engine.js';
+import { BEGUN, COLLIDED, COUNTED, type Engine, SOLVED, STORED } from '../engine/engine.js';
 import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
-import { isNearSleeper } from '../engine/solver/sleep.js';
+import { countRest, isNearSleeper } from '../engine/solver/sleep.js';
 import { solve } from '../engine/solver/solve.js';
 import { measureCalm } from '../mergesplit/merge/calm.js';
 import { findContactSplits } from '../mergesplit/split/on-contact.js';
@@ -41,6 +41,10 @@ export function advanceStep(state: MergeState): void {
   storeJoints(engine);
   measureCalm(state);
   engine.stage = STORED;
+  const changes = state.calm.contacts.length + state.search.leavers.length + engine.solver.overloadedJoints.length;
+  if (changes + engine.targets.count + engine.materials.count > 0) return;
+  countRest(engine);
+  engine.stage = COUNTED;
 }
 
 /** Does the bulk of a hash: the rows of the tables that most steps write to. */

@@ -8,7 +8,7 @@ import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { Search } from '../engine/queries/search.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
-import { stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
+import { countRest, stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
@@ -60,7 +60,7 @@ export class Core {
     engine.stage = BEGUN;
     // Each repeat wakes a root or frees a child. Neither is undone until the loop has ended, so it repeats at most twice for
     // each body.
-    while (engine.stage !== STORED) {
+    while (engine.stage < STORED) {
       // A repeat may have a whole heap awake.
       this.choice.forStep().advanceStep(merging);
       if (engine.stage === COLLIDED && (wakeTouched(engine) || makeSplits(merging))) engine.stage = BEGUN;
@@ -72,11 +72,14 @@ export class Core {
       )
         engine.stage = BEGUN;
     }
-    if (engine.targets.count > 0) arrive(this);
-    if (engine.materials.count > 0) stirOnBelts(engine);
-    mergeCalmBodies(merging);
-    if (!merging.search.isUrgent) splitOnLoad(merging);
-    breakJoints(engine);
+    if (engine.stage === STORED) {
+      if (engine.targets.count > 0) arrive(this);
+      if (engine.materials.count > 0) stirOnBelts(engine);
+      mergeCalmBodies(merging);
+      if (!merging.search.isUrgent) splitOnLoad(merging);
+      breakJoints(engine);
+      countRest(engine);
+    }
     updateSleep(engine);
     dropForces(engine);
     publishEvents(engine);

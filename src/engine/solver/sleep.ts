@@ -205,22 +205,25 @@ export function stirOnBelts(engine: Engine): void {
   }
 }
 
-/** Ends a step: notes each awake root's velocity, puts to sleep what has rested, and rests contacts that need no work. */
+/** Ends a step, after `countRest`: puts to sleep what has rested, and rests contacts that need no work. */
 export function updateSleep(engine: Engine): void {
-  if (countRest(engine)) sleepIslands(engine, ticksToSleep(engine));
+  const { items, length } = engine.restedKinematics;
+  for (let index = 0; index < length; index++) putToSleep(engine, items[index]);
+  if (engine.hasRestedDynamic) sleepIslands(engine, ticksToSleep(engine));
   if (!engine.mayHaveIdleContacts) return;
   deactivateContacts(engine);
   deactivateJoints(engine);
   engine.mayHaveIdleContacts = false;
 }
 
-/** Says whether some dynamic root has rested for long enough to sleep. A kinematic one sleeps by itself. */
-function countRest(engine: Engine): boolean {
+/** Notes each awake root's velocity, and whether it has rested for long enough to sleep. A kinematic one sleeps by itself. */
+export function countRest(engine: Engine): void {
   const { bodies } = engine;
   const allowsSleep = engine.world.get(WORLD_ROW, WORLD.sleep) !== 0;
   const enoughTicks = ticksToSleep(engine);
   const awake = engine.awakeBodies.current();
-  let hasCandidate = false;
+  engine.restedKinematics.length = 0;
+  engine.hasRestedDynamic = false;
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     const data = bodies.editRest(root);
@@ -230,10 +233,9 @@ function countRest(engine: Engine): boolean {
     const isResting = speedBoundOf(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !isForced(engine, root);
     data[root + BODY.restTicks] = isResting ? Math.min(data[root + BODY.restTicks] + 1, enoughTicks) : 0;
     if (data[root + BODY.restTicks] < enoughTicks) continue;
-    if (isKinematic) putToSleep(engine, root);
-    else hasCandidate = true;
+    if (isKinematic) engine.restedKinematics.push(root);
+    else engine.hasRestedDynamic = true;
   }
-  return hasCandidate;
 }
 
 /** Finds the islands by union-find over touching contacts and joints, and puts to sleep each in which all has rested. */
