@@ -5,9 +5,6 @@ import { MAX_MEMORY_BYTES, PAGE_BYTES, type WasmMemory } from './web-assembly.js
 export type ArrayClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumberArray;
 export type Fields = Record<string, unknown>;
 
-/** The most with which a phase may begin. No array is freed, so three times as much is in use once every array has doubled. */
-const MAX_START_BYTES = Math.floor(MAX_MEMORY_BYTES / 3);
-
 /** Growing costs time whatever the amount, since the host may then collect its garbage. */
 const GROWTH_DIVISOR = 8;
 const MIN_GROWTH_BYTES = 0x4_0000;
@@ -39,6 +36,8 @@ export class Heap {
   doubles!: Float64Array;
   /** What the copies take. */
   copiedBytes = 0;
+  /** What nothing uses any more, as last weighed. */
+  deadBytes = 0;
   private size = 0;
   private readonly memory: WasmMemory;
   private readonly layouts: Readonly<Record<string, Layout>>;
@@ -65,7 +64,8 @@ export class Heap {
 
   /** Grows so that so many more bytes fit. False, with nothing changed, if that is too much for a kernel or the host. */
   makeRoom(bytes: number): boolean {
-    if (this.top + bytes > MAX_START_BYTES) return false;
+    // No array is freed, so what is in use takes three times its room once it has doubled. A phase must have that much.
+    if (3 * (this.top + bytes) - 2 * this.deadBytes > MAX_MEMORY_BYTES) return false;
     try {
       this.growTo(this.top + bytes);
       return true;

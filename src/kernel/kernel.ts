@@ -121,6 +121,7 @@ export class Kernel implements Phases {
     if (top < SPARE_BYTES || (top === this.weighedTop && !this.isFull)) return false;
     this.weighedTop = top;
     const used = this.shared.arrayBytes + copiedBytes;
+    this.heap.deadBytes = top - used;
     return top > SPARE_BYTES + used + (this.isFull ? used >> 3 : used);
   }
 

@@ -16,6 +16,13 @@ test('a phase may begin with a third of the memory in use, and no more', () => {
   expect(heap.makeRoom(room)).toBe(true);
 });
 
+test('dead space does not double, so it counts only once', () => {
+  const heap = heapAt(PAGE + GIB / 4);
+  heap.deadBytes = GIB / 4;
+  const room = GIB / 4 - PAGE;
+  expect([heap.makeRoom(room + 1), heap.makeRoom(room)]).toEqual([false, true]);
+});
+
 test('within a phase, arrays may fill the memory to its last byte', () => {
   const heap = heapAt(PAGE);
   const short = heap.addArray(Float64Array.of(7));
