@@ -39,8 +39,7 @@ export const BEGUN = 0;
 export const COLLIDED = 1;
 export const SOLVED = 2;
 export const STORED = 3;
-/** Nothing is left to merge, split or break, and `countRest` is done. */
-export const COUNTED = 4;
+export const ENDED = 4;
 
 /** The engine's tables and working memory. The functions of this folder act on it. */
 export class Engine {
@@ -76,6 +75,8 @@ export class Engine {
   /** Scratch columns that are stamped with another value than this are out of date. */
   pass = 0;
   stage = STORED;
+  /** Whether the next step is likely to be hashed, and should do the bulk of that while it is in the kernel. */
+  expectsHash = false;
   /** What `countRest` has found. */
   readonly restedKinematics = new IntList<BodyRow>();
   hasRestedDynamic = false;

@@ -2,11 +2,13 @@
 import { findPairs } from '../engine/collision/broadphase/pairs.js';
 import { collideContacts } from '../engine/collision/narrow-phase.js';
 import { storeJoints } from '../engine/constraints/joint/store.js';
-import { BEGUN, COLLIDED, COUNTED, type Engine, SOLVED, STORED } from '../engine/engine.js';
+import { BEGUN, COLLIDED, ENDED, type Engine, SOLVED, STORED } from '../engine/engine.js';
+import { publishEvents } from '../engine/events.js';
 import { storeResults } from '../engine/solver/results.js';
 import { revertRecollisions } from '../engine/solver/revert.js';
 import { countRest, isNearSleeper } from '../engine/solver/sleep.js';
 import { solve } from '../engine/solver/solve.js';
+import { WORLD, WORLD_ROW } from '../engine/tables.js';
 import { measureCalm } from '../mergesplit/merge/calm.js';
 import { findContactSplits } from '../mergesplit/split/on-contact.js';
 import { findOverloaded, findSlipping } from '../mergesplit/split/overload.js';
@@ -43,8 +45,16 @@ export function advanceStep(state: MergeState): void {
   engine.stage = STORED;
   const changes = state.calm.contacts.length + state.search.leavers.length + engine.solver.overloadedJoints.length;
   if (changes + engine.targets.count + engine.materials.count > 0) return;
+  endTick(engine);
+  if (engine.expectsHash) refreshDigests(state);
+}
+
+/** All that is left after this is to put to sleep what has rested. */
+export function endTick(engine: Engine): void {
   countRest(engine);
-  engine.stage = COUNTED;
+  publishEvents(engine);
+  engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
+  engine.stage = ENDED;
 }
 
 /** Does the bulk of a hash: the rows of the tables that most steps write to. */

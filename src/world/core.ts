@@ -3,16 +3,17 @@
 import { dropForces } from '../engine/bodies/forces.js';
 import { isCarried, poseOf, storeTwist, Twist, twistOf } from '../engine/bodies/motion.js';
 import { BEGUN, COLLIDED, Engine, SOLVED, STORED } from '../engine/engine.js';
-import { dropPastEvents, publishEvents } from '../engine/events.js';
+import { dropPastEvents } from '../engine/events.js';
 import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { Search } from '../engine/queries/search.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
-import { countRest, stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
-import { BODY, WORLD, WORLD_ROW } from '../engine/tables.js';
+import { stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
+import { BODY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
 import { Pose, storePose } from '../fixed/pose.js';
 import { PhaseChoice } from '../kernel/choice.js';
+import { endTick } from '../kernel/phases.js';
 import { breakOverloadedWelds } from '../mergesplit/groups/weld-loads.js';
 import { mergeCalmBodies } from '../mergesplit/merge/merging.js';
 import { checkMergeState, rebuildMergeState } from '../mergesplit/rebuild.js';
@@ -30,6 +31,8 @@ import { arrive, stopArrived } from './body/move-to.js';
 
 /** Fewer rows than this are hashed in less time than a call into the kernel takes. */
 const MIN_KERNEL_ROWS = 2;
+/** With more awake, that call is nothing beside the hash, and not worth a wrong guess. */
+const MAX_EAGER_BODIES = 128;
 
 export class Core {
   readonly store: Store;
@@ -78,17 +81,17 @@ export class Core {
       mergeCalmBodies(merging);
       if (!merging.search.isUrgent) splitOnLoad(merging);
       breakJoints(engine);
-      countRest(engine);
+      endTick(engine);
     }
     updateSleep(engine);
     dropForces(engine);
-    publishEvents(engine);
-    engine.world.set(WORLD_ROW, WORLD.tick, engine.world.get(WORLD_ROW, WORLD.tick) + 1);
+    engine.expectsHash = false;
     this.choice.tidy();
     engine.beginPass();
   }
 
   hash(): string {
+    this.engine.expectsHash = this.engine.awakeBodies.size <= MAX_EAGER_BODIES;
     if (this.store.staleCount >= MIN_KERNEL_ROWS) this.choice.forSearch().refreshDigests(this.merging);
     return this.store.hash();
   }

@@ -25,7 +25,7 @@ function countSamples({ nodes, samples = [] }: Profiler.Profile): Map<string, nu
     const name = callFrame.functionName.replace(/\$\d+$/, '') || '(anonymous)';
     // What `run` does in JavaScript is the cost of a call into the kernel.
     const isLedOn = outer === undefined || (LEADING_ON.includes(outer) && (outer !== 'run' || isKernel));
-    const phase = isOurs && isLedOn ? name : outer;
+    const phase = isOurs && isLedOn ? name.replace('refreshDigests', 'hash') : outer;
     phaseOfNode.set(id, phase);
     for (const child of children) visit(byId.get(child) as Profiler.ProfileNode, phase);
   };
