@@ -16,9 +16,16 @@ export interface RecordToFileOptions extends Pick<RecorderOptions, 'keyframeInte
 
 const FLUSH_MILLISECONDS = 500;
 
+/** The sinks that hold unwritten lines. One listener serves them all, since Node warns of more than ten. */
+const unflushed = new Set<FileSink>();
+
+function flushAll(): void {
+  for (const sink of unflushed) sink.flushQuietly();
+}
+
 /**
- * Records to a file as the run goes, in flat memory, until `stop()` is called on the result. A crash loses at most
- * the last second. If a write fails, the recording stops and the step that found it out throws a `'file-error'`.
+ * Records to a file as the run goes, in flat memory, until `stop()` is called on the result. A process that is
+ * killed loses at most the last second. If a write fails, the recording stops and the step that found it out throws a `'file-error'`.
  */
 export function recordToFile(
   source: ReadonlyWorld | Simulation,
@@ -54,11 +61,11 @@ class FileSink implements ReplaySink {
     this.packer.write(line);
     // The clock serves a loop that never yields, and the timer a game that pauses or ends without `stop`.
     if (performance.now() - this.flushedAt >= FLUSH_MILLISECONDS) this.flush();
-    else this.timer ??= setTimeout(() => this.flushFromTimer(), FLUSH_MILLISECONDS);
+    else if (!this.timer) this.scheduleFlush();
   }
 
   close(): void {
-    clearTimeout(this.timer);
+    this.cancelFlush();
     try {
       if (this.failure) return;
       this.packer.end();
@@ -68,17 +75,30 @@ class FileSink implements ReplaySink {
     }
   }
 
-  private flushFromTimer(): void {
+  flushQuietly(): void {
     try {
       this.flush();
     } catch {
-      // A timer has no caller to tell, so the next write reports it.
+      // There is no caller to tell, so the next write reports it.
     }
   }
 
-  private flush(): void {
+  /** `exit` follows an uncaught error and `process.exit()`, neither of which waits for a timer. */
+  private scheduleFlush(): void {
+    this.timer = setTimeout(() => this.flushQuietly(), FLUSH_MILLISECONDS);
+    if (unflushed.size === 0) process.on('exit', flushAll);
+    unflushed.add(this);
+  }
+
+  private cancelFlush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    unflushed.delete(this);
+    if (unflushed.size === 0) process.off('exit', flushAll);
+  }
+
+  private flush(): void {
+    this.cancelFlush();
     this.flushedAt = performance.now();
     this.packer.flush();
     this.writePacked();

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -52,6 +53,22 @@ test('a recording reaches the file within a second in a loop that never yields',
   sim.step();
   expect(readReplay(path).ticks).toBe(6);
   recorder.stop();
+});
+
+test.each(['throw new Error()', 'process.exit(1)'])('every tick reaches the files when a program ends by %s', (end) => {
+  const paths = Array.from({ length: 12 }, (_, index) => join(folder, `${end.slice(0, 5)} ${index}.cairn`));
+  const program = `
+    import { World } from 'cairn-physics';
+    import { recordToFile } from 'cairn-physics/node';
+    for (const path of process.argv.slice(1)) {
+      const world = new World();
+      recordToFile(world, path);
+      for (let tick = 0; tick < 30; tick++) world.step();
+    }
+    ${end};`;
+  const { status, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program, ...paths]);
+  expect([status, `${stderr}`.includes('Warning')]).toEqual([1, false]);
+  for (const path of paths) expect(readReplay(path).verify()).toMatchObject({ ok: true, ticks: 30, cutShort: true });
 });
 
 test('a file is overwritten only when asked', () => {
