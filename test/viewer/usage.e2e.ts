@@ -88,6 +88,7 @@ test('two replays open at the tick that cairn diff names, whatever differs', asy
     expect(await page.textContent('#fields')).toContain(`bodies[${CRATE}].position.y`);
   }
   expect(await page.isVisible('#next-keyframe')).toBe(false);
+  expect(await focusOf(page)).toBe('first-difference');
 
   const old = cutAfter(gunzipSync(readFileSync(`${ROOT}test/fixtures/revision-1/yard.cairn`)).toString(), 12);
   writeFileSync(join(folder, 'old.cairn'), old);

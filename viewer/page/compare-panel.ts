@@ -145,6 +145,8 @@ export class ComparePanel {
       'next-keyframe': this.keyframes.find((keyframe) => keyframe > index),
     };
     for (const [id, target] of Object.entries(targets)) {
+      // A button that hides would drop the focus.
+      if (target === undefined && document.activeElement === byId(id)) byId('first-difference').focus();
       Object.assign(byId(id), { hidden: target === undefined, onclick: () => this.links.seek(target as number) });
     }
   }
