@@ -4,7 +4,7 @@
 /** In phrases: a little over 32 kB. */
 const WINDOW = 42_000;
 /** What a repeat at the far end of the window costs, as a share of none. It grows as the logarithm of the gap in these units. */
-const [FAR_COST, GAP_UNIT] = [0.18, 120];
+const [FAR_COST, GAP_UNIT] = [0.3, 1200];
 /** A phrase that more statements have is near wherever it stands. */
 const MAX_HOLDERS = 80;
 const [PLACES, PASSES] = [200, 5];

@@ -39,7 +39,7 @@ function toBinary(text: string, keepsNames: boolean, optimizes: boolean): Uint8A
   // No address is near 0, so a small constant that is added to one can be the offset of its load.
   binaryen.setLowMemoryUnused(true);
   // A host compiles a function whole when it is first called, so inlining large ones would slow the first step.
-  binaryen.setOneCallerInlineMaxSize(keepsNames ? 0 : 800);
+  binaryen.setOneCallerInlineMaxSize(keepsNames ? 0 : 1500);
   // The second round tidies what the first has inlined.
   for (let round = 0; optimizes && round < 2; round++) module.optimize();
   if (optimizes) module.runPasses(['code-folding', 'merge-blocks', 'remove-unused-brs', 'rse', 'vacuum']);

@@ -50,7 +50,10 @@ function sharingSource(shared: readonly SharedObject[]): string {
   }`;
 }
 
-/** The source of an expression: a `Manifest`, with the messages of a trapping kernel. */
-export function manifestSource({ shared, ...data }: CompiledKernel): string {
-  return `${JSON.stringify(data).slice(0, -1)}, sharing: ${sharingSource(shared)}}`;
+/**
+ * The source of an expression: a `Manifest`, with the messages of a trapping kernel. Code comes first, then lists of numbers,
+ * and the packed texts last, so that few of gzip's blocks have two kinds.
+ */
+export function manifestSource({ shared, image, code, ...rest }: CompiledKernel): string {
+  return `{sharing: ${sharingSource(shared)}, ${JSON.stringify({ ...rest, image, code }).slice(1)}`;
 }

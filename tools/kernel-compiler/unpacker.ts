@@ -77,7 +77,7 @@ function expanded(text: string): string {
 }
 
 function hashOf(context: string, seed: number): string {
-  const product = `(i64.mul (i64.add ${context} (i64.const ${seed * 0x9e37_79b9})) (i64.const 0x9e3779b97f4a7c15))`;
+  const product = `(i64.mul (i64.add ${context} (i64.const ${seed * 2 ** 42})) (i64.const 0x9e3779b97f4a7c15))`;
   return `(i32.wrap_i64 (i64.shr_u ${product} (i64.const 32)))`;
 }
 
