@@ -80,8 +80,10 @@ export const WARM_START_BIAS_BITS = 7;
 export const SERVO_GAIN = 1 / 16;
 /** m/s. A slower hit is no impact, and does not bounce; nor is one that gravity alone makes in two of the longest sub-steps. */
 export const MIN_IMPACT_SPEED = fixed(0.05);
-/** m/s. From here on, a hit on a body that something backs is an impact. Under it, the ordinary solve rebounds by millimetres. */
-export const MIN_BLOW_SPEED = fixed(1);
+/** m/s. From here on, a hit on a body that something backs is an impact. Under it, the ordinary solve rebounds by a millimetre or two. */
+export const MIN_BLOW_SPEED = fixed(0.4);
 
 /** m/s, at the rim. An island sleeps when all of it has been slower than this for half a second. */
 export const SLEEP_SPEED = fixed(0.02);
+/** Nothing sleeps or merges while it gains speed at a rate that would take it past its threshold within this time. */
+export const GAINING_SECONDS = 64;

@@ -14,8 +14,6 @@ export const PEER_MASS_RATIO = 8;
  * costs two relative poses.
  */
 export const MAX_SWAY = 3;
-/** Bodies do not merge while they steadily gain speed at a rate that would pass the velocity threshold within this time. */
-export const GAINING_SECONDS = 64;
 /** 2^-16 m/s, in a stored velocity's format. Two supports that differ by less round to no move; more would tear a pile unseen. */
 export const MIN_SUPPORT_SPEED = 0x1_0000;
 

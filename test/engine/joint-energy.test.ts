@@ -45,6 +45,37 @@ it('a body that tumbles on a ball joint does not speed up', () => {
   );
 });
 
+it('a ball that circles a post for a minute does not speed up', () => {
+  const orbiting = { shape: ball(0.1), position: [0.45, 0, 0], velocity: [0, 9, 0], angularVelocity: [0, 0, 20] };
+  expectNoGain(hang([[orbiting, { type: 'ball', anchor: [0, 0, 0] }]]).world, 3600);
+});
+
+it.each(
+  ['ball', 'hinge', 'lock'].flatMap((type) => [
+    [type, 6, 1],
+    [type, 8, 8],
+  ]),
+)('a free lattice of %s joints, %d by %d, keeps its spin', (type, columns, rows) => {
+  const world = new World({ gravity: [0, 0, 0] });
+  const balls = [];
+  for (let index = 0; index < columns * rows; index++) {
+    const [x, y] = [(index % columns) - (columns - 1) / 2, Math.floor(index / columns) - (rows - 1) / 2];
+    const motion = { position: [x, y, 0], velocity: [-12 * y, 12 * x, 0], angularVelocity: [0, 0, 12] };
+    const bodyB = world.createBody({ shape: ball(0.375), ...motion });
+    const joint = { type, bodyB, ...(type === 'hinge' && { axis: [0, 0, 1] }) };
+    if (index % columns > 0) world.createJoint({ ...joint, bodyA: balls[index - 1], anchor: [x - 0.5, y, 0] });
+    if (index >= columns) world.createJoint({ ...joint, bodyA: balls[index - columns], anchor: [x, y - 0.5, 0] });
+    balls.push(bodyB);
+  }
+  // Per unit of a ball's mass.
+  const momentumOf = ({ position: p, velocity: v, angularVelocity }) =>
+    p.x * v.y - p.y * v.x + 0.4 * 0.375 ** 2 * angularVelocity.z;
+  const momentum = () => balls.reduce((sum, body) => sum + momentumOf(body), 0);
+  const start = momentum();
+  run(world, 600);
+  expect(momentum() / start).toBeCloseTo(1, 3);
+});
+
 function hangOnLever(control) {
   const body = { shape: ball(0.1), velocity: [0.2, -0.1, 0.1], angularVelocity: [-0.9, 0, 0.3] };
   return hang([[body, { type: 'ball', anchor: [0.4, -1.9, -0.6], axis: [-1, -5, 1], ...control }]]);

@@ -21,7 +21,28 @@ it('stays awake until it has been pushed out of an overlap', () => {
   expect(world.overlapPoint({ point: [0, 0.9, 0] }).map((hit) => hit.body)).toEqual([body]);
 });
 
+it('a crate that is dropped on another does not rebound, wherever in a sub-step it lands', () => {
+  for (let millimetres = 340; millimetres < 380; millimetres++) {
+    const world = new World();
+    addFloor(world);
+    world.createBody({ shape: cube(0.5), mass: 8, position: [0, 0.25, 0] });
+    run(world, 40);
+    const crate = world.createBody({ shape: cube(0.5), mass: 8, position: [0, 0.75 + millimetres / 1000, 0] });
+    run(world, 25, () => expect(crate.velocity.y).toBeLessThan(0.02 * Math.sqrt(2 * 9.81 * 0.34)));
+  }
+});
+
+it.each([0.01, 0.1, 0.15])('a ball on a slope of %d° rolls on, and does not fall asleep', (degrees) => {
+  const slope = (degrees * Math.PI) / 180;
+  const world = new World({ gravity: [9.81 * Math.sin(slope), -9.81 * Math.cos(slope), 0] });
+  addFloor(world);
+  const body = world.createBody({ shape: ball(0.5), position: [0, 0.5, 0] });
+  run(world, 600);
+  expect(body.position.x / (((5 / 7) * 9.81 * Math.sin(slope) * 10 ** 2) / 2)).toBeCloseTo(1, 1);
+});
+
 it.each([
+  [0.8, 4],
   [2, 1],
   [5, 1],
   [5, 4],

@@ -27,6 +27,25 @@ describe("a parent's motion frees", () => {
     expectNear(on, Math.atan(1 / 5) / DEGREE, 2);
   });
 
+  test.each(['dynamic', 'kinematic'])('a board on a %s bed, while a heavy crate slides over it', (type) => {
+    const world = new World({ mergeSplit: true });
+    addFloor(world, { friction: 0, merge: 'never' });
+    const friction = 0.3;
+    const bed = world.createBody({ type, shape: slab(9, 0.1, 2), position: [0, 0.1, 0], mass: 3000, friction });
+    const board = world.createBody({ shape: slab(6, 0.05, 1), position: [0, 0.25, 0], mass: 20, friction });
+    world.createBody({ shape: cube(0.4), mass: 100, friction, position: [-5, 0.5, 0], velocity: [3, 0, 0] });
+    run(world, 40);
+    expect(board.isMerged).toBe(true);
+    const [braking, grip] = [3.2, friction * 9.81];
+    run(world, 180, () => {
+      if (type === 'dynamic') bed.applyForce([-3000 * braking - 120 * grip, 0, 0]);
+      else bed.setVelocity([bed.velocity.x - braking / 60, 0, 0]);
+    });
+    // The crate's drag takes up just the grip that its weight adds, so the board slips as it would alone.
+    const slip = ((braking - grip) * 3 ** 2) / 2;
+    expectNear(board.position.x - bed.position.x, slip, 0.1 * slip);
+  });
+
   test('a slippery crate with the one that it carries, and not the crate beside them', () => {
     onAndOff((world, settle) => {
       const bed = addBed(world);

@@ -44,6 +44,8 @@ export class Impact {
   /** A record for each body while it is solved, and then the solver bodies that it has changed. */
   readonly members = new IntList();
   readonly bodies = new IntList<SolverBodyRow>();
+  /** So many of those, at the front, are struck themselves. The others only support them. */
+  struckBodyCount = 0;
 
   begin(): void {
     this.stamp++;

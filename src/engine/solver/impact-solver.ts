@@ -56,6 +56,7 @@ export function solveImpact(engine: Engine, time: number): void {
     fastest = Math.max(fastest, aimContact(solver, copy, true));
     bounces ||= solver.records[copy + CONTACT_CONSTRAINT.restitution] > 0;
   }
+  impact.struckBodyCount = impact.members.length;
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     for (let index = 0; index < impact.joints.length; index++) solveStruckJoint(solver, impact.joints.items[index]);
     const changed = solveStruckContacts(engine);

@@ -115,6 +115,7 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     solverBodies[(records[constraint + CONTACT_CONSTRAINT.bodyB] | 0) + SOLVER_BODY.clock],
   );
   const takesNear =
+    isBlow(solver, constraint) ||
     records[constraint + CONTACT_CONSTRAINT.restitution] + records[constraint + CONTACT_CONSTRAINT.hasSurface] > 0;
   const pointsEnd = records[constraint + CONTACT_CONSTRAINT.pointsEnd] | 0;
   let time = SUBSTEP;
@@ -123,7 +124,7 @@ function schedule(solver: SolverMemory, constraint: number, now: number, wave: n
     const closing = -normalSpeed(solver, constraint, point);
     const separation = records[point + POINT.separation];
     if (closing <= minSpeed || separation >= closing) continue;
-    // What is near already is an ordinary contact, unless it bounces or leads on to other facets.
+    // What is near already is an ordinary contact, unless it is a blow, bounces or leads on to other facets.
     if (!takesNear && isNearAt(solver, constraint, point, closing, start)) continue;
     const touches = separationAt(records, point, closing, start) <= TOUCH_DISTANCE * solver.substepRate;
     time = Math.min(time, touches ? start : multiplyDivide(separation, SUBSTEP, closing), SUBSTEP - 1);
@@ -182,9 +183,11 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     measureSpin(engine, body);
     addWaypoint(solver, body, time);
   }
-  // However little a path has changed, what it now leads to must be struck in its turn, and not just stopped.
-  for (let index = 0; index < impact.bodies.length && needsPaths; index++)
-    gatherNewPath(engine, impact.bodies.items[index]);
+  // However little a struck body's path has changed, what it now leads to must be struck in its turn, and not just stopped.
+  for (let index = 0; index < impact.bodies.length && needsPaths; index++) {
+    const body = impact.bodies.items[index];
+    if (index < impact.struckBodyCount || willLeavePath(solver, body)) gatherNewPath(engine, body);
+  }
   predictGathered(engine);
   recollideGathered(engine, 0);
 
@@ -196,6 +199,14 @@ function strike(engine: Engine, foretelling: number, time: number, wave: number)
     for (let at = firstContactOf(records, solverBodies, body); at !== 0; at = nextContactOf(records, at, body))
       schedule(solver, at, time, wave + 1);
   }
+}
+
+/** Whether its `moved` takes a body off its predicted path, by the tick's end, by over 1/16 of its half width. */
+function willLeavePath({ solverBodies, substeps, substep }: SolverMemory, body: SolverBodyRow): boolean {
+  let speed = 0;
+  for (let at = body; at < body + 6; at++)
+    speed += Math.abs(solverBodies[at + SOLVER_BODY.moved] - solverBodies[at + SOLVER_BODY.predicted]);
+  return 8 * speed * (substeps - substep) > solverBodies[body + SOLVER_BODY.maxDeviation];
 }
 
 function predictGathered(engine: Engine): void {

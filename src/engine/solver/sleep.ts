@@ -15,7 +15,7 @@ import { followCargo, resetProxies } from '../collision/broadphase/proxies.js';
 import { activateContacts, isIdle, isSolidTouch, otherBody, touchingContactsOf } from '../collision/contacts.js';
 import { NEAR } from '../collision/near-contacts.js';
 import { closingSpeed, nearestManifold, touchingDistance } from '../collision/touching.js';
-import { SLEEP_SPEED } from '../constants.js';
+import { GAINING_SECONDS, SLEEP_SPEED } from '../constants.js';
 import type { Engine } from '../engine.js';
 import { JOINT } from '../joint-table.js';
 import type { BodyRow, ContactRow } from '../tables.js';
@@ -176,6 +176,14 @@ function speedBoundOf({ bodies: { data }, tickRate }: Engine, root: BodyRow): nu
   );
 }
 
+/** Whether its centre has gained speed in this step. Only the last tick of its rest is asked, which jitter soon passes. */
+function gainsSpeed({ bodies: { data }, tickRate }: Engine, root: BodyRow): boolean {
+  const gain =
+    taxicabLength(load(velocity, data, root + BODY.velocity)) -
+    taxicabLength(load(velocity, data, root + BODY.steppedVelocity));
+  return gain * tickRate > (SLEEP_SPEED * TO_VELOCITY) / GAINING_SECONDS;
+}
+
 /** Half a second. */
 function ticksToSleep(engine: Engine): number {
   return (engine.tickRate + 1) >> 1;
@@ -227,11 +235,13 @@ export function countRest(engine: Engine): void {
   for (let index = 0; index < awake.length; index++) {
     const root = awake.items[index];
     const data = bodies.editRest(root);
+    const isGaining = data[root + BODY.restTicks] === enoughTicks - 1 && gainsSpeed(engine, root);
     for (let at = 0; at < 6; at++) data[root + BODY.steppedVelocity + at] = data[root + BODY.velocity + at];
     const isKinematic = engine.typeOf(root) === KINEMATIC;
     if (!isKinematic && !allowsSleep) continue;
     const isResting = speedBoundOf(engine, root) <= (isKinematic ? 0 : SLEEP_SPEED) && !isForced(engine, root);
-    data[root + BODY.restTicks] = isResting ? Math.min(data[root + BODY.restTicks] + 1, enoughTicks) : 0;
+    const ticks = data[root + BODY.restTicks] + (isGaining ? 0 : 1);
+    data[root + BODY.restTicks] = isResting ? Math.min(ticks, enoughTicks) : 0;
     if (data[root + BODY.restTicks] < enoughTicks) continue;
     if (isKinematic) engine.restedKinematics.push(root);
     else engine.hasRestedDynamic = true;

@@ -8,7 +8,7 @@ import { loadTwist, TO_VELOCITY, Twist } from '../../engine/bodies/motion.js';
 import { isSolidTouch } from '../../engine/collision/contacts.js';
 import { NEAR } from '../../engine/collision/near-contacts.js';
 import { nearestManifold, slopOf } from '../../engine/collision/touching.js';
-import { SLEEP_SPEED, SPECULATIVE_SLOPS } from '../../engine/constants.js';
+import { GAINING_SECONDS, SLEEP_SPEED, SPECULATIVE_SLOPS } from '../../engine/constants.js';
 import { SOLVER_BODY, solverBodyOf } from '../../engine/constraints/solver-body.js';
 import type { Engine } from '../../engine/engine.js';
 import { delaySleep, isAboutToSleep, isAwake } from '../../engine/solver/sleep.js';
@@ -36,7 +36,7 @@ import {
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { loadsFragileWeld } from '../groups/clusters.js';
 import { type MergeState, SETTINGS } from '../state.js';
-import { GAINING_SECONDS, MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
+import { MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
 import { isCarrierOf } from './candidates.js';
 
 const NEVER = 0x4000_0000;

@@ -6,7 +6,7 @@ import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recallManifold } from '../../engine/collision/recall.js';
 import { ShapePair } from '../../engine/collision/shape-pair.js';
-import { constraintOf, meanFrictionOf, pointImpulseOf } from '../../engine/constraints/contact/store.js';
+import { constraintOf, meanFrictionOf, pointImpulseOf, slipOf } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import {
   BODY,
@@ -41,10 +41,10 @@ import {
   Vector,
   ZERO,
 } from '../../fixed/vector.js';
-import { divide, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
+import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { grown, IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
-import { LEVEL, type MergeState, SHADOW } from '../state.js';
+import { LEVEL, type MergeState, SETTINGS, SHADOW } from '../state.js';
 import { DEAD_BAND } from '../tuning.js';
 import { findNode, nodeOf, unitOf } from './nodes.js';
 import { shadowOf } from './shadows.js';
@@ -211,8 +211,21 @@ function writeRows(
         unitOf(engine, patch, 0),
       );
   }
+  // What slides over a child cannot hold it back, so that friction is given. Rubble's stiction would hide the difference.
+  const maySlide = constraint !== 0 && nodes[nodeA + NODE.isSharp] + nodes[nodeB + NODE.isSharp] === 0;
+  if (maySlide && isAtGripLimit(links, link) && slipOf(engine, constraint) > state.setting(SETTINGS.velocityThreshold))
+    links[twist - ROW.stride + ROW.mass] = 0;
   shareMass(links, twist - 2 * ROW.stride);
   if (rolls) shareMass(links, twist + ROW.stride);
+}
+
+/** |λₜ| > 15/16 μ λₙ. */
+function isAtGripLimit(links: Float64Array, link: number): boolean {
+  const friction = links[link + LINK.pointsEnd] | 0;
+  let pressure = 0;
+  for (let row = link + LINK.stride; row < friction; row += ROW.stride) pressure += links[row + ROW.impulse];
+  const drag = hypotenuse(links[friction + ROW.impulse], links[friction + ROW.stride + ROW.impulse], 0);
+  return 16 * drag > 15 * roundFixed(pressure * links[link + LINK.friction]);
 }
 
 /** With one mass for both rows of a pair, friction comes to oppose the slip exactly. */

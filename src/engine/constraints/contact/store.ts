@@ -3,7 +3,7 @@
 import { LANES, loadInterleaved, SCALAR } from '../../../fixed/lanes.js';
 import { clamp, roundFixed, twoTo } from '../../../fixed/rounding.js';
 import { copy, divideBy, moveAlong, set, store, Vector, ZERO } from '../../../fixed/vector.js';
-import { divide, multiplyDivide } from '../../../fixed/wide.js';
+import { divide, hypotenuse, multiplyDivide } from '../../../fixed/wide.js';
 import { POINT_WIDTH } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
 import { CONTACT_SPRING } from '../../constants.js';
@@ -11,6 +11,7 @@ import type { Engine } from '../../engine.js';
 import type { ContactRow, PatchRow } from '../../tables.js';
 import { CONTACT, MAX_POINTS, PATCH } from '../../tables.js';
 import { MASS_ONE } from '../solver-body.js';
+import { speedOf } from './jacobians.js';
 import { CONTACT_CONSTRAINT, FRICTION, firstPointOf, PART, POINT, pointsEndOf, TWIST } from './layout.js';
 
 const MAX_STORED_IMPULSE = 0x200_0000_0000;
@@ -123,6 +124,17 @@ export function pointImpulseOf(engine: Engine, constraint: number, index: number
 export function meanFrictionOf(out: Vector, { solver: { records }, substeps }: Engine, constraint: number): Vector {
   const friction = records[constraint + CONTACT_CONSTRAINT.friction] | 0;
   return divideBy(out, worldImpulse(out, records, constraint, friction, FRICTION.sums), substeps);
+}
+
+/** m/s at which its sides slide over each other. */
+export function slipOf({ solver }: Engine, constraint: number): number {
+  const friction = solver.records[constraint + CONTACT_CONSTRAINT.friction] | 0;
+  if (friction === 0) return 0;
+  return hypotenuse(
+    speedOf(solver, constraint, friction + FRICTION.linear1, friction + FRICTION.angular1),
+    speedOf(solver, constraint, friction + FRICTION.linear2, friction + FRICTION.angular2),
+    0,
+  );
 }
 
 /** C ÷ h at which the contact's spring bears an impulse: β C ÷ h = (1 ÷ massScale − 1) K λ. */

@@ -11,8 +11,9 @@ import type { Engine } from '../../engine.js';
 import type { BodyRow } from '../../tables.js';
 import { BODY } from '../../tables.js';
 import type { SolverBodyRow } from '../solver-body.js';
-import { bodySize, MAX_VELOCITY, SOLVER_BODY, saturateMotion, writeSolverInertia } from '../solver-body.js';
+import { bodySize, MAX_VELOCITY, SOLVER_BODY, saturateMotion, taxicabAt, writeSolverInertia } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
+import { MAX_GAP } from './common-point.js';
 import { JOINTED_BODY, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
 /** A point constraint's longest arm: in m, in units of the body's L, and of its smallest radius of gyration. */
@@ -39,7 +40,7 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
   if (body === 0) {
     poseOf(pose, engine, root);
     transformPoint(offset, pose, load(offset, engine.joints.data, anchor));
-    storePoseOf(records, jointed, offset);
+    storePoseOf(records, jointed, offset, true);
     return jointed;
   }
   records[jointed + JOINTED_BODY.body] = body;
@@ -49,18 +50,22 @@ function addJointedBody(engine: Engine, root: BodyRow, body: SolverBodyRow, anch
     records[jointed + JOINTED_BODY.isIsotropic] = 1;
   else solver.jointBatch.anisotropic.push(jointed);
   records[jointed + JOINTED_BODY.maxPointArm] = maxPointArm(solverBodies, body);
+  const spin = taxicabAt(solverBodies, body + SOLVER_BODY.moved + 3);
+  records[jointed + JOINTED_BODY.spin] = shift(spin, solverBodies[body + SOLVER_BODY.sizeScale]);
   solverBodies[body + SOLVER_BODY.jointedBody] = jointed;
   bodies.data[root + BODY.island] = root;
   solver.jointBatch.bodies.push(jointed);
   return jointed;
 }
 
-/** Negative if a body is locked, or too slender for any. */
+/** It leaves room for a gap. Negative if a body is locked, or too slender for any. */
 function maxPointArm(solverBodies: Float64Array, body: SolverBodyRow): number {
   const size = bodySize(solverBodies, body);
   const gyration = solverBodies[body + SOLVER_BODY.gyrationRadius];
   if (solverBodies[body + SOLVER_BODY.locks] !== 0 || size > MAX_SIZE_PER_GYRATION * gyration) return -1;
-  return Math.min(MAX_POINT_ARM, MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration);
+  return (
+    Math.min(MAX_POINT_ARM, MAX_ARM_PER_SIZE * size, MAX_ARM_PER_GYRATION * gyration) - shift(gyration, 2 * MAX_GAP)
+  );
 }
 
 /** Copies a solver body's W, in the format of a point constraint. */
@@ -103,14 +108,15 @@ export function updatePoses({ solverBodies, records, travelDivisor, jointBatch }
       divideBy(offset, load(offset, solverBodies, body + SOLVER_BODY.velocitySum), travelDivisor);
       add(offset, offset, load(pose.position, solverBodies, body + SOLVER_BODY.center));
       setAxes(pose.axes, loadQuaternion(pose.rotation, solverBodies, body + SOLVER_BODY.rotation));
-      storePoseOf(records, jointed, offset);
+      storePoseOf(records, jointed, offset, jointBatch.general.length > 0);
     }
   }
 }
 
-function storePoseOf(records: Float64Array, jointed: number, center: Vector): void {
+/** Point constraints read only the axes. */
+function storePoseOf(records: Float64Array, jointed: number, center: Vector, withRotation: boolean): void {
   store(records, jointed + JOINTED_BODY.center, center);
-  storeQuaternion(records, jointed + JOINTED_BODY.rotation, pose.rotation);
+  if (withRotation) storeQuaternion(records, jointed + JOINTED_BODY.rotation, pose.rotation);
   store(records, jointed + JOINTED_BODY.axes, pose.axes.x);
   store(records, jointed + JOINTED_BODY.axes + 3, pose.axes.y);
   store(records, jointed + JOINTED_BODY.axes + 6, pose.axes.z);

@@ -88,6 +88,8 @@ export const JOINTED_BODY = evenLayout({
   isIsotropic: 1,
   /** m: the longest arm that a point constraint may have on it. */
   maxPointArm: 1,
+  /** rad/s, by the taxicab length, as the tick starts. */
+  spin: 1,
   /** About each principal axis. See joint-islands.ts. */
   geometricStiffness: 3,
   /** The jointed body that stands for its joint island. Only that one has the rest. */
@@ -114,6 +116,8 @@ export const JOINT_CONSTRAINT = layout({
   scaleB: 1,
   massExponent: 1,
   level: 1,
+  /** See common-point.ts. */
+  maxGap: 1,
   /** The next in the lists of bodies A and B, and the stamp of the last impact that it has joined. */
   next: 2,
   joinedAt: 1,
@@ -160,6 +164,7 @@ export const POINT_BLOCK = layout({
   linearK: SCALAR,
   /** ± 1 ÷ L. A's carries the minus sign of its Jacobian, and passes it on to its arm and its M⁻¹Jᵀ. */
   armScales: 2 * SCALAR,
+  maxGap: SCALAR,
   /** The sum of its impulses over the sub-steps. */
   force: XYZ,
   halfImpulse: XYZ,
@@ -174,9 +179,6 @@ export const POINT_BLOCK = layout({
   scales: 2 * SCALAR,
   /** K⁻¹, which is symmetric. */
   effectiveMass: 6 * SCALAR,
-  /** How much further its arms may move, and how far in all, before that is worked out again. */
-  armLeeway: SCALAR,
-  maxArmLeeway: SCALAR,
   /** r ÷ L. */
   arms: 2 * XYZ,
   /** β C ÷ h. */

@@ -7,12 +7,6 @@ import type { SolverMemory } from '../solver-memory.js';
 import { powerScaleOf } from './joint-islands.js';
 import { IMPULSE_TO_VELOCITY, JOINT_CONSTRAINT, jointIslandOf, POINT_BLOCK } from './layout.js';
 
-/**
- * An arm that has moved by δr has changed K by the share |δr| ÷ the body's least radius of gyration, at most. So small an
- * error in K⁻¹ changes only how quickly the impulses settle.
- */
-const MAX_K_ERROR = 1 / 4;
-
 /** `solver.records` may be a new array afterwards. */
 export function writePointBlocks(solver: SolverMemory): void {
   const { jointBatch } = solver;
@@ -46,7 +40,6 @@ function writeBlock(records: Float64Array, block: number, solverBodies: Float64A
     const point = block + lane;
     const constraint = records[point + POINT_BLOCK.constraint] | 0;
     let linearK = 0;
-    let gyration = FIXED_ONE;
     for (let side = 0; side < 2; side++) {
       const body: SolverBodyRow = records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0;
       const inverseMass = solverBodies[body + SOLVER_BODY.inverseMass];
@@ -60,8 +53,6 @@ function writeBlock(records: Float64Array, block: number, solverBodies: Float64A
       records[at + POINT_BLOCK.scales] = scale * (IMPULSE_TO_VELOCITY / FIXED_ONE);
       records[at + POINT_BLOCK.inverseMasses] = inverseMass * scale * (sign * IMPULSE_TO_VELOCITY);
       linearK += shift(inverseMass, scale);
-      const own = shift(solverBodies[body + SOLVER_BODY.gyrationRadius], sizeScale);
-      gyration = Math.min(gyration, scale === 0 ? FIXED_ONE : own);
     }
     for (let part = 0; part < 6; part++)
       records[point + POINT_BLOCK.localArms + part * SCALAR] = records[constraint + JOINT_CONSTRAINT.localArms + part];
@@ -70,8 +61,7 @@ function writeBlock(records: Float64Array, block: number, solverBodies: Float64A
       records[point + POINT_BLOCK.force + axis * SCALAR] = 0;
     }
     records[point + POINT_BLOCK.linearK] = linearK;
-    records[point + POINT_BLOCK.armLeeway] = -1;
-    records[point + POINT_BLOCK.maxArmLeeway] = shift(gyration, MAX_K_ERROR);
+    records[point + POINT_BLOCK.maxGap] = records[constraint + JOINT_CONSTRAINT.maxGap];
     records[point + POINT_BLOCK.jointIsland] = jointIslandOf(records, constraint);
     records[point + POINT_BLOCK.powerScale] = powerScaleOf(records, constraint);
   }

@@ -19,7 +19,7 @@ import {
   twoTo,
   UNIT_ONE,
 } from '../../../fixed/rounding.js';
-import { add, load, set, subtract, taxicabLength, Vector } from '../../../fixed/vector.js';
+import { add, load, set, taxicabLength, Vector } from '../../../fixed/vector.js';
 import { divide } from '../../../fixed/wide.js';
 import { JOINT_SPRING, MAX_JOINT_BIAS, WARM_START_BIAS_BITS } from '../../constants.js';
 import { MAX_RUN } from '../schedule.js';
@@ -28,6 +28,7 @@ import { coarse, MASS_ONE, round18, SOLVER_BODY, saturated, speedFrom } from '..
 import type { SolverMemory } from '../solver-memory.js';
 import { MAX_POWER_SPEED, shareOf } from './arithmetic.js';
 import { addCentripetalTerm, HALF_TURN_SCALE } from './centripetal.js';
+import { bridgedGap } from './common-point.js';
 import { addPower } from './joint-islands.js';
 import { IMPULSE_ONE, IMPULSE_TO_VELOCITY, JOINTED_BODY, POINT_BLOCK, XX, XY, XZ, YY, YZ, ZZ } from './layout.js';
 
@@ -71,7 +72,12 @@ export function updatePoints(solver: SolverMemory, hasMoved: boolean): void {
   for (let run = firstBlock; run < blocksEnd; run = runEndOf(records, run)) {
     const end = runEndOf(records, run);
     updateArms(solver, run, end);
-    updateResponses(solver, run, end);
+    updateKs(solver, run, end);
+    for (let block = run; block < end; block += POINT_BLOCK.stride) {
+      for (let lane = 0; lane < LANES; lane++)
+        if (!isIdleLane(records[block + lane + POINT_BLOCK.constraint] === 0))
+          invertK(records, block + lane + POINT_BLOCK.effectiveMass);
+    }
     if (hasMoved) applyImpulses(solver, run, end, records, run + POINT_BLOCK.halfImpulse, POINT_BLOCK.stride);
   }
 }
@@ -83,35 +89,32 @@ function updateArms({ records, substepRate, travelScale }: SolverMemory, run: nu
       const point = block + lane;
       if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
       set(gap, 0, 0, 0);
-      updateArm(records, point, 0);
-      updateArm(records, point, 1);
+      findArm(orbit, records, point, 0);
+      findArm(spin, records, point, 1);
       set(term, biasOf(gap.x, rate), biasOf(gap.y, rate), biasOf(gap.z, rate));
       storeInterleaved(records, point + POINT_BLOCK.bias, term);
+      const maxGap = records[point + POINT_BLOCK.maxGap];
+      bridgedGap(gap, gap, maxGap);
+      writeArm(records, point, 0, orbit, maxGap > 0 ? UNIT_ONE : 0);
+      writeArm(records, point, 1, spin, maxGap > 0 ? 0 : -UNIT_ONE);
     }
   }
 }
 
-/** Writes M⁻¹Jᵀ, and K⁻¹ if that is due. */
-function updateResponses({ records, jointBatch: { isIsotropic } }: SolverMemory, run: number, end: number): void {
+/** Writes M⁻¹Jᵀ, and leaves K in the place of its inverse. */
+function updateKs({ records, jointBatch: { isIsotropic } }: SolverMemory, run: number, end: number): void {
   for (let block = run; block < end; block += POINT_BLOCK.stride) {
     for (let lane = 0; lane < LANES; lane++) {
       const point = block + lane;
       if (isIdleLane(records[point + POINT_BLOCK.constraint] === 0)) continue;
+      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
+      k.xy = k.xz = k.yz = 0;
       for (let side = 0; side < 2; side++) {
         if (isIsotropic) updateIsotropicInvMassJt(records, point, side);
         else updateInvMassJt(records, point, side);
       }
-    }
-  }
-  for (let block = run; block < end; block += POINT_BLOCK.stride) {
-    for (let lane = 0; lane < LANES; lane++) {
-      const point = block + lane;
-      if (records[point + POINT_BLOCK.armLeeway] >= 0) continue;
-      records[point + POINT_BLOCK.armLeeway] = records[point + POINT_BLOCK.maxArmLeeway];
-      k.xx = k.yy = k.zz = records[point + POINT_BLOCK.linearK];
-      k.xy = k.xz = k.yz = 0;
-      for (let side = 0; side < 2; side++) addAngularK(records, point, side, isIsotropic);
-      invertK(records, point + POINT_BLOCK.effectiveMass);
+      storeInterleaved(records, point + POINT_BLOCK.effectiveMass, set(term, k.xx, k.xy, k.xz));
+      storeInterleaved(records, point + POINT_BLOCK.effectiveMass + XYZ, set(term, k.yy, k.yz, k.zz));
     }
   }
 }
@@ -124,27 +127,34 @@ function biasOf(error: number, rate: number): number {
   return clamp(shift(error * rate, JOINT_SPRING.biasRate), -MAX_JOINT_BIAS, MAX_JOINT_BIAS);
 }
 
-/** Writes one body's arm r, and takes its anchor into `gap`. */
-function updateArm(records: Float64Array, point: number, side: number): void {
+/** Sets `out` to the arm of one body's anchor, times UNIT_ONE, and takes that anchor into `gap`. */
+function findArm(out: Vector, records: Float64Array, point: number, side: number): void {
   const jointed = records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0;
   const axes = jointed + JOINTED_BODY.axes;
   const center = jointed + JOINTED_BODY.center;
   const local = loadInterleaved(term, records, point + POINT_BLOCK.localArms + side * XYZ);
-  const armX = local.x * records[axes] + local.y * records[axes + 3] + local.z * records[axes + 6];
-  const armY = local.x * records[axes + 1] + local.y * records[axes + 4] + local.z * records[axes + 7];
-  const armZ = local.x * records[axes + 2] + local.y * records[axes + 5] + local.z * records[axes + 8];
+  out.x = local.x * records[axes] + local.y * records[axes + 3] + local.z * records[axes + 6];
+  out.y = local.x * records[axes + 1] + local.y * records[axes + 4] + local.z * records[axes + 7];
+  out.z = local.x * records[axes + 2] + local.y * records[axes + 5] + local.z * records[axes + 8];
   // B's anchor less A's.
-  gap.x = records[center] + roundUnit(armX) - gap.x;
-  gap.y = records[center + 1] + roundUnit(armY) - gap.y;
-  gap.z = records[center + 2] + roundUnit(armZ) - gap.z;
-  const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
-  set(term, shiftBounded(armX, armScale), shiftBounded(armY, armScale), shiftBounded(armZ, armScale));
-  const arm = point + POINT_BLOCK.arms + side * XYZ;
-  records[point + POINT_BLOCK.armLeeway] -= taxicabLength(subtract(orbit, term, loadInterleaved(orbit, records, arm)));
-  storeInterleaved(records, arm, term);
+  gap.x = records[center] + roundUnit(out.x) - gap.x;
+  gap.y = records[center + 1] + roundUnit(out.y) - gap.y;
+  gap.z = records[center + 2] + roundUnit(out.z) - gap.z;
 }
 
-/** Writes the spin W (r × e) that a unit impulse along each axis e gives a body. */
+/** Writes r: an anchor's arm, and a share of `gap`. */
+function writeArm(records: Float64Array, point: number, side: number, { x, y, z }: Vector, share: number): void {
+  const armScale = records[point + POINT_BLOCK.armScales + side * LANES] * (1 / UNIT_ONE);
+  set(
+    term,
+    shiftBounded(x + gap.x * share, armScale),
+    shiftBounded(y + gap.y * share, armScale),
+    shiftBounded(z + gap.z * share, armScale),
+  );
+  storeInterleaved(records, point + POINT_BLOCK.arms + side * XYZ, term);
+}
+
+/** Writes the spin W (r × e) that a unit impulse along each axis e gives a body, and adds its anchor's speed to `k`. */
 function updateInvMassJt(records: Float64Array, point: number, side: number): void {
   const inertia = (records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia;
   const wXX = records[inertia + XX];
@@ -154,40 +164,37 @@ function updateInvMassJt(records: Float64Array, point: number, side: number): vo
   const wYZ = records[inertia + YZ];
   const wZZ = records[inertia + ZZ];
   const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
+  const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
   const at = point + POINT_BLOCK.invMassJt + 3 * side * XYZ;
   set(spin, coarseProduct(wXY * z - wXZ * y), coarseProduct(wYY * z - wYZ * y), coarseProduct(wYZ * z - wZZ * y));
   storeInterleaved(records, at, spin);
+  k.xx += nearest((spin.y * z - spin.z * y) * scale);
   set(spin, coarseProduct(wXZ * x - wXX * z), coarseProduct(wYZ * x - wXY * z), coarseProduct(wZZ * x - wXZ * z));
   storeInterleaved(records, at + XYZ, spin);
+  k.xy += nearest((spin.y * z - spin.z * y) * scale);
+  k.yy += nearest((spin.z * x - spin.x * z) * scale);
   set(spin, coarseProduct(wXX * y - wXY * x), coarseProduct(wXY * y - wYY * x), coarseProduct(wXZ * y - wYZ * x));
   storeInterleaved(records, at + 2 * XYZ, spin);
+  k.xz += nearest((spin.y * z - spin.z * y) * scale);
+  k.yz += nearest((spin.z * x - spin.x * z) * scale);
+  k.zz += nearest((spin.x * y - spin.y * x) * scale);
 }
 
 /** The same numbers where W = w E, as for balls and cubes. W (r × e) is then (w r) × e, so only w r is written. */
 function updateIsotropicInvMassJt(records: Float64Array, point: number, side: number): void {
   const w = records[(records[point + POINT_BLOCK.jointedBodies + side * LANES] | 0) + JOINTED_BODY.inverseInertia];
   const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
-  set(spin, coarseProduct(w * x), coarseProduct(w * y), coarseProduct(w * z));
-  storeInterleaved(records, point + POINT_BLOCK.invMassJt + side * XYZ, spin);
-}
-
-/** Adds to `k` the speed that each of those spins gives one body's anchor. */
-function addAngularK(records: Float64Array, point: number, side: number, isIsotropic: boolean): void {
-  const { x, y, z } = loadInterleaved(term, records, point + POINT_BLOCK.arms + side * XYZ);
   const scale = records[point + POINT_BLOCK.scales + side * LANES] * (1 / (IMPULSE_TO_VELOCITY * FIXED_ONE));
-  const at = point + POINT_BLOCK.invMassJt + (isIsotropic ? 1 : 3) * side * XYZ;
-  const { x: first, y: second, z: third } = loadInterleaved(spin, records, at);
-  if (isIsotropic) set(spin, 0, third, 0 - second);
-  k.xx += nearest((spin.y * z - spin.z * y) * scale);
-  if (isIsotropic) set(spin, 0 - third, 0, first);
-  else loadInterleaved(spin, records, at + XYZ);
-  k.xy += nearest((spin.y * z - spin.z * y) * scale);
-  k.yy += nearest((spin.z * x - spin.x * z) * scale);
-  if (isIsotropic) set(spin, second, 0 - first, 0);
-  else loadInterleaved(spin, records, at + 2 * XYZ);
-  k.xz += nearest((spin.y * z - spin.z * y) * scale);
-  k.yz += nearest((spin.z * x - spin.x * z) * scale);
-  k.zz += nearest((spin.x * y - spin.y * x) * scale);
+  const wX = coarseProduct(w * x);
+  const wY = coarseProduct(w * y);
+  const wZ = coarseProduct(w * z);
+  storeInterleaved(records, point + POINT_BLOCK.invMassJt + side * XYZ, set(spin, wX, wY, wZ));
+  k.xx += nearest((wZ * z + wY * y) * scale);
+  k.xy -= nearest(wX * y * scale);
+  k.yy += nearest((wX * x + wZ * z) * scale);
+  k.xz -= nearest(wX * z * scale);
+  k.yz -= nearest(wY * z * scale);
+  k.zz += nearest((wY * y + wX * x) * scale);
 }
 
 /**
@@ -200,7 +207,8 @@ function coarseProduct(product: number): number {
 
 /** By K = L D Lᵀ: the inverse is the sum of n nᵀ ÷ d over the rows n of L⁻¹. No d is under ½. */
 function invertK(records: Float64Array, mass: number): void {
-  const { xx, xy, xz, yy, yz, zz } = k;
+  const { x: xx, y: xy, z: xz } = loadInterleaved(term, records, mass);
+  const { x: yy, y: yz, z: zz } = loadInterleaved(term, records, mass + XYZ);
   const massX = divide(FIXED_ONE * FIXED_ONE, xx);
   const yOnX = divide(xy * -FIXED_ONE, xx);
   const zOnXAlone = divide(xz * -FIXED_ONE, xx);

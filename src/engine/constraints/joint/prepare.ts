@@ -29,6 +29,7 @@ import type { SolverBodyRow } from '../solver-body.js';
 import { bodySize, lighterBody, SOLVER_BODY } from '../solver-body.js';
 import type { SolverMemory } from '../solver-memory.js';
 import { halveImpulses } from './block-solver.js';
+import { bridgedGap, chooseCommonPoint } from './common-point.js';
 import { EquationWriter } from './equation-writer.js';
 import { slidesOnA, writeEquations } from './equations.js';
 import { factorize } from './factorize.js';
@@ -103,6 +104,7 @@ export function addJoint(engine: Engine, joint: JointRow, bodyA: SolverBodyRow, 
   records[constraint + JOINT_CONSTRAINT.massExponent] = massExponent;
   records[constraint + JOINT_CONSTRAINT.level] = solver.level;
   records[constraint + JOINT_CONSTRAINT.joinedAt] = 0;
+  chooseCommonPoint(solver, constraint);
   solver.jointConstraints.push(constraint);
   if (isPoint) addPoint(engine, constraint, bodyA, bodyB);
   else
@@ -147,11 +149,11 @@ function isPlainBall(jointData: Float64Array, joint: JointRow): boolean {
 export function finishJoints(engine: Engine): void {
   const { solver } = engine;
   const { jointConstraints, jointBatch } = solver;
+  for (let index = 0; index < sprung.length; index++) jointBatch.general.push(sprung.items[index]);
   updatePoses(solver);
   finishJointIslands(engine);
   writePointBlocks(solver);
   updatePoints(solver, false);
-  for (let index = 0; index < sprung.length; index++) jointBatch.general.push(sprung.items[index]);
   for (let index = 0; index < jointBatch.general.length; index++) {
     // So far it is only a header, which is known by its place in the list of all.
     const place = jointBatch.general.items[index];
@@ -248,6 +250,12 @@ export function updateEquations(engine: Engine, constraint: number): void {
     subtract(frames.b.arm, frames.b.arm, frames.gap);
     setAxes(frames.a.axes, frames.b.rotation);
   } else if (slidesOnA(type)) add(frames.a.arm, frames.a.arm, frames.gap);
+  else if (type !== JOINT_TYPE.distance) {
+    const maxGap = records[constraint + JOINT_CONSTRAINT.maxGap];
+    bridgedGap(arm, frames.gap, maxGap);
+    if (maxGap > 0) add(frames.a.arm, frames.a.arm, arm);
+    else subtract(frames.b.arm, frames.b.arm, arm);
+  }
   writer.begin(solver, joints.data, constraint, frames.a.arm, frames.b.arm);
   writeEquations(writer, frames, joint, type);
   writer.end();
