@@ -19,7 +19,7 @@ export const MIN_SUPPORT_SPEED = 0x1_0000;
 
 // Splitting: split/.
 
-/** Searches in a step that free only what they find. Later ones free 1, 2, 4… layers more: fewer solves, more free bodies. */
+/** Searches in a step that free only what they find. Later ones free 2, 4, 8… times as many: fewer solves, more free bodies. */
 export const LOCAL_SEARCHES = 4;
 /**
  * In a body's least radius of gyration: how far it may creep and stay merged. It is a tenth of a cube's side. Half as much

@@ -211,6 +211,21 @@ describe('a split is local:', () => {
     expect(crates.every(({ isMerged }) => isMerged)).toBe(true);
   });
 
+  test('a blow that runs along a row does not spread through the field beside it', () => {
+    const world = new World({ mergeSplit: true });
+    addFloor(world);
+    addBlock(world, [40, 25, 1], 0.5);
+    const crate = (x, options = {}) =>
+      world.createBody({ shape: cube(0.5), position: [x, 0.25, -0.502], friction: 0.1, ...options });
+    const row = range(40).map((index) => crate(index / 2));
+    run(world, 60);
+    crate(-0.51, { mass: 2000, velocity: [20, 0, 0] });
+    const freed = splitIds(run(world, 1));
+    expect(freed).toEqual(expect.arrayContaining(idsOf(row.slice(0, 16))));
+    // Nothing reaches the field, which is 12.5 m wide. Its edge is freed to save solves.
+    expect(Math.max(...freed.map((id) => world.getBody(id).position.z))).toBeLessThan(12.5 / 5);
+  });
+
   test('a wheel that rolls over paving frees nothing that it does not touch', () => {
     const world = new World({ checked: true, mergeSplit: true });
     addFloor(world);

@@ -2,6 +2,7 @@
 
 import type { BodyRow } from '../../engine/tables.js';
 import { DYNAMIC } from '../../engine/tables.js';
+import { clamp } from '../../fixed/rounding.js';
 import { isAutomaticChild, weldedTo, weldOf, weldParent } from '../groups/clusters.js';
 import { split } from '../groups/welds.js';
 import { type MergeState, SPLIT_REASONS, WELD } from '../state.js';
@@ -13,7 +14,7 @@ export function makeSplits(state: MergeState): boolean {
   const { engine, search } = state;
   if (search.splits.length === 0) return false;
   const eventCount = engine.events.count;
-  const layers = nextLayerCount(state);
+  const growth = nextGrowth(state);
   const found = search.splits.toArray();
   const shaken = new Set(search.shaken.toArray());
   for (const [code, reason] of SPLIT_REASONS.entries()) {
@@ -21,7 +22,7 @@ export function makeSplits(state: MergeState): boolean {
     if (bodies.length === 0) continue;
     const others = bodies.filter((body) => !isAutomaticChild(state, body));
     if (reason === 'support') releaseAround(state, search.creeping.toArray(), Number.POSITIVE_INFINITY, reason);
-    releaseAround(state, bodies, layers, reason);
+    releaseAround(state, bodies, growth, reason);
     for (const body of others) {
       const root = engine.rootOf(body);
       if (reason === 'impact' && engine.typeOf(root) === DYNAMIC && shaken.has(root)) releaseAll(state, root, reason);
@@ -31,11 +32,11 @@ export function makeSplits(state: MergeState): boolean {
   return engine.events.count > eventCount;
 }
 
-/** Layers to free around a finding. They double with each search, so a blow through n layers takes about log₂ n solves. */
-function nextLayerCount({ search, engine: { pass } }: MergeState): number {
+/** Bodies to free for each that is found. They double with each search, so a blow through n bodies takes about log₂ n solves. */
+function nextGrowth({ search, engine: { pass } }: MergeState): number {
   search.earlierSearches = search.lastPass === pass ? search.earlierSearches + 1 : 0;
   search.lastPass = pass;
-  return (1 << Math.min(search.earlierSearches, 30)) >> LOCAL_SEARCHES;
+  return 1 << clamp(search.earlierSearches + 1 - LOCAL_SEARCHES, 0, 30);
 }
 
 function isBreakable(state: MergeState, body: BodyRow): boolean {

@@ -28,6 +28,6 @@ export function releaseOverloaded(state: MergeState, root: BodyRow, twist: Twist
   state.search.parent = root;
   state.searchPhases().findSlipping(state);
   const leavers = state.search.leavers.toArray();
-  releaseAround(state, leavers, 0, 'load');
+  releaseAround(state, leavers, 1, 'load');
   return leavers.length > 0;
 }

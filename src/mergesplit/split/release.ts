@@ -63,32 +63,36 @@ function bodiesNear(state: MergeState, head: BodyRow): BodyRow[] {
 }
 
 /**
- * The heads of those of `bodies` that are automatic children, and of so many layers of their parents' others around them.
- * With no limit on layers, it takes only what touches: a pile.
+ * The heads of those of `bodies` that are automatic children, and of whole layers of their parents' others around them,
+ * until there are `growth` times as many. With no limit on that, it takes only what touches: a pile.
  */
-export function surroundingsOf(state: MergeState, bodies: readonly BodyRow[], layers: number): BodyRow[] {
+function surroundingsOf(state: MergeState, bodies: readonly BodyRow[], growth: number): BodyRow[] {
   const { engine } = state;
-  const neighborsOf = Number.isFinite(layers) ? bodiesNear : touchedBy;
-  const layerOf = new Map(
-    bodies.filter((body) => isAutomaticChild(state, body)).map((body) => [headOf(state, body), 0]),
-  );
-  for (const [head, layer] of layerOf) {
-    for (const neighbor of layer < layers ? neighborsOf(state, head) : []) {
+  const neighborsOf = Number.isFinite(growth) ? bodiesNear : touchedBy;
+  const heads = new Set(bodies.filter((body) => isAutomaticChild(state, body)).map((body) => headOf(state, body)));
+  const enough = growth * heads.size;
+  let [index, layerEnd] = [0, 0];
+  for (const head of heads) {
+    if (index++ === layerEnd) {
+      if (heads.size >= enough) break;
+      layerEnd = heads.size;
+    }
+    for (const neighbor of neighborsOf(state, head)) {
       const isSibling = engine.rootOf(neighbor) === engine.rootOf(head) && isAutomaticChild(state, neighbor);
-      if (isSibling && !layerOf.has(headOf(state, neighbor))) layerOf.set(headOf(state, neighbor), layer + 1);
+      if (isSibling) heads.add(headOf(state, neighbor));
     }
   }
-  return engine.bodies.sorted([...layerOf.keys()]);
+  return engine.bodies.sorted([...heads]);
 }
 
 export function releaseAround(
   state: MergeState,
   bodies: readonly BodyRow[],
-  layers: number,
+  growth: number,
   reason: SplitReason,
 ): void {
   const { engine } = state;
-  const heads = surroundingsOf(state, bodies, layers);
+  const heads = surroundingsOf(state, bodies, growth);
   for (const root of new Set(heads.map((head) => engine.rootOf(head)))) {
     release(
       state,

@@ -243,7 +243,7 @@ export function drive(core: Core, chassis: BodyRow, wheels: readonly WheelData[]
   const vehicle = { chassis, forward, up, filter, wheels: wheels.map((wheel) => toWheel(wheel, controls)) };
   const stances = stancesOf(core.search, vehicle);
   const grounds = stances.flatMap(({ footing }) => (footing ? [engine.bodyOf(footing.geometry)] : []));
-  if (grounds.length > 0) releaseAround(merging, [chassis, ...grounds], 0, 'load');
+  if (grounds.length > 0) releaseAround(merging, [chassis, ...grounds], 1, 'load');
   const root = engine.rootOf(chassis);
   if (engine.typeOf(root) !== DYNAMIC) return { vehicle, stances };
 
