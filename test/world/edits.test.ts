@@ -280,3 +280,37 @@ test('a dynamic body has the mass and centre of its parts, whatever was added, r
     { seed: 1, numRuns: 10 },
   );
 });
+
+describe('a speck at the top spin keeps within the caps when its centre of mass moves 199 m by', () => {
+  const [SPIN, FAR] = [
+    [0, 5700, 5700],
+    [199, 0, 0],
+  ];
+  const addSpeck = (world, options) => world.createBody({ shape: ball(0.001), angularVelocity: SPIN, ...options });
+  const addAnvil = (world, position) => world.createBody({ shape: ball(0.001), mass: 1e6, position });
+  const edits = {
+    setCenterOfMass: (_, speck) => speck.setCenterOfMass(FAR),
+    addGeometry: (_, speck) => speck.addGeometry({ shape: ball(0.1), position: FAR }),
+    'a weld': (world, speck) => world.mergeSplit.merge(addAnvil(world, FAR), speck),
+    'a spin that is set on a weld': (world, speck) => {
+      world.mergeSplit.merge(speck, addAnvil(world, FAR));
+      speck.setAngularVelocity(SPIN);
+    },
+    'a weld that is let go': (world, speck) => {
+      const anvil = addAnvil(world, [0, 0, 0]);
+      speck.setCenterOfMass(FAR);
+      world.mergeSplit.merge(speck, anvil);
+      anvil.setAngularVelocity(SPIN);
+      world.mergeSplit.split(speck);
+    },
+  };
+  test.each(Object.keys(edits))('%s', (name) => {
+    const world = new World({ checked: true, gravity: [0, 0, 0] });
+    const speck = addSpeck(world, { density: 1e5 });
+    edits[name](world, speck);
+    world.step();
+    const { x, y, z } = speck.angularVelocity;
+    expect(Math.hypot(x, y, z) * 198.9).toBeLessThan(400);
+    expect(Math.hypot(...Object.values(speck.velocity))).toBeLessThan(800.01);
+  });
+});

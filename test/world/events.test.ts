@@ -35,6 +35,14 @@ inEachMode((createWorld, isMerging) => {
     expect(events[0]).toMatchObject({ type: 'sensorEnter', sensor: sensor.id, visitor: body.id });
   });
 
+  test('a sensor sees a body in a world in which nothing has ever moved', () => {
+    const world = createWorld();
+    const crate = addCube(world, [0, 0.5, 0]);
+    world.mergeSplit.merge(crate, addFloor(world));
+    world.createBody({ type: 'static', shape: cube(), sensor: true, position: [0, 1.2, 0] });
+    expect(ofType(run(world, 1), 'sensorEnter')).toHaveLength(1);
+  });
+
   test('a moving sensor sees a resting body, and leaves it at rest', () => {
     const world = createWorld();
     addFloor(world, { category: 2 });

@@ -1,6 +1,6 @@
 // Where a body is and how it moves, whether it is simulated itself or carried by a parent.
 import { composePoses, loadPose, Pose, rotate, transformPoint } from '../../fixed/pose.js';
-import { FIXED_ONE, twoTo } from '../../fixed/rounding.js';
+import { FIXED_ONE, roundFixed, twoTo } from '../../fixed/rounding.js';
 import {
   add,
   capLength,
@@ -11,6 +11,7 @@ import {
   shiftBy,
   store,
   subtract,
+  taxicabLength,
   Vector,
 } from '../../fixed/vector.js';
 import { divide } from '../../fixed/wide.js';
@@ -45,6 +46,12 @@ const tangential = new Vector();
 export function shiftTwist(twist: Twist, offset: Vector): Twist {
   if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(tangential, twist.angular, offset));
   return twist;
+}
+
+/** The same where `offset` may lie beyond the reach for which the spin was capped. ω is cut until ω × r is under 2^15 m/s. */
+export function shiftUncappedTwist(twist: Twist, offset: Vector): Twist {
+  capLength(twist.angular, divide(twoTo(VELOCITY_BITS + 15), 2 + roundFixed(taxicabLength(offset))));
+  return shiftTwist(twist, offset);
 }
 
 /** Whether a parent that can move carries this body. A child of a static parent just keeps its pose. */
@@ -103,9 +110,11 @@ const ownCenter = new Vector();
 /** The body's motion at its own centre of mass. */
 export function twistOf(out: Twist, engine: Engine, body: BodyRow, column = BODY.velocity): Twist {
   const root = engine.rootOf(body);
-  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular) && !isAtTotalCenter(engine, body))
-    twistAt(out, engine, root, centerOf(ownCenter, engine, body), column);
-  // A centre of mass that was given can lie far outside the rim whose speed is capped.
+  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular) && !isAtTotalCenter(engine, body)) {
+    // A centre of mass that was given can lie far outside the rim whose speed is capped.
+    shiftUncappedTwist(out, subtract(arm, centerOf(ownCenter, engine, body), totalCenterOf(arm, engine, root)));
+    load(out.angular, engine.bodies.data, root + column + 3);
+  }
   capLength(out.linear, 3 * MAX_SPEED * TO_VELOCITY);
   return out;
 }

@@ -5,7 +5,7 @@ import {
   clampVelocity,
   loadTwist,
   poseOf,
-  shiftTwist,
+  shiftUncappedTwist,
   storeTwist,
   Twist,
   totalCenterOf,
@@ -58,7 +58,7 @@ function moveCenter(state: MergeState, root: BodyRow, columns: readonly number[]
     storeTwist(
       engine.bodies.data,
       root + column,
-      shiftTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
+      shiftUncappedTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
     );
   }
 }
