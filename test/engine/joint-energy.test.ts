@@ -246,3 +246,21 @@ it.each([110, 180])('a spring of %d Hz that snaps taut on a long arm does not fl
   const joint = { anchor: [0.25, -0.1, 0.3], anchorB: [0.03, 0.04, -0.02], spring: { hertz, dampingRatio: 0 } };
   expect(gainOfDrop(0.002, joint)).toBeLessThan(0.5);
 });
+
+it('a hinge that axis locks have jammed does not wind up under a swinging load', () => {
+  const locks = fc.constantFrom([true, true, true], [false, true, true]);
+  const anchors = vectorUpTo(0.7).filter(([, y, z]) => Math.hypot(y, z) > 0.3);
+  fc.assert(
+    fc.property(locks, anchors, vectorUpTo(0.6), (lockTranslation, anchor, hook) => {
+      const world = new World({ sleep: false });
+      const bodyA = world.createBody({ shape: ball(1), mass: 100, lockTranslation });
+      const bodyB = world.createBody({ type: 'static' });
+      const hinge = world.createJoint({ type: 'hinge', bodyA, bodyB, anchor, axis: [1, 0, 0] });
+      const bob = world.createBody({ shape: ball(0.3), mass: 100, position: [2, -1, 0.5] });
+      world.createJoint({ type: 'distance', bodyA, bodyB: bob, anchor: hook });
+      // The bob pulls with at most three times its weight, on a lever up to four times the hinge's.
+      run(world, 240, () => expect(hinge.force).toBeLessThan(2 * 3 * 4 * 981));
+    }),
+    { numRuns: 20 },
+  );
+});

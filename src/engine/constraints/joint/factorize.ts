@@ -3,6 +3,7 @@
 import { clamp, FIXED_ONE, shift, twoTo } from '../../../fixed/rounding.js';
 import { divide, multiplyDivide, multiplyFixed, squareRoot } from '../../../fixed/wide.js';
 import { SERVO_GAIN } from '../../constants.js';
+import { SOLVER_BODY } from '../solver-body.js';
 import { effectOf } from './arithmetic.js';
 import { writeK } from './jacobian.js';
 import { DRIVE, EQUATION, equationAt, IMPULSE_ONE, JOINT_CONSTRAINT, SERVO_DRIVE } from './layout.js';
@@ -26,9 +27,11 @@ export function factorize(records: Float64Array, constraint: number, solverBodie
   const blockCount = records[constraint + JOINT_CONSTRAINT.blockCount] | 0;
   const matrix = equationAt(constraint, 0) + EQUATION.k;
   writeK(records, constraint, solverBodies);
+  const minPivot = minPivotOf(records, constraint, solverBodies);
   for (let pivot = 0; pivot < blockCount; pivot++) {
     const equation = equationAt(constraint, pivot);
-    records[equation + EQUATION.k + pivot] += records[equation + EQUATION.compliance];
+    const diagonal = records[equation + EQUATION.k + pivot] + records[equation + EQUATION.compliance];
+    records[equation + EQUATION.k + pivot] = diagonal < MIN_PIVOT ? diagonal : Math.max(diagonal, minPivot);
     eliminate(records, matrix, EQUATION.stride, count, pivot);
   }
   for (let index = 0; index < count; index++) {
@@ -37,6 +40,19 @@ export function factorize(records: Float64Array, constraint: number, solverBodie
     if (records[equation + EQUATION.kind] === SERVO_DRIVE)
       aimServo(records, equation, equation + EQUATION.k + index, records[constraint + JOINT_CONSTRAINT.level] | 0);
   }
+}
+
+/**
+ * Where axis locks and a joint hold the same motion, the least give leaves a small pivot, whose impulse would grow without
+ * end. So with locks, a pivot is raised to 1/32 of the heavier body's inverse mass (a modified Cholesky factorization).
+ */
+function minPivotOf(records: Float64Array, constraint: number, solverBodies: Float64Array): number {
+  let [locks, scale] = [0, 1];
+  for (let side = 0; side < 2; side++) {
+    locks += solverBodies[(records[constraint + JOINT_CONSTRAINT.bodyA + side] | 0) + SOLVER_BODY.locks];
+    scale *= records[constraint + JOINT_CONSTRAINT.scaleA + side] || 1;
+  }
+  return locks === 0 ? 0 : shift(FIXED_ONE / 32, scale);
 }
 
 /**
