@@ -54,6 +54,44 @@ it('a beam that lies through a two-sided floor is not flung', () => {
   expect(energies(world, 20).most).toBeLessThan(4.5);
 });
 
+it.each([0, 0.02])(
+  'a plank that slides over the ridge of a roof %d m thick is not caught by its underside',
+  (thickness) => {
+    const top = [-20, 0, 20].flatMap((x) => [-20, 20].map((z) => [x, -0.1 * Math.abs(x), z]));
+    const vertices = [...top, ...top.map(([x, y, z]) => [x, y - thickness, z])].flat();
+    const upward = [0, 1, 2, 2, 1, 3, 2, 3, 4, 4, 3, 5];
+    const indices = [...upward, ...upward.map((index) => index + 6).reverse()];
+    for (const speed of [3, 4, 5, 6]) {
+      const world = new World({ checked: true });
+      world.createBody({ type: 'static', shape: { type: 'mesh', vertices, indices }, friction: 0 });
+      const rotation = [0, 0, 0.05, 1];
+      const plank = world.createBody({
+        shape: box(1, 0.02, 0.2),
+        position: [-1.5, -0.12, 0],
+        rotation,
+        velocity: [speed, 0, 0],
+      });
+      const { start, most } = energies(world, 90);
+      expect((most - start) / plank.mass).toBeLessThan(0.05);
+      expect(plank.position.x).toBeGreaterThan(2);
+      expect(plank.position.y).toBeGreaterThan(-0.1 * plank.position.x);
+    }
+  },
+);
+
+it('a plank that is dropped on the ridge of a two-sided roof is not flung', () => {
+  const vertices = [-20, 0, 20].flatMap((x) => [-20, 20].flatMap((z) => [x, -0.2 * Math.abs(x), z]));
+  const upward = [0, 1, 2, 2, 1, 3, 2, 3, 4, 4, 3, 5];
+  const shape = { type: 'mesh', vertices, indices: [...upward, ...[...upward].reverse()] };
+  for (let x = 0; x < 1; x += 0.05) {
+    const world = new World({ checked: true });
+    world.createBody({ type: 'static', shape, friction: 0 });
+    const plank = world.createBody({ shape: box(1, 0.03, 0.2), position: [x, 0.5, 0] });
+    const { start, most } = energies(world, 90);
+    expect((most - start) / plank.mass).toBeLessThan(0.05);
+  }
+});
+
 /** A body that flies at a wall, to which it is jointed by way of one of 1 kg. */
 function loadBehindLink(mass, speed, wallJoint) {
   const world = new World({ gravity: [0, 0, 0], checked: true });

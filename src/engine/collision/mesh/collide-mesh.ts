@@ -13,6 +13,7 @@ import {
   moveAlong,
   negate,
   normalize,
+  scaleByRatio,
   subtract,
   taxicabLength,
   Vector,
@@ -175,7 +176,7 @@ function collideTriangle(pair: ShapePair): void {
   let deepest = height - frame.slop;
   if (!nearsEdge) {
     findFacePoints(onFace, supportingFace, frame, triangle, deepest, true);
-    if (isOverFace || !isSunk || onFace.count === 0 || onFace.minSeparation() >= -graze) {
+    if (!isSunk || (isOverFace ? entersSurface() : onFace.count === 0 || onFace.minSeparation() >= -graze)) {
       groups.add(onFace, frame.slop);
       return;
     }
@@ -186,12 +187,35 @@ function collideTriangle(pair: ShapePair): void {
   if (onEdge.count === 0) return;
   // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
   const depth = Math.min(onEdge.minSeparation(), 0);
-  const isAtRim = !isOverFace || GRAZE_RATIO * depth > height;
+  const isAtRim = !isOverFace || GRAZE_RATIO * depth > height || (isSunk && !entersSurface());
   if (isAtRim) deepest = depth - (depth >= -graze ? graze : frame.slop);
   const touchesEdge = isAtRim && nearsEdge && isEdgeContactReal();
   findFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesEdge);
   groups.add(onFace, frame.slop);
   if (touchesEdge) groups.add(onEdge, frame.slop);
+}
+
+/**
+ * Whether the body goes in through the surface on its way from its centre to its lowest point. If not, that point only lies
+ * behind the triangle, as the end of a plank on a ridge does for the ridge's underside.
+ * @cold
+ */
+function entersSurface(): boolean {
+  const { index } = triangle;
+  let enters = isPierced();
+  if (enters) return true;
+  for (let at = 0; at < candidates.length && !enters; at++) enters = isNear(candidates.items[at]) && isPierced();
+  isNear(index);
+  return enters;
+}
+
+function isPierced(): boolean {
+  const { centroid } = frame;
+  const height = Math.max(dotUnit(centroid, triangle.normal) - triangle.level, 0);
+  const depth = triangle.level - dotUnit(supportingFace.lowest, triangle.normal);
+  if (depth <= 0) return false;
+  scaleByRatio(point, subtract(point, supportingFace.lowest, centroid), height, height + depth);
+  return triangle.holds(add(point, point, centroid));
 }
 
 function isEdgeContactReal(): boolean {
