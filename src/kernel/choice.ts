@@ -13,6 +13,8 @@ const MAX_AWAKE = 32_768;
 /** A shape with so many numbers is copied as it is added, which takes far longer, and not when a body first comes near it. */
 const MIN_PRELOADED_LENGTH = 0x1_0000;
 
+/** Times what a kernel uses. Arrays that double waste as much as they use, and more if they were trimmed at the last rest. */
+const MAX_WASTE_IN_MOTION = 3;
 /** A table with more room to spare gives it up when its world comes to rest. */
 const MAX_SPARE_BYTES = 0x10_0000;
 
@@ -79,8 +81,8 @@ export class PhaseChoice {
     const hasComeToRest = isAtRest && this.peakAwake > 0;
     if (hasComeToRest) kernel?.adoptArrays();
     kernel?.sweepShapes();
-    if (kernel?.isFull || kernel?.isWasteful) {
-      this.isTooLarge = kernel.isFull && !kernel.isWasteful;
+    if (kernel?.isFull || kernel?.wastes(isAtRest ? 1 : MAX_WASTE_IN_MOTION)) {
+      this.isTooLarge = kernel.isFull && !kernel.wastes(0);
       this.kernel = undefined;
       kernel.release();
     }

@@ -15,7 +15,7 @@ import { instantiate, type Program, type WasmExports } from './web-assembly.js';
 export const reference = { advanceStep, findSlipping, refreshDigests };
 export type Phases = typeof reference;
 
-/** Bytes that may lie dead in any kernel's memory. It may also waste as much as it uses, as arrays that double do, while it has room. */
+/** Bytes that may lie dead in any kernel's memory. */
 const SPARE_BYTES = 0x100_0000;
 /** Shapes that are gone are looked for once the copies have grown by this much, or by enough to pay for the search. */
 const SWEEP_BYTES = 0x8_0000;
@@ -115,14 +115,17 @@ export class Kernel implements Phases {
     this.bytesToSweep = heap.copiedBytes + Math.max(SWEEP_BYTES, 256 * this.engine.geometries.usedRows);
   }
 
-  /** Whether most of its memory holds outgrown arrays, and room that no shape has fitted; or an eighth, once it is full. */
-  get isWasteful(): boolean {
+  /**
+   * Whether outgrown arrays, and room that no shape has fitted, take more than so many times what is in use; or an eighth
+   * of that, once it is full.
+   */
+  wastes(times: number): boolean {
     const { top, copiedBytes } = this.heap;
-    if (top < SPARE_BYTES || (top === this.weighedTop && !this.isFull)) return false;
+    if (top < SPARE_BYTES) return false;
+    if (top !== this.weighedTop || this.isFull) this.heap.deadBytes = top - this.shared.arrayBytes - copiedBytes;
     this.weighedTop = top;
-    const used = this.shared.arrayBytes + copiedBytes;
-    this.heap.deadBytes = top - used;
-    return top > SPARE_BYTES + used + (this.isFull ? used >> 3 : used);
+    const { deadBytes } = this.heap;
+    return deadBytes > SPARE_BYTES + (top - deadBytes) * (this.isFull ? 1 / 8 : times);
   }
 
   release(): void {
