@@ -83,7 +83,7 @@ test('two replays open at the tick that cairn diff names, whatever differs', asy
   expect(await compare(crate, edited(crate, 50, { commands: [{ op: 'setGravity', value: [0, 20, 0] }] }))).toBe(50);
   await rowOf(page, 'world.gravity.y').toEqual(['-9.81', '20']);
   for (const tick of [100, TICKS]) {
-    await page.click('#next-keyframe');
+    await (tick === 100 ? page.click('#next-keyframe') : page.press('#next-keyframe', 'Enter'));
     await textOf(page, '#field-count').toMatch(new RegExp(`^Tick ${tick}: \\d+ fields differ`));
     expect(await page.textContent('#fields')).toContain(`bodies[${CRATE}].position.y`);
   }
