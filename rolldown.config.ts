@@ -1,10 +1,11 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { transformSync } from 'esbuild';
 import { defineConfig, type OutputBundle } from 'rolldown';
-import { foldConstants } from './scripts/fold-constants.js';
+import { foldConstants, writeReciprocals } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 import { orderFunctions } from './scripts/order-functions.js';
 import { shareLocals } from './scripts/share-locals.js';
+import { shortenColumns } from './scripts/shorten-columns.js';
 import { shortenMembersPlugin } from './scripts/shorten-members.js';
 import { kernelPlugin } from './tools/kernel-compiler/plugin.js';
 
@@ -26,7 +27,7 @@ const isReadable = traps || process.env.KERNEL_NAMES === '1';
 function shrinkCore(bundle: OutputBundle): void {
   for (const file of Object.values(bundle))
     if (file.type === 'chunk' && file.name === 'core')
-      file.code = transformSync(orderFunctions(shareLocals(file.code))).code;
+      file.code = transformSync(orderFunctions(shareLocals(shortenColumns(writeReciprocals(file.code))))).code;
 }
 
 export default defineConfig({

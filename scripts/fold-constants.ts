@@ -109,3 +109,10 @@ export function foldConstants(code: string): string {
   visit(source);
   return parts.join('') + code.slice(position);
 }
+
+/** Writes the scale of a shift as 1 / 2ⁿ again, which compresses better than its seventeen digits. Parsers fold it. */
+export function writeReciprocals(code: string): string {
+  return code.replace(/(?<=[ (])\d[\d.]{8,}e-\d+\b/g, (text) =>
+    Number.isInteger(Math.log2(Number(text))) ? `(1 / ${1 / Number(text)})` : text,
+  );
+}

@@ -11,7 +11,7 @@ import { findPrivateMembers, type PrivateMembers } from './private-members.js';
 const LETTERS = 'etnoircsaufhldgmpbvxyzwkjqETNOIRCSAUFHLDGMPBVXYZWKJQ';
 const SHORT_NAMES = ['', ...LETTERS].flatMap((second) => [...LETTERS].map((first) => first + second));
 
-type Edit = readonly [start: number, end: number, text: string];
+export type Edit = readonly [start: number, end: number, text: string];
 
 export interface Shortening {
   readonly names: Readonly<Record<string, string>>;

@@ -60,6 +60,8 @@ export const MAX_SLOP = fixed(0.005);
 export const SLOP_PER_THICKNESS = 10;
 /** Shapes at rest get contact points from this many slops apart. */
 export const SPECULATIVE_SLOPS = 4;
+/** A point that is clear by this many slops has no weight in the centre of friction, so a large island can drop it with no jolt. */
+export const HOVER_SLOPS = 1 / 4;
 /** m. The most by which a moving geometry's AABB in the BVH is padded, so that it need not move at each tick. */
 export const MAX_PADDING = fixed(0.1);
 

@@ -125,7 +125,7 @@ export class Engine {
   /** Gives back the working memory that the world needed while it was busier. Call it once a step is done. */
   trim(): void {
     if (this.awakeBodies.current().length === 0) {
-      this.solver.clear(0);
+      this.solver.clear(0, this.substepRate);
       this.manifolds.clear();
     }
     this.solver.trim();

@@ -307,7 +307,7 @@ export const [CONTACT_SCHEMA, CONTACT] = declareTable('contacts', 2, {
     higherId: ID,
     /** For how many ticks in a row the two sides have moved as one. */
     calmTicks: integer(0, 240),
-    /** The same by their speed alone. */
+    /** The same by their speed alone, with a head start for a low one. See `evensOut` in mergesplit/merge/calm.ts. */
     slowTicks: COUNT,
     /** m/s by which their relative velocity changed in a tick, and for how many since it has gone on changing so. */
     gain: xyz(signed(1)),

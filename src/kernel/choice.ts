@@ -15,6 +15,8 @@ const MIN_PRELOADED_LENGTH = 0x1_0000;
 
 /** Times what a kernel uses. Arrays that double waste as much as they use, and more if they were trimmed at the last rest. */
 const MAX_WASTE_IN_MOTION = 3;
+/** A full kernel that wastes less would soon be full again if it were made anew. */
+const MAX_WASTE_WHEN_FULL = 1 / 8;
 /** A table with more room to spare gives it up when its world comes to rest. */
 const MAX_SPARE_BYTES = 0x10_0000;
 
@@ -82,7 +84,7 @@ export class PhaseChoice {
     if (hasComeToRest) kernel?.adoptArrays();
     kernel?.sweepShapes();
     if (kernel?.isFull || kernel?.wastes(isAtRest ? 1 : MAX_WASTE_IN_MOTION)) {
-      this.isTooLarge = kernel.isFull && !kernel.wastes(0);
+      this.isTooLarge = kernel.isFull && !kernel.wastes(MAX_WASTE_WHEN_FULL);
       this.kernel = undefined;
       kernel.release();
     }

@@ -115,17 +115,14 @@ export class Kernel implements Phases {
     this.bytesToSweep = heap.copiedBytes + Math.max(SWEEP_BYTES, 256 * this.engine.geometries.usedRows);
   }
 
-  /**
-   * Whether outgrown arrays, and room that no shape has fitted, take more than so many times what is in use; or an eighth
-   * of that, once it is full.
-   */
+  /** Whether outgrown arrays, and room that no shape has fitted, take more than so many times what is in use. */
   wastes(times: number): boolean {
     const { top, copiedBytes } = this.heap;
     if (top < SPARE_BYTES) return false;
     if (top !== this.weighedTop || this.isFull) this.heap.deadBytes = top - this.shared.arrayBytes - copiedBytes;
     this.weighedTop = top;
     const { deadBytes } = this.heap;
-    return deadBytes > SPARE_BYTES + (top - deadBytes) * (this.isFull ? 1 / 8 : times);
+    return deadBytes > SPARE_BYTES + (top - deadBytes) * times;
   }
 
   release(): void {

@@ -36,7 +36,7 @@ export function advanceStep(state: MergeState): void {
     solve(engine);
     findOverloaded(state);
     engine.stage = SOLVED;
-    if (state.hasFragileWelds) return;
+    if (state.hasFragileWelds || engine.solver.hasWedged) return;
     if (engine.solver.pressedPairs.length > 0 || (state.search.isUrgent && state.search.leavers.length > 0)) return;
   }
   storeResults(engine);

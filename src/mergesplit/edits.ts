@@ -9,7 +9,7 @@ import {
   isCarried,
   loadTwist,
   poseOf,
-  shiftUncappedTwist,
+  shiftTwist,
   storeTwist,
   Twist,
   totalCenterOf,
@@ -117,7 +117,7 @@ function keepMotion({ engine }: MergeState, root: BodyRow): () => void {
   const twist = loadTwist(new Twist(), engine.bodies.data, root + BODY.velocity);
   return () => {
     if (engine.typeOf(root) === STATIC) return;
-    shiftUncappedTwist(twist, subtract(center, totalCenterOf(new Vector(), engine, root), center));
+    shiftTwist(twist, subtract(center, totalCenterOf(new Vector(), engine, root), center));
     storeTwist(engine.bodies.edit(root), root + BODY.velocity, clampVelocity(twist, engine, root));
   };
 }
@@ -206,7 +206,7 @@ function motionOfTwist(out: Twist, engine: Engine, body: BodyRow, twist: Twist):
   copyTwist(out, twist);
   if (isZero(twist.angular) || isAtTotalCenter(engine, body)) return out;
   totalCenterOf(rootCenter, engine, engine.rootOf(body));
-  return shiftUncappedTwist(out, subtract(rootCenter, rootCenter, centerOf(ownCenter, engine, body)));
+  return shiftTwist(out, subtract(rootCenter, rootCenter, centerOf(ownCenter, engine, body)));
 }
 
 function motionOfImpulse(out: Twist, engine: Engine, body: BodyRow, impulse: Wrench): Twist {

@@ -4,7 +4,7 @@ import { FIXED_ONE } from '../fixed/rounding.js';
 
 // Merging: merge/calm.ts and groups/supports.ts.
 
-/** Ticks. A contact must be calm for a quarter of a second, and at least this long. Less can take a bounce for rest. */
+/** Ticks. A contact must be calm for a quarter of a second, or an eighth in a busy scene. Less than this can take a bounce for rest. */
 export const MIN_CALM_TICKS = 4;
 /** A ratio of masses. A body that is this much lighter than another merges into it while the rest of their pile stirs. */
 export const PEER_MASS_RATIO = 8;

@@ -1,5 +1,5 @@
 // Packs and unpacks a replay piece by piece, so that memory does not grow with its length.
-import { type FlateError, FlateErrorCode, Gunzip, Gzip, strToU8 } from 'fflate';
+import { type FlateError, Gunzip, Gzip, strToU8 } from 'fflate';
 import { damagedReplay } from './format.js';
 
 /** Deflate unpacks to at most about 1,000 times its size, so this bounds the memory that one slice can ask for. */
@@ -10,6 +10,8 @@ const HEADER_LENGTH = 10;
 const MAGIC_LENGTH = 4;
 /** What may follow the last member: the zeros that fill a block, and the blank space that an editor or a shell adds. */
 const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
+/** fflate's `FlateErrorCode.InvalidHeader`. To import that would bundle the names of all its errors. */
+const INVALID_HEADER = 6;
 const NO_BYTES = new Uint8Array(0);
 /** A flush and an empty last block, which a `Packer` writes before the trailer. A file that has them was not cut. */
 const END_MARK = [0x00, 0x00, 0xff, 0xff, 0x03, 0x00];
@@ -144,7 +146,7 @@ class CheckedGunzip {
       this.gunzip.push(slice);
       return 'open';
     } catch (error) {
-      return (error as FlateError).code === FlateErrorCode.InvalidHeader ? 'over' : 'broken';
+      return (error as FlateError).code === INVALID_HEADER ? 'over' : 'broken';
     }
   }
 

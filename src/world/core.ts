@@ -8,6 +8,7 @@ import { checkEngine } from '../engine/invariants.js';
 import { breakJoints } from '../engine/lifecycle/joints.js';
 import { Search } from '../engine/queries/search.js';
 import { checkBodyCount, rebuildEngine, shapeDataOf } from '../engine/rebuild.js';
+import { boundEnergy } from '../engine/solver/energy-bound.js';
 import { stirOnBelts, updateSleep, wakePressed, wakeTouched } from '../engine/solver/sleep.js';
 import { BODY } from '../engine/tables.js';
 import { CairnError } from '../errors.js';
@@ -67,6 +68,7 @@ export class Core {
       // A repeat may have a whole heap awake.
       this.choice.forStep().advanceStep(merging);
       if (engine.stage === COLLIDED && (wakeTouched(engine) || makeSplits(merging))) engine.stage = BEGUN;
+      if (engine.stage === SOLVED && engine.solver.hasWedged) boundEnergy(engine);
       if (
         engine.stage === SOLVED &&
         (wakePressed(engine) ||

@@ -218,3 +218,58 @@ it('a kinematic pin that spins deep in a ball drags it no faster than its own ri
     expect(Math.abs(large.velocity.x)).toBeLessThanOrEqual(radius * spin);
   }
 });
+
+it('a slab that is held deep in a bent floor is not spun by the push', () => {
+  const world = new World({ checked: true });
+  const vertices = [-40, 0, -40, -40, -2, 40, 40, 0, -40, 40, 0, 40];
+  world.createBody({ type: 'static', shape: { type: 'mesh', vertices, indices: [0, 1, 2, 2, 1, 3] }, friction: 0 });
+  const slab = world.createBody({ shape: box(0.6, 5, 8), position: [0, 2, 0], lockTranslation: true });
+  const { start, most } = energies(world, 120);
+  // 0.1 m/s.
+  expect((most - start) / slab.mass).toBeLessThan(0.005);
+});
+
+it('two crates that fly inside each other keep their momentum as they part', () => {
+  const world = new World({ gravity: [0, 0, 0], checked: true });
+  const crates = [0, 1].map((index) =>
+    world.createBody({
+      shape: box(0.5, 0.5, 0.5),
+      position: [0.3 * index, 0.2 * index, 0],
+      rotation: [0, 0, 0.2 * index, 1],
+      velocity: [0, 0, 10],
+    }),
+  );
+  const { start, most } = energies(world, 60);
+  expect(math.distance(crates[0].position, crates[1].position)).toBeGreaterThan(0.99);
+  expect((crates[0].velocity.z + crates[1].velocity.z) / 2).toBeCloseTo(10, 4);
+  expect(most).toBeLessThan(ROUNDING * start);
+});
+
+const ahead = { position: [-1.001, 0.75, 0], shape: box(0.5, 0.5, 0.5), friction: 0 };
+
+it.each([
+  ['a force', (_, crate) => () => crate.applyForce([12 * crate.mass, 0, 0])],
+  ['a kinematic pusher', (world) => void world.createBody({ type: 'kinematic', ...ahead, velocity: [2, 0, 0] })],
+  [
+    'a crate that hits it',
+    (world) => void world.createBody({ ...ahead, lockRotation: true, gravityScale: 0, velocity: [4, 0, 0] }),
+  ],
+  [
+    'a motor',
+    (world, bodyB) => {
+      const motor = { speed: 2, maxForce: 1e6 };
+      world.createJoint({ type: 'slider', bodyA: world.createBody({ type: 'static' }), bodyB, axis: [1, 0, 0], motor });
+    },
+  ],
+])('a crate that is held in the floor is still brought to 2 m/s by %s', (_, drive) => {
+  const world = new World({ checked: true });
+  world.createBody({ type: 'static', shape: box(20, 1, 20), position: [0, -1, 0], friction: 0 });
+  const locks = { lockRotation: true, lockTranslation: [false, true, false] };
+  const crate = world.createBody({ shape: box(0.5, 0.5, 0.5), position: [0, 0.25, 0], friction: 0, ...locks });
+  const beforeStep = drive(world, crate);
+  for (let tick = 0; tick < 10; tick++) {
+    beforeStep?.();
+    world.step();
+  }
+  expect(crate.velocity.x).toBeCloseTo(2, 1);
+});

@@ -64,3 +64,42 @@ it.each([
   }
   expect(crate.position.y).toBeCloseTo(0.3, 2);
 });
+
+it('a flat stone that lies across the low ridge of a mesh comes to rest on it', () => {
+  const vertices = [-5, 0, 5].flatMap((x) => [-5, 5].flatMap((z) => [x, -0.06 * Math.abs(x), z]));
+  const ground = { type: 'mesh', vertices, indices: [0, 1, 2, 2, 1, 3, 2, 3, 4, 4, 3, 5] };
+  const corners = [
+    [-0.3, -0.1],
+    [0.05, -0.25],
+    [0.3, 0.05],
+    [0.1, 0.3],
+    [-0.2, 0.2],
+  ];
+  const points = corners.flatMap(([x, z]) => [x, 0, z, 0.7 * x, 0.2, 0.7 * z]);
+  for (let turn = 0; turn < 3; turn += 0.1) {
+    const world = new World({ checked: true });
+    world.createBody({ type: 'static', shape: ground });
+    const rotation = [0, Math.sin(turn), 0, Math.cos(turn)];
+    const stone = world.createBody({ shape: { type: 'hull', points }, position: [0, 0.01, 0], rotation });
+    run(world, 240);
+    expect(stone.isSleeping).toBe(true);
+  }
+});
+
+it('friction acts at the corner that a box slides on, and not at those that hover 2 mm above the floor', () => {
+  const world = new World({ checked: true });
+  addFloor(world, { friction: 0.5 });
+  const box = world.createBody({
+    shape: cube(1),
+    position: [0, 0.502, 0],
+    rotation: [0.001, 0, 0.001, 1],
+    velocity: [0, 0, 5],
+    lockRotation: [true, false, true],
+    friction: 0.5,
+  });
+  run(world, 3);
+  // The corner's path is 0.5 m from the axis, about which a cube has I = m ÷ 6.
+  const lost = 5 - box.velocity.z;
+  expect(lost).toBeGreaterThan(0.2);
+  expect(Math.abs(box.angularVelocity.y) / (3 * lost)).toBeCloseTo(1, 1);
+});

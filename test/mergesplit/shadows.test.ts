@@ -11,6 +11,11 @@ const G = 9.81;
 const DEGREE = Math.PI / 180;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+function addCrowd(world) {
+  for (const index of range(100))
+    world.createBody({ shape: ball(0.1), position: [index, 50, 0], velocity: [0, 0, 1], gravityScale: 0 });
+}
+
 describe('a push', () => {
   test.each([
     [0.8, 0],
@@ -77,11 +82,6 @@ test('a slab at rest merges into the ground while a ball rolls across it', () =>
 });
 
 describe('among a hundred awake bodies', () => {
-  function addCrowd(world) {
-    for (const index of range(100))
-      world.createBody({ shape: ball(0.1), position: [index, 50, 0], velocity: [0, 0, 1], gravityScale: 0 });
-  }
-
   test('a blow goes through the cargo of a heavy cart in one tick', () => {
     const [on, off] = onAndOff((world, settle) => {
       addFloor(world, { merge: 'never' });
@@ -97,6 +97,18 @@ describe('among a hundred awake bodies', () => {
     // With no friction, five equal masses share the momentum of one.
     expectWithin(sum(on), 3, 0.01);
     expectNear(on, off, 0.05);
+  });
+
+  test('a crate merges after an eighth of a second, not a quarter', () => {
+    const [alone, crowded] = [false, true].map((isCrowded) => {
+      const { world } = createYard();
+      if (isCrowded) addCrowd(world);
+      const crate = addCube(world, [0, 0.5, 0]);
+      return range(60).findIndex(() => run(world, 1) && crate.isMerged) + 1;
+    });
+    // It takes a few ticks to settle on its contact.
+    expectNear(alone, 15 + 2, 2);
+    expectNear(crowded, 7 + 2, 2);
   });
 
   test('a nudge in one place does not hurry the search in another', () => {
@@ -130,12 +142,18 @@ describe('among a hundred awake bodies', () => {
 });
 
 describe('nothing merges that is not at rest:', () => {
-  test.each([
-    [0.1, 0.05, 0],
-    [0.4, 0.3, 0],
-    [0.25, 0.3, -0.08],
-  ])('a ball of %f m on a slope of %f°, set off at %f m/s', (radius, degrees, speed) => {
+  test.each(
+    [
+      [0.1, 0.05, 0],
+      [0.4, 0.3, 0],
+      [0.25, 0.3, -0.08],
+    ].flatMap((row) => [
+      [...row, false],
+      [...row, true],
+    ]),
+  )('a ball of %f m on a slope of %f°, set off at %f m/s (in a crowd: %s)', (radius, degrees, speed, isCrowded) => {
     const world = new World({ checked: true, mergeSplit: true });
+    if (isCrowded) addCrowd(world);
     addFloor(world, { rotation: turnAbout([0, 0, 1], -degrees * DEGREE) });
     const motion = { velocity: [speed, 0, 0], angularVelocity: [0, 0, -speed / radius] };
     const rolling = world.createBody({ shape: ball(radius), position: [0, radius, 0], ...motion });

@@ -171,3 +171,17 @@ test('a weld to a parent with a locked axis keeps angular momentum about the fre
   expect(parent.angularVelocity.x).toBeCloseTo((0.1 * 50) / (2 * 0.1 + 2 * 5 ** 2), 4);
   expect(parent.angularVelocity.z).toBe(0);
 });
+
+test('a child with a locked axis leaves its weld with the angular momentum that it had about the free axes', () => {
+  const world = createSpace();
+  const rotation = turnAbout([0, 0, 1], Math.PI / 4);
+  const hub = world.createBody({ shape: ball(0.01) });
+  const needle = world.createBody({ shape: slab(2, 0.02, 0.02), rotation, lockRotation: [false, true, false] });
+  world.mergeSplit.merge(needle, hub);
+  hub.setAngularVelocity([10, 10, 0]);
+  const [xx, xy] = needle.inertia;
+  world.mergeSplit.split(needle);
+  // Zeroing the spin about Y alone would leave 10 rad/s about X, with 1,250 times the energy.
+  expectNear(needle.angularVelocity.x, (10 * (xx + xy)) / xx, 0.001);
+  expect(needle.angularVelocity.y).toBe(0);
+});

@@ -390,6 +390,58 @@ describe('scenes that the soak has found', () => {
         ],
       },
     ],
+    [
+      'a huge, rough and bouncy box that lies through a two-sided mesh, under 100 g',
+      {
+        ticks: 6,
+        isPassive: true,
+        world: { gravity: [0, -1000, 0] },
+        bodies: [
+          { shape: box(36, 100, 100), friction: 100, restitution: 1, mass: 10_000_000 },
+          { shape: box(0.00051, 0.00051, 7.77), friction: 0.45, mass: 10_000_000 },
+          { shape: box(0.0447, 0.00051, 0.0223), position: [0.00262, -0.000802, 0.00293] },
+          { type: 'kinematic', shape: saddle(294, 3.9, 3.9, 3.9, 3.9), rotation: [-0.345, 0.0665, -0.7035, -0.6178] },
+        ],
+      },
+    ],
+    [
+      'a blade inside a ball, with a braked wheel joint that is far from it',
+      {
+        ticks: 2,
+        isPassive: true,
+        bodies: [
+          {
+            shape: box(0.000545, 33.5, 0.0276),
+            friction: 0,
+            mass: 10_000_000,
+            rotation: [0.3326, 0.167, -0.5229, 0.7668],
+            angularVelocity: [0, 0, 0.0099],
+          },
+          { shape: ball(100), rollingResistance: 0.134, mass: 10_000_000 },
+          {
+            shape: {
+              type: 'hull',
+              points: [1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1]
+                .map((sign) => 0.00051 * sign)
+                .concat(-0.000151, -0.000387, 0.000377, -0.0000847, -0.000305, -0.000193),
+            },
+            mass: 10_000_000,
+            position: [-61.4, -45.8, 22.1],
+            rotation: [-0.029, -0.0227, -0.0206, -0.9991],
+          },
+        ],
+        joints: [
+          {
+            type: 'wheel',
+            bodyA: 2,
+            bodyB: 0,
+            anchor: [-60.22, -44.69, 21.07],
+            axis: [0.6, 0, -0.8],
+            motor: { speed: 0, maxTorque: 1e18 },
+          },
+        ],
+      },
+    ],
   ])('%s', (_, scene) => {
     const { ticks, counts, fault } = play(library, { ticks: 12, world: {}, ...scene });
     expect([fault, ticks, counts.refusal]).toEqual([undefined, scene.ticks ?? 12, 0]);

@@ -42,16 +42,12 @@ export function storeTwist(data: Float64Array, at: number, twist: Twist): void {
 
 const tangential = new Vector();
 
-/** The same rigid motion, seen at a point `offset` away: v + ω × r. */
+/** The same rigid motion, seen at a point `offset` away: v + ω × r. Far past the rim whose speed is capped, ω × r stops at 2^15 m/s. */
 export function shiftTwist(twist: Twist, offset: Vector): Twist {
-  if (!isZero(twist.angular)) add(twist.linear, twist.linear, crossFixed(tangential, twist.angular, offset));
+  if (isZero(twist.angular)) return twist;
+  capLength(copy(tangential, twist.angular), divide(twoTo(VELOCITY_BITS + 15), 2 + roundFixed(taxicabLength(offset))));
+  add(twist.linear, twist.linear, crossFixed(tangential, tangential, offset));
   return twist;
-}
-
-/** The same where `offset` may lie beyond the reach for which the spin was capped. ω is cut until ω × r is under 2^15 m/s. */
-export function shiftUncappedTwist(twist: Twist, offset: Vector): Twist {
-  capLength(twist.angular, divide(twoTo(VELOCITY_BITS + 15), 2 + roundFixed(taxicabLength(offset))));
-  return shiftTwist(twist, offset);
 }
 
 /** Whether a parent that can move carries this body. A child of a static parent just keeps its pose. */
@@ -110,11 +106,8 @@ const ownCenter = new Vector();
 /** The body's motion at its own centre of mass. */
 export function twistOf(out: Twist, engine: Engine, body: BodyRow, column = BODY.velocity): Twist {
   const root = engine.rootOf(body);
-  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular) && !isAtTotalCenter(engine, body)) {
-    // A centre of mass that was given can lie far outside the rim whose speed is capped.
-    shiftUncappedTwist(out, subtract(arm, centerOf(ownCenter, engine, body), totalCenterOf(arm, engine, root)));
-    load(out.angular, engine.bodies.data, root + column + 3);
-  }
+  if (!isZero(loadTwist(out, engine.bodies.data, root + column).angular) && !isAtTotalCenter(engine, body))
+    shiftTwist(out, subtract(arm, centerOf(ownCenter, engine, body), totalCenterOf(arm, engine, root)));
   capLength(out.linear, 3 * MAX_SPEED * TO_VELOCITY);
   return out;
 }

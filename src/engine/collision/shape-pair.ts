@@ -1,7 +1,7 @@
 import { Pose } from '../../fixed/pose.js';
 import { shift } from '../../fixed/rounding.js';
 import { dotShort, load, subtract, taxicabLength, Vector } from '../../fixed/vector.js';
-import { SPECULATIVE_SLOPS } from '../constants.js';
+import { HOVER_SLOPS, SPECULATIVE_SLOPS } from '../constants.js';
 import { Shape, SPHERE } from '../shapes/shape.js';
 import { GEOMETRY } from '../tables.js';
 
@@ -64,7 +64,7 @@ export class ShapePair {
   staysApart(separation: number): boolean {
     const isBeyond =
       separation - this.unseen >
-      Math.max(shift(this.slop, 1 / 4), taxicabLength(this.travel) + this.swings - shift(this.slop, 1 / 2));
+      Math.max(shift(this.slop, HOVER_SLOPS), taxicabLength(this.travel) + this.swings - shift(this.slop, 1 / 2));
     return this.isInLargeIsland && isBeyond;
   }
 

@@ -306,6 +306,11 @@ export const ISLAND = layout({
   impactCount: 1,
   impactSubstep: 1,
   recollisionCount: 1,
+  /** See solver/energy-bound.ts. The energies are twice those per unit of mass, and the velocity is that of its centre. */
+  energyFlags: 1,
+  energy: 1,
+  maxEnergy: 1,
+  velocity: 3,
 });
 
 /** rad/s, with 20 fractional bits, from a body's `moved`. */

@@ -128,6 +128,8 @@ export class SolverMemory {
   /** 2^-level: a sum of velocities counts in the longest sub-steps. Dividing it by `travelDivisor` gives a length. */
   travelScale = 0;
   travelDivisor = 0;
+  /** Whether any contact is wedged: see contact/overlap.ts. */
+  hasWedged = false;
   readonly jointBatch = new JointBatch();
   readonly outsideContacts = new IntList<ContactRow>();
   /** See `queueTurn`. */
@@ -145,12 +147,14 @@ export class SolverMemory {
     this.pressedPairs.length = this.recollided.length = this.recollisionCount = 0;
   }
 
-  clear(stamp: number): void {
+  /** `substepRate` is that of level 0. */
+  clear(stamp: number, substepRate: number): void {
     this.stamp = stamp;
+    this.travelDivisor = substepRate * 0x4_0000;
     this.solverBodiesEnd = SOLVER_BODY.stride;
     this.recordsEnd = FIRST_RECORD;
     this.contactConstraints.length = this.jointConstraints.length = this.gathered.length = 0;
-    this.isRejected = this.hasPressedSleeper = this.hasDropped = false;
+    this.isRejected = this.hasPressedSleeper = this.hasDropped = this.hasWedged = false;
     this.changedContacts.length = this.pendingContacts.length = this.solvedBlocks.length = 0;
     this.impactQueue.clear();
     this.impact.stamp = 0;
@@ -168,7 +172,6 @@ export class SolverMemory {
     this.substep = 0;
     this.hasSlender = this.hasStaleWarmStart = false;
     this.travelScale = twoTo(-level);
-    this.travelDivisor = substepRate * 0x4_0000;
     this.contactBodies.length = 0;
     this.outsideContacts.length = this.impactCandidates.length = this.contactBlocks.length = 0;
   }

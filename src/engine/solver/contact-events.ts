@@ -75,9 +75,9 @@ function isEntered(engine: Engine, contact: ContactRow): boolean {
   const body = followsB ? bodyB : bodyA;
   copy(start, pair.poseB.position);
   copy(legEnd, travel);
+  divideBy(arm, load(arm, solverBodies, body + SOLVER_BODY.velocitySum), engine.solver.travelDivisor);
   let waypoint = solverBodies[body + SOLVER_BODY.lastWaypoint] | 0;
   for (; waypoint !== 0; waypoint = records[waypoint + WAYPOINT.previous] | 0) {
-    divideBy(arm, load(arm, solverBodies, body + SOLVER_BODY.velocitySum), engine.solver.travelDivisor);
     // How far the waypoint lies off the straight way is the same between the two shapes.
     const share = records[waypoint + WAYPOINT.share];
     subtract(leg, load(leg, records, waypoint + WAYPOINT.travel), scaleByRatio(legStart, arm, share, FIXED_ONE));

@@ -33,7 +33,7 @@ export function solve(engine: Engine): void {
   do {
     revertRecollisions(engine);
     manifolds.rewindTo(firstRecollided);
-    solver.clear(engine.newStamp());
+    solver.clear(engine.newStamp(), engine.substepRate);
     const levels = formIslands(engine);
     // The fine batches are the small ones, so a rejection mostly comes before the bulk of the work.
     for (let level = MAX_SUBSTEP_LEVEL; level >= (solver.isRejected ? 1 : 0); level--)

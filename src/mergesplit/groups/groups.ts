@@ -5,13 +5,12 @@ import {
   clampVelocity,
   loadTwist,
   poseOf,
-  shiftUncappedTwist,
+  shiftTwist,
   storeTwist,
   Twist,
   totalCenterOf,
 } from '../../engine/bodies/motion.js';
 import { followCargo } from '../../engine/collision/broadphase/proxies.js';
-import type { Engine } from '../../engine/engine.js';
 import { attach, detach, localPoseOf, rejoinScene } from '../../engine/lifecycle/carrying.js';
 import { membersOf, wake } from '../../engine/solver/sleep.js';
 import type { BodyRow } from '../../engine/tables.js';
@@ -20,7 +19,16 @@ import { composePoses, Pose, relativePose } from '../../fixed/pose.js';
 import { subtract, Vector } from '../../fixed/vector.js';
 import { GROUP, type MergeState } from '../state.js';
 import { clusterOf, weldOf, weldParent, weldPose } from './clusters.js';
-import { addTerms, movingMassOf, readLedger, sharedTwist, termsOf, totalDynamics, writeLedger } from './ledger.js';
+import {
+  addTerms,
+  type MovingMass,
+  movingMassOf,
+  readLedger,
+  sharedTwist,
+  termsOf,
+  totalDynamics,
+  writeLedger,
+} from './ledger.js';
 
 /** Enters children in their parent's books, or strikes them out. Each must be attached when this is called. */
 function book(state: MergeState, root: BodyRow, children: readonly BodyRow[], sign: 1n | -1n): void {
@@ -44,7 +52,7 @@ export function refreshRoot(state: MergeState, root: BodyRow): void {
     engine.bodies.set(root, BODY.group, 0);
   }
   moveCenter(state, root, [BODY.velocity, BODY.steppedVelocity]);
-  restrainRoot(engine, root);
+  restrainRoot(state, root);
   followCargo(engine, root);
 }
 
@@ -58,12 +66,16 @@ function moveCenter(state: MergeState, root: BodyRow, columns: readonly number[]
     storeTwist(
       engine.bodies.data,
       root + column,
-      shiftUncappedTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
+      shiftTwist(loadTwist(new Twist(), engine.bodies.data, root + column), moved),
     );
   }
 }
 
-function restrainRoot(engine: Engine, root: BodyRow): void {
+/** Holds a root to the speed caps and to its locks, which take only the angular momentum about their own axes. */
+function restrainRoot(state: MergeState, root: BodyRow): void {
+  const { engine } = state;
+  if (engine.bodies.link(root, BODY.locks) >> 3 !== 0 && engine.typeOf(root) === DYNAMIC)
+    shareMomentum(state, root, [movingMassOf(state, root)]);
   for (const at of [root + BODY.velocity, root + BODY.steppedVelocity]) {
     storeTwist(
       engine.bodies.edit(root),
@@ -111,7 +123,12 @@ export function absorb(state: MergeState, root: BodyRow, others: readonly BodyRo
   attachAll(state, root, newcomers);
   refreshRoot(state, root);
   for (const newcomer of newcomers) rejoinScene(engine, newcomer);
-  if (!isFree) return;
+  if (isFree) shareMomentum(state, root, parts);
+}
+
+/** Gives a dynamic root the momentum of these parts of it. */
+function shareMomentum(state: MergeState, root: BodyRow, parts: readonly MovingMass[]): void {
+  const { engine } = state;
   const rotationLocks = engine.bodies.link(root, BODY.locks) >> 3;
   const twist = clampVelocity(sharedTwist(movingMassOf(state, root), parts, rotationLocks), engine, root);
   storeTwist(engine.bodies.edit(root), root + BODY.velocity, twist);
@@ -127,7 +144,7 @@ export function letGo(state: MergeState, root: BodyRow, heads: readonly BodyRow[
   for (const leaver of leavers) detach(engine, leaver);
   refreshRoot(state, root);
   for (const [head, ...welded] of clusters) {
-    if (welded.length === 0) restrainRoot(engine, head);
+    if (welded.length === 0) restrainRoot(state, head);
     else {
       attachAll(state, head, welded);
       refreshRoot(state, head);

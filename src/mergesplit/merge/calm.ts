@@ -16,7 +16,7 @@ import type { BodyRow, ContactRow } from '../../engine/tables.js';
 import { BODY, CONTACT, DYNAMIC } from '../../engine/tables.js';
 import { loadPose, Pose, relativePose, transformPoint } from '../../fixed/pose.js';
 import { QUATERNION_ONE, relativeRotation } from '../../fixed/quaternion.js';
-import { FIXED_ONE, shift } from '../../fixed/rounding.js';
+import { clamp, FIXED_ONE, shift } from '../../fixed/rounding.js';
 import {
   add,
   capLength,
@@ -35,11 +35,12 @@ import {
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { loadsFragileWeld } from '../groups/clusters.js';
+import { isBusy } from '../split/shadows.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
 import { isCarrierOf } from './candidates.js';
 
-const NEVER = 0x4000_0000;
+const NEVER = 0x2000_0000;
 
 const inner = new Twist();
 const outer = new Twist();
@@ -52,13 +53,6 @@ const pose = new Pose();
 const presentPose = new Pose();
 const previousPose = new Pose();
 
-/** A pile may tremble. If it stays under the velocity threshold for this long, its mean acceleration is under that one. */
-function ticksToEvenOut(state: MergeState): number {
-  const widestChange = 2 * state.setting(SETTINGS.velocityThreshold) * state.engine.tickRate;
-  const threshold = state.setting(SETTINGS.accelerationThreshold);
-  return threshold === 0 ? NEVER : Math.min(divide(widestChange, threshold), NEVER);
-}
-
 /** Call this once the bodies have moved, while their stepped velocities are still those of the tick before. */
 export function measureCalm(state: MergeState): void {
   const { engine, calm } = state;
@@ -66,11 +60,10 @@ export function measureCalm(state: MergeState): void {
   if (engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
   const { contacts } = engine;
   const { data } = engine.bodies;
-  const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> 2);
+  const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> (isBusy(engine) ? 3 : 2));
   // Sleep serves only what cannot merge, so what is about to sleep counts as calm, unless the thresholds ask for more.
   const trustsSleep =
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;
-  const meanTicks = Math.max(ticksToEvenOut(state), enoughTicks);
   const mayStayFree = engine.materials.count > 0 || state.hasFragileWelds;
   calm.stamp = engine.newStamp();
   resetIslands(engine);
@@ -85,12 +78,12 @@ export function measureCalm(state: MergeState): void {
     if (rootA === rootB || dynamicCount === 0) continue;
     const staysFree = mayStayFree && (isOnBelt(engine, contact) || loadsFragileWeld(state, contact));
     const isResting = !staysFree && trustsSleep && isAboutToSleep(engine, rootA) && isAboutToSleep(engine, rootB);
-    const counted = staysFree ? 0 : countCalm(state, contact, rootA, rootB);
+    const counted = staysFree ? 0 : countCalm(state, contact, rootA, rootB, enoughTicks);
     // What is being pushed out of an overlap moves, though it has no velocity.
     const isSunk = (counted > 0 || isResting) && isDeep(engine, contact);
-    const slowTicks = counted === 0 || isSunk ? 0 : Math.min(contacts.get(contact, CONTACT.slowTicks) + 1, meanTicks);
-    if (slowTicks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, slowTicks);
-    let ticks = isResting || slowTicks === meanTicks ? enoughTicks : Math.min(counted, enoughTicks);
+    if ((counted === 0 || isSunk) && contacts.get(contact, CONTACT.slowTicks) !== 0)
+      contacts.set(contact, CONTACT.slowTicks, 0);
+    let ticks = isResting ? enoughTicks : Math.min(counted, enoughTicks);
     const isNew = contacts.link(contact, CONTACT.calmTicks) < enoughTicks;
     if (isNew && 2 * contacts.link(contact, CONTACT.gainingTicks) > enoughTicks) {
       ticks = Math.min(ticks, enoughTicks - 1);
@@ -140,13 +133,19 @@ function relativeMotion(
   return out;
 }
 
-/** Whether every point within `reach` is slower than `limit`. */
-function isUnder({ linear, angular }: Twist, reach: number, limit: number): boolean {
-  return largestComponent(linear) < limit && length(linear) + multiplyFixed(length(angular), reach) < limit;
+/** No point within `reach` is faster. */
+function maxSpeedOf({ linear, angular }: Twist, reach: number): number {
+  return length(linear) + multiplyFixed(length(angular), reach);
 }
 
-/** What a contact's count of calm ticks becomes: 0 if its sides move, 1 if they only begin to, or else one more. */
-function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB: BodyRow): number {
+/** What a contact's count of calm ticks becomes: 0 if its sides move, 1 if they only begin to, or else more. */
+function countCalm(
+  state: MergeState,
+  contact: ContactRow,
+  rootA: BodyRow,
+  rootB: BodyRow,
+  enoughTicks: number,
+): number {
   const { engine } = state;
   const { data } = engine.bodies;
   const { solverBodies } = engine.solver;
@@ -175,8 +174,8 @@ function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB
   subtract(term, load(term, data, small + BODY.velocity), load(outer.linear, data, large + BODY.velocity));
   add(offset, offset, divideBy(term, term, engine.tickRate * TO_VELOCITY));
   relativeMotion(now, data, small, large, offset, BODY.velocity);
-  if (!isUnder(now, reach, MAX_SWAY * threshold)) return 0;
-  const isSlow = isUnder(now, reach, threshold);
+  const speed = maxSpeedOf(now, reach);
+  if (speed >= MAX_SWAY * threshold) return 0;
   subtract(now.linear, now.linear, before.linear);
   subtract(now.angular, now.angular, before.angular);
   // On a support that turns, even a steady Δv turns, and `offset` is off by a part of the tick's change of velocity.
@@ -191,9 +190,31 @@ function countCalm(state: MergeState, contact: ContactRow, rootA: BodyRow, rootB
     copy(offset, now.linear),
     divide(turning + divide(threshold, GAINING_SECONDS), engine.tickRate),
   );
-  const isSteady = isUnder(now, reach, divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate));
-  if (!isSlow && !(isSteady && lastMoveOf(engine, small, large) * engine.tickRate < threshold)) return 0;
+  const isSteady = maxSpeedOf(now, reach) < divide(state.setting(SETTINGS.accelerationThreshold), engine.tickRate);
+  if (speed >= threshold && !(isSteady && lastMoveOf(engine, small, large) * engine.tickRate < threshold)) return 0;
+  if (evensOut(state, contact, speed, enoughTicks)) return enoughTicks;
   return isSteady ? engine.contacts.link(contact, CONTACT.calmTicks) + 1 : 1;
+}
+
+/**
+ * A pile may tremble. But if its speed was v₁ a time t ago and is v₂ now, its mean acceleration is at most (v₁ + v₂) ÷ t.
+ * `slowTicks` holds the largest t + (velocityThreshold − v₁) ÷ accelerationThreshold since the contact became slow.
+ */
+function evensOut(state: MergeState, contact: ContactRow, speed: number, enoughTicks: number): boolean {
+  const { contacts } = state.engine;
+  const most = ticksToGain(state, state.setting(SETTINGS.velocityThreshold), enoughTicks);
+  const needed = Math.min(ticksToGain(state, speed, enoughTicks), most);
+  const ticks = clamp(contacts.get(contact, CONTACT.slowTicks) + 1, most - needed, 2 * most);
+  if (ticks !== contacts.get(contact, CONTACT.slowTicks)) contacts.set(contact, CONTACT.slowTicks, ticks);
+  return ticks >= most + needed;
+}
+
+/** speed ÷ accelerationThreshold, but at least half of `enoughTicks`, so that no mean is taken over fewer. */
+function ticksToGain(state: MergeState, speed: number, enoughTicks: number): number {
+  const threshold = state.setting(SETTINGS.accelerationThreshold);
+  return threshold === 0
+    ? NEVER
+    : clamp(divide(speed * state.engine.tickRate, threshold), (enoughTicks + 1) >> 1, NEVER);
 }
 
 /** A velocity that keeps changing one way shows forces that do not balance, however slow it still is. */

@@ -6,6 +6,7 @@ import { type Manifold, newManifolds, POINT_WIDTH } from '../../engine/collision
 import { firstPatch, nextPatch } from '../../engine/collision/manifold/warm-start.js';
 import { recallManifold } from '../../engine/collision/recall.js';
 import { ShapePair } from '../../engine/collision/shape-pair.js';
+import { HOVER_SLOPS } from '../../engine/constants.js';
 import { constraintOf, meanFrictionOf, pointImpulseOf, slipOf } from '../../engine/constraints/contact/store.js';
 import type { Engine } from '../../engine/engine.js';
 import {
@@ -213,14 +214,18 @@ function writeRows(
   }
   // What slides over a child cannot hold it back, so that friction is given. Rubble's stiction would hide the difference.
   const maySlide = constraint !== 0 && nodes[nodeA + NODE.isSharp] + nodes[nodeB + NODE.isSharp] === 0;
-  if (maySlide && isAtGripLimit(links, link) && slipOf(engine, constraint) > state.setting(SETTINGS.velocityThreshold))
+  if (
+    maySlide &&
+    isOnFrictionCone(links, link) &&
+    slipOf(engine, constraint) > state.setting(SETTINGS.velocityThreshold)
+  )
     links[twist - ROW.stride + ROW.mass] = 0;
   shareMass(links, twist - 2 * ROW.stride);
   if (rolls) shareMass(links, twist + ROW.stride);
 }
 
 /** |λₜ| > 15/16 μ λₙ. */
-function isAtGripLimit(links: Float64Array, link: number): boolean {
+function isOnFrictionCone(links: Float64Array, link: number): boolean {
   const friction = links[link + LINK.pointsEnd] | 0;
   let pressure = 0;
   for (let row = link + LINK.stride; row < friction; row += ROW.stride) pressure += links[row + ROW.impulse];
@@ -242,11 +247,11 @@ function radiusOf({ bodies }: Engine, body: BodyRow): number {
 /** Friction acts at the mean of the points, leaving out by degrees those that hover. */
 function findMiddle(manifold: Manifold): void {
   const level = Math.max(manifold.minSeparation(), 0);
+  const maxHeight = shift(pair.slop, HOVER_SLOPS);
   let weights = 0;
   copy(middle, ZERO);
   for (let index = 0; index < manifold.count; index++) {
-    const height = clamp(manifold.separation(index) - level, 0, pair.slop);
-    const weight = pair.slop - height;
+    const weight = maxHeight - clamp(manifold.separation(index) - level, 0, maxHeight);
     const { x, y, z } = load(point, manifold.points, index * POINT_WIDTH);
     set(middle, middle.x + weight * x, middle.y + weight * y, middle.z + weight * z);
     weights += weight;

@@ -70,8 +70,9 @@ export class Manifold {
   }
 
   /**
-   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most weighted area. The
-   * second need not touch: it catches a face that lands nearly flat. `swings` is that of the pair.
+   * Manifold reduction: keeps a deepest point, the one at the greatest weighted distance from it, and the two that add the
+   * most weighted area. On a mesh's ridge, the points that bear lie inside the outline of those that hover. `swings` is that
+   * of the pair.
    */
   reduce(slop: number, swings: number): void {
     if (this.count <= MAX_POINTS) return;
@@ -156,7 +157,7 @@ export class Manifold {
     for (let index = 0; index < this.count; index++) {
       const x = flat[2 * index] - flat[2 * origin];
       const y = flat[2 * index + 1] - flat[2 * origin + 1];
-      const square = x * x + y * y;
+      const square = (x * x + y * y) * weights[index] * weights[index];
       if (square <= bestSquare) continue;
       best = index;
       bestSquare = square;

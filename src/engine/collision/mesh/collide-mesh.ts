@@ -159,15 +159,14 @@ function collideTriangle(pair: ShapePair): void {
   supportingFace.set(frame.body, frame.axes, triangle.normal);
   const height = dotUnit(supportingFace.lowest, triangle.normal) - triangle.level;
   if (height > frame.margin) return;
-  triangle.classifyEdges(frame);
   let isOverFace = true;
-  for (let at = 0; at < 3; at++) {
-    const { outward, limit, isSharp } = triangle.edges[at];
-    isOverFace &&= dotUnit(supportingFace.lowest, outward) <= limit;
-    pair.isNearSharpEdge ||= isSharp;
-  }
+  for (let at = 0; at < 3; at++)
+    isOverFace &&= dotUnit(supportingFace.lowest, triangle.edges[at].outward) <= triangle.edges[at].limit;
   const graze = grazeOf(frame);
   const isSunk = height < -(isOverFace ? graze : frame.slop);
+  const enters = isSunk && isOverFace && entersSurface();
+  triangle.classifyEdges(frame);
+  for (let at = 0; at < 3; at++) pair.isNearSharpEdge ||= triangle.edges[at].isSharp;
   let nearsEdge = false;
   // If the lowest point lies on or above the face, nothing else of the triangle is nearer.
   for (let at = 0; at < 3 && !nearsEdge && (!isOverFace || (isSunk && frame.body.type !== SPHERE)); at++)
@@ -176,7 +175,7 @@ function collideTriangle(pair: ShapePair): void {
   let deepest = height - frame.slop;
   if (!nearsEdge) {
     findFacePoints(onFace, supportingFace, frame, triangle, deepest, true);
-    if (!isSunk || (isOverFace ? entersSurface() : onFace.count === 0 || onFace.minSeparation() >= -graze)) {
+    if (!isSunk || (isOverFace ? enters : onFace.count === 0 || onFace.minSeparation() >= -graze)) {
       groups.add(onFace, frame.slop);
       return;
     }
@@ -187,7 +186,7 @@ function collideTriangle(pair: ShapePair): void {
   if (onEdge.count === 0) return;
   // A body that only grazes a triangle's rim can reach far behind its plane, and must not be thrown out that way.
   const depth = Math.min(onEdge.minSeparation(), 0);
-  const isAtRim = !isOverFace || GRAZE_RATIO * depth > height || (isSunk && !entersSurface());
+  const isAtRim = !isOverFace || GRAZE_RATIO * depth > height || (isSunk && !enters);
   if (isAtRim) deepest = depth - (depth >= -graze ? graze : frame.slop);
   const touchesEdge = isAtRim && nearsEdge && isEdgeContactReal();
   findFacePoints(onFace, supportingFace, frame, triangle, deepest, !touchesEdge);
@@ -197,7 +196,8 @@ function collideTriangle(pair: ShapePair): void {
 
 /**
  * Whether the body goes in through the surface on its way from its centre to its lowest point. If not, that point only lies
- * behind the triangle, as the end of a plank on a ridge does for the ridge's underside.
+ * behind the triangle, as the end of a plank on a ridge does for the ridge's underside. It may load `triangle` again, so
+ * call it before the edges are classified.
  * @cold
  */
 function entersSurface(): boolean {

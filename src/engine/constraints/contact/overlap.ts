@@ -43,6 +43,7 @@ export function easeOverlap(engine: Engine, constraint: number): void {
     const stiffness = isDeep ? DEEP_STIFFNESS : liftingStiffness(engine, constraint, depth);
     const count = (pointsEnd - firstPointOf(constraint)) / POINT.stride;
     records[constraint + CONTACT_CONSTRAINT.isWedged] = stiffness <= count / CONTACT_SPRING.softness ? 1 : 0;
+    engine.solver.hasWedged ||= records[constraint + CONTACT_CONSTRAINT.isWedged] !== 0;
     const massScale = divide(stiffness * MASS_ONE, stiffness + count * twoTo(level));
     for (let at = firstPointOf(constraint); at < pointsEnd; at += POINT.stride)
       records[at + POINT.massScale] = Math.min(records[at + POINT.massScale], massScale);

@@ -10,6 +10,7 @@ import { divide, multiplyDivide, squareRoot } from '../../../fixed/wide.js';
 import { materialVector } from '../../bodies/materials.js';
 import { SEPARATION } from '../../collision/manifold/manifold.js';
 import { MANIFOLD } from '../../collision/manifold/pool.js';
+import { HOVER_SLOPS } from '../../constants.js';
 import type { Engine } from '../../engine.js';
 import type { ContactRow } from '../../tables.js';
 import { CONTACT, MATERIAL, PATCH } from '../../tables.js';
@@ -109,8 +110,8 @@ function tangentOf(out: Vector, { x, y, z }: Vector): Vector {
 function findCenter(records: Float64Array, block: number, lane: number, deepest: number): number {
   const constraint = block + lane;
   const blockEnd = rowsEndOf(records, block);
-  const slop = records[constraint + CONTACT_CONSTRAINT.slop];
-  const weightPerHeight = divide(FULL_WEIGHT * FIXED_ONE, slop);
+  const maxHeight = shift(records[constraint + CONTACT_CONSTRAINT.slop], HOVER_SLOPS);
+  const weightPerHeight = divide(FULL_WEIGHT * FIXED_ONE, maxHeight);
   let weights = 0;
   let separations = 0;
   set(center, 0, 0, 0);
@@ -120,7 +121,7 @@ function findCenter(records: Float64Array, block: number, lane: number, deepest:
     at += POINT.stride, source += GATHERED.stride
   ) {
     const separation = gatheredPoints[source + GATHERED.separation];
-    const height = clamp(separation - Math.max(deepest, 0), 0, slop);
+    const height = clamp(separation - Math.max(deepest, 0), 0, maxHeight);
     const anyWeight = FULL_WEIGHT - roundFixed(height * weightPerHeight);
     const weight = at < records[constraint + CONTACT_CONSTRAINT.pointsEnd] ? anyWeight : 0;
     loadInterleaved(point, gatheredPoints, source);
