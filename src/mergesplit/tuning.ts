@@ -26,8 +26,8 @@ export const LOCAL_SEARCHES = 4;
  * frees five times as many rocks on a rough road.
  */
 export const DEAD_BAND = 1 / 4;
-/** The same for rubble that is pushed in a busy scene. Twice as much moves a tenth fewer rocks before a blade. */
-export const BUSY_DEAD_BAND = 1 / 16;
+/** The same for rubble that is pushed in a busy scene. Twice as much moves 5% fewer rocks before a blade, and is no quicker. */
+export const BUSY_DEAD_BAND = 1 / 32;
 /** Awake bodies. From so many on, a small push waits for the next search that is due, and what it frees goes after the step. */
 export const MIN_BUSY_COUNT = 64;
 /** The share by which a new load is overstated, and the least by which a tilt is. More frees sooner, and looks less often. */
