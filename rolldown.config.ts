@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { transformSync } from 'esbuild';
 import { defineConfig, type OutputBundle } from 'rolldown';
-import { foldConstants, writeReciprocals } from './scripts/fold-constants.js';
+import { foldConstants, respellPowers } from './scripts/fold-constants.js';
 import { inlineArithmetic } from './scripts/inline-arithmetic.js';
 import { orderFunctions } from './scripts/order-functions.js';
 import { shareLocals } from './scripts/share-locals.js';
@@ -27,7 +27,7 @@ const isReadable = traps || process.env.KERNEL_NAMES === '1';
 function shrinkCore(bundle: OutputBundle): void {
   for (const file of Object.values(bundle))
     if (file.type === 'chunk' && file.name === 'core')
-      file.code = transformSync(orderFunctions(shareLocals(shortenColumns(writeReciprocals(file.code))))).code;
+      file.code = transformSync(orderFunctions(shareLocals(shortenColumns(respellPowers(file.code))))).code;
 }
 
 export default defineConfig({

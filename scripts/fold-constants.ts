@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { runInNewContext } from 'node:vm';
 import ts from 'typescript';
 import { namesDeclaredIn } from './declared-names.js';
+import { applyEdits, editsUnder } from './shorten-members.js';
 
 type Constants = ReadonlyMap<string, unknown>;
 
@@ -110,9 +111,14 @@ export function foldConstants(code: string): string {
   return parts.join('') + code.slice(position);
 }
 
-/** Writes the scale of a shift as 1 / 2ⁿ again, which compresses better than its seventeen digits. Parsers fold it. */
-export function writeReciprocals(code: string): string {
-  return code.replace(/(?<=[ (])\d[\d.]{8,}e-\d+\b/g, (text) =>
-    Number.isInteger(Math.log2(Number(text))) ? `(1 / ${1 / Number(text)})` : text,
-  );
+/** Writes powers of two as 1 << n or 1 / 2ⁿ, which compress better than their digits. Parsers fold them again. */
+export function respellPowers(code: string): string {
+  const source = ts.createSourceFile('chunk.js', code, ts.ScriptTarget.Latest, true, ts.ScriptKind.JS);
+  const spell = (power: number): string => (power < 20 || power > 30 ? `${2 ** power}` : `(1 << ${power})`);
+  const textOf = (node: ts.Node): string | undefined => {
+    const power = ts.isNumericLiteral(node) ? Math.log2(Number(node.text)) : 0;
+    if (!Number.isInteger(power) || Math.abs(power) < 12 || Number(node.getText()) !== 2 ** power) return undefined;
+    return power < 0 ? `(1 / ${spell(-power)})` : spell(power);
+  };
+  return applyEdits(code, editsUnder(source, textOf));
 }

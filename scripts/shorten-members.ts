@@ -39,7 +39,7 @@ function isNeedless(node: ts.Node): boolean {
   return statements.some((statement) => statement.getText().startsWith(`this.${node.name.getText()} = `));
 }
 
-function editsUnder(node: ts.Node, textOf: (node: ts.Node) => string | undefined, edits: Edit[] = []): Edit[] {
+export function editsUnder(node: ts.Node, textOf: (node: ts.Node) => string | undefined, edits: Edit[] = []): Edit[] {
   const text = textOf(node);
   if (text === undefined) node.forEachChild((child) => void editsUnder(child, textOf, edits));
   else edits.push([node.getStart(), node.end, text]);

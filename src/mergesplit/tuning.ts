@@ -4,7 +4,7 @@ import { FIXED_ONE } from '../fixed/rounding.js';
 
 // Merging: merge/calm.ts and groups/supports.ts.
 
-/** Ticks. A contact must be calm for a quarter of a second, or an eighth in a busy scene. Less than this can take a bounce for rest. */
+/** Ticks. A contact must be calm for a quarter of a second, and at least this long. Less can take a bounce for rest. */
 export const MIN_CALM_TICKS = 4;
 /** A ratio of masses. A body that is this much lighter than another merges into it while the rest of their pile stirs. */
 export const PEER_MASS_RATIO = 8;
@@ -55,7 +55,10 @@ export const PUSH_TOLERANCE = 1 / 64;
 export const MAX_DELAY_TICKS = 4;
 /** Gravity that is this many times stronger or weaker than a shadow's is a new load, in any direction. */
 export const MAX_GRAVITY_RATIO = 8;
-/** Sweeps in one search, each of which stands for a sub-step. Between the two, sweeps × nodes are kept to SWEEP_WORK. */
+/**
+ * Sweeps in one search, each of which stands for a sub-step. Between the two, sweeps × nodes are kept to SWEEP_WORK. The nodes
+ * are rounded up to a power of two, so that one more, in another pile, seldom changes what a pile gets.
+ */
 export const MIN_SWEEPS = 12;
 export const MAX_SWEEPS = 128;
-export const SWEEP_WORK = 2048;
+export const SWEEP_WORK = 3072;

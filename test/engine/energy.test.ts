@@ -273,3 +273,27 @@ it.each([
   }
   expect(crate.velocity.x).toBeCloseTo(2, 1);
 });
+
+it('a ball rolls on while the slab under it is pushed out of another', () => {
+  const world = new World({ checked: true });
+  world.createBody({ type: 'static', shape: box(20, 1, 20), position: [0, -1, 0] });
+  for (const x of [0, 3.75]) world.createBody({ shape: box(2, 0.25, 5), position: [x, 0.25, 0] });
+  const motion = { velocity: [0, 0, 3], angularVelocity: [30, 0, 0] };
+  const rolling = world.createBody({ shape: ball(0.1), mass: 0.4, position: [0, 0.6, -3], ...motion });
+  for (let tick = 0; tick < 60; tick++) world.step();
+  expect(rolling.velocity.z).toBeCloseTo(3, 1);
+});
+
+it('a box that starts sunk in a slope slides down it as any other does', () => {
+  const [slope, friction] = [Math.PI / 6, 0.1];
+  const at = (height) => ({
+    position: [-Math.sin(slope) * height, Math.cos(slope) * height, 0],
+    rotation: [0, 0, Math.sin(slope / 2), Math.cos(slope / 2)],
+    friction,
+  });
+  const world = new World({ checked: true });
+  world.createBody({ type: 'static', shape: box(20, 1, 20), ...at(-1) });
+  const sunk = world.createBody({ shape: box(0.25, 0.25, 0.25), ...at(0.15) });
+  for (let tick = 0; tick < 30; tick++) world.step();
+  expect(speedOf(sunk)).toBeCloseTo((GRAVITY * (Math.sin(slope) - friction * Math.cos(slope))) / 2, 1);
+});

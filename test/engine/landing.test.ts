@@ -103,3 +103,14 @@ it('friction acts at the corner that a box slides on, and not at those that hove
   expect(lost).toBeGreaterThan(0.2);
   expect(Math.abs(box.angularVelocity.y) / (3 * lost)).toBeCloseTo(1, 1);
 });
+
+it('a drum that lands nearly flat on another sinks by under 2 mm', () => {
+  const shape = { type: 'cylinder', radius: 0.5, halfHeight: 0.25 };
+  for (let turn = 0; turn < 6; turn += 0.25) {
+    const world = new World({ checked: true });
+    world.createBody({ type: 'static', shape });
+    const rotation = [0.02 * Math.cos(turn), 0, 0.02 * Math.sin(turn), 1];
+    const drum = world.createBody({ shape, position: [0.05, 0.6 + turn / 10, 0], rotation });
+    run(world, 60, () => expect(drum.position.y).toBeGreaterThan(0.498));
+  }
+});

@@ -99,16 +99,15 @@ describe('among a hundred awake bodies', () => {
     expectNear(on, off, 0.05);
   });
 
-  test('a crate merges after an eighth of a second, not a quarter', () => {
-    const [alone, crowded] = [false, true].map((isCrowded) => {
-      const { world } = createYard();
-      if (isCrowded) addCrowd(world);
-      const crate = addCube(world, [0, 0.5, 0]);
-      return range(60).findIndex(() => run(world, 1) && crate.isMerged) + 1;
-    });
-    // It takes a few ticks to settle on its contact.
-    expectNear(alone, 15 + 2, 2);
-    expectNear(crowded, 7 + 2, 2);
+  test('a slab that stands 0.001 rad past its balance falls flat', () => {
+    const { world } = createYard();
+    addCrowd(world);
+    const lean = Math.atan(0.05) + 0.001;
+    const position = [0, Math.cos(lean) + 0.05 * Math.sin(lean), 0];
+    const standing = world.createBody({ shape: slab(0.05, 1, 0.4), position, rotation: turnAbout([0, 0, 1], lean) });
+    run(world, 300);
+    expectNear(standing.position.y, 0.05, 0.005);
+    expect(standing.isMerged).toBe(true);
   });
 
   test('a nudge in one place does not hurry the search in another', () => {

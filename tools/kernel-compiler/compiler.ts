@@ -23,7 +23,7 @@ const MAX_INLINED_SIZE = 40;
 const MAX_INLINED_SIZE_IF_COLD = 8;
 /** The phases that few contacts reach. Their functions are cold, as is a function marked `@cold`. */
 const COLD_FILES =
-  /continuous\/[^/]+$|\/(continuous|epa|impact[\w-]*|sweep-mesh|active-edges|seams|uneven|one-way|overlap|far-anchors|budget|revert)\.ts$/;
+  /continuous\/[^/]+$|\/(continuous|epa|impact[\w-]*|sweep-mesh|active-edges|seams|uneven|one-way|overlap|far-anchors|budget|frame-motion|shadows|tilts|buckling|contact-events|revert)\.ts$/;
 /** These come to nothing, or are part of a load or a store. */
 const FREE_OPERATIONS = new Set(['block', 'copy', 'fieldAddress', 'elementAddress', 'jump', 'not']);
 

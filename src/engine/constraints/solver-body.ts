@@ -306,11 +306,10 @@ export const ISLAND = layout({
   impactCount: 1,
   impactSubstep: 1,
   recollisionCount: 1,
-  /** See solver/energy-bound.ts. The energies are twice those per unit of mass, and the velocity is that of its centre. */
+  /** See solver/energy-bound.ts. The gains of all its bodies, and of the wedged ones, are per unit of its mass. */
   energyFlags: 1,
-  energy: 1,
-  maxEnergy: 1,
-  velocity: 3,
+  excess: 1,
+  wedgedGain: 1,
 });
 
 /** rad/s, with 20 fractional bits, from a body's `moved`. */

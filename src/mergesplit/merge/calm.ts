@@ -35,7 +35,6 @@ import {
 } from '../../fixed/vector.js';
 import { divide, hypotenuse, multiplyDivide, multiplyFixed } from '../../fixed/wide.js';
 import { loadsFragileWeld } from '../groups/clusters.js';
-import { isBusy } from '../split/shadows.js';
 import { type MergeState, SETTINGS } from '../state.js';
 import { MAX_SWAY, MIN_CALM_TICKS } from '../tuning.js';
 import { isCarrierOf } from './candidates.js';
@@ -60,7 +59,7 @@ export function measureCalm(state: MergeState): void {
   if (engine.near.end === 0 || state.setting(SETTINGS.isEnabled) === 0) return;
   const { contacts } = engine;
   const { data } = engine.bodies;
-  const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> (isBusy(engine) ? 3 : 2));
+  const enoughTicks = Math.max(MIN_CALM_TICKS, engine.tickRate >> 2);
   // Sleep serves only what cannot merge, so what is about to sleep counts as calm, unless the thresholds ask for more.
   const trustsSleep =
     state.setting(SETTINGS.velocityThreshold) >= SLEEP_SPEED && state.setting(SETTINGS.accelerationThreshold) > 0;

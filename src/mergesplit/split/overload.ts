@@ -4,7 +4,7 @@
 import { Twist } from '../../engine/bodies/motion.js';
 import { solverBodyOf } from '../../engine/constraints/solver-body.js';
 import { solvedTwist } from '../../engine/solver/bodies.js';
-import { clamp, shift, twoTo } from '../../fixed/rounding.js';
+import { bitLength, clamp, shift, twoTo } from '../../fixed/rounding.js';
 import { divide } from '../../fixed/wide.js';
 import type { IntList } from '../../state/arrays.js';
 import { heapSort } from '../../state/ordered-rows.js';
@@ -73,7 +73,7 @@ function relax(state: MergeState, { items, length }: IntList<ShadowRow>, isTilte
   do {
     solveLinks(state);
     sweeps++;
-    if (!isTilted) most = clamp(divide(SWEEP_WORK * NODE.stride, search.nodesEnd), MIN_SWEEPS, MAX_SWEEPS);
+    if (!isTilted) most = clamp(SWEEP_WORK >> bitLength(divide(search.nodesEnd, NODE.stride)), MIN_SWEEPS, MAX_SWEEPS);
   } while (moveNodes(state, stiction, sweeps) && sweeps < most);
   keepResults(state, stiction, sweeps);
 }

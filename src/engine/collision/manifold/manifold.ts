@@ -39,6 +39,8 @@ export class Manifold {
   count = 0;
   /** Whether `reduce` has left points out. Only the groups of a mesh keep this up to date. */
   isReduced = false;
+  /** Whether it is a group of a mesh that has points from an edge. */
+  isOnRidge = false;
 
   add(position: Vector, separation: number): void {
     const at = this.count++ * POINT_WIDTH;
@@ -70,9 +72,9 @@ export class Manifold {
   }
 
   /**
-   * Manifold reduction: keeps a deepest point, the one at the greatest weighted distance from it, and the two that add the
-   * most weighted area. On a mesh's ridge, the points that bear lie inside the outline of those that hover. `swings` is that
-   * of the pair.
+   * Manifold reduction: keeps a deepest point, the one farthest from it, and the two that add the most weighted area. The
+   * second need not touch: it catches a face that lands nearly flat. But on a mesh's ridge, the points that bear lie inside
+   * the outline of those that hover, so there its distance is weighted too. `swings` is that of the pair.
    */
   reduce(slop: number, swings: number): void {
     if (this.count <= MAX_POINTS) return;
@@ -157,7 +159,7 @@ export class Manifold {
     for (let index = 0; index < this.count; index++) {
       const x = flat[2 * index] - flat[2 * origin];
       const y = flat[2 * index + 1] - flat[2 * origin + 1];
-      const square = (x * x + y * y) * weights[index] * weights[index];
+      const square = (x * x + y * y) * (this.isOnRidge ? weights[index] * weights[index] : 1);
       if (square <= bestSquare) continue;
       best = index;
       bestSquare = square;

@@ -68,7 +68,9 @@ class ManifoldGroups {
   add(source: Manifold, slop: number): void {
     if (source.count === 0) return;
     const group = this.groupFor(source, slop);
-    for (let index = 0; group && index < source.count; index++) mergePoint(group, source, index, slop);
+    if (!group) return;
+    group.isOnRidge ||= source === onEdge;
+    for (let index = 0; index < source.count; index++) mergePoint(group, source, index, slop);
   }
 
   private groupFor(source: Manifold, slop: number): Manifold | undefined {
@@ -83,7 +85,7 @@ class ManifoldGroups {
     if (this.count === MAX_MANIFOLDS && !this.dropFartherThan(separation)) return undefined;
     const group = groups[this.count++];
     group.count = 0;
-    group.isReduced = false;
+    group.isReduced = group.isOnRidge = false;
     copy(group.normal, source.normal);
     return group;
   }
