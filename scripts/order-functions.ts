@@ -11,7 +11,7 @@ const PHRASE_LENGTHS = [1, 2, 4, 8];
 /** A phrase that more statements have is always near, and is ignored. */
 const MAX_HOLDERS = 120;
 /** What a phrase is worth falls by a factor of e over so many phrases. */
-const MEMORY = 28_000;
+const MEMORY = 33_000;
 /** The packed kernel. It says nothing of what code is like, and gzip cannot see past it, so it goes last. */
 const PACKED_TEXT = /"\S{2000,}"/;
 
